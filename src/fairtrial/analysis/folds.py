@@ -1,0 +1,101 @@
+"""Learners scored on each of several shared splits."""
+
+import dataclasses
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairtrial.analysis.drafts import Contrast, Draft, best_first, contrast, pairs_of, scored
+from fairtrial.analysis.gaps import on_differences, with_posterior, with_tally
+from fairtrial.core.arrays import Floats
+from fairtrial.core.errors import InputError
+from fairtrial.core.judging import Judging
+from fairtrial.core.record import Comparison, Notice, System
+from fairtrial.stats.bayes import t_posterior
+from fairtrial.stats.inference import Inference, student
+from fairtrial.stats.samples import differences
+from fairtrial.stats.t_tests import corrected_se, five_by_two_f
+
+MOST_BLOCKS = 10
+
+
+@dataclass(frozen=True)
+class Folds:
+    """How the splits relate to each other."""
+
+    repeats: int
+    folds: int
+    test_share: float
+    in_time: bool = False
+    groups: int | None = None
+
+    def test(self, judging: Judging) -> str:
+        if self.in_time:
+            return judging.test_among(("t", "wilcoxon", "sign", "permutation"), "a plan in time")
+        test = judging.test_among(("corrected-t", "t", "5x2", "wilcoxon", "sign", "permutation"), "scores on folds")
+        if test == "5x2" and (self.repeats, self.folds) != (5, 2):
+            raise InputError("--test 5x2 needs 5 repeats of 2 folds. Use --plan 5x2, or another test.")
+        return test
+
+    def mean(self, values: Floats, alpha: float, *, corrected: bool = True) -> Inference:
+        units = values
+        if self.in_time and len(values) > MOST_BLOCKS:
+            # Short neighbouring blocks are too much alike to count as independent.
+            units = np.array([block.mean() for block in np.array_split(values, MOST_BLOCKS)])
+        se = corrected_se(units, self.test_share if corrected and not self.in_time else 0)
+        df = min(len(units), self.groups or math.inf) - 1
+        return student(float(values.mean()), se, df=df, alpha=alpha)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """What a comparison needs to know of a metric whose scores are already there."""
+
+    name: str
+    higher_is_better: bool
+    bounds: tuple[float, float] = (-math.inf, math.inf)
+
+
+def compare_folds(
+    measure: Measure, scores: Mapping[str, Floats], folds: Folds, judging: Judging, absent: Sequence[System] = ()
+) -> Draft:
+    test = folds.test(judging)
+
+    def system(name: str) -> System:
+        found = folds.mean(scores[name], judging.alpha)
+        return dataclasses.replace(
+            scored(name, found.interval(), measure.bounds), split_scores=tuple(scores[name].tolist())
+        )
+
+    def pair(a: str, b: str) -> Contrast:
+        gaps = differences(scores[a], scores[b])
+        spread, parts, other = folds.mean(gaps, judging.alpha, corrected=test != "t"), gaps, None
+        if test == "5x2":
+            other = five_by_two_f(gaps)
+        elif test not in ("corrected-t", "t"):
+            other, parts = on_differences(test, gaps, judging)
+        found = contrast(
+            (a, b), spread, judging, test=other, direction=float(parts.sum()), influence=parts - parts.mean()
+        )
+        if judging.margin is not None and spread.se:
+            found = with_posterior(
+                found, t_posterior(spread.estimate, spread.se, spread.df or 1, judging.margin), measure.higher_is_better
+            )
+        return with_tally(found, gaps, measure.higher_is_better)
+
+    systems = best_first([*map(system, scores), *absent], measure.higher_is_better)
+    comparison = Comparison(
+        measure.name, measure.higher_is_better, test, systems, (), (), "t" if folds.in_time else "corrected-t"
+    )
+    notices = [] if folds.in_time or test == "corrected-t" else [too_eager(test)]
+    return Draft(comparison, [pair(a, b) for a, b in pairs_of(systems, judging.baseline)], notices)
+
+
+def too_eager(test: str) -> Notice:
+    message = (
+        f"--test {test} is too eager here: the splits share training rows, so it finds winners among equals "
+        "far more often than alpha allows. The default, corrected-t, allows for that."
+    )
+    return Notice("eager-test", message)

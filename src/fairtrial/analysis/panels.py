@@ -1,0 +1,200 @@
+"""Per-item statistics of several runs, reduced to the units that are resampled: groups, or distinct items."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from fairtrial.core.arrays import Floats, Ints, Matrix, Values
+from fairtrial.metrics.metric import Metric, Weighted
+from fairtrial.stats.resampling import block_ranges
+
+RunPairs = Sequence[tuple[int, int]]
+
+_WORTH_COLLAPSING = 10
+_DENSE_CELLS = 1 << 22
+
+
+@dataclass(frozen=True, eq=False)
+class Sampling:
+    """How the test items came about."""
+
+    groups: Ints | None = None
+    weights: Floats | None = None
+    strata: Ints | None = None
+    overlap: float = 1.0
+    """How many times larger the variance is because the items' models share training rows."""
+    unit: str = "item"
+
+    def take(self, rows: Ints) -> "Sampling":
+        parts: dict[str, Any] = {"groups": self.groups, "weights": self.weights, "strata": self.strata}
+        return dataclasses.replace(self, **{key: part[rows] for key, part in parts.items() if part is not None})
+
+
+class Panel(Protocol):
+    counts: Ints
+    """How many identical units each one stands for."""
+    strata: Ints
+    width: int
+    """How many numbers one resample needs."""
+
+    def scores(self, weights: Floats) -> Floats:
+        """A row for each run, a column for each set of weights on the units."""
+
+    def leaving_one_out(self) -> Floats:
+        """A row for each run, a column for each unit."""
+
+    def differing(self, a: int, b: int) -> Ints:
+        """The units on which two runs have different statistics."""
+
+    def swapped(self, swaps: Floats, pairs: RunPairs, units: Ints | None = None) -> Iterator[Floats]:
+        """For each pair, the differences in score after the swaps, which are of `units` or of all."""
+
+
+def panel_of(metric: Metric, runs: Sequence[Matrix], sampling: Sampling) -> Panel:
+    return RowPanel(metric, runs, sampling) if metric.from_sums is None else SumPanel(metric, runs, sampling)
+
+
+class SumPanel:
+    """For a metric of column sums: any resample is one product of matrices."""
+
+    def __init__(self, metric: Metric, runs: Sequence[Matrix], sampling: Sampling) -> None:
+        assert metric.from_sums is not None
+        self._formula, n = metric.from_sums, runs[0].shape[0]
+        if sampling.weights is not None:
+            runs = [_scaled(rows, sampling.weights) for rows in runs]
+        self.counts: Ints = np.ones(n, dtype=np.intp)
+        self.strata = _usable_strata(sampling, n)
+        if sampling.groups is not None:
+            _, group = np.unique(sampling.groups, return_inverse=True)
+            runs = [_summed(rows, group) for rows in runs]
+            self.counts, self.strata = (
+                np.ones(group.max() + 1, dtype=np.intp),
+                np.zeros(group.max() + 1, dtype=np.intp),
+            )
+        else:
+            _, first, counts = np.unique(_row_hashes(runs, self.strata), return_index=True, return_counts=True)
+            if len(first) * _WORTH_COLLAPSING <= n:
+                runs, self.counts, self.strata = [rows[first] for rows in runs], counts, self.strata[first]
+        self._runs = [_dense(rows) if rows.shape[0] * rows.shape[1] <= _DENSE_CELLS else rows for rows in runs]
+        self._totals: list[Floats] = [self.counts.astype(float) @ rows for rows in self._runs]
+        self.width = len(runs) * runs[0].shape[1]
+
+    def scores(self, weights: Floats) -> Floats:
+        return np.array([self._formula(weights @ rows) for rows in self._runs])
+
+    def leaving_one_out(self) -> Floats:
+        """The rest of a unit's stratum stands in for it, so each stratum keeps its share."""
+        sizes = np.bincount(self.strata, self.counts)[self.strata, None]
+        scores = np.empty((len(self._runs), len(self.counts)))
+        for run, (rows, total) in enumerate(zip(self._runs, self._totals, strict=True)):
+            within = (
+                _dense(_summed(_scaled(rows, self.counts.astype(float)), self.strata)) if self.strata.any() else None
+            )
+            for block in block_ranges(len(self.counts), rows.shape[1]):
+                part = slice(block.start, block.stop)
+                rest = total - _dense(rows[part])
+                if within is not None:
+                    rest += (within[self.strata[part]] - _dense(rows[part])) / (sizes[part] - 1)
+                scores[run, part] = self._formula(rest)
+        return scores
+
+    def differing(self, a: int, b: int) -> Ints:
+        return np.flatnonzero(np.ravel((self._runs[a] != self._runs[b]).sum(axis=1)))
+
+    def swapped(self, swaps: Floats, pairs: RunPairs, units: Ints | None = None) -> Iterator[Floats]:
+        moved = {
+            run: swaps @ (self._runs[run] if units is None else self._runs[run][units]) for run in set().union(*pairs)
+        }
+        for a, b in pairs:
+            gain = moved[b] - moved[a]
+            yield self._formula(self._totals[a] + gain) - self._formula(self._totals[b] - gain)
+
+
+class RowPanel:
+    """For any other metric. A swap is a set of weights on the two runs' items, stacked."""
+
+    def __init__(self, metric: Metric, runs: Sequence[Matrix], sampling: Sampling) -> None:
+        self._metric, self._runs, n = metric, runs, len(runs[0])
+        self._weights = sampling.weights
+        self._unit = None if sampling.groups is None else np.unique(sampling.groups, return_inverse=True)[1]
+        self._scorers = [metric.weighted(rows) for rows in runs]
+        self._stacked: dict[tuple[int, int], Weighted] = {}
+        self.counts: Ints = np.ones(n if self._unit is None else self._unit.max() + 1, dtype=np.intp)
+        self.strata: Ints = np.zeros_like(self.counts)
+        self.width = 4 * n
+
+    def scores(self, weights: Floats) -> Floats:
+        each = self._on_items(weights)
+        return np.array([score(each) for score in self._scorers])
+
+    def leaving_one_out(self) -> Floats:
+        units = np.arange(len(self.counts))
+        return np.hstack(
+            [self.scores((units != units[block, None]).astype(float)) for block in block_ranges(len(units), self.width)]
+        )
+
+    def differing(self, a: int, b: int) -> Ints:
+        items = np.flatnonzero((self._runs[a] != self._runs[b]).any(axis=1))
+        return items if self._unit is None else np.unique(self._unit[items])
+
+    def swapped(self, swaps: Floats, pairs: RunPairs, units: Ints | None = None) -> Iterator[Floats]:
+        if units is not None:
+            some, swaps = swaps, np.zeros((len(swaps), len(self.counts)))
+            swaps[:, units] = some
+        moved, kept = self._on_items(swaps), self._on_items(1 - swaps)
+        first, second = np.hstack([kept, moved]), np.hstack([moved, kept])
+        for a, b in pairs:
+            if (a, b) not in self._stacked:
+                self._stacked[a, b] = self._metric.weighted(np.vstack([self._runs[a], self._runs[b]]))
+            yield self._stacked[a, b](first) - self._stacked[a, b](second)
+
+    def _on_items(self, weights: Floats) -> Floats:
+        each = weights if self._unit is None else weights.take(self._unit, axis=1)
+        return each if self._weights is None else each * self._weights
+
+
+def _usable_strata(sampling: Sampling, n: int) -> Ints:
+    """A stratum of one item has no variance of its own, and then none are used."""
+    if sampling.strata is not None:
+        _, strata, sizes = np.unique(sampling.strata, return_inverse=True, return_counts=True)
+        if sizes.min() > 1:
+            return strata
+    return np.zeros(n, dtype=np.intp)
+
+
+def _dense(rows: Matrix) -> Values:
+    return rows if isinstance(rows, np.ndarray) else np.asarray(rows.toarray())
+
+
+def _scaled(rows: Matrix, weights: Floats) -> Matrix:
+    return rows * weights[:, None] if isinstance(rows, np.ndarray) else (rows * weights[:, None]).tocsr()
+
+
+def _summed(rows: Matrix, unit: Ints) -> Matrix:
+    if isinstance(rows, np.ndarray):
+        return np.column_stack([np.bincount(unit, column) for column in rows.T])
+    return type(rows)((np.ones(len(unit)), (unit, np.arange(len(unit))))) @ rows
+
+
+def _row_hashes(runs: Sequence[Matrix], strata: Ints) -> Values:
+    """64 bits of each item's statistics in all runs. Sorting these is many times faster than sorting rows."""
+
+    def mixed(bits: Values) -> Values:
+        # The finaliser of SplitMix64.
+        bits = (bits ^ (bits >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
+        bits = (bits ^ (bits >> 27)) * np.uint64(0x94D049BB133111EB)
+        return np.asarray(bits ^ (bits >> 31))
+
+    hashes: Values = strata.astype(np.uint64)
+    for rows in runs:
+        if isinstance(rows, np.ndarray):
+            for column in rows.T:
+                hashes = mixed(mixed(hashes) + (column + 0.0).view(np.uint64))
+        else:
+            cells = mixed(mixed(rows.indices.astype(np.uint64) + 1) + rows.data.view(np.uint64))
+            running = np.concatenate([np.zeros(1, np.uint64), cells.cumsum()])
+            hashes = mixed(mixed(hashes) + np.diff(running[rows.indptr]))
+    return hashes

@@ -1,0 +1,56 @@
+"""Situations in which an interval or a test on items is known to be weak."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from fairtrial.analysis.panels import Sampling
+from fairtrial.core.arrays import Floats
+from fairtrial.core.errors import listing
+from fairtrial.core.record import Notice
+from fairtrial.metrics.metric import Metric
+
+FEW_GROUPS = 10
+_FEW_BEYOND = 5
+_COCHRAN = 25
+
+
+def reliability_notices(
+    metric: Metric, sampling: Sampling, units: int, values: Mapping[str, Floats]
+) -> Iterator[Notice]:
+    """`values` holds each system's per-item scores, where the metric is their mean."""
+    if sampling.groups is not None and units < FEW_GROUPS:
+        yield few_groups(units)
+    if metric.tail < 0.5 and metric.tail * units < _FEW_BEYOND:
+        message = (
+            f"{metric.name} rests on the most extreme items, where the bootstrap is unreliable: its intervals "
+            "are too narrow. A less extreme quantile is safer."
+        )
+        yield Notice("skewed-scores", message)
+    if skewed := [name for name, scores in values.items() if len(scores) < _COCHRAN * _skewness(scores) ** 2]:
+        message = (
+            f"A few extreme {sampling.unit}s dominate {metric.name} for {listing(skewed, 4)}, so its intervals may "
+            "cover less often than they say."
+        )
+        yield Notice("skewed-scores", message)
+
+
+def few_groups(count: int, *, permuted: bool = True) -> Notice:
+    floor = (
+        f" With {count}, no permutation p-value can fall below {2 ** (1 - count):.3g}."
+        if permuted and count <= 5
+        else ""
+    )
+    return Notice(
+        "few-groups", f"Only {count} groups: intervals are rough, and only a large difference can be shown.{floor}"
+    )
+
+
+def _skewness(scores: Floats) -> float:
+    """Cochran's rule wants 25 times its square in items before a mean counts as normal."""
+    spread = scores.std()
+    return (
+        float(np.mean(((scores - scores.mean()) / spread) ** 3))
+        if len(scores) > 10 and spread > 1e-12 * np.abs(scores).max()
+        else 0.0
+    )

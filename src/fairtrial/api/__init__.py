@@ -1,0 +1,1 @@
+"""The public functions: wiring between the layers."""

@@ -1,0 +1,143 @@
+"""One table with its learners, splits and metrics: checked as a whole, then fitted, then judged."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from fairtrial.analysis.claims import settled
+from fairtrial.analysis.learners import Fits, LearnerComparison
+from fairtrial.analysis.records import Subject, for_each_metric, record_of
+from fairtrial.analysis.scoring import scoring_for
+from fairtrial.checks.duplicates import duplicate_count, duplicate_notices
+from fairtrial.core.errors import InputError, LearnerError
+from fairtrial.core.judging import Judging
+from fairtrial.core.options import RunOptions
+from fairtrial.core.record import Failure, Record
+from fairtrial.experiment.bench import Bench
+from fairtrial.experiment.fitting import Job
+from fairtrial.experiment.learners import resolve
+from fairtrial.experiment.notices import fitting_notices
+from fairtrial.experiment.scheduling import Effort, carry_out_all
+from fairtrial.experiment.specs import parse_learners
+from fairtrial.files.costs import read_costs
+from fairtrial.files.datasets import load_dataset
+from fairtrial.files.fingerprints import digest
+from fairtrial.files.targets import positive_position
+from fairtrial.metrics.catalogue import wanted_metrics
+from fairtrial.metrics.metric import MetricOptions
+from fairtrial.splits.making import INNER_FOLDS
+from fairtrial.splits.schedule import schedule
+
+
+class Study:
+    def __init__(self, source: Any, options: RunOptions, folder: Path | None = None) -> None:
+        """Reads and checks everything, and fits nothing."""
+        self.specs = parse_learners(options.get("learners"), folder)
+        self.judging, self.claims = settled(Judging.of(options), [spec.name for spec in self.specs])
+        wanted = wanted_metrics(options.get("metrics"), folder)
+        self.dataset = dataset = load_dataset(
+            source, options, {spec.name: spec.extra for spec in self.specs if spec.extra is not None}
+        )
+        plan = options.get("plan", "5x2" if self.judging.test == "5x2" and dataset.layout.test is None else None)
+        self.schedule = schedule(plan, dataset.layout, self.judging.seed, dataset.name)
+        self.scoring = scoring_for(dataset, self.schedule, wanted, self._metric_options(options))
+        learners = {spec.name: resolve(spec, dataset) for spec in self.specs}
+        sized = any(metric.name == "model-size" for metric in self.scoring.metrics)
+        self.bench = Bench(dataset, learners, self.scoring.objectives, self.judging.seed, sized)
+        constant = [
+            name for name, learner in learners.items() if type(learner.recipe.estimator).__name__.startswith("Dummy")
+        ]
+        self.comparison = LearnerComparison(dataset, self.schedule, constant)
+        for metric in self.scoring.metrics:
+            self.comparison.check(metric, self.judging)
+
+    def _metric_options(self, options: RunOptions) -> MetricOptions:
+        layout, lower = self.dataset.layout, bool(options.get("lower_is_better"))
+        if layout.classes is None:
+            for flag in ("positive", "cost"):
+                if flag in options:
+                    raise InputError(
+                        f"--{flag} is about classes, but the task is regression. "
+                        "Leave it out, or pass --task classification."
+                    )
+            return MetricOptions(lower_is_better=lower)
+        positive = positive_position(layout.class_names, layout.classes[layout.rows], options.get("positive"))
+        cost = read_costs(options["cost"], layout.class_names) if "cost" in options else None
+        return MetricOptions(layout.class_names, positive, cost, lower_is_better=lower)
+
+    def jobs(self) -> list[Job]:
+        return [
+            Job(name, number, split)
+            for number, split in enumerate(self.schedule.splits)
+            for name in self.bench.learners
+        ]
+
+    def fit(self, effort: Effort) -> tuple[Fits, list[Failure]]:
+        jobs = self.jobs()
+        tally = carry_out_all(self.bench, jobs, effort)
+        failures = [tally.failures[name] for name in self.bench.learners if name in tally.failures]
+        fits = {
+            name: [tally.fits[job] for job in jobs if job.learner == name]
+            for name in self.bench.learners
+            if name not in tally.failures
+        }
+        if not fits:
+            raise LearnerError(
+                " ".join(
+                    f"{failure.learner} failed on split {failure.split} of {self.dataset.name}: {failure.error}."
+                    for failure in failures
+                )
+            )
+        return fits, failures
+
+    def record(self, fits: Fits, failures: Sequence[Failure]) -> Record:
+        dataset, splits, learners = self.dataset, self.schedule.splits, self.bench.learners
+        judgings = for_each_metric(self.judging)
+        drafts = [self.comparison.draft(metric, fits, next(judgings)) for metric in self.scoring.metrics]
+        notices = [
+            *dataset.notices,
+            *duplicate_notices(dataset),
+            *self.schedule.notices,
+            *self.scoring.notices,
+            *self.comparison.notices(fits),
+            *(notice for name, own in fits.items() for notice in fitting_notices(dataset, learners[name], splits, own)),
+        ]
+        record = record_of(self.subject(), drafts, self.judging, self.claims, notices)
+        return dataclasses.replace(record, plan=self.plan_facts(), failures=tuple(failures))
+
+    def subject(self) -> Subject:
+        dataset, options = self.dataset, self.scoring.options
+        positive = None if options.positive is None else options.classes[options.positive]
+        data = (
+            dataset.facts
+            | {"duplicate_rows": duplicate_count(dataset)}
+            | ({} if positive is None else {"positive": positive})
+        )
+        fixed_by = {
+            "data": dataset.digest,
+            "plan": self.schedule.plan,
+            **{role: dataset.facts.get(role) for role in ("group", "time", "weight")},
+            "positive": positive,
+            "cost": None if options.cost is None else digest(options.cost),
+        }
+        about_method = self.comparison.about_method
+        return Subject(
+            "run",
+            "method" if about_method else "models",
+            len(dataset.layout.rows),
+            self.comparison.groups,
+            data,
+            fixed_by,
+        )
+
+    def plan_facts(self) -> dict[str, Any]:
+        plan = self.schedule.plan
+        return {
+            "name": str(plan),
+            **dataclasses.asdict(plan),
+            "splits": len(self.schedule.splits),
+            "inner_folds": INNER_FOLDS,
+            "tuned_on": self.scoring.objectives[0].name,
+            "learners": {name: learner.description(self.dataset) for name, learner in self.bench.learners.items()},
+        }

@@ -1,0 +1,1 @@
+"""Data in; findings out. Nothing here changes the data."""

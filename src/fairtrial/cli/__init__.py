@@ -1,0 +1,1 @@
+"""Flags, exit status and the progress bar."""

@@ -1,0 +1,127 @@
+"""Flags that several commands share. One that is not given is None, and is not handed on."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from cyclopts import Group, Parameter
+
+DATA = Group("Data", sort_key=1)
+WORK = Group("Learners and plan", sort_key=2)
+SCORING = Group("What better means", sort_key=3)
+VERDICT = Group("Verdict", sort_key=4)
+READING = Group("File form (normally recognised)", sort_key=5)
+OUTPUT = Group("Output", sort_key=6)
+
+_LEARNERS = (
+    "Separated by commas: baseline, linear, ridge, lasso, knn, tree, forest, boosting, svm, mlp, naive-bayes, or "
+    "module:object. With settings: knn:k=1, linear:without=age+sex. Default: baseline,linear,forest,boosting."
+)
+
+Number = Annotated[float | None, Parameter(allow_leading_hyphen=True)]
+Several = Annotated[list[str] | None, Parameter(consume_multiple=False)]
+
+
+@Parameter(name="*", group=DATA)
+@dataclass(frozen=True, kw_only=True)
+class TableFlags:
+    target: str | None = None
+    """The column to predict: a name, a position from 1, or "last"."""
+    task: str | None = None
+    """classification or regression. Inferred if not given."""
+    group: str | None = None
+    """A column, such as a patient, whose rows are never parted."""
+    group_pattern: str | None = None
+    """Take the group from this expression's first capture."""
+    time: str | None = None
+    """A column of dates or numbers. Training uses the past only."""
+    ignore: Several = None
+    """Leave out a column. Repeatable."""
+    keep: Several = None
+    """Use a column although it looks like an id. Repeatable."""
+    categorical: Several = None
+    """Read a column as categories, whatever it holds. Repeatable."""
+
+
+@Parameter(name="*", group=WORK)
+@dataclass(frozen=True, kw_only=True)
+class WorkFlags:
+    learners: Annotated[Several, Parameter(help=_LEARNERS)] = None
+    plan: str | None = None
+    """5x5 (repeats x folds, the default), 10, loo, holdout:0.2 or subsample:100:0.1."""
+    dev_data: str | None = None
+    """A file to tune on. Needs --test-data."""
+    test_data: str | None = None
+    """A file to score on once, in place of a plan."""
+    jobs: int | None = None
+    """Worker processes. Default: all cores."""
+
+
+@Parameter(name="*", group=SCORING)
+@dataclass(frozen=True, kw_only=True)
+class ScoringFlags:
+    metrics: Annotated[Several, Parameter(name="--metric")] = None
+    """A metric's name, or module:function. Repeatable; the first is primary."""
+    lower_is_better: bool | None = None
+    """For scores, or a metric function, of your own."""
+    positive: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
+    """The class that F1, precision and recall are about. Default: the rarer."""
+    weight: str | None = None
+    """A column of how much each row counts in the scores."""
+    cost: str | None = None
+    """A table of costs: a row for each true class, a column for each predicted one."""
+
+
+@Parameter(name="*", group=VERDICT)
+@dataclass(frozen=True, kw_only=True)
+class JudgingFlags:
+    baseline: str | None = None
+    """Test only the pairs with this system. Default: all pairs."""
+    claim: Several = None
+    """'new > old' (is better) or 'new ~ old' (is equivalent). Exits 1 unless established."""
+    margin: Number = None
+    """The largest difference in the primary metric that would not matter."""
+    alpha: Number = None
+    """The accepted chance of a false verdict. Default: 0.05."""
+    adjust: str | None = None
+    """holm (the default), bonferroni, bh, by, romano-wolf or none."""
+    test: str | None = None
+    """corrected-t, t, 5x2, permutation, mcnemar, delong, wilcoxon, sign or nemenyi. Default: the one that suits."""
+    resamples: int | None = None
+    """For the bootstrap and the permutation test. Default: 10,000."""
+    seed: int | None = None
+    """Fixes all randomness. Default: 0."""
+
+
+@Parameter(name="*", group=READING)
+@dataclass(frozen=True, kw_only=True)
+class ReadingFlags:
+    sheet: str | None = None
+    """A workbook's sheet, by name or position. Default: the first."""
+    header: Annotated[bool | None, Parameter(negative="--no-header")] = None
+    """Whether the first row names the columns."""
+    delimiter: str | None = None
+    """One character, or tab or space."""
+    decimal: str | None = None
+    """The decimal mark: "." or ","."""
+    dates: str | None = None
+    """dmy or mdy, for dates such as 01/02/2024."""
+    encoding: str | None = None
+    """Such as utf-8, utf-16 or cp1252."""
+
+
+@Parameter(name="*", group=OUTPUT)
+@dataclass(frozen=True, kw_only=True)
+class OutputFlags:
+    out: str | None = None
+    """A folder to keep the result in."""
+    json: bool = False
+    """Print one JSON document and nothing else."""
+    quiet: bool = False
+    """Show no progress."""
+
+
+def keywords(*groups: Any, **own: Any) -> dict[str, Any]:
+    """The flags that were given, as keywords of the function of the same name."""
+    given = {key: value for group in groups if group for key, value in dataclasses.asdict(group).items()} | own
+    return {key: value for key, value in given.items() if value is not None and key not in ("json", "quiet")}

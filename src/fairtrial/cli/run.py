@@ -1,0 +1,57 @@
+"""`fairtrial run` and `fairtrial demo`."""
+
+import functools
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from fairtrial.cli.finishing import finish
+from fairtrial.cli.flags import (
+    OUTPUT,
+    JudgingFlags,
+    OutputFlags,
+    ReadingFlags,
+    ScoringFlags,
+    TableFlags,
+    WorkFlags,
+    keywords,
+)
+
+
+def run(
+    data: str,
+    /,
+    *,
+    table: TableFlags | None = None,
+    work: WorkFlags | None = None,
+    scoring: ScoringFlags | None = None,
+    judging: JudgingFlags | None = None,
+    reading: ReadingFlags | None = None,
+    output: OutputFlags | None = None,
+    save_model: Annotated[str | None, Parameter(group=OUTPUT)] = None,
+) -> int:
+    """Compare learners on a table: which method is best, and how sure is that?
+
+    Example: fairtrial run visits.csv --target relapse --group patient
+
+    Parameters
+    ----------
+    data
+        A table (CSV, TSV, Excel, ARFF, LIBSVM, Parquet, JSONL), or an experiment file (.toml).
+    save_model
+        Refit the best method on all rows, and write it to this file.
+    """
+    from fairtrial.api import running
+
+    options = keywords(table, work, scoring, judging, reading, output, save_model=save_model)
+    return finish(functools.partial(running.run, data, **options), output, fits=True)
+
+
+def demo(*, output: OutputFlags | None = None) -> int:
+    """Run a real comparison on data that ships with scikit-learn.
+
+    Example: fairtrial demo
+    """
+    from fairtrial.api import running
+
+    return finish(functools.partial(running.demo, **keywords(output)), output, fits=True)

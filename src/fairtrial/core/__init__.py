@@ -1,0 +1,1 @@
+"""Frozen data types, errors and seeds, shared by every layer."""

@@ -1,0 +1,59 @@
+"""A table with the role of each column settled: what `run` works on."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from fairtrial.core.arrays import Floats, Ints, Matrix, Values
+from fairtrial.core.plan import Layout
+from fairtrial.core.record import Notice
+
+Kind = Literal["number", "category", "date", "text"]
+Task = Literal["classification", "regression"]
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """The columns that learners may see."""
+
+    frame: Any
+    """A pandas frame, each column of one kind."""
+    kinds: dict[str, Kind]
+    given: Any = None
+    """The same columns as they came from Python, with the user's own types and names."""
+    matrix: Matrix = None
+    """Columns that came as an array or a sparse matrix."""
+    matrix_names: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (*self.kinds, *self.matrix_names)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """The rows of the table, then those of any dev, test and extra files, in one sequence."""
+
+    name: str
+    task: Task
+    inputs: Inputs
+    features: tuple[str, ...]
+    """The columns that a learner gets unless it names its own."""
+    target: Values
+    """Numbers, or labels as a learner sees them."""
+    classes: Values | None
+    layout: Layout
+    weights: Floats | None
+    row_numbers: Ints
+    """Each row's place among the rows of its own file, from 1."""
+    fingerprints: Values
+    """Equal for rows that are equal in every feature and in the target."""
+    digest: str
+    extras: dict[str, Ints] = field(default_factory=dict)
+    """The further training rows of each learner that has some."""
+    facts: dict[str, Any] = field(default_factory=dict)
+    notices: tuple[Notice, ...] = ()
+
+    @property
+    def truth(self) -> Values:
+        """The target as metrics see it: numbers, or positions among the classes."""
+        return self.target if self.layout.classes is None else self.layout.classes

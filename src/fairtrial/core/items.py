@@ -1,0 +1,36 @@
+"""What a metric scores: one system's outputs beside the truth, and the fits that made them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from fairtrial.core.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Items:
+    """Class labels are given as positions among the classes."""
+
+    truth: Any
+    predicted: Any
+    probabilities: Floats | None = None
+    """One column for each class."""
+    scores: Floats | None = None
+    """For two classes: any number that grows with belief in the second."""
+
+    def take(self, rows: Ints) -> "Items":
+        """Of items that are held in arrays."""
+        parts = (self.truth, self.predicted, self.probabilities, self.scores)
+        return Items(*(None if part is None else part[rows] for part in parts))
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """One learner, trained on one split and applied to its test rows."""
+
+    items: Items
+    resources: dict[str, float]
+    chosen: dict[str, Any] = field(default_factory=dict)
+    edges: dict[str, str] = field(default_factory=dict)
+    """Settings whose "lowest" or "highest" value won outright."""
+    remarks: tuple[str, ...] = ()
+    """What the user should know of this fit, each worded to follow the learner's name."""

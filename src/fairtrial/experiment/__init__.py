@@ -1,0 +1,1 @@
+"""Learners, tuning and scheduling. Predictions come out; no conclusion does."""

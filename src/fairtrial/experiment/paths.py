@@ -1,0 +1,144 @@
+"""Estimators for which one fit gives the exact predictions of a whole range of one setting."""
+
+import copy
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from fairtrial.core.arrays import Floats
+from fairtrial.experiment.outputs import Output, output_of
+from fairtrial.experiment.trials import Trial, configured
+
+Path = Callable[[Any, list[Any], Trial], list[Output] | None]
+"""From an estimator and values of one setting, an output for each; None where it would not be exact."""
+
+
+def _plain_numbers(rows: Any) -> Floats | None:
+    array = None if hasattr(rows, "tocsr") else np.asarray(rows)
+    usable = array is not None and (array.dtype == np.float64 or array.dtype.kind in "iub") and np.isfinite(array).all()
+    return np.asarray(array, dtype=float) if usable else None
+
+
+def _ridge(estimator: Any, alphas: list[Any], trial: Trial) -> list[Output] | None:
+    """One eigendecomposition, of whichever Gram matrix is smaller."""
+    x, test = _plain_numbers(trial.train), _plain_numbers(trial.test)
+    usual = estimator.fit_intercept and not estimator.positive and estimator.solver in ("auto", "cholesky", "svd")
+    if (
+        x is None
+        or test is None
+        or not usual
+        or getattr(estimator, "class_weight", None)
+        or not all(map(np.isscalar, alphas))
+    ):
+        return None
+    classes = np.unique(trial.target) if hasattr(estimator, "class_weight") else None
+    if classes is None:
+        y = trial.target[:, None].astype(float)
+    else:
+        y = np.where(trial.target[:, None] == (classes[1:] if len(classes) == 2 else classes), 1.0, -1.0)
+    centre, level = x.mean(axis=0), y.mean(axis=0)
+    x, test, y = x - centre, test - centre, y - level
+    tall = x.shape[0] >= x.shape[1]
+    spectrum, basis = np.linalg.eigh(x.T @ x if tall else x @ x.T)
+    if spectrum[0] + min(alphas) <= 1e-11 * spectrum[-1]:
+        return None
+    left, right = (test @ basis, basis.T @ (x.T @ y)) if tall else (test @ x.T @ basis, basis.T @ y)
+    fitted = [left @ (right / (spectrum + alpha)[:, None]) + level for alpha in alphas]
+    if classes is None:
+        return [Output(values[:, 0]) for values in fitted]
+    if len(classes) == 2:
+        return [Output(classes[(values[:, 0] > 0).astype(int)], classes, None, values[:, 0]) for values in fitted]
+    return [Output(classes[values.argmax(axis=1)]) for values in fitted]
+
+
+def _neighbours(estimator: Any, ks: list[Any], trial: Trial) -> list[Output] | None:
+    """One search for the largest k."""
+    reach = max(ks) + 1
+    if estimator.weights != "uniform" or reach > len(trial.target) or estimator.metric == "precomputed":
+        return None
+    model = configured(estimator, {"n_neighbors": max(ks)}).fit(trial.train, trial.target)
+    distances, nearest = model.kneighbors(trial.test, reach)
+    classes = getattr(model, "classes_", None)
+    values = trial.target if classes is None else np.searchsorted(classes, trial.target)
+    found = values[nearest]
+    votes = found[..., None].astype(float) if classes is None else found[..., None] == np.arange(len(classes))
+    running = votes.cumsum(axis=1, dtype=float)
+    slack = 1e-9 * np.maximum(distances[:, -1:], 1e3 * (distances[:, -1:] == 0))
+
+    outputs = []
+    for k in ks:
+        shares = running[:, k - 1] / k
+        # Where rows with different targets tie for the last place, only the estimator knows which it takes.
+        tied = np.abs(distances - distances[:, k - 1 : k]) <= slack
+        differ = (tied & (found != found[:, k - 1 : k])).any(axis=1) | tied[:, -1]
+        if (doubtful := np.flatnonzero(tied[:, k] & differ)).size:
+            rows = trial.test.iloc[doubtful] if hasattr(trial.test, "iloc") else trial.test[doubtful]
+            same_search = (k >= len(values) // 2) == (max(ks) >= len(values) // 2)
+            exact = (
+                model.set_params(n_neighbors=k)
+                if same_search
+                else configured(estimator, {"n_neighbors": k}).fit(trial.train, trial.target)
+            )
+            shares[doubtful] = exact.predict(rows)[:, None] if classes is None else exact.predict_proba(rows)
+        outputs.append(
+            Output(shares[:, 0]) if classes is None else Output(classes[shares.argmax(axis=1)], classes, shares)
+        )
+    return outputs
+
+
+def _boosting(estimator: Any, rounds: list[Any], trial: Trial) -> list[Output] | None:
+    """One fit to the most rounds, read off at each stage."""
+    setting = "max_iter" if hasattr(estimator, "max_iter") else "n_estimators"
+    model = estimator.set_params(**{setting: max(rounds)}).fit(trial.train, trial.target)
+
+    def stages(method: str, wanted: bool) -> list[Any]:
+        if not wanted:
+            return [None] * len(rounds)
+        # A fit that stops early gives its last stage to every longer setting.
+        kept, last = {}, None
+        for stage, last in enumerate(getattr(model, method)(trial.test), 1):
+            if stage in rounds:
+                kept[stage] = np.array(last)
+        return [kept.get(count, last) for count in rounds]
+
+    classes = getattr(model, "classes_", None)
+    beliefs = trial.beliefs and classes is not None
+    scores = stages("staged_decision_function", beliefs and len(model.classes_) == 2)
+    columns = zip(stages("staged_predict", True), stages("staged_predict_proba", beliefs), scores, strict=True)
+    return [
+        Output(labels, classes, shares, None if score is None else score.ravel()) for labels, shares, score in columns
+    ]
+
+
+def _forest(estimator: Any, sizes: list[Any], trial: Trial) -> list[Output] | None:
+    """The first trees of a forest are the smaller forest of the same seed."""
+    model = estimator.set_params(n_estimators=max(sizes)).fit(trial.train, trial.target)
+
+    def smaller() -> Iterator[Any]:
+        for size in sizes:
+            part = copy.copy(model)
+            part.estimators_, part.n_estimators = model.estimators_[:size], size
+            yield part
+
+    return [output_of(part, trial.test, beliefs=trial.beliefs) for part in smaller()]
+
+
+def _cut_forest(estimator: Any, nodes: list[Any], trial: Trial) -> list[Output] | None:
+    model = estimator.fit(trial.train, trial.target)
+    classes = getattr(model, "classes_", None)
+    return [
+        Output(model.decide(mean), classes, None if classes is None else mean)
+        for mean in model.averages(trial.test, nodes)
+    ]
+
+
+PATHS: dict[str, tuple[str, Path | None]] = {
+    "CutForest": ("node", _cut_forest),
+    **dict.fromkeys(("Ridge", "RidgeClassifier"), ("alpha", _ridge)),
+    **dict.fromkeys(("KNeighborsClassifier", "KNeighborsRegressor"), ("n_neighbors", _neighbours)),
+    **dict.fromkeys(("HistGradientBoostingClassifier", "HistGradientBoostingRegressor"), ("max_iter", _boosting)),
+    **dict.fromkeys(("GradientBoostingClassifier", "GradientBoostingRegressor"), ("n_estimators", _boosting)),
+    **dict.fromkeys(("RandomForestClassifier", "RandomForestRegressor"), ("n_estimators", _forest)),
+    **dict.fromkeys(("ExtraTreesClassifier", "ExtraTreesRegressor"), ("n_estimators", _forest)),
+}

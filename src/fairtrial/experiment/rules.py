@@ -1,0 +1,39 @@
+"""Plain functions that learn nothing. Each is asked about a row once, since a call may cost money."""
+
+import time
+from collections.abc import Sequence
+
+import numpy as np
+
+from fairtrial.core.items import Fit
+from fairtrial.core.record import Failure
+from fairtrial.core.seeds import integer_seed
+from fairtrial.experiment.bench import Bench
+from fairtrial.experiment.fitting import Job, failure_of, isolated
+from fairtrial.experiment.intake import raw_columns, take
+from fairtrial.experiment.learners import Learner
+from fairtrial.experiment.outputs import Output, as_items
+
+
+def apply_rule(bench: Bench, learner: Learner, jobs: Sequence[Job]) -> list[Fit] | Failure:
+    assert learner.rule is not None
+    dataset = bench.dataset
+    rows = np.unique(np.concatenate([job.split.test for job in jobs]))
+    try:
+        with isolated(integer_seed(bench.seed, learner.name)):
+            start = time.perf_counter()
+            answer = np.asarray(learner.rule(take(raw_columns(dataset.inputs, learner.intake), rows)))
+            seconds = (time.perf_counter() - start) / len(rows)
+        output = Output(answer)
+        if dataset.classes is not None and answer.shape == (len(rows), len(dataset.classes)):
+            output = Output(dataset.classes[answer.argmax(axis=1)], dataset.classes, answer)
+        items = as_items(output, dataset, rows)
+    except (Exception, SystemExit) as error:
+        return failure_of(learner, 0, error)
+    return [
+        Fit(
+            items.take(np.searchsorted(rows, job.split.test)),
+            {"fit-time": 0.0, "predict-time": seconds * len(job.split.test)},
+        )
+        for job in jobs
+    ]

@@ -1,0 +1,117 @@
+"""Worker processes on this machine. Each is sent the data once, and after that only row positions."""
+
+import dataclasses
+import os
+import pickle
+import signal
+import threading
+import time
+from collections.abc import Collection
+from concurrent import futures
+from typing import Any, Protocol
+
+from fairtrial.core.errors import described
+from fairtrial.core.items import Fit
+from fairtrial.core.record import Failure
+from fairtrial.experiment.bench import Bench
+from fairtrial.experiment.fitting import Job, carry_out
+
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+_bench: Bench | bytes = b""
+
+
+class WorkerDiedError(Exception):
+    """A worker ended without an answer, as when it runs out of memory."""
+
+
+class NotPortableError(Exception):
+    """A learner or metric cannot be pickled here, or not unpickled in a worker."""
+
+
+def packed(bench: Bench) -> bytes:
+    import cloudpickle
+
+    # Plain functions are applied in this process, and may hold what cannot travel, such as a connection.
+    fitted = {name: learner for name, learner in bench.learners.items() if learner.rule is None}
+    try:
+        return bytes(cloudpickle.dumps(dataclasses.replace(bench, learners=fitted)))
+    except Exception as error:
+        raise NotPortableError(described(error)) from error
+
+
+class Workers(Protocol):
+    capacity: int
+    """How many jobs can be under way at once."""
+
+    def submit(self, job: Job) -> Any: ...
+
+    def finished(self, tickets: Collection[Any], seconds: float | None) -> Collection[Any]:
+        """Wait for at least one of the tickets, or for so long."""
+
+    def outcome(self, ticket: Any) -> Fit | Failure: ...
+
+    def reset(self) -> None:
+        """Abandon all jobs under way."""
+
+
+class LocalWorkers:
+    def __init__(self, packed_bench: bytes, count: int) -> None:
+        self.capacity = count
+        self._packed = packed_bench
+        self._pool: Any = None
+
+    def submit(self, job: Job) -> "futures.Future[Fit | Failure]":
+        from joblib.externals.loky import ProcessPoolExecutor
+
+        if self._pool is None:
+            self._pool = ProcessPoolExecutor(
+                self.capacity, initializer=_start, initargs=(self._packed, os.getpid()), env=_ONE_THREAD
+            )
+        try:
+            ticket: futures.Future[Fit | Failure] = self._pool.submit(_work, job)
+        except futures.BrokenExecutor as error:
+            ticket = futures.Future()
+            ticket.set_exception(error)
+        return ticket
+
+    def finished(self, tickets: Collection[Any], seconds: float | None) -> Collection[Any]:
+        return futures.wait(tickets, seconds, futures.FIRST_COMPLETED).done
+
+    def outcome(self, ticket: "futures.Future[Fit | Failure]") -> Fit | Failure:
+        try:
+            return ticket.result()
+        except futures.BrokenExecutor as error:
+            raise WorkerDiedError from error
+
+    def reset(self) -> None:
+        if self._pool is not None:
+            self._pool.shutdown(wait=True, kill_workers=True)
+            self._pool = None
+
+
+def _start(packed_bench: bytes, parent: int) -> None:
+    global _bench
+    _bench = packed_bench
+    # Ctrl-C reaches the whole process group; the parent decides what it means.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Standard output is for the result alone, whatever a learner prints.
+    os.dup2(2, 1)
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
+
+
+def _work(job: Job) -> Fit | Failure:
+    global _bench
+    if isinstance(_bench, bytes):
+        try:
+            _bench = pickle.loads(_bench)
+        except Exception as error:
+            raise NotPortableError(described(error)) from None
+    assert isinstance(_bench, Bench)
+    return carry_out(_bench, job)

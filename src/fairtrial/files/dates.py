@@ -1,0 +1,49 @@
+"""Dates in their common spellings."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from fairtrial.core.errors import InputError
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_CLOCK = r"(?:(?:T|,? +)\d{1,2}:\d\d[\d:.]* ?(?:[ap]m)? ?(?:Z|UTC|[+-]\d\d:?\d\d)?)?"
+_YEAR_LAST = re.compile(rf"(\d{{1,2}})([./-])(\d{{1,2}})\2(\d{{4}}|\d\d)({_CLOCK})", re.IGNORECASE)
+_PLAIN = re.compile(
+    rf"(?:[12]\d{{3}}(?:[./-]\d{{1,2}}[./-]\d{{1,2}}|-(?:0[1-9]|1[0-2]))"
+    rf"|\d{{1,2}}\.?[ -]{_MONTH},?[ -](?:\d{{4}}|\d\d)|{_MONTH} (?:\d{{1,2}},? )?\d{{4}}){_CLOCK}",
+    re.IGNORECASE,
+)
+
+
+def is_date(text: str) -> bool:
+    return bool(_PLAIN.fullmatch(text) or _YEAR_LAST.fullmatch(text))
+
+
+def parse_dates(texts: Sequence[str], order: str | None, place: str) -> Any:
+    """A pandas DatetimeIndex, in UTC where a zone is given, with NaT for what is no date."""
+    import pandas as pd
+
+    matches = [_YEAR_LAST.fullmatch(text) for text in texts]
+    order = order or _order([match for match in matches if match], place)
+
+    def year_first(match: re.Match[str]) -> str:
+        day, month = (match[1], match[3]) if order == "dmy" else (match[3], match[1])
+        century = "" if len(match[4]) == 4 else "20" if int(match[4]) < 69 else "19"
+        return f"{century}{match[4]}-{int(month):02}-{int(day):02}{match[5]}" if int(month) <= 12 else ""
+
+    spelled = [year_first(match) if match else text for text, match in zip(texts, matches, strict=True)]
+    dates = pd.to_datetime(spelled, format="ISO8601", errors="coerce", utc=True)
+    if dates.isna().any():
+        dates = pd.to_datetime(spelled, format="mixed", errors="coerce", utc=True)
+    return dates.tz_localize(None)
+
+
+def _order(matches: Sequence[re.Match[str]], place: str) -> str:
+    day_first = sum(int(match[1]) > 12 for match in matches) - sum(int(match[3]) > 12 for match in matches)
+    if day_first:
+        return "dmy" if day_first > 0 else "mdy"
+    for match in matches:
+        if match[2] != "." and int(match[1]) != int(match[3]):
+            raise InputError(f'{place}: "{match[0]}" could be day or month first. Pass --dates dmy or --dates mdy.')
+    return "dmy"

@@ -1,0 +1,45 @@
+"""Hashes of a table's content, which do not depend on the format that it came in."""
+
+import hashlib
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from fairtrial.core.arrays import Matrix, Values
+from fairtrial.core.dataset import Inputs
+
+
+def row_fingerprints(inputs: Inputs, features: Sequence[str], target: Values) -> Values:
+    """A 64-bit hash of each row's features and target."""
+    wanted = set(features)
+    columns = [inputs.frame[name].to_numpy() for name in inputs.kinds if name in wanted]
+    if inputs.matrix is not None:
+        matrix = inputs.matrix
+        rows = matrix if isinstance(matrix, np.ndarray) else _sparse_rows(matrix)
+        columns.append(
+            np.array([hashlib.blake2b(row.tobytes(), digest_size=8).hexdigest() for row in rows], dtype=object)
+        )
+    frame = pd.DataFrame(dict(enumerate(_comparable(column) for column in [*columns, target])))
+    return np.asarray(pd.util.hash_pandas_object(frame, index=False))
+
+
+def digest(*arrays: Values | None) -> str:
+    found = hashlib.sha256()
+    for array in arrays:
+        found.update(b"-" if array is None else np.ascontiguousarray(array).tobytes())
+    return found.hexdigest()[:12]
+
+
+def _comparable(column: Values) -> "pd.Series":
+    if column.dtype.kind == "M":
+        column = column.astype("datetime64[us]")
+    return pd.Series(
+        column + 0.0 if column.dtype.kind == "f" else column, dtype=object if column.dtype.kind in "OU" else None
+    )
+
+
+def _sparse_rows(matrix: Matrix) -> list[Values]:
+    ordered = matrix.sorted_indices()
+    ordered.eliminate_zeros()
+    return np.split(np.column_stack([ordered.indices, ordered.data]), ordered.indptr[1:-1])

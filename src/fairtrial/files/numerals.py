@@ -1,0 +1,47 @@
+"""Numbers as people write them, and the words that stand for a missing one."""
+
+import re
+from collections.abc import Iterable
+
+MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N"})
+"""Missing in any column."""
+MISSING_NUMBER = frozenset({*map(str.casefold, MISSING), "none", "nil", "missing", "-", "--", "\u2013", "\u2014", "."})
+"""Missing among numbers or dates, in any case. Among categories these are categories."""
+
+_PLAIN = re.compile(r"[+-]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|(?i:inf|infinity))")
+_DRESSED = re.compile(r"([+-]?)[$€£¥]?\s?([+-]?[0-9.,][0-9.,'\u2019\s]*?(?:[eE][+-]?[0-9]+)?)\s?([%$€£¥]?)")
+_GROUPED = {
+    ".": re.compile(r"[+-]?[1-9][0-9]{0,2}(?:[,'\u2019\s][0-9]{3})+(?:\.[0-9]*)?"),
+    ",": re.compile(r"[+-]?[1-9][0-9]{0,2}(?:[.'\u2019\s][0-9]{3})+(?:,[0-9]*)?"),
+}
+
+
+def parse_number(text: str, decimal: str = ".") -> float | None:
+    """The value of a stripped cell, or None if it is no number under this decimal mark."""
+    if _PLAIN.fullmatch(text) and (decimal == "." or "." not in text):
+        return float(text)
+    dressed = _DRESSED.fullmatch(text.replace("\u2212", "-")) if len(text) < 64 else None
+    if dressed is None:
+        return None
+    digits = dressed[1] + dressed[2]
+    if _GROUPED[decimal].fullmatch(digits):
+        digits = re.sub(rf"[^0-9+{decimal}-]", "", digits)
+    if decimal == "," and "." in digits:
+        return None
+    digits = digits.replace(decimal, ".")
+    if not _PLAIN.fullmatch(digits):
+        return None
+    return float(digits) / 100 if dressed[3] == "%" else float(digits)
+
+
+def is_number(text: str) -> bool:
+    return parse_number(text) is not None or parse_number(text, ",") is not None
+
+
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """The mark that most of the cells which can be read only one way call for."""
+    lead = 0
+    for cell in cells:
+        if "," in cell or "." in cell:
+            lead += (parse_number(cell) is not None) - (parse_number(cell, ",") is not None)
+    return "." if lead > 0 else "," if lead < 0 else None

@@ -1,0 +1,99 @@
+"""A table as read: cells not yet given a kind, and the line that each row came from."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from fairtrial.core.arrays import Matrix
+from fairtrial.core.dataset import Kind
+from fairtrial.core.errors import InputError, choose
+from fairtrial.core.record import Notice
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the user has settled about a file's form. None leaves it to the content."""
+
+    sheet: str | int | None = None
+    header: bool | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    dates: str | None = None
+    expected: tuple[str, ...] = ()
+    """Column names that the user has mentioned: a row that holds one is a header."""
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f'--decimal is "{self.decimal}". Give "." or ",".')
+        if self.dates is not None:
+            object.__setattr__(self, "dates", choose(self.dates, ("dmy", "mdy"), "There is no --dates order"))
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    cells: Any
+    """A pandas frame of text, or of values where the source has types."""
+    lines: Sequence[int] | None = None
+    reading: Reading = Reading()
+    """As settled by the user or by the content."""
+    declared: dict[str, Kind] = field(default_factory=dict)
+    categorical: frozenset[str] = frozenset()
+    """Columns that the user calls categories, whatever they hold."""
+    matrix: Matrix = None
+    matrix_names: tuple[str, ...] = ()
+    given_names: dict[str, Any] | None = None
+    """For a frame from Python, each column's own label, which need not be text."""
+    usual_target: str | None = None
+    notices: tuple[Notice, ...] = ()
+    stray_remedy: str = ""
+    """What else the command offers for a word among numbers."""
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.cells.columns, *self.matrix_names]
+
+    def find(self, name: object) -> str:
+        """The column that a user means by a name in any case, a position from 1, or "last"."""
+        text, known = str(name), self.names
+        if text.casefold() not in map(str.casefold, known):
+            if text.casefold() == "last":
+                return self.usual_target or known[-1]
+            if text.isdecimal() and 1 <= int(text) <= len(known) and self.given_names is None:
+                return known[int(text) - 1]
+        headless = " was read as having no header (--header overrides), so it" if self.reading.header is False else ""
+        return choose(text, known, f"{self.name}{headless} has no column")
+
+    def column(self, name: str) -> Any:
+        import pandas as pd
+
+        if name in self.cells.columns:
+            return self.cells[name]
+        values = self.matrix[:, [self.matrix_names.index(name)]]
+        return pd.Series(np.ravel(values if isinstance(values, np.ndarray) else values.toarray()))
+
+    def place(self, row: int) -> str:
+        return f"{self.name}, row {row + 1}" if self.lines is None else f"{self.name}, line {self.lines[row]}"
+
+    def with_column(self, name: str, values: Any, what: str) -> "Table":
+        """Add values that came beside the table, matched to its rows by position."""
+        import pandas as pd
+
+        column = values if isinstance(values, pd.Series) else np.asarray(values)
+        if column.ndim == 2 and column.shape[1] == 1:
+            column = column[:, 0]
+        if column.shape != (len(self),):
+            raise InputError(
+                f"{what} has shape {column.shape}, but {self.name} has {len(self)} rows. Give one value a row."
+            )
+        if not isinstance(values, pd.Series | np.ndarray) and column.dtype.kind == "U":
+            # NumPy would spell a None or NaN among strings as a word.
+            column = np.array(values, dtype=object).ravel()
+        return dataclasses.replace(self, cells=self.cells.assign(**{name: pd.Series(column).reset_index(drop=True)}))

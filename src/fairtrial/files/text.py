@@ -1,0 +1,122 @@
+"""Bytes and text of a file: compression, encoding and line ends."""
+
+import codecs
+import gzip
+import json
+import re
+import sys
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fairtrial.core.errors import InputError, suggestion
+from fairtrial.core.options import Location
+from fairtrial.core.record import Notice
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+)
+
+
+@dataclass(frozen=True)
+class Text:
+    name: str
+    content: str
+    encoding: str = "utf-8"
+    notices: tuple[Notice, ...] = ()
+
+    def lines(self) -> list[str]:
+        """Only LF and CR LF end a line (or CR, in a file with no LF): U+2028 and its kin are text."""
+        content = self.content
+        lines = content.replace("\r\n", "\n").split("\n") if "\n" in content else content.split("\r")
+        return lines[:-1] if lines[-1] == "" else lines
+
+    def numbered(self) -> Iterator[tuple[int, str]]:
+        """The lines that are not blank."""
+        return ((number, line) for number, line in enumerate(self.lines(), 1) if line.strip())
+
+    def json_lines(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        for number, line in self.numbered():
+            value = parse_json(line, f"{self.name}, line {number}")
+            if not isinstance(value, dict):
+                raise InputError(f"{self.name}, line {number} is not a JSON object. Write one object a line.")
+            yield number, value
+
+
+def parse_json(content: str | bytes, place: str) -> Any:
+    try:
+        return json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{place} is not valid JSON ({error}). Mend it, or write the file again.") from None
+
+
+def display_name(path: Location) -> str:
+    return "standard input" if str(path) == "-" else str(path)
+
+
+def read_bytes(path: Location) -> bytes:
+    file = Path(path).expanduser()
+    try:
+        data = sys.stdin.buffer.read() if str(path) == "-" else file.read_bytes()
+    except FileNotFoundError:
+        near = [entry.name for entry in file.parent.iterdir()] if file.parent.is_dir() else []
+        hint = suggestion(file.name, near)
+        raise InputError(f"{path} does not exist. {hint if hint.startswith('Did') else 'Check the path.'}") from None
+    except IsADirectoryError:
+        raise InputError(f"{path} is a folder. Name a file in it.") from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path} cannot be read: {error}. Check the path and its permissions.") from None
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    try:
+        return gzip.decompress(data)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is a damaged gzip file ({error}). Copy or compress it again.") from None
+
+
+def read_text(path: Location, encoding: str | None = None) -> Text:
+    return decode(read_bytes(path), display_name(path), encoding)
+
+
+def decode(data: bytes, name: str, encoding: str | None = None) -> Text:
+    declared = encoding or next((codec for mark, codec in _MARKS if data.startswith(mark)), None)
+    codec = declared or _wide_encoding(data) or "utf-8"
+    notices: tuple[Notice, ...] = ()
+    try:
+        content = data.decode(codec)
+    except LookupError:
+        raise InputError(f'There is no encoding "{encoding}". Try utf-8, utf-16 or cp1252.') from None
+    except UnicodeError as error:
+        start = getattr(error, "start", 0)
+        # Sound multi-byte characters elsewhere mean damaged UTF-8, not another encoding.
+        if codec != "utf-8" or declared or _mostly_utf8(data) or re.search(b"[\x81\x8d\x8f\x90\x9d]", data):
+            line = data.count(b"\n", 0, start) + 1
+            raise InputError(
+                f"{name}, line {line} is not valid {codec}. Save the file as UTF-8, or name its --encoding."
+            ) from None
+        codec, content = "cp1252", data.decode("cp1252")
+        message = f"{name} is not UTF-8 and was read as Windows-1252. If that is wrong, name its --encoding."
+        notices = (Notice("encoding-guessed", message),)
+    if "\0" in content:
+        raise InputError(f"{name} is not a text file, or not in {codec}. Check the file, or name its --encoding.")
+    return Text(name, content.removeprefix("\ufeff"), codec, notices)
+
+
+def _wide_encoding(data: bytes) -> str | None:
+    """UTF-16 with no byte-order mark shows in the zero bytes of its ASCII characters."""
+    even, odd = data[:4096:2].count(0), data[1:4096:2].count(0)
+    if max(even, odd) < max(1, len(data[:4096]) // 8):
+        return None
+    return "utf-16-be" if even > odd else "utf-16-le"
+
+
+def _mostly_utf8(data: bytes) -> bool:
+    lenient = data.decode("utf-8", "replace")
+    broken = lenient.count("\ufffd")
+    return len(lenient) - len(lenient.encode("ascii", "ignore")) - broken > broken

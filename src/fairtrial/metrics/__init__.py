@@ -1,0 +1,1 @@
+"""Items in, per-item statistics in between, a score out."""

@@ -1,0 +1,82 @@
+"""A user's own function as a metric. It is called anew for each resample."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from fairtrial.core.arrays import Floats, Values
+from fairtrial.core.errors import InputError, described
+from fairtrial.core.items import Items
+from fairtrial.metrics.beliefs import probabilities
+from fairtrial.metrics.metric import Metric, MetricOptions, Weighted
+
+# scikit-learn's naming rules. Without them its own functions would be read backwards, or get labels for scores.
+_LOSS_ENDINGS = ("_error", "_loss", "_deviance")
+_BELIEF_NAMES = {"y_score", "y_prob", "y_proba", "probabilities", "probs", "proba"}
+
+
+def from_function(
+    name: str, function: Callable[..., Any], options: MetricOptions, labels: Values | None = None
+) -> Metric:
+    """`function(truth, predicted)`, or `function(scores)` where there is no truth.
+
+    `labels` turns positions among the classes back into the labels that the user knows.
+    """
+    try:
+        parameters = list(inspect.signature(function).parameters)
+    except (TypeError, ValueError):
+        parameters = []
+    own_name = getattr(function, "__name__", "")
+    wants_beliefs = labels is not None and (not _BELIEF_NAMES.isdisjoint(parameters[1:2]) or own_name == "log_loss")
+
+    def statistics(items: Items) -> Values:
+        columns = [items.predicted] if items.truth is None else [items.truth, items.predicted]
+        if labels is not None:
+            columns[0] = labels[items.truth]
+            if wants_beliefs:
+                given = probabilities(items)
+                columns[1] = given[:, 1] if given.shape[1] == 2 else map(tuple, given)
+            else:
+                columns[1] = labels[items.predicted]
+        return np.column_stack([np.fromiter(column, dtype=object) for column in columns])
+
+    def from_rows(rows: Values) -> Weighted:
+        columns = [_natural(column) for column in rows.T]
+
+        def call(weights: Floats) -> float:
+            whole = bool((weights == weights.round()).all())
+            if not whole and "sample_weight" not in parameters:
+                raise InputError(f"The metric {name} cannot take weights. Give it a sample_weight parameter.")
+            drawn = np.repeat(np.arange(len(weights)), weights.astype(int)) if whole else np.flatnonzero(weights)
+            arguments = [column[drawn].tolist() if column.dtype == object else column[drawn] for column in columns]
+            try:
+                return float(function(*arguments, **({} if whole else {"sample_weight": weights[drawn]})))
+            except Exception as error:
+                raise InputError(
+                    f"The metric {name} failed: {described(error)}. It must take "
+                    f"{'(truth, predicted)' if len(columns) == 2 else 'the scores'} and return one number."
+                ) from error
+
+        return lambda weights: np.array([call(row) for row in weights])
+
+    return Metric(
+        name,
+        statistics,
+        from_rows=from_rows,
+        higher_is_better=not (options.lower_is_better or own_name.endswith(_LOSS_ENDINGS)),
+        costly=True,
+        reads="probabilities" if wants_beliefs else "predictions",
+        undefined_when="the function returns no finite number",
+    )
+
+
+def _natural(column: Values) -> Values:
+    """Numbers and labels as arrays; text and other objects stay objects, and reach the function as lists."""
+    first = column[0]
+    if isinstance(first, tuple):
+        numeric = all(isinstance(value, np.floating) for value in first)
+    else:
+        numeric = isinstance(first, np.generic)
+    return np.array(column.tolist()) if numeric else column

@@ -1,0 +1,103 @@
+"""What a metric is: a row of statistics for each item, and a way from weighted rows to a score."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fairtrial.core.arrays import Floats, Matrix
+from fairtrial.core.items import Items
+
+Family = Literal["labels", "numbers", "text", "tags", "rankings", "scores"]
+Weighted = Callable[[Floats], Floats]
+"""Weights, a row for each resample and a column for each item, to a score for each resample."""
+
+UNIT = (0.0, 1.0)
+POSITIVE = (0.0, math.inf)
+CORRELATION = (-1.0, 1.0)
+
+
+class UndefinedScoreError(Exception):
+    """A metric has no value on these items. The message says why."""
+
+
+@dataclass(frozen=True, eq=False)
+class MetricOptions:
+    classes: tuple[str, ...] = ()
+    positive: int | None = None
+    cost: Floats | None = None
+    tokenize: str = "13a"
+    lower_is_better: bool = False
+
+
+@dataclass(frozen=True)
+class Metric:
+    """Has `from_sums` where the column sums fix the score, and else `from_rows`."""
+
+    name: str
+    statistics: Callable[[Items], Matrix]
+    from_sums: Callable[[Floats], Floats] | None = None
+    from_rows: Callable[[Matrix], Weighted] | None = None
+    higher_is_better: bool = True
+    bounds: tuple[float, float] = (-math.inf, math.inf)
+    is_mean: bool = False
+    """Its statistics are the item's value and a 1."""
+    smooth: bool = True
+    """False for quantiles, whose jackknife does not converge."""
+    tail: float = 0.5
+    """For a quantile, the share of the items that lie beyond it."""
+    costly: bool = False
+    """Each resample is a call of the user's function."""
+    reads: Literal["predictions", "probabilities", "ordering"] = "predictions"
+    undefined_when: str = "it divides by zero on these items"
+
+    def score(self, items: Items, weights: Floats | None = None) -> float:
+        return self.score_rows(self.statistics(items), weights)
+
+    def score_rows(self, rows: Matrix, weights: Floats | None = None) -> float:
+        each = (np.ones(rows.shape[0]) if weights is None else weights)[None]
+        with np.errstate(all="ignore"):
+            score = float(self.weighted(rows)(each)[0])
+        if not math.isfinite(score):
+            raise UndefinedScoreError(self.undefined_when)
+        return score
+
+    def weighted(self, rows: Matrix) -> Weighted:
+        if self.from_rows is not None:
+            return self.from_rows(rows)
+        from_sums = self.from_sums
+        assert from_sums is not None
+        return lambda weights: from_sums(weights @ rows)
+
+
+Factory = Callable[[str, MetricOptions], Metric]
+"""Builds a metric from its full name, which may carry a number, as in `quantile:0.9`."""
+
+
+def ratio(sums: Floats) -> Floats:
+    return sums[:, 0] / sums[:, 1]
+
+
+def with_count(values: ArrayLike) -> Floats:
+    each = np.asarray(values, dtype=float)
+    return np.column_stack([each, np.ones(len(each))])
+
+
+def mean_of(
+    name: str,
+    values: Callable[[Items], ArrayLike],
+    *,
+    higher_is_better: bool = True,
+    bounds: tuple[float, float] = UNIT,
+) -> Metric:
+    return Metric(
+        name,
+        lambda items: with_count(values(items)),
+        ratio,
+        higher_is_better=higher_is_better,
+        bounds=bounds,
+        is_mean=True,
+    )

@@ -1,0 +1,88 @@
+"""Metrics of tagged sequences. An item is a sentence, given as its tags."""
+
+import itertools
+import operator
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from fairtrial.core.arrays import Floats
+from fairtrial.core.errors import InputError
+from fairtrial.core.items import Items
+from fairtrial.core.tags import is_span_tag
+from fairtrial.metrics.labels import from_hits
+from fairtrial.metrics.metric import UNIT, Factory, Metric, MetricOptions, ratio
+
+Span = tuple[int, int, str]
+
+_AS_BIOES = {"L": "E", "U": "S", "M": "I"}
+
+
+def _role(tag: str) -> str:
+    return _AS_BIOES.get(tag[0], tag[0])
+
+
+def _spans(tags: Sequence[str]) -> Iterator[Span]:
+    """As conlleval reads them: any tag that cannot go on with a span opens one."""
+    start, kind, closed = 0, None, True
+    for position, tag in enumerate([*tags, "O"]):
+        if closed or tag[0] == "O" or _role(tag) in "BS" or tag[2:] != kind:
+            if kind is not None:
+                yield start, position, kind
+            start, kind = position, None if tag[0] == "O" else tag[2:]
+        closed = _role(tag) in "OES"
+
+
+def _follows_its_kind(tags: Sequence[str], span: Span) -> bool:
+    start, _, kind = span
+    return start > 0 and tags[start - 1][0] != "O" and tags[start - 1][2:] == kind
+
+
+def _well_formed(tags: Sequence[str], span: Span, scheme: str) -> bool:
+    first, last = _role(tags[span[0]]), _role(tags[span[1] - 1])
+    if scheme == "BIOES":
+        return first + last in ("SS", "BE")
+    return first == ("B" if scheme == "IOB2" or _follows_its_kind(tags, span) else "I")
+
+
+def _scheme(gold: Sequence[Sequence[str]]) -> str:
+    if {_role(tag) for tags in gold for tag in tags} & {"E", "S"}:
+        return "BIOES"
+    spans = [(tags, span) for tags in gold for span in _spans(tags)]
+    return max(("IOB2", "IOB1"), key=lambda scheme: sum(_well_formed(*span, scheme) for span in spans))
+
+
+def span_metric(name: str, options: MetricOptions) -> Metric:
+    def hits(items: Items) -> Floats:
+        for tag in sorted(set(itertools.chain(*items.truth, *items.predicted))):
+            if not is_span_tag(tag):
+                raise InputError(
+                    f'{name} needs tags such as B-PER, I-PER and O, but there is a tag "{tag}". '
+                    "For other tags use --metric accuracy."
+                )
+        scheme = _scheme(items.truth) if name == "span-f1-strict" else None
+
+        def found(tags: Sequence[str]) -> set[Span]:
+            return {span for span in _spans(tags) if scheme is None or _well_formed(tags, span, scheme)}
+
+        pairs = zip(map(found, items.predicted), map(found, items.truth), strict=True)
+        return np.array([(len(given & true), len(given), len(true)) for given, true in pairs], dtype=float).T
+
+    return from_hits(name, name if name in ("precision", "recall") else "f1", hits, "span")
+
+
+def token_accuracy(name: str, options: MetricOptions) -> Metric:
+    def statistics(items: Items) -> Floats:
+        pairs = zip(items.predicted, items.truth, strict=True)
+        return np.array([(sum(map(operator.eq, given, true)), len(true)) for given, true in pairs], dtype=float)
+
+    return Metric(name, statistics, ratio, bounds=UNIT)
+
+
+METRICS: dict[str, Factory] = {
+    "span-f1": span_metric,
+    "span-f1-strict": span_metric,
+    "precision": span_metric,
+    "recall": span_metric,
+    "accuracy": token_accuracy,
+}

@@ -1,0 +1,52 @@
+"""sacreBLEU's tokenizers."""
+
+import functools
+import re
+from collections.abc import Callable, Iterable
+
+from fairtrial.core.errors import InputError, choose
+
+TOKENIZERS = ("13a", "intl", "zh", "char", "none", "ja-mecab", "ko-mecab", "flores101", "flores200")
+
+_HAN = re.compile("[\u3400-\u9fff]")
+_KANA = re.compile("[\u3040-\u30ff]")
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
+
+
+def tokenizer(name: str) -> Callable[[str], list[str]]:
+    from sacrebleu.metrics import BLEU
+
+    name = choose(name, TOKENIZERS, "There is no tokenizer")
+    try:
+        split = BLEU(tokenize=name).tokenizer
+    except (RuntimeError, ImportError, OSError) as error:
+        raise InputError(
+            f"--tokenize {name} could not be loaded: {' '.join(str(error).split())} Or use --tokenize char."
+        ) from None
+
+    def whole(segment: str) -> list[str]:
+        return str(split(segment.rstrip())).split()
+
+    @functools.cache
+    def pieces(word: str) -> list[str]:
+        return [word] if word.isalpha() else whole(word)
+
+    def word_by_word(segment: str) -> list[str]:
+        # No rule of 13a looks past a space, so each distinct word is cut once. One looks at a line break.
+        if "\n" in segment:
+            return whole(segment)
+        return [piece for word in segment.split() for piece in pieces(word)]
+
+    return word_by_word if name == "13a" else whole
+
+
+def unspaced_script(segments: Iterable[str]) -> tuple[str, str] | None:
+    """The language and a fitting tokenizer, if the text does not put spaces between its words."""
+    text = "".join(segments)
+    letters = sum(map(str.isalpha, text))
+    han, kana, other = (len(script.findall(text)) for script in (_HAN, _KANA, _UNSPACED))
+    if han + kana + other <= 0.3 * letters:
+        return None
+    if other > han + kana:
+        return "in a script without spaces", "char"
+    return ("Japanese", "char") if kana > 0.1 * han else ("Chinese", "zh")

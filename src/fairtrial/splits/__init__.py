@@ -1,0 +1,1 @@
+"""A plan, labels and groups in; index arrays out."""

@@ -1,0 +1,55 @@
+"""Resamples as weights, in blocks of bounded memory.
+
+`counts` says how many identical units each column stands for, so equal items are drawn at once.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from fairtrial.core.arrays import Floats, Ints
+
+EXACT_UNITS = 16
+"""Up to so many differing units, every way to swap them is tried."""
+
+_BLOCK_CELLS = 1 << 20
+_NEAR = 1e-10
+
+
+def block_ranges(total: int, width: int) -> Iterator[range]:
+    step = max(1, _BLOCK_CELLS // max(width, 1))
+    return (range(start, min(start + step, total)) for start in range(0, total, step))
+
+
+def bootstrap_weights(counts: Ints, resamples: int, rng: np.random.Generator, width: int = 0) -> Iterator[Floats]:
+    """How often each unit is drawn. `width` is how many numbers the caller makes of one resample."""
+    units, n = len(counts), int(counts.sum())
+    for block in block_ranges(resamples, max(units, width)):
+        if units < n:
+            yield rng.multinomial(n, counts / n, size=len(block)).astype(float)
+        else:
+            drawn = rng.integers(n, size=(len(block), n)) + n * np.arange(len(block))[:, None]
+            yield np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
+
+
+def random_swaps(counts: Ints, resamples: int, rng: np.random.Generator, width: int = 0) -> Iterator[Floats]:
+    """How many of each unit change sides."""
+    units = len(counts)
+    for block in block_ranges(resamples, max(units, width)):
+        if units < counts.sum():
+            yield rng.binomial(counts, 0.5, size=(len(block), units)).astype(float)
+        else:
+            tosses = rng.integers(256, size=(len(block), math.ceil(units / 8)), dtype=np.uint8)
+            yield np.unpackbits(tosses, axis=1, count=units).astype(float)
+
+
+def every_swap(units: int, width: int = 0) -> Iterator[Floats]:
+    for block in block_ranges(2**units, max(units, width)):
+        yield (np.arange(block.start, block.stop)[:, None] >> np.arange(units) & 1).astype(float)
+
+
+def as_extreme(draws: Floats, observed: float | Floats, scale: float | Floats) -> Ints:
+    """How many draws along the last axis reach the observed value. Near-ties and undefined draws count."""
+    reached: Ints = (~(draws < observed - _NEAR * scale)).sum(axis=-1)
+    return reached

@@ -1,0 +1,59 @@
+"""Users' numbers, checked and freed of floating-point noise."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fairtrial.core.arrays import Floats
+from fairtrial.core.errors import InputError, counted
+
+NOISE = 1e-12
+"""Numbers that differ by less than this share of their size count as equal."""
+
+
+def sample(values: ArrayLike, name: str, *, least: int = 1, ndim: int = 1) -> Floats:
+    try:
+        array = np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold numbers only: {error}.") from None
+    if array.ndim != ndim:
+        wanted = "a flat list of numbers" if ndim == 1 else "a table of numbers"
+        raise InputError(f"{name} has shape {array.shape}. Give {wanted}.")
+    if len(array) < least:
+        raise InputError(f"{name} has {counted(len(array), 'value')}. This needs at least {least}.")
+    if not np.isfinite(array).all():
+        where = np.argwhere(~np.isfinite(array))[0]
+        raise InputError(f"{name}{where.tolist()} is {array[tuple(where)]}. Replace it or leave it out.")
+    return array
+
+
+def differences(a: ArrayLike, b: ArrayLike | None = None, *, least: int = 1) -> Floats:
+    """`a` minus `b`, in which sizes that are equal but for rounding are made exactly equal."""
+    first = sample(a, "a", least=least)
+    second = np.zeros_like(first) if b is None else sample(b, "b", least=least)
+    if len(first) != len(second):
+        raise InputError(f"a has {len(first)} values but b has {len(second)}. A paired test needs one of each.")
+    raw = first - second
+    slack = NOISE * np.maximum(np.abs(first), np.abs(second))
+    return np.sign(raw) * merged(np.where(np.abs(raw) <= slack, 0, np.abs(raw)), slack)
+
+
+def merged(values: Floats, slack: Floats) -> Floats:
+    """Each run of neighbours that lie within `slack` of each other takes its lowest value."""
+    order = np.argsort(values, kind="stable")
+    ordered, room = values[order], slack[order]
+    opens = np.concatenate([[True], np.diff(ordered) > np.maximum(room[1:], room[:-1])])
+    result = np.empty_like(values)
+    result[order] = ordered[opens][np.cumsum(opens) - 1]
+    return result
+
+
+def variance(values: Floats) -> float:
+    """The sample variance; exactly 0 for a constant, whose mean may be off in the last digit."""
+    return 0.0 if np.ptp(values) <= NOISE * np.abs(values).max() else float(values.var(ddof=1))
+
+
+def midranks(values: Floats) -> Floats:
+    """Ranks from 1, ties sharing their mean. SciPy's would cost `compare` half a second of imports."""
+    _, position, counts = np.unique(values, return_inverse=True, return_counts=True)
+    ranks: Floats = (np.cumsum(counts) - (counts - 1) / 2)[position]
+    return ranks

@@ -1,0 +1,1 @@
+"""Results on disk. Nothing here interprets them, and no pickle is ever opened."""

@@ -1,0 +1,80 @@
+"""The result folder: result.json, and the held-out predictions of a run."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from fairtrial.core.errors import InputError
+from fairtrial.core.options import Location
+from fairtrial.core.record import FORMAT, Record, to_document
+from fairtrial.store.writing import check_writable, replacing
+
+RESULT, PREDICTIONS = "result.json", "predictions.csv"
+
+
+def as_json(record: Record) -> str:
+    return json.dumps(to_document(record), indent=2, allow_nan=False) + "\n"
+
+
+def check_folder(folder: Location, inputs: Iterable[object]) -> None:
+    sources, place = list(inputs), Path(folder).expanduser()
+    for name in (RESULT, PREDICTIONS):
+        check_writable(place / name, sources)
+    if (place / PREDICTIONS).exists() and not (place / RESULT).exists():
+        raise InputError(f"{folder} has a {PREDICTIONS} that is not part of a result. Choose another folder for --out.")
+
+
+def save_result(folder: Location, record: Record, predictions: Any = None) -> Path:
+    place = Path(folder).expanduser()
+    check_folder(place, ())
+    with replacing(place / RESULT) as scratch:
+        scratch.write_text(as_json(record), encoding="utf-8")
+    if predictions is None:
+        # Those of an earlier result would pass for this one's.
+        (place / PREDICTIONS).unlink(missing_ok=True)
+    else:
+        with replacing(place / PREDICTIONS) as scratch:
+            predictions.to_csv(scratch, index=False, compression=None)
+    return place
+
+
+def result_file(path: Location) -> Path:
+    place = Path(path).expanduser()
+    return place / RESULT if place.is_dir() else place
+
+
+def load_record(path: Location) -> Record:
+    from pydantic import TypeAdapter, ValidationError
+
+    file = result_file(path)
+    try:
+        document = json.loads(file.read_bytes())
+    except OSError as error:
+        raise InputError(f"{file} cannot be read: {error.strerror}. Name a folder that --out wrote.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file} is not valid JSON ({error}). Run the command again with --out.") from None
+    version = document.get("format") if isinstance(document, dict) else None
+    if version != FORMAT:
+        remedy = (
+            "Upgrade fairtrial." if isinstance(version, int) and version > FORMAT else "Name a folder that --out wrote."
+        )
+        raise InputError(f"{file} is not a result in format {FORMAT}. {remedy}")
+    try:
+        return TypeAdapter(Record).validate_python(document)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(
+            f"{file} is damaged at {'.'.join(map(str, first['loc']))}: {first['msg']}. "
+            "Run the command again with --out."
+        ) from None
+
+
+def load_predictions(path: Location) -> Any:
+    import pandas as pd
+
+    file = result_file(path).with_name(PREDICTIONS)
+    if result_file(path).name != RESULT or not file.exists():
+        return None
+    text = dict.fromkeys(("dataset", "learner"), str)
+    return pd.read_csv(file, dtype=text, keep_default_na=False, na_values=[""])

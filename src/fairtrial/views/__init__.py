@@ -1,0 +1,1 @@
+"""A result in; text for people out. Nothing here computes a statistic."""

@@ -1,0 +1,58 @@
+"""Numbers as text, with as many digits as their uncertainty supports."""
+
+import math
+import statistics
+
+from fairtrial.core.record import Comparison, Pair, System
+
+
+def decimals(comparison: Comparison) -> int:
+    errors = [system.se for system in comparison.systems if system.se]
+    sizes = [abs(system.score) / 100 for system in comparison.systems if system.score]
+    return _places(statistics.median(errors or sizes or [0.01]))
+
+
+def _places(se: float) -> int:
+    return max(0, -math.floor(math.log10(se / 4)))
+
+
+def number(value: float | None, places: int, sign: str = "") -> str:
+    if value is None:
+        return "n/a"
+    if places > 9 or abs(value) >= 1e12:
+        return f"{value:{sign}.3g}"
+    return f"{value:{sign}.{places}f}"
+
+
+def span(low: float | None, high: float | None, places: int, sign: str = "") -> str:
+    return "" if low is None or high is None else f"{number(low, places, sign)} to {number(high, places, sign)}"
+
+
+def score_with_interval(system: System, places: int) -> str:
+    interval = span(system.low, system.high, places)
+    return number(system.score, places) + (f" ({interval})" if interval else "")
+
+
+def pair_decimals(pair: Pair, comparison: Comparison) -> int:
+    """A paired difference can be known far more finely than either score."""
+    usual = decimals(comparison)
+    return max(usual, min(_places(pair.se), usual + 2)) if pair.se else usual
+
+
+def p_value(p: float | None, alpha: float) -> str:
+    if p is None:
+        return "n/a"
+    if p < min(0.001, alpha):
+        return f"< {min(0.001, alpha):g}"
+    # Never round across the line: 0.0496 is not "0.05".
+    texts = (f"{p:.{places}f}" for places in range(2 if p >= 0.1 else 3, 17))
+    return next((text for text in texts if (float(text) < alpha) == (p < alpha) and float(text)), repr(p))
+
+
+def p_statement(p: float | None, alpha: float) -> str:
+    text = p_value(p, alpha)
+    return f"p {text}" if text.startswith("<") else f"p = {text}"
+
+
+def level(alpha: float) -> str:
+    return f"{100 * (1 - alpha):g}%"

@@ -1,0 +1,49 @@
+"""Paragraphs and tables of plain text, 80 columns wide."""
+
+import re
+import textwrap
+from collections.abc import Sequence
+
+from rich.cells import cell_len, chop_cells
+
+WIDTH = 80
+_GAP = "  "
+_NARROWEST_NAME = 18
+
+
+def printable(text: str) -> str:
+    """Users' text cannot move the cursor or start a line."""
+    return re.sub("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]", lambda match: ascii(match[0])[1:-1], text)
+
+
+def paragraph(text: str, indent: str = "") -> str:
+    # A p-value stays on one line with its "p".
+    bound = re.sub(r"\bp ([=<]) ", "p\0\\1\0", printable(text))
+    lines = textwrap.wrap(bound, WIDTH, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False)
+    return "\n".join(lines).replace("\0", " ")
+
+
+def fits(rows: Sequence[Sequence[str]]) -> bool:
+    widths = _widths(rows)
+    return min(widths[0], _NARROWEST_NAME + 10) + sum(widths[1:]) + len(_GAP) * (len(widths) - 1) <= WIDTH
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    """The first column holds names, which go on over further lines where they do not fit."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = _widths(cells)
+    widths[0] = min(widths[0], max(_NARROWEST_NAME, WIDTH - sum(widths[1:]) - len(_GAP) * (len(widths) - 1)))
+    lines = []
+    for name, *others in cells:
+        first, *rest = chop_cells(name, widths[0]) or [""]
+        lines.append(
+            _GAP.join(
+                cell + " " * (width - cell_len(cell)) for cell, width in zip([first, *others], widths, strict=True)
+            )
+        )
+        lines += [_GAP + piece for piece in rest]
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def _widths(rows: Sequence[Sequence[str]]) -> list[int]:
+    return [max(map(cell_len, column)) for column in zip(*rows, strict=True)]

@@ -1,0 +1,106 @@
+"""What was done, in words: the data, the plan, the tuning and the test."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from fairtrial.core.errors import counted, listing
+from fairtrial.core.record import Comparison, Record
+
+TEST_NAMES = {
+    "corrected-t": "corrected t-test",
+    "t": "t-test",
+    "5x2": "5x2 F-test",
+    "permutation": "permutation test",
+    "mcnemar": "exact McNemar test",
+    "delong": "DeLong's test",
+    "wilcoxon": "Wilcoxon signed-rank test",
+    "sign": "sign test",
+    "nemenyi": "Nemenyi test",
+    "none": "no test",
+}
+ADJUSTMENT_NAMES = {
+    "holm": "Holm",
+    "bonferroni": "Bonferroni",
+    "bh": "Benjamini-Hochberg",
+    "by": "Benjamini-Yekutieli",
+    "romano-wolf": "Romano-Wolf",
+}
+
+
+def scope(record: Record) -> str:
+    if record.about == "general":
+        return "This speaks of the methods in general, on data sets like these."
+    if record.about == "method":
+        return "This speaks of the methods, trained and tested on data like this."
+    if record.kind == "run":
+        return "With one split, this speaks of these fitted models on test rows like these, not of the methods."
+    return "This speaks of these models on items like these, not of the methods that made them."
+
+
+def table_words(data: Mapping[str, Any], groups: int | None) -> str:
+    task = data["task"]
+    if "classes" in data:
+        positive = f', positive "{data["positive"]}"' if "positive" in data else ""
+        task += f" ({counted(len(data['classes']), 'class')}{positive})"
+    grouped = f' in {counted(groups, "group")} by "{data["group"]}"' if groups else ""
+    text = (
+        f"{data['source']}: {counted(data['rows'], 'row')}{grouped}, {counted(len(data['features']), 'feature')}; "
+        f'{task} of "{data["target"]}".'
+    )
+    if data.get("header") is False:
+        text += " It has no header, so columns are named by position."
+    if constant := [f'"{entry["column"]}"' for entry in data["dropped"] if entry["reason"] == "constant"]:
+        text += f" Left out as constant: {listing(constant, 5)}."
+    return text + (f' Scores are weighted by "{data["weight"]}".' if "weight" in data else "")
+
+
+def plan_words(plan: Mapping[str, Any], data: Mapping[str, Any]) -> str:
+    kind, splits = plan["kind"], plan["splits"]
+    if kind == "fixed":
+        dev = f", tuned on {counted(data['dev_rows'], 'dev row')} and refitted with them" if "dev_rows" in data else ""
+        return f"scored once on {counted(data['test_rows'], 'test row')}{dev}"
+    if "time" in data:
+        return f'{counted(splits, "test block")} in order of "{data["time"]}", trained on the past only'
+    if kind == "loo":
+        return f"leave-one-{'group-' if 'group' in data else ''}out, scores pooled"
+    stratified = "stratified " if data["task"] == "classification" else ""
+    if kind == "folds":
+        repeats = f"{plan['repeats']} repeats of " if plan["repeats"] > 1 else ""
+        return f"{repeats}{stratified}{plan['folds']}-fold cross-validation"
+    return f"{splits} {stratified}random {'split' if splits == 1 else 'splits'}, testing on {plan['test_share']:.0%}"
+
+
+def test_words(record: Record) -> str:
+    tests = dict.fromkeys(TEST_NAMES.get(metric.test, metric.test) for metric in record.metrics if metric.pairs)
+    if not tests:
+        return ""
+    primary = record.metrics[0]
+    text = " and ".join(tests) + (
+        f" with {primary.resamples:,} resamples" if primary.resamples and primary.test == "permutation" else ""
+    )
+    pairs = sum(pair.p is not None for pair in primary.pairs)
+    if pairs > 1 and primary.test != "nemenyi":
+        adjusted = (
+            f"{ADJUSTMENT_NAMES[record.adjust]}-adjusted" if record.adjust in ADJUSTMENT_NAMES else "not adjusted"
+        )
+        text += f"; p-values {adjusted} for {pairs} pairs"
+    return text
+
+
+def choices(metric: Comparison) -> Iterator[str]:
+    for system in metric.systems:
+        counts = Counter(
+            " ".join(f"{key}={_setting(value)}" for key, value in chosen.items()) for chosen in system.chosen
+        )
+        if len(system.chosen) == 1:
+            yield f"{system.name} chose {next(iter(counts))}."
+        elif counts:
+            yield (
+                f"{system.name} chose "
+                f"{listing((f'{settings} ({count}x)' for settings, count in counts.most_common()), 4)}."
+            )
+
+
+def _setting(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)

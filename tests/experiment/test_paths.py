@@ -1,0 +1,76 @@
+"""Each fast path gives what a fit for each setting gives."""
+
+import numpy as np
+import pytest
+from sklearn import ensemble, linear_model, neighbors
+from sklearn.model_selection import ParameterGrid
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures
+
+from fairtrial.experiment.candidates import outputs_for, outputs_one_by_one
+from fairtrial.experiment.forests import CutForest
+from fairtrial.experiment.trials import Trial
+
+ALPHAS = {"alpha": [1e-3, 0.1, 10, 1e3]}
+KS = {"n_neighbors": [1, 2, 5, 16, 45]}
+CASES = [
+    (CutForest(ensemble.RandomForestClassifier(5, random_state=0)), {"node": [2, 9, 40]}),
+    (CutForest(ensemble.RandomForestRegressor(5, random_state=0)), {"node": [2, 9, 40]}),
+    (linear_model.Ridge(), ALPHAS),
+    (linear_model.Ridge(fit_intercept=False), ALPHAS),
+    (linear_model.RidgeClassifier(), ALPHAS),
+    (neighbors.KNeighborsClassifier(), KS),
+    (neighbors.KNeighborsRegressor(), KS | {"p": [1, 2]}),
+    (ensemble.HistGradientBoostingClassifier(min_samples_leaf=3), {"max_iter": [1, 3, 6]}),
+    (
+        ensemble.HistGradientBoostingRegressor(early_stopping=True, n_iter_no_change=1, random_state=0),
+        {"max_iter": [2, 30]},
+    ),
+    (ensemble.GradientBoostingClassifier(subsample=0.7, random_state=0), {"n_estimators": [1, 4]}),
+    (ensemble.RandomForestClassifier(random_state=0), {"n_estimators": [1, 4], "max_depth": [2, None]}),
+    (ensemble.ExtraTreesRegressor(random_state=0), {"n_estimators": [2, 5]}),
+    (
+        make_pipeline(PolynomialFeatures(), linear_model.Ridge()),
+        {"ridge__alpha": [0.1, 10], "polynomialfeatures__degree": [1, 2]},
+    ),
+]
+
+
+@pytest.mark.parametrize(("estimator", "grid"), CASES, ids=lambda value: type(value).__name__)
+@pytest.mark.parametrize("shape", ["tall", "wide", "tied", "tied and wide"])
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_path_equals_a_fit_for_each_setting(estimator, grid, shape, classes):
+    rng = np.random.default_rng(classes)
+    x = rng.normal(size=(100, 90 if shape == "wide" else 20 if "wide" in shape else 4))
+    x = x.round() if "tied" in shape else x
+    y = np.digitize(x[:, 0] + rng.normal(size=100), [-0.3, 0.6][: classes - 1])
+    classify = "Classifier" in repr(estimator)
+    trial = Trial(x[:70], y[:70] if classify else y[:70] + x[:70, 1], x[70:], beliefs=classify)
+    candidates = list(ParameterGrid(grid))
+    for fast, plain in zip(
+        outputs_for(estimator, candidates, trial), outputs_one_by_one(estimator, candidates, trial), strict=True
+    ):
+        for part in ("predicted", "probabilities", "scores"):
+            found, expected = getattr(fast, part), getattr(plain, part)
+            assert found is None if expected is None else found == pytest.approx(expected, abs=1e-7)
+
+
+def test_a_path_really_saves_fits(monkeypatch):
+    fits, fit = [], ensemble.HistGradientBoostingRegressor.fit
+    monkeypatch.setattr(
+        ensemble.HistGradientBoostingRegressor, "fit", lambda *arguments: fits.append(1) or fit(*arguments)
+    )
+    x = np.random.default_rng(0).normal(size=(50, 2))
+    outputs_for(
+        ensemble.HistGradientBoostingRegressor(), [{"max_iter": 2}, {"max_iter": 4}], Trial(x, x[:, 0], x, False)
+    )
+    assert len(fits) == 1
+
+
+@pytest.mark.parametrize("node", [2, 3, 10, 45, 1000])
+def test_a_cut_forest_is_the_forest_that_stops_at_that_node_size(node):
+    # With one feature no draw of features, and no tie between them, can set the two apart.
+    x, y = np.random.default_rng(0).normal(size=(2, 300, 1))
+    forest = ensemble.RandomForestRegressor(10, random_state=0)
+    cut = CutForest(forest, node).fit(x[:200], y[:200, 0]).predict(x[200:])
+    assert cut == pytest.approx(forest.set_params(min_samples_split=node).fit(x[:200], y[:200, 0]).predict(x[200:]))
