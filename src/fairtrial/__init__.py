@@ -12,13 +12,22 @@ from fairtrial.core.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from fairtrial import stats
+    from fairtrial.api.comparing import compare
+    from fairtrial.api.ranking import rank
     from fairtrial.api.result import Result, load
     from fairtrial.api.running import demo, run
 
-__all__ = ["FairtrialError", "Result", "Tuned", "__version__", "demo", "load", "run", "stats"]
+__all__ = ["FairtrialError", "Result", "Tuned", "__version__", "compare", "demo", "load", "rank", "run", "stats"]
 
 # Loaded on first use, so that `--help` need not wait for pandas and scikit-learn.
-_HOMES = {"Result": "result", "load": "result", "demo": "running", "run": "running"}
+_HOMES = {
+    "Result": "result",
+    "load": "result",
+    "demo": "running",
+    "run": "running",
+    "compare": "comparing",
+    "rank": "ranking",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -23,6 +23,7 @@ from fairtrial.analysis.permuting import permutation_p
 from fairtrial.analysis.reliability import reliability_notices
 from fairtrial.analysis.spread import Estimate, Spread
 from fairtrial.core.arrays import Floats, Matrix
+from fairtrial.core.errors import listing
 from fairtrial.core.items import Items
 from fairtrial.core.judging import DEFAULT_RESAMPLES, Judging
 from fairtrial.core.record import Comparison, Notice, System
@@ -33,14 +34,14 @@ from fairtrial.stats.proportions import mcnemar, paired_equivalence_p, wilson
 from fairtrial.stats.roc import Placements, auc_difference, auc_interval, placements
 from fairtrial.stats.samples import differences, variance
 
-Evidence = Mapping[str, Sequence[Matrix] | str]
+Evidence = Mapping[str, list[Matrix] | str]
 """For each system, the statistics of each of its runs, or why it has none."""
 
 _FUNCTION_RESAMPLES = 1_000
 
 
 def evidence_of(metric: Metric, systems: Mapping[str, Sequence[Items]]) -> Evidence:
-    found: dict[str, Sequence[Matrix] | str] = {}
+    found: dict[str, list[Matrix] | str] = {}
     for name, runs in systems.items():
         try:
             found[name] = [metric.statistics(items) for items in runs]
@@ -54,7 +55,7 @@ def compare_items(metric: Metric, evidence: Evidence, sampling: Sampling, judgin
     runs, lacking = {}, {name: why for name, why in evidence.items() if isinstance(why, str)}
     for name, rows in evidence.items():
         try:
-            if name not in lacking:
+            if not isinstance(rows, str):
                 for run in rows:
                     metric.score_rows(run, sampling.weights)
                 runs[name] = rows
@@ -65,6 +66,8 @@ def compare_items(metric: Metric, evidence: Evidence, sampling: Sampling, judgin
     if not runs:
         return Draft(Comparison(metric.name, metric.higher_is_better, "none", tuple(systems), (), ()), [], notices)
 
+    if next(iter(runs.values()))[0].shape[0] < 2:
+        return _one_item(metric, runs, judging, systems, notices)
     with np.errstate(all="ignore"):
         trial = ItemComparison(metric, runs, sampling, judging, parts)
         ranked = best_first([*map(trial.system, runs), *systems], metric.higher_is_better)
@@ -76,6 +79,19 @@ def compare_items(metric: Metric, evidence: Evidence, sampling: Sampling, judgin
         contrasts,
         notices,
     )
+
+
+def _one_item(
+    metric: Metric, runs: Mapping[str, Sequence[Matrix]], judging: Judging, absent: list[System], notices: list[Notice]
+) -> Draft:
+    why = "one item shows no uncertainty"
+    scores = {name: float(np.mean([metric.score_rows(rows) for rows in own])) for name, own in runs.items()}
+    systems = best_first(
+        [*(System(name, score, None, None, None, note=why) for name, score in scores.items()), *absent],
+        metric.higher_is_better,
+    )
+    contrasts = [untested(a, b, scores[a] - scores[b], why) for a, b in pairs_of(systems, judging.baseline)]
+    return Draft(Comparison(metric.name, metric.higher_is_better, "none", systems, (), ()), contrasts, notices)
 
 
 class ItemComparison:
@@ -97,9 +113,8 @@ class ItemComparison:
         )
 
         pairs = parts * (math.comb(len(runs), 2) if judging.baseline is None else len(runs) - 1)
-        self._asked = judging.resamples or (_FUNCTION_RESAMPLES if metric.costly else DEFAULT_RESAMPLES)
-        # The smallest p is 1/(B + 1), and it must still pass once it is multiplied by the number of pairs.
-        self._swaps = max(self._asked, math.ceil(4 * (1 if judging.adjust == "none" else pairs) / judging.alpha))
+        self._asked, self._swaps = resamples_for(metric, judging, pairs)
+        self._drew_swaps = False
         self._panel = panel_of(metric, every, sampling)
         self._placed: dict[str, Placements] = {}
         if self.test == "delong":
@@ -115,7 +130,7 @@ class ItemComparison:
         interval = "wilson" if self._binary else "t" if plain_mean else self._spread.method
         return (
             interval,
-            self._swaps if self.test == "permutation" else self._asked if interval == "bootstrap" else None,
+            self._swaps if self._drew_swaps else self._asked if interval == "bootstrap" else None,
         )
 
     def system(self, name: str) -> System:
@@ -152,7 +167,7 @@ class ItemComparison:
             permuted = [mcnemar(self._values(a), self._values(b)).p for a, b in pairs]
         elif self.test == "permutation":
             places = [(self._place(a), self._place(b)) for a, b in pairs]
-            permuted = permutation_p(
+            permuted, self._drew_swaps = permutation_p(
                 self._panel, self._spread.scores, places, self._swaps, generator(self._judging.seed, "swaps")
             )
         for (a, b), p in zip(pairs, permuted, strict=True):
@@ -205,7 +220,12 @@ class ItemComparison:
             for a, b in pairs
             if not self._seeded and not len(self._panel.differing(self._place(a), self._place(b)))
         ]
-        if self._judging.resamples and self.test == "permutation" and self._swaps > self._asked and pairs:
+        if self._seeded and (single := [name for name, own in self._runs.items() if len(own) == 1]):
+            message = (
+                f"With one run of {listing(single, 4)}, its variation from seed to seed is unknown and counts as none."
+            )
+            found.append(Notice("single-run", message))
+        if self._judging.resamples and self._drew_swaps and self._swaps > self._asked:
             message = (
                 f"--resamples {self._asked} could not reach a verdict on so many pairs; {self._swaps:,} were drawn."
             )
@@ -238,3 +258,9 @@ def tests_for(
     tests += ("wilcoxon", "sign") * (metric.is_mean and sampling.weights is None)
     kind = "grouped" if sampling.groups is not None else "weighted" if sampling.weights is not None else "these"
     return tests, f"{metric.name} on {kind} test {sampling.unit}s"
+
+
+def resamples_for(metric: Metric, judging: Judging, pairs: int) -> tuple[int, int]:
+    """For the bootstrap and for the permutation test, whose least p must survive the adjustment for all pairs."""
+    asked = judging.resamples or (_FUNCTION_RESAMPLES if metric.costly else DEFAULT_RESAMPLES)
+    return asked, max(asked, math.ceil(4 * (1 if judging.adjust == "none" else pairs) / judging.alpha))

@@ -9,7 +9,9 @@ from fairtrial.stats.resampling import EXACT_UNITS, as_extreme, every_swap, rand
 
 def permutation_p(
     panel: Panel, scores: Floats, pairs: RunPairs, resamples: int, rng: np.random.Generator
-) -> list[float]:
+) -> tuple[list[float], bool]:
+    """The p-values, and whether any needed random swaps: few differing units are tried in every way."""
+
     def reached(draws: Floats, a: int, b: int) -> int:
         return int(as_extreme(np.abs(draws), abs(scores[a] - scores[b]), max(abs(scores[a]), abs(scores[b]))))
 
@@ -27,4 +29,4 @@ def permutation_p(
         for pair, draws in zip(tallies, panel.swapped(swaps, list(tallies)), strict=True):
             tallies[pair] += reached(draws, *pair)
     found |= {pair: tally / (resamples + 1) for pair, tally in tallies.items()}
-    return [found[pair] for pair in pairs]
+    return [found[pair] for pair in pairs], bool(tallies)

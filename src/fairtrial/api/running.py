@@ -5,14 +5,16 @@ import functools
 import warnings
 from typing import Any, Unpack, cast
 
+from fairtrial.analysis.ranking import RANK_TESTS
 from fairtrial.api.result import Result
+from fairtrial.api.several import run_several
 from fairtrial.api.study import Study
 from fairtrial.core.errors import InputError
+from fairtrial.core.judging import Judging
 from fairtrial.core.options import Location, RunOptions, checked
 from fairtrial.core.record import Record
 from fairtrial.experiment.scheduling import Effort
-from fairtrial.files.experiments import Experiment, is_experiment, read_experiment
-from fairtrial.store.predictions import prediction_table
+from fairtrial.files.experiments import experiment_of
 from fairtrial.store.results import check_folder
 from fairtrial.store.writing import check_writable, replacing
 
@@ -21,7 +23,8 @@ def run(X: Any, y: Any = None, **options: Unpack[RunOptions]) -> Result:
     """Compare learners on a table, tuned and tested on shared splits.
 
     `X` is a path, a frame, an array, a sparse matrix or an experiment file. Name the `target` column,
-    or give its values as `y`. The keywords are the flags of `fairtrial run`.
+    or give its values as `y`. A list of paths or frames is several tables, across which learners are ranked.
+    The keywords are the flags of `fairtrial run`.
 
     A learner that fails is left out, with a RuntimeWarning and an entry under "failures".
 
@@ -35,30 +38,40 @@ def run(X: Any, y: Any = None, **options: Unpack[RunOptions]) -> Result:
         if "target" in given:
             raise InputError("run got both y and target. Give one of them.")
         given["target"] = y
-    experiment = read_experiment(X) if is_experiment(X) else Experiment([(X, {})], {})
-    (source, own), *others = experiment.tables
-    if others:
-        raise InputError(f"{X} names several tables. Run one at a time.")
-    options = cast(RunOptions, experiment.options | own | given)
-
+    experiment = experiment_of(X, in_list=y is None)
+    options = cast(RunOptions, experiment.options | given)
     effort = Effort(options.get("jobs"), options.get("progress"))
-    study = Study(source, options, experiment.folder)
-    inputs = [X, source, *map(options.get, ("dev_data", "test_data", "cost")), *(spec.extra for spec in study.specs)]
+    several = len(experiment.tables) > 1
+    # Across tables, a test of ranks is for the ranking, and any other for each table.
+    ranking_test = several and Judging.of(options).test in RANK_TESTS
+    each = [experiment.options | own | given for _, own in experiment.tables]
+    each = [{key: value for key, value in own.items() if key != "test" or not ranking_test} for own in each]
+    studies = [
+        Study(source, cast(RunOptions, own), experiment.folder)
+        for (source, _), own in zip(experiment.tables, each, strict=True)
+    ]
+    inputs = [X, *(path for study in studies for path in study.inputs)]
     if "out" in options:
         check_folder(options["out"], inputs)
     if "save_model" in options:
+        if several:
+            raise InputError("--save-model needs one table to fit on. Run that table on its own.")
         check_writable(options["save_model"], inputs)
 
-    fits, failures = study.fit(effort)
-    record = study.record(fits, failures)
-    predictions = functools.partial(prediction_table, study.dataset, study.schedule.splits, fits)
+    if several:
+        record, predictions = run_several(
+            studies, Judging.of({**options, "test": options["test"] if ranking_test else None}), effort
+        )
+    else:
+        fits, failures = studies[0].fit(effort)
+        record, predictions = studies[0].record(fits, failures), functools.partial(studies[0].predictions, fits)
     try:
         if "save_model" in options:
-            record = _with_saved_model(record, study, options["save_model"])
+            record = _with_saved_model(record, studies[0], options["save_model"])
     finally:
         if "out" in options:
             Result(record, predictions).save(options["out"])
-    for failure in failures:
+    for failure in record.failures:
         warnings.warn(
             f"{failure.learner} failed on split {failure.split}: {failure.error}", RuntimeWarning, stacklevel=2
         )

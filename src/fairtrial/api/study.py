@@ -10,6 +10,7 @@ from fairtrial.analysis.learners import Fits, LearnerComparison
 from fairtrial.analysis.records import Subject, for_each_metric, record_of
 from fairtrial.analysis.scoring import scoring_for
 from fairtrial.checks.duplicates import duplicate_count, duplicate_notices
+from fairtrial.core.digests import digest
 from fairtrial.core.errors import InputError, LearnerError
 from fairtrial.core.judging import Judging
 from fairtrial.core.options import RunOptions
@@ -20,20 +21,25 @@ from fairtrial.experiment.learners import resolve
 from fairtrial.experiment.notices import fitting_notices
 from fairtrial.experiment.scheduling import Effort, carry_out_all
 from fairtrial.experiment.specs import parse_learners
+from fairtrial.files.classes import positive_position
 from fairtrial.files.costs import read_costs
 from fairtrial.files.datasets import load_dataset
-from fairtrial.files.fingerprints import digest
-from fairtrial.files.targets import positive_position
 from fairtrial.metrics.catalogue import wanted_metrics
 from fairtrial.metrics.metric import MetricOptions
 from fairtrial.splits.making import INNER_FOLDS
 from fairtrial.splits.schedule import schedule
+from fairtrial.store.predictions import prediction_table
 
 
 class Study:
     def __init__(self, source: Any, options: RunOptions, folder: Path | None = None) -> None:
         """Reads and checks everything, and fits nothing."""
         self.specs = parse_learners(options.get("learners"), folder)
+        self.inputs = [
+            source,
+            *map(options.get, ("dev_data", "test_data", "cost")),
+            *(spec.extra for spec in self.specs),
+        ]
         self.judging, self.claims = settled(Judging.of(options), [spec.name for spec in self.specs])
         wanted = wanted_metrics(options.get("metrics"), folder)
         self.dataset = dataset = load_dataset(
@@ -105,6 +111,9 @@ class Study:
         ]
         record = record_of(self.subject(), drafts, self.judging, self.claims, notices)
         return dataclasses.replace(record, plan=self.plan_facts(), failures=tuple(failures))
+
+    def predictions(self, fits: Fits) -> Any:
+        return prediction_table(self.dataset, self.schedule.splits, fits)
 
     def subject(self) -> Subject:
         dataset, options = self.dataset, self.scoring.options

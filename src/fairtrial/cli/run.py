@@ -1,6 +1,7 @@
 """`fairtrial run` and `fairtrial demo`."""
 
 import functools
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -19,9 +20,7 @@ from fairtrial.cli.flags import (
 
 
 def run(
-    data: str,
-    /,
-    *,
+    *data: Annotated[str, Parameter(required=True)],
     table: TableFlags | None = None,
     work: WorkFlags | None = None,
     scoring: ScoringFlags | None = None,
@@ -38,13 +37,18 @@ def run(
     ----------
     data
         A table (CSV, TSV, Excel, ARFF, LIBSVM, Parquet, JSONL), or an experiment file (.toml).
+        With several tables, the learners are ranked across them.
     save_model
         Refit the best method on all rows, and write it to this file.
     """
     from fairtrial.api import running
 
     options = keywords(table, work, scoring, judging, reading, output, save_model=save_model)
-    return finish(functools.partial(running.run, data, **options), output, fits=True)
+    return finish(
+        functools.partial(running.run, data[0] if len(data) == 1 else list(map(Path, data)), **options),
+        output,
+        fits=True,
+    )
 
 
 def demo(*, output: OutputFlags | None = None) -> int:

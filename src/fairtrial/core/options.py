@@ -14,6 +14,12 @@ Progress: TypeAlias = Callable[[int, int], None]
 """Called with the number of fits done and the number in all."""
 
 
+class Named(str):
+    """Text from a flag: it names a file or a column, even in a list that could otherwise hold values."""
+
+    __slots__ = ()
+
+
 class JudgingOptions(TypedDict, total=False):
     alpha: float
     adjust: str
@@ -64,6 +70,34 @@ class RunOptions(TableOptions, JudgingOptions, total=False):
     progress: Progress
 
 
+class CompareOptions(ReadingOptions, ScoringOptions, JudgingOptions, total=False):
+    reference: Any
+    by: Any
+    system: str
+    id: Names
+    value: str
+    ignore: Names
+    format: str
+    tokenize: str
+    normalize: str
+    filter: str
+    average: str
+    folds: int
+    unpaired: bool
+    out: Location
+
+
+class RankOptions(ReadingOptions, JudgingOptions, total=False):
+    system: str
+    dataset: str
+    value: str
+    ignore: Names
+    metrics: Names
+    lower_is_better: bool
+    drop_incomplete: bool
+    out: Location
+
+
 Options = TypeVar("Options", bound=Mapping[str, Any])
 
 
@@ -85,3 +119,10 @@ def names(value: Any) -> tuple[str, ...]:
     if value is None:
         return ()
     return (str(value),) if isinstance(value, str | int) else tuple(map(str, value))
+
+
+def mentioned(options: Mapping[str, Any], *keys: str) -> tuple[str, ...]:
+    """Whatever under these keys could be the name of a column."""
+    given = [options.get(key) for key in keys]
+    listed = [entry for value in given for entry in (value[:20] if isinstance(value, list | tuple) else [value])]
+    return tuple(entry for entry in listed if isinstance(entry, str))

@@ -8,17 +8,19 @@ import numpy as np
 
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.dataset import Dataset, Kind
+from fairtrial.core.digests import digest
 from fairtrial.core.errors import InputError, counted, listing
 from fairtrial.core.options import ReadingOptions, TableOptions, names, picked
 from fairtrial.core.plan import Layout
 from fairtrial.core.record import Notice
+from fairtrial.files.classes import encode_classes
 from fairtrial.files.columns import Column, count_missing, read_column
 from fairtrial.files.features import Stack, read_features
-from fairtrial.files.fingerprints import digest, row_fingerprints
+from fairtrial.files.fingerprints import row_fingerprints
 from fairtrial.files.groups import captured, group_codes
 from fairtrial.files.table import Reading, Table
 from fairtrial.files.tables import read_table
-from fairtrial.files.targets import check_target, encode_classes, infer_task
+from fairtrial.files.targets import check_target, infer_task
 from fairtrial.files.weights import checked_weights
 
 _ROLES = ("target", "group", "time", "weight")
@@ -75,6 +77,7 @@ def load_dataset(source: Any, options: TableOptions, extras: Mapping[str, Any] |
         facts["classes"] = dict(zip(classes.names, counts.tolist(), strict=True))
     else:
         facts["target_mean"] = float(column.values[layout.rows].mean())
+    facts["digest"] = digest(fingerprints, layout.groups, layout.times, weights, ends)
     return Dataset(
         main.name,
         task,
@@ -86,7 +89,7 @@ def load_dataset(source: Any, options: TableOptions, extras: Mapping[str, Any] |
         weights,
         stack.row_numbers(),
         fingerprints,
-        digest(fingerprints, layout.groups, layout.times, weights, ends),
+        facts["digest"],
         {learner: rows[f"extra of {learner}"] for learner in extras or {}},
         facts,
         (

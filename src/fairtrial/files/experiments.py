@@ -1,5 +1,6 @@
 """The experiment file: TOML whose keys are the flags' names, with paths relative to the file."""
 
+import os
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,8 +36,17 @@ class Experiment:
     folder: Path | None = None
 
 
-def is_experiment(source: object) -> bool:
-    return isinstance(source, str | Path) and str(source).lower().endswith(".toml")
+def experiment_of(given: Any, *, in_list: bool) -> Experiment:
+    """From an experiment file, one table, or, if `in_list` allows, a list of paths or frames."""
+    several = in_list and isinstance(given, list | tuple) and len(given) > 0
+    several = several and all(isinstance(entry, str | os.PathLike) or hasattr(entry, "columns") for entry in given)
+    sources = list(given) if several else [given]
+    files = [
+        source for source in sources if isinstance(source, str | os.PathLike) and str(source).lower().endswith(".toml")
+    ]
+    if files and len(sources) > 1:
+        raise InputError(f"{files[0]} is an experiment file, which names its own data. Give it alone.")
+    return read_experiment(files[0]) if files else Experiment([(source, {}) for source in sources], {})
 
 
 def read_experiment(path: Location) -> Experiment:

@@ -24,13 +24,6 @@ def row_fingerprints(inputs: Inputs, features: Sequence[str], target: Values) ->
     return np.asarray(pd.util.hash_pandas_object(frame, index=False))
 
 
-def digest(*arrays: Values | None) -> str:
-    found = hashlib.sha256()
-    for array in arrays:
-        found.update(b"-" if array is None else np.ascontiguousarray(array).tobytes())
-    return found.hexdigest()[:12]
-
-
 def _comparable(column: Values) -> "pd.Series":
     if column.dtype.kind == "M":
         column = column.astype("datetime64[us]")

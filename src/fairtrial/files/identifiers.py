@@ -1,26 +1,12 @@
 """Columns that only identify a row. Sorted files make them look like strong predictors."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
 from fairtrial.files.columns import Column
+from fairtrial.files.naming import named_like_id
 
-_ROW_NAMES = re.compile(
-    r"unnamed \d+|(row|sample|record|serial|line|case) ?(no|num|number|names?)|row|index|idx|instant|no|nr|#"
-)
-_ID_WORDS = {"id", "uuid", "guid", "qid"}
 _ENOUGH_ROWS = 10
-
-
-def words_of(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
-
-
-def named_like_id(name: str) -> bool:
-    words = words_of(name)
-    return bool(_ID_WORDS & {*words[:1], *words[-1:]} or _ROW_NAMES.fullmatch(" ".join(words)))
 
 
 def identifies_rows(name: str, column: Column) -> bool:

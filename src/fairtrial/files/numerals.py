@@ -14,6 +14,7 @@ _GROUPED = {
     ".": re.compile(r"[+-]?[1-9][0-9]{0,2}(?:[,'\u2019\s][0-9]{3})+(?:\.[0-9]*)?"),
     ",": re.compile(r"[+-]?[1-9][0-9]{0,2}(?:[.'\u2019\s][0-9]{3})+(?:,[0-9]*)?"),
 }
+_ORNAMENT = re.compile(r"(?<=[\d%*\s])(?:(?:±|\+/?-|\$?\\pm\$?) ?[\d.,]+ ?%?|\(±? ?[\d.,]+ ?%?\))[\s*]*$|[*†]")
 
 
 def parse_number(text: str, decimal: str = ".") -> float | None:
@@ -32,6 +33,11 @@ def parse_number(text: str, decimal: str = ".") -> float | None:
     if not _PLAIN.fullmatch(digits):
         return None
     return float(digits) / 100 if dressed[3] == "%" else float(digits)
+
+
+def bare_score(text: str) -> str:
+    """A score as papers print it, without its bold marks, stars and spread: **0.81** ± 0.02."""
+    return _ORNAMENT.sub("", text).strip()
 
 
 def is_number(text: str) -> bool:

@@ -39,14 +39,10 @@ def table_from_bytes(data: bytes, name: str, reading: Reading) -> Table:
 
 
 def table_from_text(text: Text, reading: Reading) -> Table:
-    for recognises, read in ((is_arff, read_arff), (is_libsvm, read_libsvm), (is_json, _read_json)):
+    for recognises, read in ((is_arff, read_arff), (is_libsvm, read_libsvm), (Text.is_json, _read_json)):
         if recognises(text):
             return read(text, reading)
     return read_delimited(text, reading)
-
-
-def is_json(text: Text) -> bool:
-    return "".join(text.content[:200].split()).startswith(('{"', '[{"'))
 
 
 def _read_json(text: Text, reading: Reading) -> Table:

@@ -1,28 +1,17 @@
-"""The target column: which task it implies, and its classes."""
-
-from dataclasses import dataclass
+"""The target column: which task it implies."""
 
 import numpy as np
 import pandas as pd
 
-from fairtrial.core.arrays import Ints, Values
+from fairtrial.core.arrays import Values
 from fairtrial.core.dataset import Task
 from fairtrial.core.errors import InputError, choose, counted
 from fairtrial.core.labels import label_text
 from fairtrial.core.record import Notice
 from fairtrial.files.columns import read_column
-from fairtrial.files.numerals import parse_number
 from fairtrial.files.table import Table
 
 _FEW_VALUES = 30
-
-
-@dataclass(frozen=True, eq=False)
-class Classes:
-    labels: Values
-    """Whole numbers or booleans where all labels are such, and else text: what learners are given."""
-    names: tuple[str, ...]
-    codes: Ints
 
 
 def infer_task(table: Table, target: str, asked: str | None) -> tuple[Task, list[Notice]]:
@@ -53,22 +42,6 @@ def infer_task(table: Table, target: str, asked: str | None) -> tuple[Task, list
     return task, [Notice("task-guessed", message)]
 
 
-def encode_classes(texts: Values) -> Classes:
-    """From labels in their one spelling. They are ordered as scikit-learn orders them."""
-    codes, distinct = pd.factorize(texts)
-    if set(distinct) <= {"True", "False"}:
-        labels = np.array([text == "True" for text in distinct])
-    elif all(
-        len(text) < 16 and parse_number(text) is not None and text.lstrip("-").isdecimal() and str(int(text)) == text
-        for text in distinct
-    ):
-        labels = np.array([int(text) for text in distinct])
-    else:
-        labels = np.array(list(distinct), dtype=str)
-    order = np.argsort(labels, kind="stable")
-    return Classes(labels[order], tuple(map(label_text, labels[order])), np.argsort(order)[codes])
-
-
 def check_target(values: Values, task: Task, place: str) -> None:
     distinct = pd.unique(values)
     if len(distinct) < 2:
@@ -83,13 +56,3 @@ def check_target(values: Values, task: Task, place: str) -> None:
             f"{place} has {len(distinct):,} different labels in {counted(len(values), 'row')}, too many to be "
             "classes. Check --target, or pass --task regression if it is a quantity."
         )
-
-
-def positive_position(names: tuple[str, ...], codes: Ints, asked: object | None) -> int | None:
-    """The class asked for; of two, by default the rarer, and the second if they are as common."""
-    if asked is not None:
-        return names.index(choose(label_text(asked), names, "--positive: there is no class"))
-    if len(names) != 2:
-        return None
-    counts = np.bincount(codes, minlength=2)
-    return int(counts[1] <= counts[0])

@@ -41,6 +41,9 @@ class Text:
         """The lines that are not blank."""
         return ((number, line) for number, line in enumerate(self.lines(), 1) if line.strip())
 
+    def is_json(self) -> bool:
+        return re.match(r'\s*+(\[\s*+)?\{\s*+"', self.content) is not None
+
     def json_lines(self) -> Iterator[tuple[int, dict[str, Any]]]:
         for number, line in self.numbered():
             value = parse_json(line, f"{self.name}, line {number}")

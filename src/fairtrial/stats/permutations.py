@@ -46,12 +46,16 @@ def permutation_test(
     first, second = sample(a, "a", least=2), sample([] if b is None else b, "b", least=2)
     pool = np.concatenate([first, second])
     pool -= pool.mean()
-    size = min(len(first), len(second))
-    exact = len(pool) < 400 and size <= EXACT_UNITS and math.comb(len(pool), size) <= 2**EXACT_UNITS
+    exact = few_deals(len(first), len(second))
     deals = _every_deal(pool, len(first)) if exact else _random_deals(pool, resamples, rng)
     observed = float(_welch(pool[None], len(first))[0])
     p = _p((_welch(deal, len(first)) for deal in deals), observed, max(1, abs(observed)), side, exact)
     return Inference(float(first.mean() - second.mean()), p)
+
+
+def few_deals(first: int, second: int) -> bool:
+    """Whether two independent samples of these sizes are dealt in every way."""
+    return min(first, second) <= EXACT_UNITS and math.comb(first + second, first) <= 2**EXACT_UNITS
 
 
 def _p(draws: Iterable[Floats], observed: float, scale: float, side: str, exact: bool) -> float:

@@ -6,8 +6,12 @@ from numpy.typing import ArrayLike
 from fairtrial.core.arrays import Floats
 from fairtrial.core.judging import checked_alternative
 from fairtrial.stats.inference import Inference
+from fairtrial.stats.permutations import permutation_test
 from fairtrial.stats.proportions import binomial_p
 from fairtrial.stats.samples import differences, midranks
+
+_ENUMERATED = 13
+"""SciPy also tries every sign up to here, but takes a second for it where there are ties."""
 
 
 def sign_test(a: ArrayLike, b: ArrayLike | None = None, *, alternative: str = "two-sided") -> Inference:
@@ -31,8 +35,6 @@ def wilcoxon(a: ArrayLike, b: ArrayLike | None = None, *, alternative: str = "tw
     >>> wilcoxon([3, 1, 4, -2, 5]).statistic
     13.0
     """
-    from scipy import stats
-
     side = checked_alternative(alternative)
     gaps = differences(a, b)
     ranks = signed_ranks(gaps)
@@ -40,7 +42,11 @@ def wilcoxon(a: ArrayLike, b: ArrayLike | None = None, *, alternative: str = "tw
     if len(np.unique(ranks[ranks != 0])) <= 1:
         # Equal ranks of one sign, or none at all: the exact answer is the sign test's.
         p = sign_test(gaps, alternative=side).p
+    elif len(gaps) <= _ENUMERATED:
+        p = permutation_test(ranks, alternative=side).p
     else:
+        from scipy import stats
+
         p = max(float(stats.wilcoxon(gaps, zero_method="zsplit", alternative=side).pvalue), np.spacing(0.0))
     return Inference(float(np.median(gaps)), p, statistic=rank_sum)
 

@@ -1,6 +1,8 @@
 """The result folder: result.json, and the held-out predictions of a run."""
 
+import contextlib
 import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -42,6 +44,15 @@ def save_result(folder: Location, record: Record, predictions: Any = None) -> Pa
 def result_file(path: Location) -> Path:
     place = Path(path).expanduser()
     return place / RESULT if place.is_dir() else place
+
+
+def is_result(path: Location) -> bool:
+    place = Path(path).expanduser()
+    if not place.is_file():
+        return place.is_dir()
+    with contextlib.suppress(OSError), place.open("rb") as file:
+        return re.match(rb'\s*\{\s*"format"\s*:\s*\d+\s*,\s*"kind"', file.read(200)) is not None
+    return False
 
 
 def load_record(path: Location) -> Record:

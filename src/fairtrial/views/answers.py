@@ -78,7 +78,7 @@ def sentence(pair: Pair, metric: Comparison, record: Record, *, spell_out: bool 
         return f"No verdict on {pair.a} and {pair.b} ({gap}): {pair.note}."
     ranked = metric.systems[0].rank is not None
     if ranked:
-        evidence = f"{pair.wins} wins, {pair.ties} ties, {pair.losses} losses"
+        evidence = f"won {pair.wins}, tied {pair.ties}, lost {pair.losses}"
     else:
         evidence = f"{level(record.alpha) + ' interval ' if spell_out else ''}{span(pair.low, pair.high, places, '+')}"
     p = pair.p_equivalence if pair.verdict == "equivalent" else pair.p_adjusted

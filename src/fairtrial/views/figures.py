@@ -9,7 +9,10 @@ from fairtrial.core.record import Comparison, Pair, System
 def decimals(comparison: Comparison) -> int:
     errors = [system.se for system in comparison.systems if system.se]
     sizes = [abs(system.score) / 100 for system in comparison.systems if system.score]
-    return _places(statistics.median(errors or sizes or [0.01]))
+    usual = _places(statistics.median(errors or sizes or [0.01]))
+    # Paired scores can be told apart more finely than either is known.
+    paired = [pair.se for pair in comparison.pairs if pair.se]
+    return usual + (bool(paired) and _places(statistics.median(paired)) > usual)
 
 
 def _places(se: float) -> int:
@@ -34,9 +37,8 @@ def score_with_interval(system: System, places: int) -> str:
 
 
 def pair_decimals(pair: Pair, comparison: Comparison) -> int:
-    """A paired difference can be known far more finely than either score."""
     usual = decimals(comparison)
-    return max(usual, min(_places(pair.se), usual + 2)) if pair.se else usual
+    return max(usual, min(_places(pair.se), usual + 1)) if pair.se else usual
 
 
 def p_value(p: float | None, alpha: float) -> str:

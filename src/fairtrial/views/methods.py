@@ -1,11 +1,13 @@
 """What was done, in words: the data, the plan, the tuning and the test."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from fairtrial.core.errors import counted, listing
 from fairtrial.core.record import Comparison, Record
+from fairtrial.views.figures import p_statement
 
 TEST_NAMES = {
     "corrected-t": "corrected t-test",
@@ -19,6 +21,7 @@ TEST_NAMES = {
     "nemenyi": "Nemenyi test",
     "none": "no test",
 }
+INTERVAL_NAMES = {"wilson": "Wilson and Tango", "delong": "DeLong", "corrected-t": "corrected t"}
 ADJUSTMENT_NAMES = {
     "holm": "Holm",
     "bonferroni": "Bonferroni",
@@ -33,6 +36,8 @@ def scope(record: Record) -> str:
         return "This speaks of the methods in general, on data sets like these."
     if record.about == "method":
         return "This speaks of the methods, trained and tested on data like this."
+    if "runs" in record.data:
+        return "This speaks of these systems on items like these, allowing for their variation between runs."
     if record.kind == "run":
         return "With one split, this speaks of these fitted models on test rows like these, not of the methods."
     return "This speaks of these models on items like these, not of the methods that made them."
@@ -53,6 +58,35 @@ def table_words(data: Mapping[str, Any], groups: int | None) -> str:
     if constant := [f'"{entry["column"]}"' for entry in data["dropped"] if entry["reason"] == "constant"]:
         text += f" Left out as constant: {listing(constant, 5)}."
     return text + (f' Scores are weighted by "{data["weight"]}".' if "weight" in data else "")
+
+
+def outputs_words(record: Record) -> str:
+    data = record.data
+    if "folds" in data:
+        return (
+            f"{record.n} scores for each system, from splits that test on "
+            f"{data.get('test_share', 1 / data['folds']):.0%} of the rows."
+        )
+    text = counted(record.n, {"conll": "sentence", "trec": "topic"}.get(data["format"], "item"))
+    text += f" in {counted(record.groups, 'group')}" if record.groups else ""
+    text += " in independent samples" if data.get("unpaired") else ""
+    parts = [text + (f", read as {data['format']}" if data["format"] != "values" else "")]
+    parts += [f"{data['tasks']} tasks, averaged by {data.get('average', 'item')}"] if "tasks" in data else []
+    parts += [counted(data["references"], "reference")] * (data["references"] > 1)
+    parts += [f"{key} {data[key]}" for key in ("tokenize", "normalize") if data.get(key, "none") != "none"]
+    parts += [f'positive class "{data["positive"]}"'] if "positive" in data else []
+    parts += [f"{count} runs of {name}" for name, count in data.get("runs", {}).items()]
+    return "; ".join(parts + ["weighted"] * ("weighted" in data)) + "."
+
+
+def omnibus_words(record: Record) -> str:
+    omnibus = record.metrics[0].omnibus
+    assert omnibus is not None
+    f = "infinite" if omnibus.f is None or math.isinf(omnibus.f) else f"{omnibus.f:.2f}"
+    return (
+        f"Friedman chi2 = {omnibus.chi2:.2f}, Iman-Davenport F = {f}, {p_statement(omnibus.p, record.alpha)}; "
+        f"Nemenyi's critical difference is {omnibus.critical_difference:.2f} ranks."
+    )
 
 
 def plan_words(plan: Mapping[str, Any], data: Mapping[str, Any]) -> str:

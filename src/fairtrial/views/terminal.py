@@ -6,7 +6,17 @@ from fairtrial.core.errors import counted
 from fairtrial.core.record import Record
 from fairtrial.views.answers import answer, joined
 from fairtrial.views.layout import paragraph
-from fairtrial.views.methods import choices, plan_words, scope, table_words, test_words
+from fairtrial.views.methods import (
+    INTERVAL_NAMES,
+    choices,
+    omnibus_words,
+    outputs_words,
+    plan_words,
+    scope,
+    table_words,
+    test_words,
+)
+from fairtrial.views.parts import part_tables
 from fairtrial.views.scores import legend, score_tables
 
 
@@ -14,8 +24,9 @@ def render(record: Record) -> str:
     blocks = [
         [paragraph(sentence, "  ") for sentence in answer(record)],
         ["\n\n".join(score_tables(record.metrics, record)), legend(record)],
+        part_tables(record),
         [paragraph(text, "  ") for text in troubles(record)],
-        [paragraph(text, "  ") for text in _account(record)],
+        [paragraph(text, "  ") for text in [*_ACCOUNTS[record.kind](record), scope(record)]],
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
@@ -28,7 +39,7 @@ def troubles(record: Record) -> Iterator[str]:
         yield f"warning ({notice.code}): {notice.message}"
 
 
-def _account(record: Record) -> Iterator[str]:
+def _run(record: Record) -> Iterator[str]:
     data = record.data
     yield f"Data: {table_words(data, record.groups)}"
     yield f"Plan: {'; '.join(filter(None, [plan_words(record.plan, data), test_words(record)]))}."
@@ -42,4 +53,23 @@ def _account(record: Record) -> Iterator[str]:
             f"{counted(model['rows'], 'row')}.{tied} "
             "The score describes the method, not that one model."
         )
-    yield scope(record)
+
+
+def _compare(record: Record) -> Iterator[str]:
+    yield f"Data: {outputs_words(record)}"
+    intervals = dict.fromkeys(
+        INTERVAL_NAMES.get(metric.interval, metric.interval) for metric in record.metrics if metric.interval
+    )
+    if parts := list(filter(None, [test_words(record), f"{' and '.join(intervals)} intervals" * bool(intervals)])):
+        yield f"Method: {'; '.join(parts)}."
+
+
+def _rank(record: Record) -> Iterator[str]:
+    yield f"Data: {counted(record.n, 'data set')}, from {record.data['source']}."
+    if record.datasets:
+        yield f"Plan: {plan_words(record.datasets[0].plan, record.datasets[0].data)}, on each."
+    yield f"Method: {test_words(record)}."
+    yield omnibus_words(record)
+
+
+_ACCOUNTS = {"run": _run, "compare": _compare, "rank": _rank}

@@ -1,0 +1,71 @@
+"""`fairtrial compare`."""
+
+import functools
+from dataclasses import dataclass
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from fairtrial.cli.finishing import finish
+from fairtrial.cli.flags import DATA, JudgingFlags, OutputFlags, ReadingFlags, ScoringFlags, Several, keywords
+from fairtrial.core.options import Named
+
+
+@Parameter(name="*", group=DATA)
+@dataclass(frozen=True, kw_only=True)
+class InputFlags:
+    reference: Annotated[Several, Parameter(name="--ref")] = None
+    """A file of references, gold tags or qrels, or a column of true values. Repeatable."""
+    group: str | None = None
+    """COLUMN, FILE or FILE:N: the document or speaker of each item. Groups are resampled whole."""
+    group_pattern: str | None = None
+    """Take the group from this expression's first capture, in --group or else in the id."""
+    by: str | None = None
+    """COLUMN, FILE or FILE:N: repeat the comparison for each domain or task."""
+    system: str | None = None
+    """In a long table, the column of system names."""
+    id: Several = None
+    """The column that identifies an item. Repeatable."""
+    value: str | None = None
+    """The column of outputs or scores."""
+    ignore: Several = None
+    """A column that is no system. Repeatable."""
+    format: str | None = None
+    """lines, id-text, trn, conll, table, lm-eval, inspect or trec. Normally recognised."""
+    tokenize: str | None = None
+    """For BLEU: 13a (the default), intl, zh, char, none, ja-mecab, ko-mecab, flores101 or flores200."""
+    normalize: str | None = None
+    """For text: none (the default), case (the default for trn) or squad."""
+    filter: str | None = None
+    """One filter of lm-evaluation-harness logs."""
+    average: str | None = None
+    """Over several tasks, let each item (the default) or each task count the same."""
+    folds: int | None = None
+    """The rows are the folds of (repeated) K-fold cross-validation."""
+    unpaired: bool | None = None
+    """The systems were tested on independent samples."""
+
+
+def compare(
+    *files: Annotated[str, Parameter(required=True)],
+    inputs: InputFlags | None = None,
+    scoring: ScoringFlags | None = None,
+    judging: JudgingFlags | None = None,
+    reading: ReadingFlags | None = None,
+    output: OutputFlags | None = None,
+) -> int:
+    """Compare finished systems: is one really better on this test set?
+
+    Example: fairtrial compare old.txt new.txt --ref ref.txt --metric bleu
+
+    Parameters
+    ----------
+    files
+        Outputs, per-item scores or logs, as FILE or NAME=FILE. A repeated NAME gives runs of one system.
+    """
+    from fairtrial.api import comparing
+
+    options = keywords(inputs, scoring, judging, reading, output)
+    if "reference" in options:
+        options["reference"] = list(map(Named, options["reference"]))
+    return finish(functools.partial(comparing.compare, list(files), **options), output)

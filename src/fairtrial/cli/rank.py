@@ -1,0 +1,50 @@
+"""`fairtrial rank`."""
+
+import functools
+from dataclasses import dataclass
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from fairtrial.cli.finishing import finish
+from fairtrial.cli.flags import DATA, JudgingFlags, OutputFlags, ReadingFlags, Several, keywords
+
+
+@Parameter(name="*", group=DATA)
+@dataclass(frozen=True, kw_only=True)
+class ScoreFlags:
+    system: str | None = None
+    """In a long table, the column of system names."""
+    dataset: str | None = None
+    """The column of data set names."""
+    value: str | None = None
+    """In a long table, the column of scores. Repeats are averaged."""
+    ignore: Several = None
+    """A column that is no system. Repeatable."""
+    metrics: Annotated[Several, Parameter(name="--metric")] = None
+    """Which metric of saved results to rank on, or what to call a table's scores."""
+    lower_is_better: bool | None = None
+    """The scores are errors or costs."""
+    drop_incomplete: bool | None = None
+    """Leave out data sets on which a system has no score."""
+
+
+def rank(
+    *tables: Annotated[str, Parameter(required=True)],
+    scores: ScoreFlags | None = None,
+    judging: JudgingFlags | None = None,
+    reading: ReadingFlags | None = None,
+    output: OutputFlags | None = None,
+) -> int:
+    """Rank systems across many data sets: is a method better in general?
+
+    Example: fairtrial rank accuracy.csv --margin 0.01
+
+    Parameters
+    ----------
+    tables
+        Tables with a row for each data set and a column for each system, long tables, or saved results.
+    """
+    from fairtrial.api import ranking
+
+    return finish(functools.partial(ranking.rank, list(tables), **keywords(scores, judging, reading, output)), output)

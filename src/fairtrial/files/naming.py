@@ -1,0 +1,29 @@
+"""What the name of a column or row says about it."""
+
+import re
+
+_ROW_NAMES = re.compile(
+    r"unnamed \d+|(row|sample|record|serial|line|case) ?(no|num|number|names?)|row|index|idx|instant|no|nr|#"
+)
+_ID_WORDS = {"id", "uuid", "guid", "qid"}
+_COUNTERS = {"fold", "repeat", "repetition", "split", "seed", "run", "iteration", "epoch", "trial"}
+_SUMMARY = re.compile(
+    r"((overall|macro|micro) )?(mean|average|avg|median|total|std|stdev|sd|overall)( (rank|score|accuracy|dev))?s?"
+)
+
+
+def words_of(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def named_like_id(name: str) -> bool:
+    words = words_of(name)
+    return bool(_ID_WORDS & {*words[:1], *words[-1:]} or _ROW_NAMES.fullmatch(" ".join(words)))
+
+
+def named_like_counter(name: str) -> bool:
+    return " ".join(words_of(name)) in _COUNTERS
+
+
+def named_like_summary(name: str) -> bool:
+    return _SUMMARY.fullmatch(" ".join(words_of(name))) is not None

@@ -1,0 +1,1 @@
+"""Outputs of finished systems, read as their tools write them and lined up item by item."""

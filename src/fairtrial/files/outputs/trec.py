@@ -1,0 +1,58 @@
+"""TREC runs (topic Q0 document rank score tag) and qrels (topic 0 document grade)."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from fairtrial.core.errors import InputError
+from fairtrial.files.cells import on_lines
+from fairtrial.files.numerals import is_number
+from fairtrial.files.outputs.source import OUTPUT, Source
+from fairtrial.files.text import Text
+
+
+def is_run(head: list[str]) -> bool:
+    rows = list(map(str.split, head))
+    return sum(len(row) == 6 and row[1].upper() in ("Q0", "0") and is_number(row[4]) for row in rows) >= 0.66 * len(
+        rows
+    )
+
+
+def read_trec(text: Text, *, qrels: bool) -> Source:
+    """Each topic maps its documents to their scores, or to their grades."""
+    width, value, form = (4, 3, "topic 0 document grade") if qrels else (6, 4, "topic Q0 document rank score tag")
+    topics: dict[str, dict[str, float]] = {}
+    starts = []
+    for number, line in text.numbered():
+        row = line.split()
+        if row[0].startswith("#"):
+            continue
+        try:
+            score = float(row[value]) if len(row) == width else math.nan
+        except ValueError:
+            score = math.nan
+        if not math.isfinite(score):
+            raise InputError(f'{text.name}, line {number} should read "{form}". Mend the line.')
+        if row[0] not in topics:
+            topics[row[0]] = {}
+            starts.append(number)
+        if row[2] in topics[row[0]]:
+            raise InputError(
+                f"{text.name}, line {number} lists document {row[2]} again for topic {row[0]}. Keep one line."
+            )
+        topics[row[0]][row[2]] = score
+    return Source(
+        text.name,
+        "trec",
+        {OUTPUT: on_lines(list(topics.values()), text.name, starts)},
+        list(topics),
+        notices=text.notices,
+    )
+
+
+def ranking(scores: Mapping[str, float]) -> list[str]:
+    """As trec_eval orders: by score in single precision, whatever the rank column says, then by name, downwards."""
+    with np.errstate(over="ignore"):
+        single = np.array(list(scores.values()), dtype=np.float32).tolist()
+    return [document for _, document in sorted(zip(single, scores, strict=True), reverse=True)]
