@@ -13,14 +13,23 @@ def run(table, learners="baseline,linear:C=1,knn:k=1", **options):
     return fairtrial.run(table, target="relapse", learners=learners, jobs=1, **options)
 
 
-def test_pairs_follow_nadeau_and_bengio_and_holm(visits):
-    result = run(visits)
-    found = systems(result)
+@pytest.mark.parametrize(("test", "strength"), [("corrected-t", 1), (None, 1.5)])
+def test_pairs_follow_nadeau_and_bengio_and_holm(visits, test, strength):
+    result = run(visits, test=test)
+    found, rows = systems(result), result.to_frame("predictions").query("repeat == 1")
+    right = rows.assign(right=1.0 * (rows.truth == rows.prediction)).pivot(
+        index="row", columns="learner", values="right"
+    )
     for entry in metric(result)["pairs"]:
         gaps = np.subtract(found[entry["a"]]["split_scores"], found[entry["b"]]["split_scores"])
-        posterior = stats.t(24, gaps.mean(), gaps.std(ddof=1) * np.sqrt(1 / 25 + 1 / 4))
-        assert (entry["low"], entry["high"]) == pytest.approx(posterior.interval(0.95))
-        assert entry["p"] == pytest.approx(2 * posterior.cdf(0))
+        variance = gaps.var(ddof=1) * (1 / 25 + strength / 4)
+        if test is None:
+            # The variance between classes, which stratified folds do not show.
+            lead = right[entry["a"]] - right[entry["b"]]
+            variance += lead.groupby(visits.relapse.to_numpy()).transform("mean").var(ddof=0) / 120
+        posterior = stats.t(24, gaps.mean(), np.sqrt(variance))
+        assert (entry["low"], entry["high"]) == pytest.approx(posterior.interval(0.95), rel=1e-4)
+        assert entry["p"] == pytest.approx(2 * posterior.cdf(0), rel=1e-4)
     adjusted = multipletests([entry["p"] for entry in metric(result)["pairs"]], method="holm")[1]
     assert [entry["p_adjusted"] for entry in metric(result)["pairs"]] == pytest.approx(adjusted)
     assert [entry["verdict"] == "better" for entry in metric(result)["pairs"]] == list(adjusted < 0.05)
@@ -81,7 +90,7 @@ def test_time_is_tested_over_blocks_and_not_over_rows(visits, plan, blocks):
 
 def test_a_perfect_learner_beats_the_baseline_though_no_split_differs():
     table = pd.DataFrame({"x": np.repeat([0.1, 0.9], 50), "relapse": np.repeat(["no", "yes"], 50)})
-    result = run(table, "baseline,tree:leaf=1", plan=5)
+    result = run(table, "baseline,tree:leaf=1", plan=5, test="corrected-t")
     assert (pair(result)["verdict"], pair(result)["p"]) == ("better", pytest.approx(2 * 0.5**50))
     assert systems(result)["tree:leaf=1"]["low"] == pytest.approx(
         stats.binomtest(100, 100).proportion_ci(method="wilson").low

@@ -1,5 +1,6 @@
 """Results of `run` on single tables, as scores on many data sets."""
 
+import dataclasses
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -83,8 +84,11 @@ def ranking_record(
         "data": digest(*(part for table in tables.values() for part in (table.systems, table.scores))),
         "better": "higher" if measure.higher_is_better else "lower",
     }
-    return with_cliques(
+    record = with_cliques(
         record_of(
             Subject("rank", "general", len(first.datasets), None, data, fixed_by), drafts, judging, claims, notices
         )
+    )
+    return dataclasses.replace(
+        record, details={"scores": dict(zip(first.systems, first.scores.T.tolist(), strict=True))}
     )

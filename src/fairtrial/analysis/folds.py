@@ -16,9 +16,12 @@ from fairtrial.core.record import Comparison, Notice, System
 from fairtrial.stats.bayes import t_posterior
 from fairtrial.stats.inference import Inference, student
 from fairtrial.stats.samples import differences
-from fairtrial.stats.t_tests import corrected_se, five_by_two_f
+from fairtrial.stats.t_tests import corrected_se, five_by_two_f, halves_se
 
 MOST_BLOCKS = 10
+USUAL_TEST = "corrected-t:1.5"
+"""The correction for overlap, half as large again: at 1 it is too eager for unstable learners such as 1-NN.
+Chosen in docs/calibration.md. Five splits or fewer have so few degrees of freedom that they need no more."""
 
 
 @dataclass(frozen=True)
@@ -30,23 +33,36 @@ class Folds:
     test_share: float
     in_time: bool = False
     groups: int | None = None
+    halves: bool = False
 
     def test(self, judging: Judging) -> str:
+        if self.halves:
+            return "conservative"
         if self.in_time:
             return judging.test_among(("t", "wilcoxon", "sign", "permutation"), "a plan in time")
+        if judging.test is None:
+            return USUAL_TEST if self.repeats * self.folds > 5 else "corrected-t"
         test = judging.test_among(("corrected-t", "t", "5x2", "wilcoxon", "sign", "permutation"), "scores on folds")
         if test == "5x2" and (self.repeats, self.folds) != (5, 2):
             raise InputError("--test 5x2 needs 5 repeats of 2 folds. Use --plan 5x2, or another test.")
         return test
 
-    def mean(self, values: Floats, alpha: float, *, corrected: bool = True) -> Inference:
+    def mean(self, values: Floats, alpha: float, test: str, hidden: Floats | float = 0) -> Inference:
+        """With the corrected standard error, unless `test` is the plain t. `hidden` are further parts of it."""
         units = values
         if self.in_time and len(values) > MOST_BLOCKS:
             # Short neighbouring blocks are too much alike to count as independent.
             units = np.array([block.mean() for block in np.array_split(values, MOST_BLOCKS)])
-        se = corrected_se(units, self.test_share if corrected and not self.in_time else 0)
-        df = min(len(units), self.groups or math.inf) - 1
-        return student(float(values.mean()), se, df=df, alpha=alpha)
+        share = 0 if test == "t" or self.in_time else self.test_share
+        se, df = corrected_se(units, share, float(test.partition(":")[2] or 1)), len(units) - 1
+        if self.halves:
+            se, df = halves_se(values.reshape(self.repeats, 2, -1).mean(axis=2)), self.repeats
+        return student(
+            float(values.mean()),
+            math.hypot(se, float(np.linalg.norm(hidden))),
+            df=min(df, (self.groups or math.inf) - 1),
+            alpha=alpha,
+        )
 
 
 @dataclass(frozen=True)
@@ -59,22 +75,28 @@ class Measure:
 
 
 def compare_folds(
-    measure: Measure, scores: Mapping[str, Floats], folds: Folds, judging: Judging, absent: Sequence[System] = ()
+    measure: Measure,
+    scores: Mapping[str, Floats],
+    folds: Folds,
+    judging: Judging,
+    absent: Sequence[System] = (),
+    hidden: Mapping[str, Floats] | None = None,
 ) -> Draft:
-    test = folds.test(judging)
+    test, unseen = folds.test(judging), hidden or dict.fromkeys(scores, np.zeros(1))
+    valid = test.startswith(("corrected-t", "conservative"))
 
     def system(name: str) -> System:
-        found = folds.mean(scores[name], judging.alpha)
+        found = folds.mean(scores[name], judging.alpha, test if valid else "corrected-t", unseen[name])
         return dataclasses.replace(
             scored(name, found.interval(), measure.bounds), split_scores=tuple(scores[name].tolist())
         )
 
     def pair(a: str, b: str) -> Contrast:
         gaps = differences(scores[a], scores[b])
-        spread, parts, other = folds.mean(gaps, judging.alpha, corrected=test != "t"), gaps, None
+        spread, parts, other = folds.mean(gaps, judging.alpha, test, unseen[a] - unseen[b]), gaps, None
         if test == "5x2":
             other = five_by_two_f(gaps)
-        elif test not in ("corrected-t", "t"):
+        elif not valid and test != "t":
             other, parts = on_differences(test, gaps, judging)
         found = contrast(
             (a, b), spread, judging, test=other, direction=float(parts.sum()), influence=parts - parts.mean()
@@ -87,15 +109,21 @@ def compare_folds(
 
     systems = best_first([*map(system, scores), *absent], measure.higher_is_better)
     comparison = Comparison(
-        measure.name, measure.higher_is_better, test, systems, (), (), "t" if folds.in_time else "corrected-t"
+        measure.name,
+        measure.higher_is_better,
+        test,
+        systems,
+        (),
+        (),
+        "t" if folds.in_time or folds.halves else "corrected-t",
     )
-    notices = [] if folds.in_time or test == "corrected-t" else [too_eager(test)]
+    notices = [] if folds.in_time or valid else [too_eager(test)]
     return Draft(comparison, [pair(a, b) for a, b in pairs_of(systems, judging.baseline)], notices)
 
 
 def too_eager(test: str) -> Notice:
     message = (
         f"--test {test} is too eager here: the splits share training rows, so it finds winners among equals "
-        "far more often than alpha allows. The default, corrected-t, allows for that."
+        "far more often than alpha allows. The default test allows for that."
     )
     return Notice("eager-test", message)

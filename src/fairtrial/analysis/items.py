@@ -225,6 +225,12 @@ class ItemComparison:
                 f"With one run of {listing(single, 4)}, its variation from seed to seed is unknown and counts as none."
             )
             found.append(Notice("single-run", message))
+        if two := [name for name, own in self._runs.items() if len(own) == 2]:
+            message = (
+                f"With two runs of {listing(two, 4)}, the interval of its own score may be too narrow. "
+                "Three are enough."
+            )
+            found.append(Notice("few-runs", message))
         if self._judging.resamples and self._drew_swaps and self._swaps > self._asked:
             message = (
                 f"--resamples {self._asked} could not reach a verdict on so many pairs; {self._swaps:,} were drawn."

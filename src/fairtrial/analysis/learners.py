@@ -8,11 +8,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from fairtrial.analysis.drafts import Contrast, Draft, best_first, identical, pairs_of, unscored, untested
-from fairtrial.analysis.folds import MOST_BLOCKS, Folds, Measure, compare_folds, too_eager
+from fairtrial.analysis.folds import MOST_BLOCKS, USUAL_TEST, Folds, Measure, compare_folds, too_eager
 from fairtrial.analysis.items import compare_items, evidence_of
 from fairtrial.analysis.panels import Sampling
 from fairtrial.analysis.reliability import FEW_GROUPS, few_groups
-from fairtrial.core.arrays import Ints
+from fairtrial.analysis.stratification import class_share_influence
+from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.dataset import Dataset
 from fairtrial.core.errors import InputError
 from fairtrial.core.items import Fit, Items
@@ -46,7 +47,12 @@ class LearnerComparison:
             else unit_count(layout, layout.rows if layout.test is None else np.concatenate([layout.rows, layout.test]))
         )
         self._folds = Folds(
-            plan.repeats, plan.folds, tested / len(self._splits) / len(layout.rows), self._in_time, self.groups
+            plan.repeats,
+            plan.folds,
+            tested / len(self._splits) / len(layout.rows),
+            self._in_time,
+            self.groups,
+            plan.kind == "halves",
         )
 
     def check(self, metric: Metric | Measure, judging: Judging) -> None:
@@ -70,7 +76,12 @@ class LearnerComparison:
             draft = self._resource(metric, fits, judging)
         elif self._pooled:
             _, sampling = self._held_out(range(len(self._splits)))
-            draft = self._on_rows(metric, {name: [_joined(own)] for name, own in fits.items()}, sampling, judging)
+            draft = self._on_rows(
+                metric,
+                {name: [Items.joined([fit.items for fit in own])] for name, own in fits.items()},
+                sampling,
+                judging,
+            )
         else:
             draft = self._on_splits(metric, fits, judging)
 
@@ -116,6 +127,8 @@ class LearnerComparison:
             return compare_items(metric, evidence, sampling, judging)
         allowed = ("t", "permutation") if self._in_time else ("corrected-t", "t")
         test = judging.test_among(allowed, "a plan in time" if self._in_time else "leave-one-out")
+        if ":" in test:
+            raise InputError(f"--test {test} is for folds. With leave-one-out, use corrected-t.")
         eager = test == "t" and not self._in_time
         sampling = dataclasses.replace(sampling, overlap=1.0) if eager else sampling
         draft = compare_items(
@@ -141,7 +154,14 @@ class LearnerComparison:
             except UndefinedScoreError as why:
                 absent.append(unscored(name, metric.name, f"on split {len(found) + 1}, {why}" if found else str(why)))
         measure = Measure(metric.name, metric.higher_is_better, metric.bounds)
-        draft = compare_folds(measure, scores, self._folds, judging, [system for system, _ in absent])
+        draft = compare_folds(
+            measure,
+            scores,
+            self._folds,
+            judging,
+            [system for system, _ in absent],
+            self._hidden(metric, {name: fits[name] for name in scores}, judging),
+        )
         systems = tuple(self._with_row_noise(system, metric, judging.alpha) for system in draft.comparison.systems)
         contrasts = [
             self._by_rows(c, metric, fits, judging) if c.pair.se == 0 and c.pair.diff else c for c in draft.contrasts
@@ -151,6 +171,23 @@ class LearnerComparison:
             contrasts,
             [*draft.notices, *(notice for _, notice in absent)],
         )
+
+    def _hidden(self, metric: Metric, fits: Fits, judging: Judging) -> dict[str, Floats] | None:
+        """A published test that is asked for by name stays as published."""
+        if (
+            self._dataset.layout.classes is None
+            or self._in_time
+            or judging.test not in (None, "conservative", USUAL_TEST)
+        ):
+            return None
+        numbers = self._one_pass()
+        rows, sampling = self._held_out(numbers)
+        # A subsample tests only some of the rows, while the class shares are those of all.
+        scale = math.sqrt(len(rows) / len(self._dataset.layout.rows))
+        return {
+            name: scale * class_share_influence(metric, Items.joined([own[at].items for at in numbers]), sampling)
+            for name, own in fits.items()
+        }
 
     def _one_pass(self) -> list[int]:
         """The splits that test each row at most once."""
@@ -172,7 +209,7 @@ class LearnerComparison:
         """The same gap on every split leaves a t-test nothing to divide by, so the rows of one pass decide."""
         pair, numbers = found.pair, self._one_pass()
         _, sampling = self._held_out(numbers)
-        systems = {name: [_joined([fits[name][number] for number in numbers])] for name in (pair.a, pair.b)}
+        systems = {name: [Items.joined([fits[name][number].items for number in numbers])] for name in (pair.a, pair.b)}
         rows = compare_items(
             metric, evidence_of(metric, systems), sampling, dataclasses.replace(judging, test=None, baseline=pair.b)
         )
@@ -196,7 +233,7 @@ class LearnerComparison:
             name: np.array([fit.resources.get(measure.name, math.nan) for fit in own]) for name, own in fits.items()
         }
         absent = [
-            unscored(name, measure.name, "it is a plain function")
+            unscored(name, measure.name, "it is a plain function, or cannot be pickled")
             for name, own in scores.items()
             if np.isnan(own).any()
         ]
@@ -214,14 +251,6 @@ class LearnerComparison:
             untested(a, b, float(scores[a][0] - scores[b][0]), why) for a, b in pairs_of(systems, judging.baseline)
         ]
         return Draft(Comparison(measure.name, False, "none", systems, (), ()), contrasts, notices)
-
-
-def _joined(fits: Sequence[Fit]) -> Items:
-    columns = zip(
-        *((fit.items.truth, fit.items.predicted, fit.items.probabilities, fit.items.scores) for fit in fits),
-        strict=True,
-    )
-    return Items(*(None if any(part is None for part in parts) else np.concatenate(parts) for parts in columns))
 
 
 def _same(a: Fit, b: Fit) -> bool:

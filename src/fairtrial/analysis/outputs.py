@@ -2,12 +2,15 @@
 
 import dataclasses
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
+from fairtrial.analysis.details import item_differences, prediction_details
 from fairtrial.analysis.drafts import Draft
 from fairtrial.analysis.folds import Folds, Measure, compare_folds
 from fairtrial.analysis.items import Evidence, compare_items, evidence_of
+from fairtrial.analysis.oracles import best_output_per_item, oracle
 from fairtrial.analysis.panels import Sampling
 from fairtrial.analysis.verdicts import judge
 from fairtrial.core.arrays import Bools
@@ -31,6 +34,9 @@ class OutputComparison:
                 f"--average task suits a mean of per-item scores, and {metric.name} is none. Use --by to see each task."
             )
         self._metric, self._judging, self._folds = metric, judging, folds
+        self._evaluation, self._systems = evaluation, scorable.systems
+        self._positive = scorable.options.positive
+        self._classes = scorable.options.classes
         self._rows = np.arange(len(evaluation)) if scorable.rows is None else scorable.rows
         self._sampling = Sampling(evaluation.groups, evaluation.weights, evaluation.tasks).take(self._rows)
         self._evidence = evidence_of(metric, scorable.systems)
@@ -45,6 +51,24 @@ class OutputComparison:
 
     def whole(self) -> Draft:
         return self._draft(self._evidence, self._sampling, len(self._rows), 1)
+
+    def oracles(self, judged: Comparison) -> list[dict[str, Any]]:
+        every = [items for runs in self._systems.values() for items in runs]
+        found = oracle("best-per-item", None, judged, best_output_per_item(self._metric, every, self._sampling.weights))
+        if not found:
+            raise InputError(
+                "--oracles needs two or more systems, and a metric by which one item's outputs can be "
+                f"ranked, which {judged.name} may not be. Leave it out."
+            )
+        return found
+
+    def details(self, judged: Comparison) -> dict[str, Any]:
+        firsts = {system.name: self._systems[system.name][0] for system in judged.systems if system.score is not None}
+        found = prediction_details(firsts, self._classes, self._positive)
+        if judged.pairs and self._folds is None:
+            a, b = (self._evidence[name][0] for name in (judged.pairs[0].a, judged.pairs[0].b))
+            found |= item_differences(self._metric, judged.pairs[0], a, b, self._evaluation, self._rows)
+        return found
 
     def within(self, levels: Sequence[Bools]) -> list[Comparison | None]:
         """Adjusted across all the levels. One with a single item or group has no comparison."""

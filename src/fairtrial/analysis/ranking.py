@@ -13,7 +13,7 @@ from fairtrial.core.arrays import Floats
 from fairtrial.core.judging import Judging
 from fairtrial.core.record import Comparison, Notice, Omnibus, Record
 from fairtrial.files.score_tables import ScoreTable
-from fairtrial.stats.bayes import bayesian_signed_rank
+from fairtrial.stats.bayes import POSTERIOR_DRAWS, bayesian_signed_rank
 from fairtrial.stats.inference import Inference
 from fairtrial.stats.many_datasets import friedman, nemenyi_p, rank_se
 from fairtrial.stats.samples import differences
@@ -57,7 +57,11 @@ def rank_systems(measure: Measure, table: ScoreTable, judging: Judging) -> Draft
         if judging.margin is None:
             return found
         found = with_posterior(
-            found, bayesian_signed_rank(gaps, margin=judging.margin, seed=judging.seed), measure.higher_is_better
+            found,
+            bayesian_signed_rank(
+                gaps, margin=judging.margin, resamples=judging.resamples or POSTERIOR_DRAWS, seed=judging.seed
+            ),
+            measure.higher_is_better,
         )
         return found if test == "t" else found.changed(p_equivalence=_within(gaps, judging.margin))
 

@@ -9,9 +9,10 @@ from typing import Any, Literal
 from fairtrial.analysis.claims import Claim, outcomes
 from fairtrial.analysis.drafts import Draft
 from fairtrial.analysis.verdicts import judge
+from fairtrial.core.digests import digest
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging
-from fairtrial.core.record import Notice, Record
+from fairtrial.core.record import Kind, Notice, Record
 from fairtrial.core.version import VERSION
 
 _LIBRARIES = {
@@ -83,6 +84,13 @@ def record_of(
         claims=outcomes(claims, metrics[0], judging.alpha),
         versions=versions(),
     )
+
+
+def bare_record(kind: Kind, n: int, data: dict[str, Any], **fields: Any) -> Record:
+    """Of a command that compares no systems."""
+    usual: dict[str, Any] = {"groups": None, "alpha": 0.05, "adjust": "none", "warnings": (), "versions": versions()}
+    signature = f"fairtrial-{kind}|data:{digest(n, data)}|version:{VERSION}"
+    return Record(kind=kind, about=None, n=n, metrics=(), data=data, signature=signature, **usual | fields)
 
 
 def versions() -> dict[str, str]:

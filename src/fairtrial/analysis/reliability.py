@@ -27,7 +27,7 @@ def reliability_notices(
             "are too narrow. A less extreme quantile is safer."
         )
         yield Notice("skewed-scores", message)
-    if skewed := [name for name, scores in values.items() if len(scores) < _COCHRAN * _skewness(scores) ** 2]:
+    if skewed := [name for name, scores in values.items() if _too_skewed(scores)]:
         message = (
             f"A few extreme {sampling.unit}s dominate {metric.name} for {listing(skewed, 4)}, so its intervals may "
             "cover less often than they say."
@@ -46,11 +46,9 @@ def few_groups(count: int, *, permuted: bool = True) -> Notice:
     )
 
 
-def _skewness(scores: Floats) -> float:
-    """Cochran's rule wants 25 times its square in items before a mean counts as normal."""
-    spread = scores.std()
-    return (
-        float(np.mean(((scores - scores.mean()) / spread) ** 3))
-        if len(scores) > 10 and spread > 1e-12 * np.abs(scores).max()
-        else 0.0
-    )
+def _too_skewed(scores: Floats) -> bool:
+    """Cochran's rule wants 25 times the squared skewness in items. The skewness must also be beyond chance."""
+    n, spread = len(scores), scores.std()
+    if n <= 10 or spread <= 1e-12 * np.abs(scores).max():
+        return False
+    return bool(np.mean(((scores - scores.mean()) / spread) ** 3) ** 2 > max(n / _COCHRAN, 24 / n))

@@ -34,6 +34,7 @@ class Spread:
         self._panel, self._overlap = panel, sampling.overlap
         self.units = int(panel.counts.sum())
         self.scores: Floats = panel.scores(panel.counts[None].astype(float))[:, 0]
+        self._sizes = None if sampling.groups is None else np.unique(sampling.groups, return_counts=True)[1]
         self.method = "jackknife"
         replicates = panel.leaving_one_out() if _suits_jackknife(panel, metric, sampling) else None
         if replicates is None or not np.isfinite(replicates).all():
@@ -59,13 +60,22 @@ class Spread:
             if np.ptp(draws) > NOISE * size / 100
             else (0 * draws, [(0.0, self.units - 1.0)])
         )
-        se, df = satterthwaite([*parts, *more])
+        most = self._group_df(own_score=bool((shares >= 0).all()))
+        se, df = satterthwaite([*((variance, min(df, most)) for variance, df in parts), *more])
         if self.method == "jackknife" or more or self._overlap > 1 or not se:
             return Estimate(t_interval(value, se, df, alpha), df, influence)
         # Hesterberg's (2015) expanded percentiles: plain ones are too narrow with few units.
         tail = t_above(math.sqrt(self.units / (self.units - 1)) * t_quantile(1 - alpha / 2, df), math.inf)
         low, high = np.quantile(draws[defined], [tail, 1 - tail])
         return Estimate(Interval(value, se, float(low), float(high)), df, influence)
+
+    def _group_df(self, *, own_score: bool) -> float:
+        """Unequal groups count as Kish's effective number. A system's own score also follows the groups'
+        difficulty, which is skewed and cancels in a difference, so it gets a third (docs/calibration.md)."""
+        if self._sizes is None or np.ptp(self._sizes) <= 1 or self.method != "jackknife":
+            return math.inf
+        df = max(float(self._sizes.sum() ** 2 / (self._sizes**2).sum()) - 1, 2)
+        return min(df, df / 3 + 1.5) if own_score else df
 
     def _parts(self, draws: Floats, defined: int) -> tuple[Floats, list[tuple[float, float]]]:
         if self.method == "bootstrap":

@@ -64,6 +64,7 @@ def compare_unpaired(samples: Mapping[str, tuple[Evaluation, Scorable]], judging
 
     interval = next(iter(alone.values())).methods()[0]
     test == "permutation" and not all(few_deals(len(values[a]), len(values[b])) for a, b in pairs)
+    drawn = test == "permutation" and not all(few_deals(len(values[a]), len(values[b])) for a, b in pairs)
     comparison = Comparison(
         metric.name,
         metric.higher_is_better,

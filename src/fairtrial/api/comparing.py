@@ -10,6 +10,8 @@ from fairtrial.analysis.folds import Folds, Measure, compare_folds
 from fairtrial.analysis.outputs import OutputComparison, by_level
 from fairtrial.analysis.records import Subject, for_each_metric, record_of
 from fairtrial.analysis.unpaired import compare_unpaired
+from fairtrial.api.blinding import with_looks
+from fairtrial.api.delivery import check_outputs, deliver
 from fairtrial.api.result import Result
 from fairtrial.core.digests import digest
 from fairtrial.core.errors import InputError, choose
@@ -20,9 +22,8 @@ from fairtrial.files.outputs.evaluations import Evaluation, line_up
 from fairtrial.files.outputs.scorable import Scorable
 from fairtrial.files.outputs.scoring import scorables
 from fairtrial.files.outputs.searches import holds_fold_scores, read_fold_scores
-from fairtrial.files.outputs.systems import Systems, input_paths, read_systems
+from fairtrial.files.outputs.systems import Systems, input_paths, output_digest, read_systems, reference_paths
 from fairtrial.metrics.catalogue import wanted_metrics
-from fairtrial.store.results import check_folder
 
 
 def compare(systems: Any, **options: Unpack[CompareOptions]) -> Result:
@@ -40,17 +41,14 @@ def compare(systems: Any, **options: Unpack[CompareOptions]) -> Result:
     judging = Judging.of(options)
     if "folds" in options:
         check_whole("--folds", options["folds"], 2)
-    if "out" in options:
-        check_folder(options["out"], [*input_paths(systems, options), *mentioned(options, "reference", "group", "by")])
+    files = [*input_paths(systems, options), *reference_paths(options)]
+    check_outputs(options, [*files, *mentioned(options, "group", "by")])
     if holds_fold_scores(systems):
-        record = _from_scikit_learn(systems, judging, options)
-    else:
-        compare_all = _unpaired if options.get("unpaired") else _paired
-        record = compare_all(read_systems(systems, options), judging, options)
-    result = Result(record)
-    if "out" in options:
-        result.save(options["out"])
-    return result
+        return deliver(_from_scikit_learn(systems, judging, options), options)
+    read = read_systems(systems, options)
+    record = (_unpaired if options.get("unpaired") else _paired)(read, judging, options)
+    record = with_looks(record, files, lambda: {name: output_digest(runs) for name, runs in read.items()}, options)
+    return deliver(record, options)
 
 
 def _paired(systems: Systems, judging: Judging, options: CompareOptions) -> Record:
@@ -65,14 +63,16 @@ def _paired(systems: Systems, judging: Judging, options: CompareOptions) -> Reco
     parts, notices = by_level(evaluation, comparisons)
     notices += [*evaluation.notices, *(notice for metric in metrics for notice in metric.notices)]
     drafts = [comparison.whole() for comparison in comparisons]
+    record = record_of(_subject([evaluation], metrics, options), drafts, judging, claims, notices)
+    oracles = comparisons[0].oracles(record.metrics[0]) if options.get("oracles") else []
     return dataclasses.replace(
-        record_of(_subject([evaluation], metrics, options), drafts, judging, claims, notices), by=parts
+        record, by=parts, oracles=tuple(oracles), details=comparisons[0].details(record.metrics[0])
     )
 
 
 def _unpaired(systems: Systems, judging: Judging, options: CompareOptions) -> Record:
-    for flag in ("by", "folds"):
-        if flag in options:
+    for flag in ("by", "folds", "oracles"):
+        if options.get(flag) is not None and options.get(flag) is not False:
             raise InputError(
                 f"--{flag} needs the same items for all systems, and --unpaired says they differ. Leave one out."
             )

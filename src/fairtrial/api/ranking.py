@@ -11,6 +11,7 @@ import pandas as pd
 from fairtrial.analysis.across import check_one_task, common_measures, entries_of, parts_of, ranking_record
 from fairtrial.analysis.claims import settled
 from fairtrial.analysis.folds import Measure
+from fairtrial.api.delivery import check_outputs, deliver
 from fairtrial.api.result import Result
 from fairtrial.core.errors import InputError, listing
 from fairtrial.core.judging import Judging
@@ -19,7 +20,7 @@ from fairtrial.core.record import Notice
 from fairtrial.files.score_tables import Entry, score_table, table_entries
 from fairtrial.files.table import Reading
 from fairtrial.files.tables import read_table
-from fairtrial.store.results import check_folder, is_result, load_record, result_file
+from fairtrial.store.results import is_result, load_record, result_file
 
 
 def rank(scores: Any, **options: Unpack[RankOptions]) -> Result:
@@ -41,8 +42,7 @@ def rank(scores: Any, **options: Unpack[RankOptions]) -> Result:
     if not sources:
         raise InputError("There is nothing to rank. Give a table of scores, or saved results of run.")
     paths = [source for source in sources if isinstance(source, str | os.PathLike)]
-    if "out" in options:
-        check_folder(options["out"], map(result_file, paths))
+    check_outputs(options, map(result_file, paths))
     saved = [
         isinstance(source, Result) or (isinstance(source, str | os.PathLike) and is_result(source))
         for source in sources
@@ -57,10 +57,7 @@ def rank(scores: Any, **options: Unpack[RankOptions]) -> Result:
         for measure, own in entries.items()
     }
     judging, claims = settled(judging, next(iter(tables.values())).systems)
-    result = Result(ranking_record(tables, place, judging, claims))
-    if "out" in options:
-        result.save(options["out"])
-    return result
+    return deliver(ranking_record(tables, place, judging, claims), options)
 
 
 def _from_tables(sources: list[Any], options: RankOptions) -> tuple[dict[Measure, list[Entry]], list[Notice]]:

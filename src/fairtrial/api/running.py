@@ -2,21 +2,22 @@
 
 import dataclasses
 import functools
-import warnings
 from typing import Any, Unpack, cast
 
 from fairtrial.analysis.ranking import RANK_TESTS
+from fairtrial.api.blinding import with_declaration
+from fairtrial.api.delivery import check_outputs, deliver
+from fairtrial.api.oracles import with_oracles
 from fairtrial.api.result import Result
 from fairtrial.api.several import run_several
-from fairtrial.api.study import Study
+from fairtrial.api.study import Study, with_target
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging
 from fairtrial.core.options import Location, RunOptions, checked
 from fairtrial.core.record import Record
-from fairtrial.experiment.scheduling import Effort
+from fairtrial.experiment.tally import Effort
 from fairtrial.files.experiments import experiment_of
-from fairtrial.store.results import check_folder
-from fairtrial.store.writing import check_writable, replacing
+from fairtrial.store.writing import write_bytes
 
 
 def run(X: Any, y: Any = None, **options: Unpack[RunOptions]) -> Result:
@@ -33,14 +34,10 @@ def run(X: Any, y: Any = None, **options: Unpack[RunOptions]) -> Result:
     >>> result.to_dict()["metrics"][0]["best"]
     ['knn:k=5']
     """
-    given = checked(options, RunOptions, "run")
-    if y is not None:
-        if "target" in given:
-            raise InputError("run got both y and target. Give one of them.")
-        given["target"] = y
+    given = with_target(checked(options, RunOptions, "run"), y)
     experiment = experiment_of(X, in_list=y is None)
     options = cast(RunOptions, experiment.options | given)
-    effort = Effort(options.get("jobs"), options.get("progress"))
+    effort = Effort.of(options)
     several = len(experiment.tables) > 1
     # Across tables, a test of ranks is for the ranking, and any other for each table.
     ranking_test = several and Judging.of(options).test in RANK_TESTS
@@ -50,32 +47,25 @@ def run(X: Any, y: Any = None, **options: Unpack[RunOptions]) -> Result:
         Study(source, cast(RunOptions, own), experiment.folder)
         for (source, _), own in zip(experiment.tables, each, strict=True)
     ]
-    inputs = [X, *(path for study in studies for path in study.inputs)]
-    if "out" in options:
-        check_folder(options["out"], inputs)
-    if "save_model" in options:
-        if several:
-            raise InputError("--save-model needs one table to fit on. Run that table on its own.")
-        check_writable(options["save_model"], inputs)
-
+    check_outputs(options, [X, *(path for study in studies for path in study.inputs)])
     if several:
+        if alone := [flag for flag in ("save_model", "oracles", "oracle_input") if options.get(flag)]:
+            raise InputError(f"--{alone[0].replace('_', '-')} is for one table. Run that table on its own.")
         record, predictions = run_several(
-            studies, Judging.of({**options, "test": options["test"] if ranking_test else None}), effort
+            studies, Judging.of({**options, "test": options["test"] if ranking_test else None}), effort, options
         )
-    else:
-        fits, failures = studies[0].fit(effort)
-        record, predictions = studies[0].record(fits, failures), functools.partial(studies[0].predictions, fits)
+        return deliver(with_declaration(record, X, experiment, given), options, predictions)
+
+    (study,) = studies
+    fits, failures = study.fit(effort)
+    record = study.looked_at(study.record(fits, failures), fits, options)
+    record = with_declaration(with_oracles(record, study, fits, effort), X, experiment, given)
     try:
         if "save_model" in options:
-            record = _with_saved_model(record, studies[0], options["save_model"])
+            record = _with_saved_model(record, study, options["save_model"])
     finally:
-        if "out" in options:
-            Result(record, predictions).save(options["out"])
-    for failure in record.failures:
-        warnings.warn(
-            f"{failure.learner} failed on split {failure.split}: {failure.error}", RuntimeWarning, stacklevel=2
-        )
-    return Result(record, predictions)
+        result = deliver(record, options, functools.partial(study.predictions, fits))
+    return result
 
 
 def _with_saved_model(record: Record, study: Study, path: Location) -> Record:
@@ -88,8 +78,7 @@ def _with_saved_model(record: Record, study: Study, path: Location) -> Record:
     if best is None:
         raise InputError("--save-model found no scored learner that has a model to save. Leave it out.")
     model = SavedModel(study.bench, best)
-    with replacing(path) as scratch:
-        scratch.write_bytes(cloudpickle.dumps(model))
+    write_bytes(path, cloudpickle.dumps(model))
     return dataclasses.replace(
         record, model={"learner": best.name, "path": str(path), "rows": model.rows, "chosen": model.settings}
     )

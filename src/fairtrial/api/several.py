@@ -1,11 +1,10 @@
 """`run` on several tables: each is run, and the learners are then ranked across them."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from fairtrial.analysis.across import (
     check_one_task,
@@ -21,11 +20,14 @@ from fairtrial.core.errors import InputError, LearnerError, listing
 from fairtrial.core.judging import Judging
 from fairtrial.core.options import Progress
 from fairtrial.core.record import Notice, Record
-from fairtrial.experiment.scheduling import Effort
+from fairtrial.experiment.tally import Effort
 from fairtrial.files.score_tables import score_table
+from fairtrial.store.predictions import stacked
 
 
-def run_several(studies: Sequence[Study], judging: Judging, effort: Effort) -> tuple[Record, Any]:
+def run_several(
+    studies: Sequence[Study], judging: Judging, effort: Effort, options: Mapping[str, Any]
+) -> tuple[Record, Any]:
     """The record, and a function that gives the predictions."""
     names = dataset_names([study.dataset.name for study in studies])
     check_one_task({study.dataset.name: study.dataset.task for study in studies})
@@ -41,7 +43,10 @@ def run_several(studies: Sequence[Study], judging: Judging, effort: Effort) -> t
         study.fit(dataclasses.replace(effort, progress=_shifted(effort.progress, sum(sizes[:at]), sum(sizes))))
         for at, study in enumerate(studies)
     ]
-    records = [study.record(*outcome) for study, outcome in zip(studies, outcomes, strict=True)]
+    records = [
+        study.looked_at(study.record(*outcome), outcome[0], options)
+        for study, outcome in zip(studies, outcomes, strict=True)
+    ]
     parts = [
         dataclasses.replace(parts_of(record, name)[0], name=name) for name, record in zip(names, records, strict=True)
     ]
@@ -81,7 +86,7 @@ def run_several(studies: Sequence[Study], judging: Judging, effort: Effort) -> t
 
     def predictions() -> Any:
         each = {name: study.predictions(fits) for name, study, (fits, _) in zip(names, studies, outcomes, strict=True)}
-        return pd.concat(each, names=["dataset"]).reset_index(level=0).reset_index(drop=True)
+        return stacked("dataset", each)
 
     return dataclasses.replace(record, datasets=tuple(parts), failures=failures), predictions
 

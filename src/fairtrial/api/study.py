@@ -1,56 +1,80 @@
 """One table with its learners, splits and metrics: checked as a whole, then fitted, then judged."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypeVar
 
 from fairtrial.analysis.claims import settled
+from fairtrial.analysis.details import run_details
 from fairtrial.analysis.learners import Fits, LearnerComparison
 from fairtrial.analysis.records import Subject, for_each_metric, record_of
 from fairtrial.analysis.scoring import scoring_for
-from fairtrial.checks.duplicates import duplicate_count, duplicate_notices
+from fairtrial.api.blinding import with_looks
+from fairtrial.checks.audit import run_warnings
 from fairtrial.core.digests import digest
 from fairtrial.core.errors import InputError, LearnerError
 from fairtrial.core.judging import Judging
+from fairtrial.core.learners import LearnerSpec
 from fairtrial.core.options import RunOptions
 from fairtrial.core.record import Failure, Record
 from fairtrial.experiment.bench import Bench
 from fairtrial.experiment.fitting import Job
 from fairtrial.experiment.learners import resolve
 from fairtrial.experiment.notices import fitting_notices
-from fairtrial.experiment.scheduling import Effort, carry_out_all
+from fairtrial.experiment.scheduling import carry_out_all
 from fairtrial.experiment.specs import parse_learners
+from fairtrial.experiment.tally import Effort
+from fairtrial.files.audits import rows_of
 from fairtrial.files.classes import positive_position
 from fairtrial.files.costs import read_costs
 from fairtrial.files.datasets import load_dataset
-from fairtrial.metrics.catalogue import wanted_metrics
+from fairtrial.files.truths import read_truth
+from fairtrial.metrics.catalogue import RESOURCES, wanted_metrics
 from fairtrial.metrics.metric import MetricOptions
 from fairtrial.splits.making import INNER_FOLDS
 from fairtrial.splits.schedule import schedule
-from fairtrial.store.predictions import prediction_table
+from fairtrial.store.predictions import prediction_table, stacked
+
+Given = TypeVar("Given", bound=RunOptions)
+
+
+def with_target(options: Given, y: Any) -> Given:
+    if y is not None:
+        if "target" in options:
+            raise InputError("Both y and target are given. Give one of them.")
+        options["target"] = y
+    return options
 
 
 class Study:
-    def __init__(self, source: Any, options: RunOptions, folder: Path | None = None) -> None:
+    def __init__(
+        self, source: Any, options: RunOptions, folder: Path | None = None, specs: list[LearnerSpec] | None = None
+    ) -> None:
         """Reads and checks everything, and fits nothing."""
-        self.specs = parse_learners(options.get("learners"), folder)
+        self.oracles = bool(options.get("oracles"))
+        self.specs = specs or parse_learners(options.get("learners"), folder)
         self.inputs = [
             source,
             *map(options.get, ("dev_data", "test_data", "cost")),
             *(spec.extra for spec in self.specs),
         ]
+        self.scored_files = [options.get("test_data", source), options.get("dev_data")]
         self.judging, self.claims = settled(Judging.of(options), [spec.name for spec in self.specs])
         wanted = wanted_metrics(options.get("metrics"), folder)
         self.dataset = dataset = load_dataset(
             source, options, {spec.name: spec.extra for spec in self.specs if spec.extra is not None}
         )
         plan = options.get("plan", "5x2" if self.judging.test == "5x2" and dataset.layout.test is None else None)
-        self.schedule = schedule(plan, dataset.layout, self.judging.seed, dataset.name)
+        self.schedule = schedule(
+            plan, dataset.layout, self.judging.seed, dataset.name, halves=self.judging.test == "conservative"
+        )
         self.scoring = scoring_for(dataset, self.schedule, wanted, self._metric_options(options))
         learners = {spec.name: resolve(spec, dataset) for spec in self.specs}
         sized = any(metric.name == "model-size" for metric in self.scoring.metrics)
-        self.bench = Bench(dataset, learners, self.scoring.objectives, self.judging.seed, sized)
+        timed = any(metric.name in RESOURCES for metric in self.scoring.metrics)
+        self.bench = Bench(dataset, learners, self.scoring.objectives, self.judging.seed, sized, timed)
+        self._best, self._truth_notices = read_truth(source)
         constant = [
             name for name, learner in learners.items() if type(learner.recipe.estimator).__name__.startswith("Dummy")
         ]
@@ -73,14 +97,15 @@ class Study:
         return MetricOptions(layout.class_names, positive, cost, lower_is_better=lower)
 
     def jobs(self) -> list[Job]:
+        kind: Literal["with-candidates", "nested"] = "with-candidates" if self.oracles else "nested"
         return [
-            Job(name, number, split)
+            Job(name, number, split, kind)
             for number, split in enumerate(self.schedule.splits)
             for name in self.bench.learners
         ]
 
-    def fit(self, effort: Effort) -> tuple[Fits, list[Failure]]:
-        jobs = self.jobs()
+    def fit(self, effort: Effort, jobs: Sequence[Job] | None = None) -> tuple[Fits, list[Failure]]:
+        jobs = jobs or self.jobs()
         tally = carry_out_all(self.bench, jobs, effort)
         failures = [tally.failures[name] for name in self.bench.learners if name in tally.failures]
         fits = {
@@ -103,26 +128,54 @@ class Study:
         drafts = [self.comparison.draft(metric, fits, next(judgings)) for metric in self.scoring.metrics]
         notices = [
             *dataset.notices,
-            *duplicate_notices(dataset),
+            *run_warnings(rows_of(dataset)),
+            *self._truth_notices,
             *self.schedule.notices,
             *self.scoring.notices,
             *self.comparison.notices(fits),
             *(notice for name, own in fits.items() for notice in fitting_notices(dataset, learners[name], splits, own)),
         ]
         record = record_of(self.subject(), drafts, self.judging, self.claims, notices)
-        return dataclasses.replace(record, plan=self.plan_facts(), failures=tuple(failures))
+        best = {
+            metric.name: self._best[metric.name]
+            for metric in record.metrics
+            if metric.name in self._best and dataset.facts["target"] == "y"
+        }
+        details = run_details(dataset, splits, fits, self.scoring.options.positive)
+        return dataclasses.replace(
+            record,
+            plan=self.plan_facts(),
+            failures=tuple(failures),
+            truth={"best": best} if best else {},
+            details=details,
+        )
+
+    def looked_at(self, record: Record, fits: Fits, options: Mapping[str, Any]) -> Record:
+        def outputs() -> dict[str, str]:
+            """A sweep's settings are systems that were tried, too."""
+            every = dict(fits)
+            for name, own in fits.items() if record.kind == "sweep" or self.oracles else ():
+                every |= {
+                    f"{name} {variant.chosen}": [fit.variants[at] for fit in own]
+                    for at, variant in enumerate(own[0].variants)
+                }
+            return {
+                name: digest(*(part for fit in own for part in (fit.items.predicted, fit.items.probabilities)))
+                for name, own in every.items()
+            }
+
+        return with_looks(record, self.scored_files, outputs, options)
 
     def predictions(self, fits: Fits) -> Any:
         return prediction_table(self.dataset, self.schedule.splits, fits)
 
+    def predictions_by(self, column: str, parts: Mapping[Any, Fits]) -> Any:
+        return stacked(column, {key: self.predictions(fits) for key, fits in parts.items()})
+
     def subject(self) -> Subject:
         dataset, options = self.dataset, self.scoring.options
         positive = None if options.positive is None else options.classes[options.positive]
-        data = (
-            dataset.facts
-            | {"duplicate_rows": duplicate_count(dataset)}
-            | ({} if positive is None else {"positive": positive})
-        )
+        data = dataset.facts | ({} if positive is None else {"positive": positive})
         fixed_by = {
             "data": dataset.digest,
             "plan": self.schedule.plan,

@@ -1,34 +1,146 @@
-"""Rows that occur more than once, and so can land on both sides of a split."""
+"""Rows that occur more than once: within the training data, or on both sides of a split."""
 
+import dataclasses
+import math
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
-from fairtrial.core.dataset import Dataset
+from fairtrial.checks.passages import LEVELS, find_passages, near_copies, normalised
+from fairtrial.core.arrays import Values
 from fairtrial.core.errors import counted
 from fairtrial.core.record import Notice
+from fairtrial.core.rows import Rows
+from fairtrial.files.fingerprints import row_fingerprints
 
-_WORTH_A_WARNING = 0.01
-
-
-def duplicate_count(dataset: Dataset) -> int:
-    own = dataset.fingerprints[dataset.layout.rows]
-    return len(own) - len(np.unique(own))
+_WORTH_A_WARNING, _EXAMPLES = 0.01, 3
+_MOST_FOR_NEAR_COPIES = 100_000
 
 
-def duplicate_notices(dataset: Dataset) -> Iterator[Notice]:
-    count, layout = duplicate_count(dataset), dataset.layout
-    if count >= _WORTH_A_WARNING * len(layout.rows) and dataset.features and layout.groups is None:
-        message = (
-            f"{counted(count, 'row')} repeat an earlier row in every feature and the target. If they are copies, a "
-            "learner that memorises will look too good: remove them, or keep them together with --group."
-        )
-        yield Notice("duplicate-rows", message)
-    if layout.test is not None and (
-        shared := int(np.isin(dataset.fingerprints[layout.test], dataset.fingerprints[layout.rows]).sum())
+def feature_keys(rows: Rows, *, loosely: bool = False) -> Values:
+    """Equal for rows with equal features; `loosely`, text is compared once normalised."""
+    inputs = rows.inputs
+    if loosely:
+        texts = {
+            name: inputs.frame[name].map(normalised, na_action="ignore")
+            for name in rows.features
+            if inputs.kinds.get(name) == "text"
+        }
+        inputs = dataclasses.replace(inputs, frame=inputs.frame.assign(**texts))
+    return row_fingerprints(inputs, rows.features, np.zeros(len(inputs.frame)))
+
+
+def ties_of(rows: Rows, *, parallel: bool) -> list[Values]:
+    """Labellings under which equal rows must not be parted. Among parallel files, any side's text ties them."""
+    if not rows.features:
+        return [rows.layout.rows]
+    keys = feature_keys(rows, loosely=True)
+    if rows.target is not None and not fine_grained(rows):
+        # Equal features are common here, so only rows that are equal in the target too are duplicates.
+        keys = keys + pd.util.hash_array(rows.target)
+    sides = (
+        [feature_keys(dataclasses.replace(rows, features=(name,)), loosely=True) for name in rows.features]
+        if parallel
+        else []
+    )
+    ties = [keys, *(side for side in sides if len(np.unique(side)) > len(side) / 2)]
+    for texts in (
+        [rows.inputs.frame[name].tolist() for name in rows.features] if parallel else filter(None, [_texts(rows)])
     ):
-        message = (
-            f"{shared:,} of the {len(layout.test):,} test rows are also training rows. "
-            "If they are copies, remove them from one file."
+        # A template can chain most rows together, and no split could then keep its shares.
+        if len(texts) <= _MOST_FOR_NEAR_COPIES and np.bincount(near := near_copies(texts)).max() <= max(
+            len(texts) / 20, 2
+        ):
+            ties.append(near)
+    return ties
+
+
+def _texts(rows: Rows) -> list[str]:
+    """Each row's text, where that is most of the row: beside many other columns, a remark that recurs is no copy."""
+    names = [name for name in rows.features if rows.inputs.kinds.get(name) == "text"]
+    if not names or len(rows.features) - len(names) > 2:
+        return []
+    return list(map(" ".join, zip(*(rows.inputs.frame[name].fillna("").tolist() for name in names), strict=True)))
+
+
+def fine_grained(rows: Rows) -> bool:
+    """Whether there are so many possible rows that two equal ones are copies, and no coincidence."""
+    frame, kinds = rows.inputs.frame.head(20_000), rows.inputs.kinds
+    if any(kinds.get(name) == "text" for name in rows.features):
+        return True
+    counts = [frame[name].nunique() for name in rows.features if name in kinds]
+    if rows.inputs.matrix is not None:
+        head = rows.inputs.matrix[:2000, :200]
+        counts += [len(np.unique(column)) for column in (head if isinstance(head, np.ndarray) else head.toarray()).T]
+    bits, rich = (
+        sum(math.log2(max(count, 1)) for count in counts),
+        sum(count > min(20, len(frame) / 2) for count in counts),
+    )
+    return bool(bits >= 1.8 * math.log2(len(frame)) and (rich >= 2 or bits > 100))
+
+
+def repeated_rows(rows: Rows, keys: Values) -> Iterator[Notice]:
+    own, groups = rows.layout.rows, rows.layout.groups
+    table = pd.DataFrame({"key": keys[own], "target": 0 if rows.target is None else rows.target[own], "row": own})
+    copies, distinctive = table.duplicated(["key", "target"]).to_numpy(), fine_grained(rows)
+
+    def pairs(flags: Values, columns: list[str]) -> tuple[str, ...]:
+        first = table.groupby(columns, dropna=False)["row"].transform("first").to_numpy()
+        return tuple(
+            f"{rows.place(int(first[at]))} and {rows.place(int(own[at]))}" for at in np.flatnonzero(flags)[:_EXAMPLES]
         )
-        yield Notice("test-overlap", message)
+
+    if count := int(copies.sum()):
+        parted = (
+            count
+            if groups is None
+            else count - int(table.assign(group=groups[own]).duplicated(["key", "target", "group"]).sum())
+        )
+        leak = distinctive and rows.layout.test is None and parted >= max(_WORTH_A_WARNING * len(own), 4)
+        effect = (
+            "In a random split a learner that memorises looks too good: remove them, or use fairtrial split"
+            if distinctive
+            else "With so few possible rows, that may be chance"
+        )
+        yield Notice(
+            "duplicate-rows",
+            f"{counted(count, 'row')} of {len(own):,} repeat an earlier one. {effect}.",
+            leak,
+            count,
+            pairs(copies, ["key", "target"]),
+        )
+    conflicts = table.duplicated("key").to_numpy() & ~copies & table["target"].notna().to_numpy()
+    if distinctive and (count := int(conflicts.sum())):
+        message = (
+            f"{counted(count, 'row')} repeat the features of an earlier one with another target. Check which is right."
+        )
+        yield Notice("conflicting-labels", message, False, count, pairs(conflicts, ["key"]))
+
+
+def overlap(rows: Rows, keys: Values) -> tuple[list[Notice], list[int]]:
+    """The finding, and the places within the test set of the items that the training data has."""
+    train, test = rows.layout.rows, rows.layout.test
+    if test is None:
+        return [], []
+    texts = _texts(rows)
+    found = find_passages(texts[: len(train)], [texts[row] for row in test]) if texts else {}
+    if any(rows.inputs.kinds.get(name) != "text" for name in rows.features):
+        source = pd.Series(train).groupby(keys[train]).first().reindex(keys[test]).to_numpy()
+        found |= {int(at): (0, int(source[at])) for at in np.flatnonzero(~np.isnan(source))}
+    if not found:
+        return [], []
+    levels = np.bincount([level for level, _ in found.values()], minlength=len(LEVELS))
+    how = "; ".join(f"{count:,} {level}" for level, count in zip(LEVELS, levels, strict=True) if count)
+    leak = fine_grained(rows)
+    remedy = (
+        "audit --clean FILE writes the test set without them"
+        if leak
+        else "With so few possible rows, that may be chance"
+    )
+    examples = tuple(
+        f"{rows.place(int(test[at]))} is {rows.place(found[at][1])}" + (f': "{texts[test[at]][:60]}"' if texts else "")
+        for at in sorted(found)[:_EXAMPLES]
+    )
+    message = f"{len(found):,} of the {len(test):,} test items are in the training data: {how}. {remedy}."
+    return [Notice("test-overlap", message, leak, len(found), examples)], sorted(found)

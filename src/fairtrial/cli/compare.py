@@ -44,6 +44,8 @@ class InputFlags:
     """The rows are the folds of (repeated) K-fold cross-validation."""
     unpaired: bool | None = None
     """The systems were tested on independent samples."""
+    oracles: bool | None = None
+    """Add an upper bound: the best system for each item."""
 
 
 def compare(

@@ -6,8 +6,8 @@ import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from fairtrial.cli.flags import OutputFlags
-from fairtrial.cli.progress import progress_display
+from fairtrial.cli.flags import PrintFlags
+from fairtrial.cli.progress import messages_shown, progress_display
 
 if TYPE_CHECKING:
     from fairtrial.api.result import Result
@@ -15,12 +15,13 @@ if TYPE_CHECKING:
 DONE, NOT_ESTABLISHED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 
 
-def finish(work: Callable[..., "Result"], output: OutputFlags | None, *, fits: bool = False) -> int:
+def finish(work: Callable[..., "Result"], output: PrintFlags | None, *, fits: bool = False) -> int:
     """A `work` that `fits` learners takes the progress callback."""
-    output = output or OutputFlags()
+    output = output or PrintFlags()
     # Standard output is for the result alone, whatever a user's learner prints.
     with (
         progress_display(quiet=output.quiet or not fits) as progress,
+        messages_shown(quiet=output.quiet),
         contextlib.redirect_stdout(sys.stderr),
         warnings.catch_warnings(),
     ):
@@ -35,6 +36,8 @@ def _status(document: dict[str, Any]) -> int:
         complain(f"{failure['learner']} failed on split {failure['split']}: {failure['error']}")
     if document.get("failures"):
         return BAD_INPUT
+    if any(warning.get("leak") for warning in document["warnings"]):
+        return NOT_ESTABLISHED
     return DONE if all(claim["established"] for claim in document.get("claims", [])) else NOT_ESTABLISHED
 
 

@@ -55,6 +55,10 @@ class WorkFlags:
     """A file to score on once, in place of a plan."""
     jobs: int | None = None
     """Worker processes. Default: all cores."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler to run the fits on."""
+    timeout: Number = None
+    """Seconds that one learner may take on one split."""
 
 
 @Parameter(name="*", group=SCORING)
@@ -70,6 +74,8 @@ class ScoringFlags:
     """A column of how much each row counts in the scores."""
     cost: str | None = None
     """A table of costs: a row for each true class, a column for each predicted one."""
+    override: bool | None = None
+    """Score against a sealed file although its looks are spent. The ledger records it."""
 
 
 @Parameter(name="*", group=VERDICT)
@@ -86,7 +92,7 @@ class JudgingFlags:
     adjust: str | None = None
     """holm (the default), bonferroni, bh, by, romano-wolf or none."""
     test: str | None = None
-    """corrected-t, t, 5x2, permutation, mcnemar, delong, wilcoxon, sign or nemenyi. Default: the one that suits."""
+    """corrected-t, conservative, t, 5x2, permutation, mcnemar, delong, wilcoxon, sign or nemenyi."""
     resamples: int | None = None
     """For the bootstrap and the permutation test. Default: 10,000."""
     seed: int | None = None
@@ -112,13 +118,20 @@ class ReadingFlags:
 
 @Parameter(name="*", group=OUTPUT)
 @dataclass(frozen=True, kw_only=True)
-class OutputFlags:
-    out: str | None = None
-    """A folder to keep the result in."""
+class PrintFlags:
     json: bool = False
     """Print one JSON document and nothing else."""
     quiet: bool = False
     """Show no progress."""
+
+
+@Parameter(name="*", group=OUTPUT)
+@dataclass(frozen=True, kw_only=True)
+class OutputFlags(PrintFlags):
+    out: str | None = None
+    """A folder for the result and its report. Fits are kept there too, so that a run can resume."""
+    plot: str | None = None
+    """Draw the main figure: FILE.svg, .png or .pdf."""
 
 
 def keywords(*groups: Any, **own: Any) -> dict[str, Any]:

@@ -3,14 +3,17 @@
 import io
 import os
 import re
+import shlex
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 from cyclopts import App, CycloptsError, Parameter
 
-from fairtrial.cli import compare, rank, run
+from fairtrial.cli import compare, explain, guard, rank, report, run
 from fairtrial.cli.finishing import BAD_INPUT, DONE, INTERRUPTED, complain
 from fairtrial.core.errors import FairtrialError
+from fairtrial.core.invocation import COMMAND
 from fairtrial.core.version import VERSION
 
 app = App(
@@ -20,8 +23,19 @@ app = App(
     help_format="plaintext",
     default_parameter=Parameter(negative=(), show_default=False),
 )
-for command in (run.demo, run.run, compare.compare, rank.rank):
-    app.command(command)
+_COMMANDS: list[Any] = [
+    run.demo,
+    run.run,
+    compare.compare,
+    rank.rank,
+    explain.curve,
+    explain.sweep,
+    explain.power,
+    explain.synth,
+]
+for _place, _command in enumerate([*_COMMANDS, guard.split, guard.audit, report.report]):
+    app.command(_command, sort_key=_place)
+app.command(guard.blind)
 
 
 def execute(arguments: Sequence[str]) -> int:
@@ -29,6 +43,7 @@ def execute(arguments: Sequence[str]) -> int:
     tokens = [re.sub(r"^--[\w-]+", lambda flag: flag[0].lower(), token) for token in arguments]
     # A lone hyphen is standard input, which the parser would take for a flag.
     tokens = ["/dev/stdin" if token == "-" and os.name == "posix" else token for token in tokens]
+    typed = COMMAND.set(shlex.join(["fairtrial", *arguments]))
     try:
         command, bound, _ = app.parse_args(tokens, exit_on_error=False, print_error=False)
         return int(command(*bound.args, **bound.kwargs) or DONE)
@@ -39,6 +54,10 @@ def execute(arguments: Sequence[str]) -> int:
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         return INTERRUPTED
+    except MemoryError:
+        complain("There is not enough memory for this input. Use fewer --jobs, fewer rows, or a larger machine.")
+    finally:
+        COMMAND.reset(typed)
     return BAD_INPUT
 
 

@@ -1,6 +1,7 @@
 """Progress on standard error: a bar on a terminal, and an occasional line in a log."""
 
 import contextlib
+import logging
 import sys
 import time
 from collections.abc import Iterator
@@ -19,6 +20,24 @@ def progress_display(*, quiet: bool) -> Iterator[Progress | None]:
             yield show
     else:
         yield _lines()
+
+
+@contextlib.contextmanager
+def messages_shown(*, quiet: bool) -> Iterator[None]:
+    """What the library logs about the work, such as that it will take long."""
+    logger, handler = logging.getLogger("fairtrial"), _Messages()
+    logger.setLevel(logging.WARNING if quiet else logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looked up each time: under a progress bar, standard error is the bar's own.
+        print(record.getMessage(), file=sys.stderr, flush=True)
 
 
 def time_left(done: int, total: int, seconds: float) -> str:

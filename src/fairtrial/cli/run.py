@@ -9,10 +9,12 @@ from cyclopts import Parameter
 from fairtrial.cli.finishing import finish
 from fairtrial.cli.flags import (
     OUTPUT,
+    WORK,
     JudgingFlags,
     OutputFlags,
     ReadingFlags,
     ScoringFlags,
+    Several,
     TableFlags,
     WorkFlags,
     keywords,
@@ -28,6 +30,8 @@ def run(
     reading: ReadingFlags | None = None,
     output: OutputFlags | None = None,
     save_model: Annotated[str | None, Parameter(group=OUTPUT)] = None,
+    oracles: Annotated[bool | None, Parameter(group=WORK)] = None,
+    oracle_input: Annotated[Several, Parameter(group=WORK)] = None,
 ) -> int:
     """Compare learners on a table: which method is best, and how sure is that?
 
@@ -40,10 +44,24 @@ def run(
         With several tables, the learners are ranked across them.
     save_model
         Refit the best method on all rows, and write it to this file.
+    oracles
+        Add upper bounds: tuned on the test rows, trained on them, and the best learner for each row.
+    oracle_input
+        PREDICTED=GOLD: add the score with a column's true values in place of its predicted ones.
     """
     from fairtrial.api import running
 
-    options = keywords(table, work, scoring, judging, reading, output, save_model=save_model)
+    options = keywords(
+        table,
+        work,
+        scoring,
+        judging,
+        reading,
+        output,
+        save_model=save_model,
+        oracles=oracles,
+        oracle_input=oracle_input,
+    )
     return finish(
         functools.partial(running.run, data[0] if len(data) == 1 else list(map(Path, data)), **options),
         output,

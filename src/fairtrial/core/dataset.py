@@ -50,6 +50,8 @@ class Dataset:
     digest: str
     extras: dict[str, Ints] = field(default_factory=dict)
     """The further training rows of each learner that has some."""
+    gold: dict[str, str] = field(default_factory=dict)
+    """For an oracle: each predicted column, and the column of its true values."""
     facts: dict[str, Any] = field(default_factory=dict)
     notices: tuple[Notice, ...] = ()
 

@@ -1,7 +1,10 @@
 """What a metric scores: one system's outputs beside the truth, and the fits that made them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+import numpy as np
 
 from fairtrial.core.arrays import Floats, Ints
 
@@ -16,6 +19,11 @@ class Items:
     """One column for each class."""
     scores: Floats | None = None
     """For two classes: any number that grows with belief in the second."""
+
+    @classmethod
+    def joined(cls, parts: Sequence["Items"]) -> "Items":
+        columns = zip(*((part.truth, part.predicted, part.probabilities, part.scores) for part in parts), strict=True)
+        return cls(*(None if any(part is None for part in column) else np.concatenate(column) for column in columns))
 
     def take(self, rows: Ints) -> "Items":
         """Of items that are held in arrays."""
@@ -34,3 +42,5 @@ class Fit:
     """Settings whose "lowest" or "highest" value won outright."""
     remarks: tuple[str, ...] = ()
     """What the user should know of this fit, each worded to follow the learner's name."""
+    variants: tuple["Fit", ...] = ()
+    """What a job asks for besides: each candidate's predictions, each step's, or those for the training rows."""

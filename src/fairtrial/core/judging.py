@@ -2,15 +2,17 @@
 
 import math
 import numbers
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, cast, get_args
 
 from fairtrial.core.errors import InputError, choose
+from fairtrial.core.limits import check_limit
 from fairtrial.core.options import JudgingOptions, names, picked
 
 ADJUSTMENTS = ("holm", "bonferroni", "bh", "by", "romano-wolf", "none")
-TESTS = ("corrected-t", "t", "5x2", "permutation", "mcnemar", "delong", "wilcoxon", "sign", "nemenyi")
+TESTS = ("corrected-t", "conservative", "t", "5x2", "permutation", "mcnemar", "delong", "wilcoxon", "sign", "nemenyi")
 DEFAULT_RESAMPLES = 10_000
 
 Alternative = Literal["two-sided", "greater", "less"]
@@ -33,10 +35,12 @@ class Judging:
             check_margin(self.margin)
         if self.resamples is not None:
             check_whole("--resamples", self.resamples, 20)
+            check_limit("resamples", self.resamples, f"--resamples {self.resamples}")
         check_whole("--seed", self.seed, 0)
         object.__setattr__(self, "adjust", choose(str(self.adjust), ADJUSTMENTS, "There is no adjustment"))
         if self.test is not None:
-            object.__setattr__(self, "test", choose(str(self.test), TESTS, "There is no test"))
+            scaled = re.fullmatch(r"corrected-t:[1-9]\d?(\.\d+)?", str(self.test))
+            object.__setattr__(self, "test", self.test if scaled else choose(str(self.test), TESTS, "There is no test"))
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> "Judging":
@@ -45,7 +49,7 @@ class Judging:
 
     def test_among(self, allowed: tuple[str, ...], situation: str) -> str:
         """The test asked for, or the first of those that suit the situation."""
-        if self.test is None or self.test in allowed:
+        if self.test is None or self.test.partition(":")[0] in allowed:
             return self.test or allowed[0]
         raise InputError(f"--test {self.test} does not suit {situation}. Use {' or '.join(allowed)}.")
 

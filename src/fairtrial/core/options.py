@@ -31,6 +31,11 @@ class JudgingOptions(TypedDict, total=False):
     seed: int
 
 
+class OutputOptions(TypedDict, total=False):
+    out: Location
+    plot: Location
+
+
 class ReadingOptions(TypedDict, total=False):
     sheet: str | int
     header: bool
@@ -48,6 +53,7 @@ class ScoringOptions(TypedDict, total=False):
     cost: Any
     group: Any
     group_pattern: str
+    override: bool
 
 
 class TableOptions(ReadingOptions, ScoringOptions, total=False):
@@ -59,18 +65,58 @@ class TableOptions(ReadingOptions, ScoringOptions, total=False):
     categorical: Names
     dev_data: Any
     test_data: Any
+    oracle_input: Names
 
 
-class RunOptions(TableOptions, JudgingOptions, total=False):
+class RunOptions(TableOptions, JudgingOptions, OutputOptions, total=False):
     learners: Any
     plan: str | int
     jobs: int
+    timeout: float
+    scheduler: Any
+    oracles: bool
     save_model: Location
-    out: Location
     progress: Progress
 
 
-class CompareOptions(ReadingOptions, ScoringOptions, JudgingOptions, total=False):
+class CurveOptions(RunOptions, total=False):
+    sizes: str | Sequence[int]
+    goal: float
+    over: str
+
+
+class SweepOptions(RunOptions, total=False):
+    learner: Any
+    vary: Any
+
+
+class PowerOptions(OutputOptions, total=False):
+    sd: float
+    accuracies: str | Sequence[float]
+    disagreement: float
+    effect: float
+    n: int
+    power: float
+    alpha: float
+    adjust: str
+    comparisons: int
+    claim: Names
+
+
+class SynthOptions(OutputOptions, total=False):
+    rows: int
+    features: int
+    irrelevant: int
+    noise: float
+    imbalance: float
+    groups: int
+    degree: int
+    terms: int
+    seed: int
+    force: bool
+
+
+class CompareOptions(ReadingOptions, ScoringOptions, JudgingOptions, OutputOptions, total=False):
     reference: Any
     by: Any
     system: str
@@ -84,10 +130,10 @@ class CompareOptions(ReadingOptions, ScoringOptions, JudgingOptions, total=False
     average: str
     folds: int
     unpaired: bool
-    out: Location
+    oracles: bool
 
 
-class RankOptions(ReadingOptions, JudgingOptions, total=False):
+class RankOptions(ReadingOptions, JudgingOptions, OutputOptions, total=False):
     system: str
     dataset: str
     value: str
@@ -95,7 +141,28 @@ class RankOptions(ReadingOptions, JudgingOptions, total=False):
     metrics: Names
     lower_is_better: bool
     drop_incomplete: bool
+
+
+class RowOptions(ReadingOptions, total=False):
+    target: str | int
+    task: str
+    group: str | int
+    group_pattern: str
+    time: str | int
+    ignore: Names
+    format: str
+
+
+class AuditOptions(RowOptions, total=False):
+    clean: Location
+
+
+class SplitOptions(RowOptions, total=False):
     out: Location
+    shares: str | Sequence[float]
+    looks: int
+    seed: int
+    force: bool
 
 
 Options = TypeVar("Options", bound=Mapping[str, Any])

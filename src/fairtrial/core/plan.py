@@ -10,7 +10,7 @@ from fairtrial.core.arrays import Ints
 
 @dataclass(frozen=True)
 class Plan:
-    kind: Literal["folds", "loo", "subsample", "fixed"]
+    kind: Literal["folds", "loo", "subsample", "fixed", "halves"]
     repeats: int = 1
     folds: int = 1
     test_share: float = 0.0
@@ -21,7 +21,7 @@ class Plan:
         if self.kind == "subsample":
             share = f"{self.test_share:g}"
             return f"subsample:{self.repeats}:{share}" if self.repeats > 1 else f"holdout:{share}"
-        return self.kind
+        return f"halves:{self.repeats}x{self.folds}" if self.kind == "halves" else self.kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,3 +52,8 @@ class Layout:
     times: Ints | None = None
     dev: Ints | None = None
     test: Ints | None = None
+
+    @property
+    def own_rows(self) -> Ints:
+        """Those of the table and of its dev and test files, and not any learner's extra ones."""
+        return np.concatenate([part for part in (self.rows, self.dev, self.test) if part is not None])

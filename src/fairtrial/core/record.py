@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 FORMAT = 1
 
+Kind = Literal["run", "compare", "rank", "curve", "sweep", "power", "synth", "split", "audit", "blind"]
 Verdict = Literal["better", "worse", "equivalent", "undecided"]
 
 
@@ -16,6 +17,9 @@ class Notice:
 
     code: str
     message: str
+    leak: bool | None = None
+    count: int | None = None
+    examples: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,7 @@ class Pair:
     df: float | None = None
     detectable: float | None = None
     p_equivalence: float | None = None
+    p_ledger: float | None = None
     borderline: bool | None = None
     wins: int | None = None
     ties: int | None = None
@@ -88,6 +93,7 @@ class ClaimOutcome:
     metric: str
     established: bool
     p_adjusted: float | None
+    status: Literal["confirmatory", "exploratory"] | None = None
 
 
 @dataclass(frozen=True)
@@ -112,8 +118,8 @@ class Part:
 
 @dataclass(frozen=True)
 class Record:
-    kind: Literal["run", "compare", "rank"]
-    about: Literal["method", "models", "general"]
+    kind: Kind
+    about: Literal["method", "models", "general"] | None
     n: int
     groups: int | None
     alpha: float
@@ -130,13 +136,26 @@ class Record:
     failures: tuple[Failure, ...] = ()
     by: tuple[Part, ...] = ()
     datasets: tuple[Part, ...] = ()
+    oracles: tuple[dict[str, Any], ...] = ()
+    curves: tuple[dict[str, Any], ...] = ()
+    relations: dict[str, Any] = field(default_factory=dict)
+    effect: float | None = None
+    power: float | None = None
+    truth: dict[str, Any] = field(default_factory=dict)
+    looks: tuple[dict[str, Any], ...] = ()
+    blind: dict[str, Any] = field(default_factory=dict)
+    declaration: dict[str, Any] = field(default_factory=dict)
+    command: str | None = None
+    details: dict[str, Any] = field(default_factory=dict)
+    """What the pictures of a report draw."""
     model: dict[str, Any] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
 
 
 def to_document(record: Record) -> dict[str, Any]:
     """Strict JSON values. A field with a default is left out where it does not apply."""
-    return {"format": FORMAT, **plain(record)}
+    document = {"format": FORMAT, **plain(record)}
+    return document | {"looks": document.get("looks", [])} if record.kind == "blind" else document
 
 
 def plain(value: Any) -> Any:

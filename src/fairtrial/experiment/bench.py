@@ -1,5 +1,6 @@
 """The data of an experiment, served to each learner as the training and test parts of a split."""
 
+import dataclasses
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,11 +29,17 @@ class Bench:
     """What tuning optimises: the first that a learner's predictions allow."""
     seed: int
     measure_size: bool = False
+    timed: bool = False
+    """Times are among the metrics, so every fit must really be made."""
+    timeout: float | None = None
     _encoded: dict[tuple[str, ...], tuple[Encoder, Encoded]] = field(default_factory=dict)
     _prepared: dict[tuple[Intake, bytes, bytes], tuple[Any, Any]] = field(default_factory=dict)
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_encoded": {}, "_prepared": {}}
+
+    def on(self, dataset: Dataset) -> "Bench":
+        return dataclasses.replace(self, dataset=dataset, _encoded={}, _prepared={})
 
     def trial(self, learner: Learner, train: Ints, test: Ints, *, beliefs: bool) -> Trial:
         intake = learner.intake

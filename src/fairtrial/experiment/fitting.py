@@ -1,13 +1,10 @@
 """One learner on one split: tune, refit on the whole training part, predict the test rows."""
 
-import contextlib
-import functools
-import random
+import dataclasses
 import time
 import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -18,10 +15,13 @@ from fairtrial.core.plan import Split
 from fairtrial.core.record import Failure, plain
 from fairtrial.core.seeds import integer_seed
 from fairtrial.experiment.bench import Bench, allowed_extra, extra_rows
+from fairtrial.experiment.candidates import outputs_for
+from fairtrial.experiment.isolation import TimeIsUp, isolated
 from fairtrial.experiment.learners import Learner
 from fairtrial.experiment.outputs import as_items, output_of
+from fairtrial.experiment.steps import stages
 from fairtrial.experiment.trials import Trial, configured, seeded
-from fairtrial.experiment.tuning import Choice, tune
+from fairtrial.experiment.tuning import Choice, feasible, tune
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,9 @@ class Job:
     number: int
     """The split's place in the plan, from 0. It seeds the inner splits and the learner."""
     split: Split
+    kind: Literal["nested", "with-candidates", "with-training", "steps", "capacity"] = "nested"
+    """Which variants the fit holds. "capacity" trains every candidate on the test rows themselves."""
+    steps: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,14 +48,14 @@ class Trained:
 def carry_out(bench: Bench, job: Job) -> Fit | Failure:
     learner = bench.learners[job.learner]
     try:
-        with isolated(integer_seed(bench.seed, job.number, learner.name)):
-            return _fit(bench, learner, job)
-    except (Exception, SystemExit) as error:
+        with isolated(integer_seed(bench.seed, job.number, learner.name), bench.timeout):
+            return _KINDS[job.kind](bench, learner, job)
+    except (Exception, SystemExit, TimeIsUp) as error:
         return failure_of(learner, job.number, error)
 
 
 def failure_of(learner: Learner, number: int, error: BaseException) -> Failure:
-    cause = str(error) if isinstance(error, LearnerError) else described(error)
+    cause = str(error) if isinstance(error, LearnerError | TimeIsUp) else described(error)
     if learner.builtin is None and learner.rule is None and isinstance(error, KeyError | ValueError | TypeError):
         if learner.intake.form == "encoded":
             cause += " (It was given encoded columns; prepare=false gives it the raw ones.)"
@@ -61,15 +64,20 @@ def failure_of(learner: Learner, number: int, error: BaseException) -> Failure:
     return Failure(learner.name, number + 1, cause)
 
 
-def train(bench: Bench, learner: Learner, job: Job) -> Trained:
-    dataset, own, test = bench.dataset, job.split.train, job.split.test
-    extra = allowed_extra(dataset, extra_rows(dataset, learner.name), test)
-    estimator = seeded(learner.recipe.estimator, integer_seed(bench.seed, job.number, learner.name))
-    choice = tune(bench, learner, estimator, own, extra, job.number)
+def _estimator(bench: Bench, learner: Learner, job: Job) -> Any:
+    return seeded(learner.recipe.estimator, integer_seed(bench.seed, job.number, learner.name))
 
-    rows = np.concatenate([own, extra])
-    trial = bench.trial(learner, rows, test, beliefs=True)
-    model = configured(estimator, learner.parameters(choice.settings, len(rows)))
+
+def _tuned(bench: Bench, learner: Learner, job: Job) -> tuple[Choice, Ints]:
+    """The chosen settings, and all the rows to train on."""
+    own, extra = job.split.train, allowed_extra(bench.dataset, extra_rows(bench.dataset, learner.name), job.split.test)
+    return tune(bench, learner, _estimator(bench, learner, job), own, extra, job.number), np.concatenate([own, extra])
+
+
+def train(bench: Bench, learner: Learner, job: Job) -> Trained:
+    choice, rows = _tuned(bench, learner, job)
+    trial = bench.trial(learner, rows, job.split.test, beliefs=True)
+    model = configured(_estimator(bench, learner, job), learner.parameters(choice.settings, len(rows)))
     x = trial.train.copy()
     with warnings.catch_warnings(record=True) as raised:
         warnings.simplefilter("always")
@@ -88,33 +96,63 @@ def _fit(bench: Bench, learner: Learner, job: Job) -> Fit:
     start = time.perf_counter()
     predicted = model.predict(x)
     resources = {"fit-time": trained.seconds, "predict-time": time.perf_counter() - start}
-    if bench.measure_size:
-        import cloudpickle
-
-        resources["model-size"] = len(cloudpickle.dumps(model))
+    if bench.measure_size and (size := _size(model)):
+        resources["model-size"] = size
     output = output_of(model, trial.test.copy(), beliefs=trial.beliefs, predicted=predicted)
+    variants: tuple[Fit, ...] = ()
+    if job.kind == "with-candidates" and len(learner.candidates) > 1:
+        variants = _candidates(bench, learner, job, trained.rows)
+    elif job.kind == "with-training":
+        variants = (
+            Fit(as_items(output_of(model, trial.train.copy(), beliefs=trial.beliefs), bench.dataset, trained.rows), {}),
+        )
     items = as_items(output, bench.dataset, job.split.test)
-    return Fit(items, resources, plain(trained.choice.settings), trained.choice.edges, trained.remarks)
+    return Fit(items, resources, plain(trained.choice.settings), trained.choice.edges, trained.remarks, variants)
 
 
-@contextlib.contextmanager
-def isolated(seed: int) -> Iterator[None]:
-    """One thread and known global random states, so that a fit is the same in any process."""
-    states = np.random.get_state(), random.getstate()  # noqa: NPY002
-    np.random.seed(seed)  # noqa: NPY002
-    random.seed(seed)
+class _Counter:
+    """A file that keeps nothing, since a forest can be as large as the memory that is left."""
+
+    size = 0
+
+    def write(self, data: Any) -> None:
+        self.size += memoryview(data).nbytes
+
+
+def _size(model: Any) -> int | None:
+    import cloudpickle
+
     try:
-        with _thread_pools().limit(limits=1), warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            yield
-    finally:
-        np.random.set_state(states[0])  # noqa: NPY002
-        random.setstate(states[1])
+        cloudpickle.dump(model, counter := _Counter())
+    except Exception:
+        return None
+    return counter.size
 
 
-@functools.cache
-def _thread_pools() -> Any:
-    import sklearn  # noqa: F401  (its OpenMP must be loaded to be found)
-    from threadpoolctl import ThreadpoolController
+def _candidates(bench: Bench, learner: Learner, job: Job, rows: Ints) -> tuple[Fit, ...]:
+    candidates, test = feasible(learner, len(rows)), job.split.test
+    parameters = [learner.parameters(settings, len(rows)) for settings in candidates]
+    outputs = outputs_for(_estimator(bench, learner, job), parameters, bench.trial(learner, rows, test, beliefs=True))
+    return tuple(
+        Fit(as_items(output, bench.dataset, test), {}, plain(settings))
+        for settings, output in zip(candidates, outputs, strict=True)
+    )
 
-    return ThreadpoolController()
+
+def _capacity(bench: Bench, learner: Learner, job: Job) -> Fit:
+    variants = _candidates(bench, learner, job, job.split.test)
+    return dataclasses.replace(variants[0], variants=variants)
+
+
+def _steps(bench: Bench, learner: Learner, job: Job) -> Fit:
+    choice, rows = _tuned(bench, learner, job)
+    model = configured(_estimator(bench, learner, job), learner.parameters(choice.settings, len(rows)))
+    chosen = plain({key: value for key, value in choice.settings.items() if key != "rounds"})
+    variants = tuple(
+        Fit(as_items(output, bench.dataset, job.split.test), {"fit-time": seconds}, chosen)
+        for output, seconds in stages(model, bench.trial(learner, rows, job.split.test, beliefs=True), job.steps)
+    )
+    return dataclasses.replace(variants[-1], variants=variants)
+
+
+_KINDS = {**dict.fromkeys(("nested", "with-candidates", "with-training"), _fit), "steps": _steps, "capacity": _capacity}

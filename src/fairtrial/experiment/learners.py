@@ -1,5 +1,6 @@
 """A learner fitted to a table's shape: its columns, its estimator and the settings to choose among."""
 
+import dataclasses
 import inspect
 import math
 import numbers
@@ -14,6 +15,7 @@ from fairtrial.core.errors import InputError, choose, described
 from fairtrial.core.imports import OBJECT_NAME, import_object
 from fairtrial.core.judging import check_whole
 from fairtrial.core.learners import Grid, LearnerSpec, Tuned
+from fairtrial.core.limits import check_limit
 from fairtrial.core.record import plain
 from fairtrial.experiment.encoding import Encoder
 from fairtrial.experiment.intake import Intake, intake_for
@@ -79,6 +81,26 @@ def resolve(spec: LearnerSpec, dataset: Dataset) -> Learner:
     return Learner(spec.name, Intake("raw", columns), Recipe(None), {}, rule=use)
 
 
+def only_varying(learner: Learner, grid: Mapping[str, Sequence[Any]], rows: int) -> Learner:
+    """For a sweep: settings that a built-in would also tune stay at the middle of their grid."""
+    if learner.rule:
+        raise InputError(f'Learner "{learner.name}" is a plain function and has no settings. Sweep an estimator.')
+    varied = _known_settings(dict.fromkeys(grid, 2), learner.recipe, learner.name) if learner.builtin else grid
+    held = {
+        key: values[len(values) // 2]
+        for key, values in learner.recipe.grid.items()
+        if key not in {*varied, *learner.fixed}
+    }
+    candidates = tuple(
+        {key: settings[key] for key in varied}
+        for settings in learner.candidates
+        if all(settings[key] == held[key] for key in held)
+    )
+    if learner.builtin == "knn" and (most := max(settings.get("k", 1) for settings in candidates)) > rows:
+        raise InputError(f"--vary k reaches {most}, but the plan trains on {rows} rows. Give smaller values.")
+    return dataclasses.replace(learner, fixed=learner.fixed | held, candidates=candidates)
+
+
 def _instance(use: Any, name: str) -> Any:
     """A class, or a function with no required argument, makes the estimator."""
     if not (inspect.isclass(use) or inspect.isfunction(use)):
@@ -106,7 +128,7 @@ def _columns(spec: LearnerSpec, dataset: Dataset) -> tuple[str, ...]:
 
     only, without = list(map(find, spec.only)), set(map(find, spec.without))
     for name in only:
-        if name not in dataset.inputs.names:
+        if name not in dataset.inputs.names or name in dataset.gold.values():
             raise InputError(
                 f'Learner "{spec.name}" asks for "{name}", which is the {roles[name]} column and never a '
                 "feature. Leave it out."
@@ -152,6 +174,15 @@ def _builtin(spec: LearnerSpec, kind: str, columns: tuple[str, ...], dataset: Da
     candidates = tuple(base | settings for settings in own for base in usual)
     if "degree" in recipe.outer and any("degree" in fixed | settings for settings in candidates):
         recipe = with_terms(recipe, problem)
+        for degree in {(fixed | settings).get("degree", 1) for settings in candidates}:
+            check_whole(f'Learner "{spec.name}": degree', degree, 1)
+            terms = math.comb(encoder.width + min(degree, 10**6), min(degree, encoder.width, 10**6))
+            check_limit("terms", terms, f'Learner "{spec.name}", of degree {degree} in {encoder.width} columns,')
+            check_limit(
+                "bytes",
+                terms * len(dataset.target) * (not problem.sparse),
+                f'The table of terms of learner "{spec.name}"',
+            )
     intake = Intake("nothing" if kind == "baseline" else "scaled", columns)
     return _checked(Learner(spec.name, intake, recipe, fixed, candidates, kind))
 
@@ -183,7 +214,8 @@ def _candidates(grid: Grid | None, name: str) -> tuple[Settings, ...]:
 
     if grid is None:
         return ({},)
-    for part in grid if isinstance(grid, list | tuple) else [grid]:
+    parts: Sequence[Any] = grid if isinstance(grid, list | tuple) else [grid]
+    for part in parts:
         if not isinstance(part, Mapping):
             raise InputError(f'Learner "{name}": the grid is {part!r}. Map each setting to a list of values.')
         for key, values in part.items():
@@ -191,6 +223,7 @@ def _candidates(grid: Grid | None, name: str) -> tuple[Settings, ...]:
                 raise InputError(
                     f'Learner "{name}": the grid has {key} = {values!r}. Give a list of one value or more.'
                 )
+    check_limit("grid", sum(math.prod(map(len, part.values())) for part in parts), f'The grid of learner "{name}"')
     return tuple(ParameterGrid(grid)) or ({},)
 
 

@@ -3,7 +3,6 @@
 import dataclasses
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from fairtrial.core.dataset import Inputs
@@ -12,8 +11,9 @@ from fairtrial.core.plan import Split
 from fairtrial.core.record import plain
 from fairtrial.core.seeds import integer_seed
 from fairtrial.experiment.bench import Bench
-from fairtrial.experiment.fitting import Job, failure_of, isolated, train
+from fairtrial.experiment.fitting import Job, failure_of, train
 from fairtrial.experiment.intake import Feeder, raw_columns
+from fairtrial.experiment.isolation import isolated
 from fairtrial.experiment.learners import Learner
 from fairtrial.files.columns import read_column
 from fairtrial.files.features import aligned_matrix
@@ -31,8 +31,7 @@ class SavedModel:
 
     def __init__(self, bench: Bench, learner: Learner) -> None:
         dataset = bench.dataset
-        layout = dataset.layout
-        rows = np.concatenate([part for part in (layout.rows, layout.dev, layout.test) if part is not None])
+        rows = dataset.layout.own_rows
         self.intake = learner.intake
         self.kinds = {name: kind for name, kind in dataset.inputs.kinds.items() if name in self.intake.columns}
         self.matrix_names = dataset.inputs.matrix_names

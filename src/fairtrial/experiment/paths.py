@@ -14,23 +14,27 @@ Path = Callable[[Any, list[Any], Trial], list[Output] | None]
 """From an estimator and values of one setting, an output for each; None where it would not be exact."""
 
 
-def _plain_numbers(rows: Any) -> Floats | None:
+def plain_numbers(rows: Any) -> Floats | None:
     array = None if hasattr(rows, "tocsr") else np.asarray(rows)
     usable = array is not None and (array.dtype == np.float64 or array.dtype.kind in "iub") and np.isfinite(array).all()
     return np.asarray(array, dtype=float) if usable else None
 
 
+def is_plain_ridge(estimator: Any) -> bool:
+    exact = estimator.solver in ("auto", "cholesky", "svd")
+    return bool(
+        exact and estimator.fit_intercept and not estimator.positive and not getattr(estimator, "class_weight", None)
+    )
+
+
+def _lasso(estimator: Any, alphas: list[Any], trial: Trial) -> list[Output] | None:
+    return [Output(model.predict(trial.test)) for model in estimator.along(trial.train, trial.target, alphas)]
+
+
 def _ridge(estimator: Any, alphas: list[Any], trial: Trial) -> list[Output] | None:
     """One eigendecomposition, of whichever Gram matrix is smaller."""
-    x, test = _plain_numbers(trial.train), _plain_numbers(trial.test)
-    usual = estimator.fit_intercept and not estimator.positive and estimator.solver in ("auto", "cholesky", "svd")
-    if (
-        x is None
-        or test is None
-        or not usual
-        or getattr(estimator, "class_weight", None)
-        or not all(map(np.isscalar, alphas))
-    ):
+    x, test = plain_numbers(trial.train), plain_numbers(trial.test)
+    if x is None or test is None or not is_plain_ridge(estimator) or not all(map(np.isscalar, alphas)):
         return None
     classes = np.unique(trial.target) if hasattr(estimator, "class_weight") else None
     if classes is None:
@@ -134,6 +138,7 @@ def _cut_forest(estimator: Any, nodes: list[Any], trial: Trial) -> list[Output] 
 
 
 PATHS: dict[str, tuple[str, Path | None]] = {
+    "PathLasso": ("alpha", _lasso),
     "CutForest": ("node", _cut_forest),
     **dict.fromkeys(("Ridge", "RidgeClassifier"), ("alpha", _ridge)),
     **dict.fromkeys(("KNeighborsClassifier", "KNeighborsRegressor"), ("n_neighbors", _neighbours)),

@@ -115,14 +115,16 @@ def ridge(problem: Problem) -> Recipe:
 
 
 def lasso(problem: Problem) -> Recipe:
-    from sklearn.linear_model import Lasso, LogisticRegression
+    from sklearn.linear_model import LogisticRegression
+
+    from fairtrial.experiment.lassos import PathLasso
 
     if problem.classify:
         estimator = LogisticRegression(l1_ratio=1, solver="saga", max_iter=1000, tol=1e-3)
         grid = {"lambda": (0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4)}
         return Recipe(estimator, {**grid}, {"lambda": "C"}, for_rows=_inverse_penalty, outer=_DEGREE)
     return Recipe(
-        Lasso(max_iter=5000), {"lambda": (100, 10, 1, 0.1, 0.01, 1e-3, 1e-4)}, {"lambda": "alpha"}, outer=_DEGREE
+        PathLasso(max_iter=5000), {"lambda": (100, 10, 1, 0.1, 0.01, 1e-3, 1e-4)}, {"lambda": "alpha"}, outer=_DEGREE
     )
 
 

@@ -9,8 +9,9 @@ from fairtrial.core.items import Fit
 from fairtrial.core.record import Failure
 from fairtrial.core.seeds import integer_seed
 from fairtrial.experiment.bench import Bench
-from fairtrial.experiment.fitting import Job, failure_of, isolated
+from fairtrial.experiment.fitting import Job, failure_of
 from fairtrial.experiment.intake import raw_columns, take
+from fairtrial.experiment.isolation import TimeIsUp, isolated
 from fairtrial.experiment.learners import Learner
 from fairtrial.experiment.outputs import Output, as_items
 
@@ -20,7 +21,7 @@ def apply_rule(bench: Bench, learner: Learner, jobs: Sequence[Job]) -> list[Fit]
     dataset = bench.dataset
     rows = np.unique(np.concatenate([job.split.test for job in jobs]))
     try:
-        with isolated(integer_seed(bench.seed, learner.name)):
+        with isolated(integer_seed(bench.seed, learner.name), bench.timeout):
             start = time.perf_counter()
             answer = np.asarray(learner.rule(take(raw_columns(dataset.inputs, learner.intake), rows)))
             seconds = (time.perf_counter() - start) / len(rows)
@@ -28,7 +29,7 @@ def apply_rule(bench: Bench, learner: Learner, jobs: Sequence[Job]) -> list[Fit]
         if dataset.classes is not None and answer.shape == (len(rows), len(dataset.classes)):
             output = Output(dataset.classes[answer.argmax(axis=1)], dataset.classes, answer)
         items = as_items(output, dataset, rows)
-    except (Exception, SystemExit) as error:
+    except (Exception, SystemExit, TimeIsUp) as error:
         return failure_of(learner, 0, error)
     return [
         Fit(

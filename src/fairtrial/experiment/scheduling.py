@@ -1,94 +1,102 @@
-"""Getting all fits done: here while that is quick, and on all cores once it is not."""
+"""Getting all fits done: from the store, here while that is quick, and on all cores or a cluster once it is not."""
 
+import contextlib
+import dataclasses
+import logging
 import time
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from fairtrial.core.errors import InputError
 from fairtrial.core.items import Fit
-from fairtrial.core.judging import check_whole
-from fairtrial.core.options import Progress
 from fairtrial.core.record import Failure
 from fairtrial.experiment.bench import Bench
+from fairtrial.experiment.closed_form import leave_one_out_ridge
 from fairtrial.experiment.fitting import Job, carry_out
+from fairtrial.experiment.identity import FitKeys
+from fairtrial.experiment.isolation import too_slow
 from fairtrial.experiment.rules import apply_rule
+from fairtrial.experiment.tally import Effort, Tally
 from fairtrial.experiment.workers import LocalWorkers, NotPortableError, WorkerDiedError, Workers, packed
+from fairtrial.store.fits import FitStore
 
 _WORTH_WORKERS = 6.0
 """Seconds of work left. Workers need about two to start."""
 _LARGE_TABLE = 50_000
-
-
-@dataclass(frozen=True)
-class Effort:
-    jobs: int | None = None
-    progress: Progress | None = None
-
-    def __post_init__(self) -> None:
-        if self.jobs not in (None, -1):
-            check_whole("--jobs", self.jobs, 1)
-
-
-class Tally:
-    """The fits so far. After a learner's first failure, its other jobs are dropped."""
-
-    def __init__(self, jobs: Sequence[Job], effort: Effort) -> None:
-        self.fits: dict[Job, Fit] = {}
-        self.failures: dict[str, Failure] = {}
-        self.waiting = deque(jobs)
-        self._left, self._total, self._effort = Counter(job.learner for job in jobs), len(jobs), effort
-
-    def next_job(self) -> Job | None:
-        while self.waiting:
-            job = self.waiting.popleft()
-            if job.learner not in self.failures and job not in self.fits:
-                return job
-        return None
-
-    def record(self, job: Job, outcome: Fit | Failure) -> None:
-        if isinstance(outcome, Fit):
-            self.fits[job] = outcome
-            self._left[job.learner] = max(self._left[job.learner] - 1, 0)
-        else:
-            self.failures[job.learner] = min(
-                self.failures.get(job.learner, outcome), outcome, key=lambda failure: failure.split
-            )
-            self._left[job.learner] = 0
-        self.report()
-
-    def report(self) -> None:
-        if self._effort.progress:
-            self._effort.progress(self._total - self._left.total(), self._total)
+_LONG_RUN = 300_000
+"""Training rows over all jobs of tuned learners, from which a run is sure to take a while."""
+_GRACE = 10.0
+"""Seconds past the timeout, for a worker to start and to stop the fit by itself."""
 
 
 def carry_out_all(bench: Bench, jobs: Sequence[Job], effort: Effort) -> Tally:
-    from joblib import cpu_count
+    sized = bench.measure_size
+    # A stored fit has every resource, so that a further metric needs no new one.
+    bench = dataclasses.replace(bench, timeout=effort.timeout, measure_size=sized or effort.out is not None)
+    with contextlib.ExitStack() as stack:
+        if effort.out is None:
+            tally = Tally(jobs, effort, {}, None)
+        else:
+            store, key = stack.enter_context(contextlib.closing(FitStore(effort.out))), FitKeys(bench)
+            found = {job: fit for job in jobs if (fit := store.get(key(job)))}
+            if found:
+                logging.getLogger("fairtrial").info(
+                    "%d of %d fits are already in %s.", len(found), len(jobs), effort.out
+                )
+            tally = Tally(jobs, effort, found, lambda job, fit: store.put(key(job), fit))
+        _at_once(bench, tally, shortcuts=not bench.timed)
+        tally.waiting = deque(
+            job for job in tally.waiting if job not in tally.fits and job.learner not in tally.failures
+        )
+        if (
+            sum(len(job.split.pool) for job in tally.waiting if len(bench.learners[job.learner].candidates) > 1)
+            > _LONG_RUN
+        ):
+            tally.warn_of_length()
+        if tally.waiting:
+            _distribute(bench, tally, effort, stack)
+    return tally
 
-    tally = Tally(jobs, effort)
-    tally.report()
+
+def _at_once(bench: Bench, tally: Tally, *, shortcuts: bool) -> None:
+    """The learners whose jobs are all one computation."""
     for learner in bench.learners.values():
-        if learner.rule is not None and (own := [job for job in jobs if job.learner == learner.name]):
-            fits = apply_rule(bench, learner, own)
-            outcomes: Sequence[Fit | Failure] = [fits] if isinstance(fits, Failure) else fits
+        if own := [job for job in tally.waiting if job.learner == learner.name]:
+            fits = (
+                apply_rule(bench, learner, own)
+                if learner.rule
+                else leave_one_out_ridge(bench, learner, own)
+                if shortcuts
+                else None
+            )
+            outcomes: Sequence[Fit | Failure] = [fits] if isinstance(fits, Failure) else fits or []
             for job, outcome in zip(own, outcomes, strict=False):
                 tally.record(job, outcome)
 
-    chosen = effort.jobs not in (None, -1)
-    count = min(effort.jobs if effort.jobs and chosen else cpu_count(), len(jobs))
-    small = len(bench.dataset.target) * len(bench.dataset.features) < _LARGE_TABLE
-    if count > 1 and not chosen and small:
+
+def _distribute(bench: Bench, tally: Tally, effort: Effort, stack: contextlib.ExitStack) -> None:
+    from joblib import cpu_count
+
+    jobs, count = list(tally.waiting), min(effort.jobs or cpu_count(), cpu_count() * 4, len(tally.waiting))
+    asked = bool(effort.scheduler or effort.timeout or (effort.jobs or 0) > 1)
+    if not asked and count > 1 and len(bench.dataset.target) * len(bench.dataset.features) < _LARGE_TABLE:
         _work_here(bench, tally, until_worth_workers=True)
-    if count > 1 and tally.waiting:
-        try:
-            _work_there(LocalWorkers(packed(bench), count), tally)
-        except NotPortableError as error:
-            if chosen:
-                raise InputError(f"A learner or metric cannot be sent to workers: {error}. Pass --jobs 1.") from error
-            tally.waiting = deque(jobs)
+    try:
+        if effort.scheduler is not None:
+            from fairtrial.experiment.cluster import ClusterWorkers, connected
+
+            client = stack.enter_context(connected(effort.scheduler))
+            _work_there(ClusterWorkers(client, packed(bench, with_code=True)), tally, effort.timeout)
+        elif tally.waiting and (count > 1 or asked):
+            _work_there(LocalWorkers(packed(bench), count), tally, effort.timeout)
+    except NotPortableError as error:
+        if effort.scheduler or (effort.jobs or 0) > 1:
+            raise InputError(
+                f"A learner or metric cannot be sent to workers: {error}. Make it importable there, or pass --jobs 1."
+            ) from error
+        tally.waiting = deque(jobs)
     _work_here(bench, tally, until_worth_workers=False)
-    return tally
 
 
 def _work_here(bench: Bench, tally: Tally, *, until_worth_workers: bool) -> None:
@@ -100,32 +108,48 @@ def _work_here(bench: Bench, tally: Tally, *, until_worth_workers: bool) -> None
             return
 
 
-def _work_there(workers: Workers, tally: Tally) -> None:
-    running: dict[Any, Job] = {}
+def _work_there(workers: Workers, tally: Tally, timeout: float | None) -> None:
+    running: dict[Any, tuple[Job, float]] = {}
     # When a worker dies, all jobs under way are lost with it. Each is tried again alone, to find the culprit.
     suspects: deque[Job] = deque()
     try:
         while True:
-            alone = bool(suspects)
-            if alone and not running:
-                running[workers.submit(suspects[0])] = suspects[0]
-            while not alone and len(running) < workers.capacity and (job := tally.next_job()):
-                running[workers.submit(job)] = job
+            room = workers.capacity
+            # A job in the queue keeps a worker busy while a result is stored, but would be timed while it waits.
+            room = 1 if suspects else room + (timeout is None)
+            while len(running) < room and (job := suspects[0] if suspects else tally.next_job()):
+                running[workers.submit(job)] = job, time.monotonic()
             if not running:
                 return
             try:
-                for ticket in workers.finished(running, None):
+                for ticket in workers.finished(running, None if timeout is None else 1.0):
                     outcome = workers.outcome(ticket)
-                    tally.record(running.pop(ticket), outcome)
+                    tally.record(running.pop(ticket)[0], outcome)
+                    if suspects:
+                        suspects.popleft()
             except WorkerDiedError:
-                workers.reset()
-                if alone:
-                    cause = "its worker died twice, as when memory runs out. Try fewer --jobs"
-                    tally.record(suspects[0], Failure(suspects[0].learner, suspects[0].number + 1, cause))
+                if suspects:
+                    job = suspects.popleft()
+                    tally.record(
+                        job,
+                        Failure(
+                            job.learner,
+                            job.number + 1,
+                            "its worker died twice, as when memory runs out. Try fewer --jobs",
+                        ),
+                    )
                 else:
-                    suspects.extend(running.values())
+                    suspects.extend(job for job, _ in running.values())
+                workers.abandon(running)
                 running.clear()
-            if alone:
-                suspects.popleft()
+            if timeout and (
+                late := [job for job, since in running.values() if time.monotonic() - since > timeout + _GRACE]
+            ):
+                tally.record(late[0], Failure(late[0].learner, late[0].number + 1, too_slow(timeout)))
+                tally.waiting.extendleft([*suspects, *(job for job, _ in running.values())])
+                workers.abandon(running)
+                running.clear()
+                suspects.clear()
     finally:
-        workers.reset()
+        workers.abandon(running)
+        workers.close()

@@ -9,13 +9,11 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.arrays import Floats, Ints
-from fairtrial.core.items import Items
 from fairtrial.experiment.bench import Bench, allowed_extra
 from fairtrial.experiment.candidates import outputs_for
 from fairtrial.experiment.learners import Learner
 from fairtrial.experiment.outputs import as_items
 from fairtrial.experiment.recipes import Settings
-from fairtrial.metrics.metric import Metric, UndefinedScoreError
 from fairtrial.splits.making import inner_splits
 
 _FLOORS = {
@@ -53,7 +51,7 @@ def tune(bench: Bench, learner: Learner, estimator: Any, train: Ints, extra: Int
         folds.append(([as_items(output, dataset, split.test) for output in outputs], weights))
 
     for objective in bench.objectives:
-        table = np.array([[merit(objective, items, weights) for items in fold] for fold, weights in folds]).reshape(
+        table = np.array([[objective.merit(items, weights) for items in fold] for fold, weights in folds]).reshape(
             len(folds), len(candidates)
         )
         # A fold on which no candidate can be scored says nothing; a candidate that alone cannot is out.
@@ -76,14 +74,6 @@ def feasible(learner: Learner, rows: int) -> list[Settings]:
     """The built-in k-NN cannot ask for more neighbours than there are rows."""
     fitting = [settings for settings in learner.candidates if learner.builtin != "knn" or settings.get("k", 1) <= rows]
     return fitting or list(learner.candidates)
-
-
-def merit(metric: Metric, items: Items, weights: Floats | None) -> float:
-    """The score, signed so that more is better; minus infinity where it is undefined."""
-    try:
-        return metric.score(items, weights) * (1 if metric.higher_is_better else -1)
-    except UndefinedScoreError:
-        return -np.inf
 
 
 def _edges(candidates: Sequence[Settings], merits: Floats, best: int) -> dict[str, str]:

@@ -4,6 +4,7 @@ import dataclasses
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
 from collections.abc import Collection
@@ -15,6 +16,7 @@ from fairtrial.core.items import Fit
 from fairtrial.core.record import Failure
 from fairtrial.experiment.bench import Bench
 from fairtrial.experiment.fitting import Job, carry_out
+from fairtrial.experiment.identity import Content
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -29,20 +31,35 @@ class NotPortableError(Exception):
     """A learner or metric cannot be pickled here, or not unpickled in a worker."""
 
 
-def packed(bench: Bench) -> bytes:
+def packed(bench: Bench, *, with_code: bool = False) -> bytes:
+    """`with_code` sends the user's own modules along, for workers on other machines."""
     import cloudpickle
 
     # Plain functions are applied in this process, and may hold what cannot travel, such as a connection.
     fitted = {name: learner for name, learner in bench.learners.items() if learner.rule is None}
+    content = Content()
+    if with_code:
+        content.digest([fitted, bench.objectives])
+    modules = [
+        sys.modules[name]
+        for name in content.modules - {"__main__", *cloudpickle.list_registry_pickle_by_value()}
+        if name in sys.modules
+    ]
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
     try:
         return bytes(cloudpickle.dumps(dataclasses.replace(bench, learners=fitted)))
     except Exception as error:
         raise NotPortableError(described(error)) from error
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
 
 
 class Workers(Protocol):
-    capacity: int
-    """How many jobs can be under way at once."""
+    @property
+    def capacity(self) -> int:
+        """How many jobs can be under way at once."""
 
     def submit(self, job: Job) -> Any: ...
 
@@ -51,8 +68,10 @@ class Workers(Protocol):
 
     def outcome(self, ticket: Any) -> Fit | Failure: ...
 
-    def reset(self) -> None:
-        """Abandon all jobs under way."""
+    def abandon(self, tickets: Collection[Any]) -> None:
+        """Give up all jobs under way."""
+
+    def close(self) -> None: ...
 
 
 class LocalWorkers:
@@ -84,7 +103,10 @@ class LocalWorkers:
         except futures.BrokenExecutor as error:
             raise WorkerDiedError from error
 
-    def reset(self) -> None:
+    def abandon(self, tickets: Collection[Any]) -> None:
+        self.close()
+
+    def close(self) -> None:
         if self._pool is not None:
             self._pool.shutdown(wait=True, kill_workers=True)
             self._pool = None

@@ -12,6 +12,7 @@ import pandas as pd
 
 from fairtrial.core.dataset import Kind
 from fairtrial.core.errors import InputError, counted, suggestion
+from fairtrial.core.limits import check_limit
 from fairtrial.files.grid import check_distinct
 from fairtrial.files.libsvm import sparse_rows
 from fairtrial.files.numerals import parse_number
@@ -47,6 +48,7 @@ def read_arff(text: Text, reading: Reading) -> Table:
     lines = ((number, _tokens(line, f"{text.name}, line {number}")) for number, line in text.numbered())
     content = ((number, tokens) for number, tokens in lines if tokens)
     attributes = _header(content, text.name)
+    check_limit("columns", len(attributes), text.name)
     check_distinct([attribute.name for attribute in attributes], text.name)
     rows = {number: _row(tokens, attributes, f"{text.name}, line {number}") for number, tokens in content}
     if not rows:

@@ -48,13 +48,14 @@ def load_dataset(source: Any, options: TableOptions, extras: Mapping[str, Any] |
     classes = encode_classes(column.values) if task == "classification" else None
     dropped = {name: role for role, name in roles.items()}
     dropped |= {name: "ignored" for name in map(main.find, names(options.get("ignore"))) if name not in dropped}
-    features = read_features(stack, dropped, [main.find(name) for name in names(options.get("keep"))])
+    gold = _gold_columns(main, names(options.get("oracle_input")), dropped)
+    features = read_features(stack, dropped, [main.find(name) for name in names(options.get("keep"))], gold)
     layout = Layout(
         rows["main"],
         classes.codes if classes else None,
         classes.names if classes else (),
-        _groups(stack, roles.get("group"), options.get("group_pattern")),
-        _times(stack, roles.get("time")),
+        group_numbers(stack, roles.get("group"), options.get("group_pattern")),
+        time_ranks(stack, roles.get("time")),
         rows.get("dev_data"),
         rows.get("test_data"),
     )
@@ -70,6 +71,7 @@ def load_dataset(source: Any, options: TableOptions, extras: Mapping[str, Any] |
         "kinds": {name: kind for name, kind in features.inputs.kinds.items() if name in features.names},
         "dropped": [{"column": name, "reason": why} for name, why in features.dropped.items() if name != target],
         "missing_cells": sum(count_missing(main, name) for name in main.cells.columns),
+        "duplicate_rows": len(layout.rows) - len(np.unique(fingerprints[layout.rows])),
         "header": main.reading.header,
     } | {part.replace("data", "rows"): len(rows[part]) for part in ("dev_data", "test_data") if part in rows}
     if classes:
@@ -91,6 +93,7 @@ def load_dataset(source: Any, options: TableOptions, extras: Mapping[str, Any] |
         fingerprints,
         facts["digest"],
         {learner: rows[f"extra of {learner}"] for learner in extras or {}},
+        gold,
         facts,
         (
             *(notice for table in tables.values() for notice in table.notices),
@@ -99,6 +102,23 @@ def load_dataset(source: Any, options: TableOptions, extras: Mapping[str, Any] |
             *features.notices,
         ),
     )
+
+
+def _gold_columns(table: Table, texts: Sequence[str], dropped: dict[str, str]) -> dict[str, str]:
+    gold = {}
+    for text in texts:
+        predicted, equals, true = text.partition("=")
+        if not equals:
+            raise InputError(f"--oracle-input {text} needs two columns. Write PREDICTED=GOLD.")
+        predicted, true = table.find(predicted), table.find(true)
+        if dropped.get(true) == "ignored":
+            del dropped[true]
+        if predicted == true or {predicted, true} & {*dropped, *table.matrix_names}:
+            raise InputError(
+                f"--oracle-input {text} needs two different columns of a table that have no other role. Name others."
+            )
+        gold[predicted] = true
+    return gold
 
 
 def _reading(options: TableOptions) -> Reading:
@@ -182,7 +202,7 @@ def _complete(stack: Stack, name: str, role: str, kind: Kind | None) -> Column:
     return column
 
 
-def _groups(stack: Stack, name: str | None, pattern: str | None) -> Ints | None:
+def group_numbers(stack: Stack, name: str | None, pattern: str | None) -> Ints | None:
     if name is None:
         if pattern is not None:
             raise InputError("--group-pattern needs the column to look in. Add --group COLUMN.")
@@ -190,7 +210,7 @@ def _groups(stack: Stack, name: str | None, pattern: str | None) -> Ints | None:
     return group_codes(captured(_complete(stack, name, "group", "category").values, pattern, stack.place))
 
 
-def _times(stack: Stack, name: str | None) -> Ints | None:
+def time_ranks(stack: Stack, name: str | None) -> Ints | None:
     if name is None:
         return None
     column = _complete(stack, name, "time", None)

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from fairtrial.core.errors import InputError
+from fairtrial.core.limits import check_limit
 from fairtrial.files.grid import SAMPLE_ROWS, Row, table_from_rows
 from fairtrial.files.table import Reading, Table
 from fairtrial.files.text import Text
@@ -29,6 +30,10 @@ def read_delimited(text: Text, reading: Reading) -> Table:
     if len(delimiter) != 1 or delimiter in "\"'\r\n\\":
         raise InputError(f'--delimiter is "{delimiter}". Give one character, or "tab" or "space".')
     reading = dataclasses.replace(reading, delimiter=delimiter)
+    if delimiter != " ":
+        check_limit(
+            "columns", re.split("[\r\n]", content[: 1 << 24].lstrip(), maxsplit=1)[0].count(delimiter), text.name
+        )
 
     first_error: InputError | None = None
     for quoting in _quotings(content, delimiter):

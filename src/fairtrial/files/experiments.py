@@ -14,7 +14,7 @@ from fairtrial.files.text import read_text
 
 FORMAT = 1
 
-_PATHS = ("path", "dev_data", "test_data", "cost", "out", "save_model", "extra")
+_PATHS = ("path", "dev_data", "test_data", "cost", "out", "plot", "save_model", "extra")
 _NAMES = str | int | list[str | int]
 _FILE_TYPES: dict[str, Any] = {
     **dict.fromkeys(_PATHS, str),
@@ -22,6 +22,7 @@ _FILE_TYPES: dict[str, Any] = {
     **dict.fromkeys(("ignore", "keep", "categorical"), _NAMES),
     "cost": str | dict[str, dict[str, float]],
     "metrics": str | list[str],
+    "scheduler": str,
     "positive": str | int | float | bool,
     "learners": str | list[str] | dict[str, str | dict[str, Any]],
 }

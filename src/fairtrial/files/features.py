@@ -1,7 +1,9 @@
 """Which columns are features, and their values over the rows of one or more tables."""
 
-from collections.abc import Collection, Sequence
+import dataclasses
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -56,15 +58,17 @@ class Features:
     notices: list[Notice]
 
 
-def read_features(stack: Stack, dropped: dict[str, str], keep: Collection[str]) -> Features:
+def read_features(stack: Stack, dropped: dict[str, str], keep: Collection[str], gold: Mapping[str, str]) -> Features:
     """`dropped` gives the columns that have another role, with the reason."""
     main, own_rows = stack.tables[0], int(stack.kept[0].sum())
     columns = {name: stack.column(name) for name in main.cells.columns if name not in dropped}
     notices = [notice for column in columns.values() for notice in column.notices]
     dropped = dict(dropped)
+    for predicted, true in gold.items():
+        columns[true], dropped[true] = stack.column(true, columns[predicted].kind), "oracle"
     for name, column in columns.items():
         own = Column(column.kind, column.values[:own_rows])
-        if name in keep:
+        if name in keep or name in dropped:
             continue
         if identifies_rows(name, own) or (name == "qid" and main.matrix is not None):
             dropped[name] = "id-column"
@@ -87,6 +91,20 @@ def read_features(stack: Stack, dropped: dict[str, str], keep: Collection[str]) 
     kinds = {name: column.kind for name, column in columns.items()}
     inputs = Inputs(frame, kinds, _as_given(stack, list(columns)), matrix, matrix_names)
     return Features(inputs, tuple(name for name in inputs.names if name not in dropped), dropped, notices)
+
+
+def with_gold(inputs: Inputs, gold: Mapping[str, str]) -> Inputs:
+    """Each predicted column keeps its name and takes the true values."""
+
+    def swapped(frame: Any) -> Any:
+        places, copy = list(inputs.kinds), frame.copy()
+        for predicted, true in gold.items():
+            copy.isetitem(places.index(predicted), frame.iloc[:, places.index(true)])
+        return copy
+
+    return dataclasses.replace(
+        inputs, frame=swapped(inputs.frame), given=None if inputs.given is None else swapped(inputs.given)
+    )
 
 
 def _id_notice(name: str, column: Column) -> Notice:

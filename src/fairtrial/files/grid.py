@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fairtrial.core.errors import InputError, counted
+from fairtrial.core.limits import check_limit
 from fairtrial.core.record import Notice
 from fairtrial.files.dates import is_date
 from fairtrial.files.numerals import MISSING_NUMBER, decimal_mark, is_number
@@ -26,6 +27,7 @@ def table_from_rows(name: str, rows: Iterable[Row], reading: Reading, notices: S
     if not head:
         raise InputError(f"{name} is empty. Give a table with one row for each item.")
     width = Counter(len(cells) for _, cells in reversed(head)).most_common(1)[0][0]
+    check_limit("columns", max(len(cells) for _, cells in head), name)
     titles = _title_rows(head, width)
     notices = list(notices)
     if titles:

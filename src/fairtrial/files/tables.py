@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fairtrial.core.errors import InputError
+from fairtrial.core.limits import check_limit
 from fairtrial.files.arff import is_arff, read_arff
 from fairtrial.files.delimited import read_delimited
 from fairtrial.files.excel import is_workbook, read_workbook
@@ -28,12 +29,16 @@ def read_table(source: Any, reading: Reading, name: str = "the table") -> Table:
     )
 
 
+def is_binary(data: bytes) -> bool:
+    return is_workbook(data) or (data.startswith(b"PAR1") and b"\0" in data)
+
+
 def table_from_bytes(data: bytes, name: str, reading: Reading) -> Table:
     if is_workbook(data):
         return read_workbook(data, name, reading)
     if reading.sheet is not None:
         raise InputError(f"--sheet is for workbooks, and {name} is none. Leave it out.")
-    if data.startswith(b"PAR1") and (data.endswith(b"PAR1") or b"\0" in data):
+    if is_binary(data):
         return _read_parquet(data, name, reading)
     return table_from_text(decode(data, name, reading.encoding), reading)
 
@@ -54,7 +59,12 @@ def _read_json(text: Text, reading: Reading) -> Table:
     else:
         numbered = dict(text.json_lines())
         lines, records = list(numbered), list(numbered.values())
-    cells = pd.DataFrame([_flat(record) for record in records], dtype=object)
+    rows = [_flat(record) for record in records]
+    check_limit("columns", columns := len(set().union(*rows)), text.name)
+    check_limit("bytes", columns * len(rows), f"The table in {text.name}")
+    if not columns:
+        raise InputError(f"{text.name} has no values. Write one object with keys for each row.")
+    cells = pd.DataFrame(rows, dtype=object)
     return Table(text.name, cells, lines, reading, notices=text.notices)
 
 
@@ -68,11 +78,18 @@ def _flat(record: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 def _read_parquet(data: bytes, name: str, reading: Reading) -> Table:
     try:
         import pyarrow
+        from pyarrow import parquet
     except ImportError:
         raise InputError(f"{name} is Parquet, which needs pyarrow. Install it: pip install pyarrow") from None
     try:
+        layout = parquet.ParquetFile(io.BytesIO(data)).metadata
+        check_limit("columns", layout.num_columns, name)
+        stored = sum(layout.row_group(at).total_byte_size for at in range(layout.num_row_groups))
+        check_limit("bytes", max(stored, 2 * layout.num_rows * layout.num_columns), f"{name}, once decompressed,")
         frame = pd.read_parquet(io.BytesIO(data))
-    except (pyarrow.ArrowException, OSError, ValueError) as error:
+    except InputError:
+        raise
+    except (pyarrow.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{name} is a damaged Parquet file ({error}). Write it again.") from None
     return dataclasses.replace(_from_frame(frame, reading, name), given_names=None)
 

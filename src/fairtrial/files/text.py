@@ -1,7 +1,10 @@
 """Bytes and text of a file: compression, encoding and line ends."""
 
 import codecs
+import contextlib
 import gzip
+import io
+import itertools
 import json
 import re
 import sys
@@ -12,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from fairtrial.core.errors import InputError, suggestion
+from fairtrial.core.limits import check_limit, limit
 from fairtrial.core.options import Location
 from fairtrial.core.record import Notice
 
@@ -53,20 +57,27 @@ class Text:
 
 
 def parse_json(content: str | bytes, place: str) -> Any:
+    text = content if isinstance(content, str) else content.decode(errors="replace")
+    if text.count("[") + text.count("{") > limit("nesting"):
+        marks = re.sub(r'"(?:[^"\\]++|\\.)*+"?|[^][{}"]++', "", text)
+        check_limit("nesting", max(itertools.accumulate(1 if mark in "[{" else -1 for mark in marks), default=0), place)
     try:
-        return json.loads(content)
+        return json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{place} is not valid JSON ({error}). Mend it, or write the file again.") from None
 
 
 def display_name(path: Location) -> str:
-    return "standard input" if str(path) == "-" else str(path)
+    return "standard input" if str(path) in ("-", "/dev/stdin") else str(path)
 
 
 def read_bytes(path: Location) -> bytes:
     file = Path(path).expanduser()
     try:
-        data = sys.stdin.buffer.read() if str(path) == "-" else file.read_bytes()
+        with contextlib.nullcontext(sys.stdin.buffer) if str(path) == "-" else file.open("rb") as stream:
+            data = _bounded(stream, str(path))
+    except InputError:
+        raise
     except FileNotFoundError:
         near = [entry.name for entry in file.parent.iterdir()] if file.parent.is_dir() else []
         hint = suggestion(file.name, near)
@@ -78,9 +89,17 @@ def read_bytes(path: Location) -> bytes:
     if not data.startswith(b"\x1f\x8b"):
         return data
     try:
-        return gzip.decompress(data)
+        return _bounded(gzip.GzipFile(fileobj=io.BytesIO(data)), f"{path}, once decompressed,")
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path} is a damaged gzip file ({error}). Copy or compress it again.") from None
+
+
+def _bounded(stream: Any, place: str) -> bytes:
+    content = io.BytesIO()
+    while piece := stream.read(1 << 24):
+        check_limit("bytes", content.tell() + len(piece), place)
+        content.write(piece)
+    return content.getvalue()
 
 
 def read_text(path: Location, encoding: str | None = None) -> Text:
@@ -108,6 +127,9 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> Text:
         notices = (Notice("encoding-guessed", message),)
     if "\0" in content:
         raise InputError(f"{name} is not a text file, or not in {codec}. Check the file, or name its --encoding.")
+    if len(content) > limit("line") and not content.lstrip().startswith(("{", "[")):
+        # A JSON document may well be one line.
+        check_limit("line", max(match.end() - match.start() for match in re.finditer(r"[^\r\n]*", content)), name)
     return Text(name, content.removeprefix("\ufeff"), codec, notices)
 
 

@@ -57,6 +57,13 @@ class Metric:
     def score(self, items: Items, weights: Floats | None = None) -> float:
         return self.score_rows(self.statistics(items), weights)
 
+    def merit(self, items: Items, weights: Floats | None) -> float:
+        """The score, signed so that more is better; minus infinity where it is undefined."""
+        try:
+            return self.score(items, weights) * (1 if self.higher_is_better else -1)
+        except UndefinedScoreError:
+            return -math.inf
+
     def score_rows(self, rows: Matrix, weights: Floats | None = None) -> float:
         each = (np.ones(rows.shape[0]) if weights is None else weights)[None]
         with np.errstate(all="ignore"):

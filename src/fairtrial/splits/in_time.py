@@ -23,7 +23,12 @@ def expanding(times: Ints, rows: Ints, plan: Plan) -> list[Split]:
 
 def blocks(times: Ints, count: int) -> Ints:
     """For each row, which of at most `count` contiguous blocks of like size it falls in."""
-    return np.searchsorted(_starts(times, np.arange(1, count) / count), times, side="right")
+    return cut_at(times, np.arange(1, count) / count)
+
+
+def cut_at(times: Ints, shares: Floats) -> Ints:
+    """For each row, how many cuts come before it, where the cuts fall at these shares of the rows."""
+    return np.searchsorted(_starts(times, shares), times, side="right")
 
 
 def _planned_starts(plan: Plan, rows: int) -> Floats:

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairtrial.core.errors import InputError, counted, listing
+from fairtrial.core.limits import check_limit
 from fairtrial.core.plan import Layout, Plan, Split
 from fairtrial.core.record import Notice
+from fairtrial.splits.halves import PAIRS, half_splits
 from fairtrial.splits.making import can_train, outer_splits, unit_count
 from fairtrial.splits.plans import DEFAULT, DEFAULT_IN_TIME, parse_plan
 
-_RARE = 10
+_RARE, _RARE_IN_A_MINORITY = 10, 35
 
 
 @dataclass(frozen=True)
@@ -22,8 +24,11 @@ class Schedule:
     notices: tuple[Notice, ...]
 
 
-def schedule(text: str | int | None, layout: Layout, seed: int, place: str) -> Schedule:
+def schedule(text: str | int | None, layout: Layout, seed: int, place: str, *, halves: bool = False) -> Schedule:
     asked = _plan(text, layout)
+    if halves:
+        return _in_halves(asked, layout, seed, place)
+    check_limit("splits", asked.repeats * asked.folds, f"--plan {asked}")
     _check_units(asked, layout, place)
     notices = _check_classes(asked, layout, place)
     splits = outer_splits(asked, layout, seed)
@@ -42,6 +47,24 @@ def schedule(text: str | int | None, layout: Layout, seed: int, place: str) -> S
         )
         notices.append(Notice("fewer-splits", f"{why}, so --plan {asked} gives {counted(len(splits), 'split')}."))
     return Schedule(plan, splits, (*notices, *_withheld_rows(splits, layout)))
+
+
+def _in_halves(asked: Plan, layout: Layout, seed: int, place: str) -> Schedule:
+    """The plan gives the number of folds within each half."""
+    if asked.kind != "folds" or layout.times is not None:
+        raise InputError(
+            "--test conservative makes folds within random halves of the rows. "
+            "Use it with a plan of folds, and no --time."
+        )
+    doubled = Plan("folds", folds=2 * asked.folds)
+    place = f"{place} (--test conservative makes {asked.folds} folds of each half)"
+    _check_units(doubled, layout, place)
+    notices = _check_classes(doubled, layout, place)
+    splits = half_splits(layout, asked.folds, seed)
+    if not all(len(split.test) for split in splits):
+        raise InputError(f"{place} has too few groups for that. Use fewer folds, or the default test.")
+    _check_training(splits, layout, place)
+    return Schedule(Plan("halves", PAIRS, asked.folds), splits, tuple(notices))
 
 
 def _plan(text: str | int | None, layout: Layout) -> Plan:
@@ -94,11 +117,12 @@ def _check_classes(plan: Plan, layout: Layout, place: str) -> list[Notice]:
                     f'{place}: all {count} rows of class "{name}" are in one group, so it can never be both '
                     "learned and tested. Merge it with another class, remove its rows, or group more finely."
                 )
-    rare = [f'"{name}" ({count})' for name, count in zip(layout.class_names, counts, strict=True) if count < _RARE]
-    if not rare:
-        return []
-    message = f"These classes have under {_RARE} rows to learn from, so scores on them are rough: {listing(rare)}."
-    return [Notice("rare-class", message)]
+    few = (counts < _RARE) | (counts < min(_RARE_IN_A_MINORITY, len(classes) / len(counts) / 3))
+    rare = [f'"{layout.class_names[at]}" ({counts[at]})' for at in np.flatnonzero(few)]
+    message = (
+        f"These classes have few rows, so scores are rough and their intervals may be too narrow: {listing(rare)}."
+    )
+    return [Notice("rare-class", message)] * bool(rare)
 
 
 def _check_training(splits: list[Split], layout: Layout, place: str) -> None:

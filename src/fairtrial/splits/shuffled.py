@@ -13,7 +13,7 @@ from fairtrial.core.plan import Layout
 def deal_folds(layout: Layout, rows: Ints, folds: int, rng: np.random.Generator) -> Ints:
     """The fold of each of `rows`."""
     if layout.groups is not None:
-        return _deal_groups(layout, rows, np.full(folds, 1 / folds), rng)
+        return deal_groups(layout, rows, np.full(folds, 1 / folds), rng)
     fold = np.empty(len(rows), dtype=np.intp)
     fold[_shuffled_by_class(layout, rows, rng)] = np.arange(len(rows)) % folds
     return fold
@@ -22,7 +22,7 @@ def deal_folds(layout: Layout, rows: Ints, folds: int, rng: np.random.Generator)
 def draw_test(layout: Layout, rows: Ints, share: float, rng: np.random.Generator) -> Ints:
     """1 for each of `rows` that is tested, 0 for the rest."""
     if layout.groups is not None:
-        return _deal_groups(layout, rows, np.array([1 - share, share]), rng)
+        return deal_groups(layout, rows, np.array([1 - share, share]), rng)
     size = min(max(round(share * len(rows)), 1), len(rows) - 1)
     # Evenly spaced picks from rows ordered by class give each class its share, to within one row.
     picks = ((np.arange(size) + rng.random()) * len(rows) / size).astype(np.intp)
@@ -38,7 +38,7 @@ def _shuffled_by_class(layout: Layout, rows: Ints, rng: np.random.Generator) -> 
     return order[np.argsort(layout.classes[rows[order]], kind="stable")]
 
 
-def _deal_groups(layout: Layout, rows: Ints, shares: Floats, rng: np.random.Generator) -> Ints:
+def deal_groups(layout: Layout, rows: Ints, shares: Floats, rng: np.random.Generator) -> Ints:
     """Give each group, in random order, to the part that most lacks the classes that it holds."""
     assert layout.groups is not None
     _, group = np.unique(layout.groups[rows], return_inverse=True)

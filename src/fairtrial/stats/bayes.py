@@ -13,6 +13,8 @@ from fairtrial.stats.resampling import block_ranges
 from fairtrial.stats.samples import differences
 from fairtrial.stats.t_tests import corrected_se
 
+POSTERIOR_DRAWS = 50_000
+
 _PRIOR_STRENGTH = 0.5
 
 
@@ -45,7 +47,7 @@ def t_posterior(estimate: float, se: float, df: float, margin: float) -> Posteri
 
 
 def bayesian_signed_rank(
-    a: ArrayLike, b: ArrayLike | None = None, *, margin: float, resamples: int = 50_000, seed: int = 0
+    a: ArrayLike, b: ArrayLike | None = None, *, margin: float, resamples: int = POSTERIOR_DRAWS, seed: int = 0
 ) -> Posterior:
     """For one score on each of many data sets: how often each outcome is the most probable one.
 

@@ -37,24 +37,36 @@ def paired_t(
 
 
 def corrected_t(
-    a: ArrayLike, b: ArrayLike | None = None, *, test_share: float, alpha: float = 0.05, alternative: str = "two-sided"
+    a: ArrayLike,
+    b: ArrayLike | None = None,
+    *,
+    test_share: float,
+    strength: float = 1,
+    alpha: float = 0.05,
+    alternative: str = "two-sided",
 ) -> Inference:
     """Test per-split differences whose training sets overlap (Nadeau and Bengio 2003).
 
-    `test_share` is the share of the rows that each split tests on: 1/K for K folds.
+    `test_share` is the share of the rows that each split tests on: 1/K for K folds. `strength`
+    multiplies the correction: 1 is the published test, and 1.5 the default of `fairtrial.run`.
 
     >>> round(corrected_t([0.02, 0.04, 0.0, 0.03, 0.01], test_share=0.2).statistic, 3)
     1.886
     """
     gaps = differences(a, b, least=2)
-    se = corrected_se(gaps, test_share)
+    se = corrected_se(gaps, test_share, strength)
     return student(gaps.mean(), se, df=len(gaps) - 1, alpha=alpha, alternative=alternative)
 
 
-def corrected_se(values: Floats, test_share: float) -> float:
+def corrected_se(values: Floats, test_share: float, strength: float = 1) -> float:
     if not 0 <= test_share < 1:
         raise InputError(f"test_share is {test_share}. Give a share below 1, such as 0.2 for 5 folds.")
-    return math.sqrt(variance(values) * (1 / len(values) + test_share / (1 - test_share)))
+    return math.sqrt(variance(values) * (1 / len(values) + strength * test_share / (1 - test_share)))
+
+
+def halves_se(pairs: Floats) -> float:
+    """Of the mean over pairs of disjoint halves. The two of a pair are independent, so their gap shows the variance."""
+    return math.sqrt(float(np.mean(differences(pairs[:, 0], pairs[:, 1]) ** 2)) / 4)
 
 
 def welch_t(a: ArrayLike, b: ArrayLike, *, alpha: float = 0.05, alternative: str = "two-sided") -> Inference:

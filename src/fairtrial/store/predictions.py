@@ -38,3 +38,8 @@ def prediction_table(dataset: Dataset, splits: Sequence[Split], fits: Mapping[st
         return pd.DataFrame(columns)
 
     return pd.concat([table(name, own) for name, own in fits.items()], ignore_index=True)
+
+
+def stacked(column: str, tables: Mapping[Any, Any]) -> Any:
+    """One table under another, with a first column that says which."""
+    return pd.concat(tables, names=[column]).reset_index(level=0).reset_index(drop=True)

@@ -3,16 +3,17 @@
 import contextlib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 from fairtrial.core.errors import InputError
+from fairtrial.core.limits import check_limit
 from fairtrial.core.options import Location
 from fairtrial.core.record import FORMAT, Record, to_document
-from fairtrial.store.writing import check_writable, replacing
+from fairtrial.store.writing import check_writable, locked, replacing, write_bytes
 
-RESULT, PREDICTIONS = "result.json", "predictions.csv"
+RESULT, PREDICTIONS, REPORT = "result.json", "predictions.csv", "report.html"
 
 
 def as_json(record: Record) -> str:
@@ -21,23 +22,27 @@ def as_json(record: Record) -> str:
 
 def check_folder(folder: Location, inputs: Iterable[object]) -> None:
     sources, place = list(inputs), Path(folder).expanduser()
-    for name in (RESULT, PREDICTIONS):
+    for name in (RESULT, PREDICTIONS, REPORT):
         check_writable(place / name, sources)
-    if (place / PREDICTIONS).exists() and not (place / RESULT).exists():
-        raise InputError(f"{folder} has a {PREDICTIONS} that is not part of a result. Choose another folder for --out.")
+    if (others := [name for name in (PREDICTIONS, REPORT) if (place / name).exists()]) and not (
+        place / RESULT
+    ).exists():
+        raise InputError(f"{folder} has a {others[0]} that is not part of a result. Choose another folder for --out.")
 
 
-def save_result(folder: Location, record: Record, predictions: Any = None) -> Path:
+def save_result(folder: Location, record: Record, predictions: Any, report: Callable[[], str]) -> Path:
     place = Path(folder).expanduser()
-    check_folder(place, ())
-    with replacing(place / RESULT) as scratch:
-        scratch.write_text(as_json(record), encoding="utf-8")
-    if predictions is None:
-        # Those of an earlier result would pass for this one's.
-        (place / PREDICTIONS).unlink(missing_ok=True)
-    else:
-        with replacing(place / PREDICTIONS) as scratch:
-            predictions.to_csv(scratch, index=False, compression=None)
+    # Two runs may end at once, and the three files must all be of the same one.
+    with locked(place / ".lock"):
+        check_folder(place, ())
+        write_bytes(place / RESULT, as_json(record).encode())
+        if predictions is None:
+            # Those of an earlier result would pass for this one's.
+            (place / PREDICTIONS).unlink(missing_ok=True)
+        else:
+            with replacing(place / PREDICTIONS) as scratch:
+                predictions.to_csv(scratch, index=False, compression=None)
+        write_bytes(place / REPORT, report().encode(errors="backslashreplace"))
     return place
 
 
@@ -60,7 +65,10 @@ def load_record(path: Location) -> Record:
 
     file = result_file(path)
     try:
+        check_limit("bytes", file.stat().st_size, str(file))
         document = json.loads(file.read_bytes())
+    except InputError:
+        raise
     except OSError as error:
         raise InputError(f"{file} cannot be read: {error.strerror}. Name a folder that --out wrote.") from None
     except (ValueError, RecursionError) as error:

@@ -5,6 +5,7 @@ import os
 import uuid
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import IO
 
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import Location
@@ -39,3 +40,22 @@ def check_writable(path: Location, inputs: Iterable[object] = ()) -> None:
     nearest = next(folder for folder in file.absolute().parents if folder.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise InputError(f"{path} cannot be written: {nearest} is not a folder open to you. Choose another place.")
+
+
+@contextlib.contextmanager
+def locked(path: Path) -> Iterator[IO[bytes]]:
+    """The file, open for appending, once no other process holds it. A killed holder lets go."""
+    import portalocker
+
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("a+b") as file:
+            portalocker.lock(file, portalocker.LOCK_EX)
+            yield file
+    except (OSError, portalocker.LockException) as error:
+        raise InputError(f"{path} cannot be written: {error}. Check the folder and its free space.") from error
+
+
+def write_bytes(path: Location, content: bytes) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)

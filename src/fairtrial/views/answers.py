@@ -10,9 +10,9 @@ ALL_PAIRS_UP_TO = 6
 
 
 def answer(record: Record) -> list[str]:
-    """The claims, who is best, and the pairs if they are few."""
+    """Who is best, and the pairs if they are few."""
     primary = next(metric for metric in record.metrics if metric.best)
-    sentences = [*_claims(record), *standing(primary, record), *pair_sentences(primary, record)]
+    sentences = [*standing(primary, record), *pair_sentences(primary, record)]
     for metric in record.metrics:
         if metric is not primary and len(metric.systems) <= 2 and metric.best:
             sentences += [*standing(metric, record), *pair_sentences(metric, record)]
@@ -23,7 +23,7 @@ def joined(names: Sequence[str]) -> str:
     return names[0] if len(names) == 1 else f"{listing(names[:-1], 100)} and {names[-1]}"
 
 
-def _claims(record: Record) -> Iterator[str]:
+def claim_sentences(record: Record) -> Iterator[str]:
     for claim in record.claims:
         yield (
             f"The claim '{claim.claim}' is {'established' if claim.established else 'not established'} on "

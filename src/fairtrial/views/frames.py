@@ -12,8 +12,12 @@ _PAIR_COLUMNS = ["metric", "a", "b", "diff", "low", "high", "p", "p_adjusted", "
 
 
 def frame_of(record: Record, of: str, predictions: Callable[[], Any] | None) -> "pd.DataFrame":
-    of = choose(of, ("systems", "pairs", "predictions"), "A result has no table of")
-    if of == "predictions":
+    of = choose(of, ("systems", "pairs", "points", "predictions", "rows"), "A result has no table of")
+    if of == "points":
+        return pd.json_normalize(
+            [{"name": curve["name"], **point} for curve in record.curves for point in curve["points"]]
+        )
+    if of in ("predictions", "rows"):
         if predictions is None or (table := predictions()) is None:
             raise InputError("This result holds no predictions. Those of a run do, and --out keeps them.")
         return table

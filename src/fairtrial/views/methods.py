@@ -11,11 +11,12 @@ from fairtrial.views.figures import p_statement
 
 TEST_NAMES = {
     "corrected-t": "corrected t-test",
+    "conservative": "t-test with its variance from disjoint halves",
     "t": "t-test",
     "5x2": "5x2 F-test",
     "permutation": "permutation test",
     "mcnemar": "exact McNemar test",
-    "delong": "DeLong's test",
+    "delong": "DeLong test",
     "wilcoxon": "Wilcoxon signed-rank test",
     "sign": "sign test",
     "nemenyi": "Nemenyi test",
@@ -96,6 +97,11 @@ def plan_words(plan: Mapping[str, Any], data: Mapping[str, Any]) -> str:
         return f"scored once on {counted(data['test_rows'], 'test row')}{dev}"
     if "time" in data:
         return f'{counted(splits, "test block")} in order of "{data["time"]}", trained on the past only'
+    if kind == "halves":
+        return (
+            f"{plan['folds']}-fold cross-validation within each of {plan['repeats']} pairs of disjoint halves, so "
+            "the scores are for half of the rows"
+        )
     if kind == "loo":
         return f"leave-one-{'group-' if 'group' in data else ''}out, scores pooled"
     stratified = "stratified " if data["task"] == "classification" else ""
@@ -105,8 +111,13 @@ def plan_words(plan: Mapping[str, Any], data: Mapping[str, Any]) -> str:
     return f"{splits} {stratified}random {'split' if splits == 1 else 'splits'}, testing on {plan['test_share']:.0%}"
 
 
+def _test_name(test: str) -> str:
+    kind, _, strength = test.partition(":")
+    return TEST_NAMES[kind] + f" (correction x{strength})" * bool(strength)
+
+
 def test_words(record: Record) -> str:
-    tests = dict.fromkeys(TEST_NAMES.get(metric.test, metric.test) for metric in record.metrics if metric.pairs)
+    tests = dict.fromkeys(_test_name(metric.test) for metric in record.metrics if metric.pairs)
     if not tests:
         return ""
     primary = record.metrics[0]
@@ -124,9 +135,7 @@ def test_words(record: Record) -> str:
 
 def choices(metric: Comparison) -> Iterator[str]:
     for system in metric.systems:
-        counts = Counter(
-            " ".join(f"{key}={_setting(value)}" for key, value in chosen.items()) for chosen in system.chosen
-        )
+        counts = Counter(map(settings_words, system.chosen))
         if len(system.chosen) == 1:
             yield f"{system.name} chose {next(iter(counts))}."
         elif counts:
@@ -136,5 +145,9 @@ def choices(metric: Comparison) -> Iterator[str]:
             )
 
 
-def _setting(value: object) -> str:
+def settings_words(settings: Mapping[str, object]) -> str:
+    return " ".join(f"{key}={setting_words(value)}" for key, value in settings.items())
+
+
+def setting_words(value: object) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from fairtrial.core.errors import InputError
+from fairtrial.core.limits import check_limit
 from fairtrial.core.record import Notice
 from fairtrial.files.outputs.logs import Log, Sample, plain_fields
 from fairtrial.files.text import Text, parse_json
@@ -43,6 +44,7 @@ def read_inspect_archive(data: bytes, name: str) -> Log:
 
     def member(archive: zipfile.ZipFile, path: str) -> Any:
         entry = archive.getinfo(path)
+        check_limit("bytes", entry.file_size, f"{name}, {path}, once decompressed,")
         if entry.compress_type != _ZSTANDARD:
             return parse_json(archive.read(entry), f"{name}, {path}")
         # zipfile reads Zstandard only from Python 3.14 on.

@@ -7,7 +7,7 @@ from typing import Any
 from fairtrial.core.arrays import Ints
 from fairtrial.core.items import Items
 from fairtrial.core.record import Notice
-from fairtrial.metrics.metric import Metric
+from fairtrial.metrics.metric import Metric, MetricOptions
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,3 +18,4 @@ class Scorable:
     """The items that have this metric, where a log's tasks differ in theirs."""
     facts: dict[str, Any] = field(default_factory=dict)
     notices: tuple[Notice, ...] = ()
+    options: MetricOptions = field(default_factory=MetricOptions)

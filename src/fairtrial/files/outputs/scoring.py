@@ -152,9 +152,9 @@ class _Reader:
             from fairtrial.files.costs import read_costs
 
             cost = read_costs(self._options["cost"], classes)
-        metric = find_metric(name, "labels", MetricOptions(classes, reader.positive, cost))
+        options = MetricOptions(classes, reader.positive, cost)
         facts = {} if reader.positive is None else {"positive": classes[reader.positive]}
-        return Scorable(metric, systems, facts=facts, notices=tuple(reader.notices))
+        return Scorable(find_metric(name, "labels", options), systems, None, facts, tuple(reader.notices), options)
 
     def _for_text(self, name: str) -> Scorable:
         tokenize, notices = self._options.get("tokenize"), []

@@ -7,9 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from fairtrial.core.digests import digest
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import CompareOptions, ReadingOptions, picked
-from fairtrial.files.outputs.formats import LOGS, File, as_log, as_source, as_table, is_path, logs_in, open_file
+from fairtrial.files.outputs.formats import LOGS, File, as_log, as_source, as_table, exists, is_path, logs_in, open_file
 from fairtrial.files.outputs.logs import Log, source_of
 from fairtrial.files.outputs.python_values import runs_of, source_of_values
 from fairtrial.files.outputs.source import Source
@@ -54,6 +57,18 @@ def input_paths(given: Any, options: CompareOptions) -> list[Any]:
         or (isinstance(given, list) and all(map(is_path, given)))
         else []
     )
+
+
+def reference_paths(options: CompareOptions) -> list[Any]:
+    given = options.get("reference")
+    entries = given[:20] if isinstance(given, list | tuple) else [given]
+    return [entry for entry in entries if isinstance(entry, Path) or (isinstance(entry, str) and exists(entry))]
+
+
+def output_digest(runs: list[Source]) -> str:
+    """The same for the same outputs, in whatever order their ids come."""
+    ordered = [run if run.ids is None else run.take(np.argsort(run.ids, kind="stable")) for run in runs]
+    return digest(*(cells.values for run in ordered for cells in run.values.values()))
 
 
 def _entries(given: Any, options: CompareOptions) -> list[_Entry]:

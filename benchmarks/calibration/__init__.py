@@ -1,0 +1,1 @@
+"""False alarms, coverage and power of fairtrial's verdicts, on problems whose truth is known."""

@@ -1,0 +1,243 @@
+"""Cells for `compare`, for the adjustments, for equivalence and for the set of the best."""
+
+import functools
+import types
+
+import numpy as np
+from scipy import special
+
+from benchmarks.calibration.cells import ALPHA, CAUTIONS, DATA, DEFAULT, Cell, decided
+from fairtrial.analysis.items import compare_items
+from fairtrial.analysis.panels import Sampling
+from fairtrial.analysis.verdicts import judge
+from fairtrial.core.items import Items
+from fairtrial.core.judging import Judging
+from fairtrial.files.outputs.evaluations import line_up
+from fairtrial.files.outputs.scoring import scorables
+from fairtrial.files.outputs.systems import read_systems
+from fairtrial.metrics.catalogue import find_metric
+from fairtrial.metrics.metric import MetricOptions
+
+RESAMPLES = 999
+"""A permutation test holds its level with any number; this keeps the study short."""
+
+
+def judged(metric, systems, rng, groups=None, **options):
+    judging = Judging(resamples=RESAMPLES, seed=int(rng.integers(2**31)), **options)
+    draft = compare_items(metric, systems, Sampling(groups), judging)
+    return judge([draft], judging)[0], bool(CAUTIONS & {notice.code for notice in draft.notices})
+
+
+def null_trial(metric, a, b, truth, rng, groups=None):
+    """`a` and `b` are lists of runs of two systems that are equally good."""
+    comparison, warned = judged(metric, {"a": a, "b": b}, rng, groups)
+    first, (pair,) = next(system for system in comparison.systems if system.name == "a"), comparison.pairs
+    found = {
+        (DEFAULT, "false alarms"): decided(pair),
+        (DEFAULT, "score covered"): (first.low, first.high, truth),
+        (DEFAULT, "difference covered"): (pair.low, pair.high, 0),
+        (DEFAULT, "warned"): warned,
+    }
+    if groups is not None and metric.from_sums and len(groups) < 1000:
+        weights = rng.multinomial(len(groups), np.full(len(groups), 1 / len(groups)), 200)
+        low, high = np.quantile(metric.from_sums(weights @ a[0]) - metric.from_sums(weights @ b[0]), [0.025, 0.975])
+        found["bootstrap over items, groups ignored", "false alarms"] = low > 0 or high < 0
+    return found
+
+
+@functools.cache
+def real_outputs(name):
+    if name == "wer":
+        folder, files = DATA / "outputs/librispeech", ("systems/wfst.tsv", "systems/db-rnnt.tsv")
+        options = {"reference": folder / "ref.tsv", "group": folder / "utt2spk"}
+    else:
+        folder, files = DATA / "outputs/wmt24-en-de", ("systems/ONLINE-B.txt", "systems/ONLINE-W.txt")
+        options = {"reference": folder / "refA.txt", "group": f"{folder}/docs.tsv:2"}
+    evaluation = line_up(read_systems([folder / file for file in files], options), options)
+    (scorable,) = scorables(evaluation, {name: None}, options)
+    a, b = (scorable.metric.statistics(runs[0]) for runs in scorable.systems.values())
+    return scorable.metric, a, b, [np.flatnonzero(evaluation.groups == group) for group in np.unique(evaluation.groups)]
+
+
+def swapped_trial(name, count, rng, *, grouped=True, candidates=True):
+    """Documents or speakers are drawn from the whole set, and the two systems change places in half of them."""
+    metric, a, b, members = real_outputs(name)
+    drawn = (
+        [members[at] for at in rng.integers(len(members), size=count)]
+        if grouped
+        else rng.integers(len(a), size=(count, 1))
+    )
+    rows, groups = np.concatenate(drawn), np.repeat(np.arange(count), list(map(len, drawn)))
+    swap = (rng.random(count) < 0.5)[groups, None]
+    first, second = np.where(swap, b[rows], a[rows]), np.where(swap, a[rows], b[rows])
+    found = null_trial(
+        metric, [first], [second], metric.score_rows(np.vstack([a, b])), rng, groups if grouped else None
+    )
+    if candidates and name == "bleu" and (count == 30 or not grouped):
+        found["sacreBLEU's paired bootstrap", "false alarms"] = _sacrebleu_p(first, second, rng) < ALPHA
+    return found
+
+
+def _sacrebleu_p(first, second, rng):
+    """sacreBLEU's own test, fed the segments' statistics so that no text is tokenised again."""
+    from sacrebleu import BLEU, significance
+
+    bleu = BLEU()
+    theirs = [np.column_stack([rows[:, 4], rows[:, 8], rows[:, :8]]).astype(int).tolist() for rows in (first, second)]
+    bleu._extract_corpus_statistics = lambda *_: theirs[1]
+    baseline = {"bleu": (theirs[0], types.SimpleNamespace(score=bleu._aggregate_and_compute(theirs[0]).score))}
+    significance.sacrelogger.disabled = True
+    return significance._paired_bs_test(baseline, "", second, None, {"bleu": bleu}, 300, -1, int(rng.integers(2**31)))[
+        1
+    ]["bleu"].p_value
+
+
+def latent(rng, n, systems=2, groups=None):
+    """Standard normal abilities: half of the variance is the item's, and groups hold 30% of each part."""
+
+    def part(*shape):
+        own = rng.normal(size=(*shape, n))
+        return (
+            own
+            if groups is None
+            else np.sqrt(0.7) * own + np.sqrt(0.3) * rng.normal(size=(*shape, groups.max() + 1))[..., groups]
+        )
+
+    return np.sqrt(0.5) * (part() + part(systems))
+
+
+SHAPES = {
+    "normal": (lambda z: z, 0, 0),
+    "lognormal": (np.exp, np.exp(0.5), 1),
+    "Student 3": (lambda z: special.stdtrit(3, special.ndtr(z)), 0, 0),
+    **{
+        f"right {share:.0%}": (lambda z, share=share: (z < special.ndtri(share)).astype(float), share, None)
+        for share in (0.03, 0.5, 0.97)
+    },
+}
+"""From an ability to a score, with the true mean and median."""
+
+
+def summary(name):
+    return find_metric(name, "scores", MetricOptions())
+
+
+def rows_of(metric, values):
+    return metric.statistics(Items(None, values))
+
+
+def scores_trial(shape, n, rng, *, name="mean", group_count=None):
+    groups = None
+    if group_count:
+        groups = np.repeat(
+            np.arange(group_count), np.ceil(rng.lognormal(np.log(n / group_count) - 0.32, 0.8, group_count)).astype(int)
+        )
+    to_score, mean, median = SHAPES[shape]
+    metric = summary(name)
+    a, b = (rows_of(metric, own) for own in to_score(latent(rng, n if groups is None else len(groups), 2, groups)))
+    return null_trial(metric, [a], [b], mean if name == "mean" else median, rng, groups)
+
+
+def runs_trial(count, rng):
+    """Seeds move a run's mean twice as far as the draw of 500 items does."""
+    values = latent(rng, 500, 2 * count) + rng.normal(0, 0.09, (2 * count, 1))
+    runs = [rows_of(summary("mean"), own) for own in values]
+    first_runs = judged(summary("mean"), {"a": runs[:1], "b": runs[-1:]}, rng, test="t")[0]
+    return null_trial(summary("mean"), runs[:count], runs[count:], 0, rng) | {
+        ("one run each, seeds ignored", "false alarms"): decided(first_runs.pairs[0])
+    }
+
+
+def labels_trial(name, n, rng):
+    metric = find_metric(name, "labels", MetricOptions(("0", "1"), 1))
+    truth = (rng.random(n) < 0.3).astype(int)
+    if not 2 <= truth.sum() <= n - 2:
+        return labels_trial(name, n, rng)
+    a, b = (
+        metric.statistics(Items(truth, (own > 0.75).astype(int), None, own)) for own in latent(rng, n) + 1.5 * truth
+    )
+    right = special.ndtr(0.75)
+    f1 = np.mean([2 * share * right / (2 * share * right + 1 - right) for share in (0.3, 0.7)])
+    return null_trial(metric, [a], [b], special.ndtr(1.5 / np.sqrt(2)) if name == "auc" else f1, rng)
+
+
+def twelve_trial(adjust, lead, rng):
+    """The first system leads by `lead` standard errors of a difference; the other eleven are equal."""
+    values = latent(rng, 200, 12)
+    values[0] += lead / np.sqrt(200)
+    systems = {str(at): [rows_of(summary("mean"), own)] for at, own in enumerate(values)}
+    comparison, _ = judged(summary("mean"), systems, rng, adjust=adjust, test="t")
+    if lead:
+        return {(DEFAULT, "false alarms"): "0" not in comparison.best}
+    return {(DEFAULT if adjust != "none" else "no adjustment", "false alarms"): any(map(decided, comparison.pairs))}
+
+
+def edge_trial(shape, n, margin, rng):
+    """The true difference is the margin itself, so "equivalent" is false."""
+    z = latent(rng, n)
+    values = z + [[margin], [0]] if shape == "normal" else (z < special.ndtri([[0.9 + margin], [0.9]])).astype(float)
+    comparison, _ = judged(
+        summary("mean"),
+        {name: [rows_of(summary("mean"), own)] for name, own in zip("ab", values, strict=True)},
+        rng,
+        margin=margin,
+    )
+    return {(DEFAULT, "false alarms"): comparison.pairs[0].p_equivalence < ALPHA}
+
+
+def cell(part, name, trial, /, *arguments, real=False, **options):
+    return Cell(part, name, lambda rng, **more: trial(*arguments, rng, **options, **more), real=real)
+
+
+CELLS = [
+    *(
+        cell("compare", f"WMT24 {name}, {count} documents", swapped_trial, name, count, real=True)
+        for name, count in [("bleu", 5), ("bleu", 12), ("bleu", 30), ("bleu", 171), ("chrf", 60)]
+    ),
+    cell("compare", "WMT24 bleu, 100 segments", swapped_trial, "bleu", 100, grouped=False, real=True),
+    *(
+        cell("compare", f"LibriSpeech wer, {count} speakers", swapped_trial, "wer", count, real=True)
+        for count in (5, 12, 33)
+    ),
+    *(
+        cell("compare", f"{shape}, {n} items", scores_trial, shape, n)
+        for shape, sizes in {
+            "right 3%": (20, 200, 5000),
+            "right 50%": (20, 200),
+            "right 97%": (50, 1000),
+            "normal": (20,),
+            "lognormal": (20, 200, 5000),
+            "Student 3": (50,),
+        }.items()
+        for n in sizes
+    ),
+    *(
+        cell("compare", f"{shape}, {count} unequal groups", scores_trial, shape, n, group_count=count)
+        for shape, n, count in [
+            ("normal", 200, 5),
+            ("right 50%", 200, 10),
+            ("normal", 400, 20),
+            ("right 97%", 500, 50),
+            ("right 50%", 1000, 200),
+        ]
+    ),
+    *(
+        cell("compare", f"median of lognormal, {n} items", scores_trial, "lognormal", n, name="median")
+        for n in (20, 200)
+    ),
+    cell("compare", "median of normal, 15 unequal groups", scores_trial, "normal", 150, name="median", group_count=15),
+    *(cell("compare", f"{count} runs a system", runs_trial, count) for count in (2, 3, 10)),
+    *(
+        cell("compare", f"{name}, {n} items", labels_trial, name, n)
+        for name, n in [("auc", 50), ("auc", 500), ("f1-macro", 50)]
+    ),
+    *(
+        cell("adjustments", f"12 equal systems, {adjust}", twelve_trial, adjust, 0)
+        for adjust in ("holm", "bonferroni", "bh", "by", "romano-wolf", "none")
+    ),
+    cell("best", "the true best of 12 is left out of the set", twelve_trial, "holm", 0.2),
+    *(
+        cell("equivalence", f"{shape}, {n} items, margin {margin}", edge_trial, shape, n, margin)
+        for shape, n, margin in [("normal", 30, 0.6), ("right 90%", 300, 0.05), ("right 90%", 3000, 0.02)]
+    ),
+]

@@ -1,0 +1,45 @@
+"""Trials of the cells, and the rates that they add up to."""
+
+import numpy as np
+
+from benchmarks.calibration import on_datasets, on_items, on_tables
+from benchmarks.calibration.cells import DEFAULT
+from fairtrial.core.seeds import generator
+
+CELLS = {cell.name: cell for module in (on_tables, on_items, on_datasets) for cell in module.CELLS}
+MOST_FALSE_ALARMS, LEAST_COVERAGE = 0.065, 0.92
+FRESH_TRIALS = 5000
+
+
+def measure(name, trials, *, fresh=False, **options):
+    """{method: {measure: rate}}. `fresh` draws other data sets than the first round did."""
+    values = {}
+    for number in range(trials):
+        for key, value in CELLS[name].trial(generator(0, name, int(fresh), number), **options).items():
+            values.setdefault(key, []).append(value)
+    rates = {}
+    for (method, what), own in values.items():
+        if isinstance(own[0], tuple):
+            low, high, truth = np.array(own, dtype=float).T
+            own = (low - 1e-12 <= truth.mean()) & (truth.mean() <= high + 1e-12)
+        rates.setdefault(method, {})[what] = float(np.mean(own))
+    return rates
+
+
+def error(rate, trials):
+    return np.sqrt(rate * (1 - rate) / trials)
+
+
+def excesses(rates):
+    """By how much each of the default's rates is on the wrong side of its line."""
+    own = rates.get(DEFAULT, {})
+    return {
+        what: rate - MOST_FALSE_ALARMS if what == "false alarms" else LEAST_COVERAGE - rate
+        for what, rate in own.items()
+        if what == "false alarms" or "covered" in what
+    }
+
+
+def near_the_line(rates, trials):
+    """Within one standard error of it on the good side, or three on the bad."""
+    return any(-1 < excess / error(0.07, trials) < 3 for excess in excesses(rates).values())

@@ -1,0 +1,37 @@
+"""`fairtrial report`."""
+
+import json
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from fairtrial.cli.finishing import DONE
+from fairtrial.cli.flags import OUTPUT, PrintFlags
+
+
+def report(
+    result: str,
+    /,
+    *,
+    out: Annotated[str, Parameter(group=OUTPUT)],
+    figure: Annotated[str | None, Parameter(group=OUTPUT)] = None,
+    output: PrintFlags | None = None,
+) -> int:
+    """Turn a stored result into a report, a table or a figure.
+
+    Example: fairtrial report results --out table.tex
+
+    Parameters
+    ----------
+    result
+        A folder that --out wrote, or a file of --json output.
+    out
+        A report (.html, .md, .tex, .csv, .bib) or a figure (.svg, .png, .pdf).
+    figure
+        Which figure, such as scores, differences, roc or critical-difference. Default: the main one.
+    """
+    from fairtrial.api import reporting
+
+    path = reporting.report(result, out=out, figure=figure)
+    print(json.dumps({"path": str(path)}) if output and output.json else f"Wrote {path}.")
+    return DONE

@@ -1,0 +1,32 @@
+"""Bounds on the size of an input, set well above real use. Each is raised by an environment variable."""
+
+import os
+
+from fairtrial.core.errors import InputError
+
+LIMITS = {
+    "bytes": (512 << 20, "bytes"),
+    "line": (32 << 20, "characters in one line"),
+    "columns": (100_000, "columns"),
+    "nesting": (100, "levels of nesting"),
+    "resamples": (2_000_000, "resamples"),
+    "grid": (10_000, "candidate settings"),
+    "terms": (100_000, "polynomial terms"),
+    "splits": (100_000, "splits"),
+}
+
+
+def limit(name: str) -> int:
+    variable = f"FAIRTRIAL_MAX_{name.upper()}"
+    try:
+        return int(float(os.environ.get(variable, LIMITS[name][0])))
+    except (ValueError, OverflowError):
+        raise InputError(f'{variable} is "{os.environ[variable]}". Set it to a number.') from None
+
+
+def check_limit(name: str, size: float, place: str) -> None:
+    if size > (most := limit(name)):
+        raise InputError(
+            f"{place} is past the limit of {most:,} {LIMITS[name][1]}. "
+            f"If that is meant, raise FAIRTRIAL_MAX_{name.upper()}."
+        )

@@ -1,0 +1,94 @@
+"""Fits, stored as they arrive, so that an interrupted run goes on where it stopped.
+
+SQLite with its rollback journal, which is safe on cluster file systems where WAL is not. A fit is JSON and
+plain arrays: opening a folder runs no code.
+"""
+
+import contextlib
+import io
+import json
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fairtrial.core.errors import InputError
+from fairtrial.core.items import Fit, Items
+from fairtrial.core.options import Location
+
+FITS, FORMAT = "fits.sqlite", 1
+
+_PARTS = ("truth", "predicted", "probabilities", "scores")
+_PATIENCE = 120
+
+
+class FitStore:
+    def __init__(self, folder: Location) -> None:
+        self._path = Path(folder).expanduser() / FITS
+        with self._guarded():
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._database = sqlite3.connect(self._path, timeout=_PATIENCE, isolation_level=None)
+            self._database.execute("pragma trusted_schema = off")
+            if (version := self._database.execute("pragma user_version").fetchone()[0]) > FORMAT:
+                raise InputError(
+                    f"{self._path} is in format {version}, from a newer fairtrial. Upgrade it, or choose another --out."
+                )
+            self._database.execute("create table if not exists fits (key text primary key, fit blob, checksum integer)")
+            self._database.execute(f"pragma user_version = {FORMAT}")
+
+    def get(self, key: str) -> Fit | None:
+        """A damaged entry counts as absent, and is fitted again."""
+        with self._guarded():
+            row = self._database.execute("select fit, checksum from fits where key = ?", (key,)).fetchone()
+        if row is None or not isinstance(row[0], bytes) or zlib.crc32(row[0]) != row[1]:
+            return None
+        try:
+            stream = io.BytesIO(row[0])
+            return _read(json.loads(stream.readline()), stream)
+        except (ValueError, KeyError, TypeError, EOFError):
+            return None
+
+    def put(self, key: str, fit: Fit) -> None:
+        arrays = io.BytesIO()
+        blob = json.dumps(_write(fit, arrays)).encode() + b"\n" + arrays.getvalue()
+        with self._guarded():
+            self._database.execute("insert or replace into fits values (?, ?, ?)", (key, blob, zlib.crc32(blob)))
+
+    def close(self) -> None:
+        self._database.close()
+
+    @contextlib.contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.OperationalError, OSError) as error:
+            raise InputError(
+                f"{self._path} cannot be written: {error}. The fits so far are kept: free some space or mend the "
+                "folder, and give the same command again."
+            ) from error
+        except sqlite3.DatabaseError as error:
+            raise InputError(f"{self._path} is damaged: {error}. Delete that file to fit anew.") from error
+
+
+def _write(fit: Fit, arrays: io.BytesIO) -> dict[str, Any]:
+    present = [part for part in _PARTS if getattr(fit.items, part) is not None]
+    for part in present:
+        np.save(arrays, getattr(fit.items, part), allow_pickle=False)
+    variants = [_write(variant, arrays) for variant in fit.variants]
+    return {
+        "arrays": present,
+        "resources": fit.resources,
+        "chosen": fit.chosen,
+        "edges": fit.edges,
+        "remarks": fit.remarks,
+        "variants": variants,
+    }
+
+
+def _read(head: dict[str, Any], arrays: io.BytesIO) -> Fit:
+    items = Items(**{part: np.load(arrays, allow_pickle=False) for part in head["arrays"]})
+    variants = tuple(_read(variant, arrays) for variant in head["variants"])
+    return Fit(items, head["resources"], head["chosen"], head["edges"], tuple(head["remarks"]), variants)

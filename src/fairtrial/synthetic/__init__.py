@@ -1,0 +1,1 @@
+"""A recipe in; a table and its best possible score out."""

@@ -1,0 +1,146 @@
+"""Scores, differences, the matrix of verdicts, and the critical-difference diagram."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from fairtrial.core.record import Comparison, Record
+from fairtrial.views.figures import level
+from fairtrial.views.plots.canvas import BLUE, GREY, ORANGE, label, row_axes
+from fairtrial.views.sheets import shown_pairs
+
+_SIGNS = {
+    "better": ("+", "#b3d7ee"),
+    "worse": ("\u2212", "#f6cdb0"),
+    "equivalent": ("=", "#c4e8d9"),
+    "undecided": ("", "#f2f2f2"),
+}
+
+
+def primary(record: Record) -> Comparison:
+    return next(metric for metric in record.metrics if metric.best)
+
+
+def _interval(axes: Any, row: int, value: float, ends: tuple[float | None, float | None], *, strong: bool) -> None:
+    colour = BLUE if strong else GREY
+    if None not in ends:
+        axes.plot(ends, [row, row], color=colour, linewidth=1.8)
+    axes.plot(value, row, "o", color=colour, markerfacecolor=colour if strong else "white", markersize=6)
+
+
+def scores(record: Record) -> Any:
+    metric = primary(record)
+    systems = [system for system in metric.systems if system.score is not None]
+    axes = row_axes([label(system.name) for system in systems])
+    for row, system in enumerate(systems):
+        _interval(axes, row, system.score or 0, (system.low, system.high), strong=system.name in metric.best)
+    draw_floor(record, axes.axvline)
+    axes.set_xlabel(label(f"{metric.name}, {level(record.alpha)} interval", 40))
+    return axes
+
+
+def draw_floor(record: Record, line: Any) -> Any:
+    best = record.truth.get("best", {}).get(primary(record).name)
+    return None if best is None else line(best, color="black", linestyle=":", linewidth=1)
+
+
+def differences(record: Record) -> Any:
+    metric = primary(record)
+    pairs, by_split = (
+        [metric.pairs[at] for at in shown_pairs(metric)],
+        {system.name: system.split_scores for system in metric.systems},
+    )
+    same_first, same_second = (len({getattr(pair, side) for pair in pairs}) == 1 < len(pairs) for side in "ab")
+    names = [
+        label(pair.b)
+        if same_first
+        else label(pair.a)
+        if same_second
+        else f"{label(pair.a, lines=2)}\n{label('vs ' + pair.b, lines=2)}"
+        for pair in pairs
+    ]
+    axes, items = row_axes(names, 1.1), record.details.get("differences", {})
+    rng = np.random.default_rng(0)
+    for row, pair in enumerate(pairs):
+        spread = (
+            np.subtract(by_split[pair.a], by_split[pair.b])
+            if len(by_split[pair.a]) > 1
+            else _by_dataset(record, pair.a, pair.b)
+        )
+        if len(pairs) == 1 and not len(spread):
+            spread = np.array(items.get("spread", []))
+        axes.plot(spread, row + rng.uniform(-0.25, 0.25, len(spread)), ".", color="#bbbbbb", markersize=3)
+        _interval(axes, row, pair.diff, (pair.low, pair.high), strong=pair.verdict != "undecided")
+    axes.axvline(0, color="black", linewidth=0.8)
+    if record.margin:
+        axes.axvspan(-record.margin, record.margin, color=ORANGE, alpha=0.12, linewidth=0)
+    against = f": {pairs[0].a} minus each" if same_first else f": each minus {pairs[0].b}" if same_second else ""
+    axes.set_xlabel(label(f"difference in {metric.name}{against}", 40))
+    return axes
+
+
+def _by_dataset(record: Record, a: str, b: str) -> Any:
+    scores = record.details.get("scores", {})
+    return np.subtract(scores.get(a, []), scores.get(b, []))
+
+
+def matrix(record: Record) -> Any:
+    from matplotlib.patches import Rectangle
+
+    metric = primary(record)
+    places = {system.name: at for at, system in enumerate(metric.systems)}
+    axes = row_axes([label(f"{at + 1}. {name}") for name, at in places.items()], 0.5)
+    size = min(9.0, 170 / len(places))
+    for pair in metric.pairs:
+        opposite = {"better": "worse", "worse": "better"}.get(pair.verdict, pair.verdict)
+        for row, column, verdict in (
+            (places[pair.a], places[pair.b], pair.verdict),
+            (places[pair.b], places[pair.a], opposite),
+        ):
+            sign, colour = _SIGNS[verdict]
+            axes.add_patch(
+                Rectangle((column - 0.5, row - 0.5), 1, 1, facecolor=colour, edgecolor="white")
+            ).set_in_layout(False)
+            axes.text(column, row, sign, ha="center", va="center", fontsize=size).set_in_layout(False)
+    shown = range(0, len(places), math.ceil(len(places) / 14))
+    axes.set(xlim=(-0.5, len(places) - 0.5), xticks=shown, xticklabels=[at + 1 for at in shown])
+    axes.xaxis.tick_top()
+    axes.grid(visible=False)
+    axes.spines[:].set_visible(False)
+    return axes
+
+
+def critical_difference(record: Record) -> Any:
+    metric = primary(record)
+    ranks = {system.name: system.rank or 0 for system in metric.systems}
+    axes = row_axes([label(name) for name in ranks], 1.0 + 0.1 * len(metric.cliques))
+    top = -0.8 - 0.35 * len(metric.cliques)
+    for row, (name, rank) in enumerate(ranks.items()):
+        axes.plot([0.5, rank, rank], [row, row, top], color=GREY, linewidth=0.7)
+        axes.plot(rank, row, "o", color=BLUE, markerfacecolor=BLUE if name in metric.best else "white")
+    for at, clique in enumerate(metric.cliques):
+        axes.plot(
+            [ranks[clique[0]], ranks[clique[-1]]],
+            [top + 0.35 * (at + 1)] * 2,
+            color="black",
+            linewidth=3,
+            solid_capstyle="round",
+        )
+    axes.set(
+        xlim=(0.5, len(ranks) + 0.5),
+        ylim=(len(ranks) - 0.5, top),
+        xticks=range(1, len(ranks) + 1, math.ceil(len(ranks) / 10)),
+    )
+    difference = (
+        f" (critical difference {metric.omnibus.critical_difference:.2f})"
+        if metric.omnibus and metric.test == "nemenyi"
+        else ""
+    )
+    axes.set_xlabel(f"mean rank{difference}")
+    axes.xaxis.set_label_position("top")
+    axes.xaxis.tick_top()
+    axes.grid(visible=False)
+    axes.spines[["bottom", "left"]].set_visible(False)
+    axes.spines["top"].set_visible(True)
+    return axes

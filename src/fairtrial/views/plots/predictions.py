@@ -1,0 +1,104 @@
+"""ROC and precision-recall curves, confusion, residuals, and score against cost."""
+
+from typing import Any
+
+import numpy as np
+
+from fairtrial.core.record import Record
+from fairtrial.views.plots.canvas import BLUE, label, legend_below, log_x, new_axes, row_axes, style
+from fairtrial.views.plots.comparisons import primary
+
+_MOST_LINES = 7
+
+
+def _leaders(record: Record, among: Any) -> list[str]:
+    return [system.name for system in primary(record).systems if system.name in among][:_MOST_LINES]
+
+
+def _curves(record: Record, key: str, x: str, y: str) -> Any:
+    axes, names = new_axes(4), _leaders(record, record.details[key])
+    lines = [
+        axes.plot(record.details["grid"], record.details[key][name], **style(at, markers=False))[0]
+        for at, name in enumerate(names)
+    ]
+    axes.set(xlabel=x, ylabel=y, xlim=(0, 1), ylim=(0, 1.02))
+    legend_below(axes, lines, names)
+    return axes
+
+
+def roc(record: Record) -> Any:
+    return _curves(record, "roc", "false positive rate", "true positive rate")
+
+
+def precision_recall(record: Record) -> Any:
+    return _curves(record, "precision_recall", "recall", "precision")
+
+
+def confusion(record: Record) -> Any:
+    found = record.details["confusion"]
+    name, classes = _leaders(record, found["counts"])[0], found["classes"]
+    counts, many = np.array(found["counts"][name]), len(classes) > 4
+    axes = row_axes([label(f"{at + 1}. " * many + own, 22, 2) for at, own in enumerate(classes)], 1.6)
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    axes.pcolormesh(np.arange(len(classes)), np.arange(len(classes)), shares, cmap="Blues", vmin=0, vmax=1)
+    for (row, column), count in np.ndenumerate(counts):
+        if count:
+            size = min(9.0, 330 / len(classes) / len(str(counts.max())))
+            axes.text(
+                column,
+                row,
+                str(count),
+                ha="center",
+                va="center",
+                fontsize=size,
+                color="white" if shares[row, column] > 0.6 else "black",
+            )
+    axes.set_xticks(
+        range(len(classes)),
+        [str(at + 1) if many else label(own, 40 // len(classes), 2) for at, own in enumerate(classes)],
+        fontsize=min(9, 140 / len(classes)),
+    )
+    axes.set(xlabel=label(f"predicted by {name}", 40), ylabel="true")
+    axes.grid(visible=False)
+    return axes
+
+
+def residuals(record: Record) -> Any:
+    found = record.details["residuals"]
+    name, axes = _leaders(record, found["predicted"])[0], new_axes()
+    predicted = np.array(found["predicted"][name])
+    axes.plot(predicted, np.array(found["truth"]) - predicted, ".", color=BLUE, alpha=0.6)
+    axes.axhline(0, color="black", linewidth=0.8)
+    axes.set(xlabel=label(f"predicted by {name}", 50), ylabel="true minus predicted")
+    return axes
+
+
+def _against(record: Record, resource: str, unit: str) -> Any:
+    costs = {
+        system.name: system.score for metric in record.metrics if metric.name == resource for system in metric.systems
+    }
+    systems = [system for system in primary(record).systems if system.score is not None and costs.get(system.name)]
+    axes = new_axes()
+    marks = [
+        axes.plot(costs[system.name], system.score, **style(at) | {"markersize": 7, "linestyle": ""})[0]
+        for at, system in enumerate(systems)
+    ]
+    for at, system in enumerate(systems):
+        if system.low is not None:
+            axes.plot([costs[system.name]] * 2, [system.low, system.high], color=style(at)["color"])
+    log_x(axes)
+    axes.set(xlabel=f"{resource}, {unit}", ylabel=label(primary(record).name))
+    legend_below(axes, marks, [system.name for system in systems])
+    return axes
+
+
+def fit_time(record: Record) -> Any:
+    return _against(record, "fit-time", "seconds")
+
+
+def predict_time(record: Record) -> Any:
+    return _against(record, "predict-time", "seconds")
+
+
+def model_size(record: Record) -> Any:
+    return _against(record, "model-size", "bytes")

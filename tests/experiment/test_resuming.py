@@ -1,0 +1,276 @@
+"""Real processes are interrupted and killed. A learner notes each of its fits in a file."""
+
+import json
+import os
+import resource
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import Lasso, Ridge
+
+import fairtrial
+from fairtrial.experiment import scheduling
+from fairtrial.experiment.identity import Content
+from fairtrial.experiment.lassos import PathLasso
+from tests.reading import scores
+
+MODELS = """
+import os, pathlib, time
+from sklearn.linear_model import LogisticRegression
+
+STRENGTH = 1.0
+
+class Noted:
+    def fit(self, X, y):
+        with open(os.environ["FIT_LOG"], "a") as log:
+            print(os.getpid(), file=log)
+        time.sleep(float(os.environ.get("FIT_SECONDS", 0)))
+        self.model = LogisticRegression(C=STRENGTH).fit(X, y)
+        return self
+
+    def predict(self, X):
+        return self.model.predict(X)
+"""
+
+
+class Trial:
+    def __init__(self, folder):
+        self.folder, self.log = folder, folder / "fits.log"
+        self.log.touch()
+
+    def environment(self, seconds=0):
+        return os.environ | {"FIT_LOG": str(self.log), "FIT_SECONDS": str(seconds), "PYTHONDONTWRITEBYTECODE": "1"}
+
+    def start(self, *flags, seconds=0, learners="noted_models:Noted,baseline", **options):
+        arguments = [
+            sys.executable,
+            "-m",
+            "fairtrial",
+            "run",
+            "t.csv",
+            "--target",
+            "relapse",
+            "--learners",
+            learners,
+            "--plan",
+            "3x4",
+            "--metric",
+            "accuracy",
+            "--json",
+            *flags,
+        ]
+        return subprocess.Popen(
+            arguments,
+            cwd=self.folder,
+            env=self.environment(seconds),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            **options,
+        )
+
+    def result(self, process):
+        out, err = process.communicate(timeout=180)
+        assert process.returncode == 0, err
+        return json.loads(out)["metrics"]
+
+    def fits(self):
+        return list(map(int, self.log.read_text().split()))
+
+    def wait_for(self, count, process):
+        while len(self.fits()) < count:
+            assert process.poll() is None, process.communicate()
+            time.sleep(0.02)
+
+
+@pytest.fixture
+def trial(write, visits, tmp_path):
+    write("t.csv", visits)
+    write("noted_models.py", MODELS)
+    return Trial(tmp_path)
+
+
+@pytest.fixture
+def unbroken(visits):
+    from sklearn.linear_model import LogisticRegression
+
+    learners = {"noted_models:Noted": LogisticRegression(), "baseline": "baseline"}
+    return fairtrial.run(visits, target="relapse", learners=learners, plan="3x4", metrics="accuracy", jobs=1).to_dict()[
+        "metrics"
+    ]
+
+
+@pytest.mark.parametrize(("blow", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
+def test_a_run_that_is_stopped_goes_on_where_it_was(trial, unbroken, blow, status):
+    process = trial.start(
+        "--out",
+        "out",
+        "--jobs",
+        "2",
+        seconds=0.3,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    )
+    trial.wait_for(7, process)
+    process.send_signal(blow)
+    assert "Traceback" not in process.communicate(timeout=60)[1]
+    before = len(trial.fits())
+    assert process.returncode == status
+    assert trial.result(trial.start("--out", "out", "--jobs", "1")) == unbroken
+    assert 0 < len(trial.fits()) - before < 12
+
+
+def test_a_killed_worker_costs_nothing(trial, unbroken):
+    process = trial.start("--jobs", "2", seconds=0.2)
+    trial.wait_for(3, process)
+    os.kill(trial.fits()[-1], signal.SIGKILL)
+    assert trial.result(process) == unbroken
+
+
+def test_a_full_disk_is_an_error_and_the_run_goes_on_later(trial, unbroken):
+    process = trial.start(
+        "--out", "out", "--jobs", "1", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (24_000, 24_000))
+    )
+    err = process.communicate(timeout=60)[1]
+    assert (process.returncode, "The fits so far are kept" in err) == (2, True), err
+    assert trial.result(trial.start("--out", "out", "--jobs", "1")) == unbroken
+    assert len(trial.fits()) <= 13
+
+
+def test_two_runs_share_a_folder_and_changed_code_is_fitted_anew(trial, unbroken, write):
+    both = [trial.start("--out", "out", "--jobs", "1", seconds=0.05) for _ in range(2)]
+    assert [trial.result(process) for process in both] == [unbroken] * 2
+    assert fairtrial.load(trial.folder / "out").to_dict()["metrics"] == unbroken
+    trial.log.write_text("")
+    write("noted_models.py", MODELS.replace("STRENGTH = 1.0", "STRENGTH = 0.01"))
+    assert trial.result(trial.start("--out", "out", "--jobs", "1")) != unbroken
+    assert len(trial.fits()) == 12
+
+
+def test_only_what_is_new_is_fitted(visits, tmp_path, monkeypatch):
+    fitted, carry_out = [], scheduling.carry_out
+    monkeypatch.setattr(scheduling, "carry_out", lambda bench, job: fitted.append(job.learner) or carry_out(bench, job))
+    monkeypatch.setattr("fairtrial.views.reports.page", lambda record: "")
+
+    def newly_fitted(table=visits, **options):
+        fitted.clear()
+        fairtrial.run(
+            table,
+            **{"target": "relapse", "learners": "baseline,ridge", "plan": 3, "jobs": 1, "out": tmp_path} | options,
+        )
+        return set(fitted)
+
+    assert newly_fitted() == {"baseline", "ridge"}
+    assert newly_fitted(metrics=["accuracy", "f1", "model-size", "fit-time"], test="t", alpha=0.1) == set()
+    assert newly_fitted(learners="baseline,ridge,knn") == {"knn"}
+    assert newly_fitted(metrics="auc") == {"ridge"}
+    assert newly_fitted(learners={"ridge": "ridge:lambda=3"}) == {"ridge"}
+    assert newly_fitted(visits.assign(age=visits.age + (visits.index == 5))) == {"ridge"}
+    assert newly_fitted(seed=1) == {"baseline", "ridge"}
+    with sqlite3.connect(tmp_path / "fits.sqlite") as database:
+        database.execute("update fits set fit = substr(fit, 1, 300)")
+    assert newly_fitted() == {"baseline", "ridge"}
+
+
+def test_code_is_known_by_what_it_does():
+    def rule(threshold):
+        return lambda rows: rows > threshold
+
+    digests = [
+        Content().digest(value)
+        for value in (rule(1), rule(1), rule(2), lambda rows: rows < 1, Ridge(1), Ridge(1), Ridge(2))
+    ]
+    assert [digests.index(digest) for digest in digests] == [0, 0, 2, 3, 4, 4, 6]
+
+
+def test_a_timeout_fails_only_the_slow_learner(trial):
+    process = trial.start("--timeout", "1", "--jobs", "1", seconds=600)
+    out, err = process.communicate(timeout=60)
+    assert (process.returncode, list(scores(json.loads(out)))) == (2, ["baseline"])
+    assert "Noted failed on split 1: it took longer than --timeout 1 s" in err
+
+
+def test_a_long_run_says_so_at_its_start(command, write, monkeypatch, visits):
+    monkeypatch.setattr(scheduling, "_LONG_RUN", 100)
+    err = command("run", write("t.csv", visits), "--target", "relapse", "--learners", "ridge", "--plan", "3").err
+    assert ("--plan 5" in err, "cannot be resumed" in err) == (True, True)
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_result(trial, unbroken, tmp_path_factory):
+    elsewhere = tmp_path_factory.mktemp("cluster")
+    file = elsewhere / "scheduler.json"
+
+    def dask(*arguments):
+        arguments = [
+            sys.executable,
+            "-m",
+            "dask",
+            *arguments,
+            "--host",
+            "127.0.0.1",
+            "--no-dashboard",
+            "--dashboard-address",
+            "127.0.0.1:0",
+            "--scheduler-file",
+            file,
+        ]
+        return subprocess.Popen(arguments, cwd=elsewhere, env=trial.environment(0.3), stderr=subprocess.DEVNULL)
+
+    cluster = [dask("scheduler", "--port", "0"), *(dask("worker", "--nthreads", "1", "--no-nanny") for _ in range(2))]
+    try:
+        while not (file.exists() and file.read_text().endswith("}")):
+            assert cluster[0].poll() is None
+            time.sleep(0.1)
+        process = trial.start("--scheduler", json.loads(file.read_text())["address"])
+        trial.wait_for(3, process)
+        next(worker for worker in cluster[1:] if worker.pid == trial.fits()[-1]).kill()
+        assert trial.result(process) == unbroken
+        assert set(trial.fits()) <= {worker.pid for worker in cluster[1:]}
+    finally:
+        for member in cluster:
+            member.kill()
+            member.wait()
+
+
+def test_an_unreachable_scheduler_is_an_error(refused, write, visits):
+    import socket
+
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        assert "cannot be reached" in refused(
+            "run", write("t.csv", visits), "--target", "relapse", "--scheduler", address
+        )
+
+
+@pytest.mark.parametrize("learner", ["ridge:lambda=0.3", {"use": Ridge(2.0), "without": ["site"]}])
+def test_leave_one_out_in_closed_form_equals_a_fit_for_each_row(visits, learner, monkeypatch):
+    table = visits.head(30).assign(relapse=visits.marker * 3 + visits.age, rare=[1.5] + [0] * 29)
+    table.loc[4, "site"] = "seen once"
+
+    def predictions():
+        return fairtrial.run(table, target="relapse", learners={"it": learner}, plan="loo", jobs=1).to_frame(
+            "predictions"
+        )
+
+    with monkeypatch.context() as patched:
+        patched.setattr(scheduling, "carry_out", lambda *_: pytest.fail("a row was fitted"))
+        fast = predictions()
+    monkeypatch.setattr(scheduling, "leave_one_out_ridge", lambda *_: None)
+    pd.testing.assert_frame_equal(fast, predictions(), rtol=1e-8)
+
+
+def test_the_lasso_s_path_equals_its_single_fits_and_scikit_learn_s():
+    x = np.random.default_rng(0).normal(size=(60, 8))
+    y, alphas = x[:, :3].sum(axis=1) + np.random.default_rng(1).normal(size=60), [10, 0.3, 0.1, 0.002]
+    for alpha, along in zip(alphas, PathLasso().along(x, y, alphas), strict=True):
+        assert (
+            list(along.coef_)
+            == list(PathLasso(alpha).fit(x, y).coef_)
+            == pytest.approx(Lasso(alpha).fit(x, y).coef_, abs=1e-3)
+        )
