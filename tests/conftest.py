@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +24,16 @@ def data():
     if not DATA.is_dir():
         (pytest.fail if os.environ.get("FAIRTRIAL_REQUIRE_DATA") else pytest.skip)(f"the real data is not in {DATA}")
     return DATA
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not (program := shutil.which("chromium")):
+        (pytest.fail if os.environ.get("FAIRTRIAL_REQUIRE_DATA") else pytest.skip)("chromium is not on the path")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
 
 
 @dataclass

@@ -105,7 +105,8 @@ EXPERIMENT = (
 
 def test_a_declared_claim_is_confirmatory_until_something_changes(command, refused, write, visits):
     write("visits.csv", visits)
-    assert command("blind", "declare", file := write("e.toml", EXPERIMENT)).status == 0
+    file = write("e.toml", EXPERIMENT)
+    assert command("blind", "declare", file).status == 0
     declared = command("run", file, "--json", "--jobs", "1").json
     assert (declared["claims"][0]["status"], "undeclared" in warned(declared)) == ("confirmatory", False)
     assert "too late" in refused("blind", "declare", file)

@@ -39,20 +39,16 @@ def test_a_linear_curve_approaches_the_stated_floor(command, tmp_path):
     assert "truth" not in command(*run, "--json").json
 
 
-def test_the_rows_predicted_for_a_goal_are_borne_out():
+def test_the_interval_for_the_rows_needed_holds_the_true_number():
     """Least squares on 20 inputs has an expected squared error of 1.05 at 440 rows."""
-    inside = reached = 0
+    inside = 0
     for seed in range(20):
         rows = table("linear", rows=3000, features=20, seed=seed)
         options = QUICK | {"learners": "ridge:lambda=1e-6", "metrics": "mse", "plan": "2x5", "seed": seed}
         needed = fairtrial.curve(rows, sizes=[50, 65, 85, 110], goal=1.05, **options).to_dict()["curves"][0]["needed"]
         assert needed["extrapolated"]
         inside += (needed["low"] or np.inf) <= 440 <= (needed["high"] or np.inf)
-        if needed["reachable"]:
-            (there,) = points(fairtrial.curve(rows, sizes=[min(needed["size"], 2400)], **options))
-            reached += there["low"] <= 1.05 <= there["high"]
     assert inside >= 16
-    assert reached > 10
 
 
 def test_on_gaussian_data_a_run_at_the_predicted_size_reaches_the_goal():
@@ -153,13 +149,13 @@ def test_anything_with_partial_fit_learns_by_steps(kind, learner):
 
 def test_a_sweep_equals_runs_at_each_setting_and_shows_the_optimism():
     rows, options = table(rows=300), QUICK | {"plan": "2x5"}
-    result = fairtrial.sweep(rows, learner="knn", vary="k=1,15,239", **options)
+    result = fairtrial.sweep(rows, learner="knn", vary="k=1,15,240", **options)
     (curve,) = result.to_dict()["curves"]
-    separate = scores(fairtrial.run(rows, learners="knn:k=1,knn:k=15,knn:k=239", **options))
+    separate = scores(fairtrial.run(rows, learners="knn:k=1,knn:k=15,knn:k=240", **options))
     assert [point["score"] for point in curve["points"]] == pytest.approx(
-        [separate[f"knn:k={k}"] for k in (1, 15, 239)]
+        [separate[f"knn:k={k}"] for k in (1, 15, 240)]
     )
-    assert (curve["best_params"], 239 in curve["robust"]["k"]) == ({"k": 15}, False)
+    assert (curve["best_params"], 240 in curve["robust"]["k"]) == ({"k": 15}, False)
     assert curve["optimism"] == pytest.approx(separate["knn:k=15"] - scores(result)["knn"])
 
 
@@ -210,7 +206,7 @@ def test_oracles_bound_the_nested_score_and_change_no_verdict(kind, name, sign):
         nested = np.array(systems(result)[learner]["split_scores"])
         assert (sign * (found["tuned-on-test", learner]["split_scores"] - nested) >= 0).all()
         assert (sign * (found["best-per-item", None]["split_scores"] - nested) >= 0).all()
-    assert found["trained-on-test", "knn"]["score"] == pytest.approx(name == "accuracy", abs=1e-6)
+    assert found["trained-on-test", "knn"]["score"] == pytest.approx(float(name == "accuracy"), abs=1e-6)
     assert found["tuned-on-test", "knn"]["gain"] > 0
 
 

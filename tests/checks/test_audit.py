@@ -76,7 +76,7 @@ def test_messages_repeat_across_a_random_split_and_clean_removes_them(data, comm
 def lightly_edited(line, rng):
     words = line.split()
     for _ in range(max(1, len(words) // 12)):
-        at, edit = rng.integers(len(words)), rng.integers(3)
+        at, edit = rng.integers([len(words), 3]).tolist()
         words[at : at + (edit < 2)] = ["zebra"] * (edit != 1)
     return " ".join(words).capitalize() + "."
 

@@ -4,6 +4,7 @@ import contextlib
 import logging
 import pickle
 import threading
+import time
 import uuid
 from collections.abc import Collection, Iterator
 from concurrent.futures import CancelledError
@@ -81,9 +82,10 @@ class ClusterWorkers:
             return self._client.submit(_work, self._name, job, pure=False)
 
     def finished(self, tickets: Collection[Any], seconds: float | None) -> Collection[Any]:
-        with self._reaching(), contextlib.suppress(TimeoutError):
-            # Waking now and then also puts workers that have just joined to use.
-            distributed.wait(list(tickets), min(seconds or 5, 5), return_when="FIRST_COMPLETED")
+        # Dask's own wait needs a global client. Waking now and then also puts workers that have just joined to use.
+        until = time.monotonic() + min(seconds or 5, 5)
+        while time.monotonic() < until and not any(ticket.done() for ticket in tickets):
+            time.sleep(0.01)
         return [ticket for ticket in tickets if ticket.done()]
 
     def outcome(self, ticket: Any) -> Fit | Failure:

@@ -1,0 +1,184 @@
+"""`run` against cross_validate(GridSearchCV(pipeline)), with the same outer and inner splits and grids."""
+
+import functools
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV, cross_validate
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import SVC
+from threadpoolctl import threadpool_limits
+
+from benchmarks.calibration.cells import DATA
+from benchmarks.speed.timing import cost, process, ratio, seconds
+
+BANK, ADULT = DATA / "tables/bank-marketing/bank.csv", DATA / "tables/adult/adult.data"
+
+
+class SameInnerSplits:
+    """Finds the outer split by its training rows, and gives fairtrial's inner ones for it."""
+
+    def __init__(self, layout, splits):
+        self.layout, self.numbers = layout, {int(split.train @ split.train): at for at, split in enumerate(splits)}
+
+    def get_n_splits(self, *_, **__):
+        return 3
+
+    def split(self, X, *_, **__):
+        from fairtrial.splits.making import inner_splits
+
+        train = X.index.to_numpy()
+        for part in inner_splits(train, self.layout, 0, self.numbers[int(train @ train)]):
+            yield np.searchsorted(train, part.train), np.searchsorted(train, part.test)
+
+
+def nested(table, target, model, grid, plan, scoring, jobs=1):
+    from fairtrial.files.datasets import load_dataset
+    from fairtrial.splits.schedule import schedule
+
+    layout = load_dataset(table, {"target": target}).layout
+    splits, X = schedule(plan, layout, 0, "").splits, table.drop(columns=target)
+    prepare = StandardScaler()
+    if X.select_dtypes(exclude="number").shape[1]:
+        encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+        prepare = make_column_transformer(
+            (prepare, make_column_selector(dtype_include="number")),
+            (encoder, make_column_selector(dtype_exclude="number")),
+        )
+    estimator = Pipeline([("prepare", prepare), ("model", model)])
+    if grid:
+        estimator = GridSearchCV(
+            estimator,
+            {f"model__{key}": values for key, values in grid.items()},
+            cv=SameInnerSplits(layout, splits),
+            scoring=scoring[0],
+        )
+    cv = [(split.train, split.test) for split in splits]
+    return np.abs(
+        cross_validate(estimator, X, table[target], cv=cv, scoring=scoring, n_jobs=jobs, error_score="raise")[
+            f"test_{scoring[0]}"
+        ]
+    )
+
+
+def paths():
+    import fairtrial
+
+    bank, wine = pd.read_csv(BANK, sep=";"), pd.read_csv(DATA / "tables/wine-quality/winequality-red.csv", sep=";")
+    plant = pd.read_excel(DATA / "tables/power-plant/Folds5x2_pp.xlsx")
+    penalties, ks, rounds = np.logspace(-5, 1, 30).tolist(), list(range(1, 21)), [10, 25, 50, 100, 200]
+    jobs = {
+        "ridge, 30 values of λ (`bank-marketing`, predicting age)": (
+            bank,
+            "age",
+            {"use": "ridge", "grid": {"lambda": penalties}},
+            Ridge(),
+            {"alpha": [value * len(bank) * 0.8 * 2 / 3 for value in penalties]},
+            "5",
+        ),
+        "k-NN, 20 values of k (`power-plant`)": (
+            plant,
+            "PE",
+            {"use": "knn", "grid": {"k": ks}},
+            KNeighborsRegressor(),
+            {"n_neighbors": ks},
+            "5",
+        ),
+        "ridge, leave-one-out (red `wine-quality`)": (
+            wine,
+            "quality",
+            "ridge:lambda=0.01",
+            Ridge(0.01 * 1598),
+            None,
+            "loo",
+        ),
+        "boosting, 5 numbers of rounds (`bank-marketing`)": (
+            bank,
+            "y",
+            "boosting",
+            HistGradientBoostingClassifier(early_stopping=False),
+            {"max_iter": rounds},
+            "3",
+        ),
+        "another estimator: SVM, 3 values of C (1,500 rows of `bank-marketing`)": (
+            bank[:1500],
+            "y",
+            {"use": "svm", "grid": {"C": [0.1, 1, 10]}},
+            SVC(),
+            {"C": [0.1, 1, 10]},
+            "5",
+        ),
+    }
+    for job, (table, target, learner, model, grid, plan) in jobs.items():
+        metric, scoring = ("accuracy", "accuracy") if target == "y" else ("mae", "neg_mean_absolute_error")
+        with threadpool_limits(1):
+            theirs, expected = seconds(functools.partial(nested, table, target, model, grid, plan, [scoring]))
+        ours, result = seconds(
+            functools.partial(
+                fairtrial.run, table, target=target, learners={"it": learner}, metrics=metric, plan=plan, jobs=1
+            ),
+            2,
+        )
+        # scikit-learn's ridge does not rescale its penalty for the refit, hence the tolerance.
+        np.testing.assert_allclose(result.to_frame().score[0], expected.mean(), rtol=1e-3)
+        ratio(job, theirs, ours)
+
+
+def default_with_scikit_learn():
+    models = [
+        (DummyClassifier(), None),
+        (LogisticRegression(max_iter=1000), {"C": [0.001, 0.01, 0.1, 1, 10, 100]}),
+        (RandomForestClassifier(), {"min_samples_split": [100, 40, 15, 5, 2]}),
+        (HistGradientBoostingClassifier(early_stopping=False), {"max_iter": [10, 25, 50, 100, 200]}),
+    ]
+    for model, grid in models:
+        nested(
+            pd.read_csv(BANK, sep=";"), "y", model, grid, "5x5", ["accuracy", "balanced_accuracy", "roc_auc"], jobs=2
+        )
+
+
+def default():
+    run = ("-m", "fairtrial", "run", BANK, "--target", "y", "--quiet", "--jobs")
+    ours = process(*run, "2")[0]
+    ratio(
+        "the default `run` on `bank-marketing`, whole process, 2 cores",
+        process("-m", "benchmarks.speed.learners")[0],
+        ours,
+    )
+    ratio("the same run: 1 worker against 2", process(*run, "1")[0], ours)
+
+
+def growth(folder):
+    cost(
+        "the default learners on `adult`, one split of 80% (a worker holds one at a time)",
+        process("-m", "fairtrial", "run", ADULT, "--target", "15", "--plan", "holdout:0.2", "--jobs", "2"),
+    )
+    (folder / "adult10.data").write_text(ADULT.read_text() * 10)
+    for title, path in (("32,561", ADULT), ("325,610", folder / "adult10.data")):
+        cost(
+            f"`baseline` and a fixed `ridge` on {title} rows of `adult`, 5 folds",
+            process(
+                "-m",
+                "fairtrial",
+                "run",
+                path,
+                "--target",
+                "15",
+                "--learners",
+                "baseline,ridge:lambda=0.01",
+                "--plan",
+                "5",
+                "--jobs",
+                "1",
+            ),
+        )
+
+
+if __name__ == "__main__":
+    default_with_scikit_learn()

@@ -1,0 +1,77 @@
+"""`compare` against sacreBLEU and scipy.stats.bootstrap, and the growth of `compare` and `audit`."""
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.calibration.cells import DATA
+from benchmarks.speed.timing import cost, process, ratio
+
+COMPARE = ("-m", "fairtrial", "compare")
+_PEER = """
+import sys, time, pandas as pd
+from scipy import stats
+from sklearn import metrics
+table = pd.read_csv(sys.argv[1])
+score = metrics.roc_auc_score if sys.argv[2] == "auc" else lambda *pair: metrics.f1_score(*pair, average="macro")
+columns = [table[name].to_numpy() for name in ("gold", "a", "b")]
+gap = lambda gold, a, b: score(gold, a) - score(gold, b)
+stats.bootstrap(columns, gap, paired=True, vectorized=False, n_resamples=int(sys.argv[3]), batch=10,
+    method="percentile")
+"""
+
+
+def translation():
+    folder = DATA / "outputs/wmt24-en-de"
+    files, reference = sorted(folder.glob("systems/*")), folder / "refA.txt"
+    theirs = process("-m", "sacrebleu", reference, "-i", *files, "-m", "bleu", "chrf", "--paired-ar", "-f", "text")[0]
+    ours = min(process(*COMPARE, *files, "--ref", reference, "--metric", "bleu,chrf")[0] for _ in range(2))
+    ratio("12 WMT24 systems, BLEU and chrF: `sacrebleu --paired-ar`, 11 pairs, against all 66", theirs, ours)
+
+
+def predictions(folder, metric, n):
+    rng, path = np.random.default_rng(0), folder / f"{metric}-{n}.csv"
+    gold = rng.integers(10 if metric == "f1-macro" else 2, size=n)
+    if metric == "f1-macro":
+        systems = np.where(rng.random((2, n)) < 0.8, gold, rng.integers(10, size=(2, n)))
+    else:
+        systems = (gold + rng.normal(size=(2, n))).round(6)
+    pd.DataFrame({"gold": gold, "a": systems[0], "b": systems[1]}).to_csv(path, index=False)
+    return path
+
+
+def bootstrap(folder):
+    """The peer's 10,000 resamples would take minutes, so its time is extrapolated from 10 and 110."""
+    for metric in ("f1-macro", "auc"):
+        path = predictions(folder, metric, 100_000)
+        few, more = (process("-c", _PEER, path, metric, count)[0] for count in ("10", "110"))
+        ours = min(process(*COMPARE, path, "--ref", "gold", "--metric", metric)[0] for _ in range(2))
+        ratio(
+            f"{metric} on 100,000 items: `scipy.stats.bootstrap` with scikit-learn's metric",
+            few + (more - few) / 100 * 9990,
+            ours,
+        )
+
+
+def growth(folder):
+    for metric, flags in (("f1-macro", ("--ref", "gold")), ("auc", ("--ref", "gold")), ("mean", ("--ignore", "gold"))):
+        for n in (100_000, 1_000_000):
+            cost(
+                f"`compare`, {metric}, {n:,} items",
+                process(*COMPARE, predictions(folder, metric, n), "--metric", metric, *flags),
+            )
+
+
+def audit(folder):
+    """Lines of 20 words, drawn by their frequency in LibriSpeech."""
+    words = np.array(
+        [word for line in (DATA / "outputs/librispeech/ref.tsv").read_text().splitlines() for word in line.split()[1:]],
+        dtype=object,
+    )
+    rng = np.random.default_rng(0)
+    for name, count in (("test", 10_000), ("100,000", 100_000), ("1,000,000", 1_000_000)):
+        (folder / name).write_text("".join(" ".join(line) + "\n" for line in rng.choice(words, (count, 20))))
+        if name != "test":
+            cost(
+                f"`audit`, {name} training lines against 10,000",
+                process("-m", "fairtrial", "audit", folder / name, folder / "test"),
+            )

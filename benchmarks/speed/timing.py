@@ -1,0 +1,40 @@
+"""Clocks for calls and for whole processes."""
+
+import os
+import subprocess
+import sys
+import time
+
+
+def seconds(call, repeats=1):
+    """The quickest of some calls, and what the last one returned."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        value = call()
+        times.append(time.perf_counter() - start)
+    return min(times), value
+
+
+def process(*arguments):
+    """Seconds, and the peak memory in MB of the largest process, for `python ARGUMENTS`."""
+    start = time.perf_counter()
+    # Through a small go-between, since a child's peak starts from the size of the process that forks it.
+    probe = (
+        "import resource, subprocess, sys; status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss); sys.exit(status > 1)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", probe, sys.executable, *map(os.fspath, arguments)], capture_output=True, text=True
+    )
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    return time.perf_counter() - start, int(done.stdout) / 1024
+
+
+def ratio(job, theirs, ours):
+    print(f"| {job} | {theirs:.3g} s | {ours:.3g} s | {theirs / ours:.3g}x |", flush=True)
+
+
+def cost(job, measured):
+    print(f"| {job} | {measured[0]:.3g} s | {measured[1]:.0f} MB |", flush=True)

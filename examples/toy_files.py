@@ -1,0 +1,80 @@
+"""Writes small made-up inputs into the current folder, so that the guides can be followed without data."""
+
+import json
+import random
+from pathlib import Path
+
+rng = random.Random(0)
+WORDS = [
+    "the",
+    "a",
+    "river",
+    "town",
+    "old",
+    "bridge",
+    "crosses",
+    "near",
+    "new",
+    "road",
+    "hill",
+    "under",
+    "market",
+    "opens",
+    "today",
+    "slowly",
+]
+
+
+def write(name, lines):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_text("".join(f"{line}\n" for line in lines))
+
+
+def garbled(sentence, share):
+    return " ".join(rng.choice(WORDS) if rng.random() < share else word for word in sentence.split())
+
+
+visits = ["patient,age,site,marker,relapse"]
+for patient in range(80):
+    age, site, risk = rng.randint(30, 80), rng.choice(["north", "south"]), rng.gauss(0, 1)
+    visits += [
+        f"p{patient},{age},{site},{risk + rng.gauss(0, 0.5):.2f},{'yes' if risk + rng.gauss(0, 0.5) > 0.3 else 'no'}"
+        for _ in range(4)
+    ]
+write("visits.csv", visits)
+
+sentences = [" ".join(rng.choices(WORDS, k=12)) for _ in range(240)]
+write("docs.tsv", (f"{'news' if at < 120 else 'blogs'}\tdoc{at // 6}" for at in range(240)))
+write("utt2spk", (f"utt{at} speaker{at // 12}" for at in range(240)))
+for name, share in {"ref": 0, "old": 0.3, "new": 0.25}.items():
+    write(f"{name}.txt", (garbled(sentence, share) for sentence in sentences))
+    write(f"asr/{name}.txt", (f"utt{at} {garbled(sentence, share / 2)}" for at, sentence in enumerate(sentences)))
+
+for task, size in {"arithmetic": 300, "history": 100}.items():
+    difficulty = [rng.random() for _ in range(size)]
+    for model, skill in {"small": 0.55, "large": 0.67}.items():
+        samples = (
+            {
+                "doc_id": at,
+                "doc": {"question": f"{task} {at}"},
+                "target": "A",
+                "filtered_resps": ["A"],
+                "filter": "none",
+                "metrics": ["acc"],
+                "acc": float(hard + rng.gauss(0, 0.2) < skill),
+            }
+            for at, hard in enumerate(difficulty)
+        )
+        write(f"logs/{model}/samples_{task}.jsonl", map(json.dumps, samples))
+
+levels = [rng.uniform(0.6, 0.9) for _ in range(20)]
+write(
+    "accuracy.csv",
+    [
+        "dataset,old,new,simple",
+        *(
+            f"set{at},{level:.3f},{level + rng.gauss(0.015, 0.01):.3f},{level + rng.gauss(0, 0.02):.3f}"
+            for at, level in enumerate(levels)
+        ),
+    ],
+)

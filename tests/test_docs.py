@@ -1,0 +1,83 @@
+"""The manual's `sh` and `python` blocks are run, page by page, and so are the examples."""
+
+import re
+import runpy
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from fairtrial.core.limits import LIMITS
+
+ROOT = Path(__file__).parents[1]
+PAGES = [page for page in sorted(ROOT.glob("docs/**/*.md")) if re.search("```(sh|python)\n", page.read_text())]
+
+
+@pytest.fixture
+def example(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def run(name, *arguments):
+        monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
+        runpy.run_path(ROOT / "examples" / name)
+        return capsys.readouterr().out
+
+    return run
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_a_page_works_as_written(page, example, command):
+    example("toy_files.py")
+    for language, block in re.findall(r"(?s)```(sh|python)\n(.*?)```", page.read_text()):
+        if language == "python":
+            exec(block, {})
+            continue
+        for step in filter(str.strip, re.split(r"(?m)^(fairtrial .*)$", block.replace("\\\n", ""))):
+            if step.startswith("fairtrial "):
+                outcome = command(*shlex.split(step)[1:])
+                assert outcome.status == 0, (step, outcome)
+            else:
+                subprocess.run(["bash", "-e", "-c", step], check=True)
+
+
+def test_the_readme_shows_what_the_demo_prints(command):
+    shown = re.search(r"(?s)```text\n(.*?)```", (ROOT / "README.md").read_text())[1]
+    printed = command("demo").out
+    assert re.sub(r"\d", "0", shown.splitlines()[0]) in re.sub(r"\d", "0", printed)
+    assert len(shown.splitlines()) == pytest.approx(len(printed.splitlines()), abs=2)
+
+
+def test_every_warning_and_limit_is_documented():
+    source = "".join(file.read_text() for file in ROOT.glob("src/**/*.py"))
+    codes, page = set(re.findall(r'Notice\(\s*"([a-z-]+)"', source)), (ROOT / "docs/reference/warnings.md").read_text()
+    assert len(codes) > 30
+    assert {code for code in codes if f"`{code}`" not in page} == set()
+    page = (ROOT / "docs/reference/limits.md").read_text()
+    assert all(f"`FAIRTRIAL_MAX_{name.upper()}` | {most:,} |" in page for name, (most, _) in LIMITS.items())
+
+
+def test_example_of_learning_curves(example, data):
+    assert "linear is better than tree" in example("learning_curves.py", data / "tables/bank-marketing/bank.csv", "y")
+
+
+def test_example_of_ridge_s_penalty(example):
+    printed = example("ridge_penalty.py")
+    training, validation = zip(*re.findall(r"training rmse (\S+)  validation rmse (\S+)", printed), strict=True)
+    assert list(training) == sorted(training)
+    assert min(validation) not in (validation[0], validation[-1])
+    assert "Refitted on 80 rows" in printed
+
+
+def test_example_of_a_sparse_polynomial(example):
+    *_, terms, true, found = example("sparse_polynomial.py").splitlines()
+    assert terms == "Of 2,002 terms"
+    assert re.findall("'(.*?)'", true) == re.findall("'(.*?)'", found)
+
+
+def test_example_of_the_winner_s_curse(example):
+    assert [line.rpartition(": ")[2] for line in example("winners_curse.py").splitlines()] == [
+        "clear of the field",
+        "one of the field",
+    ]
