@@ -90,7 +90,7 @@ def test_time_is_tested_over_blocks_and_not_over_rows(visits, plan, blocks):
 
 def test_a_perfect_learner_beats_the_baseline_though_no_split_differs():
     table = pd.DataFrame({"x": np.repeat([0.1, 0.9], 50), "relapse": np.repeat(["no", "yes"], 50)})
-    result = run(table, "baseline,tree:leaf=1", plan=5, test="corrected-t")
+    result = run(table, "baseline,tree:leaf=1", plan=5)
     assert (pair(result)["verdict"], pair(result)["p"]) == ("better", pytest.approx(2 * 0.5**50))
     assert systems(result)["tree:leaf=1"]["low"] == pytest.approx(
         stats.binomtest(100, 100).proportion_ci(method="wilson").low
@@ -142,3 +142,13 @@ def test_an_eager_test_runs_and_says_so(visits, test):
     result = run(visits, test=test)
     assert metric(result)["test"] == test
     assert "eager-test" in warned(result)
+
+
+@pytest.mark.parametrize("rows", [150, 151])
+def test_one_more_right_answer_in_each_of_three_folds_decides_nothing(rows):
+    table = pd.DataFrame({"x": np.linspace(0, 1, rows), "relapse": np.arange(rows) % 2})
+    firsts = run(table, "baseline", plan=3).to_frame("predictions").groupby("split").row.first() - 1
+    rules = {"a": lambda part: part.index % 2, "b": lambda part: (part.index + part.index.isin(firsts)) % 2}
+    found = pair(run(table, rules, plan=3, metrics="accuracy"))
+    assert (found["wins"], found["verdict"]) == (3, "undecided")
+    assert found["p"] > 0.2

@@ -29,6 +29,7 @@ def test_the_order_of_rows_and_columns_changes_nothing():
         TABLE.map("{:.1%}".format).to_csv(),
         TABLE.map("{} ± 0.02".format).to_csv(),
         TABLE.map("**{}** (0.01)".format).to_csv(sep="\t"),
+        TABLE.assign(remarks="none so far").to_csv(),
         TABLE.to_csv() + "Average,0.8,0.78,0.7\n",
         TABLE.rename_axis("dataset").reset_index().to_csv(),
     ],

@@ -82,6 +82,7 @@ def keyed(lines, pattern):
 TEXT_FORMS = {
     "lines": lambda lines: "\n".join(lines) + "\n",
     "CR LF, no last end, UTF-16": lambda lines: "\r\n".join(lines).encode("utf-16"),
+    "blank lines at the end": lambda lines: lines + [""] * (lines is OUTPUT),
     "Kaldi": lambda lines: keyed(lines, "{id} {text}")[:: 1 if lines is OUTPUT else -1],
     "TSV": lambda lines: keyed(lines, "{id}\t{text}")[:: 1 if lines is OUTPUT else -1],
     "trn": lambda lines: keyed(lines, "{text} ({id})")[:: 1 if lines is OUTPUT else -1],
@@ -191,7 +192,8 @@ KALDI = keyed(REFERENCE, "{id} {text}")
         (["1 Q0 d1 1 2 r"], None, "--ref QRELS"),
         (harness_lines([[1, None, 1]]), None, 'out, line 2 has no score for "acc,none"'),
         ([json.dumps(inspect_document([["C", None]]))], None, 'sample 2 has no score for "match"'),
-        ([json.dumps(inspect_document([["C", "great"]]))], None, "'great'"),
+        ([json.dumps(inspect_document([["C", "great"]]))], None, 'sample 2 has no score for "match" that is a number'),
+        (["{ a / b } (u1)", "c (u2)"], ["a (u1)", "c (u2)"], "only a reference may have"),
         (REFERENCE, None, "--ref"),
     ],
 )
@@ -224,3 +226,36 @@ def test_a_claim_is_a_gate_and_lower_can_be_better(command, write):
     table = write("t.csv", pd.DataFrame({"old": [1] * 9 + [0], "new": [0] * 10}))
     assert command("compare", table, "--claim", "new > old").status == 1
     assert command("compare", table, "--claim", "new > old", "--lower-is-better").status == 0
+
+
+@pytest.mark.parametrize(
+    ("output", "reference", "score"),
+    [
+        (
+            ["1 Q0 a 1 0.999999991 r note", "1 Q0 b 2 0.99999999 r note", "2 Q0 a 1 1 r", "2 Q0 b 2 -inf r"],
+            ["1 0 a 1", "2 0 a 1"],
+            1,
+        ),
+        (["a B-X B-X", "-X- O O", "b I-X O", "-X- O O", "c B-Y B-Y"], None, 0.8),
+        (["and/or c (u1)", "x (u2)"], ["{ and/or / { a / b } } c (u1)", "x { y / @ } (u2)"], 0),
+    ],
+    ids=["TREC: close scores and further fields", "CoNLL: -X- ends a sentence", "trn: nested choices"],
+)
+def test_corners_of_each_format_s_own_grammar(compare, write, output, reference, score):
+    assert scores(compare(write("out", output), *(["--ref", write("ref", reference)] if reference else []))) == {
+        "out": score
+    }
+
+
+def test_the_harness_s_perplexity_is_a_log_likelihood(compare, write):
+    result = compare(write("m/samples_t.jsonl", harness_lines([[-1.0, -2.0]], metric="perplexity")))
+    assert (metric(result)["name"], metric(result)["higher_is_better"]) == ("log_likelihood,none", True)
+
+
+def test_one_scorer_s_fault_does_not_cost_another(compare, refused, write):
+    document = inspect_document([["C", "I"]])
+    for sample in document["samples"]:
+        sample["scores"]["tone"] = {"value": "polite"}
+    log = write("log.json", json.dumps(dict(reversed(document.items())), indent=1))
+    assert '"tone"' in refused("compare", log)
+    assert scores(compare(log, "--metric", "match")) == {"log": 0.5}

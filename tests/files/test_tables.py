@@ -45,6 +45,9 @@ VARIANTS = {
     "backslash escapes": FRAME.to_csv(index=False, doublequote=False, escapechar="\\", quoting=1),
     "no header": FRAME.to_csv(index=False, header=False),
     "decimal commas": changed("size", lambda cell: cell.replace(".", ",").replace("1234", "1.234"), sep=";"),
+    "negative in brackets": CLEAN.replace("-3,", "(3),"),
+    "sign last": CLEAN.replace("-3,", "3-,"),
+    "full-width digits": CLEAN.replace("1.5,", "\uff11\uff0e\uff15,"),
     "thousands": CLEAN.replace("1234.25", '"1,234.25"'),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
@@ -170,3 +173,8 @@ def test_one_and_one_point_zero_are_one_class(write):
         "0": 2,
         "1": 2,
     }
+
+
+def test_many_words_among_numbers_make_categories_but_not_in_silence(write):
+    dataset = load_dataset(write("t.csv", CLEAN.replace("-3,", "few,").replace("7,", "many,")), {"target": "label"})
+    assert [notice.code for notice in dataset.notices] == ["mixed-column"]

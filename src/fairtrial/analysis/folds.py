@@ -18,10 +18,12 @@ from fairtrial.stats.inference import Inference, student
 from fairtrial.stats.samples import differences
 from fairtrial.stats.t_tests import corrected_se, five_by_two_f, halves_se
 
-MOST_BLOCKS = 10
+MOST_BLOCKS, FEW_SPLITS = 10, 5
 USUAL_TEST = "corrected-t:1.5"
 """The correction for overlap, half as large again: at 1 it is too eager for unstable learners such as 1-NN.
 Chosen in docs/calibration.md. Five splits or fewer have so few degrees of freedom that they need no more."""
+_FOR_AUC = "corrected-t:1.75"
+"""With no signal, 1.5 is too eager for AUC."""
 
 
 @dataclass(frozen=True)
@@ -35,13 +37,17 @@ class Folds:
     groups: int | None = None
     halves: bool = False
 
-    def test(self, judging: Judging) -> str:
+    def test(self, judging: Judging, metric: str = "") -> str:
         if self.halves:
             return "conservative"
         if self.in_time:
             return judging.test_among(("t", "wilcoxon", "sign", "permutation"), "a plan in time")
         if judging.test is None:
-            return USUAL_TEST if self.repeats * self.folds > 5 else "corrected-t"
+            return (
+                (_FOR_AUC if "auc" in metric else USUAL_TEST)
+                if self.repeats * self.folds > FEW_SPLITS
+                else "corrected-t"
+            )
         test = judging.test_among(("corrected-t", "t", "5x2", "wilcoxon", "sign", "permutation"), "scores on folds")
         if test == "5x2" and (self.repeats, self.folds) != (5, 2):
             raise InputError("--test 5x2 needs 5 repeats of 2 folds. Use --plan 5x2, or another test.")
@@ -82,7 +88,7 @@ def compare_folds(
     absent: Sequence[System] = (),
     hidden: Mapping[str, Floats] | None = None,
 ) -> Draft:
-    test, unseen = folds.test(judging), hidden or dict.fromkeys(scores, np.zeros(1))
+    test, unseen = folds.test(judging, measure.name), hidden or dict.fromkeys(scores, np.zeros(1))
     valid = test.startswith(("corrected-t", "conservative"))
 
     def system(name: str) -> System:

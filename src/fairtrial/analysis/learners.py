@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from fairtrial.analysis.drafts import Contrast, Draft, best_first, identical, pairs_of, unscored, untested
-from fairtrial.analysis.folds import MOST_BLOCKS, USUAL_TEST, Folds, Measure, compare_folds, too_eager
+from fairtrial.analysis.drafts import Contrast, Draft, best_first, contrast, identical, pairs_of, unscored, untested
+from fairtrial.analysis.folds import FEW_SPLITS, MOST_BLOCKS, USUAL_TEST, Folds, Measure, compare_folds, too_eager
 from fairtrial.analysis.items import compare_items, evidence_of
 from fairtrial.analysis.panels import Sampling
 from fairtrial.analysis.reliability import FEW_GROUPS, few_groups
@@ -23,7 +23,9 @@ from fairtrial.metrics.metric import Metric, UndefinedScoreError
 from fairtrial.splits.in_time import blocks
 from fairtrial.splits.making import unit_count
 from fairtrial.splits.schedule import Schedule
+from fairtrial.stats.inference import student
 from fairtrial.stats.proportions import wilson
+from fairtrial.stats.samples import differences, variance
 
 Fits = Mapping[str, Sequence[Fit]]
 
@@ -163,9 +165,7 @@ class LearnerComparison:
             self._hidden(metric, {name: fits[name] for name in scores}, judging),
         )
         systems = tuple(self._with_row_noise(system, metric, judging.alpha) for system in draft.comparison.systems)
-        contrasts = [
-            self._by_rows(c, metric, fits, judging) if c.pair.se == 0 and c.pair.diff else c for c in draft.contrasts
-        ]
+        contrasts = [self._checked_by_rows(found, metric, fits, scores, judging) for found in draft.contrasts]
         return Draft(
             dataclasses.replace(draft.comparison, systems=systems),
             contrasts,
@@ -205,27 +205,55 @@ class LearnerComparison:
             system, se=rows.se, low=min(rows.low, system.score), high=max(rows.high, system.score)
         )
 
-    def _by_rows(self, found: Contrast, metric: Metric, fits: Fits, judging: Judging) -> Contrast:
-        """The same gap on every split leaves a t-test nothing to divide by, so the rows of one pass decide."""
+    def _checked_by_rows(
+        self, found: Contrast, metric: Metric, fits: Fits, scores: Mapping[str, Floats], judging: Judging
+    ) -> Contrast:
+        """Counts of right answers can agree on every split by chance, and leave a t-test little to divide by.
+
+        With the same gap on every split, the rows of one pass decide. With few splits, the default test's
+        standard error is no less than that of those rows.
+        """
         pair, numbers = found.pair, self._one_pass()
-        _, sampling = self._held_out(numbers)
-        systems = {name: [Items.joined([fits[name][number].items for number in numbers])] for name in (pair.a, pair.b)}
-        rows = compare_items(
-            metric, evidence_of(metric, systems), sampling, dataclasses.replace(judging, test=None, baseline=pair.b)
+        constant = not variance(differences(scores[pair.a], scores[pair.b]))
+        few = (
+            len(self._splits) <= FEW_SPLITS
+            and judging.test is None
+            and self._dataset.classes is not None
+            and metric.from_sums is not None
         )
-        exact = rows.contrasts[0].pair if rows.contrasts else None
-        if exact is None or exact.low is None or exact.high is None or exact.diff * pair.diff <= 0:
+        if not pair.diff or not (constant or few):
             return found
-        shift = pair.diff - exact.diff
-        note = "the difference is the same on every split, so the test rows of one pass decide"
+        systems = {name: [Items.joined([fits[name][number].items for number in numbers])] for name in (pair.a, pair.b)}
+        asked = dataclasses.replace(
+            judging, baseline=pair.b, test=None if constant else "t", resamples=judging.resamples if constant else 500
+        )
+        rows = compare_items(metric, evidence_of(metric, systems), self._held_out(numbers)[1], asked).contrasts
+        exact = rows[0].pair if rows else None
+        if exact is None or exact.low is None or exact.high is None:
+            return found
+        if constant and exact.diff * pair.diff > 0:
+            shift, note = (
+                pair.diff - exact.diff,
+                "the difference is the same on every split, so the test rows of one pass decide",
+            )
+            return found.changed(
+                p=exact.p,
+                se=exact.se,
+                df=exact.df,
+                statistic=None,
+                low=exact.low + shift,
+                high=exact.high + shift,
+                p_equivalence=exact.p_equivalence,
+                bayes=None,
+                note=note,
+            )
+        if (exact.se or 0) <= (pair.se or 0):
+            return found
+        wider = contrast(
+            (pair.a, pair.b), student(pair.diff, exact.se or 0, df=pair.df or 1, alpha=judging.alpha), judging
+        ).pair
         return found.changed(
-            p=exact.p,
-            se=exact.se,
-            df=exact.df,
-            low=exact.low + shift,
-            high=exact.high + shift,
-            p_equivalence=exact.p_equivalence,
-            note=note,
+            **{key: getattr(wider, key) for key in ("p", "se", "low", "high", "statistic", "p_equivalence")}, bayes=None
         )
 
     def _resource(self, measure: Measure, fits: Fits, judging: Judging) -> Draft:

@@ -54,7 +54,7 @@ def plan_experiment(pilot: Record | None, options: PowerOptions) -> Record:
     if pilot is not None:
         design = _from_pilot(pilot, options)
         if effect is None and n is None:
-            effect, n = pilot.margin, None if pilot.margin else pilot.n
+            effect, n = pilot.margin, None if pilot.margin else design.facts["pilot_n"]
     elif "sd" in options:
         design = _from_sd(options["sd"])
     else:
@@ -178,21 +178,24 @@ def _pilot_pair(pilot: Record, options: PowerOptions) -> tuple[Comparison, Pair]
 def _from_pilot(pilot: Record, options: PowerOptions) -> Design:
     metric, pair = _pilot_pair(pilot, options)
     assert pair.se is not None
-    se, units = pair.se, pilot.groups or pilot.n
+    # With one split, only the test rows bear on the verdict.
+    tested = pilot.plan.get("tested") if pilot.about == "models" else None
+    n, groups = tested or (pilot.n, pilot.groups)
+    se, units = pair.se, groups or n
     if "folds" in pilot.data:
         raise InputError("Scores on folds do not say how many rows lie behind them. Use a result of run as the pilot.")
-    unit = {"run": "row", "rank": "data set"}.get(pilot.kind, "item")
+    unit = "test row" if tested else {"run": "row", "rank": "data set"}.get(pilot.kind, "item")
     facts = {
         "metric": metric.name,
         "a": pair.a,
         "b": pair.b,
-        "pilot_n": pilot.n,
+        "pilot_n": n,
         "unit": unit,
         "test": metric.test,
         "pilot": pilot.kind,
     }
-    if metric.test == "mcnemar" and pilot.kind == "compare":
-        return _of_outcomes(((pair.wins or 0) + (pair.losses or 0)) / pilot.n, facts)
+    if metric.test == "mcnemar":
+        return _of_outcomes(((pair.wins or 0) + (pair.losses or 0)) / n, facts)
     runs = [system.run_scores for system in metric.systems if system.name in (pair.a, pair.b) and system.run_scores]
     # More items do nothing for the variation between runs.
     between = [(float(np.var(own, ddof=1)) / len(own), len(own) - 1.0) for own in runs]
@@ -211,5 +214,5 @@ def _from_pilot(pilot: Record, options: PowerOptions) -> Design:
         power,
         1e3 * se * math.sqrt(units),
         facts | {"runs": bool(runs)},
-        pilot.n / pilot.groups if pilot.groups else None,
+        n / groups if groups else None,
     )

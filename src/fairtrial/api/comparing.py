@@ -135,7 +135,8 @@ def _from_scikit_learn(given: Any, judging: Judging, options: CompareOptions) ->
     drafts = []
     for name in asked:
         # scikit-learn negates its losses, and we never do.
-        negated = name.startswith("neg_")
+        losses = options.get("lower_is_better") and all((own <= 0).all() for own in found.scores[name].values())
+        negated = name.startswith("neg_") or losses
         scores = {system: -own if negated else own for system, own in found.scores[name].items()}
         measure = Measure(name.removeprefix("neg_"), not (negated or options.get("lower_is_better")))
         drafts.append(compare_folds(measure, scores, folds, next(judgings)))

@@ -20,6 +20,7 @@ from fairtrial.core.record import Notice
 from fairtrial.files.score_tables import Entry, score_table, table_entries
 from fairtrial.files.table import Reading
 from fairtrial.files.tables import read_table
+from fairtrial.metrics.catalogue import is_loss
 from fairtrial.store.results import is_result, load_record, result_file
 
 
@@ -68,6 +69,13 @@ def _from_tables(sources: list[Any], options: RankOptions) -> tuple[dict[Measure
     for source in sources:
         if isinstance(source, Mapping) and all(isinstance(column, Mapping) for column in source.values()):
             source = pd.DataFrame(source)
+        if isinstance(source, pd.DataFrame) and source.index.nlevels > 1:
+            # The first level names the data set, and the others count its repeats.
+            source = (
+                source.reset_index()
+                if "system" in options
+                else source.set_axis(source.index.get_level_values(0).astype(str))
+            )
         if (
             isinstance(source, pd.DataFrame)
             and not isinstance(source.index, pd.RangeIndex)
@@ -79,7 +87,7 @@ def _from_tables(sources: list[Any], options: RankOptions) -> tuple[dict[Measure
         entries += found
         notices += remarks
     name = next(iter(names(options.get("metrics"))), options.get("value", "score"))
-    return {Measure(name, not options.get("lower_is_better")): entries}, notices
+    return {Measure(name, not options.get("lower_is_better", is_loss(name))): entries}, notices
 
 
 def _from_results(sources: list[Any], options: RankOptions) -> tuple[dict[Measure, list[Entry]], list[Notice]]:

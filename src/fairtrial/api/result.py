@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from fairtrial.core.errors import InputError
 from fairtrial.core.options import Location
 from fairtrial.core.record import Record, to_document
 from fairtrial.store.results import as_json, load_predictions, load_record, save_result
@@ -68,4 +69,17 @@ class Result:
 
 def load(folder: Location) -> Result:
     """Open a result that `--out` or `Result.save` wrote, or a file of `--json` output."""
-    return Result(load_record(folder), functools.partial(load_predictions, folder))
+    record = load_record(folder)
+    try:
+        render(record)
+    except (
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        StopIteration,
+        AssertionError,
+        ArithmeticError,
+    ) as error:
+        raise InputError(f"{folder} is a damaged result ({error!r}). Run the command again with --out.") from None
+    return Result(record, functools.partial(load_predictions, folder))

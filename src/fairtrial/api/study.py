@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
+import numpy as np
+
 from fairtrial.analysis.claims import settled
 from fairtrial.analysis.details import run_details
 from fairtrial.analysis.learners import Fits, LearnerComparison
@@ -32,7 +34,7 @@ from fairtrial.files.datasets import load_dataset
 from fairtrial.files.truths import read_truth
 from fairtrial.metrics.catalogue import RESOURCES, wanted_metrics
 from fairtrial.metrics.metric import MetricOptions
-from fairtrial.splits.making import INNER_FOLDS
+from fairtrial.splits.making import INNER_FOLDS, unit_count
 from fairtrial.splits.schedule import schedule
 from fairtrial.store.predictions import prediction_table, stacked
 
@@ -194,11 +196,13 @@ class Study:
         )
 
     def plan_facts(self) -> dict[str, Any]:
-        plan = self.schedule.plan
+        plan, layout = self.schedule.plan, self.dataset.layout
+        tested = np.unique(np.concatenate([split.test for split in self.schedule.splits]))
         return {
             "name": str(plan),
             **dataclasses.asdict(plan),
             "splits": len(self.schedule.splits),
+            "tested": [len(tested), None if layout.groups is None else unit_count(layout, tested)],
             "inner_folds": INNER_FOLDS,
             "tuned_on": self.scoring.objectives[0].name,
             "learners": {name: learner.description(self.dataset) for name, learner in self.bench.learners.items()},

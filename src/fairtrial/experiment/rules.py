@@ -23,7 +23,13 @@ def apply_rule(bench: Bench, learner: Learner, jobs: Sequence[Job]) -> list[Fit]
     try:
         with isolated(integer_seed(bench.seed, learner.name), bench.timeout):
             start = time.perf_counter()
-            answer = np.asarray(learner.rule(take(raw_columns(dataset.inputs, learner.intake), rows)))
+            asked = take(raw_columns(dataset.inputs, learner.intake), rows)
+            given = learner.rule(asked.copy())
+            # A series that comes back in another order still says which row is which.
+            reordered = (
+                hasattr(given, "loc") and hasattr(asked, "loc") and given.index.sort_values().equals(asked.index)
+            )
+            answer = np.asarray(given.loc[asked.index] if reordered else given)
             seconds = (time.perf_counter() - start) / len(rows)
         output = Output(answer)
         if dataset.classes is not None and answer.shape == (len(rows), len(dataset.classes)):

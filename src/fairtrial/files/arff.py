@@ -21,7 +21,7 @@ from fairtrial.files.text import Text
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _TOKEN = re.compile(rf"""{_QUOTED}|%.*|[{{}},]|[^\s{{}},%'"][^\s{{}},%]*|['"]""")
-_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "u001E": "\x1e"}
 _KINDS: dict[str, Kind | None] = {
     "numeric": "number",
     "real": "number",
@@ -88,7 +88,7 @@ def _tokens(line: str, place: str) -> list[str]:
 def _unquoted(token: str) -> str:
     if token[0] not in "'\"":
         return token
-    return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), token[1:-1])
+    return re.sub(r"\\(u001E|.)", lambda match: _ESCAPES.get(match[1], match[1]), token[1:-1])
 
 
 def _values(tokens: list[str]) -> list[str]:
@@ -139,7 +139,10 @@ def _row(tokens: list[str], attributes: list[_Attribute], place: str) -> dict[in
             "Write ? for a missing value, and quote values that hold spaces."
         )
     return {
-        at: "" if token == "?" else _checked(_unquoted(token), attributes[at], place) for at, token in written.items()
+        at: ""
+        if token == "?" or (token == "NaN" and attributes[at].kind == "number")
+        else _checked(_unquoted(token), attributes[at], place)
+        for at, token in written.items()
     }
 
 
@@ -165,7 +168,18 @@ def _checked(value: str, attribute: _Attribute, place: str) -> str:
 
 def _strftime(java: str) -> str:
     codes = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d", "d": "%d"}
-    codes |= {"HH": "%H", "hh": "%I", "mm": "%M", "ss": "%S", "SSS": "%f", "a": "%p", "Z": "%z"}
+    codes |= {
+        "HH": "%H",
+        "H": "%H",
+        "EEE": "%a",
+        "XXX": "%z",
+        "hh": "%I",
+        "mm": "%M",
+        "ss": "%S",
+        "SSS": "%f",
+        "a": "%p",
+        "Z": "%z",
+    }
     return re.sub(r"'([^']*)'|([A-Za-z])\2*", lambda match: match[1] or codes.get(match[0], match[0]), java)
 
 

@@ -39,8 +39,9 @@ def read_rows_file(source: Any, options: RowOptions, like: Table | None = None) 
         expected=(*mentioned(options, "target", "group", "time", "ignore"), *(like.names if like else ())),
     )
     if not is_path(source):
-        if isinstance(source, list) and all(isinstance(line, str) for line in source):
-            return _lines("the test lines" if like else "the lines", source), None
+        flat = isinstance(source, list | tuple) or getattr(source, "ndim", None) == 1
+        if flat and all(isinstance(line, str) for line in source):
+            return _lines("the test lines" if like else "the lines", list(source)), None
         return read_table(source, reading, "the test table" if like else "the table"), None
     data, name = read_bytes(source), display_name(source)
     if is_binary(data):

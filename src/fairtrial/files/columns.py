@@ -68,6 +68,7 @@ def read_column(table: Table, name: str, kind: Kind | None = None) -> Column:
 
     cells = _Cells(series)
     as_written = "category" in (declared, native)
+    inferred = kind is None
     kind = kind or declared or native or _inferred(cells)
     if kind == "number":
         return Column(kind, _finite(_numbers(cells, table, name)[cells.codes], table, name))
@@ -79,6 +80,7 @@ def read_column(table: Table, name: str, kind: Kind | None = None) -> Column:
         labels = list(map(label_text, cells.texts))
         if not as_written and name not in table.categorical:
             labels, notices = _one_spelling(labels, cells, f'{table.name}, column "{name}"')
+            notices += _mostly_numbers(cells, table, name) if inferred else ()
     values = np.array(labels, dtype=object)
     values[missing] = np.nan
     return Column(kind, values[cells.codes], notices)
@@ -210,3 +212,16 @@ def _one_spelling(labels: list[str], cells: _Cells, place: str) -> tuple[list[st
     changed = [f'"{label}" as "{usual[key(label)]}"' for label in rows if usual[key(label)] != label]
     message = f"{place}: labels that differ only in case or spacing were read as one: {listing(changed, 4)}."
     return [usual[folded] for folded in keys], (Notice("merged-labels", message),)
+
+
+def _mostly_numbers(cells: _Cells, table: Table, name: str) -> tuple[Notice, ...]:
+    words = ~cells.flags(_absent) & ~cells.flags(is_number)
+    if not words.any() or cells.counts[words].sum() >= cells.counts[~cells.flags(_absent)].sum() / 2:
+        return ()
+    row = cells.first_row(words)
+    message = (
+        f'{table.place(row)}: column "{name}" is mostly numbers, but has cells such as '
+        f'"{cells.text_at(row)[:60]}", so it was read as categories. '
+        f'If that is meant, pass --categorical "{name}".'
+    )
+    return (Notice("mixed-column", message),)

@@ -16,7 +16,8 @@ from fairtrial.files.table import Reading, Table
 from fairtrial.files.text import Text
 
 _START = re.compile(
-    r"(?:\s*+(?:#[^\r\n]*+|[+-]?[\d.]++[ \t]*+(?=[\r\n])))*+\s*+[+-]?[\d.eE+-]++[ \t]++(?:qid|\d++):[\d.eE+-]++(?:\s|$)"
+    r"(?:\s*+(?:#[^\r\n]*+|[+-]?[\d.]++[ \t]*+(?=[\r\n])))*+\s*+[+-]?[\d.eE+-]++[ "
+    r"\t]++(?:qid|\d++):[\d.eE+-]++(?:[\s#]|$)"
 )
 
 

@@ -1,6 +1,7 @@
 """Numbers as people write them, and the words that stand for a missing one."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N"})
@@ -21,7 +22,17 @@ def parse_number(text: str, decimal: str = ".") -> float | None:
     """The value of a stripped cell, or None if it is no number under this decimal mark."""
     if _PLAIN.fullmatch(text) and (decimal == "." or "." not in text):
         return float(text)
-    dressed = _DRESSED.fullmatch(text.replace("\u2212", "-")) if len(text) < 64 else None
+    if len(text) > 64:
+        return None
+    # Accountants write a negative amount in brackets, or with the sign last.
+    signed = (
+        re.sub(
+            r"^\((.*\d.*)\)$|^(.*\d)-$", lambda match: f"-{match[1] or match[2]}", unicodedata.normalize("NFKC", text)
+        )
+        if not re.search("[²³¹]", text)
+        else text
+    )
+    dressed = _DRESSED.fullmatch(signed.replace("\u2212", "-"))
     if dressed is None:
         return None
     digits = dressed[1] + dressed[2]

@@ -70,7 +70,9 @@ def table_entries(table: Table, options: RankOptions) -> tuple[list[Entry], list
         if "dataset" in options
         else next(iter(usual + words + list(filter(named_like_id, columns))), None)
     )
-    if others := [name for name in words if name != label]:
+    # Remarks beside one row for each data set are harmless; with repeated data sets they may be the systems' names.
+    others = [name for name in words if name != label]
+    if others and not (label and table.column(label).is_unique and len(columns) - len(words) > 1):
         raise InputError(
             f'{table.name}: column "{others[0]}" holds no scores. '
             "For a long table name --system, --dataset and --value; otherwise --ignore it."
@@ -78,7 +80,8 @@ def table_entries(table: Table, options: RankOptions) -> tuple[list[Entry], list
     aside = [
         name
         for name in columns
-        if name != label and (named_like_id(name) or named_like_counter(name) or named_like_summary(name))
+        if name != label
+        and (name in others or named_like_id(name) or named_like_counter(name) or named_like_summary(name))
     ]
     notices = [
         *table.notices,

@@ -69,7 +69,10 @@ class Table:
             if text.isdecimal() and 1 <= int(text) <= len(known) and self.given_names is None:
                 return known[int(text) - 1]
         headless = " was read as having no header (--header overrides), so it" if self.reading.header is False else ""
-        return choose(text, known, f"{self.name}{headless} has no column")
+        sheet = " on its first sheet (--sheet picks another)" * any(
+            notice.code == "first-sheet" for notice in self.notices
+        )
+        return choose(text, known, f"{self.name}{headless or sheet} has no column")
 
     def column(self, name: str) -> Any:
         import pandas as pd

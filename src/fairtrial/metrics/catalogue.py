@@ -8,6 +8,7 @@ from typing import Any
 from fairtrial.core.errors import InputError, listing, suggestion
 from fairtrial.core.imports import OBJECT_NAME, import_object
 from fairtrial.metrics import beliefs, labels, numbers, retrieval, spans, summaries, transcripts, translation
+from fairtrial.metrics.custom import function_name
 from fairtrial.metrics.metric import Factory, Family, Metric, MetricOptions
 
 FAMILIES: dict[Family, dict[str, Factory]] = {
@@ -40,7 +41,7 @@ def wanted_metrics(metrics: Any, folder: Path | None = None) -> Wanted:
     else:
         given = [metrics] if isinstance(metrics, str) or callable(metrics) else metrics or []
         given = [part for entry in given for part in _parted(entry)]
-        entries = [(getattr(entry, "__name__", str(entry)), entry) for entry in given]
+        entries = [(entry if isinstance(entry, str) else function_name(entry), entry) for entry in given]
     wanted: Wanted = {}
     for name, entry in entries:
         if isinstance(entry, str):
@@ -63,6 +64,13 @@ def _parted(entry: Any) -> list[Any]:
 
 def families_of(name: str) -> list[Family]:
     return [family for family, table in FAMILIES.items() if _stem(name) in map(_stem, table)]
+
+
+def is_loss(name: str) -> bool:
+    """Whether scores that a user brings under this name are known to be better when lower."""
+    plain = name.casefold().replace("_", "-")
+    known = {"mse", "rmse", "mae", "median-ae", "brier", "cost", "ter", "wer", "cer", "perplexity", *RESOURCES}
+    return not plain.startswith("neg-") and (plain in known or re.search(r"\b(error|loss)\b", plain) is not None)
 
 
 def find_metric(name: str, family: Family, options: MetricOptions, others: Iterable[str] = ()) -> Metric:

@@ -1,5 +1,6 @@
 """A user's own function as a metric. It is called anew for each resample."""
 
+import functools
 import inspect
 from collections.abc import Callable
 from typing import Any
@@ -17,6 +18,12 @@ _LOSS_ENDINGS = ("_error", "_loss", "_deviance")
 _BELIEF_NAMES = {"y_score", "y_prob", "y_proba", "probabilities", "probs", "proba"}
 
 
+def function_name(function: Any) -> str:
+    if isinstance(function, functools.partial):
+        return function_name(function.func)
+    return str(getattr(function, "__name__", type(function).__name__))
+
+
 def from_function(
     name: str, function: Callable[..., Any], options: MetricOptions, labels: Values | None = None
 ) -> Metric:
@@ -28,7 +35,7 @@ def from_function(
         parameters = list(inspect.signature(function).parameters)
     except (TypeError, ValueError):
         parameters = []
-    own_name = getattr(function, "__name__", "")
+    own_name = function_name(function)
     wants_beliefs = labels is not None and (not _BELIEF_NAMES.isdisjoint(parameters[1:2]) or own_name == "log_loss")
 
     def statistics(items: Items) -> Values:

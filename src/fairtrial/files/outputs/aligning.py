@@ -17,20 +17,41 @@ def aligned(sources: Sequence[Source]) -> tuple[list[Source], list[Notice]]:
     """All in the order of the first."""
     for source in sources:
         _check_distinct(source)
+    if (
+        any(source.counted_ids for source in sources)
+        and len({frozenset(source.ids) for source in sources if source.ids}) > 1
+    ):
+        sources = [dataclasses.replace(source, ids=None) if source.counted_ids else source for source in sources]
+    notices: list[Notice] = []
     keyed = [source for source in sources if source.ids is not None]
     if len(keyed) == len(sources):
         ordered = [_in_order_of(sources[0], source) for source in sources]
     else:
-        ordered = list(sources)
-        for source in sources[1:]:
-            _check_length(sources[0], source)
+        shortest = min(map(len, sources))
+        ordered = [_without_blank_end(source, shortest, notices) for source in sources]
+        for source in ordered[1:]:
+            _check_length(ordered[0], source)
         if differing := next((source for source in keyed if source.ids != keyed[0].ids), None):
             bare = next(source for source in sources if source.ids is None)
             raise InputError(
                 f"{keyed[0].name} and {differing.name} list their ids differently, and {bare.name} has none "
                 "to join on. Give it ids too."
             )
-    return ordered, _check_shared(ordered)
+    return ordered, notices + _check_shared(ordered)
+
+
+def _without_blank_end(source: Source, count: int, notices: list[Notice]) -> Source:
+    """Blank lines past the end of the shortest file are no items."""
+    if source.format != "lines" or len(source) == count or any(map(str.strip, source.output.values[count:])):
+        return source
+    notices.append(
+        Notice(
+            "skipped-lines",
+            f"{source.name} ends in {counted(len(source) - count, 'blank line')} that the other files lack. "
+            "They were left out.",
+        )
+    )
+    return source.take(np.arange(count))
 
 
 def judged_topics(qrels: Source, runs: Sequence[Source]) -> tuple[Source, list[Source], list[Notice]]:

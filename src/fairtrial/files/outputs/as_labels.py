@@ -10,8 +10,10 @@ from fairtrial.core.items import Items
 from fairtrial.core.record import Notice
 from fairtrial.files.cells import Cells
 from fairtrial.files.classes import encode_classes, positive_position
+from fairtrial.metrics.ordering import rank_shares
 
 _SECOND_IS_POSITIVE = (("0", "1"), ("False", "True"), ("-1", "1"), ("false", "true"))
+_AFFIRMATIVE = {"true", "t", "yes", "y", "positive", "pos"}
 
 
 class LabelReader:
@@ -28,9 +30,25 @@ class LabelReader:
         self.notices: list[Notice] = []
         self._beliefs = beliefs
         self.positive = positive_position(self._true, self._classes.codes, positive)
-        if positive is None and self._true in _SECOND_IS_POSITIVE and any(map(self._holds_beliefs, outputs)):
-            # A probability beside labels 0 and 1 is that of 1, whichever is the rarer.
-            self.positive = 1
+        scoring = [output for output in outputs if not output.nested and self._holds_beliefs(output)]
+        if positive is None and len(self._true) == 2 and scoring:
+            self.positive = self._scored_class(scoring)
+
+    def _scored_class(self, outputs: Sequence[Cells]) -> int:
+        """A score beside 0 and 1, or no and yes, is for the latter, whichever is the rarer."""
+        assert self.positive is not None
+        if self._classes.labels.dtype.kind == "i":
+            return 1
+        if affirmative := [at for at, name in enumerate(self._true) if name.casefold() in _AFFIRMATIVE]:
+            return affirmative[0]
+        true = self._classes.codes == self.positive
+        ranks = np.mean([rank_shares(output.numbers()) for output in outputs], axis=0)
+        if ranks[true].mean() < ranks[~true].mean():
+            raise InputError(
+                f"{outputs[0].place(0)}: these scores run against the rarer class, "
+                f'"{self._true[self.positive]}". Say which class they are for: --positive LABEL.'
+            )
+        return self.positive
 
     def items(self, output: Cells) -> Items:
         if not self._holds_beliefs(output):

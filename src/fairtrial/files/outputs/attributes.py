@@ -36,7 +36,7 @@ def attribute(given: Any, flag: str, source: Source, encoding: str | None) -> Ce
         return column
     if not is_path(given):
         own = source_of_values(flag, given)
-        if own.ids is not None and source.ids is not None:
+        if own.ids and source.ids and not ((own.counted_ids or source.counted_ids) and set(own.ids) != set(source.ids)):
             return _by_id(own.output, own.ids, source, flag)
         return _by_position(own.output, flag, source, "value")
 

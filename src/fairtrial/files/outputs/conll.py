@@ -23,7 +23,7 @@ def read_conll(text: Text, *, with_gold: bool) -> Source:
     for number, line in enumerate(text.lines(), 1):
         row = line.strip().split("\t") if "\t" in line.strip() else [cell for cell in line.strip().split(" ") if cell]
         comment = line.startswith("# ") and not open_sentence and not is_span_tag(row[-1]) and len(row) != width
-        if not row or row[0] == "-DOCSTART-" or comment:
+        if not row or row[0] in ("-DOCSTART-", "-X-") or comment:
             document, open_sentence = document + (row[:1] == ["-DOCSTART-"]), False
             continue
         width = width or len(row)

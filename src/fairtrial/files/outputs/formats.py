@@ -135,7 +135,7 @@ def as_source(file: File, options: CompareOptions, *, reference: bool = False) -
     readers: dict[str, Callable[[Text], Source]] = {
         "lines": lines.read_lines,
         "id-text": lines.read_keyed,
-        "trn": lines.read_trn,
+        "trn": lambda text: lines.read_trn(text, reference=reference),
         "conll": lambda text: conll.read_conll(text, with_gold="reference" not in options),
         "trec": lambda text: trec.read_trec(text, qrels=reference),
     }

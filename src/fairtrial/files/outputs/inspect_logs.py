@@ -23,10 +23,8 @@ _ZSTANDARD = 93
 
 
 def is_inspect_json(text: Text) -> bool:
-    return (
-        re.match(r'\s*\{\s*"(version|status|eval)"\s*:', text.content) is not None
-        and re.search(r'"eval"\s*:\s*\{', text.content) is not None
-    )
+    """One document, where JSON lines would have a second object start a line."""
+    return re.search(r'"eval"\s*:\s*\{', text.content) is not None and re.search(r"\}\s*\n\s*\{", text.content) is None
 
 
 def is_inspect_archive(data: bytes) -> bool:
@@ -125,30 +123,28 @@ def _averaged(epochs: list[Sample]) -> Sample:
 def _sample(record: Any, name: str) -> Sample:
     place = f"{name}, sample {record['id']}"
     scores = record.get("scores") or ({"score": record["score"]} if record.get("score") else {})
-    found = {key: value for scorer, score in scores.items() for key, value in _values(scorer, score["value"], place)}
+    found = {key: value for scorer, score in scores.items() for key, value in _values(scorer, score["value"])}
     asked, target = record.get("input"), record.get("target")
     if isinstance(asked, list):
         # Messages carry ids that are drawn anew for each run.
         asked = [message.get("content") for message in asked if message.get("role") == "user"]
     # Shuffled choices move the target's letter, not its text.
     choices = record.get("choices") or []
-    if isinstance(target, str) and len(target) == 1 and 0 <= ord(target) - ord("A") < len(choices):
-        target = choices[ord(target) - ord("A")]
+    letters = {chr(ord("A") + at): choice for at, choice in enumerate(choices)}
+    target = sorted(str(letters.get(part, part)) for part in (target if isinstance(target, list) else [target]))
     return Sample(
         str(record["id"]), place, found, {"document": asked, "target": target}, plain_fields(record.get("metadata"))
     )
 
 
-def _values(scorer: str, value: Any, place: str) -> Iterator[tuple[str, float]]:
+def _values(scorer: str, value: Any) -> Iterator[tuple[str, float]]:
     if isinstance(value, dict):
         for key, part in value.items():
-            yield from _values(f"{scorer}/{key}", part, place)
+            yield from _values(f"{scorer}/{key}", part)
         return
     try:
         known = _GRADES.get(value, _WORDS.get(value.lower())) if isinstance(value, str) else None
         number = float(value) if known is None else known
     except (TypeError, ValueError, OverflowError):
-        raise InputError(
-            f'{place}: the score {value!r:.60} of "{scorer}" is no number and none of C, I, P, N. Score it again.'
-        ) from None
+        number = math.nan
     yield scorer, number if math.isfinite(number) else math.nan

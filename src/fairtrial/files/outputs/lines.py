@@ -1,7 +1,6 @@
 """Text with one item a line: plain, after an id (Kaldi, TSV), or before one (NIST trn)."""
 
 import itertools
-import math
 import re
 
 from fairtrial.core.errors import InputError
@@ -60,13 +59,18 @@ def is_trn(head: list[str]) -> bool:
     return len(ids) >= 0.66 * len(lines) and len(set(ids)) > len(ids) / 2
 
 
-def read_trn(text: Text) -> Source:
+def read_trn(text: Text, *, reference: bool) -> Source:
     numbers, ids, words = [], [], []
     for number, line in text.numbered():
         if line.startswith(";;"):
             continue
         if not (match := _TRN.fullmatch(line)):
             raise InputError(f"{text.name}, line {number} does not end in (its-id). Add it, or pass --format lines.")
+        if not reference and _ALTERNATION.search(match[1]):
+            raise InputError(
+                f"{text.name}, line {number} has a choice {{ a / b }}, which only a reference may have. "
+                "Keep one reading."
+            )
         numbers.append(number)
         words.append(match[1].strip())
         ids.append(match[2].casefold())
@@ -74,13 +78,17 @@ def read_trn(text: Text) -> Source:
 
 
 def readings(reference: str, place: str) -> tuple[str, ...]:
-    """Every way to read a trn reference with alternations { a / b }, in which @ is no word."""
-    pieces = _ALTERNATION.split(reference)
-    if any("{" in piece or "}" in piece for piece in pieces):
-        raise InputError(f"{place} has braces that are nested or do not close. Write each choice as {{ a / b }}.")
-    options = [piece.split("/") if at % 2 else [piece] for at, piece in enumerate(pieces)]
-    if math.prod(map(len, options)) > _MOST_READINGS:
-        raise InputError(f"{place} can be read in over {_MOST_READINGS:,} ways. Split it into shorter utterances.")
-    return tuple(
-        " ".join(word for word in " ".join(choice).split() if word != "@") for choice in itertools.product(*options)
-    )
+    """Every way to read a trn reference with alternations { a / b }, which may nest, and in which @ is no word."""
+    found, waiting = list[str](), [reference]
+    for _ in range(2 * _MOST_READINGS):
+        if not waiting:
+            return tuple(dict.fromkeys(found))
+        text = waiting.pop()
+        if choice := _ALTERNATION.search(text):
+            options = re.split(r"(?<!\S)/(?!\S)" if re.search(r"\s/\s", choice[1]) else "/", choice[1])
+            waiting += [f"{text[: choice.start()]} {option} {text[choice.end() :]}" for option in reversed(options)]
+        elif "{" in text or "}" in text:
+            raise InputError(f"{place} has a brace that does not close. Write each choice as {{ a / b }}.")
+        else:
+            found.append(" ".join(word for word in text.split() if word != "@"))
+    raise InputError(f"{place} can be read in over {_MOST_READINGS:,} ways. Split it into shorter utterances.")

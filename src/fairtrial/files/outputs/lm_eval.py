@@ -61,6 +61,9 @@ def read_lm_eval(text: Text) -> Log:
             if isinstance(value, list | dict):
                 composite.add(metric)
             elif "metrics" in record or not isinstance(value, str):
+                # An item's "perplexity" is its log-likelihood; the harness reports exp(-mean), which ranks the
+                # other way.
+                metric = "log_likelihood" if metric == "perplexity" else metric
                 sample.scores[metric if named is None else f"{metric},{named}"] = (
                     float(value) if isinstance(value, int | float) and abs(value) < 1e300 else math.nan
                 )

@@ -70,6 +70,14 @@ def _matching(name: str, keys: list[str]) -> list[str]:
 
 
 def _scorable(evaluation: Evaluation, key: str, metric: Metric, notices: tuple[Notice, ...]) -> Scorable:
+    for fault in (
+        fault
+        for runs in evaluation.systems.values()
+        for run in runs
+        for own, fault in run.faults.items()
+        if own.removesuffix(",none") == key.removesuffix(",none")
+    ):
+        raise InputError(fault)
     cells = {name: [found for run in runs if (found := _scores(run, key))] for name, runs in evaluation.systems.items()}
     every = [own for runs in cells.values() for own in runs]
     rows = np.flatnonzero(np.any([np.isfinite(own.values) for own in every], axis=0))

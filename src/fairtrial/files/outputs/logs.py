@@ -37,18 +37,18 @@ class Log:
 def source_of(name: str, logs: Sequence[Log]) -> Source:
     """The logs are the tasks of one run."""
     tasks: dict[str, Log] = {}
+    faults: dict[str, str] = {}
     for log in logs:
         if (earlier := tasks.setdefault(log.task, log)) is not log:
             raise InputError(
                 f'{earlier.name} and {log.name} are both of task "{log.task}". Keep one; or, if they are runs with '
                 "different seeds, give each as NAME=FILE with the same NAME."
             )
-        metrics = dict.fromkeys(metric for sample in log.samples for metric in sample.scores)
-        for sample in log.samples:
-            if lacking := [metric for metric in metrics if not math.isfinite(sample.scores.get(metric, math.nan))]:
-                raise InputError(
-                    f'{sample.place} has no score for "{lacking[0]}". '
-                    "Score that sample again: it is neither dropped nor counted as 0."
+        for metric in dict.fromkeys(metric for sample in log.samples for metric in sample.scores):
+            if lacking := [sample for sample in log.samples if not math.isfinite(sample.scores.get(metric, math.nan))]:
+                faults[metric] = (
+                    f'{lacking[0].place} has no score for "{metric}" that is a number. Score it again, since '
+                    "it is neither dropped nor counted as 0, or pick another --metric."
                 )
     rows = [(task, sample) for task, log in sorted(tasks.items()) for sample in log.samples]
 
@@ -69,6 +69,7 @@ def source_of(name: str, logs: Sequence[Log]) -> Source:
         {key: cells([_canonical(sample.shared.get(key)) for _, sample in rows]) for key in keys("shared")},
         {key: constant(cells(values)) for key, values in columns.items()},
         tuple(notice for log in logs for notice in log.notices),
+        faults,
     )
 
 

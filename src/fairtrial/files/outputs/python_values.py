@@ -10,23 +10,29 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.labels import label_text
 from fairtrial.core.tags import is_span_tag
 from fairtrial.files.cells import Cells
+from fairtrial.files.classes import encode_classes
 from fairtrial.files.outputs.source import OUTPUT, Source
 
 
 def source_of_values(name: str, values: Any) -> Source:
-    """A mapping's keys, and the index of a pandas series that has its own, are ids."""
-    ids = None
+    """A mapping's keys, and the index of a pandas series, are ids."""
+    ids, counted = None, type(getattr(values, "index", None)).__name__ == "RangeIndex"
     if isinstance(values, Mapping):
         ids, values = list(map(label_text, values)), list(values.values())
-    elif type(getattr(values, "index", None)).__name__ in ("Index", "DatetimeIndex") and values.index.is_unique:
+    elif hasattr(getattr(values, "index", None), "is_unique") and values.index.is_unique:
         ids = list(map(label_text, values.index))
     cells = cells_of(name, values)
-    if ids is not None:
+    if ids is not None and not counted:
         cells = Cells(cells.values, lambda at: f"{name}, id {ids[at]}")
-    return Source(name, "trec" if isinstance(cells.values[0], Mapping) else "values", {OUTPUT: cells}, ids)
+    return Source(
+        name, "trec" if isinstance(cells.values[0], Mapping) else "values", {OUTPUT: cells}, ids, counted_ids=counted
+    )
 
 
 def cells_of(name: str, values: Any) -> Cells:
+    if hasattr(values, "columns") and hasattr(values, "iloc"):
+        # Columns of probabilities that are named by class are put in the classes' order.
+        values = values.iloc[:, np.argsort(encode_classes(map(label_text, values.columns)).codes, kind="stable")]
     if hasattr(values, "__array__"):
         values = np.asarray(values)
         if values.ndim == 2 and values.shape[1] == 1:
@@ -61,6 +67,11 @@ def streams_of(reference: Any, output: Cells) -> list[Any]:
         return [reference]
     if isinstance(reference, np.ndarray) and reference.shape[1] == 1:
         return [reference]
+    if len(reference[0]) and isinstance(reference[0][0], int | float | np.number | np.bool_):
+        raise InputError(
+            "reference has several numbers for each item. "
+            "Give one label an item: for one-hot rows, reference.argmax(axis=1)."
+        )
     if any(len(stream) != len(output) for stream in reference):
         raise InputError(
             f"reference holds {len(reference)} lists, the first of {len(reference[0])}, for {len(output)} "

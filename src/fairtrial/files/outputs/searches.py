@@ -42,6 +42,9 @@ def read_fold_scores(given: Any, folds: int | None) -> FoldScores:
     for name, value in named.items():
         for metric, system, own in _columns(str(name), value):
             scores.setdefault(metric, {})[system] = Cells(own, _split_of(system)).numbers(" Did a fit fail?")
+    most = {system for systems in scores.values() for system in systems}
+    if not (scores := {metric: systems for metric, systems in scores.items() if len(systems) == len(most)}):
+        raise InputError("The results have no metric in common. Give them all the same scoring.")
     counts = {len(own) for systems in scores.values() for own in systems.values()}
     if len(counts) != 1:
         raise InputError(
@@ -73,7 +76,8 @@ def _columns(name: str, value: Any) -> list[tuple[str, str, Any]]:
     found = []
     for key in [key.removeprefix("mean_test_") for key in results if key.startswith("mean_test_")]:
         table = np.column_stack([results[f"split{split}_test_{key}"] for split in range(value.n_splits_)])
-        metric = value.scoring if key == "score" and isinstance(value.scoring, str) else key
+        scoring = value.scoring.get(key) if isinstance(value.scoring, Mapping) else value.scoring
+        metric = scoring if isinstance(scoring, str) else key
         for settings, own in zip(results["params"], table, strict=True):
             found.append(
                 (
@@ -88,7 +92,10 @@ def _columns(name: str, value: Any) -> list[tuple[str, str, Any]]:
 
 def _check_same_splits(values: list[Any]) -> None:
     tests = [value["indices"]["test"] for value in values if isinstance(value, Mapping) and "indices" in value]
-    if any(not all(map(np.array_equal, tests[0], other)) for other in tests[1:]):
+    splitters = [value.cv for value in values if hasattr(value, "cv") and not isinstance(value.cv, list)]
+    unseeded = any(getattr(cv, "shuffle", True) and getattr(cv, "random_state", 0) is None for cv in splitters)
+    apart = len(splitters) > 1 and (unseeded or len(set(map(repr, splitters))) > 1)
+    if apart or any(not all(map(np.array_equal, tests[0], other)) for other in tests[1:]):
         raise InputError(
             "The results come from different splits, so they cannot be paired. Use one cv with a fixed random_state."
         )

@@ -24,6 +24,10 @@ class Source:
     columns: Mapping[str, Callable[[], Cells]] = field(default_factory=dict)
     """What `--ref`, `--group`, `--by` and `--weight` may name."""
     notices: tuple[Notice, ...] = ()
+    faults: dict[str, str] = field(default_factory=dict)
+    """For a metric of a log, why it cannot be used."""
+    counted_ids: bool = False
+    """The ids only count the rows, as pandas' default index does. They join where the others have the same ones."""
 
     def __len__(self) -> int:
         return len(self.output)

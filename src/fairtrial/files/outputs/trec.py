@@ -3,8 +3,6 @@
 import math
 from collections.abc import Mapping
 
-import numpy as np
-
 from fairtrial.core.errors import InputError
 from fairtrial.files.cells import on_lines
 from fairtrial.files.numerals import is_number
@@ -14,9 +12,9 @@ from fairtrial.files.text import Text
 
 def is_run(head: list[str]) -> bool:
     rows = list(map(str.split, head))
-    return sum(len(row) == 6 and row[1].upper() in ("Q0", "0") and is_number(row[4]) for row in rows) >= 0.66 * len(
-        rows
-    )
+    return sum(
+        len(row) >= 6 and row[1].upper() in ("Q0", "0") and is_number(row[3]) and is_number(row[4]) for row in rows
+    ) >= 0.66 * len(rows)
 
 
 def read_trec(text: Text, *, qrels: bool) -> Source:
@@ -29,10 +27,10 @@ def read_trec(text: Text, *, qrels: bool) -> Source:
         if row[0].startswith("#"):
             continue
         try:
-            score = float(row[value]) if len(row) == width else math.nan
+            score = float(row[value]) if len(row) == width or (len(row) > width and not qrels) else math.nan
         except ValueError:
             score = math.nan
-        if not math.isfinite(score):
+        if math.isnan(score) or (qrels and math.isinf(score)):
             raise InputError(f'{text.name}, line {number} should read "{form}". Mend the line.')
         if row[0] not in topics:
             topics[row[0]] = {}
@@ -52,7 +50,5 @@ def read_trec(text: Text, *, qrels: bool) -> Source:
 
 
 def ranking(scores: Mapping[str, float]) -> list[str]:
-    """As trec_eval orders: by score in single precision, whatever the rank column says, then by name, downwards."""
-    with np.errstate(over="ignore"):
-        single = np.array(list(scores.values()), dtype=np.float32).tolist()
-    return [document for _, document in sorted(zip(single, scores, strict=True), reverse=True)]
+    """As trec_eval orders: by score, whatever the rank column says, then by name, downwards."""
+    return sorted(scores, key=lambda document: (scores[document], document), reverse=True)

@@ -9,7 +9,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from fairtrial.views.layout import printable
 
-WIDTH = 5.4
+WIDTH = 5.0
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#666666"
 _COLOURS = (BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
@@ -29,7 +29,7 @@ def label(text: object, width: int = 26, lines: int = 3) -> str:
     shown = printable(str(text))
     if len(shown) > (most := (width - 3) * lines):
         shown = f"{shown[: most // 2]}…{shown[-most // 2 + 1 :]}"
-    return "\n".join(textwrap.wrap(shown, width, break_on_hyphens=False)).replace("$", r"\$")
+    return "\n".join(textwrap.wrap(shown, width)).replace("$", r"\$")
 
 
 def row_axes(names: Sequence[str], extra: float = 0.8) -> Any:

@@ -53,11 +53,7 @@ def differences(record: Record) -> Any:
     )
     same_first, same_second = (len({getattr(pair, side) for pair in pairs}) == 1 < len(pairs) for side in "ab")
     names = [
-        label(pair.b)
-        if same_first
-        else label(pair.a)
-        if same_second
-        else f"{label(pair.a, lines=2)}\n{label('vs ' + pair.b, lines=2)}"
+        label(pair.b) if same_first else label(pair.a) if same_second else f"{label(pair.a)}\n{label('vs ' + pair.b)}"
         for pair in pairs
     ]
     axes, items = row_axes(names, 1.1), record.details.get("differences", {})
