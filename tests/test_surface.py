@@ -100,7 +100,7 @@ def test_each_command_s_keywords_and_flags(command, name):
     keywords, shown = set(KEYWORDS[name].split()), command(name, "--help").out
     assert keywords <= set(getattr(options, f"{name.title()}Options").__annotations__)
     flags = {{"metrics": "metric", "reference": "ref"}.get(key, key).replace("_", "-") for key in keywords}
-    assert set(re.findall(r"(?m)^│ [* ]{0,3}--([a-z-]+)", shown)) == flags | {"json", "quiet"}
+    assert set(re.findall(r"(?m)^│ [* ]{0,3}--(?!no-)([a-z-]+)", shown)) == flags | {"json", "quiet"}
     assert f"Example: fairtrial {name}" in shown
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 DATA = Path(os.environ.get("FAIRTRIAL_DATA") or Path(__file__).parents[3] / "shared" / "data")
 DEFAULT = "default"
 ALPHA = 0.05
-CAUTIONS = {"few-groups", "skewed-scores", "few-runs", "rare-class"}
+CAUTIONS = {"few-groups", "skewed-scores", "few-runs", "short-blocks", "rare-class"}
 """The warnings that tell a user not to trust an interval or a test."""
 
 

@@ -61,7 +61,9 @@ class Problem:
         classes = None if self.metric == "mse" else y.astype(np.intp)
         # The product refuses a class that is too rare, and a first window in time that has only one.
         first = self.rows // 10 if self.in_time else self.rows
-        if classes is not None and (np.bincount(classes[: self.rows], minlength=2).min() < 10 or not np.ptp(classes[:first])):
+        if classes is not None and (
+            np.bincount(classes[: self.rows], minlength=2).min() < 10 or not np.ptp(classes[:first])
+        ):
             return self.draw(rng)
         names = () if classes is None else ("0", "1")
         return sets, y, Layout(np.arange(self.rows), classes, names, group, np.arange(n) if self.in_time else None)

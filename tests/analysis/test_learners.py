@@ -77,7 +77,7 @@ def test_leave_one_out_refuses_auc_and_a_verdict_against_the_majority_class():
         run(table, plan="loo", metrics="auc")
 
 
-@pytest.mark.parametrize(("plan", "blocks"), [(None, 8), ("holdout:0.4", 8), ("loo", 10), ("19", 10)])
+@pytest.mark.parametrize(("plan", "blocks"), [(None, 6), ("holdout:0.4", 8), ("loo", 10), ("19", 10)])
 def test_time_is_tested_over_blocks_and_not_over_rows(visits, plan, blocks):
     table = visits.assign(relapse=visits.marker + visits.age / 20, day=np.arange(120))
     result = run(table, "baseline,knn:k=3", time="day", plan=plan, metrics="mae")

@@ -60,7 +60,7 @@ def test_a_holdout_has_its_share_of_each_class():
 
 
 @pytest.mark.parametrize(
-    ("plan", "count"), [(None, 8), ("5x5", 5), ("holdout:0.2", 1), ("subsample:100:0.1", 8), ("loo", 72)]
+    ("plan", "count"), [(None, 6), ("5x5", 5), ("holdout:0.2", 1), ("subsample:100:0.1", 8), ("loo", 72)]
 )
 def test_a_plan_in_time_makes_one_pass_and_trains_on_all_of_the_past(plan, count):
     times = np.random.default_rng(0).permutation(180) // 2

@@ -19,11 +19,9 @@ from fairtrial.stats.samples import differences
 from fairtrial.stats.t_tests import corrected_se, five_by_two_f, halves_se
 
 MOST_BLOCKS, FEW_SPLITS = 10, 5
-USUAL_TEST = "corrected-t:1.5"
-"""The correction for overlap, half as large again: at 1 it is too eager for unstable learners such as 1-NN.
-Chosen in docs/calibration.md. Five splits or fewer have so few degrees of freedom that they need no more."""
-_FOR_AUC = "corrected-t:1.75"
-"""With no signal, 1.5 is too eager for AUC."""
+_STRENGTH, _FOR_AUC, _FOR_GROUPS = 1.4, 1.75, 2
+"""What the default multiplies the correction for overlap by: at 1 it is too eager for unstable learners such
+as 1-NN. Chosen in docs/calibration.md. Few splits have so few degrees of freedom that they need no more."""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from fairtrial.analysis.drafts import Contrast, Draft, best_first, contrast, ide
 from fairtrial.analysis.folds import FEW_SPLITS, MOST_BLOCKS, USUAL_TEST, Folds, Measure, compare_folds, too_eager
 from fairtrial.analysis.items import compare_items, evidence_of
 from fairtrial.analysis.panels import Sampling
-from fairtrial.analysis.reliability import FEW_GROUPS, few_groups
+from fairtrial.analysis.reliability import FEW_GROUPS, few_groups, short_blocks
 from fairtrial.analysis.stratification import class_share_influence
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.dataset import Dataset
@@ -102,7 +102,11 @@ class LearnerComparison:
         found = [
             identical(a, b, "test row") for a, b in itertools.combinations(fits, 2) if all(map(_same, fits[a], fits[b]))
         ]
-        groups = self._dataset.layout.groups
+        groups, times, rows = self._dataset.layout.groups, self._dataset.layout.times, self._dataset.layout.own_rows
+        if times is not None:
+            count = min(len(self._splits), MOST_BLOCKS) if self.about_method else _HOLDOUT_BLOCKS
+            target = self._dataset.truth[rows[np.argsort(times[rows], kind="stable")]].astype(float)
+            found += short_blocks(target, sum(len(split.test) for split in self._splits) / count)
         if groups is not None:
             tested = len(np.unique(groups[np.concatenate([split.test for split in self._splits])]))
             found += [few_groups(tested, permuted=not self.about_method)] * (tested < FEW_GROUPS)

@@ -13,6 +13,7 @@ from fairtrial.metrics.metric import Metric
 FEW_GROUPS = 10
 _FEW_BEYOND = 5
 _COCHRAN = 25
+_MEMORIES_IN_A_BLOCK = 8
 
 
 def reliability_notices(
@@ -27,7 +28,7 @@ def reliability_notices(
             "are too narrow. A less extreme quantile is safer."
         )
         yield Notice("skewed-scores", message)
-    if skewed := [name for name, scores in values.items() if _too_skewed(scores)]:
+    if skewed := [name for name, scores in values.items() if sampling.overlap == 1 and _too_skewed(scores)]:
         message = (
             f"A few extreme {sampling.unit}s dominate {metric.name} for {listing(skewed, 4)}, so its intervals may "
             "cover less often than they say."
@@ -52,3 +53,18 @@ def _too_skewed(scores: Floats) -> bool:
     if n <= 10 or spread <= 1e-12 * np.abs(scores).max():
         return False
     return bool(np.mean(((scores - scores.mean()) / spread) ** 3) ** 2 > max(n / _COCHRAN, 24 / n))
+
+
+def short_blocks(target: Floats, block_rows: float) -> Iterator[Notice]:
+    """`target` is in the order of time. Blocks count as independent only if they are long beside its memory."""
+    centred = target - target.mean()
+    lagged = min(float(centred[1:] @ centred[:-1]) / max(float(centred @ centred), 1e-300), 0.999)
+    memory = (1 + lagged) / (1 - lagged)
+    if lagged * np.sqrt(len(target)) > 4 and block_rows < _MEMORIES_IN_A_BLOCK * memory:
+        message = (
+            f"The target stays alike for about {memory:.0f} rows, and a test block has {block_rows:.0f}. "
+            "Neighbouring blocks "
+            "are not independent, so intervals may be too narrow and verdicts too eager. "
+            "Fewer blocks (--plan 4) are safer."
+        )
+        yield Notice("short-blocks", message)

@@ -41,6 +41,10 @@ def with_wear(
     record: Record, name: str, looks: Sequence[Mapping[str, Any]], this: Mapping[str, Any], budget: int | None
 ) -> Record:
     facts: dict[str, Any] = {"file": name, "looks": len(looks), "budget": budget, "systems": len(tried(looks))}
+    # The items on which systems differ would show the sealed answers.
+    record = dataclasses.replace(
+        record, details={key: value for key, value in record.details.items() if key != "differences"}
+    )
     if len(looks) < 2:
         return dataclasses.replace(record, blind=facts)
     primary = record.metrics[0]

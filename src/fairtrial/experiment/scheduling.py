@@ -78,7 +78,7 @@ def _at_once(bench: Bench, tally: Tally, *, shortcuts: bool) -> None:
 def _distribute(bench: Bench, tally: Tally, effort: Effort, stack: contextlib.ExitStack) -> None:
     from joblib import cpu_count
 
-    jobs, count = list(tally.waiting), min(effort.jobs or cpu_count(), cpu_count() * 4, len(tally.waiting))
+    jobs, count = list(tally.waiting), min(effort.jobs or cpu_count(), cpu_count(), len(tally.waiting))
     asked = bool(effort.scheduler or effort.timeout or (effort.jobs or 0) > 1)
     if not asked and count > 1 and len(bench.dataset.target) * len(bench.dataset.features) < _LARGE_TABLE:
         _work_here(bench, tally, until_worth_workers=True)

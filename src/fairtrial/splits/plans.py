@@ -6,7 +6,7 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.plan import Plan
 
 DEFAULT = Plan("folds", repeats=5, folds=5)
-DEFAULT_IN_TIME = Plan("folds", folds=8)
+DEFAULT_IN_TIME = Plan("folds", folds=6)
 
 _SHARE = r"(\d*\.?\d+)"
 

@@ -89,4 +89,4 @@ def satterthwaite(parts: Sequence[tuple[float, float]]) -> tuple[float, float]:
     if total == 0:
         return 0.0, min(df for _, df in parts)
     spread = sum((variance / total) ** 2 / df for variance, df in parts)
-    return math.sqrt(total), 1 / spread if spread else math.inf
+    return math.sqrt(total), round(1 / spread, 9) if spread else math.inf

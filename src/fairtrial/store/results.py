@@ -96,4 +96,6 @@ def load_predictions(path: Location) -> Any:
     if result_file(path).name != RESULT or not file.exists():
         return None
     text = dict.fromkeys(("dataset", "learner"), str)
-    return pd.read_csv(file, dtype=text, keep_default_na=False, na_values=[""])
+    # Before 3.1, pandas' default parser loses the last digit.
+    exact = {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
+    return pd.read_csv(file, dtype=text, keep_default_na=False, na_values=[""], **exact)

@@ -95,6 +95,11 @@ def plan_words(plan: Mapping[str, Any], data: Mapping[str, Any]) -> str:
     if kind == "fixed":
         dev = f", tuned on {counted(data['dev_rows'], 'dev row')} and refitted with them" if "dev_rows" in data else ""
         return f"scored once on {counted(data['test_rows'], 'test row')}{dev}"
+    if "time" in data and splits == 1:
+        return (
+            f'the last {plan["test_share"]:.0%} in order of "{data["time"]}", tested in blocks and trained on '
+            "the past only"
+        )
     if "time" in data:
         return f'{counted(splits, "test block")} in order of "{data["time"]}", trained on the past only'
     if kind == "halves":
