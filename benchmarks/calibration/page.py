@@ -86,7 +86,7 @@ def candidate_table(results):
     ]
     summary = (
         f'Over {len(cells)} cells, the most powerful candidate that holds its level within 50 fits is "{best}". '
-        f"The default has {power[DEFAULT] / power[best]:.0%} of its mean power."
+        f"The default has {power[DEFAULT] / power[best]:.1%} of its mean power."
     )
     return f"{summary}\n\n{table(['Plan and test', 'Worst false alarms, %', 'Mean power, %', 'Holds its level'], rows)}"
 

@@ -13,7 +13,7 @@ def run(table, learners="baseline,linear:C=1,knn:k=1", **options):
     return fairtrial.run(table, target="relapse", learners=learners, jobs=1, **options)
 
 
-@pytest.mark.parametrize(("test", "strength"), [("corrected-t", 1), (None, 1.5)])
+@pytest.mark.parametrize(("test", "strength"), [("corrected-t", 1), (None, 1.4)])
 def test_pairs_follow_nadeau_and_bengio_and_holm(visits, test, strength):
     result = run(visits, test=test)
     found, rows = systems(result), result.to_frame("predictions").query("repeat == 1")

@@ -41,11 +41,8 @@ class Folds:
         if self.in_time:
             return judging.test_among(("t", "wilcoxon", "sign", "permutation"), "a plan in time")
         if judging.test is None:
-            return (
-                (_FOR_AUC if "auc" in metric else USUAL_TEST)
-                if self.repeats * self.folds > FEW_SPLITS
-                else "corrected-t"
-            )
+            strength = _FOR_GROUPS if self.groups else _FOR_AUC if "auc" in metric else _STRENGTH
+            return f"corrected-t:{strength}" if self.repeats * self.folds > FEW_SPLITS else "corrected-t"
         test = judging.test_among(("corrected-t", "t", "5x2", "wilcoxon", "sign", "permutation"), "scores on folds")
         if test == "5x2" and (self.repeats, self.folds) != (5, 2):
             raise InputError("--test 5x2 needs 5 repeats of 2 folds. Use --plan 5x2, or another test.")

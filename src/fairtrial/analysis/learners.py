@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from fairtrial.analysis.drafts import Contrast, Draft, best_first, contrast, identical, pairs_of, unscored, untested
-from fairtrial.analysis.folds import FEW_SPLITS, MOST_BLOCKS, USUAL_TEST, Folds, Measure, compare_folds, too_eager
+from fairtrial.analysis.folds import FEW_SPLITS, MOST_BLOCKS, Folds, Measure, compare_folds, too_eager
 from fairtrial.analysis.items import compare_items, evidence_of
 from fairtrial.analysis.panels import Sampling
 from fairtrial.analysis.reliability import FEW_GROUPS, few_groups, short_blocks
@@ -181,7 +181,7 @@ class LearnerComparison:
         if (
             self._dataset.layout.classes is None
             or self._in_time
-            or judging.test not in (None, "conservative", USUAL_TEST)
+            or not (judging.test in (None, "conservative") or ":" in str(judging.test))
         ):
             return None
         numbers = self._one_pass()

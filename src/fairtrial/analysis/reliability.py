@@ -13,7 +13,7 @@ from fairtrial.metrics.metric import Metric
 FEW_GROUPS = 10
 _FEW_BEYOND = 5
 _COCHRAN = 25
-_MEMORIES_IN_A_BLOCK = 8
+_MEMORIES_IN_A_BLOCK = 12
 
 
 def reliability_notices(

@@ -105,7 +105,7 @@ class Methods:
                 kind, _, strength = test.partition(":")
                 scaled = f", its correction multiplied by {strength}" * bool(strength)
                 stratified = " and the variance of the class shares added" * (
-                    strength == "1.5" and "classes" in record.data
+                    bool(strength) and "classes" in record.data
                 )
                 draws = next(
                     (
