@@ -22,12 +22,12 @@ def process(*arguments):
     # Through a small go-between, since a child's peak starts from the size of the process that forks it.
     probe = (
         "import resource, subprocess, sys; status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL); "
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss); sys.exit(status > 1)"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss); sys.exit(status)"
     )
     done = subprocess.run(
         [sys.executable, "-S", "-c", probe, sys.executable, *map(os.fspath, arguments)], capture_output=True, text=True
     )
-    if done.returncode:
+    if done.returncode not in (0, 1) or "Traceback" in done.stderr:  # audit gives 1 for a finding
         raise RuntimeError(done.stderr)
     return time.perf_counter() - start, int(done.stdout) / 1024
 
