@@ -11,7 +11,7 @@ demo: $(VENV)/.installed
 	$(BIN)/fairtrial demo
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal --durations 15
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
