@@ -74,9 +74,10 @@ def _neighbours(estimator: Any, ks: list[Any], trial: Trial) -> list[Output] | N
     for k in ks:
         shares = running[:, k - 1] / k
         # Where rows with different targets tie for the last place, only the estimator knows which it takes.
-        tied = np.abs(distances - distances[:, k - 1 : k]) <= slack
-        differ = (tied & (found != found[:, k - 1 : k])).any(axis=1) | tied[:, -1]
-        if (doubtful := np.flatnonzero(tied[:, k] & differ)).size:
+        edge = np.flatnonzero(distances[:, k] - distances[:, k - 1] <= slack[:, 0])
+        tied = np.abs(distances[edge] - distances[edge, k - 1 : k]) <= slack[edge]
+        differ = (tied & (found[edge] != found[edge, k - 1 : k])).any(axis=1) | tied[:, -1]
+        if (doubtful := edge[differ]).size:
             rows = trial.test.iloc[doubtful] if hasattr(trial.test, "iloc") else trial.test[doubtful]
             same_search = (k >= len(values) // 2) == (max(ks) >= len(values) // 2)
             exact = (
