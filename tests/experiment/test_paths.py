@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn import ensemble, linear_model, neighbors
 from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import make_pipeline
@@ -13,6 +14,8 @@ from fairtrial.experiment.trials import Trial
 
 ALPHAS = {"alpha": [1e-3, 0.1, 10, 1e3]}
 KS = {"n_neighbors": [1, 2, 5, 16, 45]}
+FEW_KS = {"n_neighbors": [1, 2, 5, 16]}
+"""Under half of the rows, so that a tree is searched."""
 CASES = [
     (CutForest(ensemble.RandomForestClassifier(5, random_state=0)), {"node": [2, 9, 40]}),
     (CutForest(ensemble.RandomForestRegressor(5, random_state=0)), {"node": [2, 9, 40]}),
@@ -21,6 +24,8 @@ CASES = [
     (linear_model.RidgeClassifier(), ALPHAS),
     (neighbors.KNeighborsClassifier(), KS),
     (neighbors.KNeighborsRegressor(), KS | {"p": [1, 2]}),
+    (neighbors.KNeighborsClassifier(), FEW_KS),
+    (neighbors.KNeighborsRegressor(), FEW_KS),
     (ensemble.HistGradientBoostingClassifier(min_samples_leaf=3), {"max_iter": [1, 3, 6]}),
     (
         ensemble.HistGradientBoostingRegressor(early_stopping=True, n_iter_no_change=1, random_state=0),
@@ -65,6 +70,43 @@ def test_a_path_really_saves_fits(monkeypatch):
         ensemble.HistGradientBoostingRegressor(), [{"max_iter": 2}, {"max_iter": 4}], Trial(x, x[:, 0], x, False)
     )
     assert len(fits) == 1
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"max_depth": 3, "max_features": 2, "min_samples_leaf": 0.02, "criterion": "entropy", "ccp_alpha": 0.01},
+        {"bootstrap": False},
+        {"max_samples": 0.5},
+        {"class_weight": "balanced_subsample"},
+    ],
+)
+@pytest.mark.parametrize("form", ["dense", "sparse", "gaps"])
+def test_trees_grown_one_by_one_are_scikit_learn_s_forest(settings, form):
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(120, 5)).round(1), np.array(["rare", *rng.choice(["no", "yes"], 89)])
+    x = {"dense": x, "sparse": sparse.csr_matrix(x), "gaps": np.where(x > 1, np.nan, x)}[form]
+    forest = ensemble.RandomForestClassifier(7, random_state=3, **settings)
+    cut = CutForest(forest)
+    (shares,) = cut.along(x[:90], y, x[90:], [2])
+    assert shares == pytest.approx(forest.fit(x[:90], y).predict_proba(x[90:]), abs=1e-15)
+    assert list(cut.classes_) == ["no", "rare", "yes"]
+
+
+@pytest.mark.parametrize(
+    ("estimator", "grid"),
+    [
+        (CutForest(ensemble.RandomForestRegressor(3, random_state=0, max_depth=-1)), {"node": [2, 9]}),
+        (CutForest(ensemble.RandomForestRegressor(0, random_state=0)), {"node": [2, 9]}),
+        (neighbors.KNeighborsRegressor(), {"n_neighbors": [0, 3]}),
+        (neighbors.KNeighborsRegressor(), {"n_neighbors": [1.5, 3]}),
+    ],
+)
+def test_a_path_refuses_the_settings_that_a_plain_fit_refuses(estimator, grid):
+    x = np.random.default_rng(0).normal(size=(30, 2))
+    with pytest.raises(ValueError, match="parameter of"):
+        outputs_for(estimator, list(ParameterGrid(grid)), Trial(x, x[:, 0], x, False))
 
 
 @pytest.mark.parametrize("node", [2, 3, 10, 45, 1000])

@@ -11,8 +11,8 @@ from fairtrial.core.record import plain
 from fairtrial.experiment.bench import Bench
 from fairtrial.experiment.fitting import Job
 from fairtrial.experiment.learners import Learner
-from fairtrial.experiment.paths import is_plain_ridge, plain_numbers
-from fairtrial.experiment.trials import configured
+from fairtrial.experiment.paths import is_plain_ridge
+from fairtrial.experiment.trials import configured, plain_numbers
 from fairtrial.stats.resampling import block_ranges
 
 _WIDEST = 200

@@ -4,14 +4,15 @@ A tree that stops at nodes of under `node` rows is the full tree, read no furthe
 fit serves every size, where scikit-learn's `min_samples_split`, the same model, needs a fit for each.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.utils.metaestimators import available_if
 
-from fairtrial.core.arrays import Floats, Ints
+from fairtrial.core.arrays import Floats, Ints, Values
 
 
 class CutForest(BaseEstimator):  # type: ignore[misc]
@@ -36,12 +37,54 @@ class CutForest(BaseEstimator):  # type: ignore[misc]
 
     def averages(self, X: Any, nodes: Sequence[int]) -> list[Floats]:
         """For each node size, the mean over the trees of the class shares or the target."""
-        totals: list[Any] = [0.0] * len(nodes)
-        for member, leaves in zip(self.forest_.estimators_, self.forest_.apply(X).T, strict=True):
-            tree = member.tree_
-            for at, node in enumerate(nodes):
-                totals[at] += tree.value[_stops(tree, node)[leaves], 0]
-        return [total / len(self.forest_.estimators_) for total in totals]
+        trees = (member.tree_ for member in self.forest_.estimators_)
+        return _averages(zip(trees, self.forest_.apply(X).T, strict=True), nodes)
+
+    def along(self, X: Any, y: Values, test: Any, nodes: Sequence[int]) -> list[Floats]:
+        """The same as `fit(X, y).averages(test, nodes)`, where the trees are not needed afterwards."""
+        forest = self.forest
+        usual = forest.bootstrap and forest.max_samples is None and not getattr(forest, "class_weight", None)
+        counted = type(forest.random_state) is type(forest.n_estimators) is int and forest.n_estimators > 0
+        if not (usual and counted and _fits_a_tree(X) and _fits_a_tree(test)):
+            return self.fit(X, y).averages(test, nodes)
+        if is_classifier(forest):
+            self.classes_, y = np.unique(y, return_inverse=True)
+            y = y.astype(np.min_scalar_type(len(self.classes_)))
+        X, test = (np.ascontiguousarray(rows, np.float32) for rows in (X, test))
+        return _averages(((tree, tree.apply(test)) for tree in _one_by_one(forest, X, y)), nodes)
+
+
+def _fits_a_tree(rows: Any) -> bool:
+    return isinstance(rows, np.ndarray) and rows.dtype.kind == "f" and np.abs(rows).max() < np.finfo(np.float32).max
+
+
+def _one_by_one(forest: Any, X: Values, y: Values) -> Iterator[Any]:
+    """The trees of scikit-learn's forest of the same seed.
+
+    By hand, since on a few thousand rows its forest spends a third of its time on setting up each tree,
+    and holds them all in memory.
+    """
+    seeds, random = np.random.RandomState(forest.random_state), np.random.RandomState()
+    member = clone(forest.estimator).set_params(**{name: getattr(forest, name) for name in forest.estimator_params})
+    member.set_params(random_state=random)
+    for at in range(forest.n_estimators):
+        random.seed(seed := seeds.randint(np.iinfo(np.int32).max))
+        drawn = np.bincount(random.randint(0, len(y), len(y)), minlength=len(y)).astype(float)
+        random.seed(seed)
+        with config_context(skip_parameter_validation=at > 0, assume_finite=at > 0):
+            member.fit(X, y, drawn, check_input=False)
+        yield member.tree_
+
+
+def _averages(reached: Iterable[tuple[Any, Ints]], nodes: Sequence[int]) -> list[Floats]:
+    """From each tree and the leaves that the rows reach in it."""
+    totals: list[Any] = [0.0] * len(nodes)
+    count = 0
+    for tree, leaves in reached:
+        count, values = count + 1, tree.value[:, 0]
+        for at, node in enumerate(nodes):
+            totals[at] += values.take(_stops(tree, node).take(leaves), axis=0)
+    return [total / count for total in totals]
 
 
 def _stops(tree: Any, node: int) -> Ints:

@@ -6,18 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from fairtrial.core.arrays import Floats
+from fairtrial.experiment.neighbours import every_k
 from fairtrial.experiment.outputs import Output, output_of
-from fairtrial.experiment.trials import Trial, configured
+from fairtrial.experiment.trials import Trial, plain_numbers
 
 Path = Callable[[Any, list[Any], Trial], list[Output] | None]
 """From an estimator and values of one setting, an output for each; None where it would not be exact."""
-
-
-def plain_numbers(rows: Any) -> Floats | None:
-    array = None if hasattr(rows, "tocsr") else np.asarray(rows)
-    usable = array is not None and (array.dtype == np.float64 or array.dtype.kind in "iub") and np.isfinite(array).all()
-    return np.asarray(array, dtype=float) if usable else None
 
 
 def is_plain_ridge(estimator: Any) -> bool:
@@ -54,42 +48,6 @@ def _ridge(estimator: Any, alphas: list[Any], trial: Trial) -> list[Output] | No
     if len(classes) == 2:
         return [Output(classes[(values[:, 0] > 0).astype(int)], classes, None, values[:, 0]) for values in fitted]
     return [Output(classes[values.argmax(axis=1)]) for values in fitted]
-
-
-def _neighbours(estimator: Any, ks: list[Any], trial: Trial) -> list[Output] | None:
-    """One search for the largest k."""
-    reach = max(ks) + 1
-    if estimator.weights != "uniform" or reach > len(trial.target) or estimator.metric == "precomputed":
-        return None
-    model = configured(estimator, {"n_neighbors": max(ks)}).fit(trial.train, trial.target)
-    distances, nearest = model.kneighbors(trial.test, reach)
-    classes = getattr(model, "classes_", None)
-    values = trial.target if classes is None else np.searchsorted(classes, trial.target)
-    found = values[nearest]
-    votes = found[..., None].astype(float) if classes is None else found[..., None] == np.arange(len(classes))
-    running = votes.cumsum(axis=1, dtype=float)
-    slack = 1e-9 * np.maximum(distances[:, -1:], 1e3 * (distances[:, -1:] == 0))
-
-    outputs = []
-    for k in ks:
-        shares = running[:, k - 1] / k
-        # Where rows with different targets tie for the last place, only the estimator knows which it takes.
-        edge = np.flatnonzero(distances[:, k] - distances[:, k - 1] <= slack[:, 0])
-        tied = np.abs(distances[edge] - distances[edge, k - 1 : k]) <= slack[edge]
-        differ = (tied & (found[edge] != found[edge, k - 1 : k])).any(axis=1) | tied[:, -1]
-        if (doubtful := edge[differ]).size:
-            rows = trial.test.iloc[doubtful] if hasattr(trial.test, "iloc") else trial.test[doubtful]
-            same_search = (k >= len(values) // 2) == (max(ks) >= len(values) // 2)
-            exact = (
-                model.set_params(n_neighbors=k)
-                if same_search
-                else configured(estimator, {"n_neighbors": k}).fit(trial.train, trial.target)
-            )
-            shares[doubtful] = exact.predict(rows)[:, None] if classes is None else exact.predict_proba(rows)
-        outputs.append(
-            Output(shares[:, 0]) if classes is None else Output(classes[shares.argmax(axis=1)], classes, shares)
-        )
-    return outputs
 
 
 def _boosting(estimator: Any, rounds: list[Any], trial: Trial) -> list[Output] | None:
@@ -130,19 +88,16 @@ def _forest(estimator: Any, sizes: list[Any], trial: Trial) -> list[Output] | No
 
 
 def _cut_forest(estimator: Any, nodes: list[Any], trial: Trial) -> list[Output] | None:
-    model = estimator.fit(trial.train, trial.target)
-    classes = getattr(model, "classes_", None)
-    return [
-        Output(model.decide(mean), classes, None if classes is None else mean)
-        for mean in model.averages(trial.test, nodes)
-    ]
+    means = estimator.along(trial.train, trial.target, trial.test, nodes)
+    classes = getattr(estimator, "classes_", None)
+    return [Output(estimator.decide(mean), classes, None if classes is None else mean) for mean in means]
 
 
 PATHS: dict[str, tuple[str, Path | None]] = {
     "PathLasso": ("alpha", _lasso),
     "CutForest": ("node", _cut_forest),
     **dict.fromkeys(("Ridge", "RidgeClassifier"), ("alpha", _ridge)),
-    **dict.fromkeys(("KNeighborsClassifier", "KNeighborsRegressor"), ("n_neighbors", _neighbours)),
+    **dict.fromkeys(("KNeighborsClassifier", "KNeighborsRegressor"), ("n_neighbors", every_k)),
     **dict.fromkeys(("HistGradientBoostingClassifier", "HistGradientBoostingRegressor"), ("max_iter", _boosting)),
     **dict.fromkeys(("GradientBoostingClassifier", "GradientBoostingRegressor"), ("n_estimators", _boosting)),
     **dict.fromkeys(("RandomForestClassifier", "RandomForestRegressor"), ("n_estimators", _forest)),

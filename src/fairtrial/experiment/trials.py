@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from fairtrial.core.arrays import Values
+import numpy as np
+
+from fairtrial.core.arrays import Floats, Values
 from fairtrial.experiment.recipes import Settings
 
 
@@ -15,6 +17,12 @@ class Trial:
     target: Values
     test: Any
     beliefs: bool
+
+
+def plain_numbers(rows: Any) -> Floats | None:
+    array = None if hasattr(rows, "tocsr") else np.asarray(rows)
+    usable = array is not None and (array.dtype == np.float64 or array.dtype.kind in "iub") and np.isfinite(array).all()
+    return np.asarray(array, dtype=float) if usable else None
 
 
 def configured(estimator: Any, parameters: Settings) -> Any:
