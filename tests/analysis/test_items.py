@@ -53,6 +53,21 @@ def test_random_swaps_agree_with_scipy():
     assert pair(fairtrial.compare({"a": a, "b": b}, metrics="median"))["p"] == pytest.approx(peer.pvalue, abs=0.03)
 
 
+@pytest.mark.parametrize("name", ["mean", "rmse"])
+def test_many_swaps_in_one_pass_equal_one_swap_at_a_time(monkeypatch, name):
+    truth, a, b, c = np.random.default_rng(0).normal(size=(4, 40_001))
+
+    def pairs():
+        reference = truth if name == "rmse" else None
+        result = fairtrial.compare({"a": a, "b": b, "c": c}, reference=reference, metrics=name, resamples=300)
+        return [found["p"] for found in result.to_dict()["metrics"][0]["pairs"]]
+
+    fast = pairs()
+    monkeypatch.setattr(panels.SumPanel, "_sums", lambda self, weights: [weights @ rows for rows in self._runs])
+    monkeypatch.setattr(panels, "_SWAPS_AT_ONCE", 1)
+    assert fast == pairs()
+
+
 def labelled(n, seed=0):
     rng = np.random.default_rng(seed)
     truth = rng.integers(3, size=n)

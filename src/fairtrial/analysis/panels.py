@@ -1,6 +1,7 @@
 """Per-item statistics of several runs, reduced to the units that are resampled: groups, or distinct items."""
 
 import dataclasses
+import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -9,12 +10,13 @@ import numpy as np
 
 from fairtrial.core.arrays import Floats, Ints, Matrix, Values
 from fairtrial.metrics.metric import Metric, Weighted
-from fairtrial.stats.resampling import block_ranges
+from fairtrial.stats.resampling import block_ranges, weighted_sums
 
 RunPairs = Sequence[tuple[int, int]]
 
 _WORTH_COLLAPSING = 10
 _DENSE_CELLS = 1 << 22
+_SWAPS_AT_ONCE = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,8 @@ class Panel(Protocol):
     strata: Ints
     width: int
     """How many numbers one resample needs."""
+    swaps_at_once: int
+    """The fewest that are worth a pass over the units."""
 
     def scores(self, weights: Floats) -> Floats:
         """A row for each run, a column for each set of weights on the units."""
@@ -49,7 +53,7 @@ class Panel(Protocol):
     def differing(self, a: int, b: int) -> Ints:
         """The units on which two runs have different statistics."""
 
-    def swapped(self, swaps: Floats, pairs: RunPairs, units: Ints | None = None) -> Iterator[Floats]:
+    def swapped(self, swaps: Values, pairs: RunPairs, units: Ints | None = None) -> Iterator[Floats]:
         """For each pair, the differences in score after the swaps, which are of `units` or of all."""
 
 
@@ -81,9 +85,21 @@ class SumPanel:
         self._runs = [_dense(rows) if rows.shape[0] * rows.shape[1] <= _DENSE_CELLS else rows for rows in runs]
         self._totals: list[Floats] = [self.counts.astype(float) @ rows for rows in self._runs]
         self.width = len(runs) * runs[0].shape[1]
+        self._all_dense = all(isinstance(rows, np.ndarray) for rows in self._runs)
+        self.swaps_at_once = _SWAPS_AT_ONCE if self._all_dense else 1
+
+    @functools.cached_property
+    def _side_by_side(self) -> Floats:
+        return np.hstack(self._runs, dtype=float)
+
+    def _sums(self, weights: Values) -> list[Floats]:
+        # A lone set of weights gives the scores themselves, and equal runs must get them equal to the last bit.
+        if not self._all_dense or len(weights) == 1:
+            return [weights.astype(float, copy=False) @ rows for rows in self._runs]
+        return [part.T for part in np.split(weighted_sums(weights, self._side_by_side), len(self._runs))]
 
     def scores(self, weights: Floats) -> Floats:
-        return np.array([self._formula(weights @ rows) for rows in self._runs])
+        return np.array(list(map(self._formula, self._sums(weights))))
 
     def leaving_one_out(self) -> Floats:
         """The rest of a unit's stratum stands in for it, so each stratum keeps its share."""
@@ -104,10 +120,12 @@ class SumPanel:
     def differing(self, a: int, b: int) -> Ints:
         return np.flatnonzero(np.ravel((self._runs[a] != self._runs[b]).sum(axis=1)))
 
-    def swapped(self, swaps: Floats, pairs: RunPairs, units: Ints | None = None) -> Iterator[Floats]:
-        moved = {
-            run: swaps @ (self._runs[run] if units is None else self._runs[run][units]) for run in set().union(*pairs)
-        }
+    def swapped(self, swaps: Values, pairs: RunPairs, units: Ints | None = None) -> Iterator[Floats]:
+        moved = (
+            dict(enumerate(self._sums(swaps)))
+            if units is None
+            else {run: swaps @ self._runs[run][units] for run in set().union(*pairs)}
+        )
         for a, b in pairs:
             gain = moved[b] - moved[a]
             yield self._formula(self._totals[a] + gain) - self._formula(self._totals[b] - gain)
@@ -120,11 +138,14 @@ class RowPanel:
         self._metric, self._runs, n = metric, runs, len(runs[0])
         self._weights = sampling.weights
         self._unit = None if sampling.groups is None else np.unique(sampling.groups, return_inverse=True)[1]
-        self._scorers = [metric.weighted(rows) for rows in runs]
         self._stacked: dict[tuple[int, int], Weighted] = {}
         self.counts: Ints = np.ones(n if self._unit is None else self._unit.max() + 1, dtype=np.intp)
         self.strata: Ints = np.zeros_like(self.counts)
-        self.width = 4 * n
+        self.width, self.swaps_at_once = 4 * n, 1
+
+    @functools.cached_property
+    def _scorers(self) -> list[Weighted]:
+        return [self._metric.weighted(rows) for rows in self._runs]
 
     def scores(self, weights: Floats) -> Floats:
         each = self._on_items(weights)
@@ -140,10 +161,11 @@ class RowPanel:
         items = np.flatnonzero((self._runs[a] != self._runs[b]).any(axis=1))
         return items if self._unit is None else np.unique(self._unit[items])
 
-    def swapped(self, swaps: Floats, pairs: RunPairs, units: Ints | None = None) -> Iterator[Floats]:
+    def swapped(self, swaps: Values, pairs: RunPairs, units: Ints | None = None) -> Iterator[Floats]:
         if units is not None:
             some, swaps = swaps, np.zeros((len(swaps), len(self.counts)))
             swaps[:, units] = some
+        swaps = swaps.astype(float, copy=False)
         moved, kept = self._on_items(swaps), self._on_items(1 - swaps)
         first, second = np.hstack([kept, moved]), np.hstack([moved, kept])
         for a, b in pairs:

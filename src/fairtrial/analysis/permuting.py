@@ -4,7 +4,7 @@ import numpy as np
 
 from fairtrial.analysis.panels import Panel, RunPairs, SumPanel
 from fairtrial.core.arrays import Floats
-from fairtrial.stats.resampling import EXACT_UNITS, as_extreme, every_swap, random_swaps
+from fairtrial.stats.resampling import EXACT_UNITS, as_extreme, at_least, every_swap, random_swaps
 
 
 def permutation_p(
@@ -25,7 +25,8 @@ def permutation_p(
             found[a, b] = sum(reached(draws, a, b) for draws in blocks) / 2**count
 
     tallies = {pair: 1 for pair in pairs if pair not in found}
-    for swaps in random_swaps(panel.counts, resamples if tallies else 0, rng, panel.width):
+    drawn = random_swaps(panel.counts, resamples if tallies else 0, rng, panel.width)
+    for swaps in at_least(panel.swaps_at_once, drawn):
         for pair, draws in zip(tallies, panel.swapped(swaps, list(tallies)), strict=True):
             tallies[pair] += reached(draws, *pair)
     found |= {pair: tally / (resamples + 1) for pair, tally in tallies.items()}

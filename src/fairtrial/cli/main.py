@@ -1,5 +1,6 @@
 """The `fairtrial` command."""
 
+import gc
 import io
 import os
 import re
@@ -62,6 +63,8 @@ def execute(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    # Python's default of 700 spends a sixth of a short command on searching fresh imports for garbage.
+    gc.set_threshold(50_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

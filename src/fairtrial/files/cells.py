@@ -1,5 +1,6 @@
 """A sequence of values from a file or from Python, to be read as numbers, labels or text."""
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -37,6 +38,10 @@ class Cells:
 
     def parsed(self) -> Floats:
         """Numbers, with NaN for each cell that is none."""
+        return self._parsed.copy()
+
+    @functools.cached_property
+    def _parsed(self) -> Floats:
         if isinstance(self.values, np.ndarray) and self.values.dtype.kind in "biuf":
             return self.values.astype(float)
         if self.decimal != ",":

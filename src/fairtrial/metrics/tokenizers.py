@@ -1,6 +1,7 @@
 """sacreBLEU's tokenizers."""
 
 import functools
+import itertools
 import re
 from collections.abc import Callable, Iterable
 
@@ -29,13 +30,15 @@ def tokenizer(name: str) -> Callable[[str], list[str]]:
 
     @functools.cache
     def pieces(word: str) -> list[str]:
+        if word[-1] in ".," and word[:-1].isalpha():
+            return [word[:-1], word[-1]]
         return [word] if word.isalpha() else whole(word)
 
     def word_by_word(segment: str) -> list[str]:
         # No rule of 13a looks past a space, so each distinct word is cut once. One looks at a line break.
         if "\n" in segment:
             return whole(segment)
-        return [piece for word in segment.split() for piece in pieces(word)]
+        return list(itertools.chain.from_iterable(map(pieces, segment.split())))
 
     return word_by_word if name == "13a" else whole
 

@@ -11,7 +11,7 @@ import numpy as np
 from fairtrial.core.arrays import Floats
 from fairtrial.core.items import Items
 from fairtrial.metrics.metric import POSITIVE, Factory, Metric, MetricOptions, ratio
-from fairtrial.metrics.ngrams import ReferenceNgrams, Tokens, characters, reference_columns, words
+from fairtrial.metrics.ngrams import ReferenceNgrams, Tokens, Vocabulary, characters, reference_columns, words
 from fairtrial.metrics.tokenizers import tokenizer
 
 References = tuple[tuple[str, ...], ...]
@@ -22,7 +22,7 @@ _BLEU_ORDERS, _CHARACTER_ORDERS, _WORD_ORDERS, _BETA = 4, 6, 2, 2
 
 def bleu(name: str, options: MetricOptions) -> Metric:
     """Papineni and others (2002), with mteval's smoothing of an order that has no match."""
-    tokenize, vocabulary = tokenizer(options.tokenize), dict[str, int]()
+    tokenize, vocabulary = tokenizer(options.tokenize), Vocabulary()
 
     @functools.cache
     def prepared(references: References) -> tuple[ReferenceNgrams, Floats]:
@@ -51,7 +51,7 @@ def _bleu(sums: Floats) -> Floats:
 
 def chrf(name: str, options: MetricOptions) -> Metric:
     """Popović (2015); chrf++ (2017) adds word unigrams and bigrams."""
-    vocabulary: dict[str, int] = {}
+    vocabulary = Vocabulary()
     orders = [_CHARACTER_ORDERS, _WORD_ORDERS] if name == "chrf++" else [_CHARACTER_ORDERS]
 
     def tokens(segments: list[str]) -> list[Tokens]:

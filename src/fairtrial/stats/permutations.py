@@ -39,7 +39,7 @@ def permutation_test(
         moved = gaps[gaps != 0]
         exact = len(moved) <= EXACT_UNITS
         swaps = every_swap(len(moved)) if exact else random_swaps(np.ones(len(moved), int), resamples, rng)
-        draws = (moved.sum() - 2 * block @ moved for block in swaps)
+        draws = (moved.sum() - 2 * (block.astype(float) @ moved) for block in swaps)
         p = _p(draws, float(moved.sum()), float(np.abs(moved).sum()), side, exact)
         return Inference(float(gaps.mean()), p)
 

@@ -3,22 +3,24 @@
 `counts` says how many identical units each column stands for, so equal items are drawn at once.
 """
 
+import itertools
 import math
 from collections.abc import Iterator
 
 import numpy as np
 
-from fairtrial.core.arrays import Floats, Ints
+from fairtrial.core.arrays import Floats, Ints, Values
 
 EXACT_UNITS = 16
 """Up to so many differing units, every way to swap them is tried."""
 
 _BLOCK_CELLS = 1 << 20
+_CACHED_CELLS = 1 << 16
 _NEAR = 1e-10
 
 
-def block_ranges(total: int, width: int) -> Iterator[range]:
-    step = max(1, _BLOCK_CELLS // max(width, 1))
+def block_ranges(total: int, width: int, cells: int = _BLOCK_CELLS) -> Iterator[range]:
+    step = max(1, cells // max(width, 1))
     return (range(start, min(start + step, total)) for start in range(0, total, step))
 
 
@@ -29,19 +31,40 @@ def bootstrap_weights(counts: Ints, resamples: int, rng: np.random.Generator, wi
         if units < n:
             yield rng.multinomial(n, counts / n, size=len(block)).astype(float)
         else:
-            drawn = rng.integers(n, size=(len(block), n)) + n * np.arange(len(block))[:, None]
-            yield np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
+            weights = np.empty((len(block), n))
+            for part in block_ranges(len(block), n, _CACHED_CELLS // 4):
+                drawn = rng.integers(n, size=(len(part), n))
+                drawn += n * np.arange(len(part))[:, None]
+                weights[part.start : part.stop] = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
+            yield weights
 
 
-def random_swaps(counts: Ints, resamples: int, rng: np.random.Generator, width: int = 0) -> Iterator[Floats]:
-    """How many of each unit change sides."""
+def random_swaps(counts: Ints, resamples: int, rng: np.random.Generator, width: int = 0) -> Iterator[Values]:
+    """How many of each unit change sides: as bytes, where that is one or none."""
     units = len(counts)
     for block in block_ranges(resamples, max(units, width)):
         if units < counts.sum():
             yield rng.binomial(counts, 0.5, size=(len(block), units)).astype(float)
         else:
             tosses = rng.integers(256, size=(len(block), math.ceil(units / 8)), dtype=np.uint8)
-            yield np.unpackbits(tosses, axis=1, count=units).astype(float)
+            yield np.unpackbits(tosses, axis=1, count=units)
+
+
+def at_least(rows: int, blocks: Iterator[Values]) -> Iterator[Values]:
+    """Small blocks joined, so that one pass over very many items serves several resamples."""
+    for first in blocks:
+        rest = list(itertools.islice(blocks, (rows - 1) // len(first)))
+        yield np.vstack([first, *rest]) if rest else first
+
+
+def weighted_sums(weights: Values, rows: Floats) -> Floats:
+    """`(weights @ rows).T`. Bytes become floats a cache-full at a time, which is several times faster."""
+    if weights.dtype == rows.dtype or weights.size <= _BLOCK_CELLS:
+        return np.asarray(rows.T @ weights.astype(float, copy=False).T)
+    sums = np.zeros((len(weights), rows.shape[1]))
+    for part in block_ranges(len(rows), len(weights), _CACHED_CELLS):
+        sums += weights[:, part.start : part.stop].astype(float) @ rows[part.start : part.stop]
+    return sums.T
 
 
 def every_swap(units: int, width: int = 0) -> Iterator[Floats]:

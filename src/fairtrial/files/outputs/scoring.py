@@ -86,18 +86,15 @@ class _Reader:
         elif not (truth := evaluation.references[0]).nested and len(evaluation.references) == 1:
             head = [str(value).strip() for value in truth.values[:5000]]
             distinct = len(set(head))
-            numeric = [cells.numeric_share() > 0.9 for cells in (truth, *self._outputs)]
-            if (
-                all(numeric[1:])
-                and distinct == 2
-                and any(len(np.unique(cells.parsed())) > 2 for cells in self._outputs)
-            ):
+            scores = all(cells.numeric_share() > 0.9 for cells in self._outputs)
+            if scores and distinct == 2 and any(len(np.unique(cells.parsed())) > 2 for cells in self._outputs):
                 return "labels", ["auc"]
-            whole = all(numeric) and all(
+            numeric = scores and truth.numeric_share() > 0.9
+            whole = numeric and all(
                 bool((np.nan_to_num(cells.parsed()) % 1 == 0).all()) for cells in (truth, *self._outputs)
             )
             few = distinct <= max(2, len(head) / 2)
-            if all(numeric):
+            if numeric:
                 family = "labels" if whole and few else "numbers"
             elif (few and max(len(text.split()) for text in head) <= 5) or (
                 max(len(text.split()) for text in head) == 1 and unspaced_script(head) is None
