@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-import pickle
 import threading
 import time
 import uuid
@@ -13,8 +12,9 @@ from typing import Any
 from fairtrial.core.errors import InputError, described
 from fairtrial.core.items import Fit
 from fairtrial.core.record import Failure
-from fairtrial.experiment.fitting import Job, carry_out
-from fairtrial.experiment.workers import NotPortableError, WorkerDiedError
+from fairtrial.experiment.fitting import Job
+from fairtrial.experiment.serving import Payload
+from fairtrial.experiment.workers import WorkerDiedError
 
 try:
     import distributed
@@ -45,29 +45,21 @@ def connected(scheduler: Any) -> Iterator[Any]:
         client.close(timeout=_CONNECT_SECONDS)
 
 
-class _Payload(distributed.WorkerPlugin):  # type: ignore[misc]
+class _Plugin(Payload, distributed.WorkerPlugin):  # type: ignore[misc]
     """As a plugin it also reaches workers that join later, and outlives those that die."""
-
-    def __init__(self, packed_bench: bytes) -> None:
-        self.bench: Any = packed_bench
 
 
 def _work(name: str, job: Job) -> Fit | Failure:
-    payload = distributed.get_worker().plugins[name]
+    payload: Payload = distributed.get_worker().plugins[name]
     with _ONE_AT_A_TIME:
-        if isinstance(payload.bench, bytes):
-            try:
-                payload.bench = pickle.loads(payload.bench)
-            except Exception as error:
-                raise NotPortableError(described(error)) from None
-        return carry_out(payload.bench, job)
+        return payload.carry_out(job)
 
 
 class ClusterWorkers:
     def __init__(self, client: Any, packed_bench: bytes) -> None:
         self._client, self._name = client, f"fairtrial-{uuid.uuid4().hex}"
         with self._reaching():
-            client.register_plugin(_Payload(packed_bench), name=self._name)
+            client.register_plugin(_Plugin(packed_bench), name=self._name)
             if not client.nthreads():
                 logging.getLogger("fairtrial").info("The scheduler has no worker yet. Waiting for one.")
                 client.wait_for_workers(1)

@@ -17,8 +17,9 @@ from fairtrial.experiment.fitting import Job, carry_out
 from fairtrial.experiment.identity import FitKeys
 from fairtrial.experiment.isolation import too_slow
 from fairtrial.experiment.rules import apply_rule
+from fairtrial.experiment.serving import NotPortableError
 from fairtrial.experiment.tally import Effort, Tally
-from fairtrial.experiment.workers import LocalWorkers, NotPortableError, WorkerDiedError, Workers, packed
+from fairtrial.experiment.workers import LocalWorkers, WorkerDiedError, Workers, packed
 from fairtrial.store.fits import FitStore
 
 _WORTH_WORKERS = 6.0
@@ -26,6 +27,8 @@ _WORTH_WORKERS = 6.0
 _LARGE_TABLE = 50_000
 _LONG_RUN = 300_000
 """Training rows over all jobs of tuned learners, from which a run is sure to take a while."""
+_LAST_JOBS = 6
+"""For each worker. These go longest first, so that no worker is left with a long one while the others idle."""
 _GRACE = 10.0
 """Seconds past the timeout, for a worker to start and to stop the fit by itself."""
 
@@ -115,6 +118,8 @@ def _work_there(workers: Workers, tally: Tally, timeout: float | None) -> None:
     try:
         while True:
             room = workers.capacity
+            if len(tally.waiting) <= _LAST_JOBS * room:
+                tally.longest_first()
             # A job in the queue keeps a worker busy while a result is stored, but would be timed while it waits.
             room = 1 if suspects else room + (timeout is None)
             while len(running) < room and (job := suspects[0] if suspects else tally.next_job()):

@@ -1,6 +1,7 @@
 """The fits of an experiment so far, and what is left to do."""
 
 import logging
+import math
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
@@ -49,6 +50,7 @@ class Tally:
         self.waiting = deque(job for job in jobs if job not in found)
         self._left, self._total = Counter(job.learner for job in self.waiting), len(jobs)
         self._effort, self._keep = effort, keep
+        self._seconds: dict[str, float] = {}
         self._start, self._at_start, self._warned = time.monotonic(), len(self.waiting), False
         self._report()
 
@@ -59,11 +61,16 @@ class Tally:
                 return job
         return None
 
+    def longest_first(self) -> None:
+        """By each learner's latest fit. One that has none yet may be the longest of all."""
+        self.waiting = deque(sorted(self.waiting, key=lambda job: -self._seconds.get(job.learner, math.inf)))
+
     def record(self, job: Job, outcome: Fit | Failure) -> None:
         if isinstance(outcome, Fit):
             if self._keep:
                 self._keep(job, outcome)
             self.fits[job] = outcome
+            self._seconds[job.learner] = outcome.resources.get("fit-time", 0.0)
             self._left[job.learner] = max(self._left[job.learner] - 1, 0)
         else:
             self.failures[job.learner] = min(

@@ -2,11 +2,7 @@
 
 import dataclasses
 import os
-import pickle
-import signal
 import sys
-import threading
-import time
 from collections.abc import Collection
 from concurrent import futures
 from typing import Any, Protocol
@@ -15,20 +11,15 @@ from fairtrial.core.errors import described
 from fairtrial.core.items import Fit
 from fairtrial.core.record import Failure
 from fairtrial.experiment.bench import Bench
-from fairtrial.experiment.fitting import Job, carry_out
+from fairtrial.experiment.fitting import Job
 from fairtrial.experiment.identity import Content
+from fairtrial.experiment.serving import NotPortableError, Payload, start, work
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-
-_bench: Bench | bytes = b""
 
 
 class WorkerDiedError(Exception):
     """A worker ended without an answer, as when it runs out of memory."""
-
-
-class NotPortableError(Exception):
-    """A learner or metric cannot be pickled here, or not unpickled in a worker."""
 
 
 def packed(bench: Bench, *, with_code: bool = False) -> bytes:
@@ -77,7 +68,7 @@ class Workers(Protocol):
 class LocalWorkers:
     def __init__(self, packed_bench: bytes, count: int) -> None:
         self.capacity = count
-        self._packed = packed_bench
+        self._payload = Payload(packed_bench)
         self._pool: Any = None
 
     def submit(self, job: Job) -> "futures.Future[Fit | Failure]":
@@ -85,10 +76,10 @@ class LocalWorkers:
 
         if self._pool is None:
             self._pool = ProcessPoolExecutor(
-                self.capacity, initializer=_start, initargs=(self._packed, os.getpid()), env=_ONE_THREAD
+                self.capacity, initializer=start, initargs=(self._payload, os.getpid()), env=_ONE_THREAD
             )
         try:
-            ticket: futures.Future[Fit | Failure] = self._pool.submit(_work, job)
+            ticket: futures.Future[Fit | Failure] = self._pool.submit(work, job)
         except futures.BrokenExecutor as error:
             ticket = futures.Future()
             ticket.set_exception(error)
@@ -110,30 +101,3 @@ class LocalWorkers:
         if self._pool is not None:
             self._pool.shutdown(wait=True, kill_workers=True)
             self._pool = None
-
-
-def _start(packed_bench: bytes, parent: int) -> None:
-    global _bench
-    _bench = packed_bench
-    # Ctrl-C reaches the whole process group; the parent decides what it means.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # Standard output is for the result alone, whatever a learner prints.
-    os.dup2(2, 1)
-    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
-
-
-def _end_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os._exit(1)
-
-
-def _work(job: Job) -> Fit | Failure:
-    global _bench
-    if isinstance(_bench, bytes):
-        try:
-            _bench = pickle.loads(_bench)
-        except Exception as error:
-            raise NotPortableError(described(error)) from None
-    assert isinstance(_bench, Bench)
-    return carry_out(_bench, job)
