@@ -1,5 +1,6 @@
 """Real processes are interrupted and killed. A learner notes each of its fits in a file."""
 
+import importlib
 import json
 import os
 import resource
@@ -15,9 +16,12 @@ import pytest
 from sklearn.linear_model import Lasso, Ridge
 
 import fairtrial
-from fairtrial.experiment import scheduling
+from fairtrial.core.items import Fit
+from fairtrial.experiment import origins, scheduling
+from fairtrial.experiment.fitting import Job
 from fairtrial.experiment.identity import Content
 from fairtrial.experiment.lassos import PathLasso
+from fairtrial.experiment.tally import Effort, Tally
 from tests.reading import scores
 
 MODELS = """
@@ -188,11 +192,70 @@ def test_code_is_known_by_what_it_does():
     assert [digests.index(digest) for digest in digests] == [0, 0, 2, 3, 4, 4, 6]
 
 
+@pytest.mark.parametrize(
+    ("top", "inside", "changed"),
+    [
+        ("", "import own_helper", "own_helper.py"),
+        ("", "from own_helper import LIMIT", "own_deeper.py"),
+        ("", "from . import sibling", "own_package/sibling.py"),
+        ("", "from own_folder.inner.part import LIMIT", "own_folder/inner/part.py"),
+        ("import own_folder.inner.part", "return own_folder.inner.part.LIMIT", "own_folder/inner/part.py"),
+        ("", "import own_library", "site-packages/own_library-1.dist-info/METADATA"),
+        ("import own_library", "return own_library.LIMIT", "site-packages/own_library-1.dist-info/METADATA"),
+    ],
+)
+def test_code_is_known_by_what_it_imports(tmp_path, monkeypatch, top, inside, changed):
+    files = {
+        "own_package/__init__.py": "",
+        "own_package/rule.py": f"{top}\ndef rule():\n    {inside}\n    import absent, json",
+        "own_package/sibling.py": "LIMIT = 1",
+        "own_helper.py": "from own_deeper import *\nOTHER = 1\nraise SystemExit('it must be read, not run')",
+        "own_deeper.py": "import own_helper\nLIMIT = 1",
+        "own_folder/inner/part.py": "LIMIT = 1",
+        "site-packages/own_library.py": "LIMIT = 1",
+        "site-packages/own_library-1.dist-info/METADATA": "Name: own_library\nVersion: 1",
+        "site-packages/own_library-1.dist-info/top_level.txt": "own_library",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path / "site-packages")
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def digest():
+        origins._distributions.cache_clear()
+        try:
+            return Content().digest(importlib.import_module("own_package.rule").rule)
+        finally:
+            for name in [name for name in sys.modules if name.startswith("own_")]:
+                del sys.modules[name]
+
+    before = digest()
+    assert digest() == before
+    (tmp_path / changed).write_text(files[changed].replace("1", "22"))
+    assert digest() != before
+
+
 def test_a_timeout_fails_only_the_slow_learner(trial):
     process = trial.start("--timeout", "1", "--jobs", "1", seconds=600)
     out, err = process.communicate(timeout=60)
     assert (process.returncode, list(scores(json.loads(out)))) == (2, ["baseline"])
     assert "Noted failed on split 1: it took longer than --timeout 1 s" in err
+
+
+def test_the_last_jobs_go_longest_first():
+    jobs = [Job(name, number, None) for number in range(3) for name in ("quick", "slow", "unknown")]
+    tally = Tally(jobs, Effort(), {}, None)
+    for seconds in (0.1, 5):
+        tally.record(tally.next_job(), Fit(None, {"fit-time": seconds}))
+    tally.longest_first()
+    assert [job.learner[0] + str(job.number) for job in tally.waiting] == ["u0", "u1", "u2", "s1", "s2", "q1", "q2"]
+
+
+def test_a_worker_is_started_before_it_imports_anything_heavy():
+    check = "import sys, fairtrial.experiment.serving; print({'pandas', 'scipy', 'sklearn'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", check], text=True) == "set()\n"
 
 
 def test_a_long_run_says_so_at_its_start(command, write, monkeypatch, visits):
@@ -202,6 +265,8 @@ def test_a_long_run_says_so_at_its_start(command, write, monkeypatch, visits):
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_local_result(trial, unbroken, tmp_path_factory):
+    import distributed
+
     elsewhere = tmp_path_factory.mktemp("cluster")
     file = elsewhere / "scheduler.json"
 
@@ -226,11 +291,15 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(trial, unbroken, t
         while not (file.exists() and file.read_text().endswith("}")):
             assert cluster[0].poll() is None
             time.sleep(0.1)
-        process = trial.start("--scheduler", json.loads(file.read_text())["address"])
-        trial.wait_for(3, process)
+        address = json.loads(file.read_text())["address"]
+        with distributed.Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=60)
+        process = trial.start("--scheduler", address)
+        while len(set(trial.fits())) < 2:
+            trial.wait_for(len(trial.fits()) + 1, process)
         next(worker for worker in cluster[1:] if worker.pid == trial.fits()[-1]).kill()
         assert trial.result(process) == unbroken
-        assert set(trial.fits()) <= {worker.pid for worker in cluster[1:]}
+        assert set(trial.fits()) == {worker.pid for worker in cluster[1:]}
     finally:
         for member in cluster:
             member.kill()

@@ -5,7 +5,6 @@ import functools
 import hashlib
 import inspect
 import sys
-import sysconfig
 import types
 import uuid
 from collections.abc import Iterator
@@ -19,6 +18,7 @@ from fairtrial.core.version import VERSION
 from fairtrial.experiment.bench import Bench, extra_rows
 from fairtrial.experiment.fitting import Job
 from fairtrial.experiment.learners import Learner
+from fairtrial.experiment.origins import inner_imports, is_library, version_of
 from fairtrial.files.fingerprints import row_fingerprints
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "sklearn")
@@ -67,20 +67,6 @@ def _learner_key(bench: Bench, learner: Learner) -> str:
     # An untuned learner gives the same predictions whatever the metric.
     objectives = bench.objectives if len(learner.candidates) > 1 else ()
     return data + Content().digest([learner, objectives, bench.seed, dataset.task, versions])
-
-
-def is_library(module: str | None) -> bool:
-    """Installed code is known by its version; the user's own only by its content."""
-    if module in (None, "__main__") or module not in sys.modules:
-        return False
-    file = getattr(sys.modules[module or ""], "__file__", None)
-    installed = (
-        file is None
-        or "site-packages" in file
-        or "dist-packages" in file
-        or file.startswith(sysconfig.get_path("stdlib"))
-    )
-    return installed or (module or "").partition(".")[0] == "fairtrial"
 
 
 class Content:
@@ -150,11 +136,14 @@ class Content:
             else []
         )
         if is_library(module):
-            version = getattr(sys.modules.get(module.partition(".")[0]), "__version__", None)
-            return [module, getattr(value, "__qualname__", ""), str(version), closure]
+            return [module, getattr(value, "__qualname__", ""), version_of(module), closure]
         self.modules.add(module)
         if inspect.isfunction(value):
             read = {name: value.__globals__[name] for name in _names(value.__code__) if name in value.__globals__}
+            read |= {
+                f"import {name}": reached
+                for name, reached in inner_imports(value.__code__, value.__globals__.get("__package__")).items()
+            }
             return [value.__code__, value.__defaults__, value.__kwdefaults__, closure, read]
         own = {name: member for name, member in sorted(vars(value).items()) if name not in _NOT_BEHAVIOUR}
         if inspect.ismodule(value):
