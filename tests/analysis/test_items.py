@@ -9,7 +9,8 @@ from sklearn import metrics as sk
 from statsmodels.stats.multitest import multipletests
 
 import fairtrial
-from fairtrial.analysis import panels
+from fairtrial.analysis import pacing, panels
+from fairtrial.metrics import ordering
 from tests.reading import metric, pair, scores, systems, warned
 
 
@@ -66,6 +67,31 @@ def test_many_swaps_in_one_pass_equal_one_swap_at_a_time(monkeypatch, name):
     monkeypatch.setattr(panels.SumPanel, "_sums", lambda self, weights: [weights @ rows for rows in self._runs])
     monkeypatch.setattr(panels, "_SWAPS_AT_ONCE", 1)
     assert fast == pairs()
+
+
+@pytest.mark.parametrize("name", ["median", "quantile:0.9", "spearman", "average-precision"])
+def test_order_statistics_are_the_same_one_resample_at_a_time(monkeypatch, name):
+    truth, a, b = np.random.default_rng(0).normal(size=(3, 80)).round(1)
+    reference = {"spearman": truth, "average-precision": (truth > 0) * 1}.get(name)
+
+    def figures():
+        result = fairtrial.compare({"a": a, "b": b}, reference=reference, metrics=name, resamples=300)
+        return [pair(result)[key] for key in ("p", "se")] + list(scores(result).values())
+
+    plain = figures()
+    monkeypatch.setattr(ordering, "_MANY", 1)
+    assert figures() == pytest.approx(plain, rel=1e-12)
+
+
+def test_long_resampling_says_so_once_and_changes_nothing(command, write, monkeypatch):
+    rows = "".join(f"{a},{b}\n" for a, b in np.random.default_rng(0).normal(size=(300, 2)))
+    arguments = ("compare", write("scores.csv", "a,b\n" + rows), "--metric", "median")
+    quick = command(*arguments)
+    monkeypatch.setattr(pacing, "_SURE_AFTER", 0)
+    monkeypatch.setattr(pacing, "_LONG", 0)
+    slow = command(*arguments)
+    assert (quick.err, slow.out) == ("", quick.out)
+    assert [slow.err.count(words) for words in ("intervals of median", "permutation test", "--resamples")] == [1, 1, 2]
 
 
 def labelled(n, seed=0):

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fairtrial.analysis.pacing import paced
 from fairtrial.analysis.panels import Panel, RunPairs, SumPanel
 from fairtrial.core.arrays import Floats
 from fairtrial.stats.resampling import EXACT_UNITS, as_extreme, at_least, every_swap, random_swaps
@@ -26,7 +27,7 @@ def permutation_p(
 
     tallies = {pair: 1 for pair in pairs if pair not in found}
     drawn = random_swaps(panel.counts, resamples if tallies else 0, rng, panel.width)
-    for swaps in at_least(panel.swaps_at_once, drawn):
+    for swaps in paced(at_least(panel.swaps_at_once, drawn), resamples, "the permutation test"):
         for pair, draws in zip(tallies, panel.swapped(swaps, list(tallies)), strict=True):
             tallies[pair] += reached(draws, *pair)
     found |= {pair: tally / (resamples + 1) for pair, tally in tallies.items()}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fairtrial.analysis.pacing import paced
 from fairtrial.analysis.panels import Panel, Sampling
 from fairtrial.core.arrays import Floats
 from fairtrial.metrics.metric import Metric, UndefinedScoreError
@@ -39,9 +40,8 @@ class Spread:
         replicates = panel.leaving_one_out() if _suits_jackknife(panel, metric, sampling) else None
         if replicates is None or not np.isfinite(replicates).all():
             self.method = "bootstrap"
-            replicates = np.hstack(
-                [panel.scores(block) for block in bootstrap_weights(panel.counts, resamples, rng, panel.width)]
-            )
+            blocks = bootstrap_weights(panel.counts, resamples, rng, panel.width)
+            replicates = np.hstack(list(map(panel.scores, paced(blocks, resamples, f"the intervals of {metric.name}"))))
         self._replicates = replicates
 
     def estimate(self, shares: Floats, alpha: float, more: Sequence[tuple[float, float]] = ()) -> Estimate:

@@ -5,16 +5,22 @@ import numpy as np
 from fairtrial.core.arrays import Floats
 from fairtrial.metrics.metric import Weighted
 
+_MANY = 2_000
+"""From so many values, a call for each resample is quicker than one pass over all resamples."""
+
 
 class Ties:
     """The distinct values of an array, from the lowest, and the weight that falls on each."""
 
     def __init__(self, values: Floats) -> None:
         self.distinct, self.position = np.unique(values, return_inverse=True)
-        self._order = np.argsort(self.position, kind="stable")
-        self._starts = np.searchsorted(self.position[self._order], np.arange(len(self.distinct)))
+        if len(values) < _MANY:
+            self._order = np.argsort(self.position, kind="stable")
+            self._starts = np.searchsorted(self.position[self._order], np.arange(len(self.distinct)))
 
     def totals(self, weights: Floats) -> Floats:
+        if len(self.position) >= _MANY:
+            return np.array([np.bincount(self.position, row) for row in weights], dtype=float)
         ordered = weights.take(self._order, axis=1)
         if len(self._starts) == len(self._order):
             return ordered
@@ -28,7 +34,11 @@ class Ties:
 
     def first_past(self, running: Floats, weight: Floats) -> Floats:
         """The lowest value at which the running weight exceeds `weight`."""
-        place = (running <= weight[:, None]).sum(axis=1)
+        place = (
+            np.array([row.searchsorted(own, "right") for row, own in zip(running, weight, strict=True)])
+            if len(self.distinct) >= _MANY
+            else (running <= weight[:, None]).sum(axis=1)
+        )
         found: Floats = self.distinct[np.minimum(place, len(self.distinct) - 1)]
         return found
 
