@@ -1,6 +1,7 @@
 """`run` against cross_validate(GridSearchCV(pipeline)), with the same outer and inner splits and grids."""
 
 import functools
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, cross_validate
+from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -16,7 +18,7 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from benchmarks.calibration.cells import DATA
-from benchmarks.speed.timing import cost, process, ratio, seconds
+from benchmarks.speed.timing import command, cost, in_turns, process, ratio
 
 BANK, ADULT = DATA / "tables/bank-marketing/bank.csv", DATA / "tables/adult/adult.data"
 
@@ -71,7 +73,7 @@ def paths():
     import fairtrial
 
     bank, wine = pd.read_csv(BANK, sep=";"), pd.read_csv(DATA / "tables/wine-quality/winequality-red.csv", sep=";")
-    plant = pd.read_excel(DATA / "tables/power-plant/Folds5x2_pp.xlsx")
+    plant = pd.read_excel(DATA / "tables/power-plant/Folds5x2_pp.xlsx", engine="calamine")
     penalties, ks, rounds = np.logspace(-5, 1, 30).tolist(), list(range(1, 21)), [10, 25, 50, 100, 200]
     jobs = {
         "ridge, 30 values of λ (`bank-marketing`, predicting age)": (
@@ -114,17 +116,23 @@ def paths():
             {"C": [0.1, 1, 10]},
             "5",
         ),
+        "another estimator, with almost nothing to fit: naive Bayes, untuned (`bank-marketing`)": (
+            bank,
+            "y",
+            "naive-bayes:smoothing=1e-9",
+            GaussianNB(),
+            None,
+            "5x5",
+        ),
     }
     for job, (table, target, learner, model, grid, plan) in jobs.items():
         metric, scoring = ("accuracy", "accuracy") if target == "y" else ("mae", "neg_mean_absolute_error")
-        with threadpool_limits(1):
-            theirs, expected = seconds(functools.partial(nested, table, target, model, grid, plan, [scoring]))
-        ours, result = seconds(
-            functools.partial(
-                fairtrial.run, table, target=target, learners={"it": learner}, metrics=metric, plan=plan, jobs=1
-            ),
-            2,
+        peer = functools.partial(nested, table, target, model, grid, plan, [scoring])
+        run = functools.partial(
+            fairtrial.run, table, target=target, learners={"it": learner}, metrics=metric, plan=plan, jobs=1
         )
+        with threadpool_limits(1):
+            (theirs, ours), (expected, result) = in_turns(peer, run)
         # scikit-learn's ridge does not rescale its penalty for the refit, hence the tolerance.
         np.testing.assert_allclose(result.to_frame().score[0], expected.mean(), rtol=1e-3)
         ratio(job, theirs, ours)
@@ -145,19 +153,22 @@ def default_with_scikit_learn():
 
 def default():
     run = ("-m", "fairtrial", "run", BANK, "--target", "y", "--quiet", "--jobs")
-    ours = process(*run, "2")[0]
-    ratio(
-        "the default `run` on `bank-marketing`, whole process, 2 cores",
-        process("-m", "benchmarks.speed.learners")[0],
-        ours,
-    )
-    ratio("the same run: 1 worker against 2", process(*run, "1")[0], ours)
+
+    def two_at_once():
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(lambda _: process(*run, "1"), range(2)))
+
+    peer = command("-m", "benchmarks.speed.learners")
+    (theirs, ours, alone, both), _ = in_turns(peer, command(*run, "2"), command(*run, "1"), two_at_once)
+    ratio("the default `run` on `bank-marketing`, whole process, 2 cores", theirs, ours)
+    ratio("the same run: 1 worker against 2", alone, ours)
+    ratio("what the machine allows: two such runs of 1 worker, in turn against at once", 2 * alone, both)
 
 
 def growth(folder):
     cost(
-        "the default learners on `adult`, one split of 80% (a worker holds one at a time)",
-        process("-m", "fairtrial", "run", ADULT, "--target", "15", "--plan", "holdout:0.2", "--jobs", "2"),
+        "the default `run` on `adult`, 2 workers",
+        process("-m", "fairtrial", "run", ADULT, "--target", "15", "--jobs", "2"),
     )
     (folder / "adult10.data").write_text(ADULT.read_text() * 10)
     for title, path in (("32,561", ADULT), ("325,610", folder / "adult10.data")):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.calibration.cells import DATA
-from benchmarks.speed.timing import cost, process, ratio
+from benchmarks.speed.timing import command, cost, in_turns, process, ratio
 
 COMPARE = ("-m", "fairtrial", "compare")
 _PEER = """
@@ -23,8 +23,10 @@ stats.bootstrap(columns, gap, paired=True, vectorized=False, n_resamples=int(sys
 def translation():
     folder = DATA / "outputs/wmt24-en-de"
     files, reference = sorted(folder.glob("systems/*")), folder / "refA.txt"
-    theirs = process("-m", "sacrebleu", reference, "-i", *files, "-m", "bleu", "chrf", "--paired-ar", "-f", "text")[0]
-    ours = min(process(*COMPARE, *files, "--ref", reference, "--metric", "bleu,chrf")[0] for _ in range(2))
+    (theirs, ours), _ = in_turns(
+        command("-m", "sacrebleu", reference, "-i", *files, "-m", "bleu", "chrf", "--paired-ar", "-f", "text"),
+        command(*COMPARE, *files, "--ref", reference, "--metric", "bleu,chrf"),
+    )
     ratio("12 WMT24 systems, BLEU and chrF: `sacrebleu --paired-ar`, 11 pairs, against all 66", theirs, ours)
 
 
@@ -43,8 +45,10 @@ def bootstrap(folder):
     """The peer's 10,000 resamples would take minutes, so its time is extrapolated from 10 and 110."""
     for metric in ("f1-macro", "auc"):
         path = predictions(folder, metric, 100_000)
-        few, more = (process("-c", _PEER, path, metric, count)[0] for count in ("10", "110"))
-        ours = min(process(*COMPARE, path, "--ref", "gold", "--metric", metric)[0] for _ in range(2))
+        (few, more, ours), _ = in_turns(
+            *(command("-c", _PEER, path, metric, count) for count in ("10", "110")),
+            command(*COMPARE, path, "--ref", "gold", "--metric", metric),
+        )
         ratio(
             f"{metric} on 100,000 items: `scipy.stats.bootstrap` with scikit-learn's metric",
             few + (more - few) / 100 * 9990,
@@ -53,8 +57,9 @@ def bootstrap(folder):
 
 
 def growth(folder):
-    for metric, flags in (("f1-macro", ("--ref", "gold")), ("auc", ("--ref", "gold")), ("mean", ("--ignore", "gold"))):
-        for n in (100_000, 1_000_000):
+    for metric in ("f1-macro", "auc", "mean", "median"):
+        flags = ("--ignore" if metric in ("mean", "median") else "--ref", "gold")
+        for n in (10_000, 100_000) if metric == "median" else (100_000, 1_000_000):
             cost(
                 f"`compare`, {metric}, {n:,} items",
                 process(*COMPARE, predictions(folder, metric, n), "--metric", metric, *flags),

@@ -1,19 +1,28 @@
 """Clocks for calls and for whole processes."""
 
+import functools
 import os
+import statistics
 import subprocess
 import sys
 import time
 
+ROUNDS = 3
 
-def seconds(call, repeats=1):
-    """The quickest of some calls, and what the last one returned."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        value = call()
-        times.append(time.perf_counter() - start)
-    return min(times), value
+
+def in_turns(*calls):
+    """The median seconds of each call, and what it returned. They take turns, so a slow spell hits all alike."""
+    times, values = [[] for _ in calls], [None] * len(calls)
+    for _ in range(ROUNDS):
+        for at, call in enumerate(calls):
+            start = time.perf_counter()
+            values[at] = call()
+            times[at].append(time.perf_counter() - start)
+    return list(map(statistics.median, times)), values
+
+
+def command(*arguments):
+    return functools.partial(process, *arguments)
 
 
 def process(*arguments):

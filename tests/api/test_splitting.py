@@ -63,7 +63,7 @@ def workbook(frame):
 
 
 FORMATS = {
-    "t.xlsx": (workbook, pd.read_excel),
+    "t.xlsx": (workbook, lambda path: pd.read_excel(path, engine="openpyxl")),
     "t.parquet": (pd.DataFrame.to_parquet, pd.read_parquet),
     "t.jsonl": (lambda frame: frame.to_json(orient="records", lines=True), lambda path: pd.read_json(path, lines=True)),
     "t.tsv.gz": (
