@@ -64,7 +64,9 @@ def _in_tree(estimator: Any, k: int, trial: Trial) -> tuple[Floats, Ints] | None
         None,
     )
     x, test = plain_numbers(trial.train), plain_numbers(trial.test)
-    if not usual or x is None or test is None or x.shape[1] > _TREE_COLUMNS or k >= len(x) // 2:
+    if not usual or x is None or test is None or x.ndim != 2:
+        return None
+    if not 0 < x.shape[1] <= _TREE_COLUMNS or k >= len(x) // 2:
         return None
     distances, nearest = KDTree(x, leafsize=32, balanced_tree=False).query(test, k + 2)
     # It gives no neighbour at all where a distance overflows.
