@@ -9,6 +9,7 @@ from fairtrial.core.arrays import Floats, Ints
 from fairtrial.experiment.outputs import Output
 from fairtrial.experiment.trials import Trial, configured, plain_numbers
 
+_EUCLIDEAN = {"algorithm": "auto", "metric": "minkowski", "p": 2, "metric_params": None}
 _TREE_COLUMNS = 15
 """Up to so many, scikit-learn searches a k-d tree."""
 
@@ -54,15 +55,10 @@ def every_k(estimator: Any, ks: list[Any], trial: Trial) -> list[Output] | None:
 
 
 def _in_tree(estimator: Any, k: int, trial: Trial) -> tuple[Floats, Ints] | None:
-    """From SciPy's tree, which takes half the time of scikit-learn's. Two more than k settle a row and its copy."""
+    """From SciPy's tree, which takes 0.6 of scikit-learn's time. Two more than k settle a row and its copy."""
     from scipy.spatial import KDTree
 
-    usual = (estimator.algorithm, estimator.metric, estimator.p, estimator.metric_params) == (
-        "auto",
-        "minkowski",
-        2,
-        None,
-    )
+    usual = estimator.get_params().items() >= _EUCLIDEAN.items()
     x, test = plain_numbers(trial.train), plain_numbers(trial.test)
     if not usual or x is None or test is None or x.ndim != 2:
         return None
