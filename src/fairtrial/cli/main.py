@@ -1,6 +1,5 @@
 """The `fairtrial` command."""
 
-import gc
 import io
 import os
 import re
@@ -14,6 +13,7 @@ from cyclopts import App, CycloptsError, Parameter
 from fairtrial.cli import compare, explain, guard, rank, report, run
 from fairtrial.cli.finishing import BAD_INPUT, DONE, INTERRUPTED, complain
 from fairtrial.core.errors import FairtrialError
+from fairtrial.core.garbage import collect_seldom
 from fairtrial.core.invocation import COMMAND
 from fairtrial.core.version import VERSION
 
@@ -63,8 +63,7 @@ def execute(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
-    # Python's default of 700 spends a sixth of a short command on searching fresh imports for garbage.
-    gc.set_threshold(50_000)
+    collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -52,7 +52,8 @@ def inner_imports(code: types.CodeType, package: str | None) -> dict[str, types.
         if name in found or (spec := _spec(name)) is None:
             continue
         if _installed(name, [spec.origin or ""] if spec.has_location else spec.submodule_search_locations or ()):
-            found[name.partition(".")[0]] = _installed_version(name.partition(".")[0])
+            if (library := name.partition(".")[0]) not in found:
+                found[library] = _installed_version(library)
         elif own := getattr(spec.loader, "get_code", lambda _: None)(name):
             found[name] = own
             waiting += _imported(own, spec.parent)

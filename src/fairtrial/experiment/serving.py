@@ -3,7 +3,6 @@
 This module imports nothing heavy, since each worker must load it before the next one can be started.
 """
 
-import gc
 import os
 import pickle
 import signal
@@ -12,6 +11,7 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from fairtrial.core.errors import described
+from fairtrial.core.garbage import collect_seldom
 
 if TYPE_CHECKING:
     from fairtrial.core.items import Fit
@@ -46,7 +46,7 @@ _payload = Payload(b"")
 def start(payload: Payload, parent: int) -> None:
     global _payload
     _payload = payload
-    gc.set_threshold(50_000)
+    collect_seldom()
     # Ctrl-C reaches the whole process group; the parent decides what it means.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Standard output is for the result alone, whatever a learner prints.

@@ -1,8 +1,10 @@
 """Order statistics under many sets of weights. Values are sorted once; each resample is a running sum."""
 
+import functools
+
 import numpy as np
 
-from fairtrial.core.arrays import Floats
+from fairtrial.core.arrays import Floats, Ints
 from fairtrial.metrics.metric import Weighted
 
 _MANY = 2_000
@@ -14,9 +16,14 @@ class Ties:
 
     def __init__(self, values: Floats) -> None:
         self.distinct, self.position = np.unique(values, return_inverse=True)
-        if len(values) < _MANY:
-            self._order = np.argsort(self.position, kind="stable")
-            self._starts = np.searchsorted(self.position[self._order], np.arange(len(self.distinct)))
+
+    @functools.cached_property
+    def _order(self) -> Ints:
+        return np.argsort(self.position, kind="stable")
+
+    @functools.cached_property
+    def _starts(self) -> Ints:
+        return np.searchsorted(self.position[self._order], np.arange(len(self.distinct)))
 
     def totals(self, weights: Floats) -> Floats:
         if len(self.position) >= _MANY:
