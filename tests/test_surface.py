@@ -11,7 +11,7 @@ import pytest
 
 import fairtrial
 from fairtrial.core import options
-from fairtrial.files.truths import read_truth
+from fairtrial.files.truth_file import read_truth
 from fairtrial.store.fits import FitStore
 
 FORMATS = Path(__file__).with_name("formats")

@@ -3,11 +3,11 @@
 import functools
 
 from benchmarks.calibration.cells import ALPHA, CAUTIONS, DEFAULT, Cell, decided
-from fairtrial.analysis.folds import Measure
-from fairtrial.analysis.ranking import rank_systems
+from fairtrial.analysis.designs.on_datasets import rank_systems
+from fairtrial.analysis.designs.on_folds import Measure
 from fairtrial.analysis.verdicts import judge
 from fairtrial.core.judging import Judging
-from fairtrial.files.score_tables import ScoreTable
+from fairtrial.files.tables.score_tables import ScoreTable
 
 
 def rank_trial(datasets, systems, margin, rng):

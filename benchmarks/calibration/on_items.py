@@ -7,16 +7,16 @@ import numpy as np
 from scipy import special
 
 from benchmarks.calibration.cells import ALPHA, CAUTIONS, DATA, DEFAULT, Cell, decided
-from fairtrial.analysis.items import compare_items
-from fairtrial.analysis.panels import Sampling
+from fairtrial.analysis.designs.on_items import compare_items
+from fairtrial.analysis.resampling.units import Sampling
 from fairtrial.analysis.verdicts import judge
-from fairtrial.core.items import Items
 from fairtrial.core.judging import Judging
-from fairtrial.files.outputs.evaluations import line_up
-from fairtrial.files.outputs.scoring import scorables
-from fairtrial.files.outputs.systems import read_systems
-from fairtrial.metrics.catalogue import find_metric
+from fairtrial.core.predictions import Items
+from fairtrial.inputs.evaluation.choose_metrics import scorables
+from fairtrial.inputs.evaluation.line_up import line_up
+from fairtrial.inputs.evaluation.systems import read_systems
 from fairtrial.metrics.metric import MetricOptions
+from fairtrial.metrics.registry import find_metric
 
 RESAMPLES = 999
 """A permutation test holds its level with any number; this keeps the study short."""

@@ -10,18 +10,18 @@ from benchmarks.calibration.cells import ALPHA, CAUTIONS, DEFAULT, Cell, decided
 from benchmarks.calibration.learners import LEARNERS
 from benchmarks.calibration.tables import FRESH, Problem
 from fairtrial import stats
-from fairtrial.analysis.folds import Folds
-from fairtrial.analysis.learners import LearnerComparison
+from fairtrial.analysis.designs.on_fits import LearnerComparison
+from fairtrial.analysis.designs.on_folds import Folds
 from fairtrial.analysis.verdicts import judge
 from fairtrial.core.dataset import Dataset
-from fairtrial.core.items import Fit, Items
 from fairtrial.core.judging import Judging
-from fairtrial.metrics.catalogue import find_metric
+from fairtrial.core.predictions import Fit, Items
 from fairtrial.metrics.metric import MetricOptions
+from fairtrial.metrics.registry import find_metric
+from fairtrial.splits.checked_plan import schedule
 from fairtrial.splits.halves import PAIRS, half_splits
-from fairtrial.splits.making import outer_splits
-from fairtrial.splits.plans import parse_plan
-from fairtrial.splits.schedule import schedule
+from fairtrial.splits.outer_inner import outer_splits
+from fairtrial.splits.parse_plan import parse_plan
 from fairtrial.stats.inference import student
 from fairtrial.stats.t_tests import corrected_se, halves_se
 

@@ -103,7 +103,7 @@ def peer_table(results):
 
 def plot(results):
     from fairtrial.views.plots.canvas import BLUE, ORANGE, label, row_axes
-    from fairtrial.views.plots.catalogue import rendered
+    from fairtrial.views.plots.registry import rendered
 
     final = {name: settled(found) for name, found in results.items()}
     series = {

@@ -33,7 +33,7 @@ class SameInnerSplits:
         return 3
 
     def split(self, X, *_, **__):
-        from fairtrial.splits.making import inner_splits
+        from fairtrial.splits.outer_inner import inner_splits
 
         train = X.index.to_numpy()
         for part in inner_splits(train, self.layout, 0, self.numbers[int(train @ train)]):
@@ -41,8 +41,8 @@ class SameInnerSplits:
 
 
 def nested(table, target, model, grid, plan, scoring, jobs=1):
-    from fairtrial.files.datasets import load_dataset
-    from fairtrial.splits.schedule import schedule
+    from fairtrial.inputs.dataset.load import load_dataset
+    from fairtrial.splits.checked_plan import schedule
 
     layout = load_dataset(table, {"target": target}).layout
     splits, X = schedule(plan, layout, 0, "").splits, table.drop(columns=target)

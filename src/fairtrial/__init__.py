@@ -7,20 +7,20 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from fairtrial.core.errors import FairtrialError
-from fairtrial.core.learners import Tuned
+from fairtrial.core.learner_spec import Tuned
 from fairtrial.core.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from fairtrial import stats
-    from fairtrial.api.auditing import audit, split
-    from fairtrial.api.blinding import blind
-    from fairtrial.api.comparing import compare
-    from fairtrial.api.explaining import curve, sweep
-    from fairtrial.api.planning import power, synth
-    from fairtrial.api.ranking import rank
-    from fairtrial.api.reporting import report
+    from fairtrial.api.audit import audit, split
+    from fairtrial.api.blind import blind
+    from fairtrial.api.compare import compare
+    from fairtrial.api.curve import curve, sweep
+    from fairtrial.api.power import power, synth
+    from fairtrial.api.rank import rank
+    from fairtrial.api.report import report
     from fairtrial.api.result import Result, load
-    from fairtrial.api.running import demo, run
+    from fairtrial.api.run import demo, run
 
 __all__ = [
     "FairtrialError",
@@ -45,15 +45,15 @@ __all__ = [
 
 # Loaded on first use, so that `--help` need not wait for pandas and scikit-learn.
 _MODULES = {
-    "auditing": ("audit", "split"),
-    "blinding": ("blind",),
-    "comparing": ("compare",),
-    "explaining": ("curve", "sweep"),
-    "planning": ("power", "synth"),
-    "ranking": ("rank",),
-    "reporting": ("report",),
+    "audit": ("audit", "split"),
+    "blind": ("blind",),
+    "compare": ("compare",),
+    "curve": ("curve", "sweep"),
+    "power": ("power", "synth"),
+    "rank": ("rank",),
+    "report": ("report",),
     "result": ("Result", "load"),
-    "running": ("demo", "run"),
+    "run": ("demo", "run"),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 

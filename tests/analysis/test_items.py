@@ -9,8 +9,8 @@ from sklearn import metrics as sk
 from statsmodels.stats.multitest import multipletests
 
 import fairtrial
-from fairtrial.analysis import pacing, panels
-from fairtrial.metrics import ordering
+from fairtrial.analysis.resampling import eta, units
+from fairtrial.metrics import order_statistics
 from tests.reading import metric, pair, scores, systems, warned
 
 
@@ -64,8 +64,8 @@ def test_many_swaps_in_one_pass_equal_one_swap_at_a_time(monkeypatch, name):
         return [found["p"] for found in result.to_dict()["metrics"][0]["pairs"]]
 
     fast = pairs()
-    monkeypatch.setattr(panels.SumPanel, "_sums", lambda self, weights: [weights @ rows for rows in self._runs])
-    monkeypatch.setattr(panels, "_SWAPS_AT_ONCE", 1)
+    monkeypatch.setattr(units.SumPanel, "_sums", lambda self, weights: [weights @ rows for rows in self._runs])
+    monkeypatch.setattr(units, "_SWAPS_AT_ONCE", 1)
     assert fast == pairs()
 
 
@@ -79,7 +79,7 @@ def test_order_statistics_are_the_same_one_resample_at_a_time(monkeypatch, name)
         return [pair(result)[key] for key in ("p", "se")] + list(scores(result).values())
 
     plain = figures()
-    monkeypatch.setattr(ordering, "_MANY", 1)
+    monkeypatch.setattr(order_statistics, "_MANY", 1)
     assert figures() == pytest.approx(plain, rel=1e-12)
 
 
@@ -87,8 +87,8 @@ def test_long_resampling_says_so_once_and_changes_nothing(command, write, monkey
     rows = "".join(f"{a},{b}\n" for a, b in np.random.default_rng(0).normal(size=(300, 2)))
     arguments = ("compare", write("scores.csv", "a,b\n" + rows), "--metric", "median")
     quick = command(*arguments)
-    monkeypatch.setattr(pacing, "_SURE_AFTER", 0)
-    monkeypatch.setattr(pacing, "_LONG", 0)
+    monkeypatch.setattr(eta, "_SURE_AFTER", 0)
+    monkeypatch.setattr(eta, "_LONG", 0)
     slow = command(*arguments)
     assert (quick.err, slow.out) == ("", quick.out)
     assert [slow.err.count(words) for words in ("intervals of median", "permutation test", "--resamples")] == [1, 1, 2]
@@ -106,7 +106,7 @@ def labelled(n, seed=0):
 def test_collapsing_equal_items_changes_only_the_random_draws(monkeypatch):
     truth, outputs = labelled(1500)
     fast = fairtrial.compare(outputs, reference=truth, metrics=["f1-macro", "accuracy"])
-    monkeypatch.setattr(panels, "_WORTH_COLLAPSING", 10**9)
+    monkeypatch.setattr(units, "_WORTH_COLLAPSING", 10**9)
     plain = fairtrial.compare(outputs, reference=truth, metrics=["f1-macro", "accuracy"])
     assert scores(fast) == pytest.approx(scores(plain))
     assert pair(fast)["se"] == pytest.approx(pair(plain)["se"], rel=0.04)

@@ -6,8 +6,8 @@ from sklearn.linear_model import SGDClassifier
 
 import fairtrial
 from fairtrial.core.plan import Layout
-from fairtrial.experiment import tally
-from fairtrial.splits.subsets import growth_order
+from fairtrial.experiment.execution import job_queue
+from fairtrial.splits.nested_subsets import growth_order
 from fairtrial.stats.power_law import fit_power_laws
 from tests.reading import metric, scores, systems
 
@@ -192,7 +192,7 @@ def test_two_settings_and_a_log_range(tmp_path):
     ],
 )
 def test_bad_sizes_and_ranges_are_refused_before_any_fit(refused, write, visits, monkeypatch, flags, message):
-    monkeypatch.setattr(tally.Tally, "__init__", lambda *_: pytest.fail("fitting began"))
+    monkeypatch.setattr(job_queue.Tally, "__init__", lambda *_: pytest.fail("fitting began"))
     assert message in refused(*flags.split(), write("t.csv", visits), "--target", "relapse")
 
 

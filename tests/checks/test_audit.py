@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import fairtrial
-from fairtrial.checks.passages import find_passages
+from fairtrial.checks.text_overlap import find_passages
 from tests.reading import warned
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import fairtrial
-from fairtrial.experiment import tally
+from fairtrial.experiment.execution import job_queue
 from tests.reading import scores, systems
 
 QUICK = ("--target", "relapse", "--learners", "baseline,linear:C=1", "--jobs", "1")
@@ -154,7 +154,7 @@ def test_a_mistake_in_an_experiment_file_is_named(refused, table, write, old, ne
     ],
 )
 def test_bad_input_is_refused_before_any_fit(refused, table, monkeypatch, flags, message):
-    monkeypatch.setattr(tally.Tally, "__init__", lambda *_: pytest.fail("fitting began"))
+    monkeypatch.setattr(job_queue.Tally, "__init__", lambda *_: pytest.fail("fitting began"))
     assert message in refused("run", table, *flags.split())
 
 

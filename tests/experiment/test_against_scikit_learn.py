@@ -14,9 +14,9 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
 import fairtrial
-from fairtrial.files.datasets import load_dataset
-from fairtrial.splits.making import inner_splits
-from fairtrial.splits.schedule import schedule
+from fairtrial.inputs.dataset.load import load_dataset
+from fairtrial.splits.checked_plan import schedule
+from fairtrial.splits.outer_inner import inner_splits
 from tests.reading import systems
 
 

@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import fairtrial
-from fairtrial.experiment.recipes import RECIPES
+from fairtrial.experiment.learners.builtin import RECIPES
 from tests.reading import metric, pair, scores, systems, warned
 
 

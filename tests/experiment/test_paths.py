@@ -8,9 +8,9 @@ from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
 
-from fairtrial.experiment.candidates import outputs_for, outputs_one_by_one
-from fairtrial.experiment.forests import CutForest
-from fairtrial.experiment.trials import Trial
+from fairtrial.experiment.learners.cut_forest import CutForest
+from fairtrial.experiment.train_test import Trial
+from fairtrial.experiment.tuning.shared_fits import outputs_for, outputs_one_by_one
 
 ALPHAS = {"alpha": [1e-3, 0.1, 10, 1e3]}
 KS = {"n_neighbors": [1, 2, 5, 16, 45]}

@@ -16,12 +16,13 @@ import pytest
 from sklearn.linear_model import Lasso, Ridge
 
 import fairtrial
-from fairtrial.core.items import Fit
-from fairtrial.experiment import origins, scheduling
-from fairtrial.experiment.fitting import Job
-from fairtrial.experiment.identity import Content
-from fairtrial.experiment.lassos import PathLasso
-from fairtrial.experiment.tally import Effort, Tally
+from fairtrial.core.predictions import Fit
+from fairtrial.experiment.cache import code_origin
+from fairtrial.experiment.cache.fit_key import Content
+from fairtrial.experiment.execution import scheduling
+from fairtrial.experiment.execution.job_queue import Effort, Tally
+from fairtrial.experiment.fit_one import Job
+from fairtrial.experiment.learners.path_lasso import PathLasso
 from tests.reading import scores
 
 MODELS = """
@@ -159,7 +160,7 @@ def test_two_runs_share_a_folder_and_changed_code_is_fitted_anew(trial, unbroken
 def test_only_what_is_new_is_fitted(visits, tmp_path, monkeypatch):
     fitted, carry_out = [], scheduling.carry_out
     monkeypatch.setattr(scheduling, "carry_out", lambda bench, job: fitted.append(job.learner) or carry_out(bench, job))
-    monkeypatch.setattr("fairtrial.views.reports.page", lambda record: "")
+    monkeypatch.setattr("fairtrial.views.render.html.page", lambda record: "")
 
     def newly_fitted(table=visits, **options):
         fitted.clear()
@@ -224,7 +225,7 @@ def test_code_is_known_by_what_it_imports(tmp_path, monkeypatch, top, inside, ch
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
 
     def digest():
-        origins._distributions.cache_clear()
+        code_origin._distributions.cache_clear()
         try:
             return Content().digest(importlib.import_module("own_package.rule").rule)
         finally:
@@ -254,7 +255,8 @@ def test_the_last_jobs_go_longest_first():
 
 
 def test_a_worker_is_started_before_it_imports_anything_heavy():
-    check = "import sys, fairtrial.experiment.serving; print({'pandas', 'scipy', 'sklearn'} & set(sys.modules))"
+    module = "fairtrial.experiment.execution.worker_main"
+    check = f"import sys, {module}; print({{'pandas', 'scipy', 'sklearn'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", check], text=True) == "set()\n"
 
 

@@ -17,8 +17,8 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 import fairtrial
-from fairtrial.files.datasets import load_dataset
-from fairtrial.files.experiments import read_experiment
+from fairtrial.files.experiment_file import read_experiment
+from fairtrial.inputs.dataset.load import load_dataset
 from tests.files.test_outputs import SCORES, archive
 from tests.files.test_tables import CLEAN, HEADER, TYPED, VARIANTS
 from tests.logs import harness_lines, inspect_document

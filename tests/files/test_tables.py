@@ -8,10 +8,10 @@ from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
 
 from fairtrial import FairtrialError
-from fairtrial.files.columns import read_column
-from fairtrial.files.datasets import load_dataset
-from fairtrial.files.table import Reading
-from fairtrial.files.tables import read_table
+from fairtrial.files.tables.read import read_table
+from fairtrial.files.tables.table import Reading
+from fairtrial.files.values.column_kinds import read_column
+from fairtrial.inputs.dataset.load import load_dataset
 
 ROWS = [
     ["size", "town", "seen", "label"],

@@ -11,11 +11,11 @@ from scipy import stats
 from seqeval import metrics as seqeval
 from seqeval import scheme as schemes
 
-from fairtrial.core.items import Items
+from fairtrial.core.predictions import Items
 from fairtrial.files.outputs.trec import ranking
-from fairtrial.metrics.catalogue import find_metric
 from fairtrial.metrics.metric import MetricOptions
-from fairtrial.metrics.tokenizers import tokenizer
+from fairtrial.metrics.registry import find_metric
+from fairtrial.metrics.text.tokenizers import tokenizer
 
 WORDS = ["the", "The", "cat", "sat.", "(on)", "3.5", "1,000", "a-b", "é", "&amp;", "今天", ",", "'s", "2-3"]
 SEGMENT = st.lists(st.sampled_from(WORDS), max_size=9).map(" ".join)

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics as sk
 
-from fairtrial.core.items import Items
-from fairtrial.metrics.catalogue import find_metric
+from fairtrial.core.predictions import Items
 from fairtrial.metrics.metric import MetricOptions, UndefinedScoreError
+from fairtrial.metrics.registry import find_metric
 
 OF_LABELS = {
     "accuracy": sk.accuracy_score,

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from fairtrial import FairtrialError
 from fairtrial.core.plan import Layout
-from fairtrial.splits.schedule import schedule
+from fairtrial.splits.checked_plan import schedule
 
 
 def splits_of(plan, rows, seed=0, **layout):

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import Location
 from fairtrial.core.record import Record, to_document
+from fairtrial.store.atomic import write_bytes
 from fairtrial.store.results import as_json, load_predictions, load_record, save_result
-from fairtrial.store.writing import write_bytes
-from fairtrial.views.formats import figure_format
-from fairtrial.views.terminal import render
+from fairtrial.views.render.endings import figure_format
+from fairtrial.views.render.terminal import render
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,31 +36,31 @@ class Result:
         return as_json(self._record)
 
     def _repr_html_(self) -> str:
-        from fairtrial.views.reports import fragment
+        from fairtrial.views.render.html import fragment
 
         return fragment(self._record)
 
     def to_frame(self, of: str = "systems") -> "pd.DataFrame":
         """A row for each metric and system; or for each of the "pairs", "points" of a curve, or "predictions"."""
-        from fairtrial.views.frames import frame_of
+        from fairtrial.views.tables.frames import frame_of
 
         return frame_of(self._record, of, self._predictions)
 
     def plot(self, file: Location | None = None, *, figure: str | None = None) -> "Axes":
         """The Matplotlib axes of the main figure, or of a named one; also written to `file`, if given."""
-        from fairtrial.views.plots import catalogue
+        from fairtrial.views.plots import registry
 
         ending = None if file is None else figure_format(file)
-        axes: Axes = catalogue.draw(self._record, figure)
+        axes: Axes = registry.draw(self._record, figure)
         if file is not None and ending:
-            write_bytes(file, catalogue.rendered(axes, ending))
+            write_bytes(file, registry.rendered(axes, ending))
         elif "IPython" in sys.modules:
-            catalogue.show_in_notebook(axes)
+            registry.show_in_notebook(axes)
         return axes
 
     def save(self, folder: Location) -> Path:
         """Write what `--out` writes: the result, any predictions, and report.html."""
-        from fairtrial.views.reports import page
+        from fairtrial.views.render.html import page
 
         return save_result(
             folder, self._record, self._predictions() if self._predictions else None, lambda: page(self._record)

@@ -7,10 +7,10 @@ import pandas as pd
 from scipy import special
 
 from fairtrial.core.arrays import Floats, Ints, Values
+from fairtrial.core.audit_rows import Rows
 from fairtrial.core.errors import counted
 from fairtrial.core.record import Notice
-from fairtrial.core.rows import Rows
-from fairtrial.files.naming import named_like_id, words_of
+from fairtrial.files.values.column_names import named_like_id, words_of
 
 _GROUP_WORDS = {
     "patient",

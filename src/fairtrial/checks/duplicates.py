@@ -7,12 +7,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from fairtrial.checks.passages import LEVELS, find_passages, near_copies, normalised
+from fairtrial.checks.text_overlap import LEVELS, find_passages, near_copies, normalised
 from fairtrial.core.arrays import Values
+from fairtrial.core.audit_rows import Rows
 from fairtrial.core.errors import counted
 from fairtrial.core.record import Notice
-from fairtrial.core.rows import Rows
-from fairtrial.files.fingerprints import row_fingerprints
+from fairtrial.inputs.dataset.fingerprints import row_fingerprints
 
 _WORTH_A_WARNING, _EXAMPLES = 0.01, 3
 _MOST_FOR_NEAR_COPIES = 100_000

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from fairtrial.core.arrays import Ints, Values
+from fairtrial.core.audit_rows import Rows
 from fairtrial.core.errors import listing
 from fairtrial.core.record import Notice
-from fairtrial.core.rows import Rows
 from fairtrial.core.seeds import generator
 
 _MOST_ROWS, _FEWEST_ROWS, _SURE, _LARGE = 2000, 20, 0.001, 0.1

@@ -10,11 +10,11 @@ from typing import Any
 
 from cyclopts import App, CycloptsError, Parameter
 
-from fairtrial.cli import compare, explain, guard, rank, report, run
-from fairtrial.cli.finishing import BAD_INPUT, DONE, INTERRUPTED, complain
+from fairtrial.cli import audit, compare, curve, rank, report, run
+from fairtrial.cli.exit_status import BAD_INPUT, DONE, INTERRUPTED, complain
+from fairtrial.core.command_line import COMMAND
 from fairtrial.core.errors import FairtrialError
-from fairtrial.core.garbage import collect_seldom
-from fairtrial.core.invocation import COMMAND
+from fairtrial.core.gc_threshold import collect_seldom
 from fairtrial.core.version import VERSION
 
 app = App(
@@ -29,14 +29,14 @@ _COMMANDS: list[Any] = [
     run.run,
     compare.compare,
     rank.rank,
-    explain.curve,
-    explain.sweep,
-    explain.power,
-    explain.synth,
+    curve.curve,
+    curve.sweep,
+    curve.power,
+    curve.synth,
 ]
-for _place, _command in enumerate([*_COMMANDS, guard.split, guard.audit, report.report]):
+for _place, _command in enumerate([*_COMMANDS, audit.split, audit.audit, report.report]):
     app.command(_command, sort_key=_place)
-app.command(guard.blind)
+app.command(audit.blind)
 
 
 def execute(arguments: Sequence[str]) -> int:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from fairtrial.cli.finishing import finish
+from fairtrial.cli.exit_status import finish
 from fairtrial.cli.flags import DATA, JudgingFlags, OutputFlags, ReadingFlags, Several, keywords
 
 
@@ -45,6 +45,6 @@ def rank(
     tables
         Tables with a row for each data set and a column for each system, long tables, or saved results.
     """
-    from fairtrial.api import ranking
+    from fairtrial.api import rank
 
-    return finish(functools.partial(ranking.rank, list(tables), **keywords(scores, judging, reading, output)), output)
+    return finish(functools.partial(rank.rank, list(tables), **keywords(scores, judging, reading, output)), output)

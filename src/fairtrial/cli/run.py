@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from fairtrial.cli.finishing import finish
+from fairtrial.cli.exit_status import finish
 from fairtrial.cli.flags import (
     OUTPUT,
     WORK,
@@ -49,7 +49,7 @@ def run(
     oracle_input
         PREDICTED=GOLD: add the score with a column's true values in place of its predicted ones.
     """
-    from fairtrial.api import running
+    from fairtrial.api import run
 
     options = keywords(
         table,
@@ -63,7 +63,7 @@ def run(
         oracle_input=oracle_input,
     )
     return finish(
-        functools.partial(running.run, data[0] if len(data) == 1 else list(map(Path, data)), **options),
+        functools.partial(run.run, data[0] if len(data) == 1 else list(map(Path, data)), **options),
         output,
         fits=True,
     )
@@ -74,6 +74,6 @@ def demo(*, output: OutputFlags | None = None) -> int:
 
     Example: fairtrial demo
     """
-    from fairtrial.api import running
+    from fairtrial.api import run
 
-    return finish(functools.partial(running.demo, **keywords(output)), output, fits=True)
+    return finish(functools.partial(run.demo, **keywords(output)), output, fits=True)

@@ -9,9 +9,9 @@ import numpy as np
 
 from fairtrial.core.arrays import Floats, Values
 from fairtrial.core.errors import InputError, described
-from fairtrial.core.items import Items
-from fairtrial.metrics.beliefs import probabilities
+from fairtrial.core.predictions import Items
 from fairtrial.metrics.metric import Metric, MetricOptions, Weighted
+from fairtrial.metrics.probabilistic import probabilities
 
 # scikit-learn's naming rules. Without them its own functions would be read backwards, or get labels for scores.
 _LOSS_ENDINGS = ("_error", "_loss", "_deviance")

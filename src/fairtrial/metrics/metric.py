@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fairtrial.core.arrays import Floats, Matrix
-from fairtrial.core.items import Items
+from fairtrial.core.predictions import Items
 
 Family = Literal["labels", "numbers", "text", "tags", "rankings", "scores"]
 Weighted = Callable[[Floats], Floats]

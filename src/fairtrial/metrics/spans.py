@@ -8,9 +8,9 @@ import numpy as np
 
 from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError
-from fairtrial.core.items import Items
-from fairtrial.core.tags import is_span_tag
-from fairtrial.metrics.labels import from_hits
+from fairtrial.core.predictions import Items
+from fairtrial.core.span_tags import is_span_tag
+from fairtrial.metrics.classification import from_hits
 from fairtrial.metrics.metric import UNIT, Factory, Metric, MetricOptions, ratio
 
 Span = tuple[int, int, str]

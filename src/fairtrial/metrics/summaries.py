@@ -7,9 +7,9 @@ import numpy as np
 
 from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError
-from fairtrial.core.items import Items
+from fairtrial.core.predictions import Items
 from fairtrial.metrics.metric import POSITIVE, Factory, Metric, MetricOptions, mean_of, ratio, with_count
-from fairtrial.metrics.ordering import quantile, trimmed_mean
+from fairtrial.metrics.order_statistics import quantile, trimmed_mean
 
 
 def _number(name: str, allowed: Callable[[float], bool], wanted: str) -> float:

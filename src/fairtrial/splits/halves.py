@@ -2,7 +2,7 @@
 
 from fairtrial.core.plan import Layout, Split
 from fairtrial.core.seeds import generator
-from fairtrial.splits.shuffled import deal_folds
+from fairtrial.splits.stratified import deal_folds
 
 PAIRS = 20
 

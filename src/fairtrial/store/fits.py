@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.errors import InputError
-from fairtrial.core.items import Fit, Items
 from fairtrial.core.options import Location
+from fairtrial.core.predictions import Fit, Items
 
 FITS, FORMAT = "fits.sqlite", 1
 

@@ -11,7 +11,7 @@ from typing import IO, Any
 
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import Location
-from fairtrial.store.writing import locked
+from fairtrial.store.atomic import locked
 
 ENDING, FORMAT = ".ledger.jsonl", 1
 

@@ -11,7 +11,7 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.limits import check_limit
 from fairtrial.core.options import Location
 from fairtrial.core.record import FORMAT, Record, to_document
-from fairtrial.store.writing import check_writable, locked, replacing, write_bytes
+from fairtrial.store.atomic import check_writable, locked, replacing, write_bytes
 
 RESULT, PREDICTIONS, REPORT = "result.json", "predictions.csv", "report.html"
 

@@ -1,10 +1,10 @@
 """CoNLL columns: a token a line, a blank line between sentences, the tags last."""
 
 from fairtrial.core.errors import InputError
-from fairtrial.core.tags import is_span_tag
-from fairtrial.files.cells import Cells, on_lines
+from fairtrial.core.span_tags import is_span_tag
 from fairtrial.files.outputs.source import OUTPUT, Source, constant
 from fairtrial.files.text import Text
+from fairtrial.files.values.cells import Cells, on_lines
 
 GOLD, TOKENS = "gold tags", "tokens"
 

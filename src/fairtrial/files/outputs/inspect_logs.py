@@ -13,7 +13,7 @@ from typing import Any
 from fairtrial.core.errors import InputError
 from fairtrial.core.limits import check_limit
 from fairtrial.core.record import Notice
-from fairtrial.files.outputs.logs import Log, Sample, plain_fields
+from fairtrial.files.outputs.eval_log import Log, Sample, plain_fields
 from fairtrial.files.text import Text, parse_json
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}

@@ -4,11 +4,11 @@ import itertools
 import re
 
 from fairtrial.core.errors import InputError
-from fairtrial.files.cells import on_lines
-from fairtrial.files.naming import named_like_id
-from fairtrial.files.numerals import is_number
 from fairtrial.files.outputs.source import OUTPUT, Source
 from fairtrial.files.text import Text
+from fairtrial.files.values.cells import on_lines
+from fairtrial.files.values.column_names import named_like_id
+from fairtrial.files.values.parse_numbers import is_number
 
 _TRN = re.compile(r"(.*)\(([^\s()]+)\)\s*")
 _ALTERNATION = re.compile(r"\{([^{}]*)\}")

@@ -8,7 +8,7 @@ from typing import Any
 
 from fairtrial.core.errors import InputError, listing
 from fairtrial.core.record import Notice
-from fairtrial.files.outputs.logs import PROMPT, Log, Sample, plain_fields
+from fairtrial.files.outputs.eval_log import PROMPT, Log, Sample, plain_fields
 from fairtrial.files.text import Text
 
 _NOT_METRICS = {

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from fairtrial.core.arrays import Ints
 from fairtrial.core.record import Notice
-from fairtrial.files.cells import Cells
+from fairtrial.files.values.cells import Cells
 
 OUTPUT = ""
 """The key of a source's values where it has only one set of them."""

@@ -4,10 +4,10 @@ import math
 from collections.abc import Mapping
 
 from fairtrial.core.errors import InputError
-from fairtrial.files.cells import on_lines
-from fairtrial.files.numerals import is_number
 from fairtrial.files.outputs.source import OUTPUT, Source
 from fairtrial.files.text import Text
+from fairtrial.files.values.cells import on_lines
+from fairtrial.files.values.parse_numbers import is_number
 
 
 def is_run(head: list[str]) -> bool:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.record import Comparison, Record
-from fairtrial.views.figures import level
 from fairtrial.views.plots.canvas import BLUE, GREY, ORANGE, label, row_axes
-from fairtrial.views.sheets import shown_pairs
+from fairtrial.views.tables.sheets import shown_pairs
+from fairtrial.views.words.number_format import level
 
 _SIGNS = {
     "better": ("+", "#b3d7ee"),

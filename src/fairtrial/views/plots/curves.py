@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.record import Record
-from fairtrial.views.methods import setting_words
 from fairtrial.views.plots.canvas import BLUE, ORANGE, label, legend_below, log_x, new_axes, row_axes, style
 from fairtrial.views.plots.comparisons import draw_floor
+from fairtrial.views.words.account import setting_words
 
 
 def _values(points: Sequence[dict[str, Any]], key: str) -> Any:

@@ -1,0 +1,70 @@
+"""Situations in which an interval or a test on items is known to be weak."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from fairtrial.analysis.resampling.units import Sampling
+from fairtrial.core.arrays import Floats
+from fairtrial.core.errors import listing
+from fairtrial.core.record import Notice
+from fairtrial.metrics.metric import Metric
+
+FEW_GROUPS = 10
+_FEW_BEYOND = 5
+_COCHRAN = 25
+_MEMORIES_IN_A_BLOCK = 12
+
+
+def reliability_notices(
+    metric: Metric, sampling: Sampling, units: int, values: Mapping[str, Floats]
+) -> Iterator[Notice]:
+    """`values` holds each system's per-item scores, where the metric is their mean."""
+    if sampling.groups is not None and units < FEW_GROUPS:
+        yield few_groups(units)
+    if metric.tail < 0.5 and metric.tail * units < _FEW_BEYOND:
+        message = (
+            f"{metric.name} rests on the most extreme items, where the bootstrap is unreliable: its intervals "
+            "are too narrow. A less extreme quantile is safer."
+        )
+        yield Notice("skewed-scores", message)
+    if skewed := [name for name, scores in values.items() if sampling.overlap == 1 and _too_skewed(scores)]:
+        message = (
+            f"A few extreme {sampling.unit}s dominate {metric.name} for {listing(skewed, 4)}, so its intervals may "
+            "cover less often than they say."
+        )
+        yield Notice("skewed-scores", message)
+
+
+def few_groups(count: int, *, permuted: bool = True) -> Notice:
+    floor = (
+        f" With {count}, no permutation p-value can fall below {2 ** (1 - count):.3g}."
+        if permuted and count <= 5
+        else ""
+    )
+    return Notice(
+        "few-groups", f"Only {count} groups: intervals are rough, and only a large difference can be shown.{floor}"
+    )
+
+
+def _too_skewed(scores: Floats) -> bool:
+    """Cochran's rule wants 25 times the squared skewness in items. The skewness must also be beyond chance."""
+    n, spread = len(scores), scores.std()
+    if n <= 10 or spread <= 1e-12 * np.abs(scores).max():
+        return False
+    return bool(np.mean(((scores - scores.mean()) / spread) ** 3) ** 2 > max(n / _COCHRAN, 24 / n))
+
+
+def short_blocks(target: Floats, block_rows: float) -> Iterator[Notice]:
+    """`target` is in the order of time. Blocks count as independent only if they are long beside its memory."""
+    centred = target - target.mean()
+    lagged = min(float(centred[1:] @ centred[:-1]) / max(float(centred @ centred), 1e-300), 0.999)
+    memory = (1 + lagged) / (1 - lagged)
+    if lagged * np.sqrt(len(target)) > 4 and block_rows < _MEMORIES_IN_A_BLOCK * memory:
+        message = (
+            f"The target stays alike for about {memory:.0f} rows, and a test block has {block_rows:.0f}. "
+            "Neighbouring blocks "
+            "are not independent, so intervals may be too narrow and verdicts too eager. "
+            "Fewer blocks (--plan 4) are safer."
+        )
+        yield Notice("short-blocks", message)

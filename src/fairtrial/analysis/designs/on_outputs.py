@@ -1,0 +1,128 @@
+"""Finished systems: the comparison as a whole, within each level of `--by`, and on independent samples."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fairtrial.analysis.designs.on_folds import Folds, Measure, compare_folds
+from fairtrial.analysis.designs.on_items import Evidence, compare_items, evidence_of
+from fairtrial.analysis.drafts import Draft
+from fairtrial.analysis.followups.figure_data import item_differences, prediction_details
+from fairtrial.analysis.followups.oracles import best_output_per_item, oracle
+from fairtrial.analysis.resampling.units import Sampling
+from fairtrial.analysis.verdicts import judge
+from fairtrial.core.arrays import Bools
+from fairtrial.core.errors import InputError, listing
+from fairtrial.core.judging import Judging, check_whole
+from fairtrial.core.record import Comparison, Notice, Part
+from fairtrial.files.values.groups import group_codes
+from fairtrial.inputs.evaluation.line_up import Evaluation
+from fairtrial.inputs.evaluation.scorable import Scorable
+
+
+class OutputComparison:
+    """One metric. Its per-item statistics are computed once, for the whole and for every level."""
+
+    def __init__(
+        self, evaluation: Evaluation, scorable: Scorable, judging: Judging, folds: int | None, *, by_task: bool
+    ) -> None:
+        metric = scorable.metric
+        if by_task and not metric.is_mean:
+            raise InputError(
+                f"--average task suits a mean of per-item scores, and {metric.name} is none. Use --by to see each task."
+            )
+        self._metric, self._judging, self._folds = metric, judging, folds
+        self._evaluation, self._systems = evaluation, scorable.systems
+        self._positive = scorable.options.positive
+        self._classes = scorable.options.classes
+        self._rows = np.arange(len(evaluation)) if scorable.rows is None else scorable.rows
+        self._sampling = Sampling(evaluation.groups, evaluation.weights, evaluation.tasks).take(self._rows)
+        self._evidence = evidence_of(metric, scorable.systems)
+        if folds is not None:
+            check_whole("--folds", folds, 2)
+            plain = evaluation.groups is None and evaluation.weights is None and not evaluation.references
+            if not (plain and metric.is_mean and all(len(runs) == 1 for runs in scorable.systems.values())):
+                raise InputError(
+                    "--folds takes one score for each fold and system, and compares their means. "
+                    "Leave out --ref, --group, --weight and --metric."
+                )
+
+    def whole(self) -> Draft:
+        return self._draft(self._evidence, self._sampling, len(self._rows), 1)
+
+    def oracles(self, judged: Comparison) -> list[dict[str, Any]]:
+        every = [items for runs in self._systems.values() for items in runs]
+        found = oracle("best-per-item", None, judged, best_output_per_item(self._metric, every, self._sampling.weights))
+        if not found:
+            raise InputError(
+                "--oracles needs two or more systems, and a metric by which one item's outputs can be "
+                f"ranked, which {judged.name} may not be. Leave it out."
+            )
+        return found
+
+    def details(self, judged: Comparison) -> dict[str, Any]:
+        firsts = {system.name: self._systems[system.name][0] for system in judged.systems if system.score is not None}
+        found = prediction_details(firsts, self._classes, self._positive)
+        if judged.pairs and self._folds is None:
+            a, b = (self._evidence[name][0] for name in (judged.pairs[0].a, judged.pairs[0].b))
+            found |= item_differences(self._metric, judged.pairs[0], a, b, self._evaluation, self._rows)
+        return found
+
+    def within(self, levels: Sequence[Bools]) -> list[Comparison | None]:
+        """Adjusted across all the levels. One with a single item or group has no comparison."""
+        drafts = {}
+        for at, level in enumerate(levels):
+            rows = np.flatnonzero(level[self._rows])
+            sampling = self._sampling.take(rows)
+            if sampling.weights is not None and not np.ptp(sampling.weights if len(rows) else 0):
+                sampling = dataclasses.replace(sampling, weights=None)
+            if len(rows if sampling.groups is None else np.unique(sampling.groups)) > 1:
+                evidence = {
+                    name: runs if isinstance(runs, str) else [run[rows] for run in runs]
+                    for name, runs in self._evidence.items()
+                }
+                drafts[at] = self._draft(evidence, sampling, len(rows), len(levels))
+        judged = dict(zip(drafts, judge(list(drafts.values()), self._judging), strict=True))
+        return [judged.get(at) for at in range(len(levels))]
+
+    def _draft(self, evidence: Evidence, sampling: Sampling, n: int, parts: int) -> Draft:
+        if self._folds is None:
+            return compare_items(self._metric, evidence, sampling, self._judging, parts)
+        if n % self._folds:
+            raise InputError(
+                f"There are {n} scores for each system, which is no multiple of --folds {self._folds}. "
+                "Give a row for each fold of each repeat."
+            )
+        scores = {name: runs[0][:, 0] for name, runs in evidence.items() if not isinstance(runs, str)}
+        folds = Folds(n // self._folds, self._folds, 1 / self._folds)
+        return compare_folds(Measure(self._metric.name, self._metric.higher_is_better), scores, folds, self._judging)
+
+
+def by_level(evaluation: Evaluation, comparisons: Sequence[OutputComparison]) -> tuple[tuple[Part, ...], list[Notice]]:
+    if evaluation.levels is None:
+        return (), []
+    names, codes = list(dict.fromkeys(evaluation.levels)), group_codes(evaluation.levels)
+    if len(names) > max(len(codes) / 2, 2):
+        raise InputError(
+            f"--by has {len(names):,} different values for {len(codes):,} items. Name a column of domains or tasks."
+        )
+    levels = [codes == code for code in range(len(names))]
+    found = zip(*(comparison.within(levels) for comparison in comparisons), strict=True)
+    parts = [
+        Part(
+            name,
+            int(level.sum()),
+            None if evaluation.groups is None else len(np.unique(evaluation.groups[level])),
+            tuple(filter(None, metrics)),
+        )
+        for name, level, metrics in zip(names, levels, found, strict=True)
+    ]
+    small = [f'"{part.name}"' for part in parts if not part.metrics]
+    notice = Notice(
+        "small-level",
+        f"--by has no comparison for {listing(small)}: one item or group shows no uncertainty. "
+        "It still counts in the whole.",
+    )
+    return tuple(sorted((part for part in parts if part.metrics), key=lambda part: part.name)), [notice] * bool(small)

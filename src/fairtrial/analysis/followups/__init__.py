@@ -1,0 +1,1 @@
+"""What can be said beyond the verdicts: curves, sweeps, power, oracles and the wear of a test set."""

@@ -1,0 +1,94 @@
+"""Upper bounds that have seen the answers. They show where the loss comes from, and never enter a verdict."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fairtrial.core.arrays import Floats, Ints
+from fairtrial.core.predictions import Fit, Items
+from fairtrial.core.record import Comparison
+from fairtrial.metrics.metric import Metric, UndefinedScoreError
+
+_SWEEPS = 10
+
+
+def oracle(
+    kind: str, learner: str | None, judged: Comparison, score: float | None, split_scores: Sequence[float] = ()
+) -> list[dict[str, Any]]:
+    """Its gain is over the learner's own score, or over the best system's."""
+    honest = next((system.score for system in judged.systems if learner in (None, system.name)), None)
+    if score is None or honest is None:
+        return []
+    gain = (score - honest) * (1 if judged.higher_is_better else -1)
+    return [
+        {"oracle": kind, "name": learner, "metric": judged.name, "score": score, "gain": gain}
+        | ({"split_scores": list(split_scores)} if split_scores else {})
+    ]
+
+
+def best_variant(metric: Metric, fit: Fit, weights: Floats | None, *, with_own: bool) -> Fit:
+    """The setting that does best on the test rows themselves."""
+    return max([*[fit] * with_own, *fit.variants], key=lambda variant: metric.merit(variant.items, weights))
+
+
+def best_per_item(metric: Metric, systems: Sequence[Items], weights: Floats | None) -> Items | None:
+    """For predictions of classes or numbers, and for per-item scores: on each item, the system nearest the truth."""
+    usable = [items for items in systems if np.isfinite(metric.merit(items, weights))]
+    if len(usable) < 2:
+        return None
+    truth, rows = usable[0].truth, np.arange(len(usable[0].predicted))
+    predicted = np.array([items.predicted for items in usable])
+    if metric.reads != "predictions":
+        beliefs = [items.probabilities for items in usable if items.probabilities is not None]
+        if len(beliefs) < 2:
+            return None
+        stacked = np.array(beliefs)
+        chosen = stacked[stacked[:, rows, truth].argmax(axis=0), rows]
+        return Items(truth, chosen.argmax(axis=1), chosen)
+    if truth is None or metric.is_mean:
+        merits = np.array([metric.statistics(items)[:, 0] for items in usable]) if metric.is_mean else predicted
+        merits = merits if metric.higher_is_better else -merits
+    else:
+        merits = predicted == truth if truth.dtype.kind == "i" else -np.abs(predicted - truth)
+    return Items(truth, predicted[merits.argmax(axis=0), rows])
+
+
+def best_output_per_item(metric: Metric, systems: Sequence[Items], weights: Floats | None) -> float | None:
+    first = systems[0]
+    try:
+        if isinstance(first.predicted, np.ndarray) and not metric.costly:
+            items = best_per_item(metric, systems, weights)
+            return None if items is None else metric.score(items, weights)
+        return (
+            None
+            if metric.from_sums is None or len(systems) < 2
+            else _greedy(metric, np.array([metric.statistics(items) for items in systems]), weights)
+        )
+    except UndefinedScoreError:
+        return None
+
+
+def _greedy(metric: Metric, rows: Floats, weights: Floats | None) -> float:
+    """From the best system, each item takes the output that most helps the corpus score, until none does.
+
+    That is exact for means and error rates, and for BLEU and its kin a close lower bound.
+    """
+    assert metric.from_sums is not None
+    formula, sign, items = metric.from_sums, 1 if metric.higher_is_better else -1, np.arange(rows.shape[1])
+    rows = rows if weights is None else rows * weights[:, None]
+
+    def merits(sums: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            return np.nan_to_num(sign * formula(sums), nan=-np.inf)
+
+    choice: Ints = np.full(len(items), merits(rows.sum(axis=1)).argmax())
+    best = float(merits(rows[choice, items].sum(axis=0)[None])[0])
+    for _ in range(_SWEEPS):
+        current = rows[choice, items]
+        choice = np.argmax([merits(current.sum(axis=0) - current + own) for own in rows], axis=0)
+        found = float(merits(rows[choice, items].sum(axis=0)[None])[0])
+        if found <= best:
+            break
+        best = found
+    return sign * best

@@ -1,0 +1,1 @@
+"""The bootstrap, the jackknife and the permutation test, for any metric."""

@@ -1,0 +1,42 @@
+"""All the checks, and the cheap ones that every run makes."""
+
+import dataclasses
+
+from fairtrial.checks.dependence import parted_groups, possible_groups, telling_order, time_order
+from fairtrial.checks.duplicates import feature_keys, overlap, repeated_rows
+from fairtrial.checks.shift import shift
+from fairtrial.checks.target_leaks import giveaways
+from fairtrial.core.audit_rows import Rows
+from fairtrial.core.record import Notice
+
+
+def _cheap(rows: Rows) -> tuple[list[Notice], list[int]]:
+    if not rows.features:
+        return list(possible_groups(rows)), []
+    keys = feature_keys(rows)
+    found, overlapping = overlap(rows, keys)
+    return [
+        *found,
+        *giveaways(rows),
+        *possible_groups(rows),
+        *time_order(rows),
+        *repeated_rows(rows, keys),
+    ], overlapping
+
+
+def all_findings(rows: Rows) -> tuple[list[Notice], list[int]]:
+    """Leaks first; and the test items that the training data has."""
+    found, overlapping = _cheap(rows)
+    return sorted(
+        [*parted_groups(rows), *found, *telling_order(rows), *shift(rows)], key=lambda notice: not notice.leak
+    ), overlapping
+
+
+def run_warnings(rows: Rows) -> list[Notice]:
+    """Only what could make this run's scores too good."""
+    wanted = (
+        notice
+        for notice in _cheap(rows)[0]
+        if notice.leak or (notice.code == "possible-groups" and rows.layout.test is None)
+    )
+    return [dataclasses.replace(notice, leak=None, examples=()) for notice in wanted]

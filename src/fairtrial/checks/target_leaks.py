@@ -1,0 +1,125 @@
+"""Columns that give away the target. A column that predicts it well, even without fault, is no such thing
+unless it restates it: an easy problem is not a leak."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from fairtrial.checks.dependence import labelled
+from fairtrial.core.arrays import Floats, Values
+from fairtrial.core.audit_rows import Rows
+from fairtrial.core.record import Notice
+
+_FEWEST_ROWS, _MOST_ROWS, _MOST_COLUMNS, _MOST_TERMS = 30, 5000, 500, 6
+
+
+def giveaways(rows: Rows) -> Iterator[Notice]:
+    every = labelled(rows)
+    own = every[np.unique(np.linspace(0, len(every) - 1, _MOST_ROWS).astype(int))] if len(every) else every
+    if rows.target is None or len(own) < _FEWEST_ROWS or not np.ptp(rows.target[own]):
+        return
+    target, inputs = rows.target[own], rows.inputs
+    columns = {
+        name: inputs.frame[name].to_numpy()[own]
+        for name in rows.features
+        if inputs.kinds.get(name) in ("number", "category")
+    }
+    if inputs.matrix is not None and inputs.matrix.shape[1] <= _MOST_COLUMNS:
+        matrix = inputs.matrix[own]
+        columns |= dict(
+            zip(
+                inputs.matrix_names,
+                (matrix if isinstance(matrix, np.ndarray) else matrix.toarray()).astype(float).T,
+                strict=True,
+            )
+        )
+
+    def finding(names: list[str], how: str) -> Notice:
+        flags = " ".join(f'--ignore "{name}"' for name in names)
+        example = f"{rows.place(int(own[0]))}: " + ", ".join(f"{name} = {columns[name][0]}" for name in names)
+        return Notice(
+            "target-leak",
+            f"{how}. If that is not known when a prediction is due, pass {flags}.",
+            True,
+            len(every),
+            (example,),
+        )
+
+    judge = _restates_classes if rows.layout.class_names else _restates_numbers
+    alone = {name: how for name, values in columns.items() if (how := judge(values, target))}
+    for name, how in alone.items():
+        yield finding([name], f'"{name}" gives away the target: {how}')
+    numbers = {
+        name: values
+        for name, values in columns.items()
+        if values.dtype.kind == "f" and name not in alone and not np.isnan(values).any()
+    }
+    if terms := _simple_sum(numbers, target):
+        text = " ".join(f"{'+' if sign > 0 else '-'} {name}" for name, sign in terms.items()).removeprefix("+ ")
+        yield finding(list(terms), f"The target is {text}")
+
+
+def _predicts_by_value(values: Values, target: Floats) -> bool:
+    """Each value goes with one class. Values that occur once prove nothing, and count as misses."""
+    counts = pd.DataFrame({"value": pd.factorize(values)[0], "target": target}).value_counts()
+    best = counts.groupby(level="value").max()
+    misses = len(target) - int(best[best > 1].sum())
+    return bool(misses <= 0.02 * (len(target) - np.bincount(target.astype(int)).max()))
+
+
+def _restates_classes(values: Values, target: Floats) -> str | None:
+    if len(pd.unique(values)) <= 3 * len(np.unique(target)) or values.dtype == object:
+        return "each of its values goes with one class" if _predicts_by_value(values, target) else None
+    if np.isnan(values).any():
+        return "whether it is missing tells the class" if _predicts_by_value(np.isnan(values), target) else None
+    classes = pd.Series(values).groupby(target)
+    if ((values - classes.transform("mean")) ** 2).sum() < 0.01 * ((values - values.mean()) ** 2).sum():
+        return "it is the class with a little noise"
+    ends = classes.agg(["min", "max"]).sort_values("min").to_numpy()
+    gaps, distinct = ends[1:, 0] - ends[:-1, 1], np.unique(values)
+    if (gaps <= 0).any() or classes.size().min() < 10:
+        return None
+    # Classes that stand apart are easy. Classes that meet where values are dense were cut from this column.
+    spacing = np.median(np.diff(distinct))
+    if (ends[:, 0] == ends[:, 1]).any() or (gaps <= 6 * spacing).all():
+        return "the classes are ranges of its values"
+    return None
+
+
+def _restates_numbers(values: Values, target: Floats) -> str | None:
+    known = ~pd.isna(values)
+    if (
+        values.dtype == object
+        or known.sum() < len(values) / 2
+        or not np.ptp(values[known])
+        or not np.ptp(target[known])
+    ):
+        return None
+    table = pd.DataFrame({"value": values[known], "target": target[known]})
+    correlation = max(abs(own.corr().iloc[0, 1]) for own in (table, table.rank()))
+    return f"they correlate {correlation:.4f}" if correlation > 0.998 else None
+
+
+def _simple_sum(numbers: dict[str, Floats], target: Floats) -> dict[str, int]:
+    """A few columns that add up to the target, each with a sign. Found by forward selection."""
+    if len(numbers) < 2:
+        return {}
+    x, names = np.column_stack(list(numbers.values())), list(numbers)
+    rest, left, chosen = x - x.mean(axis=0), target - target.mean(), []
+    scale = np.maximum((rest**2).sum(axis=0), 1e-300)
+    for _ in range(min(2 * _MOST_TERMS, len(names), len(target) // 5)):
+        norms = (rest**2).sum(axis=0)
+        chosen.append(int(np.where(norms > 1e-10 * scale, (left @ rest) ** 2 / np.maximum(norms, 1e-300), -1).argmax()))
+        direction = rest[:, chosen[-1]] / np.sqrt(max(norms[chosen[-1]], 1e-300))
+        left, rest = left - direction * (direction @ left), rest - np.outer(direction, direction @ rest)
+        if left.std() < 1e-3 * target.std():
+            weights = np.linalg.lstsq(x[:, chosen] - x[:, chosen].mean(axis=0), target - target.mean())[0]
+            signs = weights.round().clip(-1, 1)
+            if (
+                2 <= np.count_nonzero(signs) <= _MOST_TERMS
+                and np.abs(target - x[:, chosen] @ signs).mean() < 2e-3 * target.std()
+            ):
+                return {names[at]: int(sign) for at, sign in sorted(zip(chosen, signs, strict=True)) if sign}
+            break
+    return {}

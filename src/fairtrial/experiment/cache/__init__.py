@@ -1,0 +1,1 @@
+"""When a stored fit may stand in for a new one."""

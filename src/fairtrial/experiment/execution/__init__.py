@@ -1,0 +1,1 @@
+"""Getting fits done: here, on all cores, or on a cluster."""

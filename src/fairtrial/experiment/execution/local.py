@@ -1,0 +1,103 @@
+"""Worker processes on this machine. Each is sent the data once, and after that only row positions."""
+
+import dataclasses
+import os
+import sys
+from collections.abc import Collection
+from concurrent import futures
+from typing import Any, Protocol
+
+from fairtrial.core.errors import described
+from fairtrial.core.predictions import Fit
+from fairtrial.core.record import Failure
+from fairtrial.experiment.cache.fit_key import Content
+from fairtrial.experiment.execution.worker_main import NotPortableError, Payload, start, work
+from fairtrial.experiment.fit_one import Job
+from fairtrial.experiment.split_data import Bench
+
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class WorkerDiedError(Exception):
+    """A worker ended without an answer, as when it runs out of memory."""
+
+
+def packed(bench: Bench, *, with_code: bool = False) -> bytes:
+    """`with_code` sends the user's own modules along, for workers on other machines."""
+    import cloudpickle
+
+    # Plain functions are applied in this process, and may hold what cannot travel, such as a connection.
+    fitted = {name: learner for name, learner in bench.learners.items() if learner.rule is None}
+    content = Content()
+    if with_code:
+        content.digest([fitted, bench.objectives])
+    modules = [
+        sys.modules[name]
+        for name in content.modules - {"__main__", *cloudpickle.list_registry_pickle_by_value()}
+        if name in sys.modules
+    ]
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return bytes(cloudpickle.dumps(dataclasses.replace(bench, learners=fitted)))
+    except Exception as error:
+        raise NotPortableError(described(error)) from error
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+class Workers(Protocol):
+    @property
+    def capacity(self) -> int:
+        """How many jobs can be under way at once."""
+
+    def submit(self, job: Job) -> Any: ...
+
+    def finished(self, tickets: Collection[Any], seconds: float | None) -> Collection[Any]:
+        """Wait for at least one of the tickets, or for so long."""
+
+    def outcome(self, ticket: Any) -> Fit | Failure: ...
+
+    def abandon(self, tickets: Collection[Any]) -> None:
+        """Give up all jobs under way."""
+
+    def close(self) -> None: ...
+
+
+class LocalWorkers:
+    def __init__(self, packed_bench: bytes, count: int) -> None:
+        self.capacity = count
+        self._payload = Payload(packed_bench)
+        self._pool: Any = None
+
+    def submit(self, job: Job) -> "futures.Future[Fit | Failure]":
+        from joblib.externals.loky import ProcessPoolExecutor
+
+        if self._pool is None:
+            self._pool = ProcessPoolExecutor(
+                self.capacity, initializer=start, initargs=(self._payload, os.getpid()), env=_ONE_THREAD
+            )
+        try:
+            ticket: futures.Future[Fit | Failure] = self._pool.submit(work, job)
+        except futures.BrokenExecutor as error:
+            ticket = futures.Future()
+            ticket.set_exception(error)
+        return ticket
+
+    def finished(self, tickets: Collection[Any], seconds: float | None) -> Collection[Any]:
+        return futures.wait(tickets, seconds, futures.FIRST_COMPLETED).done
+
+    def outcome(self, ticket: "futures.Future[Fit | Failure]") -> Fit | Failure:
+        try:
+            return ticket.result()
+        except futures.BrokenExecutor as error:
+            raise WorkerDiedError from error
+
+    def abandon(self, tickets: Collection[Any]) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._pool is not None:
+            self._pool.shutdown(wait=True, kill_workers=True)
+            self._pool = None

@@ -1,0 +1,1 @@
+"""Columns in the form that a learner takes."""

@@ -1,0 +1,46 @@
+"""Plain functions that learn nothing. Each is asked about a row once, since a call may cost money."""
+
+import time
+from collections.abc import Sequence
+
+import numpy as np
+
+from fairtrial.core.predictions import Fit
+from fairtrial.core.record import Failure
+from fairtrial.core.seeds import integer_seed
+from fairtrial.experiment.execution.fit_context import TimeIsUp, isolated
+from fairtrial.experiment.features.input_form import raw_columns, take
+from fairtrial.experiment.fit_one import Job, failure_of
+from fairtrial.experiment.learners.resolve import Learner
+from fairtrial.experiment.model_output import Output, as_items
+from fairtrial.experiment.split_data import Bench
+
+
+def apply_rule(bench: Bench, learner: Learner, jobs: Sequence[Job]) -> list[Fit] | Failure:
+    assert learner.rule is not None
+    dataset = bench.dataset
+    rows = np.unique(np.concatenate([job.split.test for job in jobs]))
+    try:
+        with isolated(integer_seed(bench.seed, learner.name), bench.timeout):
+            start = time.perf_counter()
+            asked = take(raw_columns(dataset.inputs, learner.intake), rows)
+            given = learner.rule(asked.copy())
+            # A series that comes back in another order still says which row is which.
+            reordered = (
+                hasattr(given, "loc") and hasattr(asked, "loc") and given.index.sort_values().equals(asked.index)
+            )
+            answer = np.asarray(given.loc[asked.index] if reordered else given)
+            seconds = (time.perf_counter() - start) / len(rows)
+        output = Output(answer)
+        if dataset.classes is not None and answer.shape == (len(rows), len(dataset.classes)):
+            output = Output(dataset.classes[answer.argmax(axis=1)], dataset.classes, answer)
+        items = as_items(output, dataset, rows)
+    except (Exception, SystemExit, TimeIsUp) as error:
+        return failure_of(learner, 0, error)
+    return [
+        Fit(
+            items.take(np.searchsorted(rows, job.split.test)),
+            {"fit-time": 0.0, "predict-time": seconds * len(job.split.test)},
+        )
+        for job in jobs
+    ]

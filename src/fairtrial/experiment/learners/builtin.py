@@ -1,0 +1,211 @@
+"""The built-in learners. Each grid lists its simplest model first, which is the one that wins a tie."""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from fairtrial.core.arrays import Matrix
+
+Settings = dict[str, Any]
+
+_DENSE_COLUMNS = 300
+_DEGREE = {"degree": "terms__degree"}
+
+
+@dataclass(frozen=True)
+class Problem:
+    classify: bool
+    sparse: bool
+    width: int
+
+
+@dataclass(frozen=True)
+class Recipe:
+    estimator: Any
+    grid: dict[str, Sequence[Any]] = field(default_factory=dict)
+    aliases: dict[str, str] = field(default_factory=dict)
+    """Short names of settings, and the parameter that each stands for."""
+    prefix: str = ""
+    """What leads to the model inside a pipeline."""
+    for_rows: Callable[[Settings, int], Settings] | None = None
+    """Turns settings into those for a training part of so many rows."""
+    outer: dict[str, str] = field(default_factory=dict)
+    """Settings that belong to a step around the model, with their full parameter."""
+
+    def parameters(self, settings: Settings, rows: int) -> Settings:
+        sized = self.for_rows(settings, rows) if self.for_rows else settings
+        return {self.parameter(key): value for key, value in sized.items()}
+
+    def parameter(self, key: str) -> str:
+        return self.outer.get(key) or self.prefix + self.aliases.get(key, key)
+
+
+def _per_row_penalty(settings: Settings, rows: int) -> Settings:
+    """The penalty is on the average error, so a tuned lambda carries over to the refit on more rows."""
+    return settings | {"lambda": settings["lambda"] * rows}
+
+
+def _inverse_penalty(settings: Settings, rows: int) -> Settings:
+    return settings | {"lambda": 1 / max(settings["lambda"] * rows, 1e-12)}
+
+
+def _leaf_that_can_split(settings: Settings, rows: int) -> Settings:
+    """scikit-learn's 20 rows a leaf would leave a small table with no split at all."""
+    return {"leaf": max(1, min(20, rows // 10))} | settings
+
+
+def _behind(recipe: Recipe, *steps: tuple[str, Any]) -> Recipe:
+    from sklearn.pipeline import Pipeline
+
+    estimator = Pipeline([*steps, ("model", recipe.estimator)])
+    return dataclasses.replace(recipe, estimator=estimator, prefix="model__" + recipe.prefix)
+
+
+def with_terms(recipe: Recipe, problem: Problem) -> Recipe:
+    from sklearn.preprocessing import PolynomialFeatures, StandardScaler
+
+    scale = StandardScaler(with_mean=not problem.sparse)
+    return _behind(recipe, ("terms", PolynomialFeatures(include_bias=False)), ("scale", scale))
+
+
+def _dense(matrix: Matrix) -> Matrix:
+    return matrix.toarray()
+
+
+def _on_dense(recipe: Recipe, problem: Problem) -> Recipe:
+    """For a model that takes no sparse input: the columns that say most about the training targets."""
+    from sklearn.feature_selection import SelectKBest, f_classif, f_regression
+    from sklearn.preprocessing import FunctionTransformer
+
+    if not problem.sparse:
+        return recipe
+    select = SelectKBest(f_classif if problem.classify else f_regression, k=_DENSE_COLUMNS)
+    return _behind(recipe, ("select", select), ("dense", FunctionTransformer(_dense)))
+
+
+def _on_scaled_target(recipe: Recipe) -> Recipe:
+    from sklearn.compose import TransformedTargetRegressor
+    from sklearn.preprocessing import StandardScaler
+
+    estimator = TransformedTargetRegressor(recipe.estimator, transformer=StandardScaler())
+    return dataclasses.replace(recipe, estimator=estimator, prefix="regressor__")
+
+
+def baseline(problem: Problem) -> Recipe:
+    from sklearn.dummy import DummyClassifier, DummyRegressor
+
+    return Recipe(DummyClassifier() if problem.classify else DummyRegressor())
+
+
+def linear(problem: Problem) -> Recipe:
+    from sklearn.linear_model import LogisticRegression
+
+    if problem.classify:
+        return Recipe(LogisticRegression(max_iter=1000), {"C": (0.001, 0.01, 0.1, 1, 10, 100)}, outer=_DEGREE)
+    return dataclasses.replace(ridge(problem), grid={"lambda": (10, 1, 0.1, 0.01, 1e-4, 1e-6)})
+
+
+def ridge(problem: Problem) -> Recipe:
+    from sklearn.linear_model import Ridge, RidgeClassifier
+
+    grid = (100, 10, 1, 0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-6)
+    estimator = RidgeClassifier() if problem.classify else Ridge()
+    return Recipe(estimator, {"lambda": grid}, {"lambda": "alpha"}, for_rows=_per_row_penalty, outer=_DEGREE)
+
+
+def lasso(problem: Problem) -> Recipe:
+    from sklearn.linear_model import LogisticRegression
+
+    from fairtrial.experiment.learners.path_lasso import PathLasso
+
+    if problem.classify:
+        estimator = LogisticRegression(l1_ratio=1, solver="saga", max_iter=1000, tol=1e-3)
+        grid = {"lambda": (0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4)}
+        return Recipe(estimator, {**grid}, {"lambda": "C"}, for_rows=_inverse_penalty, outer=_DEGREE)
+    return Recipe(
+        PathLasso(max_iter=5000), {"lambda": (100, 10, 1, 0.1, 0.01, 1e-3, 1e-4)}, {"lambda": "alpha"}, outer=_DEGREE
+    )
+
+
+def knn(problem: Problem) -> Recipe:
+    from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+
+    estimator = KNeighborsClassifier() if problem.classify else KNeighborsRegressor()
+    return Recipe(estimator, {"k": (45, 25, 15, 9, 5, 3, 1)}, {"k": "n_neighbors"})
+
+
+_TREE_ALIASES = {"depth": "max_depth", "leaf": "min_samples_leaf"}
+
+
+def tree(problem: Problem) -> Recipe:
+    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+    estimator = DecisionTreeClassifier() if problem.classify else DecisionTreeRegressor()
+    return Recipe(estimator, {"leaf": (100, 30, 10, 3, 1)}, _TREE_ALIASES)
+
+
+def forest(problem: Problem) -> Recipe:
+    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+    from fairtrial.experiment.learners.cut_forest import CutForest
+
+    # A third of the features for regression is Breiman's choice; scikit-learn's, all of them, is plain bagging.
+    estimator = RandomForestClassifier() if problem.classify else RandomForestRegressor(max_features=1 / 3)
+    aliases = _TREE_ALIASES | {"trees": "n_estimators", "features": "max_features"}
+    return Recipe(CutForest(estimator), {"node": (100, 40, 15, 5, 2)}, aliases, "forest__", outer={"node": "node"})
+
+
+def boosting(problem: Problem) -> Recipe:
+    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+
+    model = HistGradientBoostingClassifier if problem.classify else HistGradientBoostingRegressor
+    # Its early stopping would hold out random rows, across groups and time; the inner splits choose instead.
+    estimator = model(early_stopping=False)
+    aliases = _TREE_ALIASES | {"rounds": "max_iter", "rate": "learning_rate", "leaves": "max_leaf_nodes"}
+    return _on_dense(
+        Recipe(estimator, {"rounds": (10, 25, 50, 100, 200)}, aliases, for_rows=_leaf_that_can_split), problem
+    )
+
+
+def svm(problem: Problem) -> Recipe:
+    from sklearn.svm import SVC, SVR
+
+    recipe = Recipe(SVC() if problem.classify else SVR(), {"C": (0.1, 1, 10, 100)})
+    return recipe if problem.classify else _on_scaled_target(recipe)
+
+
+def mlp(problem: Problem) -> Recipe:
+    from sklearn.neural_network import MLPClassifier, MLPRegressor
+
+    model = MLPClassifier if problem.classify else MLPRegressor
+    estimator = model(hidden_layer_sizes=64, learning_rate_init=0.005)
+    recipe = Recipe(
+        estimator,
+        {"alpha": (10, 1, 0.1, 1e-3)},
+        {"hidden": "hidden_layer_sizes", "epochs": "max_iter", "rate": "learning_rate_init"},
+    )
+    return recipe if problem.classify else _on_scaled_target(recipe)
+
+
+def naive_bayes(problem: Problem) -> Recipe:
+    from sklearn.naive_bayes import BernoulliNB, GaussianNB
+
+    estimator, smoothing = (BernoulliNB(), "alpha") if problem.sparse else (GaussianNB(), "var_smoothing")
+    return Recipe(estimator, {"smoothing": (10, 1, 0.1, 0.01, 1e-3, 1e-6)}, {"smoothing": smoothing})
+
+
+RECIPES: dict[str, Callable[[Problem], Recipe]] = {
+    "baseline": baseline,
+    "linear": linear,
+    "ridge": ridge,
+    "lasso": lasso,
+    "knn": knn,
+    "tree": tree,
+    "forest": forest,
+    "boosting": boosting,
+    "svm": svm,
+    "mlp": mlp,
+    "naive-bayes": naive_bayes,
+}
+CLASSIFIERS_ONLY = ("naive-bayes",)

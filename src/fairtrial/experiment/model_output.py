@@ -1,0 +1,85 @@
+"""What a fitted model says about some rows, checked and put in the form that metrics read."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairtrial.core.arrays import Floats, Ints, Values
+from fairtrial.core.dataset import Dataset
+from fairtrial.core.errors import LearnerError, listing
+from fairtrial.core.label_text import label_text
+from fairtrial.core.predictions import Items
+
+
+@dataclass(frozen=True, eq=False)
+class Output:
+    predicted: Any
+    classes: Any = None
+    """The classes that the columns of `probabilities` stand for."""
+    probabilities: Any = None
+    scores: Any = None
+
+
+def output_of(model: Any, rows: Any, *, beliefs: bool, predicted: Any = None) -> Output:
+    predicted = model.predict(rows) if predicted is None else predicted
+    if not beliefs:
+        return Output(predicted)
+    classes = getattr(model, "classes_", None)
+    probabilities = model.predict_proba(rows) if hasattr(model, "predict_proba") else None
+    binary = classes is not None and len(classes) == 2 and hasattr(model, "decision_function")
+    return Output(predicted, classes, probabilities, model.decision_function(rows) if binary else None)
+
+
+def as_items(output: Output, dataset: Dataset, rows: Ints) -> Items:
+    predicted = np.asarray(output.predicted)
+    if predicted.shape not in ((len(rows),), (len(rows), 1)):
+        raise LearnerError(
+            f"it gave predictions of shape {predicted.shape} for {len(rows)} rows. It must give one a row"
+        )
+    truth, names = dataset.truth[rows], dataset.layout.class_names
+    if dataset.task == "regression":
+        return Items(truth, _finite(predicted.ravel(), "prediction"))
+
+    columns = np.arange(len(names)) if output.classes is None else _positions(np.asarray(output.classes), dataset)
+    probabilities = scores = None
+    if output.probabilities is not None:
+        given = _finite(output.probabilities, "probability")
+        if (
+            given.shape != (len(rows), len(columns))
+            or given.min() < -1e-9
+            or np.abs(given.sum(axis=1) - 1).max() > 1e-3
+        ):
+            raise LearnerError(
+                f"its probabilities must have a column for each of {len(columns)} classes, and add up to 1 in each row"
+            )
+        probabilities = np.zeros((len(rows), len(names)))
+        probabilities[:, columns] = given
+    if output.scores is not None and len(names) == 2 and np.ndim(output.scores) == 1:
+        scores = _finite(output.scores, "score") * (1 if columns[1] == 1 else -1)
+    return Items(truth, _positions(predicted.ravel(), dataset), probabilities, scores)
+
+
+def _finite(values: Any, noun: str) -> Floats:
+    numbers = np.asarray(values, dtype=float)
+    if not np.isfinite(numbers).all():
+        raise LearnerError(f"it gave a {noun} that is NaN or infinite")
+    return numbers
+
+
+def _positions(labels: Values, dataset: Dataset) -> Ints:
+    classes, names = dataset.classes, dataset.layout.class_names
+    assert classes is not None
+    if labels.dtype.kind == classes.dtype.kind:
+        found = np.minimum(np.searchsorted(classes, labels), len(classes) - 1)
+        if (classes[found] == labels).all():
+            return found
+    places = {name: at for at, name in enumerate(names)}
+    if names in (("0", "1"), ("False", "True")):
+        places = {"0": 0, "1": 1, "False": 0, "True": 1}
+    codes, distinct = pd.factorize(labels, use_na_sentinel=False)
+    for label in map(label_text, distinct):
+        if label not in places:
+            raise LearnerError(f'it predicted "{label}", which is none of the classes ({listing(names)})')
+    return np.array([places[label_text(label)] for label in distinct], dtype=np.intp).take(np.asarray(codes, np.intp))

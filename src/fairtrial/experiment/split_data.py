@@ -1,0 +1,94 @@
+"""The data of an experiment, served to each learner as the training and test parts of a split."""
+
+import dataclasses
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from fairtrial.core.arrays import Ints
+from fairtrial.core.dataset import Dataset
+from fairtrial.experiment.features.encoding import Encoded, Encoder
+from fairtrial.experiment.features.input_form import Feeder, Intake, raw_columns, take
+from fairtrial.experiment.learners.resolve import Learner
+from fairtrial.experiment.train_test import Trial
+from fairtrial.metrics.metric import Metric
+from fairtrial.splits.outer_inner import apart
+
+_SHARED_BYTES = 128 << 20
+_SHARED_PARTS = 8
+
+
+@dataclass(eq=False)
+class Bench:
+    """What a worker is sent once. It keeps the latest prepared parts, for the next learner on the same split."""
+
+    dataset: Dataset
+    learners: dict[str, Learner]
+    objectives: tuple[Metric, ...]
+    """What tuning optimises: the first that a learner's predictions allow."""
+    seed: int
+    measure_size: bool = False
+    timed: bool = False
+    """Times are among the metrics, so every fit must really be made."""
+    timeout: float | None = None
+    _encoded: dict[tuple[str, ...], tuple[Encoder, Encoded]] = field(default_factory=dict)
+    _prepared: dict[tuple[Intake, bytes, bytes], tuple[Any, Any]] = field(default_factory=dict)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_encoded": {}, "_prepared": {}}
+
+    def on(self, dataset: Dataset) -> "Bench":
+        return dataclasses.replace(self, dataset=dataset, _encoded={}, _prepared={})
+
+    def trial(self, learner: Learner, train: Ints, test: Ints, *, beliefs: bool) -> Trial:
+        intake = learner.intake
+        if intake.form in ("scaled", "encoded"):
+            x, x_test = self._prepare(intake, train, test)
+        else:
+            columns = raw_columns(self.dataset.inputs, intake)
+            x, x_test = take(columns, train), take(columns, test)
+        return Trial(x, self.dataset.target[train], x_test, beliefs and self.dataset.task == "classification")
+
+    def encoded(self, columns: tuple[str, ...]) -> tuple[Encoder, Encoded]:
+        if columns not in self._encoded:
+            encoder = Encoder(self.dataset.inputs, columns)
+            self._encoded[columns] = encoder, encoder.encode(self.dataset.inputs)
+        return self._encoded[columns]
+
+    def _prepare(self, intake: Intake, train: Ints, test: Ints) -> tuple[Any, Any]:
+        key = (intake, train.tobytes(), test.tobytes())
+        if key in self._prepared:
+            return self._prepared[key]
+        encoder, encoded = self.encoded(intake.columns)
+        rows = encoded.take(train)
+        feed = Feeder(intake, encoder, rows)
+        parts = self._prepared[key] = feed(rows), feed(encoded.take(test))
+        while (
+            len(self._prepared) > _SHARED_PARTS
+            or sum(8 * (x.size + y.size) for x, y in self._prepared.values()) > _SHARED_BYTES
+        ):
+            del self._prepared[next(iter(self._prepared))]
+        return parts
+
+
+def extra_rows(dataset: Dataset, learner: str) -> Ints:
+    return dataset.extras.get(learner, np.zeros(0, dtype=np.intp))
+
+
+def allowed_extra(dataset: Dataset, extra: Ints, test: Ints) -> Ints:
+    """Those extra rows that give nothing away about the test rows: no copy, no shared group, no later time."""
+    if not len(extra):
+        return extra
+    extra = apart(extra, test, dataset.layout)
+    return (
+        extra[~np.isin(dataset.fingerprints[extra], dataset.fingerprints[test])]
+        if rows_are_distinctive(dataset)
+        else extra
+    )
+
+
+def rows_are_distinctive(dataset: Dataset) -> bool:
+    """Where most rows have a twin, as with a few yes/no features, an equal row is no copy."""
+    own = dataset.fingerprints[dataset.layout.rows]
+    return len(np.unique(own)) > len(own) / 2

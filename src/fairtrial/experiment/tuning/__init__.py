@@ -1,0 +1,1 @@
+"""Choosing a learner's settings inside one training part."""

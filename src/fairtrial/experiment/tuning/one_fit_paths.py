@@ -1,0 +1,105 @@
+"""Estimators for which one fit gives the exact predictions of a whole range of one setting."""
+
+import copy
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from fairtrial.experiment.model_output import Output, output_of
+from fairtrial.experiment.train_test import Trial, plain_numbers
+from fairtrial.experiment.tuning.knn_path import every_k
+
+Path = Callable[[Any, list[Any], Trial], list[Output] | None]
+"""From an estimator and values of one setting, an output for each; None where it would not be exact."""
+
+
+def is_plain_ridge(estimator: Any) -> bool:
+    exact = estimator.solver in ("auto", "cholesky", "svd")
+    return bool(
+        exact and estimator.fit_intercept and not estimator.positive and not getattr(estimator, "class_weight", None)
+    )
+
+
+def _lasso(estimator: Any, alphas: list[Any], trial: Trial) -> list[Output] | None:
+    return [Output(model.predict(trial.test)) for model in estimator.along(trial.train, trial.target, alphas)]
+
+
+def _ridge(estimator: Any, alphas: list[Any], trial: Trial) -> list[Output] | None:
+    """One eigendecomposition, of whichever Gram matrix is smaller."""
+    x, test = plain_numbers(trial.train), plain_numbers(trial.test)
+    if x is None or test is None or not is_plain_ridge(estimator) or not all(map(np.isscalar, alphas)):
+        return None
+    classes = np.unique(trial.target) if hasattr(estimator, "class_weight") else None
+    if classes is None:
+        y = trial.target[:, None].astype(float)
+    else:
+        y = np.where(trial.target[:, None] == (classes[1:] if len(classes) == 2 else classes), 1.0, -1.0)
+    centre, level = x.mean(axis=0), y.mean(axis=0)
+    x, test, y = x - centre, test - centre, y - level
+    tall = x.shape[0] >= x.shape[1]
+    spectrum, basis = np.linalg.eigh(x.T @ x if tall else x @ x.T)
+    if spectrum[0] + min(alphas) <= 1e-11 * spectrum[-1]:
+        return None
+    left, right = (test @ basis, basis.T @ (x.T @ y)) if tall else (test @ x.T @ basis, basis.T @ y)
+    fitted = [left @ (right / (spectrum + alpha)[:, None]) + level for alpha in alphas]
+    if classes is None:
+        return [Output(values[:, 0]) for values in fitted]
+    if len(classes) == 2:
+        return [Output(classes[(values[:, 0] > 0).astype(int)], classes, None, values[:, 0]) for values in fitted]
+    return [Output(classes[values.argmax(axis=1)]) for values in fitted]
+
+
+def _boosting(estimator: Any, rounds: list[Any], trial: Trial) -> list[Output] | None:
+    """One fit to the most rounds, read off at each stage."""
+    setting = "max_iter" if hasattr(estimator, "max_iter") else "n_estimators"
+    model = estimator.set_params(**{setting: max(rounds)}).fit(trial.train, trial.target)
+
+    def stages(method: str, wanted: bool) -> list[Any]:
+        if not wanted:
+            return [None] * len(rounds)
+        # A fit that stops early gives its last stage to every longer setting.
+        kept, last = {}, None
+        for stage, last in enumerate(getattr(model, method)(trial.test), 1):
+            if stage in rounds:
+                kept[stage] = np.array(last)
+        return [kept.get(count, last) for count in rounds]
+
+    classes = getattr(model, "classes_", None)
+    beliefs = trial.beliefs and classes is not None
+    scores = stages("staged_decision_function", beliefs and len(model.classes_) == 2)
+    columns = zip(stages("staged_predict", True), stages("staged_predict_proba", beliefs), scores, strict=True)
+    return [
+        Output(labels, classes, shares, None if score is None else score.ravel()) for labels, shares, score in columns
+    ]
+
+
+def _forest(estimator: Any, sizes: list[Any], trial: Trial) -> list[Output] | None:
+    """The first trees of a forest are the smaller forest of the same seed."""
+    model = estimator.set_params(n_estimators=max(sizes)).fit(trial.train, trial.target)
+
+    def smaller() -> Iterator[Any]:
+        for size in sizes:
+            part = copy.copy(model)
+            part.estimators_, part.n_estimators = model.estimators_[:size], size
+            yield part
+
+    return [output_of(part, trial.test, beliefs=trial.beliefs) for part in smaller()]
+
+
+def _cut_forest(estimator: Any, nodes: list[Any], trial: Trial) -> list[Output] | None:
+    means = estimator.along(trial.train, trial.target, trial.test, nodes)
+    classes = getattr(estimator, "classes_", None)
+    return [Output(estimator.decide(mean), classes, None if classes is None else mean) for mean in means]
+
+
+PATHS: dict[str, tuple[str, Path | None]] = {
+    "PathLasso": ("alpha", _lasso),
+    "CutForest": ("node", _cut_forest),
+    **dict.fromkeys(("Ridge", "RidgeClassifier"), ("alpha", _ridge)),
+    **dict.fromkeys(("KNeighborsClassifier", "KNeighborsRegressor"), ("n_neighbors", every_k)),
+    **dict.fromkeys(("HistGradientBoostingClassifier", "HistGradientBoostingRegressor"), ("max_iter", _boosting)),
+    **dict.fromkeys(("GradientBoostingClassifier", "GradientBoostingRegressor"), ("n_estimators", _boosting)),
+    **dict.fromkeys(("RandomForestClassifier", "RandomForestRegressor"), ("n_estimators", _forest)),
+    **dict.fromkeys(("ExtraTreesClassifier", "ExtraTreesRegressor"), ("n_estimators", _forest)),
+}

@@ -1,0 +1,94 @@
+"""Outputs and references that are given from Python."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from fairtrial.core.errors import InputError
+from fairtrial.core.label_text import label_text
+from fairtrial.core.span_tags import is_span_tag
+from fairtrial.files.outputs.source import OUTPUT, Source
+from fairtrial.files.values.cells import Cells
+from fairtrial.files.values.classes import encode_classes
+
+
+def source_of_values(name: str, values: Any) -> Source:
+    """A mapping's keys, and the index of a pandas series, are ids."""
+    ids, counted = None, type(getattr(values, "index", None)).__name__ == "RangeIndex"
+    if isinstance(values, Mapping):
+        ids, values = list(map(label_text, values)), list(values.values())
+    elif hasattr(getattr(values, "index", None), "is_unique") and values.index.is_unique:
+        ids = list(map(label_text, values.index))
+    cells = cells_of(name, values)
+    if ids is not None and not counted:
+        cells = Cells(cells.values, lambda at: f"{name}, id {ids[at]}")
+    return Source(
+        name, "trec" if isinstance(cells.values[0], Mapping) else "values", {OUTPUT: cells}, ids, counted_ids=counted
+    )
+
+
+def cells_of(name: str, values: Any) -> Cells:
+    if hasattr(values, "columns") and hasattr(values, "iloc"):
+        # Columns of probabilities that are named by class are put in the classes' order.
+        values = values.iloc[:, np.argsort(encode_classes(map(label_text, values.columns)).codes, kind="stable")]
+    if hasattr(values, "__array__"):
+        values = np.asarray(values)
+        if values.ndim == 2 and values.shape[1] == 1:
+            values = values[:, 0]
+        values = values if values.dtype.kind in "biuf" else values.tolist()
+    elif hasattr(values, "__iter__") and not isinstance(values, str | bytes | set):
+        values = list(values)
+    if not isinstance(values, list | np.ndarray) or not np.iterable(values) or not len(values):
+        raise InputError(f"{name} is {values!r:.60}. Give a list or array with one value for each item.")
+    return Cells(values, lambda at: f"{name}, item {at + 1}")
+
+
+def runs_of(values: Any, reference: Any) -> list[Any]:
+    """A list of paths, or of whole sequences of outputs, is several runs of one system."""
+    if isinstance(values, list | tuple) and values and all(isinstance(value, os.PathLike) for value in values):
+        return list(values)
+    if not isinstance(values, list | tuple | np.ndarray) or _depth(values) < 2:
+        return [values]
+    if reference is None:
+        return [values] if len(values[0]) == 1 else list(values)
+    items = (
+        len(reference[0] if _depth(reference) > 1 and not _tagged(reference) else reference)
+        if _depth(reference)
+        else None
+    )
+    return list(values) if len(values) != items and all(len(run) == items for run in values) else [values]
+
+
+def streams_of(reference: Any, output: Cells) -> list[Any]:
+    """One reference, or a list of whole references: nested as sacreBLEU and a repeated --ref have them."""
+    if _depth(reference) < 2 or (output.nested and isinstance(next(iter(output.values[0]), ""), str)):
+        return [reference]
+    if isinstance(reference, np.ndarray) and reference.shape[1] == 1:
+        return [reference]
+    if len(reference[0]) and isinstance(reference[0][0], int | float | np.number | np.bool_):
+        raise InputError(
+            "reference has several numbers for each item. "
+            "Give one label an item: for one-hot rows, reference.argmax(axis=1)."
+        )
+    if any(len(stream) != len(output) for stream in reference):
+        raise InputError(
+            f"reference holds {len(reference)} lists, the first of {len(reference[0])}, for {len(output)} "
+            "outputs. Each inner "
+            "list must be one whole reference, with an entry for every item: [first_references, second_references]. "
+            "From a list for each item, use list(itertools.zip_longest(*references))."
+        )
+    return list(reference)
+
+
+def _depth(values: Any) -> int:
+    if isinstance(values, np.ndarray) and values.dtype != object:
+        return values.ndim
+    if isinstance(values, list | tuple | np.ndarray):
+        return 1 + (_depth(values[0]) if len(values) else 0)
+    return int(hasattr(values, "__array__") and np.ndim(values) > 0)
+
+
+def _tagged(reference: Any) -> bool:
+    return all(isinstance(tag, str) and is_span_tag(tag) for tag in reference[0])

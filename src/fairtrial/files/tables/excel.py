@@ -1,0 +1,70 @@
+"""Excel and OpenDocument workbooks. One sheet is read; sheets are never stacked."""
+
+import contextlib
+import io
+import re
+import zipfile
+import zlib
+from typing import Any
+
+from fairtrial.core.errors import InputError, choose, listing
+from fairtrial.core.label_text import label_text
+from fairtrial.core.limits import check_limit
+from fairtrial.core.record import Notice
+from fairtrial.files.tables.find_header import table_from_rows
+from fairtrial.files.tables.table import Reading, Table
+
+
+def is_workbook(data: bytes) -> bool:
+    return data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+
+
+def sheet_values(data: bytes, name: str, reading: Reading) -> tuple[str, list[str], list[list[Any]]]:
+    """The name of the sheet that is meant, the names of all, and its rows."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    _check_size(data, name)
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = book.sheet_names
+        wanted = str(1 if reading.sheet is None else reading.sheet)
+        by_position = wanted.isdecimal() and 1 <= int(wanted) <= len(sheets)
+        if by_position and (reading.sheet is None or wanted not in sheets):
+            wanted = sheets[int(wanted) - 1]
+        sheet = choose(wanted, sheets, f"{name} has no sheet")
+        rows = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+    except CalamineError as error:
+        raise InputError(f"{name} is not a workbook that can be read ({error}). Save it as .xlsx or CSV.") from None
+    return sheet, sheets, rows
+
+
+def read_workbook(data: bytes, name: str, reading: Reading) -> Table:
+    sheet, sheets, rows = sheet_values(data, name, reading)
+    notices = []
+    if reading.sheet is None and len(sheets) > 1:
+        message = (
+            f"{name} has {len(sheets)} sheets ({listing(sheets)}). "
+            f'Only the first, "{sheet}", was read; --sheet picks another.'
+        )
+        notices.append(Notice("first-sheet", message))
+    cells = ([cell if isinstance(cell, str) else label_text(cell) for cell in row] for row in rows)
+    return table_from_rows(name, enumerate(cells, 1), reading, notices)
+
+
+def _check_size(data: bytes, name: str) -> None:
+    """A small workbook can unpack to gigabytes, or name one far corner of a sheet that is then held whole."""
+    with (
+        contextlib.suppress(zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, UnicodeError),
+        zipfile.ZipFile(io.BytesIO(data)) as book,
+    ):
+        check_limit("bytes", sum(entry.file_size for entry in book.infolist()), f"{name}, once decompressed,")
+        for sheet in (book.read(path) for path in book.namelist() if path.startswith("xl/worksheets/")):
+            rows = max(map(int, re.findall(rb'c r="[A-Z]{1,3}(\d{1,9})"[^>/]*>', sheet)), default=0)
+            letters = max(
+                set(re.findall(rb'c r="([A-Z]{1,3})\d+"[^>/]*>', sheet)), key=lambda own: (len(own), own), default=b""
+            )
+            check_limit(
+                "bytes",
+                16 * rows * sum((letter - 64) * 26**at for at, letter in enumerate(letters[::-1])),
+                f"A sheet of {name}",
+            )

@@ -1,0 +1,67 @@
+"""LIBSVM and SVMlight lines: a label, then index:value pairs.
+
+Written by hand because scikit-learn's reader does not say on which line a file is broken.
+"""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from fairtrial.core.arrays import Matrix
+from fairtrial.core.errors import InputError
+from fairtrial.files.tables.table import Reading, Table
+from fairtrial.files.text import Text
+
+_START = re.compile(
+    r"(?:\s*+(?:#[^\r\n]*+|[+-]?[\d.]++[ \t]*+(?=[\r\n])))*+\s*+[+-]?[\d.eE+-]++[ "
+    r"\t]++(?:qid|\d++):[\d.eE+-]++(?:[\s#]|$)"
+)
+
+
+def is_libsvm(text: Text) -> bool:
+    return _START.match(text.content) is not None
+
+
+def read_libsvm(text: Text, reading: Reading) -> Table:
+    lines, labels, queries, rows = [], [], [], []
+    for number, line in text.numbered():
+        if not (tokens := line.partition("#")[0].split()):
+            continue
+        pairs = tokens[1:]
+        queries.append(pairs.pop(0)[4:] if pairs and pairs[0].startswith("qid:") else "")
+        try:
+            row = {int(index): float(value) for index, value in (pair.split(":") for pair in pairs)}
+            sound = len(row) == len(pairs) and all(map(math.isfinite, [float(tokens[0]), *row.values()]))
+        except ValueError:
+            sound = False
+        if not sound:
+            raise InputError(
+                f"{text.name}, line {number} should be one numeric label, then index:value pairs "
+                "with each index once. Mend the line."
+            )
+        lines.append(number)
+        labels.append(tokens[0])
+        rows.append(row)
+    columns = {index: at for at, index in enumerate(sorted(set().union(*rows)))}
+    return Table(
+        text.name,
+        pd.DataFrame({"label": labels} | ({"qid": queries} if any(queries) else {}), dtype=object),
+        lines,
+        Reading(decimal="."),
+        matrix=sparse_rows([{columns[index]: value for index, value in row.items()} for row in rows], len(columns)),
+        matrix_names=tuple(map(str, columns)),
+        usual_target="label",
+        notices=text.notices,
+    )
+
+
+def sparse_rows(rows: Sequence[Mapping[int, float]], width: int) -> Matrix:
+    from scipy import sparse
+
+    values = np.array([value for row in rows for value in row.values()], dtype=float)
+    columns = np.array([column for row in rows for column in row], dtype=np.int32)
+    starts = np.cumsum([0, *map(len, rows)], dtype=np.int32)
+    return sparse.csr_matrix((values, columns, starts), shape=(len(rows), width)).sorted_indices()

@@ -1,0 +1,1 @@
+"""Cells as numbers, dates, labels and groups."""

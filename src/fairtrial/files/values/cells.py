@@ -1,0 +1,139 @@
+"""A sequence of values from a file or from Python, to be read as numbers, labels or text."""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fairtrial.core.arrays import Floats, Ints
+from fairtrial.core.errors import InputError
+from fairtrial.core.label_text import label_text
+from fairtrial.files.values.parse_numbers import bare_score, decimal_mark, parse_number
+
+_TRUTH = {"true": 1.0, "false": 0.0}
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    values: Any
+    """A list, or an array."""
+    place: Callable[[int], str]
+    decimal: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, order: Ints) -> "Cells":
+        values = (
+            self.values[order] if isinstance(self.values, np.ndarray) else [self.values[at] for at in order.tolist()]
+        )
+        return Cells(values, lambda at: self.place(int(order[at])), self.decimal)
+
+    @property
+    def nested(self) -> bool:
+        return isinstance(self.values[0], list | tuple | np.ndarray)
+
+    def parsed(self) -> Floats:
+        """Numbers, with NaN for each cell that is none."""
+        return self._parsed.copy()
+
+    @functools.cached_property
+    def _parsed(self) -> Floats:
+        if isinstance(self.values, np.ndarray) and self.values.dtype.kind in "biuf":
+            return self.values.astype(float)
+        if self.decimal != ",":
+            try:
+                return np.array(self.values, dtype=float)
+            except (TypeError, ValueError, OverflowError):
+                pass
+        known = {value: bare_score(value) for value in self.values if isinstance(value, str)}
+        mark = self.decimal or decimal_mark(known.values())
+        numbers = {value: _TRUTH.get(text.casefold(), parse_number(text, mark or ".")) for value, text in known.items()}
+        if mark is None and (
+            doubtful := [value for value, number in numbers.items() if "," in known[value] and number is not None]
+        ):
+            raise InputError(
+                f'{self.place(list(self.values).index(doubtful[0]))}: the comma in "{doubtful[0]}" could mark '
+                "decimals or "
+                'thousands. Pass --decimal "," or --decimal ".".'
+            )
+        return np.array(
+            [numbers[value] if isinstance(value, str) else _number(value) for value in self.values], dtype=float
+        )
+
+    def numeric_share(self) -> float:
+        """Among the first cells that are not blank."""
+        head = [value for value in self.values[:2000] if not blank(value)]
+        if not head:
+            return 0.0
+        return float(
+            np.isfinite(Cells(head, self.place, self.decimal or decimal_mark(map(str, head)) or ".").parsed()).mean()
+        )
+
+    def numbers(self, remedy: str = "") -> Floats:
+        numbers = self.parsed()
+        if not np.isfinite(numbers).all():
+            at = int(np.argwhere(~np.isfinite(numbers))[0][0])
+            found = (
+                "no value" if blank(self.values[at]) else f'"{str(self.values[at])[:60]}", which is no finite number'
+            )
+            raise InputError(f"{self.place(at)} has {found}. Give a number for every item.{remedy}")
+        return numbers
+
+    def texts(self) -> list[str]:
+        values: list[Any] = self.values.tolist() if isinstance(self.values, np.ndarray) else self.values
+        if all(type(value) is str for value in values):
+            return values
+        for at, value in enumerate(values):
+            if isinstance(value, list | tuple | dict | np.ndarray) or (not isinstance(value, str) and blank(value)):
+                raise InputError(
+                    f'{self.place(at)} has {value!r:.60}. Give one text or label for every item; "" is an empty one.'
+                )
+        return [value if isinstance(value, str) else label_text(value) for value in values]
+
+    def labels(self) -> list[str]:
+        if isinstance(self.values, np.ndarray) and self.values.ndim == 1 and self.values.dtype.kind in "biu":
+            distinct, places = np.unique(self.values, return_inverse=True)
+            return list(np.array(list(map(label_text, distinct)), dtype=object)[places])
+        texts = self.texts()
+        spelling = {text: label_text(text) for text in set(texts)}
+        return list(map(spelling.__getitem__, texts))
+
+    def filled(self, what: str) -> list[str]:
+        """Stripped text, of which none may be blank."""
+        for at, value in enumerate(self.values):
+            if blank(value):
+                raise InputError(f"{self.place(at)} has no {what}. Every item needs one.")
+        return [text.strip() for text in self.texts()]
+
+
+def blank(value: object) -> bool:
+    if isinstance(value, str):
+        return not value.strip()
+    return (
+        value is None
+        or (isinstance(value, float | np.floating) and math.isnan(value))
+        or type(value).__name__ in ("NAType", "NaTType")
+    )
+
+
+def _number(value: Any) -> float | None:
+    try:
+        return float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
+def on_lines(values: Any, name: str, lines: Sequence[int] | None = None, decimal: str | None = None) -> Cells:
+    return Cells(values, lambda at: f"{name}, line {at + 1 if lines is None else lines[at]}", decimal)
+
+
+def in_column(table: Any, name: str) -> Cells:
+    series = table.column(name)
+    values = (
+        series.to_numpy() if series.dtype.kind in "biuf" and isinstance(series.dtype, np.dtype) else series.tolist()
+    )
+    return Cells(values, lambda at: f'{table.place(at)}, column "{name}"', table.reading.decimal)

@@ -1,0 +1,227 @@
+"""The kind of a column, and its values as that kind. Each distinct cell is looked at once."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairtrial.core.arrays import Bools, Floats, Values
+from fairtrial.core.dataset import Kind
+from fairtrial.core.errors import InputError, listing
+from fairtrial.core.label_text import label_text
+from fairtrial.core.record import Notice
+from fairtrial.files.tables.table import Table
+from fairtrial.files.values.parse_dates import is_date, parse_dates
+from fairtrial.files.values.parse_numbers import MISSING, MISSING_NUMBER, decimal_mark, is_number, parse_number
+
+_STRAY_SHARE = 0.05
+_IDEOGRAPH_OR_WORD = re.compile(r"[\u3040-\u9fff]|\S+")
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    kind: Kind
+    values: Values
+    """Floats, datetime64, or objects that are text; NaN or NaT where missing."""
+    notices: tuple[Notice, ...] = ()
+
+    @property
+    def missing(self) -> Bools:
+        return np.asarray(pd.isna(self.values))
+
+
+class _Cells:
+    """The distinct cells of a column as stripped text. The last is "", for values that are absent."""
+
+    def __init__(self, series: Any) -> None:
+        try:
+            codes, distinct = pd.factorize(series)
+        except TypeError:
+            codes, distinct = pd.factorize(series.map(str, na_action="ignore"))
+        self.raw = [cell if isinstance(cell, str) else label_text(cell) for cell in distinct.tolist()] + [""]
+        self.texts = [cell.strip() for cell in self.raw]
+        self.codes = np.where(codes < 0, len(distinct), codes)
+        self.counts = np.bincount(self.codes, minlength=len(self.texts))
+
+    def flags(self, test: Any) -> Bools:
+        return np.fromiter(map(test, self.texts), bool, len(self.texts))
+
+    def first_row(self, flags: Bools) -> int:
+        return int(flags[self.codes].argmax())
+
+    def text_at(self, row: int) -> str:
+        return str(self.texts[self.codes[row]])
+
+
+def read_column(table: Table, name: str, kind: Kind | None = None) -> Column:
+    """The column as `kind`, or as the kind that its file declares or its content shows."""
+    series, declared = table.column(name), table.declared.get(name)
+    native = _native_kind(series)
+    kind = kind or ("category" if name in table.categorical else None)
+    if native == "number" and kind in (None, "number"):
+        return Column("number", _finite(series.to_numpy(dtype=float, na_value=np.nan), table, name))
+    if native == "date" and kind in (None, "date"):
+        return Column("date", pd.to_datetime(series, utc=True).dt.tz_localize(None).to_numpy())
+
+    cells = _Cells(series)
+    as_written = "category" in (declared, native)
+    inferred = kind is None
+    kind = kind or declared or native or _inferred(cells)
+    if kind == "number":
+        return Column(kind, _finite(_numbers(cells, table, name)[cells.codes], table, name))
+    if kind == "date":
+        return Column(kind, _dates(cells, table, name)[cells.codes])
+    missing = cells.flags(lambda text: text == "") if as_written else _missing_labels(cells)
+    labels, notices = cells.raw, tuple[Notice, ...]()
+    if kind == "category":
+        labels = list(map(label_text, cells.texts))
+        if not as_written and name not in table.categorical:
+            labels, notices = _one_spelling(labels, cells, f'{table.name}, column "{name}"')
+            notices += _mostly_numbers(cells, table, name) if inferred else ()
+    values = np.array(labels, dtype=object)
+    values[missing] = np.nan
+    return Column(kind, values[cells.codes], notices)
+
+
+def read_labels(table: Table, name: str, what: str, *, exact: bool = False) -> Values:
+    """A label for every row, as groups and ids need. `exact` keeps 1.10 and 1.1 apart."""
+    if exact:
+        cells = _Cells(table.column(name))
+        values = np.array([text or np.nan for text in cells.texts], dtype=object)[cells.codes]
+    else:
+        values = read_column(table, name, "category").values
+    return require(Column("category", values), table, name, what)
+
+
+def require(column: Column, table: Table, name: str, what: str) -> Values:
+    if column.missing.any():
+        raise InputError(
+            f'{table.place(int(column.missing.argmax()))} has no {what} in column "{name}". '
+            "Fill it in or remove the row."
+        )
+    return column.values
+
+
+def count_missing(table: Table, name: str) -> int:
+    """Missing cells, whatever else is wrong with the column."""
+    try:
+        return int(read_column(table, name).missing.sum())
+    except InputError:
+        return int(read_column(table, name, "text").missing.sum())
+
+
+def _native_kind(series: Any) -> Kind | None:
+    if isinstance(series.dtype, pd.CategoricalDtype) or pd.api.types.is_bool_dtype(series):
+        return "category"
+    if pd.api.types.is_numeric_dtype(series) and not pd.api.types.is_complex_dtype(series):
+        return "number"
+    return "date" if pd.api.types.is_datetime64_any_dtype(series) else None
+
+
+def _absent(text: str) -> bool:
+    return text.casefold() in MISSING_NUMBER
+
+
+def _inferred(cells: _Cells) -> Kind:
+    present = ~cells.flags(_absent)
+    rows = cells.counts[present].sum()
+    kinds: tuple[tuple[Kind, Any], ...] = (("number", is_number), ("date", is_date))
+    for kind, test in kinds:
+        others = present & ~cells.flags(test)
+        # A few words among numbers are mistakes, which reading the column as numbers will name.
+        if rows and cells.counts[others].sum() <= max(_STRAY_SHARE * rows, rows >= 5):
+            return kind
+    texts = [text for text, kept in zip(cells.texts, present, strict=True) if kept]
+    if len(texts) <= min(100, rows / 2):
+        return "category"
+    words = [word for text in texts[:2000] for word in _IDEOGRAPH_OR_WORD.findall(text)]
+    per_cell = len(words) / len(texts[:2000])
+    return "text" if per_cell >= 3 or (per_cell >= 1.5 and len(set(words)) < len(words) / 2) else "category"
+
+
+def _numbers(cells: _Cells, table: Table, name: str) -> Floats:
+    mark = table.reading.decimal or decimal_mark(cells.texts)
+    values = np.array([parse_number(text, mark or ".") for text in cells.texts], dtype=float)
+    if mark is None and (doubtful := cells.flags(lambda text: "," in text) & ~np.isnan(values)).any():
+        row = cells.first_row(doubtful)
+        raise InputError(
+            f'{table.place(row)}: the comma in "{cells.text_at(row)}" could mark decimals or thousands. '
+            'Pass --decimal "," or --decimal ".".'
+        )
+    _refuse_strays(cells, np.isnan(values), table, name, "numbers")
+    return values
+
+
+def _dates(cells: _Cells, table: Table, name: str) -> Values:
+    spelled = [text if is_date(text) else "" for text in cells.texts]
+    values: Values = parse_dates(spelled, table.reading.dates, f'{table.name}, column "{name}"').to_numpy()
+    _refuse_strays(cells, np.isnat(values), table, name, "dates")
+    return values
+
+
+def _refuse_strays(cells: _Cells, unread: Bools, table: Table, name: str, noun: str) -> None:
+    if not unread[:-1].any():
+        return
+    strays = unread & ~cells.flags(_absent)
+    if strays.any():
+        row = cells.first_row(strays)
+        raise InputError(
+            f'{table.place(row)}: column "{name}" should hold {noun}, but has "{cells.text_at(row)[:60]}". '
+            f"Correct the cell.{table.stray_remedy.format(name=name)}"
+        )
+
+
+def _finite(values: Floats, table: Table, name: str) -> Floats:
+    if np.isinf(values).any():
+        raise InputError(
+            f'{table.place(int(np.isinf(values).argmax()))}: column "{name}" has an infinite value. '
+            "Replace it with a number."
+        )
+    return values
+
+
+def _missing_labels(cells: _Cells) -> Bools:
+    missing = cells.flags(MISSING.__contains__)
+    others = {text for text, gone in zip(cells.texts, missing, strict=True) if not gone}
+    # Namibia, North America or sodium: among other short codes in capitals, NA is one more.
+    codes = all(re.fullmatch("[A-Z]{2,5}", text) for text in others) and any(len(text) == 2 for text in others)
+    if codes and not others <= {"NO", "YES", "OK", "BAD", "UP", "DOWN", "ON", "OFF"}:
+        missing &= cells.flags("NA".__ne__)
+    return missing
+
+
+def _one_spelling(labels: list[str], cells: _Cells, place: str) -> tuple[list[str], tuple[Notice, ...]]:
+    """Merge labels that differ only in case or spacing, except short ones such as genotypes aa and Aa."""
+
+    def key(label: str) -> str:
+        folded = " ".join(label.split()).casefold()
+        return folded if len(folded) > 2 or folded in ("no", "ok") else label
+
+    keys = list(map(key, labels))
+    if len(set(keys)) == len(set(labels)):
+        return labels, ()
+    rows = Counter[str]()
+    for label, count in zip(labels, cells.counts.tolist(), strict=True):
+        rows[label] += count
+    usual: dict[str, str] = {}
+    for label, _ in rows.most_common():
+        usual.setdefault(key(label), label)
+    changed = [f'"{label}" as "{usual[key(label)]}"' for label in rows if usual[key(label)] != label]
+    message = f"{place}: labels that differ only in case or spacing were read as one: {listing(changed, 4)}."
+    return [usual[folded] for folded in keys], (Notice("merged-labels", message),)
+
+
+def _mostly_numbers(cells: _Cells, table: Table, name: str) -> tuple[Notice, ...]:
+    words = ~cells.flags(_absent) & ~cells.flags(is_number)
+    if not words.any() or cells.counts[words].sum() >= cells.counts[~cells.flags(_absent)].sum() / 2:
+        return ()
+    row = cells.first_row(words)
+    message = (
+        f'{table.place(row)}: column "{name}" is mostly numbers, but has cells such as '
+        f'"{cells.text_at(row)[:60]}", so it was read as categories. '
+        f'If that is meant, pass --categorical "{name}".'
+    )
+    return (Notice("mixed-column", message),)

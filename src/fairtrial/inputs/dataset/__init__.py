@@ -1,0 +1,1 @@
+"""Tables to a dataset, in which each column has its role."""

@@ -1,0 +1,151 @@
+"""Which columns are features, and their values over the rows of one or more tables."""
+
+import dataclasses
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairtrial.core.arrays import Bools, Matrix, Values
+from fairtrial.core.dataset import Inputs, Kind
+from fairtrial.core.errors import InputError, listing
+from fairtrial.core.record import Notice
+from fairtrial.files.tables.table import Table
+from fairtrial.files.values.column_kinds import Column, read_column
+from fairtrial.files.values.id_columns import identifies_rows
+
+
+@dataclass(frozen=True, eq=False)
+class Stack:
+    """Tables with the same columns, one under another, without their rows that have no target."""
+
+    tables: Sequence[Table]
+    kept: Sequence[Bools]
+
+    def column(self, name: str, kind: Kind | None = None) -> Column:
+        """The first table settles the kind."""
+        first = read_column(self.tables[0], name, kind)
+        parts = [first, *(read_column(table, self.own_name(table, name), first.kind) for table in self.tables[1:])]
+        notices = tuple(notice for part in parts for notice in part.notices)
+        return Column(first.kind, self.joined([part.values for part in parts]), notices)
+
+    def joined(self, parts: Sequence[Values]) -> Values:
+        return np.concatenate([part[kept] for part, kept in zip(parts, self.kept, strict=True)])
+
+    def place(self, row: int) -> str:
+        table = int(self.joined([np.full(len(table), at) for at, table in enumerate(self.tables)])[row])
+        return self.tables[table].place(int(self.row_numbers()[row]) - 1)
+
+    def row_numbers(self) -> Values:
+        return self.joined([np.arange(1, len(table) + 1) for table in self.tables])
+
+    def own_name(self, table: Table, name: str) -> str:
+        if name.casefold() not in map(str.casefold, table.names):
+            raise InputError(
+                f'{table.name} has no column "{name}", which {self.tables[0].name} has. Add it, or --ignore it. '
+                f"Its columns are: {listing(table.names)}."
+            )
+        return table.find(name)
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    inputs: Inputs
+    names: tuple[str, ...]
+    dropped: dict[str, str]
+    notices: list[Notice]
+
+
+def read_features(stack: Stack, dropped: dict[str, str], keep: Collection[str], gold: Mapping[str, str]) -> Features:
+    """`dropped` gives the columns that have another role, with the reason."""
+    main, own_rows = stack.tables[0], int(stack.kept[0].sum())
+    columns = {name: stack.column(name) for name in main.cells.columns if name not in dropped}
+    notices = [notice for column in columns.values() for notice in column.notices]
+    dropped = dict(dropped)
+    for predicted, true in gold.items():
+        columns[true], dropped[true] = stack.column(true, columns[predicted].kind), "oracle"
+    for name, column in columns.items():
+        own = Column(column.kind, column.values[:own_rows])
+        if name in keep or name in dropped:
+            continue
+        if identifies_rows(name, own) or (name == "qid" and main.matrix is not None):
+            dropped[name] = "id-column"
+            notices.append(_id_notice(name, own))
+        elif len(pd.unique(column.values)) == 1:
+            dropped[name] = "constant"
+
+    matrix, matrix_names = _matrix(stack, dropped)
+    if isinstance(matrix, np.ndarray):
+        for name, values in zip(matrix_names, matrix[:own_rows].T, strict=True):
+            if name not in keep and identifies_rows(name, Column("number", values)):
+                message = (
+                    f"Column {name} looks like a row number. Arrays are used whole: remove it, or pass ignore={name}."
+                )
+                notices.append(Notice("id-column", message))
+    frame = pd.DataFrame(
+        {name: pd.Series(column.values, dtype=column.values.dtype) for name, column in columns.items()},
+        index=range(sum(int(kept.sum()) for kept in stack.kept)),
+    )
+    kinds = {name: column.kind for name, column in columns.items()}
+    inputs = Inputs(frame, kinds, _as_given(stack, list(columns)), matrix, matrix_names)
+    return Features(inputs, tuple(name for name in inputs.names if name not in dropped), dropped, notices)
+
+
+def with_gold(inputs: Inputs, gold: Mapping[str, str]) -> Inputs:
+    """Each predicted column keeps its name and takes the true values."""
+
+    def swapped(frame: Any) -> Any:
+        places, copy = list(inputs.kinds), frame.copy()
+        for predicted, true in gold.items():
+            copy.isetitem(places.index(predicted), frame.iloc[:, places.index(true)])
+        return copy
+
+    return dataclasses.replace(
+        inputs, frame=swapped(inputs.frame), given=None if inputs.given is None else swapped(inputs.given)
+    )
+
+
+def _id_notice(name: str, column: Column) -> Notice:
+    repeats = len(pd.unique(column.values)) < 0.95 * len(column.values)
+    hint = f' If rows that share a value belong together, pass --group "{name}".' if repeats else ""
+    return Notice("id-column", f'"{name}" only identifies rows, so it was left out (--keep uses it).{hint}')
+
+
+def _as_given(stack: Stack, names: list[str]) -> "pd.DataFrame | None":
+    given = stack.tables[0].given_names
+    if given is None or any(table.given_names is None for table in stack.tables):
+        return None
+    parts = [
+        table.cells.loc[kept, [stack.own_name(table, name) for name in names]].set_axis(names, axis=1)
+        for table, kept in zip(stack.tables, stack.kept, strict=True)
+    ]
+    return pd.concat(parts, ignore_index=True).rename(columns=given)
+
+
+def _matrix(stack: Stack, dropped: Collection[str]) -> tuple[Matrix, tuple[str, ...]]:
+    from scipy import sparse
+
+    main = stack.tables[0]
+    if main.matrix is None:
+        return None, ()
+    names = tuple(name for name in main.matrix_names if name not in dropped)
+    parts = [aligned_matrix(table, names)[kept] for table, kept in zip(stack.tables, stack.kept, strict=True)]
+    if isinstance(main.matrix, np.ndarray):
+        return np.vstack([part.toarray() if sparse.issparse(part) else part for part in parts]), names
+    return sparse.vstack(list(map(sparse.csr_matrix, parts)), format="csr"), names
+
+
+def aligned_matrix(table: Table, names: Sequence[str]) -> Matrix:
+    from scipy import sparse
+
+    matrix, places = table.matrix, {name: at for at, name in enumerate(table.matrix_names)}
+    if table.lines is not None and matrix is not None:
+        # A LIBSVM file does not mention a feature that is 0 in all of its rows.
+        matrix = sparse.hstack([matrix, sparse.csr_matrix((len(table), 1))], format="csr")
+    elif not places.keys() >= set(names):
+        raise InputError(
+            f"{table.name} is no matrix of the {len(names)} columns that were trained on. Give it in the same form."
+        )
+    return matrix[:, [places.get(name, len(places)) for name in names]]

@@ -1,0 +1,226 @@
+"""Tables and the user's choices to a dataset: the target, groups, times and weights get their roles."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from fairtrial.core.arrays import Floats, Ints
+from fairtrial.core.dataset import Dataset, Kind
+from fairtrial.core.errors import InputError, counted, listing
+from fairtrial.core.hashing import digest
+from fairtrial.core.options import ReadingOptions, TableOptions, names, picked
+from fairtrial.core.plan import Layout
+from fairtrial.core.record import Notice
+from fairtrial.files.tables.read import read_table
+from fairtrial.files.tables.table import Reading, Table
+from fairtrial.files.values.classes import encode_classes
+from fairtrial.files.values.column_kinds import Column, count_missing, read_column
+from fairtrial.files.values.groups import captured, group_codes
+from fairtrial.files.values.weights import checked_weights
+from fairtrial.inputs.dataset.features import Stack, read_features
+from fairtrial.inputs.dataset.fingerprints import row_fingerprints
+from fairtrial.inputs.dataset.targets import check_target, infer_task
+
+_ROLES = ("target", "group", "time", "weight")
+
+
+def load_dataset(source: Any, options: TableOptions, extras: Mapping[str, Any] | None = None) -> Dataset:
+    """`extras` maps a learner's name to its further training data."""
+    main, roles = _main_table(source, options)
+    sources = {"dev_data": options.get("dev_data"), "test_data": options.get("test_data")}
+    sources |= {f"extra of {learner}": extra for learner, extra in (extras or {}).items()}
+    tables = {"main": main} | {
+        part: _companion(data, part, main, roles["target"], options)
+        for part, data in sources.items()
+        if data is not None
+    }
+    target = roles["target"]
+    task, notices = infer_task(main, target, options.get("task"))
+    kind: Kind = "category" if task == "classification" else "number"
+    stack = _rows_with_target(list(tables.values()), target, kind, notices)
+    ends = np.cumsum([kept.sum() for kept in stack.kept])
+    rows = dict(zip(tables, np.split(np.arange(ends[-1]), ends[:-1]), strict=True))
+
+    column = stack.column(target, kind)
+    check_target(column.values[rows["main"]], task, f'{main.name}, column "{target}"')
+    classes = encode_classes(column.values) if task == "classification" else None
+    dropped = {name: role for role, name in roles.items()}
+    dropped |= {name: "ignored" for name in map(main.find, names(options.get("ignore"))) if name not in dropped}
+    gold = _gold_columns(main, names(options.get("oracle_input")), dropped)
+    features = read_features(stack, dropped, [main.find(name) for name in names(options.get("keep"))], gold)
+    layout = Layout(
+        rows["main"],
+        classes.codes if classes else None,
+        classes.names if classes else (),
+        group_numbers(stack, roles.get("group"), options.get("group_pattern")),
+        time_ranks(stack, roles.get("time")),
+        rows.get("dev_data"),
+        rows.get("test_data"),
+    )
+    weights = _weights(stack, roles.get("weight"))
+    fingerprints = row_fingerprints(features.inputs, features.names, column.values)
+    facts: dict[str, Any] = {
+        "source": main.name,
+        "rows": len(layout.rows),
+        "columns": len(main.names),
+        "task": task,
+        **roles,
+        "features": list(features.names),
+        "kinds": {name: kind for name, kind in features.inputs.kinds.items() if name in features.names},
+        "dropped": [{"column": name, "reason": why} for name, why in features.dropped.items() if name != target],
+        "missing_cells": sum(count_missing(main, name) for name in main.cells.columns),
+        "duplicate_rows": len(layout.rows) - len(np.unique(fingerprints[layout.rows])),
+        "header": main.reading.header,
+    } | {part.replace("data", "rows"): len(rows[part]) for part in ("dev_data", "test_data") if part in rows}
+    if classes:
+        counts = np.bincount(classes.codes[layout.rows], minlength=len(classes.names))
+        facts["classes"] = dict(zip(classes.names, counts.tolist(), strict=True))
+    else:
+        facts["target_mean"] = float(column.values[layout.rows].mean())
+    facts["digest"] = digest(fingerprints, layout.groups, layout.times, weights, ends)
+    return Dataset(
+        main.name,
+        task,
+        features.inputs,
+        features.names,
+        classes.labels[classes.codes] if classes else column.values,
+        classes.labels if classes else None,
+        layout,
+        weights,
+        stack.row_numbers(),
+        fingerprints,
+        facts["digest"],
+        {learner: rows[f"extra of {learner}"] for learner in extras or {}},
+        gold,
+        facts,
+        (
+            *(notice for table in tables.values() for notice in table.notices),
+            *notices,
+            *column.notices,
+            *features.notices,
+        ),
+    )
+
+
+def _gold_columns(table: Table, texts: Sequence[str], dropped: dict[str, str]) -> dict[str, str]:
+    gold = {}
+    for text in texts:
+        predicted, equals, true = text.partition("=")
+        if not equals:
+            raise InputError(f"--oracle-input {text} needs two columns. Write PREDICTED=GOLD.")
+        predicted, true = table.find(predicted), table.find(true)
+        if dropped.get(true) == "ignored":
+            del dropped[true]
+        if predicted == true or {predicted, true} & {*dropped, *table.matrix_names}:
+            raise InputError(
+                f"--oracle-input {text} needs two different columns of a table that have no other role. Name others."
+            )
+        gold[predicted] = true
+    return gold
+
+
+def _reading(options: TableOptions) -> Reading:
+    mentioned = [options.get(role) for role in _ROLES]
+    expected = (
+        *(name for name in mentioned if isinstance(name, str) and name != "last"),
+        *names(options.get("ignore")),
+    )
+    return Reading(**picked(options, ReadingOptions), expected=expected)
+
+
+def _main_table(source: Any, options: TableOptions) -> tuple[Table, dict[str, str]]:
+    """The table, and the column of each role. Values given in place of a name become a column."""
+    table, roles = read_table(source, _reading(options)), {}
+    given: Mapping[str, Any] = {"target": table.usual_target, **options}
+    for role in _ROLES:
+        value = given.get(role)
+        if isinstance(value, str | int):
+            roles[role] = table.find(value)
+        elif value is not None:
+            own = getattr(value, "name", None)
+            if (
+                isinstance(own, str)
+                and own in table.names
+                and np.array_equal(table.column(own).astype(str), np.asarray(value).astype(str))
+            ):
+                roles[role] = own
+            else:
+                roles[role] = role if role not in table.names else f"<{role}>"
+                table = table.with_column(roles[role], value, "y" if role == "target" else role)
+    if "target" not in roles:
+        raise InputError(
+            f"Say which column of {table.name} to predict: --target COLUMN. It has: {listing(table.names, 30)}."
+        )
+    for role in _ROLES[1:]:
+        if roles.get(role) == roles["target"]:
+            raise InputError(f'"{roles[role]}" is both the target and the --{role}. Name another column for one.')
+    return _declared(table, options), roles
+
+
+def _declared(table: Table, options: TableOptions) -> Table:
+    categorical = frozenset(map(table.find, names(options.get("categorical"))))
+    if held := categorical & set(table.matrix_names):
+        raise InputError(
+            f"--categorical cannot apply to column {min(held)} of a matrix. Give the data as a frame or CSV."
+        )
+    remedy = ' If the column holds categories, pass --categorical "{name}"; --ignore leaves it out.'
+    return dataclasses.replace(table, categorical=categorical, stray_remedy=remedy)
+
+
+def _companion(source: Any, part: str, main: Table, target: str, options: TableOptions) -> Table:
+    """A dev, test or extra table; from Python, also a pair (X, y)."""
+    reading = dataclasses.replace(_reading(options), sheet=None, expected=tuple(main.cells.columns))
+    if isinstance(source, tuple) and len(source) == 2:
+        return read_table(source[0], reading, part).with_column(target, source[1], f"y of {part}")
+    return read_table(source, reading, part)
+
+
+def _rows_with_target(tables: Sequence[Table], target: str, kind: Kind, notices: list[Notice]) -> Stack:
+    every = Stack(tables, [])
+    kept = [~read_column(table, every.own_name(table, target), kind).missing for table in tables]
+    for table, has in zip(tables, kept, strict=True):
+        if not has.any():
+            raise InputError(f'{table.name} has no value at all in column "{target}". Check --target.')
+        if not has.all():
+            message = (
+                f'{counted(int((~has).sum()), "row")} with no "{target}" were left out, and {has.sum():,} remain. '
+                f"The first is {table.place(int(has.argmin()))}."
+            )
+            notices.append(Notice("missing-target", message))
+    return Stack(tables, kept)
+
+
+def _complete(stack: Stack, name: str, role: str, kind: Kind | None) -> Column:
+    column = stack.column(name, kind)
+    if column.missing.any():
+        raise InputError(
+            f'{stack.place(int(column.missing.argmax()))} has no {role} in column "{name}". '
+            "Fill it in or remove the row."
+        )
+    return column
+
+
+def group_numbers(stack: Stack, name: str | None, pattern: str | None) -> Ints | None:
+    if name is None:
+        if pattern is not None:
+            raise InputError("--group-pattern needs the column to look in. Add --group COLUMN.")
+        return None
+    return group_codes(captured(_complete(stack, name, "group", "category").values, pattern, stack.place))
+
+
+def time_ranks(stack: Stack, name: str | None) -> Ints | None:
+    if name is None:
+        return None
+    column = _complete(stack, name, "time", None)
+    if column.kind not in ("number", "date"):
+        raise InputError(
+            f'{stack.place(0)}: "{column.values[0]}" in --time column "{name}" is neither a number nor a date, '
+            "so the rows cannot be put in order. Write dates as 2024-01-31."
+        )
+    return np.unique(column.values, return_inverse=True)[1]
+
+
+def _weights(stack: Stack, name: str | None) -> Floats | None:
+    return None if name is None else checked_weights(_complete(stack, name, "weight", "number").values, stack.place)

@@ -1,0 +1,1 @@
+"""Outputs of finished systems, lined up item by item and put in the form that each metric reads."""

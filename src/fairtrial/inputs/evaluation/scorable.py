@@ -1,0 +1,21 @@
+"""One metric, with every system's outputs in the form that it reads."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from fairtrial.core.arrays import Ints
+from fairtrial.core.predictions import Items
+from fairtrial.core.record import Notice
+from fairtrial.metrics.metric import Metric, MetricOptions
+
+
+@dataclass(frozen=True, eq=False)
+class Scorable:
+    metric: Metric
+    systems: Mapping[str, list[Items]]
+    rows: Ints | None = None
+    """The items that have this metric, where a log's tasks differ in theirs."""
+    facts: dict[str, Any] = field(default_factory=dict)
+    notices: tuple[Notice, ...] = ()
+    options: MetricOptions = field(default_factory=MetricOptions)

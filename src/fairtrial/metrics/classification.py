@@ -1,0 +1,112 @@
+"""Metrics of predicted class labels."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from fairtrial.core.arrays import Floats, Matrix
+from fairtrial.core.errors import InputError, listing
+from fairtrial.core.predictions import Items
+from fairtrial.metrics.metric import CORRELATION, UNIT, Factory, Metric, MetricOptions, mean_of, ratio
+
+
+def accuracy(name: str, options: MetricOptions) -> Metric:
+    return mean_of(name, lambda items: items.truth == items.predicted)
+
+
+def cost(name: str, options: MetricOptions) -> Metric:
+    matrix = options.cost
+    if matrix is None:
+        raise InputError("--metric cost needs the price of each mistake. Pass --cost FILE.")
+    return mean_of(
+        name,
+        lambda items: matrix[items.truth, items.predicted],
+        higher_is_better=False,
+        bounds=(float(matrix.min()), float(matrix.max())),
+    )
+
+
+def positive_class(name: str, options: MetricOptions) -> int:
+    if options.positive is None:
+        raise InputError(
+            f"{name} is about one class, but there are {len(options.classes)} ({listing(options.classes)}). "
+            "Name it with --positive LABEL, or use f1-macro or balanced-accuracy."
+        )
+    return options.positive
+
+
+def from_hits(name: str, kind: str, hits: Callable[[Items], Floats], noun: str) -> Metric:
+    """Precision, recall or F1, from each item's counts of right, predicted and true things."""
+
+    def statistics(items: Items) -> Floats:
+        right, predicted, true = hits(items)
+        columns = {"precision": (right, predicted), "recall": (right, true), "f1": (2 * right, predicted + true)}
+        return np.column_stack(columns[kind]).astype(float)
+
+    why = {"precision": f"it predicts no {noun}", "recall": f"there is no true {noun}"}
+    undefined = why.get(kind, f"there is no true or predicted {noun}")
+    return Metric(name, statistics, ratio, bounds=UNIT, undefined_when=undefined)
+
+
+def one_class(name: str, options: MetricOptions) -> Metric:
+    positive = positive_class(name, options)
+
+    def hits(items: Items) -> Floats:
+        predicted, true = items.predicted == positive, items.truth == positive
+        return np.array([predicted & true, predicted, true], dtype=float)
+
+    return from_hits(name, name, hits, f'"{options.classes[positive]}"')
+
+
+def _balanced_accuracy(right: Floats, predicted: Floats, true: Floats) -> Floats:
+    present = true > 0
+    score: Floats = (right / np.where(present, true, 1)).sum(axis=1) / present.sum(axis=1)
+    return score
+
+
+def _f1_macro(right: Floats, predicted: Floats, true: Floats) -> Floats:
+    return _balanced_accuracy(2 * right, predicted, predicted + true)
+
+
+def _mcc(right: Floats, predicted: Floats, true: Floats) -> Floats:
+    n = true.sum(axis=1)
+    covariance = right.sum(axis=1) * n - (predicted * true).sum(axis=1)
+    spread = (n**2 - (predicted**2).sum(axis=1)) * (n**2 - (true**2).sum(axis=1))
+    # One predicted class carries no information, and the field scores that as 0.
+    return np.where(spread > 1e-12 * n**4, covariance / np.sqrt(np.abs(spread)), np.where(n > 0, 0, np.nan))
+
+
+_OVER_CLASSES = {"balanced-accuracy": _balanced_accuracy, "f1-macro": _f1_macro, "mcc": _mcc}
+
+
+def over_classes(name: str, options: MetricOptions) -> Metric:
+    k, formula = len(options.classes), _OVER_CLASSES[name]
+
+    def statistics(items: Items) -> Matrix:
+        """Three blocks of k columns: right, predicted and true. Sparse, since k may be in the thousands."""
+        from scipy import sparse
+
+        n = len(items.truth)
+        columns = np.column_stack([items.truth, k + items.predicted, 2 * k + items.truth]).ravel()
+        counts = np.column_stack([items.truth == items.predicted, np.ones((n, 2))]).ravel()
+        return sparse.csr_array((counts, columns, 3 * np.arange(n + 1)), shape=(n, 3 * k))
+
+    def from_sums(sums: Floats) -> Floats:
+        # Subtracting weighted rows leaves dust where a class has gone.
+        cleaned = np.where(sums > 1e-12 * sums.max(axis=1, keepdims=True), sums, 0)
+        return formula(*np.split(cleaned, 3, axis=1))
+
+    return Metric(name, statistics, from_sums, bounds=CORRELATION if name == "mcc" else UNIT)
+
+
+METRICS: dict[str, Factory] = {
+    "accuracy": accuracy,
+    "balanced-accuracy": over_classes,
+    "f1": one_class,
+    "f1-macro": over_classes,
+    "f1-micro": accuracy,
+    "precision": one_class,
+    "recall": one_class,
+    "mcc": over_classes,
+    "cost": cost,
+}

@@ -1,0 +1,93 @@
+"""Metrics by name, within the family of outputs that each can score."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from fairtrial.core.errors import InputError, listing, suggestion
+from fairtrial.core.user_code import OBJECT_NAME, import_object
+from fairtrial.metrics import classification, probabilistic, regression, retrieval, spans, summaries
+from fairtrial.metrics.custom import function_name
+from fairtrial.metrics.metric import Factory, Family, Metric, MetricOptions
+from fairtrial.metrics.text import error_rates, translation
+
+FAMILIES: dict[Family, dict[str, Factory]] = {
+    "labels": classification.METRICS | probabilistic.METRICS,
+    "numbers": regression.METRICS,
+    "text": translation.METRICS | error_rates.METRICS,
+    "tags": spans.METRICS,
+    "rankings": retrieval.METRICS,
+    "scores": summaries.METRICS,
+}
+RESOURCES = ("fit-time", "predict-time", "model-size")
+
+_SCORED: dict[Family, str] = {
+    "labels": "class labels",
+    "numbers": "predicted numbers",
+    "text": "text",
+    "tags": "tagged sentences",
+    "rankings": "ranked documents",
+    "scores": "per-item scores",
+}
+
+Wanted = dict[str, Callable[..., Any] | None]
+"""Each metric's name, with the user's function if it is not one of ours."""
+
+
+def wanted_metrics(metrics: Any, folder: Path | None = None) -> Wanted:
+    """From names, `module:function`s, functions, or a mapping of names to functions."""
+    if isinstance(metrics, Mapping):
+        entries = list(metrics.items())
+    else:
+        given = [metrics] if isinstance(metrics, str) or callable(metrics) else metrics or []
+        given = [part for entry in given for part in _parted(entry)]
+        entries = [(entry if isinstance(entry, str) else function_name(entry), entry) for entry in given]
+    wanted: Wanted = {}
+    for name, entry in entries:
+        if isinstance(entry, str):
+            known = families_of(entry) or entry.lower() in RESOURCES
+            name = entry.lower() if known else entry
+            entry = import_object(entry, folder) if not known and OBJECT_NAME.fullmatch(entry) else None
+        elif not callable(entry):
+            raise InputError(f"{entry!r} is not a metric. Give a name, or a function of (truth, predicted).")
+        if name in wanted and entry is not wanted[name]:
+            raise InputError(f'Two metrics are called "{name}". Name them: metrics={{"first": f, "second": g}}.')
+        wanted[name] = entry
+    return wanted
+
+
+def _parted(entry: Any) -> list[Any]:
+    """Our own names may come several to a string, separated by commas. One from a log may hold a comma."""
+    parts = [part.strip() for part in entry.split(",")] if isinstance(entry, str) else []
+    return parts if parts and all(families_of(part) or part in RESOURCES for part in parts) else [entry]
+
+
+def families_of(name: str) -> list[Family]:
+    return [family for family, table in FAMILIES.items() if _stem(name) in map(_stem, table)]
+
+
+def is_loss(name: str) -> bool:
+    """Whether scores that a user brings under this name are known to be better when lower."""
+    plain = name.casefold().replace("_", "-")
+    known = {"mse", "rmse", "mae", "median-ae", "brier", "cost", "ter", "wer", "cer", "perplexity", *RESOURCES}
+    return not plain.startswith("neg-") and (plain in known or re.search(r"\b(error|loss)\b", plain) is not None)
+
+
+def find_metric(name: str, family: Family, options: MetricOptions, others: Iterable[str] = ()) -> Metric:
+    """`others` are further names that the caller takes, for the error to suggest."""
+    for example, factory in FAMILIES[family].items():
+        if _stem(name) == _stem(example) and (name == example or _stem(example) != example):
+            return factory(name, options)
+    fitting = [*FAMILIES[family], *others]
+    elsewhere = [other for other in families_of(name) if other != family]
+    if elsewhere:
+        raise InputError(
+            f"--metric {name} scores {_SCORED[elsewhere[0]]}, but these are {_SCORED[family]}. "
+            f"Choose from: {listing(fitting, 40)}."
+        )
+    raise InputError(f'There is no metric "{name}". {suggestion(name, fitting)}')
+
+
+def _stem(name: str) -> str:
+    return re.split("[:@]", name.lower())[0]

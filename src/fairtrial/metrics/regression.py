@@ -1,0 +1,122 @@
+"""Metrics of predicted numbers."""
+
+import numpy as np
+
+from fairtrial.core.arrays import Floats
+from fairtrial.core.predictions import Items
+from fairtrial.metrics.metric import (
+    CORRELATION,
+    POSITIVE,
+    Factory,
+    Metric,
+    MetricOptions,
+    UndefinedScoreError,
+    Weighted,
+    mean_of,
+    ratio,
+    with_count,
+)
+from fairtrial.metrics.order_statistics import Ties, quantile, rank_shares
+
+_CONSTANT = "its predictions, or the true values, are all the same"
+
+
+def _errors(items: Items) -> Floats:
+    errors: Floats = np.abs(items.predicted - items.truth)
+    return errors
+
+
+def mean_error(name: str, options: MetricOptions) -> Metric:
+    power = 2 if name == "mse" else 1
+    return mean_of(name, lambda items: _errors(items) ** power, higher_is_better=False, bounds=POSITIVE)
+
+
+def rmse(name: str, options: MetricOptions) -> Metric:
+    return Metric(
+        name,
+        lambda items: with_count(_errors(items) ** 2),
+        lambda sums: np.sqrt(np.maximum(ratio(sums), 0)),
+        higher_is_better=False,
+        bounds=POSITIVE,
+    )
+
+
+def median_error(name: str, options: MetricOptions) -> Metric:
+    return Metric(
+        name,
+        lambda items: _errors(items)[:, None],
+        from_rows=lambda rows: quantile(rows[:, 0], 0.5),
+        higher_is_better=False,
+        bounds=POSITIVE,
+        smooth=False,
+    )
+
+
+def _scatter(n: Floats, total: Floats, squares: Floats) -> Floats:
+    """The sum of squared deviations; NaN where the values are all the same."""
+    scatter = squares - total**2 / n
+    return np.where(scatter > 1e-10 * squares, scatter, np.nan)
+
+
+def r2(name: str, options: MetricOptions) -> Metric:
+    def statistics(items: Items) -> Floats:
+        # Centred, or a target such as a timestamp would lose its variance to rounding.
+        y = items.truth - items.truth.mean()
+        return np.column_stack([_errors(items) ** 2, np.ones(len(y)), y, y**2])
+
+    return Metric(
+        name,
+        statistics,
+        lambda sums: 1 - sums[:, 0] / _scatter(*sums[:, 1:].T),
+        bounds=(-np.inf, 1),
+        undefined_when="the true values of the test items are all the same",
+    )
+
+
+def _standardised(values: Floats) -> Floats:
+    if np.ptp(values) <= 1e-12 * np.abs(values).max():
+        raise UndefinedScoreError(_CONSTANT)
+    standard: Floats = (values - values.mean()) / values.std()
+    return standard
+
+
+def _correlation(n: Floats, x: Floats, y: Floats, xx: Floats, yy: Floats, xy: Floats) -> Floats:
+    return (xy - x * y / n) / np.sqrt(_scatter(n, x, xx) * _scatter(n, y, yy))
+
+
+def pearson(name: str, options: MetricOptions) -> Metric:
+    def statistics(items: Items) -> Floats:
+        x, y = _standardised(items.predicted), _standardised(items.truth)
+        return np.column_stack([np.ones(len(x)), x, y, x * x, y * y, x * y])
+
+    return Metric(name, statistics, lambda sums: _correlation(*sums.T), bounds=CORRELATION, undefined_when=_CONSTANT)
+
+
+def spearman(name: str, options: MetricOptions) -> Metric:
+    def from_rows(rows: Floats) -> Weighted:
+        predicted, true = Ties(rows[:, 0]), Ties(rows[:, 1])
+
+        def score(weights: Floats) -> Floats:
+            x, y = predicted.ranks(weights), true.ranks(weights)
+            return _correlation(*((weights * term).sum(axis=1) for term in (1, x, y, x * x, y * y, x * y)))
+
+        return score
+
+    return Metric(
+        name,
+        lambda items: np.column_stack([rank_shares(items.predicted), items.truth]),
+        from_rows=from_rows,
+        bounds=CORRELATION,
+        undefined_when=_CONSTANT,
+    )
+
+
+METRICS: dict[str, Factory] = {
+    "mse": mean_error,
+    "rmse": rmse,
+    "mae": mean_error,
+    "median-ae": median_error,
+    "r2": r2,
+    "pearson": pearson,
+    "spearman": spearman,
+}

@@ -1,0 +1,126 @@
+"""BLEU, chrF and TER, equal to sacreBLEU's with its default settings.
+
+The truth of an item is a tuple of its references, and the truth of all items a tuple of those.
+"""
+
+import functools
+import string
+
+import numpy as np
+
+from fairtrial.core.arrays import Floats
+from fairtrial.core.predictions import Items
+from fairtrial.metrics.metric import POSITIVE, Factory, Metric, MetricOptions, ratio
+from fairtrial.metrics.text.ngrams import ReferenceNgrams, Tokens, Vocabulary, characters, reference_columns, words
+from fairtrial.metrics.text.tokenizers import tokenizer
+
+References = tuple[tuple[str, ...], ...]
+
+_PERCENT = (0.0, 100.0)
+_BLEU_ORDERS, _CHARACTER_ORDERS, _WORD_ORDERS, _BETA = 4, 6, 2, 2
+
+
+def bleu(name: str, options: MetricOptions) -> Metric:
+    """Papineni and others (2002), with mteval's smoothing of an order that has no match."""
+    tokenize, vocabulary = tokenizer(options.tokenize), Vocabulary()
+
+    @functools.cache
+    def prepared(references: References) -> tuple[ReferenceNgrams, Floats]:
+        columns = [words(list(map(tokenize, column)), vocabulary) for column in reference_columns(references)]
+        lengths = np.sort(np.column_stack([column.lengths for column in columns]), axis=1)
+        return ReferenceNgrams(columns, _BLEU_ORDERS), lengths.astype(float)
+
+    def statistics(items: Items) -> Floats:
+        ngrams, lengths = prepared(items.truth)
+        output = words(list(map(tokenize, items.predicted)), vocabulary)
+        nearest = np.abs(lengths - output.lengths[:, None]).argmin(axis=1)
+        closest = lengths[np.arange(len(lengths)), nearest]
+        return np.column_stack([ngrams.matches(output), output.totals(_BLEU_ORDERS), closest])
+
+    return Metric(name, statistics, _bleu, bounds=_PERCENT)
+
+
+def _bleu(sums: Floats) -> Floats:
+    right, total, wanted = sums[:, :_BLEU_ORDERS], sums[:, _BLEU_ORDERS:-1], sums[:, -1]
+    missing = right <= 0
+    smoothed = np.where(missing, 0.5 ** missing.cumsum(axis=1), right) if missing.any() else right
+    brevity = np.minimum(1 - wanted / total[:, 0], 0)
+    score = 100 * np.exp(brevity + np.log((smoothed / total).prod(axis=1)) / _BLEU_ORDERS)
+    return np.where((total[:, -1] > 0) & ~missing[:, 0], score, 0)
+
+
+def chrf(name: str, options: MetricOptions) -> Metric:
+    """Popović (2015); chrf++ (2017) adds word unigrams and bigrams."""
+    vocabulary = Vocabulary()
+    orders = [_CHARACTER_ORDERS, _WORD_ORDERS] if name == "chrf++" else [_CHARACTER_ORDERS]
+
+    def tokens(segments: list[str]) -> list[Tokens]:
+        found = [characters(["".join(segment.split()) for segment in segments])]
+        if name == "chrf++":
+            found.append(words(list(map(_words_and_marks, segments)), vocabulary))
+        return found
+
+    def totals(kinds: list[Tokens]) -> Floats:
+        return np.hstack([kind.totals(order) for kind, order in zip(kinds, orders, strict=True)])
+
+    @functools.cache
+    def prepared(references: References) -> list[tuple[list[ReferenceNgrams], Floats]]:
+        return [
+            ([ReferenceNgrams([kind], order) for kind, order in zip(kinds, orders, strict=True)], totals(kinds))
+            for kinds in map(tokens, reference_columns(references))
+        ]
+
+    def statistics(items: Items) -> Floats:
+        output = tokens(items.predicted)
+        candidates = []
+        for ngrams, wanted in prepared(items.truth):
+            right = np.hstack([known.matches(kind) for known, kind in zip(ngrams, output, strict=True)])
+            candidates.append(np.hstack([right, np.where(wanted > 0, totals(output), 0), wanted]))
+        # Each segment counts against the one reference that suits it best.
+        best = np.argmax([_chrf(rows) for rows in candidates], axis=0)
+        chosen: Floats = np.array(candidates)[best, np.arange(len(best))]
+        return chosen
+
+    return Metric(name, statistics, _chrf, bounds=_PERCENT)
+
+
+def _chrf(sums: Floats) -> Floats:
+    right, given, wanted = np.split(np.ascontiguousarray(sums.T), 3)
+    # An order with nothing to count has no match either, so it adds 0 to both sums.
+    orders = np.maximum(((given > 0) & (wanted > 0)).sum(axis=0), 1)
+    precision, recall = ((right / np.maximum(count, 1e-300)).sum(axis=0) / orders for count in (given, wanted))
+    score: Floats = 100 * ((1 + _BETA**2) * precision * recall) / np.maximum(_BETA**2 * precision + recall, 1e-300)
+    return score
+
+
+def _words_and_marks(segment: str) -> list[str]:
+    """chrF++ parts one mark from each word: the last character, or else the first."""
+    found = []
+    for word in segment.split():
+        cut = -1 if word[-1] in string.punctuation else 1 if word[0] in string.punctuation else 0
+        found += [piece for piece in (word[:cut], word[cut:]) if piece]
+    return found
+
+
+def ter(name: str, options: MetricOptions) -> Metric:
+    """Snover and others (2006). The search for shifts is sacreBLEU's own."""
+    from sacrebleu.metrics import TER
+
+    scorer = TER()
+
+    @functools.cache
+    def edits(output: str, references: tuple[str, ...]) -> tuple[float, float]:
+        score = scorer.sentence_score(output, references)
+        return score.num_edits, score.ref_length
+
+    return Metric(
+        name,
+        lambda items: np.array(list(map(edits, items.predicted, items.truth)), dtype=float),
+        lambda sums: 100 * ratio(sums),
+        higher_is_better=False,
+        bounds=POSITIVE,
+        undefined_when="the references are empty",
+    )
+
+
+METRICS: dict[str, Factory] = {"bleu": bleu, "chrf": chrf, "chrf++": chrf, "ter": ter}

@@ -1,0 +1,162 @@
+"""The splits of an experiment, after checking that its plan can be carried out on these rows."""
+
+import dataclasses
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairtrial.core.errors import InputError, counted, listing
+from fairtrial.core.limits import check_limit
+from fairtrial.core.plan import Layout, Plan, Split
+from fairtrial.core.record import Notice
+from fairtrial.splits.halves import PAIRS, half_splits
+from fairtrial.splits.outer_inner import can_train, outer_splits, unit_count
+from fairtrial.splits.parse_plan import DEFAULT, DEFAULT_IN_TIME, parse_plan
+
+_RARE, _RARE_IN_A_MINORITY = 10, 35
+
+
+@dataclass(frozen=True)
+class Schedule:
+    plan: Plan
+    """As carried out, which may be fewer repeats than were asked for."""
+    splits: list[Split]
+    notices: tuple[Notice, ...]
+
+
+def schedule(text: str | int | None, layout: Layout, seed: int, place: str, *, halves: bool = False) -> Schedule:
+    asked = _plan(text, layout)
+    if halves:
+        return _in_halves(asked, layout, seed, place)
+    check_limit("splits", asked.repeats * asked.folds, f"--plan {asked}")
+    _check_units(asked, layout, place)
+    notices = _check_classes(asked, layout, place)
+    splits = outer_splits(asked, layout, seed)
+    _check_training(splits, layout, place)
+
+    plan = asked
+    if layout.times is not None and asked.kind == "folds":
+        plan = Plan("folds", folds=len(splits))
+    elif asked.kind in ("folds", "subsample"):
+        plan = dataclasses.replace(asked, repeats=len(splits) // asked.folds)
+    if plan != asked:
+        why = (
+            "A plan in time makes one pass and has no repeats"
+            if layout.times is not None
+            else "There are too few rows or groups for that many different splits"
+        )
+        notices.append(Notice("fewer-splits", f"{why}, so --plan {asked} gives {counted(len(splits), 'split')}."))
+    return Schedule(plan, splits, (*notices, *_withheld_rows(splits, layout)))
+
+
+def _in_halves(asked: Plan, layout: Layout, seed: int, place: str) -> Schedule:
+    """The plan gives the number of folds within each half."""
+    if asked.kind != "folds" or layout.times is not None:
+        raise InputError(
+            "--test conservative makes folds within random halves of the rows. "
+            "Use it with a plan of folds, and no --time."
+        )
+    doubled = Plan("folds", folds=2 * asked.folds)
+    place = f"{place} (--test conservative makes {asked.folds} folds of each half)"
+    _check_units(doubled, layout, place)
+    notices = _check_classes(doubled, layout, place)
+    splits = half_splits(layout, asked.folds, seed)
+    if not all(len(split.test) for split in splits):
+        raise InputError(f"{place} has too few groups for that. Use fewer folds, or the default test.")
+    _check_training(splits, layout, place)
+    return Schedule(Plan("halves", PAIRS, asked.folds), splits, tuple(notices))
+
+
+def _plan(text: str | int | None, layout: Layout) -> Plan:
+    if layout.test is not None:
+        if text is not None:
+            raise InputError(f"--plan {text} and --test-data both say what to test on. Leave one out.")
+        return Plan("fixed")
+    if layout.dev is not None:
+        raise InputError("--dev-data is for tuning only. Add --test-data FILE to score on.")
+    if text is None:
+        return DEFAULT if layout.times is None else DEFAULT_IN_TIME
+    return parse_plan(text)
+
+
+def _check_units(plan: Plan, layout: Layout, place: str) -> None:
+    if plan.kind == "fixed":
+        return
+    if layout.times is not None:
+        have, noun, need = len(np.unique(layout.times[layout.rows])), "distinct time", plan.folds + 1
+    else:
+        have, noun, need = (unit_count(layout, layout.rows), "row" if layout.groups is None else "group", plan.folds)
+    if have < 2:
+        raise InputError(f"{place} has only {counted(have, noun)}, so nothing can be held out. It needs more.")
+    if have < need:
+        most = have - (need - plan.folds)
+        raise InputError(
+            f"{place} has {counted(have, noun)}, too few for {plan.folds} folds. "
+            f"Use --plan {most if most > 1 else 'holdout:0.5'} or a plan with fewer folds."
+        )
+
+
+def _check_classes(plan: Plan, layout: Layout, place: str) -> list[Notice]:
+    if layout.classes is None:
+        return []
+    classes = layout.classes[layout.rows]
+    counts = np.bincount(classes, minlength=len(layout.class_names))
+    if plan.kind != "fixed" and layout.times is None:
+        need = plan.folds if plan.kind == "folds" and layout.groups is None else 2
+        for position in np.argsort(counts, kind="stable"):
+            name, count = layout.class_names[position], int(counts[position])
+            if 0 < count < need:
+                fewer = f"use --plan {count}, " if count > 1 else ""
+                raise InputError(
+                    f'{place}: class "{name}" has {counted(count, "row")}, but --plan {plan} needs {need} of '
+                    f"each class. Either {fewer}merge it with another class, or remove its rows. "
+                    "If the target is a quantity, pass --task regression."
+                )
+            if count and unit_count(layout, layout.rows[classes == position]) < 2:
+                raise InputError(
+                    f'{place}: all {count} rows of class "{name}" are in one group, so it can never be both '
+                    "learned and tested. Merge it with another class, remove its rows, or group more finely."
+                )
+    few = (counts < _RARE) | (counts < min(_RARE_IN_A_MINORITY, len(classes) / len(counts) / 3))
+    rare = [f'"{layout.class_names[at]}" ({counts[at]})' for at in np.flatnonzero(few)]
+    message = (
+        f"These classes have few rows, so scores are rough and their intervals may be too narrow: {listing(rare)}."
+    )
+    return [Notice("rare-class", message)] * bool(rare)
+
+
+def _check_training(splits: list[Split], layout: Layout, place: str) -> None:
+    for number, split in enumerate(splits, 1):
+        if not len(split.train):
+            raise InputError(
+                f"{place}: split {number} has no row left to train on, since each one shares a group with "
+                "the test rows or is not earlier than they are. Check --group and --time."
+            )
+        if layout.classes is not None and not can_train(layout, split.train):
+            only = layout.class_names[layout.classes[split.train[0]]]
+            raise InputError(
+                f'{place}: the training rows of split {number} are all of class "{only}". '
+                "Use a plan that trains on more of the rows, such as --plan holdout:0.2."
+            )
+
+
+def _withheld_rows(splits: list[Split], layout: Layout) -> list[Notice]:
+    """Say where keeping groups or times apart took rows out of training."""
+    if layout.test is not None:
+        offered = len(layout.rows) + (0 if layout.dev is None else len(layout.dev))
+        lost = offered - len(splits[0].train)
+    elif layout.times is not None and layout.groups is not None:
+        when = layout.times
+        lost = max(int((when[layout.rows] < when[split.test].min()).sum()) - len(split.train) for split in splits)
+    else:
+        lost = 0
+    if not lost:
+        return []
+    causes = {
+        "group-overlap": ("share a group with test rows", layout.groups),
+        "time-order": ("are not earlier than the test rows", layout.times),
+    }
+    found = {code: cause for code, (cause, column) in causes.items() if column is not None}
+    most = "Up to " if len(splits) > 1 else ""
+    message = f"{most}{counted(lost, 'training row')} {' or '.join(found.values())}, and were not trained on."
+    return [Notice(next(iter(found)), message)]

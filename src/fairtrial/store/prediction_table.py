@@ -1,0 +1,45 @@
+"""Every held-out prediction of a run, as one long table."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fairtrial.core.dataset import Dataset
+from fairtrial.core.plan import Split
+from fairtrial.core.predictions import Fit
+
+
+def prediction_table(dataset: Dataset, splits: Sequence[Split], fits: Mapping[str, Sequence[Fit]]) -> Any:
+    rows = np.concatenate([split.test for split in splits])
+    places = np.repeat(
+        [(number, split.repeat, split.fold) for number, split in enumerate(splits)],
+        [len(split.test) for split in splits],
+        axis=0,
+    )
+    shared = dict(zip(("split", "repeat", "fold"), places.T + 1, strict=True))
+    shared |= {"row": dataset.row_numbers[rows], "truth": dataset.target[rows]}
+
+    def table(name: str, own: Sequence[Fit]) -> Any:
+        predicted = np.concatenate([fit.items.predicted for fit in own])
+        columns = {
+            "learner": name,
+            **shared,
+            "prediction": predicted if dataset.classes is None else dataset.classes[predicted],
+        }
+        if len(beliefs := [fit.items.probabilities for fit in own if fit.items.probabilities is not None]) == len(own):
+            columns |= {
+                f"probability:{label}": column
+                for label, column in zip(dataset.layout.class_names, np.vstack(beliefs).T, strict=True)
+            }
+        if len(scores := [fit.items.scores for fit in own if fit.items.scores is not None]) == len(own):
+            columns[f"score:{dataset.layout.class_names[1]}"] = np.concatenate(scores)
+        return pd.DataFrame(columns)
+
+    return pd.concat([table(name, own) for name, own in fits.items()], ignore_index=True)
+
+
+def stacked(column: str, tables: Mapping[Any, Any]) -> Any:
+    """One table under another, with a first column that says which."""
+    return pd.concat(tables, names=[column]).reset_index(level=0).reset_index(drop=True)

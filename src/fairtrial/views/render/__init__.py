@@ -1,0 +1,1 @@
+"""A result as terminal text, HTML, Markdown, LaTeX or CSV."""

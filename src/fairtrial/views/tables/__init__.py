@@ -1,0 +1,1 @@
+"""The tables of a result, before and after they are laid out."""

@@ -1,0 +1,73 @@
+"""The comparison within each level of `--by`, or on each of several data sets."""
+
+from collections.abc import Sequence
+
+from fairtrial.core.record import Comparison, Part, Record
+from fairtrial.views.render.text_layout import fits, paragraph, table
+from fairtrial.views.words.number_format import decimals, number, p_value, pair_decimals, span
+
+
+def part_tables(record: Record) -> list[str]:
+    """On the primary metric; the JSON has the others."""
+    primary = record.metrics[0]
+    found = [
+        (part, metric)
+        for part in record.by or record.datasets
+        for metric in part.metrics
+        if metric.name == primary.name
+    ]
+    if not found:
+        return []
+    if record.by and len(primary.pairs) == 1:
+        return _one_pair(found, record)
+    names = [system.name for system in primary.systems]
+    rows = [
+        ["", "n", *names],
+        *([part.name, f"{part.n:,}", *(_cell(metric, name) for name in names)] for part, metric in found),
+    ]
+    title = (
+        f"{primary.name} on each data set:"
+        if record.datasets
+        else f"{primary.name} in each part, adjusted across the parts:"
+    )
+    if fits(rows):
+        return [paragraph(title), table(rows)]
+    columns = list(zip(*rows, strict=True))
+    lines, start = [paragraph(title)], 1
+    while start <= len(found):
+        ends = range(start + 1, len(found) + 2)
+        end = max((end for end in ends if fits([[row[0], *row[start:end]] for row in columns])), default=start + 1)
+        lines.append(table([[row[0], *row[start:end]] for row in columns]))
+        start = end
+    return lines
+
+
+def _cell(metric: Comparison, name: str) -> str:
+    score = next((system.score for system in metric.systems if system.name == name), None)
+    return number(score, decimals(metric)) + " *" * (name in metric.best and len(metric.systems) > 1)
+
+
+def _one_pair(found: Sequence[tuple[Part, Comparison]], record: Record) -> list[str]:
+    a, b = record.metrics[0].pairs[0].a, record.metrics[0].pairs[0].b
+    rows = [["", "n", "diff", "interval", "p", "verdict"]]
+    for part, metric in found:
+        for pair in metric.pairs:
+            places, sign = pair_decimals(pair, metric), 1 if pair.a == a else -1
+            low, high = sorted(sign * end for end in (pair.low, pair.high) if end is not None) or (None, None)
+            verdict = (
+                pair.verdict if sign > 0 else {"better": "worse", "worse": "better"}.get(pair.verdict, pair.verdict)
+            )
+            rows.append(
+                [
+                    part.name,
+                    f"{part.n:,}",
+                    number(sign * pair.diff + 0.0, places, "+"),
+                    span(low, high, places, "+"),
+                    p_value(pair.p_adjusted, record.alpha),
+                    verdict,
+                ]
+            )
+    return [
+        paragraph(f"{a} against {b} on {record.metrics[0].name} in each part, adjusted across the parts:"),
+        table(rows),
+    ]

@@ -1,0 +1,124 @@
+"""The tables of a report, before they are given any markup."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from fairtrial.core.record import Comparison, Record
+from fairtrial.views.words.followup_text import Rows, oracle_rows
+from fairtrial.views.words.number_format import (
+    decimals,
+    level,
+    number,
+    p_value,
+    pair_decimals,
+    score_with_interval,
+    span,
+)
+from fairtrial.views.words.outline import ORACLE_TITLE, compares_systems, own_table
+
+_MOST_PAIRS = 30
+
+
+@dataclass(frozen=True)
+class Sheet:
+    key: str
+    title: str
+    rows: Rows
+    """The first is the header."""
+    note: str = ""
+    bold: frozenset[tuple[int, int]] = field(default_factory=frozenset)
+
+
+def sheets(record: Record) -> Iterator[Sheet]:
+    if compares_systems(record):
+        yield score_sheet(record)
+        yield from _pair_sheets(record)
+        yield from _part_sheets(record)
+    elif (own := own_table(record))[0]:
+        bold = frozenset(
+            (row, column)
+            for row, cells in enumerate(own[0])
+            for column, cell in enumerate(cells)
+            if column and cell.endswith(" *")
+        )
+        rows = [[cell.removesuffix(" *") if column else cell for column, cell in enumerate(cells)] for cells in own[0]]
+        yield Sheet(record.kind, "Results", rows, own[1].replace("* N", "Bold: n"), bold)
+    if record.oracles:
+        yield Sheet("oracles", "Oracles", oracle_rows(record), ORACLE_TITLE.removeprefix("Oracles. ").replace(":", "."))
+
+
+def score_sheet(record: Record) -> Sheet:
+    first = record.metrics[0]
+    names, ranked = [system.name for system in first.systems], first.systems[0].rank is not None
+    columns = [["System", *names], *[["Mean rank", *(number(system.rank, 2) for system in first.systems)]] * ranked]
+    bold = set()
+    for metric in record.metrics:
+        cells = {system.name: score_with_interval(system, decimals(metric)) for system in metric.systems}
+        bold |= {(row, len(columns)) for row, name in enumerate(names, 1) if name in metric.best and len(names) > 1}
+        columns.append(
+            [
+                metric.name + " (lower is better)" * (not metric.higher_is_better),
+                *(cells.get(name, "n/a") for name in names),
+            ]
+        )
+    note = f"In brackets: {level(record.alpha)} intervals." + " Bold: no other system is shown to be better." * bool(
+        bold
+    )
+    return Sheet("scores", "Scores", list(map(list, zip(*columns, strict=True))), note, frozenset(bold))
+
+
+def shown_pairs(metric: Comparison) -> list[int]:
+    """All pairs if they are few, and else those of the leader."""
+    leader = metric.systems[0].name
+    few = len(metric.pairs) <= _MOST_PAIRS or len({pair.b for pair in metric.pairs}) == 1
+    return [at for at, pair in enumerate(metric.pairs) if few or pair.a == leader]
+
+
+def _pair_sheets(record: Record) -> Iterator[Sheet]:
+    for position, metric in enumerate(record.metrics):
+        rows = [["Pair", "Difference", f"{level(record.alpha)} interval", "Adjusted p", "Verdict"]]
+        for pair in (metric.pairs[at] for at in shown_pairs(metric)):
+            places = pair_decimals(pair, metric)
+            rows.append(
+                [
+                    f"{pair.a} vs {pair.b}",
+                    number(pair.diff, places, "+"),
+                    span(pair.low, pair.high, places, "+"),
+                    p_value(pair.p_adjusted, record.alpha),
+                    pair.verdict,
+                ]
+            )
+        if metric.pairs:
+            left_out = f" These are {len(rows) - 1} of the {len(metric.pairs)} pairs; the JSON and CSV have all." * (
+                len(rows) <= len(metric.pairs)
+            )
+            yield Sheet(
+                f"pairs-{position}",
+                f"Pairs on {metric.name}",
+                rows,
+                f"The verdict is about the first of the pair.{left_out}",
+            )
+
+
+def _part_sheets(record: Record) -> Iterator[Sheet]:
+    primary = record.metrics[0]
+    parts: Sequence[tuple[str, Comparison]] = [
+        (part.name, metric)
+        for part in record.by or record.datasets
+        for metric in part.metrics
+        if metric.name == primary.name
+    ]
+    names = [system.name for system in primary.systems]
+    rows, bold = [["", *names]], set()
+    for row, (part, metric) in enumerate(parts, 1):
+        scores = {system.name: system.score for system in metric.systems}
+        rows.append([part, *(number(scores.get(name), decimals(metric)) for name in names)])
+        bold |= {(row, column) for column, name in enumerate(names, 1) if name in metric.best and len(names) > 1}
+    if parts:
+        yield Sheet(
+            "parts",
+            f"{primary.name} in each part",
+            rows,
+            "Bold: no other system is shown to be better there.",
+            frozenset(bold),
+        )

@@ -1,0 +1,158 @@
+"""What was done, in words: the data, the plan, the tuning and the test."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from fairtrial.core.errors import counted, listing
+from fairtrial.core.record import Comparison, Record
+from fairtrial.views.words.number_format import p_statement
+
+TEST_NAMES = {
+    "corrected-t": "corrected t-test",
+    "conservative": "t-test with its variance from disjoint halves",
+    "t": "t-test",
+    "5x2": "5x2 F-test",
+    "permutation": "permutation test",
+    "mcnemar": "exact McNemar test",
+    "delong": "DeLong test",
+    "wilcoxon": "Wilcoxon signed-rank test",
+    "sign": "sign test",
+    "nemenyi": "Nemenyi test",
+    "none": "no test",
+}
+INTERVAL_NAMES = {"wilson": "Wilson and Tango", "delong": "DeLong", "corrected-t": "corrected t"}
+ADJUSTMENT_NAMES = {
+    "holm": "Holm",
+    "bonferroni": "Bonferroni",
+    "bh": "Benjamini-Hochberg",
+    "by": "Benjamini-Yekutieli",
+    "romano-wolf": "Romano-Wolf",
+}
+
+
+def scope(record: Record) -> str:
+    if record.about == "general":
+        return "This speaks of the methods in general, on data sets like these."
+    if record.about == "method":
+        return "This speaks of the methods, trained and tested on data like this."
+    if "runs" in record.data:
+        return "This speaks of these systems on items like these, allowing for their variation between runs."
+    if record.kind == "run":
+        return "With one split, this speaks of these fitted models on test rows like these, not of the methods."
+    return "This speaks of these models on items like these, not of the methods that made them."
+
+
+def table_words(data: Mapping[str, Any], groups: int | None) -> str:
+    task = data["task"]
+    if "classes" in data:
+        positive = f', positive "{data["positive"]}"' if "positive" in data else ""
+        task += f" ({counted(len(data['classes']), 'class')}{positive})"
+    grouped = f' in {counted(groups, "group")} by "{data["group"]}"' if groups else ""
+    text = (
+        f"{data['source']}: {counted(data['rows'], 'row')}{grouped}, {counted(len(data['features']), 'feature')}; "
+        f'{task} of "{data["target"]}".'
+    )
+    if data.get("header") is False:
+        text += " It has no header, so columns are named by position."
+    if constant := [f'"{entry["column"]}"' for entry in data["dropped"] if entry["reason"] == "constant"]:
+        text += f" Left out as constant: {listing(constant, 5)}."
+    return text + (f' Scores are weighted by "{data["weight"]}".' if "weight" in data else "")
+
+
+def outputs_words(record: Record) -> str:
+    data = record.data
+    if "folds" in data:
+        return (
+            f"{record.n} scores for each system, from splits that test on "
+            f"{data.get('test_share', 1 / data['folds']):.0%} of the rows."
+        )
+    text = counted(record.n, {"conll": "sentence", "trec": "topic"}.get(data["format"], "item"))
+    text += f" in {counted(record.groups, 'group')}" if record.groups else ""
+    text += " in independent samples" if data.get("unpaired") else ""
+    parts = [text + (f", read as {data['format']}" if data["format"] != "values" else "")]
+    parts += [f"{data['tasks']} tasks, averaged by {data.get('average', 'item')}"] if "tasks" in data else []
+    parts += [counted(data["references"], "reference")] * (data["references"] > 1)
+    parts += [f"{key} {data[key]}" for key in ("tokenize", "normalize") if data.get(key, "none") != "none"]
+    parts += [f'positive class "{data["positive"]}"'] if "positive" in data else []
+    parts += [f"{count} runs of {name}" for name, count in data.get("runs", {}).items()]
+    return "; ".join(parts + ["weighted"] * ("weighted" in data)) + "."
+
+
+def omnibus_words(record: Record) -> str:
+    omnibus = record.metrics[0].omnibus
+    assert omnibus is not None
+    f = "infinite" if omnibus.f is None or math.isinf(omnibus.f) else f"{omnibus.f:.2f}"
+    return (
+        f"Friedman chi2 = {omnibus.chi2:.2f}, Iman-Davenport F = {f}, {p_statement(omnibus.p, record.alpha)}; "
+        f"Nemenyi's critical difference is {omnibus.critical_difference:.2f} ranks."
+    )
+
+
+def plan_words(plan: Mapping[str, Any], data: Mapping[str, Any]) -> str:
+    kind, splits = plan["kind"], plan["splits"]
+    if kind == "fixed":
+        dev = f", tuned on {counted(data['dev_rows'], 'dev row')} and refitted with them" if "dev_rows" in data else ""
+        return f"scored once on {counted(data['test_rows'], 'test row')}{dev}"
+    if "time" in data and splits == 1:
+        return (
+            f'the last {plan["test_share"]:.0%} in order of "{data["time"]}", tested in blocks and trained on '
+            "the past only"
+        )
+    if "time" in data:
+        return f'{counted(splits, "test block")} in order of "{data["time"]}", trained on the past only'
+    if kind == "halves":
+        return (
+            f"{plan['folds']}-fold cross-validation within each of {plan['repeats']} pairs of disjoint halves, so "
+            "the scores are for half of the rows"
+        )
+    if kind == "loo":
+        return f"leave-one-{'group-' if 'group' in data else ''}out, scores pooled"
+    stratified = "stratified " if data["task"] == "classification" else ""
+    if kind == "folds":
+        repeats = f"{plan['repeats']} repeats of " if plan["repeats"] > 1 else ""
+        return f"{repeats}{stratified}{plan['folds']}-fold cross-validation"
+    return f"{splits} {stratified}random {'split' if splits == 1 else 'splits'}, testing on {plan['test_share']:.0%}"
+
+
+def _test_name(test: str) -> str:
+    kind, _, strength = test.partition(":")
+    return TEST_NAMES[kind] + f" (correction x{strength})" * bool(strength)
+
+
+def test_words(record: Record) -> str:
+    tests = dict.fromkeys(_test_name(metric.test) for metric in record.metrics if metric.pairs)
+    if not tests:
+        return ""
+    primary = record.metrics[0]
+    text = " and ".join(tests) + (
+        f" with {primary.resamples:,} resamples" if primary.resamples and primary.test == "permutation" else ""
+    )
+    pairs = sum(pair.p is not None for pair in primary.pairs)
+    if pairs > 1 and primary.test != "nemenyi":
+        adjusted = (
+            f"{ADJUSTMENT_NAMES[record.adjust]}-adjusted" if record.adjust in ADJUSTMENT_NAMES else "not adjusted"
+        )
+        text += f"; p-values {adjusted} for {pairs} pairs"
+    return text
+
+
+def choices(metric: Comparison) -> Iterator[str]:
+    for system in metric.systems:
+        counts = Counter(map(settings_words, system.chosen))
+        if len(system.chosen) == 1:
+            yield f"{system.name} chose {next(iter(counts))}."
+        elif counts:
+            yield (
+                f"{system.name} chose "
+                f"{listing((f'{settings} ({count}x)' for settings, count in counts.most_common()), 4)}."
+            )
+
+
+def settings_words(settings: Mapping[str, object]) -> str:
+    return " ".join(f"{key}={setting_words(value)}" for key, value in settings.items())
+
+
+def setting_words(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
