@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import fairtrial
-from fairtrial.core import options
+from fairtrial.core import raw_options as options
 from fairtrial.files.truth_file import read_truth
 from fairtrial.store.fits import FitStore
 

@@ -192,7 +192,7 @@ def test_two_settings_and_a_log_range(tmp_path):
     ],
 )
 def test_bad_sizes_and_ranges_are_refused_before_any_fit(refused, write, visits, monkeypatch, flags, message):
-    monkeypatch.setattr(job_queue.Tally, "__init__", lambda *_: pytest.fail("fitting began"))
+    monkeypatch.setattr(job_queue.JobQueue, "__init__", lambda *_: pytest.fail("fitting began"))
     assert message in refused(*flags.split(), write("t.csv", visits), "--target", "relapse")
 
 

@@ -154,7 +154,7 @@ def test_a_mistake_in_an_experiment_file_is_named(refused, table, write, old, ne
     ],
 )
 def test_bad_input_is_refused_before_any_fit(refused, table, monkeypatch, flags, message):
-    monkeypatch.setattr(job_queue.Tally, "__init__", lambda *_: pytest.fail("fitting began"))
+    monkeypatch.setattr(job_queue.JobQueue, "__init__", lambda *_: pytest.fail("fitting began"))
     assert message in refused("run", table, *flags.split())
 
 

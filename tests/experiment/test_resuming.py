@@ -16,11 +16,12 @@ import pytest
 from sklearn.linear_model import Lasso, Ridge
 
 import fairtrial
+from fairtrial.core.options import Execution
 from fairtrial.core.predictions import Fit
 from fairtrial.experiment.cache import code_origin
 from fairtrial.experiment.cache.fit_key import Content
 from fairtrial.experiment.execution import scheduling
-from fairtrial.experiment.execution.job_queue import Effort, Tally
+from fairtrial.experiment.execution.job_queue import JobQueue
 from fairtrial.experiment.fit_one import Job
 from fairtrial.experiment.learners.path_lasso import PathLasso
 from tests.reading import scores
@@ -247,7 +248,7 @@ def test_a_timeout_fails_only_the_slow_learner(trial):
 
 def test_the_last_jobs_go_longest_first():
     jobs = [Job(name, number, None) for number in range(3) for name in ("quick", "slow", "unknown")]
-    tally = Tally(jobs, Effort(), {}, None)
+    tally = JobQueue(jobs, Execution(), {}, None)
     for seconds in (0.1, 5):
         tally.record(tally.next_job(), Fit(None, {"fit-time": seconds}))
     tally.longest_first()

@@ -8,8 +8,8 @@ from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
 
 from fairtrial import FairtrialError
+from fairtrial.core.options import Reading
 from fairtrial.files.tables.read import read_table
-from fairtrial.files.tables.table import Reading
 from fairtrial.files.values.column_kinds import read_column
 from fairtrial.inputs.dataset.load import load_dataset
 

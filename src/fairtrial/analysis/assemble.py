@@ -32,7 +32,7 @@ def for_each_metric(judging: Judging) -> Iterator[Judging]:
 
 
 @dataclasses.dataclass(frozen=True)
-class Subject:
+class Compared:
     """What was compared on."""
 
     kind: Literal["run", "compare", "rank"]
@@ -45,7 +45,7 @@ class Subject:
 
 
 def record_of(
-    subject: Subject, drafts: Sequence[Draft], judging: Judging, claims: Sequence[Claim], notices: Iterable[Notice]
+    subject: Compared, drafts: Sequence[Draft], judging: Judging, claims: Sequence[Claim], notices: Iterable[Notice]
 ) -> Record:
     if all(system.score is None for draft in drafts for system in draft.comparison.systems):
         raise InputError(f"{drafts[0].notices[0].message} Nothing is left to compare: choose another --metric.")

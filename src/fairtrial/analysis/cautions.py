@@ -6,8 +6,8 @@ import numpy as np
 
 from fairtrial.analysis.resampling.units import Sampling
 from fairtrial.core.arrays import Floats
-from fairtrial.core.errors import listing
 from fairtrial.core.record import Notice
+from fairtrial.core.wording import listing
 from fairtrial.metrics.metric import Metric
 
 FEW_GROUPS = 10

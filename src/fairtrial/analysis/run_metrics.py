@@ -19,7 +19,7 @@ from fairtrial.splits.checked_plan import Schedule
 
 
 @dataclass(frozen=True)
-class Scoring:
+class RunMetrics:
     metrics: Sequence[Metric | Measure]
     """A Measure stands for a resource, which is measured and not computed from predictions."""
     objectives: tuple[Metric, ...]
@@ -27,7 +27,7 @@ class Scoring:
     notices: Sequence[Notice]
 
 
-def scoring_for(dataset: Dataset, schedule: Schedule, wanted: Wanted, options: MetricOptions) -> Scoring:
+def scoring_for(dataset: Dataset, schedule: Schedule, wanted: Wanted, options: MetricOptions) -> RunMetrics:
     family: Family = "labels" if dataset.task == "classification" else "numbers"
     usual = (
         ["rmse", "mae", "r2"]
@@ -56,7 +56,7 @@ def scoring_for(dataset: Dataset, schedule: Schedule, wanted: Wanted, options: M
         if isinstance(own, Metric) and own.costly:
             _obstacle(own, dataset, schedule)
     first = [metric for metric in metrics if isinstance(metric, Metric)][:1]
-    return Scoring(metrics, (*first, find_metric(usual[0], family, options)), options, notices)
+    return RunMetrics(metrics, (*first, find_metric(usual[0], family, options)), options, notices)
 
 
 def _obstacle(metric: Metric, dataset: Dataset, schedule: Schedule) -> str | None:

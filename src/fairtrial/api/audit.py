@@ -13,7 +13,7 @@ from fairtrial.checks.duplicates import ties_of
 from fairtrial.checks.run_checks import all_findings
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import check_whole
-from fairtrial.core.options import AuditOptions, SplitOptions, checked
+from fairtrial.core.raw_options import AuditOptions, SplitOptions, checked
 from fairtrial.files.outputs.registry import exists
 from fairtrial.files.tables.write_rows import copy_of, ending_of
 from fairtrial.inputs.dataset.for_audit import audit_rows, parallel_rows, read_rows_file

@@ -4,11 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from fairtrial.analysis.assemble import bare_record
+from fairtrial.api.options import parsed
 from fairtrial.api.result import Result
-from fairtrial.core.errors import InputError, choose, counted
-from fairtrial.core.judging import check_whole
+from fairtrial.core.errors import InputError, choose
+from fairtrial.core.judging import Judging, check_whole
 from fairtrial.core.options import Location
 from fairtrial.core.record import Notice
+from fairtrial.core.wording import counted
 from fairtrial.store.ledgers import ledger_path, read_ledger, writing
 from fairtrial.store.results import RESULT
 from fairtrial.workflows.ledger import sealed_among
@@ -76,7 +78,7 @@ def _declare(file: Location) -> None:
     seen = "out" in experiment.options and (Path(experiment.options["out"]) / RESULT).exists()
     for source, own in experiment.tables:
         options: Any = experiment.options | own
-        study = Study(source, options, experiment.folder)
+        study = Study(source, options, parsed(Judging, options), experiment.folder)
         seen = seen or any(ledger.of("look", sha256) for _, ledger, sha256 in sealed_among(study.scored_files)[0])
     with writing(ledger_path(file)) as ledger:
         if seen or ledger.of("run"):

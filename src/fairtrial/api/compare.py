@@ -5,17 +5,19 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from fairtrial.analysis.assemble import Subject, for_each_metric, record_of
+from fairtrial.analysis.assemble import Compared, for_each_metric, record_of
 from fairtrial.analysis.claims import settled
 from fairtrial.analysis.designs.on_folds import Folds, Measure, compare_folds
 from fairtrial.analysis.designs.on_outputs import OutputComparison, by_level
 from fairtrial.analysis.designs.unpaired import compare_unpaired
+from fairtrial.api.options import parsed
 from fairtrial.api.result import Result
 from fairtrial.api.write_out import check_outputs, deliver
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.hashing import digest
 from fairtrial.core.judging import Judging, check_whole
-from fairtrial.core.options import CompareOptions, checked, mentioned, names
+from fairtrial.core.options import names
+from fairtrial.core.raw_options import CompareOptions, checked, mentioned
 from fairtrial.core.record import Record
 from fairtrial.files.outputs.from_sklearn import holds_fold_scores, read_fold_scores
 from fairtrial.inputs.evaluation.choose_metrics import scorables
@@ -38,7 +40,7 @@ def compare(systems: Any, **options: Unpack[CompareOptions]) -> Result:
     0.0078125
     """
     options = checked(options, CompareOptions, "compare")
-    judging = Judging.of(options)
+    judging = parsed(Judging, options)
     if "folds" in options:
         check_whole("--folds", options["folds"], 2)
     files = [*input_paths(systems, options), *reference_paths(options)]
@@ -95,7 +97,7 @@ def _unpaired(systems: Systems, judging: Judging, options: CompareOptions) -> Re
     return record_of(_subject(list(samples.values()), metrics, options), drafts, judging, claims, notices)
 
 
-def _subject(samples: list[Evaluation], metrics: list[Scorable], options: CompareOptions) -> Subject:
+def _subject(samples: list[Evaluation], metrics: list[Scorable], options: CompareOptions) -> Compared:
     first = samples[0]
     settings = {key: value for metric in metrics for key, value in metric.facts.items()}
     settings |= {
@@ -118,7 +120,7 @@ def _subject(samples: list[Evaluation], metrics: list[Scorable], options: Compar
         "groups": groups,
         **settings,
     }
-    return Subject(
+    return Compared(
         "compare", "method" if "folds" in options else "models", sum(map(len, samples)), groups, data, fixed_by
     )
 
@@ -141,7 +143,7 @@ def _from_scikit_learn(given: Any, judging: Judging, options: CompareOptions) ->
         measure = Measure(name.removeprefix("neg_"), not (negated or options.get("lower_is_better")))
         drafts.append(compare_folds(measure, scores, folds, next(judgings)))
     data = {"format": "scikit-learn", "references": 0, "folds": found.folds, "test_share": found.test_share}
-    subject = Subject(
+    subject = Compared(
         "compare",
         "method",
         count,

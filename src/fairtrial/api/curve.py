@@ -12,14 +12,16 @@ from fairtrial.analysis.claims import outcomes
 from fairtrial.analysis.followups.learning_curve import checked_sizes, curves_of, relations, rows_needed
 from fairtrial.analysis.followups.sweep import swept
 from fairtrial.analysis.verdicts import judge
+from fairtrial.api.options import parsed
 from fairtrial.api.result import Result
 from fairtrial.api.write_out import check_outputs, deliver
 from fairtrial.core.errors import InputError, choose
-from fairtrial.core.options import CurveOptions, RunOptions, SweepOptions, checked
+from fairtrial.core.judging import Judging
+from fairtrial.core.options import Execution
 from fairtrial.core.plan import Split
 from fairtrial.core.predictions import Fit
+from fairtrial.core.raw_options import CurveOptions, RunOptions, SweepOptions, checked
 from fairtrial.core.record import Part
-from fairtrial.experiment.execution.job_queue import Effort
 from fairtrial.experiment.fit_one import Job
 from fairtrial.experiment.learners.parse import parse_learners
 from fairtrial.experiment.learners.resolve import only_varying
@@ -45,7 +47,12 @@ def curve(X: Any, y: Any = None, **options: Unpack[CurveOptions]) -> Result:
     given = with_target(checked(options, CurveOptions, "curve"), y)
     steps = choose(given.get("over", "rows"), ("rows", "steps"), "There is no --over") == "steps"
     source, merged, folder = _one_table(X, y, given)
-    study = Study(source, cast(RunOptions, ({"learners": "boosting,mlp"} if steps else {}) | merged), folder)
+    study = Study(
+        source,
+        cast(RunOptions, ({"learners": "boosting,mlp"} if steps else {}) | merged),
+        parsed(Judging, merged),
+        folder,
+    )
     metric, goal, layout, splits = _primary(study), given.get("goal"), study.dataset.layout, study.schedule.splits
     if goal is not None and (steps or not (math.isfinite(goal) and metric.bounds[0] <= goal <= metric.bounds[1])):
         raise InputError(
@@ -53,10 +60,10 @@ def curve(X: Any, y: Any = None, **options: Unpack[CurveOptions]) -> Result:
             f"to {metric.bounds[1]:g})."
         )
     check_outputs(merged, [X, *study.inputs])
-    names = list(study.bench.learners)
+    names = list(study.split_data.learners)
     if steps:
         sizes = checked_sizes(given.get("sizes"), 1, None)
-        for learner in study.bench.learners.values():
+        for learner in study.split_data.learners.values():
             check_steps(learner)
         jobs = [Job(name, at, split, "steps", tuple(sizes)) for at, split in enumerate(splits) for name in names]
     else:
@@ -74,7 +81,7 @@ def curve(X: Any, y: Any = None, **options: Unpack[CurveOptions]) -> Result:
         ]
         jobs = [Job(name, at, part, "with-training") for at, part in parts for name in names]
 
-    fits, failures = study.fit(Effort.of(cast(RunOptions, merged)), jobs)
+    fits, failures = study.fit(parsed(Execution, cast(RunOptions, merged)), jobs)
     at_size = [
         {name: [fit.variants[at] for fit in own] if steps else own[at :: len(sizes)] for name, own in fits.items()}
         for at in range(len(sizes))
@@ -131,15 +138,17 @@ def sweep(X: Any, y: Any = None, **options: Unpack[SweepOptions]) -> Result:
     specs = parse_learners(learner, folder) if learner is not None else []
     if len(specs) != 1:
         raise InputError("sweep varies the settings of one learner. Name it: --learner ridge.")
-    study = Study(source, cast(RunOptions, merged), folder, [dataclasses.replace(specs[0], grid=grid)])
+    study = Study(
+        source, cast(RunOptions, merged), parsed(Judging, merged), folder, [dataclasses.replace(specs[0], grid=grid)]
+    )
     name, metric = specs[0].name, _primary(study)
-    study.bench.learners[name] = only_varying(
-        study.bench.learners[name], grid, min(len(split.train) for split in study.schedule.splits)
+    study.split_data.learners[name] = only_varying(
+        study.split_data.learners[name], grid, min(len(split.train) for split in study.schedule.splits)
     )
     check_outputs(merged, [X, *study.inputs])
 
     fits, failures = study.fit(
-        Effort.of(cast(RunOptions, merged)),
+        parsed(Execution, cast(RunOptions, merged)),
         [Job(name, at, split, "with-candidates") for at, split in enumerate(study.schedule.splits)],
     )
     record = study.record(fits, failures)

@@ -8,10 +8,12 @@ from typing import Any, Unpack
 
 from fairtrial.analysis.assemble import bare_record
 from fairtrial.analysis.followups.power import plan_experiment
+from fairtrial.api.options import parsed
 from fairtrial.api.result import Result
 from fairtrial.api.write_out import check_outputs, deliver
 from fairtrial.core.errors import InputError
-from fairtrial.core.options import Location, PowerOptions, SynthOptions, checked
+from fairtrial.core.options import Location, PowerOptions
+from fairtrial.core.raw_options import SynthOptions, checked
 from fairtrial.files.truth_file import FORMAT, truth_path
 from fairtrial.store.atomic import check_writable, write_bytes
 from fairtrial.store.results import load_record, result_file
@@ -21,7 +23,7 @@ from fairtrial.views.render.endings import figure_format
 _SHOWN_ROWS = 300
 
 
-def power(pilot: Result | Location | None = None, **options: Unpack[PowerOptions]) -> Result:
+def power(pilot: Result | Location | None = None, **options: Any) -> Result:
     """The items needed to detect an `effect`, or the effect that `n` items detect.
 
     The variance comes from a pilot result, from `sd`, or from `accuracies` and their `disagreement`.
@@ -29,10 +31,10 @@ def power(pilot: Result | Location | None = None, **options: Unpack[PowerOptions
     >>> power(effect=0.5, sd=1).to_dict()["n"]
     34
     """
-    options = checked(options, PowerOptions, "power")
+    options = {key: value for key, value in options.items() if value is not None}
     check_outputs(options, [] if pilot is None or isinstance(pilot, Result) else [result_file(pilot)])
     record = None if pilot is None else pilot._record if isinstance(pilot, Result) else load_record(pilot)
-    return deliver(plan_experiment(record, options), options)
+    return deliver(plan_experiment(record, parsed(PowerOptions, options)), options)
 
 
 def synth(kind: str, **options: Unpack[SynthOptions]) -> Result:

@@ -11,15 +11,17 @@ import pandas as pd
 from fairtrial.analysis.claims import settled
 from fairtrial.analysis.designs.on_folds import Measure
 from fairtrial.analysis.designs.pool_runs import check_one_task, common_measures, entries_of, parts_of, ranking_record
+from fairtrial.api.options import parsed
 from fairtrial.api.result import Result
 from fairtrial.api.write_out import check_outputs, deliver
-from fairtrial.core.errors import InputError, listing
+from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging
-from fairtrial.core.options import RankOptions, ReadingOptions, checked, mentioned, names, picked
+from fairtrial.core.options import Reading, names
+from fairtrial.core.raw_options import RankOptions, ReadingOptions, checked, mentioned, picked
 from fairtrial.core.record import Notice
+from fairtrial.core.wording import listing
 from fairtrial.files.tables.read import read_table
 from fairtrial.files.tables.score_tables import Entry, score_table, table_entries
-from fairtrial.files.tables.table import Reading
 from fairtrial.metrics.registry import is_loss
 from fairtrial.store.results import is_result, load_record, result_file
 
@@ -35,7 +37,7 @@ def rank(scores: Any, **options: Unpack[RankOptions]) -> Result:
     ['new']
     """
     options = checked(options, RankOptions, "rank")
-    judging = Judging.of(options)
+    judging = parsed(Judging, options)
     several = isinstance(scores, list | tuple) and all(
         isinstance(entry, str | os.PathLike | Result | pd.DataFrame) for entry in scores
     )

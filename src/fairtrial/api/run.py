@@ -5,13 +5,14 @@ import functools
 from typing import Any, Unpack, cast
 
 from fairtrial.analysis.designs.on_datasets import RANK_TESTS
+from fairtrial.api.options import parsed
 from fairtrial.api.result import Result
 from fairtrial.api.write_out import check_outputs, deliver
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging
-from fairtrial.core.options import Location, RunOptions, checked
+from fairtrial.core.options import Execution, Location
+from fairtrial.core.raw_options import RunOptions, checked
 from fairtrial.core.record import Record
-from fairtrial.experiment.execution.job_queue import Effort
 from fairtrial.files.experiment_file import experiment_of
 from fairtrial.store.atomic import write_bytes
 from fairtrial.workflows.ledger import with_declaration
@@ -37,14 +38,14 @@ def run(X: Any, y: Any = None, **options: Unpack[RunOptions]) -> Result:
     given = with_target(checked(options, RunOptions, "run"), y)
     experiment = experiment_of(X, in_list=y is None)
     options = cast(RunOptions, experiment.options | given)
-    effort = Effort.of(options)
+    execution = parsed(Execution, options)
     several = len(experiment.tables) > 1
     # Across tables, a test of ranks is for the ranking, and any other for each table.
-    ranking_test = several and Judging.of(options).test in RANK_TESTS
+    ranking_test = several and parsed(Judging, options).test in RANK_TESTS
     each = [experiment.options | own | given for _, own in experiment.tables]
     each = [{key: value for key, value in own.items() if key != "test" or not ranking_test} for own in each]
     studies = [
-        Study(source, cast(RunOptions, own), experiment.folder)
+        Study(source, cast(RunOptions, own), parsed(Judging, own), experiment.folder)
         for (source, _), own in zip(experiment.tables, each, strict=True)
     ]
     check_outputs(options, [X, *(path for study in studies for path in study.inputs)])
@@ -52,14 +53,14 @@ def run(X: Any, y: Any = None, **options: Unpack[RunOptions]) -> Result:
         if alone := [flag for flag in ("save_model", "oracles", "oracle_input") if options.get(flag)]:
             raise InputError(f"--{alone[0].replace('_', '-')} is for one table. Run that table on its own.")
         record, predictions = run_several(
-            studies, Judging.of({**options, "test": options["test"] if ranking_test else None}), effort, options
+            studies, parsed(Judging, {**options, "test": options["test"] if ranking_test else None}), execution, options
         )
         return deliver(with_declaration(record, X, experiment, given), options, predictions)
 
     (study,) = studies
-    fits, failures = study.fit(effort)
+    fits, failures = study.fit(execution)
     record = study.looked_at(study.record(fits, failures), fits, options)
-    record = with_declaration(with_oracles(record, study, fits, effort), X, experiment, given)
+    record = with_declaration(with_oracles(record, study, fits, execution), X, experiment, given)
     try:
         if "save_model" in options:
             record = _with_saved_model(record, study, options["save_model"])
@@ -73,11 +74,13 @@ def _with_saved_model(record: Record, study: Study, path: Location) -> Record:
 
     from fairtrial.experiment.saved_model import SavedModel
 
-    ranked = (study.bench.learners[system.name] for system in record.metrics[0].systems if system.score is not None)
+    ranked = (
+        study.split_data.learners[system.name] for system in record.metrics[0].systems if system.score is not None
+    )
     best = next((learner for learner in ranked if learner.rule is None), None)
     if best is None:
         raise InputError("--save-model found no scored learner that has a model to save. Leave it out.")
-    model = SavedModel(study.bench, best)
+    model = SavedModel(study.split_data, best)
     write_bytes(path, cloudpickle.dumps(model))
     return dataclasses.replace(
         record, model={"learner": best.name, "path": str(path), "rows": model.rows, "chosen": model.settings}

@@ -7,9 +7,9 @@ import pandas as pd
 from scipy import special
 
 from fairtrial.core.arrays import Floats, Ints, Values
-from fairtrial.core.audit_rows import Rows
-from fairtrial.core.errors import counted
+from fairtrial.core.audit_rows import AuditRows
 from fairtrial.core.record import Notice
+from fairtrial.core.wording import counted
 from fairtrial.files.values.column_names import named_like_id, words_of
 
 _GROUP_WORDS = {
@@ -33,7 +33,7 @@ _PREFIXES = (r"(.*)_", r"(.*)-", r"(.*)[./: ]", r"(.*?)_", r"(.*?)-")
 _SURE = 1e-4
 
 
-def target_columns(rows: Rows, among: Ints) -> Floats:
+def target_columns(rows: AuditRows, among: Ints) -> Floats:
     """The target as numbers that can be averaged: a 0/1 column for each common class, or ranks."""
     assert rows.target is not None
     target = rows.target[among]
@@ -42,7 +42,7 @@ def target_columns(rows: Rows, among: Ints) -> Floats:
     return np.asarray(pd.Series(target).rank()).reshape(-1, 1)
 
 
-def labelled(rows: Rows) -> Ints:
+def labelled(rows: AuditRows) -> Ints:
     own = rows.layout.rows
     return own if rows.target is None else own[~np.isnan(rows.target[own])]
 
@@ -66,7 +66,7 @@ def neighbour_likeness(values: Floats) -> float:
     return lagged if lagged * np.sqrt(len(values)) > 4 else 0.0
 
 
-def _group_candidates(rows: Rows) -> Iterator[tuple[str, str | None, Values, bool]]:
+def _group_candidates(rows: AuditRows) -> Iterator[tuple[str, str | None, Values, bool]]:
     """A column, a pattern, each row's label, and whether name or form says that they are groups."""
     for name in (*rows.ids, *rows.features):
         if rows.inputs.kinds.get(name) not in ("category", "number"):
@@ -85,7 +85,7 @@ def _group_candidates(rows: Rows) -> Iterator[tuple[str, str | None, Values, boo
                 yield name, pattern, prefixes.to_numpy(), True
 
 
-def possible_groups(rows: Rows) -> Iterator[Notice]:
+def possible_groups(rows: AuditRows) -> Iterator[Notice]:
     own, layout, reported = labelled(rows), rows.layout, set()
     numbers = [name for name in rows.features if rows.inputs.kinds.get(name) == "number"][:50]
     for name, pattern, labels, named in _group_candidates(rows) if layout.groups is None else ():
@@ -124,7 +124,7 @@ def possible_groups(rows: Rows) -> Iterator[Notice]:
         )
 
 
-def parted_groups(rows: Rows) -> Iterator[Notice]:
+def parted_groups(rows: AuditRows) -> Iterator[Notice]:
     layout = rows.layout
     if layout.test is not None and layout.groups is not None:
         shared = layout.test[np.isin(layout.groups[layout.test], layout.groups[layout.rows])]
@@ -148,7 +148,7 @@ def parted_groups(rows: Rows) -> Iterator[Notice]:
         )
 
 
-def time_order(rows: Rows) -> Iterator[Notice]:
+def time_order(rows: AuditRows) -> Iterator[Notice]:
     own, test = labelled(rows), rows.layout.test
     for name in rows.features if rows.layout.times is None else ():
         kind = rows.inputs.kinds.get(name)
@@ -191,7 +191,7 @@ def time_order(rows: Rows) -> Iterator[Notice]:
             return
 
 
-def telling_order(rows: Rows) -> Iterator[Notice]:
+def telling_order(rows: AuditRows) -> Iterator[Notice]:
     """Neither reaches a learner in `run`, but other tools would use them."""
     own = labelled(rows)
     if rows.target is None:

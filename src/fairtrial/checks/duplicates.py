@@ -9,16 +9,16 @@ import pandas as pd
 
 from fairtrial.checks.text_overlap import LEVELS, find_passages, near_copies, normalised
 from fairtrial.core.arrays import Values
-from fairtrial.core.audit_rows import Rows
-from fairtrial.core.errors import counted
+from fairtrial.core.audit_rows import AuditRows
 from fairtrial.core.record import Notice
+from fairtrial.core.wording import counted
 from fairtrial.inputs.dataset.fingerprints import row_fingerprints
 
 _WORTH_A_WARNING, _EXAMPLES = 0.01, 3
 _MOST_FOR_NEAR_COPIES = 100_000
 
 
-def feature_keys(rows: Rows, *, loosely: bool = False) -> Values:
+def feature_keys(rows: AuditRows, *, loosely: bool = False) -> Values:
     """Equal for rows with equal features; `loosely`, text is compared once normalised."""
     inputs = rows.inputs
     if loosely:
@@ -31,7 +31,7 @@ def feature_keys(rows: Rows, *, loosely: bool = False) -> Values:
     return row_fingerprints(inputs, rows.features, np.zeros(len(inputs.frame)))
 
 
-def ties_of(rows: Rows, *, parallel: bool) -> list[Values]:
+def ties_of(rows: AuditRows, *, parallel: bool) -> list[Values]:
     """Labellings under which equal rows must not be parted. Among parallel files, any side's text ties them."""
     if not rows.features:
         return [rows.layout.rows]
@@ -56,7 +56,7 @@ def ties_of(rows: Rows, *, parallel: bool) -> list[Values]:
     return ties
 
 
-def _texts(rows: Rows) -> list[str]:
+def _texts(rows: AuditRows) -> list[str]:
     """Each row's text, where that is most of the row: beside many other columns, a remark that recurs is no copy."""
     names = [name for name in rows.features if rows.inputs.kinds.get(name) == "text"]
     if not names or len(rows.features) - len(names) > 2:
@@ -64,7 +64,7 @@ def _texts(rows: Rows) -> list[str]:
     return list(map(" ".join, zip(*(rows.inputs.frame[name].fillna("").tolist() for name in names), strict=True)))
 
 
-def fine_grained(rows: Rows) -> bool:
+def fine_grained(rows: AuditRows) -> bool:
     """Whether there are so many possible rows that two equal ones are copies, and no coincidence."""
     frame, kinds = rows.inputs.frame.head(20_000), rows.inputs.kinds
     if any(kinds.get(name) == "text" for name in rows.features):
@@ -80,7 +80,7 @@ def fine_grained(rows: Rows) -> bool:
     return bool(bits >= 1.8 * math.log2(len(frame)) and (rich >= 2 or bits > 100))
 
 
-def repeated_rows(rows: Rows, keys: Values) -> Iterator[Notice]:
+def repeated_rows(rows: AuditRows, keys: Values) -> Iterator[Notice]:
     own, groups = rows.layout.rows, rows.layout.groups
     table = pd.DataFrame({"key": keys[own], "target": 0 if rows.target is None else rows.target[own], "row": own})
     copies, distinctive = table.duplicated(["key", "target"]).to_numpy(), fine_grained(rows)
@@ -118,7 +118,7 @@ def repeated_rows(rows: Rows, keys: Values) -> Iterator[Notice]:
         yield Notice("conflicting-labels", message, False, count, pairs(conflicts, ["key"]))
 
 
-def overlap(rows: Rows, keys: Values) -> tuple[list[Notice], list[int]]:
+def overlap(rows: AuditRows, keys: Values) -> tuple[list[Notice], list[int]]:
     """The finding, and the places within the test set of the items that the training data has."""
     train, test = rows.layout.rows, rows.layout.test
     if test is None:

@@ -6,11 +6,11 @@ from fairtrial.checks.dependence import parted_groups, possible_groups, telling_
 from fairtrial.checks.duplicates import feature_keys, overlap, repeated_rows
 from fairtrial.checks.shift import shift
 from fairtrial.checks.target_leaks import giveaways
-from fairtrial.core.audit_rows import Rows
+from fairtrial.core.audit_rows import AuditRows
 from fairtrial.core.record import Notice
 
 
-def _cheap(rows: Rows) -> tuple[list[Notice], list[int]]:
+def _cheap(rows: AuditRows) -> tuple[list[Notice], list[int]]:
     if not rows.features:
         return list(possible_groups(rows)), []
     keys = feature_keys(rows)
@@ -24,7 +24,7 @@ def _cheap(rows: Rows) -> tuple[list[Notice], list[int]]:
     ], overlapping
 
 
-def all_findings(rows: Rows) -> tuple[list[Notice], list[int]]:
+def all_findings(rows: AuditRows) -> tuple[list[Notice], list[int]]:
     """Leaks first; and the test items that the training data has."""
     found, overlapping = _cheap(rows)
     return sorted(
@@ -32,7 +32,7 @@ def all_findings(rows: Rows) -> tuple[list[Notice], list[int]]:
     ), overlapping
 
 
-def run_warnings(rows: Rows) -> list[Notice]:
+def run_warnings(rows: AuditRows) -> list[Notice]:
     """Only what could make this run's scores too good."""
     wanted = (
         notice

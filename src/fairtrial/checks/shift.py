@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 
 from fairtrial.core.arrays import Ints, Values
-from fairtrial.core.audit_rows import Rows
-from fairtrial.core.errors import listing
+from fairtrial.core.audit_rows import AuditRows
 from fairtrial.core.record import Notice
 from fairtrial.core.seeds import generator
+from fairtrial.core.wording import listing
 
 _MOST_ROWS, _FEWEST_ROWS, _SURE, _LARGE = 2000, 20, 0.001, 0.1
 
 
-def shift(rows: Rows) -> Iterator[Notice]:
+def shift(rows: AuditRows) -> Iterator[Notice]:
     """Each column on its own, then a probe that tries to tell the two sets apart from all at once."""
     if rows.layout.test is None or min(len(rows.layout.rows), len(rows.layout.test)) < _FEWEST_ROWS:
         return
@@ -67,7 +67,7 @@ def _difference(a: Values, b: Values, *, categorical: bool) -> tuple[float, floa
     return float(found.statistic), float(found.pvalue)
 
 
-def _probe(rows: Rows, train: Ints, test: Ints) -> float:
+def _probe(rows: AuditRows, train: Ints, test: Ints) -> float:
     """The out-of-bag AUC of a small forest. Equal rows count once, or it would know them from their twins."""
     from scipy import sparse
     from sklearn.ensemble import RandomForestClassifier

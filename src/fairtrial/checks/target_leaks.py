@@ -8,13 +8,13 @@ import pandas as pd
 
 from fairtrial.checks.dependence import labelled
 from fairtrial.core.arrays import Floats, Values
-from fairtrial.core.audit_rows import Rows
+from fairtrial.core.audit_rows import AuditRows
 from fairtrial.core.record import Notice
 
 _FEWEST_ROWS, _MOST_ROWS, _MOST_COLUMNS, _MOST_TERMS = 30, 5000, 500, 6
 
 
-def giveaways(rows: Rows) -> Iterator[Notice]:
+def giveaways(rows: AuditRows) -> Iterator[Notice]:
     every = labelled(rows)
     own = every[np.unique(np.linspace(0, len(every) - 1, _MOST_ROWS).astype(int))] if len(every) else every
     if rows.target is None or len(own) < _FEWEST_ROWS or not np.ptp(rows.target[own]):

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 
 from fairtrial.core.options import Progress
+from fairtrial.core.pace import Pace
 
 _FIRST_LINE_AFTER, _LINE_EVERY = 5.0, 30.0
 
@@ -40,17 +41,12 @@ class _Messages(logging.Handler):
         print(record.getMessage(), file=sys.stderr, flush=True)
 
 
-def time_left(done: int, total: int, seconds: float) -> str:
-    if done < 3:
-        return ""
-    left = seconds / done * (total - done)
-    return (
-        f"about {left:.0f} s left"
-        if left < 90
-        else f"about {left / 60:.0f} min left"
-        if left < 5400
-        else f"about {left / 3600:.1f} h left"
-    )
+def _in_words(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    if seconds < 5400:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.1f} h"
 
 
 @contextlib.contextmanager
@@ -91,16 +87,16 @@ def _lines() -> Progress:
 
 
 class _Clock:
-    """Counts from the first report, so that fits which were already there do not speed up the estimate."""
+    """Counts from the second report. The first holds the fits that were already there, and the next fit also
+    pays for imports and for starting the workers."""
 
     def __init__(self) -> None:
-        self._start: tuple[float, int] | None = None
-        self._warming = True
+        self._pace, self._before, self._reports = Pace(), 0, 0
 
     def left(self, done: int, total: int) -> str:
-        if self._start is None or self._warming:
-            # The first fit also pays for imports and for starting the workers.
-            self._warming = self._start is None
-            self._start = time.monotonic(), done
-        began, before = self._start
-        return time_left(done - before, total - before, time.monotonic() - began)
+        self._reports += 1
+        if self._reports <= 2:
+            self._pace, self._before = Pace(), done
+        if done - self._before < 3:
+            return ""
+        return f"about {_in_words(self._pace.seconds_left(done - self._before, total - done))} left"

@@ -9,7 +9,7 @@ from fairtrial.core.plan import Layout
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class AuditRows:
     inputs: Inputs
     features: tuple[str, ...]
     ids: tuple[str, ...]

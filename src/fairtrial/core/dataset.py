@@ -7,7 +7,7 @@ from fairtrial.core.arrays import Floats, Ints, Matrix, Values
 from fairtrial.core.plan import Layout
 from fairtrial.core.record import Notice
 
-Kind = Literal["number", "category", "date", "text"]
+ColumnKind = Literal["number", "category", "date", "text"]
 Task = Literal["classification", "regression"]
 
 
@@ -17,7 +17,7 @@ class Inputs:
 
     frame: Any
     """A pandas frame, each column of one kind."""
-    kinds: dict[str, Kind]
+    kinds: dict[str, ColumnKind]
     given: Any = None
     """The same columns as they came from Python, with the user's own types and names."""
     matrix: Matrix = None

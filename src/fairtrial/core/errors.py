@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
+from fairtrial.core.wording import listing
+
 
 class FairtrialError(Exception):
     """Base of every error that fairtrial raises on purpose."""
@@ -14,12 +16,6 @@ class InputError(FairtrialError, ValueError):
 
 class LearnerError(FairtrialError):
     """A learner could not be fitted or gave unusable predictions."""
-
-
-def listing(names: Iterable[object], most: int = 12) -> str:
-    texts = [str(name) for name in names]
-    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
-    return ", ".join(texts[:most]) + more
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
@@ -39,12 +35,3 @@ def choose(name: str, known: Iterable[str], absent: str) -> str:
     if len(alike) == 1:
         return alike[0]
     raise InputError(f'{absent} "{name}". {suggestion(name, options)}')
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
-
-
-def described(error: BaseException) -> str:
-    """An exception from a user's code, as one line."""
-    return f"{type(error).__name__}: {' '.join(str(error).split())}"

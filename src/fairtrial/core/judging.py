@@ -3,13 +3,11 @@
 import math
 import numbers
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, cast, get_args
+from typing import Literal, cast, get_args
 
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.limits import check_limit
-from fairtrial.core.options import JudgingOptions, names, picked
 
 ADJUSTMENTS = ("holm", "bonferroni", "bh", "by", "romano-wolf", "none")
 TESTS = ("corrected-t", "conservative", "t", "5x2", "permutation", "mcnemar", "delong", "wilcoxon", "sign", "nemenyi")
@@ -41,11 +39,6 @@ class Judging:
         if self.test is not None:
             scaled = re.fullmatch(r"corrected-t:[1-9]\d?(\.\d+)?", str(self.test))
             object.__setattr__(self, "test", self.test if scaled else choose(str(self.test), TESTS, "There is no test"))
-
-    @classmethod
-    def of(cls, options: Mapping[str, Any]) -> "Judging":
-        given = picked(options, JudgingOptions)
-        return cls(claims=names(given.pop("claim", None)), **given)
 
     def test_among(self, allowed: tuple[str, ...], situation: str) -> str:
         """The test asked for, or the first of those that suit the situation."""

@@ -1,12 +1,12 @@
-"""The keywords of the public functions, which are also the flags and the keys of an experiment file."""
+"""What a user asks for, as frozen values. `api` makes them from keywords, and a field has its keyword's name."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from os import PathLike
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, TypeAlias
 
-from typing_extensions import TypedDict
-
-from fairtrial.core.errors import InputError, suggestion
+from fairtrial.core.errors import InputError, choose
+from fairtrial.core.judging import Judging, check_whole
 
 Location: TypeAlias = str | PathLike[str]
 Names: TypeAlias = str | Sequence[str]
@@ -20,167 +20,6 @@ class Named(str):
     __slots__ = ()
 
 
-class JudgingOptions(TypedDict, total=False):
-    alpha: float
-    adjust: str
-    test: str
-    margin: float
-    baseline: str
-    claim: Names
-    resamples: int
-    seed: int
-
-
-class OutputOptions(TypedDict, total=False):
-    out: Location
-    plot: Location
-
-
-class ReadingOptions(TypedDict, total=False):
-    sheet: str | int
-    header: bool
-    delimiter: str
-    decimal: str
-    encoding: str
-    dates: str
-
-
-class ScoringOptions(TypedDict, total=False):
-    metrics: Any
-    lower_is_better: bool
-    positive: Any
-    weight: Any
-    cost: Any
-    group: Any
-    group_pattern: str
-    override: bool
-
-
-class TableOptions(ReadingOptions, ScoringOptions, total=False):
-    target: Any
-    task: str
-    time: Any
-    ignore: Names
-    keep: Names
-    categorical: Names
-    dev_data: Any
-    test_data: Any
-    oracle_input: Names
-
-
-class RunOptions(TableOptions, JudgingOptions, OutputOptions, total=False):
-    learners: Any
-    plan: str | int
-    jobs: int
-    timeout: float
-    scheduler: Any
-    oracles: bool
-    save_model: Location
-    progress: Progress
-
-
-class CurveOptions(RunOptions, total=False):
-    sizes: str | Sequence[int]
-    goal: float
-    over: str
-
-
-class SweepOptions(RunOptions, total=False):
-    learner: Any
-    vary: Any
-
-
-class PowerOptions(OutputOptions, total=False):
-    sd: float
-    accuracies: str | Sequence[float]
-    disagreement: float
-    effect: float
-    n: int
-    power: float
-    alpha: float
-    adjust: str
-    comparisons: int
-    claim: Names
-
-
-class SynthOptions(OutputOptions, total=False):
-    rows: int
-    features: int
-    irrelevant: int
-    noise: float
-    imbalance: float
-    groups: int
-    degree: int
-    terms: int
-    seed: int
-    force: bool
-
-
-class CompareOptions(ReadingOptions, ScoringOptions, JudgingOptions, OutputOptions, total=False):
-    reference: Any
-    by: Any
-    system: str
-    id: Names
-    value: str
-    ignore: Names
-    format: str
-    tokenize: str
-    normalize: str
-    filter: str
-    average: str
-    folds: int
-    unpaired: bool
-    oracles: bool
-
-
-class RankOptions(ReadingOptions, JudgingOptions, OutputOptions, total=False):
-    system: str
-    dataset: str
-    value: str
-    ignore: Names
-    metrics: Names
-    lower_is_better: bool
-    drop_incomplete: bool
-
-
-class RowOptions(ReadingOptions, total=False):
-    target: str | int
-    task: str
-    group: str | int
-    group_pattern: str
-    time: str | int
-    ignore: Names
-    format: str
-
-
-class AuditOptions(RowOptions, total=False):
-    clean: Location
-
-
-class SplitOptions(RowOptions, total=False):
-    out: Location
-    shares: str | Sequence[float]
-    looks: int
-    seed: int
-    force: bool
-
-
-Options = TypeVar("Options", bound=Mapping[str, Any])
-
-
-def checked(options: Options, known: type[Options], place: str) -> Options:
-    """The options that were given. None stands for the default."""
-    keys = list(known.__annotations__)
-    for key in options:
-        if key not in keys:
-            raise InputError(f'{place} has no option "{key}". {suggestion(key, keys)}')
-    return cast(Options, {key: value for key, value in options.items() if value is not None})
-
-
-def picked(options: Mapping[str, Any], known: type) -> dict[str, Any]:
-    return {key: value for key, value in options.items() if key in known.__annotations__}
-
-
 def names(value: Any) -> tuple[str, ...]:
     """One name, or several."""
     if value is None:
@@ -188,8 +27,233 @@ def names(value: Any) -> tuple[str, ...]:
     return (str(value),) if isinstance(value, str | int) else tuple(map(str, value))
 
 
-def mentioned(options: Mapping[str, Any], *keys: str) -> tuple[str, ...]:
-    """Whatever under these keys could be the name of a column."""
-    given = [options.get(key) for key in keys]
-    listed = [entry for value in given for entry in (value[:20] if isinstance(value, list | tuple) else [value])]
+def mentioned(*values: Any) -> tuple[str, ...]:
+    """Whatever among these could be the name of a column. A long list holds data, so only its start is searched."""
+    listed = [entry for value in values for entry in (value[:20] if isinstance(value, list | tuple) else [value])]
     return tuple(entry for entry in listed if isinstance(entry, str))
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the user has settled about a file's form. None leaves it to the content."""
+
+    sheet: str | int | None = None
+    header: bool | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    dates: str | None = None
+    expected: tuple[str, ...] = ()
+    """Column names that the user has mentioned: a row that holds one is a header."""
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f'--decimal is "{self.decimal}". Give "." or ",".')
+        if self.dates is not None:
+            object.__setattr__(self, "dates", choose(self.dates, ("dmy", "mdy"), "There is no --dates order"))
+
+
+@dataclass(frozen=True)
+class Destination:
+    """Where a result and its main figure are written."""
+
+    out: Location | None = None
+    plot: Location | None = None
+
+
+@dataclass(frozen=True)
+class Execution:
+    """How the fits are carried out. None of it changes a result."""
+
+    jobs: int | None = None
+    progress: Progress | None = None
+    timeout: float | None = None
+    scheduler: Any = None
+    out: Location | None = None
+
+    def __post_init__(self) -> None:
+        if self.jobs == -1:
+            # As in scikit-learn, this means all cores.
+            object.__setattr__(self, "jobs", None)
+        if self.jobs is not None:
+            check_whole("--jobs", self.jobs, 1)
+        if self.timeout is not None and not (isinstance(self.timeout, int | float) and 0 < self.timeout < 1e7):
+            raise InputError(f"--timeout is {self.timeout!r}. Give the seconds that one learner may take on one split.")
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """What better means."""
+
+    metrics: Any = None
+    lower_is_better: bool = False
+    positive: Any = None
+    cost: Any = None
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What the columns of a table are for. From Python, values may stand in place of a column's name."""
+
+    target: Any = None
+    task: str | None = None
+    group: Any = None
+    group_pattern: str | None = None
+    time: Any = None
+    weight: Any = None
+    ignore: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    oracle_input: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """How a table and its companions become a dataset."""
+
+    roles: Roles = Roles()
+    reading: Reading = Reading()
+    dev_data: Any = None
+    test_data: Any = None
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """Learners on one table."""
+
+    table: TableOptions = TableOptions()
+    scoring: Scoring = Scoring()
+    judging: Judging = Judging()
+    execution: Execution = Execution()
+    destination: Destination = Destination()
+    learners: Any = None
+    plan: str | int | None = None
+    oracles: bool = False
+    save_model: Location | None = None
+    override: bool = False
+
+
+@dataclass(frozen=True)
+class CurveOptions:
+    sizes: str | Sequence[int] | None = None
+    goal: float | None = None
+    over: str = "rows"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "over", choose(self.over, ("rows", "steps"), "There is no --over"))
+
+
+@dataclass(frozen=True)
+class SweepOptions:
+    learner: Any = None
+    vary: Any = None
+
+
+@dataclass(frozen=True)
+class OutputRoles:
+    """What the columns and files beside systems' outputs are for."""
+
+    reference: Any = None
+    group: Any = None
+    group_pattern: str | None = None
+    by: Any = None
+    weight: Any = None
+    system: str | None = None
+    id: tuple[str, ...] = ()
+    value: str | None = None
+    ignore: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class OutputOptions:
+    """How the outputs of finished systems are read and lined up."""
+
+    roles: OutputRoles = OutputRoles()
+    reading: Reading = Reading()
+    format: str | None = None
+    tokenize: str | None = None
+    normalize: str | None = None
+    filter: str | None = None
+    average: str | None = None
+    unpaired: bool = False
+
+    @property
+    def by_task(self) -> bool:
+        return self.average is not None and choose(self.average, ("item", "task"), "There is no --average") == "task"
+
+
+@dataclass(frozen=True)
+class CompareOptions:
+    outputs: OutputOptions = OutputOptions()
+    scoring: Scoring = Scoring()
+    judging: Judging = Judging()
+    destination: Destination = Destination()
+    folds: int | None = None
+    oracles: bool = False
+    override: bool = False
+
+    def __post_init__(self) -> None:
+        if self.folds is not None:
+            check_whole("--folds", self.folds, 2)
+
+
+@dataclass(frozen=True)
+class ScoreRoles:
+    """What the columns of a table of scores on many data sets are for."""
+
+    system: str | None = None
+    dataset: str | None = None
+    value: str | None = None
+    ignore: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class RankOptions:
+    roles: ScoreRoles = ScoreRoles()
+    reading: Reading = Reading()
+    judging: Judging = Judging()
+    destination: Destination = Destination()
+    metrics: tuple[str, ...] = ()
+    lower_is_better: bool | None = None
+    """None leaves it to the name of the scores."""
+    drop_incomplete: bool = False
+
+
+@dataclass(frozen=True)
+class PowerOptions:
+    """None leaves a value to the pilot, or says that it is the one to solve for."""
+
+    sd: float | None = None
+    accuracies: str | Sequence[float] | None = None
+    disagreement: float | None = None
+    effect: float | None = None
+    n: int | None = None
+    power: float = 0.8
+    alpha: float | None = None
+    adjust: str | None = None
+    comparisons: int | None = None
+    claims: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class RowOptions:
+    """How the rows of `audit` and `split` are read."""
+
+    roles: Roles = Roles()
+    reading: Reading = Reading()
+    format: str | None = None
+
+
+@dataclass(frozen=True)
+class SplitOptions:
+    rows: RowOptions = RowOptions()
+    out: Location | None = None
+    shares: str | Sequence[float] = "70/15/15"
+    looks: int | None = None
+    seed: int = 0
+    force: bool = False
+
+    def __post_init__(self) -> None:
+        check_whole("--seed", self.seed, 0)
+        if self.looks is not None:
+            check_whole("--looks", self.looks, 1)

@@ -7,7 +7,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from fairtrial.core.errors import InputError, described, suggestion
+from fairtrial.core.errors import InputError, suggestion
+from fairtrial.core.wording import described
 
 OBJECT_NAME = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 

@@ -9,15 +9,16 @@ from typing import Any, Literal
 import numpy as np
 
 from fairtrial.core.arrays import Ints
-from fairtrial.core.errors import LearnerError, described
+from fairtrial.core.errors import LearnerError
 from fairtrial.core.plan import Split
 from fairtrial.core.predictions import Fit
 from fairtrial.core.record import Failure, plain
 from fairtrial.core.seeds import integer_seed
+from fairtrial.core.wording import described
 from fairtrial.experiment.execution.fit_context import TimeIsUp, isolated
 from fairtrial.experiment.learners.resolve import Learner
 from fairtrial.experiment.model_output import as_items, output_of
-from fairtrial.experiment.split_data import Bench, allowed_extra, extra_rows
+from fairtrial.experiment.split_data import SplitData, allowed_extra, extra_rows
 from fairtrial.experiment.staged import stages
 from fairtrial.experiment.train_test import Trial, configured, seeded
 from fairtrial.experiment.tuning.grid_search import Choice, feasible, tune
@@ -45,7 +46,7 @@ class Trained:
     remarks: tuple[str, ...]
 
 
-def carry_out(bench: Bench, job: Job) -> Fit | Failure:
+def carry_out(bench: SplitData, job: Job) -> Fit | Failure:
     learner = bench.learners[job.learner]
     try:
         with isolated(integer_seed(bench.seed, job.number, learner.name), bench.timeout):
@@ -64,17 +65,17 @@ def failure_of(learner: Learner, number: int, error: BaseException) -> Failure:
     return Failure(learner.name, number + 1, cause)
 
 
-def _estimator(bench: Bench, learner: Learner, job: Job) -> Any:
+def _estimator(bench: SplitData, learner: Learner, job: Job) -> Any:
     return seeded(learner.recipe.estimator, integer_seed(bench.seed, job.number, learner.name))
 
 
-def _tuned(bench: Bench, learner: Learner, job: Job) -> tuple[Choice, Ints]:
+def _tuned(bench: SplitData, learner: Learner, job: Job) -> tuple[Choice, Ints]:
     """The chosen settings, and all the rows to train on."""
     own, extra = job.split.train, allowed_extra(bench.dataset, extra_rows(bench.dataset, learner.name), job.split.test)
     return tune(bench, learner, _estimator(bench, learner, job), own, extra, job.number), np.concatenate([own, extra])
 
 
-def train(bench: Bench, learner: Learner, job: Job) -> Trained:
+def train(bench: SplitData, learner: Learner, job: Job) -> Trained:
     choice, rows = _tuned(bench, learner, job)
     trial = bench.trial(learner, rows, job.split.test, beliefs=True)
     model = configured(_estimator(bench, learner, job), learner.parameters(choice.settings, len(rows)))
@@ -89,7 +90,7 @@ def train(bench: Bench, learner: Learner, job: Job) -> Trained:
     return Trained(model, choice, rows, trial, choice.seconds + seconds, remarks)
 
 
-def _fit(bench: Bench, learner: Learner, job: Job) -> Fit:
+def _fit(bench: SplitData, learner: Learner, job: Job) -> Fit:
     trained = train(bench, learner, job)
     model, trial = trained.model, trained.trial
     x = trial.test.copy()
@@ -129,7 +130,7 @@ def _size(model: Any) -> int | None:
     return counter.size
 
 
-def _candidates(bench: Bench, learner: Learner, job: Job, rows: Ints) -> tuple[Fit, ...]:
+def _candidates(bench: SplitData, learner: Learner, job: Job, rows: Ints) -> tuple[Fit, ...]:
     candidates, test = feasible(learner, len(rows)), job.split.test
     parameters = [learner.parameters(settings, len(rows)) for settings in candidates]
     outputs = outputs_for(_estimator(bench, learner, job), parameters, bench.trial(learner, rows, test, beliefs=True))
@@ -139,12 +140,12 @@ def _candidates(bench: Bench, learner: Learner, job: Job, rows: Ints) -> tuple[F
     )
 
 
-def _capacity(bench: Bench, learner: Learner, job: Job) -> Fit:
+def _capacity(bench: SplitData, learner: Learner, job: Job) -> Fit:
     variants = _candidates(bench, learner, job, job.split.test)
     return dataclasses.replace(variants[0], variants=variants)
 
 
-def _steps(bench: Bench, learner: Learner, job: Job) -> Fit:
+def _steps(bench: SplitData, learner: Learner, job: Job) -> Fit:
     choice, rows = _tuned(bench, learner, job)
     model = configured(_estimator(bench, learner, job), learner.parameters(choice.settings, len(rows)))
     chosen = plain({key: value for key, value in choice.settings.items() if key != "rounds"})

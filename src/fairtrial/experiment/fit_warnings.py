@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from fairtrial.core.dataset import Dataset
-from fairtrial.core.errors import counted
 from fairtrial.core.plan import Split
 from fairtrial.core.predictions import Fit
 from fairtrial.core.record import Notice
+from fairtrial.core.wording import counted
 from fairtrial.experiment.learners.resolve import Learner
 from fairtrial.experiment.split_data import allowed_extra, extra_rows
 

@@ -13,10 +13,10 @@ from fairtrial.experiment.features.input_form import raw_columns, take
 from fairtrial.experiment.fit_one import Job, failure_of
 from fairtrial.experiment.learners.resolve import Learner
 from fairtrial.experiment.model_output import Output, as_items
-from fairtrial.experiment.split_data import Bench
+from fairtrial.experiment.split_data import SplitData
 
 
-def apply_rule(bench: Bench, learner: Learner, jobs: Sequence[Job]) -> list[Fit] | Failure:
+def apply_rule(bench: SplitData, learner: Learner, jobs: Sequence[Job]) -> list[Fit] | Failure:
     assert learner.rule is not None
     dataset = bench.dataset
     rows = np.unique(np.concatenate([job.split.test for job in jobs]))

@@ -7,6 +7,7 @@ import pandas as pd
 
 from fairtrial.core.dataset import Inputs
 from fairtrial.core.errors import InputError, LearnerError
+from fairtrial.core.options import Reading
 from fairtrial.core.plan import Split
 from fairtrial.core.record import plain
 from fairtrial.core.seeds import integer_seed
@@ -14,9 +15,8 @@ from fairtrial.experiment.execution.fit_context import isolated
 from fairtrial.experiment.features.input_form import Feeder, raw_columns
 from fairtrial.experiment.fit_one import Job, failure_of, train
 from fairtrial.experiment.learners.resolve import Learner
-from fairtrial.experiment.split_data import Bench
+from fairtrial.experiment.split_data import SplitData
 from fairtrial.files.tables.read import read_table
-from fairtrial.files.tables.table import Reading
 from fairtrial.files.values.column_kinds import read_column
 from fairtrial.inputs.dataset.features import aligned_matrix
 
@@ -29,7 +29,7 @@ class SavedModel:
     Saved files name this class, so its module, name and attributes must stay as they are.
     """
 
-    def __init__(self, bench: Bench, learner: Learner) -> None:
+    def __init__(self, bench: SplitData, learner: Learner) -> None:
         dataset = bench.dataset
         rows = dataset.layout.own_rows
         self.intake = learner.intake

@@ -20,7 +20,7 @@ _SHARED_PARTS = 8
 
 
 @dataclass(eq=False)
-class Bench:
+class SplitData:
     """What a worker is sent once. It keeps the latest prepared parts, for the next learner on the same split."""
 
     dataset: Dataset
@@ -38,7 +38,7 @@ class Bench:
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_encoded": {}, "_prepared": {}}
 
-    def on(self, dataset: Dataset) -> "Bench":
+    def on(self, dataset: Dataset) -> "SplitData":
         return dataclasses.replace(self, dataset=dataset, _encoded={}, _prepared={})
 
     def trial(self, learner: Learner, train: Ints, test: Ints, *, beliefs: bool) -> Trial:

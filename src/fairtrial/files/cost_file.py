@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.arrays import Floats
-from fairtrial.core.errors import InputError, choose, listing
+from fairtrial.core.errors import InputError, choose
 from fairtrial.core.label_text import label_text
+from fairtrial.core.options import Reading
+from fairtrial.core.wording import listing
 from fairtrial.files.tables.read import read_table
-from fairtrial.files.tables.table import Reading
 from fairtrial.files.values.column_kinds import read_column, read_labels, require
 
 

@@ -9,7 +9,8 @@ from typing import Any, get_type_hints
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from fairtrial.core.errors import InputError, suggestion
-from fairtrial.core.options import Location, RunOptions, TableOptions
+from fairtrial.core.options import Location
+from fairtrial.core.raw_options import RunOptions, TableOptions
 from fairtrial.files.text import read_text
 
 FORMAT = 1

@@ -1,17 +1,19 @@
 """Metrics of predicted class labels."""
 
+import dataclasses
 from collections.abc import Callable
 
 import numpy as np
 
 from fairtrial.core.arrays import Floats, Matrix
-from fairtrial.core.errors import InputError, listing
+from fairtrial.core.errors import InputError
 from fairtrial.core.predictions import Items
+from fairtrial.core.wording import listing
 from fairtrial.metrics.metric import CORRELATION, UNIT, Factory, Metric, MetricOptions, mean_of, ratio
 
 
 def accuracy(name: str, options: MetricOptions) -> Metric:
-    return mean_of(name, lambda items: items.truth == items.predicted)
+    return dataclasses.replace(mean_of(name, lambda items: items.truth == items.predicted), is_accuracy=True)
 
 
 def cost(name: str, options: MetricOptions) -> Metric:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.arrays import Floats, Values
-from fairtrial.core.errors import InputError, described
+from fairtrial.core.errors import InputError
 from fairtrial.core.predictions import Items
+from fairtrial.core.wording import described
 from fairtrial.metrics.metric import Metric, MetricOptions, Weighted
 from fairtrial.metrics.probabilistic import probabilities
 

@@ -45,6 +45,10 @@ class Metric:
     bounds: tuple[float, float] = (-math.inf, math.inf)
     is_mean: bool = False
     """Its statistics are the item's value and a 1."""
+    is_accuracy: bool = False
+    """It is the share of the items whose label is right."""
+    is_auc: bool = False
+    """It is the chance that a positive item outranks a negative one, which no class share moves."""
     smooth: bool = True
     """False for quantiles, whose jackknife does not converge."""
     tail: float = 0.5

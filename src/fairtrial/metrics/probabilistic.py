@@ -93,6 +93,7 @@ def curve_area(name: str, options: MetricOptions) -> Metric:
         statistics,
         from_rows=lambda rows: _against_the_rest(area, rows),
         bounds=UNIT,
+        is_auc=name == "auc",
         reads="ordering",
         undefined_when="the test items lack one of the classes",
     )

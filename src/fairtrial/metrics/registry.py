@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from fairtrial.core.errors import InputError, listing, suggestion
+from fairtrial.core.errors import InputError, suggestion
 from fairtrial.core.user_code import OBJECT_NAME, import_object
+from fairtrial.core.wording import listing
 from fairtrial.metrics import classification, probabilistic, regression, retrieval, spans, summaries
 from fairtrial.metrics.custom import function_name
 from fairtrial.metrics.metric import Factory, Family, Metric, MetricOptions

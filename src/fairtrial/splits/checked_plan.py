@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairtrial.core.errors import InputError, counted, listing
+from fairtrial.core.errors import InputError
 from fairtrial.core.limits import check_limit
 from fairtrial.core.plan import Layout, Plan, Split
 from fairtrial.core.record import Notice
+from fairtrial.core.wording import counted, listing
 from fairtrial.splits.halves import PAIRS, half_splits
 from fairtrial.splits.outer_inner import can_train, outer_splits, unit_count
 from fairtrial.splits.parse_plan import DEFAULT, DEFAULT_IN_TIME, parse_plan

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fairtrial.core.arrays import Floats
-from fairtrial.core.errors import InputError, counted
+from fairtrial.core.errors import InputError
+from fairtrial.core.wording import counted
 
 NOISE = 1e-12
 """Numbers that differ by less than this share of their size count as equal."""

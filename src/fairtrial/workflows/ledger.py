@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from fairtrial.analysis.followups.test_reuse import against_declaration, look_at, tried, with_wear
-from fairtrial.core.errors import InputError, counted
+from fairtrial.core.errors import InputError
 from fairtrial.core.record import Notice, Record
+from fairtrial.core.wording import counted
 from fairtrial.store.ledgers import ENDING, Ledger, ledger_path, read_ledger, writing
 
 

@@ -15,18 +15,18 @@ from fairtrial.analysis.designs.pool_runs import (
     parts_of,
     ranking_record,
 )
-from fairtrial.core.errors import InputError, LearnerError, listing
+from fairtrial.core.errors import InputError, LearnerError
 from fairtrial.core.judging import Judging
-from fairtrial.core.options import Progress
+from fairtrial.core.options import Execution, Progress
 from fairtrial.core.record import Notice, Record
-from fairtrial.experiment.execution.job_queue import Effort
+from fairtrial.core.wording import listing
 from fairtrial.files.tables.score_tables import score_table
 from fairtrial.store.prediction_table import stacked
 from fairtrial.workflows.one_table import Study
 
 
 def run_several(
-    studies: Sequence[Study], judging: Judging, effort: Effort, options: Mapping[str, Any]
+    studies: Sequence[Study], judging: Judging, execution: Execution, options: Mapping[str, Any]
 ) -> tuple[Record, Any]:
     """The record, and a function that gives the predictions."""
     names = dataset_names([study.dataset.name for study in studies])
@@ -40,7 +40,7 @@ def run_several(
 
     sizes = [len(study.jobs()) for study in studies]
     outcomes = [
-        study.fit(dataclasses.replace(effort, progress=_shifted(effort.progress, sum(sizes[:at]), sum(sizes))))
+        study.fit(dataclasses.replace(execution, progress=_shifted(execution.progress, sum(sizes[:at]), sum(sizes))))
         for at, study in enumerate(studies)
     ]
     records = [

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from fairtrial.analysis.assemble import Subject, for_each_metric, record_of
+from fairtrial.analysis.assemble import Compared, for_each_metric, record_of
 from fairtrial.analysis.claims import settled
 from fairtrial.analysis.designs.on_fits import Fits, LearnerComparison
 from fairtrial.analysis.followups.figure_data import run_details
@@ -17,15 +17,15 @@ from fairtrial.core.errors import InputError, LearnerError
 from fairtrial.core.hashing import digest
 from fairtrial.core.judging import Judging
 from fairtrial.core.learner_spec import LearnerSpec
-from fairtrial.core.options import RunOptions
+from fairtrial.core.options import Execution
+from fairtrial.core.raw_options import RunOptions
 from fairtrial.core.record import Failure, Record
-from fairtrial.experiment.execution.job_queue import Effort
 from fairtrial.experiment.execution.scheduling import carry_out_all
 from fairtrial.experiment.fit_one import Job
 from fairtrial.experiment.fit_warnings import fitting_notices
 from fairtrial.experiment.learners.parse import parse_learners
 from fairtrial.experiment.learners.resolve import resolve
-from fairtrial.experiment.split_data import Bench
+from fairtrial.experiment.split_data import SplitData
 from fairtrial.files.cost_file import read_costs
 from fairtrial.files.truth_file import read_truth
 from fairtrial.files.values.classes import positive_position
@@ -51,7 +51,12 @@ def with_target(options: Given, y: Any) -> Given:
 
 class Study:
     def __init__(
-        self, source: Any, options: RunOptions, folder: Path | None = None, specs: list[LearnerSpec] | None = None
+        self,
+        source: Any,
+        options: RunOptions,
+        judging: Judging,
+        folder: Path | None = None,
+        specs: list[LearnerSpec] | None = None,
     ) -> None:
         """Reads and checks everything, and fits nothing."""
         self.oracles = bool(options.get("oracles"))
@@ -62,7 +67,7 @@ class Study:
             *(spec.extra for spec in self.specs),
         ]
         self.scored_files = [options.get("test_data", source), options.get("dev_data")]
-        self.judging, self.claims = settled(Judging.of(options), [spec.name for spec in self.specs])
+        self.judging, self.claims = settled(judging, [spec.name for spec in self.specs])
         wanted = wanted_metrics(options.get("metrics"), folder)
         self.dataset = dataset = load_dataset(
             source, options, {spec.name: spec.extra for spec in self.specs if spec.extra is not None}
@@ -75,7 +80,7 @@ class Study:
         learners = {spec.name: resolve(spec, dataset) for spec in self.specs}
         sized = any(metric.name == "model-size" for metric in self.scoring.metrics)
         timed = any(metric.name in RESOURCES for metric in self.scoring.metrics)
-        self.bench = Bench(dataset, learners, self.scoring.objectives, self.judging.seed, sized, timed)
+        self.split_data = SplitData(dataset, learners, self.scoring.objectives, self.judging.seed, sized, timed)
         self._best, self._truth_notices = read_truth(source)
         constant = [
             name for name, learner in learners.items() if type(learner.recipe.estimator).__name__.startswith("Dummy")
@@ -103,17 +108,17 @@ class Study:
         return [
             Job(name, number, split, kind)
             for number, split in enumerate(self.schedule.splits)
-            for name in self.bench.learners
+            for name in self.split_data.learners
         ]
 
-    def fit(self, effort: Effort, jobs: Sequence[Job] | None = None) -> tuple[Fits, list[Failure]]:
+    def fit(self, execution: Execution, jobs: Sequence[Job] | None = None) -> tuple[Fits, list[Failure]]:
         jobs = jobs or self.jobs()
-        tally = carry_out_all(self.bench, jobs, effort)
-        failures = [tally.failures[name] for name in self.bench.learners if name in tally.failures]
+        queue = carry_out_all(self.split_data, jobs, execution)
+        failures = [queue.failures[name] for name in self.split_data.learners if name in queue.failures]
         fits = {
-            name: [tally.fits[job] for job in jobs if job.learner == name]
-            for name in self.bench.learners
-            if name not in tally.failures
+            name: [queue.fits[job] for job in jobs if job.learner == name]
+            for name in self.split_data.learners
+            if name not in queue.failures
         }
         if not fits:
             raise LearnerError(
@@ -125,7 +130,7 @@ class Study:
         return fits, failures
 
     def record(self, fits: Fits, failures: Sequence[Failure]) -> Record:
-        dataset, splits, learners = self.dataset, self.schedule.splits, self.bench.learners
+        dataset, splits, learners = self.dataset, self.schedule.splits, self.split_data.learners
         judgings = for_each_metric(self.judging)
         drafts = [self.comparison.draft(metric, fits, next(judgings)) for metric in self.scoring.metrics]
         notices = [
@@ -174,7 +179,7 @@ class Study:
     def predictions_by(self, column: str, parts: Mapping[Any, Fits]) -> Any:
         return stacked(column, {key: self.predictions(fits) for key, fits in parts.items()})
 
-    def subject(self) -> Subject:
+    def subject(self) -> Compared:
         dataset, options = self.dataset, self.scoring.options
         positive = None if options.positive is None else options.classes[options.positive]
         data = dataset.facts | ({} if positive is None else {"positive": positive})
@@ -186,7 +191,7 @@ class Study:
             "cost": None if options.cost is None else digest(options.cost),
         }
         about_method = self.comparison.about_method
-        return Subject(
+        return Compared(
             "run",
             "method" if about_method else "models",
             len(dataset.layout.rows),
@@ -205,5 +210,5 @@ class Study:
             "tested": [len(tested), None if layout.groups is None else unit_count(layout, tested)],
             "inner_folds": INNER_FOLDS,
             "tuned_on": self.scoring.objectives[0].name,
-            "learners": {name: learner.description(self.dataset) for name, learner in self.bench.learners.items()},
+            "learners": {name: learner.description(self.dataset) for name, learner in self.split_data.learners.items()},
         }

@@ -23,11 +23,11 @@ from fairtrial.analysis.resampling.intervals import Estimate, Spread
 from fairtrial.analysis.resampling.permutation import permutation_p
 from fairtrial.analysis.resampling.units import Sampling, panel_of
 from fairtrial.core.arrays import Floats, Matrix
-from fairtrial.core.errors import listing
 from fairtrial.core.judging import DEFAULT_RESAMPLES, Judging
 from fairtrial.core.predictions import Items
 from fairtrial.core.record import Comparison, Notice, System
 from fairtrial.core.seeds import generator
+from fairtrial.core.wording import listing
 from fairtrial.metrics.metric import Metric, UndefinedScoreError
 from fairtrial.stats.inference import Inference, student
 from fairtrial.stats.proportions import mcnemar, paired_equivalence_p, wilson

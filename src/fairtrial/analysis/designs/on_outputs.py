@@ -14,9 +14,10 @@ from fairtrial.analysis.followups.oracles import best_output_per_item, oracle
 from fairtrial.analysis.resampling.units import Sampling
 from fairtrial.analysis.verdicts import judge
 from fairtrial.core.arrays import Bools
-from fairtrial.core.errors import InputError, listing
+from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging, check_whole
 from fairtrial.core.record import Comparison, Notice, Part
+from fairtrial.core.wording import listing
 from fairtrial.files.values.groups import group_codes
 from fairtrial.inputs.evaluation.line_up import Evaluation
 from fairtrial.inputs.evaluation.scorable import Scorable

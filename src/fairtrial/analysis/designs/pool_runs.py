@@ -5,14 +5,15 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from fairtrial.analysis.assemble import Subject, for_each_metric, record_of
+from fairtrial.analysis.assemble import Compared, for_each_metric, record_of
 from fairtrial.analysis.claims import Claim
 from fairtrial.analysis.designs.on_datasets import rank_systems, with_cliques
 from fairtrial.analysis.designs.on_folds import Measure
-from fairtrial.core.errors import InputError, choose, listing
+from fairtrial.core.errors import InputError, choose
 from fairtrial.core.hashing import digest
 from fairtrial.core.judging import Judging
 from fairtrial.core.record import Notice, Part, Record
+from fairtrial.core.wording import listing
 from fairtrial.files.tables.score_tables import Entry, ScoreTable
 
 
@@ -86,7 +87,7 @@ def ranking_record(
     }
     record = with_cliques(
         record_of(
-            Subject("rank", "general", len(first.datasets), None, data, fixed_by), drafts, judging, claims, notices
+            Compared("rank", "general", len(first.datasets), None, data, fixed_by), drafts, judging, claims, notices
         )
     )
     return dataclasses.replace(

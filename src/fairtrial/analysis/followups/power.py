@@ -10,8 +10,8 @@ import numpy as np
 from fairtrial.analysis.assemble import bare_record
 from fairtrial.analysis.claims import settled
 from fairtrial.core.errors import InputError
-from fairtrial.core.judging import Judging, check_alpha, check_whole
-from fairtrial.core.options import PowerOptions, names
+from fairtrial.core.judging import Judging, check_whole
+from fairtrial.core.options import PowerOptions
 from fairtrial.core.record import Comparison, Pair, Record
 from fairtrial.stats.inference import satterthwaite
 from fairtrial.stats.power import least_effect, least_size, mcnemar_power, t_power
@@ -32,17 +32,20 @@ class Design:
 
 
 def plan_experiment(pilot: Record | None, options: PowerOptions) -> Record:
-    if (pilot is not None) + ("sd" in options) + ("accuracies" in options or "disagreement" in options) != 1:
+    from_accuracies = options.accuracies is not None or options.disagreement is not None
+    if (pilot is not None) + (options.sd is not None) + from_accuracies != 1:
         raise InputError(
             "power needs one source of variance: a saved result, --sd S, or --accuracies A,B --disagreement Q."
         )
-    wanted, effect, n = options.get("power", 0.8), options.get("effect"), options.get("n")
-    alpha, adjust = (
-        options.get("alpha", pilot.alpha if pilot else 0.05),
-        Judging(adjust=options.get("adjust", pilot.adjust if pilot else "holm")).adjust,
+    wanted, effect, n = options.power, options.effect, options.n
+    usual = Judging() if pilot is None else pilot
+    judging = Judging(
+        alpha=usual.alpha if options.alpha is None else options.alpha,
+        adjust=usual.adjust if options.adjust is None else options.adjust,
     )
-    check_alpha(alpha)
-    comparisons = options.get("comparisons", max(1, len(pilot.metrics[0].pairs)) if pilot and pilot.metrics else 1)
+    alpha, adjust, comparisons = judging.alpha, judging.adjust, options.comparisons
+    if comparisons is None:
+        comparisons = max(1, len(pilot.metrics[0].pairs)) if pilot and pilot.metrics else 1
     check_whole("--comparisons", comparisons, 1)
     if not alpha < wanted < 1:
         raise InputError(f"--power is {wanted}. Give a share between alpha and 1, such as 0.8.")
@@ -55,8 +58,8 @@ def plan_experiment(pilot: Record | None, options: PowerOptions) -> Record:
         design = _from_pilot(pilot, options)
         if effect is None and n is None:
             effect, n = pilot.margin, None if pilot.margin else design.facts["pilot_n"]
-    elif "sd" in options:
-        design = _from_sd(options["sd"])
+    elif options.sd is not None:
+        design = _from_sd(options.sd)
     else:
         gap, design = _from_accuracies(options)
         effect = gap if effect is None and n is None else effect
@@ -72,7 +75,7 @@ def plan_experiment(pilot: Record | None, options: PowerOptions) -> Record:
     points = [
         {"size": math.ceil(size * (design.per_unit or 1)), "power": design.power(effect, size, level)} for size in sizes
     ]
-    solved = "power" if n is not None and "effect" in options else "effect" if n is not None else "n"
+    solved = "power" if n is not None and options.effect is not None else "effect" if n is not None else "n"
     data = design.facts | {"solved": solved, "level": level, "comparisons": comparisons}
     return bare_record(
         "power",
@@ -132,7 +135,7 @@ def _of_outcomes(disagreement: float, facts: dict[str, Any]) -> Design:
 
 
 def _from_accuracies(options: PowerOptions) -> tuple[float | None, Design]:
-    given, disagreement = options.get("accuracies"), options.get("disagreement")
+    given, disagreement = options.accuracies, options.disagreement
     if disagreement is None or not 0 < disagreement <= 1:
         raise InputError(
             "--disagreement must be the share of items that exactly one of the two gets right, above 0 and up to 1."
@@ -158,7 +161,7 @@ def _pilot_pair(pilot: Record, options: PowerOptions) -> tuple[Comparison, Pair]
         raise InputError(
             "The pilot compares no pair of systems. Give a result of run, compare or rank with two or more."
         )
-    metric, texts = pilot.metrics[0], names(options.get("claim")) or tuple(claim.claim for claim in pilot.claims)
+    metric, texts = pilot.metrics[0], options.claims or tuple(claim.claim for claim in pilot.claims)
     if not texts and len(metric.pairs) > 1:
         raise InputError(
             f"The pilot has {len(metric.pairs)} pairs. Pick one: --claim '{metric.pairs[0].a} > {metric.pairs[0].b}'."

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from fairtrial.core.errors import counted, listing
 from fairtrial.core.record import Comparison, Notice, Record
+from fairtrial.core.wording import counted, listing
 
 
 def expected_maximum(draws: int) -> float:

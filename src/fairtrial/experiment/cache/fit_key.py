@@ -18,7 +18,7 @@ from fairtrial.core.version import VERSION
 from fairtrial.experiment.cache.code_origin import inner_imports, is_library, version_of
 from fairtrial.experiment.fit_one import Job
 from fairtrial.experiment.learners.resolve import Learner
-from fairtrial.experiment.split_data import Bench, extra_rows
+from fairtrial.experiment.split_data import SplitData, extra_rows
 from fairtrial.inputs.dataset.fingerprints import row_fingerprints
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "sklearn")
@@ -35,7 +35,7 @@ _NOT_BEHAVIOUR = {
 
 
 class FitKeys:
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: SplitData) -> None:
         self._learners = {name: _learner_key(bench, learner) for name, learner in bench.learners.items()}
 
     def __call__(self, job: Job) -> str:
@@ -45,7 +45,7 @@ class FitKeys:
         return found.hexdigest()
 
 
-def _learner_key(bench: Bench, learner: Learner) -> str:
+def _learner_key(bench: SplitData, learner: Learner) -> str:
     dataset, layout = bench.dataset, bench.dataset.layout
     rows = np.concatenate([layout.own_rows, extra_rows(dataset, learner.name)])
     columns = row_fingerprints(dataset.inputs, learner.intake.columns, dataset.target)

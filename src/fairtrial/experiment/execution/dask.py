@@ -9,9 +9,10 @@ from collections.abc import Collection, Iterator
 from concurrent.futures import CancelledError
 from typing import Any
 
-from fairtrial.core.errors import InputError, described
+from fairtrial.core.errors import InputError
 from fairtrial.core.predictions import Fit
 from fairtrial.core.record import Failure
+from fairtrial.core.wording import described
 from fairtrial.experiment.execution.local import WorkerDiedError
 from fairtrial.experiment.execution.worker_main import Payload
 from fairtrial.experiment.fit_one import Job

@@ -2,15 +2,11 @@
 
 import logging
 import math
-import time
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
 
-from fairtrial.core.errors import InputError
-from fairtrial.core.judging import check_whole
-from fairtrial.core.options import Location, Progress, RunOptions
+from fairtrial.core.options import Execution
+from fairtrial.core.pace import Pace
 from fairtrial.core.predictions import Fit
 from fairtrial.core.record import Failure
 from fairtrial.experiment.fit_one import Job
@@ -18,40 +14,18 @@ from fairtrial.experiment.fit_one import Job
 _LONG = 60.0
 
 
-@dataclass(frozen=True)
-class Effort:
-    """How the fits are carried out. None of it changes a result."""
-
-    jobs: int | None = None
-    progress: Progress | None = None
-    timeout: float | None = None
-    scheduler: Any = None
-    out: Location | None = None
-
-    @classmethod
-    def of(cls, options: RunOptions) -> "Effort":
-        jobs, timeout = options.get("jobs"), options.get("timeout")
-        if jobs not in (None, -1):
-            check_whole("--jobs", jobs, 1)
-        if timeout is not None and not (isinstance(timeout, int | float) and 0 < timeout < 1e7):
-            raise InputError(f"--timeout is {timeout!r}. Give the seconds that one learner may take on one split.")
-        return cls(
-            None if jobs == -1 else jobs, options.get("progress"), timeout, options.get("scheduler"), options.get("out")
-        )
-
-
-class Tally:
+class JobQueue:
     """After a learner's first failure, its other jobs are dropped."""
 
     def __init__(
-        self, jobs: Sequence[Job], effort: Effort, found: dict[Job, Fit], keep: Callable[[Job, Fit], None] | None
+        self, jobs: Sequence[Job], execution: Execution, found: dict[Job, Fit], keep: Callable[[Job, Fit], None] | None
     ) -> None:
         self.fits, self.failures = found, dict[str, Failure]()
         self.waiting = deque(job for job in jobs if job not in found)
         self._left, self._total = Counter(job.learner for job in self.waiting), len(jobs)
-        self._effort, self._keep = effort, keep
+        self._execution, self._keep = execution, keep
         self._seconds: dict[str, float] = {}
-        self._start, self._at_start, self._warned = time.monotonic(), len(self.waiting), False
+        self._pace, self._at_start, self._warned = Pace(), len(self.waiting), False
         self._report()
 
     def next_job(self) -> Job | None:
@@ -78,8 +52,8 @@ class Tally:
             )
             self._left[job.learner] = 0
         self._report()
-        spent, left = time.monotonic() - self._start, self._left.total()
-        if spent > 8 and spent * left > _LONG * (self._at_start - left):
+        left = self._left.total()
+        if self._pace.spent > 8 and self._pace.seconds_left(self._at_start - left, left) > _LONG:
             self.warn_of_length()
 
     def warn_of_length(self) -> None:
@@ -92,5 +66,5 @@ class Tally:
             )
 
     def _report(self) -> None:
-        if self._effort.progress:
-            self._effort.progress(self._total - self._left.total(), self._total)
+        if self._execution.progress:
+            self._execution.progress(self._total - self._left.total(), self._total)

@@ -7,13 +7,13 @@ from collections.abc import Collection
 from concurrent import futures
 from typing import Any, Protocol
 
-from fairtrial.core.errors import described
 from fairtrial.core.predictions import Fit
 from fairtrial.core.record import Failure
+from fairtrial.core.wording import described
 from fairtrial.experiment.cache.fit_key import Content
 from fairtrial.experiment.execution.worker_main import NotPortableError, Payload, start, work
 from fairtrial.experiment.fit_one import Job
-from fairtrial.experiment.split_data import Bench
+from fairtrial.experiment.split_data import SplitData
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -22,7 +22,7 @@ class WorkerDiedError(Exception):
     """A worker ended without an answer, as when it runs out of memory."""
 
 
-def packed(bench: Bench, *, with_code: bool = False) -> bytes:
+def packed(bench: SplitData, *, with_code: bool = False) -> bytes:
     """`with_code` sends the user's own modules along, for workers on other machines."""
     import cloudpickle
 

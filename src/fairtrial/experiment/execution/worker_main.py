@@ -10,8 +10,8 @@ import threading
 import time
 from typing import TYPE_CHECKING, Any
 
-from fairtrial.core.errors import described
 from fairtrial.core.gc_threshold import collect_seldom
+from fairtrial.core.wording import described
 
 if TYPE_CHECKING:
     from fairtrial.core.predictions import Fit

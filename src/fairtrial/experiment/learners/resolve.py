@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.dataset import Dataset
-from fairtrial.core.errors import InputError, choose, described
+from fairtrial.core.errors import InputError, choose
 from fairtrial.core.judging import check_whole
 from fairtrial.core.learner_spec import Grid, LearnerSpec, Tuned
 from fairtrial.core.limits import check_limit
 from fairtrial.core.record import plain
 from fairtrial.core.user_code import OBJECT_NAME, import_object
+from fairtrial.core.wording import described
 from fairtrial.experiment.features.encoding import Encoder
 from fairtrial.experiment.features.input_form import Intake, intake_for
 from fairtrial.experiment.learners.builtin import CLASSIFIERS_ONLY, RECIPES, Problem, Recipe, Settings, with_terms

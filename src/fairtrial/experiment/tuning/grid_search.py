@@ -12,7 +12,7 @@ from fairtrial.core.arrays import Floats, Ints
 from fairtrial.experiment.learners.builtin import Settings
 from fairtrial.experiment.learners.resolve import Learner
 from fairtrial.experiment.model_output import as_items
-from fairtrial.experiment.split_data import Bench, allowed_extra
+from fairtrial.experiment.split_data import SplitData, allowed_extra
 from fairtrial.experiment.tuning.shared_fits import outputs_for
 from fairtrial.splits.outer_inner import inner_splits
 
@@ -32,7 +32,7 @@ class Choice:
     seconds: float = 0.0
 
 
-def tune(bench: Bench, learner: Learner, estimator: Any, train: Ints, extra: Ints, number: int) -> Choice:
+def tune(bench: SplitData, learner: Learner, estimator: Any, train: Ints, extra: Ints, number: int) -> Choice:
     """The candidate with the best mean score over the inner splits; the first of equals, as in scikit-learn."""
     if len(learner.candidates) == 1:
         return Choice(learner.candidates[0])

@@ -10,7 +10,7 @@ from fairtrial.core.predictions import Fit, Items
 from fairtrial.core.record import plain
 from fairtrial.experiment.fit_one import Job
 from fairtrial.experiment.learners.resolve import Learner
-from fairtrial.experiment.split_data import Bench
+from fairtrial.experiment.split_data import SplitData
 from fairtrial.experiment.train_test import configured, plain_numbers
 from fairtrial.experiment.tuning.one_fit_paths import is_plain_ridge
 from fairtrial.stats.resampling import block_ranges
@@ -18,7 +18,7 @@ from fairtrial.stats.resampling import block_ranges
 _WIDEST = 200
 
 
-def leave_one_out_ridge(bench: Bench, learner: Learner, jobs: Sequence[Job]) -> list[Fit] | None:
+def leave_one_out_ridge(bench: SplitData, learner: Learner, jobs: Sequence[Job]) -> list[Fit] | None:
     """None unless the jobs are such that the closed form is exact."""
     dataset, rows = bench.dataset, jobs[0].split.pool
     single = all(job.kind == "nested" and job.split.pool is rows and len(job.split.test) == 1 for job in jobs)

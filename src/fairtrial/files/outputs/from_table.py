@@ -6,9 +6,11 @@ import re
 
 import numpy as np
 
-from fairtrial.core.errors import InputError, listing
-from fairtrial.core.options import CompareOptions, mentioned, names
+from fairtrial.core.errors import InputError
+from fairtrial.core.options import names
+from fairtrial.core.raw_options import CompareOptions, mentioned
 from fairtrial.core.record import Notice
+from fairtrial.core.wording import listing
 from fairtrial.files.outputs.source import OUTPUT, Source
 from fairtrial.files.tables.score_tables import without_summary_rows
 from fairtrial.files.tables.table import Table

@@ -6,8 +6,9 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from fairtrial.core.errors import InputError, listing
+from fairtrial.core.errors import InputError
 from fairtrial.core.record import Notice
+from fairtrial.core.wording import listing
 from fairtrial.files.outputs.eval_log import PROMPT, Log, Sample, plain_fields
 from fairtrial.files.text import Text
 

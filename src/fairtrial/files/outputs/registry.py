@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fairtrial.core.errors import InputError, choose
-from fairtrial.core.options import CompareOptions, Location, ReadingOptions, mentioned, picked
+from fairtrial.core.options import Location, Reading
+from fairtrial.core.raw_options import CompareOptions, ReadingOptions, mentioned, picked
 from fairtrial.files.outputs import conll, inspect_logs, lines, lm_eval, trec
 from fairtrial.files.outputs.eval_log import Log
 from fairtrial.files.outputs.source import Source
-from fairtrial.files.tables.table import Reading, Table
+from fairtrial.files.tables.table import Table
 from fairtrial.files.text import Text, decode, display_name, read_bytes
 from fairtrial.files.values.parse_numbers import bare_score, is_number
 

@@ -10,19 +10,21 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fairtrial.core.dataset import Kind
-from fairtrial.core.errors import InputError, counted, suggestion
+from fairtrial.core.dataset import ColumnKind
+from fairtrial.core.errors import InputError, suggestion
 from fairtrial.core.limits import check_limit
+from fairtrial.core.options import Reading
+from fairtrial.core.wording import counted
 from fairtrial.files.tables.find_header import check_distinct
 from fairtrial.files.tables.libsvm import sparse_rows
-from fairtrial.files.tables.table import Reading, Table
+from fairtrial.files.tables.table import Table
 from fairtrial.files.text import Text
 from fairtrial.files.values.parse_numbers import parse_number
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _TOKEN = re.compile(rf"""{_QUOTED}|%.*|[{{}},]|[^\s{{}},%'"][^\s{{}},%]*|['"]""")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "u001E": "\x1e"}
-_KINDS: dict[str, Kind | None] = {
+_KINDS: dict[str, ColumnKind | None] = {
     "numeric": "number",
     "real": "number",
     "integer": "number",
@@ -35,7 +37,7 @@ _WIDE = 500
 @dataclass(frozen=True)
 class _Attribute:
     name: str
-    kind: Kind | None
+    kind: ColumnKind | None
     labels: tuple[str, ...] = ()
     date_format: str | None = None
 

@@ -14,8 +14,9 @@ from typing import Any
 
 from fairtrial.core.errors import InputError
 from fairtrial.core.limits import check_limit
+from fairtrial.core.options import Reading
 from fairtrial.files.tables.find_header import SAMPLE_ROWS, Row, table_from_rows
-from fairtrial.files.tables.table import Reading, Table
+from fairtrial.files.tables.table import Table
 from fairtrial.files.text import Text
 
 _SPOKEN = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}

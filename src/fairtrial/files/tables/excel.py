@@ -7,12 +7,14 @@ import zipfile
 import zlib
 from typing import Any
 
-from fairtrial.core.errors import InputError, choose, listing
+from fairtrial.core.errors import InputError, choose
 from fairtrial.core.label_text import label_text
 from fairtrial.core.limits import check_limit
+from fairtrial.core.options import Reading
 from fairtrial.core.record import Notice
+from fairtrial.core.wording import listing
 from fairtrial.files.tables.find_header import table_from_rows
-from fairtrial.files.tables.table import Reading, Table
+from fairtrial.files.tables.table import Table
 
 
 def is_workbook(data: bytes) -> bool:

@@ -8,10 +8,12 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from fairtrial.core.errors import InputError, counted
+from fairtrial.core.errors import InputError
 from fairtrial.core.limits import check_limit
+from fairtrial.core.options import Reading
 from fairtrial.core.record import Notice
-from fairtrial.files.tables.table import Reading, Table
+from fairtrial.core.wording import counted
+from fairtrial.files.tables.table import Table
 from fairtrial.files.values.parse_dates import is_date
 from fairtrial.files.values.parse_numbers import MISSING_NUMBER, decimal_mark, is_number
 

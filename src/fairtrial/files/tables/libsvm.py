@@ -12,7 +12,8 @@ import pandas as pd
 
 from fairtrial.core.arrays import Matrix
 from fairtrial.core.errors import InputError
-from fairtrial.files.tables.table import Reading, Table
+from fairtrial.core.options import Reading
+from fairtrial.files.tables.table import Table
 from fairtrial.files.text import Text
 
 _START = re.compile(

@@ -11,12 +11,13 @@ import pandas as pd
 
 from fairtrial.core.errors import InputError
 from fairtrial.core.limits import check_limit
+from fairtrial.core.options import Reading
 from fairtrial.files.tables.arff import is_arff, read_arff
 from fairtrial.files.tables.delimited import read_delimited
 from fairtrial.files.tables.excel import is_workbook, read_workbook
 from fairtrial.files.tables.find_header import check_distinct
 from fairtrial.files.tables.libsvm import is_libsvm, read_libsvm
-from fairtrial.files.tables.table import Reading, Table
+from fairtrial.files.tables.table import Table
 from fairtrial.files.text import Text, decode, display_name, parse_json, read_bytes
 
 

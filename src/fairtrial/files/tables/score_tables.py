@@ -8,9 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairtrial.core.arrays import Floats
-from fairtrial.core.errors import InputError, counted, listing
-from fairtrial.core.options import RankOptions, names
+from fairtrial.core.errors import InputError
+from fairtrial.core.options import names
+from fairtrial.core.raw_options import RankOptions
 from fairtrial.core.record import Notice
+from fairtrial.core.wording import counted, listing
 from fairtrial.files.tables.table import Table
 from fairtrial.files.values.cells import blank, in_column
 from fairtrial.files.values.column_names import named_like_counter, named_like_id, named_like_summary, words_of

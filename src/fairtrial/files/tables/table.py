@@ -8,29 +8,10 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.arrays import Matrix
-from fairtrial.core.dataset import Kind
+from fairtrial.core.dataset import ColumnKind
 from fairtrial.core.errors import InputError, choose
+from fairtrial.core.options import Reading
 from fairtrial.core.record import Notice
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What the user has settled about a file's form. None leaves it to the content."""
-
-    sheet: str | int | None = None
-    header: bool | None = None
-    delimiter: str | None = None
-    decimal: str | None = None
-    encoding: str | None = None
-    dates: str | None = None
-    expected: tuple[str, ...] = ()
-    """Column names that the user has mentioned: a row that holds one is a header."""
-
-    def __post_init__(self) -> None:
-        if self.decimal not in (None, ".", ","):
-            raise InputError(f'--decimal is "{self.decimal}". Give "." or ",".')
-        if self.dates is not None:
-            object.__setattr__(self, "dates", choose(self.dates, ("dmy", "mdy"), "There is no --dates order"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +22,7 @@ class Table:
     lines: Sequence[int] | None = None
     reading: Reading = Reading()
     """As settled by the user or by the content."""
-    declared: dict[str, Kind] = field(default_factory=dict)
+    declared: dict[str, ColumnKind] = field(default_factory=dict)
     categorical: frozenset[str] = frozenset()
     """Columns that the user calls categories, whatever they hold."""
     matrix: Matrix = None

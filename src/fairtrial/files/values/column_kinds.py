@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from fairtrial.core.arrays import Bools, Floats, Values
-from fairtrial.core.dataset import Kind
-from fairtrial.core.errors import InputError, listing
+from fairtrial.core.dataset import ColumnKind
+from fairtrial.core.errors import InputError
 from fairtrial.core.label_text import label_text
 from fairtrial.core.record import Notice
+from fairtrial.core.wording import listing
 from fairtrial.files.tables.table import Table
 from fairtrial.files.values.parse_dates import is_date, parse_dates
 from fairtrial.files.values.parse_numbers import MISSING, MISSING_NUMBER, decimal_mark, is_number, parse_number
@@ -23,7 +24,7 @@ _IDEOGRAPH_OR_WORD = re.compile(r"[\u3040-\u9fff]|\S+")
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    kind: Kind
+    kind: ColumnKind
     values: Values
     """Floats, datetime64, or objects that are text; NaN or NaT where missing."""
     notices: tuple[Notice, ...] = ()
@@ -56,7 +57,7 @@ class _Cells:
         return str(self.texts[self.codes[row]])
 
 
-def read_column(table: Table, name: str, kind: Kind | None = None) -> Column:
+def read_column(table: Table, name: str, kind: ColumnKind | None = None) -> Column:
     """The column as `kind`, or as the kind that its file declares or its content shows."""
     series, declared = table.column(name), table.declared.get(name)
     native = _native_kind(series)
@@ -113,7 +114,7 @@ def count_missing(table: Table, name: str) -> int:
         return int(read_column(table, name, "text").missing.sum())
 
 
-def _native_kind(series: Any) -> Kind | None:
+def _native_kind(series: Any) -> ColumnKind | None:
     if isinstance(series.dtype, pd.CategoricalDtype) or pd.api.types.is_bool_dtype(series):
         return "category"
     if pd.api.types.is_numeric_dtype(series) and not pd.api.types.is_complex_dtype(series):
@@ -125,10 +126,10 @@ def _absent(text: str) -> bool:
     return text.casefold() in MISSING_NUMBER
 
 
-def _inferred(cells: _Cells) -> Kind:
+def _inferred(cells: _Cells) -> ColumnKind:
     present = ~cells.flags(_absent)
     rows = cells.counts[present].sum()
-    kinds: tuple[tuple[Kind, Any], ...] = (("number", is_number), ("date", is_date))
+    kinds: tuple[tuple[ColumnKind, Any], ...] = (("number", is_number), ("date", is_date))
     for kind, test in kinds:
         others = present & ~cells.flags(test)
         # A few words among numbers are mistakes, which reading the column as numbers will name.

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from fairtrial.core.arrays import Bools, Matrix, Values
-from fairtrial.core.dataset import Inputs, Kind
-from fairtrial.core.errors import InputError, listing
+from fairtrial.core.dataset import ColumnKind, Inputs
+from fairtrial.core.errors import InputError
 from fairtrial.core.record import Notice
+from fairtrial.core.wording import listing
 from fairtrial.files.tables.table import Table
 from fairtrial.files.values.column_kinds import Column, read_column
 from fairtrial.files.values.id_columns import identifies_rows
@@ -24,7 +25,7 @@ class Stack:
     tables: Sequence[Table]
     kept: Sequence[Bools]
 
-    def column(self, name: str, kind: Kind | None = None) -> Column:
+    def column(self, name: str, kind: ColumnKind | None = None) -> Column:
         """The first table settles the kind."""
         first = read_column(self.tables[0], name, kind)
         parts = [first, *(read_column(table, self.own_name(table, name), first.kind) for table in self.tables[1:])]

@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairtrial.core.audit_rows import Rows
+from fairtrial.core.audit_rows import AuditRows
 from fairtrial.core.dataset import Dataset, Inputs
 from fairtrial.core.errors import InputError, choose
-from fairtrial.core.options import ReadingOptions, RowOptions, mentioned, names, picked
+from fairtrial.core.options import Reading, names
 from fairtrial.core.plan import Layout
+from fairtrial.core.raw_options import ReadingOptions, RowOptions, mentioned, picked
 from fairtrial.files.outputs.registry import exists, is_path
 from fairtrial.files.outputs.source import OUTPUT, Source
 from fairtrial.files.tables.arff import is_arff
 from fairtrial.files.tables.libsvm import is_libsvm
 from fairtrial.files.tables.read import is_binary, read_table, table_from_bytes, table_from_text
-from fairtrial.files.tables.table import Reading, Table
+from fairtrial.files.tables.table import Table
 from fairtrial.files.text import Text, decode, display_name, read_bytes
 from fairtrial.files.values.cells import on_lines
 from fairtrial.files.values.classes import encode_classes
@@ -71,7 +72,7 @@ def _is_table(text: Text, options: RowOptions) -> bool:
     return any(mark == "\t" or any(is_number(cell.strip()) for cell in head[-1].split(mark)) for mark in cut_alike)
 
 
-def audit_rows(tables: Sequence[Table], options: RowOptions) -> Rows:
+def audit_rows(tables: Sequence[Table], options: RowOptions) -> AuditRows:
     main = tables[0]
     roles = {
         role: main.find(name)
@@ -103,12 +104,12 @@ def audit_rows(tables: Sequence[Table], options: RowOptions) -> Rows:
         test=rows[len(main) :] if len(tables) > 1 else None,
     )
     ids = tuple(name for name, why in features.dropped.items() if why == "id-column")
-    return Rows(features.inputs, features.names, ids, target, layout, stack.place)
+    return AuditRows(features.inputs, features.names, ids, target, layout, stack.place)
 
 
-def rows_of(dataset: Dataset) -> Rows:
+def rows_of(dataset: Dataset) -> AuditRows:
     ids = tuple(entry["column"] for entry in dataset.facts["dropped"] if entry["reason"] == "id-column")
-    return Rows(
+    return AuditRows(
         dataset.inputs,
         dataset.features,
         ids,
@@ -118,7 +119,7 @@ def rows_of(dataset: Dataset) -> Rows:
     )
 
 
-def parallel_rows(sources: Sequence[Any], options: RowOptions) -> tuple[list[tuple[Table, bytes | None]], Rows]:
+def parallel_rows(sources: Sequence[Any], options: RowOptions) -> tuple[list[tuple[Table, bytes | None]], AuditRows]:
     """One table; or files of lines side by side, each as a column, whose groups come from a further file."""
     if len(sources) > 1 and (flags := options.keys() & {"target", "time"}):
         raise InputError(
@@ -144,4 +145,4 @@ def parallel_rows(sources: Sequence[Any], options: RowOptions) -> tuple[list[tup
         cells = attribute(options["group"], "group", lines, options.get("encoding"))
         groups = group_codes(captured(cells.filled("group"), options.get("group_pattern"), cells.place))
     inputs = Inputs(frame, dict.fromkeys(frame, "text"))
-    return files, Rows(inputs, inputs.names, (), None, Layout(np.arange(len(first)), groups=groups), first.place)
+    return files, AuditRows(inputs, inputs.names, (), None, Layout(np.arange(len(first)), groups=groups), first.place)

@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.arrays import Floats, Ints
-from fairtrial.core.dataset import Dataset, Kind
-from fairtrial.core.errors import InputError, counted, listing
+from fairtrial.core.dataset import ColumnKind, Dataset
+from fairtrial.core.errors import InputError
 from fairtrial.core.hashing import digest
-from fairtrial.core.options import ReadingOptions, TableOptions, names, picked
+from fairtrial.core.options import Reading, names
 from fairtrial.core.plan import Layout
+from fairtrial.core.raw_options import ReadingOptions, TableOptions, picked
 from fairtrial.core.record import Notice
+from fairtrial.core.wording import counted, listing
 from fairtrial.files.tables.read import read_table
-from fairtrial.files.tables.table import Reading, Table
+from fairtrial.files.tables.table import Table
 from fairtrial.files.values.classes import encode_classes
 from fairtrial.files.values.column_kinds import Column, count_missing, read_column
 from fairtrial.files.values.groups import captured, group_codes
@@ -38,7 +40,7 @@ def load_dataset(source: Any, options: TableOptions, extras: Mapping[str, Any] |
     }
     target = roles["target"]
     task, notices = infer_task(main, target, options.get("task"))
-    kind: Kind = "category" if task == "classification" else "number"
+    kind: ColumnKind = "category" if task == "classification" else "number"
     stack = _rows_with_target(list(tables.values()), target, kind, notices)
     ends = np.cumsum([kept.sum() for kept in stack.kept])
     rows = dict(zip(tables, np.split(np.arange(ends[-1]), ends[:-1]), strict=True))
@@ -177,7 +179,7 @@ def _companion(source: Any, part: str, main: Table, target: str, options: TableO
     return read_table(source, reading, part)
 
 
-def _rows_with_target(tables: Sequence[Table], target: str, kind: Kind, notices: list[Notice]) -> Stack:
+def _rows_with_target(tables: Sequence[Table], target: str, kind: ColumnKind, notices: list[Notice]) -> Stack:
     every = Stack(tables, [])
     kept = [~read_column(table, every.own_name(table, target), kind).missing for table in tables]
     for table, has in zip(tables, kept, strict=True):
@@ -192,7 +194,7 @@ def _rows_with_target(tables: Sequence[Table], target: str, kind: Kind, notices:
     return Stack(tables, kept)
 
 
-def _complete(stack: Stack, name: str, role: str, kind: Kind | None) -> Column:
+def _complete(stack: Stack, name: str, role: str, kind: ColumnKind | None) -> Column:
     column = stack.column(name, kind)
     if column.missing.any():
         raise InputError(

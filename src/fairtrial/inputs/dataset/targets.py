@@ -5,9 +5,10 @@ import pandas as pd
 
 from fairtrial.core.arrays import Values
 from fairtrial.core.dataset import Task
-from fairtrial.core.errors import InputError, choose, counted
+from fairtrial.core.errors import InputError, choose
 from fairtrial.core.label_text import label_text
 from fairtrial.core.record import Notice
+from fairtrial.core.wording import counted
 from fairtrial.files.tables.table import Table
 from fairtrial.files.values.column_kinds import read_column
 

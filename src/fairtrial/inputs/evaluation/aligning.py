@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from fairtrial.core.errors import InputError, counted, listing
+from fairtrial.core.errors import InputError
 from fairtrial.core.record import Notice
+from fairtrial.core.wording import counted, listing
 from fairtrial.files.outputs.eval_log import PROMPT
 from fairtrial.files.outputs.source import Source
 from fairtrial.files.values.cells import Cells

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from fairtrial.core.arrays import Ints
-from fairtrial.core.errors import InputError, listing
+from fairtrial.core.errors import InputError
 from fairtrial.core.predictions import Items
 from fairtrial.core.record import Notice
+from fairtrial.core.wording import listing
 from fairtrial.files.values.cells import Cells
 from fairtrial.files.values.classes import encode_classes, positive_position
 from fairtrial.metrics.order_statistics import rank_shares

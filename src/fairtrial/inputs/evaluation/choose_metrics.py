@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.errors import InputError
-from fairtrial.core.options import CompareOptions
 from fairtrial.core.predictions import Items
+from fairtrial.core.raw_options import CompareOptions
 from fairtrial.core.record import Notice
 from fairtrial.files.outputs.registry import LOGS
 from fairtrial.files.values.cells import Cells

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fairtrial.core.errors import InputError, counted, listing, suggestion
+from fairtrial.core.errors import InputError, suggestion
+from fairtrial.core.wording import counted, listing
 from fairtrial.files.outputs.from_python import source_of_values
 from fairtrial.files.outputs.registry import is_path
 from fairtrial.files.outputs.source import Source

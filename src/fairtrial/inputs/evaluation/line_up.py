@@ -10,7 +10,8 @@ import numpy as np
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.hashing import digest
-from fairtrial.core.options import CompareOptions, Named
+from fairtrial.core.options import Named
+from fairtrial.core.raw_options import CompareOptions
 from fairtrial.core.record import Notice
 from fairtrial.files.outputs.conll import GOLD
 from fairtrial.files.outputs.from_python import source_of_values, streams_of

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fairtrial.core.errors import InputError, choose, listing, suggestion
-from fairtrial.core.options import CompareOptions
+from fairtrial.core.errors import InputError, choose, suggestion
 from fairtrial.core.predictions import Items
+from fairtrial.core.raw_options import CompareOptions
 from fairtrial.core.record import Notice
+from fairtrial.core.wording import listing
 from fairtrial.files.outputs.source import Source
 from fairtrial.files.values.cells import Cells
 from fairtrial.inputs.evaluation.line_up import Evaluation

@@ -11,7 +11,8 @@ import numpy as np
 
 from fairtrial.core.errors import InputError
 from fairtrial.core.hashing import digest
-from fairtrial.core.options import CompareOptions, ReadingOptions, picked
+from fairtrial.core.options import Reading
+from fairtrial.core.raw_options import CompareOptions, ReadingOptions, picked
 from fairtrial.files.outputs.eval_log import Log, source_of
 from fairtrial.files.outputs.from_python import runs_of, source_of_values
 from fairtrial.files.outputs.registry import (
@@ -26,7 +27,7 @@ from fairtrial.files.outputs.registry import (
     open_file,
 )
 from fairtrial.files.outputs.source import Source
-from fairtrial.files.tables.table import Reading, Table
+from fairtrial.files.tables.table import Table
 
 Systems = dict[str, list[Source]]
 

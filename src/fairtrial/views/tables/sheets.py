@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from fairtrial.core.record import Comparison, Record
-from fairtrial.views.words.followup_text import Rows, oracle_rows
+from fairtrial.views.words.followup_text import TextRows, oracle_rows
 from fairtrial.views.words.number_format import (
     decimals,
     level,
@@ -23,7 +23,7 @@ _MOST_PAIRS = 30
 class Sheet:
     key: str
     title: str
-    rows: Rows
+    rows: TextRows
     """The first is the header."""
     note: str = ""
     bold: frozenset[tuple[int, int]] = field(default_factory=frozenset)

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from fairtrial.core.errors import counted, listing
 from fairtrial.core.record import Comparison, Record
+from fairtrial.core.wording import counted, listing
 from fairtrial.views.words.number_format import p_statement
 
 TEST_NAMES = {

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from fairtrial.core.errors import counted, listing
 from fairtrial.core.record import Record
-from fairtrial.views.words.followup_text import Rows
+from fairtrial.core.wording import counted, listing
+from fairtrial.views.words.followup_text import TextRows
 
 
 def split_answer(record: Record) -> Iterator[str]:
@@ -14,7 +14,7 @@ def split_answer(record: Record) -> Iterator[str]:
     )
 
 
-def split_rows(record: Record) -> Rows:
+def split_rows(record: Record) -> TextRows:
     return [
         ["", "rows", "share"],
         *(
@@ -45,7 +45,7 @@ def blind_answer(record: Record) -> Iterator[str]:
     yield f"The ledger is {data['ledger']}. Commit it with the data."
 
 
-def blind_rows(record: Record) -> Rows:
+def blind_rows(record: Record) -> TextRows:
     rows = [
         [
             str(system["name"]),

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from fairtrial.core.errors import counted, listing
 from fairtrial.core.record import Record
+from fairtrial.core.wording import counted, listing
 from fairtrial.views.words.account import TEST_NAMES, settings_words
 from fairtrial.views.words.number_format import decimals, level, number, span
 
-Rows = list[list[str]]
+TextRows = list[list[str]]
 
 _ORACLES = {
     "tuned-on-test": "tuned on the test rows",
@@ -69,7 +69,7 @@ def _needed(name: str, needed: Mapping[str, Any], record: Record) -> str:
     )
 
 
-def curve_rows(record: Record) -> Rows:
+def curve_rows(record: Record) -> TextRows:
     places = decimals(record.metrics[0])
     rows = [["", record.plan["over"], record.metrics[0].name, "on training", "fit s"]]
     for curve in record.curves:
@@ -115,7 +115,7 @@ def sweep_answer(record: Record) -> Iterator[str]:
     )
 
 
-def sweep_rows(record: Record) -> Rows:
+def sweep_rows(record: Record) -> TextRows:
     places = decimals(record.metrics[0])
     points = record.curves[0]["points"]
     return [
@@ -170,7 +170,7 @@ def floor_words(record: Record) -> Iterator[str]:
         )
 
 
-def oracle_rows(record: Record) -> Rows:
+def oracle_rows(record: Record) -> TextRows:
     places = decimals(next(metric for metric in record.metrics if metric.name == record.oracles[0]["metric"]))
     return [
         ["", record.oracles[0]["metric"], "gain"],

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from importlib import resources
 from typing import Any
 
-from fairtrial.core.errors import counted, listing
 from fairtrial.core.record import Record
+from fairtrial.core.wording import counted, listing
 from fairtrial.views.words.account import (
     ADJUSTMENT_NAMES,
     TEST_NAMES,

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from fairtrial.core.errors import counted
 from fairtrial.core.record import Record
+from fairtrial.core.wording import counted
 from fairtrial.views.words import audit_text, followup_text
 from fairtrial.views.words.account import (
     INTERVAL_NAMES,
@@ -16,7 +16,7 @@ from fairtrial.views.words.account import (
     table_words,
     test_words,
 )
-from fairtrial.views.words.followup_text import Rows
+from fairtrial.views.words.followup_text import TextRows
 from fairtrial.views.words.number_format import level
 from fairtrial.views.words.verdict_sentences import answer, claim_sentences, joined
 
@@ -29,7 +29,7 @@ _ANSWERS: dict[str, Callable[[Record], Iterable[str]]] = {
     "audit": audit_text.audit_answer,
     "blind": audit_text.blind_answer,
 }
-_TABLES: dict[str, Callable[[Record], Rows]] = {
+_TABLES: dict[str, Callable[[Record], TextRows]] = {
     "curve": followup_text.curve_rows,
     "sweep": followup_text.sweep_rows,
     "split": audit_text.split_rows,
@@ -52,7 +52,7 @@ def sentences(record: Record) -> list[str]:
     ]
 
 
-def own_table(record: Record) -> tuple[Rows, str]:
+def own_table(record: Record) -> tuple[TextRows, str]:
     """The table of a command that does not just compare systems, and its legend."""
     rows = _TABLES[record.kind](record) if record.kind in _TABLES else []
     stars = {

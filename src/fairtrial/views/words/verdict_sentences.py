@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from fairtrial.core.errors import listing
 from fairtrial.core.record import Comparison, Pair, Record
+from fairtrial.core.wording import listing
 from fairtrial.views.words.number_format import decimals, level, number, p_statement, pair_decimals, span
 
 ALL_PAIRS_UP_TO = 6

@@ -1,0 +1,20 @@
+"""The one estimate of the time that is left."""
+
+import math
+import time
+
+
+class Pace:
+    """Assumes that the rest of some work goes as fast as it has gone since this was made."""
+
+    def __init__(self) -> None:
+        self._start = time.monotonic()
+
+    @property
+    def spent(self) -> float:
+        return time.monotonic() - self._start
+
+    def seconds_left(self, done: int, left: int) -> float:
+        if not left:
+            return 0.0
+        return self.spent / done * left if done else math.inf
