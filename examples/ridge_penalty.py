@@ -6,12 +6,11 @@ table = fairtrial.synth("linear", rows=80, irrelevant=35, noise=2).to_frame("row
 result = fairtrial.sweep(table, target="y", learner="ridge", vary="lambda=1e-3..1e2:6")
 print(result, end="\n\n")
 
-for point in result.to_dict()["curves"][0]["points"]:
-    penalty = point["params"]["lambda"]
-    (fit,) = fairtrial.curve(table, target="y", learners=f"ridge:lambda={penalty}", sizes=[64]).to_dict()["curves"][0][
-        "points"
-    ]
-    print(f"lambda {penalty:<6g} training rmse {fit['train_score']:.2f}  validation rmse {point['score']:.2f}")
+points = result.to_frame("points")
+for penalty, validation in zip(points["params.lambda"], points["score"], strict=True):
+    fitted = fairtrial.curve(table, target="y", learners=f"ridge:lambda={penalty}", sizes=[64])
+    training = fitted.to_frame("points")["train_score"].item()
+    print(f"lambda {penalty:<6g} training rmse {training:.2f}  validation rmse {validation:.2f}")
 
 refit = fairtrial.run(table, target="y", learners="ridge", save_model="ridge.pkl").to_dict()["model"]
 print(f"Refitted on {refit['rows']} rows with lambda {refit['chosen']['lambda']}")

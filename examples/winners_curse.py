@@ -1,5 +1,7 @@
 """The best of 50 equal learners looks like a winner on the benchmark that chose it, and is none on fresh data."""
 
+import statistics
+
 import fairtrial
 
 # Each learner sees one of 50 features that are all exactly as useful.
@@ -10,10 +12,9 @@ learners = {column: f"linear:C=1:only={column}" for column in table.columns.drop
 chosen = None
 for title, test in (("benchmark", benchmark), ("fresh data", fresh)):
     result = fairtrial.run(train, target="y", test_data=test, learners=learners, metrics="accuracy", baseline="x1")
-    scores = result.to_frame().set_index("name")
-    chosen = chosen or scores.index[0]
-    own, field = scores.loc[chosen], scores.score.mean()
-    verdict = "clear of the field" if own.low > field else "one of the field"
-    print(
-        f"On the {title}, {chosen} has {own.score:.3f} ({own.low:.3f} to {own.high:.3f}) against {field:.3f}: {verdict}"
-    )
+    systems = result.metrics[0].systems
+    chosen = chosen or systems[0].name
+    winner, field = result.system(chosen), statistics.fmean(system.score for system in systems)
+    verdict = "clear of the field" if winner.low > field else "one of the field"
+    interval = f"{winner.low:.3f} to {winner.high:.3f}"
+    print(f"On the {title}, {chosen} has {winner.score:.3f} ({interval}) against {field:.3f}: {verdict}")

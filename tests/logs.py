@@ -17,8 +17,8 @@ def harness_lines(outcomes, *, filters=("none",), targets=None, metric="acc"):
                 metric: score,
             }
         )
-        for name, own in zip(filters, outcomes, strict=True)
-        for at, score in enumerate(own)
+        for name, scores in zip(filters, outcomes, strict=True)
+        for at, score in enumerate(scores)
     ]
 
 

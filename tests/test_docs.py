@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import fairtrial
 from fairtrial.core.limits import LIMITS
 
 ROOT = Path(__file__).parents[1]
@@ -44,9 +45,20 @@ def test_a_page_works_as_written(page, example, command):
 
 def test_the_readme_shows_what_the_demo_prints(command):
     shown = re.search(r"(?s)```text\n(.*?)```", (ROOT / "README.md").read_text())[1]
-    printed = command("demo").out
-    assert re.sub(r"\d", "0", shown.splitlines()[0]) in re.sub(r"\d", "0", printed)
-    assert len(shown.splitlines()) == pytest.approx(len(printed.splitlines()), abs=2)
+    assert command("demo").out == shown
+
+
+def test_the_files_that_the_architecture_names_exist():
+    named = set(re.findall(r"`([\w/]+\.py)`", (ROOT / "docs/architecture.md").read_text()))
+    assert len(named) > 30
+    assert {
+        name for name in named if not (ROOT / name).exists() and not (ROOT / "src/fairtrial" / name).exists()
+    } == set()
+
+
+def test_the_reference_builds_a_section_for_every_public_name():
+    pages = "".join(page.read_text() for page in ROOT.glob("docs/reference/*.md"))
+    assert set(re.findall(r"(?m)^::: fairtrial\.(\w+)", pages)) == set(fairtrial.__all__) - {"__version__"}
 
 
 def test_every_warning_and_limit_is_documented():

@@ -31,8 +31,8 @@ def nearest(x, y, masks):
         predicted[parts[found], rows[found]] = y[neighbours[rows[found]]]
         parts, rows = parts[~found], rows[~found]
     for part in np.unique(parts):
-        own, train = rows[parts == part], np.flatnonzero(chosen[part])
-        predicted[part, own] = y[train[cKDTree(x[train]).query(x[own])[1]]]
+        unmatched, train = rows[parts == part], np.flatnonzero(chosen[part])
+        predicted[part, unmatched] = y[train[cKDTree(x[train]).query(x[unmatched])[1]]]
     return predicted
 
 

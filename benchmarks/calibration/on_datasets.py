@@ -3,11 +3,12 @@
 import functools
 
 from benchmarks.calibration.cells import ALPHA, CAUTIONS, DEFAULT, Cell, decided
-from fairtrial.analysis.designs.on_datasets import rank_systems
-from fairtrial.analysis.designs.on_folds import Measure
+from fairtrial.analysis.designs.on_datasets import DatasetEvidence
+from fairtrial.analysis.designs.registry import draft_of
+from fairtrial.analysis.drafts import Measure
 from fairtrial.analysis.verdicts import judge
 from fairtrial.core.judging import Judging
-from fairtrial.files.tables.score_tables import ScoreTable
+from fairtrial.core.score_table import ScoreTable
 
 
 def rank_trial(datasets, systems, margin, rng):
@@ -18,7 +19,7 @@ def rank_trial(datasets, systems, margin, rng):
     scores[:, 0] += margin or 0
     table = ScoreTable(list(map(str, range(datasets))), list(map(str, range(systems))), scores.round(3), [])
     judging = Judging(margin=margin, resamples=100)
-    draft = rank_systems(Measure("score", True), table, judging)
+    draft = draft_of(DatasetEvidence(Measure("score", True), table), judging)
     (comparison,) = judge([draft], judging)
     if margin:
         return {(DEFAULT, "false alarms"): comparison.pairs[0].p_equivalence < ALPHA}

@@ -7,10 +7,13 @@ import numpy as np
 from scipy import special
 
 from benchmarks.calibration.cells import ALPHA, CAUTIONS, DATA, DEFAULT, Cell, decided
-from fairtrial.analysis.designs.on_items import compare_items
+from fairtrial.analysis.designs.on_items import ItemEvidence
+from fairtrial.analysis.designs.registry import draft_of
 from fairtrial.analysis.resampling.units import Sampling
 from fairtrial.analysis.verdicts import judge
+from fairtrial.api.options import parsed
 from fairtrial.core.judging import Judging
+from fairtrial.core.options import OutputOptions, Scoring
 from fairtrial.core.predictions import Items
 from fairtrial.inputs.evaluation.choose_metrics import scorables
 from fairtrial.inputs.evaluation.line_up import line_up
@@ -24,7 +27,7 @@ RESAMPLES = 999
 
 def judged(metric, systems, rng, groups=None, **options):
     judging = Judging(resamples=RESAMPLES, seed=int(rng.integers(2**31)), **options)
-    draft = compare_items(metric, systems, Sampling(groups), judging)
+    draft = draft_of(ItemEvidence(metric, systems, Sampling(groups)), judging)
     return judge([draft], judging)[0], bool(CAUTIONS & {notice.code for notice in draft.notices})
 
 
@@ -53,8 +56,9 @@ def real_outputs(name):
     else:
         folder, files = DATA / "outputs/wmt24-en-de", ("systems/ONLINE-B.txt", "systems/ONLINE-W.txt")
         options = {"reference": folder / "refA.txt", "group": f"{folder}/docs.tsv:2"}
+    options = parsed(OutputOptions, options)
     evaluation = line_up(read_systems([folder / file for file in files], options), options)
-    (scorable,) = scorables(evaluation, {name: None}, options)
+    (scorable,) = scorables(evaluation, {name: None}, Scoring(), options)
     a, b = (scorable.metric.statistics(runs[0]) for runs in scorable.systems.values())
     return scorable.metric, a, b, [np.flatnonzero(evaluation.groups == group) for group in np.unique(evaluation.groups)]
 
@@ -96,11 +100,11 @@ def latent(rng, n, systems=2, groups=None):
     """Standard normal abilities: half of the variance is the item's, and groups hold 30% of each part."""
 
     def part(*shape):
-        own = rng.normal(size=(*shape, n))
+        draws = rng.normal(size=(*shape, n))
         return (
-            own
+            draws
             if groups is None
-            else np.sqrt(0.7) * own + np.sqrt(0.3) * rng.normal(size=(*shape, groups.max() + 1))[..., groups]
+            else np.sqrt(0.7) * draws + np.sqrt(0.3) * rng.normal(size=(*shape, groups.max() + 1))[..., groups]
         )
 
     return np.sqrt(0.5) * (part() + part(systems))
@@ -134,14 +138,14 @@ def scores_trial(shape, n, rng, *, name="mean", group_count=None):
         )
     to_score, mean, median = SHAPES[shape]
     metric = summary(name)
-    a, b = (rows_of(metric, own) for own in to_score(latent(rng, n if groups is None else len(groups), 2, groups)))
+    a, b = (rows_of(metric, draws) for draws in to_score(latent(rng, n if groups is None else len(groups), 2, groups)))
     return null_trial(metric, [a], [b], mean if name == "mean" else median, rng, groups)
 
 
 def runs_trial(count, rng):
     """Seeds move a run's mean twice as far as the draw of 500 items does."""
     values = latent(rng, 500, 2 * count) + rng.normal(0, 0.09, (2 * count, 1))
-    runs = [rows_of(summary("mean"), own) for own in values]
+    runs = [rows_of(summary("mean"), draws) for draws in values]
     first_runs = judged(summary("mean"), {"a": runs[:1], "b": runs[-1:]}, rng, test="t")[0]
     return null_trial(summary("mean"), runs[:count], runs[count:], 0, rng) | {
         ("one run each, seeds ignored", "false alarms"): decided(first_runs.pairs[0])
@@ -154,7 +158,8 @@ def labels_trial(name, n, rng):
     if not 2 <= truth.sum() <= n - 2:
         return labels_trial(name, n, rng)
     a, b = (
-        metric.statistics(Items(truth, (own > 0.75).astype(int), None, own)) for own in latent(rng, n) + 1.5 * truth
+        metric.statistics(Items(truth, (score > 0.75).astype(int), None, score))
+        for score in latent(rng, n) + 1.5 * truth
     )
     right = special.ndtr(0.75)
     f1 = np.mean([2 * share * right / (2 * share * right + 1 - right) for share in (0.3, 0.7)])
@@ -165,7 +170,7 @@ def twelve_trial(adjust, lead, rng):
     """The first system leads by `lead` standard errors of a difference; the other eleven are equal."""
     values = latent(rng, 200, 12)
     values[0] += lead / np.sqrt(200)
-    systems = {str(at): [rows_of(summary("mean"), own)] for at, own in enumerate(values)}
+    systems = {str(at): [rows_of(summary("mean"), scores)] for at, scores in enumerate(values)}
     comparison, _ = judged(summary("mean"), systems, rng, adjust=adjust, test="t")
     if lead:
         return {(DEFAULT, "false alarms"): "0" not in comparison.best}
@@ -178,7 +183,7 @@ def edge_trial(shape, n, margin, rng):
     values = z + [[margin], [0]] if shape == "normal" else (z < special.ndtri([[0.9 + margin], [0.9]])).astype(float)
     comparison, _ = judged(
         summary("mean"),
-        {name: [rows_of(summary("mean"), own)] for name, own in zip("ab", values, strict=True)},
+        {name: [rows_of(summary("mean"), scores)] for name, scores in zip("ab", values, strict=True)},
         rng,
         margin=margin,
     )

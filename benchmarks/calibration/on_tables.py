@@ -10,18 +10,20 @@ from benchmarks.calibration.cells import ALPHA, CAUTIONS, DEFAULT, Cell, decided
 from benchmarks.calibration.learners import LEARNERS
 from benchmarks.calibration.tables import FRESH, Problem
 from fairtrial import stats
-from fairtrial.analysis.designs.on_fits import LearnerComparison
+from fairtrial.analysis.designs.on_fits import FitEvidence, held_out_notices
 from fairtrial.analysis.designs.on_folds import Folds
+from fairtrial.analysis.designs.registry import draft_of
+from fairtrial.analysis.tests.on_means import CONSERVATIVE
 from fairtrial.analysis.verdicts import judge
-from fairtrial.core.dataset import Dataset
+from fairtrial.core.held_out import HeldOut
 from fairtrial.core.judging import Judging
 from fairtrial.core.predictions import Fit, Items
 from fairtrial.metrics.metric import MetricOptions
 from fairtrial.metrics.registry import find_metric
-from fairtrial.splits.checked_plan import schedule
 from fairtrial.splits.halves import PAIRS, half_splits
 from fairtrial.splits.outer_inner import outer_splits
 from fairtrial.splits.parse_plan import parse_plan
+from fairtrial.splits.splitter import splitter_for
 from fairtrial.stats.inference import student
 from fairtrial.stats.t_tests import corrected_se, halves_se
 
@@ -58,14 +60,12 @@ def split_scores(metric, predicted, y, test):
 
 
 def default_trial(problem, sets, y, layout, seed, test=None):
-    planned = schedule(problem.plan, layout, seed, "", halves=test == "conservative")
+    planned = splitter_for(problem.plan, halves=test == "conservative")(layout, seed, "")
     train, _ = masks_of(planned.splits, len(y))
     classify = layout.classes is not None
     metric = find_metric(problem.metric, "labels" if classify else "numbers", MetricOptions(layout.class_names, 1))
     truth = layout.classes if classify else y
-    dataset = Dataset(
-        "", "classification" if classify else "regression", None, (), truth, None, layout, None, None, None, ""
-    )
+    held_out = HeldOut("", truth, layout, planned)
 
     fresh = np.tile(np.arange(len(y)) >= len(y) - FRESH, (len(train), 1)).astype(float)
     fits, expected = {}, {}
@@ -73,24 +73,26 @@ def default_trial(problem, sets, y, layout, seed, test=None):
         predicted = LEARNERS[problem.learner](x, y, train)
         if problem.lopsided and name < 2:
             predicted += (0.4, -0.4)[name]
-        parts = [(truth[split.test], own[split.test]) for own, split in zip(predicted, planned.splits, strict=True)]
+        parts = [
+            (truth[split.test], scores[split.test]) for scores, split in zip(predicted, planned.splits, strict=True)
+        ]
         fits[str(name)] = [
-            Fit(Items(true, (own > 0.5).astype(int), None, own) if classify else Items(true, own), {})
-            for true, own in parts
+            Fit(Items(true, (score > 0.5).astype(int), None, score) if classify else Items(true, score), {})
+            for true, score in parts
         ]
         expected[str(name)] = split_scores(problem.metric, predicted[:10], y, fresh[:10]).mean()
 
-    comparison, judging, weak = (
-        LearnerComparison(dataset, planned),
-        Judging(seed=seed, resamples=999, test=test),
-        str(len(sets) - 1),
-    )
-    draft = comparison.draft(metric, {name: own for name, own in fits.items() if name != weak}, judging)
+    def evidence(*names):
+        return FitEvidence(metric, held_out.with_fits({name: fits[name] for name in names}))
+
+    *equal, weak = fits
+    judging = Judging(seed=seed, resamples=999, test=test)
+    draft = draft_of(evidence(*equal), judging)
     (equals,) = judge([draft], judging)
     unequal = Judging(seed=seed, resamples=999, test=test, baseline=weak)
-    (gap,) = judge([comparison.draft(metric, {name: fits[name] for name in ("0", weak)}, unequal)], unequal)[0].pairs
+    (gap,) = judge([draft_of(evidence("0", weak), unequal)], unequal)[0].pairs
     first = next(system for system in equals.systems if system.name == "0")
-    warned = CAUTIONS & {notice.code for notice in [*draft.notices, *planned.notices, *comparison.notices({})]}
+    warned = CAUTIONS & {notice.code for notice in [*draft.notices, *planned.notices, *held_out_notices(held_out)]}
     found = {
         (DEFAULT, "false alarms"): any(map(decided, equals.pairs)),
         (DEFAULT, "score covered"): (
@@ -110,10 +112,10 @@ def candidate_trial(problem, sets, y, layout, seed):
     train, test = masks_of([split for splits in plans.values() for split in splits], len(y))
     scores = [split_scores(problem.metric, LEARNERS[problem.learner](x[: len(y)], y, train), y, test) for x in sets]
     found, sign = {}, -1 if problem.metric == "mse" else 1
-    for measure, gaps in [
-        ("false alarms", scores[0] - scores[1]),
-        *[("power", sign * (scores[0] - scores[2]))] * problem.signal,
-    ]:
+    gaps_of = {"false alarms": scores[0] - scores[1]}
+    if problem.signal:
+        gaps_of["power"] = sign * (scores[0] - scores[2])
+    for measure, gaps in gaps_of.items():
         by_plan = dict(
             zip(plans, np.split(gaps, np.cumsum([len(splits) for splits in plans.values()])[:-1]), strict=True)
         )
@@ -130,7 +132,7 @@ def candidate_trial(problem, sets, y, layout, seed):
         half_se = halves_se(by_plan["halves"].reshape(PAIRS, 2, -1).mean(axis=2))
         tests |= {
             "disjoint halves (conservative)": Folds(PAIRS, 5, 0.1, halves=True).mean(
-                by_plan["halves"], ALPHA, "conservative"
+                by_plan["halves"], ALPHA, CONSERVATIVE
             ),
             "conservative Z": student(by_plan["5x5"].mean(), half_se * np.sqrt(2), df=np.inf, alpha=ALPHA),
             "plain t, 10 folds": stats.paired_t(by_plan["5x10"][:10]),

@@ -139,9 +139,11 @@ def write_page(results):
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(["part", "cell", "method", "measure", "data sets", "rate", "standard error"])
         for name, found in results.items():
-            for own in filter(None, (found, found.get("fresh"))):
+            for measured in filter(None, (found, found.get("fresh"))):
                 rows = [
-                    (method, measure, rate) for method, rates in own["rates"].items() for measure, rate in rates.items()
+                    (method, measure, rate)
+                    for method, rates in measured["rates"].items()
+                    for measure, rate in rates.items()
                 ]
                 writer.writerows(
                     [
@@ -149,9 +151,9 @@ def write_page(results):
                         name,
                         method,
                         measure,
-                        own["trials"],
+                        measured["trials"],
                         f"{rate:.4f}",
-                        f"{error(rate, own['trials']):.4f}",
+                        f"{error(rate, measured['trials']):.4f}",
                     ]
                     for method, measure, rate in rows
                 )

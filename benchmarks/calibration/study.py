@@ -18,11 +18,11 @@ def measure(name, trials, *, fresh=False, **options):
         for key, value in CELLS[name].trial(generator(0, name, int(fresh), number), **options).items():
             values.setdefault(key, []).append(value)
     rates = {}
-    for (method, what), own in values.items():
-        if isinstance(own[0], tuple):
-            low, high, truth = np.array(own, dtype=float).T
-            own = (low - 1e-12 <= truth.mean()) & (truth.mean() <= high + 1e-12)
-        rates.setdefault(method, {})[what] = float(np.mean(own))
+    for (method, what), outcomes in values.items():
+        if isinstance(outcomes[0], tuple):
+            low, high, truth = np.array(outcomes, dtype=float).T
+            outcomes = (low - 1e-12 <= truth.mean()) & (truth.mean() <= high + 1e-12)
+        rates.setdefault(method, {})[what] = float(np.mean(outcomes))
     return rates
 
 
@@ -32,10 +32,9 @@ def error(rate, trials):
 
 def excesses(rates):
     """By how much each of the default's rates is on the wrong side of its line."""
-    own = rates.get(DEFAULT, {})
     return {
         what: rate - MOST_FALSE_ALARMS if what == "false alarms" else LEAST_COVERAGE - rate
-        for what, rate in own.items()
+        for what, rate in rates.get(DEFAULT, {}).items()
         if what == "false alarms" or "covered" in what
     }
 

@@ -51,12 +51,12 @@ class Problem:
         group = None
         if self.groups:
             sizes = rng.lognormal(0, 0.5, self.groups)
-            own = np.sort(
+            in_table = np.sort(
                 np.concatenate(
                     [np.arange(self.groups), rng.choice(self.groups, self.rows - self.groups, p=sizes / sizes.sum())]
                 )
             )
-            group = np.concatenate([own, self.groups + np.arange(FRESH)])
+            group = np.concatenate([in_table, self.groups + np.arange(FRESH)])
         sets, y = _adult_sample(rng, n) if self.adult else self._simulated(rng, n, group)
         classes = None if self.metric == "mse" else y.astype(np.intp)
         # The product refuses a class that is too rare, and a first window in time that has only one.

@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.calibration.cells import DATA
 from benchmarks.speed.timing import command, cost, in_turns, process, ratio
+from fairtrial.core.options import Roles, TableOptions
 
 BANK, ADULT = DATA / "tables/bank-marketing/bank.csv", DATA / "tables/adult/adult.data"
 
@@ -42,10 +43,10 @@ class SameInnerSplits:
 
 def nested(table, target, model, grid, plan, scoring, jobs=1):
     from fairtrial.inputs.dataset.load import load_dataset
-    from fairtrial.splits.checked_plan import schedule
+    from fairtrial.splits.splitter import splitter_for
 
-    layout = load_dataset(table, {"target": target}).layout
-    splits, X = schedule(plan, layout, 0, "").splits, table.drop(columns=target)
+    layout = load_dataset(table, TableOptions(Roles(target))).layout
+    splits, X = splitter_for(plan)(layout, 0, "").splits, table.drop(columns=target)
     prepare = StandardScaler()
     if X.select_dtypes(exclude="number").shape[1]:
         encoder = OneHotEncoder(handle_unknown="ignore", sparse_output=False)

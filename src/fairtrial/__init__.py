@@ -4,27 +4,24 @@ Everything outside `__all__` and `fairtrial.stats` is private.
 """
 
 import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from fairtrial.core.errors import FairtrialError
+from fairtrial.core.errors import ClaimError, FairtrialError, InputError, LearnerError
 from fairtrial.core.learner_spec import Tuned
+from fairtrial.core.notices import Notice
+from fairtrial.core.results.comparison import Comparison, Pair, System
 from fairtrial.core.version import VERSION as __version__
 
-if TYPE_CHECKING:
-    from fairtrial import stats
-    from fairtrial.api.audit import audit, split
-    from fairtrial.api.blind import blind
-    from fairtrial.api.compare import compare
-    from fairtrial.api.curve import curve, sweep
-    from fairtrial.api.power import power, synth
-    from fairtrial.api.rank import rank
-    from fairtrial.api.report import report
-    from fairtrial.api.result import Result, load
-    from fairtrial.api.run import demo, run
-
 __all__ = [
+    "ClaimError",
+    "Comparison",
     "FairtrialError",
+    "InputError",
+    "LearnerError",
+    "Notice",
+    "Pair",
     "Result",
+    "System",
     "Tuned",
     "__version__",
     "audit",
@@ -43,27 +40,30 @@ __all__ = [
     "synth",
 ]
 
-# Loaded on first use, so that `--help` need not wait for pandas and scikit-learn.
-_MODULES = {
-    "audit": ("audit", "split"),
-    "blind": ("blind",),
-    "compare": ("compare",),
-    "curve": ("curve", "sweep"),
-    "power": ("power", "synth"),
-    "rank": ("rank",),
-    "report": ("report",),
-    "result": ("Result", "load"),
-    "run": ("demo", "run"),
-}
-_HOMES = {name: module for module, names in _MODULES.items() for name in names}
-
-
-def __getattr__(name: str) -> Any:
-    if name == "stats":
-        return importlib.import_module("fairtrial.stats")
-    if name in _HOMES:
-        return getattr(importlib.import_module(f"fairtrial.api.{_HOMES[name]}"), name)
-    raise AttributeError(f"module 'fairtrial' has no attribute {name!r}")
+if TYPE_CHECKING:
+    from fairtrial import stats
+    from fairtrial.api.audit import audit
+    from fairtrial.api.blind import blind
+    from fairtrial.api.compare import compare
+    from fairtrial.api.curve import curve
+    from fairtrial.api.demo import demo
+    from fairtrial.api.power import power
+    from fairtrial.api.rank import rank
+    from fairtrial.api.report import report
+    from fairtrial.api.result import Result, load
+    from fairtrial.api.run import run
+    from fairtrial.api.split import split
+    from fairtrial.api.sweep import sweep
+    from fairtrial.api.synth import synth
+else:
+    # These are loaded on first use, so that `--help` need not wait for pandas and scikit-learn.
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'fairtrial' has no attribute {name!r}")
+        if name == "stats":
+            return importlib.import_module("fairtrial.stats")
+        module = "result" if name in ("Result", "load") else name
+        return getattr(importlib.import_module(f"fairtrial.api.{module}"), name)
 
 
 def __dir__() -> list[str]:

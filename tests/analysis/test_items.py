@@ -64,7 +64,7 @@ def test_many_swaps_in_one_pass_equal_one_swap_at_a_time(monkeypatch, name):
         return [found["p"] for found in result.to_dict()["metrics"][0]["pairs"]]
 
     fast = pairs()
-    monkeypatch.setattr(units.SumPanel, "_sums", lambda self, weights: [weights @ rows for rows in self._runs])
+    monkeypatch.setattr(units.SummedUnits, "_sums", lambda self, weights: [weights @ rows for rows in self._runs])
     monkeypatch.setattr(units, "_SWAPS_AT_ONCE", 1)
     assert fast == pairs()
 

@@ -80,8 +80,8 @@ def test_a_goal_beyond_the_plateau_is_not_reachable():
 def test_a_file_sorted_by_label_gives_the_same_curve():
     rows = table(rows=600)
     shuffled, ordered = (
-        points(fairtrial.curve(own, learners=RIDGE, sizes=[10, 40, 400], **QUICK))
-        for own in (rows, rows.sort_values("y"))
+        points(fairtrial.curve(table, learners=RIDGE, sizes=[10, 40, 400], **QUICK))
+        for table in (rows, rows.sort_values("y"))
     )
     assert all(
         first["low"] <= second["score"] <= first["high"] for first, second in zip(shuffled, ordered, strict=True)
@@ -200,7 +200,7 @@ def test_bad_sizes_and_ranges_are_refused_before_any_fit(refused, write, visits,
 def test_oracles_bound_the_nested_score_and_change_no_verdict(kind, name, sign):
     rows, options = table(kind, rows=150), QUICK | {"learners": "ridge,knn", "plan": "2x3"}
     result = fairtrial.run(rows, oracles=True, **options)
-    found = {(own["oracle"], own["name"]): own for own in result.to_dict()["oracles"]}
+    found = {(entry["oracle"], entry["name"]): entry for entry in result.to_dict()["oracles"]}
     assert result.to_dict()["metrics"] == fairtrial.run(rows, **options).to_dict()["metrics"]
     for learner in ("ridge", "knn"):
         nested = np.array(systems(result)[learner]["split_scores"])

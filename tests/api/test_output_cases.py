@@ -1,7 +1,10 @@
 """Small outputs on which other tools have gone wrong."""
 
+import json
+
 import numpy as np
 import pytest
+from scipy.stats import ttest_rel
 
 import fairtrial
 from fairtrial import FairtrialError
@@ -116,3 +119,17 @@ def test_tasks_averaged_by_task_keep_the_small_task_s_uncertainty(command, write
 )
 def test_groups_that_cannot_be_resampled(refused, write, groups, message):
     assert message in refused("compare", write("a.txt", [1, 0, 1]), "--group", write("groups.txt", groups))
+
+
+def test_a_logged_score_called_auc_is_a_mean_like_any_other(write, command):
+    scores = np.random.default_rng(0).random((2, 30))
+    logs = [
+        write(
+            f"{name}/samples_t.jsonl",
+            [json.dumps({"doc_id": at, "metrics": ["auc"], "auc": x}) for at, x in enumerate(row)],
+        )
+        for name, row in zip("ab", scores, strict=True)
+    ]
+    (pair,) = command("compare", *logs, "--test", "t", "--json").json["metrics"][0]["pairs"]
+    assert pair["p"] == pytest.approx(ttest_rel(*scores).pvalue)
+    assert command("compare", *logs, "--json").json["metrics"][0]["test"] == "permutation"

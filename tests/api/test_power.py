@@ -52,7 +52,7 @@ def test_a_pilot_gives_its_variance_and_never_its_effect():
 def test_a_grouped_pilot_of_three_counts_groups_at_the_adjusted_level():
     values = np.random.default_rng(0).normal(size=(3, 40))
     pilot = fairtrial.compare(dict(zip("abc", values.repeat(5, axis=1), strict=True)), group=np.arange(200) // 5)
-    with pytest.raises(fairtrial.FairtrialError, match="--claim"):
+    with pytest.raises(fairtrial.FairtrialError, match="Pick one: claim="):
         fairtrial.power(pilot, effect=0.5)
     planned = fairtrial.power(pilot, effect=0.5, claim="a > b")
     groups = fairtrial.power(sd=(values[0] - values[1]).std(ddof=1), effect=0.5, alpha=0.05 / 3).to_dict()["n"]

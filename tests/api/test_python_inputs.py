@@ -24,7 +24,7 @@ def test_a_score_is_for_the_affirmative_class_though_it_is_the_commoner(labels):
 
 def test_scores_that_run_against_an_assumed_class_are_refused():
     truth = np.array(["cat", "dog"])[TRUTH]
-    with pytest.raises(FairtrialError, match="--positive"):
+    with pytest.raises(FairtrialError, match="positive=LABEL"):
         fairtrial.compare({"a": BELIEF}, reference=truth)
     assert scores(fairtrial.compare({"a": BELIEF}, reference=truth, positive="dog")) == {"a": 1}
     assert scores(fairtrial.compare({"a": pd.DataFrame({"dog": BELIEF, "cat": 1 - BELIEF})}, reference=truth)) == {

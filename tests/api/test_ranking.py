@@ -122,7 +122,9 @@ def test_a_grid_search_and_cross_validate_go_in_as_they_are(cv, share):
         )
         for alpha in (0.1, 10)
     }
-    expected = stats.corrected_t(*(-own["test_neg_mean_absolute_error"] for own in results.values()), test_share=share)
+    expected = stats.corrected_t(
+        *(-result_of_one["test_neg_mean_absolute_error"] for result_of_one in results.values()), test_share=share
+    )
     for result in (fairtrial.compare(search, test="corrected-t"), fairtrial.compare(results, test="corrected-t")):
         assert (metric(result)["name"], metric(result)["best"]) == ("mean_absolute_error", ["alpha=0.1"])
         assert (pair(result)["diff"], pair(result)["se"]) == pytest.approx((expected.estimate, expected.se), rel=0.01)

@@ -143,7 +143,9 @@ def test_lm_evaluation_harness(outputs, compare):
     assert scores(compare(folder / "two-filters", "--filter", "flexible-extract")) == {"two-filters": 0.8}
 
     three = compare(*folder.glob("winogrande/*/*.jsonl"))
-    assert scores(three) == {name: own["exact_match"] for name, own in expected["winogrande"].items() if name != "note"}
+    assert scores(three) == {
+        name: figures["exact_match"] for name, figures in expected["winogrande"].items() if name != "note"
+    }
     assert "prompts-differ" in warned(three)
 
     one, wanted = systems(compare(folder / "one-task"))["one-task"], expected["one-task"]

@@ -29,8 +29,8 @@ def test_no_row_is_lost_repeated_or_altered_and_no_group_or_duplicate_is_parted(
         fairtrial.split(source, target="y", group="who" if grouped else None, seed=seed, out=Path(folder, "parts"))
         parts = [pd.read_csv(Path(folder, "parts", f"{name}.csv"), dtype=str, keep_default_na=False) for name in PARTS]
     found = [list(map(tuple, part.to_numpy())) for part in parts]
-    assert Counter(row for own in found for row in own) == Counter(map(tuple, frame.to_numpy()))
-    assert sum(len(set(own)) for own in found) == len(frame.drop_duplicates())
+    assert Counter(row for part in found for row in part) == Counter(map(tuple, frame.to_numpy()))
+    assert sum(len(set(part)) for part in found) == len(frame.drop_duplicates())
     assert not grouped or sum(part.who.nunique() for part in parts) == frame.who.nunique()
 
 

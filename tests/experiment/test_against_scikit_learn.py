@@ -14,17 +14,18 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
 import fairtrial
+from fairtrial.core.options import Roles, TableOptions
 from fairtrial.inputs.dataset.load import load_dataset
-from fairtrial.splits.checked_plan import schedule
 from fairtrial.splits.outer_inner import inner_splits
+from fairtrial.splits.splitter import splitter_for
 from tests.reading import systems
 
 
 def nested(X, y, estimator, grid, scoring, group=None):
     """scikit-learn's own search, on the splits that a run with seed 0 uses."""
-    layout = load_dataset(X, {"target": y, "group": group}).layout
+    layout = load_dataset(X, TableOptions(Roles(y, group=group))).layout
     found, chosen = [], []
-    for number, split in enumerate(schedule("2x3", layout, 0, "").splits):
+    for number, split in enumerate(splitter_for("2x3")(layout, 0, "").splits):
         train, test = split.train, split.test
         inner = [
             (np.searchsorted(train, part.train), np.searchsorted(train, part.test))

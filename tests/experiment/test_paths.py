@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
 
 from fairtrial.experiment.learners.cut_forest import CutForest
-from fairtrial.experiment.train_test import Trial
+from fairtrial.experiment.train_test import TrainTest
 from fairtrial.experiment.tuning.shared_fits import outputs_for, outputs_one_by_one
 
 ALPHAS = {"alpha": [1e-3, 0.1, 10, 1e3]}
@@ -50,10 +50,10 @@ def test_a_path_equals_a_fit_for_each_setting(estimator, grid, shape, classes):
     x = x.round() if "tied" in shape else x
     y = np.digitize(x[:, 0] + rng.normal(size=100), [-0.3, 0.6][: classes - 1])
     classify = "Classifier" in repr(estimator)
-    trial = Trial(x[:70], y[:70] if classify else y[:70] + x[:70, 1], x[70:], beliefs=classify)
+    parts = TrainTest(x[:70], y[:70] if classify else y[:70] + x[:70, 1], x[70:], beliefs=classify)
     candidates = list(ParameterGrid(grid))
     for fast, plain in zip(
-        outputs_for(estimator, candidates, trial), outputs_one_by_one(estimator, candidates, trial), strict=True
+        outputs_for(estimator, candidates, parts), outputs_one_by_one(estimator, candidates, parts), strict=True
     ):
         for part in ("predicted", "probabilities", "scores"):
             found, expected = getattr(fast, part), getattr(plain, part)
@@ -67,7 +67,7 @@ def test_a_path_really_saves_fits(monkeypatch):
     )
     x = np.random.default_rng(0).normal(size=(50, 2))
     outputs_for(
-        ensemble.HistGradientBoostingRegressor(), [{"max_iter": 2}, {"max_iter": 4}], Trial(x, x[:, 0], x, False)
+        ensemble.HistGradientBoostingRegressor(), [{"max_iter": 2}, {"max_iter": 4}], TrainTest(x, x[:, 0], x, False)
     )
     assert len(fits) == 1
 
@@ -106,7 +106,7 @@ def test_trees_grown_one_by_one_are_scikit_learn_s_forest(settings, form):
 def test_a_path_refuses_the_settings_that_a_plain_fit_refuses(estimator, grid):
     x = np.random.default_rng(0).normal(size=(30, 2))
     with pytest.raises(ValueError, match="parameter of"):
-        outputs_for(estimator, list(ParameterGrid(grid)), Trial(x, x[:, 0], x, False))
+        outputs_for(estimator, list(ParameterGrid(grid)), TrainTest(x, x[:, 0], x, False))
 
 
 @pytest.mark.parametrize("node", [2, 3, 10, 45, 1000])

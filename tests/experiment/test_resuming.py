@@ -8,6 +8,7 @@ import signal
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 
 import numpy as np
@@ -19,10 +20,10 @@ import fairtrial
 from fairtrial.core.options import Execution
 from fairtrial.core.predictions import Fit
 from fairtrial.experiment.cache import code_origin
-from fairtrial.experiment.cache.fit_key import Content
+from fairtrial.experiment.cache.fingerprint import fingerprint
 from fairtrial.experiment.execution import scheduling
 from fairtrial.experiment.execution.job_queue import JobQueue
-from fairtrial.experiment.fit_one import Job
+from fairtrial.experiment.job import Job
 from fairtrial.experiment.learners.path_lasso import PathLasso
 from tests.reading import scores
 
@@ -160,7 +161,7 @@ def test_two_runs_share_a_folder_and_changed_code_is_fitted_anew(trial, unbroken
 
 def test_only_what_is_new_is_fitted(visits, tmp_path, monkeypatch):
     fitted, carry_out = [], scheduling.carry_out
-    monkeypatch.setattr(scheduling, "carry_out", lambda bench, job: fitted.append(job.learner) or carry_out(bench, job))
+    monkeypatch.setattr(scheduling, "carry_out", lambda data, job: fitted.append(job.learner) or carry_out(data, job))
     monkeypatch.setattr("fairtrial.views.render.html.page", lambda record: "")
 
     def newly_fitted(table=visits, **options):
@@ -183,13 +184,36 @@ def test_only_what_is_new_is_fitted(visits, tmp_path, monkeypatch):
     assert newly_fitted() == {"baseline", "ridge"}
 
 
+def test_a_learner_with_no_fingerprint_is_said_not_to_resume(visits, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("fairtrial.views.render.html.page", lambda record: "")
+    caplog.set_level("INFO", "fairtrial")
+    lock = threading.Lock()
+
+    def guarded(rows):
+        with lock:
+            return np.where(rows.marker > 0, "yes", "no")
+
+    def run(**options):
+        caplog.clear()
+        learners = {"guarded": guarded, "baseline": "baseline"}
+        return fairtrial.run(visits, target="relapse", learners=learners, plan=3, jobs=1, **options).to_dict()
+
+    unstored = run()
+    assert caplog.messages == []
+    run(out=tmp_path)
+    assert run(out=tmp_path)["warnings"] == unstored["warnings"]
+    unresumable, resumed = caplog.messages
+    assert unresumable.startswith(f"guarded will not resume from {tmp_path}")
+    assert "lock" in unresumable.partition("fingerprinted")[2]
+    assert resumed.startswith("3 of 6 fits are already in")
+
+
 def test_code_is_known_by_what_it_does():
     def rule(threshold):
         return lambda rows: rows > threshold
 
     digests = [
-        Content().digest(value)
-        for value in (rule(1), rule(1), rule(2), lambda rows: rows < 1, Ridge(1), Ridge(1), Ridge(2))
+        fingerprint(value) for value in (rule(1), rule(1), rule(2), lambda rows: rows < 1, Ridge(1), Ridge(1), Ridge(2))
     ]
     assert [digests.index(digest) for digest in digests] == [0, 0, 2, 3, 4, 4, 6]
 
@@ -228,7 +252,7 @@ def test_code_is_known_by_what_it_imports(tmp_path, monkeypatch, top, inside, ch
     def digest():
         code_origin._distributions.cache_clear()
         try:
-            return Content().digest(importlib.import_module("own_package.rule").rule)
+            return fingerprint(importlib.import_module("own_package.rule").rule)
         finally:
             for name in [name for name in sys.modules if name.startswith("own_")]:
                 del sys.modules[name]
@@ -248,11 +272,11 @@ def test_a_timeout_fails_only_the_slow_learner(trial):
 
 def test_the_last_jobs_go_longest_first():
     jobs = [Job(name, number, None) for number in range(3) for name in ("quick", "slow", "unknown")]
-    tally = JobQueue(jobs, Execution(), {}, None)
+    queue = JobQueue(jobs, Execution(), {}, None)
     for seconds in (0.1, 5):
-        tally.record(tally.next_job(), Fit(None, {"fit-time": seconds}))
-    tally.longest_first()
-    assert [job.learner[0] + str(job.number) for job in tally.waiting] == ["u0", "u1", "u2", "s1", "s2", "q1", "q2"]
+        queue.record(queue.next_job(), Fit(None, {"fit-time": seconds}))
+    queue.longest_first()
+    assert [job.learner[0] + str(job.number) for job in queue.waiting] == ["u0", "u1", "u2", "s1", "s2", "q1", "q2"]
 
 
 def test_a_worker_is_started_before_it_imports_anything_heavy():

@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 import fairtrial
+from fairtrial.core.options import Roles, TableOptions
 from fairtrial.files.experiment_file import read_experiment
 from fairtrial.inputs.dataset.load import load_dataset
 from tests.files.test_outputs import SCORES, archive
@@ -27,7 +28,7 @@ FORMATS = Path(__file__).parents[1] / "formats"
 
 
 def table(path):
-    load_dataset(path, {"target": "last"})
+    load_dataset(path, TableOptions(Roles("last")))
 
 
 def alone(path):
@@ -37,8 +38,15 @@ def alone(path):
 def against(reference):
     def compare(path):
         path.with_name("ref").write_text(reference)
-        str(fairtrial.compare(path, reference=path.with_name("ref"), resamples=100))
-        str(fairtrial.compare(path.with_name("ref"), reference=path, resamples=100))
+        str(fairtrial.compare(path, reference=str(path.with_name("ref")), resamples=100))
+
+    return compare
+
+
+def reference_for(output):
+    def compare(path):
+        path.with_name("out").write_text(output)
+        str(fairtrial.compare(path.with_name("out"), reference=str(path), resamples=100))
 
     return compare
 
@@ -52,7 +60,9 @@ def ledger(path):
     str(fairtrial.blind("log", path.with_name("x")))
 
 
-TRN, KALDI = "a { b / @ } c (u1)\nd e (u2)\nf (u3)\n", "u1 a b\nu2 c\nu3 d e\n"
+TRN, KALDI = "a b c (u1)\nd e (u2)\nf (u3)\n", "u1 a b\nu2 c\nu3 d e\n"
+TRN_REFERENCE = TRN.replace("b", "{ b / @ }")
+TREC, QRELS = "1 Q0 d1 1 2 r\n1 Q0 d2 2 1 r\n2 Q0 d1 1 1 r\n", "1 0 d1 1\n2 0 d2 1\n"
 SAMPLES = {
     "CSV": (CLEAN, table),
     "TSV": (VARIANTS["tabs"], table),
@@ -67,9 +77,12 @@ SAMPLES = {
     "lm-eval": ("\n".join(harness_lines([[1, 0, 1]])), alone),
     "Inspect": (json.dumps(inspect_document([["C", "I"]])), alone),
     "Inspect archive": (archive(inspect_document([["C", "I"]]), zstd=True), alone),
-    "trn": (TRN, against(TRN)),
+    "trn": (TRN, against(TRN_REFERENCE)),
+    "trn reference": (TRN_REFERENCE, reference_for(TRN)),
     "id and text": (KALDI, against(KALDI)),
-    "TREC": ("1 Q0 d1 1 2 r\n1 Q0 d2 2 1 r\n2 Q0 d1 1 1 r\n", against("1 0 d1 1\n2 0 d2 1\n")),
+    "id and text reference": (KALDI, reference_for(KALDI)),
+    "TREC": (TREC, against(QRELS)),
+    "qrels": (QRELS, reference_for(TREC)),
     "groups": ("u1 x\nu2 x\nu3 y\n", groups),
     "experiment": ((FORMATS / "experiment.toml").read_text(), read_experiment),
     "ledger": ((FORMATS / "test.txt.ledger.jsonl").read_text(), ledger),
@@ -106,18 +119,28 @@ DAMAGE = st.lists(
 )
 
 
-@pytest.mark.parametrize("kind", SAMPLES)
-@settings(max_examples=int(os.environ.get("FAIRTRIAL_DAMAGE", 100)))
-@given(DAMAGE)
-def test_damage_never_gives_another_exception(kind, damage):
+def read_sample(kind, damage):
     content, read = SAMPLES[kind]
     content = content if isinstance(content, bytes) else content.encode()
     for share, length, splinter in damage:
         at = int(share * len(content))
         content = content[:at] + splinter + content[at + length :]
-    with tempfile.TemporaryDirectory() as folder, contextlib.suppress(fairtrial.FairtrialError):
+    with tempfile.TemporaryDirectory() as folder:
         Path(folder, "damaged").write_bytes(content)
         read(Path(folder, "damaged"))
+
+
+@pytest.mark.parametrize("kind", SAMPLES)
+def test_a_sample_loads_undamaged(kind):
+    read_sample(kind, [])
+
+
+@pytest.mark.parametrize("kind", SAMPLES)
+@settings(max_examples=int(os.environ.get("FAIRTRIAL_DAMAGE", 100)))
+@given(DAMAGE)
+def test_damage_never_gives_another_exception(kind, damage):
+    with contextlib.suppress(fairtrial.FairtrialError):
+        read_sample(kind, damage)
 
 
 def far_corner():

@@ -8,7 +8,8 @@ from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
 
 from fairtrial import FairtrialError
-from fairtrial.core.options import Reading
+from fairtrial.api.options import parsed
+from fairtrial.core.options import Reading, TableOptions
 from fairtrial.files.tables.read import read_table
 from fairtrial.files.values.column_kinds import read_column
 from fairtrial.inputs.dataset.load import load_dataset
@@ -27,8 +28,12 @@ CLEAN = FRAME.to_csv(index=False)
 TYPED = FRAME.assign(size=pd.to_numeric(FRAME["size"]), seen=pd.to_datetime(FRAME["seen"]))
 
 
+def loaded(path, keywords):
+    return load_dataset(path, parsed(TableOptions, keywords))
+
+
 def digest(path, **options):
-    return load_dataset(path, {"target": "last"} | options).digest
+    return loaded(path, {"target": "last"} | options).digest
 
 
 def changed(column, change, **options):
@@ -125,13 +130,13 @@ def test_wide_sparse_files_stay_sparse(write, tmp_path):
     ]
     arff = write("wide.arff", f"@relation r\n{attributes}@attribute y {{0,1}}\n@data\n" + "\n".join(rows))
     for path in (tmp_path / "wide", arff):
-        dataset = load_dataset(path, {})
+        dataset = loaded(path, {})
         assert dataset.inputs.matrix.toarray() == pytest.approx(x.toarray())
         assert list(dataset.target) == list(y)
 
 
 def test_libsvm_files_of_different_widths_line_up(write):
-    dataset = load_dataset(write("train", "1 1:1 3:3\n-1 2:2\n"), {"test_data": write("test", "1 3:5 9:9\n")})
+    dataset = loaded(write("train", "1 1:1 3:3\n-1 2:2\n"), {"test_data": write("test", "1 3:5 9:9\n")})
     assert dataset.inputs.matrix.toarray().tolist() == [[1, 0, 3], [0, 2, 0], [0, 0, 5]]
 
 
@@ -145,15 +150,15 @@ def test_libsvm_files_of_different_widths_line_up(write):
         (CLEAN.replace("-3,", "abc,"), 'line 5: column "size" should hold numbers, but has "abc"'),
         (CLEAN.replace("-3,", "inf,"), "line 5.*infinite"),
         (CLEAN.replace("town", "size"), '2 columns named "size"'),
-        ("a;y\n1,234;x\n2,345;z\n", "--decimal"),
-        ("a,y\n01/02/2024,x\n03/02/2024,z\n", "--dates dmy"),
+        ("a;y\n1,234;x\n2,345;z\n", 'decimal=","'),
+        ("a,y\n01/02/2024,x\n03/02/2024,z\n", 'dates="dmy"'),
         (CLEAN.replace("2024-02-13", "2024-02-30"), "line 4.*should hold dates"),
         (HEADER + "1,None\n", "line 7 has 2 values for 3"),
         (HEADER + "1,Nome,no\n", 'line 7.*Did you mean "None"'),
         ("1 1:2\n0 1:x\n", "line 2"),
         ('{"a": 1}\n{"a": \n', "line 2 is not valid JSON"),
         (gzip.compress(CLEAN.encode())[:-9], "damaged gzip"),
-        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "--encoding"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "`encoding`"),
         (json.dumps({"a": 1, "y": "x"}), "only one class"),
     ],
 )
@@ -164,17 +169,17 @@ def test_a_broken_file_is_refused_with_its_place(write, content, message):
 
 def test_a_word_among_numbers_can_be_called_a_category_or_ignored(write):
     path = write("t.csv", CLEAN.replace("-3,", "abc,"))
-    assert load_dataset(path, {"target": "LABEL", "categorical": "size"}).inputs.kinds["size"] == "category"
-    assert "size" not in load_dataset(path, {"target": "label", "ignore": ["Size"]}).features
+    assert loaded(path, {"target": "LABEL", "categorical": "size"}).inputs.kinds["size"] == "category"
+    assert "size" not in loaded(path, {"target": "label", "ignore": ["Size"]}).features
 
 
 def test_one_and_one_point_zero_are_one_class(write):
-    assert load_dataset(write("t.csv", "x,y\n.1,1\n.2,1.0\n.3,0\n.4,0.0\n"), {"target": "y"}).facts["classes"] == {
+    assert loaded(write("t.csv", "x,y\n.1,1\n.2,1.0\n.3,0\n.4,0.0\n"), {"target": "y"}).facts["classes"] == {
         "0": 2,
         "1": 2,
     }
 
 
 def test_many_words_among_numbers_make_categories_but_not_in_silence(write):
-    dataset = load_dataset(write("t.csv", CLEAN.replace("-3,", "few,").replace("7,", "many,")), {"target": "label"})
+    dataset = loaded(write("t.csv", CLEAN.replace("-3,", "few,").replace("7,", "many,")), {"target": "label"})
     assert [notice.code for notice in dataset.notices] == ["mixed-column"]

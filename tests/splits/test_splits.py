@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 
 from fairtrial import FairtrialError
 from fairtrial.core.plan import Layout
-from fairtrial.splits.checked_plan import schedule
+from fairtrial.splits.splitter import splitter_for
 
 
 def splits_of(plan, rows, seed=0, **layout):
-    return schedule(
-        plan, Layout(np.arange(rows), class_names=("a", "b", "c") * ("classes" in layout), **layout), seed, "t"
+    return splitter_for(plan)(
+        Layout(np.arange(rows), class_names=("a", "b", "c") * ("classes" in layout), **layout), seed, "t"
     ).splits
 
 
@@ -48,7 +48,7 @@ def test_grouped_stratified_repeats_are_different_partitions_of_like_folds():
 
 
 def test_a_partition_that_cannot_differ_is_not_repeated():
-    planned = schedule("5x5", Layout(np.arange(50), groups=np.arange(50) % 5), 0, "t")
+    planned = splitter_for("5x5")(Layout(np.arange(50), groups=np.arange(50) % 5), 0, "t")
     assert len(planned.splits) == 5
     assert [notice.code for notice in planned.notices] == ["fewer-splits"]
 

@@ -81,14 +81,14 @@ def test_a_report_in_a_phone_s_browser(browser, tmp_path, kind):
     )
     assert len(rows) == (len(metric(document)["systems"]) if document["kind"] in ("run", "compare", "rank") else 0)
     for (name, _), *cells in rows:
-        for (text, bold), own in zip(cells[-len(document["metrics"]) :], document["metrics"], strict=True):
-            system = next(system for system in own["systems"] if system["name"] == name)
+        for (text, bold), found in zip(cells[-len(document["metrics"]) :], document["metrics"], strict=True):
+            system = next(system for system in found["systems"] if system["name"] == name)
             shown = re.findall(r"-?[\d.]+", text)
             for number, value in zip(
                 shown, [system[key] for key in ("score", "low", "high") if system[key] is not None], strict=True
             ):
                 assert float(number) == pytest.approx(value, abs=0.5001 * 10 ** -len(number.partition(".")[2]))
-            assert bold == (name in own["best"] and len(rows) > 1)
+            assert bold == (name in found["best"] and len(rows) > 1)
 
 
 @pytest.mark.parametrize("count", [2, 25])

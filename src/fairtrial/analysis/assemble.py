@@ -4,15 +4,17 @@ import dataclasses
 import platform
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, Literal
 
 from fairtrial.analysis.claims import Claim, outcomes
 from fairtrial.analysis.drafts import Draft
 from fairtrial.analysis.verdicts import judge
 from fairtrial.core.errors import InputError
 from fairtrial.core.hashing import digest
+from fairtrial.core.json_values import plain
 from fairtrial.core.judging import Judging
-from fairtrial.core.record import Kind, Notice, Record
+from fairtrial.core.notices import Notice
+from fairtrial.core.results.comparison import Comparison
+from fairtrial.core.results.judged import About, Judged
 from fairtrial.core.version import VERSION
 
 _LIBRARIES = {
@@ -33,25 +35,44 @@ def for_each_metric(judging: Judging) -> Iterator[Judging]:
 
 @dataclasses.dataclass(frozen=True)
 class Compared:
-    """What was compared on."""
+    """What the systems were compared on."""
 
-    kind: Literal["run", "compare", "rank"]
-    about: Literal["method", "models", "general"]
+    title: str
+    """What opens the signature."""
+    about: About
     n: int
     groups: int | None
-    data: dict[str, Any]
     fixed_by: Mapping[str, object]
     """What the signature needs, beyond the metrics and the judging."""
 
 
-def record_of(
-    subject: Compared, drafts: Sequence[Draft], judging: Judging, claims: Sequence[Claim], notices: Iterable[Notice]
-) -> Record:
+def judged(
+    compared: Compared, drafts: Sequence[Draft], judging: Judging, claims: Sequence[Claim], notices: Iterable[Notice]
+) -> Judged:
+    """The header and the verdicts, to which each command adds its own body."""
     if all(system.score is None for draft in drafts for system in draft.comparison.systems):
         raise InputError(f"{drafts[0].notices[0].message} Nothing is left to compare: choose another --metric.")
     metrics = tuple(judge([draft], judging)[0] for draft in drafts)
+    return Judged(
+        about=compared.about,
+        n=compared.n,
+        groups=compared.groups,
+        alpha=judging.alpha,
+        adjust=judging.adjust,
+        metrics=metrics,
+        warnings=tuple(dict.fromkeys([*notices, *(notice for draft in drafts for notice in draft.notices)])),
+        signature=_signature(compared, metrics, judging),
+        margin=judging.margin,
+        baseline=judging.baseline,
+        seed=judging.seed,
+        claims=outcomes(claims, metrics[0], judging.alpha),
+        versions=versions(),
+    )
+
+
+def _signature(compared: Compared, metrics: Sequence[Comparison], judging: Judging) -> str:
     fields = {
-        **subject.fixed_by,
+        **compared.fixed_by,
         "metrics": ",".join(metric.name for metric in metrics),
         "test": ",".join(dict.fromkeys(metric.test for metric in metrics)),
         "resamples": max((metric.resamples or 0 for metric in metrics), default=0) or None,
@@ -62,35 +83,13 @@ def record_of(
         "seed": judging.seed,
         "version": VERSION,
     }
-    return Record(
-        subject.kind,
-        subject.about,
-        subject.n,
-        subject.groups,
-        judging.alpha,
-        judging.adjust,
-        metrics,
-        subject.data,
-        tuple(dict.fromkeys([*notices, *(notice for draft in drafts for notice in draft.notices)])),
-        "|".join(
-            [
-                f"fairtrial-{subject.kind}",
-                *(" ".join(f"{key}:{value}".split()) for key, value in fields.items() if value is not None),
-            ]
-        ),
-        judging.margin,
-        judging.baseline,
-        judging.seed,
-        claims=outcomes(claims, metrics[0], judging.alpha),
-        versions=versions(),
-    )
+    parts = (" ".join(f"{key}:{value}".split()) for key, value in fields.items() if value is not None)
+    return "|".join([f"fairtrial-{compared.title}", *parts])
 
 
-def bare_record(kind: Kind, n: int, data: dict[str, Any], **fields: Any) -> Record:
+def data_signature(kind: str, n: int, data: object) -> str:
     """Of a command that compares no systems."""
-    usual: dict[str, Any] = {"groups": None, "alpha": 0.05, "adjust": "none", "warnings": (), "versions": versions()}
-    signature = f"fairtrial-{kind}|data:{digest(n, data)}|version:{VERSION}"
-    return Record(kind=kind, about=None, n=n, metrics=(), data=data, signature=signature, **usual | fields)
+    return f"fairtrial-{kind}|data:{digest(n, plain(data))}|version:{VERSION}"
 
 
 def versions() -> dict[str, str]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from fairtrial.analysis.resampling.units import Sampling
 from fairtrial.core.arrays import Floats
-from fairtrial.core.record import Notice
+from fairtrial.core.notices import Notice
 from fairtrial.core.wording import listing
 from fairtrial.metrics.metric import Metric
 
@@ -37,14 +37,10 @@ def reliability_notices(
 
 
 def few_groups(count: int, *, permuted: bool = True) -> Notice:
-    floor = (
-        f" With {count}, no permutation p-value can fall below {2 ** (1 - count):.3g}."
-        if permuted and count <= 5
-        else ""
-    )
-    return Notice(
-        "few-groups", f"Only {count} groups: intervals are rough, and only a large difference can be shown.{floor}"
-    )
+    message = f"Only {count} groups: intervals are rough, and only a large difference can be shown."
+    if permuted and count <= 5:
+        message += f" With {count}, no permutation p-value can fall below {2 ** (1 - count):.3g}."
+    return Notice("few-groups", message)
 
 
 def _too_skewed(scores: Floats) -> bool:

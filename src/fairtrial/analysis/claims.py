@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fairtrial.analysis.drafts import known_baseline
+from fairtrial.analysis.tests.registry import asked_test
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.judging import Judging
-from fairtrial.core.record import ClaimOutcome, Comparison
+from fairtrial.core.results.comparison import ClaimOutcome, Comparison
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Claim:
 
 def settled(judging: Judging, names: Sequence[str]) -> tuple[Judging, list[Claim]]:
     """The baseline and claims matched to the systems' names, before any work is done."""
+    asked_test(judging)  # An unknown name is refused here too.
     judging = dataclasses.replace(judging, baseline=known_baseline(judging.baseline, names))
     claims = [_parse(text, names) for text in judging.claims]
     for claim in claims:
@@ -50,7 +52,9 @@ def _parse(text: str, names: Sequence[str]) -> Claim:
             continue
         if a == b:
             raise InputError(f"--claim '{text}' names one system twice. Name two.")
-        return Claim(text, *((b, a) if sign[0] == "<" else (a, b)), equivalent=sign[0] == "~")
+        if sign[0] == "<":
+            a, b = b, a
+        return Claim(text, a, b, equivalent=sign[0] == "~")
     raise error
 
 

@@ -7,10 +7,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from fairtrial.analysis.tests.entry import Finding
 from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import choose
 from fairtrial.core.judging import Judging
-from fairtrial.core.record import Comparison, Notice, Pair, System
+from fairtrial.core.notices import Notice
+from fairtrial.core.results.comparison import Comparison, Pair, System
 from fairtrial.stats.inference import Inference, Interval, two_one_sided
 
 
@@ -31,8 +33,15 @@ class Draft:
     comparison: Comparison
     contrasts: Sequence[Contrast]
     notices: Sequence[Notice] = ()
-    adjusted: bool = False
-    """The test has already allowed for all pairs."""
+
+
+@dataclass(frozen=True)
+class Measure:
+    """What a comparison needs to know of a metric whose scores are already there."""
+
+    name: str
+    higher_is_better: bool
+    bounds: tuple[float, float] = (-math.inf, math.inf)
 
 
 def scored(name: str, interval: Interval, bounds: tuple[float, float]) -> System:
@@ -47,8 +56,10 @@ def unscored(name: str, metric: str, why: str) -> tuple[System, Notice]:
 
 def best_first(systems: Iterable[System], higher_is_better: bool) -> tuple[System, ...]:
     def key(system: System) -> tuple[float, float, str]:
-        score = math.inf if system.score is None else -system.score if higher_is_better else system.score
-        return system.rank or 0, float(f"{score:.12g}"), system.name
+        if system.score is None:
+            return system.rank or 0, math.inf, system.name
+        loss = -system.score if higher_is_better else system.score
+        return system.rank or 0, float(f"{loss:.12g}"), system.name
 
     return tuple(sorted(systems, key=key))
 
@@ -66,34 +77,27 @@ def known_baseline(baseline: str | None, names: Sequence[str]) -> str | None:
 
 
 def contrast(
-    names: tuple[str, str],
-    spread: Inference,
-    judging: Judging,
-    *,
-    test: Inference | None = None,
-    direction: float | None = None,
-    influence: Floats | None = None,
+    names: tuple[str, str], estimate: Inference, finding: Finding, judging: Judging, influence: Floats | None = None
 ) -> Contrast:
-    """`spread` gives the difference and its interval, and also the p-value unless another `test` does."""
-    decided = test or spread
+    """The difference and its interval are the design's `estimate`, and the p-value is the test's `finding`."""
     within = None
     if judging.margin is not None:
-        within = two_one_sided(spread.estimate, spread.se or 0, spread.df or math.inf, judging.margin)
+        within = two_one_sided(estimate.estimate, estimate.se or 0, estimate.df or math.inf, judging.margin)
     pair = Pair(
         *names,
-        diff=spread.estimate,
-        low=spread.low,
-        high=spread.high,
-        p=decided.p,
+        diff=estimate.estimate,
+        low=estimate.low,
+        high=estimate.high,
+        p=finding.inference.p,
         p_adjusted=None,
         verdict="undecided",
-        se=spread.se,
-        statistic=decided.statistic,
-        df=spread.df,
+        se=estimate.se,
+        statistic=finding.inference.statistic,
+        df=estimate.df,
         p_equivalence=within,
     )
     kept = influence if judging.adjust == "romano-wolf" else None
-    return Contrast(pair, spread.estimate if direction is None else direction, kept)
+    return Contrast(pair, estimate.estimate if finding.direction is None else finding.direction, kept)
 
 
 def untested(a: str, b: str, diff: float, why: str) -> Contrast:

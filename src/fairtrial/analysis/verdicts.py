@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from fairtrial.analysis.drafts import Contrast, Draft
+from fairtrial.analysis.tests.registry import stored_test
 from fairtrial.core.judging import Judging
-from fairtrial.core.record import Comparison, Pair, Verdict
+from fairtrial.core.results.comparison import Comparison, Pair, Verdict
 from fairtrial.core.seeds import generator
 from fairtrial.stats.adjustments import adjust, correlated_step_down
 from fairtrial.stats.inference import detectable
@@ -19,7 +20,7 @@ def judge(family: Sequence[Draft], judging: Judging) -> list[Comparison]:
     tested = [[contrast for contrast in draft.contrasts if contrast.pair.p is not None] for draft in family]
     every = [contrast for contrasts in tested for contrast in contrasts]
     p = np.array([contrast.pair.p for contrast in every], dtype=float)
-    method = "none" if all(draft.adjusted for draft in family) else judging.adjust
+    method = "none" if all(stored_test(draft.comparison.test).adjusted for draft in family) else judging.adjust
     if method == "romano-wolf":
         influences = [[contrast.influence for contrast in contrasts] for contrasts in tested]
         adjusted = correlated_step_down(p, influences, generator(judging.seed, "romano-wolf"))

@@ -1,154 +1,113 @@
 """`fairtrial.compare`."""
 
-import dataclasses
-from typing import Any, Unpack
+from typing import Any, Literal
 
-import numpy as np
-
-from fairtrial.analysis.assemble import Compared, for_each_metric, record_of
-from fairtrial.analysis.claims import settled
-from fairtrial.analysis.designs.on_folds import Folds, Measure, compare_folds
-from fairtrial.analysis.designs.on_outputs import OutputComparison, by_level
-from fairtrial.analysis.designs.unpaired import compare_unpaired
+from fairtrial.api.keywords import Column, Metrics, checks_keywords
 from fairtrial.api.options import parsed
-from fairtrial.api.result import Result
-from fairtrial.api.write_out import check_outputs, deliver
-from fairtrial.core.errors import InputError, choose
-from fairtrial.core.hashing import digest
-from fairtrial.core.judging import Judging, check_whole
-from fairtrial.core.options import names
-from fairtrial.core.raw_options import CompareOptions, checked, mentioned
-from fairtrial.core.record import Record
-from fairtrial.files.outputs.from_sklearn import holds_fold_scores, read_fold_scores
-from fairtrial.inputs.evaluation.choose_metrics import scorables
-from fairtrial.inputs.evaluation.line_up import Evaluation, line_up
-from fairtrial.inputs.evaluation.scorable import Scorable
-from fairtrial.inputs.evaluation.systems import Systems, input_paths, output_digest, read_systems, reference_paths
-from fairtrial.metrics.registry import wanted_metrics
-from fairtrial.workflows.ledger import with_looks
+from fairtrial.api.result import Result, result_of
+from fairtrial.core.judging import Adjustment
+from fairtrial.core.options import CompareOptions, Location, Names
+from fairtrial.workflows.compare import compare_systems
 
 
-def compare(systems: Any, **options: Unpack[CompareOptions]) -> Result:
+@checks_keywords
+def compare(
+    systems: Any,
+    *,
+    reference: Any = None,
+    group: Column | None = None,
+    group_pattern: str | None = None,
+    by: Column | None = None,
+    system: str | None = None,
+    id: Names | None = None,
+    value: str | None = None,
+    ignore: Names | None = None,
+    format: str | None = None,
+    tokenize: str | None = None,
+    normalize: Literal["none", "case", "squad"] | None = None,
+    filter: str | None = None,
+    average: Literal["item", "task"] | None = None,
+    folds: int | None = None,
+    unpaired: bool | None = None,
+    oracles: bool | None = None,
+    metrics: Metrics | None = None,
+    lower_is_better: bool | None = None,
+    positive: object = None,
+    weight: Column | None = None,
+    cost: Any = None,
+    override: bool | None = None,
+    baseline: str | None = None,
+    claim: Names | None = None,
+    margin: float | None = None,
+    alpha: float | None = 0.05,
+    adjust: Adjustment | None = "holm",
+    test: str | None = None,
+    resamples: int | None = None,
+    seed: int | None = 0,
+    sheet: str | int | None = None,
+    header: bool | None = None,
+    delimiter: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    dates: Literal["dmy", "mdy"] | None = None,
+    encoding: str | None = None,
+    out: Location | None = None,
+    plot: Location | None = None,
+) -> Result:
     """Compare finished systems on one test set.
 
-    `systems` maps names to outputs, per-item scores or files. It may also be paths, a frame with a column
-    for each system, a fitted GridSearchCV, or a mapping of names to results of `cross_validate`. The
-    keywords are the flags of `fairtrial compare`, with `reference` for --ref and `metrics` for --metric.
+    Args:
+        systems: A mapping of names to outputs, per-item scores or files. Outputs that are a mapping are joined by id,
+            and a list of whole runs is several runs of one system. It may also be paths, a frame, a fitted search, or
+            a mapping of names to results of `cross_validate`.
+        reference: The true answers: values, a file, or a column. Several are a list of whole references.
+        group: Each item's document or speaker: values, COLUMN, FILE or FILE:N. Groups are resampled whole.
+        group_pattern: A regular expression whose first capture in `group`, or else in the id, is the group.
+        by: Each item's domain or task, given as `group` is. The comparison is repeated for each.
+        system: In a long table, the column of system names.
+        id: The columns that identify an item.
+        value: The column of outputs or scores.
+        ignore: Columns that are no systems.
+        format: The format of the files, such as "lines", "table" or "conll". Normally recognised.
+        tokenize: For BLEU, one of sacreBLEU's tokenizers. Default: "13a", unless the script has no spaces.
+        normalize: For text. Default: "none", or "case" for trn files.
+        filter: One filter of lm-evaluation-harness logs.
+        average: Over several tasks, what counts the same. Default: each item.
+        folds: The scores are those of (repeated) cross-validation with so many folds.
+        unpaired: The systems were tested on independent samples.
+        oracles: Add an upper bound: the best system for each item.
+        metrics: Names, or functions of (truth, predicted). The first is primary. Default: by the outputs.
+        lower_is_better: For scores, or a metric function, of your own.
+        positive: The class that F1, precision and recall are about. Default: the rarer of two.
+        weight: How much each item counts, given as `group` is.
+        cost: The price of each mistake: a file, a frame, or `{true: {predicted: cost}}`.
+        override: Score against a sealed file although its looks are spent. The ledger records it.
+        baseline: Test only the pairs with this system. Default: all pairs.
+        claim: "new > old" (is better) or "new ~ old" (is equivalent). See `Result.require`.
+        margin: The largest difference in the primary metric that would not matter.
+        alpha: The accepted chance of a false verdict.
+        adjust: How p-values allow for many pairs.
+        test: Such as "permutation" or "t". Default: the test that suits the metric and the items.
+        resamples: For the bootstrap and the permutation test. Default: 10,000, or 1,000 for a function of your own.
+        seed: Fixes all randomness.
+        sheet: A workbook's sheet, by name or position. Default: the first.
+        header: Whether a file's first row names the columns. Normally recognised.
+        delimiter: One character, or "tab" or "space". Normally recognised.
+        decimal: The decimal mark. Normally recognised.
+        dates: The order of day and month in dates such as 01/02/2024.
+        encoding: Such as "utf-8", "utf-16" or "cp1252". Normally recognised.
+        out: A folder for the result and its report.
+        plot: A file for the main figure: .svg, .png or .pdf.
 
-    >>> result = compare({"old": [0] * 8 + [1, 1], "new": [1] * 10})
-    >>> result.to_dict()["metrics"][0]["pairs"][0]["p"]
-    0.0078125
+    Returns:
+        Each system's score, and a verdict on each pair.
+
+    Examples:
+        >>> gold = ["cat", "dog"] * 5
+        >>> old = ["dog", "cat"] * 4 + ["cat", "dog"]
+        >>> result = compare({"old": old, "new": gold}, reference=gold)
+        >>> result.pair("new", "old").verdict
+        'better'
+        >>> result.pair("new", "old").p
+        0.0078125
     """
-    options = checked(options, CompareOptions, "compare")
-    judging = parsed(Judging, options)
-    if "folds" in options:
-        check_whole("--folds", options["folds"], 2)
-    files = [*input_paths(systems, options), *reference_paths(options)]
-    check_outputs(options, [*files, *mentioned(options, "group", "by")])
-    if holds_fold_scores(systems):
-        return deliver(_from_scikit_learn(systems, judging, options), options)
-    read = read_systems(systems, options)
-    record = (_unpaired if options.get("unpaired") else _paired)(read, judging, options)
-    record = with_looks(record, files, lambda: {name: output_digest(runs) for name, runs in read.items()}, options)
-    return deliver(record, options)
-
-
-def _paired(systems: Systems, judging: Judging, options: CompareOptions) -> Record:
-    judging, claims = settled(judging, list(systems))
-    evaluation, judgings = line_up(systems, options), for_each_metric(judging)
-    metrics = list(scorables(evaluation, wanted_metrics(options.get("metrics")), options))
-    by_task = options.get("average", "").casefold() == "task"
-    comparisons = [
-        OutputComparison(evaluation, metric, next(judgings), options.get("folds"), by_task=by_task)
-        for metric in metrics
-    ]
-    parts, notices = by_level(evaluation, comparisons)
-    notices += [*evaluation.notices, *(notice for metric in metrics for notice in metric.notices)]
-    drafts = [comparison.whole() for comparison in comparisons]
-    record = record_of(_subject([evaluation], metrics, options), drafts, judging, claims, notices)
-    oracles = comparisons[0].oracles(record.metrics[0]) if options.get("oracles") else []
-    return dataclasses.replace(
-        record, by=parts, oracles=tuple(oracles), details=comparisons[0].details(record.metrics[0])
-    )
-
-
-def _unpaired(systems: Systems, judging: Judging, options: CompareOptions) -> Record:
-    for flag in ("by", "folds", "oracles"):
-        if options.get(flag) is not None and options.get(flag) is not False:
-            raise InputError(
-                f"--{flag} needs the same items for all systems, and --unpaired says they differ. Leave one out."
-            )
-    judging, claims = settled(judging, list(systems))
-    wanted, judgings = wanted_metrics(options.get("metrics")), for_each_metric(judging)
-    samples = {name: line_up({name: runs}, options) for name, runs in systems.items()}
-    scored = {
-        name: {own.metric.name: own for own in scorables(sample, wanted, options)} for name, sample in samples.items()
-    }
-    common = [metric for metric in next(iter(scored.values())) if all(metric in own for own in scored.values())]
-    if not common:
-        raise InputError("The samples have no metric in common. Name one with --metric.")
-    drafts = [
-        compare_unpaired({name: (samples[name], scored[name][metric]) for name in samples}, next(judgings))
-        for metric in common
-    ]
-    metrics = [own[metric] for own in scored.values() for metric in common]
-    notices = [notice for sample in samples.values() for notice in sample.notices]
-    notices += [notice for metric in metrics for notice in metric.notices]
-    return record_of(_subject(list(samples.values()), metrics, options), drafts, judging, claims, notices)
-
-
-def _subject(samples: list[Evaluation], metrics: list[Scorable], options: CompareOptions) -> Compared:
-    first = samples[0]
-    settings = {key: value for metric in metrics for key, value in metric.facts.items()}
-    settings |= {
-        key: value
-        for key, value in options.items()
-        if key in ("average", "folds", "unpaired", "lower_is_better") and value
-    }
-    runs = {name: len(own) for sample in samples for name, own in sample.systems.items() if len(own) > 1}
-    tasks = 0 if first.tasks is None else int(first.tasks.max()) + 1
-    data = {"format": first.format, "references": len(first.references), **settings}
-    data |= {
-        key: value
-        for key, value in {"runs": runs, "tasks": tasks * (tasks > 1), "weighted": "weight" in options}.items()
-        if value
-    }
-    groups = sum(len(np.unique(sample.groups)) for sample in samples if sample.groups is not None) or None
-    fixed_by = {
-        "data": digest(*(sample.digest() for sample in samples)),
-        "refs": len(first.references) or None,
-        "groups": groups,
-        **settings,
-    }
-    return Compared(
-        "compare", "method" if "folds" in options else "models", sum(map(len, samples)), groups, data, fixed_by
-    )
-
-
-def _from_scikit_learn(given: Any, judging: Judging, options: CompareOptions) -> Record:
-    found = read_fold_scores(given, options.get("folds"))
-    asked = [
-        choose(name, found.scores, "The results have no metric") for name in names(options.get("metrics"))
-    ] or list(found.scores)
-    first = found.scores[asked[0]]
-    judging, claims = settled(judging, list(first))
-    count, judgings = len(next(iter(first.values()))), for_each_metric(judging)
-    folds = Folds(count // found.folds, found.folds, found.test_share, found.in_time)
-    drafts = []
-    for name in asked:
-        # scikit-learn negates its losses, and we never do.
-        losses = options.get("lower_is_better") and all((own <= 0).all() for own in found.scores[name].values())
-        negated = name.startswith("neg_") or losses
-        scores = {system: -own if negated else own for system, own in found.scores[name].items()}
-        measure = Measure(name.removeprefix("neg_"), not (negated or options.get("lower_is_better")))
-        drafts.append(compare_folds(measure, scores, folds, next(judgings)))
-    data = {"format": "scikit-learn", "references": 0, "folds": found.folds, "test_share": found.test_share}
-    subject = Compared(
-        "compare",
-        "method",
-        count,
-        None,
-        data,
-        {"data": digest(*first.values()), "test_share": f"{found.test_share:.4g}"},
-    )
-    return record_of(subject, drafts, judging, claims, found.notices)
+    return result_of(compare_systems(systems, parsed(CompareOptions, locals())))

@@ -1,114 +1,81 @@
 """`fairtrial.rank`."""
 
-import dataclasses
-import os
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Literal
 
-import pandas as pd
-
-from fairtrial.analysis.claims import settled
-from fairtrial.analysis.designs.on_folds import Measure
-from fairtrial.analysis.designs.pool_runs import check_one_task, common_measures, entries_of, parts_of, ranking_record
+from fairtrial.api.keywords import checks_keywords
 from fairtrial.api.options import parsed
-from fairtrial.api.result import Result
-from fairtrial.api.write_out import check_outputs, deliver
-from fairtrial.core.errors import InputError
-from fairtrial.core.judging import Judging
-from fairtrial.core.options import Reading, names
-from fairtrial.core.raw_options import RankOptions, ReadingOptions, checked, mentioned, picked
-from fairtrial.core.record import Notice
-from fairtrial.core.wording import listing
-from fairtrial.files.tables.read import read_table
-from fairtrial.files.tables.score_tables import Entry, score_table, table_entries
-from fairtrial.metrics.registry import is_loss
-from fairtrial.store.results import is_result, load_record, result_file
+from fairtrial.api.result import Result, result_of, stored
+from fairtrial.core.judging import Adjustment
+from fairtrial.core.options import Location, Names, RankOptions
+from fairtrial.workflows.rank import rank_systems
 
 
-def rank(scores: Any, **options: Unpack[RankOptions]) -> Result:
+@checks_keywords
+def rank(
+    scores: Any,
+    *,
+    system: str | None = None,
+    dataset: str | None = None,
+    value: str | None = None,
+    ignore: Names | None = None,
+    metrics: Names | None = None,
+    lower_is_better: bool | None = None,
+    drop_incomplete: bool | None = None,
+    baseline: str | None = None,
+    claim: Names | None = None,
+    margin: float | None = None,
+    alpha: float | None = 0.05,
+    adjust: Adjustment | None = "holm",
+    test: str | None = None,
+    resamples: int | None = None,
+    seed: int | None = 0,
+    sheet: str | int | None = None,
+    header: bool | None = None,
+    delimiter: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    dates: Literal["dmy", "mdy"] | None = None,
+    encoding: str | None = None,
+    out: Location | None = None,
+    plot: Location | None = None,
+) -> Result:
     """Rank systems across many data sets.
 
-    `scores` is a frame or file with a row for each data set and a column for each system, a long table,
-    results of `run`, or a list of any of these. The keywords are the flags of `fairtrial rank`.
+    Args:
+        scores: A frame or file with a row for each data set and a column for each system, a long table, results of
+            `run`, or a list of any one of these.
+        system: In a long table, the column of system names.
+        dataset: The column of data set names.
+        value: In a long table, the column of scores. Repeats are averaged.
+        ignore: Columns that are no systems.
+        metrics: Which metrics of saved results to rank on, or what to call a table's scores.
+        lower_is_better: The scores are errors or costs. Default: by the name of the scores.
+        drop_incomplete: Leave out data sets on which a system has no score.
+        baseline: Test only the pairs with this system. Default: all pairs.
+        claim: "new > old" (is better) or "new ~ old" (is equivalent). See `Result.require`.
+        margin: The largest difference in the primary metric that would not matter.
+        alpha: The accepted chance of a false verdict.
+        adjust: How p-values allow for many pairs.
+        test: "wilcoxon" (the default), "nemenyi", "sign", "t" or "permutation".
+        resamples: For the permutation test and the Bayesian signed-rank test.
+        seed: Fixes all randomness.
+        sheet: A workbook's sheet, by name or position. Default: the first.
+        header: Whether a file's first row names the columns. Normally recognised.
+        delimiter: One character, or "tab" or "space". Normally recognised.
+        decimal: The decimal mark. Normally recognised.
+        dates: The order of day and month in dates such as 01/02/2024.
+        encoding: Such as "utf-8", "utf-16" or "cp1252". Normally recognised.
+        out: A folder for the result and its report.
+        plot: A file for the main figure: .svg, .png or .pdf.
 
-    >>> result = rank({"old": [0.70, 0.81, 0.64, 0.90, 0.55, 0.77], "new": [0.72, 0.85, 0.65, 0.93, 0.60, 0.83]})
-    >>> result.to_dict()["metrics"][0]["best"]
-    ['new']
+    Returns:
+        Each system's mean rank, and a verdict on each pair.
+
+    Examples:
+        >>> old = [0.70, 0.81, 0.64, 0.90, 0.55, 0.77]
+        >>> new = [0.72, 0.85, 0.65, 0.93, 0.60, 0.83]
+        >>> rank({"old": old, "new": new}).best
+        ('new',)
     """
-    options = checked(options, RankOptions, "rank")
-    judging = parsed(Judging, options)
-    several = isinstance(scores, list | tuple) and all(
-        isinstance(entry, str | os.PathLike | Result | pd.DataFrame) for entry in scores
-    )
-    sources = list(scores) if several else [scores]
-    if not sources:
-        raise InputError("There is nothing to rank. Give a table of scores, or saved results of run.")
-    paths = [source for source in sources if isinstance(source, str | os.PathLike)]
-    check_outputs(options, map(result_file, paths))
-    saved = [
-        isinstance(source, Result) or (isinstance(source, str | os.PathLike) and is_result(source))
-        for source in sources
-    ]
-    if any(saved) and not all(saved):
-        raise InputError("Saved results and tables of scores cannot be ranked together. Give one kind.")
-    entries, notices = _from_results(sources, options) if all(saved) else _from_tables(sources, options)
-
-    place = listing(paths, 3) or "the table"
-    tables = {
-        measure: score_table(own, place, notices, drop_incomplete=bool(options.get("drop_incomplete")))
-        for measure, own in entries.items()
-    }
-    judging, claims = settled(judging, next(iter(tables.values())).systems)
-    return deliver(ranking_record(tables, place, judging, claims), options)
-
-
-def _from_tables(sources: list[Any], options: RankOptions) -> tuple[dict[Measure, list[Entry]], list[Notice]]:
-    reading = Reading(
-        **picked(options, ReadingOptions), expected=mentioned(options, "system", "dataset", "value", "ignore")
-    )
-    entries, notices = [], []
-    for source in sources:
-        if isinstance(source, Mapping) and all(isinstance(column, Mapping) for column in source.values()):
-            source = pd.DataFrame(source)
-        if isinstance(source, pd.DataFrame) and source.index.nlevels > 1:
-            # The first level names the data set, and the others count its repeats.
-            source = (
-                source.reset_index()
-                if "system" in options
-                else source.set_axis(source.index.get_level_values(0).astype(str))
-            )
-        if (
-            isinstance(source, pd.DataFrame)
-            and not isinstance(source.index, pd.RangeIndex)
-            and "system" not in options
-            and (source.index.name or source.index.dtype.kind == "O")
-        ):
-            source = source.rename_axis(index=source.index.name or "dataset").reset_index()
-        found, remarks = table_entries(read_table(source, reading), options)
-        entries += found
-        notices += remarks
-    name = next(iter(names(options.get("metrics"))), options.get("value", "score"))
-    return {Measure(name, not options.get("lower_is_better", is_loss(name))): entries}, notices
-
-
-def _from_results(sources: list[Any], options: RankOptions) -> tuple[dict[Measure, list[Entry]], list[Notice]]:
-    if options.get("lower_is_better"):
-        raise InputError("Saved results know which way is better. Leave out --lower-is-better.")
-    parts = []
-    for number, source in enumerate(sources, 1):
-        record, place = (
-            (source._record, f"result {number}") if isinstance(source, Result) else (load_record(source), str(source))
-        )
-        # Results on the same data are repeats; results on different data never are, whatever their files are called.
-        parts += [dataclasses.replace(part, data={"digest": place} | part.data) for part in parts_of(record, place)]
-    first_names = {part.data["digest"]: Path(part.name).name for part in reversed(parts)}
-    clash = len(set(first_names.values())) < len(first_names)
-    parts = [
-        dataclasses.replace(part, name=first_names[part.data["digest"]] + f" ({part.data['digest']})" * clash)
-        for part in parts
-    ]
-    check_one_task({part.name: part.data.get("task", "comparison of outputs") for part in parts})
-    return {
-        measure: entries_of(parts, measure) for measure in common_measures(parts, names(options.get("metrics")))
-    }, []
+    options = parsed(RankOptions, locals())
+    sources = list(map(stored, scores)) if isinstance(scores, list | tuple) else stored(scores)
+    return result_of(rank_systems(sources, options))

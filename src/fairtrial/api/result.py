@@ -1,18 +1,23 @@
 """The result that every function returns."""
 
-import functools
-import sys
-from collections.abc import Callable
+import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
-from fairtrial.core.errors import InputError
+from fairtrial.analysis.lookup import pair_in, system_in
+from fairtrial.api.keywords import checks_keywords
+from fairtrial.core.errors import ClaimError, InputError
+from fairtrial.core.keywords import with_keywords
+from fairtrial.core.notices import Failure, Notice
 from fairtrial.core.options import Location
-from fairtrial.core.record import Record, to_document
-from fairtrial.store.atomic import write_bytes
-from fairtrial.store.results import as_json, load_predictions, load_record, save_result
-from fairtrial.views.render.endings import figure_format
+from fairtrial.core.results.comparison import ClaimOutcome, Comparison, Pair, System
+from fairtrial.core.results.judged import Judged
+from fairtrial.core.results.record import JudgedRecord, failures_of, metrics_of, to_document
+from fairtrial.store.results import as_json
 from fairtrial.views.render.terminal import render
+from fairtrial.views.words.outline import unmet_claims
+from fairtrial.workflows.report import open_result
+from fairtrial.workflows.write_out import Outcome, draw, save
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,66 +25,154 @@ if TYPE_CHECKING:
 
 
 class Result:
-    """Scores, differences and verdicts. Printing it gives the text that the command shows."""
+    """Scores, differences and verdicts. Printing it gives the text that the command shows.
 
-    def __init__(self, record: Record, predictions: Callable[[], Any] | None = None) -> None:
-        self._record, self._predictions = record, predictions
+    Examples:
+        >>> import fairtrial
+        >>> result = fairtrial.compare({"old": [0] * 8 + [1, 1], "new": [1] * 10}, claim="new > old")
+        >>> result.system("old").score
+        0.2
+        >>> result.pair("old", "new").verdict
+        'worse'
+        >>> result.require()
+    """
+
+    def __init__(self, outcome: Outcome) -> None:
+        self._outcome, self._record = outcome, outcome.record
 
     def __repr__(self) -> str:
         return render(self._record)
-
-    def to_dict(self) -> dict[str, Any]:
-        """The document that `--json` prints."""
-        return to_document(self._record)
-
-    def to_json(self) -> str:
-        return as_json(self._record)
 
     def _repr_html_(self) -> str:
         from fairtrial.views.render.html import fragment
 
         return fragment(self._record)
 
-    def to_frame(self, of: str = "systems") -> "pd.DataFrame":
-        """A row for each metric and system; or for each of the "pairs", "points" of a curve, or "predictions"."""
+    @property
+    def metrics(self) -> tuple[Comparison, ...]:
+        """The comparison on each metric. The first is primary."""
+        return metrics_of(self._record)
+
+    @property
+    def best(self) -> tuple[str, ...]:
+        """The names of the systems that no other is shown to beat on the primary metric."""
+        return self.metrics[0].best if self.metrics else ()
+
+    @property
+    def claims(self) -> tuple[ClaimOutcome, ...]:
+        """Each claim, with its `claim`, `metric`, `established` and `p_adjusted`."""
+        return self._record.claims if isinstance(self._record, Judged) else ()
+
+    @property
+    def warnings(self) -> tuple[Notice, ...]:
+        """The warnings. Those of `audit` are its findings."""
+        return self._record.warnings
+
+    @property
+    def failures(self) -> tuple[Failure, ...]:
+        """Each learner that failed, with its `learner`, `split` and `error`."""
+        return failures_of(self._record)
+
+    def system(self, name: str, *, metric: str | None = None) -> System:
+        """One system's score and interval.
+
+        Args:
+            name: The name of the system.
+            metric: The name of a metric. Default: the primary one.
+        """
+        return system_in(self._record, name, metric)
+
+    def pair(self, a: str, b: str, *, metric: str | None = None) -> Pair:
+        """The difference between two systems, and the verdict. Both are about `a`, whichever leads.
+
+        Args:
+            a: The name of one system.
+            b: The name of the other.
+            metric: The name of a metric. Default: the primary one.
+        """
+        return pair_in(self._record, a, b, metric)
+
+    def require(self) -> None:
+        """Pass only if every claim is established, as a gate in a test would.
+
+        Raises:
+            ClaimError: A claim is not established. The message gives the verdict.
+            InputError: No claim was made, so there is nothing to require.
+        """
+        __tracebackhide__ = True  # pytest then shows the caller's line
+        if not isinstance(self._record, JudgedRecord) or not self.claims:
+            raise InputError("This result has no claim to require. State one: --claim 'new > old'.")
+        if unmet := unmet_claims(self._record):
+            raise ClaimError(" ".join(unmet))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The document that `--json` prints."""
+        return to_document(self._record)
+
+    def to_json(self) -> str:
+        """That document as text."""
+        return as_json(self._record)
+
+    def to_frame(
+        self, of: Literal["systems", "pairs", "splits", "points", "predictions", "rows"] = "systems"
+    ) -> "pd.DataFrame":
+        """A part of the result as a pandas frame.
+
+        Args:
+            of: What a row is: a system on a metric, a pair on a metric, a system's score on a split, a point of
+                a curve, a held-out prediction of a run, or a row of the table that `synth` made.
+        """
         from fairtrial.views.tables.frames import frame_of
 
-        return frame_of(self._record, of, self._predictions)
+        return frame_of(self._record, of, self._outcome.predictions)
 
     def plot(self, file: Location | None = None, *, figure: str | None = None) -> "Axes":
-        """The Matplotlib axes of the main figure, or of a named one; also written to `file`, if given."""
-        from fairtrial.views.plots import registry
+        """Draw a figure, and give its Matplotlib axes.
 
-        ending = None if file is None else figure_format(file)
-        axes: Axes = registry.draw(self._record, figure)
-        if file is not None and ending:
-            write_bytes(file, registry.rendered(axes, ending))
-        elif "IPython" in sys.modules:
-            registry.show_in_notebook(axes)
+        Args:
+            file: A file to write it to: .svg, .png or .pdf.
+            figure: Which figure, such as "scores", "differences" or "roc". Default: the main one.
+        """
+        axes: Axes = draw(self._record, file, figure)
         return axes
 
     def save(self, folder: Location) -> Path:
-        """Write what `--out` writes: the result, any predictions, and report.html."""
-        from fairtrial.views.render.html import page
+        """Write what `out` writes, but for the fits: the result, any predictions, and report.html.
 
-        return save_result(
-            folder, self._record, self._predictions() if self._predictions else None, lambda: page(self._record)
-        )
+        Args:
+            folder: The folder to write to.
+        """
+        return save(self._outcome, folder)
 
 
+@checks_keywords
 def load(folder: Location) -> Result:
-    """Open a result that `--out` or `Result.save` wrote, or a file of `--json` output."""
-    record = load_record(folder)
-    try:
-        render(record)
-    except (
-        LookupError,
-        TypeError,
-        ValueError,
-        AttributeError,
-        StopIteration,
-        AssertionError,
-        ArithmeticError,
-    ) as error:
-        raise InputError(f"{folder} is a damaged result ({error!r}). Run the command again with --out.") from None
-    return Result(record, functools.partial(load_predictions, folder))
+    """Open a stored result.
+
+    Args:
+        folder: A folder that `out` or `Result.save` wrote, or a file of `--json` output.
+
+    Returns:
+        The result, as it was when it was stored.
+
+    Examples:
+        >>> import fairtrial, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     _ = fairtrial.compare({"old": [0] * 8 + [1, 1], "new": [1] * 10}, out=folder)
+        ...     load(folder).best
+        ('new',)
+    """
+    return Result(open_result(folder))
+
+
+def result_of(outcome: Outcome) -> Result:
+    """A program that never looks at `failures` still hears of them."""
+    for failure in failures_of(outcome.record):
+        message = f"{failure.learner} failed on split {failure.split}: {with_keywords(failure.error)}"
+        warnings.warn(message, RuntimeWarning, stacklevel=4)
+    return Result(outcome)
+
+
+def stored(value: Any) -> Any:
+    """A result's record, which is what the layers below take. Any other value stays as it is."""
+    return value._record if isinstance(value, Result) else value

@@ -1,98 +1,122 @@
-"""`fairtrial.run` and `fairtrial.demo`."""
+"""`fairtrial.run`."""
 
-import dataclasses
-import functools
-from typing import Any, Unpack, cast
+from typing import Any, Literal
 
-from fairtrial.analysis.designs.on_datasets import RANK_TESTS
-from fairtrial.api.options import parsed
-from fairtrial.api.result import Result
-from fairtrial.api.write_out import check_outputs, deliver
-from fairtrial.core.errors import InputError
-from fairtrial.core.judging import Judging
-from fairtrial.core.options import Execution, Location
-from fairtrial.core.raw_options import RunOptions, checked
-from fairtrial.core.record import Record
-from fairtrial.files.experiment_file import experiment_of
-from fairtrial.store.atomic import write_bytes
-from fairtrial.workflows.ledger import with_declaration
-from fairtrial.workflows.many_tables import run_several
-from fairtrial.workflows.one_table import Study, with_target
-from fairtrial.workflows.oracle_fits import with_oracles
+from fairtrial.api.experiments import experiment_of
+from fairtrial.api.keywords import Column, Metrics, checks_keywords
+from fairtrial.api.result import Result, result_of
+from fairtrial.core.judging import Adjustment
+from fairtrial.core.options import Location, Names, Progress
+from fairtrial.workflows.run import run_experiment
 
 
-def run(X: Any, y: Any = None, **options: Unpack[RunOptions]) -> Result:
+@checks_keywords
+def run(
+    X: Any,
+    y: Any = None,
+    *,
+    target: Column | None = None,
+    task: Literal["classification", "regression"] | None = None,
+    group: Column | None = None,
+    group_pattern: str | None = None,
+    time: Column | None = None,
+    ignore: Names | None = None,
+    keep: Names | None = None,
+    categorical: Names | None = None,
+    learners: Any = None,
+    plan: str | int | None = None,
+    dev_data: Any = None,
+    test_data: Any = None,
+    jobs: int | None = None,
+    scheduler: Any = None,
+    timeout: float | None = None,
+    metrics: Metrics | None = None,
+    lower_is_better: bool | None = None,
+    positive: object = None,
+    weight: Column | None = None,
+    cost: Any = None,
+    override: bool | None = None,
+    baseline: str | None = None,
+    claim: Names | None = None,
+    margin: float | None = None,
+    alpha: float | None = None,
+    adjust: Adjustment | None = None,
+    test: str | None = None,
+    resamples: int | None = None,
+    seed: int | None = None,
+    sheet: str | int | None = None,
+    header: bool | None = None,
+    delimiter: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    dates: Literal["dmy", "mdy"] | None = None,
+    encoding: str | None = None,
+    out: Location | None = None,
+    plot: Location | None = None,
+    save_model: Location | None = None,
+    oracles: bool | None = None,
+    oracle_input: Names | None = None,
+    progress: Progress | None = None,
+) -> Result:
     """Compare learners on a table, tuned and tested on shared splits.
 
-    `X` is a path, a frame, an array, a sparse matrix or an experiment file. Name the `target` column,
-    or give its values as `y`. A list of paths or frames is several tables, across which learners are ranked.
-    The keywords are the flags of `fairtrial run`.
+    A learner that fails is left out, with a RuntimeWarning and an entry in `Result.failures`.
+    A keyword that is None takes its value from the experiment file, if there is one, and else its default.
 
-    A learner that fails is left out, with a RuntimeWarning and an entry under "failures".
+    Args:
+        X: A path, a pandas or Polars frame, an array, a sparse matrix, or an experiment file. A list of paths or
+            frames is several tables, across which the learners are ranked.
+        y: The target of each row, in place of `target`.
+        target: The column to predict: a name, a position from 1, or "last".
+        task: Inferred from the target if not given.
+        group: A column, such as a patient, whose rows are never parted; or each row's group.
+        group_pattern: A regular expression whose first capture in `group` is the group.
+        time: A column of dates or numbers, or each row's time. Training uses the past only.
+        ignore: Columns to leave out.
+        keep: Columns to use although they look like ids.
+        categorical: Columns to read as categories, whatever they hold.
+        learners: Built-in names such as "knn:k=1", estimators, `Tuned` estimators or functions: in a list, or in a
+            mapping from their names. Default: baseline, linear, forest and boosting.
+        plan: "5x5" (repeats x folds, the default), 10, "loo", "holdout:0.2" or "subsample:100:0.1".
+        dev_data: A table or a pair (X, y) to tune on. It needs `test_data`.
+        test_data: A table or a pair (X, y) to score on once, in place of a plan.
+        jobs: Worker processes. Default: all cores.
+        scheduler: A Dask client, or the address of a scheduler, to run the fits on.
+        timeout: Seconds that one learner may take on one split.
+        metrics: Names, or functions of (truth, predicted). The first is primary. Default: by the task.
+        lower_is_better: For scores, or a metric function, of your own.
+        positive: The class that F1, precision and recall are about. Default: the rarer of two.
+        weight: A column of how much each row counts in the scores, or each row's weight.
+        cost: The price of each mistake: a file, a frame, or `{true: {predicted: cost}}`.
+        override: Score against a sealed file although its looks are spent. The ledger records it.
+        baseline: Test only the pairs with this system. Default: all pairs.
+        claim: "new > old" (is better) or "new ~ old" (is equivalent). See `Result.require`.
+        margin: The largest difference in the primary metric that would not matter.
+        alpha: The accepted chance of a false verdict. Default: 0.05.
+        adjust: How p-values allow for many pairs. Default: "holm".
+        test: Such as "corrected-t" or "5x2". Default: the test that suits the plan.
+        resamples: For the bootstrap and the permutation test. Default: 10,000, or 1,000 for a function of your own.
+        seed: Fixes all randomness. Default: 0.
+        sheet: A workbook's sheet, by name or position. Default: the first.
+        header: Whether a file's first row names the columns. Normally recognised.
+        delimiter: One character, or "tab" or "space". Normally recognised.
+        decimal: The decimal mark. Normally recognised.
+        dates: The order of day and month in dates such as 01/02/2024.
+        encoding: Such as "utf-8", "utf-16" or "cp1252". Normally recognised.
+        out: A folder for the result and its report. Fits are kept there too, so that a run can resume.
+        plot: A file for the main figure: .svg, .png or .pdf.
+        save_model: A file for the best method, refitted on all rows.
+        oracles: Add upper bounds: tuned on the test rows, trained on them, and the best learner for each row.
+        oracle_input: "PREDICTED=GOLD": add the score with a column's true values in place of its predicted ones.
+        progress: A function to call with the fits done and the fits in all.
 
-    >>> from sklearn.datasets import load_iris
-    >>> result = run(*load_iris(return_X_y=True), learners=["baseline", "knn:k=5"])
-    >>> result.to_dict()["metrics"][0]["best"]
-    ['knn:k=5']
+    Returns:
+        Each learner's score, and a verdict on each pair.
+
+    Examples:
+        >>> from sklearn.datasets import load_iris
+        >>> X, y = load_iris(return_X_y=True)
+        >>> result = run(X, y, learners=["baseline", "knn:k=5"])
+        >>> result.best
+        ('knn:k=5',)
     """
-    given = with_target(checked(options, RunOptions, "run"), y)
-    experiment = experiment_of(X, in_list=y is None)
-    options = cast(RunOptions, experiment.options | given)
-    execution = parsed(Execution, options)
-    several = len(experiment.tables) > 1
-    # Across tables, a test of ranks is for the ranking, and any other for each table.
-    ranking_test = several and parsed(Judging, options).test in RANK_TESTS
-    each = [experiment.options | own | given for _, own in experiment.tables]
-    each = [{key: value for key, value in own.items() if key != "test" or not ranking_test} for own in each]
-    studies = [
-        Study(source, cast(RunOptions, own), parsed(Judging, own), experiment.folder)
-        for (source, _), own in zip(experiment.tables, each, strict=True)
-    ]
-    check_outputs(options, [X, *(path for study in studies for path in study.inputs)])
-    if several:
-        if alone := [flag for flag in ("save_model", "oracles", "oracle_input") if options.get(flag)]:
-            raise InputError(f"--{alone[0].replace('_', '-')} is for one table. Run that table on its own.")
-        record, predictions = run_several(
-            studies, parsed(Judging, {**options, "test": options["test"] if ranking_test else None}), execution, options
-        )
-        return deliver(with_declaration(record, X, experiment, given), options, predictions)
-
-    (study,) = studies
-    fits, failures = study.fit(execution)
-    record = study.looked_at(study.record(fits, failures), fits, options)
-    record = with_declaration(with_oracles(record, study, fits, execution), X, experiment, given)
-    try:
-        if "save_model" in options:
-            record = _with_saved_model(record, study, options["save_model"])
-    finally:
-        result = deliver(record, options, functools.partial(study.predictions, fits))
-    return result
-
-
-def _with_saved_model(record: Record, study: Study, path: Location) -> Record:
-    import cloudpickle
-
-    from fairtrial.experiment.saved_model import SavedModel
-
-    ranked = (
-        study.split_data.learners[system.name] for system in record.metrics[0].systems if system.score is not None
-    )
-    best = next((learner for learner in ranked if learner.rule is None), None)
-    if best is None:
-        raise InputError("--save-model found no scored learner that has a model to save. Leave it out.")
-    model = SavedModel(study.split_data, best)
-    write_bytes(path, cloudpickle.dumps(model))
-    return dataclasses.replace(
-        record, model={"learner": best.name, "path": str(path), "rows": model.rows, "chosen": model.settings}
-    )
-
-
-def demo(**options: Unpack[RunOptions]) -> Result:
-    """Compare four learners on the Wisconsin breast cancer data that ships with scikit-learn."""
-    from sklearn.datasets import load_breast_cancer
-
-    data = load_breast_cancer(as_frame=True)
-    table = data.data.assign(diagnosis=data.target_names[data.target])
-    table.attrs["name"] = "Wisconsin breast cancer"
-    usual: RunOptions = {"target": "diagnosis", "learners": "baseline,linear,knn,tree"}
-    return run(table, **(usual | checked(options, RunOptions, "demo")))
+    return result_of(run_experiment(experiment_of(locals())))

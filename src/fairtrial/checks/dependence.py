@@ -8,7 +8,7 @@ from scipy import special
 
 from fairtrial.core.arrays import Floats, Ints, Values
 from fairtrial.core.audit_rows import AuditRows
-from fairtrial.core.record import Notice
+from fairtrial.core.notices import Notice
 from fairtrial.core.wording import counted
 from fairtrial.files.values.column_names import named_like_id, words_of
 
@@ -43,8 +43,8 @@ def target_columns(rows: AuditRows, among: Ints) -> Floats:
 
 
 def labelled(rows: AuditRows) -> Ints:
-    own = rows.layout.rows
-    return own if rows.target is None else own[~np.isnan(rows.target[own])]
+    train = rows.layout.rows
+    return train if rows.target is None else train[~np.isnan(rows.target[train])]
 
 
 def likeness(values: Floats, groups: Ints) -> float:
@@ -79,42 +79,52 @@ def _group_candidates(rows: AuditRows) -> Iterator[tuple[str, str | None, Values
         )
         if named or rows.inputs.kinds[name] == "category":
             yield name, None, column.to_numpy(), named
-        for pattern in _PREFIXES if name in rows.ids and rows.inputs.kinds[name] == "category" else ():
+        if name not in rows.ids or rows.inputs.kinds[name] != "category":
+            continue
+        for pattern in _PREFIXES:
             prefixes = column.astype(str).str.extract(pattern)[0]
             if prefixes.notna().all():
                 yield name, pattern, prefixes.to_numpy(), True
 
 
 def possible_groups(rows: AuditRows) -> Iterator[Notice]:
-    own, layout, reported = labelled(rows), rows.layout, set()
+    layout = rows.layout
+    if layout.groups is not None:
+        return
+    train, reported = labelled(rows), set()
     numbers = [name for name in rows.features if rows.inputs.kinds.get(name) == "number"][:50]
-    for name, pattern, labels, named in _group_candidates(rows) if layout.groups is None else ():
-        groups = pd.factorize(labels[own], use_na_sentinel=False)[0]
+    for name, pattern, labels, named in _group_candidates(rows):
+        groups = pd.factorize(labels[train], use_na_sentinel=False)[0]
         count = int(groups.max()) + 1
-        if name in reported or not (5 if named else max(15, len(own) / 50)) <= count <= len(own) / 1.5:
+        fewest = 5 if named else max(15, len(train) / 50)
+        if name in reported or not fewest <= count <= len(train) / 1.5:
             continue
         others = (
             rows.inputs.frame[[other for other in numbers if other != name]]
-            .iloc[own]
+            .iloc[train]
             .rank()
-            .fillna(len(own) / 2)
+            .fillna(len(train) / 2)
             .to_numpy()
         )
-        in_target = 0.0 if rows.target is None else likeness(target_columns(rows, own), groups)
+        in_target = 0.0 if rows.target is None else likeness(target_columns(rows, train), groups)
         in_features = likeness(others, groups) if others.size else 0.0
         # A category that merely predicts the target is a feature, and only one whose rows are near copies is more.
         if not named and min(in_features, in_target if rows.target is not None else 1) < 0.5:
             continue
         reported.add(name)
         alike = max(in_target, in_features if rows.target is None else 0) > 0.2
-        shared = None if layout.test is None else int(pd.Series(labels[layout.test]).isin(set(labels[own])).sum())
+        shared = None if layout.test is None else int(pd.Series(labels[layout.test]).isin(set(labels[train])).sum())
         what = f'The start of "{name}"' if pattern else f'"{name}"'
-        flags = f'--group "{name}"' + (f" --group-pattern '{pattern}'" if pattern else "")
-        effect = (
-            "Rows of one group are alike, so a split by row leaks." if alike else "If they are, a split by row leaks."
-        )
-        effect = effect if shared is None else f"{counted(shared, 'test row')} share a group with training rows."
-        example = f'"{labels[own[0]]}" has {counted(int((groups == groups[0]).sum()), "row")}'
+        flags = f'--group "{name}"'
+        if pattern:
+            flags += f" --group-pattern '{pattern}'"
+        if shared is not None:
+            effect = f"{counted(shared, 'test row')} share a group with training rows."
+        elif alike:
+            effect = "Rows of one group are alike, so a split by row leaks."
+        else:
+            effect = "If they are, a split by row leaks."
+        example = f'"{labels[train[0]]}" has {counted(int((groups == groups[0]).sum()), "row")}'
         yield Notice(
             "possible-groups",
             f"{what} looks like {count:,} groups. {effect} Pass {flags}.",
@@ -126,7 +136,9 @@ def possible_groups(rows: AuditRows) -> Iterator[Notice]:
 
 def parted_groups(rows: AuditRows) -> Iterator[Notice]:
     layout = rows.layout
-    if layout.test is not None and layout.groups is not None:
+    if layout.test is None:
+        return
+    if layout.groups is not None:
         shared = layout.test[np.isin(layout.groups[layout.test], layout.groups[layout.rows])]
         if count := len(np.unique(layout.groups[shared])):
             message = (
@@ -134,11 +146,9 @@ def parted_groups(rows: AuditRows) -> Iterator[Notice]:
                 "Split by group: fairtrial split --group."
             )
             yield Notice("group-overlap", message, True, count, tuple(rows.place(int(row)) for row in shared[:3]))
-    if (
-        layout.test is not None
-        and layout.times is not None
-        and (count := int((layout.times[layout.rows] >= layout.times[layout.test].min()).sum()))
-    ):
+    if layout.times is None:
+        return
+    if count := int((layout.times[layout.rows] >= layout.times[layout.test].min()).sum()):
         yield Notice(
             "time-order",
             f"{counted(count, 'training row')} are not earlier than the test rows. "
@@ -149,71 +159,65 @@ def parted_groups(rows: AuditRows) -> Iterator[Notice]:
 
 
 def time_order(rows: AuditRows) -> Iterator[Notice]:
-    own, test = labelled(rows), rows.layout.test
-    for name in rows.features if rows.layout.times is None else ():
+    if rows.layout.times is not None:
+        return
+    train, test = labelled(rows), rows.layout.test
+    for name in rows.features:
         kind = rows.inputs.kinds.get(name)
         if kind != "date" and not (kind == "number" and set(words_of(name)) <= _TIME_WORDS):
             continue
         every = rows.inputs.frame[name]
-        when = every.iloc[own]
+        when = every.iloc[train]
         in_order = when.is_monotonic_increasing or when.is_monotonic_decreasing
         if (
             when.isna().any()
             or when.nunique() < 20
-            or not (in_order or (kind == "date" and when.nunique() > len(own) / 2))
+            or not (in_order or (kind == "date" and when.nunique() > len(train) / 2))
         ):
             continue
         if test is not None and every.iloc[test].min() > when.max():
             continue
-        alike = (
-            0.0
-            if rows.target is None
-            else neighbour_likeness(target_columns(rows, own[np.argsort(when.to_numpy(), kind="stable")]))
-        )
-        if alike > 0.3 or in_order:
+        alike = 0.0 if rows.target is None else _likeness_along(when, rows, train)
+        leak = alike > 0.3
+        if leak:
             effect = (
                 f"neighbours in time have like targets (correlation {alike:.2f}), so a random split trains on "
                 "the future"
-                if alike > 0.3
-                else "a random split would train on the future"
             )
-            message = (
-                f'The rows {"are in the order of" if in_order else "are dated by"} "{name}", and {effect}. '
-                f'Pass --time "{name}".'
-            )
-            yield Notice(
-                "time-order",
-                message,
-                alike > 0.3,
-                len(own),
-                (f"from {when.min()} to {when.max()}".replace(" 00:00:00", ""),),
-            )
-            return
+        elif in_order:
+            effect = "a random split would train on the future"
+        else:
+            continue
+        relation = "are in the order of" if in_order else "are dated by"
+        message = f'The rows {relation} "{name}", and {effect}. Pass --time "{name}".'
+        span = f"from {when.min()} to {when.max()}".replace(" 00:00:00", "")
+        yield Notice("time-order", message, leak, len(train), (span,))
+        return
+
+
+def _likeness_along(column: pd.Series, rows: AuditRows, train: Ints) -> float:
+    """Of the targets of neighbours, once the rows are sorted by the column."""
+    return neighbour_likeness(target_columns(rows, train[np.argsort(column.to_numpy(), kind="stable")]))
 
 
 def telling_order(rows: AuditRows) -> Iterator[Notice]:
     """Neither reaches a learner in `run`, but other tools would use them."""
-    own = labelled(rows)
+    train = labelled(rows)
     if rows.target is None:
         return
-    if (alike := neighbour_likeness(target_columns(rows, own))) > 0.5:
+    if (alike := neighbour_likeness(target_columns(rows, train))) > 0.5:
         message = (
             f"The order of the rows predicts the target (neighbours correlate {alike:.2f}). "
             "Shuffle before any split or batch; fairtrial does."
         )
-        yield Notice("row-order", message, False, len(own))
+        yield Notice("row-order", message, False, len(train))
     for name in rows.ids:
-        ids = rows.inputs.frame[name].iloc[own]
-        if (
-            ids.is_unique
-            and ids.notna().all()
-            and (alike := neighbour_likeness(target_columns(rows, own[np.argsort(ids.to_numpy(), kind="stable")])))
-            > 0.5
-        ):
+        ids = rows.inputs.frame[name].iloc[train]
+        if ids.is_unique and ids.notna().all() and (alike := _likeness_along(ids, rows, train)) > 0.5:
             yield Notice(
                 "target-leak",
                 f'The id "{name}" predicts the target (neighbouring ids correlate {alike:.2f}). '
                 "Never use it as a feature.",
                 True,
-                len(own),
+                len(train),
             )

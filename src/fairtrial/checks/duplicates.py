@@ -10,11 +10,12 @@ import pandas as pd
 from fairtrial.checks.text_overlap import LEVELS, find_passages, near_copies, normalised
 from fairtrial.core.arrays import Values
 from fairtrial.core.audit_rows import AuditRows
-from fairtrial.core.record import Notice
+from fairtrial.core.notices import Notice
 from fairtrial.core.wording import counted
 from fairtrial.inputs.dataset.fingerprints import row_fingerprints
 
-_WORTH_A_WARNING, _EXAMPLES = 0.01, 3
+_WORTH_A_WARNING = 0.01
+_EXAMPLES = 3
 _MOST_FOR_NEAR_COPIES = 100_000
 
 
@@ -39,20 +40,19 @@ def ties_of(rows: AuditRows, *, parallel: bool) -> list[Values]:
     if rows.target is not None and not fine_grained(rows):
         # Equal features are common here, so only rows that are equal in the target too are duplicates.
         keys = keys + pd.util.hash_array(rows.target)
-    sides = (
-        [feature_keys(dataclasses.replace(rows, features=(name,)), loosely=True) for name in rows.features]
-        if parallel
-        else []
-    )
-    ties = [keys, *(side for side in sides if len(np.unique(side)) > len(side) / 2)]
-    for texts in (
-        [rows.inputs.frame[name].tolist() for name in rows.features] if parallel else filter(None, [_texts(rows)])
-    ):
-        # A template can chain most rows together, and no split could then keep its shares.
-        if len(texts) <= _MOST_FOR_NEAR_COPIES and np.bincount(near := near_copies(texts)).max() <= max(
-            len(texts) / 20, 2
-        ):
-            ties.append(near)
+    ties = [keys]
+    if parallel:
+        sides = [feature_keys(dataclasses.replace(rows, features=(name,)), loosely=True) for name in rows.features]
+        ties += [side for side in sides if len(np.unique(side)) > len(side) / 2]
+        columns = [rows.inputs.frame[name].tolist() for name in rows.features]
+    else:
+        columns = [_texts(rows)]
+    for texts in columns:
+        if 0 < len(texts) <= _MOST_FOR_NEAR_COPIES:
+            near = near_copies(texts)
+            # A template can chain most rows together, and no split could then keep its shares.
+            if np.bincount(near).max() <= max(len(texts) / 20, 2):
+                ties.append(near)
     return ties
 
 
@@ -73,31 +73,28 @@ def fine_grained(rows: AuditRows) -> bool:
     if rows.inputs.matrix is not None:
         head = rows.inputs.matrix[:2000, :200]
         counts += [len(np.unique(column)) for column in (head if isinstance(head, np.ndarray) else head.toarray()).T]
-    bits, rich = (
-        sum(math.log2(max(count, 1)) for count in counts),
-        sum(count > min(20, len(frame) / 2) for count in counts),
-    )
+    bits = sum(math.log2(max(count, 1)) for count in counts)
+    rich = sum(count > min(20, len(frame) / 2) for count in counts)
     return bool(bits >= 1.8 * math.log2(len(frame)) and (rich >= 2 or bits > 100))
 
 
 def repeated_rows(rows: AuditRows, keys: Values) -> Iterator[Notice]:
-    own, groups = rows.layout.rows, rows.layout.groups
-    table = pd.DataFrame({"key": keys[own], "target": 0 if rows.target is None else rows.target[own], "row": own})
-    copies, distinctive = table.duplicated(["key", "target"]).to_numpy(), fine_grained(rows)
+    train, groups = rows.layout.rows, rows.layout.groups
+    table = pd.DataFrame({"key": keys[train], "target": 0 if rows.target is None else rows.target[train], "row": train})
+    copies = table.duplicated(["key", "target"]).to_numpy()
+    distinctive = fine_grained(rows)
 
     def pairs(flags: Values, columns: list[str]) -> tuple[str, ...]:
         first = table.groupby(columns, dropna=False)["row"].transform("first").to_numpy()
         return tuple(
-            f"{rows.place(int(first[at]))} and {rows.place(int(own[at]))}" for at in np.flatnonzero(flags)[:_EXAMPLES]
+            f"{rows.place(int(first[at]))} and {rows.place(int(train[at]))}" for at in np.flatnonzero(flags)[:_EXAMPLES]
         )
 
     if count := int(copies.sum()):
-        parted = (
-            count
-            if groups is None
-            else count - int(table.assign(group=groups[own]).duplicated(["key", "target", "group"]).sum())
-        )
-        leak = distinctive and rows.layout.test is None and parted >= max(_WORTH_A_WARNING * len(own), 4)
+        parted = count
+        if groups is not None:
+            parted -= int(table.assign(group=groups[train]).duplicated(["key", "target", "group"]).sum())
+        leak = distinctive and rows.layout.test is None and parted >= max(_WORTH_A_WARNING * len(train), 4)
         effect = (
             "In a random split a learner that memorises looks too good: remove them, or use fairtrial split"
             if distinctive
@@ -105,7 +102,7 @@ def repeated_rows(rows: AuditRows, keys: Values) -> Iterator[Notice]:
         )
         yield Notice(
             "duplicate-rows",
-            f"{counted(count, 'row')} of {len(own):,} repeat an earlier one. {effect}.",
+            f"{counted(count, 'row')} of {len(train):,} repeat an earlier one. {effect}.",
             leak,
             count,
             pairs(copies, ["key", "target"]),

@@ -7,7 +7,7 @@ from fairtrial.checks.duplicates import feature_keys, overlap, repeated_rows
 from fairtrial.checks.shift import shift
 from fairtrial.checks.target_leaks import giveaways
 from fairtrial.core.audit_rows import AuditRows
-from fairtrial.core.record import Notice
+from fairtrial.core.notices import Notice
 
 
 def _cheap(rows: AuditRows) -> tuple[list[Notice], list[int]]:
@@ -27,9 +27,8 @@ def _cheap(rows: AuditRows) -> tuple[list[Notice], list[int]]:
 def all_findings(rows: AuditRows) -> tuple[list[Notice], list[int]]:
     """Leaks first; and the test items that the training data has."""
     found, overlapping = _cheap(rows)
-    return sorted(
-        [*parted_groups(rows), *found, *telling_order(rows), *shift(rows)], key=lambda notice: not notice.leak
-    ), overlapping
+    findings = [*parted_groups(rows), *found, *telling_order(rows), *shift(rows)]
+    return sorted(findings, key=lambda notice: not notice.leak), overlapping
 
 
 def run_warnings(rows: AuditRows) -> list[Notice]:

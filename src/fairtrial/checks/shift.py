@@ -7,11 +7,14 @@ import pandas as pd
 
 from fairtrial.core.arrays import Ints, Values
 from fairtrial.core.audit_rows import AuditRows
-from fairtrial.core.record import Notice
+from fairtrial.core.notices import Notice
 from fairtrial.core.seeds import generator
 from fairtrial.core.wording import listing
 
-_MOST_ROWS, _FEWEST_ROWS, _SURE, _LARGE = 2000, 20, 0.001, 0.1
+_MOST_ROWS = 2000
+_FEWEST_ROWS = 20
+_SURE = 0.001
+_LARGE = 0.1
 
 
 def shift(rows: AuditRows) -> Iterator[Notice]:
@@ -37,11 +40,12 @@ def shift(rows: AuditRows) -> Iterator[Notice]:
         key=lambda name: -tests[name][0],
     )
     auc = _probe(rows, train, test) if rows.features else 0.5
-    told = auc > max(0.6, 0.5 + 4 * np.sqrt((1 / len(train) + 1 / len(test)) / 12))
-    if moved or told:
-        evidence = [f"they differ in {listing(moved, 6)}"] * bool(moved) + [
-            f"a probe tells them apart with AUC {auc:.2f}"
-        ] * bool(told)
+    evidence = []
+    if moved:
+        evidence.append(f"they differ in {listing(moved, 6)}")
+    if auc > max(0.6, 0.5 + 4 * np.sqrt((1 / len(train) + 1 / len(test)) / 12)):
+        evidence.append(f"a probe tells them apart with AUC {auc:.2f}")
+    if evidence:
         message = (
             f"The test set is not drawn like the training set: {', and '.join(evidence)}. "
             "Unless that is meant, pool them and split again."
@@ -57,9 +61,8 @@ def _difference(a: Values, b: Values, *, categorical: bool) -> tuple[float, floa
         codes = pd.factorize(np.concatenate([a, b]), use_na_sentinel=False)[0]
         codes = np.unique(np.where(np.bincount(codes)[codes] >= 10, codes, -1), return_inverse=True)[1]
         table = np.array([np.bincount(part, minlength=codes.max() + 1) for part in np.split(codes, [len(a)])])
-        return float(np.abs(table[0] / len(a) - table[1] / len(b)).sum() / 2), float(
-            stats.chi2_contingency(table).pvalue
-        )
+        distance = np.abs(table[0] / len(a) - table[1] / len(b)).sum() / 2
+        return float(distance), float(stats.chi2_contingency(table).pvalue)
     a, b = (part[~pd.isna(part)].astype(float) for part in (a, b))
     if not (len(a) and len(b)):
         return float(len(a) != len(b)), float(len(a) == len(b))
@@ -82,7 +85,8 @@ def _probe(rows: AuditRows, train: Ints, test: Ints) -> float:
         else frame[name].rank(method="dense").fillna(0).to_numpy()[:, None]
         for name in frame
     ]
-    blocks += [] if rows.inputs.matrix is None else [rows.inputs.matrix[both]]
+    if rows.inputs.matrix is not None:
+        blocks.append(rows.inputs.matrix[both])
     x = sparse.hstack(list(map(sparse.csr_matrix, blocks)), format="csr", dtype=np.float32)
     np.nan_to_num(x.data, copy=False)
     once = np.ones(len(both), dtype=bool) if frame.empty else ~frame.duplicated().to_numpy()

@@ -9,35 +9,33 @@ import pandas as pd
 from fairtrial.checks.dependence import labelled
 from fairtrial.core.arrays import Floats, Values
 from fairtrial.core.audit_rows import AuditRows
-from fairtrial.core.record import Notice
+from fairtrial.core.notices import Notice
 
-_FEWEST_ROWS, _MOST_ROWS, _MOST_COLUMNS, _MOST_TERMS = 30, 5000, 500, 6
+_FEWEST_ROWS = 30
+_MOST_ROWS = 5000
+_MOST_COLUMNS = 500
+_MOST_TERMS = 6
 
 
 def giveaways(rows: AuditRows) -> Iterator[Notice]:
     every = labelled(rows)
-    own = every[np.unique(np.linspace(0, len(every) - 1, _MOST_ROWS).astype(int))] if len(every) else every
-    if rows.target is None or len(own) < _FEWEST_ROWS or not np.ptp(rows.target[own]):
+    sample = every[np.unique(np.linspace(0, len(every) - 1, _MOST_ROWS).astype(int))] if len(every) else every
+    if rows.target is None or len(sample) < _FEWEST_ROWS or not np.ptp(rows.target[sample]):
         return
-    target, inputs = rows.target[own], rows.inputs
+    target, inputs = rows.target[sample], rows.inputs
     columns = {
-        name: inputs.frame[name].to_numpy()[own]
+        name: inputs.frame[name].to_numpy()[sample]
         for name in rows.features
         if inputs.kinds.get(name) in ("number", "category")
     }
     if inputs.matrix is not None and inputs.matrix.shape[1] <= _MOST_COLUMNS:
-        matrix = inputs.matrix[own]
-        columns |= dict(
-            zip(
-                inputs.matrix_names,
-                (matrix if isinstance(matrix, np.ndarray) else matrix.toarray()).astype(float).T,
-                strict=True,
-            )
-        )
+        matrix = inputs.matrix[sample]
+        dense = matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+        columns |= zip(inputs.matrix_names, dense.astype(float).T, strict=True)
 
     def finding(names: list[str], how: str) -> Notice:
         flags = " ".join(f'--ignore "{name}"' for name in names)
-        example = f"{rows.place(int(own[0]))}: " + ", ".join(f"{name} = {columns[name][0]}" for name in names)
+        example = f"{rows.place(int(sample[0]))}: " + ", ".join(f"{name} = {columns[name][0]}" for name in names)
         return Notice(
             "target-leak",
             f"{how}. If that is not known when a prediction is due, pass {flags}.",
@@ -77,11 +75,11 @@ def _restates_classes(values: Values, target: Floats) -> str | None:
     if ((values - classes.transform("mean")) ** 2).sum() < 0.01 * ((values - values.mean()) ** 2).sum():
         return "it is the class with a little noise"
     ends = classes.agg(["min", "max"]).sort_values("min").to_numpy()
-    gaps, distinct = ends[1:, 0] - ends[:-1, 1], np.unique(values)
+    gaps = ends[1:, 0] - ends[:-1, 1]
     if (gaps <= 0).any() or classes.size().min() < 10:
         return None
     # Classes that stand apart are easy. Classes that meet where values are dense were cut from this column.
-    spacing = np.median(np.diff(distinct))
+    spacing = np.median(np.diff(np.unique(values)))
     if (ends[:, 0] == ends[:, 1]).any() or (gaps <= 6 * spacing).all():
         return "the classes are ranges of its values"
     return None
@@ -97,7 +95,7 @@ def _restates_numbers(values: Values, target: Floats) -> str | None:
     ):
         return None
     table = pd.DataFrame({"value": values[known], "target": target[known]})
-    correlation = max(abs(own.corr().iloc[0, 1]) for own in (table, table.rank()))
+    correlation = max(abs(pair.corr().iloc[0, 1]) for pair in (table, table.rank()))
     return f"they correlate {correlation:.4f}" if correlation > 0.998 else None
 
 
@@ -106,13 +104,15 @@ def _simple_sum(numbers: dict[str, Floats], target: Floats) -> dict[str, int]:
     if len(numbers) < 2:
         return {}
     x, names = np.column_stack(list(numbers.values())), list(numbers)
-    rest, left, chosen = x - x.mean(axis=0), target - target.mean(), []
+    rest, left = x - x.mean(axis=0), target - target.mean()
+    chosen = []
     scale = np.maximum((rest**2).sum(axis=0), 1e-300)
     for _ in range(min(2 * _MOST_TERMS, len(names), len(target) // 5)):
         norms = (rest**2).sum(axis=0)
         chosen.append(int(np.where(norms > 1e-10 * scale, (left @ rest) ** 2 / np.maximum(norms, 1e-300), -1).argmax()))
         direction = rest[:, chosen[-1]] / np.sqrt(max(norms[chosen[-1]], 1e-300))
-        left, rest = left - direction * (direction @ left), rest - np.outer(direction, direction @ rest)
+        left = left - direction * (direction @ left)
+        rest = rest - np.outer(direction, direction @ rest)
         if left.std() < 1e-3 * target.std():
             weights = np.linalg.lstsq(x[:, chosen] - x[:, chosen].mean(axis=0), target - target.mean())[0]
             signs = weights.round().clip(-1, 1)

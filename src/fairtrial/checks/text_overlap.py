@@ -17,7 +17,10 @@ LEVELS = ("exactly", "after normalising case, spacing and punctuation", "nearly"
 
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")
 _CHUNK = 20_000
-_SHORTEST, _SIMILAR, _LONG_RUN, _STOCK_PHRASE = 6, 0.7, 11, 5
+_SHORTEST = 6
+_SIMILAR = 0.7
+_LONG_RUN = 11
+_STOCK_PHRASE = 5
 
 
 def words(text: str) -> list[str]:
@@ -32,12 +35,14 @@ def normalised(text: str) -> str:
 def find_passages(train: Sequence[str], test: Sequence[str]) -> dict[int, tuple[int, int]]:
     """For each test text that is found: the place of its level in LEVELS, and a training text that has it."""
     index = _Index(test)
-    exact, loose, near = dict.fromkeys(test, -1), dict.fromkeys(map(normalised, test), -1), dict[int, int]()
+    exact = dict.fromkeys(test, -1)
+    loose = dict.fromkeys(map(normalised, test), -1)
+    near: dict[int, int] = {}
     for start in range(0, len(train), _CHUNK):
         texts = train[start : start + _CHUNK]
         chunk = list(map(words, texts))
-        for row, (text, own) in enumerate(zip(texts, chunk, strict=True), start):
-            if (key := " ".join(own) or text.strip()) in loose:
+        for row, (text, text_words) in enumerate(zip(texts, chunk, strict=True), start):
+            if (key := " ".join(text_words) or text.strip()) in loose:
                 loose[key] = row
                 if text in exact:
                     exact[text] = row
@@ -59,7 +64,8 @@ def near_copies(texts: Sequence[str]) -> Ints:
     from scipy.sparse import coo_array, csgraph
 
     distinct = {key: at for at, key in enumerate(dict.fromkeys(map(normalised, texts)))}
-    index, split = _Index(list(distinct)), list(map(str.split, distinct))
+    index = _Index(list(distinct))
+    split = list(map(str.split, distinct))
     links = [
         (item, start + row)
         for start in range(0, len(split), _CHUNK // 10)
@@ -75,7 +81,7 @@ class _Index:
     """Runs of three words. They survive the light edits that would break every run of eight."""
 
     def __init__(self, test: Sequence[str]) -> None:
-        self._words = [own if len(own) >= _SHORTEST else [] for own in map(words, test)]
+        self._words = [text_words if len(text_words) >= _SHORTEST else [] for text_words in map(words, test)]
         self._vocabulary = {word: at for at, word in enumerate(dict.fromkeys(itertools.chain(*self._words)), 1)}
         keys, items = self._runs(self._words)
         # A phrase that many test items share is a template, and says nothing about any one of them.
@@ -90,10 +96,12 @@ class _Index:
     def _runs(self, texts: Sequence[Sequence[str]]) -> tuple[Values, Ints]:
         """The distinct runs of each text whose words are all known, as 64-bit keys, and the text of each."""
         known = map(self._vocabulary.get, itertools.chain.from_iterable(texts), itertools.repeat(0))
-        ids, owner = np.fromiter(known, np.uint64), np.repeat(np.arange(len(texts)), list(map(len, texts)))
+        ids = np.fromiter(known, np.uint64)
+        owner = np.repeat(np.arange(len(texts)), list(map(len, texts)))
         whole = (owner[:-2] == owner[2:]) & (ids[:-2] > 0) & (ids[1:-1] > 0) & (ids[2:] > 0)
         base = np.uint64(len(self._vocabulary) + 1)
-        keys, owner = ((ids[:-2] * base + ids[1:-1]) * base + ids[2:])[whole], owner[:-2][whole]
+        keys = ((ids[:-2] * base + ids[1:-1]) * base + ids[2:])[whole]
+        owner = owner[:-2][whole]
         order = np.argsort(keys, kind="stable")
         keys, owner = keys[order], owner[order]
         first = np.concatenate([[True], (keys[1:] != keys[:-1]) | (owner[1:] != owner[:-1])])[: len(keys)]
@@ -107,7 +115,8 @@ class _Index:
         items = self._items[np.repeat(low - count.cumsum() + count, count) + np.arange(count.sum())]
         pairs, shared = np.unique(items * len(chunk) + np.repeat(rows, count), return_counts=True)
         items, rows = np.divmod(pairs, len(chunk))
-        share, lengths = shared / self._sizes[items], np.array(list(map(len, chunk)))[rows]
+        share = shared / self._sizes[items]
+        lengths = np.array(list(map(len, chunk)))[rows]
         # Inside a long document most of an item must recur. Between texts of like length, alignment decides.
         contained = (shared >= _LONG_RUN) & (share >= 0.5) | (shared >= _SHORTEST) & (share >= 0.8)
         alike = (share >= 0.15) & (np.abs(lengths - self._lengths[items]) <= 0.5 * self._lengths[items])
@@ -118,7 +127,7 @@ class _Index:
                 yield item, row
 
     def _aligned(self, item: int, other: Sequence[str]) -> bool:
-        own = self._words[item]
+        item_words = self._words[item]
         # The words of a template do not count toward the likeness.
-        untemplated = min(1.0, float(self._sizes[item] + 2) / len(own) + 0.25)
-        return bool(Indel.normalized_distance(own, other) <= (1 - _SIMILAR) * untemplated)
+        untemplated = min(1.0, float(self._sizes[item] + 2) / len(item_words) + 0.25)
+        return bool(Indel.normalized_distance(item_words, other) <= (1 - _SIMILAR) * untemplated)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+import fairtrial
 from fairtrial.cli.exit_status import finish
 from fairtrial.cli.flags import DATA, JudgingFlags, OutputFlags, ReadingFlags, ScoringFlags, Several, keywords
 from fairtrial.core.options import Named
@@ -65,9 +66,7 @@ def compare(
     files
         Outputs, per-item scores or logs, as FILE or NAME=FILE. A repeated NAME gives runs of one system.
     """
-    from fairtrial.api import compare
-
     options = keywords(inputs, scoring, judging, reading, output)
     if "reference" in options:
         options["reference"] = list(map(Named, options["reference"]))
-    return finish(functools.partial(compare.compare, list(files), **options), output)
+    return finish(functools.partial(fairtrial.compare, list(files), **options), output)

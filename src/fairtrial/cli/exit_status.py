@@ -4,7 +4,7 @@ import contextlib
 import sys
 import warnings
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from fairtrial.cli.flags import PrintFlags
 from fairtrial.cli.progress import messages_shown, progress_display
@@ -28,20 +28,20 @@ def finish(work: Callable[..., "Result"], output: PrintFlags | None, *, fits: bo
         warnings.filterwarnings("ignore", ".* failed on split", RuntimeWarning)
         result = work(progress=progress) if fits else work()
     print(result.to_json() if output.json else f"{result}\n", end="", flush=True)
-    return _status(result.to_dict())
+    return _status(result)
 
 
-def _status(document: dict[str, Any]) -> int:
-    for failure in document.get("failures", []):
-        complain(f"{failure['learner']} failed on split {failure['split']}: {failure['error']}")
-    if document.get("failures"):
+def _status(result: "Result") -> int:
+    for failure in result.failures:
+        complain(f"{failure.learner} failed on split {failure.split}: {failure.error}")
+    if result.failures:
         return BAD_INPUT
-    if any(warning.get("leak") for warning in document["warnings"]):
+    if any(warning.leak for warning in result.warnings):
         return NOT_ESTABLISHED
-    return DONE if all(claim["established"] for claim in document.get("claims", [])) else NOT_ESTABLISHED
+    return DONE if all(claim.established for claim in result.claims) else NOT_ESTABLISHED
 
 
 def complain(message: str) -> None:
-    from fairtrial.views.render.text_layout import printable
+    from fairtrial.views.text_layout import printable
 
     print(f"error: {printable(message)}", file=sys.stderr)

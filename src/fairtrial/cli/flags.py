@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
+QUESTION = Group("Question", sort_key=0)
 DATA = Group("Data", sort_key=1)
 WORK = Group("Learners and plan", sort_key=2)
 SCORING = Group("What better means", sort_key=3)
@@ -41,6 +42,25 @@ class TableFlags:
     """Use a column although it looks like an id. Repeatable."""
     categorical: Several = None
     """Read a column as categories, whatever it holds. Repeatable."""
+
+
+@Parameter(name="*", group=DATA)
+@dataclass(frozen=True, kw_only=True)
+class RowFlags:
+    target: str | None = None
+    """The column to predict."""
+    task: str | None = None
+    """classification or regression. Inferred if not given."""
+    group: str | None = None
+    """A column whose rows belong together. For splitting lines of text: FILE or FILE:N."""
+    group_pattern: str | None = None
+    """Take the group from this expression's first capture."""
+    time: str | None = None
+    """A column of dates or numbers."""
+    ignore: Several = None
+    """A column that is no feature. Repeatable."""
+    format: str | None = None
+    """table or lines. Normally recognised."""
 
 
 @Parameter(name="*", group=WORK)
@@ -134,7 +154,7 @@ class OutputFlags(PrintFlags):
     """Draw the main figure: FILE.svg, .png or .pdf."""
 
 
-def keywords(*groups: Any, **own: Any) -> dict[str, Any]:
+def keywords(*groups: Any, **single: Any) -> dict[str, Any]:
     """The flags that were given, as keywords of the function of the same name."""
-    given = {key: value for group in groups if group for key, value in dataclasses.asdict(group).items()} | own
+    given = {key: value for group in groups if group for key, value in dataclasses.asdict(group).items()} | single
     return {key: value for key, value in given.items() if value is not None and key not in ("json", "quiet")}

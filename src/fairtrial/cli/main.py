@@ -10,10 +10,10 @@ from typing import Any
 
 from cyclopts import App, CycloptsError, Parameter
 
-from fairtrial.cli import audit, compare, curve, rank, report, run
+from fairtrial.cli import audit, blind, compare, curve, demo, power, rank, report, run, split, sweep, synth
 from fairtrial.cli.exit_status import BAD_INPUT, DONE, INTERRUPTED, complain
 from fairtrial.core.command_line import COMMAND
-from fairtrial.core.errors import FairtrialError
+from fairtrial.core.errors import FairtrialError, with_flags
 from fairtrial.core.gc_threshold import collect_seldom
 from fairtrial.core.version import VERSION
 
@@ -25,18 +25,21 @@ app = App(
     default_parameter=Parameter(negative=(), show_default=False),
 )
 _COMMANDS: list[Any] = [
-    run.demo,
+    demo.demo,
     run.run,
     compare.compare,
     rank.rank,
     curve.curve,
-    curve.sweep,
-    curve.power,
-    curve.synth,
+    sweep.sweep,
+    power.power,
+    synth.synth,
+    split.split,
+    audit.audit,
+    report.report,
 ]
-for _place, _command in enumerate([*_COMMANDS, audit.split, audit.audit, report.report]):
+for _place, _command in enumerate(_COMMANDS):
     app.command(_command, sort_key=_place)
-app.command(audit.blind)
+app.command(blind.blind)
 
 
 def execute(arguments: Sequence[str]) -> int:
@@ -51,7 +54,7 @@ def execute(arguments: Sequence[str]) -> int:
     except CycloptsError as error:
         complain(f"{' '.join(str(error).split())} See --help.")
     except FairtrialError as error:
-        complain(str(error))
+        complain(with_flags(error))
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         return INTERRUPTED

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+import fairtrial
 from fairtrial.cli.exit_status import finish
 from fairtrial.cli.flags import DATA, JudgingFlags, OutputFlags, ReadingFlags, Several, keywords
 
@@ -45,6 +46,4 @@ def rank(
     tables
         Tables with a row for each data set and a column for each system, long tables, or saved results.
     """
-    from fairtrial.api import rank
-
-    return finish(functools.partial(rank.rank, list(tables), **keywords(scores, judging, reading, output)), output)
+    return finish(functools.partial(fairtrial.rank, list(tables), **keywords(scores, judging, reading, output)), output)

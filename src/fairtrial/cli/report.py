@@ -5,6 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+import fairtrial
 from fairtrial.cli.exit_status import DONE
 from fairtrial.cli.flags import OUTPUT, PrintFlags
 
@@ -30,8 +31,6 @@ def report(
     figure
         Which figure, such as scores, differences, roc or critical-difference. Default: the main one.
     """
-    from fairtrial.api import report
-
-    path = report.report(result, out=out, figure=figure)
+    path = fairtrial.report(result, out=out, figure=figure)
     print(json.dumps({"path": str(path)}) if output and output.json else f"Wrote {path}.")
     return DONE

@@ -1,4 +1,4 @@
-"""`fairtrial run` and `fairtrial demo`."""
+"""`fairtrial run`."""
 
 import functools
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+import fairtrial
 from fairtrial.cli.exit_status import finish
 from fairtrial.cli.flags import (
     OUTPUT,
@@ -49,8 +50,6 @@ def run(
     oracle_input
         PREDICTED=GOLD: add the score with a column's true values in place of its predicted ones.
     """
-    from fairtrial.api import run
-
     options = keywords(
         table,
         work,
@@ -63,17 +62,7 @@ def run(
         oracle_input=oracle_input,
     )
     return finish(
-        functools.partial(run.run, data[0] if len(data) == 1 else list(map(Path, data)), **options),
+        functools.partial(fairtrial.run, data[0] if len(data) == 1 else list(map(Path, data)), **options),
         output,
         fits=True,
     )
-
-
-def demo(*, output: OutputFlags | None = None) -> int:
-    """Run a real comparison on data that ships with scikit-learn.
-
-    Example: fairtrial demo
-    """
-    from fairtrial.api import run
-
-    return finish(functools.partial(run.demo, **keywords(output)), output, fits=True)

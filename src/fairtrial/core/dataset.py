@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from fairtrial.core.arrays import Floats, Ints, Matrix, Values
+from fairtrial.core.notices import Notice
 from fairtrial.core.plan import Layout
-from fairtrial.core.record import Notice
+from fairtrial.core.results.facts import TableFacts
 
 ColumnKind = Literal["number", "category", "date", "text"]
 Task = Literal["classification", "regression"]
@@ -47,13 +48,16 @@ class Dataset:
     """Each row's place among the rows of its own file, from 1."""
     fingerprints: Values
     """Equal for rows that are equal in every feature and in the target."""
-    digest: str
+    facts: TableFacts
     extras: dict[str, Ints] = field(default_factory=dict)
     """The further training rows of each learner that has some."""
     gold: dict[str, str] = field(default_factory=dict)
     """For an oracle: each predicted column, and the column of its true values."""
-    facts: dict[str, Any] = field(default_factory=dict)
     notices: tuple[Notice, ...] = ()
+
+    @property
+    def digest(self) -> str:
+        return self.facts["digest"]
 
     @property
     def truth(self) -> Values:

@@ -3,19 +3,33 @@
 import difflib
 from collections.abc import Iterable
 
+from fairtrial.core.keywords import with_keywords
 from fairtrial.core.wording import listing
 
 
 class FairtrialError(Exception):
     """Base of every error that fairtrial raises on purpose."""
 
+    def __init__(self, message: str = "") -> None:
+        super().__init__(with_keywords(message))
+        self._with_flags = message
+
 
 class InputError(FairtrialError, ValueError):
-    """A file, flag or argument cannot be used as given."""
+    """A file, flag or keyword cannot be used as given."""
 
 
 class LearnerError(FairtrialError):
-    """A learner could not be fitted or gave unusable predictions."""
+    """Learners could not be fitted, or gave unusable predictions, so that nothing is left to compare."""
+
+
+class ClaimError(FairtrialError, AssertionError):
+    """A claim is not established. `Result.require` raises it, and a test runner shows it as a failed assertion."""
+
+
+def with_flags(error: FairtrialError) -> str:
+    """The message for the command line."""
+    return error._with_flags
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -9,10 +9,10 @@ def digest(*parts: object) -> str:
     """Of arrays of numbers, and of anything whose repr is its content."""
     found = hashlib.sha256()
     for part in parts:
-        numeric = isinstance(part, np.ndarray) and part.dtype.kind != "O"
-        found.update(
-            np.ascontiguousarray(part).tobytes()
-            if numeric
-            else ascii(part.tolist() if isinstance(part, np.ndarray) else part).encode()
-        )
+        if not isinstance(part, np.ndarray):
+            found.update(ascii(part).encode())
+        elif part.dtype.kind == "O":
+            found.update(ascii(part.tolist()).encode())
+        else:
+            found.update(np.ascontiguousarray(part).tobytes())
     return found.hexdigest()[:12]

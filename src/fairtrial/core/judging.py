@@ -2,15 +2,14 @@
 
 import math
 import numbers
-import re
 from dataclasses import dataclass
 from typing import Literal, cast, get_args
 
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.limits import check_limit
 
-ADJUSTMENTS = ("holm", "bonferroni", "bh", "by", "romano-wolf", "none")
-TESTS = ("corrected-t", "conservative", "t", "5x2", "permutation", "mcnemar", "delong", "wilcoxon", "sign", "nemenyi")
+Adjustment = Literal["holm", "bonferroni", "bh", "by", "romano-wolf", "none"]
+ADJUSTMENTS: tuple[str, ...] = get_args(Adjustment)
 DEFAULT_RESAMPLES = 10_000
 
 Alternative = Literal["two-sided", "greater", "less"]
@@ -21,6 +20,7 @@ class Judging:
     alpha: float = 0.05
     adjust: str = "holm"
     test: str | None = None
+    """As typed. The analysis looks it up."""
     margin: float | None = None
     baseline: str | None = None
     claims: tuple[str, ...] = ()
@@ -36,15 +36,6 @@ class Judging:
             check_limit("resamples", self.resamples, f"--resamples {self.resamples}")
         check_whole("--seed", self.seed, 0)
         object.__setattr__(self, "adjust", choose(str(self.adjust), ADJUSTMENTS, "There is no adjustment"))
-        if self.test is not None:
-            scaled = re.fullmatch(r"corrected-t:[1-9]\d?(\.\d+)?", str(self.test))
-            object.__setattr__(self, "test", self.test if scaled else choose(str(self.test), TESTS, "There is no test"))
-
-    def test_among(self, allowed: tuple[str, ...], situation: str) -> str:
-        """The test asked for, or the first of those that suit the situation."""
-        if self.test is None or self.test.partition(":")[0] in allowed:
-            return self.test or allowed[0]
-        raise InputError(f"--test {self.test} does not suit {situation}. Use {' or '.join(allowed)}.")
 
 
 def check_alpha(alpha: float) -> None:

@@ -12,8 +12,13 @@ Grid = Mapping[str, Sequence[Any]] | Sequence[Mapping[str, Sequence[Any]]]
 class Tuned:
     """An estimator whose settings are chosen from `grid` inside each training part.
 
-    >>> from sklearn.svm import SVC
-    >>> learner = Tuned(SVC(), {"C": [0.1, 1, 10]})
+    Args:
+        estimator: An estimator with scikit-learn's protocol, or the name of a built-in learner.
+        grid: The values to try for each setting, or a list of such grids, as in GridSearchCV.
+
+    Examples:
+        >>> from sklearn.svm import SVC
+        >>> learners = {"svm": Tuned(SVC(), {"C": [0.1, 1, 10]})}
     """
 
     estimator: Any

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any, TypeAlias
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
 
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.judging import Judging, check_whole
@@ -134,10 +135,27 @@ class RunOptions:
 
 
 @dataclass(frozen=True)
+class Experiment:
+    """One table or several, each with its options."""
+
+    tables: Sequence[tuple[Any, RunOptions]]
+    shared: RunOptions
+    """The options that do not belong to any one table."""
+    file: Location | None = None
+    settings: Callable[[], dict[str, Any]] = dict
+    """Gives what a declaration of the file fixes, in the form that a ledger stores."""
+
+    @property
+    def folder(self) -> Path | None:
+        """Where the paths and modules that the file names are looked for."""
+        return None if self.file is None else Path(self.file).expanduser().parent
+
+
+@dataclass(frozen=True)
 class CurveOptions:
     sizes: str | Sequence[int] | None = None
     goal: float | None = None
-    over: str = "rows"
+    over: Literal["rows", "steps"] = "rows"
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "over", choose(self.over, ("rows", "steps"), "There is no --over"))

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from fairtrial.core.dataset import Dataset
+from fairtrial.core.notices import Notice
 from fairtrial.core.plan import Split
 from fairtrial.core.predictions import Fit
-from fairtrial.core.record import Notice
 from fairtrial.core.wording import counted
 from fairtrial.experiment.learners.resolve import Learner
 from fairtrial.experiment.split_data import allowed_extra, extra_rows
@@ -29,9 +29,9 @@ def fitting_notices(
         yield Notice("fit-remark", f"On {count} of {total}, {name} {remark}.")
 
     extra = extra_rows(dataset, name)
-    if len(extra) and (
-        withheld := max(len(extra) - len(allowed_extra(dataset, extra, split.test)) for split in splits)
-    ):
+    if not len(extra):
+        return
+    if withheld := max(len(extra) - len(allowed_extra(dataset, extra, split.test)) for split in splits):
         message = (
             f"Up to {withheld:,} of the {len(extra):,} extra rows of {name} copy a test row, share its group or "
             "come after it. They were kept out of that split's training."

@@ -5,25 +5,26 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fairtrial.core.notices import Failure
 from fairtrial.core.predictions import Fit
-from fairtrial.core.record import Failure
 from fairtrial.core.seeds import integer_seed
-from fairtrial.experiment.execution.fit_context import TimeIsUp, isolated
 from fairtrial.experiment.features.input_form import raw_columns, take
-from fairtrial.experiment.fit_one import Job, failure_of
+from fairtrial.experiment.fit_context import TimeIsUp, isolated
+from fairtrial.experiment.fit_one import failure_of
+from fairtrial.experiment.job import Job
 from fairtrial.experiment.learners.resolve import Learner
 from fairtrial.experiment.model_output import Output, as_items
 from fairtrial.experiment.split_data import SplitData
 
 
-def apply_rule(bench: SplitData, learner: Learner, jobs: Sequence[Job]) -> list[Fit] | Failure:
+def apply_rule(split_data: SplitData, learner: Learner, jobs: Sequence[Job]) -> list[Fit] | Failure:
     assert learner.rule is not None
-    dataset = bench.dataset
+    dataset = split_data.dataset
     rows = np.unique(np.concatenate([job.split.test for job in jobs]))
     try:
-        with isolated(integer_seed(bench.seed, learner.name), bench.timeout):
+        with isolated(integer_seed(split_data.seed, learner.name), split_data.timeout):
             start = time.perf_counter()
-            asked = take(raw_columns(dataset.inputs, learner.intake), rows)
+            asked = take(raw_columns(dataset.inputs, learner.input), rows)
             given = learner.rule(asked.copy())
             # A series that comes back in another order still says which row is which.
             reordered = (

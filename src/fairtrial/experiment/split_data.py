@@ -9,9 +9,9 @@ import numpy as np
 from fairtrial.core.arrays import Ints
 from fairtrial.core.dataset import Dataset
 from fairtrial.experiment.features.encoding import Encoded, Encoder
-from fairtrial.experiment.features.input_form import Feeder, Intake, raw_columns, take
+from fairtrial.experiment.features.input_form import LearnerInput, preparation_for, prepared_columns, raw_columns, take
 from fairtrial.experiment.learners.resolve import Learner
-from fairtrial.experiment.train_test import Trial
+from fairtrial.experiment.train_test import TrainTest
 from fairtrial.metrics.metric import Metric
 from fairtrial.splits.outer_inner import apart
 
@@ -33,7 +33,7 @@ class SplitData:
     """Times are among the metrics, so every fit must really be made."""
     timeout: float | None = None
     _encoded: dict[tuple[str, ...], tuple[Encoder, Encoded]] = field(default_factory=dict)
-    _prepared: dict[tuple[Intake, bytes, bytes], tuple[Any, Any]] = field(default_factory=dict)
+    _prepared: dict[tuple[LearnerInput, bytes, bytes], tuple[Any, Any]] = field(default_factory=dict)
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_encoded": {}, "_prepared": {}}
@@ -41,35 +41,37 @@ class SplitData:
     def on(self, dataset: Dataset) -> "SplitData":
         return dataclasses.replace(self, dataset=dataset, _encoded={}, _prepared={})
 
-    def trial(self, learner: Learner, train: Ints, test: Ints, *, beliefs: bool) -> Trial:
-        intake = learner.intake
-        if intake.form in ("scaled", "encoded"):
-            x, x_test = self._prepare(intake, train, test)
+    def train_test(self, learner: Learner, train: Ints, test: Ints, *, beliefs: bool) -> TrainTest:
+        learner_input = learner.input
+        if learner_input.is_prepared:
+            x, x_test = self._prepare(learner_input, train, test)
         else:
-            columns = raw_columns(self.dataset.inputs, intake)
+            columns = raw_columns(self.dataset.inputs, learner_input)
             x, x_test = take(columns, train), take(columns, test)
-        return Trial(x, self.dataset.target[train], x_test, beliefs and self.dataset.task == "classification")
+        return TrainTest(x, self.dataset.target[train], x_test, beliefs and self.dataset.task == "classification")
 
     def encoded(self, columns: tuple[str, ...]) -> tuple[Encoder, Encoded]:
         if columns not in self._encoded:
-            encoder = Encoder(self.dataset.inputs, columns)
+            encoder = Encoder.of(self.dataset.inputs, columns)
             self._encoded[columns] = encoder, encoder.encode(self.dataset.inputs)
         return self._encoded[columns]
 
-    def _prepare(self, intake: Intake, train: Ints, test: Ints) -> tuple[Any, Any]:
-        key = (intake, train.tobytes(), test.tobytes())
+    def _prepare(self, learner_input: LearnerInput, train: Ints, test: Ints) -> tuple[Any, Any]:
+        key = (learner_input, train.tobytes(), test.tobytes())
         if key in self._prepared:
             return self._prepared[key]
-        encoder, encoded = self.encoded(intake.columns)
+        encoder, encoded = self.encoded(learner_input.columns)
         rows = encoded.take(train)
-        feed = Feeder(intake, encoder, rows)
-        parts = self._prepared[key] = feed(rows), feed(encoded.take(test))
+        preparation = preparation_for(learner_input, encoder, rows)
+        x_train = prepared_columns(rows, learner_input, preparation)
+        x_test = prepared_columns(encoded.take(test), learner_input, preparation)
+        self._prepared[key] = x_train, x_test
         while (
             len(self._prepared) > _SHARED_PARTS
             or sum(8 * (x.size + y.size) for x, y in self._prepared.values()) > _SHARED_BYTES
         ):
             del self._prepared[next(iter(self._prepared))]
-        return parts
+        return x_train, x_test
 
 
 def extra_rows(dataset: Dataset, learner: str) -> Ints:
@@ -81,14 +83,12 @@ def allowed_extra(dataset: Dataset, extra: Ints, test: Ints) -> Ints:
     if not len(extra):
         return extra
     extra = apart(extra, test, dataset.layout)
-    return (
-        extra[~np.isin(dataset.fingerprints[extra], dataset.fingerprints[test])]
-        if rows_are_distinctive(dataset)
-        else extra
-    )
+    if not rows_are_distinctive(dataset):
+        return extra
+    return extra[~np.isin(dataset.fingerprints[extra], dataset.fingerprints[test])]
 
 
 def rows_are_distinctive(dataset: Dataset) -> bool:
     """Where most rows have a twin, as with a few yes/no features, an equal row is no copy."""
-    own = dataset.fingerprints[dataset.layout.rows]
-    return len(np.unique(own)) > len(own) / 2
+    fingerprints = dataset.fingerprints[dataset.layout.rows]
+    return len(np.unique(fingerprints)) > len(fingerprints) / 2

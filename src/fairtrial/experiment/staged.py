@@ -9,11 +9,13 @@ import numpy as np
 from fairtrial.core.errors import InputError
 from fairtrial.experiment.learners.resolve import Learner
 from fairtrial.experiment.model_output import Output, output_of
-from fairtrial.experiment.train_test import Trial
+from fairtrial.experiment.train_test import TrainTest
 
 
 def _inner(estimator: Any) -> Any:
-    return _inner(estimator.steps[-1][1]) if hasattr(estimator, "steps") else getattr(estimator, "regressor", estimator)
+    if hasattr(estimator, "steps"):
+        return _inner(estimator.steps[-1][1])
+    return getattr(estimator, "regressor", estimator)
 
 
 def check_steps(learner: Learner) -> None:
@@ -25,21 +27,28 @@ def check_steps(learner: Learner) -> None:
         )
 
 
-def stages(model: Any, trial: Trial, steps: Sequence[int]) -> Iterator[tuple[Output, float]]:
+def stages(model: Any, parts: TrainTest, steps: Sequence[int]) -> Iterator[tuple[Output, float]]:
     """The output after so many rounds or passes over the rows, and the seconds of training up to there."""
-    x, y, test = trial.train.copy(), trial.target, trial.test.copy()
+    x, y, test = parts.train.copy(), parts.target, parts.test.copy()
     if hasattr(model, "steps") and len(model.steps) > 1:
         head = model[:-1]
         x, test = head.fit_transform(x, y), head.transform(test)
-    centre, scale = (y.mean(), y.std() or 1) if hasattr(model, "regressor") else (0, None)
-    model, y = _inner(model), y if scale is None else (y - centre) / scale
-    advance, seconds, done = _advancing(model, x, y, trial.beliefs), 0.0, 0
+    scales_target = hasattr(model, "regressor")
+    if scales_target:
+        centre, scale = y.mean(), y.std() or 1
+        y = (y - centre) / scale
+    model = _inner(model)
+    advance = _advancing(model, x, y, parts.beliefs)
+    seconds, done = 0.0, 0
     for step in steps:
         start = time.perf_counter()
         advance(done, step)
-        seconds, done = seconds + time.perf_counter() - start, step
-        output = output_of(model, test, beliefs=trial.beliefs)
-        yield output if scale is None else Output(output.predicted * scale + centre), seconds
+        seconds = seconds + time.perf_counter() - start
+        done = step
+        output = output_of(model, test, beliefs=parts.beliefs)
+        if scales_target:
+            output = Output(output.predicted * scale + centre)
+        yield output, seconds
 
 
 def _advancing(model: Any, x: Any, y: Any, classify: bool) -> Callable[[int, int], object]:

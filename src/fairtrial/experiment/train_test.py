@@ -10,7 +10,7 @@ from fairtrial.experiment.learners.builtin import Settings
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class TrainTest:
     """Rows to train on, their targets, and rows to predict."""
 
     train: Any

@@ -18,13 +18,11 @@ from fairtrial.files.values.column_kinds import read_column, read_labels, requir
 def read_costs(source: Any, classes: tuple[str, ...]) -> Floats:
     """From a file or a frame, or a mapping `{true: {predicted: cost}}`, which may leave out right answers."""
     place = str(source) if isinstance(source, str | os.PathLike) else "cost"
-    prices = (
-        _from_file(source)
-        if place != "cost"
-        else source.to_dict("index")
-        if hasattr(source, "index") and hasattr(source, "columns")
-        else source
-    )
+    prices = source
+    if place != "cost":
+        prices = _from_file(source)
+    elif hasattr(source, "index") and hasattr(source, "columns"):
+        prices = source.to_dict("index")
     if not isinstance(prices, Mapping) or not all(isinstance(row, Mapping) for row in prices.values()):
         raise InputError('cost must name its classes. Give a file, a frame, or {"true": {"predicted": 5}}.')
 

@@ -1,13 +1,14 @@
 """FILE.truth.json, which `synth` writes beside a table."""
 
 import hashlib
+import json
 import os
 from pathlib import Path
 from typing import Any
 
 from fairtrial.core.errors import InputError
+from fairtrial.core.notices import Notice
 from fairtrial.core.options import Location
-from fairtrial.core.record import Notice
 from fairtrial.files.text import parse_json, read_bytes
 
 FORMAT = 1
@@ -15,6 +16,10 @@ FORMAT = 1
 
 def truth_path(table: Location) -> Path:
     return Path(f"{table}.truth.json").expanduser()
+
+
+def truth_file_content(truth: dict[str, Any], table: bytes) -> bytes:
+    return json.dumps({"format": FORMAT, **truth, "sha256": hashlib.sha256(table).hexdigest()}, indent=2).encode()
 
 
 def read_truth(table: Any) -> tuple[dict[str, float], list[Notice]]:

@@ -112,3 +112,4 @@ METRICS: dict[str, Factory] = {
     "mcc": over_classes,
     "cost": cost,
 }
+LOSSES = ("cost",)

@@ -36,8 +36,8 @@ def from_function(
         parameters = list(inspect.signature(function).parameters)
     except (TypeError, ValueError):
         parameters = []
-    own_name = function_name(function)
-    wants_beliefs = labels is not None and (not _BELIEF_NAMES.isdisjoint(parameters[1:2]) or own_name == "log_loss")
+    python_name = function_name(function)
+    wants_beliefs = labels is not None and (not _BELIEF_NAMES.isdisjoint(parameters[1:2]) or python_name == "log_loss")
 
     def statistics(items: Items) -> Values:
         columns = [items.predicted] if items.truth is None else [items.truth, items.predicted]
@@ -73,7 +73,9 @@ def from_function(
         name,
         statistics,
         from_rows=from_rows,
-        higher_is_better=not (options.lower_is_better or own_name.endswith(_LOSS_ENDINGS)),
+        higher_is_better=not (options.lower_is_better or python_name.endswith(_LOSS_ENDINGS)),
+        # Of a function, the name is all that is known.
+        is_accuracy=name in ("accuracy", "f1-micro"),
         costly=True,
         reads="probabilities" if wants_beliefs else "predictions",
         undefined_when="the function returns no finite number",

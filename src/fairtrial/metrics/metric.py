@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -35,7 +35,11 @@ class MetricOptions:
 
 @dataclass(frozen=True)
 class Metric:
-    """Has `from_sums` where the column sums fix the score, and else `from_rows`."""
+    """Has `from_sums` where the column sums fix the score, and else `from_rows`.
+
+    Its fields are part of the keys of stored fits, but for those marked `compare=False`. Mark any new trait so,
+    unless it changes a score.
+    """
 
     name: str
     statistics: Callable[[Items], Matrix]
@@ -45,9 +49,9 @@ class Metric:
     bounds: tuple[float, float] = (-math.inf, math.inf)
     is_mean: bool = False
     """Its statistics are the item's value and a 1."""
-    is_accuracy: bool = False
+    is_accuracy: bool = field(default=False, compare=False)
     """It is the share of the items whose label is right."""
-    is_auc: bool = False
+    is_auc: bool = field(default=False, compare=False)
     """It is the chance that a positive item outranks a negative one, which no class share moves."""
     smooth: bool = True
     """False for quantiles, whose jackknife does not converge."""

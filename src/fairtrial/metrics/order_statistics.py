@@ -41,11 +41,10 @@ class Ties:
 
     def first_past(self, running: Floats, weight: Floats) -> Floats:
         """The lowest value at which the running weight exceeds `weight`."""
-        place = (
-            np.array([row.searchsorted(own, "right") for row, own in zip(running, weight, strict=True)])
-            if len(self.distinct) >= _MANY
-            else (running <= weight[:, None]).sum(axis=1)
-        )
+        if len(self.distinct) >= _MANY:
+            place = np.array([row.searchsorted(limit, "right") for row, limit in zip(running, weight, strict=True)])
+        else:
+            place = (running <= weight[:, None]).sum(axis=1)
         found: Floats = self.distinct[np.minimum(place, len(self.distinct) - 1)]
         return found
 

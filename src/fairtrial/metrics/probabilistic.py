@@ -62,7 +62,8 @@ def _auc(positives: Floats, negatives: Floats) -> Floats:
 
 
 def _average_precision(positives: Floats, negatives: Floats) -> Floats:
-    found, called = positives[:, ::-1].cumsum(axis=1), (positives + negatives)[:, ::-1].cumsum(axis=1)
+    found = positives[:, ::-1].cumsum(axis=1)
+    called = (positives + negatives)[:, ::-1].cumsum(axis=1)
     area: Floats = (positives[:, ::-1] * found / np.where(called > 0, called, 1)).sum(axis=1) / found[:, -1]
     return area
 
@@ -100,3 +101,4 @@ def curve_area(name: str, options: MetricOptions) -> Metric:
 
 
 METRICS: dict[str, Factory] = {"auc": curve_area, "average-precision": curve_area, "log-loss": loss, "brier": loss}
+LOSSES = ("log-loss", "brier")

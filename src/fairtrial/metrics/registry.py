@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, get_args
 
 from fairtrial.core.errors import InputError, suggestion
 from fairtrial.core.user_code import OBJECT_NAME, import_object
@@ -13,13 +13,30 @@ from fairtrial.metrics.custom import function_name
 from fairtrial.metrics.metric import Factory, Family, Metric, MetricOptions
 from fairtrial.metrics.text import error_rates, translation
 
+
+class _Module(NamedTuple):
+    family: Family
+    factories: dict[str, Factory]
+    losses: tuple[str, ...] = ()
+    """The names that are better when lower, for scores that come with a name and no outputs."""
+
+
+_MODULES = (
+    _Module("labels", classification.METRICS, classification.LOSSES),
+    _Module("labels", probabilistic.METRICS, probabilistic.LOSSES),
+    _Module("numbers", regression.METRICS, regression.LOSSES),
+    _Module("text", translation.METRICS, translation.LOSSES),
+    _Module("text", error_rates.METRICS, error_rates.LOSSES),
+    _Module("tags", spans.METRICS),
+    _Module("rankings", retrieval.METRICS),
+    _Module("scores", summaries.METRICS),
+)
+
 FAMILIES: dict[Family, dict[str, Factory]] = {
-    "labels": classification.METRICS | probabilistic.METRICS,
-    "numbers": regression.METRICS,
-    "text": translation.METRICS | error_rates.METRICS,
-    "tags": spans.METRICS,
-    "rankings": retrieval.METRICS,
-    "scores": summaries.METRICS,
+    family: {
+        name: factory for module in _MODULES if module.family == family for name, factory in module.factories.items()
+    }
+    for family in get_args(Family)
 }
 RESOURCES = ("fit-time", "predict-time", "model-size")
 
@@ -71,8 +88,13 @@ def families_of(name: str) -> list[Family]:
 def is_loss(name: str) -> bool:
     """Whether scores that a user brings under this name are known to be better when lower."""
     plain = name.casefold().replace("_", "-")
-    known = {"mse", "rmse", "mae", "median-ae", "brier", "cost", "ter", "wer", "cer", "perplexity", *RESOURCES}
+    known = {"perplexity", *RESOURCES, *(loss for module in _MODULES for loss in module.losses)}
     return not plain.startswith("neg-") and (plain in known or re.search(r"\b(error|loss)\b", plain) is not None)
+
+
+def is_named_like_auc(name: str) -> bool:
+    """Of a user's function, or of scores from scikit-learn, the name is all that is known."""
+    return "auc" in name
 
 
 def find_metric(name: str, family: Family, options: MetricOptions, others: Iterable[str] = ()) -> Metric:

@@ -120,3 +120,4 @@ METRICS: dict[str, Factory] = {
     "pearson": pearson,
     "spearman": spearman,
 }
+LOSSES = ("mse", "rmse", "mae", "median-ae")

@@ -29,7 +29,8 @@ def _spans(tags: Sequence[str]) -> Iterator[Span]:
         if closed or tag[0] == "O" or _role(tag) in "BS" or tag[2:] != kind:
             if kind is not None:
                 yield start, position, kind
-            start, kind = position, None if tag[0] == "O" else tag[2:]
+            start = position
+            kind = None if tag[0] == "O" else tag[2:]
         closed = _role(tag) in "OES"
 
 

@@ -1,14 +1,13 @@
 """The splits of an experiment, after checking that its plan can be carried out on these rows."""
 
 import dataclasses
-from dataclasses import dataclass
 
 import numpy as np
 
 from fairtrial.core.errors import InputError
 from fairtrial.core.limits import check_limit
-from fairtrial.core.plan import Layout, Plan, Split
-from fairtrial.core.record import Notice
+from fairtrial.core.notices import Notice
+from fairtrial.core.plan import Layout, Plan, Schedule, Split
 from fairtrial.core.wording import counted, listing
 from fairtrial.splits.halves import PAIRS, half_splits
 from fairtrial.splits.outer_inner import can_train, outer_splits, unit_count
@@ -17,18 +16,8 @@ from fairtrial.splits.parse_plan import DEFAULT, DEFAULT_IN_TIME, parse_plan
 _RARE, _RARE_IN_A_MINORITY = 10, 35
 
 
-@dataclass(frozen=True)
-class Schedule:
-    plan: Plan
-    """As carried out, which may be fewer repeats than were asked for."""
-    splits: list[Split]
-    notices: tuple[Notice, ...]
-
-
-def schedule(text: str | int | None, layout: Layout, seed: int, place: str, *, halves: bool = False) -> Schedule:
+def by_plan(text: str | int | None, layout: Layout, seed: int, place: str) -> Schedule:
     asked = _plan(text, layout)
-    if halves:
-        return _in_halves(asked, layout, seed, place)
     check_limit("splits", asked.repeats * asked.folds, f"--plan {asked}")
     _check_units(asked, layout, place)
     notices = _check_classes(asked, layout, place)
@@ -47,11 +36,12 @@ def schedule(text: str | int | None, layout: Layout, seed: int, place: str, *, h
             else "There are too few rows or groups for that many different splits"
         )
         notices.append(Notice("fewer-splits", f"{why}, so --plan {asked} gives {counted(len(splits), 'split')}."))
-    return Schedule(plan, splits, (*notices, *_withheld_rows(splits, layout)))
+    return Schedule.of(plan, splits, layout, (*notices, *_withheld_rows(splits, layout)))
 
 
-def _in_halves(asked: Plan, layout: Layout, seed: int, place: str) -> Schedule:
+def in_halves(text: str | int | None, layout: Layout, seed: int, place: str) -> Schedule:
     """The plan gives the number of folds within each half."""
+    asked = _plan(text, layout)
     if asked.kind != "folds" or layout.times is not None:
         raise InputError(
             "--test conservative makes folds within random halves of the rows. "
@@ -65,7 +55,7 @@ def _in_halves(asked: Plan, layout: Layout, seed: int, place: str) -> Schedule:
     if not all(len(split.test) for split in splits):
         raise InputError(f"{place} has too few groups for that. Use fewer folds, or the default test.")
     _check_training(splits, layout, place)
-    return Schedule(Plan("halves", PAIRS, asked.folds), splits, tuple(notices))
+    return Schedule.of(Plan("halves", PAIRS, asked.folds), splits, layout, notices)
 
 
 def _plan(text: str | int | None, layout: Layout) -> Plan:
@@ -86,7 +76,8 @@ def _check_units(plan: Plan, layout: Layout, place: str) -> None:
     if layout.times is not None:
         have, noun, need = len(np.unique(layout.times[layout.rows])), "distinct time", plan.folds + 1
     else:
-        have, noun, need = (unit_count(layout, layout.rows), "row" if layout.groups is None else "group", plan.folds)
+        have, need = unit_count(layout, layout.rows), plan.folds
+        noun = "row" if layout.groups is None else "group"
     if have < 2:
         raise InputError(f"{place} has only {counted(have, noun)}, so nothing can be held out. It needs more.")
     if have < need:
@@ -123,7 +114,7 @@ def _check_classes(plan: Plan, layout: Layout, place: str) -> list[Notice]:
     message = (
         f"These classes have few rows, so scores are rough and their intervals may be too narrow: {listing(rare)}."
     )
-    return [Notice("rare-class", message)] * bool(rare)
+    return [Notice("rare-class", message)] if rare else []
 
 
 def _check_training(splits: list[Split], layout: Layout, place: str) -> None:

@@ -19,7 +19,7 @@ def growth_order(train: Ints, layout: Layout, seed: int, number: int) -> Ints:
         kinds[unit] = layout.classes[train]
     place = np.empty(len(kinds))
     for kind in np.unique(kinds):
-        own = np.flatnonzero(kinds == kind)
+        members = np.flatnonzero(kinds == kind)
         # Each class's first unit comes before any second one, so even a small subset has them all.
-        place[rng.permutation(own)] = np.arange(len(own)) / len(own)
+        place[rng.permutation(members)] = np.arange(len(members)) / len(members)
     return train[np.lexsort((rng.random(len(train)), rng.permutation(len(kinds))[unit], place[unit]))]

@@ -26,13 +26,8 @@ def parse_shares(given: str | Sequence[float]) -> dict[str, float]:
         or not any(abs(sum(shares) / whole - 1) < 0.011 for whole in (1, 100))
     ):
         raise InputError(f"--shares is {given!r}. Give train/dev/test or train/test, adding up to 100: 70/15/15.")
-    return dict(
-        zip(
-            ["train", "dev", "test"] if len(shares) == 3 else ["train", "test"],
-            np.array(shares) / sum(shares),
-            strict=True,
-        )
-    )
+    parts = ["train", "dev", "test"] if len(shares) == 3 else ["train", "test"]
+    return dict(zip(parts, np.array(shares) / sum(shares), strict=True))
 
 
 def portions(layout: Layout, target: Values | None, ties: Sequence[Values], shares: Floats, seed: int) -> Ints:
@@ -40,7 +35,7 @@ def portions(layout: Layout, target: Values | None, ties: Sequence[Values], shar
     if layout.times is not None:
         return cut_at(layout.times, shares.cumsum()[:-1])
     rows, rng = layout.rows, generator(seed, "portions")
-    unit = _connected([*ties, *([] if layout.groups is None else [layout.groups])])
+    unit = _connected(ties if layout.groups is None else [*ties, layout.groups])
     strata = np.zeros(len(rows), dtype=np.intp)
     if target is not None:
         cuts = (
@@ -49,15 +44,16 @@ def portions(layout: Layout, target: Values | None, ties: Sequence[Values], shar
             else np.nanquantile(target, np.arange(1, _STRATA) / _STRATA)
         )
         strata = np.searchsorted(cuts, target)
-    alone, part = np.bincount(unit)[unit] == 1, np.zeros(len(rows), dtype=np.intp)
+    alone = np.bincount(unit)[unit] == 1
+    part = np.zeros(len(rows), dtype=np.intp)
     if not alone.all():
         part[~alone] = deal_groups(Layout(rows, strata, groups=unit), rows[~alone], shares, rng)
     # Single rows fill each stratum up to its shares, with the rounding carried on to the next.
     owed = np.zeros(len(shares))
     for stratum in np.unique(strata):
-        own = strata == stratum
-        singles = rng.permutation(np.flatnonzero(own & alone))
-        owed += shares * own.sum() - np.bincount(part[own & ~alone], minlength=len(shares))
+        inside = strata == stratum
+        singles = rng.permutation(np.flatnonzero(inside & alone))
+        owed += shares * inside.sum() - np.bincount(part[inside & ~alone], minlength=len(shares))
         room = np.maximum(owed, 1e-9)
         counts = np.diff(np.round(room.cumsum() / room.sum() * len(singles)), prepend=0).astype(int)
         part[singles] = np.repeat(np.arange(len(shares)), counts)

@@ -60,7 +60,9 @@ def few_deals(first: int, second: int) -> bool:
 
 def _p(draws: Iterable[Floats], observed: float, scale: float, side: str, exact: bool) -> float:
     def toward(values: Floats) -> Floats:
-        return np.abs(values) if side == "two-sided" else values if side == "greater" else -values
+        if side == "two-sided":
+            return np.abs(values)
+        return values if side == "greater" else -values
 
     reached = tried = 0 if exact else 1
     for block in draws:

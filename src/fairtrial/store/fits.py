@@ -19,7 +19,8 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.options import Location
 from fairtrial.core.predictions import Fit, Items
 
-FITS, FORMAT = "fits.sqlite", 1
+FITS = "fits.sqlite"
+FORMAT = 1
 
 _PARTS = ("truth", "predicted", "probabilities", "scores")
 _PATIENCE = 120

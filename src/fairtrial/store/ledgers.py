@@ -43,7 +43,8 @@ class Ledger:
             "at": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
             **fields,
         }
-        self._file.write(b"\n" * (not self._whole) + json.dumps(entry, allow_nan=False).encode() + b"\n")
+        end_of_torn_line = b"" if self._whole else b"\n"
+        self._file.write(end_of_torn_line + json.dumps(entry, allow_nan=False).encode() + b"\n")
         self._file.flush()
         os.fsync(self._file.fileno())
         self.entries.append(entry)
@@ -84,6 +85,8 @@ def _parsed(path: Path, content: bytes) -> Ledger:
             raise
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             sound = False
-        ledger.entries += [entry] if sound else []
-        ledger.torn += not sound
+        if sound:
+            ledger.entries.append(entry)
+        else:
+            ledger.torn += 1
     return ledger

@@ -21,23 +21,27 @@ def prediction_table(dataset: Dataset, splits: Sequence[Split], fits: Mapping[st
     shared = dict(zip(("split", "repeat", "fold"), places.T + 1, strict=True))
     shared |= {"row": dataset.row_numbers[rows], "truth": dataset.target[rows]}
 
-    def table(name: str, own: Sequence[Fit]) -> Any:
-        predicted = np.concatenate([fit.items.predicted for fit in own])
+    def table(name: str, learner_fits: Sequence[Fit]) -> Any:
+        predicted = np.concatenate([fit.items.predicted for fit in learner_fits])
         columns = {
             "learner": name,
             **shared,
             "prediction": predicted if dataset.classes is None else dataset.classes[predicted],
         }
-        if len(beliefs := [fit.items.probabilities for fit in own if fit.items.probabilities is not None]) == len(own):
+        if len(
+            beliefs := [fit.items.probabilities for fit in learner_fits if fit.items.probabilities is not None]
+        ) == len(learner_fits):
             columns |= {
                 f"probability:{label}": column
                 for label, column in zip(dataset.layout.class_names, np.vstack(beliefs).T, strict=True)
             }
-        if len(scores := [fit.items.scores for fit in own if fit.items.scores is not None]) == len(own):
+        if len(scores := [fit.items.scores for fit in learner_fits if fit.items.scores is not None]) == len(
+            learner_fits
+        ):
             columns[f"score:{dataset.layout.class_names[1]}"] = np.concatenate(scores)
         return pd.DataFrame(columns)
 
-    return pd.concat([table(name, own) for name, own in fits.items()], ignore_index=True)
+    return pd.concat([table(name, learner_fits) for name, learner_fits in fits.items()], ignore_index=True)
 
 
 def stacked(column: str, tables: Mapping[Any, Any]) -> Any:

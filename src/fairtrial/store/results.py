@@ -1,16 +1,17 @@
 """The result folder: result.json, and the held-out predictions of a run."""
 
 import contextlib
+import dataclasses
 import json
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from fairtrial.core.errors import InputError
 from fairtrial.core.limits import check_limit
 from fairtrial.core.options import Location
-from fairtrial.core.record import FORMAT, Record, to_document
+from fairtrial.core.results.record import FORMAT, Record, to_document
 from fairtrial.store.atomic import check_writable, locked, replacing, write_bytes
 
 RESULT, PREDICTIONS, REPORT = "result.json", "predictions.csv", "report.html"
@@ -61,8 +62,6 @@ def is_result(path: Location) -> bool:
 
 
 def load_record(path: Location) -> Record:
-    from pydantic import TypeAdapter, ValidationError
-
     file = result_file(path)
     try:
         check_limit("bytes", file.stat().st_size, str(file))
@@ -79,14 +78,22 @@ def load_record(path: Location) -> Record:
             "Upgrade fairtrial." if isinstance(version, int) and version > FORMAT else "Name a folder that --out wrote."
         )
         raise InputError(f"{file} is not a result in format {FORMAT}. {remedy}")
+    return _validated(document, file)
+
+
+def _validated(document: dict[str, Any], file: Path) -> Record:
+    from pydantic import Field, TypeAdapter, ValidationError
+
+    adapter = TypeAdapter[Record](Annotated[Record, Field(discriminator="kind")])
     try:
-        return TypeAdapter(Record).validate_python(document)
+        record = adapter.validate_python(document)
     except ValidationError as error:
         first = error.errors()[0]
-        raise InputError(
-            f"{file} is damaged at {'.'.join(map(str, first['loc']))}: {first['msg']}. "
-            "Run the command again with --out."
-        ) from None
+        # The path starts with the kind that the document was read as.
+        place = ".".join(map(str, first["loc"][1:])) or "kind"
+        raise InputError(f"{file} is damaged at {place}: {first['msg']}. Run the command again with --out.") from None
+    # Validation sorts a mapping's keys by its type, and a result is written again as it was.
+    return dataclasses.replace(record, data=document["data"]) if isinstance(record.data, dict) else record
 
 
 def load_predictions(path: Location) -> Any:

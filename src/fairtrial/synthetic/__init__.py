@@ -1,1 +1,1 @@
-"""A recipe in; a table and its best possible score out."""
+"""The description of a problem in; a table and its best possible score out."""

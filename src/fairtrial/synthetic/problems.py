@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -17,11 +18,16 @@ from fairtrial.core.seeds import generator
 
 KINDS = ("gaussian", "linear", "polynomial", "network", "null")
 
-_DISTANCE, _HIDDEN, _GROUP_SHARE, _LARGE_SAMPLE = 2.0, 8, 0.5, 100_000
+_DISTANCE = 2.0
+_HIDDEN = 8
+_GROUP_SHARE = 0.5
+_LARGE_SAMPLE = 100_000
 
 
 @dataclass(frozen=True)
-class Recipe:
+class ProblemSpec:
+    """Its field names are the keywords of `synth`, and keys of its JSON."""
+
     kind: str
     rows: int = 1000
     features: int = 5
@@ -60,39 +66,32 @@ class Recipe:
         return self.kind in ("gaussian", "null")
 
 
-def generate(recipe: Recipe) -> tuple[dict[str, Values], dict[str, Any]]:
+def generate(spec: ProblemSpec) -> tuple[dict[str, Values], dict[str, Any]]:
     """The columns, and the truth: the best possible scores on rows of new groups, and the true function."""
-    rng, n = generator(recipe.seed, "rows", recipe.rows), recipe.rows
-    group = None if recipe.groups is None else rng.permutation(n) % recipe.groups
+    rng, n = generator(spec.seed, "rows", spec.rows), spec.rows
+    group = None if spec.groups is None else rng.permutation(n) % spec.groups
 
     def normal(*shape: int) -> Floats:
-        own = rng.normal(size=(n, *shape))
+        of_row = rng.normal(size=(n, *shape))
         if group is None:
-            return own
+            return of_row
         shared: Floats = rng.normal(size=(group.max() + 1, *shape))[group]
-        return math.sqrt(1 - _GROUP_SHARE) * own + math.sqrt(_GROUP_SHARE) * shared
+        return math.sqrt(1 - _GROUP_SHARE) * of_row + math.sqrt(_GROUP_SHARE) * shared
 
-    x = normal(recipe.features + recipe.irrelevant)
+    x = normal(spec.features + spec.irrelevant)
     y: Values
-    if recipe.classify:
-        y = (normal() > special.ndtri(1 - recipe.imbalance)).astype(int)
-        separation = _DISTANCE / recipe.noise if recipe.kind == "gaussian" else 0.0
-        x[:, : recipe.features] += separation / math.sqrt(recipe.features) * (y[:, None] - 0.5)
-        truth: dict[str, Any] = {"best": _best_classification(separation, recipe.imbalance)}
+    if spec.classify:
+        y = (normal() > special.ndtri(1 - spec.imbalance)).astype(int)
+        separation = _DISTANCE / spec.noise if spec.kind == "gaussian" else 0.0
+        x[:, : spec.features] += separation / math.sqrt(spec.features) * (y[:, None] - 0.5)
+        truth: dict[str, Any] = {"best": _best_classification(separation, spec.imbalance)}
     else:
-        # Powers of normal inputs would be ruled by a few rows, so a polynomial's are uniform.
-        shaped: Callable[[Floats], Floats] = (
-            (lambda z: 2 * special.ndtr(z) - 1) if recipe.kind == "polynomial" else np.asarray
-        )
-        function, truth = _function(recipe)
-        x = shaped(x)
-        y = function(x[:, : recipe.features]) + recipe.noise * normal()
-        signal = function(
-            shaped(
-                generator(recipe.seed, "signal").normal(size=(_LARGE_SAMPLE // recipe.features + 1000, recipe.features))
-            )
-        ).var()
-        noise = recipe.noise
+        function, truth = _function(spec)
+        x = _shaped(x, spec)
+        y = function(x[:, : spec.features]) + spec.noise * normal()
+        sample = generator(spec.seed, "signal").normal(size=(_LARGE_SAMPLE // spec.features + 1000, spec.features))
+        signal = function(_shaped(sample, spec)).var()
+        noise = spec.noise
         truth["best"] = {
             "rmse": noise,
             "mse": noise**2,
@@ -100,8 +99,14 @@ def generate(recipe: Recipe) -> tuple[dict[str, Values], dict[str, Any]]:
             "r2": float(signal / (signal + noise**2)),
         }
     columns: dict[str, Values] = {f"x{at + 1}": column.round(6) for at, column in enumerate(x.T)}
-    columns |= {} if group is None else {"group": np.char.add("g", (group + 1).astype(str))}
+    if group is not None:
+        columns["group"] = np.char.add("g", (group + 1).astype(str))
     return columns | {"y": y.round(6)}, truth
+
+
+def _shaped(normal: Floats, spec: ProblemSpec) -> Floats:
+    """Powers of normal inputs would be ruled by a few rows, so a polynomial's are uniform."""
+    return 2 * special.ndtr(normal) - 1 if spec.kind == "polynomial" else normal
 
 
 def _best_classification(separation: float, share: float) -> dict[str, float]:
@@ -117,29 +122,27 @@ def _best_classification(separation: float, share: float) -> dict[str, float]:
     }
 
 
-def _function(recipe: Recipe) -> tuple[Callable[[Floats], Floats], dict[str, Any]]:
-    rng, width = generator(recipe.seed, "truth"), recipe.features
-    if recipe.kind == "network":
-        first, second = rng.normal(size=(width, _HIDDEN)) * 2 / math.sqrt(width), rng.normal(size=_HIDDEN)
+def _function(spec: ProblemSpec) -> tuple[Callable[[Floats], Floats], dict[str, Any]]:
+    rng, width = generator(spec.seed, "truth"), spec.features
+    if spec.kind == "network":
+        first = rng.normal(size=(width, _HIDDEN)) * 2 / math.sqrt(width)
+        second = rng.normal(size=_HIDDEN)
         return lambda x: np.tanh(x @ first) @ second, {}
     terms: list[tuple[int, ...]] = [(at,) for at in range(width)]
     sizes = rng.normal(size=width)
-    if recipe.kind == "polynomial":
+    if spec.kind == "polynomial":
         by_degree = [
-            list(itertools.combinations_with_replacement(range(width), degree))
-            for degree in range(1, recipe.degree + 1)
+            list(itertools.combinations_with_replacement(range(width), degree)) for degree in range(1, spec.degree + 1)
         ]
         # Each degree is as likely as another, or nearly every term would be of the highest.
-        chance = np.concatenate([np.full(len(own), 1 / len(own)) for own in by_degree])
+        chance = np.concatenate([np.full(len(alike), 1 / len(alike)) for alike in by_degree])
         every = list(itertools.chain(*by_degree))
-        terms = [
-            every[at] for at in sorted(rng.choice(len(every), recipe.terms, replace=False, p=chance / chance.sum()))
-        ]
+        terms = [every[at] for at in sorted(rng.choice(len(every), spec.terms, replace=False, p=chance / chance.sum()))]
         sizes = rng.choice([-1, 1], len(terms)) * rng.uniform(2, 4, len(terms)) * list(map(len, terms))
-    names = [
-        " ".join(f"x{at + 1}" + f"^{term.count(at)}" * (term.count(at) > 1) for at in dict.fromkeys(term))
-        for term in terms
-    ]
-    return lambda x: np.column_stack([x[:, term].prod(axis=1) for term in terms]) @ sizes, {
-        "coefficients": dict(zip(names, sizes.tolist(), strict=True))
-    }
+    truth = {"coefficients": dict(zip(map(_term_name, terms), sizes.tolist(), strict=True))}
+    return lambda x: np.column_stack([x[:, term].prod(axis=1) for term in terms]) @ sizes, truth
+
+
+def _term_name(term: tuple[int, ...]) -> str:
+    """(0, 0, 2) is "x1^2 x3"."""
+    return " ".join(f"x{at + 1}^{power}" if power > 1 else f"x{at + 1}" for at, power in Counter(term).items())

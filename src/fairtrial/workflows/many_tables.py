@@ -1,95 +1,112 @@
-"""`run` on several tables: each is run, and the learners are then ranked across them."""
+"""The steps of `run` on several tables: each is run, and the learners are then ranked across them."""
 
 import dataclasses
+import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
-from fairtrial.analysis.claims import settled
-from fairtrial.analysis.designs.pool_runs import (
+from fairtrial.analysis.across_datasets import (
     check_one_task,
     common_measures,
     dataset_names,
     entries_of,
-    parts_of,
+    on_table,
     ranking_record,
 )
+from fairtrial.analysis.claims import Claim, settled
+from fairtrial.analysis.tests.entry import Situation
+from fairtrial.analysis.tests.registry import asked_test, suiting
 from fairtrial.core.errors import InputError, LearnerError
+from fairtrial.core.held_out import Fits
 from fairtrial.core.judging import Judging
-from fairtrial.core.options import Execution, Progress
-from fairtrial.core.record import Notice, Record
+from fairtrial.core.notices import Failure, Notice
+from fairtrial.core.options import Execution, Experiment, Progress, RunOptions
+from fairtrial.core.results.judged import RankRecord, RunRecord, TablePart
 from fairtrial.core.wording import listing
-from fairtrial.files.tables.score_tables import score_table
+from fairtrial.inputs.score_table import score_table
 from fairtrial.store.prediction_table import stacked
-from fairtrial.workflows.one_table import Study
+from fairtrial.workflows.ledger import with_declaration
+from fairtrial.workflows.one_table import Study, failure_sentence
+from fairtrial.workflows.write_out import Outcome, check_destination, write_out
 
 
-def run_several(
-    studies: Sequence[Study], judging: Judging, execution: Execution, options: Mapping[str, Any]
-) -> tuple[Record, Any]:
-    """The record, and a function that gives the predictions."""
+def run_on_tables(experiment: Experiment) -> Outcome:
+    shared, tables, judging = experiment.shared, experiment.tables, experiment.shared.judging
+    # A test that suits data sets is for the ranking, and any other for each table.
+    if asked_test(judging) in suiting([Situation.DATASETS]):
+        each = dataclasses.replace(judging, test=None)
+        tables = [(source, dataclasses.replace(options, judging=each)) for source, options in tables]
+    else:
+        judging = dataclasses.replace(judging, test=None)
+    studies = [Study(source, options, experiment.folder) for source, options in tables]
+    check_destination(shared.destination, [experiment.file, *(path for study in studies for path in study.inputs)])
+    _check(studies, shared)
+    judging, claims = settled(judging, list(studies[0].learners))
+
+    fitted = _fit_all(studies, shared.execution)
     names = dataset_names([study.dataset.name for study in studies])
+    records = {name: study.run_record(*found) for name, study, found in zip(names, studies, fitted, strict=True)}
+    record = with_declaration(_ranking(records, judging, claims), experiment)
+
+    def predictions() -> Any:
+        each = (study.predictions(fits) for study, (fits, _) in zip(studies, fitted, strict=True))
+        return stacked("dataset", dict(zip(names, each, strict=True)))
+
+    return write_out(record, shared.destination, predictions)
+
+
+def _check(studies: Sequence[Study], options: RunOptions) -> None:
+    for_one_table = {
+        "--save-model": options.save_model,
+        "--oracles": options.oracles,
+        "--oracle-input": options.table.roles.oracle_input,
+    }
+    for flag, given in for_one_table.items():
+        if given:
+            raise InputError(f"{flag} is for one table. Run that table on its own.")
     check_one_task({study.dataset.name: study.dataset.task for study in studies})
     digests = [study.dataset.digest for study in studies]
     if twice := [study.dataset.name for study in studies if digests.count(study.dataset.digest) > 1]:
         raise InputError(f"{listing(twice)} hold the same data, which would count twice. Give it once.")
-    if len(studies[0].specs) < 2:
+    if len(studies[0].learners) < 2:
         raise InputError("Ranking across tables needs two learners or more. Add one to --learners.")
-    judging, claims = settled(judging, [spec.name for spec in studies[0].specs])
 
-    sizes = [len(study.jobs()) for study in studies]
-    outcomes = [
-        study.fit(dataclasses.replace(execution, progress=_shifted(execution.progress, sum(sizes[:at]), sum(sizes))))
-        for at, study in enumerate(studies)
-    ]
-    records = [
-        study.looked_at(study.record(*outcome), outcome[0], options)
-        for study, outcome in zip(studies, outcomes, strict=True)
-    ]
-    parts = [
-        dataclasses.replace(parts_of(record, name)[0], name=name) for name, record in zip(names, records, strict=True)
-    ]
-    failures = tuple(
-        dataclasses.replace(failure, dataset=name)
-        for name, record in zip(names, records, strict=True)
-        for failure in record.failures
-    )
-    notices = [
-        Notice(notice.code, f"{name}: {notice.message}")
-        for name, record in zip(names, records, strict=True)
-        for notice in record.warnings
-    ]
 
-    tables = {}
-    for measure in common_measures(parts):
-        entries = entries_of(parts, measure)
+def _fit_all(studies: Sequence[Study], execution: Execution) -> list[tuple[Fits, list[Failure]]]:
+    """Progress counts through all the tables."""
+    sizes, fitted = [len(study.jobs()) for study in studies], []
+    for at, study in enumerate(studies):
+        progress = _shifted(execution.progress, sum(sizes[:at]), sum(sizes))
+        fitted.append(study.fit(execution=dataclasses.replace(execution, progress=progress)))
+    return fitted
+
+
+def _shifted(progress: Progress | None, before: int, total: int) -> Progress | None:
+    return None if progress is None else lambda done, _: progress(before + done, total)
+
+
+def _ranking(records: Mapping[str, RunRecord], judging: Judging, claims: Sequence[Claim]) -> RankRecord:
+    parts, failures, notices = [], list[Failure](), list[Notice]()
+    for name, record in records.items():
+        parts.append(TablePart(name, record.n, record.groups, record.metrics, record.data, record.plan))
+        failures += (dataclasses.replace(failure, dataset=name) for failure in record.failures)
+        notices += (Notice(notice.code, f"{name}: {notice.message}") for notice in record.warnings)
+
+    results, tables = [on_table(part.name, part.data, part.metrics) for part in parts], {}
+    for measure in common_measures(results):
+        entries = entries_of(results, measure)
         # A learner that lacks a score on any table is not ranked; its failure or warning says why.
-        whole = {
-            name
-            for _, name, _ in entries
-            if sum(other == name and not np.isnan(score) for _, other, score in entries) == len(parts)
-        }
+        scored = Counter(name for _, name, score in entries if not math.isnan(score))
+        whole = {name for name, count in scored.items() if count == len(parts)}
         if len(whole) > 1:
             tables[measure] = score_table(
                 [entry for entry in entries if entry[1] in whole], "", [], drop_incomplete=False
             )
     if not tables:
-        causes = [
-            f"{failure.learner} failed on split {failure.split} of {failure.dataset}: {failure.error}."
-            for failure in failures
-        ]
+        causes = [failure_sentence(failure, failure.dataset) for failure in failures]
         raise LearnerError(
             " ".join(["Fewer than two learners have a score on every table, so none are ranked.", *causes])
         )
-    record = ranking_record(tables, listing(names, 4), judging, claims, notices)
-
-    def predictions() -> Any:
-        each = {name: study.predictions(fits) for name, study, (fits, _) in zip(names, studies, outcomes, strict=True)}
-        return stacked("dataset", each)
-
-    return dataclasses.replace(record, datasets=tuple(parts), failures=failures), predictions
-
-
-def _shifted(progress: Progress | None, before: int, total: int) -> Progress | None:
-    return None if progress is None else lambda done, _: progress(before + done, total)
+    ranking = ranking_record(tables, listing(records, 4), judging, claims, notices)
+    return dataclasses.replace(ranking, datasets=tuple(parts), failures=tuple(failures))

@@ -1,214 +1,214 @@
 """One table with its learners, splits and metrics: checked as a whole, then fitted, then judged."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any
 
 import numpy as np
 
-from fairtrial.analysis.assemble import Compared, for_each_metric, record_of
+from fairtrial.analysis.assemble import Compared, for_each_metric, judged
 from fairtrial.analysis.claims import settled
-from fairtrial.analysis.designs.on_fits import Fits, LearnerComparison
+from fairtrial.analysis.designs.on_fits import FitEvidence, check_before_fitting, held_out_notices
+from fairtrial.analysis.designs.registry import draft_of
+from fairtrial.analysis.drafts import Draft, Measure
 from fairtrial.analysis.followups.figure_data import run_details
-from fairtrial.analysis.run_metrics import scoring_for
+from fairtrial.analysis.run_metrics import run_metrics
+from fairtrial.analysis.tests.entry import Variance
+from fairtrial.analysis.tests.registry import asked_test
 from fairtrial.checks.run_checks import run_warnings
 from fairtrial.core.errors import InputError, LearnerError
 from fairtrial.core.hashing import digest
+from fairtrial.core.held_out import Fits, HeldOut
 from fairtrial.core.judging import Judging
 from fairtrial.core.learner_spec import LearnerSpec
-from fairtrial.core.options import Execution
-from fairtrial.core.raw_options import RunOptions
-from fairtrial.core.record import Failure, Record
+from fairtrial.core.notices import Failure
+from fairtrial.core.options import Execution, Experiment, RunOptions
+from fairtrial.core.results.facts import PlanFacts, TableFacts
+from fairtrial.core.results.judged import About, Fitted, RunRecord, Truth
+from fairtrial.core.results.record import AnyJudged
 from fairtrial.experiment.execution.scheduling import carry_out_all
-from fairtrial.experiment.fit_one import Job
 from fairtrial.experiment.fit_warnings import fitting_notices
+from fairtrial.experiment.job import Job
 from fairtrial.experiment.learners.parse import parse_learners
 from fairtrial.experiment.learners.resolve import resolve
 from fairtrial.experiment.split_data import SplitData
-from fairtrial.files.cost_file import read_costs
 from fairtrial.files.truth_file import read_truth
-from fairtrial.files.values.classes import positive_position
 from fairtrial.inputs.dataset.for_audit import rows_of
 from fairtrial.inputs.dataset.load import load_dataset
-from fairtrial.metrics.metric import MetricOptions
-from fairtrial.metrics.registry import RESOURCES, wanted_metrics
-from fairtrial.splits.checked_plan import schedule
+from fairtrial.metrics.metric import Metric
+from fairtrial.metrics.registry import wanted_metrics
 from fairtrial.splits.outer_inner import INNER_FOLDS, unit_count
-from fairtrial.store.prediction_table import prediction_table, stacked
+from fairtrial.splits.splitter import Splitter, splitter_for
+from fairtrial.store.prediction_table import prediction_table
 from fairtrial.workflows.ledger import with_looks
-
-Given = TypeVar("Given", bound=RunOptions)
-
-
-def with_target(options: Given, y: Any) -> Given:
-    if y is not None:
-        if "target" in options:
-            raise InputError("Both y and target are given. Give one of them.")
-        options["target"] = y
-    return options
 
 
 class Study:
     def __init__(
-        self,
-        source: Any,
-        options: RunOptions,
-        judging: Judging,
-        folder: Path | None = None,
-        specs: list[LearnerSpec] | None = None,
+        self, source: Any, options: RunOptions, folder: Path | None = None, specs: list[LearnerSpec] | None = None
     ) -> None:
         """Reads and checks everything, and fits nothing."""
-        self.oracles = bool(options.get("oracles"))
-        self.specs = specs or parse_learners(options.get("learners"), folder)
-        self.inputs = [
-            source,
-            *map(options.get, ("dev_data", "test_data", "cost")),
-            *(spec.extra for spec in self.specs),
-        ]
-        self.scored_files = [options.get("test_data", source), options.get("dev_data")]
-        self.judging, self.claims = settled(judging, [spec.name for spec in self.specs])
-        wanted = wanted_metrics(options.get("metrics"), folder)
-        self.dataset = dataset = load_dataset(
-            source, options, {spec.name: spec.extra for spec in self.specs if spec.extra is not None}
-        )
-        plan = options.get("plan", "5x2" if self.judging.test == "5x2" and dataset.layout.test is None else None)
-        self.schedule = schedule(
-            plan, dataset.layout, self.judging.seed, dataset.name, halves=self.judging.test == "conservative"
-        )
-        self.scoring = scoring_for(dataset, self.schedule, wanted, self._metric_options(options))
-        learners = {spec.name: resolve(spec, dataset) for spec in self.specs}
-        sized = any(metric.name == "model-size" for metric in self.scoring.metrics)
-        timed = any(metric.name in RESOURCES for metric in self.scoring.metrics)
-        self.split_data = SplitData(dataset, learners, self.scoring.objectives, self.judging.seed, sized, timed)
-        self._best, self._truth_notices = read_truth(source)
-        constant = [
-            name for name, learner in learners.items() if type(learner.recipe.estimator).__name__.startswith("Dummy")
-        ]
-        self.comparison = LearnerComparison(dataset, self.schedule, constant)
-        for metric in self.scoring.metrics:
-            self.comparison.check(metric, self.judging)
+        self.options, table = options, options.table
+        specs = specs or parse_learners(options.learners, folder)
+        extras = {spec.name: spec.extra for spec in specs if spec.extra is not None}
+        self.inputs = [source, table.dev_data, table.test_data, options.scoring.cost, *extras.values()]
+        self.scored_files = [source if table.test_data is None else table.test_data, table.dev_data]
+        self.judging, self.claims = settled(options.judging, [spec.name for spec in specs])
+        wanted = wanted_metrics(options.scoring.metrics, folder)
 
-    def _metric_options(self, options: RunOptions) -> MetricOptions:
-        layout, lower = self.dataset.layout, bool(options.get("lower_is_better"))
-        if layout.classes is None:
-            for flag in ("positive", "cost"):
-                if flag in options:
-                    raise InputError(
-                        f"--{flag} is about classes, but the task is regression. "
-                        "Leave it out, or pass --task classification."
-                    )
-            return MetricOptions(lower_is_better=lower)
-        positive = positive_position(layout.class_names, layout.classes[layout.rows], options.get("positive"))
-        cost = read_costs(options["cost"], layout.class_names) if "cost" in options else None
-        return MetricOptions(layout.class_names, positive, cost, lower_is_better=lower)
+        self.dataset = dataset = load_dataset(source, table, extras)
+        self.schedule = self._splitter()(dataset.layout, self.judging.seed, dataset.name)
+        self.scoring = run_metrics(dataset, self.schedule, wanted, options.scoring)
+        self.learners = {spec.name: resolve(spec, dataset) for spec in specs}
+        resources = {metric.name for metric in self.scoring.metrics if isinstance(metric, Measure)}
+        self.split_data = SplitData(
+            dataset,
+            self.learners,
+            self.scoring.objectives,
+            self.judging.seed,
+            "model-size" in resources,
+            bool(resources),
+        )
+        self._best, self._truth_notices = read_truth(source)
+        constant = tuple(name for name, learner in self.learners.items() if learner.is_constant)
+        self.held_out = HeldOut(
+            dataset.name, dataset.truth, dataset.layout, self.schedule, dataset.weights, {}, constant
+        )
+        for metric in self.scoring.metrics:
+            check_before_fitting(FitEvidence(metric, self.held_out), self.judging)
+
+    def _splitter(self) -> Splitter:
+        """A test may bring its own plan."""
+        plan, test = self.options.plan, asked_test(self.judging)
+        if plan is None and test and test.plan and self.dataset.layout.test is None:
+            plan = str(test.plan)
+        return splitter_for(plan, halves=test is not None and test.variance is Variance.HALVES)
+
+    def first_metric(self) -> Metric:
+        metric = self.scoring.metrics[0]
+        if not isinstance(metric, Metric):
+            raise InputError(
+                f"The first --metric must score predictions, and {metric.name} does not. Put another first."
+            )
+        return metric
 
     def jobs(self) -> list[Job]:
-        kind: Literal["with-candidates", "nested"] = "with-candidates" if self.oracles else "nested"
         return [
-            Job(name, number, split, kind)
+            Job(name, number, split, "with-candidates" if self.options.oracles else "nested")
             for number, split in enumerate(self.schedule.splits)
-            for name in self.split_data.learners
+            for name in self.learners
         ]
 
-    def fit(self, execution: Execution, jobs: Sequence[Job] | None = None) -> tuple[Fits, list[Failure]]:
-        jobs = jobs or self.jobs()
-        queue = carry_out_all(self.split_data, jobs, execution)
-        failures = [queue.failures[name] for name in self.split_data.learners if name in queue.failures]
-        fits = {
-            name: [queue.fits[job] for job in jobs if job.learner == name]
-            for name in self.split_data.learners
-            if name not in queue.failures
-        }
+    def fit(self, jobs: Sequence[Job] | None = None, execution: Execution | None = None) -> tuple[Fits, list[Failure]]:
+        fits, failures = fits_by_learner(self.split_data, jobs or self.jobs(), execution or self.options.execution)
         if not fits:
-            raise LearnerError(
-                " ".join(
-                    f"{failure.learner} failed on split {failure.split} of {self.dataset.name}: {failure.error}."
-                    for failure in failures
-                )
-            )
+            raise LearnerError(" ".join(failure_sentence(failure, self.dataset.name) for failure in failures))
         return fits, failures
 
-    def record(self, fits: Fits, failures: Sequence[Failure]) -> Record:
-        dataset, splits, learners = self.dataset, self.schedule.splits, self.split_data.learners
+    def draft(self, metric: Metric | Measure, fits: Fits, judging: Judging) -> Draft:
+        return draft_of(FitEvidence(metric, self.held_out.with_fits(fits)), judging)
+
+    def fitted(self, title: str, fits: Fits, failures: Sequence[Failure]) -> Fitted:
+        """What `run`, `curve` and `sweep` all report. `title` opens the signature."""
+        dataset, held_out, options = self.dataset, self.held_out.with_fits(fits), self.scoring.options
         judgings = for_each_metric(self.judging)
-        drafts = [self.comparison.draft(metric, fits, next(judgings)) for metric in self.scoring.metrics]
+        drafts = [self.draft(metric, fits, next(judgings)) for metric in self.scoring.metrics]
         notices = [
             *dataset.notices,
             *run_warnings(rows_of(dataset)),
             *self._truth_notices,
             *self.schedule.notices,
             *self.scoring.notices,
-            *self.comparison.notices(fits),
-            *(notice for name, own in fits.items() for notice in fitting_notices(dataset, learners[name], splits, own)),
+            *held_out_notices(held_out),
         ]
-        record = record_of(self.subject(), drafts, self.judging, self.claims, notices)
-        best = {
-            metric.name: self._best[metric.name]
-            for metric in record.metrics
-            if metric.name in self._best and dataset.facts["target"] == "y"
-        }
-        details = run_details(dataset, splits, fits, self.scoring.options.positive)
-        return dataclasses.replace(
-            record,
-            plan=self.plan_facts(),
-            failures=tuple(failures),
-            truth={"best": best} if best else {},
-            details=details,
-        )
+        for name, learner_fits in fits.items():
+            notices += fitting_notices(dataset, self.learners[name], self.schedule.splits, learner_fits)
 
-    def looked_at(self, record: Record, fits: Fits, options: Mapping[str, Any]) -> Record:
+        data = dataset.facts.copy()
+        if options.positive is not None:
+            data["positive"] = options.classes[options.positive]
+        verdicts = judged(self._compared(title, data), drafts, self.judging, self.claims, notices)
+        verdicts = dataclasses.replace(verdicts, details=run_details(held_out, options.positive))
+        best = {metric.name: self._best[metric.name] for metric in verdicts.metrics if metric.name in self._best}
+        truth = Truth(best=best) if best and data["target"] == "y" else None
+        return Fitted(**vars(verdicts), data=data, plan=self._plan_facts(), failures=tuple(failures), truth=truth)
+
+    def run_record(self, fits: Fits, failures: Sequence[Failure]) -> RunRecord:
+        record = RunRecord(**vars(self.fitted("run", fits, failures)))
+        return self.looked_at(record, fits, with_variants=self.options.oracles)
+
+    def looked_at(self, record: AnyJudged, fits: Fits, *, with_variants: bool = False) -> AnyJudged:
+        """`with_variants`: each setting was scored on the test rows, so each is a system that was tried."""
+
         def outputs() -> dict[str, str]:
-            """A sweep's settings are systems that were tried, too."""
-            every = dict(fits)
-            for name, own in fits.items() if record.kind == "sweep" or self.oracles else ():
-                every |= {
-                    f"{name} {variant.chosen}": [fit.variants[at] for fit in own]
-                    for at, variant in enumerate(own[0].variants)
-                }
-            return {
-                name: digest(*(part for fit in own for part in (fit.items.predicted, fit.items.probabilities)))
-                for name, own in every.items()
-            }
+            return _output_digests({**fits, **_variants_of(fits)} if with_variants else fits)
 
-        return with_looks(record, self.scored_files, outputs, options)
+        return with_looks(record, self.scored_files, outputs, override=self.options.override)
 
     def predictions(self, fits: Fits) -> Any:
         return prediction_table(self.dataset, self.schedule.splits, fits)
 
-    def predictions_by(self, column: str, parts: Mapping[Any, Fits]) -> Any:
-        return stacked(column, {key: self.predictions(fits) for key, fits in parts.items()})
-
-    def subject(self) -> Compared:
-        dataset, options = self.dataset, self.scoring.options
-        positive = None if options.positive is None else options.classes[options.positive]
-        data = dataset.facts | ({} if positive is None else {"positive": positive})
+    def _compared(self, title: str, data: TableFacts) -> Compared:
+        cost = self.scoring.options.cost
         fixed_by = {
-            "data": dataset.digest,
+            "data": self.dataset.digest,
             "plan": self.schedule.plan,
-            **{role: dataset.facts.get(role) for role in ("group", "time", "weight")},
-            "positive": positive,
-            "cost": None if options.cost is None else digest(options.cost),
+            **{key: data.get(key) for key in ("group", "time", "weight", "positive")},
+            "cost": None if cost is None else digest(cost),
         }
-        about_method = self.comparison.about_method
-        return Compared(
-            "run",
-            "method" if about_method else "models",
-            len(dataset.layout.rows),
-            self.comparison.groups,
-            data,
-            fixed_by,
+        about: About = "method" if self.held_out.about_method else "models"
+        return Compared(title, about, len(self.dataset.layout.rows), self.held_out.groups, fixed_by)
+
+    def _plan_facts(self) -> PlanFacts:
+        plan, layout, tested = self.schedule.plan, self.dataset.layout, np.unique(self.held_out.tested_rows())
+        return PlanFacts(
+            name=str(plan),
+            kind=plan.kind,
+            repeats=plan.repeats,
+            folds=plan.folds,
+            test_share=plan.test_share,
+            splits=len(self.schedule.splits),
+            tested=(len(tested), None if layout.groups is None else unit_count(layout, tested)),
+            inner_folds=INNER_FOLDS,
+            tuned_on=self.scoring.objectives[0].name,
+            learners={name: learner.description(self.dataset) for name, learner in self.learners.items()},
         )
 
-    def plan_facts(self) -> dict[str, Any]:
-        plan, layout = self.schedule.plan, self.dataset.layout
-        tested = np.unique(np.concatenate([split.test for split in self.schedule.splits]))
-        return {
-            "name": str(plan),
-            **dataclasses.asdict(plan),
-            "splits": len(self.schedule.splits),
-            "tested": [len(tested), None if layout.groups is None else unit_count(layout, tested)],
-            "inner_folds": INNER_FOLDS,
-            "tuned_on": self.scoring.objectives[0].name,
-            "learners": {name: learner.description(self.dataset) for name, learner in self.split_data.learners.items()},
-        }
+
+def only_table(experiment: Experiment) -> tuple[Any, RunOptions]:
+    """For `curve` and `sweep`, which pass over the keys of an experiment file that only `run` has."""
+    (source, options), *others = experiment.tables
+    if others:
+        raise InputError("curve and sweep work on one table at a time. Give one.")
+    if (test := asked_test(options.judging)) and test.variance is Variance.HALVES:
+        raise InputError(f"--test {test.name} belongs to run. Leave it out here.")
+    return source, dataclasses.replace(options, oracles=False, save_model=None)
+
+
+def fits_by_learner(split_data: SplitData, jobs: Sequence[Job], execution: Execution) -> tuple[Fits, list[Failure]]:
+    """A learner has either all of its fits or a failure."""
+    done, learners = carry_out_all(split_data, jobs, execution), dict.fromkeys(job.learner for job in jobs)
+    fits = {
+        name: [done.fits[job] for job in jobs if job.learner == name] for name in learners if name not in done.failures
+    }
+    return fits, [done.failures[name] for name in learners if name in done.failures]
+
+
+def failure_sentence(failure: Failure, table: str | None) -> str:
+    return f"{failure.learner} failed on split {failure.split} of {table}: {failure.error}."
+
+
+def _variants_of(fits: Fits) -> Fits:
+    return {
+        f"{name} {variant.chosen}": [fit.variants[at] for fit in learner_fits]
+        for name, learner_fits in fits.items()
+        for at, variant in enumerate(learner_fits[0].variants)
+    }
+
+
+def _output_digests(fits: Fits) -> dict[str, str]:
+    return {
+        name: digest(*(part for fit in learner_fits for part in (fit.items.predicted, fit.items.probabilities)))
+        for name, learner_fits in fits.items()
+    }

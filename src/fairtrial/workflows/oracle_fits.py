@@ -1,91 +1,93 @@
-"""`run --oracles` and `--oracle-input`."""
+"""The further fits of `run --oracles` and `--oracle-input`."""
 
 import dataclasses
 from collections.abc import Sequence
-from typing import Any
 
-from fairtrial.analysis.designs.on_fits import Fits
 from fairtrial.analysis.followups.oracles import best_per_item, best_variant, oracle
-from fairtrial.core.options import Execution
+from fairtrial.core.dataset import Dataset
+from fairtrial.core.held_out import Fits
+from fairtrial.core.notices import Notice
 from fairtrial.core.plan import Split
 from fairtrial.core.predictions import Fit
-from fairtrial.core.record import Notice, Record
-from fairtrial.experiment.execution.scheduling import carry_out_all
-from fairtrial.experiment.fit_one import Job
+from fairtrial.core.results.comparison import Comparison
+from fairtrial.core.results.judged import Oracle, OracleKind, RunRecord
+from fairtrial.experiment.job import Job
 from fairtrial.inputs.dataset.features import with_gold
+from fairtrial.metrics.metric import Metric
 from fairtrial.splits.outer_inner import can_train
-from fairtrial.workflows.one_table import Study
+from fairtrial.workflows.one_table import Study, fits_by_learner
 
 
-def with_oracles(record: Record, study: Study, fits: Fits, execution: Execution) -> Record:
-    metric, dataset, splits = study.scoring.objectives[0], study.dataset, study.schedule.splits
-    judged = next((own for own in record.metrics if own.name == metric.name), None)
-    if judged is None or not (study.oracles or dataset.gold):
+def with_oracles(record: RunRecord, study: Study, fits: Fits) -> RunRecord:
+    metric = study.scoring.objectives[0]
+    honest = next((comparison for comparison in record.metrics if comparison.name == metric.name), None)
+    if honest is None or not (study.options.oracles or study.dataset.gold):
         return record
-    weights = [None if dataset.weights is None else dataset.weights[split.test] for split in splits]
-    learning = [name for name in fits if study.split_data.learners[name].intake.columns]
-    found: list[dict[str, Any]] = []
-    notices: list[Notice] = []
+    oracles = _Oracles(study, fits, metric, honest)
+    if study.options.oracles:
+        oracles.add_tuned_on_test()
+        oracles.add_trained_on_test()
+        oracles.add_best_per_item()
+    if study.dataset.gold:
+        oracles.add_gold_input()
+    return dataclasses.replace(record, oracles=tuple(oracles.found), warnings=(*record.warnings, *oracles.notices))
 
-    def add(kind: str, name: str | None, own: Sequence[Fit]) -> None:
-        (system,) = study.comparison.draft(
-            metric, {"": own}, dataclasses.replace(study.judging, baseline=None)
-        ).comparison.systems
-        found.extend(oracle(kind, name, judged, system.score, system.split_scores))
 
-    def refitted(kind: str, jobs: list[Job], on: Any = dataset) -> dict[str, list[Fit]]:
-        queue = carry_out_all(study.split_data.on(on), jobs, execution)
-        notices.extend(
-            Notice("no-oracle", f"{name} has no {kind} oracle: {failure.error}.")
-            for name, failure in queue.failures.items()
-        )
-        return {
-            name: [queue.fits[job] for job in jobs if job.learner == name]
-            for name in dict.fromkeys(job.learner for job in jobs)
-            if name not in queue.failures
-        }
+class _Oracles:
+    def __init__(self, study: Study, fits: Fits, metric: Metric, honest: Comparison) -> None:
+        self._study, self._fits, self._metric, self._honest = study, fits, metric, honest
+        self._dataset, self._splits = study.dataset, study.schedule.splits
+        weights = self._dataset.weights
+        self._weights = [None if weights is None else weights[split.test] for split in self._splits]
+        self._learning = [study.learners[name] for name in fits if study.learners[name].input.columns]
+        self.found: list[Oracle] = []
+        self.notices: list[Notice] = []
 
-    if study.oracles:
-        for name in fits:
-            if fits[name][0].variants:
-                add(
-                    "tuned-on-test",
-                    name,
-                    [
-                        best_variant(metric, fit, own, with_own=True)
-                        for fit, own in zip(fits[name], weights, strict=True)
-                    ],
-                )
-        if all(len(split.test) > 1 and can_train(dataset.layout, split.test) for split in splits):
-            jobs = [
-                Job(name, at, Split(split.test, split.test), "capacity")
-                for at, split in enumerate(splits)
-                for name in learning
-                if not study.split_data.learners[name].rule
-            ]
-            for name, own in refitted("trained-on-test", jobs).items():
-                add(
-                    "trained-on-test",
-                    name,
-                    [best_variant(metric, fit, each, with_own=False) for fit, each in zip(own, weights, strict=True)],
-                )
-        else:
-            notices.append(
-                Notice(
-                    "no-oracle",
-                    "There is no trained-on-test oracle: a test part has too few rows or classes to train on.",
-                )
-            )
+    def add_tuned_on_test(self) -> None:
+        for name, fits in self._fits.items():
+            if fits[0].variants:
+                self._add("tuned-on-test", name, self._best_of_each([(fit, *fit.variants) for fit in fits]))
+
+    def add_trained_on_test(self) -> None:
+        if not all(len(split.test) > 1 and can_train(self._dataset.layout, split.test) for split in self._splits):
+            message = "There is no trained-on-test oracle: a test part has too few rows or classes to train on."
+            self.notices.append(Notice("no-oracle", message))
+            return
+        jobs = [
+            Job(learner.name, at, Split(split.test, split.test), "capacity")
+            for at, split in enumerate(self._splits)
+            for learner in self._learning
+            if not learner.rule
+        ]
+        for name, fits in self._refitted("trained-on-test", jobs, self._dataset).items():
+            self._add("trained-on-test", name, self._best_of_each([fit.variants for fit in fits]))
+
+    def add_best_per_item(self) -> None:
         picked = [
-            best_per_item(metric, [own[at].items for own in fits.values()], weights[at]) for at in range(len(splits))
+            best_per_item(self._metric, [fits[at].items for fits in self._fits.values()], weights)
+            for at, weights in enumerate(self._weights)
         ]
         if all(picked):
-            add("best-per-item", None, [Fit(items, {}) for items in picked if items])
-    if dataset.gold:
-        users = [name for name in learning if set(dataset.gold) & set(study.split_data.learners[name].intake.columns)]
-        jobs = [Job(name, at, split) for at, split in enumerate(splits) for name in users]
-        for name, own in refitted(
-            "gold-input", jobs, dataclasses.replace(dataset, inputs=with_gold(dataset.inputs, dataset.gold))
-        ).items():
-            add("gold-input", name, own)
-    return dataclasses.replace(record, oracles=tuple(found), warnings=(*record.warnings, *notices))
+            self._add("best-per-item", None, [Fit(items, {}) for items in picked if items])
+
+    def add_gold_input(self) -> None:
+        gold = self._dataset.gold
+        users = [learner.name for learner in self._learning if set(gold) & set(learner.input.columns)]
+        jobs = [Job(name, at, split) for at, split in enumerate(self._splits) for name in users]
+        golden = dataclasses.replace(self._dataset, inputs=with_gold(self._dataset.inputs, gold))
+        for name, fits in self._refitted("gold-input", jobs, golden).items():
+            self._add("gold-input", name, fits)
+
+    def _best_of_each(self, variants: Sequence[Sequence[Fit]]) -> list[Fit]:
+        return [best_variant(self._metric, *on_split) for on_split in zip(variants, self._weights, strict=True)]
+
+    def _refitted(self, kind: OracleKind, jobs: list[Job], dataset: Dataset) -> Fits:
+        fits, failures = fits_by_learner(self._study.split_data.on(dataset), jobs, self._study.options.execution)
+        for failure in failures:
+            self.notices.append(Notice("no-oracle", f"{failure.learner} has no {kind} oracle: {failure.error}."))
+        return fits
+
+    def _add(self, kind: OracleKind, name: str | None, fits: Sequence[Fit]) -> None:
+        alone = dataclasses.replace(self._study.judging, baseline=None)
+        (system,) = self._study.draft(self._metric, {"": fits}, alone).comparison.systems
+        self.found += oracle(kind, name, self._honest, system.score, system.split_scores)

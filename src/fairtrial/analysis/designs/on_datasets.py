@@ -3,37 +3,43 @@
 import dataclasses
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from fairtrial.analysis.designs.differences import on_differences, with_posterior, with_tally
-from fairtrial.analysis.designs.on_folds import Measure
-from fairtrial.analysis.drafts import Contrast, Draft, best_first, contrast, identical, pairs_of, scored
+from fairtrial.analysis.designs.pair_facts import with_posterior, with_tally
+from fairtrial.analysis.drafts import Contrast, Draft, Measure, best_first, contrast, identical, pairs_of, scored
+from fairtrial.analysis.tests.entry import Difference, RankLead, Situation, StatisticalTest, Variance
+from fairtrial.analysis.tests.registry import choose_test
 from fairtrial.core.arrays import Floats
 from fairtrial.core.judging import Judging
-from fairtrial.core.record import Comparison, Notice, Omnibus, Record
-from fairtrial.files.tables.score_tables import ScoreTable
+from fairtrial.core.notices import Notice
+from fairtrial.core.results.comparison import Comparison, Omnibus
+from fairtrial.core.results.judged import Judged
+from fairtrial.core.score_table import ScoreTable
 from fairtrial.stats.bayes import POSTERIOR_DRAWS, bayesian_signed_rank
-from fairtrial.stats.inference import Inference
-from fairtrial.stats.many_datasets import friedman, nemenyi_p, rank_se
+from fairtrial.stats.many_datasets import friedman
 from fairtrial.stats.samples import differences
 from fairtrial.stats.signs import wilcoxon
 from fairtrial.stats.t_tests import mean_interval, paired_t
 
-RANK_TESTS = ("wilcoxon", "nemenyi", "sign", "t", "permutation")
+
+@dataclass(frozen=True, eq=False)
+class DatasetEvidence:
+    measure: Measure
+    table: ScoreTable
 
 
-def rank_systems(measure: Measure, table: ScoreTable, judging: Judging) -> Draft:
-    test = judging.test_among(RANK_TESTS, "scores on many data sets")
+def compare_on_datasets(evidence: DatasetEvidence, judging: Judging) -> Draft:
+    measure, table = evidence.measure, evidence.table
+    test = choose_test(judging, [Situation.DATASETS], "scores on many data sets")
     n, k = table.scores.shape
     overall = friedman(table.scores, lower_is_better=not measure.higher_is_better, alpha=judging.alpha)
-    scores, ranks = (
-        dict(zip(table.systems, table.scores.T, strict=True)),
-        dict(zip(table.systems, overall.mean_ranks, strict=True)),
-    )
+    scores = dict(zip(table.systems, table.scores.T, strict=True))
+    ranks = dict(zip(table.systems, overall.mean_ranks, strict=True))
     each = (
-        dataclasses.replace(scored(name, mean_interval(own, alpha=judging.alpha), measure.bounds), rank=ranks[name])
-        for name, own in scores.items()
+        dataclasses.replace(scored(name, mean_interval(column, alpha=judging.alpha), measure.bounds), rank=ranks[name])
+        for name, column in scores.items()
     )
     systems = best_first(each, measure.higher_is_better)
     pairs = pairs_of(systems, judging.baseline)
@@ -41,19 +47,10 @@ def rank_systems(measure: Measure, table: ScoreTable, judging: Judging) -> Draft
     def pair(a: str, b: str) -> Contrast:
         gaps = differences(scores[a], scores[b])
         mean = paired_t(gaps, alpha=judging.alpha)
-        decided, parts, direction = mean, gaps, None
-        if test == "nemenyi":
-            lead = ranks[b] - ranks[a]
-            decided = Inference(lead, nemenyi_p(lead, n, k), statistic=abs(lead) / rank_se(n, k))
-            direction = lead if measure.higher_is_better else -lead
-        elif test != "t":
-            decided, parts = on_differences(test, gaps, judging)
-            direction = float(parts.sum())
-        found = with_tally(
-            contrast((a, b), mean, judging, test=decided, direction=direction, influence=parts),
-            gaps,
-            measure.higher_is_better,
-        )
+        lead = ranks[b] - ranks[a] if measure.higher_is_better else ranks[a] - ranks[b]
+        finding = test.contrast(Difference(mean, judging, lambda: gaps, ranks=RankLead(lead, n, k)))
+        found = contrast((a, b), mean, finding, judging, gaps if finding.parts is None else finding.parts)
+        found = with_tally(found, gaps, measure.higher_is_better)
         if judging.margin is None:
             return found
         found = with_posterior(
@@ -63,37 +60,42 @@ def rank_systems(measure: Measure, table: ScoreTable, judging: Judging) -> Draft
             ),
             measure.higher_is_better,
         )
-        return found if test == "t" else found.changed(p_equivalence=_within(gaps, judging.margin))
+        return (
+            found
+            if test.variance is Variance.INDEPENDENT
+            else found.changed(p_equivalence=_within(gaps, judging.margin))
+        )
 
     omnibus = Omnibus(overall.chi2, overall.chi2_ties, overall.f, overall.p, overall.critical_difference)
-    comparison = Comparison(measure.name, measure.higher_is_better, test, systems, (), (), "t", omnibus=omnibus)
+    comparison = Comparison(measure.name, measure.higher_is_better, test.label, systems, (), (), "t", omnibus=omnibus)
     notices = [identical(a, b, "data set") for a, b in pairs if not differences(scores[a], scores[b]).any()]
     notices += [
         *table.notices,
         *_too_few(test, n, k, len(pairs), overall.critical_difference, judging),
         *_mixed_scales(measure, table, test),
     ]
-    return Draft(comparison, [pair(a, b) for a, b in pairs], notices, adjusted=test == "nemenyi")
+    return Draft(comparison, [pair(a, b) for a, b in pairs], notices)
 
 
 def _within(gaps: Floats, margin: float) -> float:
     """Two one-sided signed-rank tests against the ends of the margin."""
     ends = np.full(len(gaps), margin)
-    return (
-        max(wilcoxon(gaps, -ends, alternative="greater").p, wilcoxon(gaps, ends, alternative="less").p)
-        if gaps.any()
-        else 1.0
-    )
+    if not gaps.any():
+        return 1.0
+    return max(wilcoxon(gaps, -ends, alternative="greater").p, wilcoxon(gaps, ends, alternative="less").p)
 
 
-def _too_few(test: str, n: int, k: int, pairs: int, critical_difference: float, judging: Judging) -> Iterator[Notice]:
+def _too_few(
+    test: StatisticalTest, n: int, k: int, pairs: int, critical_difference: float, judging: Judging
+) -> Iterator[Notice]:
     """Whether even a win on every data set could reach a verdict."""
-    if test == "nemenyi":
+    needed = 2
+    if test.adjusted:
         needed = math.floor(n * (critical_difference / (k - 1)) ** 2) + 1
-    else:
+    elif test.discrete:
         # Benjamini and Hochberg's rule costs nothing when every pair is as clear as it can be.
         factor = {"none": 1, "bh": 1, "by": sum(1 / place for place in range(1, pairs + 1))}.get(judging.adjust, pairs)
-        needed = 2 if test == "t" else math.floor(math.log2(factor / judging.alpha)) + 2
+        needed = math.floor(math.log2(factor / judging.alpha)) + 2
     if n < needed:
         yield Notice(
             "few-datasets",
@@ -102,9 +104,9 @@ def _too_few(test: str, n: int, k: int, pairs: int, critical_difference: float, 
         )
 
 
-def _mixed_scales(measure: Measure, table: ScoreTable, test: str) -> Iterator[Notice]:
+def _mixed_scales(measure: Measure, table: ScoreTable, test: StatisticalTest) -> Iterator[Notice]:
     sizes = np.abs(table.scores).max(axis=1)
-    if test not in ("sign", "nemenyi") and sizes.min() > 0 and sizes.max() > 200 * sizes.min():
+    if not test.scale_free and sizes.min() > 0 and sizes.max() > 200 * sizes.min():
         message = (
             f"{measure.name} is on very different scales across the data sets, so the largest decide. "
             "Use --test sign, or a metric with no unit."
@@ -112,7 +114,7 @@ def _mixed_scales(measure: Measure, table: ScoreTable, test: str) -> Iterator[No
         yield Notice("mixed-scales", message)
 
 
-def with_cliques(record: Record) -> Record:
+def with_cliques(record: Judged) -> Judged:
     """The bars of a critical-difference diagram: longest runs of neighbours with no decided pair."""
 
     def cliques(metric: Comparison) -> tuple[tuple[str, ...], ...]:

@@ -17,7 +17,7 @@ _NUDGE, _MOST_CLASSES = 1e-6, 200
 def class_share_influence(metric: Metric, items: Items, sampling: Sampling) -> Floats:
     """Parts whose squares add up to that variance, by the delta method. `items` tests each row once."""
     classes, label, counts = np.unique(items.truth, return_inverse=True, return_counts=True)
-    if metric.costly or metric.name == "auc" or len(classes) > _MOST_CLASSES:
+    if metric.costly or metric.is_auc or len(classes) > _MOST_CLASSES:
         return np.zeros(1)
     weights = np.ones(len(label)) if sampling.weights is None else sampling.weights
     try:

@@ -2,38 +2,44 @@
 
 import dataclasses
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
-from fairtrial.analysis.designs.on_items import ItemComparison, evidence_of, resamples_for
+from fairtrial.analysis.designs.item_comparison import ItemComparison, resamples_for
+from fairtrial.analysis.designs.on_items import ItemEvidence
 from fairtrial.analysis.drafts import Contrast, Draft, best_first, contrast, pairs_of
-from fairtrial.analysis.resampling.units import Sampling
+from fairtrial.analysis.tests.entry import Difference, Situation
+from fairtrial.analysis.tests.on_means import T
+from fairtrial.analysis.tests.registry import choose_test
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging
-from fairtrial.core.record import Comparison
-from fairtrial.inputs.evaluation.line_up import Evaluation
-from fairtrial.inputs.evaluation.scorable import Scorable
+from fairtrial.core.results.comparison import Comparison
 from fairtrial.metrics.metric import UndefinedScoreError
 from fairtrial.stats.inference import satterthwaite, student
 from fairtrial.stats.permutations import few_deals, permutation_test
 from fairtrial.stats.samples import differences
 
 
-def compare_unpaired(samples: Mapping[str, tuple[Evaluation, Scorable]], judging: Judging) -> Draft:
-    metric = next(iter(samples.values()))[1].metric
-    alone, values, estimates = {}, {}, {}
-    for name, (evaluation, scorable) in samples.items():
-        rows = np.arange(len(evaluation)) if scorable.rows is None else scorable.rows
-        sampling = Sampling(evaluation.groups, evaluation.weights, evaluation.tasks).take(rows)
-        runs = evidence_of(scorable.metric, scorable.systems)[name]
+@dataclass(frozen=True, eq=False)
+class SampleEvidence:
+    samples: Mapping[str, ItemEvidence]
+    """Each holds one system."""
+    sizes: Mapping[str, int]
+
+
+def compare_unpaired(evidence: SampleEvidence, judging: Judging) -> Draft:
+    metric = next(iter(evidence.samples.values())).metric
+    alone, estimates, values = {}, {}, {}
+    for name, sample in evidence.samples.items():
+        runs, sampling = sample.statistics[name], sample.sampling
         try:
-            if isinstance(runs, str) or len(rows) < 2:
+            if isinstance(runs, str) or runs[0].shape[0] < 2:
                 raise UndefinedScoreError(runs if isinstance(runs, str) else "it has one item")
-            scorable.metric.score_rows(runs[0], sampling.weights)
+            sample.metric.score_rows(runs[0], sampling.weights)
             with np.errstate(all="ignore"):
-                alone[name] = ItemComparison(
-                    scorable.metric, {name: runs}, sampling, dataclasses.replace(judging, test="t", baseline=None)
-                )
+                by_error = dataclasses.replace(judging, test=T.name, baseline=None)
+                alone[name] = ItemComparison(sample.metric, {name: runs}, sampling, by_error)
                 estimates[name] = alone[name].estimate(name)
         except UndefinedScoreError as why:
             raise InputError(
@@ -42,11 +48,10 @@ def compare_unpaired(samples: Mapping[str, tuple[Evaluation, Scorable]], judging
         if metric.is_mean and len(runs) == 1 and sampling.groups is None and sampling.weights is None:
             values[name] = runs[0][:, 0]
 
-    test = judging.test_among(
-        ("permutation", "t") if len(values) == len(samples) else ("t",), f"{metric.name} on independent samples"
-    )
+    situations = [Situation.SAMPLES_OF_SCORES] if len(values) == len(alone) else []
+    test = choose_test(judging, [*situations, Situation.SAMPLES], f"{metric.name} on independent samples")
     systems = best_first(
-        (dataclasses.replace(own.system(name), n=len(samples[name][0])) for name, own in alone.items()),
+        (dataclasses.replace(items.system(name), n=evidence.sizes[name]) for name, items in alone.items()),
         metric.higher_is_better,
     )
     pairs = pairs_of(systems, judging.baseline)
@@ -54,27 +59,22 @@ def compare_unpaired(samples: Mapping[str, tuple[Evaluation, Scorable]], judging
 
     def pair(a: str, b: str) -> Contrast:
         se, df = satterthwaite([(estimates[name].interval.se ** 2, estimates[name].df) for name in (a, b)])
-        gap = float(differences([estimates[a].interval.estimate], [estimates[b].interval.estimate])[0])
-        permuted = (
-            permutation_test(values[a], values[b], paired=False, resamples=resamples, seed=judging.seed)
-            if test == "permutation"
-            else None
+        gap = differences([estimates[a].interval.estimate], [estimates[b].interval.estimate])
+        estimate = student(float(gap[0]), se, df=df, alpha=judging.alpha)
+        difference = Difference(
+            estimate,
+            judging,
+            gaps=lambda: gap,
+            permuted=lambda: permutation_test(
+                values[a], values[b], paired=False, resamples=resamples, seed=judging.seed
+            ),
         )
-        return contrast((a, b), student(gap, se, df=df, alpha=judging.alpha), judging, test=permuted)
+        return contrast((a, b), estimate, test.contrast(difference), judging)
 
-    interval = next(iter(alone.values())).methods()[0]
-    test == "permutation" and not all(few_deals(len(values[a]), len(values[b])) for a, b in pairs)
-    drawn = test == "permutation" and not all(few_deals(len(values[a]), len(values[b])) for a, b in pairs)
+    drawn = test.resamples and not all(few_deals(len(values[a]), len(values[b])) for a, b in pairs)
+    interval = next(iter(alone.values())).interval
     comparison = Comparison(
-        metric.name,
-        metric.higher_is_better,
-        test,
-        systems,
-        (),
-        (),
-        interval,
-        resamples if drawn else None,
+        metric.name, metric.higher_is_better, test.label, systems, (), (), interval, resamples if drawn else None
     )
-    return Draft(
-        comparison, [pair(a, b) for a, b in pairs], [notice for own in alone.values() for notice in own.notices([])]
-    )
+    notices = [notice for items in alone.values() for notice in items.notices([])]
+    return Draft(comparison, [pair(a, b) for a, b in pairs], notices)

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,9 @@ import numpy as np
 from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging, check_whole
-from fairtrial.core.record import Comparison, System
+from fairtrial.core.predictions import Fit
+from fairtrial.core.results.comparison import Comparison, System
+from fairtrial.core.results.curve import Crossing, Curve, Efficiency, Lead, Relations, RowsNeeded, SizePoint
 from fairtrial.core.seeds import generator
 from fairtrial.metrics.metric import Metric
 from fairtrial.stats.power_law import fit_power_laws
@@ -41,31 +43,24 @@ def checked_sizes(given: Any, least: int, most: int | None) -> list[int]:
     return sorted(set(map(int, sizes)))
 
 
-def curves_of(
-    sizes: Sequence[int], comparisons: Sequence[Comparison], extras: Mapping[str, Sequence[dict[str, Any]]]
-) -> list[dict[str, Any]]:
-    """`extras` holds further values for each learner's points."""
-    return [
-        {
-            "name": name,
-            "points": [
-                {"size": size, **_point(system), **more}
-                for size, system, more in zip(sizes, _along(comparisons, name), extras[name], strict=True)
-            ],
-        }
-        for name in (system.name for system in comparisons[-1].systems)
-    ]
-
-
-def _point(system: System) -> dict[str, Any]:
-    return {"score": system.score, "se": system.se, "low": system.low, "high": system.high}
+def curve_of(
+    name: str, sizes: Sequence[int], comparisons: Sequence[Comparison], fits: Sequence[Sequence[Fit]], metric: Metric
+) -> Curve:
+    """`comparisons` and the learner's `fits` have an entry for each size."""
+    points, sign = [], 1 if metric.higher_is_better else -1
+    for size, system, sized_fits in zip(sizes, _along(comparisons, name), fits, strict=True):
+        on_training = [metric.merit(variant.items, None) for fit in sized_fits for variant in fit.variants]
+        training = sign * float(np.mean(on_training)) if on_training else None
+        seconds = float(np.mean([fit.resources["fit-time"] for fit in sized_fits]))
+        points.append(SizePoint(size, system.score, system.se, system.low, system.high, training, seconds))
+    return Curve(name, tuple(points))
 
 
 def _along(comparisons: Sequence[Comparison], name: str) -> list[System]:
     return [system for comparison in comparisons for system in comparison.systems if system.name == name]
 
 
-def relations(sizes: Sequence[int], comparisons: Sequence[Comparison]) -> dict[str, list[dict[str, Any]]]:
+def relations(sizes: Sequence[int], comparisons: Sequence[Comparison]) -> Relations:
     """Leads that are established, crossings, and the share of another's rows that a learner needs."""
     sign, logs = 1 if comparisons[0].higher_is_better else -1, np.log(sizes)
     merits = {
@@ -88,26 +83,15 @@ def relations(sizes: Sequence[int], comparisons: Sequence[Comparison]) -> dict[s
                 )
                 rising, falling = (a, b) if gaps[after] > 0 else (b, a)
                 shown = min(won.get((falling, rising), [math.inf])) < crossing < max(won.get((rising, falling), [0]))
-                crossings.append({"a": rising, "b": falling, "size": round(crossing), "established": shown})
+                crossings.append(Crossing(rising, falling, round(crossing), shown))
         if gaps[-1] > 0 and np.isfinite(gaps).all():
             mine, theirs = (_first_reaching(logs, merits[name], merits[b][-1]) for name in (a, b))
             if theirs > sizes[0]:
-                efficiency.append(
-                    {
-                        "a": a,
-                        "b": b,
-                        "score": sign * merits[b][-1],
-                        "size_a": round(mine),
-                        "size_b": round(theirs),
-                        "ratio": mine / theirs,
-                        "at_most": bool(merits[a][0] >= merits[b][-1]),
-                    }
-                )
-    return {
-        "leads": [{"a": a, "b": b, "sizes": own} for (a, b), own in won.items()],
-        "crossings": crossings,
-        "efficiency": efficiency,
-    }
+                at_most = bool(merits[a][0] >= merits[b][-1])
+                score = sign * float(merits[b][-1])
+                efficiency.append(Efficiency(a, b, score, round(mine), round(theirs), mine / theirs, at_most))
+    leads = tuple(Lead(a, b, tuple(led_at)) for (a, b), led_at in won.items())
+    return Relations(leads, tuple(crossings), tuple(efficiency))
 
 
 def _first_reaching(logs: Floats, merits: Floats, level: float) -> float:
@@ -122,16 +106,14 @@ def rows_needed(
     metric: Metric,
     goal: float | None,
     judging: Judging,
-) -> dict[str, Any] | None:
+) -> RowsNeeded | None:
     """From a fitted power law. Its interval refits the law to curves drawn with the measured covariance."""
     points = _along(comparisons, name)
     if len(sizes) < 3 or any(point.score is None or point.se is None for point in points):
         return None
     sign = -1 if metric.higher_is_better else 1
-    errors, se = (
-        sign * np.array([point.score for point in points], dtype=float),
-        np.array([point.se for point in points], dtype=float),
-    )
+    errors = sign * np.array([point.score for point in points], dtype=float)
+    se = np.array([point.se for point in points], dtype=float)
     se = np.maximum(se, max(se.max(), abs(errors).max() * 1e-9, 1e-12) / 20)
     rng = generator(judging.seed, "power-law", name)
     by_split = np.array([point.split_scores for point in points], dtype=float)
@@ -149,25 +131,23 @@ def rows_needed(
         min(sign * bound for bound in metric.bounds),
     )
 
-    margin = (
-        None
-        if goal is not None
-        else judging.margin or (0.01 if metric.bounds[1] == 1 else float(f"{abs(errors[-1]) / 50:.1g}"))
-    )
+    margin = None
+    if goal is None:
+        margin = judging.margin or (0.01 if metric.bounds[1] == 1 else float(f"{abs(errors[-1]) / 50:.1g}"))
     needed = np.minimum(laws.size_for(sign * goal if goal is not None else laws.plateau + (margin or 0)), _FARTHEST)
     ends = np.quantile(needed[1:], [judging.alpha / 2, 1 - judging.alpha / 2])
     size, low, high = (
         None if value >= _FARTHEST else max(1, math.ceil(value))
         for value in (needed[0], min(ends[0], needed[0]), max(ends[1], needed[0]))
     )
-    return {
-        "goal": goal,
-        "margin": margin,
-        "reachable": size is not None,
-        "size": size,
-        "low": low,
-        "high": high,
-        "extrapolated": size is None or not sizes[0] <= size <= sizes[-1],
-        "plateau": sign * float(laws.plateau[0]),
-        "exponent": float(laws.exponent[0]),
-    }
+    return RowsNeeded(
+        goal=goal,
+        margin=margin,
+        reachable=size is not None,
+        size=size,
+        low=low,
+        high=high,
+        extrapolated=size is None or not sizes[0] <= size <= sizes[-1],
+        plateau=sign * float(laws.plateau[0]),
+        exponent=float(laws.exponent[0]),
+    )

@@ -1,35 +1,32 @@
 """Upper bounds that have seen the answers. They show where the loss comes from, and never enter a verdict."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.predictions import Fit, Items
-from fairtrial.core.record import Comparison
+from fairtrial.core.results.comparison import Comparison
+from fairtrial.core.results.judged import Oracle, OracleKind
 from fairtrial.metrics.metric import Metric, UndefinedScoreError
 
 _SWEEPS = 10
 
 
 def oracle(
-    kind: str, learner: str | None, judged: Comparison, score: float | None, split_scores: Sequence[float] = ()
-) -> list[dict[str, Any]]:
+    kind: OracleKind, learner: str | None, judged: Comparison, score: float | None, split_scores: Sequence[float] = ()
+) -> list[Oracle]:
     """Its gain is over the learner's own score, or over the best system's."""
     honest = next((system.score for system in judged.systems if learner in (None, system.name)), None)
     if score is None or honest is None:
         return []
     gain = (score - honest) * (1 if judged.higher_is_better else -1)
-    return [
-        {"oracle": kind, "name": learner, "metric": judged.name, "score": score, "gain": gain}
-        | ({"split_scores": list(split_scores)} if split_scores else {})
-    ]
+    return [Oracle(kind, learner, judged.name, score, gain, tuple(split_scores))]
 
 
-def best_variant(metric: Metric, fit: Fit, weights: Floats | None, *, with_own: bool) -> Fit:
+def best_variant(metric: Metric, variants: Sequence[Fit], weights: Floats | None) -> Fit:
     """The setting that does best on the test rows themselves."""
-    return max([*[fit] * with_own, *fit.variants], key=lambda variant: metric.merit(variant.items, weights))
+    return max(variants, key=lambda variant: metric.merit(variant.items, weights))
 
 
 def best_per_item(metric: Metric, systems: Sequence[Items], weights: Floats | None) -> Items | None:
@@ -60,11 +57,9 @@ def best_output_per_item(metric: Metric, systems: Sequence[Items], weights: Floa
         if isinstance(first.predicted, np.ndarray) and not metric.costly:
             items = best_per_item(metric, systems, weights)
             return None if items is None else metric.score(items, weights)
-        return (
-            None
-            if metric.from_sums is None or len(systems) < 2
-            else _greedy(metric, np.array([metric.statistics(items) for items in systems]), weights)
-        )
+        if metric.from_sums is None or len(systems) < 2:
+            return None
+        return _greedy(metric, np.array([metric.statistics(items) for items in systems]), weights)
     except UndefinedScoreError:
         return None
 
@@ -86,7 +81,7 @@ def _greedy(metric: Metric, rows: Floats, weights: Floats | None) -> float:
     best = float(merits(rows[choice, items].sum(axis=0)[None])[0])
     for _ in range(_SWEEPS):
         current = rows[choice, items]
-        choice = np.argmax([merits(current.sum(axis=0) - current + own) for own in rows], axis=0)
+        choice = np.argmax([merits(current.sum(axis=0) - current + theirs) for theirs in rows], axis=0)
         found = float(merits(rows[choice, items].sum(axis=0)[None])[0])
         if found <= best:
             break

@@ -2,50 +2,53 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from fairtrial.analysis.assemble import bare_record
+from fairtrial.analysis.assemble import data_signature, versions
 from fairtrial.analysis.claims import settled
+from fairtrial.analysis.tests.entry import Variance
+from fairtrial.analysis.tests.on_means import T
+from fairtrial.analysis.tests.on_swaps import MCNEMAR
+from fairtrial.analysis.tests.registry import stored_test
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging, check_whole
 from fairtrial.core.options import PowerOptions
-from fairtrial.core.record import Comparison, Pair, Record
+from fairtrial.core.results.comparison import Comparison, Pair
+from fairtrial.core.results.judged import CompareRecord, Fitted, Judged, RunRecord
+from fairtrial.core.results.power import PowerCurve, PowerFacts, PowerPoint, PowerRecord, VarianceFacts
+from fairtrial.core.results.record import JudgedRecord, Record
 from fairtrial.stats.inference import satterthwaite
 from fairtrial.stats.power import least_effect, least_size, mcnemar_power, t_power
 
-_EFFICIENCY = {"wilcoxon": 3 / math.pi, "sign": 2 / math.pi, "nemenyi": 2 / math.pi}
-"""Against the t-test, where differences are normal."""
-_PERMUTED = ("permutation", "wilcoxon", "sign")
-
 
 @dataclass(frozen=True)
-class Design:
+class PowerModel:
     power: Callable[[float, int, float], float]
     """Of an effect, a number of independent units and a level."""
     largest_effect: float
-    facts: dict[str, Any] = field(default_factory=dict)
+    facts: VarianceFacts
     per_unit: float | None = None
     """Items in a group, where the units are groups."""
 
 
-def plan_experiment(pilot: Record | None, options: PowerOptions) -> Record:
+def plan_experiment(pilot: Record | None, options: PowerOptions) -> PowerRecord:
     from_accuracies = options.accuracies is not None or options.disagreement is not None
     if (pilot is not None) + (options.sd is not None) + from_accuracies != 1:
         raise InputError(
             "power needs one source of variance: a saved result, --sd S, or --accuracies A,B --disagreement Q."
         )
     wanted, effect, n = options.power, options.effect, options.n
-    usual = Judging() if pilot is None else pilot
+    usual = pilot if isinstance(pilot, Judged) else Judging()
     judging = Judging(
         alpha=usual.alpha if options.alpha is None else options.alpha,
         adjust=usual.adjust if options.adjust is None else options.adjust,
     )
     alpha, adjust, comparisons = judging.alpha, judging.adjust, options.comparisons
     if comparisons is None:
-        comparisons = max(1, len(pilot.metrics[0].pairs)) if pilot and pilot.metrics else 1
+        comparisons = max(1, len(pilot.metrics[0].pairs)) if isinstance(pilot, Judged) else 1
     check_whole("--comparisons", comparisons, 1)
     if not alpha < wanted < 1:
         raise InputError(f"--power is {wanted}. Give a share between alpha and 1, such as 0.8.")
@@ -55,93 +58,102 @@ def plan_experiment(pilot: Record | None, options: PowerOptions) -> Record:
         check_whole("--n", n, 2)
 
     if pilot is not None:
-        design = _from_pilot(pilot, options)
+        if not isinstance(pilot, JudgedRecord) or not pilot.metrics[0].pairs:
+            raise InputError(
+                "The pilot compares no pair of systems. Give a result of run, compare or rank with two or more."
+            )
+        model = _from_pilot(pilot, options)
         if effect is None and n is None:
-            effect, n = pilot.margin, None if pilot.margin else design.facts["pilot_n"]
+            effect, n = pilot.margin, None if pilot.margin else model.facts["pilot_n"]
     elif options.sd is not None:
-        design = _from_sd(options.sd)
+        model = _from_sd(options.sd)
     else:
-        gap, design = _from_accuracies(options)
+        gap, model = _from_accuracies(options)
         effect = gap if effect is None and n is None else effect
     if effect is None and n is None:
         raise InputError(
             "Say what to solve for: --effect D gives the items needed, and --n N the effect that they detect."
         )
     level = alpha if adjust == "none" else alpha / comparisons
-    units, effect, reached = _solve(design, None if effect is None else abs(effect), n, level, wanted)
+    units, effect, reached = _solve(model, None if effect is None else abs(effect), n, level, wanted)
 
-    items = n if n is not None else math.ceil(units * (design.per_unit or 1))
+    items = n if n is not None else math.ceil(units * (model.per_unit or 1))
     sizes = np.unique(np.geomspace(max(2, units / 10), units * 3, 25).round().astype(int)).tolist()
-    points = [
-        {"size": math.ceil(size * (design.per_unit or 1)), "power": design.power(effect, size, level)} for size in sizes
-    ]
-    solved = "power" if n is not None and options.effect is not None else "effect" if n is not None else "n"
-    data = design.facts | {"solved": solved, "level": level, "comparisons": comparisons}
-    return bare_record(
-        "power",
-        items,
-        data,
-        groups=units if design.per_unit else None,
+    points = [PowerPoint(math.ceil(size * (model.per_unit or 1)), model.power(effect, size, level)) for size in sizes]
+    data: PowerFacts = {**model.facts, "solved": _solved(options, n), "level": level, "comparisons": comparisons}
+    return PowerRecord(
+        n=items,
+        groups=units if model.per_unit else None,
+        warnings=(),
+        signature=data_signature("power", items, data),
+        versions=versions(),
         alpha=alpha,
         adjust=adjust,
+        data=data,
+        curves=(PowerCurve("power", tuple(points)),),
         effect=effect,
         power=reached,
-        curves=({"name": "power", "points": points},),
     )
 
 
+def _solved(options: PowerOptions, n: int | None) -> Literal["n", "effect", "power"]:
+    if n is None:
+        return "n"
+    return "effect" if options.effect is None else "power"
+
+
 def _solve(
-    design: Design, effect: float | None, n: int | None, level: float, wanted: float
+    model: PowerModel, effect: float | None, n: int | None, level: float, wanted: float
 ) -> tuple[int, float, float]:
-    if effect is not None and effect > design.largest_effect * (1 + 1e-9) and "disagreement" in design.facts:
+    if effect is not None and effect > model.largest_effect * (1 + 1e-9) and "disagreement" in model.facts:
         raise InputError(
-            f"Two systems that disagree on {design.largest_effect:.3g} of the items cannot differ by "
+            f"Two systems that disagree on {model.largest_effect:.3g} of the items cannot differ by "
             f"{effect:g}. Give a smaller effect, or a larger --disagreement."
         )
     if n is None:
         assert effect is not None
         gap = effect
-        units = least_size(lambda size: design.power(gap, size, level) >= wanted)
+        units = least_size(lambda size: model.power(gap, size, level) >= wanted)
         if units is None:
-            remedy = (
-                "The runs of a system differ too much: add runs, not items"
-                if design.facts.get("runs")
-                else "Give a larger --effect"
-            )
+            remedy = "Give a larger --effect"
+            if model.facts.get("runs"):
+                remedy = "The runs of a system differ too much: add runs, not items"
             raise InputError(f"No number of items detects {effect:g}. {remedy}.")
         return units, effect, wanted
-    size = max(2, round(n / (design.per_unit or 1)))
+    size = max(2, round(n / (model.per_unit or 1)))
     if effect is not None:
-        return size, effect, design.power(effect, size, level)
-    effect = least_effect(lambda gap: design.power(gap, size, level) >= wanted, design.largest_effect)
+        return size, effect, model.power(effect, size, level)
+    effect = least_effect(lambda gap: model.power(gap, size, level) >= wanted, model.largest_effect)
     if effect is None:
         raise InputError(f"--n {n} is too few to detect any difference with power {wanted:g}. Give more.")
     return size, effect, wanted
 
 
-def _from_sd(sd: float) -> Design:
+def _from_sd(sd: float) -> PowerModel:
     if not 0 < sd < math.inf:
         raise InputError(f"--sd is {sd}. Give the standard deviation of the paired differences, above 0.")
-    return Design(
+    return PowerModel(
         lambda effect, n, level: t_power(effect, sd / math.sqrt(n), n - 1, level),
         1e3 * sd,
-        {"test": "t", "unit": "item", "sd": sd},
+        {"test": T.name, "unit": "item", "sd": sd},
     )
 
 
-def _of_outcomes(disagreement: float, facts: dict[str, Any]) -> Design:
-    facts = {"test": "mcnemar", "unit": "item", "disagreement": disagreement} | facts
-    return Design(lambda effect, n, level: mcnemar_power(effect, disagreement, n, level), disagreement, facts)
+def _of_outcomes(disagreement: float, of_pilot: VarianceFacts | None = None) -> PowerModel:
+    facts = VarianceFacts(test=MCNEMAR.name, unit="item", disagreement=disagreement)
+    if of_pilot is not None:
+        facts.update(of_pilot)
+    return PowerModel(lambda effect, n, level: mcnemar_power(effect, disagreement, n, level), disagreement, facts)
 
 
-def _from_accuracies(options: PowerOptions) -> tuple[float | None, Design]:
+def _from_accuracies(options: PowerOptions) -> tuple[float | None, PowerModel]:
     given, disagreement = options.accuracies, options.disagreement
     if disagreement is None or not 0 < disagreement <= 1:
         raise InputError(
             "--disagreement must be the share of items that exactly one of the two gets right, above 0 and up to 1."
         )
     if given is None:
-        return None, _of_outcomes(disagreement, {})
+        return None, _of_outcomes(disagreement)
     try:
         a, b = map(float, given.split(",") if isinstance(given, str) else given)
     except (ValueError, TypeError):
@@ -153,14 +165,10 @@ def _from_accuracies(options: PowerOptions) -> tuple[float | None, Design]:
             f"Accuracies of {a:g} and {b:g} allow a --disagreement from {abs(a - b):.3g} to "
             f"{min(a + b, 2 - a - b):.3g}. Give one in that range."
         )
-    return round(abs(a - b), 12) or None, _of_outcomes(disagreement, {})
+    return round(abs(a - b), 12) or None, _of_outcomes(disagreement)
 
 
-def _pilot_pair(pilot: Record, options: PowerOptions) -> tuple[Comparison, Pair]:
-    if not pilot.metrics or not pilot.metrics[0].pairs:
-        raise InputError(
-            "The pilot compares no pair of systems. Give a result of run, compare or rank with two or more."
-        )
+def _pilot_pair(pilot: JudgedRecord, options: PowerOptions) -> tuple[Comparison, Pair]:
     metric, texts = pilot.metrics[0], options.claims or tuple(claim.claim for claim in pilot.claims)
     if not texts and len(metric.pairs) > 1:
         raise InputError(
@@ -178,17 +186,17 @@ def _pilot_pair(pilot: Record, options: PowerOptions) -> tuple[Comparison, Pair]
     return metric, pair
 
 
-def _from_pilot(pilot: Record, options: PowerOptions) -> Design:
+def _from_pilot(pilot: JudgedRecord, options: PowerOptions) -> PowerModel:
     metric, pair = _pilot_pair(pilot, options)
     assert pair.se is not None
     # With one split, only the test rows bear on the verdict.
-    tested = pilot.plan.get("tested") if pilot.about == "models" else None
+    tested = pilot.plan["tested"] if isinstance(pilot, Fitted) and pilot.about == "models" else None
     n, groups = tested or (pilot.n, pilot.groups)
     se, units = pair.se, groups or n
-    if "folds" in pilot.data:
+    if isinstance(pilot, CompareRecord) and "folds" in pilot.data:
         raise InputError("Scores on folds do not say how many rows lie behind them. Use a result of run as the pilot.")
     unit = "test row" if tested else {"run": "row", "rank": "data set"}.get(pilot.kind, "item")
-    facts = {
+    facts: VarianceFacts = {
         "metric": metric.name,
         "a": pair.a,
         "b": pair.b,
@@ -197,23 +205,24 @@ def _from_pilot(pilot: Record, options: PowerOptions) -> Design:
         "test": metric.test,
         "pilot": pilot.kind,
     }
-    if metric.test == "mcnemar":
+    test = stored_test(metric.test)
+    if test.variance is Variance.DISAGREEMENTS:
         return _of_outcomes(((pair.wins or 0) + (pair.losses or 0)) / n, facts)
     runs = [system.run_scores for system in metric.systems if system.name in (pair.a, pair.b) and system.run_scores]
     # More items do nothing for the variation between runs.
-    between = [(float(np.var(own, ddof=1)) / len(own), len(own) - 1.0) for own in runs]
-    within = max(se**2 - sum(variance for variance, _ in between), 0) / _EFFICIENCY.get(metric.test, 1)
-    by_splits = pilot.kind == "run" and (
+    between = [(float(np.var(scores, ddof=1)) / len(scores), len(scores) - 1.0) for scores in runs]
+    within = max(se**2 - sum(variance for variance, _ in between), 0) / test.efficiency
+    by_splits = isinstance(pilot, RunRecord) and (
         (pilot.plan["kind"] != "loo" and pilot.plan["splits"] > 1) or "time" in pilot.data
     )
 
     def power(effect: float, size: int, level: float) -> float:
-        if metric.test in _PERMUTED and size < 60 and 2.0 ** (1 - size) >= level:
+        if test.discrete and size < 60 and 2.0 ** (1 - size) >= level:
             return 0.0
         df = min(pair.df or math.inf, size - 1) if by_splits else size - 1
         return t_power(effect, *satterthwaite([(within * units / size, df), *between]), level)
 
-    return Design(
+    return PowerModel(
         power,
         1e3 * se * math.sqrt(units),
         facts | {"runs": bool(runs)},

@@ -35,7 +35,7 @@ class Sampling:
         return dataclasses.replace(self, **{key: part[rows] for key, part in parts.items() if part is not None})
 
 
-class Panel(Protocol):
+class Units(Protocol):
     counts: Ints
     """How many identical units each one stands for."""
     strata: Ints
@@ -57,11 +57,11 @@ class Panel(Protocol):
         """For each pair, the differences in score after the swaps, which are of `units` or of all."""
 
 
-def panel_of(metric: Metric, runs: Sequence[Matrix], sampling: Sampling) -> Panel:
-    return RowPanel(metric, runs, sampling) if metric.from_sums is None else SumPanel(metric, runs, sampling)
+def units_of(metric: Metric, runs: Sequence[Matrix], sampling: Sampling) -> Units:
+    return WeightedUnits(metric, runs, sampling) if metric.from_sums is None else SummedUnits(metric, runs, sampling)
 
 
-class SumPanel:
+class SummedUnits:
     """For a metric of column sums: any resample is one product of matrices."""
 
     def __init__(self, metric: Metric, runs: Sequence[Matrix], sampling: Sampling) -> None:
@@ -131,7 +131,7 @@ class SumPanel:
             yield self._formula(self._totals[a] + gain) - self._formula(self._totals[b] - gain)
 
 
-class RowPanel:
+class WeightedUnits:
     """For any other metric. A swap is a set of weights on the two runs' items, stacked."""
 
     def __init__(self, metric: Metric, runs: Sequence[Matrix], sampling: Sampling) -> None:

@@ -54,9 +54,9 @@ def inner_imports(code: types.CodeType, package: str | None) -> dict[str, types.
         if _installed(name, [spec.origin or ""] if spec.has_location else spec.submodule_search_locations or ()):
             if (library := name.partition(".")[0]) not in found:
                 found[library] = _installed_version(library)
-        elif own := getattr(spec.loader, "get_code", lambda _: None)(name):
-            found[name] = own
-            waiting += _imported(own, spec.parent)
+        elif source := getattr(spec.loader, "get_code", lambda _: None)(name):
+            found[name] = source
+            waiting += _imported(source, spec.parent)
     return found
 
 
@@ -78,12 +78,12 @@ def _imported(code: types.CodeType, package: str | None) -> Iterator[str]:
 
 
 def _spec(name: str) -> importlib.machinery.ModuleSpec | None:
-    parent, _, own = name.rpartition(".")
+    parent, _, last = name.rpartition(".")
     if not parent:
         return None if name == "__main__" else importlib.util.find_spec(name)
     # importlib.util would run the packages above it.
     places = getattr(_spec(parent), "submodule_search_locations", None)
-    found = importlib.machinery.PathFinder.find_spec(own, list(places)) if places else None
+    found = importlib.machinery.PathFinder.find_spec(last, list(places)) if places else None
     if found and found.has_location:
         return importlib.util.spec_from_file_location(name, found.origin)
     return found

@@ -10,12 +10,12 @@ from concurrent.futures import CancelledError
 from typing import Any
 
 from fairtrial.core.errors import InputError
+from fairtrial.core.notices import Failure
 from fairtrial.core.predictions import Fit
-from fairtrial.core.record import Failure
 from fairtrial.core.wording import described
 from fairtrial.experiment.execution.local import WorkerDiedError
 from fairtrial.experiment.execution.worker_main import Payload
-from fairtrial.experiment.fit_one import Job
+from fairtrial.experiment.job import Job
 
 try:
     import distributed
@@ -57,10 +57,11 @@ def _work(name: str, job: Job) -> Fit | Failure:
 
 
 class ClusterWorkers:
-    def __init__(self, client: Any, packed_bench: bytes) -> None:
-        self._client, self._name = client, f"fairtrial-{uuid.uuid4().hex}"
+    def __init__(self, client: Any, packed_data: bytes) -> None:
+        self._client = client
+        self._name = f"fairtrial-{uuid.uuid4().hex}"
         with self._reaching():
-            client.register_plugin(_Plugin(packed_bench), name=self._name)
+            client.register_plugin(_Plugin(packed_data), name=self._name)
             if not client.nthreads():
                 logging.getLogger("fairtrial").info("The scheduler has no worker yet. Waiting for one.")
                 client.wait_for_workers(1)

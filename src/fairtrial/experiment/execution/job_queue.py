@@ -5,11 +5,11 @@ import math
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
 
+from fairtrial.core.notices import Failure
 from fairtrial.core.options import Execution
 from fairtrial.core.pace import Pace
 from fairtrial.core.predictions import Fit
-from fairtrial.core.record import Failure
-from fairtrial.experiment.fit_one import Job
+from fairtrial.experiment.job import Job
 
 _LONG = 60.0
 
@@ -20,12 +20,16 @@ class JobQueue:
     def __init__(
         self, jobs: Sequence[Job], execution: Execution, found: dict[Job, Fit], keep: Callable[[Job, Fit], None] | None
     ) -> None:
-        self.fits, self.failures = found, dict[str, Failure]()
+        self.fits = found
+        self.failures: dict[str, Failure] = {}
         self.waiting = deque(job for job in jobs if job not in found)
-        self._left, self._total = Counter(job.learner for job in self.waiting), len(jobs)
+        self._left = Counter(job.learner for job in self.waiting)
+        self._total = len(jobs)
         self._execution, self._keep = execution, keep
         self._seconds: dict[str, float] = {}
-        self._pace, self._at_start, self._warned = Pace(), len(self.waiting), False
+        self._pace = Pace()
+        self._at_start = len(self.waiting)
+        self._warned = False
         self._report()
 
     def next_job(self) -> Job | None:

@@ -7,12 +7,12 @@ from collections.abc import Collection
 from concurrent import futures
 from typing import Any, Protocol
 
+from fairtrial.core.notices import Failure
 from fairtrial.core.predictions import Fit
-from fairtrial.core.record import Failure
 from fairtrial.core.wording import described
-from fairtrial.experiment.cache.fit_key import Content
+from fairtrial.experiment.cache.fingerprint import user_modules
 from fairtrial.experiment.execution.worker_main import NotPortableError, Payload, start, work
-from fairtrial.experiment.fit_one import Job
+from fairtrial.experiment.job import Job
 from fairtrial.experiment.split_data import SplitData
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -22,24 +22,22 @@ class WorkerDiedError(Exception):
     """A worker ended without an answer, as when it runs out of memory."""
 
 
-def packed(bench: SplitData, *, with_code: bool = False) -> bytes:
+def packed(split_data: SplitData, *, with_code: bool = False) -> bytes:
     """`with_code` sends the user's own modules along, for workers on other machines."""
     import cloudpickle
 
     # Plain functions are applied in this process, and may hold what cannot travel, such as a connection.
-    fitted = {name: learner for name, learner in bench.learners.items() if learner.rule is None}
-    content = Content()
-    if with_code:
-        content.digest([fitted, bench.objectives])
+    fitted = {name: learner for name, learner in split_data.learners.items() if learner.rule is None}
+    names = user_modules([fitted, split_data.objectives]) if with_code else set()
     modules = [
         sys.modules[name]
-        for name in content.modules - {"__main__", *cloudpickle.list_registry_pickle_by_value()}
+        for name in names - {"__main__", *cloudpickle.list_registry_pickle_by_value()}
         if name in sys.modules
     ]
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
-        return bytes(cloudpickle.dumps(dataclasses.replace(bench, learners=fitted)))
+        return bytes(cloudpickle.dumps(dataclasses.replace(split_data, learners=fitted)))
     except Exception as error:
         raise NotPortableError(described(error)) from error
     finally:
@@ -66,9 +64,9 @@ class Workers(Protocol):
 
 
 class LocalWorkers:
-    def __init__(self, packed_bench: bytes, count: int) -> None:
+    def __init__(self, packed_data: bytes, count: int) -> None:
         self.capacity = count
-        self._payload = Payload(packed_bench)
+        self._payload = Payload(packed_data)
         self._pool: Any = None
 
     def submit(self, job: Job) -> "futures.Future[Fit | Failure]":

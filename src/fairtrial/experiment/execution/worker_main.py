@@ -14,9 +14,9 @@ from fairtrial.core.gc_threshold import collect_seldom
 from fairtrial.core.wording import described
 
 if TYPE_CHECKING:
+    from fairtrial.core.notices import Failure
     from fairtrial.core.predictions import Fit
-    from fairtrial.core.record import Failure
-    from fairtrial.experiment.fit_one import Job
+    from fairtrial.experiment.job import Job
 
 
 class NotPortableError(Exception):
@@ -24,20 +24,20 @@ class NotPortableError(Exception):
 
 
 class Payload:
-    """A bench, unpacked at its first job, so that a failure to do so is reported as that job's."""
+    """The data and learners, unpacked at its first job, so that a failure to do so is reported as that job's."""
 
-    def __init__(self, packed_bench: bytes) -> None:
-        self._bench: Any = packed_bench
+    def __init__(self, packed_data: bytes) -> None:
+        self._split_data: Any = packed_data
 
     def carry_out(self, job: "Job") -> "Fit | Failure":
         from fairtrial.experiment.fit_one import carry_out
 
-        if isinstance(self._bench, bytes):
+        if isinstance(self._split_data, bytes):
             try:
-                self._bench = pickle.loads(self._bench)
+                self._split_data = pickle.loads(self._split_data)
             except Exception as error:
                 raise NotPortableError(described(error)) from None
-        return carry_out(self._bench, job)
+        return carry_out(self._split_data, job)
 
 
 _payload = Payload(b"")

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from fairtrial.core.arrays import Floats, Ints, Matrix
-from fairtrial.core.dataset import Inputs
+from fairtrial.core.dataset import ColumnKind, Inputs
 
 _DENSE_WIDTH = 500
 _TOKEN = r"[\u3040-\u9fff]|\b\w\w+\b"
@@ -29,38 +29,56 @@ class Encoded:
         return Encoded(self.numbers[rows], self.codes[rows], [counts[rows] for counts in self.counts], matrix)
 
 
+@dataclass(frozen=True, eq=False)
 class Encoder:
     """Numbers every category and word of the table. A training part later keeps only those that it has."""
 
-    def __init__(self, inputs: Inputs, columns: Sequence[str]) -> None:
+    kinds: dict[str, ColumnKind]
+    matrix_names: tuple[str, ...]
+    categories: dict[str, Any]
+    """For each categorical column, a pandas index of its values."""
+    vocabularies: dict[str, Any]
+    """For each column of text, a fitted CountVectorizer."""
+    wide_matrix: bool
+    """The matrix stays sparse, and is not among the numbers."""
+    sparse: bool
+
+    @classmethod
+    def of(cls, inputs: Inputs, columns: Sequence[str]) -> "Encoder":
         from sklearn.feature_extraction.text import CountVectorizer
 
-        self.kinds = {name: inputs.kinds[name] for name in columns if name in inputs.kinds}
-        self.matrix_names = tuple(name for name in columns if name not in self.kinds)
-        self.categories = {
-            name: pd.Index(sorted(inputs.frame[name].dropna().unique()), dtype=object) for name in self._of("category")
-        }
-        # The added word keeps a column with no word of its own from being an error.
-        self.vocabularies = {
-            name: CountVectorizer(token_pattern=_TOKEN, dtype=float).fit([*inputs.frame[name].dropna(), "__"])
-            for name in self._of("text")
-        }
-        self.number_names = [
-            *self._of("number"),
-            *(f"{name} {part}" for name in self._of("date") for part in _DATE_PARTS),
+        kinds = {name: inputs.kinds[name] for name in columns if name in inputs.kinds}
+        matrix_names = tuple(name for name in columns if name not in kinds)
+        categories, vocabularies = {}, {}
+        for name, kind in kinds.items():
+            if kind == "category":
+                categories[name] = pd.Index(sorted(inputs.frame[name].dropna().unique()), dtype=object)
+            elif kind == "text":
+                # The added word keeps a column with no word of its own from being an error.
+                texts = [*inputs.frame[name].dropna(), "__"]
+                vocabularies[name] = CountVectorizer(token_pattern=_TOKEN, dtype=float).fit(texts)
+        wide_matrix = sparse.issparse(inputs.matrix) and len(matrix_names) > _DENSE_WIDTH
+        is_sparse = wide_matrix or _levels_and_words(categories, vocabularies) > _DENSE_WIDTH
+        return cls(kinds, matrix_names, categories, vocabularies, wide_matrix, is_sparse)
+
+    @property
+    def number_names(self) -> list[str]:
+        names = [
+            *self._columns("number"),
+            *(f"{name} {part}" for name in self._columns("date") for part in _DATE_PARTS),
         ]
-        self.wide_matrix = sparse.issparse(inputs.matrix) and len(self.matrix_names) > _DENSE_WIDTH
-        self.number_names += [] if self.wide_matrix else self.matrix_names
-        one_hot = sum(map(len, self.categories.values()))
-        words = sum(len(vocabulary.vocabulary_) for vocabulary in self.vocabularies.values())
-        self.sparse = self.wide_matrix or one_hot + words > _DENSE_WIDTH
-        self.width = len(self.number_names) + one_hot + words + self.wide_matrix * len(self.matrix_names)
+        return names if self.wide_matrix else [*names, *self.matrix_names]
+
+    @property
+    def width(self) -> int:
+        numbers = len(self._columns("number")) + len(self._columns("date")) * len(_DATE_PARTS) + len(self.matrix_names)
+        return numbers + _levels_and_words(self.categories, self.vocabularies)
 
     def encode(self, inputs: Inputs) -> Encoded:
         frame, matrix = inputs.frame, matrix_columns(inputs, self.matrix_names)
         numbers = [
-            frame[self._of("number")].to_numpy(dtype=float),
-            *(_date_parts(frame[name]) for name in self._of("date")),
+            frame[self._columns("number")].to_numpy(dtype=float),
+            *(_date_parts(frame[name]) for name in self._columns("date")),
         ]
         if self.wide_matrix:
             matrix = sparse.csr_matrix(matrix, dtype=float, copy=True)
@@ -75,8 +93,13 @@ class Encoder:
         counts = [vocabulary.transform(frame[name].fillna("")) for name, vocabulary in self.vocabularies.items()]
         return Encoded(np.ascontiguousarray(np.hstack(numbers), dtype=float), codes, counts, matrix)
 
-    def _of(self, kind: str) -> list[str]:
+    def _columns(self, kind: str) -> list[str]:
         return [name for name, found in self.kinds.items() if found == kind]
+
+
+def _levels_and_words(categories: dict[str, Any], vocabularies: dict[str, Any]) -> int:
+    words = sum(len(vocabulary.vocabulary_) for vocabulary in vocabularies.values())
+    return sum(map(len, categories.values())) + words
 
 
 def matrix_columns(inputs: Inputs, names: Sequence[str]) -> Matrix:
@@ -90,4 +113,4 @@ def matrix_columns(inputs: Inputs, names: Sequence[str]) -> Matrix:
 
 def _date_parts(dates: Any) -> Floats:
     days = (dates - pd.Timestamp("2000-01-01")) / pd.Timedelta(days=1)
-    return np.column_stack([days, dates.dt.month, dates.dt.weekday, dates.dt.hour]).astype(float)
+    return np.column_stack([days, dates.dt.month, dates.dt.day_of_week, dates.dt.hour]).astype(float)

@@ -28,14 +28,18 @@ _READS_FRAMES = {
 
 
 @dataclass(frozen=True)
-class Intake:
+class LearnerInput:
     form: Form
     columns: tuple[str, ...]
     dense: bool = False
     """The estimator takes no sparse matrix."""
 
+    @property
+    def is_prepared(self) -> bool:
+        return self.form in ("scaled", "encoded")
 
-def intake_for(estimator: Any, inputs: Inputs, columns: tuple[str, ...], prepare: bool | None) -> Intake:
+
+def input_for(estimator: Any, inputs: Inputs, columns: tuple[str, ...], prepare: bool | None) -> LearnerInput:
     """A user's estimator gets the columns as they are, unless its first step could not take them."""
     entries = _entry_steps(estimator)
     kinds = {inputs.kinds.get(name, "number") for name in columns}
@@ -44,9 +48,9 @@ def intake_for(estimator: Any, inputs: Inputs, columns: tuple[str, ...], prepare
         mixed = inputs.matrix is not None and len({name in inputs.kinds for name in columns}) > 1
         prepare = mixed or not any(_takes(step, kinds, _has_gaps(inputs, columns)) for step in entries)
     if prepare:
-        return Intake("encoded", columns, dense=not all(_tag(step, "sparse", default=True) for step in entries))
+        return LearnerInput("encoded", columns, dense=not all(_tag(step, "sparse", default=True) for step in entries))
     one_text = len(columns) == 1 and kinds != {"number"} and names & _READS_TEXT
-    return Intake("text" if one_text else "raw", columns)
+    return LearnerInput("text" if one_text else "raw", columns)
 
 
 def _entry_steps(estimator: Any) -> list[Any]:
@@ -55,16 +59,17 @@ def _entry_steps(estimator: Any) -> list[Any]:
         return _entry_steps(next((step for _, step in steps if step not in (None, "passthrough")), None))
     if type(estimator).__module__.startswith("sklearn."):
         inner = [member for _, member in getattr(estimator, "estimators", [])]
-        inner += filter(
-            lambda member: member is not None, (getattr(estimator, key, None) for key in ("estimator", "regressor"))
-        )
+        for key in ("estimator", "regressor"):
+            if (member := getattr(estimator, key, None)) is not None:
+                inner.append(member)
         if inner:
             return [step for member in inner for step in _entry_steps(member)]
     return [estimator]
 
 
 def _takes(step: Any, kinds: set[Any], gaps: bool) -> bool:
-    name, foreign = type(step).__name__, not type(step).__module__.startswith("sklearn.")
+    name = type(step).__name__
+    foreign = not type(step).__module__.startswith("sklearn.")
     if name in _READS_TEXT | _READS_FRAMES or (foreign and hasattr(step, "transform") and not hasattr(step, "predict")):
         return True
     if name == "SimpleImputer" and step.strategy in ("most_frequent", "constant"):
@@ -87,37 +92,34 @@ def _has_gaps(inputs: Inputs, columns: Sequence[str]) -> bool:
     return bool(in_matrix or inputs.frame[[name for name in columns if name in inputs.kinds]].isna().any(axis=None))
 
 
-def raw_columns(inputs: Inputs, intake: Intake) -> Any:
+def raw_columns(inputs: Inputs, learner_input: LearnerInput) -> Any:
     """All rows, as a frame, or as the matrix that they came in."""
-    if intake.form == "nothing":
+    if learner_input.form == "nothing":
         return np.zeros((len(inputs.frame), 1))
-    if intake.form == "text":
-        return inputs.frame[intake.columns[0]].fillna("")
-    if intake.columns and not set(intake.columns) & set(inputs.kinds):
-        return matrix_columns(inputs, intake.columns)
+    if learner_input.form == "text":
+        return inputs.frame[learner_input.columns[0]].fillna("")
+    if learner_input.columns and not set(learner_input.columns) & set(inputs.kinds):
+        return matrix_columns(inputs, learner_input.columns)
     places = {name: at for at, name in enumerate(inputs.kinds)}
     frame = inputs.frame if inputs.given is None else inputs.given
-    return frame.iloc[:, [places[name] for name in intake.columns if name in places]]
+    return frame.iloc[:, [places[name] for name in learner_input.columns if name in places]]
 
 
 def take(columns: Any, rows: Ints) -> Any:
     return columns.iloc[rows] if hasattr(columns, "iloc") else columns[rows]
 
 
-class Feeder:
-    """Prepares rows for a learner, by what it learned from one training part."""
+def preparation_for(learner_input: LearnerInput, encoder: Encoder, train: Encoded) -> Preparation:
+    return Preparation.learned(encoder, train, scale=learner_input.form == "scaled")
 
-    def __init__(self, intake: Intake, encoder: Encoder, train: Encoded) -> None:
-        self._intake = intake
-        self._preparation = Preparation(encoder, train, scale=intake.form == "scaled")
 
-    def __call__(self, rows: Encoded) -> Any:
-        prepared = self._preparation.apply(rows)
-        if self._intake.form == "scaled":
-            return prepared
-        if not isinstance(prepared, np.ndarray):
-            return prepared.toarray() if self._intake.dense else prepared
-        # XGBoost and LightGBM refuse these marks in names, and every estimator refuses a name twice.
-        names = pd.Series([re.sub(r'[\[\]<>{}":,]', "_", name) for name in self._preparation.names()])
-        repeat = names.groupby(names).cumcount()
-        return pd.DataFrame(prepared, columns=names.where(repeat == 0, names + "." + repeat.astype(str)))
+def prepared_columns(rows: Encoded, learner_input: LearnerInput, preparation: Preparation) -> Any:
+    prepared = preparation.apply(rows)
+    if learner_input.form == "scaled":
+        return prepared
+    if not isinstance(prepared, np.ndarray):
+        return prepared.toarray() if learner_input.dense else prepared
+    # XGBoost and LightGBM refuse these marks in names, and every estimator refuses a name twice.
+    names = pd.Series([re.sub(r'[\[\]<>{}":,]', "_", name) for name in preparation.names()])
+    repeat = names.groupby(names).cumcount()
+    return pd.DataFrame(prepared, columns=names.where(repeat == 0, names + "." + repeat.astype(str)))

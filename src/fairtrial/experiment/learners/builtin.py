@@ -69,8 +69,12 @@ def with_terms(recipe: Recipe, problem: Problem) -> Recipe:
     return _behind(recipe, ("terms", PolynomialFeatures(include_bias=False)), ("scale", scale))
 
 
-def _dense(matrix: Matrix) -> Matrix:
+def densified(matrix: Matrix) -> Matrix:
     return matrix.toarray()
+
+
+# Its name in pickles, whose length is part of model-size. See the __init__ of fairtrial.experiment.
+densified.__module__, densified.__qualname__ = "fairtrial.experiment.recipes", "_dense"
 
 
 def _on_dense(recipe: Recipe, problem: Problem) -> Recipe:
@@ -81,7 +85,7 @@ def _on_dense(recipe: Recipe, problem: Problem) -> Recipe:
     if not problem.sparse:
         return recipe
     select = SelectKBest(f_classif if problem.classify else f_regression, k=_DENSE_COLUMNS)
-    return _behind(recipe, ("select", select), ("dense", FunctionTransformer(_dense)))
+    return _behind(recipe, ("select", select), ("dense", FunctionTransformer(densified)))
 
 
 def _on_scaled_target(recipe: Recipe) -> Recipe:
@@ -121,8 +125,8 @@ def lasso(problem: Problem) -> Recipe:
 
     if problem.classify:
         estimator = LogisticRegression(l1_ratio=1, solver="saga", max_iter=1000, tol=1e-3)
-        grid = {"lambda": (0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4)}
-        return Recipe(estimator, {**grid}, {"lambda": "C"}, for_rows=_inverse_penalty, outer=_DEGREE)
+        grid: dict[str, Sequence[Any]] = {"lambda": (0.3, 0.1, 0.03, 0.01, 1e-3, 1e-4)}
+        return Recipe(estimator, grid, {"lambda": "C"}, for_rows=_inverse_penalty, outer=_DEGREE)
     return Recipe(
         PathLasso(max_iter=5000), {"lambda": (100, 10, 1, 0.1, 0.01, 1e-3, 1e-4)}, {"lambda": "alpha"}, outer=_DEGREE
     )

@@ -4,23 +4,29 @@ A tree that stops at nodes of under `node` rows is the full tree, read no furthe
 fit serves every size, where scikit-learn's `min_samples_split`, the same model, needs a fit for each.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn import config_context
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.utils.metaestimators import available_if
 
 from fairtrial.core.arrays import Floats, Ints, Values
+from fairtrial.experiment.sklearn_internals import trees_one_by_one
 
 
 class CutForest(BaseEstimator):  # type: ignore[misc]
+    # Its name in pickles, whose length is part of model-size. See the __init__ of fairtrial.experiment.
+    __module__ = "fairtrial.experiment.forests"
+
     def __init__(self, forest: Any, node: int = 2) -> None:
         self.forest, self.node = forest, node
 
     def fit(self, X: Any, y: Any) -> "CutForest":
-        self.forest_ = clone(self.forest).fit(X, y)
+        return self.with_trees(clone(self.forest).fit(X, y))
+
+    def with_trees(self, fitted_forest: Any) -> "CutForest":
+        self.forest_ = fitted_forest
         if is_classifier(self.forest_):
             self.classes_ = self.forest_.classes_
         return self
@@ -51,29 +57,11 @@ class CutForest(BaseEstimator):  # type: ignore[misc]
             self.classes_, y = np.unique(y, return_inverse=True)
             y = y.astype(np.min_scalar_type(len(self.classes_)))
         X, test = (np.ascontiguousarray(rows, np.float32) for rows in (X, test))
-        return _averages(((tree, tree.apply(test)) for tree in _one_by_one(forest, X, y)), nodes)
+        return _averages(((tree, tree.apply(test)) for tree in trees_one_by_one(forest, X, y)), nodes)
 
 
 def _fits_a_tree(rows: Any) -> bool:
     return isinstance(rows, np.ndarray) and rows.dtype.kind == "f" and np.abs(rows).max() < np.finfo(np.float32).max
-
-
-def _one_by_one(forest: Any, X: Values, y: Values) -> Iterator[Any]:
-    """The trees of scikit-learn's forest of the same seed.
-
-    By hand, since on a few thousand rows its forest spends a third of its time on setting up each tree,
-    and holds them all in memory.
-    """
-    seeds, random = np.random.RandomState(forest.random_state), np.random.RandomState()
-    member = clone(forest.estimator).set_params(**{name: getattr(forest, name) for name in forest.estimator_params})
-    member.set_params(random_state=random)
-    for at in range(forest.n_estimators):
-        random.seed(seed := seeds.randint(np.iinfo(np.int32).max))
-        drawn = np.bincount(random.randint(0, len(y), len(y)), minlength=len(y)).astype(float)
-        random.seed(seed)
-        with config_context(skip_parameter_validation=at > 0, assume_finite=at > 0):
-            member.fit(X, y, drawn, check_input=False)
-        yield member.tree_
 
 
 def _averages(reached: Iterable[tuple[Any, Ints]], nodes: Sequence[int]) -> list[Floats]:
@@ -81,7 +69,8 @@ def _averages(reached: Iterable[tuple[Any, Ints]], nodes: Sequence[int]) -> list
     totals: list[Any] = [0.0] * len(nodes)
     count = 0
     for tree, leaves in reached:
-        count, values = count + 1, tree.value[:, 0]
+        count += 1
+        values = tree.value[:, 0]
         for at, node in enumerate(nodes):
             totals[at] += values.take(_stops(tree, node).take(leaves), axis=0)
     return [total / count for total in totals]
@@ -92,6 +81,8 @@ def _stops(tree: Any, node: int) -> Ints:
     stops = np.arange(tree.node_count)
     small = np.flatnonzero((tree.children_left >= 0) & (tree.n_node_samples < node))
     stops[tree.children_left[small]] = stops[tree.children_right[small]] = small
-    for _ in range(int(min(tree.max_depth, node)).bit_length() if len(small) else 0):
+    if not len(small):
+        return stops
+    for _ in range(int(min(tree.max_depth, node)).bit_length()):
         stops = stops[stops]
     return stops

@@ -80,9 +80,11 @@ def _spec(spec: LearnerSpec, entry: Any) -> LearnerSpec:
         else:
             raise InputError(f'Learner "{entry}": "{piece}" is not SETTING=VALUE. Write it as in knn:k=1.')
     table: dict[str, Any] = {key: settings.pop(key).split("+") for key in ("only", "without") if key in settings}
-    table |= {"extra": settings.pop("extra")} if "extra" in settings else {}
+    if "extra" in settings:
+        table["extra"] = settings.pop("extra")
     values = {key: setting_value(value) for key, value in settings.items()}
-    table |= {"prepare": values.pop("prepare")} if "prepare" in values else {}
+    if "prepare" in values:
+        table["prepare"] = values.pop("prepare")
     return _with_keys(dataclasses.replace(spec, use=use), {**table, "settings": values})
 
 

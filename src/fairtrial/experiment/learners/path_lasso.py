@@ -12,6 +12,9 @@ from sklearn.linear_model import Lasso
 class PathLasso(Lasso):  # type: ignore[misc]
     """Starts from the solutions at the powers of ten above its penalty, as glmnet does from its own sequence."""
 
+    # Its name in pickles, whose length is part of model-size. See the __init__ of fairtrial.experiment.
+    __module__ = "fairtrial.experiment.lassos"
+
     def fit(self, X: Any, y: Any) -> "PathLasso":
         fitted = vars(self.along(X, y, [self.alpha])[0])
         self.__dict__ |= {name: value for name, value in fitted.items() if name.endswith("_")}
@@ -28,5 +31,7 @@ class PathLasso(Lasso):  # type: ignore[misc]
                 model.set_params(alpha=10.0**power).fit(X, y)
                 power -= 1
             reached = hasattr(model, "coef_") and model.alpha == alpha
-            found[alpha] = copy.deepcopy(model) if reached else copy.deepcopy(model).set_params(alpha=alpha).fit(X, y)
+            found[alpha] = copy.deepcopy(model)
+            if not reached:
+                found[alpha].set_params(alpha=alpha).fit(X, y)
         return [found[alpha] for alpha in alphas]

@@ -6,27 +6,29 @@ import math
 import numbers
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from fairtrial.core.dataset import Dataset
 from fairtrial.core.errors import InputError, choose
+from fairtrial.core.json_values import plain
 from fairtrial.core.judging import check_whole
 from fairtrial.core.learner_spec import Grid, LearnerSpec, Tuned
 from fairtrial.core.limits import check_limit
-from fairtrial.core.record import plain
+from fairtrial.core.results.facts import LearnerFacts
 from fairtrial.core.user_code import OBJECT_NAME, import_object
 from fairtrial.core.wording import described
 from fairtrial.experiment.features.encoding import Encoder
-from fairtrial.experiment.features.input_form import Intake, intake_for
+from fairtrial.experiment.features.input_form import LearnerInput, input_for
 from fairtrial.experiment.learners.builtin import CLASSIFIERS_ONLY, RECIPES, Problem, Recipe, Settings, with_terms
+from fairtrial.experiment.sklearn_internals import check_parameters
 
 
 @dataclass(frozen=True)
 class Learner:
     name: str
-    intake: Intake
+    input: LearnerInput
     recipe: Recipe
     fixed: Settings
     candidates: tuple[Settings, ...] = ({},)
@@ -34,26 +36,40 @@ class Learner:
     rule: Callable[[Any], Any] | None = None
     """A plain function that learns nothing."""
 
+    @property
+    def is_tuned(self) -> bool:
+        return len(self.candidates) > 1
+
+    @property
+    def is_constant(self) -> bool:
+        """It predicts one value for all rows."""
+        return type(self.recipe.estimator).__name__.startswith("Dummy")
+
     def parameters(self, candidate: Settings, rows: int) -> Settings:
         return self.recipe.parameters(self.fixed | candidate, rows)
 
-    def description(self, dataset: Dataset) -> dict[str, Any]:
+    def feasible(self, rows: int) -> list[Settings]:
+        """The candidates for so many rows. The built-in k-NN cannot ask for more neighbours than there are."""
+        fitting = [settings for settings in self.candidates if self.builtin != "knn" or settings.get("k", 1) <= rows]
+        return fitting or list(self.candidates)
+
+    def description(self, dataset: Dataset) -> LearnerFacts:
         """How it was set up, as plain values for the result."""
         grid: dict[str, list[Any]] = {}
         for settings in plain(self.candidates):
             for key, value in settings.items():
                 if value not in grid.setdefault(key, []):
                     grid[key].append(value)
-        own = self.intake.columns not in (dataset.features, ())
+        picks_columns = self.input.columns not in (dataset.features, ())
         found = {
             "use": self.builtin or ("function" if self.rule else type(self.recipe.estimator).__name__),
-            "input": self.intake.form,
+            "input": self.input.form,
             "settings": plain(self.fixed),
             "grid": grid,
-            "columns": list(self.intake.columns) if own else None,
+            "columns": list(self.input.columns) if picks_columns else None,
             "extra_rows": len(dataset.extras.get(self.name, ())),
         }
-        return {key: value for key, value in found.items() if value}
+        return cast(LearnerFacts, {key: value for key, value in found.items() if value})
 
 
 def resolve(spec: LearnerSpec, dataset: Dataset) -> Learner:
@@ -64,12 +80,14 @@ def resolve(spec: LearnerSpec, dataset: Dataset) -> Learner:
         return _builtin(spec, choose(use, RECIPES, "There is no learner"), columns, dataset)
     use = _instance(import_object(use, spec.folder) if isinstance(use, str) else use, spec.name)
     if isinstance(use, Tuned):
-        use, grid = use.estimator, use.grid if grid is None else grid
+        if grid is None:
+            grid = use.grid
+        use = use.estimator
     _require_columns(spec, columns, dataset)
     if hasattr(use, "fit") and hasattr(use, "predict"):
         _check_estimator(spec.name, use, dataset)
-        intake = intake_for(use, dataset.inputs, columns, spec.prepare)
-        return _checked(Learner(spec.name, intake, Recipe(use), spec.settings, _candidates(grid, spec.name)))
+        learner_input = input_for(use, dataset.inputs, columns, spec.prepare)
+        return _checked(Learner(spec.name, learner_input, Recipe(use), spec.settings, _candidates(grid, spec.name)))
     if not callable(use):
         raise InputError(
             f'Learner "{spec.name}" is a {type(use).__name__}. Give a built-in name, an estimator with fit '
@@ -79,7 +97,7 @@ def resolve(spec: LearnerSpec, dataset: Dataset) -> Learner:
         raise InputError(
             f'Learner "{spec.name}" is a function that learns nothing. Remove its grid, settings, extra or prepare.'
         )
-    return Learner(spec.name, Intake("raw", columns), Recipe(None), {}, rule=use)
+    return Learner(spec.name, LearnerInput("raw", columns), Recipe(None), {}, rule=use)
 
 
 def only_varying(learner: Learner, grid: Mapping[str, Sequence[Any]], rows: int) -> Learner:
@@ -120,9 +138,8 @@ def _instance(use: Any, name: str) -> Any:
 
 
 def _columns(spec: LearnerSpec, dataset: Dataset) -> tuple[str, ...]:
-    roles = {entry["column"]: entry["reason"] for entry in dataset.facts["dropped"]} | {
-        dataset.facts["target"]: "target"
-    }
+    roles = {entry["column"]: entry["reason"] for entry in dataset.facts["dropped"]}
+    roles[dataset.facts["target"]] = "target"
 
     def find(name: str) -> str:
         return choose(name, [*dataset.inputs.names, *roles], f'Learner "{spec.name}": {dataset.name} has no column')
@@ -164,28 +181,25 @@ def _builtin(spec: LearnerSpec, kind: str, columns: tuple[str, ...], dataset: Da
         columns = ()
     else:
         _require_columns(spec, columns, dataset)
-    encoder = Encoder(dataset.inputs, columns)
+    encoder = Encoder.of(dataset.inputs, columns)
     problem = Problem(dataset.task == "classification", encoder.sparse, encoder.width)
     recipe = RECIPES[kind](problem)
 
     fixed = _known_settings(spec.settings, recipe, spec.name)
-    own = [_known_settings(settings, recipe, spec.name) for settings in _candidates(spec.grid, spec.name)]
+    asked = [_known_settings(settings, recipe, spec.name) for settings in _candidates(spec.grid, spec.name)]
     # A setting that is fixed, or in the user's grid, is no longer tuned over the built-in values.
-    usual = _candidates({key: values for key, values in recipe.grid.items() if key not in fixed | own[0]}, spec.name)
-    candidates = tuple(base | settings for settings in own for base in usual)
+    usual = _candidates({key: values for key, values in recipe.grid.items() if key not in fixed | asked[0]}, spec.name)
+    candidates = tuple(base | settings for settings in asked for base in usual)
     if "degree" in recipe.outer and any("degree" in fixed | settings for settings in candidates):
         recipe = with_terms(recipe, problem)
         for degree in {(fixed | settings).get("degree", 1) for settings in candidates}:
             check_whole(f'Learner "{spec.name}": degree', degree, 1)
             terms = math.comb(encoder.width + min(degree, 10**6), min(degree, encoder.width, 10**6))
             check_limit("terms", terms, f'Learner "{spec.name}", of degree {degree} in {encoder.width} columns,')
-            check_limit(
-                "bytes",
-                terms * len(dataset.target) * (not problem.sparse),
-                f'The table of terms of learner "{spec.name}"',
-            )
-    intake = Intake("nothing" if kind == "baseline" else "scaled", columns)
-    return _checked(Learner(spec.name, intake, recipe, fixed, candidates, kind))
+            if not problem.sparse:
+                check_limit("bytes", terms * len(dataset.target), f'The table of terms of learner "{spec.name}"')
+    learner_input = LearnerInput("nothing" if kind == "baseline" else "scaled", columns)
+    return _checked(Learner(spec.name, learner_input, recipe, fixed, candidates, kind))
 
 
 def _known_settings(settings: Settings, recipe: Recipe, name: str) -> Settings:
@@ -231,22 +245,21 @@ def _candidates(grid: Grid | None, name: str) -> tuple[Settings, ...]:
 def _checked(learner: Learner) -> Learner:
     from sklearn.base import clone
 
-    estimator, place = learner.recipe.estimator, f'Learner "{learner.name}"'
+    estimator = learner.recipe.estimator
+    place = f'Learner "{learner.name}"'
     for candidate in learner.candidates:
         if not (parameters := learner.parameters(candidate, 100)):
             continue
         if not hasattr(estimator, "set_params"):
             raise InputError(f"{place} has settings but no set_params. Derive it from sklearn.base.BaseEstimator.")
         try:
-            trial = clone(estimator).set_params(**clone(parameters, safe=False))
+            model = clone(estimator).set_params(**clone(parameters, safe=False))
         except (ValueError, AttributeError, TypeError, RuntimeError) as error:
             for key in parameters:
                 choose(key, estimator.get_params(), f"{place} has no setting")
             raise InputError(f"{place} cannot take {parameters}: {described(error)}") from error
-        for part in [trial, *trial.get_params().values()]:
-            try:
-                if hasattr(part, "_parameter_constraints") and not inspect.isclass(part):
-                    part._validate_params()
-            except ValueError as error:
-                raise InputError(f"{place} has a setting out of range. {error}") from error
+        try:
+            check_parameters(model)
+        except ValueError as error:
+            raise InputError(f"{place} has a setting out of range. {error}") from error
     return learner

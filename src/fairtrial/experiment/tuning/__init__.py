@@ -1,1 +1,1 @@
-"""Choosing a learner's settings inside one training part."""
+"""Searches for a learner's settings, and the shortcuts that let candidates share a fit."""

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from fairtrial.experiment.model_output import Output, output_of
-from fairtrial.experiment.train_test import Trial, plain_numbers
+from fairtrial.experiment.train_test import TrainTest, plain_numbers
 from fairtrial.experiment.tuning.knn_path import every_k
 
-Path = Callable[[Any, list[Any], Trial], list[Output] | None]
+Path = Callable[[Any, list[Any], TrainTest], list[Output] | None]
 """From an estimator and values of one setting, an output for each; None where it would not be exact."""
 
 
@@ -21,27 +21,30 @@ def is_plain_ridge(estimator: Any) -> bool:
     )
 
 
-def _lasso(estimator: Any, alphas: list[Any], trial: Trial) -> list[Output] | None:
-    return [Output(model.predict(trial.test)) for model in estimator.along(trial.train, trial.target, alphas)]
+def _lasso(estimator: Any, alphas: list[Any], parts: TrainTest) -> list[Output] | None:
+    return [Output(model.predict(parts.test)) for model in estimator.along(parts.train, parts.target, alphas)]
 
 
-def _ridge(estimator: Any, alphas: list[Any], trial: Trial) -> list[Output] | None:
+def _ridge(estimator: Any, alphas: list[Any], parts: TrainTest) -> list[Output] | None:
     """One eigendecomposition, of whichever Gram matrix is smaller."""
-    x, test = plain_numbers(trial.train), plain_numbers(trial.test)
+    x, test = plain_numbers(parts.train), plain_numbers(parts.test)
     if x is None or test is None or not is_plain_ridge(estimator) or not all(map(np.isscalar, alphas)):
         return None
-    classes = np.unique(trial.target) if hasattr(estimator, "class_weight") else None
+    classes = np.unique(parts.target) if hasattr(estimator, "class_weight") else None
     if classes is None:
-        y = trial.target[:, None].astype(float)
+        y = parts.target[:, None].astype(float)
     else:
-        y = np.where(trial.target[:, None] == (classes[1:] if len(classes) == 2 else classes), 1.0, -1.0)
+        y = np.where(parts.target[:, None] == (classes[1:] if len(classes) == 2 else classes), 1.0, -1.0)
     centre, level = x.mean(axis=0), y.mean(axis=0)
     x, test, y = x - centre, test - centre, y - level
     tall = x.shape[0] >= x.shape[1]
     spectrum, basis = np.linalg.eigh(x.T @ x if tall else x @ x.T)
     if spectrum[0] + min(alphas) <= 1e-11 * spectrum[-1]:
         return None
-    left, right = (test @ basis, basis.T @ (x.T @ y)) if tall else (test @ x.T @ basis, basis.T @ y)
+    if tall:
+        left, right = test @ basis, basis.T @ (x.T @ y)
+    else:
+        left, right = test @ x.T @ basis, basis.T @ y
     fitted = [left @ (right / (spectrum + alpha)[:, None]) + level for alpha in alphas]
     if classes is None:
         return [Output(values[:, 0]) for values in fitted]
@@ -50,23 +53,23 @@ def _ridge(estimator: Any, alphas: list[Any], trial: Trial) -> list[Output] | No
     return [Output(classes[values.argmax(axis=1)]) for values in fitted]
 
 
-def _boosting(estimator: Any, rounds: list[Any], trial: Trial) -> list[Output] | None:
+def _boosting(estimator: Any, rounds: list[Any], parts: TrainTest) -> list[Output] | None:
     """One fit to the most rounds, read off at each stage."""
     setting = "max_iter" if hasattr(estimator, "max_iter") else "n_estimators"
-    model = estimator.set_params(**{setting: max(rounds)}).fit(trial.train, trial.target)
+    model = estimator.set_params(**{setting: max(rounds)}).fit(parts.train, parts.target)
 
     def stages(method: str, wanted: bool) -> list[Any]:
         if not wanted:
             return [None] * len(rounds)
         # A fit that stops early gives its last stage to every longer setting.
         kept, last = {}, None
-        for stage, last in enumerate(getattr(model, method)(trial.test), 1):
+        for stage, last in enumerate(getattr(model, method)(parts.test), 1):
             if stage in rounds:
                 kept[stage] = np.array(last)
         return [kept.get(count, last) for count in rounds]
 
     classes = getattr(model, "classes_", None)
-    beliefs = trial.beliefs and classes is not None
+    beliefs = parts.beliefs and classes is not None
     scores = stages("staged_decision_function", beliefs and len(model.classes_) == 2)
     columns = zip(stages("staged_predict", True), stages("staged_predict_proba", beliefs), scores, strict=True)
     return [
@@ -74,9 +77,9 @@ def _boosting(estimator: Any, rounds: list[Any], trial: Trial) -> list[Output] |
     ]
 
 
-def _forest(estimator: Any, sizes: list[Any], trial: Trial) -> list[Output] | None:
+def _forest(estimator: Any, sizes: list[Any], parts: TrainTest) -> list[Output] | None:
     """The first trees of a forest are the smaller forest of the same seed."""
-    model = estimator.set_params(n_estimators=max(sizes)).fit(trial.train, trial.target)
+    model = estimator.set_params(n_estimators=max(sizes)).fit(parts.train, parts.target)
 
     def smaller() -> Iterator[Any]:
         for size in sizes:
@@ -84,11 +87,11 @@ def _forest(estimator: Any, sizes: list[Any], trial: Trial) -> list[Output] | No
             part.estimators_, part.n_estimators = model.estimators_[:size], size
             yield part
 
-    return [output_of(part, trial.test, beliefs=trial.beliefs) for part in smaller()]
+    return [output_of(part, parts.test, beliefs=parts.beliefs) for part in smaller()]
 
 
-def _cut_forest(estimator: Any, nodes: list[Any], trial: Trial) -> list[Output] | None:
-    means = estimator.along(trial.train, trial.target, trial.test, nodes)
+def _cut_forest(estimator: Any, nodes: list[Any], parts: TrainTest) -> list[Output] | None:
+    means = estimator.along(parts.train, parts.target, parts.test, nodes)
     classes = getattr(estimator, "classes_", None)
     return [Output(estimator.decide(mean), classes, None if classes is None else mean) for mean in means]
 

@@ -21,10 +21,7 @@ def parse_vary(given: Any) -> dict[str, list[Any]]:
         given = {key.strip(): values for key, _, values in parts}
     if not 1 <= len(given) <= 2:
         raise InputError(f"sweep takes one or two --vary, not {len(given)}. Write one as in lambda=1e-4..1e2.")
-    grid = {
-        key: _values(key, values) if isinstance(values, str) else list(values) if np.iterable(values) else [values]
-        for key, values in given.items()
-    }
+    grid = {key: _values(key, values) for key, values in given.items()}
     for key, values in grid.items():
         if len(values) < 2 or len(set(map(repr, values))) < len(values):
             raise InputError(
@@ -34,7 +31,13 @@ def parse_vary(given: Any) -> dict[str, list[Any]]:
     return grid
 
 
-def _values(key: str, text: str) -> list[Any]:
+def _values(key: str, given: Any) -> list[Any]:
+    if isinstance(given, str):
+        return _from_text(key, given)
+    return list(given) if np.iterable(given) else [given]
+
+
+def _from_text(key: str, text: str) -> list[Any]:
     if not (span := re.fullmatch(r"(.*?)\.\.(.*?)(?::(\d{1,9}))?", text.strip())):
         return [setting_value(value.strip()) for value in text.split(",")]
     low, high = setting_value(span[1]), setting_value(span[2])

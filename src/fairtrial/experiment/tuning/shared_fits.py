@@ -7,33 +7,33 @@ import numpy as np
 
 from fairtrial.experiment.learners.builtin import Settings
 from fairtrial.experiment.model_output import Output, output_of
-from fairtrial.experiment.train_test import Trial, configured
+from fairtrial.experiment.train_test import TrainTest, configured
 from fairtrial.experiment.tuning.one_fit_paths import PATHS
 
 
-def outputs_one_by_one(estimator: Any, candidates: Sequence[Settings], trial: Trial) -> list[Output]:
+def outputs_one_by_one(estimator: Any, candidates: Sequence[Settings], parts: TrainTest) -> list[Output]:
     outputs = []
     for parameters in candidates:
         model = configured(estimator, parameters)
         # An estimator may write to its input, as StandardScaler(copy=False) does.
-        model.fit(trial.train.copy(), trial.target.copy())
-        outputs.append(output_of(model, trial.test.copy(), beliefs=trial.beliefs))
+        model.fit(parts.train.copy(), parts.target.copy())
+        outputs.append(output_of(model, parts.test.copy(), beliefs=parts.beliefs))
     return outputs
 
 
-def outputs_for(estimator: Any, candidates: Sequence[Settings], trial: Trial) -> list[Output]:
+def outputs_for(estimator: Any, candidates: Sequence[Settings], parts: TrainTest) -> list[Output]:
     """The same as `outputs_one_by_one`, sooner."""
     kind = type(estimator).__name__ if type(estimator).__module__.startswith(("sklearn.", "fairtrial.")) else None
     if kind == "Pipeline" and len(candidates) > 1:
-        return _pipeline(estimator, candidates, trial)
+        return _pipeline(estimator, candidates, parts)
     setting, path = PATHS.get(kind or "", ("", None))
     if path is None or not all(setting in candidate for candidate in candidates):
-        return outputs_one_by_one(estimator, candidates, trial)
+        return outputs_one_by_one(estimator, candidates, parts)
 
     def along(shared: Settings, members: list[Settings]) -> list[Output]:
         values = [member[setting] for member in members]
-        found = path(configured(estimator, shared), values, trial) if len(members) > 1 else None
-        return found or outputs_one_by_one(estimator, members, trial)
+        found = path(configured(estimator, shared), values, parts) if len(members) > 1 else None
+        return found or outputs_one_by_one(estimator, members, parts)
 
     return _in_groups(candidates, lambda key: key != setting, along)
 
@@ -52,29 +52,29 @@ def _in_groups(
     outputs: dict[int, Output] = {}
     for places in groups.values():
         members = [candidates[at] for at in places]
-        outputs |= zip(
-            places, solve({key: value for key, value in members[0].items() if shared(key)}, members), strict=True
-        )
+        common = {key: value for key, value in members[0].items() if shared(key)}
+        outputs |= zip(places, solve(common, members), strict=True)
     return [outputs[at] for at in range(len(candidates))]
 
 
-def _pipeline(pipeline: Any, candidates: Sequence[Settings], trial: Trial) -> list[Output]:
+def _pipeline(pipeline: Any, candidates: Sequence[Settings], parts: TrainTest) -> list[Output]:
     """The steps before the model are fitted once for all of the model's settings."""
     prefix = pipeline.steps[-1][0] + "__"
 
     def behind_shared_steps(shared: Settings, members: list[Settings]) -> list[Output]:
-        whole, inner = configured(pipeline, shared), trial
+        whole, inner = configured(pipeline, shared), parts
         if len(whole.steps) > 1:
             head = whole[:-1]
-            train = head.fit_transform(trial.train.copy(), trial.target.copy())
-            test = trial.test.copy()
+            train = head.fit_transform(parts.train.copy(), parts.target.copy())
+            test = parts.test.copy()
             for _, step in head.steps:
-                test = test if step in (None, "passthrough") else step.transform(test)
-            inner = Trial(train, trial.target, test, trial.beliefs)
-        own = [
+                if step not in (None, "passthrough"):
+                    test = step.transform(test)
+            inner = TrainTest(train, parts.target, test, parts.beliefs)
+        model_settings = [
             {key.removeprefix(prefix): value for key, value in member.items() if key not in shared}
             for member in members
         ]
-        return outputs_for(whole.steps[-1][1], own, inner)
+        return outputs_for(whole.steps[-1][1], model_settings, inner)
 
     return _in_groups(candidates, lambda key: not key.startswith(prefix), behind_shared_steps)

@@ -2,22 +2,24 @@
 
 from fairtrial.core.errors import InputError
 from fairtrial.core.span_tags import is_span_tag
-from fairtrial.files.outputs.source import OUTPUT, Source, constant
+from fairtrial.files.outputs.format import Glimpse, Sign
+from fairtrial.files.outputs.source import GOLD, OUTPUT, Purpose, Source, TextFormat, constant
 from fairtrial.files.text import Text
 from fairtrial.files.values.cells import Cells, on_lines
 
-GOLD, TOKENS = "gold tags", "tokens"
+_TOKENS = "tokens"
 
 
-def is_conll(head: list[str]) -> bool:
-    rows = [line.split() for line in head if not line.startswith(("-DOCSTART-", "# "))]
+def _is_conll(file: Glimpse) -> bool:
+    rows = [line.split() for line in file.head if not line.startswith(("-DOCSTART-", "# "))]
     tags = [row[-1] for row in rows if is_span_tag(row[-1])]
     typed = any(len(tag) > 2 for tag in tags) or (set(tags) <= set("BIOES") and "O" in tags and len(rows[0]) > 1)
     return typed and len(tags) >= 0.8 * len(rows)
 
 
-def read_conll(text: Text, *, with_gold: bool) -> Source:
-    """`with_gold`: the column before the last holds the gold tags, as conlleval expects."""
+def _read(text: Text, purpose: Purpose) -> Source:
+    # With no reference, the column before the last holds the gold tags, as conlleval expects.
+    with_gold = purpose is Purpose.OUTPUTS_WITHOUT_REFERENCE
     sentences: list[list[list[str]]] = []
     starts, documents, document, width, open_sentence = [], [], 0, 0, False
     for number, line in enumerate(text.lines(), 1):
@@ -44,10 +46,15 @@ def read_conll(text: Text, *, with_gold: bool) -> Source:
     def column(at: int) -> Cells:
         return on_lines([[row[at] for row in sentence] for sentence in sentences], text.name, starts)
 
-    shared = {TOKENS: column(0)} if width > 1 + with_gold else {}
+    shared = {_TOKENS: column(0)} if width > 1 + with_gold else {}
     if with_gold:
         shared[GOLD] = column(-2)
         if width == 2 and not all(is_span_tag(tag) for tags in shared[GOLD].values for tag in tags):
             raise InputError(f"{text.name} has one column of tags. Name the file with the gold tags: --ref FILE.")
     columns = {"document": constant(on_lines(documents, text.name, starts))} if document else {}
-    return Source(text.name, "conll", {OUTPUT: column(-1)}, None, shared, columns, text.notices)
+    return Source(text.name, FORMAT, {OUTPUT: column(-1)}, None, shared, columns, text.notices)
+
+
+FORMAT = TextFormat(
+    name="conll", signs={Sign.COLUMNS: _is_conll}, read=_read, item="sentence", entry="sentence", holds="tags"
+)

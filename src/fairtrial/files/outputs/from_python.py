@@ -9,9 +9,13 @@ import numpy as np
 from fairtrial.core.errors import InputError
 from fairtrial.core.label_text import label_text
 from fairtrial.core.span_tags import is_span_tag
+from fairtrial.files.outputs import trec
+from fairtrial.files.outputs.format import Format
 from fairtrial.files.outputs.source import OUTPUT, Source
 from fairtrial.files.values.cells import Cells
 from fairtrial.files.values.classes import encode_classes
+
+VALUES = Format(name="values")
 
 
 def source_of_values(name: str, values: Any) -> Source:
@@ -24,9 +28,8 @@ def source_of_values(name: str, values: Any) -> Source:
     cells = cells_of(name, values)
     if ids is not None and not counted:
         cells = Cells(cells.values, lambda at: f"{name}, id {ids[at]}")
-    return Source(
-        name, "trec" if isinstance(cells.values[0], Mapping) else "values", {OUTPUT: cells}, ids, counted_ids=counted
-    )
+    rankings = isinstance(cells.values[0], Mapping)
+    return Source(name, trec.FORMAT if rankings else VALUES, {OUTPUT: cells}, ids, counted_ids=counted)
 
 
 def cells_of(name: str, values: Any) -> Cells:
@@ -53,11 +56,10 @@ def runs_of(values: Any, reference: Any) -> list[Any]:
         return [values]
     if reference is None:
         return [values] if len(values[0]) == 1 else list(values)
-    items = (
-        len(reference[0] if _depth(reference) > 1 and not _tagged(reference) else reference)
-        if _depth(reference)
-        else None
-    )
+    if not _depth(reference):
+        return [values]
+    several = _depth(reference) > 1 and not _tagged(reference)
+    items = len(reference[0] if several else reference)
     return list(values) if len(values) != items and all(len(run) == items for run in values) else [values]
 
 

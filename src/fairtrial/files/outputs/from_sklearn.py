@@ -8,20 +8,25 @@ import numpy as np
 
 from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError
-from fairtrial.core.record import Notice
 from fairtrial.files.values.cells import Cells
-
-_SURELY_ONE_PASS = 10
 
 
 @dataclass(frozen=True)
-class FoldScores:
+class Splitting:
+    """What one result tells of its splits."""
+
+    cv: Any = None
+    """The `cv` argument of a search."""
+    from_search: bool = False
+    indices: Mapping[str, Any] | None = None
+    """The "train" and "test" rows of each split, where `cross_validate` returned them."""
+
+
+@dataclass(frozen=True)
+class SplitScores:
     scores: dict[str, dict[str, Floats]]
-    """By metric, under scikit-learn's name for it, and then by system."""
-    folds: int
-    test_share: float
-    in_time: bool = False
-    notices: tuple[Notice, ...] = ()
+    """By metric, under scikit-learn's name and with its sign, and then by system."""
+    splittings: list[Splitting]
 
 
 def holds_fold_scores(given: Any) -> bool:
@@ -36,25 +41,19 @@ def holds_fold_scores(given: Any) -> bool:
     return one(given) or (isinstance(given, Mapping) and len(given) > 0 and all(map(one, given.values())))
 
 
-def read_fold_scores(given: Any, folds: int | None) -> FoldScores:
+def read_split_scores(given: Any) -> SplitScores:
     named = given if isinstance(given, Mapping) and "fit_time" not in given else {"": given}
     scores: dict[str, dict[str, Floats]] = {}
-    for name, value in named.items():
-        for metric, system, own in _columns(str(name), value):
-            scores.setdefault(metric, {})[system] = Cells(own, _split_of(system)).numbers(" Did a fit fail?")
-    most = {system for systems in scores.values() for system in systems}
-    if not (scores := {metric: systems for metric, systems in scores.items() if len(systems) == len(most)}):
-        raise InputError("The results have no metric in common. Give them all the same scoring.")
-    counts = {len(own) for systems in scores.values() for own in systems.values()}
-    if len(counts) != 1:
-        raise InputError(
-            f"The results have {sorted(counts)} scores. All must come from the same splits: use one cv for all."
-        )
-    _check_same_splits(list(named.values()))
-    count, first = counts.pop(), next(iter(named.values()))
-    if folds is not None:
-        return FoldScores(scores, folds, 1 / folds)
-    return _from_splitter(scores, count, first) if hasattr(first, "cv") else _from_results(scores, count, first)
+    for name, result in named.items():
+        for metric, system, values in _columns(str(name), result):
+            scores.setdefault(metric, {})[system] = Cells(values, _split_of(system)).numbers(" Did a fit fail?")
+    return SplitScores(scores, list(map(_splitting, named.values())))
+
+
+def _splitting(result: Any) -> Splitting:
+    if isinstance(result, Mapping):
+        return Splitting(indices=result.get("indices"))
+    return Splitting(getattr(result, "cv", None), from_search=hasattr(result, "cv"))
 
 
 def _split_of(system: str) -> Any:
@@ -64,8 +63,8 @@ def _split_of(system: str) -> Any:
 def _columns(name: str, value: Any) -> list[tuple[str, str, Any]]:
     if isinstance(value, Mapping):
         return [
-            (key.removeprefix("test_"), name or "estimator", np.asarray(own))
-            for key, own in value.items()
+            (key.removeprefix("test_"), name or "estimator", np.asarray(scores))
+            for key, scores in value.items()
             if key.startswith("test_")
         ]
     if not hasattr(value, "cv_results_"):
@@ -78,58 +77,7 @@ def _columns(name: str, value: Any) -> list[tuple[str, str, Any]]:
         table = np.column_stack([results[f"split{split}_test_{key}"] for split in range(value.n_splits_)])
         scoring = value.scoring.get(key) if isinstance(value.scoring, Mapping) else value.scoring
         metric = scoring if isinstance(scoring, str) else key
-        for settings, own in zip(results["params"], table, strict=True):
-            found.append(
-                (
-                    metric,
-                    " ".join([name, *(f"{setting}={chosen}" for setting, chosen in settings.items())]).strip()
-                    or "estimator",
-                    own,
-                )
-            )
+        for settings, scores in zip(results["params"], table, strict=True):
+            system = " ".join([name, *(f"{setting}={chosen}" for setting, chosen in settings.items())]).strip()
+            found.append((metric, system or "estimator", scores))
     return found
-
-
-def _check_same_splits(values: list[Any]) -> None:
-    tests = [value["indices"]["test"] for value in values if isinstance(value, Mapping) and "indices" in value]
-    splitters = [value.cv for value in values if hasattr(value, "cv") and not isinstance(value.cv, list)]
-    unseeded = any(getattr(cv, "shuffle", True) and getattr(cv, "random_state", 0) is None for cv in splitters)
-    apart = len(splitters) > 1 and (unseeded or len(set(map(repr, splitters))) > 1)
-    if apart or any(not all(map(np.array_equal, tests[0], other)) for other in tests[1:]):
-        raise InputError(
-            "The results come from different splits, so they cannot be paired. Use one cv with a fixed random_state."
-        )
-
-
-def _from_splitter(scores: dict[str, dict[str, Floats]], count: int, search: Any) -> FoldScores:
-    cv, kind = search.cv, type(search.cv).__name__
-    if cv is None or isinstance(cv, int) or "KFold" in kind or kind.startswith("LeaveOne") or kind == "TimeSeriesSplit":
-        folds = count // getattr(cv, "n_repeats", 1)
-        return FoldScores(scores, folds, 1 / folds, in_time=kind == "TimeSeriesSplit")
-    if "ShuffleSplit" in kind and all(
-        size is None or isinstance(size, float) for size in (cv.test_size, cv.train_size)
-    ):
-        test = cv.test_size or (1 - cv.train_size if cv.train_size else cv._default_test_size)
-        return FoldScores(scores, 1, test / (test + (cv.train_size or 1 - test)))
-    if isinstance(cv, list):
-        return _from_results(
-            scores, count, {"indices": dict(zip(("train", "test"), zip(*cv, strict=True), strict=True))}
-        )
-    raise InputError(f"How much of the data {kind} tests on is not known. Pass folds=K, where 1/K is that share.")
-
-
-def _from_results(scores: dict[str, dict[str, Floats]], count: int, results: Mapping[str, Any]) -> FoldScores:
-    if "indices" in results:
-        train, test = (sum(map(len, results["indices"][part])) for part in ("train", "test"))
-        folds = round((train + test) / test)
-        return FoldScores(scores, folds if count % folds == 0 else 1, test / (train + test))
-    if count > _SURELY_ONE_PASS:
-        raise InputError(
-            f"cross_validate does not say whether its {count} scores are repeats. "
-            "Pass folds=K, or call it with return_indices=True."
-        )
-    message = (
-        f"The {count} scores were taken as one pass of {count}-fold cross-validation on shared splits. "
-        "If it was repeated, pass folds=K."
-    )
-    return FoldScores(scores, count, 1 / count, notices=(Notice("folds-assumed", message),))

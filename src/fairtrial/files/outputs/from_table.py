@@ -3,17 +3,18 @@
 import dataclasses
 import functools
 import re
+from typing import Any
 
 import numpy as np
 
 from fairtrial.core.errors import InputError
-from fairtrial.core.options import names
-from fairtrial.core.raw_options import CompareOptions, mentioned
-from fairtrial.core.record import Notice
+from fairtrial.core.notices import Notice
+from fairtrial.core.options import OutputOptions, OutputRoles, mentioned, names
 from fairtrial.core.wording import listing
 from fairtrial.files.outputs.source import OUTPUT, Source
-from fairtrial.files.tables.score_tables import without_summary_rows
-from fairtrial.files.tables.table import Table
+from fairtrial.files.outputs.table_format import FORMAT
+from fairtrial.files.table import Table
+from fairtrial.files.tables.summary_rows import without_summary_rows
 from fairtrial.files.values.cells import Cells, blank, in_column
 from fairtrial.files.values.column_kinds import Column
 from fairtrial.files.values.column_names import named_like_counter, named_like_id, words_of
@@ -22,35 +23,28 @@ from fairtrial.files.values.id_columns import identifies_rows
 
 _OUTPUT_NAMES = re.compile(r"pred(iction|icted)?s?|y pred|outputs?|hyp(othesis)?|response")
 _SCORE_NAMES = re.compile(r"scores?|correct|value")
+_REFERENCE_NAMES = re.compile(r"ref(erence)?s?|gold|label|target|truth|y true|answers?")
 
 
-def table_sources(table: Table, options: CompareOptions, *, alone: bool) -> list[tuple[str | None, Source]]:
+def table_sources(table: Table, options: OutputOptions, *, alone: bool) -> list[tuple[str | None, Source]]:
     """Each system of the table, with its name unless the file as a whole is one system."""
-    if "reference" not in options and "system" not in options:
+    roles = options.roles
+    if roles.reference is None and roles.system is None:
         table = without_summary_rows(table)
-    roles = {table.find(name) for name in _roles(table, options)}
-    keys = [table.find(name) for name in names(options.get("id"))] or _id_columns(
-        table, roles, long="system" in options
-    )
-    ids = (
-        [" ".join(parts) for parts in zip(*(in_column(table, key).filled("id") for key in keys), strict=True)]
-        if keys
-        else None
-    )
-    columns = {name: functools.partial(in_column, table, name) for name in table.names}
-    whole = Source(table.name, "table", {}, ids, {}, columns, table.notices)
-    free = [name for name in table.names if name not in roles and name not in keys]
-
-    if alone and "system" not in options and "value" not in options:
-        systems, notices = _system_columns(table, free, options)
+    whole, free = _without_outputs(table, roles)
+    if alone and roles.system is None and roles.value is None:
+        systems, notices = _system_columns(table, free, roles.reference)
         whole = dataclasses.replace(whole, notices=(*table.notices, *notices))
-        if len(systems) == 1 and "reference" in options and not _roles(table, {"reference": options["reference"]}):
-            return [(None, _with_output(whole, in_column(table, systems[0]), options))]
-        return [(name, _with_output(whole, in_column(table, name), options)) for name in systems]
-    whole = dataclasses.replace(whole, values={OUTPUT: in_column(table, _value_column(table, free, options))})
-    if "system" not in options:
+        sources = {name: _with_output(whole, in_column(table, name), unpaired=options.unpaired) for name in systems}
+        if len(systems) == 1 and roles.reference is not None and not _columns_among(table, roles.reference):
+            return [(None, sources[systems[0]])]
+        return list(sources.items())
+
+    column = _value_column(table, free, roles.value, scores=roles.reference is None)
+    whole = dataclasses.replace(whole, values={OUTPUT: in_column(table, column)})
+    if roles.system is None:
         return [(None, whole)]
-    owners = in_column(table, table.find(options["system"])).filled("system")
+    owners = in_column(table, table.find(roles.system)).filled("system")
     codes = group_codes(owners)
     return [
         (name, dataclasses.replace(whole.take(np.flatnonzero(codes == code)), name=f'"{name}" in {table.name}'))
@@ -58,17 +52,28 @@ def table_sources(table: Table, options: CompareOptions, *, alone: bool) -> list
     ]
 
 
-def _roles(table: Table, options: CompareOptions) -> list[str]:
-    """The columns that hold no system. A reference or group that is none of them is looked for elsewhere."""
+def _without_outputs(table: Table, roles: OutputRoles) -> tuple[Source, list[str]]:
+    """The table's ids and columns, and the names of those that have no role yet."""
+    taken = {table.find(name) for name in (*names(roles.system), *roles.ignore)}
+    taken.update(_columns_among(table, roles.reference, roles.group, roles.by, roles.weight))
+    keys = [table.find(name) for name in roles.id] or _id_columns(table, taken, long=roles.system is not None)
+    ids = None
+    if keys:
+        ids = [" ".join(parts) for parts in zip(*(in_column(table, key).filled("id") for key in keys), strict=True)]
+    columns = {name: functools.partial(in_column, table, name) for name in table.names}
+    free = [name for name in table.names if name not in taken and name not in keys]
+    return Source(table.name, FORMAT, {}, ids, {}, columns, table.notices), free
+
+
+def _columns_among(table: Table, *options: Any) -> list[str]:
+    """A reference or group that is no column of the table is looked for elsewhere."""
     known = {name.casefold() for name in table.names}
-    certain = [*names(options.get("system")), *names(options.get("ignore"))]
-    optional = mentioned(options, "reference", "group", "by", "weight")
-    return certain + [name for name in optional if name.casefold() in known]
+    return [table.find(name) for name in mentioned(*options) if name.casefold() in known]
 
 
-def _with_output(whole: Source, cells: Cells, options: CompareOptions) -> Source:
+def _with_output(whole: Source, cells: Cells, *, unpaired: bool) -> Source:
     source = dataclasses.replace(whole, values={OUTPUT: cells})
-    if not options.get("unpaired"):
+    if not unpaired:
         return source
     # Independent samples side by side need not be of one length.
     filled = [at for at, value in enumerate(cells.values) if not blank(value)]
@@ -89,26 +94,18 @@ def _id_columns(table: Table, roles: set[str], *, long: bool) -> list[str]:
     cells = in_column(table, first)
     if cells.numeric_share() == 1:
         numbers = cells.parsed()
-        return [first] * bool((np.diff(numbers) > 0).all() and identifies_rows(first, Column("number", numbers)))
-    texts = [str(value) for value in cells.values]
-    return [first] * (
-        cells.numeric_share() < 0.5
-        and len(set(texts)) > 0.9 * len(texts) > 4
-        and not any(" " in text.strip() for text in texts)
-    )
+        identifies = bool((np.diff(numbers) > 0).all()) and identifies_rows(first, Column("number", numbers))
+    else:
+        texts = [str(value) for value in cells.values]
+        distinct = len(set(texts)) > 0.9 * len(texts) > 4
+        identifies = cells.numeric_share() < 0.5 and distinct and not any(" " in text.strip() for text in texts)
+    return [first] if identifies else []
 
 
-def _system_columns(table: Table, free: list[str], options: CompareOptions) -> tuple[list[str], list[Notice]]:
-    reference = next(
-        (
-            table.find(name)
-            for name in mentioned(options, "reference")
-            if name.casefold() in map(str.casefold, table.names)
-        ),
-        None,
-    )
+def _system_columns(table: Table, free: list[str], references: Any) -> tuple[list[str], list[Notice]]:
+    reference = next(iter(_columns_among(table, references)), None)
     labels = {str(value).strip().casefold() for value in table.column(reference)} if reference else set()
-    free_text = "reference" in options and (
+    free_text = references is not None and (
         not reference or (len(labels) > len(table) / 2 and in_column(table, reference).numeric_share() < 0.5)
     )
 
@@ -132,18 +129,18 @@ def _system_columns(table: Table, free: list[str], options: CompareOptions) -> t
     message = (
         f"{table.name}: not taken as systems: {listing(others)}. In a long table, name --system, --id and --value."
     )
-    return systems, [Notice("ignored-column", message)] * bool(others)
+    return systems, [Notice("ignored-column", message)] if others else []
 
 
-def _value_column(table: Table, free: list[str], options: CompareOptions) -> str:
-    if "value" in options:
-        return table.find(options["value"])
-    usual = _OUTPUT_NAMES if "reference" in options else _SCORE_NAMES
+def _value_column(table: Table, free: list[str], value: str | None, *, scores: bool) -> str:
+    if value is not None:
+        return table.find(value)
+    usual = _SCORE_NAMES if scores else _OUTPUT_NAMES
     named = [name for name in free if usual.fullmatch(" ".join(words_of(name)))]
     numeric = [
         name
         for name in free
-        if "reference" not in options and not named_like_counter(name) and in_column(table, name).numeric_share() > 0.5
+        if scores and not named_like_counter(name) and in_column(table, name).numeric_share() > 0.5
     ]
     for candidates in (free, named, numeric):
         if len(candidates) == 1:
@@ -154,20 +151,11 @@ def _value_column(table: Table, free: list[str], options: CompareOptions) -> str
     )
 
 
-def reference_source(table: Table, options: CompareOptions) -> Source:
+def reference_source(table: Table, roles: OutputRoles) -> Source:
     """A table of references: an id, if any, and one other column or the one that `--value` names."""
-    known = set(map(str.casefold, table.names))
-    own: CompareOptions = {"reference": None}
-    if all(name.casefold() in known for name in names(options.get("id"))):
-        own["id"] = names(options.get("id"))
-    if options.get("value", "").casefold() in known:
-        own["value"] = options["value"]
-    else:
-        usual = [
-            name
-            for name in table.names
-            if re.fullmatch(r"ref(erence)?s?|gold|label|target|truth|y true|answers?", " ".join(words_of(name)))
-        ]
-        if len(usual) == 1:
-            own["value"] = usual[0]
-    return table_sources(table, own, alone=False)[0][1]
+    has_ids = len(_columns_among(table, roles.id)) == len(roles.id)
+    whole, free = _without_outputs(table, OutputRoles(id=roles.id if has_ids else ()))
+    usual = [name for name in table.names if _REFERENCE_NAMES.fullmatch(" ".join(words_of(name)))]
+    named = _columns_among(table, roles.value) or usual
+    column = _value_column(table, free, named[0] if len(named) == 1 else None, scores=False)
+    return dataclasses.replace(whole, values={OUTPUT: in_column(table, column)})

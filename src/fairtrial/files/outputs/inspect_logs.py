@@ -3,7 +3,6 @@
 import io
 import math
 import re
-import statistics
 import struct
 import zipfile
 import zlib
@@ -12,8 +11,9 @@ from typing import Any
 
 from fairtrial.core.errors import InputError
 from fairtrial.core.limits import check_limit
-from fairtrial.core.record import Notice
-from fairtrial.files.outputs.eval_log import Log, Sample, plain_fields
+from fairtrial.core.notices import Notice
+from fairtrial.files.outputs.eval_log import Log, LogFormat, Sample, plain_fields
+from fairtrial.files.outputs.format import File, Glimpse, Sign
 from fairtrial.files.text import Text, parse_json
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
@@ -22,22 +22,28 @@ _HEADERS = ("header.json", "_journal/start.json")
 _ZSTANDARD = 93
 
 
-def is_inspect_json(text: Text) -> bool:
+def _is_document(file: Glimpse) -> bool:
     """One document, where JSON lines would have a second object start a line."""
-    return re.search(r'"eval"\s*:\s*\{', text.content) is not None and re.search(r"\}\s*\n\s*\{", text.content) is None
+    content = file.text.content
+    return bool(
+        file.text.is_json() and re.search(r'"eval"\s*:\s*\{', content) and not re.search(r"\}\s*\n\s*\{", content)
+    )
 
 
-def is_inspect_archive(data: bytes) -> bool:
+def _is_archive(data: bytes) -> bool:
     # The names of an archive's members stand in it as plain text, even once it is cut short.
     return data.startswith(b"PK\x03\x04") and any(name.encode() in data for name in _HEADERS)
 
 
-def read_inspect_json(text: Text) -> Log:
-    document = parse_json(text.content, text.name)
-    return _log(text.name, document, document.get("samples") or [] if isinstance(document, dict) else [])
+def _read(file: File) -> Log:
+    if not isinstance(file.content, Text):
+        return _read_archive(file.content, file.name)
+    document = parse_json(file.content.content, file.name)
+    records = document.get("samples") if isinstance(document, dict) else None
+    return _log(file.name, document, records or [])
 
 
-def read_inspect_archive(data: bytes, name: str) -> Log:
+def _read_archive(data: bytes, name: str) -> Log:
     import zstandard
 
     def member(archive: zipfile.ZipFile, path: str) -> Any:
@@ -79,45 +85,26 @@ def read_inspect_archive(data: bytes, name: str) -> Log:
 
 
 def _log(name: str, header: Any, records: Iterable[Any]) -> Log:
-    epochs: dict[str, list[Sample]] = {}
     try:
-        for record in records:
-            sample = _sample(record, name)
-            epochs.setdefault(sample.id, []).append(sample)
+        samples = [_sample(record, name) for record in records]
         task, status = str(header["eval"]["task"]), header.get("status", "started")
-        reducers = (header["eval"].get("config") or {}).get("epochs_reducer") or ["mean"]
+        reducers = (header["eval"].get("config") or {}).get("epochs_reducer") or []
     except (KeyError, TypeError, AttributeError) as error:
         raise InputError(
             f"{name} lacks part of an Inspect log ({error!r}). Write it again with `inspect log convert`."
         ) from None
-    if not epochs:
+    if not samples:
         raise InputError(f"{name} holds no samples. Run the evaluation without --no-log-samples.")
-    if not any(sample.scores for own in epochs.values() for sample in own):
+    if not any(sample.scores for sample in samples):
         raise InputError(f"{name} was never scored, so it has no score to give. Run `inspect score` on it first.")
-
     notices = []
     if status != "success":
-        notices.append(
-            Notice(
-                "unfinished-log", f'{name} has the status "{status}". Only its {len(epochs):,} logged samples count.'
-            )
-        )
-    if reducers != ["mean"] and any(len(own) > 1 for own in epochs.values()):
-        notices.append(
-            Notice(
-                "epochs-averaged",
-                f"{name}: the epochs of each sample were averaged, though the log reduces them by {reducers}.",
-            )
-        )
+        logged = len({sample.id for sample in samples})
+        message = f'{name} has the status "{status}". Only its {logged:,} logged samples count.'
+        notices.append(Notice("unfinished-log", message))
     # Samples are written as they finish, in no fixed order.
-    ordered = sorted(epochs, key=lambda key: (len(key), key))
-    return Log(name, "inspect", task, [_averaged(epochs[key]) for key in ordered], notices)
-
-
-def _averaged(epochs: list[Sample]) -> Sample:
-    first, scorers = epochs[0], dict.fromkeys(key for epoch in epochs for key in epoch.scores)
-    scores = {key: statistics.fmean(epoch.scores.get(key, math.nan) for epoch in epochs) for key in scorers}
-    return Sample(first.id, first.place, scores, first.shared, first.fields)
+    samples.sort(key=lambda sample: (len(sample.id), sample.id))
+    return Log(name, FORMAT, task, samples, notices, reducers)
 
 
 def _sample(record: Any, name: str) -> Sample:
@@ -148,3 +135,8 @@ def _values(scorer: str, value: Any) -> Iterator[tuple[str, float]]:
     except (TypeError, ValueError, OverflowError):
         number = math.nan
     yield scorer, number if math.isfinite(number) else math.nan
+
+
+FORMAT = LogFormat(
+    name="inspect", signs={Sign.FIELDS: _is_document}, recognises_bytes=_is_archive, read=_read, pattern="*.eval"
+)

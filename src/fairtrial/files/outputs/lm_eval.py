@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from fairtrial.core.errors import InputError
-from fairtrial.core.record import Notice
+from fairtrial.core.notices import Notice
 from fairtrial.core.wording import listing
-from fairtrial.files.outputs.eval_log import PROMPT, Log, Sample, plain_fields
-from fairtrial.files.text import Text
+from fairtrial.files.outputs.eval_log import Log, LogFormat, Sample, plain_fields
+from fairtrial.files.outputs.format import File, Glimpse, Sign
+from fairtrial.files.outputs.source import PROMPT
 
 _NOT_METRICS = {
     "doc_id",
@@ -27,16 +28,18 @@ _NOT_METRICS = {
 }
 
 
-def is_lm_eval(text: Text) -> bool:
-    first = text.content.lstrip()[:1_000_000].partition("\n")[0]
+def _is_lm_eval(file: Glimpse) -> bool:
+    first = file.text.content.lstrip()[:1_000_000].partition("\n")[0]
     return (
-        first.startswith("{")
+        file.text.is_json()
+        and first.startswith("{")
         and '"doc_id"' in first
         and any(f'"{key}"' in first for key in ("filtered_resps", "resps", "doc_hash", "doc", "filter", "metrics"))
     )
 
 
-def read_lm_eval(text: Text) -> Log:
+def _read(file: File) -> Log:
+    text = file.text
     records = list(text.json_lines())
     for number, record in records:
         if not isinstance(record.get("doc_id"), int | str) or not isinstance(record.get("metrics", []), list):
@@ -77,9 +80,11 @@ def read_lm_eval(text: Text) -> Log:
             f"{text.name} holds no per-item score{': ' + why if composite else ''}. "
             "Compare the outputs themselves, with --ref."
         )
-    notices = [*text.notices, *[Notice("undefined-metric", f"Left out: {why}.")] * bool(composite)]
+    notices = list(text.notices)
+    if composite:
+        notices.append(Notice("undefined-metric", f"Left out: {why}."))
     task = re.sub(r"^samples_|(_\d{4}-\d\d-\d\dT[\d:.-]+)?\.jsonl(\.gz)?$", "", Path(text.name).name)
-    return Log(text.name, "lm-eval", task, list(samples.values()), notices)
+    return Log(text.name, FORMAT, task, list(samples.values()), notices)
 
 
 def _shared(record: dict[str, Any]) -> dict[str, Any]:
@@ -91,3 +96,8 @@ def _shared(record: dict[str, Any]) -> dict[str, Any]:
     }
     found = {what: next((key for key in keys if key in record), None) for what, keys in sources.items()}
     return {what: str(record[key]) if what == "target" else record[key] for what, key in found.items() if key}
+
+
+FORMAT = LogFormat(
+    name="lm-eval", signs={Sign.FIELDS: _is_lm_eval}, read=_read, pattern="samples_*.jsonl*", folder_is_system=True
+)

@@ -1,21 +1,26 @@
 """One run of one system, or one reference, as read."""
 
 import dataclasses
+import enum
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from fairtrial.core.arrays import Ints
-from fairtrial.core.record import Notice
+from fairtrial.core.notices import Notice
+from fairtrial.files.outputs.format import Format
+from fairtrial.files.text import Text
 from fairtrial.files.values.cells import Cells
 
 OUTPUT = ""
 """The key of a source's values where it has only one set of them."""
+GOLD, PROMPT = "gold tags", "prompt"
+"""Keys of what sources share. The first is a reference, and the second alone may differ."""
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
     name: str
-    format: str
+    format: Format
     values: dict[str, Cells]
     """A log has a set of scores for each of its metrics, with NaN for items of tasks that lack it."""
     ids: list[str] | None = None
@@ -41,6 +46,14 @@ class Source:
             self, values={key: dataclasses.replace(cells, decimal=mark) for key, cells in self.values.items()}
         )
 
+    def column(self, name: object) -> Cells | None:
+        """The column of this name in any case, if it is the name of one."""
+        if not isinstance(name, str):
+            return None
+        if alike := [key for key in self.columns if key.casefold() == name.casefold()]:
+            return self.columns[name if name in alike else alike[0]]()
+        return Cells(self.ids, self.output.place) if name.casefold() == "id" and self.ids else None
+
     def take(self, order: Ints) -> "Source":
         def taken(column: Callable[[], Cells]) -> Callable[[], Cells]:
             return lambda: column().take(order)
@@ -52,6 +65,21 @@ class Source:
             shared={key: cells.take(order) for key, cells in self.shared.items()},
             columns={key: taken(column) for key, column in self.columns.items()},
         )
+
+
+class Purpose(enum.Enum):
+    """What a file is read as."""
+
+    OUTPUTS = enum.auto()
+    OUTPUTS_WITHOUT_REFERENCE = enum.auto()
+    REFERENCE = enum.auto()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TextFormat(Format):
+    """A file holds the items of one run, or of one reference."""
+
+    read: Callable[[Text, Purpose], Source]
 
 
 def constant(cells: Cells) -> Callable[[], Cells]:

@@ -4,21 +4,23 @@ import math
 from collections.abc import Mapping
 
 from fairtrial.core.errors import InputError
-from fairtrial.files.outputs.source import OUTPUT, Source
+from fairtrial.files.outputs.format import Glimpse, Sign
+from fairtrial.files.outputs.source import OUTPUT, Purpose, Source, TextFormat
 from fairtrial.files.text import Text
 from fairtrial.files.values.cells import on_lines
 from fairtrial.files.values.parse_numbers import is_number
 
 
-def is_run(head: list[str]) -> bool:
-    rows = list(map(str.split, head))
+def _is_run(file: Glimpse) -> bool:
+    rows = list(map(str.split, file.head))
     return sum(
         len(row) >= 6 and row[1].upper() in ("Q0", "0") and is_number(row[3]) and is_number(row[4]) for row in rows
     ) >= 0.66 * len(rows)
 
 
-def read_trec(text: Text, *, qrels: bool) -> Source:
+def _read(text: Text, purpose: Purpose) -> Source:
     """Each topic maps its documents to their scores, or to their grades."""
+    qrels = purpose is Purpose.REFERENCE
     width, value, form = (4, 3, "topic 0 document grade") if qrels else (6, 4, "topic Q0 document rank score tag")
     topics: dict[str, dict[str, float]] = {}
     starts = []
@@ -42,7 +44,7 @@ def read_trec(text: Text, *, qrels: bool) -> Source:
         topics[row[0]][row[2]] = score
     return Source(
         text.name,
-        "trec",
+        FORMAT,
         {OUTPUT: on_lines(list(topics.values()), text.name, starts)},
         list(topics),
         notices=text.notices,
@@ -52,3 +54,6 @@ def read_trec(text: Text, *, qrels: bool) -> Source:
 def ranking(scores: Mapping[str, float]) -> list[str]:
     """As trec_eval orders: by score, whatever the rank column says, then by name, downwards."""
     return sorted(scores, key=lambda document: (scores[document], document), reverse=True)
+
+
+FORMAT = TextFormat(name="trec", signs={Sign.COLUMNS: _is_run}, read=_read, item="topic", holds="rankings")

@@ -8,16 +8,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from fairtrial.core.dataset import ColumnKind
 from fairtrial.core.errors import InputError, suggestion
 from fairtrial.core.limits import check_limit
 from fairtrial.core.options import Reading
 from fairtrial.core.wording import counted
-from fairtrial.files.tables.find_header import check_distinct
+from fairtrial.files.table import Table, check_distinct
 from fairtrial.files.tables.libsvm import sparse_rows
-from fairtrial.files.tables.table import Table
 from fairtrial.files.text import Text
 from fairtrial.files.values.parse_numbers import parse_number
 
@@ -30,6 +28,26 @@ _KINDS: dict[str, ColumnKind | None] = {
     "integer": "number",
     "date": "date",
     "string": None,
+}
+_DATE_CODES = {
+    "yyyy": "%Y",
+    "yy": "%y",
+    "MMMM": "%B",
+    "MMM": "%b",
+    "MM": "%m",
+    "M": "%m",
+    "dd": "%d",
+    "d": "%d",
+    "EEE": "%a",
+    "HH": "%H",
+    "H": "%H",
+    "hh": "%I",
+    "mm": "%M",
+    "ss": "%S",
+    "SSS": "%f",
+    "a": "%p",
+    "Z": "%z",
+    "XXX": "%z",
 }
 _WIDE = 500
 
@@ -47,6 +65,8 @@ def is_arff(text: Text) -> bool:
 
 
 def read_arff(text: Text, reading: Reading) -> Table:
+    import pandas as pd
+
     lines = ((number, _tokens(line, f"{text.name}, line {number}")) for number, line in text.numbered())
     content = ((number, tokens) for number, tokens in lines if tokens)
     attributes = _header(content, text.name)
@@ -59,21 +79,24 @@ def read_arff(text: Text, reading: Reading) -> Table:
     numeric = [at for at, attribute in enumerate(attributes[:-1]) if attribute.kind == "number"]
     held_sparse = {at: column for column, at in enumerate(numeric)} if len(numeric) > _WIDE else {}
     cells = {
-        attribute.name: _cells(attribute, [row.get(at) for row in rows.values()])
+        attribute.name: pd.Series(_with_zeros(attribute, [row.get(at) for row in rows.values()]), dtype=object)
         for at, attribute in enumerate(attributes)
         if at not in held_sparse
     }
-    entries = [
-        {held_sparse[at]: float(value or "nan") for at, value in row.items() if at in held_sparse}
-        for row in (rows.values() if held_sparse else [])
-    ]
+    matrix = None
+    if held_sparse:
+        entries = [
+            {held_sparse[at]: float(value or "nan") for at, value in row.items() if at in held_sparse}
+            for row in rows.values()
+        ]
+        matrix = sparse_rows(entries, len(held_sparse))
     return Table(
         text.name,
         pd.DataFrame(cells),
         list(rows),
         Reading(decimal=".", dates=reading.dates, header=True),
         {attribute.name: attribute.kind for attribute in attributes if attribute.kind},
-        matrix=sparse_rows(entries, len(held_sparse)) if held_sparse else None,
+        matrix=matrix,
         matrix_names=tuple(attributes[at].name for at in held_sparse),
         usual_target=attributes[-1].name,
         notices=text.notices,
@@ -140,15 +163,13 @@ def _row(tokens: list[str], attributes: list[_Attribute], place: str) -> dict[in
             f"{place} has {counted(len(values), 'value')} for {len(attributes)} attributes. "
             "Write ? for a missing value, and quote values that hold spaces."
         )
-    return {
-        at: ""
-        if token == "?" or (token == "NaN" and attributes[at].kind == "number")
-        else _checked(_unquoted(token), attributes[at], place)
-        for at, token in written.items()
-    }
+    return {at: _cell(token, attributes[at], place) for at, token in written.items()}
 
 
-def _checked(value: str, attribute: _Attribute, place: str) -> str:
+def _cell(token: str, attribute: _Attribute, place: str) -> str:
+    if token == "?" or (token == "NaN" and attribute.kind == "number"):
+        return ""
+    value = _unquoted(token)
     if attribute.labels and value not in attribute.labels:
         raise InputError(
             f'{place}: "{value}" is not declared for "{attribute.name}". {suggestion(value, attribute.labels)}'
@@ -159,6 +180,8 @@ def _checked(value: str, attribute: _Attribute, place: str) -> str:
             raise InputError(f'{place}: "{attribute.name}" is numeric, but has "{value}". Correct it, or write ?.')
         return repr(number)
     if attribute.date_format:
+        import pandas as pd
+
         try:
             return str(pd.to_datetime(value, format=_strftime(attribute.date_format)).isoformat())
         except (ValueError, re.error):
@@ -169,23 +192,15 @@ def _checked(value: str, attribute: _Attribute, place: str) -> str:
 
 
 def _strftime(java: str) -> str:
-    codes = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d", "d": "%d"}
-    codes |= {
-        "HH": "%H",
-        "H": "%H",
-        "EEE": "%a",
-        "XXX": "%z",
-        "hh": "%I",
-        "mm": "%M",
-        "ss": "%S",
-        "SSS": "%f",
-        "a": "%p",
-        "Z": "%z",
-    }
-    return re.sub(r"'([^']*)'|([A-Za-z])\2*", lambda match: match[1] or codes.get(match[0], match[0]), java)
+    return re.sub(r"'([^']*)'|([A-Za-z])\2*", lambda match: match[1] or _DATE_CODES.get(match[0], match[0]), java)
 
 
-def _cells(attribute: _Attribute, written: list[str | None]) -> "pd.Series":
+def _with_zeros(attribute: _Attribute, written: list[str | None]) -> list[str]:
     """What a sparse row leaves out is 0: for a nominal attribute, its first label."""
-    zero = attribute.labels[0] if attribute.labels else "0" if attribute.kind == "number" else ""
-    return pd.Series([zero if cell is None else cell for cell in written], dtype=object)
+    if attribute.labels:
+        zero = attribute.labels[0]
+    elif attribute.kind == "number":
+        zero = "0"
+    else:
+        zero = ""
+    return [zero if cell is None else cell for cell in written]

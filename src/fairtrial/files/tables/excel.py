@@ -7,21 +7,22 @@ import zipfile
 import zlib
 from typing import Any
 
+from fairtrial.core.arrays import Ints
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.label_text import label_text
 from fairtrial.core.limits import check_limit
+from fairtrial.core.notices import Notice
 from fairtrial.core.options import Reading
-from fairtrial.core.record import Notice
 from fairtrial.core.wording import listing
+from fairtrial.files.table import Table
 from fairtrial.files.tables.find_header import table_from_rows
-from fairtrial.files.tables.table import Table
 
 
 def is_workbook(data: bytes) -> bool:
     return data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
 
 
-def sheet_values(data: bytes, name: str, reading: Reading) -> tuple[str, list[str], list[list[Any]]]:
+def _sheet_values(data: bytes, name: str, reading: Reading) -> tuple[str, list[str], list[list[Any]]]:
     """The name of the sheet that is meant, the names of all, and its rows."""
     from python_calamine import CalamineError, CalamineWorkbook
 
@@ -41,7 +42,7 @@ def sheet_values(data: bytes, name: str, reading: Reading) -> tuple[str, list[st
 
 
 def read_workbook(data: bytes, name: str, reading: Reading) -> Table:
-    sheet, sheets, rows = sheet_values(data, name, reading)
+    sheet, sheets, rows = _sheet_values(data, name, reading)
     notices = []
     if reading.sheet is None and len(sheets) > 1:
         message = (
@@ -53,6 +54,26 @@ def read_workbook(data: bytes, name: str, reading: Reading) -> Table:
     return table_from_rows(name, enumerate(cells, 1), reading, notices)
 
 
+def copy_rows(table: Table, data: bytes, rows: Ints) -> bytes:
+    """Values, and no formatting or formulas."""
+    from openpyxl import Workbook
+
+    assert table.lines is not None
+    title, _, values = _sheet_values(data, table.name, table.reading)
+    book = Workbook()
+    book.active.title = title
+    above = values[: table.lines[0] - 1]
+    chosen = [values[table.lines[row] - 1] for row in rows]
+    for at, row in enumerate(above + chosen, 1):
+        for column, value in enumerate(row, 1):
+            cell = book.active.cell(at, column, None if value == "" else value)
+            if isinstance(value, str) and value:
+                cell.data_type = "s"
+    copy = io.BytesIO()
+    book.save(copy)
+    return copy.getvalue()
+
+
 def _check_size(data: bytes, name: str) -> None:
     """A small workbook can unpack to gigabytes, or name one far corner of a sheet that is then held whole."""
     with (
@@ -62,11 +83,11 @@ def _check_size(data: bytes, name: str) -> None:
         check_limit("bytes", sum(entry.file_size for entry in book.infolist()), f"{name}, once decompressed,")
         for sheet in (book.read(path) for path in book.namelist() if path.startswith("xl/worksheets/")):
             rows = max(map(int, re.findall(rb'c r="[A-Z]{1,3}(\d{1,9})"[^>/]*>', sheet)), default=0)
-            letters = max(
-                set(re.findall(rb'c r="([A-Z]{1,3})\d+"[^>/]*>', sheet)), key=lambda own: (len(own), own), default=b""
-            )
-            check_limit(
-                "bytes",
-                16 * rows * sum((letter - 64) * 26**at for at, letter in enumerate(letters[::-1])),
-                f"A sheet of {name}",
-            )
+            names = set(re.findall(rb'c r="([A-Z]{1,3})\d+"[^>/]*>', sheet))
+            columns = max(map(_column_number, names), default=0)
+            check_limit("bytes", 16 * rows * columns, f"A sheet of {name}")
+
+
+def _column_number(letters: bytes) -> int:
+    """A is 1, and AA is 27."""
+    return sum((letter - 64) * 26**at for at, letter in enumerate(letters[::-1]))

@@ -6,24 +6,21 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-import pandas as pd
 
 from fairtrial.core.errors import InputError
 from fairtrial.core.limits import check_limit
+from fairtrial.core.notices import Notice
 from fairtrial.core.options import Reading
-from fairtrial.core.record import Notice
 from fairtrial.core.wording import counted
-from fairtrial.files.tables.table import Table
+from fairtrial.files.delimiter import SAMPLE_ROWS, Row
+from fairtrial.files.table import Table, check_distinct
 from fairtrial.files.values.parse_dates import is_date
 from fairtrial.files.values.parse_numbers import MISSING_NUMBER, decimal_mark, is_number
 
-Row = tuple[int, list[str]]
-"""A line number and its cells."""
-
-SAMPLE_ROWS = 500
-
 
 def table_from_rows(name: str, rows: Iterable[Row], reading: Reading, notices: Sequence[Notice] = ()) -> Table:
+    import pandas as pd
+
     filled = (row for row in rows if any(map(str.strip, row[1])))
     head = list(itertools.islice(filled, SAMPLE_ROWS))
     if not head:
@@ -46,8 +43,10 @@ def table_from_rows(name: str, rows: Iterable[Row], reading: Reading, notices: S
     if header and (len(first) < width or any(first[width:])):
         raise _ragged(name, head[0][0], len(first), width)
 
+    if header:
+        head = head[1:]
     lines, flat = [], []
-    for line, cells in itertools.chain(head[header:], filled):
+    for line, cells in itertools.chain(head, filled):
         if len(cells) != width:
             if len(cells) < width or any(map(str.strip, cells[width:])):
                 raise _ragged(name, line, len(cells), width)
@@ -66,15 +65,6 @@ def table_from_rows(name: str, rows: Iterable[Row], reading: Reading, notices: S
     return Table(
         name, cells, lines, dataclasses.replace(reading, header=header, decimal=decimal), notices=tuple(notices)
     )
-
-
-def check_distinct(names: Sequence[str], place: str) -> None:
-    for column, count in Counter(names).items():
-        if count > 1:
-            raise InputError(
-                f'{place} has {count} columns named "{column}". Give each its own name, '
-                "or pass --no-header if the first row is data."
-            )
 
 
 def _ragged(name: str, line: int, found: int, width: int) -> InputError:

@@ -8,12 +8,11 @@ import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-import pandas as pd
 
 from fairtrial.core.arrays import Matrix
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import Reading
-from fairtrial.files.tables.table import Table
+from fairtrial.files.table import Table
 from fairtrial.files.text import Text
 
 _START = re.compile(
@@ -27,6 +26,8 @@ def is_libsvm(text: Text) -> bool:
 
 
 def read_libsvm(text: Text, reading: Reading) -> Table:
+    import pandas as pd
+
     lines, labels, queries, rows = [], [], [], []
     for number, line in text.numbered():
         if not (tokens := line.partition("#")[0].split()):
@@ -47,9 +48,12 @@ def read_libsvm(text: Text, reading: Reading) -> Table:
         labels.append(tokens[0])
         rows.append(row)
     columns = {index: at for at, index in enumerate(sorted(set().union(*rows)))}
+    cells = {"label": labels}
+    if any(queries):
+        cells["qid"] = queries
     return Table(
         text.name,
-        pd.DataFrame({"label": labels} | ({"qid": queries} if any(queries) else {}), dtype=object),
+        pd.DataFrame(cells, dtype=object),
         lines,
         Reading(decimal="."),
         matrix=sparse_rows([{columns[index]: value for index, value in row.items()} for row in rows], len(columns)),

@@ -11,9 +11,7 @@ import numpy as np
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.errors import InputError
 from fairtrial.core.label_text import label_text
-from fairtrial.files.values.parse_numbers import bare_score, decimal_mark, parse_number
-
-_TRUTH = {"true": 1.0, "false": 0.0}
+from fairtrial.files.values.parse_numbers import decimal_mark, parse_column
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,17 +47,11 @@ class Cells:
                 return np.array(self.values, dtype=float)
             except (TypeError, ValueError, OverflowError):
                 pass
-        known = {value: bare_score(value) for value in self.values if isinstance(value, str)}
-        mark = self.decimal or decimal_mark(known.values())
-        numbers = {value: _TRUTH.get(text.casefold(), parse_number(text, mark or ".")) for value, text in known.items()}
-        if mark is None and (
-            doubtful := [value for value, number in numbers.items() if "," in known[value] and number is not None]
-        ):
-            raise InputError(
-                f'{self.place(list(self.values).index(doubtful[0]))}: the comma in "{doubtful[0]}" could mark '
-                "decimals or "
-                'thousands. Pass --decimal "," or --decimal ".".'
-            )
+        distinct = list(dict.fromkeys(value for value in self.values if isinstance(value, str)))
+        parsed = parse_column(
+            distinct, self.decimal, lambda at: self.place(list(self.values).index(distinct[at])), scores=True
+        )
+        numbers = dict(zip(distinct, parsed, strict=True))
         return np.array(
             [numbers[value] if isinstance(value, str) else _number(value) for value in self.values], dtype=float
         )
@@ -69,9 +61,8 @@ class Cells:
         head = [value for value in self.values[:2000] if not blank(value)]
         if not head:
             return 0.0
-        return float(
-            np.isfinite(Cells(head, self.place, self.decimal or decimal_mark(map(str, head)) or ".").parsed()).mean()
-        )
+        decimal = self.decimal or decimal_mark(map(str, head)) or "."
+        return float(np.isfinite(Cells(head, self.place, decimal).parsed()).mean())
 
     def numbers(self, remedy: str = "") -> Floats:
         numbers = self.parsed()

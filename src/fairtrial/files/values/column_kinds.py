@@ -12,11 +12,11 @@ from fairtrial.core.arrays import Bools, Floats, Values
 from fairtrial.core.dataset import ColumnKind
 from fairtrial.core.errors import InputError
 from fairtrial.core.label_text import label_text
-from fairtrial.core.record import Notice
+from fairtrial.core.notices import Notice
 from fairtrial.core.wording import listing
-from fairtrial.files.tables.table import Table
+from fairtrial.files.table import Table
 from fairtrial.files.values.parse_dates import is_date, parse_dates
-from fairtrial.files.values.parse_numbers import MISSING, MISSING_NUMBER, decimal_mark, is_number, parse_number
+from fairtrial.files.values.parse_numbers import MISSING, MISSING_NUMBER, is_number, parse_column
 
 _STRAY_SHARE = 0.05
 _IDEOGRAPH_OR_WORD = re.compile(r"[\u3040-\u9fff]|\S+")
@@ -34,7 +34,7 @@ class Column:
         return np.asarray(pd.isna(self.values))
 
 
-class _Cells:
+class _DistinctCells:
     """The distinct cells of a column as stripped text. The last is "", for values that are absent."""
 
     def __init__(self, series: Any) -> None:
@@ -59,15 +59,17 @@ class _Cells:
 
 def read_column(table: Table, name: str, kind: ColumnKind | None = None) -> Column:
     """The column as `kind`, or as the kind that its file declares or its content shows."""
-    series, declared = table.column(name), table.declared.get(name)
+    series = table.column(name)
+    declared = table.declared.get(name)
     native = _native_kind(series)
-    kind = kind or ("category" if name in table.categorical else None)
+    if kind is None and name in table.categorical:
+        kind = "category"
     if native == "number" and kind in (None, "number"):
         return Column("number", _finite(series.to_numpy(dtype=float, na_value=np.nan), table, name))
     if native == "date" and kind in (None, "date"):
         return Column("date", pd.to_datetime(series, utc=True).dt.tz_localize(None).to_numpy())
 
-    cells = _Cells(series)
+    cells = _DistinctCells(series)
     as_written = "category" in (declared, native)
     inferred = kind is None
     kind = kind or declared or native or _inferred(cells)
@@ -76,12 +78,14 @@ def read_column(table: Table, name: str, kind: ColumnKind | None = None) -> Colu
     if kind == "date":
         return Column(kind, _dates(cells, table, name)[cells.codes])
     missing = cells.flags(lambda text: text == "") if as_written else _missing_labels(cells)
-    labels, notices = cells.raw, tuple[Notice, ...]()
+    labels = cells.raw
+    notices: tuple[Notice, ...] = ()
     if kind == "category":
         labels = list(map(label_text, cells.texts))
         if not as_written and name not in table.categorical:
             labels, notices = _one_spelling(labels, cells, f'{table.name}, column "{name}"')
-            notices += _mostly_numbers(cells, table, name) if inferred else ()
+            if inferred:
+                notices += _mostly_numbers(cells, table, name)
     values = np.array(labels, dtype=object)
     values[missing] = np.nan
     return Column(kind, values[cells.codes], notices)
@@ -90,7 +94,7 @@ def read_column(table: Table, name: str, kind: ColumnKind | None = None) -> Colu
 def read_labels(table: Table, name: str, what: str, *, exact: bool = False) -> Values:
     """A label for every row, as groups and ids need. `exact` keeps 1.10 and 1.1 apart."""
     if exact:
-        cells = _Cells(table.column(name))
+        cells = _DistinctCells(table.column(name))
         values = np.array([text or np.nan for text in cells.texts], dtype=object)[cells.codes]
     else:
         values = read_column(table, name, "category").values
@@ -126,14 +130,15 @@ def _absent(text: str) -> bool:
     return text.casefold() in MISSING_NUMBER
 
 
-def _inferred(cells: _Cells) -> ColumnKind:
+def _inferred(cells: _DistinctCells) -> ColumnKind:
     present = ~cells.flags(_absent)
     rows = cells.counts[present].sum()
+    # A few words among numbers are mistakes, which reading the column as numbers will name.
+    strays_allowed = max(_STRAY_SHARE * rows, 1) if rows >= 5 else 0
     kinds: tuple[tuple[ColumnKind, Any], ...] = (("number", is_number), ("date", is_date))
     for kind, test in kinds:
         others = present & ~cells.flags(test)
-        # A few words among numbers are mistakes, which reading the column as numbers will name.
-        if rows and cells.counts[others].sum() <= max(_STRAY_SHARE * rows, rows >= 5):
+        if rows and cells.counts[others].sum() <= strays_allowed:
             return kind
     texts = [text for text, kept in zip(cells.texts, present, strict=True) if kept]
     if len(texts) <= min(100, rows / 2):
@@ -143,27 +148,23 @@ def _inferred(cells: _Cells) -> ColumnKind:
     return "text" if per_cell >= 3 or (per_cell >= 1.5 and len(set(words)) < len(words) / 2) else "category"
 
 
-def _numbers(cells: _Cells, table: Table, name: str) -> Floats:
-    mark = table.reading.decimal or decimal_mark(cells.texts)
-    values = np.array([parse_number(text, mark or ".") for text in cells.texts], dtype=float)
-    if mark is None and (doubtful := cells.flags(lambda text: "," in text) & ~np.isnan(values)).any():
-        row = cells.first_row(doubtful)
-        raise InputError(
-            f'{table.place(row)}: the comma in "{cells.text_at(row)}" could mark decimals or thousands. '
-            'Pass --decimal "," or --decimal ".".'
-        )
+def _numbers(cells: _DistinctCells, table: Table, name: str) -> Floats:
+    def place(at: int) -> str:
+        return table.place(int((cells.codes == at).argmax()))
+
+    values = np.array(parse_column(cells.texts, table.reading.decimal, place), dtype=float)
     _refuse_strays(cells, np.isnan(values), table, name, "numbers")
     return values
 
 
-def _dates(cells: _Cells, table: Table, name: str) -> Values:
+def _dates(cells: _DistinctCells, table: Table, name: str) -> Values:
     spelled = [text if is_date(text) else "" for text in cells.texts]
     values: Values = parse_dates(spelled, table.reading.dates, f'{table.name}, column "{name}"').to_numpy()
     _refuse_strays(cells, np.isnat(values), table, name, "dates")
     return values
 
 
-def _refuse_strays(cells: _Cells, unread: Bools, table: Table, name: str, noun: str) -> None:
+def _refuse_strays(cells: _DistinctCells, unread: Bools, table: Table, name: str, noun: str) -> None:
     if not unread[:-1].any():
         return
     strays = unread & ~cells.flags(_absent)
@@ -184,7 +185,7 @@ def _finite(values: Floats, table: Table, name: str) -> Floats:
     return values
 
 
-def _missing_labels(cells: _Cells) -> Bools:
+def _missing_labels(cells: _DistinctCells) -> Bools:
     missing = cells.flags(MISSING.__contains__)
     others = {text for text, gone in zip(cells.texts, missing, strict=True) if not gone}
     # Namibia, North America or sodium: among other short codes in capitals, NA is one more.
@@ -194,7 +195,7 @@ def _missing_labels(cells: _Cells) -> Bools:
     return missing
 
 
-def _one_spelling(labels: list[str], cells: _Cells, place: str) -> tuple[list[str], tuple[Notice, ...]]:
+def _one_spelling(labels: list[str], cells: _DistinctCells, place: str) -> tuple[list[str], tuple[Notice, ...]]:
     """Merge labels that differ only in case or spacing, except short ones such as genotypes aa and Aa."""
 
     def key(label: str) -> str:
@@ -215,7 +216,7 @@ def _one_spelling(labels: list[str], cells: _Cells, place: str) -> tuple[list[st
     return [usual[folded] for folded in keys], (Notice("merged-labels", message),)
 
 
-def _mostly_numbers(cells: _Cells, table: Table, name: str) -> tuple[Notice, ...]:
+def _mostly_numbers(cells: _DistinctCells, table: Table, name: str) -> tuple[Notice, ...]:
     words = ~cells.flags(_absent) & ~cells.flags(is_number)
     if not words.any() or cells.counts[words].sum() >= cells.counts[~cells.flags(_absent)].sum() / 2:
         return ()

@@ -29,8 +29,13 @@ def parse_dates(texts: Sequence[str], order: str | None, place: str) -> Any:
 
     def year_first(match: re.Match[str]) -> str:
         day, month = (match[1], match[3]) if order == "dmy" else (match[3], match[1])
-        century = "" if len(match[4]) == 4 else "20" if int(match[4]) < 69 else "19"
-        return f"{century}{match[4]}-{int(month):02}-{int(day):02}{match[5]}" if int(month) <= 12 else ""
+        if int(month) > 12:
+            return ""
+        year = match[4]
+        if len(year) == 2:
+            century = "20" if int(year) < 69 else "19"
+            year = century + year
+        return f"{year}-{int(month):02}-{int(day):02}{match[5]}"
 
     spelled = [year_first(match) if match else text for text, match in zip(texts, matches, strict=True)]
     dates = pd.to_datetime(spelled, format="ISO8601", errors="coerce", utc=True)

@@ -2,13 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+
+from fairtrial.core.errors import InputError
 
 MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N"})
 """Missing in any column."""
 MISSING_NUMBER = frozenset({*map(str.casefold, MISSING), "none", "nil", "missing", "-", "--", "\u2013", "\u2014", "."})
 """Missing among numbers or dates, in any case. Among categories these are categories."""
 
+_TRUTH = {"true": 1.0, "false": 0.0}
 _PLAIN = re.compile(r"[+-]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|(?i:inf|infinity))")
 _DRESSED = re.compile(r"([+-]?)[$€£¥]?\s?([+-]?[0-9.,][0-9.,'\u2019\s]*?(?:[eE][+-]?[0-9]+)?)\s?([%$€£¥]?)")
 _GROUPED = {
@@ -18,21 +21,39 @@ _GROUPED = {
 _ORNAMENT = re.compile(r"(?<=[\d%*\s])(?:(?:±|\+/?-|\$?\\pm\$?) ?[\d.,]+ ?%?|\(±? ?[\d.,]+ ?%?\))[\s*]*$|[*†]")
 
 
+def parse_column(
+    cells: Sequence[str], decimal: str | None, place: Callable[[int], str], *, scores: bool = False
+) -> list[float | None]:
+    """The value of each cell, or None, under one decimal mark: the given one, or else the one that the cells show.
+
+    `scores` may be printed as in papers (see `bare_score`), or be true and false.
+    """
+    texts = list(map(bare_score, cells)) if scores else cells
+    mark = decimal or decimal_mark(texts)
+    numbers = [parse_number(text, mark or ".") for text in texts]
+    if mark is None:
+        for at, text in enumerate(texts):
+            if "," in text and numbers[at] is not None:
+                raise InputError(
+                    f'{place(at)}: the comma in "{cells[at]}" could mark decimals or thousands. '
+                    'Pass --decimal "," or --decimal ".".'
+                )
+    if scores:
+        return [_TRUTH.get(text.casefold(), number) for text, number in zip(texts, numbers, strict=True)]
+    return numbers
+
+
 def parse_number(text: str, decimal: str = ".") -> float | None:
     """The value of a stripped cell, or None if it is no number under this decimal mark."""
     if _PLAIN.fullmatch(text) and (decimal == "." or "." not in text):
         return float(text)
     if len(text) > 64:
         return None
-    # Accountants write a negative amount in brackets, or with the sign last.
-    signed = (
-        re.sub(
-            r"^\((.*\d.*)\)$|^(.*\d)-$", lambda match: f"-{match[1] or match[2]}", unicodedata.normalize("NFKC", text)
-        )
-        if not re.search("[²³¹]", text)
-        else text
-    )
-    dressed = _DRESSED.fullmatch(signed.replace("\u2212", "-"))
+    if not re.search("[²³¹]", text):
+        text = unicodedata.normalize("NFKC", text)
+        # Accountants write a negative amount in brackets, or with the sign last.
+        text = re.sub(r"^\((.*\d.*)\)$|^(.*\d)-$", lambda match: f"-{match[1] or match[2]}", text)
+    dressed = _DRESSED.fullmatch(text.replace("\u2212", "-"))
     if dressed is None:
         return None
     digits = dressed[1] + dressed[2]
@@ -61,4 +82,6 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     for cell in cells:
         if "," in cell or "." in cell:
             lead += (parse_number(cell) is not None) - (parse_number(cell, ",") is not None)
-    return "." if lead > 0 else "," if lead < 0 else None
+    if lead == 0:
+        return None
+    return "." if lead > 0 else ","

@@ -11,9 +11,9 @@ import pandas as pd
 from fairtrial.core.arrays import Bools, Matrix, Values
 from fairtrial.core.dataset import ColumnKind, Inputs
 from fairtrial.core.errors import InputError
-from fairtrial.core.record import Notice
+from fairtrial.core.notices import Notice
 from fairtrial.core.wording import listing
-from fairtrial.files.tables.table import Table
+from fairtrial.files.table import Table
 from fairtrial.files.values.column_kinds import Column, read_column
 from fairtrial.files.values.id_columns import identifies_rows
 
@@ -28,7 +28,7 @@ class Stack:
     def column(self, name: str, kind: ColumnKind | None = None) -> Column:
         """The first table settles the kind."""
         first = read_column(self.tables[0], name, kind)
-        parts = [first, *(read_column(table, self.own_name(table, name), first.kind) for table in self.tables[1:])]
+        parts = [first, *(read_column(table, self.name_in(table, name), first.kind) for table in self.tables[1:])]
         notices = tuple(notice for part in parts for notice in part.notices)
         return Column(first.kind, self.joined([part.values for part in parts]), notices)
 
@@ -42,7 +42,7 @@ class Stack:
     def row_numbers(self) -> Values:
         return self.joined([np.arange(1, len(table) + 1) for table in self.tables])
 
-    def own_name(self, table: Table, name: str) -> str:
+    def name_in(self, table: Table, name: str) -> str:
         if name.casefold() not in map(str.casefold, table.names):
             raise InputError(
                 f'{table.name} has no column "{name}", which {self.tables[0].name} has. Add it, or --ignore it. '
@@ -61,25 +61,25 @@ class Features:
 
 def read_features(stack: Stack, dropped: dict[str, str], keep: Collection[str], gold: Mapping[str, str]) -> Features:
     """`dropped` gives the columns that have another role, with the reason."""
-    main, own_rows = stack.tables[0], int(stack.kept[0].sum())
+    main, main_rows = stack.tables[0], int(stack.kept[0].sum())
     columns = {name: stack.column(name) for name in main.cells.columns if name not in dropped}
     notices = [notice for column in columns.values() for notice in column.notices]
     dropped = dict(dropped)
     for predicted, true in gold.items():
         columns[true], dropped[true] = stack.column(true, columns[predicted].kind), "oracle"
     for name, column in columns.items():
-        own = Column(column.kind, column.values[:own_rows])
+        in_main = Column(column.kind, column.values[:main_rows])
         if name in keep or name in dropped:
             continue
-        if identifies_rows(name, own) or (name == "qid" and main.matrix is not None):
+        if identifies_rows(name, in_main) or (name == "qid" and main.matrix is not None):
             dropped[name] = "id-column"
-            notices.append(_id_notice(name, own))
+            notices.append(_id_notice(name, in_main))
         elif len(pd.unique(column.values)) == 1:
             dropped[name] = "constant"
 
     matrix, matrix_names = _matrix(stack, dropped)
     if isinstance(matrix, np.ndarray):
-        for name, values in zip(matrix_names, matrix[:own_rows].T, strict=True):
+        for name, values in zip(matrix_names, matrix[:main_rows].T, strict=True):
             if name not in keep and identifies_rows(name, Column("number", values)):
                 message = (
                     f"Column {name} looks like a row number. Arrays are used whole: remove it, or pass ignore={name}."
@@ -119,7 +119,7 @@ def _as_given(stack: Stack, names: list[str]) -> "pd.DataFrame | None":
     if given is None or any(table.given_names is None for table in stack.tables):
         return None
     parts = [
-        table.cells.loc[kept, [stack.own_name(table, name) for name in names]].set_axis(names, axis=1)
+        table.cells.loc[kept, [stack.name_in(table, name) for name in names]].set_axis(names, axis=1)
         for table, kept in zip(stack.tables, stack.kept, strict=True)
     ]
     return pd.concat(parts, ignore_index=True).rename(columns=given)

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -10,13 +10,13 @@ from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.dataset import ColumnKind, Dataset
 from fairtrial.core.errors import InputError
 from fairtrial.core.hashing import digest
-from fairtrial.core.options import Reading, names
+from fairtrial.core.notices import Notice
+from fairtrial.core.options import Reading, Roles, TableOptions
 from fairtrial.core.plan import Layout
-from fairtrial.core.raw_options import ReadingOptions, TableOptions, picked
-from fairtrial.core.record import Notice
+from fairtrial.core.results.facts import TableFacts
 from fairtrial.core.wording import counted, listing
+from fairtrial.files.table import Table
 from fairtrial.files.tables.read import read_table
-from fairtrial.files.tables.table import Table
 from fairtrial.files.values.classes import encode_classes
 from fairtrial.files.values.column_kinds import Column, count_missing, read_column
 from fairtrial.files.values.groups import captured, group_codes
@@ -25,13 +25,11 @@ from fairtrial.inputs.dataset.features import Stack, read_features
 from fairtrial.inputs.dataset.fingerprints import row_fingerprints
 from fairtrial.inputs.dataset.targets import check_target, infer_task
 
-_ROLES = ("target", "group", "time", "weight")
-
 
 def load_dataset(source: Any, options: TableOptions, extras: Mapping[str, Any] | None = None) -> Dataset:
     """`extras` maps a learner's name to its further training data."""
     main, roles = _main_table(source, options)
-    sources = {"dev_data": options.get("dev_data"), "test_data": options.get("test_data")}
+    sources = {"dev_data": options.dev_data, "test_data": options.test_data}
     sources |= {f"extra of {learner}": extra for learner, extra in (extras or {}).items()}
     tables = {"main": main} | {
         part: _companion(data, part, main, roles["target"], options)
@@ -39,7 +37,7 @@ def load_dataset(source: Any, options: TableOptions, extras: Mapping[str, Any] |
         if data is not None
     }
     target = roles["target"]
-    task, notices = infer_task(main, target, options.get("task"))
+    task, notices = infer_task(main, target, options.roles.task)
     kind: ColumnKind = "category" if task == "classification" else "number"
     stack = _rows_with_target(list(tables.values()), target, kind, notices)
     ends = np.cumsum([kept.sum() for kept in stack.kept])
@@ -49,14 +47,14 @@ def load_dataset(source: Any, options: TableOptions, extras: Mapping[str, Any] |
     check_target(column.values[rows["main"]], task, f'{main.name}, column "{target}"')
     classes = encode_classes(column.values) if task == "classification" else None
     dropped = {name: role for role, name in roles.items()}
-    dropped |= {name: "ignored" for name in map(main.find, names(options.get("ignore"))) if name not in dropped}
-    gold = _gold_columns(main, names(options.get("oracle_input")), dropped)
-    features = read_features(stack, dropped, [main.find(name) for name in names(options.get("keep"))], gold)
+    dropped |= {name: "ignored" for name in map(main.find, options.roles.ignore) if name not in dropped}
+    gold = _gold_columns(main, options.roles.oracle_input, dropped)
+    features = read_features(stack, dropped, [main.find(name) for name in options.roles.keep], gold)
     layout = Layout(
         rows["main"],
         classes.codes if classes else None,
         classes.names if classes else (),
-        group_numbers(stack, roles.get("group"), options.get("group_pattern")),
+        group_numbers(stack, roles.get("group"), options.roles.group_pattern),
         time_ranks(stack, roles.get("time")),
         rows.get("dev_data"),
         rows.get("test_data"),
@@ -93,10 +91,9 @@ def load_dataset(source: Any, options: TableOptions, extras: Mapping[str, Any] |
         weights,
         stack.row_numbers(),
         fingerprints,
-        facts["digest"],
+        cast(TableFacts, facts),
         {learner: rows[f"extra of {learner}"] for learner in extras or {}},
         gold,
-        facts,
         (
             *(notice for table in tables.values() for notice in table.notices),
             *notices,
@@ -123,46 +120,49 @@ def _gold_columns(table: Table, texts: Sequence[str], dropped: dict[str, str]) -
     return gold
 
 
+def _by_role(roles: Roles) -> dict[str, Any]:
+    return {"target": roles.target, "group": roles.group, "time": roles.time, "weight": roles.weight}
+
+
 def _reading(options: TableOptions) -> Reading:
-    mentioned = [options.get(role) for role in _ROLES]
-    expected = (
-        *(name for name in mentioned if isinstance(name, str) and name != "last"),
-        *names(options.get("ignore")),
-    )
-    return Reading(**picked(options, ReadingOptions), expected=expected)
+    named = [name for name in _by_role(options.roles).values() if isinstance(name, str) and name != "last"]
+    return dataclasses.replace(options.reading, expected=(*named, *options.roles.ignore))
+
+
+def _column_holding(table: Table, values: Any) -> str | None:
+    """The table's column that these values are, as `frame["y"]` is."""
+    name = getattr(values, "name", None)
+    if not isinstance(name, str) or name not in table.names:
+        return None
+    return name if np.array_equal(table.column(name).astype(str), np.asarray(values).astype(str)) else None
 
 
 def _main_table(source: Any, options: TableOptions) -> tuple[Table, dict[str, str]]:
     """The table, and the column of each role. Values given in place of a name become a column."""
     table, roles = read_table(source, _reading(options)), {}
-    given: Mapping[str, Any] = {"target": table.usual_target, **options}
-    for role in _ROLES:
-        value = given.get(role)
+    given = _by_role(options.roles)
+    if given["target"] is None:
+        given["target"] = table.usual_target
+    for role, value in given.items():
         if isinstance(value, str | int):
             roles[role] = table.find(value)
+        elif (column := _column_holding(table, value)) is not None:
+            roles[role] = column
         elif value is not None:
-            own = getattr(value, "name", None)
-            if (
-                isinstance(own, str)
-                and own in table.names
-                and np.array_equal(table.column(own).astype(str), np.asarray(value).astype(str))
-            ):
-                roles[role] = own
-            else:
-                roles[role] = role if role not in table.names else f"<{role}>"
-                table = table.with_column(roles[role], value, "y" if role == "target" else role)
+            roles[role] = role if role not in table.names else f"<{role}>"
+            table = table.with_column(roles[role], value, "y" if role == "target" else role)
     if "target" not in roles:
         raise InputError(
             f"Say which column of {table.name} to predict: --target COLUMN. It has: {listing(table.names, 30)}."
         )
-    for role in _ROLES[1:]:
-        if roles.get(role) == roles["target"]:
+    for role, column in roles.items():
+        if role != "target" and column == roles["target"]:
             raise InputError(f'"{roles[role]}" is both the target and the --{role}. Name another column for one.')
-    return _declared(table, options), roles
+    return _declared(table, options.roles), roles
 
 
-def _declared(table: Table, options: TableOptions) -> Table:
-    categorical = frozenset(map(table.find, names(options.get("categorical"))))
+def _declared(table: Table, roles: Roles) -> Table:
+    categorical = frozenset(map(table.find, roles.categorical))
     if held := categorical & set(table.matrix_names):
         raise InputError(
             f"--categorical cannot apply to column {min(held)} of a matrix. Give the data as a frame or CSV."
@@ -181,7 +181,7 @@ def _companion(source: Any, part: str, main: Table, target: str, options: TableO
 
 def _rows_with_target(tables: Sequence[Table], target: str, kind: ColumnKind, notices: list[Notice]) -> Stack:
     every = Stack(tables, [])
-    kept = [~read_column(table, every.own_name(table, target), kind).missing for table in tables]
+    kept = [~read_column(table, every.name_in(table, target), kind).missing for table in tables]
     for table, has in zip(tables, kept, strict=True):
         if not has.any():
             raise InputError(f'{table.name} has no value at all in column "{target}". Check --target.')

@@ -7,9 +7,9 @@ from fairtrial.core.arrays import Values
 from fairtrial.core.dataset import Task
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.label_text import label_text
-from fairtrial.core.record import Notice
+from fairtrial.core.notices import Notice
 from fairtrial.core.wording import counted
-from fairtrial.files.tables.table import Table
+from fairtrial.files.table import Table
 from fairtrial.files.values.column_kinds import read_column
 
 _FEW_VALUES = 30
@@ -46,11 +46,8 @@ def infer_task(table: Table, target: str, asked: str | None) -> tuple[Task, list
 def check_target(values: Values, task: Task, place: str) -> None:
     distinct = pd.unique(values)
     if len(distinct) < 2:
-        found = (
-            f'only one {"class" if task == "classification" else "value"}, "{label_text(distinct[0])}"'
-            if len(values)
-            else "no values"
-        )
+        noun = "class" if task == "classification" else "value"
+        found = f'only one {noun}, "{label_text(distinct[0])}"' if len(values) else "no values"
         raise InputError(f"{place} has {found}, so there is nothing to predict. Check --target.")
     if task == "classification" and len(distinct) > max(20, len(values) / 2):
         raise InputError(

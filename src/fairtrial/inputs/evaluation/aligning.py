@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.errors import InputError
-from fairtrial.core.record import Notice
+from fairtrial.core.notices import Notice
 from fairtrial.core.wording import counted, listing
-from fairtrial.files.outputs.eval_log import PROMPT
-from fairtrial.files.outputs.source import Source
+from fairtrial.files.outputs.source import PROMPT, Source
 from fairtrial.files.values.cells import Cells
 
 
@@ -43,7 +42,7 @@ def aligned(sources: Sequence[Source]) -> tuple[list[Source], list[Notice]]:
 
 def _without_blank_end(source: Source, count: int, notices: list[Notice]) -> Source:
     """Blank lines past the end of the shortest file are no items."""
-    if source.format != "lines" or len(source) == count or any(map(str.strip, source.output.values[count:])):
+    if not source.format.padded or len(source) == count or any(map(str.strip, source.output.values[count:])):
         return source
     notices.append(
         Notice(
@@ -87,16 +86,14 @@ def _check_distinct(source: Source) -> None:
     at = next(at for at, key in enumerate(source.ids) if first.setdefault(key, at) != at)
     raise InputError(
         f'{source.output.place(at)} repeats the id "{source.ids[at]}" of {source.output.place(first[source.ids[at]])}. '
-        "Give each item one id of its "
-        f"own{', or name the columns that identify it with --id' * (source.format == 'table')}."
+        f"Give each item one id of its own{source.format.id_remedy}."
     )
 
 
 def _check_length(first: Source, other: Source) -> None:
     if len(first) != len(other):
-        nouns = {"lines": "line", "conll": "sentence", "table": "row"}
         raise InputError(
-            f"{other.name} has {counted(len(other), nouns.get(other.format, 'item'))} but {first.name} has "
+            f"{other.name} has {counted(len(other), other.format.entry)} but {first.name} has "
             f"{len(first):,}. "
             "Each needs one for every item; for independent samples, pass --unpaired."
         )
@@ -145,4 +142,4 @@ def _check_shared(sources: Sequence[Source]) -> list[Notice]:
         f"The prompts of {counted(len(prompts_differ), 'run')} differ from the first one's, as chat templates or "
         "few-shot examples make them. The documents and targets agree, but part of any gap may be due to the prompt."
     )
-    return [Notice("prompts-differ", message)] * bool(prompts_differ)
+    return [Notice("prompts-differ", message)] if prompts_differ else []

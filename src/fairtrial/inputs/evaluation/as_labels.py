@@ -6,8 +6,8 @@ import numpy as np
 
 from fairtrial.core.arrays import Ints
 from fairtrial.core.errors import InputError
+from fairtrial.core.notices import Notice
 from fairtrial.core.predictions import Items
-from fairtrial.core.record import Notice
 from fairtrial.core.wording import listing
 from fairtrial.files.values.cells import Cells
 from fairtrial.files.values.classes import encode_classes, positive_position
@@ -103,9 +103,9 @@ class LabelReader:
         labels = output.labels()
         folded = {" ".join(name.split()).casefold(): name for name in self._true}
         if self._true in _SECOND_IS_POSITIVE:
-            folded |= dict(zip(("false", "true"), self._true, strict=True)) | (
-                {} if "-1" in self._true else dict(zip("01", self._true, strict=True))
-            )
+            folded |= dict(zip(("false", "true"), self._true, strict=True))
+            if "-1" not in self._true:
+                folded |= dict(zip("01", self._true, strict=True))
         alike = len({name.casefold() for name in self._true}) == len(self._true)
         meant = {
             label: label if label in self._true or not alike else folded.get(" ".join(label.split()).casefold(), label)

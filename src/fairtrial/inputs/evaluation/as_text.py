@@ -8,8 +8,8 @@ from typing import Any
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.label_text import label_text
 from fairtrial.core.predictions import Items
-from fairtrial.files.outputs.lines import readings
 from fairtrial.files.outputs.trec import ranking
+from fairtrial.files.outputs.trn import readings
 from fairtrial.files.values.cells import Cells, blank
 
 _NO_MARKS = str.maketrans("", "", string.punctuation)
@@ -24,7 +24,7 @@ def normalizer(name: str) -> Callable[[str], str]:
     return NORMALIZERS[choose(name, NORMALIZERS, "There is no --normalize")]
 
 
-def reference_texts(
+def item_references(
     references: list[Cells], normalize: Callable[[str], str], *, alternations: bool
 ) -> tuple[tuple[str, ...], ...]:
     """The references of each item. One that has fewer than others holds None; a cell may hold a list."""

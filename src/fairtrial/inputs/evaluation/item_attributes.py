@@ -1,6 +1,5 @@
 """A value for each item, as `--group`, `--by` and `--weight` name it: COLUMN, FILE or FILE:N."""
 
-import csv
 from pathlib import Path
 from typing import Any
 
@@ -9,37 +8,30 @@ import numpy as np
 from fairtrial.core.errors import InputError, suggestion
 from fairtrial.core.wording import counted, listing
 from fairtrial.files.outputs.from_python import source_of_values
-from fairtrial.files.outputs.registry import is_path
+from fairtrial.files.outputs.item_file import ItemFile, read_item_file
 from fairtrial.files.outputs.source import Source
-from fairtrial.files.text import read_text
+from fairtrial.files.paths import is_path
 from fairtrial.files.values.cells import Cells, on_lines
 
 
-def column_of(source: Source, name: object) -> Cells | None:
-    if not isinstance(name, str):
-        return None
-    alike = [key for key in source.columns if key.casefold() == name.casefold()]
-    if alike:
-        return source.columns[name if name in alike else alike[0]]()
-    return Cells(source.ids, source.output.place) if name.casefold() == "id" and source.ids else None
-
-
 def unknown(flag: str, name: str, source: Source) -> InputError:
-    hint = suggestion(name, source.columns) if source.columns else "Check the path."
+    if not source.columns:
+        return InputError(f'--{flag} "{name}" is no file. Check the path.')
     return InputError(
-        f'--{flag} "{name}" is no file{f" and no column of {source.name}" * bool(source.columns)}. {hint}'
+        f'--{flag} "{name}" is no file and no column of {source.name}. {suggestion(name, source.columns)}'
     )
 
 
 def attribute(given: Any, flag: str, source: Source, encoding: str | None) -> Cells:
     """In the order of `source`."""
-    if (column := column_of(source, given)) is not None:
+    if (column := source.column(given)) is not None:
         return column
     if not is_path(given):
-        own = source_of_values(flag, given)
-        if own.ids and source.ids and not ((own.counted_ids or source.counted_ids) and set(own.ids) != set(source.ids)):
-            return _by_id(own.output, own.ids, source, flag)
-        return _by_position(own.output, flag, source, "value")
+        values = source_of_values(flag, given)
+        only_counted = values.counted_ids or source.counted_ids
+        if values.ids and source.ids and (not only_counted or set(values.ids) == set(source.ids)):
+            return _by_id(values.output, values.ids, source, flag)
+        return _by_position(values.output, flag, source, "value")
 
     path, position = str(given), None
     start, _, end = path.rpartition(":")
@@ -47,53 +39,33 @@ def attribute(given: Any, flag: str, source: Source, encoding: str | None) -> Ce
         path, position = start, end
     if path != "-" and not Path(path).expanduser().exists():
         raise unknown(flag, path, source)
-    return _from_file(path, position, flag, source, encoding)
+    return _from_file(read_item_file(path, flag, encoding, len(source)), position, flag, source)
 
 
-def _from_file(path: str, position: str | None, flag: str, source: Source, encoding: str | None) -> Cells:
-    text = read_text(path, encoding)
-    lines = text.lines()
-    while len(lines) > len(source) and not lines[-1].strip():
-        lines.pop()
-    marks = [mark for mark in "\t;," if lines and all(mark in line for line in lines[:50] if line)]
-    try:
-        rows = (
-            list(csv.reader(lines, delimiter=marks[0]))
-            if marks and marks[0] != "\t"
-            else [line.split("\t" if marks else None) for line in lines]
-        )
-    except csv.Error as error:
-        raise InputError(f"{text.name} cannot be read as a table: {error}. Give one {flag} a line.") from None
-    fold = str.casefold if source.format == "trn" else str
-    keys = [fold(row[0].strip()) if row else "" for row in rows]
-    keyed = (
-        source.ids is not None
-        and len(rows) > 0
-        and len(rows[0]) > 1
-        and len(set(source.ids) & set(keys)) > len(source) / 2
-    )
-
+def _from_file(file: ItemFile, position: str | None, flag: str, source: Source) -> Cells:
+    rows = file.rows
+    keys = [row[0].strip() if row else "" for row in rows]
+    if source.format.ignores_case:
+        keys = list(map(str.casefold, keys))
     header = [cell.strip().casefold() for cell in rows[0]] if rows else []
-    named = position is not None and not position.isdecimal() and position.casefold() in header
-    if position is not None and not named and not (position.isdecimal() and 1 <= int(position) <= len(header)):
+    keyed = len(header) > 1 and len(set(source.ids or ()) & set(keys)) > len(source) / 2
+    named = False
+    if position is None:
+        at = 1 if keyed else None
+    elif position.isdecimal() and 1 <= int(position) <= len(header):
+        at = int(position) - 1
+    elif not position.isdecimal() and position.casefold() in header:
+        at, named = header.index(position.casefold()), True
+    else:
         raise InputError(
-            f"--{flag}: {text.name} has no column {position}. "
+            f"--{flag}: {file.name} has no column {position}. "
             f"Its first line has {counted(len(header), 'column')}: {listing(header)}."
         )
-    at = (
-        header.index(position.casefold())
-        if position and named
-        else int(position) - 1
-        if position
-        else 1
-        if keyed
-        else None
-    )
-    cells = on_lines(lines if at is None else [row[at] if at < len(row) else "" for row in rows], text.name)
+    cells = on_lines(file.lines if at is None else file.column(at), file.name)
     if keyed:
-        return _by_id(cells, keys, source, text.name)
-    titled = named or (len(rows) == len(source) + 1 and path.lower().endswith(".csv"))
-    return _by_position(cells.take(np.arange(1, len(cells))) if titled else cells, text.name, source, "line")
+        return _by_id(cells, keys, source, file.name)
+    titled = named or (len(rows) == len(source) + 1 and file.name.lower().endswith(".csv"))
+    return _by_position(cells.take(np.arange(1, len(cells))) if titled else cells, file.name, source, "line")
 
 
 def _by_id(cells: Cells, keys: list[str], source: Source, name: str) -> Cells:

@@ -8,26 +8,28 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.arrays import Floats, Ints
-from fairtrial.core.errors import InputError, choose
+from fairtrial.core.errors import InputError
 from fairtrial.core.hashing import digest
-from fairtrial.core.options import Named
-from fairtrial.core.raw_options import CompareOptions
-from fairtrial.core.record import Notice
-from fairtrial.files.outputs.conll import GOLD
+from fairtrial.core.notices import Notice
+from fairtrial.core.options import Named, OutputOptions
+from fairtrial.files.outputs.eval_log import LogFormat
+from fairtrial.files.outputs.format import Format
 from fairtrial.files.outputs.from_python import source_of_values, streams_of
-from fairtrial.files.outputs.registry import LOGS, as_source, as_table, exists, is_path, open_file
-from fairtrial.files.outputs.source import Source
+from fairtrial.files.outputs.read import read_reference
+from fairtrial.files.outputs.source import GOLD, Source
+from fairtrial.files.paths import exists, is_path
 from fairtrial.files.values.cells import Cells
 from fairtrial.files.values.groups import captured, group_codes
 from fairtrial.files.values.weights import checked_weights
 from fairtrial.inputs.evaluation.aligning import aligned, judged_topics
-from fairtrial.inputs.evaluation.item_attributes import attribute, column_of, unknown
+from fairtrial.inputs.evaluation.item_attributes import attribute, unknown
+from fairtrial.inputs.evaluation.logs import TASK
 from fairtrial.inputs.evaluation.systems import Systems
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    format: str
+    format: Format
     systems: Systems
     references: list[Cells]
     groups: Ints | None
@@ -49,15 +51,13 @@ class Evaluation:
         return digest(*outputs, *(cells.values for cells in self.references), self.groups, self.weights, self.levels)
 
 
-def line_up(systems: Systems, options: CompareOptions) -> Evaluation:
-    runs = [run for own in systems.values() for run in own]
-    kinds = {run.format in LOGS for run in runs}
-    if len(kinds) > 1:
-        other = next(run for run in runs if run.format not in LOGS)
-        raise InputError(f"{other.name} is no evaluation log, but other inputs are. Compare files of one kind.")
+def line_up(systems: Systems, options: OutputOptions) -> Evaluation:
+    runs, roles = [run for system_runs in systems.values() for run in system_runs], options.roles
+    if 0 < len(others := [run for run in runs if not _is_log(run)]) < len(runs):
+        raise InputError(f"{others[0].name} is no evaluation log, but other inputs are. Compare files of one kind.")
     columns, files = _references(runs[0], options)
     notices = [notice for source in (*files, *runs) for notice in source.notices]
-    if runs[0].format == "trec":
+    if runs[0].format.holds == "rankings":
         if len(files) != 1:
             raise InputError(f"{runs[0].name} is a TREC run, which needs one file of judgments. Pass --ref QRELS.")
         files[0], runs, unmatched = judged_topics(files[0], runs)
@@ -68,54 +68,62 @@ def line_up(systems: Systems, options: CompareOptions) -> Evaluation:
     # References lead, since files of groups follow their order.
     ordered, remarks = aligned([*files, *runs])
     files, rest = ordered[: len(files)], iter(ordered[len(files) :])
-    systems = {name: [next(rest) for _ in own] for name, own in systems.items()}
-    first = ordered[len(files)]
-    first = dataclasses.replace(first, ids=next((source.ids for source in ordered if source.ids), None))
-    references = [cells for name in columns if (cells := column_of(first, name)) is not None] + [
-        file.output for file in files
-    ]
-    references += [first.shared[GOLD]] if GOLD in first.shared else []
+    systems = {name: [next(rest) for _ in system_runs] for name, system_runs in systems.items()}
+    first = dataclasses.replace(ordered[len(files)], ids=next((source.ids for source in ordered if source.ids), None))
+    references = [cells for name in columns if (cells := first.column(name)) is not None]
+    references += [file.output for file in files]
+    if GOLD in first.shared:
+        references.append(first.shared[GOLD])
 
-    def named(flag: str) -> Cells | None:
-        given = dict(options).get(flag)
-        return None if given is None else attribute(given, flag, first, options.get("encoding"))
+    def of_each_item(flag: str, given: Any) -> Cells | None:
+        return None if given is None else attribute(given, flag, first, options.reading.encoding)
 
-    by, weight = named("by"), named("weight")
+    by, weight = of_each_item("by", roles.by), of_each_item("weight", roles.weight)
     levels = None if by is None else by.filled("--by value")
     weights = None if weight is None else checked_weights(weight.numbers(), weight.place)
-    own_tasks = column_of(first, "task") if first.format in LOGS else None
-    tasks = group_codes(own_tasks.texts()) if own_tasks else None
-    if choose(options.get("average", "item"), ("item", "task"), "There is no --average") == "task":
-        if tasks is None and levels is None:
-            raise InputError(
-                "--average task needs tasks. Give folders of evaluation logs, or name the tasks with --by."
-            )
-        tasks = group_codes(levels or ()) if tasks is None or (not tasks.any() and levels) else tasks
-        each = np.ones(len(tasks)) if weights is None else weights
-        weights = each / np.bincount(tasks, each)[tasks] if tasks.any() else weights
-    groups = _groups(named("group"), first, options.get("group_pattern"))
+    logged_tasks = first.column(TASK) if _is_log(first) else None
+    tasks = group_codes(logged_tasks.texts()) if logged_tasks else None
+    if options.by_task:
+        tasks, weights = _tasks_alike(tasks, levels, weights)
+    groups = _groups(of_each_item("group", roles.group), first, roles.group_pattern)
     return Evaluation(first.format, systems, references, groups, weights, tasks, levels, (*notices, *remarks))
+
+
+def _is_log(source: Source) -> bool:
+    return isinstance(source.format, LogFormat)
+
+
+def _tasks_alike(tasks: Ints | None, levels: list[str] | None, weights: Floats | None) -> tuple[Ints, Floats | None]:
+    """The tasks, and weights by which each counts the same. With under two tasks, the levels of `--by` stand in."""
+    if levels and (tasks is None or not tasks.any()):
+        tasks = group_codes(levels)
+    if tasks is None:
+        raise InputError("--average task needs tasks. Give folders of evaluation logs, or name the tasks with --by.")
+    if not tasks.any():
+        return tasks, weights
+    each = np.ones(len(tasks)) if weights is None else weights
+    return tasks, each / np.bincount(tasks, each)[tasks]
 
 
 def _sharing(run: Source, columns: list[str]) -> Source:
     """Each system's own copy of the reference must agree with the others'."""
-    own = {f'reference "{name}"': column_of(run, name) for name in columns}
+    copies = {f'reference "{name}"': run.column(name) for name in columns}
     return dataclasses.replace(
-        run, shared=run.shared | {what: cells for what, cells in own.items() if cells is not None}
+        run, shared=run.shared | {what: cells for what, cells in copies.items() if cells is not None}
     )
 
 
-def _references(first: Source, options: CompareOptions) -> tuple[list[str], list[Source]]:
+def _references(first: Source, options: OutputOptions) -> tuple[list[str], list[Source]]:
     """The references that are columns of the systems' table, and those that stand apart."""
-    given = options.get("reference")
+    given = options.roles.reference
     if given is None:
         return [], []
-    if first.format in LOGS:
+    if _is_log(first):
         raise InputError(f"{first.name} is a log with scores of its own. Leave out --ref.")
 
     def names_something(entry: Any) -> bool:
         return isinstance(entry, os.PathLike | Named) or (
-            isinstance(entry, str) and (column_of(first, entry) is not None or exists(entry))
+            isinstance(entry, str) and (first.column(entry) is not None or exists(entry))
         )
 
     several = isinstance(given, list | tuple) and len(given) > 0 and all(map(names_something, given))
@@ -126,29 +134,14 @@ def _references(first: Source, options: CompareOptions) -> tuple[list[str], list
             for at, stream in enumerate(streams, 1)
         ]
     entries = list(given) if several else [given]
-    columns = [entry for entry in entries if column_of(first, entry) is not None]
+    columns = [entry for entry in entries if first.column(entry) is not None]
     return columns, [_reference_file(entry, first, options) for entry in entries if entry not in columns]
 
 
-def _reference_file(path: Any, first: Source, options: CompareOptions) -> Source:
+def _reference_file(path: Any, first: Source, options: OutputOptions) -> Source:
     if first.columns and not exists(str(path)):
         raise unknown("ref", str(path), first)
-    file = open_file(path, {"encoding": options["encoding"]} if "encoding" in options else {})
-    if first.format == "lines" and file.format in ("id-text", "trn") and "format" not in options:
-        raise InputError(
-            f"{file.name} seems to have an id on each line, and {first.name} does not. "
-            f"Pass --format lines or --format {file.format}."
-        )
-    if first.format in ("trec", "conll") or (
-        first.format in ("lines", "id-text", "trn")
-        and ("format" in options or file.format == "lines" or (file.format, first.format) == ("conll", "lines"))
-    ):
-        file = dataclasses.replace(file, format=first.format)
-    if file.format in ("table", *LOGS):
-        from fairtrial.files.outputs.from_table import reference_source
-
-        return reference_source(as_table(file, options), options)
-    return as_source(file, options, reference=True)
+    return read_reference(path, first, options)
 
 
 def _groups(cells: Cells | None, first: Source, pattern: str | None) -> Ints | None:

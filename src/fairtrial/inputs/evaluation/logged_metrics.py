@@ -1,14 +1,15 @@
 """Choosing among the metrics and filters that evaluation logs hold. Filters are never pooled."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
 
 from fairtrial.core.errors import InputError, choose, suggestion
+from fairtrial.core.notices import Notice
+from fairtrial.core.options import OutputOptions, Scoring
 from fairtrial.core.predictions import Items
-from fairtrial.core.raw_options import CompareOptions
-from fairtrial.core.record import Notice
 from fairtrial.core.wording import listing
 from fairtrial.files.outputs.source import Source
 from fairtrial.files.values.cells import Cells
@@ -18,9 +19,14 @@ from fairtrial.metrics.custom import from_function
 from fairtrial.metrics.metric import Metric, MetricOptions
 from fairtrial.metrics.registry import Wanted, families_of, find_metric
 
+_MEAN = "mean"
+"""The summary that goes without saying: it leaves a logged metric its name."""
 
-def logged_scorables(evaluation: Evaluation, wanted: Wanted, options: CompareOptions) -> Iterator[Scorable]:
-    runs = [run for own in evaluation.systems.values() for run in own]
+
+def logged_scorables(
+    evaluation: Evaluation, wanted: Wanted, scoring: Scoring, options: OutputOptions
+) -> Iterator[Scorable]:
+    runs = [run for system_runs in evaluation.systems.values() for run in system_runs]
     offered = list(dict.fromkeys(key for run in runs for key in run.values))
     keys = [key for key in runs[0].values if all(_scores(run, key) is not None for run in runs)]
     if not keys:
@@ -28,29 +34,28 @@ def logged_scorables(evaluation: Evaluation, wanted: Wanted, options: CompareOpt
             f"The logs have no metric in common; between them they have {listing(offered)}. Score them alike."
         )
     lacking = [key for key in offered if not all(_scores(run, key) is not None for run in runs)]
-    notices = (
-        Notice("undefined-metric", f"Not every log has these, so they were left out: {listing(lacking)}."),
-    ) * bool(lacking)
-    if "filter" in options:
+    notices: tuple[Notice, ...] = ()
+    if lacking:
+        notices = (Notice("undefined-metric", f"Not every log has these, so they were left out: {listing(lacking)}."),)
+    if options.filter is not None:
         filters = dict.fromkeys(key.partition(",")[2] or "none" for key in keys)
-        chosen = choose(options["filter"], filters, "The logs have no filter")
+        chosen = choose(options.filter, filters, "The logs have no filter")
         keys = [key for key in keys if (key.partition(",")[2] or "none") == chosen]
-    if "value" in options:
-        keys = _matching(options["value"], keys)
+    if options.roles.value is not None:
+        keys = _matching(options.roles.value, keys)
 
-    direction = MetricOptions(lower_is_better=bool(options.get("lower_is_better")))
-    for name, function in (wanted or {"mean": None}).items():
+    direction = MetricOptions(lower_is_better=scoring.lower_is_better)
+    for name, function in (wanted or {_MEAN: None}).items():
         summary = function is not None or families_of(name) == ["scores"]
-        metric = (
-            from_function(name, function, direction)
-            if function
-            else find_metric(name if summary else "mean", "scores", direction)
-        )
+        if function is not None:
+            metric = from_function(name, function, direction)
+        else:
+            metric = find_metric(name if summary else _MEAN, "scores", direction)
         for key in keys if summary else _matching(name, keys):
             yield _scorable(
                 evaluation,
                 key,
-                dataclasses.replace(metric, name=key if metric.name == "mean" else f"{name}({key})"),
+                dataclasses.replace(metric, name=key if metric.name == _MEAN else f"{name}({key})"),
                 notices,
             )
 
@@ -71,18 +76,14 @@ def _matching(name: str, keys: list[str]) -> list[str]:
 
 
 def _scorable(evaluation: Evaluation, key: str, metric: Metric, notices: tuple[Notice, ...]) -> Scorable:
-    for fault in (
-        fault
-        for runs in evaluation.systems.values()
-        for run in runs
-        for own, fault in run.faults.items()
-        if own.removesuffix(",none") == key.removesuffix(",none")
-    ):
-        raise InputError(fault)
+    for run in itertools.chain(*evaluation.systems.values()):
+        for faulty, fault in run.faults.items():
+            if faulty.removesuffix(",none") == key.removesuffix(",none"):
+                raise InputError(fault)
     cells = {name: [found for run in runs if (found := _scores(run, key))] for name, runs in evaluation.systems.items()}
-    every = [own for runs in cells.values() for own in runs]
-    rows = np.flatnonzero(np.any([np.isfinite(own.values) for own in every], axis=0))
-    systems = {name: [Items(None, own.take(rows).numbers()) for own in runs] for name, runs in cells.items()}
+    every = [scores for runs in cells.values() for scores in runs]
+    rows = np.flatnonzero(np.any([np.isfinite(scores.values) for scores in every], axis=0))
+    systems = {name: [Items(None, scores.take(rows).numbers()) for scores in runs] for name, runs in cells.items()}
     if len(rows) == len(evaluation):
         return Scorable(metric, systems, notices=notices)
     partial = Notice(

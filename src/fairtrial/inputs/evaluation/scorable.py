@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 from fairtrial.core.arrays import Ints
+from fairtrial.core.notices import Notice
 from fairtrial.core.predictions import Items
-from fairtrial.core.record import Notice
+from fairtrial.core.results.facts import OutputSettings
 from fairtrial.metrics.metric import Metric, MetricOptions
 
 
@@ -16,6 +16,6 @@ class Scorable:
     systems: Mapping[str, list[Items]]
     rows: Ints | None = None
     """The items that have this metric, where a log's tasks differ in theirs."""
-    facts: dict[str, Any] = field(default_factory=dict)
+    facts: OutputSettings = field(default_factory=lambda: OutputSettings())
     notices: tuple[Notice, ...] = ()
     options: MetricOptions = field(default_factory=MetricOptions)

@@ -17,8 +17,8 @@ def error_rate(name: str, options: MetricOptions) -> Metric:
 
     def edits(output: str, references: tuple[str, ...]) -> tuple[int, int]:
         given = units(output)
-        options = ((distance(wanted, given), len(wanted)) for wanted in map(units, references))
-        return min(options, key=lambda option: option[0])
+        counts = ((distance(wanted, given), len(wanted)) for wanted in map(units, references))
+        return min(counts, key=lambda count: count[0])
 
     def statistics(items: Items) -> Floats:
         return np.fromiter(map(edits, items.predicted, items.truth), np.dtype((float, 2)), len(items.truth))
@@ -44,3 +44,4 @@ def answer(name: str, options: MetricOptions) -> Metric:
 
 
 METRICS: dict[str, Factory] = {"wer": error_rate, "cer": error_rate, "exact-match": answer, "token-f1": answer}
+LOSSES = ("wer", "cer")

@@ -5,6 +5,7 @@ The truth of an item is a tuple of its references, and the truth of all items a 
 
 import functools
 import string
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -17,7 +18,16 @@ from fairtrial.metrics.text.tokenizers import tokenizer
 References = tuple[tuple[str, ...], ...]
 
 _PERCENT = (0.0, 100.0)
-_BLEU_ORDERS, _CHARACTER_ORDERS, _WORD_ORDERS, _BETA = 4, 6, 2, 2
+_BLEU_ORDERS = 4
+_CHARACTER_ORDERS = 6
+_WORD_ORDERS = 2
+_BETA = 2
+
+
+def citations_for(metrics: Sequence[str]) -> list[str]:
+    """Keys of views/templates/sources.bib. A log's metric may add to the name, as in "bleu,none"."""
+    papers = [name for name in ("bleu", "chrf") if any(metric.startswith(name) for metric in metrics)]
+    return [*papers, "sacrebleu"] if papers or "ter" in metrics else []
 
 
 def bleu(name: str, options: MetricOptions) -> Metric:
@@ -97,7 +107,12 @@ def _words_and_marks(segment: str) -> list[str]:
     """chrF++ parts one mark from each word: the last character, or else the first."""
     found = []
     for word in segment.split():
-        cut = -1 if word[-1] in string.punctuation else 1 if word[0] in string.punctuation else 0
+        if word[-1] in string.punctuation:
+            cut = -1
+        elif word[0] in string.punctuation:
+            cut = 1
+        else:
+            cut = 0
         found += [piece for piece in (word[:cut], word[cut:]) if piece]
     return found
 
@@ -124,3 +139,4 @@ def ter(name: str, options: MetricOptions) -> Metric:
 
 
 METRICS: dict[str, Factory] = {"bleu": bleu, "chrf": chrf, "chrf++": chrf, "ter": ter}
+LOSSES = ("ter",)

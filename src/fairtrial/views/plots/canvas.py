@@ -7,7 +7,7 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from fairtrial.views.render.text_layout import printable
+from fairtrial.views.text_layout import printable
 
 WIDTH = 5.0
 # Okabe and Ito's colours, which colour-blind readers can tell apart.

@@ -1,11 +1,14 @@
 """Scores, differences, the matrix of verdicts, and the critical-difference diagram."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from fairtrial.core.record import Comparison, Record
+from fairtrial.analysis.tests.registry import stored_test
+from fairtrial.core.results.comparison import Pair, opposite
+from fairtrial.core.results.judged import Fitted, Judged
 from fairtrial.views.plots.canvas import BLUE, GREY, ORANGE, label, row_axes
 from fairtrial.views.tables.sheets import shown_pairs
 from fairtrial.views.words.number_format import level
@@ -18,10 +21,6 @@ _SIGNS = {
 }
 
 
-def primary(record: Record) -> Comparison:
-    return next(metric for metric in record.metrics if metric.best)
-
-
 def _interval(axes: Any, row: int, value: float, ends: tuple[float | None, float | None], *, strong: bool) -> None:
     colour = BLUE if strong else GREY
     if None not in ends:
@@ -29,8 +28,8 @@ def _interval(axes: Any, row: int, value: float, ends: tuple[float | None, float
     axes.plot(value, row, "o", color=colour, markerfacecolor=colour if strong else "white", markersize=6)
 
 
-def scores(record: Record) -> Any:
-    metric = primary(record)
+def scores(record: Judged) -> Any:
+    metric = record.primary
     systems = [system for system in metric.systems if system.score is not None]
     axes = row_axes([label(system.name) for system in systems])
     for row, system in enumerate(systems):
@@ -40,23 +39,19 @@ def scores(record: Record) -> Any:
     return axes
 
 
-def draw_floor(record: Record, line: Any) -> Any:
-    best = record.truth.get("best", {}).get(primary(record).name)
+def draw_floor(record: Judged, line: Any) -> Any:
+    if not isinstance(record, Fitted) or record.truth is None:
+        return None
+    best = record.truth.best.get(record.primary.name)
     return None if best is None else line(best, color="black", linestyle=":", linewidth=1)
 
 
-def differences(record: Record) -> Any:
-    metric = primary(record)
-    pairs, by_split = (
-        [metric.pairs[at] for at in shown_pairs(metric)],
-        {system.name: system.split_scores for system in metric.systems},
-    )
-    same_first, same_second = (len({getattr(pair, side) for pair in pairs}) == 1 < len(pairs) for side in "ab")
-    names = [
-        label(pair.b) if same_first else label(pair.a) if same_second else f"{label(pair.a)}\n{label('vs ' + pair.b)}"
-        for pair in pairs
-    ]
-    axes, items = row_axes(names, 1.1), record.details.get("differences", {})
+def differences(record: Judged) -> Any:
+    metric = record.primary
+    pairs = [metric.pairs[at] for at in shown_pairs(metric)]
+    by_split = {system.name: system.split_scores for system in metric.systems}
+    names, against = _pair_labels(pairs)
+    axes = row_axes(names, 1.1)
     rng = np.random.default_rng(0)
     for row, pair in enumerate(pairs):
         spread = (
@@ -64,35 +59,42 @@ def differences(record: Record) -> Any:
             if len(by_split[pair.a]) > 1
             else _by_dataset(record, pair.a, pair.b)
         )
-        if len(pairs) == 1 and not len(spread):
-            spread = np.array(items.get("spread", []))
+        if len(pairs) == 1 and not len(spread) and "differences" in record.details:
+            spread = np.array(record.details["differences"]["spread"])
         axes.plot(spread, row + rng.uniform(-0.25, 0.25, len(spread)), ".", color="#bbbbbb", markersize=3)
         _interval(axes, row, pair.diff, (pair.low, pair.high), strong=pair.verdict != "undecided")
     axes.axvline(0, color="black", linewidth=0.8)
     if record.margin:
         axes.axvspan(-record.margin, record.margin, color=ORANGE, alpha=0.12, linewidth=0)
-    against = f": {pairs[0].a} minus each" if same_first else f": each minus {pairs[0].b}" if same_second else ""
     axes.set_xlabel(label(f"difference in {metric.name}{against}", 40))
     return axes
 
 
-def _by_dataset(record: Record, a: str, b: str) -> Any:
+def _pair_labels(pairs: Sequence[Pair]) -> tuple[list[str], str]:
+    """A system that is on the same side of every pair is named once, on the axis."""
+    if len(pairs) > 1 and len({pair.a for pair in pairs}) == 1:
+        return [label(pair.b) for pair in pairs], f": {pairs[0].a} minus each"
+    if len(pairs) > 1 and len({pair.b for pair in pairs}) == 1:
+        return [label(pair.a) for pair in pairs], f": each minus {pairs[0].b}"
+    return [f"{label(pair.a)}\n{label('vs ' + pair.b)}" for pair in pairs], ""
+
+
+def _by_dataset(record: Judged, a: str, b: str) -> Any:
     scores = record.details.get("scores", {})
     return np.subtract(scores.get(a, []), scores.get(b, []))
 
 
-def matrix(record: Record) -> Any:
+def matrix(record: Judged) -> Any:
     from matplotlib.patches import Rectangle
 
-    metric = primary(record)
+    metric = record.primary
     places = {system.name: at for at, system in enumerate(metric.systems)}
     axes = row_axes([label(f"{at + 1}. {name}") for name, at in places.items()], 0.5)
     size = min(9.0, 170 / len(places))
     for pair in metric.pairs:
-        opposite = {"better": "worse", "worse": "better"}.get(pair.verdict, pair.verdict)
         for row, column, verdict in (
             (places[pair.a], places[pair.b], pair.verdict),
-            (places[pair.b], places[pair.a], opposite),
+            (places[pair.b], places[pair.a], opposite(pair.verdict)),
         ):
             sign, colour = _SIGNS[verdict]
             axes.add_patch(
@@ -107,8 +109,8 @@ def matrix(record: Record) -> Any:
     return axes
 
 
-def critical_difference(record: Record) -> Any:
-    metric = primary(record)
+def critical_difference(record: Judged) -> Any:
+    metric = record.primary
     ranks = {system.name: system.rank or 0 for system in metric.systems}
     axes = row_axes([label(name) for name in ranks], 1.0 + 0.1 * len(metric.cliques))
     top = -0.8 - 0.35 * len(metric.cliques)
@@ -128,11 +130,9 @@ def critical_difference(record: Record) -> Any:
         ylim=(len(ranks) - 0.5, top),
         xticks=range(1, len(ranks) + 1, math.ceil(len(ranks) / 10)),
     )
-    difference = (
-        f" (critical difference {metric.omnibus.critical_difference:.2f})"
-        if metric.omnibus and metric.test == "nemenyi"
-        else ""
-    )
+    difference = ""
+    if metric.omnibus and stored_test(metric.test).adjusted:
+        difference = f" (critical difference {metric.omnibus.critical_difference:.2f})"
     axes.set_xlabel(f"mean rank{difference}")
     axes.xaxis.set_label_position("top")
     axes.xaxis.tick_top()

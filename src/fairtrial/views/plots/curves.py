@@ -5,29 +5,31 @@ from typing import Any
 
 import numpy as np
 
-from fairtrial.core.record import Record
+from fairtrial.core.results.curve import CurveRecord, SettingPoint, SizePoint, SweepRecord
+from fairtrial.core.results.power import PowerPoint, PowerRecord
+from fairtrial.core.results.synth import SynthRecord
 from fairtrial.views.plots.canvas import BLUE, ORANGE, label, legend_below, log_x, new_axes, row_axes, style
 from fairtrial.views.plots.comparisons import draw_floor
 from fairtrial.views.words.account import setting_words
 
 
-def _values(points: Sequence[dict[str, Any]], key: str) -> Any:
-    return np.array([point[key] for point in points], dtype=float)
+def _values(points: Sequence[SizePoint | SettingPoint | PowerPoint], key: str) -> Any:
+    return np.array([getattr(point, key) for point in points], dtype=float)
 
 
-def _band(axes: Any, x: Any, points: Sequence[dict[str, Any]], at: int) -> Any:
+def _band(axes: Any, x: Any, points: Sequence[SizePoint | SettingPoint | PowerPoint], at: int) -> Any:
     axes.fill_between(
         x, _values(points, "low"), _values(points, "high"), color=style(at)["color"], alpha=0.15, linewidth=0
     )
     return axes.plot(x, _values(points, "score"), **style(at))[0]
 
 
-def _learning(record: Record, key: str, xlabel: str) -> Any:
-    axes, lines, names = new_axes(), [], [curve["name"] for curve in record.curves]
+def _learning(record: CurveRecord, key: str, xlabel: str) -> Any:
+    axes, lines, names = new_axes(), [], [curve.name for curve in record.curves]
     for at, curve in enumerate(record.curves):
-        x = _values(curve["points"], key)
-        lines.append(_band(axes, x, curve["points"], at))
-        axes.plot(x, _values(curve["points"], "train_score"), **style(at, markers=False), linewidth=0.7, alpha=0.6)
+        x = _values(curve.points, key)
+        lines.append(_band(axes, x, curve.points, at))
+        axes.plot(x, _values(curve.points, "train_score"), **style(at, markers=False), linewidth=0.7, alpha=0.6)
     if floor := draw_floor(record, axes.axhline):
         lines, names = [*lines, floor], [*names, "best possible"]
     log_x(axes)
@@ -36,26 +38,26 @@ def _learning(record: Record, key: str, xlabel: str) -> Any:
     return axes
 
 
-def learning(record: Record) -> Any:
+def learning(record: CurveRecord) -> Any:
     return _learning(record, "size", "steps" if record.plan["over"] == "steps" else "training rows")
 
 
-def learning_by_second(record: Record) -> Any:
+def learning_by_second(record: CurveRecord) -> Any:
     return _learning(record, "fit_time", "seconds of training")
 
 
-def sweep(record: Record) -> Any:
+def sweep(record: SweepRecord) -> Any:
     (curve,) = record.curves
-    points, keys = curve["points"], list(curve["robust"])
+    points, keys = list(curve.points), list(curve.robust)
     if len(keys) == 2:
         return _heat_map(record, points, keys)
-    values = [point["params"][keys[0]] for point in points]
+    values = [point.params[keys[0]] for point in points]
     numeric = all(isinstance(value, int | float) and not isinstance(value, bool) for value in values)
-    points = sorted(points, key=lambda point: point["params"][keys[0]]) if numeric else points
+    points = sorted(points, key=lambda point: point.params[keys[0]]) if numeric else points
     axes, x = new_axes(), np.sort(values) if numeric else np.arange(len(values))
     line, good = _band(axes, x, points, 0), _values(points, "best") > 0
     axes.plot(x[~good], _values(points, "score")[~good], "o", color=BLUE, markerfacecolor="white", markersize=5)
-    nested = axes.axhline(curve["nested_score"], color=ORANGE, linestyle="--")
+    nested = axes.axhline(curve.nested_score, color=ORANGE, linestyle="--")
     if not numeric:
         axes.set_xticks(x, [label(setting_words(value), max(6, 50 // len(values))) for value in values])
     elif x[0] > 0 and x[-1] > 20 * x[0]:
@@ -65,37 +67,40 @@ def sweep(record: Record) -> Any:
     return axes
 
 
-def _heat_map(record: Record, points: list[dict[str, Any]], keys: list[str]) -> Any:
-    sides = {key: list(dict.fromkeys(setting_words(point["params"][key]) for point in points)) for key in keys}
+def _on_two_lines(value: str) -> str:
+    """So that every row has room for a score and its interval."""
+    return label(value, 14, 2) if len(value) > 14 else label(value, 14, 2) + "\n"
+
+
+def _heat_map(record: SweepRecord, points: list[SettingPoint], keys: list[str]) -> Any:
+    sides = {key: list(dict.fromkeys(setting_words(point.params[key]) for point in points)) for key in keys}
     across, down = sorted(keys, key=lambda key: len(sides[key]))
-    axes, grid = (
-        row_axes([label(value, 14, 2) + "\n" * (len(value) <= 14) for value in sides[down]], 1.2),
-        np.full((len(sides[down]), len(sides[across])), np.nan),
-    )
+    axes = row_axes([_on_two_lines(value) for value in sides[down]], 1.2)
+    grid = np.full((len(sides[down]), len(sides[across])), np.nan)
     cells = [
         (
-            sides[down].index(setting_words(point["params"][down])),
-            sides[across].index(setting_words(point["params"][across])),
+            sides[down].index(setting_words(point.params[down])),
+            sides[across].index(setting_words(point.params[across])),
             point,
         )
         for point in points
     ]
+    sign = 1 if record.metrics[0].higher_is_better else -1
     for row, column, point in cells:
-        grid[row, column] = (
-            np.nan if point["score"] is None else point["score"] * (1 if record.metrics[0].higher_is_better else -1)
-        )
+        if point.score is not None:
+            grid[row, column] = sign * point.score
     axes.pcolormesh(np.arange(grid.shape[1]), np.arange(grid.shape[0]), grid, cmap="Blues", alpha=0.6)
     for row, column, point in cells:
-        if point["score"] is not None:
-            reach = "" if point["low"] is None else f"\n±{(point['high'] - point['low']) / 2:.2g}"
+        if point.score is not None:
+            reach = "" if point.low is None or point.high is None else f"\n±{(point.high - point.low) / 2:.2g}"
             axes.text(
                 column,
                 row,
-                f"{point['score']:.3g}{reach}",
+                f"{point.score:.3g}{reach}",
                 ha="center",
                 va="center",
                 fontsize=min(9, 60 / grid.shape[1]),
-                fontweight="bold" if point["best"] else "normal",
+                fontweight="bold" if point.best else "normal",
             )
     axes.set_xticks(
         range(grid.shape[1]), [label(value, 10, 2) for value in sides[across]], fontsize=min(9, 60 / grid.shape[1])
@@ -105,8 +110,8 @@ def _heat_map(record: Record, points: list[dict[str, Any]], keys: list[str]) -> 
     return axes
 
 
-def power(record: Record) -> Any:
-    axes, points = new_axes(3), record.curves[0]["points"]
+def power(record: PowerRecord) -> Any:
+    axes, points = new_axes(3), record.curves[0].points
     axes.plot(_values(points, "size"), _values(points, "power"), color=BLUE)
     axes.plot(record.n, record.power, "o", color=ORANGE)
     log_x(axes)
@@ -114,9 +119,9 @@ def power(record: Record) -> Any:
     return axes
 
 
-def sample(record: Record) -> Any:
-    axes, columns = new_axes(), {name: np.array(values) for name, values in record.details["sample"].items()}
-    if record.data["task"] == "regression" or "x2" not in columns:
+def sample(record: SynthRecord) -> Any:
+    axes, columns = new_axes(), {name: np.array(values) for name, values in record.details.sample.items()}
+    if record.data.task == "regression" or "x2" not in columns:
         axes.plot(columns["x1"], columns["y"], ".", color=BLUE)
         axes.set(xlabel="x1", ylabel="y")
         return axes

@@ -1,21 +1,20 @@
 """ROC and precision-recall curves, confusion, residuals, and score against cost."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from fairtrial.core.record import Record
+from fairtrial.core.results.judged import Judged
 from fairtrial.views.plots.canvas import BLUE, label, legend_below, log_x, new_axes, row_axes, style
-from fairtrial.views.plots.comparisons import primary
 
 _MOST_LINES = 7
 
 
-def _leaders(record: Record, among: Any) -> list[str]:
-    return [system.name for system in primary(record).systems if system.name in among][:_MOST_LINES]
+def _leaders(record: Judged, among: Any) -> list[str]:
+    return [system.name for system in record.primary.systems if system.name in among][:_MOST_LINES]
 
 
-def _curves(record: Record, key: str, x: str, y: str) -> Any:
+def _curves(record: Judged, key: Literal["roc", "precision_recall"], x: str, y: str) -> Any:
     axes, names = new_axes(4), _leaders(record, record.details[key])
     lines = [
         axes.plot(record.details["grid"], record.details[key][name], **style(at, markers=False))[0]
@@ -26,19 +25,19 @@ def _curves(record: Record, key: str, x: str, y: str) -> Any:
     return axes
 
 
-def roc(record: Record) -> Any:
+def roc(record: Judged) -> Any:
     return _curves(record, "roc", "false positive rate", "true positive rate")
 
 
-def precision_recall(record: Record) -> Any:
+def precision_recall(record: Judged) -> Any:
     return _curves(record, "precision_recall", "recall", "precision")
 
 
-def confusion(record: Record) -> Any:
+def confusion(record: Judged) -> Any:
     found = record.details["confusion"]
     name, classes = _leaders(record, found["counts"])[0], found["classes"]
     counts, many = np.array(found["counts"][name]), len(classes) > 4
-    axes = row_axes([label(f"{at + 1}. " * many + own, 22, 2) for at, own in enumerate(classes)], 1.6)
+    axes = row_axes([label(f"{at + 1}. {true}" if many else true, 22, 2) for at, true in enumerate(classes)], 1.6)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     axes.pcolormesh(np.arange(len(classes)), np.arange(len(classes)), shares, cmap="Blues", vmin=0, vmax=1)
     for (row, column), count in np.ndenumerate(counts):
@@ -55,7 +54,7 @@ def confusion(record: Record) -> Any:
             )
     axes.set_xticks(
         range(len(classes)),
-        [str(at + 1) if many else label(own, 40 // len(classes), 2) for at, own in enumerate(classes)],
+        [str(at + 1) if many else label(called, 40 // len(classes), 2) for at, called in enumerate(classes)],
         fontsize=min(9, 140 / len(classes)),
     )
     axes.set(xlabel=label(f"predicted by {name}", 40), ylabel="true")
@@ -63,7 +62,7 @@ def confusion(record: Record) -> Any:
     return axes
 
 
-def residuals(record: Record) -> Any:
+def residuals(record: Judged) -> Any:
     found = record.details["residuals"]
     name, axes = _leaders(record, found["predicted"])[0], new_axes()
     predicted = np.array(found["predicted"][name])
@@ -73,11 +72,11 @@ def residuals(record: Record) -> Any:
     return axes
 
 
-def _against(record: Record, resource: str, unit: str) -> Any:
+def _against(record: Judged, resource: str, unit: str) -> Any:
     costs = {
         system.name: system.score for metric in record.metrics if metric.name == resource for system in metric.systems
     }
-    systems = [system for system in primary(record).systems if system.score is not None and costs.get(system.name)]
+    systems = [system for system in record.primary.systems if system.score is not None and costs.get(system.name)]
     axes = new_axes()
     marks = [
         axes.plot(costs[system.name], system.score, **style(at) | {"markersize": 7, "linestyle": ""})[0]
@@ -87,18 +86,18 @@ def _against(record: Record, resource: str, unit: str) -> Any:
         if system.low is not None:
             axes.plot([costs[system.name]] * 2, [system.low, system.high], color=style(at)["color"])
     log_x(axes)
-    axes.set(xlabel=f"{resource}, {unit}", ylabel=label(primary(record).name))
+    axes.set(xlabel=f"{resource}, {unit}", ylabel=label(record.primary.name))
     legend_below(axes, marks, [system.name for system in systems])
     return axes
 
 
-def fit_time(record: Record) -> Any:
+def fit_time(record: Judged) -> Any:
     return _against(record, "fit-time", "seconds")
 
 
-def predict_time(record: Record) -> Any:
+def predict_time(record: Judged) -> Any:
     return _against(record, "predict-time", "seconds")
 
 
-def model_size(record: Record) -> Any:
+def model_size(record: Judged) -> Any:
     return _against(record, "model-size", "bytes")

@@ -4,107 +4,127 @@ import contextlib
 import io
 import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
+from types import UnionType
 from typing import Any
 
 import matplotlib
 
 from fairtrial.core.errors import InputError, choose
-from fairtrial.core.record import Record
+from fairtrial.core.results.curve import CurveRecord, SweepRecord
+from fairtrial.core.results.judged import RankRecord
+from fairtrial.core.results.power import PowerRecord
+from fairtrial.core.results.record import ComparingRecord, Record
+from fairtrial.core.results.synth import SynthRecord
 from fairtrial.views.plots import comparisons, curves, predictions
-from fairtrial.views.plots.comparisons import primary
-from fairtrial.views.words.outline import compares_systems
 
 _MOST_IN_A_MATRIX = 40
 
 
-def _measured(resource: str) -> Callable[[Record], bool]:
-    return lambda record: (
-        primary(record).name != resource
-        and any(metric.name == resource and any(system.score for system in metric.systems) for metric in record.metrics)
-        if compares_systems(record)
-        else False
-    )
+@dataclass(frozen=True)
+class Figure:
+    kind: type | UnionType
+    """Of the results that can have it."""
+    draw: Callable[[Any], Any]
+    caption: str
+    when: Callable[[Any], bool] = lambda record: True
 
 
-def _detail(key: str) -> Callable[[Record], bool]:
-    return lambda record: compares_systems(record) and key in record.details
+def _measured(resource: str) -> Callable[[ComparingRecord], bool]:
+    def has_it(record: ComparingRecord) -> bool:
+        costs = [system.score for metric in record.metrics if metric.name == resource for system in metric.systems]
+        return record.primary.name != resource and any(costs)
+
+    return has_it
+
+
+def _detail(key: str) -> Callable[[ComparingRecord], bool]:
+    return lambda record: key in record.details
 
 
 # The first that a result has is its main figure.
-_FIGURES: dict[str, tuple[Callable[[Record], bool], Callable[[Record], Any], str]] = {
-    "curve": (
-        lambda record: record.kind == "curve",
-        curves.learning,
-        "Held-out scores with intervals. Thin lines are scores on the training rows.",
+FIGURES = {
+    "curve": Figure(
+        CurveRecord, curves.learning, "Held-out scores with intervals. Thin lines are scores on the training rows."
     ),
-    "curve-seconds": (
-        lambda record: record.plan.get("over") == "steps",
+    "curve-seconds": Figure(
+        CurveRecord,
         curves.learning_by_second,
         "The same scores against the time spent training.",
+        lambda record: record.plan["over"] == "steps",
     ),
-    "sweep": (
-        lambda record: record.kind == "sweep",
+    "sweep": Figure(
+        SweepRecord,
         curves.sweep,
         "Score against settings. Filled marks, or bold numbers, are not shown to be worse than the best.",
     ),
-    "power": (
-        lambda record: record.kind == "power",
-        curves.power,
-        "The chance of a verdict, against the size of the test set.",
-    ),
-    "sample": (lambda record: record.kind == "synth", curves.sample, "The first rows of the table."),
-    "critical-difference": (
-        lambda record: record.kind == "rank",
+    "power": Figure(PowerRecord, curves.power, "The chance of a verdict, against the size of the test set."),
+    "sample": Figure(SynthRecord, curves.sample, "The first rows of the table."),
+    "critical-difference": Figure(
+        RankRecord,
         comparisons.critical_difference,
         "Mean ranks; 1 is best. A bar joins systems of which none is shown to beat another.",
     ),
-    "scores": (
-        compares_systems,
-        comparisons.scores,
-        "Scores with intervals. Filled: no other system is shown to be better.",
+    "scores": Figure(
+        ComparingRecord, comparisons.scores, "Scores with intervals. Filled: no other system is shown to be better."
     ),
-    "differences": (
-        lambda record: compares_systems(record) and bool(primary(record).pairs),
+    "differences": Figure(
+        ComparingRecord,
         comparisons.differences,
         "Paired differences with intervals; filled where decided. "
         "Grey dots are splits, data sets or quantiles of the items, and a band is the margin.",
+        lambda record: bool(record.primary.pairs),
     ),
-    "matrix": (
-        lambda record: (
-            compares_systems(record)
-            and 3 < len(primary(record).systems) <= _MOST_IN_A_MATRIX
-            and record.baseline is None
-        ),
+    "matrix": Figure(
+        ComparingRecord,
         comparisons.matrix,
         "Each row against each column: + better, \u2212 worse, = equivalent, blank undecided.",
+        lambda record: 3 < len(record.primary.systems) <= _MOST_IN_A_MATRIX and record.baseline is None,
     ),
-    "roc": (_detail("roc"), predictions.roc, "ROC curves of the leading systems, averaged over any splits."),
-    "precision-recall": (
-        _detail("precision_recall"),
+    "roc": Figure(
+        ComparingRecord, predictions.roc, "ROC curves of the leading systems, averaged over any splits.", _detail("roc")
+    ),
+    "precision-recall": Figure(
+        ComparingRecord,
         predictions.precision_recall,
         "Precision against recall, averaged over any splits.",
+        _detail("precision_recall"),
     ),
-    "confusion": (_detail("confusion"), predictions.confusion, "The leading system's predictions, each test row once."),
-    "residuals": (_detail("residuals"), predictions.residuals, "The leading system's errors on up to 200 test rows."),
-    "fit-time": (_measured("fit-time"), predictions.fit_time, "Score against the time to tune and fit."),
-    "predict-time": (
-        _measured("predict-time"),
+    "confusion": Figure(
+        ComparingRecord,
+        predictions.confusion,
+        "The leading system's predictions, each test row once.",
+        _detail("confusion"),
+    ),
+    "residuals": Figure(
+        ComparingRecord,
+        predictions.residuals,
+        "The leading system's errors on up to 200 test rows.",
+        _detail("residuals"),
+    ),
+    "fit-time": Figure(
+        ComparingRecord, predictions.fit_time, "Score against the time to tune and fit.", _measured("fit-time")
+    ),
+    "predict-time": Figure(
+        ComparingRecord,
         predictions.predict_time,
         "Score against the time to predict a test part.",
+        _measured("predict-time"),
     ),
-    "model-size": (_measured("model-size"), predictions.model_size, "Score against the size of the model."),
+    "model-size": Figure(
+        ComparingRecord, predictions.model_size, "Score against the size of the model.", _measured("model-size")
+    ),
 }
-CAPTIONS = {name: caption for name, (_, _, caption) in _FIGURES.items()}
 
 
 def available(record: Record) -> list[str]:
-    return [name for name, (has, _, _) in _FIGURES.items() if has(record)]
+    return [name for name, figure in FIGURES.items() if isinstance(record, figure.kind) and figure.when(record)]
 
 
 def draw(record: Record, name: str | None) -> Any:
     if not (names := available(record)):
         raise InputError(f"A result of {record.kind} has no figure. Write a report, such as .html, in its place.")
-    return _FIGURES[choose(name or names[0], names, "This result has no figure")][1](record)
+    return FIGURES[choose(name or names[0], names, "This result has no figure")].draw(record)
 
 
 def rendered(axes: Any, ending: str) -> bytes:

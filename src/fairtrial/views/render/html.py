@@ -5,11 +5,12 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from fairtrial.core.record import Record
+from fairtrial.core.results.judged import CompareRecord
+from fairtrial.core.results.record import Record
 from fairtrial.views.render.markup import latex, markdown, spreadsheet
 from fairtrial.views.tables.sheets import sheets
 from fairtrial.views.words.methods_paragraph import Methods
-from fairtrial.views.words.outline import account, compares_systems, sentences, troubles
+from fairtrial.views.words.outline import account, sentences, troubles
 
 
 def report_text(record: Record, ending: str) -> str:
@@ -18,7 +19,7 @@ def report_text(record: Record, ending: str) -> str:
         "md": markdown,
         "tex": latex,
         "csv": spreadsheet,
-        "bib": lambda own: Methods(own).bibtex,
+        "bib": lambda result: Methods(result).bibtex,
     }
     return writers[ending](record)
 
@@ -29,7 +30,7 @@ def page(record: Record) -> str:
     pictures = [
         (
             name,
-            registry.CAPTIONS[name],
+            registry.FIGURES[name].caption,
             base64.b64encode(registry.rendered(registry.draw(record, name), "svg")).decode(),
         )
         for name in registry.available(record)
@@ -39,6 +40,7 @@ def page(record: Record) -> str:
         record,
         sheets=list(sheets(record)),
         pictures=pictures,
+        differences=record.details.get("differences") if isinstance(record, CompareRecord) else None,
         methods=Methods(record),
         account=account(record),
     )
@@ -46,7 +48,7 @@ def page(record: Record) -> str:
 
 def fragment(record: Record) -> str:
     """For a notebook."""
-    shown = [sheet for sheet in sheets(record) if not (compares_systems(record) and sheet.key.startswith("pairs"))]
+    shown = [sheet for sheet in sheets(record) if not sheet.key.startswith("pairs")]
     return _filled("notebook.html", record, sheets=shown, account=account(record))
 
 

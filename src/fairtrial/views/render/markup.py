@@ -6,9 +6,11 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from fairtrial.core.record import Record, plain
-from fairtrial.views.render.text_layout import printable
+from fairtrial.core.results.curve import CurveRecord
+from fairtrial.core.results.record import Record, metrics_of, parts_in
+from fairtrial.views.tables.long_rows import pair_rows, point_rows, system_rows
 from fairtrial.views.tables.sheets import Sheet, sheets
+from fairtrial.views.text_layout import printable
 from fairtrial.views.words.methods_paragraph import Methods
 from fairtrial.views.words.outline import sentences, troubles
 
@@ -68,7 +70,7 @@ def markdown(record: Record) -> str:
     blocks += [
         "## Methods",
         as_markdown(methods.text),
-        f"```bibtex\n{methods.bibtex}```" * bool(methods.bibtex),
+        f"```bibtex\n{methods.bibtex}```" if methods.bibtex else "",
         f"Signature: {as_markdown(record.signature)}",
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
@@ -99,32 +101,23 @@ def latex(record: Record) -> str:
 
 
 def _tex_cell(text: str) -> str:
-    numeric = re.fullmatch(r"[-+\d.e() ]+(to[-+\d.e() ]+)?", text)
-    # After \\ or a rule of booktabs, an opening bracket would be read as an argument.
-    return (
-        re.sub(r"(?<![\de])-", "$-$", text)
-        if numeric and not text.startswith("(")
-        else "{}" * text.startswith("(") + as_tex(text)
-    )
+    if text.startswith("("):
+        # After \\ or a rule of booktabs, an opening bracket would be read as an argument.
+        return "{}" + as_tex(text)
+    if re.fullmatch(r"[-+\d.e() ]+(to[-+\d.e() ]+)?", text):
+        return re.sub(r"(?<![\de])-", "$-$", text)
+    return as_tex(text)
 
 
 def spreadsheet(record: Record) -> str:
     """A row for each system, then for each pair or point of a curve, at full precision."""
-    parts = [("", record.metrics), *((part.name, part.metrics) for part in (*record.by, *record.datasets))]
+    parts = [("", metrics_of(record)), *((part.name, part.metrics) for part in parts_in(record))]
     rows = [
-        {"part": part, "metric": metric.name, **plain(entry)}
-        | ({"best": entry.name in metric.best} if kind == "systems" else {})
-        for kind in ("systems", "pairs")
-        for part, metrics in parts
-        for metric in metrics
-        for entry in getattr(metric, kind)
+        {"part": part} | row for each in (system_rows, pair_rows) for part, metrics in parts for row in each(metrics)
     ]
-    rows += [
-        {"name": curve["name"], **point}
-        for curve in record.curves
-        if record.kind != "curve"
-        for point in curve["points"]
-    ]
+    # The points of a learning curve are there already, as its parts.
+    if not isinstance(record, CurveRecord):
+        rows += point_rows(record)
     columns = [key for key in _COLUMNS if any(row.get(key) not in (None, "") for row in rows)]
     table: list[Any] = (
         [columns, *([row.get(key) for key in columns] for row in rows)]

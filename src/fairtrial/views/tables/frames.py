@@ -6,26 +6,39 @@ from typing import Any
 import pandas as pd
 
 from fairtrial.core.errors import InputError, choose
-from fairtrial.core.record import Record, plain
+from fairtrial.core.results.judged import RankRecord
+from fairtrial.core.results.record import Record, metrics_of
+from fairtrial.views.tables.long_rows import pair_rows, point_rows, split_rows, system_rows
 
 _PAIR_COLUMNS = ["metric", "a", "b", "diff", "low", "high", "p", "p_adjusted", "verdict"]
 
 
 def frame_of(record: Record, of: str, predictions: Callable[[], Any] | None) -> "pd.DataFrame":
-    of = choose(of, ("systems", "pairs", "points", "predictions", "rows"), "A result has no table of")
+    of = choose(of, ("systems", "pairs", "splits", "points", "predictions", "rows"), "A result has no table of")
     if of == "points":
-        return pd.json_normalize(
-            [{"name": curve["name"], **point} for curve in record.curves for point in curve["points"]]
-        )
+        return pd.json_normalize(point_rows(record))
     if of in ("predictions", "rows"):
         if predictions is None or (table := predictions()) is None:
             raise InputError("This result holds no predictions. Those of a run do, and --out keeps them.")
         return table
+    if of == "splits":
+        return _split_frame(record)
+    every = system_rows if of == "systems" else pair_rows
     rows = [
-        {"metric": metric.name}
-        | {key: value for key, value in plain(entry).items() if not isinstance(value, list | dict)}
-        | ({"best": entry.name in metric.best} if of == "systems" else {})
-        for metric in record.metrics
-        for entry in getattr(metric, of)
+        {key: value for key, value in row.items() if not isinstance(value, list | dict)}
+        for row in every(metrics_of(record))
     ]
     return pd.DataFrame(rows, columns=None if rows else _PAIR_COLUMNS)
+
+
+def _split_frame(record: Record) -> "pd.DataFrame":
+    if isinstance(record, RankRecord):
+        rows = [{"dataset": part.name} | row for part in record.datasets for row in split_rows(part.metrics)]
+    else:
+        rows = split_rows(metrics_of(record))
+    if not rows:
+        raise InputError(
+            "This result has no score for each split. Those of a run have, unless it leaves one out, "
+            "and so have comparisons of scores on folds."
+        )
+    return pd.DataFrame(rows)

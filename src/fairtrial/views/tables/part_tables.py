@@ -2,23 +2,25 @@
 
 from collections.abc import Sequence
 
-from fairtrial.core.record import Comparison, Part, Record
-from fairtrial.views.render.text_layout import fits, paragraph, table
-from fairtrial.views.words.number_format import decimals, number, p_value, pair_decimals, span
+from fairtrial.core.results.comparison import Comparison, opposite
+from fairtrial.core.results.judged import CompareRecord, Part, RankRecord
+from fairtrial.core.results.record import ComparingRecord, parts_in
+from fairtrial.views.text_layout import fits, paragraph, table
+from fairtrial.views.words.number_format import decimals, number, p_value, pair_decimals, span, starred
 
 
-def part_tables(record: Record) -> list[str]:
+def on_first_metric(record: ComparingRecord) -> list[tuple[Part, Comparison]]:
+    name = record.metrics[0].name
+    return [(part, metric) for part in parts_in(record) for metric in part.metrics if metric.name == name]
+
+
+def part_tables(record: ComparingRecord) -> list[str]:
     """On the primary metric; the JSON has the others."""
     primary = record.metrics[0]
-    found = [
-        (part, metric)
-        for part in record.by or record.datasets
-        for metric in part.metrics
-        if metric.name == primary.name
-    ]
+    found = on_first_metric(record)
     if not found:
         return []
-    if record.by and len(primary.pairs) == 1:
+    if isinstance(record, CompareRecord) and len(primary.pairs) == 1:
         return _one_pair(found, record)
     names = [system.name for system in primary.systems]
     rows = [
@@ -27,7 +29,7 @@ def part_tables(record: Record) -> list[str]:
     ]
     title = (
         f"{primary.name} on each data set:"
-        if record.datasets
+        if isinstance(record, RankRecord)
         else f"{primary.name} in each part, adjusted across the parts:"
     )
     if fits(rows):
@@ -44,19 +46,17 @@ def part_tables(record: Record) -> list[str]:
 
 def _cell(metric: Comparison, name: str) -> str:
     score = next((system.score for system in metric.systems if system.name == name), None)
-    return number(score, decimals(metric)) + " *" * (name in metric.best and len(metric.systems) > 1)
+    return starred(number(score, decimals(metric)), name in metric.best and len(metric.systems) > 1)
 
 
-def _one_pair(found: Sequence[tuple[Part, Comparison]], record: Record) -> list[str]:
+def _one_pair(found: Sequence[tuple[Part, Comparison]], record: ComparingRecord) -> list[str]:
     a, b = record.metrics[0].pairs[0].a, record.metrics[0].pairs[0].b
     rows = [["", "n", "diff", "interval", "p", "verdict"]]
     for part, metric in found:
         for pair in metric.pairs:
             places, sign = pair_decimals(pair, metric), 1 if pair.a == a else -1
             low, high = sorted(sign * end for end in (pair.low, pair.high) if end is not None) or (None, None)
-            verdict = (
-                pair.verdict if sign > 0 else {"better": "worse", "worse": "better"}.get(pair.verdict, pair.verdict)
-            )
+            verdict = pair.verdict if sign > 0 else opposite(pair.verdict)
             rows.append(
                 [
                     part.name,

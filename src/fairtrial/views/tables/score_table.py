@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 
-from fairtrial.core.record import Comparison, Record
-from fairtrial.views.render.text_layout import fits, paragraph, table
+from fairtrial.core.results.comparison import Comparison
+from fairtrial.core.results.judged import Judged
+from fairtrial.views.text_layout import fits, paragraph, table
 from fairtrial.views.words.number_format import decimals, level, number, p_value, score_with_interval
 from fairtrial.views.words.verdict_sentences import ALL_PAIRS_UP_TO
 
-Column = list[str]
+TextColumn = list[str]
 
 
-def score_tables(metrics: Sequence[Comparison], record: Record) -> list[str]:
+def score_tables(metrics: Sequence[Comparison], record: Judged) -> list[str]:
     """One table if it fits: with every interval, or else with the first metric's alone."""
     first, names = metrics[0], [system.name for system in metrics[0].systems]
     lead = [
@@ -26,9 +27,11 @@ def score_tables(metrics: Sequence[Comparison], record: Record) -> list[str]:
     return [*score_tables(metrics[:1], record), *score_tables(metrics[1:], record)]
 
 
-def legend(record: Record) -> str:
+def legend(record: Judged) -> str:
     metrics = record.metrics
-    parts = [f"In brackets: {level(record.alpha)} intervals."] * (metrics[0].systems[0].rank is None)
+    parts = []
+    if metrics[0].systems[0].rank is None:
+        parts.append(f"In brackets: {level(record.alpha)} intervals.")
     if len(metrics[0].systems) > 1:
         parts.append("* No other is shown to beat it.")
     if any(len(metric.pairs) > ALL_PAIRS_UP_TO for metric in metrics):
@@ -39,7 +42,7 @@ def legend(record: Record) -> str:
     return paragraph(" ".join(filter(None, parts)))
 
 
-def _scores(metric: Comparison, names: Sequence[str], *, interval: bool) -> Column:
+def _scores(metric: Comparison, names: Sequence[str], *, interval: bool) -> TextColumn:
     places, systems = decimals(metric), {system.name: system for system in metric.systems}
     cells = [
         score_with_interval(systems[name], places) if interval else number(systems[name].score, places)
@@ -54,13 +57,13 @@ def _scores(metric: Comparison, names: Sequence[str], *, interval: bool) -> Colu
     ]
 
 
-def _ranks(metric: Comparison) -> list[Column]:
-    return [["mean rank", *(number(system.rank, 2) for system in metric.systems)]] * (
-        metric.systems[0].rank is not None
-    )
+def _ranks(metric: Comparison) -> list[TextColumn]:
+    if metric.systems[0].rank is None:
+        return []
+    return [["mean rank", *(number(system.rank, 2) for system in metric.systems)]]
 
 
-def _standings(metric: Comparison, record: Record) -> list[Column]:
+def _standings(metric: Comparison, record: Judged) -> list[TextColumn]:
     """With too many pairs for sentences: tiers, or each system against the baseline."""
     if len(metric.pairs) <= ALL_PAIRS_UP_TO:
         return []

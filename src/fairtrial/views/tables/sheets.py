@@ -1,9 +1,12 @@
 """The tables of a report, before they are given any markup."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from fairtrial.core.record import Comparison, Record
+from fairtrial.core.results.comparison import Comparison
+from fairtrial.core.results.judged import CompareRecord, RunRecord
+from fairtrial.core.results.record import ComparingRecord, Record
+from fairtrial.views.tables.part_tables import on_first_metric
 from fairtrial.views.words.followup_text import TextRows, oracle_rows
 from fairtrial.views.words.number_format import (
     decimals,
@@ -14,7 +17,7 @@ from fairtrial.views.words.number_format import (
     score_with_interval,
     span,
 )
-from fairtrial.views.words.outline import ORACLE_TITLE, compares_systems, own_table
+from fairtrial.views.words.outline import ORACLE_TITLE, command_table
 
 _MOST_PAIRS = 30
 
@@ -30,40 +33,44 @@ class Sheet:
 
 
 def sheets(record: Record) -> Iterator[Sheet]:
-    if compares_systems(record):
+    if isinstance(record, ComparingRecord):
         yield score_sheet(record)
         yield from _pair_sheets(record)
         yield from _part_sheets(record)
-    elif (own := own_table(record))[0]:
-        bold = frozenset(
-            (row, column)
-            for row, cells in enumerate(own[0])
-            for column, cell in enumerate(cells)
-            if column and cell.endswith(" *")
-        )
-        rows = [[cell.removesuffix(" *") if column else cell for column, cell in enumerate(cells)] for cells in own[0]]
-        yield Sheet(record.kind, "Results", rows, own[1].replace("* N", "Bold: n"), bold)
-    if record.oracles:
+    else:
+        yield from _command_sheets(record)
+    if isinstance(record, RunRecord | CompareRecord) and record.oracles:
         yield Sheet("oracles", "Oracles", oracle_rows(record), ORACLE_TITLE.removeprefix("Oracles. ").replace(":", "."))
 
 
-def score_sheet(record: Record) -> Sheet:
+def _command_sheets(record: Record) -> Iterator[Sheet]:
+    """The terminal's stars become bold type."""
+    starred_rows, legend = command_table(record)
+    bold = frozenset(
+        (row, column)
+        for row, cells in enumerate(starred_rows)
+        for column, cell in enumerate(cells)
+        if column and cell.endswith(" *")
+    )
+    if rows := [[name, *(cell.removesuffix(" *") for cell in cells)] for name, *cells in starred_rows]:
+        yield Sheet(record.kind, "Results", rows, legend.replace("* N", "Bold: n"), bold)
+
+
+def score_sheet(record: ComparingRecord) -> Sheet:
     first = record.metrics[0]
-    names, ranked = [system.name for system in first.systems], first.systems[0].rank is not None
-    columns = [["System", *names], *[["Mean rank", *(number(system.rank, 2) for system in first.systems)]] * ranked]
+    names = [system.name for system in first.systems]
+    columns = [["System", *names]]
+    if first.systems[0].rank is not None:
+        columns.append(["Mean rank", *(number(system.rank, 2) for system in first.systems)])
     bold = set()
     for metric in record.metrics:
         cells = {system.name: score_with_interval(system, decimals(metric)) for system in metric.systems}
         bold |= {(row, len(columns)) for row, name in enumerate(names, 1) if name in metric.best and len(names) > 1}
-        columns.append(
-            [
-                metric.name + " (lower is better)" * (not metric.higher_is_better),
-                *(cells.get(name, "n/a") for name in names),
-            ]
-        )
-    note = f"In brackets: {level(record.alpha)} intervals." + " Bold: no other system is shown to be better." * bool(
-        bold
-    )
+        title = metric.name if metric.higher_is_better else f"{metric.name} (lower is better)"
+        columns.append([title, *(cells.get(name, "n/a") for name in names)])
+    note = f"In brackets: {level(record.alpha)} intervals."
+    if bold:
+        note += " Bold: no other system is shown to be better."
     return Sheet("scores", "Scores", list(map(list, zip(*columns, strict=True))), note, frozenset(bold))
 
 
@@ -74,7 +81,7 @@ def shown_pairs(metric: Comparison) -> list[int]:
     return [at for at, pair in enumerate(metric.pairs) if few or pair.a == leader]
 
 
-def _pair_sheets(record: Record) -> Iterator[Sheet]:
+def _pair_sheets(record: ComparingRecord) -> Iterator[Sheet]:
     for position, metric in enumerate(record.metrics):
         rows = [["Pair", "Difference", f"{level(record.alpha)} interval", "Adjusted p", "Verdict"]]
         for pair in (metric.pairs[at] for at in shown_pairs(metric)):
@@ -89,30 +96,20 @@ def _pair_sheets(record: Record) -> Iterator[Sheet]:
                 ]
             )
         if metric.pairs:
-            left_out = f" These are {len(rows) - 1} of the {len(metric.pairs)} pairs; the JSON and CSV have all." * (
-                len(rows) <= len(metric.pairs)
-            )
-            yield Sheet(
-                f"pairs-{position}",
-                f"Pairs on {metric.name}",
-                rows,
-                f"The verdict is about the first of the pair.{left_out}",
-            )
+            note = "The verdict is about the first of the pair."
+            if len(rows) <= len(metric.pairs):
+                note += f" These are {len(rows) - 1} of the {len(metric.pairs)} pairs; the JSON and CSV have all."
+            yield Sheet(f"pairs-{position}", f"Pairs on {metric.name}", rows, note)
 
 
-def _part_sheets(record: Record) -> Iterator[Sheet]:
+def _part_sheets(record: ComparingRecord) -> Iterator[Sheet]:
     primary = record.metrics[0]
-    parts: Sequence[tuple[str, Comparison]] = [
-        (part.name, metric)
-        for part in record.by or record.datasets
-        for metric in part.metrics
-        if metric.name == primary.name
-    ]
+    parts = on_first_metric(record)
     names = [system.name for system in primary.systems]
     rows, bold = [["", *names]], set()
     for row, (part, metric) in enumerate(parts, 1):
         scores = {system.name: system.score for system in metric.systems}
-        rows.append([part, *(number(scores.get(name), decimals(metric)) for name in names)])
+        rows.append([part.name, *(number(scores.get(name), decimals(metric)) for name in names)])
         bold |= {(row, column) for column, name in enumerate(names, 1) if name in metric.best and len(names) > 1}
     if parts:
         yield Sheet(

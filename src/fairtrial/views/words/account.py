@@ -3,25 +3,18 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import Any
 
-from fairtrial.core.record import Comparison, Record
+from fairtrial.analysis.tests.entry import StatisticalTest
+from fairtrial.analysis.tests.registry import stored_test
+from fairtrial.core.results.comparison import Comparison
+from fairtrial.core.results.facts import PlanFacts, TableFacts
+from fairtrial.core.results.judged import CompareRecord, Judged, RankRecord, RunRecord
+from fairtrial.core.results.record import is_unpaired
 from fairtrial.core.wording import counted, listing
+from fairtrial.files.outputs.from_python import VALUES
+from fairtrial.files.outputs.registry import item_noun
 from fairtrial.views.words.number_format import p_statement
 
-TEST_NAMES = {
-    "corrected-t": "corrected t-test",
-    "conservative": "t-test with its variance from disjoint halves",
-    "t": "t-test",
-    "5x2": "5x2 F-test",
-    "permutation": "permutation test",
-    "mcnemar": "exact McNemar test",
-    "delong": "DeLong test",
-    "wilcoxon": "Wilcoxon signed-rank test",
-    "sign": "sign test",
-    "nemenyi": "Nemenyi test",
-    "none": "no test",
-}
 INTERVAL_NAMES = {"wilson": "Wilson and Tango", "delong": "DeLong", "corrected-t": "corrected t"}
 ADJUSTMENT_NAMES = {
     "holm": "Holm",
@@ -32,20 +25,20 @@ ADJUSTMENT_NAMES = {
 }
 
 
-def scope(record: Record) -> str:
+def scope(record: Judged) -> str:
     if record.about == "general":
         return "This speaks of the methods in general, on data sets like these."
     if record.about == "method":
         return "This speaks of the methods, trained and tested on data like this."
-    if "runs" in record.data:
+    if isinstance(record, CompareRecord) and "runs" in record.data:
         return "This speaks of these systems on items like these, allowing for their variation between runs."
-    if record.kind == "run":
+    if isinstance(record, RunRecord):
         return "With one split, this speaks of these fitted models on test rows like these, not of the methods."
     return "This speaks of these models on items like these, not of the methods that made them."
 
 
-def table_words(data: Mapping[str, Any], groups: int | None) -> str:
-    task = data["task"]
+def table_words(data: TableFacts, groups: int | None) -> str:
+    task: str = data["task"]
     if "classes" in data:
         positive = f', positive "{data["positive"]}"' if "positive" in data else ""
         task += f" ({counted(len(data['classes']), 'class')}{positive})"
@@ -54,33 +47,44 @@ def table_words(data: Mapping[str, Any], groups: int | None) -> str:
         f"{data['source']}: {counted(data['rows'], 'row')}{grouped}, {counted(len(data['features']), 'feature')}; "
         f'{task} of "{data["target"]}".'
     )
-    if data.get("header") is False:
+    if data["header"] is False:
         text += " It has no header, so columns are named by position."
     if constant := [f'"{entry["column"]}"' for entry in data["dropped"] if entry["reason"] == "constant"]:
         text += f" Left out as constant: {listing(constant, 5)}."
     return text + (f' Scores are weighted by "{data["weight"]}".' if "weight" in data else "")
 
 
-def outputs_words(record: Record) -> str:
+def outputs_words(record: CompareRecord) -> str:
     data = record.data
     if "folds" in data:
         return (
             f"{record.n} scores for each system, from splits that test on "
             f"{data.get('test_share', 1 / data['folds']):.0%} of the rows."
         )
-    text = counted(record.n, {"conll": "sentence", "trec": "topic"}.get(data["format"], "item"))
-    text += f" in {counted(record.groups, 'group')}" if record.groups else ""
-    text += " in independent samples" if data.get("unpaired") else ""
-    parts = [text + (f", read as {data['format']}" if data["format"] != "values" else "")]
-    parts += [f"{data['tasks']} tasks, averaged by {data.get('average', 'item')}"] if "tasks" in data else []
-    parts += [counted(data["references"], "reference")] * (data["references"] > 1)
-    parts += [f"{key} {data[key]}" for key in ("tokenize", "normalize") if data.get(key, "none") != "none"]
-    parts += [f'positive class "{data["positive"]}"'] if "positive" in data else []
+    items = counted(record.n, item_noun(data["format"]))
+    if record.groups:
+        items += f" in {counted(record.groups, 'group')}"
+    if is_unpaired(record):
+        items += " in independent samples"
+    if data["format"] != VALUES.name:
+        items += f", read as {data['format']}"
+    parts = [items]
+    if "tasks" in data:
+        parts.append(f"{data['tasks']} tasks, averaged by {data.get('average', 'item')}")
+    if data["references"] > 1:
+        parts.append(counted(data["references"], "reference"))
+    for key, setting in (("tokenize", data.get("tokenize")), ("normalize", data.get("normalize"))):
+        if setting not in (None, "none"):
+            parts.append(f"{key} {setting}")
+    if "positive" in data:
+        parts.append(f'positive class "{data["positive"]}"')
     parts += [f"{count} runs of {name}" for name, count in data.get("runs", {}).items()]
-    return "; ".join(parts + ["weighted"] * ("weighted" in data)) + "."
+    if "weighted" in data:
+        parts.append("weighted")
+    return "; ".join(parts) + "."
 
 
-def omnibus_words(record: Record) -> str:
+def omnibus_words(record: RankRecord) -> str:
     omnibus = record.metrics[0].omnibus
     assert omnibus is not None
     f = "infinite" if omnibus.f is None or math.isinf(omnibus.f) else f"{omnibus.f:.2f}"
@@ -90,7 +94,7 @@ def omnibus_words(record: Record) -> str:
     )
 
 
-def plan_words(plan: Mapping[str, Any], data: Mapping[str, Any]) -> str:
+def plan_words(plan: PlanFacts, data: TableFacts) -> str:
     kind, splits = plan["kind"], plan["splits"]
     if kind == "fixed":
         dev = f", tuned on {counted(data['dev_rows'], 'dev row')} and refitted with them" if "dev_rows" in data else ""
@@ -116,21 +120,20 @@ def plan_words(plan: Mapping[str, Any], data: Mapping[str, Any]) -> str:
     return f"{splits} {stratified}random {'split' if splits == 1 else 'splits'}, testing on {plan['test_share']:.0%}"
 
 
-def _test_name(test: str) -> str:
-    kind, _, strength = test.partition(":")
-    return TEST_NAMES[kind] + f" (correction x{strength})" * bool(strength)
+def _test_name(test: StatisticalTest) -> str:
+    return f"{test.words} (correction x{test.strength})" if test.strength else test.words
 
 
-def test_words(record: Record) -> str:
-    tests = dict.fromkeys(_test_name(metric.test) for metric in record.metrics if metric.pairs)
+def test_words(record: Judged) -> str:
+    tests = dict.fromkeys(_test_name(stored_test(metric.test)) for metric in record.metrics if metric.pairs)
     if not tests:
         return ""
     primary = record.metrics[0]
-    text = " and ".join(tests) + (
-        f" with {primary.resamples:,} resamples" if primary.resamples and primary.test == "permutation" else ""
-    )
+    test, text = stored_test(primary.test), " and ".join(tests)
+    if primary.resamples and test.resamples:
+        text += f" with {primary.resamples:,} resamples"
     pairs = sum(pair.p is not None for pair in primary.pairs)
-    if pairs > 1 and primary.test != "nemenyi":
+    if pairs > 1 and not test.adjusted:
         adjusted = (
             f"{ADJUSTMENT_NAMES[record.adjust]}-adjusted" if record.adjust in ADJUSTMENT_NAMES else "not adjusted"
         )

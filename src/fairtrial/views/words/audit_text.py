@@ -2,54 +2,53 @@
 
 from collections.abc import Iterator
 
-from fairtrial.core.record import Record
+from fairtrial.core.results.audit import AuditRecord, SplitRecord
+from fairtrial.core.results.blind import BlindRecord
+from fairtrial.core.results.judged import Judged, RankRecord, RunRecord
 from fairtrial.core.wording import counted, listing
 from fairtrial.views.words.followup_text import TextRows
 
 
-def split_answer(record: Record) -> Iterator[str]:
+def split_answer(record: SplitRecord) -> Iterator[str]:
     yield (
-        f"Split {counted(record.n, 'row')} {record.data['way']}; duplicates stay together. "
+        f"Split {counted(record.n, 'row')} {record.data.way}; duplicates stay together. "
         "The test part is sealed: each scoring against it is recorded."
     )
 
 
-def split_rows(record: Record) -> TextRows:
+def split_rows(record: SplitRecord) -> TextRows:
     return [
         ["", "rows", "share"],
-        *(
-            [listing(part["files"]), f"{part['rows']:,}", f"{part['rows'] / record.n:.0%}"]
-            for part in record.data["parts"]
-        ),
+        *([listing(part.files), f"{part.rows:,}", f"{part.rows / record.n:.0%}"] for part in record.data.parts),
     ]
 
 
-def audit_answer(record: Record) -> Iterator[str]:
+def audit_answer(record: AuditRecord) -> Iterator[str]:
     leaks = sum(bool(finding.leak) for finding in record.warnings)
-    files = " and ".join(f"{file['name']} ({counted(file['rows'], 'row')})" for file in record.data["files"])
-    others = f" {counted(len(record.warnings) - leaks, 'other finding')}." * (len(record.warnings) > leaks)
+    files = " and ".join(f"{file.name} ({counted(file.rows, 'row')})" for file in record.data.files)
+    others = f" {counted(len(record.warnings) - leaks, 'other finding')}." if len(record.warnings) > leaks else ""
     yield f"{counted(leaks, 'leak') if leaks else 'No leak'} found in {files}.{others}"
-    if not record.data["has_target"]:
+    if not record.data.has_target:
         yield "For a table, name its --target to check what gives it away too."
-    if clean := record.data.get("clean"):
-        yield f"Wrote {clean['name']}: the {counted(clean['rows'], 'test row')} that the training data does not have."
+    if clean := record.data.clean:
+        yield f"Wrote {clean.name}: the {counted(clean.rows, 'test row')} that the training data does not have."
 
 
-def blind_answer(record: Record) -> Iterator[str]:
+def blind_answer(record: BlindRecord) -> Iterator[str]:
     data = record.data
-    if seal := data["seal"]:
+    if seal := data.seal:
         budget = f", of a budget of {seal['budget']}" if seal.get("budget") else ""
-        yield f"{data['file']} is sealed since {seal['at']}. It has had {counted(record.n, 'look')}{budget}."
-    if declared := data["declaration"]:
-        yield f"{data['file']} declares {listing(declared['settings'].get('claim', []))} since {declared['at']}."
-    yield f"The ledger is {data['ledger']}. Commit it with the data."
+        yield f"{data.file} is sealed since {seal['at']}. It has had {counted(record.n, 'look')}{budget}."
+    if declared := data.declaration:
+        yield f"{data.file} declares {listing(declared['settings'].get('claim', []))} since {declared['at']}."
+    yield f"The ledger is {data.ledger}. Commit it with the data."
 
 
-def blind_rows(record: Record) -> TextRows:
+def blind_rows(record: BlindRecord) -> TextRows:
     rows = [
         [
             str(system["name"]),
-            f"{number}{' (override)' * bool(look.get('override'))}",
+            f"{number} (override)" if look.get("override") else str(number),
             look["at"][:16].replace("T", " "),
             f"{look.get('metric')} {_score(system['score'])}",
         ]
@@ -63,16 +62,16 @@ def _score(score: object) -> str:
     return f"{score:.4g}" if isinstance(score, int | float) else "n/a"
 
 
-def ledger_words(record: Record) -> Iterator[str]:
+def ledger_words(record: Judged) -> Iterator[str]:
     if blind := record.blind:
-        yield f"{blind['file']} is sealed, and has had {counted(blind['looks'], 'look')}" + (
-            f" of {blind['budget']}." if blind["budget"] else "."
-        )
-    if record.declaration:
-        confirmed = [f"'{claim.claim}'" for claim in record.claims if claim.status == "confirmatory"]
+        budget = f" of {blind.budget}" if blind.budget else ""
+        yield f"{blind.file} is sealed, and has had {counted(blind.looks, 'look')}{budget}."
+    if not isinstance(record, RunRecord | RankRecord) or record.declaration is None:
+        return
+    if confirmed := [f"'{claim.claim}'" for claim in record.claims if claim.status == "confirmatory"]:
         yield (
-            f"Confirmatory, as declared on {record.declaration['at'][:10]}: {listing(confirmed)}. "
+            f"Confirmatory, as declared on {record.declaration.at[:10]}: {listing(confirmed)}. "
             "All else here is exploratory."
-            if confirmed
-            else "All of this is exploratory: it is not what was declared."
         )
+    else:
+        yield "All of this is exploratory: it is not what was declared."

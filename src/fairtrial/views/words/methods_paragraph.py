@@ -1,15 +1,19 @@
 """A methods paragraph that is true to what was run, and BibTeX for the methods that it names."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from importlib import resources
-from typing import Any
 
-from fairtrial.core.record import Record
+from fairtrial.analysis.tests.entry import StatisticalTest
+from fairtrial.analysis.tests.registry import NO_TEST, stored_test
+from fairtrial.core.results.curve import CurveRecord, SweepRecord
+from fairtrial.core.results.facts import PlanFacts, TableFacts
+from fairtrial.core.results.judged import CompareRecord, Fitted, RankRecord
+from fairtrial.core.results.record import JudgedRecord, Record, is_unpaired
 from fairtrial.core.wording import counted, listing
+from fairtrial.metrics.text.translation import citations_for
 from fairtrial.views.words.account import (
     ADJUSTMENT_NAMES,
-    TEST_NAMES,
     outputs_words,
     plan_words,
     setting_words,
@@ -27,6 +31,7 @@ _INTERVALS = {
     "jackknife": "from the jackknife with Student's t",
     "bootstrap": "expanded percentile intervals of the bootstrap",
 }
+_INTERVAL_SOURCES = {"wilson": ("wilson", "tango"), "bootstrap": ("bootstrap",)}
 
 
 class Methods:
@@ -35,26 +40,27 @@ class Methods:
         self._sources = {
             key: (cited, entry) for key, cited, entry in re.findall(r"% (\S+): (.*)\n(@(?:.+\n)+)", library)
         }
-        self._record, self._cited = record, dict[str, str]()
+        self._cited: dict[str, str] = {}
         versions = listing((f"{name} {version}" for name, version in record.versions.items()), 20)
-        body = [*self._data(), *self._inference()] if record.metrics else sentences(record)
+        body = (
+            [*self._data(record), *self._inference(record)] if isinstance(record, JudgedRecord) else sentences(record)
+        )
         self.text = " ".join([*body, f"The seed was {record.seed}, and the software {versions}."])
         self.bibtex = "\n".join(self._cited.values())
 
-    def _cite(self, *keys: str) -> str:
-        known = [key for key in keys if key in self._sources]
+    def _cite(self, *keys: str | None) -> str:
+        known = [key for key in keys if key is not None and key in self._sources]
         self._cited |= {key: self._sources[key][1] for key in known}
-        return f" ({'; '.join(self._sources[key][0] for key in known)})" * bool(known)
+        return f" ({'; '.join(self._sources[key][0] for key in known)})" if known else ""
 
-    def _data(self) -> Iterator[str]:
-        record = self._record
+    def _data(self, record: JudgedRecord) -> Iterator[str]:
         count, names = len(record.metrics[0].systems), [metric.name for metric in record.metrics]
-        translation = [name for name in ("bleu", "chrf") if any(own.startswith(name) for own in names)]
-        metrics = joined(names) + self._cite(*translation, *["sacrebleu"] * bool(translation or "ter" in names))
-        if record.kind == "compare":
+        metrics = joined(names) + self._cite(*citations_for(names))
+        if isinstance(record, CompareRecord):
             yield f"We compared {counted(count, 'system')} by {metrics} on {outputs_words(record)}"
-            yield from ["Groups were resampled whole."] * bool(record.groups)
-        elif record.kind == "rank":
+            if record.groups:
+                yield "Groups were resampled whole."
+        elif isinstance(record, RankRecord):
             yield (
                 f"We ranked {count} systems by {metrics} on {counted(record.n, 'data set')}, after averaging any "
                 f"repeats, and applied Friedman's test with Iman and Davenport's F{self._cite('friedman')}."
@@ -64,21 +70,20 @@ class Methods:
         else:
             yield f"We evaluated {counted(count, 'learner')} by {metrics} on {table_words(record.data, record.groups)}"
             yield from self._plan(record.plan, record.data, "We used")
-        if record.kind == "curve":
-            sizes = listing((point["size"] for point in record.curves[0]["points"]), 50)
-            yield (
-                f"Learners were scored after {sizes} steps."
-                if record.plan["over"] == "steps"
-                else (
+        if isinstance(record, CurveRecord):
+            sizes = listing((point.size for point in record.curves[0].points), 50)
+            if record.plan["over"] == "steps":
+                yield f"Learners were scored after {sizes} steps."
+            else:
+                yield (
                     f"Each was tuned and trained on nested subsets of {sizes} rows, and a power law was fitted to "
                     "its scores."
                 )
-            )
-        if record.kind == "sweep":
+        if isinstance(record, SweepRecord):
             yield "Each setting was also scored on the outer splits, and tested against the best."
 
-    def _plan(self, plan: Mapping[str, Any], data: Mapping[str, Any], opening: str) -> Iterator[str]:
-        whole = ", keeping each group on one side" * ("group" in data)
+    def _plan(self, plan: PlanFacts, data: TableFacts, opening: str) -> Iterator[str]:
+        whole = ", keeping each group on one side" if "group" in data else ""
         yield f"{opening} the same splits for all learners: {plan_words(plan, data)}{whole}."
         grids = [
             f"{name}: "
@@ -89,58 +94,48 @@ class Methods:
             if "grid" in learner
         ]
         inner = (
-            "on the dev rows"
-            if "dev_rows" in data
-            else (
-                f"by {plan['inner_folds']} inner {'blocks in time' if 'time' in data else 'folds'} of each "
-                "training part"
-            )
+            f"by {plan['inner_folds']} inner {'blocks in time' if 'time' in data else 'folds'} of each training part"
         )
+        if "dev_rows" in data:
+            inner = "on the dev rows"
         if grids:
             yield (
                 f"Settings were chosen on {plan['tuned_on']} {inner}, then refitted on all of it ({'; '.join(grids)})."
             )
         yield "Any imputing, scaling and encoding was learned from the training rows alone."
 
-    def _inference(self) -> Iterator[str]:
-        record, primary = self._record, self._record.metrics[0]
-        by_test: dict[str, list[str]] = {}
-        for metric in record.metrics:
-            by_test.setdefault(metric.test, []).extend([metric.name] * (bool(metric.pairs) or record.kind == "sweep"))
-        for test, names in by_test.items():
-            if names and test != "none":
-                kind, _, strength = test.partition(":")
-                scaled = f", its correction multiplied by {strength}" * bool(strength)
-                stratified = " and the variance of the class shares added" * (
-                    bool(strength) and "classes" in record.data
-                )
-                draws = next(
-                    (
-                        f", with {metric.resamples:,} resamples"
-                        for metric in record.metrics
-                        if metric.test == test == "permutation" and metric.resamples
-                    ),
-                    "",
-                )
-                pairing = "independent samples" if record.data.get("unpaired") else "paired differences"
-                yield (
-                    f"For {joined(names)}, {pairing} were judged by a two-sided "
-                    f"{TEST_NAMES[kind]}{self._cite(kind)}{scaled}{stratified}{draws}, at level {record.alpha:g}."
-                )
+    def _inference(self, record: JudgedRecord) -> Iterator[str]:
+        for label in dict.fromkeys(metric.test for metric in record.metrics):
+            yield from self._test(stored_test(label), record)
+        primary = record.metrics[0]
         pairs = sum(pair.p is not None for pair in primary.pairs)
-        if (pairs > 1 or record.by) and record.adjust in ADJUSTMENT_NAMES and primary.test != "nemenyi":
+        in_parts = isinstance(record, CompareRecord | CurveRecord) and bool(record.by)
+        if (pairs > 1 or in_parts) and record.adjust in ADJUSTMENT_NAMES and not stored_test(primary.test).adjusted:
             yield (
                 f"Within each metric, p-values were adjusted by the {ADJUSTMENT_NAMES[record.adjust]} "
-                f"method{self._cite(record.adjust)} for "
-                f"{counted(pairs, 'pair')}{', and across the parts' * bool(record.by)}."
+                f"method{self._cite(record.adjust)} for {counted(pairs, 'pair')}"
+                f"{', and across the parts' if in_parts else ''}."
             )
         if intervals := list(dict.fromkeys(metric.interval for metric in record.metrics if metric.interval)):
-            kinds = [
-                _INTERVALS[kind]
-                + self._cite(*{"wilson": ["wilson", "tango"], "bootstrap": ["bootstrap"]}.get(kind, []))
-                for kind in intervals
-            ]
+            kinds = [_INTERVALS[kind] + self._cite(*_INTERVAL_SOURCES.get(kind, ())) for kind in intervals]
             yield f"The {level(record.alpha)} intervals are {', or '.join(kinds)}, and are not adjusted."
         if record.margin is not None:
-            bayes = f", and by the Bayesian signed-rank test{self._cite('bayes')}" if record.kind == "rank" else ""
+            bayes = ""
+            if isinstance(record, RankRecord):
+                bayes = f", and by the Bayesian signed-rank test{self._cite('bayes')}"
             yield f"Equivalence within {record.margin:g} was judged by two one-sided tests{bayes}."
+
+    def _test(self, test: StatisticalTest, record: JudgedRecord) -> Iterator[str]:
+        metrics = [metric for metric in record.metrics if metric.test == test.label]
+        names = [metric.name for metric in metrics if metric.pairs or isinstance(record, SweepRecord)]
+        if not names or test is NO_TEST:
+            return
+        how = test.words + self._cite(test.citation)
+        if test.strength:
+            how += f", its correction multiplied by {test.strength}"
+            if isinstance(record, Fitted) and "classes" in record.data:
+                how += " and the variance of the class shares added"
+        if test.resamples and (drawn := [metric.resamples for metric in metrics if metric.resamples]):
+            how += f", with {drawn[0]:,} resamples"
+        pairing = "independent samples" if is_unpaired(record) else "paired differences"
+        yield f"For {joined(names)}, {pairing} were judged by a two-sided {how}, at level {record.alpha:g}."

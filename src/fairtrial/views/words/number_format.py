@@ -3,7 +3,8 @@
 import math
 import statistics
 
-from fairtrial.core.record import Comparison, Pair, System
+from fairtrial.core.results.comparison import Comparison, Pair, System
+from fairtrial.core.results.curve import SettingPoint, SizePoint
 
 
 def decimals(comparison: Comparison) -> int:
@@ -31,9 +32,13 @@ def span(low: float | None, high: float | None, places: int, sign: str = "") -> 
     return "" if low is None or high is None else f"{number(low, places, sign)} to {number(high, places, sign)}"
 
 
-def score_with_interval(system: System, places: int) -> str:
-    interval = span(system.low, system.high, places)
-    return number(system.score, places) + (f" ({interval})" if interval else "")
+def starred(text: str, unbeaten: bool) -> str:
+    return f"{text} *" if unbeaten else text
+
+
+def score_with_interval(scored: System | SizePoint | SettingPoint, places: int) -> str:
+    interval = span(scored.low, scored.high, places)
+    return number(scored.score, places) + (f" ({interval})" if interval else "")
 
 
 def pair_decimals(pair: Pair, comparison: Comparison) -> int:

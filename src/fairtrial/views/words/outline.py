@@ -1,8 +1,14 @@
 """What any kind of result says, in the order that every view follows."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
-from fairtrial.core.record import Record
+from fairtrial.core.results.audit import AuditRecord, SplitRecord
+from fairtrial.core.results.blind import BlindRecord
+from fairtrial.core.results.curve import CurveRecord, SweepRecord
+from fairtrial.core.results.judged import CompareRecord, Fitted, RankRecord, RunRecord
+from fairtrial.core.results.power import PowerRecord
+from fairtrial.core.results.record import JudgedRecord, Record, failures_of
+from fairtrial.core.results.synth import SynthRecord
 from fairtrial.core.wording import counted
 from fairtrial.views.words import audit_text, followup_text
 from fairtrial.views.words.account import (
@@ -18,94 +24,113 @@ from fairtrial.views.words.account import (
 )
 from fairtrial.views.words.followup_text import TextRows
 from fairtrial.views.words.number_format import level
-from fairtrial.views.words.verdict_sentences import answer, claim_sentences, joined
+from fairtrial.views.words.verdict_sentences import answer, claim_sentence, claim_sentences, joined, pair_sentences
 
-_ANSWERS: dict[str, Callable[[Record], Iterable[str]]] = {
-    "curve": followup_text.curve_answer,
-    "sweep": followup_text.sweep_answer,
-    "power": followup_text.power_answer,
-    "synth": followup_text.synth_answer,
-    "split": audit_text.split_answer,
-    "audit": audit_text.audit_answer,
-    "blind": audit_text.blind_answer,
-}
-_TABLES: dict[str, Callable[[Record], TextRows]] = {
-    "curve": followup_text.curve_rows,
-    "sweep": followup_text.sweep_rows,
-    "split": audit_text.split_rows,
-    "blind": audit_text.blind_rows,
-}
 ORACLE_TITLE = "Oracles. They have seen the answers, so they are bounds, and enter no verdict:"
 
 
-def compares_systems(record: Record) -> bool:
-    return record.kind not in _ANSWERS
-
-
 def sentences(record: Record) -> list[str]:
-    floor = followup_text.floor_words(record) if record.metrics else ()
-    return [
-        *claim_sentences(record),
-        *_ANSWERS.get(record.kind, answer)(record),
-        *floor,
-        *audit_text.ledger_words(record),
-    ]
+    if not isinstance(record, JudgedRecord):
+        return list(_answer(record))
+    floor = followup_text.floor_words(record) if isinstance(record, Fitted) else ()
+    return [*claim_sentences(record), *_answer(record), *floor, *audit_text.ledger_words(record)]
 
 
-def own_table(record: Record) -> tuple[TextRows, str]:
+def unmet_claims(record: JudgedRecord) -> list[str]:
+    """Each claim that is not established, then the verdicts and warnings that bear on it. Nothing if all are."""
+    unmet = [claim_sentence(claim) for claim in record.claims if not claim.established]
+    if not unmet:
+        return []
+    return [*unmet, *pair_sentences(record.metrics[0], record), *troubles(record)]
+
+
+def _answer(record: Record) -> Iterable[str]:
+    match record:
+        case RunRecord() | CompareRecord() | RankRecord():
+            return answer(record)
+        case CurveRecord():
+            return followup_text.curve_answer(record)
+        case SweepRecord():
+            return followup_text.sweep_answer(record)
+        case PowerRecord():
+            return followup_text.power_answer(record)
+        case SynthRecord():
+            return followup_text.synth_answer(record)
+        case SplitRecord():
+            return audit_text.split_answer(record)
+        case AuditRecord():
+            return audit_text.audit_answer(record)
+        case BlindRecord():
+            return audit_text.blind_answer(record)
+
+
+def command_table(record: Record) -> tuple[TextRows, str]:
     """The table of a command that does not just compare systems, and its legend."""
-    rows = _TABLES[record.kind](record) if record.kind in _TABLES else []
-    stars = {
-        "curve": " * No other is shown to beat it at that size." * (len(record.curves) > 1),
-        "sweep": " * Not shown to be worse than the best.",
-    }
-    return rows, f"In brackets: {level(record.alpha)} intervals.{stars[record.kind]}" if record.kind in stars else ""
+    match record:
+        case CurveRecord():
+            star = " * No other is shown to beat it at that size." if len(record.curves) > 1 else ""
+            return followup_text.curve_rows(record), f"In brackets: {level(record.alpha)} intervals.{star}"
+        case SweepRecord():
+            star = " * Not shown to be worse than the best."
+            return followup_text.sweep_rows(record), f"In brackets: {level(record.alpha)} intervals.{star}"
+        case SplitRecord():
+            return audit_text.split_rows(record), ""
+        case BlindRecord():
+            return audit_text.blind_rows(record), ""
+    return [], ""
 
 
 def troubles(record: Record) -> Iterator[str]:
-    for failure in record.failures:
+    for failure in failures_of(record):
         where = f" of {failure.dataset}" if failure.dataset else ""
         yield f"failed: {failure.learner} has no score. On split {failure.split}{where}: {failure.error}"
     for notice in record.warnings:
-        examples = f" For example: {'; '.join(notice.examples)}." * bool(notice.examples)
+        examples = f" For example: {'; '.join(notice.examples)}." if notice.examples else ""
         yield f"{'leak' if notice.leak else 'warning'} ({notice.code}): {notice.message}{examples}"
 
 
 def account(record: Record) -> list[str]:
     """How the result came about, and what it speaks of."""
-    if not record.metrics:
-        return []
-    return [*{"compare": _compare, "rank": _rank}.get(record.kind, _run)(record), scope(record)]
+    match record:
+        case CompareRecord():
+            return [*_compare(record), scope(record)]
+        case RankRecord():
+            return [*_rank(record), scope(record)]
+        case Fitted():
+            return [*_run(record), scope(record)]
+    return []
 
 
-def _run(record: Record) -> Iterator[str]:
+def _run(record: Fitted) -> Iterator[str]:
     yield f"Data: {table_words(record.data, record.groups)}"
     yield f"Plan: {'; '.join(filter(None, [plan_words(record.plan, record.data), test_words(record)]))}."
     yield from choices(record.metrics[0])
     for name, learner in record.plan["learners"].items():
-        if record.kind == "sweep" and "settings" in learner:
+        if isinstance(record, SweepRecord) and "settings" in learner:
             yield f"{name} was held at {settings_words(learner['settings'])}."
     if encoded := [name for name, learner in record.plan["learners"].items() if learner["input"] == "encoded"]:
         yield f"For {joined(encoded)}, missing values were filled in and other columns than numbers encoded."
-    if model := record.model:
-        tied = " It has the best score, but is not shown to beat all others." * (len(record.metrics[0].best) > 1)
+    if isinstance(record, RunRecord) and (model := record.model):
+        tied = " It has the best score, but is not shown to beat all others." if len(record.metrics[0].best) > 1 else ""
         yield (
-            f"Saved {model['learner']} to {model['path']}, tuned and refitted on all "
-            f"{counted(model['rows'], 'row')}.{tied} "
+            f"Saved {model.learner} to {model.path}, tuned and refitted on all {counted(model.rows, 'row')}.{tied} "
             "The score describes the method, not that one model."
         )
 
 
-def _compare(record: Record) -> Iterator[str]:
+def _compare(record: CompareRecord) -> Iterator[str]:
     yield f"Data: {outputs_words(record)}"
     intervals = dict.fromkeys(
         INTERVAL_NAMES.get(metric.interval, metric.interval) for metric in record.metrics if metric.interval
     )
-    if parts := list(filter(None, [test_words(record), f"{' and '.join(intervals)} intervals" * bool(intervals)])):
-        yield f"Method: {'; '.join(parts)}."
+    parts = [test_words(record)]
+    if intervals:
+        parts.append(f"{' and '.join(intervals)} intervals")
+    if any(parts):
+        yield f"Method: {'; '.join(filter(None, parts))}."
 
 
-def _rank(record: Record) -> Iterator[str]:
+def _rank(record: RankRecord) -> Iterator[str]:
     yield f"Data: {counted(record.n, 'data set')}, from {record.data['source']}."
     if record.datasets:
         yield f"Plan: {plan_words(record.datasets[0].plan, record.datasets[0].data)}, on each."

@@ -2,36 +2,42 @@
 
 from collections.abc import Iterator, Sequence
 
-from fairtrial.core.record import Comparison, Pair, Record
+from fairtrial.core.results.comparison import ClaimOutcome, Comparison, Pair
+from fairtrial.core.results.judged import Judged
+from fairtrial.core.results.record import ComparingRecord, is_unpaired
 from fairtrial.core.wording import listing
 from fairtrial.views.words.number_format import decimals, level, number, p_statement, pair_decimals, span
 
 ALL_PAIRS_UP_TO = 6
 
 
-def answer(record: Record) -> list[str]:
+def answer(record: ComparingRecord) -> list[str]:
     """Who is best, and the pairs if they are few."""
-    primary = next(metric for metric in record.metrics if metric.best)
+    primary = record.primary
     sentences = [*standing(primary, record), *pair_sentences(primary, record)]
     for metric in record.metrics:
         if metric is not primary and len(metric.systems) <= 2 and metric.best:
             sentences += [*standing(metric, record), *pair_sentences(metric, record)]
-    return [*sentences, *_overlap(primary, record)]
+    if _overlap_while_decided(primary) and not is_unpaired(record):
+        sentences.append("Intervals can overlap while a pair is decided: pairing cancels shared noise.")
+    return sentences
 
 
 def joined(names: Sequence[str]) -> str:
     return names[0] if len(names) == 1 else f"{listing(names[:-1], 100)} and {names[-1]}"
 
 
-def claim_sentences(record: Record) -> Iterator[str]:
-    for claim in record.claims:
-        yield (
-            f"The claim '{claim.claim}' is {'established' if claim.established else 'not established'} on "
-            f"{claim.metric}."
-        )
+def claim_sentences(record: Judged) -> Iterator[str]:
+    return map(claim_sentence, record.claims)
 
 
-def standing(metric: Comparison, record: Record) -> Iterator[str]:
+def claim_sentence(claim: ClaimOutcome) -> str:
+    return (
+        f"The claim '{claim.claim}' is {'established' if claim.established else 'not established'} on {claim.metric}."
+    )
+
+
+def standing(metric: Comparison, record: Judged) -> Iterator[str]:
     scored = [system for system in metric.systems if system.score is not None]
     if len(scored) == 1:
         only, places = scored[0], decimals(metric)
@@ -61,7 +67,7 @@ def standing(metric: Comparison, record: Record) -> Iterator[str]:
             yield f"No single winner on {metric.name}: {joined(metric.best)} are unbeaten."
 
 
-def pair_sentences(metric: Comparison, record: Record) -> list[str]:
+def pair_sentences(metric: Comparison, record: Judged) -> list[str]:
     pairs = list(metric.pairs)
     if len(pairs) > ALL_PAIRS_UP_TO:
         claimed = [
@@ -71,7 +77,7 @@ def pair_sentences(metric: Comparison, record: Record) -> list[str]:
     return [sentence(pair, metric, record, spell_out=pair is pairs[0]) for pair in pairs]
 
 
-def sentence(pair: Pair, metric: Comparison, record: Record, *, spell_out: bool = True) -> str:
+def sentence(pair: Pair, metric: Comparison, record: Judged, *, spell_out: bool = True) -> str:
     places = pair_decimals(pair, metric)
     gap = f"{metric.name + ' ' if spell_out else ''}{number(pair.diff, places, '+')}"
     if pair.p is None:
@@ -102,20 +108,15 @@ def sentence(pair: Pair, metric: Comparison, record: Record, *, spell_out: bool 
     return text
 
 
-def _overlap(metric: Comparison, record: Record) -> Iterator[str]:
+def _overlap_while_decided(metric: Comparison) -> bool:
     ends = {
         system.name: (system.low, system.high)
         for system in metric.systems
         if system.low is not None and system.high is not None
     }
     for pair in metric.pairs:
-        if (
-            pair.verdict in ("better", "worse")
-            and pair.a in ends
-            and pair.b in ends
-            and not record.data.get("unpaired")
-        ):
+        if pair.verdict in ("better", "worse") and pair.a in ends and pair.b in ends:
             (low_a, high_a), (low_b, high_b) = ends[pair.a], ends[pair.b]
             if max(low_a, low_b) <= min(high_a, high_b):
-                yield "Intervals can overlap while a pair is decided: pairing cancels shared noise."
-                return
+                return True
+    return False

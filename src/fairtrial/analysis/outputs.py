@@ -1,22 +1,26 @@
-"""Finished systems: the comparison as a whole, within each level of `--by`, and on independent samples."""
+"""Finished systems' outputs as evidence: for the whole, within each level of `--by`, and on independent samples."""
 
 import dataclasses
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from fairtrial.analysis.designs.on_folds import Folds, Measure, compare_folds
-from fairtrial.analysis.designs.on_items import Evidence, compare_items, evidence_of
-from fairtrial.analysis.drafts import Draft
+from fairtrial.analysis.designs.on_folds import FoldEvidence, Folds
+from fairtrial.analysis.designs.on_items import ItemEvidence, Statistics, statistics_of
+from fairtrial.analysis.designs.registry import draft_of
+from fairtrial.analysis.designs.unpaired import SampleEvidence
+from fairtrial.analysis.drafts import Draft, Measure
 from fairtrial.analysis.followups.figure_data import item_differences, prediction_details
 from fairtrial.analysis.followups.oracles import best_output_per_item, oracle
 from fairtrial.analysis.resampling.units import Sampling
 from fairtrial.analysis.verdicts import judge
-from fairtrial.core.arrays import Bools
+from fairtrial.core.arrays import Bools, Ints
 from fairtrial.core.errors import InputError
-from fairtrial.core.judging import Judging, check_whole
-from fairtrial.core.record import Comparison, Notice, Part
+from fairtrial.core.judging import Judging
+from fairtrial.core.notices import Notice
+from fairtrial.core.results.comparison import Comparison
+from fairtrial.core.results.details import Details
+from fairtrial.core.results.judged import Oracle, Part
 from fairtrial.core.wording import listing
 from fairtrial.files.values.groups import group_codes
 from fairtrial.inputs.evaluation.line_up import Evaluation
@@ -38,11 +42,9 @@ class OutputComparison:
         self._evaluation, self._systems = evaluation, scorable.systems
         self._positive = scorable.options.positive
         self._classes = scorable.options.classes
-        self._rows = np.arange(len(evaluation)) if scorable.rows is None else scorable.rows
-        self._sampling = Sampling(evaluation.groups, evaluation.weights, evaluation.tasks).take(self._rows)
-        self._evidence = evidence_of(metric, scorable.systems)
+        self._rows, self._sampling = _scored_items(evaluation, scorable)
+        self._statistics = statistics_of(metric, scorable.systems)
         if folds is not None:
-            check_whole("--folds", folds, 2)
             plain = evaluation.groups is None and evaluation.weights is None and not evaluation.references
             if not (plain and metric.is_mean and all(len(runs) == 1 for runs in scorable.systems.values())):
                 raise InputError(
@@ -51,9 +53,9 @@ class OutputComparison:
                 )
 
     def whole(self) -> Draft:
-        return self._draft(self._evidence, self._sampling, len(self._rows), 1)
+        return self._draft(self._statistics, self._sampling, len(self._rows), 1)
 
-    def oracles(self, judged: Comparison) -> list[dict[str, Any]]:
+    def oracles(self, judged: Comparison) -> list[Oracle]:
         every = [items for runs in self._systems.values() for items in runs]
         found = oracle("best-per-item", None, judged, best_output_per_item(self._metric, every, self._sampling.weights))
         if not found:
@@ -63,11 +65,11 @@ class OutputComparison:
             )
         return found
 
-    def details(self, judged: Comparison) -> dict[str, Any]:
+    def details(self, judged: Comparison) -> Details:
         firsts = {system.name: self._systems[system.name][0] for system in judged.systems if system.score is not None}
         found = prediction_details(firsts, self._classes, self._positive)
         if judged.pairs and self._folds is None:
-            a, b = (self._evidence[name][0] for name in (judged.pairs[0].a, judged.pairs[0].b))
+            a, b = (self._statistics[name][0] for name in (judged.pairs[0].a, judged.pairs[0].b))
             found |= item_differences(self._metric, judged.pairs[0], a, b, self._evaluation, self._rows)
         return found
 
@@ -80,25 +82,27 @@ class OutputComparison:
             if sampling.weights is not None and not np.ptp(sampling.weights if len(rows) else 0):
                 sampling = dataclasses.replace(sampling, weights=None)
             if len(rows if sampling.groups is None else np.unique(sampling.groups)) > 1:
-                evidence = {
+                statistics = {
                     name: runs if isinstance(runs, str) else [run[rows] for run in runs]
-                    for name, runs in self._evidence.items()
+                    for name, runs in self._statistics.items()
                 }
-                drafts[at] = self._draft(evidence, sampling, len(rows), len(levels))
+                drafts[at] = self._draft(statistics, sampling, len(rows), len(levels))
         judged = dict(zip(drafts, judge(list(drafts.values()), self._judging), strict=True))
         return [judged.get(at) for at in range(len(levels))]
 
-    def _draft(self, evidence: Evidence, sampling: Sampling, n: int, parts: int) -> Draft:
+    def _draft(self, statistics: Statistics, sampling: Sampling, n: int, parts: int) -> Draft:
         if self._folds is None:
-            return compare_items(self._metric, evidence, sampling, self._judging, parts)
+            return draft_of(ItemEvidence(self._metric, statistics, sampling, parts), self._judging)
         if n % self._folds:
             raise InputError(
                 f"There are {n} scores for each system, which is no multiple of --folds {self._folds}. "
                 "Give a row for each fold of each repeat."
             )
-        scores = {name: runs[0][:, 0] for name, runs in evidence.items() if not isinstance(runs, str)}
+        scores = {name: runs[0][:, 0] for name, runs in statistics.items() if not isinstance(runs, str)}
         folds = Folds(n // self._folds, self._folds, 1 / self._folds)
-        return compare_folds(Measure(self._metric.name, self._metric.higher_is_better), scores, folds, self._judging)
+        return draft_of(
+            FoldEvidence(Measure(self._metric.name, self._metric.higher_is_better), scores, folds), self._judging
+        )
 
 
 def by_level(evaluation: Evaluation, comparisons: Sequence[OutputComparison]) -> tuple[tuple[Part, ...], list[Notice]]:
@@ -126,4 +130,19 @@ def by_level(evaluation: Evaluation, comparisons: Sequence[OutputComparison]) ->
         f"--by has no comparison for {listing(small)}: one item or group shows no uncertainty. "
         "It still counts in the whole.",
     )
-    return tuple(sorted((part for part in parts if part.metrics), key=lambda part: part.name)), [notice] * bool(small)
+    return tuple(sorted((part for part in parts if part.metrics), key=lambda part: part.name)), [
+        notice
+    ] if small else []
+
+
+def unpaired_draft(samples: Mapping[str, tuple[Evaluation, Scorable]], judging: Judging) -> Draft:
+    each = {}
+    for name, (evaluation, scorable) in samples.items():
+        statistics = statistics_of(scorable.metric, scorable.systems)
+        each[name] = ItemEvidence(scorable.metric, statistics, _scored_items(evaluation, scorable)[1])
+    return draft_of(SampleEvidence(each, {name: len(evaluation) for name, (evaluation, _) in samples.items()}), judging)
+
+
+def _scored_items(evaluation: Evaluation, scorable: Scorable) -> tuple[Ints, Sampling]:
+    rows = np.arange(len(evaluation)) if scorable.rows is None else scorable.rows
+    return rows, Sampling(evaluation.groups, evaluation.weights, evaluation.tasks).take(rows)

@@ -1,6 +1,7 @@
 """A table as read: cells not yet given a kind, and the line that each row came from."""
 
 import dataclasses
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,8 +11,8 @@ import numpy as np
 from fairtrial.core.arrays import Matrix
 from fairtrial.core.dataset import ColumnKind
 from fairtrial.core.errors import InputError, choose
+from fairtrial.core.notices import Notice
 from fairtrial.core.options import Reading
-from fairtrial.core.record import Notice
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,11 +50,12 @@ class Table:
                 return self.usual_target or known[-1]
             if text.isdecimal() and 1 <= int(text) <= len(known) and self.given_names is None:
                 return known[int(text) - 1]
-        headless = " was read as having no header (--header overrides), so it" if self.reading.header is False else ""
-        sheet = " on its first sheet (--sheet picks another)" * any(
-            notice.code == "first-sheet" for notice in self.notices
-        )
-        return choose(text, known, f"{self.name}{headless or sheet} has no column")
+        subject = self.name
+        if self.reading.header is False:
+            subject += " was read as having no header (--header overrides), so it"
+        elif any(notice.code == "first-sheet" for notice in self.notices):
+            subject += " on its first sheet (--sheet picks another)"
+        return choose(text, known, f"{subject} has no column")
 
     def column(self, name: str) -> Any:
         import pandas as pd
@@ -81,3 +83,12 @@ class Table:
             # NumPy would spell a None or NaN among strings as a word.
             column = np.array(values, dtype=object).ravel()
         return dataclasses.replace(self, cells=self.cells.assign(**{name: pd.Series(column).reset_index(drop=True)}))
+
+
+def check_distinct(names: Sequence[str], place: str) -> None:
+    for column, count in Counter(names).items():
+        if count > 1:
+            raise InputError(
+                f'{place} has {count} columns named "{column}". Give each its own name, '
+                "or pass --no-header if the first row is data."
+            )

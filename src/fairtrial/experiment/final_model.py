@@ -1,19 +1,23 @@
 """The model that `--save-model` writes: a learner tuned and fitted on all rows, with its preparation."""
 
 import dataclasses
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import pandas as pd
 
-from fairtrial.core.dataset import Inputs
+from fairtrial.core.dataset import ColumnKind, Inputs
 from fairtrial.core.errors import InputError, LearnerError
+from fairtrial.core.json_values import plain
 from fairtrial.core.options import Reading
 from fairtrial.core.plan import Split
-from fairtrial.core.record import plain
 from fairtrial.core.seeds import integer_seed
-from fairtrial.experiment.execution.fit_context import isolated
-from fairtrial.experiment.features.input_form import Feeder, raw_columns
-from fairtrial.experiment.fit_one import Job, failure_of, train
+from fairtrial.experiment.features.impute_scale import Preparation
+from fairtrial.experiment.features.input_form import LearnerInput, preparation_for, prepared_columns, raw_columns
+from fairtrial.experiment.fit_context import isolated
+from fairtrial.experiment.fit_one import failure_of, train
+from fairtrial.experiment.job import Job
+from fairtrial.experiment.learners.builtin import Settings
 from fairtrial.experiment.learners.resolve import Learner
 from fairtrial.experiment.split_data import SplitData
 from fairtrial.files.tables.read import read_table
@@ -23,28 +27,40 @@ from fairtrial.inputs.dataset.features import aligned_matrix
 _ALL_ROWS = -1
 
 
-class SavedModel:
-    """`predict` takes a path, frame or array with the columns that the learner was trained on.
+@dataclass(eq=False, repr=False)
+class FinalModel:
+    """`predict` takes a path, frame or array with the columns that the learner was trained on."""
 
-    Saved files name this class, so its module, name and attributes must stay as they are.
-    """
+    estimator: Any
+    settings: Settings
+    """Those that tuning chose."""
+    rows: int
+    input: LearnerInput
+    kinds: dict[str, ColumnKind]
+    matrix_names: tuple[str, ...]
+    preparation: Preparation | None
 
-    def __init__(self, bench: SplitData, learner: Learner) -> None:
-        dataset = bench.dataset
-        rows = dataset.layout.own_rows
-        self.intake = learner.intake
-        self.kinds = {name: kind for name, kind in dataset.inputs.kinds.items() if name in self.intake.columns}
-        self.matrix_names = dataset.inputs.matrix_names
-        self.encoder = self.feeder = None
+    @classmethod
+    def trained(cls, split_data: SplitData, learner: Learner) -> Self:
+        inputs, rows = split_data.dataset.inputs, split_data.dataset.layout.own_rows
         try:
-            with isolated(integer_seed(bench.seed, _ALL_ROWS, learner.name)):
-                trained = train(bench, learner, Job(learner.name, _ALL_ROWS, Split(rows, rows[:0])))
+            with isolated(integer_seed(split_data.seed, _ALL_ROWS, learner.name)):
+                trained = train(split_data, learner, Job(learner.name, _ALL_ROWS, Split(rows, rows[:0])))
         except Exception as error:
             raise LearnerError(f"{learner.name} failed on all rows: {failure_of(learner, 0, error).error}") from error
-        self.estimator, self.settings, self.rows = (trained.model, plain(trained.choice.settings), len(trained.rows))
-        if self.intake.form in ("scaled", "encoded"):
-            self.encoder, encoded = bench.encoded(self.intake.columns)
-            self.feeder = Feeder(self.intake, self.encoder, encoded.take(trained.rows))
+        preparation = None
+        if learner.input.is_prepared:
+            encoder, encoded = split_data.encoded(learner.input.columns)
+            preparation = preparation_for(learner.input, encoder, encoded.take(trained.rows))
+        return cls(
+            estimator=trained.model,
+            settings=plain(trained.choice.settings),
+            rows=len(trained.rows),
+            input=learner.input,
+            kinds={name: kind for name, kind in inputs.kinds.items() if name in learner.input.columns},
+            matrix_names=inputs.matrix_names,
+            preparation=preparation,
+        )
 
     @property
     def classes_(self) -> Any:
@@ -74,6 +90,6 @@ class SavedModel:
         given = table.cells[list(self.kinds)].rename(columns=table.given_names) if table.given_names else None
         matrix = aligned_matrix(table, self.matrix_names) if self.matrix_names else None
         inputs = Inputs(frame, self.kinds, given, matrix, self.matrix_names)
-        if self.encoder is None or self.feeder is None:
-            return raw_columns(inputs, self.intake)
-        return self.feeder(self.encoder.encode(inputs))
+        if self.preparation is None:
+            return raw_columns(inputs, self.input)
+        return prepared_columns(self.preparation.encoder.encode(inputs), self.input, self.preparation)

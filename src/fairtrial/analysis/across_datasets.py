@@ -1,0 +1,121 @@
+"""Results of `run` on single tables, as scores on many data sets."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairtrial.analysis.assemble import Compared, for_each_metric, judged
+from fairtrial.analysis.claims import Claim
+from fairtrial.analysis.designs.on_datasets import DatasetEvidence, with_cliques
+from fairtrial.analysis.designs.registry import draft_of
+from fairtrial.analysis.drafts import Measure
+from fairtrial.core.errors import InputError, choose
+from fairtrial.core.hashing import digest
+from fairtrial.core.judging import Judging
+from fairtrial.core.notices import Notice
+from fairtrial.core.results.comparison import Comparison
+from fairtrial.core.results.facts import TableFacts
+from fairtrial.core.results.judged import Fitted, RankRecord
+from fairtrial.core.results.record import Record, metrics_of
+from fairtrial.core.score_table import ScoreTable
+from fairtrial.core.wording import listing
+from fairtrial.files.tables.score_tables import Entry
+
+
+def dataset_names(sources: Sequence[str]) -> list[str]:
+    """The files' stems, or as much more as tells them apart."""
+    for names in ([Path(source).stem for source in sources], list(sources)):
+        if len(set(names)) == len(names):
+            return names
+    return [f"{Path(source).stem} {number}" for number, source in enumerate(sources, 1)]
+
+
+def check_one_task(tasks: dict[str, str]) -> None:
+    """`tasks` maps each data set to its task."""
+    usual = Counter(tasks.values()).most_common(1)[0][0]
+    if odd := [name for name, task in tasks.items() if task != usual]:
+        raise InputError(
+            f"{odd[0]} is a {tasks[odd[0]]}, but {next(name for name in tasks if name not in odd)} is a "
+            f"{usual}. No metric "
+            "scores both, so learners cannot be ranked across them. Run each kind on its own, or pass --task."
+        )
+
+
+@dataclass(frozen=True)
+class OnDataset:
+    """What one result found on one data set."""
+
+    name: str
+    digest: str
+    """The same for results on the same data."""
+    task: str
+    metrics: tuple[Comparison, ...]
+
+
+def datasets_in(record: Record, place: str) -> list[OnDataset]:
+    if isinstance(record, RankRecord):
+        if not record.datasets:
+            raise InputError(f"{place} is itself a ranking. Give the scores or the runs that it was made from.")
+        return [on_table(part.name, part.data, part.metrics) for part in record.datasets]
+    if isinstance(record, Fitted):
+        return [on_table(record.data["source"], record.data, record.metrics)]
+    return [OnDataset(place, place, "comparison of outputs", metrics_of(record))]
+
+
+def on_table(name: str, data: TableFacts, metrics: tuple[Comparison, ...]) -> OnDataset:
+    return OnDataset(name, data["digest"], data["task"], metrics)
+
+
+def named_by_data(results: Sequence[OnDataset]) -> list[OnDataset]:
+    """Results on the same data are repeats; results on different data never are, whatever their files are called."""
+    names = {result.digest: Path(result.name).name for result in reversed(results)}
+    if len(set(names.values())) < len(names):
+        names = {key: f"{name} ({key})" for key, name in names.items()}
+    return [dataclasses.replace(result, name=names[result.digest]) for result in results]
+
+
+def common_measures(parts: Sequence[OnDataset], asked: Sequence[str] = ()) -> list[Measure]:
+    common = {
+        metric.name: metric
+        for metric in parts[0].metrics
+        if all(metric.name in (other.name for other in part.metrics) for part in parts)
+    }
+    if not common:
+        raise InputError(
+            f"{listing(part.name for part in parts)} have no metric in common. Run them with the same --metric."
+        )
+    chosen = [choose(name, common, "Not every result has the metric") for name in asked] or list(common)
+    return [Measure(name, common[name].higher_is_better) for name in chosen]
+
+
+def entries_of(parts: Sequence[OnDataset], measure: Measure) -> list[Entry]:
+    return [
+        (part.name, system.name, float("nan") if system.score is None else system.score)
+        for part in parts
+        for metric in part.metrics
+        if metric.name == measure.name
+        for system in metric.systems
+    ]
+
+
+def ranking_record(
+    tables: dict[Measure, ScoreTable],
+    source: str,
+    judging: Judging,
+    claims: Sequence[Claim],
+    notices: Sequence[Notice] = (),
+) -> RankRecord:
+    judgings = for_each_metric(judging)
+    drafts = [draft_of(DatasetEvidence(measure, table), next(judgings)) for measure, table in tables.items()]
+    measure, first = next(iter(tables.items()))
+    fixed_by = {
+        "data": digest(*(part for table in tables.values() for part in (table.systems, table.scores))),
+        "better": "higher" if measure.higher_is_better else "lower",
+    }
+    compared = Compared("rank", "general", len(first.datasets), None, fixed_by)
+    verdicts = with_cliques(judged(compared, drafts, judging, claims, notices))
+    scores = dict(zip(first.systems, first.scores.T.tolist(), strict=True))
+    verdicts = dataclasses.replace(verdicts, details={"scores": scores})
+    return RankRecord(**vars(verdicts), data={"source": source, "datasets": first.datasets})

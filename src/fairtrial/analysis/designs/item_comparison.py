@@ -1,0 +1,221 @@
+"""The test and the intervals that suit one metric on some items."""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from fairtrial.analysis.cautions import reliability_notices
+from fairtrial.analysis.designs.pair_facts import with_tally
+from fairtrial.analysis.drafts import Contrast, contrast, identical, scored, untested
+from fairtrial.analysis.resampling.intervals import Estimate, Replicates
+from fairtrial.analysis.resampling.permutation import permutation_p
+from fairtrial.analysis.resampling.units import Sampling, units_of
+from fairtrial.analysis.tests.entry import Difference, Situation, Variance
+from fairtrial.analysis.tests.registry import choose_test
+from fairtrial.core.arrays import Floats, Matrix
+from fairtrial.core.judging import DEFAULT_RESAMPLES, Judging
+from fairtrial.core.notices import Notice
+from fairtrial.core.results.comparison import System
+from fairtrial.core.seeds import generator
+from fairtrial.core.wording import listing
+from fairtrial.metrics.metric import Metric, UndefinedScoreError
+from fairtrial.stats.inference import Inference, student
+from fairtrial.stats.proportions import mcnemar, paired_equivalence_p, wilson
+from fairtrial.stats.roc import Placements, auc_difference, auc_interval, placements
+from fairtrial.stats.samples import differences, variance
+
+_FUNCTION_RESAMPLES = 1_000
+
+
+class ItemComparison:
+    def __init__(
+        self, metric: Metric, runs: Mapping[str, Sequence[Matrix]], sampling: Sampling, judging: Judging, parts: int = 1
+    ) -> None:
+        self._metric, self._runs, self._sampling, self._judging = metric, runs, sampling, judging
+        self._owner = np.repeat(list(runs), list(map(len, runs.values())))
+        every = [rows for system_runs in runs.values() for rows in system_runs]
+        self._seeded = len(every) > len(runs)
+        situations = [Situation.RUNS] if self._seeded else _situations(metric, every, sampling)
+        self._binary = Situation.RIGHT_OR_WRONG in situations
+        self.test = choose_test(
+            judging, situations, "several runs of a system" if self._seeded else _in_words(metric, sampling)
+        )
+
+        pairs = parts * (math.comb(len(runs), 2) if judging.baseline is None else len(runs) - 1)
+        self._asked, self._swaps = resamples_for(metric, judging, pairs)
+        self._drew_swaps = False
+        self._units = units_of(metric, every, sampling)
+        self._placed: dict[str, Placements] = {}
+        if self.test.variance is Variance.PLACEMENTS:
+            self._placed = {name: placements(rows[:, 0] == 1, rows[:, 1]) for name, (rows,) in runs.items()}
+        else:
+            rng = generator(judging.seed, "bootstrap")
+            self._replicates = Replicates(self._units, metric, sampling, self._asked, rng)
+
+    @property
+    def interval(self) -> str:
+        """The method of the intervals."""
+        if self._placed:
+            return "delong"
+        if self._binary:
+            return "wilson"
+        return "t" if self._metric.is_mean and self._sampling.groups is None else self._replicates.method
+
+    @property
+    def resamples(self) -> int | None:
+        """How many have been drawn, if any."""
+        if self._drew_swaps:
+            return self._swaps
+        return self._asked if self.interval == "bootstrap" else None
+
+    def system(self, name: str) -> System:
+        alpha, metric = self._judging.alpha, self._metric
+        if self._placed:
+            return scored(name, auc_interval(self._placed[name], alpha), metric.bounds)
+        run_scores = self._run_scores(name)
+        try:
+            interval = self.estimate(name).interval
+        except UndefinedScoreError as why:
+            return System(name, float(run_scores.mean()), None, None, None, note=f"no interval: {why}")
+        if self._binary:
+            outcomes = self._runs[name][0][:, 0]
+            interval = dataclasses.replace(
+                wilson(int(outcomes.sum()), len(outcomes), alpha=alpha, poisson_edge=True), se=interval.se
+            )
+        return dataclasses.replace(
+            scored(name, interval, metric.bounds), run_scores=tuple(run_scores.tolist()) if len(run_scores) > 1 else ()
+        )
+
+    def estimate(self, a: str, b: str | None = None) -> Estimate:
+        """Of a system's score, or of its lead over another. Runs are averaged, and add their own variance."""
+        shares, seeds = np.zeros(len(self._owner)), []
+        for name, sign in ((a, 1), (b, -1)):
+            owned = self._owner == name
+            count = owned.sum()
+            shares[owned] = sign / max(count, 1)
+            if count > 1:
+                seeds.append((variance(self._replicates.scores[owned]) / count, count - 1.0))
+        return self._replicates.estimate(shares, self._judging.alpha, seeds)
+
+    def contrasts(self, pairs: Sequence[tuple[str, str]]) -> Iterator[Contrast]:
+        # All pairs share one set of swaps, which is drawn when the first is asked for.
+        permuted = functools.cache(lambda: dict(zip(pairs, self._permutation_p(pairs), strict=True)))
+        for a, b in pairs:
+            try:
+                found = self._contrast(a, b, permuted)
+            except UndefinedScoreError as why:
+                found = untested(a, b, float(self._run_scores(a).mean() - self._run_scores(b).mean()), str(why))
+            if self._metric.is_mean:
+                found = with_tally(found, differences(self._values(a), self._values(b)), self._metric.higher_is_better)
+            yield found
+
+    def _permutation_p(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        if self._binary:
+            return [mcnemar(self._values(a), self._values(b)).p for a, b in pairs]
+        places, rng = [(self._place(a), self._place(b)) for a, b in pairs], generator(self._judging.seed, "swaps")
+        found, self._drew_swaps = permutation_p(self._units, self._replicates.scores, places, self._swaps, rng)
+        return found
+
+    def _contrast(self, a: str, b: str, permuted: Callable[[], Mapping[tuple[str, str], float]]) -> Contrast:
+        judging = self._judging
+        counted_exactly = self._binary and self.test.variance is not Variance.INDEPENDENT
+        estimate, influence = self._by_placements(a, b) if self._placed else self._by_replicates(a, b)
+        if counted_exactly:
+            estimate = mcnemar(self._values(a), self._values(b), alpha=judging.alpha)
+        difference = Difference(
+            estimate,
+            judging,
+            gaps=lambda: differences(self._unit_values(a), self._unit_values(b)),
+            permuted=lambda: Inference(estimate.estimate, permuted()[a, b]),
+        )
+        found = contrast((a, b), estimate, self.test.contrast(difference), judging, influence)
+        if not counted_exactly or judging.margin is None:
+            return found
+        gaps = self._values(a) - self._values(b)
+        return found.changed(
+            p_equivalence=paired_equivalence_p(int((gaps > 0).sum()), int((gaps < 0).sum()), len(gaps), judging.margin)
+        )
+
+    def _by_replicates(self, a: str, b: str) -> tuple[Inference, Floats]:
+        found = self.estimate(a, b)
+        tested = student(found.interval.estimate, found.interval.se, df=found.df, alpha=self._judging.alpha)
+        return dataclasses.replace(tested, low=found.interval.low, high=found.interval.high), found.influence
+
+    def _by_placements(self, a: str, b: str) -> tuple[Inference, Floats]:
+        first, second = self._placed[a], self._placed[b]
+        gaps = [mine - theirs for mine, theirs in zip(first, second, strict=True)]
+        influence = np.concatenate([(side - side.mean()) / len(side) for side in gaps])
+        return auc_difference(first, second, self._judging.alpha), influence
+
+    def notices(self, pairs: Sequence[tuple[str, str]]) -> list[Notice]:
+        found = [
+            identical(a, b, self._sampling.unit)
+            for a, b in pairs
+            if not self._seeded and not len(self._units.differing(self._place(a), self._place(b)))
+        ]
+        if self._seeded and (single := [name for name, runs in self._runs.items() if len(runs) == 1]):
+            message = (
+                f"With one run of {listing(single, 4)}, its variation from seed to seed is unknown and counts as none."
+            )
+            found.append(Notice("single-run", message))
+        if two := [name for name, runs in self._runs.items() if len(runs) == 2]:
+            message = (
+                f"With two runs of {listing(two, 4)}, the interval of its own score may be too narrow. "
+                "Three are enough."
+            )
+            found.append(Notice("few-runs", message))
+        if self._judging.resamples and self._drew_swaps and self._swaps > self._asked:
+            message = (
+                f"--resamples {self._asked} could not reach a verdict on so many pairs; {self._swaps:,} were drawn."
+            )
+            found.append(Notice("more-resamples", message))
+        values = {name: self._values(name) for name in self._runs} if self._metric.is_mean and not self._binary else {}
+        return found + list(reliability_notices(self._metric, self._sampling, int(self._units.counts.sum()), values))
+
+    def _run_scores(self, name: str) -> Floats:
+        scores: Floats = self._replicates.scores[self._owner == name]
+        return scores
+
+    def _place(self, name: str) -> int:
+        return int(np.argmax(self._owner == name))
+
+    def _values(self, name: str) -> Floats:
+        """Of a plain mean: each item's score, averaged over the runs."""
+        values: Floats = np.mean([rows[:, 0] for rows in self._runs[name]], axis=0)
+        return values
+
+    def _unit_values(self, name: str) -> Floats:
+        if self._sampling.groups is None:
+            return self._values(name)
+        group = np.unique(self._sampling.groups, return_inverse=True)[1]
+        return np.bincount(group, self._values(name)) / np.bincount(group)
+
+
+def _situations(metric: Metric, runs: Sequence[Matrix], sampling: Sampling) -> list[Situation]:
+    """Those that hold for one run of each system, with the most particular first."""
+    situations = []
+    if sampling.groups is None and sampling.weights is None and sampling.overlap == 1:
+        first = runs[0]
+        if metric.is_mean and all(((rows[:, 0] == 0) | (rows[:, 0] == 1)).all() for rows in runs):
+            situations.append(Situation.RIGHT_OR_WRONG)
+        # DeLong's variance needs two classes, and two items of each.
+        if metric.is_auc and first.shape[1] == 2 and 2 <= int(first[:, 0].sum()) <= len(first) - 2:
+            situations.append(Situation.AUC)
+    if metric.is_mean and sampling.weights is None:
+        situations.append(Situation.ITEM_SCORES)
+    return [*situations, Situation.ITEMS]
+
+
+def _in_words(metric: Metric, sampling: Sampling) -> str:
+    if sampling.groups is not None:
+        return f"{metric.name} on grouped test {sampling.unit}s"
+    return f"{metric.name} on {'these' if sampling.weights is None else 'weighted'} test {sampling.unit}s"
+
+
+def resamples_for(metric: Metric, judging: Judging, pairs: int) -> tuple[int, int]:
+    """For the bootstrap and for the permutation test, whose least p must survive the adjustment for all pairs."""
+    asked = judging.resamples or (_FUNCTION_RESAMPLES if metric.costly else DEFAULT_RESAMPLES)
+    return asked, max(asked, math.ceil(4 * (1 if judging.adjust == "none" else pairs) / judging.alpha))

@@ -1,0 +1,64 @@
+"""One system or one pair of a result, by name."""
+
+import dataclasses
+
+from fairtrial.analysis.tests.registry import stored_test
+from fairtrial.core.errors import InputError, choose
+from fairtrial.core.results.comparison import Comparison, Pair, System, opposite
+from fairtrial.core.results.judged import Judged
+from fairtrial.core.results.record import Record, failures_of, metrics_of
+
+
+def system_in(record: Record, name: str, metric: str | None) -> System:
+    return _system(record, _comparison(record, metric), name)
+
+
+def pair_in(record: Record, a: str, b: str, metric: str | None) -> Pair:
+    """The pair as seen from `a`."""
+    comparison = _comparison(record, metric)
+    first, second = _system(record, comparison, a), _system(record, comparison, b)
+    if first is second:
+        raise InputError(f"A pair needs two different systems, and both are {first.name}. Name another.")
+    for system in (first, second):
+        if system.score is None:
+            raise InputError(f"{system.name} has no {comparison.name}: {system.note}. So it is in no pair.")
+    for pair in comparison.pairs:
+        if {pair.a, pair.b} == {first.name, second.name}:
+            return pair if pair.a == first.name else _turned(pair, comparison)
+    assert isinstance(record, Judged)
+    raise InputError(
+        f"{first.name} was not tested against {second.name}: only the pairs with the baseline, {record.baseline}, "
+        "were. Leave out --baseline to test all."
+    )
+
+
+def _comparison(record: Record, metric: str | None) -> Comparison:
+    by_name = {comparison.name: comparison for comparison in metrics_of(record)}
+    if not by_name:
+        raise InputError(f"A result of {record.kind} compares no systems. Its to_dict() has what it found.")
+    return metrics_of(record)[0] if metric is None else by_name[choose(metric, by_name, "This result has no metric")]
+
+
+def _system(record: Record, comparison: Comparison, name: str) -> System:
+    by_name = {system.name: system for system in comparison.systems}
+    for failure in failures_of(record):
+        if failure.learner == str(name) and failure.learner not in by_name:
+            raise InputError(f"{name} failed on split {failure.split}, so it has no score: {failure.error}")
+    return by_name[choose(str(name), by_name, "This result has no system")]
+
+
+def _turned(pair: Pair, comparison: Comparison) -> Pair:
+    bayes = pair.bayes and pair.bayes | {"better": pair.bayes["worse"], "worse": pair.bayes["better"]}
+    return dataclasses.replace(
+        pair,
+        a=pair.b,
+        b=pair.a,
+        diff=0.0 - pair.diff,
+        low=None if pair.high is None else 0.0 - pair.high,
+        high=None if pair.low is None else 0.0 - pair.low,
+        verdict=opposite(pair.verdict),
+        statistic=None if pair.statistic is None else stored_test(comparison.test).turned(pair.statistic),
+        wins=pair.losses,
+        losses=pair.wins,
+        bayes=bayes,
+    )

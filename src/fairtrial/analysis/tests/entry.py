@@ -1,0 +1,121 @@
+"""What a test declares about itself, and what a design hands it."""
+
+import enum
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from fairtrial.core.arrays import Floats
+from fairtrial.core.judging import Judging
+from fairtrial.core.plan import Plan
+from fairtrial.stats.inference import Inference
+
+
+class Situation(enum.Enum):
+    ITEMS = enum.auto()
+    """Any metric of one run of each system, on shared items or groups."""
+    ITEM_SCORES = enum.auto()
+    """An unweighted mean, so that each item or group has a difference of its own."""
+    RIGHT_OR_WRONG = enum.auto()
+    AUC = enum.auto()
+    RUNS = enum.auto()
+    """Some system has several runs."""
+    SAMPLES = enum.auto()
+    """Each system has a sample of its own."""
+    SAMPLES_OF_SCORES = enum.auto()
+    FOLDS = enum.auto()
+    HALVES = enum.auto()
+    """Folds within disjoint halves of the rows."""
+    LEAVE_ONE_OUT = enum.auto()
+    BLOCKS_IN_TIME = enum.auto()
+    ROWS_IN_TIME = enum.auto()
+    """The rows of one last part, or rows that were tested one at a time."""
+    DATASETS = enum.auto()
+
+
+class Variance(enum.Enum):
+    """What a test takes the uncertainty of a difference from."""
+
+    INDEPENDENT = enum.auto()
+    """The units, as if none had anything in common."""
+    OVERLAP = enum.auto()
+    """The splits, allowing for the training rows that they share."""
+    HALVES = enum.auto()
+    DISAGREEMENTS = enum.auto()
+    """The items that exactly one of the two gets right."""
+    PLACEMENTS = enum.auto()
+    """The share of the other class that each item outranks."""
+
+
+@dataclass(frozen=True)
+class RankLead:
+    lead: float
+    """In mean rank, signed as the difference in score is."""
+    datasets: int
+    systems: int
+
+
+@dataclass(frozen=True, eq=False)
+class Difference:
+    """What a design knows of one pair. What takes time is a function, and is called only by a test that needs it."""
+
+    estimate: Inference
+    """The difference, with the standard error that the test's `variance` asks for, and the p-value from that."""
+    judging: Judging
+    gaps: Callable[[], Floats]
+    """A difference for each unit: item, group, split or data set."""
+    permuted: Callable[[], Inference] | None = None
+    """The permutation test, where that is more than flipping the signs of the gaps."""
+    ranks: RankLead | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    inference: Inference
+    direction: float | None = None
+    """Its sign says whose scores the test found higher, where that need not be whose mean is."""
+    parts: Floats | None = None
+    """Each unit's part in the statistic, where that is not its gap."""
+
+
+def from_estimate(difference: Difference) -> Finding:
+    return Finding(difference.estimate)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StatisticalTest:
+    name: str
+    words: str
+    """What an answer calls it."""
+    citation: str | None = None
+    """Its key in views/templates/sources.bib."""
+    default_for: tuple[Situation, ...] = ()
+    suits: tuple[Situation, ...] = ()
+    """Where else it may be asked for."""
+    contrast: Callable[[Difference], Finding] = from_estimate
+    turned: Callable[[float], float | None] = operator.neg
+    """Its statistic for the pair in the other order, or None if that takes more than the statistic."""
+    variance: Variance | None = None
+    """With None, the interval beside its p-value is the design's usual one."""
+    efficiency: float = 1.0
+    """Its power is that of the t-test on this share of the units, where differences are normal."""
+    discrete: bool = False
+    """On n units, its p-value is at least 2 ** (1 - n)."""
+    resamples: bool = False
+    scale_free: bool = False
+    """It sees only which system is ahead on each unit."""
+    adjusted: bool = False
+    """It allows for all pairs by itself, through a critical difference of mean ranks."""
+    plan: Plan | None = None
+    """The only plan that it can judge."""
+    strength: str = ""
+    """What its correction for overlap is multiplied by, as the user or the default spells it."""
+
+    @property
+    def label(self) -> str:
+        """As a result names it."""
+        return f"{self.name}:{self.strength}" if self.strength else self.name
+
+    @property
+    def allows_for_overlap(self) -> bool:
+        return self.variance in (Variance.OVERLAP, Variance.HALVES)

@@ -1,0 +1,43 @@
+"""Tests of a mean difference against its standard error."""
+
+from fairtrial.analysis.tests.entry import Difference, Finding, Situation, StatisticalTest, Variance
+from fairtrial.core.plan import Plan
+from fairtrial.stats.t_tests import five_by_two_f
+
+
+def _five_by_two(difference: Difference) -> Finding:
+    return Finding(five_by_two_f(difference.gaps()))
+
+
+T = StatisticalTest(
+    name="t",
+    words="t-test",
+    suits=(Situation.ITEMS, Situation.FOLDS, Situation.LEAVE_ONE_OUT, Situation.DATASETS),
+    default_for=(Situation.RUNS, Situation.SAMPLES, Situation.BLOCKS_IN_TIME, Situation.ROWS_IN_TIME),
+    variance=Variance.INDEPENDENT,
+)
+CORRECTED_T = StatisticalTest(
+    name="corrected-t",
+    words="corrected t-test",
+    citation="corrected-t",
+    default_for=(Situation.FOLDS, Situation.LEAVE_ONE_OUT),
+    variance=Variance.OVERLAP,
+)
+CONSERVATIVE = StatisticalTest(
+    name="conservative",
+    words="t-test with its variance from disjoint halves",
+    default_for=(Situation.HALVES,),
+    variance=Variance.HALVES,
+)
+FIVE_BY_TWO = StatisticalTest(
+    name="5x2",
+    words="5x2 F-test",
+    citation="5x2",
+    suits=(Situation.FOLDS,),
+    contrast=_five_by_two,
+    turned=abs,
+    plan=Plan("folds", repeats=5, folds=2),
+)
+DELONG = StatisticalTest(
+    name="delong", words="DeLong test", citation="delong", default_for=(Situation.AUC,), variance=Variance.PLACEMENTS
+)

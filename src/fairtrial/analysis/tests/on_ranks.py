@@ -1,0 +1,62 @@
+"""Tests on the signs or ranks of differences."""
+
+import math
+
+import numpy as np
+
+from fairtrial.analysis.tests.entry import Difference, Finding, Situation, StatisticalTest
+from fairtrial.stats.inference import Inference
+from fairtrial.stats.many_datasets import nemenyi_p, rank_se
+from fairtrial.stats.signs import sign_test, signed_ranks, wilcoxon
+
+_ON_GAPS = (Situation.ITEM_SCORES, Situation.FOLDS, Situation.BLOCKS_IN_TIME)
+
+
+def _wilcoxon(difference: Difference) -> Finding:
+    gaps = difference.gaps()
+    ranks = signed_ranks(gaps)
+    return Finding(wilcoxon(gaps), float(ranks.sum()), ranks)
+
+
+def _sign(difference: Difference) -> Finding:
+    gaps = difference.gaps()
+    return Finding(sign_test(gaps), float(np.sign(gaps).sum()), np.sign(gaps))
+
+
+def _nemenyi(difference: Difference) -> Finding:
+    assert difference.ranks is not None
+    lead, size = difference.ranks.lead, (difference.ranks.datasets, difference.ranks.systems)
+    return Finding(Inference(lead, nemenyi_p(lead, *size), statistic=abs(lead) / rank_se(*size)), lead)
+
+
+WILCOXON = StatisticalTest(
+    name="wilcoxon",
+    words="Wilcoxon signed-rank test",
+    citation="wilcoxon",
+    default_for=(Situation.DATASETS,),
+    suits=_ON_GAPS,
+    contrast=_wilcoxon,
+    turned=lambda _: None,
+    efficiency=3 / math.pi,
+    discrete=True,
+)
+SIGN = StatisticalTest(
+    name="sign",
+    words="sign test",
+    suits=(*_ON_GAPS, Situation.DATASETS),
+    contrast=_sign,
+    turned=lambda _: None,
+    efficiency=2 / math.pi,
+    discrete=True,
+    scale_free=True,
+)
+NEMENYI = StatisticalTest(
+    name="nemenyi",
+    words="Nemenyi test",
+    suits=(Situation.DATASETS,),
+    contrast=_nemenyi,
+    turned=abs,
+    efficiency=2 / math.pi,
+    scale_free=True,
+    adjusted=True,
+)

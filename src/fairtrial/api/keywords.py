@@ -1,0 +1,49 @@
+"""What the keywords of all public functions have in common."""
+
+import functools
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ParamSpec, Protocol, TypeAlias, TypeVar
+
+from fairtrial.core.errors import InputError, suggestion
+from fairtrial.core.options import Location
+
+Parameters = ParamSpec("Parameters")
+Returned = TypeVar("Returned")
+
+
+class ArrayLike(Protocol):
+    def __array__(self) -> Any: ...
+
+
+Column: TypeAlias = Location | int | Sequence[Any] | Mapping[Any, Any] | ArrayLike
+"""The name of a column, or a value for each row."""
+Metrics: TypeAlias = str | Callable[..., Any] | Sequence[str | Callable[..., Any]] | Mapping[str, Any]
+
+_ONLY_FOR_RUN = ("save_model", "oracles", "oracle_input")
+
+
+def checks_keywords(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
+    """An unknown keyword gets our own error, with the nearest name. Type checkers still see the true signature."""
+    return _checking(function, ())
+
+
+def checks_keywords_beside_run(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
+    """Those that only `run` has pass where they are switched off, so that one set of keywords can serve both."""
+    return _checking(function, _ONLY_FOR_RUN)
+
+
+def _checking(function: Callable[Parameters, Returned], of_run: Sequence[str]) -> Callable[Parameters, Returned]:
+    known = inspect.signature(function).parameters
+
+    @functools.wraps(function)
+    def checked(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Returned:
+        for key in of_run:
+            if keywords.pop(key, None):
+                raise InputError(f"--{key.replace('_', '-')} belongs to run. Leave it out here.")
+        for key in keywords:
+            if key not in known:
+                raise InputError(f'{function.__name__} has no option "{key}". {suggestion(key, known)}')
+        return function(*arguments, **keywords)
+
+    return checked

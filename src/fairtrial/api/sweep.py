@@ -1,0 +1,125 @@
+"""`fairtrial.sweep`."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from fairtrial.api.experiments import experiment_of
+from fairtrial.api.keywords import Column, Metrics, checks_keywords_beside_run
+from fairtrial.api.options import parsed
+from fairtrial.api.result import Result, result_of
+from fairtrial.core.judging import Adjustment
+from fairtrial.core.options import (
+    Location,
+    Names,
+    Progress,
+    SweepOptions,
+)
+from fairtrial.workflows.sweep import sweep_settings
+
+
+@checks_keywords_beside_run
+def sweep(
+    X: Any,
+    y: Any = None,
+    *,
+    learner: Any = None,
+    vary: Names | Mapping[str, Any] | None = None,
+    target: Column | None = None,
+    task: Literal["classification", "regression"] | None = None,
+    group: Column | None = None,
+    group_pattern: str | None = None,
+    time: Column | None = None,
+    ignore: Names | None = None,
+    keep: Names | None = None,
+    categorical: Names | None = None,
+    learners: Any = None,
+    plan: str | int | None = None,
+    dev_data: Any = None,
+    test_data: Any = None,
+    jobs: int | None = None,
+    scheduler: Any = None,
+    timeout: float | None = None,
+    metrics: Metrics | None = None,
+    lower_is_better: bool | None = None,
+    positive: object = None,
+    weight: Column | None = None,
+    cost: Any = None,
+    override: bool | None = None,
+    baseline: str | None = None,
+    claim: Names | None = None,
+    margin: float | None = None,
+    alpha: float | None = None,
+    adjust: Adjustment | None = None,
+    test: str | None = None,
+    resamples: int | None = None,
+    seed: int | None = None,
+    sheet: str | int | None = None,
+    header: bool | None = None,
+    delimiter: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    dates: Literal["dmy", "mdy"] | None = None,
+    encoding: str | None = None,
+    out: Location | None = None,
+    plot: Location | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """Score against one or two settings of a learner: does the result hang on one value?
+
+    A keyword that is None takes its value from the experiment file, if there is one, and else its default.
+
+    Args:
+        X: A path, a pandas or Polars frame, an array, a sparse matrix, or an experiment file.
+        y: The target of each row, in place of `target`.
+        learner: The learner whose settings vary: a built-in name, an estimator, or a name among `learners`.
+        vary: One or two settings with their values: `{"k": [1, 3, 9]}`, or on a log scale "lambda=1e-4..1e2".
+        target: The column to predict: a name, a position from 1, or "last".
+        task: Inferred from the target if not given.
+        group: A column, such as a patient, whose rows are never parted; or each row's group.
+        group_pattern: A regular expression whose first capture in `group` is the group.
+        time: A column of dates or numbers, or each row's time. Training uses the past only.
+        ignore: Columns to leave out.
+        keep: Columns to use although they look like ids.
+        categorical: Columns to read as categories, whatever they hold.
+        learners: Named learners, as in `run`, of which `learner` picks one.
+        plan: "5x5" (repeats x folds, the default), 10, "loo", "holdout:0.2" or "subsample:100:0.1".
+        dev_data: A table or a pair (X, y) to tune on. It needs `test_data`.
+        test_data: A table or a pair (X, y) to score on once, in place of a plan.
+        jobs: Worker processes. Default: all cores.
+        scheduler: A Dask client, or the address of a scheduler, to run the fits on.
+        timeout: Seconds that one learner may take on one split.
+        metrics: Names, or functions of (truth, predicted). The first is primary. Default: by the task.
+        lower_is_better: For scores, or a metric function, of your own.
+        positive: The class that F1, precision and recall are about. Default: the rarer of two.
+        weight: A column of how much each row counts in the scores, or each row's weight.
+        cost: The price of each mistake: a file, a frame, or `{true: {predicted: cost}}`.
+        override: Score against a sealed file although its looks are spent. The ledger records it.
+        baseline: Test only the pairs with this system. Default: all pairs.
+        claim: "new > old" (is better) or "new ~ old" (is equivalent). See `Result.require`.
+        margin: The largest difference in the primary metric that would not matter.
+        alpha: The accepted chance of a false verdict. Default: 0.05.
+        adjust: How p-values allow for many pairs. Default: "holm".
+        test: Such as "corrected-t" or "5x2". Default: the test that suits the plan.
+        resamples: For the bootstrap and the permutation test. Default: 10,000, or 1,000 for a function of your own.
+        seed: Fixes all randomness. Default: 0.
+        sheet: A workbook's sheet, by name or position. Default: the first.
+        header: Whether a file's first row names the columns. Normally recognised.
+        delimiter: One character, or "tab" or "space". Normally recognised.
+        decimal: The decimal mark. Normally recognised.
+        dates: The order of day and month in dates such as 01/02/2024.
+        encoding: Such as "utf-8", "utf-16" or "cp1252". Normally recognised.
+        out: A folder for the result and its report. Fits are kept there too, so that a run can resume.
+        plot: A file for the main figure: .svg, .png or .pdf.
+        progress: A function to call with the fits done and the fits in all.
+
+    Returns:
+        The nested score, which is the one to report. Its `to_frame("points")` has the score of each setting.
+
+    Examples:
+        >>> from sklearn.datasets import load_iris
+        >>> X, y = load_iris(return_X_y=True)
+        >>> result = sweep(X, y, learner="knn", vary={"k": [1, 9, 75]})
+        >>> result.to_frame("points")["best"].tolist()
+        [True, True, False]
+    """
+    keywords = locals()
+    return result_of(sweep_settings(experiment_of(keywords), parsed(SweepOptions, keywords)))

@@ -1,0 +1,46 @@
+"""`fairtrial split`."""
+
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import fairtrial
+from fairtrial.cli.exit_status import finish
+from fairtrial.cli.flags import OUTPUT, PrintFlags, ReadingFlags, RowFlags, keywords
+
+
+@Parameter(name="*", group=OUTPUT)
+@dataclass(frozen=True, kw_only=True)
+class SplitFlags:
+    out: str
+    """The folder to write to."""
+    shares: str | None = None
+    """train/dev/test or train/test. Default: 70/15/15."""
+    looks: int | None = None
+    """How often the test file may be scored. Default: no limit."""
+    seed: int | None = None
+    """Default: 0."""
+    force: bool | None = None
+    """Overwrite parts that are already there."""
+
+
+def split(
+    *data: Annotated[Path, Parameter(required=True)],
+    rows: RowFlags | None = None,
+    parts: SplitFlags,
+    reading: ReadingFlags | None = None,
+    output: PrintFlags | None = None,
+) -> int:
+    """Write train, dev and test files, and seal the test file.
+
+    Example: fairtrial split visits.csv --target relapse --group patient --out parts
+
+    Parameters
+    ----------
+    data
+        A table, or parallel text files.
+    """
+    return finish(functools.partial(fairtrial.split, list(data), **keywords(rows, parts, reading)), output)

@@ -1,0 +1,56 @@
+"""Messages are written with flags. For a program, each flag is spelled as its keyword."""
+
+import re
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+SWITCHES = _words("drop-incomplete force header lower-is-better oracles override unpaired")
+WITH_VALUES = _words("""
+    accuracies adjust alpha average baseline by categorical claim clean comparisons cost dataset dates decimal
+    degree delimiter dev-data disagreement effect encoding features figure filter folds format goal group
+    group-pattern groups id ignore imbalance irrelevant jobs keep learner learners looks margin metric n noise
+    normalize oracle-input out over plan plot positive power ref resamples rows save-model scheduler sd seed shares
+    sheet sizes system target task terms test test-data time timeout tokenize value vary weight
+""")
+PROSE = _words("""
+    and asks belongs both cannot column does for found from gives has is it keeps leaves makes must names needs or
+    order picks reads says suits sums takes to uses value would writes wrote
+""")
+"""The words that follow a flag in our messages and are not its value."""
+
+_RENAMED = {"metric": "metrics", "ref": "reference"}
+_QUOTED = r""" "[^"]*" | (?<!\w)'[^']*' """
+_WORD = r"""[^\s"'(),;-](?:[^\s)]*[^\s.,:;)])?"""
+# Quoted text that follows no flag is the user's own, and is passed over.
+_FLAG = re.compile(
+    rf"""{_QUOTED} | (?<![\w/-]) --(?P<flag>[a-z-]+)\b (?:[ ](?P<value>{_QUOTED} | -?{_WORD}))?""", re.VERBOSE
+)
+
+
+def with_keywords(message: str) -> str:
+    """
+    >>> print(with_keywords("Pass --ref FILE, or --test t. Leave out --group-pattern."))
+    Pass reference=FILE, or test="t". Leave out `group_pattern`.
+    """
+    return _FLAG.sub(_as_keyword, message)
+
+
+def _as_keyword(match: re.Match[str]) -> str:
+    flag, value = match["flag"], match["value"]
+    if flag is None:
+        return match[0]
+    keyword = _RENAMED.get(flag, flag).replace("-", "_")
+    rest = "" if value is None else f" {value}"
+    if flag in SWITCHES:
+        return f"{keyword}=True{rest}"
+    if flag.removeprefix("no-") in SWITCHES:
+        return f"{keyword.removeprefix('no_')}=False{rest}"
+    if flag not in WITH_VALUES:
+        return match[0]
+    if value is None or value in PROSE:
+        return f"`{keyword}`{rest}"
+    as_typed = re.fullmatch(r"""["'].*|[A-Z][A-Z,:=]*|-?[\d.]+(e[+-]?\d+)?""", value)
+    return f"{keyword}={value}" if as_typed else f'{keyword}="{value}"'

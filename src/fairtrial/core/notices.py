@@ -1,0 +1,27 @@
+"""What went wrong, or may have, without stopping the work."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A warning."""
+
+    code: str
+    """What it is about. Programs may rely on this."""
+    message: str
+    """For people. Its wording may change."""
+    leak: bool | None = None
+    """From `audit`: whether the finding is a leak."""
+    count: int | None = None
+    """From `audit`: how many rows, items or groups it concerns."""
+    examples: tuple[str, ...] = ()
+    """From `audit`: where some of them are."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    learner: str
+    split: int
+    error: str
+    dataset: str | None = None

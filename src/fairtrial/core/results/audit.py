@@ -1,0 +1,47 @@
+"""The results of `audit` and `split`. The findings of an audit are its warnings."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from fairtrial.core.results.header import Header
+
+
+@dataclass(frozen=True)
+class FileSize:
+    name: str
+    rows: int
+
+
+@dataclass(frozen=True)
+class AuditFacts:
+    files: tuple[FileSize, ...]
+    has_target: bool
+    clean: FileSize | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditRecord(Header):
+    kind: Literal["audit"] = "audit"
+    data: AuditFacts
+
+
+@dataclass(frozen=True)
+class Portion:
+    name: str
+    rows: int
+    files: tuple[str, ...]
+
+
+Way = Literal["in time", "by group", "stratified", "at random"]
+
+
+@dataclass(frozen=True)
+class SplitFacts:
+    parts: tuple[Portion, ...]
+    way: Way
+
+
+@dataclass(frozen=True, kw_only=True)
+class SplitRecord(Header):
+    kind: Literal["split"] = "split"
+    data: SplitFacts

@@ -1,0 +1,133 @@
+"""Scores, differences and verdicts on one metric."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Verdict = Literal["better", "worse", "equivalent", "undecided"]
+_OPPOSITE: dict[Verdict, Verdict] = {"better": "worse", "worse": "better"}
+
+
+def opposite(verdict: Verdict) -> Verdict:
+    """The same finding, said of the other system."""
+    return _OPPOSITE.get(verdict, verdict)
+
+
+@dataclass(frozen=True)
+class System:
+    """One system's score on one metric."""
+
+    name: str
+    """As it was given, or as its file is called."""
+    score: float | None
+    """None where the metric is undefined for this system. `note` then says why."""
+    se: float | None
+    """The standard error of the score."""
+    low: float | None
+    """The lower end of the score's interval."""
+    high: float | None
+    """The upper end of the score's interval."""
+    n: int | None = None
+    """Its number of items, where each system has a sample of its own."""
+    rank: float | None = None
+    """Its mean rank over the data sets. 1 is best."""
+    tier: int | None = None
+    """Tier 1 is unbeaten, tier 2 is beaten only by tier 1, and so on."""
+    split_scores: tuple[float, ...] = ()
+    """Its score on each split."""
+    run_scores: tuple[float, ...] = ()
+    """The score of each of its runs, where it has several."""
+    chosen: tuple[dict[str, Any], ...] = ()
+    """The settings that tuning chose on each split."""
+    note: str | None = None
+    """Why it has no score or no interval."""
+
+
+@dataclass(frozen=True)
+class Pair:
+    """The difference between two systems on one metric, and the verdict on it."""
+
+    a: str
+    """The system that the verdict is about."""
+    b: str
+    """The system that it is compared with."""
+    diff: float
+    """The score of a minus that of b."""
+    low: float | None
+    """The lower end of the difference's interval, which is not adjusted."""
+    high: float | None
+    """The upper end of that interval."""
+    p: float | None
+    """The two-sided p-value. None where the pair could not be tested; `note` then says why."""
+    p_adjusted: float | None
+    """The p-value after allowing for all pairs. It decides the verdict."""
+    verdict: Verdict
+    """Whether a is "better" than b, "worse", "equivalent" within the margin, or "undecided"."""
+    se: float | None = None
+    """The standard error of the difference."""
+    statistic: float | None = None
+    """The statistic of the test, where it has one. Wilcoxon's and the sign test's are given only for the order in
+    which `Comparison.pairs` has the two."""
+    df: float | None = None
+    """The degrees of freedom of the standard error."""
+    detectable: float | None = None
+    """About the smallest difference that this experiment detects with 80% power."""
+    p_equivalence: float | None = None
+    """With a margin, the adjusted p-value of the claim that the difference lies within it."""
+    p_ledger: float | None = None
+    """The p-value after allowing for every look at a sealed test set."""
+    borderline: bool | None = None
+    """True where the interval and the unadjusted test disagree."""
+    wins: int | None = None
+    """On how many items, splits or data sets a did better."""
+    ties: int | None = None
+    """On how many the two did the same."""
+    losses: int | None = None
+    """On how many a did worse."""
+    bayes: dict[str, float] | None = None
+    """With a margin, the probabilities that a is "better", "equivalent" and "worse"."""
+    note: str | None = None
+    """Why there is no test, or why it is not the usual one."""
+
+
+@dataclass(frozen=True)
+class Omnibus:
+    chi2: float
+    chi2_ties: float | None
+    f: float | None
+    p: float
+    critical_difference: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """All systems and pairs on one metric."""
+
+    name: str
+    """The name of the metric."""
+    higher_is_better: bool
+    """Which way is better. No score is ever negated."""
+    test: str
+    """The test that gave the p-values."""
+    systems: tuple[System, ...]
+    """The systems, with the best first."""
+    pairs: tuple[Pair, ...]
+    """The better-placed system of each pair is a, except that a baseline is always b."""
+    best: tuple[str, ...]
+    """The names of the systems that no other is shown to beat."""
+    interval: str | None = None
+    """The method of the intervals."""
+    resamples: int | None = None
+    """How many resamples were drawn, if any."""
+    omnibus: Omnibus | None = None
+    """Across data sets, Friedman's test: `chi2`, `chi2_ties`, `f`, `p` and `critical_difference`."""
+    cliques: tuple[tuple[str, ...], ...] = ()
+    """Across data sets, the bars of the critical-difference diagram."""
+
+
+@dataclass(frozen=True)
+class ClaimOutcome:
+    claim: str
+    metric: str
+    established: bool
+    p_adjusted: float | None
+    status: Literal["confirmatory", "exploratory"] | None = None

@@ -1,0 +1,84 @@
+"""What a comparison was made on: its `data` and its `plan`. A key is there only where it applies."""
+
+from typing import Any, Literal, NotRequired
+
+# Before Python 3.12, pydantic validates only this TypedDict.
+from typing_extensions import TypedDict
+
+
+class DroppedColumn(TypedDict):
+    column: str
+    reason: str
+
+
+class TableFacts(TypedDict):
+    source: str
+    rows: int
+    columns: int
+    task: Literal["classification", "regression"]
+    target: str
+    group: NotRequired[str]
+    time: NotRequired[str]
+    weight: NotRequired[str]
+    features: list[str]
+    kinds: dict[str, str]
+    dropped: list[DroppedColumn]
+    missing_cells: int
+    duplicate_rows: int
+    header: bool | None
+    dev_rows: NotRequired[int]
+    test_rows: NotRequired[int]
+    classes: NotRequired[dict[str, int]]
+    target_mean: NotRequired[float | None]
+    digest: str
+    positive: NotRequired[str]
+
+
+class LearnerFacts(TypedDict):
+    use: str
+    input: str
+    settings: NotRequired[dict[str, Any]]
+    grid: NotRequired[dict[str, list[Any]]]
+    columns: NotRequired[list[str]]
+    extra_rows: NotRequired[int]
+
+
+class PlanFacts(TypedDict):
+    name: str
+    kind: str
+    repeats: int
+    folds: int
+    test_share: float
+    splits: int
+    tested: tuple[int, int | None]
+    """How many rows, and how many groups, were tested at least once."""
+    inner_folds: int
+    tuned_on: str
+    learners: dict[str, LearnerFacts]
+    over: NotRequired[Literal["rows", "steps"]]
+
+
+class OutputSettings(TypedDict, total=False):
+    """How outputs were scored. These also enter the signature."""
+
+    normalize: str
+    tokenize: str
+    positive: str
+    average: str
+    folds: int
+    unpaired: bool
+    lower_is_better: bool
+
+
+class OutputFacts(OutputSettings):
+    format: str
+    references: int
+    test_share: NotRequired[float]
+    runs: NotRequired[dict[str, int]]
+    tasks: NotRequired[int]
+    weighted: NotRequired[bool]
+
+
+class RankFacts(TypedDict):
+    source: str
+    datasets: list[str]

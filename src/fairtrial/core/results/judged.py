@@ -1,0 +1,136 @@
+"""The results that compare systems: those of `run`, `compare` and `rank`."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+from fairtrial.core.notices import Failure
+from fairtrial.core.results.comparison import ClaimOutcome, Comparison
+from fairtrial.core.results.details import Details
+from fairtrial.core.results.facts import OutputFacts, PlanFacts, RankFacts, TableFacts
+from fairtrial.core.results.header import Header
+
+About = Literal["method", "models", "general"]
+OracleKind = Literal["tuned-on-test", "trained-on-test", "best-per-item", "gold-input"]
+
+
+@dataclass(frozen=True)
+class Part:
+    """The comparison within one level of `--by`, or at one size of a curve."""
+
+    name: str
+    n: int
+    groups: int | None
+    metrics: tuple[Comparison, ...]
+
+
+@dataclass(frozen=True)
+class TablePart(Part):
+    """The run on one of several tables."""
+
+    data: TableFacts
+    plan: PlanFacts
+
+
+@dataclass(frozen=True)
+class Oracle:
+    oracle: OracleKind
+    name: str | None
+    metric: str
+    score: float | None
+    gain: float | None
+    split_scores: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class Wear:
+    """How often a sealed test file has been scored against."""
+
+    file: str
+    looks: int
+    budget: int | None
+    systems: int
+    comparisons: int | None = None
+    luck: float | None = None
+
+
+@dataclass(frozen=True)
+class Declaration:
+    at: str
+    changes: dict[str, tuple[Any, Any]]
+    """Each setting that is no longer as declared, then and now."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Truth:
+    """What is known of a table that `synth` made."""
+
+    coefficients: dict[str, float] | None = None
+    best: dict[str, float]
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    learner: str
+    path: str
+    rows: int
+    chosen: dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judged(Header):
+    """A result with verdicts."""
+
+    about: About
+    alpha: float
+    adjust: str
+    metrics: tuple[Comparison, ...]
+    margin: float | None = None
+    baseline: str | None = None
+    claims: tuple[ClaimOutcome, ...] = ()
+    blind: Wear | None = None
+    details: Details = field(default_factory=lambda: Details())
+
+    @property
+    def primary(self) -> Comparison:
+        """The first metric on which any system has a score."""
+        return next(metric for metric in self.metrics if metric.best)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fitted(Judged):
+    """A result of learners that were fitted on one table."""
+
+    data: TableFacts
+    plan: PlanFacts
+    failures: tuple[Failure, ...] = ()
+    truth: Truth | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunRecord(Fitted):
+    kind: Literal["run"] = "run"
+    oracles: tuple[Oracle, ...] = ()
+    declaration: Declaration | None = None
+    model: ModelFile | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareRecord(Judged):
+    kind: Literal["compare"] = "compare"
+    data: OutputFacts
+    by: tuple[Part, ...] = ()
+    oracles: tuple[Oracle, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankRecord(Judged):
+    """Only `run` on several tables gives one with datasets, failures or a declaration."""
+
+    kind: Literal["rank"] = "rank"
+    data: RankFacts
+    datasets: tuple[TablePart, ...] = ()
+    failures: tuple[Failure, ...] = ()
+    declaration: Declaration | None = None
+
+
+Declarable = TypeVar("Declarable", RunRecord, RankRecord)

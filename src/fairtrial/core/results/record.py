@@ -1,0 +1,52 @@
+"""A result of any kind, and its JSON document."""
+
+from typing import Any, TypeVar
+
+from fairtrial.core.json_values import plain
+from fairtrial.core.notices import Failure
+from fairtrial.core.results.audit import AuditRecord, SplitRecord
+from fairtrial.core.results.blind import BlindRecord
+from fairtrial.core.results.comparison import Comparison
+from fairtrial.core.results.curve import CurveRecord, SweepRecord
+from fairtrial.core.results.judged import CompareRecord, Fitted, Part, RankRecord, RunRecord
+from fairtrial.core.results.power import PowerRecord
+from fairtrial.core.results.synth import SynthRecord
+
+FORMAT = 1
+
+ComparingRecord = RunRecord | CompareRecord | RankRecord
+"""Its answer is the verdicts themselves."""
+JudgedRecord = ComparingRecord | CurveRecord | SweepRecord
+Record = JudgedRecord | PowerRecord | SynthRecord | SplitRecord | AuditRecord | BlindRecord
+AnyJudged = TypeVar("AnyJudged", bound=JudgedRecord)
+
+_FIRST_KEYS = (
+    *("format", "kind", "about", "n", "groups", "alpha", "adjust", "metrics", "data", "warnings", "signature"),
+    *("margin", "baseline", "seed", "plan", "claims", "failures", "by", "datasets", "oracles", "curves", "relations"),
+    *("effect", "power", "truth", "looks", "blind", "declaration", "command", "details", "model"),
+)
+
+
+def to_document(record: Record) -> dict[str, Any]:
+    """Strict JSON values. Programs find the keys of a verdict in every kind, also in one that gives none."""
+    document = {"format": FORMAT, "about": None, "alpha": 0.05, "adjust": "none", "metrics": []} | plain(record)
+    return {key: document[key] for key in (*_FIRST_KEYS, *document) if key in document}
+
+
+def metrics_of(record: Record) -> tuple[Comparison, ...]:
+    return record.metrics if isinstance(record, JudgedRecord) else ()
+
+
+def failures_of(record: Record) -> tuple[Failure, ...]:
+    return record.failures if isinstance(record, Fitted | RankRecord) else ()
+
+
+def parts_in(record: Record) -> tuple[Part, ...]:
+    """Levels of `--by`, sizes of a curve, or tables."""
+    if isinstance(record, RankRecord):
+        return record.datasets
+    return record.by if isinstance(record, CompareRecord | CurveRecord) else ()
+
+
+def is_unpaired(record: Record) -> bool:
+    return isinstance(record, CompareRecord) and "unpaired" in record.data

@@ -1,0 +1,50 @@
+"""All that we assume of scikit-learn beyond its public interface. Look here first when an upgrade breaks a test."""
+
+import inspect
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from fairtrial.core.arrays import Values
+
+ROUTING_DESCRIPTOR = "RequestMethod"
+"""The class of the `set_fit_request` and like attributes that every subclass of an estimator is given."""
+KNN_TREE_COLUMNS = 15
+"""Up to so many, its k-NN searches a k-d tree."""
+
+
+def knn_uses_brute_force(k: int, rows: int) -> bool:
+    """From half of the rows on, its k-NN searches no tree, and so breaks ties in another way."""
+    return k >= rows // 2
+
+
+def check_parameters(estimator: Any) -> None:
+    """Raises the ValueError that `fit` would, for a setting of the estimator or of one inside it.
+
+    There is no public way to ask without fitting.
+    """
+    for part in [estimator, *estimator.get_params().values()]:
+        if hasattr(part, "_parameter_constraints") and not inspect.isclass(part):
+            part._validate_params()
+
+
+def trees_one_by_one(forest: Any, X: Values, y: Values) -> Iterator[Any]:
+    """The trees that `forest.fit` would grow, with its way of seeding each tree and of drawing its rows.
+
+    By hand, since on a few thousand rows its forest spends a third of its time on setting up each tree,
+    and holds them all in memory.
+    """
+    from sklearn import config_context
+    from sklearn.base import clone
+
+    seeds, random = np.random.RandomState(forest.random_state), np.random.RandomState()
+    member = clone(forest.estimator).set_params(**{name: getattr(forest, name) for name in forest.estimator_params})
+    member.set_params(random_state=random)
+    for at in range(forest.n_estimators):
+        random.seed(seed := seeds.randint(np.iinfo(np.int32).max))
+        drawn = np.bincount(random.randint(0, len(y), len(y)), minlength=len(y)).astype(float)
+        random.seed(seed)
+        with config_context(skip_parameter_validation=at > 0, assume_finite=at > 0):
+            member.fit(X, y, drawn, check_input=False)
+        yield member.tree_

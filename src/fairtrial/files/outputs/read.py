@@ -1,0 +1,120 @@
+"""Opening the files of systems and references. `--format` overrides what their content shows."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from fairtrial.core.errors import InputError
+from fairtrial.core.options import Location, OutputOptions, Reading, mentioned
+from fairtrial.files.outputs.eval_log import Log, LogFormat
+from fairtrial.files.outputs.format import File, Format, Glimpse
+from fairtrial.files.outputs.registry import FORMATS, PLAIN, format_named, format_of_bytes, format_of_text
+from fairtrial.files.outputs.source import Purpose, Source, TextFormat
+from fairtrial.files.paths import exists
+from fairtrial.files.table import Table
+from fairtrial.files.text import Text, decode, display_name, read_bytes
+
+
+def open_file(path: Location, options: OutputOptions, *, alone: bool = False) -> File:
+    """`alone`: the one input, which may then hold all the systems."""
+    data, name = read_bytes(path), display_name(path)
+    asked = format_named(options.format) if options.format else None
+    if _is_binary(data):
+        return File(name, asked or format_of_bytes(data), data)
+    if not data:
+        raise InputError(f"{name} is empty. It needs one line or row for each item.")
+    text = decode(data, name, options.reading.encoding)
+    return File(name, asked or format_of_text(_glimpse(text, options, alone=alone)), text)
+
+
+def _is_binary(data: bytes) -> bool:
+    if b"\0" not in data:
+        return False
+    from fairtrial.files.tables.read import is_binary
+
+    return is_binary(data)
+
+
+def _glimpse(text: Text, options: OutputOptions, *, alone: bool) -> Glimpse:
+    roles, reading = options.roles, options.reading
+    of_columns = (roles.system, roles.id or None, roles.value, reading.delimiter, reading.header)
+    return Glimpse(
+        text,
+        alone,
+        columns_named=any(option is not None for option in of_columns),
+        has_reference=roles.reference is not None,
+        has_reference_file=any(map(exists, mentioned(roles.reference))),
+    )
+
+
+def common_format(files: Sequence[File]) -> Format | None:
+    """Of the text files. Plain lines are what is left when nothing is recognised, so they lose a tie."""
+    found = Counter(file.format for file in files if isinstance(file.format, TextFormat))
+    return max(found, key=lambda known: (found[known], known is not PLAIN), default=None)
+
+
+def read_reference(path: Location, outputs: Source, options: OutputOptions) -> Source:
+    """In the format of the outputs that it judges, unless it is plainly in another."""
+    file = open_file(path, OutputOptions(reading=Reading(encoding=options.reading.encoding)))
+    if isinstance(outputs.format, TextFormat) and (
+        outputs.format.holds or options.format or _follows_outputs(file, outputs)
+    ):
+        file = dataclasses.replace(file, format=outputs.format)
+    if isinstance(file.format, TextFormat):
+        return as_source(file, Purpose.REFERENCE, options.reading)
+    from fairtrial.files.outputs.from_table import reference_source
+
+    return reference_source(as_table(file, options), options.roles)
+
+
+def _follows_outputs(reference: File, outputs: Source) -> bool:
+    if reference.format is PLAIN:
+        return True
+    if outputs.format is not PLAIN or not isinstance(reference.format, TextFormat):
+        return False
+    if reference.format.holds is None:
+        raise InputError(
+            f"{reference.name} seems to have an id on each line, and {outputs.name} does not. "
+            f"Pass --format {PLAIN.name} or --format {reference.format.name}."
+        )
+    # Labels such as O and B-PER, one a line, look like a column of tags.
+    return reference.format.holds == "tags"
+
+
+def as_source(file: File, purpose: Purpose, reading: Reading) -> Source:
+    assert isinstance(file.format, TextFormat)
+    source = file.format.read(file.text, purpose)
+    if not len(source):
+        raise InputError(f"{file.name} has no items. It needs one line for each.")
+    return source.with_decimal(reading.decimal)
+
+
+def as_table(file: File, options: OutputOptions) -> Table:
+    from fairtrial.files.tables.read import table_from_bytes, table_from_text
+
+    roles = options.roles
+    expected = mentioned(
+        roles.reference, roles.group, roles.by, roles.weight, roles.system, roles.id, roles.value, roles.ignore
+    )
+    reading = dataclasses.replace(options.reading, expected=expected)
+    if isinstance(file.content, Text):
+        return table_from_text(file.content, reading)
+    return table_from_bytes(file.content, file.name, reading)
+
+
+def logs_in(folder: Path, options: OutputOptions) -> list[Log]:
+    """The logs of one run. The harness nests them in a folder named for the model."""
+    patterns = [known.pattern for known in FORMATS if isinstance(known, LogFormat)]
+    paths = sorted(path for pattern in patterns for path in folder.rglob(pattern))
+    files = [open_file(path, options) for path in paths or sorted(folder.glob("*.json*"))]
+    logs = [file.format.read(file) for file in files if isinstance(file.format, LogFormat)]
+    if not logs:
+        raise InputError(f"{folder} has no samples_*.jsonl or Inspect log in it. For other outputs, name the files.")
+    parents = sorted({str(Path(log.name).parent) for log in logs})
+    if len(parents) > 1 and len({log.task for log in logs}) < len(logs):
+        raise InputError(
+            f"{folder} holds the logs of several systems. "
+            f"Name each one's folder, such as {parents[0]} and {parents[1]}."
+        )
+    return logs

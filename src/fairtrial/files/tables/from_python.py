@@ -1,0 +1,50 @@
+"""Frames, arrays, records and mappings of columns as tables."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from fairtrial.core.errors import InputError
+from fairtrial.core.options import Reading
+from fairtrial.files.table import Table, check_distinct
+
+
+def table_from_python(source: Any, name: str, reading: Reading) -> Table:
+    import pandas as pd
+
+    if isinstance(source, pd.DataFrame):
+        name = str(source.attrs.get("name", name))
+    if type(source).__module__.startswith("polars") and hasattr(source, "get_columns"):
+        # Column by column, since Polars' own conversion needs pyarrow.
+        source = {column.name: column.to_numpy() for column in source.get_columns()}
+    try:
+        records = isinstance(source, list) and all(isinstance(row, Mapping) for row in source)
+        if records or isinstance(source, pd.DataFrame | pd.Series | Mapping):
+            return table_from_frame(pd.DataFrame(source), name, reading)
+        sparse = hasattr(source, "tocsr")
+        array = source.tocsr() if sparse else np.asarray(source)
+    except InputError:
+        raise
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} is not a table: {error}. Give a path, a frame or an array.") from None
+    if array.ndim not in (1, 2) or not array.shape[0]:
+        raise InputError(f"{name} has shape {array.shape}. Give a path, a frame, or an array of rows and columns.")
+    rows = array.shape[0]
+    names = tuple(str(position + 1) for position in range(array.shape[1] if array.ndim == 2 else 1))
+    if not sparse and array.dtype.kind not in "biuf":
+        cells = pd.DataFrame(np.array(source, dtype=object).reshape(rows, -1), columns=list(names), dtype=object)
+        return Table(name, cells, None, reading)
+    if np.isinf(array.data if sparse else array).any():
+        raise InputError(f"{name} has an infinite value. Replace it with a number, or with NaN for missing.")
+    matrix = array if sparse else array.reshape(rows, -1)
+    return Table(name, pd.DataFrame(index=range(rows)), None, reading, matrix=matrix, matrix_names=names)
+
+
+def table_from_frame(frame: Any, name: str, reading: Reading) -> Table:
+    if not len(frame):
+        raise InputError(f"{name} has no rows. Give a table with one row for each item.")
+    names = [str(label) for label in frame.columns]
+    check_distinct(names, name)
+    cells = frame.set_axis(names, axis=1).reset_index(drop=True)
+    return Table(name, cells, None, reading, given_names=dict(zip(names, frame.columns, strict=True)))

@@ -1,0 +1,44 @@
+"""The steps of `audit`."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from fairtrial.analysis.assemble import data_signature, versions
+from fairtrial.checks.run_checks import all_findings
+from fairtrial.core.errors import InputError
+from fairtrial.core.options import Location, RowOptions
+from fairtrial.core.results.audit import AuditFacts, AuditRecord, FileSize
+from fairtrial.files.tables.write_rows import copy_of
+from fairtrial.inputs.dataset.for_audit import audit_rows, read_rows_file
+from fairtrial.store.atomic import check_writable, write_bytes
+
+
+def audit_files(train: Any, test: Any, options: RowOptions, clean: Location | None) -> AuditRecord:
+    if clean is not None:
+        if test is None:
+            raise InputError("--clean writes the test set without what the training set has. Give both files.")
+        check_writable(clean, [train, test])
+    files = [read_rows_file(train, options)]
+    if test is not None:
+        files.append(read_rows_file(test, options, like=files[0].table))
+    tables = [file.table for file in files]
+    found, overlapping = all_findings(audit_rows(tables, options))
+
+    cleaned = None
+    if clean is not None:
+        kept = np.setdiff1d(np.arange(len(tables[-1])), overlapping).astype(np.intp)
+        write_bytes(clean, copy_of(*files[-1], kept, str(clean)))
+        cleaned = FileSize(str(clean), len(kept))
+    has_target = options.roles.target is not None or bool(tables[0].usual_target)
+    data = AuditFacts(tuple(FileSize(table.name, len(table)) for table in tables), has_target, cleaned)
+    reading = [dataclasses.replace(notice, leak=False, count=1) for table in tables for notice in table.notices]
+    return AuditRecord(
+        n=len(tables[0]),
+        groups=None,
+        warnings=(*found, *reading),
+        signature=data_signature("audit", len(tables[0]), data),
+        versions=versions(),
+        data=data,
+    )

@@ -1,0 +1,109 @@
+"""The steps of `curve`."""
+
+import dataclasses
+import math
+from typing import Any
+
+import numpy as np
+
+from fairtrial.analysis.claims import outcomes
+from fairtrial.analysis.followups.learning_curve import checked_sizes, curve_of, relations, rows_needed
+from fairtrial.analysis.verdicts import judge
+from fairtrial.core.errors import InputError
+from fairtrial.core.held_out import Fits
+from fairtrial.core.notices import Failure
+from fairtrial.core.options import CurveOptions, Experiment
+from fairtrial.core.plan import Split
+from fairtrial.core.results.curve import CurveRecord, RowCurve
+from fairtrial.core.results.judged import Part
+from fairtrial.experiment.job import Job
+from fairtrial.experiment.staged import check_steps
+from fairtrial.metrics.metric import Metric
+from fairtrial.splits.nested_subsets import growth_order
+from fairtrial.splits.outer_inner import can_train
+from fairtrial.store.prediction_table import stacked
+from fairtrial.workflows.one_table import Study, only_table
+from fairtrial.workflows.write_out import Outcome, check_destination, write_out
+
+_TRAINED_IN_STEPS = "boosting,mlp"
+
+
+def learning_curves(experiment: Experiment, question: CurveOptions) -> Outcome:
+    source, options = only_table(experiment)
+    over_steps = question.over == "steps"
+    if over_steps and options.learners is None:
+        options = dataclasses.replace(options, learners=_TRAINED_IN_STEPS)
+    study = Study(source, options, experiment.folder)
+    metric, judging = study.first_metric(), study.judging
+    _check_goal(question, metric)
+    check_destination(options.destination, [experiment.file, *study.inputs])
+
+    sizes, at_size, failures = (_fit_in_steps if over_steps else _fit_on_subsets)(study, question)
+    comparisons = judge([study.draft(metric, fits, judging) for fits in at_size], judging)
+    curves = []
+    for name in (system.name for system in comparisons[-1].systems):
+        curve = curve_of(name, sizes, comparisons, [fits[name] for fits in at_size], metric)
+        if not over_steps:
+            curve = RowCurve(name, curve.points, rows_needed(sizes, comparisons, name, metric, question.goal, judging))
+        curves.append(curve)
+
+    title = f"curve|{'steps' if over_steps else 'sizes'}:{','.join(map(str, sizes))}"
+    largest = study.fitted(title, at_size[-1], failures)
+    # The first metric is adjusted across all sizes, so its verdicts come from the curve.
+    largest = dataclasses.replace(
+        largest,
+        metrics=(comparisons[-1], *largest.metrics[1:]),
+        claims=outcomes(study.claims, comparisons[-1], judging.alpha),
+        plan=largest.plan | {"over": question.over},
+    )
+    record = CurveRecord(
+        **vars(largest),
+        by=tuple(Part(str(size), size, None, (found,)) for size, found in zip(sizes, comparisons, strict=True)),
+        curves=tuple(curves),
+        relations=relations(sizes, comparisons),
+    )
+
+    def predictions() -> Any:
+        return stacked("size", dict(zip(sizes, map(study.predictions, at_size), strict=True)))
+
+    return write_out(study.looked_at(record, at_size[-1]), options.destination, predictions)
+
+
+def _check_goal(question: CurveOptions, metric: Metric) -> None:
+    goal, (low, high) = question.goal, metric.bounds
+    if goal is not None and (question.over == "steps" or not (math.isfinite(goal) and low <= goal <= high)):
+        raise InputError(
+            f"--goal {goal} needs --over rows, and a value that {metric.name} can take ({low:g} to {high:g})."
+        )
+
+
+def _fit_in_steps(study: Study, question: CurveOptions) -> tuple[list[int], list[Fits], list[Failure]]:
+    """The sizes, the fits at each, and the failures."""
+    sizes = checked_sizes(question.sizes, 1, None)
+    for learner in study.learners.values():
+        check_steps(learner)
+    fits, failures = study.fit([dataclasses.replace(job, kind="steps", steps=tuple(sizes)) for job in study.jobs()])
+    at_size: list[Fits] = [
+        {name: [fit.variants[at] for fit in learner_fits] for name, learner_fits in fits.items()}
+        for at in range(len(sizes))
+    ]
+    return sizes, at_size, failures
+
+
+def _fit_on_subsets(study: Study, question: CurveOptions) -> tuple[list[int], list[Fits], list[Failure]]:
+    layout, splits = study.dataset.layout, study.schedule.splits
+    orders = [growth_order(split.train, layout, study.judging.seed, at) for at, split in enumerate(splits)]
+    fewest = [next(size for size in range(1, len(order) + 1) if can_train(layout, order[:size])) for order in orders]
+    sizes = checked_sizes(question.sizes, max(2, len(layout.class_names), *fewest), min(map(len, orders)))
+    subsets = [
+        (at, Split(np.sort(order[:size]), split.test))
+        for at, (split, order) in enumerate(zip(splits, orders, strict=True))
+        for size in sizes
+    ]
+    fits, failures = study.fit(
+        [Job(name, at, part, "with-training") for at, part in subsets for name in study.learners]
+    )
+    at_size: list[Fits] = [
+        {name: learner_fits[at :: len(sizes)] for name, learner_fits in fits.items()} for at in range(len(sizes))
+    ]
+    return sizes, at_size, failures

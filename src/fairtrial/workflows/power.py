@@ -1,0 +1,16 @@
+"""The steps of `power`."""
+
+from fairtrial.analysis.followups.power import plan_experiment
+from fairtrial.core.options import Destination, Location, PowerOptions
+from fairtrial.core.results.record import Record
+from fairtrial.store.results import load_record, result_file
+from fairtrial.workflows.write_out import Outcome, check_destination, write_out
+
+
+def plan_from(pilot: Record | Location | None, options: PowerOptions, destination: Destination) -> Outcome:
+    if pilot is None or isinstance(pilot, Record):
+        check_destination(destination, [])
+    else:
+        check_destination(destination, [result_file(pilot)])
+        pilot = load_record(pilot)
+    return write_out(plan_experiment(pilot, options), destination)

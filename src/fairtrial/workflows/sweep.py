@@ -1,0 +1,43 @@
+"""The steps of `sweep`."""
+
+import dataclasses
+import functools
+from pathlib import Path
+from typing import Any
+
+from fairtrial.analysis.followups.sweep import swept
+from fairtrial.core.errors import InputError
+from fairtrial.core.learner_spec import LearnerSpec
+from fairtrial.core.options import Experiment, SweepOptions
+from fairtrial.core.results.curve import SweepRecord
+from fairtrial.experiment.learners.parse import parse_learners
+from fairtrial.experiment.learners.resolve import only_varying
+from fairtrial.experiment.tuning.parse_vary import parse_vary
+from fairtrial.workflows.one_table import Study, only_table
+from fairtrial.workflows.write_out import Outcome, check_destination, write_out
+
+
+def sweep_settings(experiment: Experiment, question: SweepOptions) -> Outcome:
+    source, options = only_table(experiment)
+    grid = parse_vary(question.vary)
+    spec = dataclasses.replace(_one_learner(question.learner, options.learners, experiment.folder), grid=grid)
+    study = Study(source, options, experiment.folder, [spec])
+    metric, fewest_rows = study.first_metric(), min(len(split.train) for split in study.schedule.splits)
+    study.learners[spec.name] = only_varying(study.learners[spec.name], grid, fewest_rows)
+    check_destination(options.destination, [experiment.file, *study.inputs])
+
+    fits, failures = study.fit([dataclasses.replace(job, kind="with-candidates") for job in study.jobs()])
+    nested = study.fitted("sweep", fits, failures)
+    found = swept(study.held_out.with_fits(fits), nested.metrics[0].systems[0], metric, study.judging)
+    record = study.looked_at(SweepRecord(**vars(nested), curves=(found,)), fits, with_variants=True)
+    return write_out(record, options.destination, functools.partial(study.predictions, fits))
+
+
+def _one_learner(asked: Any, offered: Any, folder: Path | None) -> LearnerSpec:
+    learner = offered if asked is None else asked
+    if isinstance(offered, dict) and isinstance(learner, str) and learner in offered:
+        learner = {learner: offered[learner]}
+    specs = [] if learner is None else parse_learners(learner, folder)
+    if len(specs) != 1:
+        raise InputError("sweep varies the settings of one learner. Name it: --learner ridge.")
+    return specs[0]
