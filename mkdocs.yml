@@ -3,7 +3,22 @@ use_directory_urls: false
 validation:
   omitted_files: warn
   anchors: warn
-markdown_extensions: [tables, fenced_code]
+markdown_extensions: [tables, fenced_code, {toc: {toc_depth: 3}}]
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            heading_level: 3
+            members_order: source
+            separate_signature: true
+            show_bases: false
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            docstring_section_style: list
 nav:
   - index.md
   - Guides:
@@ -24,9 +39,12 @@ nav:
   - Reference:
       - reference/commands.md
       - reference/python.md
+      - reference/results.md
+      - reference/stats.md
       - reference/learners.md
       - reference/formats.md
       - reference/json.md
       - reference/warnings.md
       - reference/limits.md
+  - upgrading.md
   - architecture.md
