@@ -5,10 +5,13 @@ BIN := $(VENV)/bin
 # Installs below skip byte-compiling, so without a cache every worker process would compile SciPy and pandas anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint
+.PHONY: demo quick test lint format installed hooks
 
 demo: $(VENV)/.installed
 	$(BIN)/fairtrial demo
+
+quick: $(VENV)/.installed-dev
+	$(BIN)/pytest -n auto --dist worksteal -m 'not slow'
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -n auto --dist worksteal --durations 15
@@ -19,6 +22,16 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/mkdocs build --strict --quiet
+
+format: $(VENV)/.installed-dev
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+installed:
+	.ci/installed
+
+hooks: $(VENV)/.installed-dev
+	$(BIN)/pre-commit install
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
