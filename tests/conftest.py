@@ -27,6 +27,12 @@ def data():
 
 
 @pytest.fixture(scope="session")
+def cases(data):
+    """Made-up inputs, each of a kind that is easily misread."""
+    return data.parent / "cases"
+
+
+@pytest.fixture(scope="session")
 def browser():
     if not (program := shutil.which("chromium")):
         (pytest.fail if os.environ.get("FAIRTRIAL_REQUIRE_DATA") else pytest.skip)("chromium is not on the path")

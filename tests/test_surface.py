@@ -15,28 +15,31 @@ from fairtrial.synthetic.problems import ProblemSpec
 
 JUDGING = "adjust alpha baseline claim margin resamples seed test"
 READING = "dates decimal delimiter encoding header sheet"
-SCORING = "cost group group_pattern lower_is_better metrics override positive weight"
+SCORING = "cost group group_pattern higher lower lower_is_better metrics override positive weight"
 ROWS = f"{READING} format group group_pattern ignore target task time"
 FITTING = (
-    f"{JUDGING} {READING} {SCORING} categorical dev_data ignore jobs keep learners out plan plot scheduler target "
-    "task test_data time timeout"
+    f"{JUDGING} {READING} {SCORING} categorical dev_data force ignore jobs keep learners out plan plot scheduler "
+    "target task test_data time timeout"
 )
 KEYWORDS = {
     "run": f"{FITTING} oracle_input oracles save_model",
     "curve": f"{FITTING} goal over sizes",
     "sweep": f"{FITTING} learner vary",
     "compare": (
-        f"{JUDGING} {READING} {SCORING} average by filter folds format id ignore normalize oracles out plot "
+        f"{JUDGING} {READING} {SCORING} average by filter folds force format id ignore normalize oracles out plot "
         "reference system tokenize unpaired value"
     ),
-    "rank": f"{JUDGING} {READING} dataset drop_incomplete ignore lower_is_better metrics out plot system value",
-    "power": "accuracies adjust alpha claim comparisons disagreement effect n out plot power sd",
+    "rank": (
+        f"{JUDGING} {READING} dataset drop_incomplete force higher ignore lower lower_is_better metrics out plot "
+        "system value"
+    ),
+    "power": "accuracies adjust alpha claim comparisons disagreement effect force n out plot power sd",
     "synth": "degree features force groups imbalance irrelevant noise out plot rows seed terms",
     "split": f"{ROWS} force looks out seed shares",
     "audit": f"{ROWS} clean",
     "blind": "looks",
     "report": "figure out",
-    "demo": "out plot",
+    "demo": "force out plot",
 }
 POSITIONAL = {
     "run": "X y",

@@ -38,10 +38,10 @@ def _metric_options(dataset: Dataset, scoring: Scoring) -> MetricOptions:
                 raise InputError(
                     f"{flag} is about classes, but the task is regression. Leave it out, or pass --task classification."
                 )
-        return MetricOptions(lower_is_better=scoring.lower_is_better)
+        return MetricOptions(lower_is_better=bool(scoring.directions.lower_is_better))
     positive = positive_position(layout.class_names, layout.classes[layout.rows], scoring.positive)
     cost = None if scoring.cost is None else read_costs(scoring.cost, layout.class_names)
-    return MetricOptions(layout.class_names, positive, cost, lower_is_better=scoring.lower_is_better)
+    return MetricOptions(layout.class_names, positive, cost, lower_is_better=bool(scoring.directions.lower_is_better))
 
 
 def run_metrics(dataset: Dataset, schedule: Schedule, wanted: Wanted, scoring: Scoring) -> RunMetrics:

@@ -31,6 +31,8 @@ def compare(
     unpaired: bool | None = None,
     oracles: bool | None = None,
     metrics: Metrics | None = None,
+    lower: Names | None = None,
+    higher: Names | None = None,
     lower_is_better: bool | None = None,
     positive: object = None,
     weight: Column | None = None,
@@ -52,6 +54,7 @@ def compare(
     encoding: str | None = None,
     out: Location | None = None,
     plot: Location | None = None,
+    force: bool | None = None,
 ) -> Result:
     """Compare finished systems on one test set.
 
@@ -76,7 +79,9 @@ def compare(
         unpaired: The systems were tested on independent samples.
         oracles: Add an upper bound: the best system for each item.
         metrics: Names, or functions of (truth, predicted). The first is primary. Default: by the outputs.
-        lower_is_better: For scores, or a metric function, of your own.
+        lower: The metrics or columns of scores that are better when lower. Default: as declared, or by the name.
+        higher: Those that are better when higher.
+        lower_is_better: All scores and metric functions of your own are better when lower.
         positive: The class that F1, precision and recall are about. Default: the rarer of two.
         weight: How much each item counts, given as `group` is.
         cost: The price of each mistake: a file, a frame, or `{true: {predicted: cost}}`.
@@ -97,6 +102,7 @@ def compare(
         encoding: Such as "utf-8", "utf-16" or "cp1252". Normally recognised.
         out: A folder for the result and its report.
         plot: A file for the main figure: .svg, .png or .pdf.
+        force: Write over files in `out` that are not fairtrial's.
 
     Returns:
         Each system's score, and a verdict on each pair.

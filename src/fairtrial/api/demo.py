@@ -12,6 +12,7 @@ def demo(
     *,
     out: Location | None = None,
     plot: Location | None = None,
+    force: bool | None = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> Result:
@@ -20,6 +21,7 @@ def demo(
     Args:
         out: A folder for the result and its report. Fits are kept there too, so that a run can resume.
         plot: A file for the main figure: .svg, .png or .pdf.
+        force: Write over files in `out` that are not fairtrial's.
         progress: A function to call with the fits done and the fits in all.
         **options: Any other keyword of `run`.
 
@@ -32,4 +34,4 @@ def demo(
     """
     usual = {"target": DEMO_TARGET, "learners": "baseline,linear,knn,tree"}
     options |= {key: value for key, value in usual.items() if options.get(key) is None}
-    return run(demo_table(), out=out, plot=plot, progress=progress, **options)
+    return run(demo_table(), out=out, plot=plot, force=force, progress=progress, **options)

@@ -13,7 +13,7 @@ from fairtrial.files.experiment_file import ExperimentFile, is_experiment_file, 
 from fairtrial.files.paths import is_path
 from fairtrial.files.seal_hash import content_hash, is_file
 
-_NO_BEARING = {"out", "plot", "jobs", "progress", "scheduler", "timeout", "save_model", "oracles", "override"}
+_NO_BEARING = {"out", "plot", "force", "jobs", "progress", "scheduler", "timeout", "save_model", "oracles", "override"}
 
 
 def experiment_of(arguments: Keywords) -> Experiment:

@@ -31,6 +31,7 @@ def power(
     adjust: Adjustment | None = None,
     out: Location | None = None,
     plot: Location | None = None,
+    force: bool | None = None,
 ) -> Result:
     """The items needed to detect an `effect`, or the effect that `n` items detect.
 
@@ -50,6 +51,7 @@ def power(
         adjust: Any but "none" divides alpha among the comparisons. Default: "holm", or as in the pilot.
         out: A folder for the result and its report.
         plot: A file for the main figure: .svg, .png or .pdf.
+        force: Write over files in `out` that are not fairtrial's.
 
     Returns:
         A result whose `to_dict()` has `n`, `effect` and `power`.

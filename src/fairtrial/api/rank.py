@@ -19,6 +19,8 @@ def rank(
     value: str | None = None,
     ignore: Names | None = None,
     metrics: Names | None = None,
+    lower: Names | None = None,
+    higher: Names | None = None,
     lower_is_better: bool | None = None,
     drop_incomplete: bool | None = None,
     baseline: str | None = None,
@@ -37,6 +39,7 @@ def rank(
     encoding: str | None = None,
     out: Location | None = None,
     plot: Location | None = None,
+    force: bool | None = None,
 ) -> Result:
     """Rank systems across many data sets.
 
@@ -48,6 +51,8 @@ def rank(
         value: In a long table, the column of scores. Repeats are averaged.
         ignore: Columns that are no systems.
         metrics: Which metrics of saved results to rank on, or what to call a table's scores.
+        lower: The metrics or columns of scores that are better when lower. Default: as declared, or by the name.
+        higher: Those that are better when higher.
         lower_is_better: The scores are errors or costs. Default: by the name of the scores.
         drop_incomplete: Leave out data sets on which a system has no score.
         baseline: Test only the pairs with this system. Default: all pairs.
@@ -66,6 +71,7 @@ def rank(
         encoding: Such as "utf-8", "utf-16" or "cp1252". Normally recognised.
         out: A folder for the result and its report.
         plot: A file for the main figure: .svg, .png or .pdf.
+        force: Write over files in `out` that are not fairtrial's.
 
     Returns:
         Each system's mean rank, and a verdict on each pair.

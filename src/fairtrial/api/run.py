@@ -31,6 +31,8 @@ def run(
     scheduler: Any = None,
     timeout: float | None = None,
     metrics: Metrics | None = None,
+    lower: Names | None = None,
+    higher: Names | None = None,
     lower_is_better: bool | None = None,
     positive: object = None,
     weight: Column | None = None,
@@ -52,6 +54,7 @@ def run(
     encoding: str | None = None,
     out: Location | None = None,
     plot: Location | None = None,
+    force: bool | None = None,
     save_model: Location | None = None,
     oracles: bool | None = None,
     oracle_input: Names | None = None,
@@ -83,7 +86,9 @@ def run(
         scheduler: A Dask client, or the address of a scheduler, to run the fits on.
         timeout: Seconds that one learner may take on one split.
         metrics: Names, or functions of (truth, predicted). The first is primary. Default: by the task.
-        lower_is_better: For scores, or a metric function, of your own.
+        lower: The metrics or columns of scores that are better when lower. Default: as declared, or by the name.
+        higher: Those that are better when higher.
+        lower_is_better: All scores and metric functions of your own are better when lower.
         positive: The class that F1, precision and recall are about. Default: the rarer of two.
         weight: A column of how much each row counts in the scores, or each row's weight.
         cost: The price of each mistake: a file, a frame, or `{true: {predicted: cost}}`.
@@ -104,6 +109,7 @@ def run(
         encoding: Such as "utf-8", "utf-16" or "cp1252". Normally recognised.
         out: A folder for the result and its report. Fits are kept there too, so that a run can resume.
         plot: A file for the main figure: .svg, .png or .pdf.
+        force: Write over files in `out` that are not fairtrial's.
         save_model: A file for the best method, refitted on all rows.
         oracles: Add upper bounds: tuned on the test rows, trained on them, and the best learner for each row.
         oracle_input: "PREDICTED=GOLD": add the score with a column's true values in place of its predicted ones.

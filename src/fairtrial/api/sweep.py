@@ -40,6 +40,8 @@ def sweep(
     scheduler: Any = None,
     timeout: float | None = None,
     metrics: Metrics | None = None,
+    lower: Names | None = None,
+    higher: Names | None = None,
     lower_is_better: bool | None = None,
     positive: object = None,
     weight: Column | None = None,
@@ -61,6 +63,7 @@ def sweep(
     encoding: str | None = None,
     out: Location | None = None,
     plot: Location | None = None,
+    force: bool | None = None,
     progress: Progress | None = None,
 ) -> Result:
     """Score against one or two settings of a learner: does the result hang on one value?
@@ -88,7 +91,9 @@ def sweep(
         scheduler: A Dask client, or the address of a scheduler, to run the fits on.
         timeout: Seconds that one learner may take on one split.
         metrics: Names, or functions of (truth, predicted). The first is primary. Default: by the task.
-        lower_is_better: For scores, or a metric function, of your own.
+        lower: The metrics or columns of scores that are better when lower. Default: as declared, or by the name.
+        higher: Those that are better when higher.
+        lower_is_better: All scores and metric functions of your own are better when lower.
         positive: The class that F1, precision and recall are about. Default: the rarer of two.
         weight: A column of how much each row counts in the scores, or each row's weight.
         cost: The price of each mistake: a file, a frame, or `{true: {predicted: cost}}`.
@@ -109,6 +114,7 @@ def sweep(
         encoding: Such as "utf-8", "utf-16" or "cp1252". Normally recognised.
         out: A folder for the result and its report. Fits are kept there too, so that a run can resume.
         plot: A file for the main figure: .svg, .png or .pdf.
+        force: Write over files in `out` that are not fairtrial's.
         progress: A function to call with the fits done and the fits in all.
 
     Returns:

@@ -86,8 +86,12 @@ class WorkFlags:
 class ScoringFlags:
     metrics: Annotated[Several, Parameter(name="--metric")] = None
     """A metric's name, or module:function. Repeatable; the first is primary."""
+    lower: Several = None
+    """A metric or column of scores that is better when lower. Repeatable. Default: by its name."""
+    higher: Several = None
+    """One that is better when higher. Repeatable."""
     lower_is_better: bool | None = None
-    """For scores, or a metric function, of your own."""
+    """All scores and metric functions of your own are better when lower."""
     positive: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
     """The class that F1, precision and recall are about. Default: the rarer."""
     weight: str | None = None
@@ -152,6 +156,8 @@ class OutputFlags(PrintFlags):
     """A folder for the result and its report. Fits are kept there too, so that a run can resume."""
     plot: str | None = None
     """Draw the main figure: FILE.svg, .png or .pdf."""
+    force: bool | None = None
+    """Write over files in --out that are not fairtrial's."""
 
 
 def keywords(*groups: Any, **single: Any) -> dict[str, Any]:

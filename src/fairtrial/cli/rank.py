@@ -24,6 +24,10 @@ class ScoreFlags:
     """A column that is no system. Repeatable."""
     metrics: Annotated[Several, Parameter(name="--metric")] = None
     """Which metric of saved results to rank on, or what to call a table's scores."""
+    lower: Several = None
+    """A metric or column of scores that is better when lower. Repeatable. Default: by its name."""
+    higher: Several = None
+    """One that is better when higher. Repeatable."""
     lower_is_better: bool | None = None
     """The scores are errors or costs."""
     drop_incomplete: bool | None = None

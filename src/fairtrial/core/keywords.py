@@ -11,9 +11,9 @@ SWITCHES = _words("drop-incomplete force header lower-is-better oracles override
 WITH_VALUES = _words("""
     accuracies adjust alpha average baseline by categorical claim clean comparisons cost dataset dates decimal
     degree delimiter dev-data disagreement effect encoding features figure filter folds format goal group
-    group-pattern groups id ignore imbalance irrelevant jobs keep learner learners looks margin metric n noise
-    normalize oracle-input out over plan plot positive power ref resamples rows save-model scheduler sd seed shares
-    sheet sizes system target task terms test test-data time timeout tokenize value vary weight
+    group-pattern groups higher id ignore imbalance irrelevant jobs keep learner learners looks lower margin metric n
+    noise normalize oracle-input out over plan plot positive power ref resamples rows save-model scheduler sd seed
+    shares sheet sizes system target task terms test test-data time timeout tokenize value vary weight
 """)
 PROSE = _words("""
     and asks belongs both cannot column does for found from gives has is it keeps leaves makes must names needs or

@@ -1,5 +1,6 @@
 """What went wrong, or may have, without stopping the work."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -25,3 +26,9 @@ class Failure:
     split: int
     error: str
     dataset: str | None = None
+
+
+def unused_option(flags: Sequence[str], why: str) -> Notice:
+    """For options that were given, and that change nothing on this route."""
+    verb = "was" if len(flags) == 1 else "were"
+    return Notice("unused-option", f"{', '.join(flags)} {verb} not used: {why}.")

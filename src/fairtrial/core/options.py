@@ -60,6 +60,7 @@ class Destination:
 
     out: Location | None = None
     plot: Location | None = None
+    force: bool = False
 
 
 @dataclass(frozen=True)
@@ -83,11 +84,20 @@ class Execution:
 
 
 @dataclass(frozen=True)
+class Directions:
+    """What the user has said about which way is better."""
+
+    lower: tuple[str, ...] = ()
+    higher: tuple[str, ...] = ()
+    lower_is_better: bool | None = None
+
+
+@dataclass(frozen=True)
 class Scoring:
     """What better means."""
 
     metrics: Any = None
-    lower_is_better: bool = False
+    directions: Directions = Directions()
     positive: Any = None
     cost: Any = None
 
@@ -232,8 +242,7 @@ class RankOptions:
     judging: Judging = Judging()
     destination: Destination = Destination()
     metrics: tuple[str, ...] = ()
-    lower_is_better: bool | None = None
-    """None leaves it to the name of the scores."""
+    directions: Directions = Directions()
     drop_incomplete: bool = False
 
 

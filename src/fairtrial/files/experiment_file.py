@@ -23,7 +23,7 @@ _TABLE_KEYS: dict[str, Any] = {
     **dict.fromkeys(("task", "group_pattern", "dev_data", "test_data"), str),
     **dict.fromkeys(("delimiter", "decimal", "encoding", "dates"), str),
     **dict.fromkeys(("header", "lower_is_better", "override"), bool),
-    **dict.fromkeys(("metrics", "oracle_input"), _TEXTS),
+    **dict.fromkeys(("metrics", "oracle_input", "lower", "higher"), _TEXTS),
     "cost": str | dict[str, dict[str, float]],
     "positive": str | int | float | bool,
 }
@@ -36,7 +36,7 @@ KEYS: dict[str, Any] = {
     "claim": _TEXTS,
     "learners": _TEXTS | dict[str, str | dict[str, Any]],
     "plan": str | int,
-    "oracles": bool,
+    **dict.fromkeys(("oracles", "force"), bool),
 }
 _HYPOTHESIS = ("claim", "margin", "alpha", "metrics")
 

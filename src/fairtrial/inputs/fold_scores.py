@@ -55,7 +55,9 @@ def fold_scores(given: Any, scoring: Scoring, folds: int | None) -> FoldScores:
     splits = counts.pop()
     resampling = _resampling(read.splittings[0], splits) if folds is None else Resampling(folds, 1 / folds)
     asked = [choose(name, common, "The results have no metric") for name in names(scoring.metrics)] or list(common)
-    metrics = [_directed(name, common[name], lower_is_better=scoring.lower_is_better) for name in asked]
+    metrics = [
+        _directed(name, common[name], lower_is_better=bool(scoring.directions.lower_is_better)) for name in asked
+    ]
     return FoldScores(metrics, splits, resampling, digest(*common[asked[0]].values()))
 
 

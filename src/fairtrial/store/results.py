@@ -13,6 +13,7 @@ from fairtrial.core.limits import check_limit
 from fairtrial.core.options import Location
 from fairtrial.core.results.record import FORMAT, Record, to_document
 from fairtrial.store.atomic import check_writable, locked, replacing, write_bytes
+from fairtrial.store.prediction_file import read_predictions, write_predictions
 
 RESULT, PREDICTIONS, REPORT = "result.json", "predictions.csv", "report.html"
 
@@ -42,7 +43,7 @@ def save_result(folder: Location, record: Record, predictions: Any, report: Call
             (place / PREDICTIONS).unlink(missing_ok=True)
         else:
             with replacing(place / PREDICTIONS) as scratch:
-                predictions.to_csv(scratch, index=False, compression=None)
+                write_predictions(predictions, scratch)
         write_bytes(place / REPORT, report().encode(errors="backslashreplace"))
     return place
 
@@ -97,12 +98,7 @@ def _validated(document: dict[str, Any], file: Path) -> Record:
 
 
 def load_predictions(path: Location) -> Any:
-    import pandas as pd
-
     file = result_file(path).with_name(PREDICTIONS)
     if result_file(path).name != RESULT or not file.exists():
         return None
-    text = dict.fromkeys(("dataset", "learner"), str)
-    # Before 3.1, pandas' default parser loses the last digit.
-    exact = {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
-    return pd.read_csv(file, dtype=text, keep_default_na=False, na_values=[""], **exact)
+    return read_predictions(file)

@@ -123,7 +123,7 @@ def _settings(metrics: list[Scorable], options: CompareOptions) -> OutputSetting
         settings["folds"] = options.folds
     if options.outputs.unpaired:
         settings["unpaired"] = True
-    if options.scoring.lower_is_better:
+    if options.scoring.directions.lower_is_better:
         settings["lower_is_better"] = True
     return settings
 

@@ -59,12 +59,14 @@ def _from_tables(sources: list[Any], options: RankOptions) -> tuple[Entries, lis
         entries += found
         notices += remarks
     name = options.metrics[0] if options.metrics else options.roles.value or "score"
-    lower_is_better = is_loss(name) if options.lower_is_better is None else options.lower_is_better
+    lower_is_better = (
+        is_loss(name) if options.directions.lower_is_better is None else options.directions.lower_is_better
+    )
     return {Measure(name, not lower_is_better): entries}, notices
 
 
 def _from_results(sources: list[Any], options: RankOptions) -> Entries:
-    if options.lower_is_better:
+    if options.directions.lower_is_better:
         raise InputError("Saved results know which way is better. Leave out --lower-is-better.")
     results = []
     for number, source in enumerate(sources, 1):

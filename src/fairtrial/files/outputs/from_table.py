@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.errors import InputError
-from fairtrial.core.notices import Notice
 from fairtrial.core.options import OutputOptions, OutputRoles, mentioned, names
 from fairtrial.core.wording import listing
 from fairtrial.files.outputs.source import OUTPUT, Source
+from fairtrial.files.outputs.system_columns import system_columns
 from fairtrial.files.outputs.table_format import FORMAT
 from fairtrial.files.table import Table
 from fairtrial.files.tables.summary_rows import without_summary_rows
@@ -33,7 +33,8 @@ def table_sources(table: Table, options: OutputOptions, *, alone: bool) -> list[
         table = without_summary_rows(table)
     whole, free = _without_outputs(table, roles)
     if alone and roles.system is None and roles.value is None:
-        systems, notices = _system_columns(table, free, roles.reference)
+        reference = next(iter(_columns_among(table, roles.reference)), None)
+        systems, notices = system_columns(table, free, reference, judged=roles.reference is not None)
         whole = dataclasses.replace(whole, notices=(*table.notices, *notices))
         sources = {name: _with_output(whole, in_column(table, name), unpaired=options.unpaired) for name in systems}
         if len(systems) == 1 and roles.reference is not None and not _columns_among(table, roles.reference):
@@ -100,36 +101,6 @@ def _id_columns(table: Table, roles: set[str], *, long: bool) -> list[str]:
         distinct = len(set(texts)) > 0.9 * len(texts) > 4
         identifies = cells.numeric_share() < 0.5 and distinct and not any(" " in text.strip() for text in texts)
     return [first] if identifies else []
-
-
-def _system_columns(table: Table, free: list[str], references: Any) -> tuple[list[str], list[Notice]]:
-    reference = next(iter(_columns_among(table, references)), None)
-    labels = {str(value).strip().casefold() for value in table.column(reference)} if reference else set()
-    free_text = references is not None and (
-        not reference or (len(labels) > len(table) / 2 and in_column(table, reference).numeric_share() < 0.5)
-    )
-
-    def holds_outputs(name: str) -> bool:
-        cells = in_column(table, name)
-        if named_like_counter(name) or named_like_id(name):
-            return False
-        return (
-            free_text
-            or cells.numeric_share() > 0
-            or any(str(value).strip().casefold() in labels for value in cells.values)
-        )
-
-    systems = list(filter(holds_outputs, free))
-    if not systems:
-        raise InputError(
-            f"{table.name} has no column of scores (it has {listing(table.names)}). "
-            "If it holds labels or text, name the true ones with --ref COLUMN."
-        )
-    others = [f'"{name}"' for name in free if name not in systems]
-    message = (
-        f"{table.name}: not taken as systems: {listing(others)}. In a long table, name --system, --id and --value."
-    )
-    return systems, [Notice("ignored-column", message)] if others else []
 
 
 def _value_column(table: Table, free: list[str], value: str | None, *, scores: bool) -> str:

@@ -27,7 +27,7 @@ class ScorableMaker:
     def __init__(self, evaluation: Evaluation, scoring: Scoring, options: OutputOptions) -> None:
         self._evaluation, self._scoring, self._tokenize = evaluation, scoring, options.tokenize
         self.outputs = [run.output for runs in evaluation.systems.values() for run in runs]
-        self._metric_options = MetricOptions(lower_is_better=scoring.lower_is_better)
+        self._metric_options = MetricOptions(lower_is_better=bool(scoring.directions.lower_is_better))
         usual = "case" if evaluation.format.ignores_case else "none"
         self._normalize = usual if options.normalize is None else options.normalize
 

@@ -33,7 +33,7 @@ def scorables(evaluation: Evaluation, wanted: Wanted, scoring: Scoring, options:
         raise InputError("--filter picks a filter of lm-evaluation-harness logs, and these are none. Leave it out.")
     maker = ScorableMaker(evaluation, scoring, options)
     natural, usual = _what_they_are(evaluation, maker, options)
-    if scoring.lower_is_better and natural != "scores" and not any(wanted.values()):
+    if bool(scoring.directions.lower_is_better) and natural != "scores" and not any(wanted.values()):
         raise InputError(
             "--lower-is-better is for scores or a function of your own. "
             "Built-in metrics know their direction: leave it out."

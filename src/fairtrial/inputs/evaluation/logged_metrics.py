@@ -44,7 +44,7 @@ def logged_scorables(
     if options.roles.value is not None:
         keys = _matching(options.roles.value, keys)
 
-    direction = MetricOptions(lower_is_better=scoring.lower_is_better)
+    direction = MetricOptions(lower_is_better=bool(scoring.directions.lower_is_better))
     for name, function in (wanted or {_MEAN: None}).items():
         summary = function is not None or families_of(name) == ["scores"]
         if function is not None:
