@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import multiprocessing
 import threading
 import time
 import uuid
@@ -13,8 +14,9 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Failure
 from fairtrial.core.predictions import Fit
 from fairtrial.core.wording import described
-from fairtrial.experiment.execution.local import WorkerDiedError
+from fairtrial.experiment.execution.local import GRACE, LocalWorkers, WorkerDiedError
 from fairtrial.experiment.execution.worker_main import Payload
+from fairtrial.experiment.fit_context import too_slow
 from fairtrial.experiment.job import Job
 
 try:
@@ -50,18 +52,43 @@ class _Plugin(Payload, distributed.WorkerPlugin):  # type: ignore[misc]
     """As a plugin it also reaches workers that join later, and outlives those that die."""
 
 
+class _TimedPlugin(distributed.WorkerPlugin):  # type: ignore[misc]
+    """Fits in a child process. Nothing can stop a thread of Dask's, so a slow fit there would hold up all others."""
+
+    def __init__(self, packed_data: bytes, timeout: float) -> None:
+        self._child, self._timeout = LocalWorkers(packed_data, 1), timeout
+
+    def carry_out(self, job: Job) -> Fit | Failure:
+        # Dask's nanny starts a worker as a daemon, which may have no children. Ours ends with its parent.
+        multiprocessing.current_process().daemon = False
+        try:
+            self._child.warm_up()
+            ticket = self._child.submit(job)
+            if self._child.finished([ticket], self._timeout + GRACE):
+                return self._child.outcome(ticket)
+        except WorkerDiedError:
+            self._child.close()
+            raise
+        self._child.close()
+        return Failure(job.learner, job.number + 1, too_slow(self._timeout))
+
+    def teardown(self, worker: Any) -> None:
+        self._child.close()
+
+
 def _work(name: str, job: Job) -> Fit | Failure:
-    payload: Payload = distributed.get_worker().plugins[name]
     with _ONE_AT_A_TIME:
-        return payload.carry_out(job)
+        plugin: _Plugin | _TimedPlugin = distributed.get_worker().plugins[name]
+        return plugin.carry_out(job)
 
 
 class ClusterWorkers:
-    def __init__(self, client: Any, packed_data: bytes) -> None:
+    def __init__(self, client: Any, packed_data: bytes, timeout: float | None) -> None:
         self._client = client
         self._name = f"fairtrial-{uuid.uuid4().hex}"
+        plugin = _Plugin(packed_data) if timeout is None else _TimedPlugin(packed_data, timeout)
         with self._reaching():
-            client.register_plugin(_Plugin(packed_data), name=self._name)
+            client.register_plugin(plugin, name=self._name)
             if not client.nthreads():
                 logging.getLogger("fairtrial").info("The scheduler has no worker yet. Waiting for one.")
                 client.wait_for_workers(1)

@@ -11,10 +11,12 @@ from fairtrial.core.notices import Failure
 from fairtrial.core.predictions import Fit
 from fairtrial.core.wording import described
 from fairtrial.experiment.cache.fingerprint import user_modules
-from fairtrial.experiment.execution.worker_main import NotPortableError, Payload, start, work
+from fairtrial.experiment.execution.worker_main import NotPortableError, Payload, start, unpack, work
 from fairtrial.experiment.job import Job
 from fairtrial.experiment.split_data import SplitData
 
+GRACE = 10.0
+"""Seconds past the timeout, for a worker to start and to stop the fit by itself."""
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -70,6 +72,13 @@ class LocalWorkers:
         self._pool: Any = None
 
     def submit(self, job: Job) -> "futures.Future[Fit | Failure]":
+        return self._submit(work, job)
+
+    def warm_up(self) -> None:
+        """Wait until a worker has started and unpacked the data."""
+        self.outcome(self._submit(unpack))
+
+    def _submit(self, *call: Any) -> "futures.Future[Any]":
         from joblib.externals.loky import ProcessPoolExecutor
 
         if self._pool is None:
@@ -77,7 +86,7 @@ class LocalWorkers:
                 self.capacity, initializer=start, initargs=(self._payload, os.getpid()), env=_ONE_THREAD
             )
         try:
-            ticket: futures.Future[Fit | Failure] = self._pool.submit(work, job)
+            ticket: futures.Future[Any] = self._pool.submit(*call)
         except futures.BrokenExecutor as error:
             ticket = futures.Future()
             ticket.set_exception(error)

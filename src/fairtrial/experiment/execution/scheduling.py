@@ -14,8 +14,9 @@ from fairtrial.core.options import Execution
 from fairtrial.core.pace import Pace
 from fairtrial.core.predictions import Fit
 from fairtrial.experiment.cache.fit_key import FitKeys
+from fairtrial.experiment.execution.crash_label import labelled
 from fairtrial.experiment.execution.job_queue import JobQueue
-from fairtrial.experiment.execution.local import LocalWorkers, WorkerDiedError, Workers, packed
+from fairtrial.experiment.execution.local import GRACE, LocalWorkers, WorkerDiedError, Workers, packed
 from fairtrial.experiment.execution.worker_main import NotPortableError
 from fairtrial.experiment.fit_context import too_slow
 from fairtrial.experiment.fit_one import carry_out
@@ -32,8 +33,6 @@ _LONG_RUN = 300_000
 """Training rows over all jobs of tuned learners, from which a run is sure to take a while."""
 _LAST_JOBS = 6
 """For each worker. These go longest first, so that no worker is left with a long one while the others idle."""
-_GRACE = 10.0
-"""Seconds past the timeout, for a worker to start and to stop the fit by itself."""
 
 
 def carry_out_all(split_data: SplitData, jobs: Sequence[Job], execution: Execution) -> JobQueue:
@@ -84,7 +83,7 @@ def _at_once(split_data: SplitData, queue: JobQueue) -> None:
             continue
         fits: list[Fit] | Failure | None = None
         if learner.rule:
-            fits = apply_rule(split_data, learner, jobs)
+            fits = labelled(learner.name, apply_rule, split_data, learner, jobs)
         elif not split_data.timed:
             fits = leave_one_out_ridge(split_data, learner, jobs)
         if isinstance(fits, Failure):
@@ -107,7 +106,8 @@ def _distribute(split_data: SplitData, queue: JobQueue, execution: Execution, st
             from fairtrial.experiment.execution.dask import ClusterWorkers, connected
 
             client = stack.enter_context(connected(execution.scheduler))
-            _work_there(ClusterWorkers(client, packed(split_data, with_code=True)), queue, execution.timeout)
+            # There each worker keeps the time, since only it knows when a fit starts.
+            _work_there(ClusterWorkers(client, packed(split_data, with_code=True), execution.timeout), queue, None)
         elif queue.waiting and (count > 1 or asked):
             _work_there(LocalWorkers(packed(split_data), count), queue, execution.timeout)
     except NotPortableError as error:
@@ -122,7 +122,7 @@ def _distribute(split_data: SplitData, queue: JobQueue, execution: Execution, st
 def _work_here(split_data: SplitData, queue: JobQueue, *, until_worth_workers: bool) -> None:
     pace, done = Pace(), 0
     while job := queue.next_job():
-        queue.record(job, carry_out(split_data, job))
+        queue.record(job, labelled(job.learner, carry_out, split_data, job))
         done += 1
         if until_worth_workers and pace.spent > 0.5 and pace.seconds_left(done, len(queue.waiting)) > _WORTH_WORKERS:
             return
@@ -155,7 +155,7 @@ def _work_there(workers: Workers, queue: JobQueue, timeout: float | None) -> Non
             except WorkerDiedError:
                 if suspects:
                     job = suspects.popleft()
-                    cause = "its worker died twice, as when memory runs out. Try fewer --jobs"
+                    cause = "its worker died twice, as when compiled code crashes or memory runs out. Try fewer --jobs"
                     queue.record(job, Failure(job.learner, job.number + 1, cause))
                 else:
                     suspects.extend(job for job, _ in running.values())
@@ -163,7 +163,7 @@ def _work_there(workers: Workers, queue: JobQueue, timeout: float | None) -> Non
                 running.clear()
             if not timeout:
                 continue
-            if late := [job for job, since in running.values() if time.monotonic() - since > timeout + _GRACE]:
+            if late := [job for job, since in running.values() if time.monotonic() - since > timeout + GRACE]:
                 queue.record(late[0], Failure(late[0].learner, late[0].number + 1, too_slow(timeout)))
                 queue.waiting.extendleft([*suspects, *(job for job, _ in running.values())])
                 workers.abandon(running)

@@ -29,14 +29,17 @@ class Payload:
     def __init__(self, packed_data: bytes) -> None:
         self._split_data: Any = packed_data
 
-    def carry_out(self, job: "Job") -> "Fit | Failure":
-        from fairtrial.experiment.fit_one import carry_out
-
+    def unpack(self) -> None:
         if isinstance(self._split_data, bytes):
             try:
                 self._split_data = pickle.loads(self._split_data)
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 raise NotPortableError(described(error)) from None
+
+    def carry_out(self, job: "Job") -> "Fit | Failure":
+        from fairtrial.experiment.fit_one import carry_out
+
+        self.unpack()
         return carry_out(self._split_data, job)
 
 
@@ -58,6 +61,10 @@ def _end_with(parent: int) -> None:
     while os.getppid() == parent:
         time.sleep(0.5)
     os._exit(1)
+
+
+def unpack() -> None:
+    _payload.unpack()
 
 
 def work(job: "Job") -> "Fit | Failure":
