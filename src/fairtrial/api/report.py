@@ -14,6 +14,7 @@ def report(
     *,
     out: Location,
     figure: str | None = None,
+    force: bool | None = None,
 ) -> Path:
     """Turn a result into a report, a table or a figure.
 
@@ -21,6 +22,7 @@ def report(
         result: A result, a folder that `out` wrote, or a file of its JSON.
         out: A report (.html, .md, .tex, .csv, .bib) or a figure (.svg, .png, .pdf).
         figure: Which figure, such as "scores", "differences" or "roc". Default: the main one.
+        force: Write over a file that is not fairtrial's.
 
     Returns:
         The path that was written.
@@ -32,5 +34,5 @@ def report(
         ...     report(result, out=f"{folder}/table.tex").name
         'table.tex'
     """
-    write_report(stored(result), out, figure)
+    write_report(stored(result), out, figure, force=bool(force))
     return Path(out)

@@ -17,7 +17,7 @@ from fairtrial.store.results import as_json
 from fairtrial.views.render.terminal import render
 from fairtrial.views.words.outline import unmet_claims
 from fairtrial.workflows.report import open_result
-from fairtrial.workflows.write_out import Outcome, draw, save
+from fairtrial.workflows.write_out import Outcome, plot, save
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -133,14 +133,14 @@ class Result:
             file: A file to write it to: .svg, .png or .pdf.
             figure: Which figure, such as "scores", "differences" or "roc". Default: the main one.
         """
-        axes: Axes = draw(self._record, file, figure)
+        axes: Axes = plot(self._record, file, figure)
         return axes
 
     def save(self, folder: Location) -> Path:
         """Write what `out` writes, but for the fits: the result, any predictions, and report.html.
 
         Args:
-            folder: The folder to write to.
+            folder: The folder to write to. Files in it that are not fairtrial's are never written over.
         """
         return save(self._outcome, folder)
 
@@ -168,9 +168,14 @@ def load(folder: Location) -> Result:
 def result_of(outcome: Outcome) -> Result:
     """A program that never looks at `failures` still hears of them."""
     for failure in failures_of(outcome.record):
-        message = f"{failure.learner} failed on split {failure.split}: {with_keywords(failure.error)}"
+        message = f"{where_failed(failure)}: {with_keywords(failure.error)}"
         warnings.warn(message, RuntimeWarning, stacklevel=4)
     return Result(outcome)
+
+
+def where_failed(failure: Failure) -> str:
+    table = f" of {failure.dataset}" if failure.dataset else ""
+    return f"{failure.learner} failed on split {failure.split}{table}"
 
 
 def stored(value: Any) -> Any:

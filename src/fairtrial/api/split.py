@@ -53,7 +53,7 @@ def split(
         shares: Of train, dev and test, or of train and test.
         looks: How often the test file may be scored. Default: no limit.
         seed: Fixes all randomness.
-        force: Overwrite parts that are already there.
+        force: Overwrite parts that are already there, and remove a dev part of an earlier split.
         sheet: A workbook's sheet, by name or position. Default: the first.
         header: Whether a file's first row names the columns. Normally recognised.
         delimiter: One character, or "tab" or "space". Normally recognised.

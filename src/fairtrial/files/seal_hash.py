@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-from pathlib import Path
 
 from fairtrial.core.options import Location
 from fairtrial.files.text import read_bytes
@@ -10,11 +9,10 @@ from fairtrial.files.text import read_bytes
 
 def is_file(source: object) -> bool:
     """A regular file, which unlike a pipe can be read twice."""
-    return (
-        isinstance(source, str | os.PathLike)
-        and Path(source).expanduser().is_file()
-        and not str(source).startswith("/dev/")
-    )
+    if not isinstance(source, str | os.PathLike) or str(source).startswith("/dev/"):
+        return False
+    # Unlike those of Path, these do not raise on a name that is too long or a folder that is closed.
+    return os.path.isfile(os.path.expanduser(source))  # noqa: PTH111, PTH113
 
 
 def content_hash(path: Location) -> str:

@@ -18,6 +18,7 @@ import numpy as np
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import Location
 from fairtrial.core.predictions import Fit, Items
+from fairtrial.store.own_files import is_foreign
 
 FITS = "fits.sqlite"
 FORMAT = 1
@@ -26,17 +27,32 @@ _PARTS = ("truth", "predicted", "probabilities", "scores")
 _PATIENCE = 120
 
 
+def is_store(file: Path) -> bool:
+    """Also one that another run has only begun to make."""
+    try:
+        with contextlib.closing(sqlite3.connect(file, timeout=_PATIENCE)) as database:
+            database.execute("pragma trusted_schema = off")
+            version = database.execute("pragma user_version").fetchone()[0]
+            tables = database.execute("select name from sqlite_master where type = 'table'").fetchall()
+            columns = [column[1] for column in database.execute("pragma table_info(fits)")]
+    except sqlite3.OperationalError as error:
+        raise InputError(f"{file} cannot be opened: {error}. Check its permissions and the free space.") from error
+    except sqlite3.DatabaseError:
+        return False
+    return version <= FORMAT and (not tables or columns == ["key", "fit", "checksum"])
+
+
 class FitStore:
+    """It takes the place of any other file of its name, so `check_destination` must have passed the folder."""
+
     def __init__(self, folder: Location) -> None:
         self._path = Path(folder).expanduser() / FITS
         with self._guarded():
             self._path.parent.mkdir(parents=True, exist_ok=True)
+            if is_foreign(self._path, is_store):
+                self._path.unlink()
             self._database = sqlite3.connect(self._path, timeout=_PATIENCE, isolation_level=None)
             self._database.execute("pragma trusted_schema = off")
-            if (version := self._database.execute("pragma user_version").fetchone()[0]) > FORMAT:
-                raise InputError(
-                    f"{self._path} is in format {version}, from a newer fairtrial. Upgrade it, or choose another --out."
-                )
             self._database.execute("create table if not exists fits (key text primary key, fit blob, checksum integer)")
             self._database.execute(f"pragma user_version = {FORMAT}")
 

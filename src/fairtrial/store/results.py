@@ -2,9 +2,10 @@
 
 import contextlib
 import dataclasses
+import functools
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,45 +13,79 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.limits import check_limit
 from fairtrial.core.options import Location
 from fairtrial.core.results.record import FORMAT, Record, to_document
-from fairtrial.store.atomic import check_writable, locked, replacing, write_bytes
+from fairtrial.store.atomic import Content, check_writable, locked, write_together
+from fairtrial.store.own_files import OR_FORCE, check_replaceable, is_foreign, is_page, start_of
 from fairtrial.store.prediction_file import read_predictions, write_predictions
 
 RESULT, PREDICTIONS, REPORT = "result.json", "predictions.csv", "report.html"
+
+_OPENING = re.compile(rb'\s*\{\s*"format"\s*:\s*(\d+)\s*,\s*"kind"\s*:\s*"(\w+)"\s*,\s*"about"')
 
 
 def as_json(record: Record) -> str:
     return json.dumps(to_document(record), indent=2, allow_nan=False) + "\n"
 
 
-def check_folder(folder: Location, inputs: Iterable[object]) -> None:
+def check_folder(folder: Location, inputs: Iterable[object], *, force: bool, remedy: str = OR_FORCE) -> None:
     sources, place = list(inputs), Path(folder).expanduser()
-    for name in (RESULT, PREDICTIONS, REPORT):
+    signs = {
+        RESULT: (_is_own_result, "a result that this version of fairtrial can read"),
+        PREDICTIONS: (_is_part_of_result, "part of a result in that folder"),
+        REPORT: (is_page, "a report of fairtrial's"),
+    }
+    for name in signs:
         check_writable(place / name, sources)
-    if (others := [name for name in (PREDICTIONS, REPORT) if (place / name).exists()]) and not (
-        place / RESULT
-    ).exists():
-        raise InputError(f"{folder} has a {others[0]} that is not part of a result. Choose another folder for --out.")
+    for name, (sign, what) in signs.items():
+        check_replaceable(place / name, (), sign, what, force=force, remedy=remedy)
 
 
-def save_result(folder: Location, record: Record, predictions: Any, report: Callable[[], str]) -> Path:
+def save_result(folder: Location, record: Record, predictions: Any, report: str, *, force: bool) -> Path:
     place = Path(folder).expanduser()
     # Two runs may end at once, and the three files must all be of the same one.
     with locked(place / ".lock"):
-        check_folder(place, ())
-        write_bytes(place / RESULT, as_json(record).encode())
-        if predictions is None:
+        check_folder(place, (), force=force)
+        files: dict[Path, Content] = {place / RESULT: as_json(record).encode()}
+        if predictions is not None:
+            files[place / PREDICTIONS] = functools.partial(write_predictions, predictions)
+        elif not is_foreign(place / PREDICTIONS, _is_part_of_result):
             # Those of an earlier result would pass for this one's.
-            (place / PREDICTIONS).unlink(missing_ok=True)
-        else:
-            with replacing(place / PREDICTIONS) as scratch:
-                write_predictions(predictions, scratch)
-        write_bytes(place / REPORT, report().encode(errors="backslashreplace"))
+            files[place / PREDICTIONS] = None
+        files[place / REPORT] = report.encode(errors="backslashreplace")
+        write_together(files)
     return place
+
+
+def _opening(file: Path) -> tuple[int, str] | None:
+    """The format and the kind of a result, even of one that is cut short."""
+    found = _OPENING.match(start_of(file)) if file.is_file() else None
+    return (int(found[1]), found[2].decode()) if found else None
+
+
+def _is_own_result(file: Path) -> bool:
+    opening = _opening(file)
+    return opening is not None and opening[0] == FORMAT
+
+
+def _is_part_of_result(predictions: Path) -> bool:
+    """Whether the result beside them is of a kind that has predictions, and they have its columns."""
+    result = predictions.with_name(RESULT)
+    if (opening := _opening(result)) is None:
+        return False
+    kind = opening[1]
+    columns = set(start_of(predictions).partition(b"\n")[0].strip().split(b","))
+    if kind == "synth":
+        return b"x1" in columns
+    # Only the ranking that `run` makes of several tables has a plan.
+    fitted = kind in ("run", "curve", "sweep") or (kind == "rank" and b'"plan":' in result.read_bytes())
+    return fitted and columns >= {b"learner", b"split", b"row", b"truth", b"prediction"}
 
 
 def result_file(path: Location) -> Path:
     place = Path(path).expanduser()
-    return place / RESULT if place.is_dir() else place
+    try:
+        return place / RESULT if place.is_dir() else place
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path and its permissions.") from None
 
 
 def is_result(path: Location) -> bool:
@@ -99,6 +134,6 @@ def _validated(document: dict[str, Any], file: Path) -> Record:
 
 def load_predictions(path: Location) -> Any:
     file = result_file(path).with_name(PREDICTIONS)
-    if result_file(path).name != RESULT or not file.exists():
+    if result_file(path).name != RESULT or not file.exists() or not _is_part_of_result(file):
         return None
     return read_predictions(file)

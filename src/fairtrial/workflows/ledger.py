@@ -28,20 +28,40 @@ def sealed_among(sources: Iterable[object]) -> tuple[list[Seal], list[Notice]]:
     """A file is known by its content, under any name, from the ledgers in its folder and in the current one."""
     found, notices = dict[Path, Seal](), []
     for source in sources:
-        if not isinstance(source, str | Path):
+        if not isinstance(source, str | Path) or not is_file(source):
             continue
         file = Path(source).expanduser()
         folders = (file.parent, file.resolve().parent, Path())
         paths = {path.resolve() for folder in folders for path in folder.glob(f"*{ENDING}")}
-        if not paths or not is_file(file):
+        if not paths:
             continue
-        sha256 = content_hash(file)
-        matching = [ledger for ledger in map(read_ledger, sorted(paths)) if ledger.of("seal", sha256)]
+        sha256, own = content_hash(file), ledger_path(file).resolve()
+        ledgers = {path: read_ledger(path) for path in sorted(paths)}
+        matching = [ledger for ledger in ledgers.values() if ledger.knows(sha256)]
+        if not matching and own in ledgers:
+            if ledgers[own].of("seal"):
+                message = f"{source} has changed since it was sealed, so this look is not counted. Seal it again."
+                notices += [Notice("seal-broken", message), *damage_in(ledgers[own])]
+            else:
+                # Only a seal starts the ledger of a data file, so this one has lost it.
+                matching = [ledgers[own]]
         found |= {ledger.path: Seal(str(source), ledger, sha256) for ledger in matching}
-        if not matching and read_ledger(ledger_path(file)).of("seal"):
-            message = f"{source} has changed since it was sealed, so this look is not counted. Seal it again."
-            notices.append(Notice("seal-broken", message))
     return list(found.values()), notices
+
+
+def damage_in(ledger: Ledger, sha256: str | None = None) -> list[Notice]:
+    """`sha256` is that of the sealed content, if the ledger is of a test file."""
+    sentences = []
+    if ledger.torn:
+        sentences.append(f"{counted(len(ledger.torn), 'line')} of {ledger.path} could not be read.")
+    if sha256 is not None:
+        if lost := ledger.lost_looks(sha256):
+            sentences.append(f"The damage in {ledger.path.name} counts as {counted(len(lost), 'look')}.")
+        if ledger.seal_of(sha256) is None:
+            sentences.append(f"The seal in {ledger.path} is lost. Until you seal the file again, its budget is 1.")
+    if not sentences:
+        return []
+    return [Notice("torn-ledger", " ".join([*sentences, "Restore the ledger from version control if you can."]))]
 
 
 def with_looks(
@@ -52,16 +72,22 @@ def with_looks(
     for seal in seals:
         this = look_at(record, outputs())
         with writing(seal.ledger.path) as ledger:
-            looks, budget = ledger.of("look", seal.sha256), ledger.of("seal", seal.sha256)[-1].get("budget")
+            damage, in_force = damage_in(ledger, seal.sha256), ledger.seal_of(seal.sha256)
+            # No budget is less than one look.
+            budget = in_force["budget"] if in_force else 1
+            looks = [*ledger.lost_looks(seal.sha256), *ledger.of("look", seal.sha256)]
             if not tried([this]) <= tried(looks):
-                spent = isinstance(budget, int) and len(looks) >= budget
+                spent = budget is not None and len(looks) >= budget
                 if spent and not override:
                     raise InputError(
                         f"{seal.name} has had all of its {counted(len(looks), 'look')}. "
-                        "Score on dev data, or pass --override, which the ledger records."
+                        + "".join(f"({notice.code}: {notice.message}) " for notice in damage)
+                        + "Score on dev data, or pass --override, which the ledger records."
                     )
                 ledger.append("look", sha256=seal.sha256, **this, override=spent)
-        record = with_wear(record, seal.name, ledger.of("look", seal.sha256), this, budget)
+                looks.append(this)
+        record = with_wear(record, seal.name, looks, this, budget)
+        notices += damage
     return dataclasses.replace(record, warnings=(*record.warnings, *notices))
 
 
@@ -71,4 +97,5 @@ def with_declaration(record: Declarable, experiment: Experiment) -> Declarable:
     with writing(ledger_path(experiment.file)) as ledger:
         ledger.append("run", signature=record.signature)
     declared = ledger.of("declare")
-    return against_declaration(record, declared[-1], experiment.settings()) if declared else record
+    checked = against_declaration(record, declared[-1], experiment.settings()) if declared else record
+    return dataclasses.replace(checked, warnings=(*checked.warnings, *damage_in(ledger)))

@@ -1,32 +1,60 @@
 """The steps of `report`, and of opening a stored result."""
 
+import contextlib
 import functools
+import shlex
+from pathlib import Path
 
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import Location
+from fairtrial.core.results.judged import Fitted, RankRecord
 from fairtrial.core.results.record import Record
-from fairtrial.store.atomic import check_writable, write_bytes
+from fairtrial.store.atomic import write_bytes
+from fairtrial.store.own_files import check_replaceable, is_page, start_of
 from fairtrial.store.results import PREDICTIONS, load_predictions, load_record, result_file
 from fairtrial.views.render.endings import FIGURES, REPORTS, format_of
 from fairtrial.views.render.html import report_text
+from fairtrial.views.render.own_reports import is_report
 from fairtrial.views.render.terminal import render
-from fairtrial.workflows.write_out import Outcome, draw
+from fairtrial.workflows.write_out import Outcome, check_figure, draw
 
 
-def write_report(source: Record | Location, out: Location, figure: str | None) -> None:
+def write_report(source: Record | Location, out: Location, figure: str | None, *, force: bool) -> None:
     ending = format_of(out, REPORTS + FIGURES)
     if isinstance(source, Record):
-        check_writable(out)
-        record = source
+        record, stored = source, []
     else:
-        check_writable(out, [result_file(source), result_file(source).with_name(PREDICTIONS)])
-        record = open_result(source).record
+        record, stored = open_result(source).record, [result_file(source), result_file(source).with_name(PREDICTIONS)]
     if ending in FIGURES:
+        check_figure(out, stored, force=force)
         draw(record, out, figure)
-    elif figure is not None:
+        return
+    if figure is not None:
         raise InputError(f"--figure picks one picture, and {out} is a report. End its name in .svg, .png or .pdf.")
-    else:
-        write_bytes(out, report_text(record, ending).encode(errors="backslashreplace"))
+    sign = functools.partial(_is_report, ending)
+    check_replaceable(out, [*stored, *_data_files(record)], sign, "a report of fairtrial's", force=force)
+    write_bytes(out, report_text(record, ending).encode(errors="backslashreplace"))
+
+
+def _is_report(ending: str, file: Path) -> bool:
+    if ending == "html":
+        return is_page(file)
+    # A table is known by its header, and may be large.
+    content = start_of(file) if ending == "csv" else file.read_bytes()
+    return is_report(content.decode(errors="replace"), ending)
+
+
+def _data_files(record: Record) -> list[object]:
+    """Whatever may name a file that the result was made from."""
+    named: list[object] = []
+    if isinstance(record, Fitted | RankRecord):
+        named.append(record.data["source"])
+    if isinstance(record, RankRecord):
+        named += [part.data["source"] for part in record.datasets]
+    with contextlib.suppress(ValueError):
+        for word in shlex.split(record.command or ""):
+            named += [word, word.partition("=")[2]]
+    return named
 
 
 def open_result(folder: Location) -> Outcome:

@@ -6,12 +6,12 @@ import functools
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import Experiment, Location
 from fairtrial.core.results.judged import ModelFile, RunRecord
-from fairtrial.store.atomic import check_writable, write_bytes
+from fairtrial.store.atomic import write_bytes
 from fairtrial.workflows.ledger import with_declaration
 from fairtrial.workflows.many_tables import run_on_tables
 from fairtrial.workflows.one_table import Study
 from fairtrial.workflows.oracle_fits import with_oracles
-from fairtrial.workflows.write_out import Outcome, check_destination, write_out
+from fairtrial.workflows.write_out import Outcome, check_destination, check_model_file, write_out
 
 
 def run_experiment(experiment: Experiment) -> Outcome:
@@ -22,7 +22,7 @@ def run_experiment(experiment: Experiment) -> Outcome:
     inputs = [experiment.file, *study.inputs]
     check_destination(options.destination, inputs)
     if options.save_model is not None:
-        check_writable(options.save_model, inputs)
+        check_model_file(options.save_model, options.destination, inputs)
 
     fits, failures = study.fit()
     record = study.run_record(fits, failures)

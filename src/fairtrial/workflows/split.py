@@ -11,13 +11,18 @@ from fairtrial.analysis.assemble import data_signature, versions
 from fairtrial.checks.duplicates import ties_of
 from fairtrial.core.audit_rows import AuditRows
 from fairtrial.core.errors import InputError
+from fairtrial.core.judging import check_whole
+from fairtrial.core.notices import Notice
 from fairtrial.core.options import SplitOptions
 from fairtrial.core.results.audit import Portion, SplitFacts, SplitRecord, Way
 from fairtrial.files.paths import names_a_file
+from fairtrial.files.seal_hash import content_hash
 from fairtrial.files.tables.write_rows import copy_of, ending_of
+from fairtrial.files.text import read_bytes
 from fairtrial.inputs.dataset.for_audit import RowsFile, parallel_rows
 from fairtrial.splits.train_dev_test import parse_shares, portions
-from fairtrial.store.atomic import check_writable, write_bytes
+from fairtrial.store.atomic import Content, check_writable, is_among, write_together
+from fairtrial.store.ledgers import ledger_path, read_ledger, writing
 from fairtrial.workflows.blind import seal
 
 
@@ -27,6 +32,8 @@ def split_files(data: Any, options: SplitOptions) -> SplitRecord:
         raise InputError("split needs a folder to write to. Pass --out FOLDER.")
     if roles.group is not None and roles.time is not None:
         raise InputError("A group can span the cut in time, so both cannot hold. Pass --group or --time.")
+    if options.looks is not None:
+        check_whole("--looks", options.looks, 1)
     shares = parse_shares(options.shares)
     several = isinstance(data, list | tuple) and len(data) > 0 and all(map(names_a_file, data))
     sources = list(data) if several else [data]
@@ -40,21 +47,42 @@ def split_files(data: Any, options: SplitOptions) -> SplitRecord:
             "Give more data, or --shares 50/50."
         )
 
-    paths = _paths(Path(options.out).expanduser(), list(shares), files, sources, force=options.force)
+    folder, endings = Path(options.out).expanduser(), _endings(files)
+    inputs = [*sources, roles.group]
+    paths = {name: [folder / f"{name}{ending}" for ending in endings] for name in shares}
+    for path in itertools.chain(*paths.values()):
+        check_writable(path, inputs)
+        if path.exists() and not options.force:
+            raise InputError(f"{path} would be overwritten. Choose another --out, or pass --force.")
+
+    contents: dict[Path, Content] = {}
     written = []
     for at, (name, copies) in enumerate(paths.items()):
         chosen = np.flatnonzero(part == at)
-        for path, file in zip(copies, files, strict=True):
-            write_bytes(path, copy_of(*file, chosen, path.name))
+        contents |= {path: copy_of(*file, chosen, path.name) for path, file in zip(copies, files, strict=True)}
         written.append(Portion(name, len(chosen), tuple(map(str, copies))))
-    for path in paths["test"]:
-        seal(path, options.looks)
+    notices = list(files[0].table.notices)
+    for ending, file, test in zip(endings, files, paths["test"], strict=True):
+        dev = folder / f"dev{ending}"
+        if "dev" in shares or not dev.is_file():
+            continue
+        if options.force and not is_among(dev, inputs) and _is_earlier_part(dev, test, file):
+            contents |= {dev: None, ledger_path(dev): None}
+        else:
+            message = f"{dev} is no part of this split, and may hold rows of its test file. Move it away."
+            notices.append(Notice("stale-part", message))
+    write_together(contents)
+    for ending, test in zip(endings, paths["test"], strict=True):
+        seal(test, options.looks)
+        dev_hash = content_hash(folder / f"dev{ending}") if "dev" in shares else None
+        with writing(ledger_path(test)) as ledger:
+            ledger.append("split", dev=dev_hash)
 
     facts = SplitFacts(tuple(written), _way(rows))
     return SplitRecord(
         n=len(part),
         groups=None if rows.layout.groups is None else len(np.unique(rows.layout.groups)),
-        warnings=files[0].table.notices,
+        warnings=tuple(notices),
         signature=data_signature("split", len(part), facts),
         seed=options.seed,
         versions=versions(),
@@ -62,19 +90,23 @@ def split_files(data: Any, options: SplitOptions) -> SplitRecord:
     )
 
 
-def _paths(
-    folder: Path, parts: Sequence[str], files: Sequence[RowsFile], sources: Sequence[object], *, force: bool
-) -> dict[str, list[Path]]:
-    """For each part, where its copy of each file goes."""
+def _endings(files: Sequence[RowsFile]) -> list[str]:
+    """What follows the name of the part, in the copies of each file."""
     endings = [ending_of(*file) for file in files]
     if len(set(endings)) < len(endings):
         endings = [f".{Path(file.table.name).name}" for file in files]
-    paths = {part: [folder / f"{part}{ending}" for ending in endings] for part in parts}
-    for path in itertools.chain(*paths.values()):
-        check_writable(path, sources)
-        if len(set(endings)) < len(endings) or (path.exists() and not force):
-            raise InputError(f"{path} would be overwritten. Choose another --out, or pass --force.")
-    return paths
+    if len(set(endings)) < len(endings):
+        raise InputError("Two of the files have the same name, so their parts would be overwritten. Rename one.")
+    return endings
+
+
+def _is_earlier_part(dev: Path, test: Path, source: RowsFile) -> bool:
+    """Whether split wrote this dev file, and nobody has changed it since."""
+    ledger = read_ledger(ledger_path(test))
+    if splits := ledger.of("split"):
+        return content_hash(dev) in {entry.get("dev") for entry in splits}
+    # Version 0.1.0 noted no parts. There the sign is a sealed test file, and no line that the data lacks.
+    return bool(ledger.of("seal")) and set(read_bytes(dev).splitlines()) <= set((source.content or b"").splitlines())
 
 
 def _way(rows: AuditRows) -> Way:

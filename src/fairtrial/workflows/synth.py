@@ -1,6 +1,7 @@
 """The steps of `synth`."""
 
 import dataclasses
+import hashlib
 from pathlib import Path
 
 import pandas as pd
@@ -11,10 +12,10 @@ from fairtrial.core.options import Destination, Location
 from fairtrial.core.results.judged import Truth
 from fairtrial.core.results.synth import FirstRows, ProblemFacts, SynthRecord
 from fairtrial.files.truth_file import truth_file_content, truth_path
-from fairtrial.store.atomic import check_writable, write_bytes
+from fairtrial.store.atomic import write_together
+from fairtrial.store.own_files import check_replaceable
 from fairtrial.synthetic.problems import ProblemSpec, generate
-from fairtrial.views.render.endings import figure_format
-from fairtrial.workflows.write_out import Outcome, write_out
+from fairtrial.workflows.write_out import Outcome, check_figure, write_out
 
 _SHOWN_ROWS = 300
 
@@ -23,7 +24,7 @@ def write_problem(spec: ProblemSpec, destination: Destination, *, force: bool) -
     """Here `out` is the file for the table."""
     out = destination.out
     if destination.plot is not None:
-        figure_format(destination.plot)
+        check_figure(destination.plot, (), force=force)
     if out is not None:
         _check_table_file(out, force=force)
 
@@ -32,8 +33,8 @@ def write_problem(spec: ProblemSpec, destination: Destination, *, force: bool) -
     if out is not None:
         delimiter = "\t" if str(out).lower().endswith(".tsv") else ","
         content = table.to_csv(index=False, sep=delimiter, lineterminator="\n").encode()
-        write_bytes(truth_path(out), truth_file_content(recipe | {"target": "y"} | truth, content))
-        write_bytes(out, content)
+        truth_content = truth_file_content(recipe | {"target": "y"} | truth, content)
+        write_together({truth_path(out): truth_content, Path(out).expanduser(): content})
 
     data = ProblemFacts(
         **recipe, path=None if out is None else str(out), task="classification" if spec.classify else "regression"
@@ -55,8 +56,17 @@ def write_problem(spec: ProblemSpec, destination: Destination, *, force: bool) -
 
 
 def _check_table_file(out: Location, *, force: bool) -> None:
-    check_writable(out)
     if not str(out).lower().endswith((".csv", ".tsv")):
         raise InputError(f"synth writes CSV or TSV, and --out is {out}. End it in .csv or .tsv.")
-    if Path(out).exists() and not truth_path(out).exists() and not force:
-        raise InputError(f"{out} exists and was not made by synth. Choose another name, or pass --force.")
+    check_replaceable(out, (), _is_as_written, "a table as synth wrote it", force=force)
+    check_replaceable(truth_path(out), (), _is_truth, "a truth that synth wrote", force=force)
+
+
+def _is_as_written(table: Path) -> bool:
+    """Its truth holds its hash."""
+    return hashlib.sha256(table.read_bytes()).hexdigest().encode() in truth_path(table).read_bytes()
+
+
+def _is_truth(file: Path) -> bool:
+    content = file.read_bytes()
+    return all(key in content for key in (b'"format"', b'"best"', b'"sha256"'))

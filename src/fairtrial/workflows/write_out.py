@@ -8,10 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from fairtrial.core.command_line import COMMAND
+from fairtrial.core.errors import InputError
 from fairtrial.core.options import Destination, Location
 from fairtrial.core.results.record import Record
-from fairtrial.store.atomic import check_writable, write_bytes
-from fairtrial.store.results import check_folder, save_result
+from fairtrial.store.atomic import write_bytes
+from fairtrial.store.fits import FITS, is_store
+from fairtrial.store.own_files import OR_FORCE, OR_MOVE, check_replaceable, is_figure, is_model
+from fairtrial.store.results import PREDICTIONS, REPORT, RESULT, check_folder, save_result
 from fairtrial.views.render.endings import figure_format
 
 
@@ -24,26 +27,54 @@ class Outcome:
 
 def check_destination(destination: Destination, inputs: Sequence[object]) -> None:
     if destination.out is not None:
-        check_folder(destination.out, inputs)
+        check_folder(destination.out, inputs, force=destination.force)
+        fits = Path(destination.out) / FITS
+        check_replaceable(fits, inputs, is_store, "a store of fits that this version can read", force=destination.force)
     if destination.plot is not None:
-        figure_format(destination.plot)
-        check_writable(destination.plot, inputs)
+        check_figure(destination.plot, inputs, force=destination.force)
+
+
+def check_figure(file: Location, inputs: Sequence[object], *, force: bool, remedy: str = OR_FORCE) -> None:
+    figure_format(file)
+    check_replaceable(file, inputs, is_figure, "a figure of fairtrial's", force=force, remedy=remedy)
+
+
+def check_model_file(file: Location, destination: Destination, inputs: Sequence[object]) -> None:
+    check_replaceable(file, inputs, is_model, "a model that fairtrial saved", force=destination.force)
+    others = [destination.plot]
+    if destination.out is not None:
+        others += [Path(destination.out, name) for name in ("", RESULT, PREDICTIONS, REPORT, FITS)]
+    if Path(file).expanduser().resolve() in {Path(other).expanduser().resolve() for other in others if other}:
+        raise InputError(f"{file} would hold both the model and another output. Give the model another name.")
 
 
 def write_out(record: Record, destination: Destination, predictions: Callable[[], Any] | None = None) -> Outcome:
     if destination.out is not None:
         record = dataclasses.replace(record, command=COMMAND.get())
-        save(Outcome(record, predictions), destination.out)
+        _save(Outcome(record, predictions), destination.out, force=destination.force)
     if destination.plot is not None:
         draw(record, destination.plot, None)
     return Outcome(record, predictions)
 
 
 def save(outcome: Outcome, folder: Location) -> Path:
+    """For `Result.save`, which cannot be forced."""
+    check_folder(folder, (), force=False, remedy=OR_MOVE)
+    return _save(outcome, folder, force=False)
+
+
+def plot(record: Record, file: Location | None, figure: str | None) -> Any:
+    """For `Result.plot`, which cannot be forced."""
+    if file is not None:
+        check_figure(file, (), force=False, remedy=OR_MOVE)
+    return draw(record, file, figure)
+
+
+def _save(outcome: Outcome, folder: Location, *, force: bool) -> Path:
     from fairtrial.views.render.html import page
 
     predictions = outcome.predictions() if outcome.predictions else None
-    return save_result(folder, outcome.record, predictions, lambda: page(outcome.record))
+    return save_result(folder, outcome.record, predictions, page(outcome.record), force=force)
 
 
 def draw(record: Record, file: Location | None, figure: str | None) -> Any:
