@@ -38,7 +38,7 @@ KEYWORDS = {
     "split": f"{ROWS} force looks out seed shares",
     "audit": f"{ROWS} clean",
     "blind": "looks",
-    "report": "figure out",
+    "report": "figure force out",
     "demo": "force out plot",
 }
 POSITIONAL = {

@@ -4,13 +4,11 @@ Everything outside `__all__` and `fairtrial.stats` is private.
 """
 
 import importlib
-from typing import TYPE_CHECKING
 
-from fairtrial.core.errors import ClaimError, FairtrialError, InputError, LearnerError
-from fairtrial.core.learner_spec import Tuned
-from fairtrial.core.notices import Notice
-from fairtrial.core.results.comparison import Comparison, Pair, System
 from fairtrial.core.version import VERSION as __version__
+
+# Type checkers know the name. Importing `typing` would lengthen the time in which Ctrl-C gives a traceback.
+TYPE_CHECKING = False
 
 __all__ = [
     "ClaimError",
@@ -55,15 +53,27 @@ if TYPE_CHECKING:
     from fairtrial.api.split import split
     from fairtrial.api.sweep import sweep
     from fairtrial.api.synth import synth
+    from fairtrial.core.errors import ClaimError, FairtrialError, InputError, LearnerError
+    from fairtrial.core.learner_spec import Tuned
+    from fairtrial.core.notices import Notice
+    from fairtrial.core.results.comparison import Comparison, Pair, System
 else:
+    _MODULES = {
+        **dict.fromkeys(("ClaimError", "FairtrialError", "InputError", "LearnerError"), "core.errors"),
+        **dict.fromkeys(("Comparison", "Pair", "System"), "core.results.comparison"),
+        **dict.fromkeys(("Result", "load"), "api.result"),
+        "Notice": "core.notices",
+        "Tuned": "core.learner_spec",
+    }
+
     # These are loaded on first use, so that `--help` need not wait for pandas and scikit-learn.
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'fairtrial' has no attribute {name!r}")
         if name == "stats":
             return importlib.import_module("fairtrial.stats")
-        module = "result" if name in ("Result", "load") else name
-        return getattr(importlib.import_module(f"fairtrial.api.{module}"), name)
+        module = _MODULES.get(name, f"api.{name}")
+        return getattr(importlib.import_module(f"fairtrial.{module}"), name)
 
 
 def __dir__() -> list[str]:

@@ -2,12 +2,15 @@
 
 import contextlib
 import sys
+import traceback
 import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from fairtrial.cli.flags import PrintFlags
 from fairtrial.cli.progress import messages_shown, progress_display
+from fairtrial.cli.streams import note, show
+from fairtrial.core.errors import FairtrialError, InputError, with_flags
 
 if TYPE_CHECKING:
     from fairtrial.api.result import Result
@@ -26,14 +29,41 @@ def finish(work: Callable[..., "Result"], output: PrintFlags | None, *, fits: bo
         warnings.catch_warnings(),
     ):
         warnings.filterwarnings("ignore", ".* failed on split", RuntimeWarning)
-        result = work(progress=progress) if fits else work()
-    print(result.to_json() if output.json else f"{result}\n", end="", flush=True)
+        try:
+            result = work(progress=progress) if fits else work()
+        except SystemExit as error:
+            # Its status would pass for a verdict.
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            raise InputError(
+                f"{place.filename}, line {place.lineno}, called sys.exit({error.code!r}) before there was a result. "
+                "A metric, a learner and the modules that they import must not end the program."
+            ) from error
+    show(result.to_json() if output.json else f"{result}\n")
     return _status(result)
 
 
+def status_of(command: Callable[[], int]) -> int:
+    """The command's own status, or that of the error that stopped it."""
+    try:
+        return command()
+    except FairtrialError as error:
+        _complain(with_flags(error))
+    except KeyboardInterrupt:
+        note("interrupted")
+        return INTERRUPTED
+    except MemoryError:
+        _complain("There is not enough memory for this input. Use fewer --jobs, fewer rows, or a larger machine.")
+    except OSError as error:
+        place = error.filename or "A file or stream"
+        _complain(f"{place} cannot be used: {error.strerror or error}. Check its name, its permissions and the disk.")
+    return BAD_INPUT
+
+
 def _status(result: "Result") -> int:
+    from fairtrial.api.result import where_failed
+
     for failure in result.failures:
-        complain(f"{failure.learner} failed on split {failure.split}: {failure.error}")
+        _complain(f"{where_failed(failure)}: {failure.error}")
     if result.failures:
         return BAD_INPUT
     if any(warning.leak for warning in result.warnings):
@@ -41,7 +71,7 @@ def _status(result: "Result") -> int:
     return DONE if all(claim.established for claim in result.claims) else NOT_ESTABLISHED
 
 
-def complain(message: str) -> None:
+def _complain(message: str) -> None:
     from fairtrial.views.text_layout import printable
 
-    print(f"error: {printable(message)}", file=sys.stderr)
+    note(f"error: {printable(message)}")

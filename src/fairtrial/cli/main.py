@@ -1,76 +1,57 @@
-"""The `fairtrial` command."""
+"""The `fairtrial` process. The commands are imported late, so that Ctrl-C is understood from the start."""
 
-import io
-import os
-import re
-import shlex
+import signal
 import sys
 from collections.abc import Sequence
-from typing import Any
-
-from cyclopts import App, CycloptsError, Parameter
-
-from fairtrial.cli import audit, blind, compare, curve, demo, power, rank, report, run, split, sweep, synth
-from fairtrial.cli.exit_status import BAD_INPUT, DONE, INTERRUPTED, complain
-from fairtrial.core.command_line import COMMAND
-from fairtrial.core.errors import FairtrialError, with_flags
-from fairtrial.core.gc_threshold import collect_seldom
-from fairtrial.core.version import VERSION
-
-app = App(
-    name="fairtrial",
-    help="Does method A really beat method B?",
-    version=VERSION,
-    help_format="plaintext",
-    default_parameter=Parameter(negative=(), show_default=False),
-)
-_COMMANDS: list[Any] = [
-    demo.demo,
-    run.run,
-    compare.compare,
-    rank.rank,
-    curve.curve,
-    sweep.sweep,
-    power.power,
-    synth.synth,
-    split.split,
-    audit.audit,
-    report.report,
-]
-for _place, _command in enumerate(_COMMANDS):
-    app.command(_command, sort_key=_place)
-app.command(blind.blind)
 
 
 def execute(arguments: Sequence[str]) -> int:
     """Carry out a command line, and give its exit status."""
-    tokens = [re.sub(r"^--[\w-]+", lambda flag: flag[0].lower(), token) for token in arguments]
-    # A lone hyphen is standard input, which the parser would take for a flag.
-    tokens = ["/dev/stdin" if token == "-" and os.name == "posix" else token for token in tokens]
+    import functools
+    import shlex
+
+    from fairtrial.cli.commands import dispatch
+    from fairtrial.cli.exit_status import status_of
+    from fairtrial.core.command_line import COMMAND
+
     typed = COMMAND.set(shlex.join(["fairtrial", *arguments]))
     try:
-        command, bound, _ = app.parse_args(tokens, exit_on_error=False, print_error=False)
-        return int(command(*bound.args, **bound.kwargs) or DONE)
-    except CycloptsError as error:
-        complain(f"{' '.join(str(error).split())} See --help.")
-    except FairtrialError as error:
-        complain(with_flags(error))
-    except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
-        return INTERRUPTED
-    except MemoryError:
-        complain("There is not enough memory for this input. Use fewer --jobs, fewer rows, or a larger machine.")
+        return status_of(functools.partial(dispatch, arguments))
     finally:
         COMMAND.reset(typed)
-    return BAD_INPUT
 
 
 def main() -> None:
-    collect_seldom()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    interrupts: list[int] = []
+
+    def interrupt(number: int, _: object) -> None:
+        # Noted, because an extension that is being imported turns the interrupt into an error of its own.
+        interrupts.append(number)
+        raise KeyboardInterrupt
+
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, interrupt)
     try:
-        sys.exit(execute(sys.argv[1:]))
-    except BrokenPipeError:
-        # The reader, such as `head`, has seen enough. Python would complain again when it flushes.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = _in_own_process(sys.argv[1:])
+    except BaseException:
+        import traceback
+
+        from fairtrial.cli.exit_status import BAD_INPUT, INTERRUPTED
+        from fairtrial.cli.streams import note
+
+        # Python's own status for an unforeseen error is 1, which a gate would read as a verdict.
+        status = INTERRUPTED if interrupts else BAD_INPUT
+        note("interrupted" if interrupts else traceback.format_exc().rstrip())
+    sys.exit(status)
+
+
+def _in_own_process(arguments: Sequence[str]) -> int:
+    import faulthandler
+
+    from fairtrial.cli.streams import output_kept_apart
+    from fairtrial.core.gc_threshold import collect_seldom
+
+    collect_seldom()
+    with output_kept_apart():
+        faulthandler.enable(all_threads=False)
+        return execute(arguments)

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterator
 
+from fairtrial.cli.streams import note
 from fairtrial.core.options import Progress
 from fairtrial.core.pace import Pace
 
@@ -37,8 +38,7 @@ def messages_shown(*, quiet: bool) -> Iterator[None]:
 
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        # Looked up each time: under a progress bar, standard error is the bar's own.
-        print(record.getMessage(), file=sys.stderr, flush=True)
+        note(record.getMessage())
 
 
 def _in_words(seconds: float) -> str:
@@ -81,7 +81,7 @@ def _lines() -> Progress:
         left = clock.left(done, total)
         if left and done < total and time.monotonic() > due:
             due = time.monotonic() + _LINE_EVERY
-            print(f"fitting: {done}/{total}, {left}", file=sys.stderr, flush=True)
+            note(f"fitting: {done}/{total}, {left}")
 
     return show
 

@@ -8,6 +8,7 @@ from cyclopts import Parameter
 import fairtrial
 from fairtrial.cli.exit_status import DONE
 from fairtrial.cli.flags import OUTPUT, PrintFlags
+from fairtrial.cli.streams import show
 
 
 def report(
@@ -16,6 +17,7 @@ def report(
     *,
     out: Annotated[str, Parameter(group=OUTPUT)],
     figure: Annotated[str | None, Parameter(group=OUTPUT)] = None,
+    force: Annotated[bool | None, Parameter(group=OUTPUT)] = None,
     output: PrintFlags | None = None,
 ) -> int:
     """Turn a stored result into a report, a table or a figure.
@@ -30,7 +32,10 @@ def report(
         A report (.html, .md, .tex, .csv, .bib) or a figure (.svg, .png, .pdf).
     figure
         Which figure, such as scores, differences, roc or critical-difference. Default: the main one.
+    force
+        Write over a file that is not fairtrial's.
     """
-    path = fairtrial.report(result, out=out, figure=figure)
-    print(json.dumps({"path": str(path)}) if output and output.json else f"Wrote {path}.")
+    path = fairtrial.report(result, out=out, figure=figure, force=force)
+    line = json.dumps({"path": str(path)}) if output and output.json else f"Wrote {path}."
+    show(f"{line}\n")
     return DONE

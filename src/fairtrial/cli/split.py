@@ -24,7 +24,7 @@ class SplitFlags:
     seed: int | None = None
     """Default: 0."""
     force: bool | None = None
-    """Overwrite parts that are already there."""
+    """Overwrite parts that are already there, and remove an earlier dev part."""
 
 
 def split(
