@@ -88,7 +88,7 @@ def with_looks(
                 looks.append(this)
         record = with_wear(record, seal.name, looks, this, budget)
         notices += damage
-    return dataclasses.replace(record, warnings=(*record.warnings, *notices))
+    return _with_notices(record, notices)
 
 
 def with_declaration(record: Declarable, experiment: Experiment) -> Declarable:
@@ -97,5 +97,10 @@ def with_declaration(record: Declarable, experiment: Experiment) -> Declarable:
     with writing(ledger_path(experiment.file)) as ledger:
         ledger.append("run", signature=record.signature)
     declared = ledger.of("declare")
-    checked = against_declaration(record, declared[-1], experiment.settings()) if declared else record
-    return dataclasses.replace(checked, warnings=(*checked.warnings, *damage_in(ledger)))
+    if declared:
+        record = against_declaration(record, declared[-1], experiment.settings())
+    return _with_notices(record, damage_in(ledger))
+
+
+def _with_notices(record: AnyJudged, notices: Iterable[Notice]) -> AnyJudged:
+    return dataclasses.replace(record, warnings=(*record.warnings, *notices))
