@@ -1,5 +1,6 @@
 """Learners that train in steps, scored along the way."""
 
+import dataclasses
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -7,15 +8,21 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.errors import InputError
+from fairtrial.experiment.exact_type import is_exactly
 from fairtrial.experiment.learners.resolve import Learner
 from fairtrial.experiment.model_output import Output, output_of
 from fairtrial.experiment.train_test import TrainTest
 
+_PIPELINE = "sklearn.pipeline.Pipeline"
+_ON_OTHER_TARGET = "sklearn.compose.TransformedTargetRegressor"
+
 
 def _inner(estimator: Any) -> Any:
-    if hasattr(estimator, "steps"):
+    if is_exactly(estimator, _PIPELINE):
         return _inner(estimator.steps[-1][1])
-    return getattr(estimator, "regressor", estimator)
+    if is_exactly(estimator, _ON_OTHER_TARGET):
+        return _inner(estimator.regressor)
+    return estimator
 
 
 def check_steps(learner: Learner) -> None:
@@ -29,26 +36,41 @@ def check_steps(learner: Learner) -> None:
 
 def stages(model: Any, parts: TrainTest, steps: Sequence[int]) -> Iterator[tuple[Output, float]]:
     """The output after so many rounds or passes over the rows, and the seconds of training up to there."""
-    x, y, test = parts.train.copy(), parts.target, parts.test.copy()
-    if hasattr(model, "steps") and len(model.steps) > 1:
-        head = model[:-1]
-        x, test = head.fit_transform(x, y), head.transform(test)
-    scales_target = hasattr(model, "regressor")
-    if scales_target:
-        centre, scale = y.mean(), y.std() or 1
-        y = (y - centre) / scale
-    model = _inner(model)
-    advance = _advancing(model, x, y, parts.beliefs)
+    if is_exactly(model, _PIPELINE):
+        return stages(model.steps[-1][1], _through_head(model, parts), steps)
+    if is_exactly(model, _ON_OTHER_TARGET):
+        return _on_other_target(model, parts, steps)
+    return _own_stages(model, parts, steps)
+
+
+def _through_head(pipeline: Any, parts: TrainTest) -> TrainTest:
+    if len(pipeline.steps) == 1:
+        return parts
+    head = pipeline[:-1]
+    train = head.fit_transform(parts.train.copy(), parts.target)
+    return TrainTest(train, parts.target, head.transform(parts.test.copy()), parts.beliefs)
+
+
+def _on_other_target(model: Any, parts: TrainTest, steps: Sequence[int]) -> Iterator[tuple[Output, float]]:
+    from sklearn.base import clone
+    from sklearn.dummy import DummyRegressor
+
+    # Around a constant, it fits nothing but its own transformation of the target.
+    transformer = clone(model).set_params(regressor=DummyRegressor()).fit(parts.train, parts.target).transformer_
+    target = np.ravel(transformer.transform(parts.target[:, None]))
+    for output, seconds in stages(model.regressor, dataclasses.replace(parts, target=target), steps):
+        yield Output(transformer.inverse_transform(np.reshape(output.predicted, (-1, 1)))), seconds
+
+
+def _own_stages(model: Any, parts: TrainTest, steps: Sequence[int]) -> Iterator[tuple[Output, float]]:
+    advance = _advancing(model, parts.train.copy(), parts.target, parts.beliefs)
     seconds, done = 0.0, 0
     for step in steps:
         start = time.perf_counter()
         advance(done, step)
         seconds = seconds + time.perf_counter() - start
         done = step
-        output = output_of(model, test, beliefs=parts.beliefs)
-        if scales_target:
-            output = Output(output.predicted * scale + centre)
-        yield output, seconds
+        yield output_of(model, parts.test.copy(), beliefs=parts.beliefs), seconds
 
 
 def _advancing(model: Any, x: Any, y: Any, classify: bool) -> Callable[[int, int], object]:

@@ -55,7 +55,9 @@ def input_for(estimator: Any, inputs: Inputs, columns: tuple[str, ...], prepare:
 
 def _entry_steps(estimator: Any) -> list[Any]:
     """The steps that see the data first, inside any pipelines, searches and ensembles."""
-    if steps := getattr(estimator, "steps", None):
+    from sklearn.pipeline import Pipeline
+
+    if isinstance(estimator, Pipeline) and (steps := estimator.steps):
         return _entry_steps(next((step for _, step in steps if step not in (None, "passthrough")), None))
     if type(estimator).__module__.startswith("sklearn."):
         inner = [member for _, member in getattr(estimator, "estimators", [])]

@@ -43,7 +43,9 @@ class Learner:
     @property
     def is_constant(self) -> bool:
         """It predicts one value for all rows."""
-        return type(self.recipe.estimator).__name__.startswith("Dummy")
+        from sklearn.dummy import DummyClassifier, DummyRegressor
+
+        return isinstance(self.recipe.estimator, DummyClassifier | DummyRegressor)
 
     def parameters(self, candidate: Settings, rows: int) -> Settings:
         return self.recipe.parameters(self.fixed | candidate, rows)

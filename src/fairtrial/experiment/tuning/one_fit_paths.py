@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fairtrial.experiment.exact_type import is_exactly
 from fairtrial.experiment.model_output import Output, output_of
 from fairtrial.experiment.train_test import TrainTest, plain_numbers
 from fairtrial.experiment.tuning.knn_path import every_k
@@ -96,13 +97,24 @@ def _cut_forest(estimator: Any, nodes: list[Any], parts: TrainTest) -> list[Outp
     return [Output(estimator.decide(mean), classes, None if classes is None else mean) for mean in means]
 
 
-PATHS: dict[str, tuple[str, Path | None]] = {
-    "PathLasso": ("alpha", _lasso),
-    "CutForest": ("node", _cut_forest),
-    **dict.fromkeys(("Ridge", "RidgeClassifier"), ("alpha", _ridge)),
-    **dict.fromkeys(("KNeighborsClassifier", "KNeighborsRegressor"), ("n_neighbors", every_k)),
-    **dict.fromkeys(("HistGradientBoostingClassifier", "HistGradientBoostingRegressor"), ("max_iter", _boosting)),
-    **dict.fromkeys(("GradientBoostingClassifier", "GradientBoostingRegressor"), ("n_estimators", _boosting)),
-    **dict.fromkeys(("RandomForestClassifier", "RandomForestRegressor"), ("n_estimators", _forest)),
-    **dict.fromkeys(("ExtraTreesClassifier", "ExtraTreesRegressor"), ("n_estimators", _forest)),
+_PATHS: dict[str, tuple[str, Path]] = {
+    "fairtrial.experiment.learners.path_lasso.PathLasso": ("alpha", _lasso),
+    "fairtrial.experiment.learners.cut_forest.CutForest": ("node", _cut_forest),
+    "sklearn.linear_model.Ridge": ("alpha", _ridge),
+    "sklearn.linear_model.RidgeClassifier": ("alpha", _ridge),
+    "sklearn.neighbors.KNeighborsClassifier": ("n_neighbors", every_k),
+    "sklearn.neighbors.KNeighborsRegressor": ("n_neighbors", every_k),
+    "sklearn.ensemble.HistGradientBoostingClassifier": ("max_iter", _boosting),
+    "sklearn.ensemble.HistGradientBoostingRegressor": ("max_iter", _boosting),
+    "sklearn.ensemble.GradientBoostingClassifier": ("n_estimators", _boosting),
+    "sklearn.ensemble.GradientBoostingRegressor": ("n_estimators", _boosting),
+    "sklearn.ensemble.RandomForestClassifier": ("n_estimators", _forest),
+    "sklearn.ensemble.RandomForestRegressor": ("n_estimators", _forest),
+    "sklearn.ensemble.ExtraTreesClassifier": ("n_estimators", _forest),
+    "sklearn.ensemble.ExtraTreesRegressor": ("n_estimators", _forest),
 }
+
+
+def path_of(estimator: Any) -> tuple[str, Path] | None:
+    """The setting that one fit covers, and the way to read it off."""
+    return next((entry for kind, entry in _PATHS.items() if is_exactly(estimator, kind)), None)

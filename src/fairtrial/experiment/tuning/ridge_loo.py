@@ -8,6 +8,7 @@ import numpy as np
 from fairtrial.core.arrays import Floats
 from fairtrial.core.json_values import plain
 from fairtrial.core.predictions import Fit, Items
+from fairtrial.experiment.exact_type import is_exactly
 from fairtrial.experiment.job import Job
 from fairtrial.experiment.learners.resolve import Learner
 from fairtrial.experiment.split_data import SplitData
@@ -22,7 +23,7 @@ def leave_one_out_ridge(split_data: SplitData, learner: Learner, jobs: Sequence[
     """None unless the jobs are such that the closed form is exact."""
     dataset, rows = split_data.dataset, jobs[0].split.pool
     single = all(job.kind == "nested" and job.split.pool is rows and len(job.split.test) == 1 for job in jobs)
-    untuned = type(learner.recipe.estimator).__name__ == "Ridge" and not learner.is_tuned
+    untuned = is_exactly(learner.recipe.estimator, "sklearn.linear_model.Ridge") and not learner.is_tuned
     if not (
         single
         and untuned

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from fairtrial.experiment.exact_type import is_exactly
 from fairtrial.experiment.learners.builtin import Settings
 from fairtrial.experiment.model_output import Output, output_of
 from fairtrial.experiment.train_test import TrainTest, configured
-from fairtrial.experiment.tuning.one_fit_paths import PATHS
+from fairtrial.experiment.tuning.one_fit_paths import path_of
 
 
 def outputs_one_by_one(estimator: Any, candidates: Sequence[Settings], parts: TrainTest) -> list[Output]:
@@ -23,12 +24,12 @@ def outputs_one_by_one(estimator: Any, candidates: Sequence[Settings], parts: Tr
 
 def outputs_for(estimator: Any, candidates: Sequence[Settings], parts: TrainTest) -> list[Output]:
     """The same as `outputs_one_by_one`, sooner."""
-    kind = type(estimator).__name__ if type(estimator).__module__.startswith(("sklearn.", "fairtrial.")) else None
-    if kind == "Pipeline" and len(candidates) > 1:
+    if is_exactly(estimator, "sklearn.pipeline.Pipeline") and len(candidates) > 1:
         return _pipeline(estimator, candidates, parts)
-    setting, path = PATHS.get(kind or "", ("", None))
-    if path is None or not all(setting in candidate for candidate in candidates):
+    shortcut = path_of(estimator)
+    if shortcut is None or not all(shortcut[0] in candidate for candidate in candidates):
         return outputs_one_by_one(estimator, candidates, parts)
+    setting, path = shortcut
 
     def along(shared: Settings, members: list[Settings]) -> list[Output]:
         values = [member[setting] for member in members]
