@@ -12,8 +12,9 @@ from fairtrial.experiment.features.input_form import raw_columns, take
 from fairtrial.experiment.fit_context import TimeIsUp, isolated
 from fairtrial.experiment.fit_one import failure_of
 from fairtrial.experiment.job import Job
+from fairtrial.experiment.labelled_answers import in_row_order
 from fairtrial.experiment.learners.resolve import Learner
-from fairtrial.experiment.model_output import Output, as_items
+from fairtrial.experiment.model_output import as_items, output_of_rule
 from fairtrial.experiment.split_data import SplitData
 
 
@@ -25,17 +26,9 @@ def apply_rule(split_data: SplitData, learner: Learner, jobs: Sequence[Job]) -> 
         with isolated(integer_seed(split_data.seed, learner.name), split_data.timeout):
             start = time.perf_counter()
             asked = take(raw_columns(dataset.inputs, learner.input), rows)
-            given = learner.rule(asked.copy())
-            # A series that comes back in another order still says which row is which.
-            reordered = (
-                hasattr(given, "loc") and hasattr(asked, "loc") and given.index.sort_values().equals(asked.index)
-            )
-            answer = np.asarray(given.loc[asked.index] if reordered else given)
+            answer = in_row_order(learner.rule(asked.copy()), asked)
             seconds = (time.perf_counter() - start) / len(rows)
-        output = Output(answer)
-        if dataset.classes is not None and answer.shape == (len(rows), len(dataset.classes)):
-            output = Output(dataset.classes[answer.argmax(axis=1)], dataset.classes, answer)
-        items = as_items(output, dataset, rows)
+        items = as_items(output_of_rule(answer, dataset), dataset, rows)
     except (Exception, SystemExit, TimeIsUp) as error:
         return failure_of(learner, 0, error)
     return [

@@ -1,5 +1,6 @@
 """What a fitted model says about some rows, checked and put in the form that metrics read."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,7 @@ from fairtrial.core.errors import LearnerError
 from fairtrial.core.label_text import label_text
 from fairtrial.core.predictions import Items
 from fairtrial.core.wording import listing
+from fairtrial.experiment.labelled_answers import class_places, column_classes, in_row_order
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,13 +26,26 @@ class Output:
 
 
 def output_of(model: Any, rows: Any, *, beliefs: bool, predicted: Any = None) -> Output:
-    predicted = model.predict(rows) if predicted is None else predicted
+    def asking(method: Callable[[Any], Any]) -> Any:
+        # A method that sorts its frame in place must not disturb the next one, or the matching of the rows.
+        return in_row_order(method(rows.copy(deep=False) if hasattr(rows, "iloc") else rows), rows)
+
+    predicted = asking(model.predict) if predicted is None else in_row_order(predicted, rows)
     if not beliefs:
         return Output(predicted)
     classes = getattr(model, "classes_", None)
-    probabilities = model.predict_proba(rows) if hasattr(model, "predict_proba") else None
+    probabilities = asking(model.predict_proba) if hasattr(model, "predict_proba") else None
     binary = classes is not None and len(classes) == 2 and hasattr(model, "decision_function")
-    return Output(predicted, classes, probabilities, model.decision_function(rows) if binary else None)
+    return Output(predicted, classes, probabilities, asking(model.decision_function) if binary else None)
+
+
+def output_of_rule(answer: Any, dataset: Dataset) -> Output:
+    """A function gives a prediction for each row, or a column of probabilities for each class."""
+    values, names = np.asarray(answer), dataset.layout.class_names
+    if dataset.classes is None or values.shape[1:] != (len(names),):
+        return Output(values)
+    values = values[:, np.argsort(column_classes(answer, names, range(len(names))))]
+    return Output(dataset.classes[values.argmax(axis=1)], dataset.classes, values)
 
 
 def as_items(output: Output, dataset: Dataset, rows: Ints) -> Items:
@@ -47,16 +62,13 @@ def as_items(output: Output, dataset: Dataset, rows: Ints) -> Items:
     probabilities = scores = None
     if output.probabilities is not None:
         given = _finite(output.probabilities, "probability")
-        if (
-            given.shape != (len(rows), len(columns))
-            or given.min() < -1e-9
-            or np.abs(given.sum(axis=1) - 1).max() > 1e-3
-        ):
+        named = column_classes(output.probabilities, names, columns.tolist())
+        if given.shape != (len(rows), len(named)) or given.min() < -1e-9 or np.abs(given.sum(axis=1) - 1).max() > 1e-3:
             raise LearnerError(
                 f"its probabilities must have a column for each of {len(columns)} classes, and add up to 1 in each row"
             )
         probabilities = np.zeros((len(rows), len(names)))
-        probabilities[:, columns] = given
+        probabilities[:, named] = given
     if output.scores is not None and len(names) == 2 and np.ndim(output.scores) == 1:
         scores = _finite(output.scores, "score") * (1 if columns[1] == 1 else -1)
     return Items(truth, _positions(predicted.ravel(), dataset), probabilities, scores)
@@ -76,9 +88,7 @@ def _positions(labels: Values, dataset: Dataset) -> Ints:
         found = np.minimum(np.searchsorted(classes, labels), len(classes) - 1)
         if (classes[found] == labels).all():
             return found
-    places = {name: at for at, name in enumerate(names)}
-    if names in (("0", "1"), ("False", "True")):
-        places = {"0": 0, "1": 1, "False": 0, "True": 1}
+    places = class_places(names)
     codes, distinct = pd.factorize(labels, use_na_sentinel=False)
     for label in map(label_text, distinct):
         if label not in places:
