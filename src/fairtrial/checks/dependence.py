@@ -47,6 +47,13 @@ def labelled(rows: AuditRows) -> Ints:
     return train if rows.target is None else train[~np.isnan(rows.target[train])]
 
 
+def _trained_on(rows: AuditRows) -> Ints:
+    """Beside a test file, dev and extra rows are trained on too."""
+    assert rows.layout.test is not None
+    others = np.delete(np.arange(len(rows.inputs.frame)), rows.layout.test)
+    return others if rows.target is None else others[~np.isnan(rows.target[others])]
+
+
 def likeness(values: Floats, groups: Ints) -> float:
     """The intraclass correlation; 0 unless it is clearly more than chance."""
     sizes, n = np.bincount(groups), len(groups)
@@ -113,7 +120,9 @@ def possible_groups(rows: AuditRows) -> Iterator[Notice]:
             continue
         reported.add(name)
         alike = max(in_target, in_features if rows.target is None else 0) > 0.2
-        shared = None if layout.test is None else int(pd.Series(labels[layout.test]).isin(set(labels[train])).sum())
+        shared = None
+        if layout.test is not None:
+            shared = int(pd.Series(labels[layout.test]).isin(set(labels[_trained_on(rows)])).sum())
         what = f'The start of "{name}"' if pattern else f'"{name}"'
         flags = f'--group "{name}"'
         if pattern:
@@ -175,7 +184,7 @@ def time_order(rows: AuditRows) -> Iterator[Notice]:
             or not (in_order or (kind == "date" and when.nunique() > len(train) / 2))
         ):
             continue
-        if test is not None and every.iloc[test].min() > when.max():
+        if test is not None and every.iloc[test].min() > every.iloc[_trained_on(rows)].max():
             continue
         alike = 0.0 if rows.target is None else _likeness_along(when, rows, train)
         leak = alike > 0.3

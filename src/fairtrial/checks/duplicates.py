@@ -1,4 +1,4 @@
-"""Rows that occur more than once: within the training data, or on both sides of a split."""
+"""Rows that occur more than once: within the training data."""
 
 import dataclasses
 import math
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from fairtrial.checks.text_overlap import LEVELS, find_passages, near_copies, normalised
+from fairtrial.checks.text_overlap import near_copies, normalised
 from fairtrial.core.arrays import Values
 from fairtrial.core.audit_rows import AuditRows
 from fairtrial.core.notices import Notice
@@ -46,7 +46,7 @@ def ties_of(rows: AuditRows, *, parallel: bool) -> list[Values]:
         ties += [side for side in sides if len(np.unique(side)) > len(side) / 2]
         columns = [rows.inputs.frame[name].tolist() for name in rows.features]
     else:
-        columns = [_texts(rows)]
+        columns = [row_texts(rows)]
     for texts in columns:
         if 0 < len(texts) <= _MOST_FOR_NEAR_COPIES:
             near = near_copies(texts)
@@ -56,7 +56,7 @@ def ties_of(rows: AuditRows, *, parallel: bool) -> list[Values]:
     return ties
 
 
-def _texts(rows: AuditRows) -> list[str]:
+def row_texts(rows: AuditRows) -> list[str]:
     """Each row's text, where that is most of the row: beside many other columns, a remark that recurs is no copy."""
     names = [name for name in rows.features if rows.inputs.kinds.get(name) == "text"]
     if not names or len(rows.features) - len(names) > 2:
@@ -113,31 +113,3 @@ def repeated_rows(rows: AuditRows, keys: Values) -> Iterator[Notice]:
             f"{counted(count, 'row')} repeat the features of an earlier one with another target. Check which is right."
         )
         yield Notice("conflicting-labels", message, False, count, pairs(conflicts, ["key"]))
-
-
-def overlap(rows: AuditRows, keys: Values) -> tuple[list[Notice], list[int]]:
-    """The finding, and the places within the test set of the items that the training data has."""
-    train, test = rows.layout.rows, rows.layout.test
-    if test is None:
-        return [], []
-    texts = _texts(rows)
-    found = find_passages(texts[: len(train)], [texts[row] for row in test]) if texts else {}
-    if any(rows.inputs.kinds.get(name) != "text" for name in rows.features):
-        source = pd.Series(train).groupby(keys[train]).first().reindex(keys[test]).to_numpy()
-        found |= {int(at): (0, int(source[at])) for at in np.flatnonzero(~np.isnan(source))}
-    if not found:
-        return [], []
-    levels = np.bincount([level for level, _ in found.values()], minlength=len(LEVELS))
-    how = "; ".join(f"{count:,} {level}" for level, count in zip(LEVELS, levels, strict=True) if count)
-    leak = fine_grained(rows)
-    remedy = (
-        "audit --clean FILE writes the test set without them"
-        if leak
-        else "With so few possible rows, that may be chance"
-    )
-    examples = tuple(
-        f"{rows.place(int(test[at]))} is {rows.place(found[at][1])}" + (f': "{texts[test[at]][:60]}"' if texts else "")
-        for at in sorted(found)[:_EXAMPLES]
-    )
-    message = f"{len(found):,} of the {len(test):,} test items are in the training data: {how}. {remedy}."
-    return [Notice("test-overlap", message, leak, len(found), examples)], sorted(found)

@@ -1,11 +1,14 @@
 """All the checks, and the cheap ones that every run makes."""
 
 import dataclasses
+from collections.abc import Mapping
 
 from fairtrial.checks.dependence import parted_groups, possible_groups, telling_order, time_order
-from fairtrial.checks.duplicates import feature_keys, overlap, repeated_rows
+from fairtrial.checks.duplicates import feature_keys, repeated_rows
+from fairtrial.checks.overlap import further_overlaps, overlap
 from fairtrial.checks.shift import shift
 from fairtrial.checks.target_leaks import giveaways
+from fairtrial.core.arrays import Ints
 from fairtrial.core.audit_rows import AuditRows
 from fairtrial.core.notices import Notice
 
@@ -31,11 +34,12 @@ def all_findings(rows: AuditRows) -> tuple[list[Notice], list[int]]:
     return sorted(findings, key=lambda notice: not notice.leak), overlapping
 
 
-def run_warnings(rows: AuditRows) -> list[Notice]:
+def run_warnings(rows: AuditRows, tested: Ints, extras: Mapping[str, Ints]) -> list[Notice]:
     """Only what could make this run's scores too good."""
+    found = _cheap(rows)[0]
+    if rows.features and (extras or rows.layout.dev is not None):
+        found += further_overlaps(rows, feature_keys(rows), tested, extras)
     wanted = (
-        notice
-        for notice in _cheap(rows)[0]
-        if notice.leak or (notice.code == "possible-groups" and rows.layout.test is None)
+        notice for notice in found if notice.leak or (notice.code == "possible-groups" and rows.layout.test is None)
     )
     return [dataclasses.replace(notice, leak=None, examples=()) for notice in wanted]

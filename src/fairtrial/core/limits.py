@@ -13,6 +13,10 @@ LIMITS = {
     "grid": (10_000, "candidate settings"),
     "terms": (100_000, "polynomial terms"),
     "splits": (100_000, "splits"),
+    "classes": (2_000, "classes to learn"),
+    "probabilities": (250_000_000, "predicted probabilities"),
+    "ter": (4_000_000, "pairs of words for TER"),
+    "alignment": (1_000_000_000_000, "pairs of words or characters to align"),
 }
 
 
@@ -24,9 +28,9 @@ def limit(name: str) -> int:
         raise InputError(f'{variable} is "{os.environ[variable]}". Set it to a number.') from None
 
 
-def check_limit(name: str, size: float, place: str) -> None:
+def check_limit(name: str, size: float, place: str, remedy: str = "") -> None:
     if size > (most := limit(name)):
+        advice = f"{remedy}, or" if remedy else "If that is meant,"
         raise InputError(
-            f"{place} is past the limit of {most:,} {LIMITS[name][1]}. "
-            f"If that is meant, raise FAIRTRIAL_MAX_{name.upper()}."
+            f"{place} is past the limit of {most:,} {LIMITS[name][1]}. {advice} raise FAIRTRIAL_MAX_{name.upper()}."
         )

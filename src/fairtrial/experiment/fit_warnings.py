@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from fairtrial.core.dataset import Dataset
 from fairtrial.core.notices import Notice
 from fairtrial.core.plan import Split
@@ -37,3 +39,11 @@ def fitting_notices(
             "come after it. They were kept out of that split's training."
         )
         yield Notice("test-overlap", message)
+    if (dev := dataset.layout.dev) is not None and learner.is_tuned:
+        extra = allowed_extra(dataset, extra, splits[0].test)
+        if withheld := len(extra) - len(allowed_extra(dataset, extra, np.intersect1d(dev, splits[0].train))):
+            message = (
+                f"{counted(withheld, 'extra row')} of {name} copy a dev row, share its group or come after it. "
+                "They were left out while tuning."
+            )
+            yield Notice("test-overlap", message)

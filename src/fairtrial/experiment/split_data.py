@@ -88,6 +88,12 @@ def allowed_extra(dataset: Dataset, extra: Ints, test: Ints) -> Ints:
     return extra[~np.isin(dataset.fingerprints[extra], dataset.fingerprints[test])]
 
 
+def extras_trained_on(dataset: Dataset, tested: Ints) -> dict[str, Ints]:
+    """The extra rows of each learner that no split keeps out. Near copies of test rows may be among them."""
+    held_out = tested if dataset.layout.dev is None else np.concatenate([tested, dataset.layout.dev])
+    return {name: allowed_extra(dataset, extra, held_out) for name, extra in dataset.extras.items()}
+
+
 def rows_are_distinctive(dataset: Dataset) -> bool:
     """Where most rows have a twin, as with a few yes/no features, an equal row is no copy."""
     fingerprints = dataset.fingerprints[dataset.layout.rows]

@@ -34,6 +34,16 @@ def check_steps(learner: Learner) -> None:
         )
 
 
+def length_settings(learner: Learner) -> list[str]:
+    """Those of its fixed settings that say how long to train, which the steps overrule."""
+    length = _length_setting(_inner(learner.recipe.estimator))
+    return [key for key in learner.fixed if learner.recipe.parameter(key).split("__")[-1] == length]
+
+
+def _length_setting(model: Any) -> str:
+    return "max_iter" if hasattr(model, "max_iter") else "n_estimators"
+
+
 def stages(model: Any, parts: TrainTest, steps: Sequence[int]) -> Iterator[tuple[Output, float]]:
     """The output after so many rounds or passes over the rows, and the seconds of training up to there."""
     if is_exactly(model, _PIPELINE):
@@ -77,5 +87,5 @@ def _advancing(model: Any, x: Any, y: Any, classify: bool) -> Callable[[int, int
     if hasattr(model, "partial_fit"):
         classes = {"classes": np.unique(y)} if classify else {}
         return lambda done, step: [model.partial_fit(x, y, **classes) for _ in range(step - done)]
-    setting = "max_iter" if hasattr(model, "max_iter") else "n_estimators"
+    setting = _length_setting(model)
     return lambda done, step: model.set_params(warm_start=True, **{setting: step}).fit(x, y)

@@ -12,6 +12,7 @@ from fairtrial.core.wording import counted, listing
 from fairtrial.splits.halves import PAIRS, half_splits
 from fairtrial.splits.outer_inner import can_train, outer_splits, unit_count
 from fairtrial.splits.parse_plan import DEFAULT, DEFAULT_IN_TIME, parse_plan
+from fairtrial.splits.withheld import withheld_rows
 
 _RARE, _RARE_IN_A_MINORITY = 10, 35
 
@@ -36,7 +37,7 @@ def by_plan(text: str | int | None, layout: Layout, seed: int, place: str) -> Sc
             else "There are too few rows or groups for that many different splits"
         )
         notices.append(Notice("fewer-splits", f"{why}, so --plan {asked} gives {counted(len(splits), 'split')}."))
-    return Schedule.of(plan, splits, layout, (*notices, *_withheld_rows(splits, layout)))
+    return Schedule.of(plan, splits, layout, (*notices, *withheld_rows(splits, layout)))
 
 
 def in_halves(text: str | int | None, layout: Layout, seed: int, place: str) -> Schedule:
@@ -130,25 +131,3 @@ def _check_training(splits: list[Split], layout: Layout, place: str) -> None:
                 f'{place}: the training rows of split {number} are all of class "{only}". '
                 "Use a plan that trains on more of the rows, such as --plan holdout:0.2."
             )
-
-
-def _withheld_rows(splits: list[Split], layout: Layout) -> list[Notice]:
-    """Say where keeping groups or times apart took rows out of training."""
-    if layout.test is not None:
-        offered = len(layout.rows) + (0 if layout.dev is None else len(layout.dev))
-        lost = offered - len(splits[0].train)
-    elif layout.times is not None and layout.groups is not None:
-        when = layout.times
-        lost = max(int((when[layout.rows] < when[split.test].min()).sum()) - len(split.train) for split in splits)
-    else:
-        lost = 0
-    if not lost:
-        return []
-    causes = {
-        "group-overlap": ("share a group with test rows", layout.groups),
-        "time-order": ("are not earlier than the test rows", layout.times),
-    }
-    found = {code: cause for code, (cause, column) in causes.items() if column is not None}
-    most = "Up to " if len(splits) > 1 else ""
-    message = f"{most}{counted(lost, 'training row')} {' or '.join(found.values())}, and were not trained on."
-    return [Notice(next(iter(found)), message)]

@@ -8,8 +8,10 @@ import numpy as np
 from fairtrial.analysis.assemble import data_signature, versions
 from fairtrial.checks.run_checks import all_findings
 from fairtrial.core.errors import InputError
+from fairtrial.core.notices import unused_option
 from fairtrial.core.options import Location, RowOptions
 from fairtrial.core.results.audit import AuditFacts, AuditRecord, FileSize
+from fairtrial.files.tables.read import is_binary
 from fairtrial.files.tables.write_rows import copy_of
 from fairtrial.inputs.dataset.for_audit import audit_rows, read_rows_file
 from fairtrial.store.atomic import check_writable, write_bytes
@@ -33,7 +35,12 @@ def audit_files(train: Any, test: Any, options: RowOptions, clean: Location | No
         cleaned = FileSize(str(clean), len(kept))
     has_target = options.roles.target is not None or bool(tables[0].usual_target)
     data = AuditFacts(tuple(FileSize(table.name, len(table)) for table in tables), has_target, cleaned)
-    reading = [dataclasses.replace(notice, leak=False, count=1) for table in tables for notice in table.notices]
+    remarks = [notice for table in tables for notice in table.notices]
+    if options.roles.task is not None and not has_target:
+        remarks.append(unused_option(["--task"], "there is no --target"))
+    if options.format is not None and all(file.content is None or is_binary(file.content) for file in files):
+        remarks.append(unused_option(["--format"], "it says how to read a text file, and there is none"))
+    reading = [dataclasses.replace(notice, leak=False, count=1) for notice in remarks]
     return AuditRecord(
         n=len(tables[0]),
         groups=None,

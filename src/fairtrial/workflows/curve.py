@@ -2,34 +2,36 @@
 
 import dataclasses
 import math
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from fairtrial.analysis.claims import outcomes
-from fairtrial.analysis.followups.learning_curve import checked_sizes, curve_of, relations, rows_needed
+from fairtrial.analysis.followups.learning_curve import FEWEST_SIZES, checked_sizes, curve_of, relations, rows_needed
 from fairtrial.analysis.verdicts import judge
 from fairtrial.core.errors import InputError
 from fairtrial.core.held_out import Fits
-from fairtrial.core.notices import Failure
+from fairtrial.core.notices import Failure, Notice
 from fairtrial.core.options import CurveOptions, Experiment
 from fairtrial.core.plan import Split
 from fairtrial.core.results.curve import CurveRecord, RowCurve
 from fairtrial.core.results.judged import Part
 from fairtrial.experiment.job import Job
-from fairtrial.experiment.staged import check_steps
+from fairtrial.experiment.staged import check_steps, length_settings
 from fairtrial.metrics.metric import Metric
 from fairtrial.splits.nested_subsets import growth_order
 from fairtrial.splits.outer_inner import can_train
 from fairtrial.store.prediction_table import stacked
 from fairtrial.workflows.one_table import Study, only_table
+from fairtrial.workflows.unused_options import unused, unused_without_pairs
 from fairtrial.workflows.write_out import Outcome, check_destination, write_out
 
 _TRAINED_IN_STEPS = "boosting,mlp"
 
 
 def learning_curves(experiment: Experiment, question: CurveOptions) -> Outcome:
-    source, options = only_table(experiment)
+    source, options, notices = only_table(experiment)
     over_steps = question.over == "steps"
     if over_steps and options.learners is None:
         options = dataclasses.replace(options, learners=_TRAINED_IN_STEPS)
@@ -39,6 +41,7 @@ def learning_curves(experiment: Experiment, question: CurveOptions) -> Outcome:
     check_destination(options.destination, [experiment.file, *study.inputs])
 
     sizes, at_size, failures = (_fit_in_steps if over_steps else _fit_on_subsets)(study, question)
+    study.notices += [*notices, *_unused_options(study, question, sizes)]
     comparisons = judge([study.draft(metric, fits, judging) for fits in at_size], judging)
     curves = []
     for name in (system.name for system in comparisons[-1].systems):
@@ -67,6 +70,18 @@ def learning_curves(experiment: Experiment, question: CurveOptions) -> Outcome:
         return stacked("size", dict(zip(sizes, map(study.predictions, at_size), strict=True)))
 
     return write_out(study.looked_at(record, at_size[-1]), options.destination, predictions)
+
+
+def _unused_options(study: Study, question: CurveOptions, sizes: Sequence[int]) -> Iterator[Notice]:
+    extrapolates = question.over == "rows" and len(sizes) >= FEWEST_SIZES
+    if not extrapolates:
+        yield from unused({"--goal": question.goal is not None}, f"the rows needed take {FEWEST_SIZES} --sizes or more")
+    if len(study.learners) == 1:
+        yield from unused_without_pairs(study.judging, margin_used=extrapolates and question.goal is None)
+    if question.over == "steps":
+        for name, learner in study.learners.items():
+            lengths = {f"The setting {key} of {name}": True for key in length_settings(learner)}
+            yield from unused(lengths, "--sizes gives the steps")
 
 
 def _check_goal(question: CurveOptions, metric: Metric) -> None:

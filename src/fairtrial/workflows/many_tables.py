@@ -28,6 +28,7 @@ from fairtrial.inputs.score_table import score_table
 from fairtrial.store.prediction_table import stacked
 from fairtrial.workflows.ledger import with_declaration
 from fairtrial.workflows.one_table import Study, failure_sentence
+from fairtrial.workflows.unused_options import unused_by_call
 from fairtrial.workflows.write_out import Outcome, check_destination, write_out
 
 
@@ -39,7 +40,7 @@ def run_on_tables(experiment: Experiment) -> Outcome:
         tables = [(source, dataclasses.replace(options, judging=each)) for source, options in tables]
     else:
         judging = dataclasses.replace(judging, test=None)
-    studies = [Study(source, options, experiment.folder) for source, options in tables]
+    studies = [Study(source, options, experiment.folder, among_several=True) for source, options in tables]
     check_destination(shared.destination, [experiment.file, *(path for study in studies for path in study.inputs)])
     _check(studies, shared)
     judging, claims = settled(judging, list(studies[0].learners))
@@ -47,7 +48,10 @@ def run_on_tables(experiment: Experiment) -> Outcome:
     fitted = _fit_all(studies, shared.execution)
     names = dataset_names([study.dataset.name for study in studies])
     records = {name: study.run_record(*found) for name, study, found in zip(names, studies, fitted, strict=True)}
-    record = with_declaration(_ranking(records, judging, claims), experiment)
+    asked = dataclasses.replace(shared, override=any(options.override for _, options in tables))
+    notices = unused_by_call(asked, sealed=any(record.blind is not None for record in records.values()))
+    ranking = _ranking(records, judging, claims)
+    record = with_declaration(dataclasses.replace(ranking, warnings=(*ranking.warnings, *notices)), experiment)
 
     def predictions() -> Any:
         each = (study.predictions(fits) for study, (fits, _) in zip(studies, fitted, strict=True))

@@ -1,7 +1,7 @@
 """One table with its learners, splits and metrics: checked as a whole, then fitted, then judged."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ from fairtrial.core.hashing import digest
 from fairtrial.core.held_out import Fits, HeldOut
 from fairtrial.core.judging import Judging
 from fairtrial.core.learner_spec import LearnerSpec
-from fairtrial.core.notices import Failure
+from fairtrial.core.notices import Failure, Notice, unused_option
 from fairtrial.core.options import Execution, Experiment, RunOptions
 from fairtrial.core.results.facts import PlanFacts, TableFacts
 from fairtrial.core.results.judged import About, Fitted, RunRecord, Truth
@@ -32,24 +32,41 @@ from fairtrial.experiment.fit_warnings import fitting_notices
 from fairtrial.experiment.job import Job
 from fairtrial.experiment.learners.parse import parse_learners
 from fairtrial.experiment.learners.resolve import resolve
-from fairtrial.experiment.split_data import SplitData
+from fairtrial.experiment.many_classes import check_classes, check_probabilities, predicted_rows
+from fairtrial.experiment.prefitted.notices import prefitted_notices
+from fairtrial.experiment.split_data import SplitData, extras_trained_on
 from fairtrial.files.truth_file import read_truth
 from fairtrial.inputs.dataset.for_audit import rows_of
 from fairtrial.inputs.dataset.load import load_dataset
 from fairtrial.metrics.metric import Metric
 from fairtrial.metrics.registry import wanted_metrics
 from fairtrial.splits.outer_inner import INNER_FOLDS, unit_count
+from fairtrial.splits.parse_plan import parse_plan
 from fairtrial.splits.splitter import Splitter, splitter_for
 from fairtrial.store.prediction_table import prediction_table
 from fairtrial.workflows.ledger import with_looks
+from fairtrial.workflows.unused_options import (
+    unused,
+    unused_by_call,
+    unused_by_learner,
+    unused_on_columns,
+    unused_without_pairs,
+)
 
 
 class Study:
     def __init__(
-        self, source: Any, options: RunOptions, folder: Path | None = None, specs: list[LearnerSpec] | None = None
+        self,
+        source: Any,
+        options: RunOptions,
+        folder: Path | None = None,
+        specs: list[LearnerSpec] | None = None,
+        *,
+        among_several: bool = False,
     ) -> None:
         """Reads and checks everything, and fits nothing."""
         self.options, table = options, options.table
+        self._among_several = among_several
         specs = specs or parse_learners(options.learners, folder)
         extras = {spec.name: spec.extra for spec in specs if spec.extra is not None}
         self.inputs = [source, table.dev_data, table.test_data, options.scoring.cost, *extras.values()]
@@ -58,7 +75,9 @@ class Study:
         wanted = wanted_metrics(options.scoring.metrics, folder)
 
         self.dataset = dataset = load_dataset(source, table, extras)
+        check_classes(dataset)
         self.schedule = self._splitter()(dataset.layout, self.judging.seed, dataset.name)
+        check_probabilities(dataset, len(specs) * sum(len(split.test) for split in self.schedule.splits))
         self.scoring = run_metrics(dataset, self.schedule, wanted, options.scoring)
         self.learners = {spec.name: resolve(spec, dataset) for spec in specs}
         resources = {metric.name for metric in self.scoring.metrics if isinstance(metric, Measure)}
@@ -77,6 +96,25 @@ class Study:
         )
         for metric in self.scoring.metrics:
             check_before_fitting(FitEvidence(metric, self.held_out), self.judging)
+        self.notices = [notice for learner in self.learners.values() for notice in prefitted_notices(learner)]
+        self.notices += self._unused_options(specs)
+        """What is known before any fit. A command adds the options that it does not use."""
+
+    def _unused_options(self, specs: Sequence[LearnerSpec]) -> Iterator[Notice]:
+        options, gold = self.options, self.dataset.gold
+        yield from unused_on_columns(options.table.roles, self.dataset)
+        for spec in specs:
+            yield from unused_by_learner(spec, self.learners[spec.name])
+        if options.scoring.cost is not None and all(metric.name != "cost" for metric in self.scoring.metrics):
+            yield unused_option(["--cost"], "no metric reads it. Add --metric cost")
+        if self.schedule.in_halves and options.plan is not None and parse_plan(options.plan).repeats > 1:
+            why = f"--test {self.judging.test} takes only its folds, and makes its own repeats"
+            yield unused_option([f"The number of repeats in --plan {options.plan}"], why)
+        if not any(isinstance(metric, Metric) for metric in self.scoring.metrics):
+            yield from unused({"--oracles": options.oracles, "--oracle-input": gold}, "no metric scores predictions")
+        read = {column for learner in self.learners.values() for column in learner.input.columns}
+        unread = {f"--oracle-input {predicted}={true}": predicted not in read for predicted, true in gold.items()}
+        yield from unused(unread, "no learner reads the predicted column")
 
     def _splitter(self) -> Splitter:
         """A test may bring its own plan."""
@@ -101,7 +139,9 @@ class Study:
         ]
 
     def fit(self, jobs: Sequence[Job] | None = None, execution: Execution | None = None) -> tuple[Fits, list[Failure]]:
-        fits, failures = fits_by_learner(self.split_data, jobs or self.jobs(), execution or self.options.execution)
+        jobs = jobs or self.jobs()
+        check_probabilities(self.dataset, sum(predicted_rows(job, self.learners[job.learner]) for job in jobs))
+        fits, failures = fits_by_learner(self.split_data, jobs, execution or self.options.execution)
         if not fits:
             raise LearnerError(" ".join(failure_sentence(failure, self.dataset.name) for failure in failures))
         return fits, failures
@@ -114,13 +154,15 @@ class Study:
         dataset, held_out, options = self.dataset, self.held_out.with_fits(fits), self.scoring.options
         judgings = for_each_metric(self.judging)
         drafts = [self.draft(metric, fits, next(judgings)) for metric in self.scoring.metrics]
+        tested = np.unique(held_out.tested_rows())
         notices = [
             *dataset.notices,
-            *run_warnings(rows_of(dataset)),
+            *run_warnings(rows_of(dataset), tested, extras_trained_on(dataset, tested)),
             *self._truth_notices,
             *self.schedule.notices,
             *self.scoring.notices,
             *held_out_notices(held_out),
+            *self.notices,
         ]
         for name, learner_fits in fits.items():
             notices += fitting_notices(dataset, self.learners[name], self.schedule.splits, learner_fits)
@@ -136,6 +178,8 @@ class Study:
 
     def run_record(self, fits: Fits, failures: Sequence[Failure]) -> RunRecord:
         record = RunRecord(**vars(self.fitted("run", fits, failures)))
+        if len(self.learners) == 1:
+            record = dataclasses.replace(record, warnings=(*record.warnings, *unused_without_pairs(self.judging)))
         return self.looked_at(record, fits, with_variants=self.options.oracles)
 
     def looked_at(self, record: AnyJudged, fits: Fits, *, with_variants: bool = False) -> AnyJudged:
@@ -144,7 +188,11 @@ class Study:
         def outputs() -> dict[str, str]:
             return _output_digests({**fits, **_variants_of(fits)} if with_variants else fits)
 
-        return with_looks(record, self.scored_files, outputs, override=self.options.override)
+        record = with_looks(record, self.scored_files, outputs, override=self.options.override)
+        if self._among_several:
+            return record
+        notices = unused_by_call(self.options, sealed=record.blind is not None)
+        return dataclasses.replace(record, warnings=(*record.warnings, *notices))
 
     def predictions(self, fits: Fits) -> Any:
         return prediction_table(self.dataset, self.schedule.splits, fits)
@@ -176,14 +224,20 @@ class Study:
         )
 
 
-def only_table(experiment: Experiment) -> tuple[Any, RunOptions]:
-    """For `curve` and `sweep`, which pass over the keys of an experiment file that only `run` has."""
+def only_table(experiment: Experiment) -> tuple[Any, RunOptions, list[Notice]]:
+    """For `curve` and `sweep`, which report the keys of an experiment file that only `run` has."""
     (source, options), *others = experiment.tables
     if others:
         raise InputError("curve and sweep work on one table at a time. Give one.")
     if (test := asked_test(options.judging)) and test.variance is Variance.HALVES:
         raise InputError(f"--test {test.name} belongs to run. Leave it out here.")
-    return source, dataclasses.replace(options, oracles=False, save_model=None)
+    for_run = {
+        "--save-model": options.save_model,
+        "--oracles": options.oracles,
+        "--oracle-input": options.table.roles.oracle_input,
+    }
+    notices = unused(for_run, "only run has that")
+    return source, dataclasses.replace(options, oracles=False, save_model=None), notices
 
 
 def fits_by_learner(split_data: SplitData, jobs: Sequence[Job], execution: Execution) -> tuple[Fits, list[Failure]]:

@@ -1,9 +1,12 @@
 """The steps of `power`."""
 
+import dataclasses
+
 from fairtrial.analysis.followups.power import plan_experiment
 from fairtrial.core.options import Destination, Location, PowerOptions
 from fairtrial.core.results.record import Record
 from fairtrial.store.results import load_record, result_file
+from fairtrial.workflows.unused_options import unused_force
 from fairtrial.workflows.write_out import Outcome, check_destination, write_out
 
 
@@ -13,4 +16,5 @@ def plan_from(pilot: Record | Location | None, options: PowerOptions, destinatio
     else:
         check_destination(destination, [result_file(pilot)])
         pilot = load_record(pilot)
-    return write_out(plan_experiment(pilot, options), destination)
+    record = plan_experiment(pilot, options)
+    return write_out(dataclasses.replace(record, warnings=(*record.warnings, *unused_force(destination))), destination)

@@ -2,26 +2,31 @@
 
 import dataclasses
 import functools
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from fairtrial.analysis.followups.sweep import swept
 from fairtrial.core.errors import InputError
 from fairtrial.core.learner_spec import LearnerSpec
-from fairtrial.core.options import Experiment, SweepOptions
+from fairtrial.core.notices import Notice
+from fairtrial.core.options import Experiment, RunOptions, SweepOptions
 from fairtrial.core.results.curve import SweepRecord
 from fairtrial.experiment.learners.parse import parse_learners
 from fairtrial.experiment.learners.resolve import only_varying
 from fairtrial.experiment.tuning.parse_vary import parse_vary
 from fairtrial.workflows.one_table import Study, only_table
+from fairtrial.workflows.unused_options import unused
 from fairtrial.workflows.write_out import Outcome, check_destination, write_out
 
 
 def sweep_settings(experiment: Experiment, question: SweepOptions) -> Outcome:
-    source, options = only_table(experiment)
+    source, options, notices = only_table(experiment)
     grid = parse_vary(question.vary)
-    spec = dataclasses.replace(_one_learner(question.learner, options.learners, experiment.folder), grid=grid)
+    asked = _one_learner(question.learner, options.learners, experiment.folder)
+    spec = dataclasses.replace(asked, grid=grid)
     study = Study(source, options, experiment.folder, [spec])
+    study.notices += [*notices, *_unused_options(options, question, asked)]
     metric, fewest_rows = study.first_metric(), min(len(split.train) for split in study.schedule.splits)
     study.learners[spec.name] = only_varying(study.learners[spec.name], grid, fewest_rows)
     check_destination(options.destination, [experiment.file, *study.inputs])
@@ -33,9 +38,22 @@ def sweep_settings(experiment: Experiment, question: SweepOptions) -> Outcome:
     return write_out(record, options.destination, functools.partial(study.predictions, fits))
 
 
+def _unused_options(options: RunOptions, question: SweepOptions, spec: LearnerSpec) -> Iterator[Notice]:
+    judging = options.judging
+    given = {"--baseline": judging.baseline, "--margin": judging.margin}
+    yield from unused(given, "sweep asks only which settings are worse than the best")
+    yield from unused({f"The grid of {spec.name}": spec.grid is not None}, "--vary gives the settings to try")
+    if question.learner is not None and not _is_offered(question.learner, options.learners):
+        yield from unused({"--learners": options.learners is not None}, "--learner names the one to sweep")
+
+
+def _is_offered(learner: Any, offered: Any) -> bool:
+    return isinstance(offered, dict) and isinstance(learner, str) and learner in offered
+
+
 def _one_learner(asked: Any, offered: Any, folder: Path | None) -> LearnerSpec:
     learner = offered if asked is None else asked
-    if isinstance(offered, dict) and isinstance(learner, str) and learner in offered:
+    if _is_offered(learner, offered):
         learner = {learner: offered[learner]}
     specs = [] if learner is None else parse_learners(learner, folder)
     if len(specs) != 1:

@@ -18,6 +18,8 @@ from fairtrial.metrics.metric import Metric
 from fairtrial.stats.power_law import fit_power_laws
 
 USUAL_STEPS = (1, 2, 5, 10, 20, 50, 100, 200)
+FEWEST_SIZES = 3
+"""To fit a power law."""
 
 _USUAL_POINTS, _DRAWS, _FARTHEST = 6, 2000, 1e12
 
@@ -109,7 +111,7 @@ def rows_needed(
 ) -> RowsNeeded | None:
     """From a fitted power law. Its interval refits the law to curves drawn with the measured covariance."""
     points = _along(comparisons, name)
-    if len(sizes) < 3 or any(point.score is None or point.se is None for point in points):
+    if len(sizes) < FEWEST_SIZES or any(point.score is None or point.se is None for point in points):
         return None
     sign = -1 if metric.higher_is_better else 1
     errors = sign * np.array([point.score for point in points], dtype=float)

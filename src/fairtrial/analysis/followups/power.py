@@ -1,7 +1,7 @@
 """How many items an experiment needs, or what it can detect. A pilot gives its variance, never its effect."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -15,6 +15,7 @@ from fairtrial.analysis.tests.on_swaps import MCNEMAR
 from fairtrial.analysis.tests.registry import stored_test
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging, check_whole
+from fairtrial.core.notices import Notice, unused_option
 from fairtrial.core.options import PowerOptions
 from fairtrial.core.results.comparison import Comparison, Pair
 from fairtrial.core.results.judged import CompareRecord, Fitted, Judged, RunRecord
@@ -84,7 +85,7 @@ def plan_experiment(pilot: Record | None, options: PowerOptions) -> PowerRecord:
     return PowerRecord(
         n=items,
         groups=units if model.per_unit else None,
-        warnings=(),
+        warnings=tuple(_unused_options(options, pilot, adjust, comparisons)),
         signature=data_signature("power", items, data),
         versions=versions(),
         alpha=alpha,
@@ -94,6 +95,23 @@ def plan_experiment(pilot: Record | None, options: PowerOptions) -> PowerRecord:
         effect=effect,
         power=reached,
     )
+
+
+def _unused_options(options: PowerOptions, pilot: Record | None, adjust: str, comparisons: int) -> Iterator[Notice]:
+    if options.claims and pilot is None:
+        yield unused_option(["--claim"], "it picks a pair from a pilot, and there is none")
+    elif len(options.claims) > 1:
+        yield unused_option([f"--claim '{claim}'" for claim in options.claims[1:]], "power plans for the first claim")
+    if options.effect is not None and options.n is not None and options.power != PowerOptions.power:
+        yield unused_option(["--power"], "with both --effect and --n, the power is what is solved for")
+    if options.accuracies is not None and options.effect is not None:
+        yield unused_option(["--accuracies"], "--effect gives the difference, and --disagreement the variance")
+    elif options.accuracies is not None and options.n is not None:
+        yield unused_option(["--accuracies"], "--n alone asks for the effect. For the power at their gap, add --effect")
+    if adjust == "none" and options.comparisons is not None:
+        yield unused_option(["--comparisons"], "with --adjust none, alpha is not divided")
+    elif comparisons == 1 and options.comparisons is None and options.adjust is not None and adjust != "none":
+        yield unused_option(["--adjust"], "there is one comparison. Give their number with --comparisons")
 
 
 def _solved(options: PowerOptions, n: int | None) -> Literal["n", "effect", "power"]:

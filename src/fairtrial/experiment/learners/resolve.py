@@ -86,7 +86,8 @@ def resolve(spec: LearnerSpec, dataset: Dataset) -> Learner:
             grid = use.grid
         use = use.estimator
     _require_columns(spec, columns, dataset)
-    if hasattr(use, "fit") and hasattr(use, "predict"):
+    # A stack whose final estimator is left to the default has no predict until it is fitted.
+    if hasattr(use, "fit") and (hasattr(use, "predict") or hasattr(use, "final_estimator")):
         _check_estimator(spec.name, use, dataset)
         learner_input = input_for(use, dataset.inputs, columns, spec.prepare)
         return _checked(Learner(spec.name, learner_input, Recipe(use), spec.settings, _candidates(grid, spec.name)))

@@ -1,0 +1,1 @@
+"""Finding what a learner already knows before its first fit."""

@@ -1,0 +1,49 @@
+"""Users' classes whose `fit` adds to a store that a copy of the estimator does not start afresh."""
+
+import dis
+import inspect
+import itertools
+import types
+from typing import Any
+
+from fairtrial.experiment.cache.code_origin import is_library
+
+_ADDING = {"append", "extend", "add", "update", "setdefault"}
+
+
+def kept_store(estimator: Any) -> str | None:
+    """The name of a dict, list or set that `fit` adds to and `predict` reads, and that is shared or already filled."""
+    fit, predict = (inspect.getattr_static(type(estimator), name, None) for name in ("fit", "predict"))
+    if not (inspect.isfunction(fit) and inspect.isfunction(predict)) or is_library(fit.__module__):
+        return None
+    own = getattr(estimator, "__dict__", {})
+    for name in sorted(_added_to(fit.__code__) & _names(predict.__code__)):
+        store = own.get(name, getattr(type(estimator), name, fit.__globals__.get(name)))
+        if isinstance(store, dict | list | set) and (store or name not in own):
+            return name
+    return None
+
+
+def _names(code: types.CodeType) -> set[str]:
+    return set(code.co_names).union(*(_names(inner) for inner in code.co_consts if inspect.iscode(inner)))
+
+
+def _added_to(code: types.CodeType) -> set[str]:
+    """The attributes and globals that the code adds to, and never replaces or empties."""
+    steps = list(dis.get_instructions(code))
+    # In `self.seen[key] = value`, the assignment starts where the load of `seen` does.
+    assignments = {_start(step) for step in steps if step.opname == "STORE_SUBSCR"}
+    added, renewed = set(), {step.argval for step in steps if step.opname in ("STORE_ATTR", "STORE_GLOBAL")}
+    for step, following in itertools.pairwise(steps):
+        if step.opname not in ("LOAD_ATTR", "LOAD_GLOBAL"):
+            continue
+        method = following.argval if following.opname in ("LOAD_ATTR", "LOAD_METHOD") else None
+        if method == "clear":
+            renewed.add(step.argval)
+        elif method in _ADDING or _start(step) in assignments:
+            added.add(step.argval)
+    return added - renewed
+
+
+def _start(step: dis.Instruction) -> tuple[int | None, int | None] | None:
+    return step.positions and (step.positions.lineno, step.positions.col_offset)
