@@ -21,8 +21,12 @@ _MOST_CLASSES, _MOST_POINTS, _MOST_ITEMS, _MOST_SEARCHED = 25, 200, 10, 200_000
 
 def run_details(held_out: HeldOut, positive: int | None) -> Details:
     """Confusion and residuals are of one pass over the rows. Curves are averaged over splits, never pooled."""
-    passes = {name: held_out.joined(name, held_out.schedule.first_pass) for name in held_out.fits}
     by_split = {name: [fit.items for fit in fits] for name, fits in held_out.fits.items()}
+    # Without their probabilities, which are large where the classes are many.
+    passes = {
+        name: Items.joined([Items(parts[at].truth, parts[at].predicted) for at in held_out.schedule.first_pass])
+        for name, parts in by_split.items()
+    }
     return prediction_details(passes, held_out.layout.class_names, None) | _curves(by_split, positive)
 
 

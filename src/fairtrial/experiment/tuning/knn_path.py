@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fairtrial.core.arrays import Floats, Ints
+from fairtrial.core.arrays import Floats, Ints, Values
 from fairtrial.experiment.model_output import Output
 from fairtrial.experiment.sklearn_internals import KNN_TREE_COLUMNS, knn_uses_brute_force
 from fairtrial.experiment.train_test import TrainTest, configured, plain_numbers
@@ -34,14 +34,12 @@ def every_k(estimator: Any, ks: list[Any], parts: TrainTest) -> list[Output] | N
     if is_classifier(estimator):
         classes, values = np.unique(parts.target, return_inverse=True)
     found = values[nearest]
-    votes = found[..., None] if classes is None else found[..., None] == np.arange(len(classes))
-    running = votes.cumsum(axis=1, dtype=float)
     slack = 1e-9 * np.maximum(distances[:, -1:], 1e3 * (distances[:, -1:] == 0))
     close = np.diff(distances) <= slack
 
     outputs = []
     for k in ks:
-        shares = running[:, k - 1] / k
+        shares = _votes(found[:, :k], classes) / k
         # Where rows with different targets tie for the last place, only the estimator knows which it takes.
         edge = np.flatnonzero(close[:, k - 1])
         tied = np.abs(distances[edge] - distances[edge, k - 1 : k]) <= slack[edge]
@@ -49,10 +47,20 @@ def every_k(estimator: Any, ks: list[Any], parts: TrainTest) -> list[Output] | N
         if (doubtful := edge[differ]).size:
             rows = parts.test.iloc[doubtful] if hasattr(parts.test, "iloc") else parts.test[doubtful]
             shares[doubtful] = exact(k).predict(rows)[:, None] if classes is None else exact(k).predict_proba(rows)
-        outputs.append(
-            Output(shares[:, 0]) if classes is None else Output(classes[shares.argmax(axis=1)], classes, shares)
-        )
+        if classes is None:
+            outputs.append(Output(shares[:, 0]))
+        else:
+            outputs.append(Output(classes[shares.argmax(axis=1)], classes, shares if parts.beliefs else None))
     return outputs
+
+
+def _votes(neighbours: Values, classes: Values | None) -> Floats:
+    """For each row, the sum of its neighbours' targets, or how many of them each class has."""
+    if classes is None:
+        return np.asarray(neighbours.cumsum(axis=1, dtype=float)[:, -1:])
+    rows, width = len(neighbours), len(classes)
+    cells = neighbours + width * np.arange(rows)[:, None]
+    return np.bincount(cells.ravel(), minlength=rows * width).reshape(rows, width).astype(float)
 
 
 def _in_tree(estimator: Any, k: int, parts: TrainTest) -> tuple[Floats, Ints] | None:

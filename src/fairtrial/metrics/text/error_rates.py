@@ -8,6 +8,7 @@ import numpy as np
 from fairtrial.core.arrays import Floats
 from fairtrial.core.predictions import Items
 from fairtrial.metrics.metric import POSITIVE, Factory, Metric, MetricOptions, mean_of, ratio
+from fairtrial.metrics.text.long_items import check_lengths
 
 
 def error_rate(name: str, options: MetricOptions) -> Metric:
@@ -21,6 +22,7 @@ def error_rate(name: str, options: MetricOptions) -> Metric:
         return min(counts, key=lambda count: count[0])
 
     def statistics(items: Items) -> Floats:
+        check_lengths(items, units, "alignment")
         return np.fromiter(map(edits, items.predicted, items.truth), np.dtype((float, 2)), len(items.truth))
 
     return Metric(

@@ -12,6 +12,7 @@ import numpy as np
 from fairtrial.core.arrays import Floats
 from fairtrial.core.predictions import Items
 from fairtrial.metrics.metric import POSITIVE, Factory, Metric, MetricOptions, ratio
+from fairtrial.metrics.text.long_items import check_lengths
 from fairtrial.metrics.text.ngrams import ReferenceNgrams, Tokens, Vocabulary, characters, reference_columns, words
 from fairtrial.metrics.text.tokenizers import tokenizer
 
@@ -128,9 +129,13 @@ def ter(name: str, options: MetricOptions) -> Metric:
         score = scorer.sentence_score(output, references)
         return score.num_edits, score.ref_length
 
+    def statistics(items: Items) -> Floats:
+        check_lengths(items, str.split, "ter")
+        return np.array(list(map(edits, items.predicted, items.truth)), dtype=float)
+
     return Metric(
         name,
-        lambda items: np.array(list(map(edits, items.predicted, items.truth)), dtype=float),
+        statistics,
         lambda sums: 100 * ratio(sums),
         higher_is_better=False,
         bounds=POSITIVE,
