@@ -18,7 +18,7 @@ def unused(given: Mapping[str, object], why: str) -> list[Notice]:
 
 def unused_force(destination: Destination) -> list[Notice]:
     writes = destination.out is not None or destination.plot is not None
-    return unused({"--force": destination.force and not writes}, "without --out there is nothing to write over")
+    return unused({"--force": destination.force and not writes}, "it is for --out, which is not given")
 
 
 def unused_by_call(options: RunOptions, *, sealed: bool) -> Iterator[Notice]:

@@ -105,11 +105,11 @@ def _unused_options(options: PowerOptions, pilot: Record | None, adjust: str, co
     if options.effect is not None and options.n is not None and options.power != PowerOptions.power:
         yield unused_option(["--power"], "with both --effect and --n, the power is what is solved for")
     if options.accuracies is not None and options.effect is not None:
-        yield unused_option(["--accuracies"], "--effect gives the difference, and --disagreement the variance")
+        yield unused_option(["--accuracies"], "--effect gives the difference, and --disagreement gives the variance")
     elif options.accuracies is not None and options.n is not None:
-        yield unused_option(["--accuracies"], "--n alone asks for the effect. For the power at their gap, add --effect")
+        yield unused_option(["--accuracies"], "--n asks for the effect. For the power at their gap, add --effect")
     if adjust == "none" and options.comparisons is not None:
-        yield unused_option(["--comparisons"], "with --adjust none, alpha is not divided")
+        yield unused_option(["--comparisons"], "alpha is not divided when nothing is adjusted")
     elif comparisons == 1 and options.comparisons is None and options.adjust is not None and adjust != "none":
         yield unused_option(["--adjust"], "there is one comparison. Give their number with --comparisons")
 

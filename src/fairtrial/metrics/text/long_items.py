@@ -14,4 +14,4 @@ def check_lengths(items: Items, units: Callable[[str], Sequence[str]], limit_nam
             if len(output) * len(reference) > most:
                 given, wanted = len(units(output)), len(units(reference))
                 place = f"Item {number:,}, with a length of {given:,} against {wanted:,} in its reference,"
-                check_limit(limit_name, given * wanted, place, "Cut it into sentences, use --metric chrf")
+                check_limit(limit_name, given * wanted, place, "Cut it into sentences, score it with chrF")
