@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fairtrial.core.arrays import Matrix
+from fairtrial.core.arrays import Ints, Matrix
 from fairtrial.core.dataset import ColumnKind
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.notices import Notice
@@ -34,6 +34,14 @@ class Table:
     notices: tuple[Notice, ...] = ()
     stray_remedy: str = ""
     """What else the command offers for a word among numbers."""
+    index: Any = None
+    """The index of the pandas frame that it came from."""
+    positions: Ints | None = None
+    """Each row's place among the rows of its source, from 0, once some have been left out."""
+    omitted_lines: tuple[int, ...] = ()
+    """Where notes and summaries start below the header. A copy of some rows leaves them out."""
+    header_guessed: bool = False
+    """Only the content said whether the first row is a header."""
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -66,7 +74,32 @@ class Table:
         return pd.Series(np.ravel(values if isinstance(values, np.ndarray) else values.toarray()))
 
     def place(self, row: int) -> str:
-        return f"{self.name}, row {row + 1}" if self.lines is None else f"{self.name}, line {self.lines[row]}"
+        return f"{self.name}, {self.spot(row)}"
+
+    def spot(self, row: int) -> str:
+        if self.lines is not None:
+            return f"line {self.lines[row]}"
+        return f"row {(row if self.positions is None else self.positions[row]) + 1}"
+
+    def source_rows(self) -> Ints:
+        return np.arange(len(self)) if self.positions is None else self.positions
+
+    def without_rows(self, rows: Sequence[int]) -> "Table":
+        """For a table that has no matrix."""
+        kept = np.delete(np.arange(len(self)), rows)
+        table = dataclasses.replace(
+            self,
+            cells=self.cells.iloc[kept].reset_index(drop=True),
+            index=None if self.index is None else self.index[kept],
+            positions=self.source_rows()[kept],
+        )
+        if self.lines is None:
+            return table
+        omitted = (*self.omitted_lines, *(self.lines[row] for row in rows))
+        return dataclasses.replace(table, lines=[self.lines[row] for row in kept.tolist()], omitted_lines=omitted)
+
+    def with_notices(self, *notices: Notice) -> "Table":
+        return dataclasses.replace(self, notices=(*self.notices, *notices))
 
     def with_column(self, name: str, values: Any, what: str) -> "Table":
         """Add values that came beside the table, matched to its rows by position."""

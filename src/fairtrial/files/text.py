@@ -2,13 +2,11 @@
 
 import codecs
 import contextlib
-import gzip
 import io
 import itertools
 import json
 import re
 import sys
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,6 +16,9 @@ from fairtrial.core.errors import InputError, suggestion
 from fairtrial.core.limits import check_limit, limit
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import Location
+from fairtrial.files.compression import DAMAGE, compression_of
+
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 
 @dataclass(frozen=True)
@@ -80,12 +81,15 @@ def read_bytes(path: Location) -> bytes:
         raise InputError(f"{path} is a folder. Name a file in it.") from None
     except (OSError, ValueError) as error:
         raise InputError(f"{path} cannot be read: {error}. Check the path and its permissions.") from None
-    if not data.startswith(b"\x1f\x8b"):
+    compression = compression_of(data)
+    if compression is None:
         return data
     try:
-        return _bounded(gzip.GzipFile(fileobj=io.BytesIO(data)), f"{path}, once decompressed,")
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{path} is a damaged gzip file ({error}). Copy or compress it again.") from None
+        return _bounded(compression.open(io.BytesIO(data)), f"{path}, once decompressed,")
+    except InputError:
+        raise
+    except DAMAGE as error:
+        raise InputError(f"{path} is a damaged {compression.name} file ({error}). Copy or compress it again.") from None
 
 
 def _bounded(stream: Any, place: str) -> bytes:
@@ -101,9 +105,16 @@ def read_text(path: Location, encoding: str | None = None) -> Text:
 
 
 def decode(data: bytes, name: str, encoding: str | None = None) -> Text:
-    encoding = encoding or _unmarked_utf16(data)
-    text = _decode_as(data, name, encoding) if encoding else _decode_unknown(data, name)
+    try:
+        guessed = encoding or _unmarked_utf16(data)
+        text = _decode_as(data, name, guessed) if guessed else _decode_unknown(data, name)
+    except InputError:
+        if encoding is None and not data.startswith(_MARKS) and _has_controls(data[:4096].decode("latin-1")):
+            raise _binary(name) from None
+        raise
     content = text.content
+    if encoding is None and ("\0" in content or (text.encoding == "cp1252" and _has_controls(content[:4096]))):
+        raise _binary(name)
     if "\0" in content:
         raise InputError(
             f"{name} is not a text file, or not in {text.encoding}. Check the file, or name its --encoding."
@@ -112,6 +123,18 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> Text:
         # A JSON document may well be one line.
         check_limit("line", max(match.end() - match.start() for match in re.finditer(r"[^\r\n]*", content)), name)
     return replace(text, content=content.removeprefix("\ufeff"))
+
+
+def _has_controls(head: str) -> bool:
+    """More control characters than a text with a few strays has."""
+    return len(re.findall(r"[\x00-\x08\x0e-\x1a]", head)) > len(head) / 50
+
+
+def _binary(name: str) -> InputError:
+    return InputError(
+        f"{name} is not a text file, but a binary file in no format that fairtrial reads. "
+        "Save it as CSV or Parquet; if it is text after all, name its --encoding."
+    )
 
 
 def _decode_as(data: bytes, name: str, encoding: str) -> Text:
@@ -154,7 +177,7 @@ def _unmarked_utf16(data: bytes) -> str | None:
     and 123 of 2,282 in unmarked UTF-16.
     """
     head = data[:4096]
-    if head.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
+    if head.startswith(_MARKS):
         return None
     even, odd = head[::2].count(0), head[1::2].count(0)
     if max(even, odd) < max(1, len(head) // 8):

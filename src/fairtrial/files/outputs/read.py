@@ -14,6 +14,7 @@ from fairtrial.files.outputs.source import Purpose, Source, TextFormat
 from fairtrial.files.paths import exists
 from fairtrial.files.table import Table
 from fairtrial.files.text import Text, decode, display_name, read_bytes
+from fairtrial.files.unused_reading import unused_reading
 
 
 def open_file(path: Location, options: OutputOptions, *, alone: bool = False) -> File:
@@ -25,7 +26,13 @@ def open_file(path: Location, options: OutputOptions, *, alone: bool = False) ->
     if not data:
         raise InputError(f"{name} is empty. It needs one line or row for each item.")
     text = decode(data, name, options.reading.encoding)
-    return File(name, asked or format_of_text(_glimpse(text, options, alone=alone)), text)
+    known = asked or format_of_text(_glimpse(text, options, alone=alone))
+    if isinstance(known, TextFormat | LogFormat):
+        # A table reports for itself.
+        used = ("encoding", "decimal") if isinstance(known, TextFormat) else ("encoding",)
+        unused = unused_reading(options.reading, used, f"a file in the format {known.name}")
+        text = dataclasses.replace(text, notices=(*text.notices, *unused))
+    return File(name, known, text)
 
 
 def _is_binary(data: bytes) -> bool:
@@ -92,6 +99,7 @@ def as_source(file: File, purpose: Purpose, reading: Reading) -> Source:
 
 def as_table(file: File, options: OutputOptions) -> Table:
     from fairtrial.files.tables.read import table_from_bytes, table_from_text
+    from fairtrial.files.tables.summary_rows import without_summary_rows
 
     roles = options.roles
     expected = mentioned(
@@ -99,8 +107,8 @@ def as_table(file: File, options: OutputOptions) -> Table:
     )
     reading = dataclasses.replace(options.reading, expected=expected)
     if isinstance(file.content, Text):
-        return table_from_text(file.content, reading)
-    return table_from_bytes(file.content, file.name, reading)
+        return without_summary_rows(table_from_text(file.content, reading), naming=())
+    return without_summary_rows(table_from_bytes(file.content, file.name, reading), naming=())
 
 
 def logs_in(folder: Path, options: OutputOptions) -> list[Log]:

@@ -4,6 +4,8 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.core.wording import listing
 from fairtrial.files.table import Table
+from fairtrial.files.tables.find_header import unnamed_systems
+from fairtrial.files.tables.odd_columns import without_odd_columns
 from fairtrial.files.values.cells import in_column
 from fairtrial.files.values.column_names import named_like_counter, named_like_id
 
@@ -27,14 +29,19 @@ def system_columns(
             or any(str(value).strip().casefold() in labels for value in cells.values)
         )
 
-    systems = list(filter(holds_outputs, free))
+    candidates = list(filter(holds_outputs, free))
+    systems, notices = without_odd_columns(table, candidates, scores=not judged)
     if not systems:
+        odd = [f'"{name}"' for name in candidates]
+        cause = f": the numbers in {listing(odd)} are ids or codes, and no scores" if odd else ""
         raise InputError(
-            f"{table.name} has no column of scores (it has {listing(table.names)}). "
-            "If it holds labels or text, name the true ones with --ref COLUMN."
+            f"{table.name} has no column of scores (it has {listing(table.names)}){cause}. "
+            "If it holds labels or text, name the true ones with --ref COLUMN. "
+            "If one column does hold scores, name it with --value."
         )
-    others = [f'"{name}"' for name in free if name not in systems]
-    message = (
-        f"{table.name}: not taken as systems: {listing(others)}. In a long table, name --system, --id and --value."
-    )
-    return systems, [Notice("ignored-column", message)] if others else []
+    if others := [f'"{name}"' for name in free if name not in candidates]:
+        message = (
+            f"{table.name}: not taken as systems: {listing(others)}. In a long table, name --system, --id and --value."
+        )
+        notices.append(Notice("ignored-column", message))
+    return systems, [*notices, *unnamed_systems(table)]

@@ -2,13 +2,20 @@
 
 import re
 
+from fairtrial.files.compression import plain_name
 from fairtrial.files.delimiter import guess_delimiter
 from fairtrial.files.outputs.format import Format, Glimpse, Sign
+from fairtrial.files.tables.markdown import is_markdown
 from fairtrial.files.values.parse_numbers import bare_score, is_number
 
 
 def _is_named_so(file: Glimpse) -> bool:
-    return file.columns_named or re.search(r"\.csv(\.gz)?$", file.text.name, re.IGNORECASE) is not None
+    return file.columns_named or plain_name(file.text.name).lower().endswith(".csv") or _is_markdown(file)
+
+
+def _is_markdown(file: Glimpse) -> bool:
+    """A system's own outputs may start with a table too."""
+    return (file.alone or plain_name(file.text.name).lower().endswith(".md")) and is_markdown(file.text)
 
 
 def _cannot_be_prose(file: Glimpse) -> bool:

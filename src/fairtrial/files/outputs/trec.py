@@ -1,6 +1,7 @@
 """TREC runs (topic Q0 document rank score tag) and qrels (topic 0 document grade)."""
 
 import math
+import re
 from collections.abc import Mapping
 
 from fairtrial.core.errors import InputError
@@ -13,9 +14,17 @@ from fairtrial.files.values.parse_numbers import is_number
 
 def _is_run(file: Glimpse) -> bool:
     rows = list(map(str.split, file.head))
-    return sum(
-        len(row) >= 6 and row[1].upper() in ("Q0", "0") and is_number(row[3]) and is_number(row[4]) for row in rows
-    ) >= 0.66 * len(rows)
+    ranked = [row for row in rows if len(row) >= 6 and is_number(row[3]) and is_number(row[4])]
+    if sum(row[1].upper() in ("Q0", "0") for row in ranked) >= 0.66 * len(rows):
+        return True
+    # trec_eval ignores the second column. Whatever it holds, a run has one tag, and ranks that are whole numbers.
+    tags = {tuple(row[5:]) for row in ranked}
+    return (
+        len(ranked) == len(rows) > 1
+        and len(tags) == 1
+        and all(len(row) == 6 and row[3].isdecimal() and re.fullmatch(r"[Qq]?\d+", row[1]) for row in ranked)
+        and not is_number(ranked[0][5])
+    )
 
 
 def _read(text: Text, purpose: Purpose) -> Source:

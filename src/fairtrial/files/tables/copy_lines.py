@@ -1,6 +1,7 @@
 """Rows copied out of a text by the lines that they came from."""
 
 import io
+import itertools
 import re
 
 from fairtrial.core.arrays import Ints
@@ -15,8 +16,10 @@ def copy_lines(table: Table, text: Text, rows: Ints) -> str:
     lines = list(io.StringIO(text.content, newline="" if any_end else "\n"))
     if not lines[-1].endswith(("\n", "\r")):
         lines[-1] += re.findall(r"\r\n|\n|\r|$", lines[0])[0] or "\n"
-    starts = [*(line - 1 for line in table.lines), len(lines)]
+    starts = sorted(line - 1 for line in (*table.lines, *table.omitted_lines))
+    ends = dict(itertools.pairwise([*starts, len(lines)]))
     copied = lines[: starts[0]]
     for row in rows.tolist():
-        copied += lines[starts[row] : starts[row + 1]]
+        start = table.lines[row] - 1
+        copied += lines[start : ends[start]]
     return "".join(copied)

@@ -14,6 +14,7 @@ from fairtrial.core.limits import check_limit
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import Reading
 from fairtrial.core.wording import listing
+from fairtrial.files.compression import archived_files
 from fairtrial.files.table import Table
 from fairtrial.files.tables.find_header import table_from_rows
 
@@ -35,10 +36,26 @@ def _sheet_values(data: bytes, name: str, reading: Reading) -> tuple[str, list[s
         if by_position and (reading.sheet is None or wanted not in sheets):
             wanted = sheets[int(wanted) - 1]
         sheet = choose(wanted, sheets, f"{name} has no sheet")
-        rows = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+        content = book.get_sheet_by_name(sheet)
+        rows = content.to_python(skip_empty_area=False)
+        _fill_merged(rows, content.merged_cell_ranges or [])
     except CalamineError as error:
+        files = archived_files(data)
+        if files and not {"[Content_Types].xml", "mimetype"} & set(files):
+            raise InputError(
+                f"{name} is a zip archive of {len(files):,} files ({listing(files, 4)}). Unpack it, and name one."
+            ) from None
         raise InputError(f"{name} is not a workbook that can be read ({error}). Save it as .xlsx or CSV.") from None
     return sheet, sheets, rows
+
+
+def _fill_merged(rows: list[list[Any]], ranges: list[tuple[tuple[int, int], tuple[int, int]]]) -> None:
+    """A cell that spans rows belongs to each of them. One that spans columns is a title, or heads a group."""
+    filled = [any(cell != "" for cell in row) for row in rows]
+    for (top, column), (bottom, _) in ranges:
+        for row in range(top + 1, min(bottom + 1, len(rows))):
+            if filled[row] and column < len(rows[row]):
+                rows[row][column] = rows[top][column]
 
 
 def read_workbook(data: bytes, name: str, reading: Reading) -> Table:
@@ -62,7 +79,7 @@ def copy_rows(table: Table, data: bytes, rows: Ints) -> bytes:
     title, _, values = _sheet_values(data, table.name, table.reading)
     book = Workbook()
     book.active.title = title
-    above = values[: table.lines[0] - 1]
+    above = values[: min([table.lines[0], *table.omitted_lines]) - 1]
     chosen = [values[table.lines[row] - 1] for row in rows]
     for at, row in enumerate(above + chosen, 1):
         for column, value in enumerate(row, 1):

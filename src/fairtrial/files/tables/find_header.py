@@ -11,11 +11,13 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.limits import check_limit
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import Reading
-from fairtrial.core.wording import counted
+from fairtrial.core.wording import counted, listing
 from fairtrial.files.delimiter import SAMPLE_ROWS, Row
 from fairtrial.files.table import Table, check_distinct
+from fairtrial.files.tables.notes import without_notes
+from fairtrial.files.values.column_names import named_like_id, named_like_row_label
 from fairtrial.files.values.parse_dates import is_date
-from fairtrial.files.values.parse_numbers import MISSING_NUMBER, decimal_mark, is_number
+from fairtrial.files.values.parse_numbers import MISSING_NUMBER, bare_score, decimal_mark, is_number, parse_number
 
 
 def table_from_rows(name: str, rows: Iterable[Row], reading: Reading, notices: Sequence[Notice] = ()) -> Table:
@@ -40,19 +42,33 @@ def table_from_rows(name: str, rows: Iterable[Row], reading: Reading, notices: S
         # R's write.table names no column for the row names; other tools end data rows with a delimiter.
         first = ["", *first] if any(cells[-1] for cells in body) else [*first, ""]
     header = _is_header(first, body, reading.expected) if reading.header is None else reading.header
+    if not header and reading.header is None and _unlike_the_rows(first, body):
+        header = True
+        message = (
+            f"{name}: the numbers on line {head[0][0]} are unlike those below them, and were taken as the names of "
+            "the columns. Pass --header if they are, or --no-header if they are data."
+        )
+        notices.append(Notice("header-guessed", message))
     if header and (len(first) < width or any(first[width:])):
         raise _ragged(name, head[0][0], len(first), width)
-
     if header:
         head = head[1:]
+    if header and _has_second_row(first[:width], body) and len(head[0][1]) == width:
+        first, head, body = _joined(first[:width], body[0]), head[1:], body[1:]
+
     lines, flat = [], []
-    for line, cells in itertools.chain(head, filled):
+    notes: list[Row] = []
+    margin = next((at for at in range(width) if any(cells[at] for cells in body)), 0)
+    for line, cells in without_notes(itertools.chain(head, filled), width, margin, notes):
         if len(cells) != width:
             if len(cells) < width or any(map(str.strip, cells[width:])):
                 raise _ragged(name, line, len(cells), width)
             cells = cells[:width]
         lines.append(line)
         flat += cells
+    if notes:
+        places = listing((f'line {line} ("{" ".join(cells).strip()[:40]}")' for line, cells in notes), 4)
+        notices.append(Notice("skipped-lines", f"{name}: left out as notes, and no rows: {places}."))
     if not lines:
         raise InputError(f"{name} has a header but no rows. Add the rows, or pass --no-header.")
     grid = np.array(flat, dtype=object).reshape(-1, width)
@@ -63,8 +79,25 @@ def table_from_rows(name: str, rows: Iterable[Row], reading: Reading, notices: S
     cells = pd.DataFrame({column: pd.Series(grid[:, at], dtype=object) for column, at in zip(names, used, strict=True)})
     decimal = reading.decimal or _file_decimal(body)
     return Table(
-        name, cells, lines, dataclasses.replace(reading, header=header, decimal=decimal), notices=tuple(notices)
+        name,
+        cells,
+        lines,
+        dataclasses.replace(reading, header=header, decimal=decimal),
+        notices=tuple(notices),
+        omitted_lines=tuple(line for line, _ in notes),
+        header_guessed=reading.header is None,
     )
+
+
+def unnamed_systems(table: Table) -> list[Notice]:
+    """For a table with a column for each system, whose names may be numbers that look like scores."""
+    if table.reading.header or not table.header_guessed:
+        return []
+    message = (
+        f"{table.name}: {table.spot(0)} was read as data, so the systems are named by their positions. "
+        "Pass --header if it holds their names, or --no-header if it does not."
+    )
+    return [Notice("header-guessed", message)]
 
 
 def _ragged(name: str, line: int, found: int, width: int) -> InputError:
@@ -104,7 +137,53 @@ def _is_header(first: list[str], body: list[list[str]], expected: Sequence[str])
             like_data = True
         elif cell in present:
             like_data = True
+        elif named_like_row_label(cell) or (named_like_id(cell) and not any(map(named_like_id, present))):
+            return True
     return not like_data and not all(map(is_number, first))
+
+
+def _unlike_the_rows(first: list[str], body: list[list[str]]) -> bool:
+    """Whether all the numbers of the first row are settings, such as 10 and 50, and not values like those below."""
+    pairs = [
+        (number, np.array([value for text in column if (value := parse_number(text)) is not None]))
+        for cell, column in zip(first, zip(*body, strict=True), strict=False)
+        if (number := parse_number(cell)) is not None
+    ]
+    if len({number for number, _ in pairs}) < max(2, len(pairs)) or any(len(below) < 5 for _, below in pairs):
+        return False
+    if not all(np.isfinite(below).all() for _, below in pairs):
+        return False
+    far = [abs(number - np.median(below)) > 3 * np.ptp(below) for number, below in pairs]
+    only_whole = [number.is_integer() and np.mean(below == below.round()) < 0.2 for number, below in pairs]
+    return any(far) and all(np.logical_or(far, only_whole))
+
+
+def _has_second_row(first: list[str], body: list[list[str]]) -> bool:
+    """Whether the first row only names groups of columns, and the next has words above all columns of numbers."""
+    if len(body) < 3 or len(first) != len(body[0]):
+        return False
+    groups = [group for group, name in zip(first, body[0], strict=True) if group or name]
+    if all(groups[1:]) and len(set(groups)) == len(groups):
+        return False
+    above_numbers = [
+        cell
+        for cell, column in zip(body[0], zip(*body[1:], strict=True), strict=True)
+        if cell and sum(is_number(bare_score(text)) for text in column) > len(column) / 2
+    ]
+    return bool(above_numbers) and not any(
+        is_number(bare_score(cell)) or cell.casefold() in MISSING_NUMBER for cell in above_numbers
+    )
+
+
+def _joined(upper: list[str], lower: list[str]) -> list[str]:
+    """The lower names, with those of their groups before them if they need that to differ."""
+    names = [name or group for group, name in zip(upper, lower, strict=True)]
+    if len(set(filter(None, names))) == sum(map(bool, names)):
+        return names
+    groups: Iterable[str] = itertools.accumulate(upper, lambda before, group: group or before)
+    return [
+        name if name in (group, "") else f"{group} {name}".strip() for group, name in zip(groups, names, strict=True)
+    ]
 
 
 def _file_decimal(body: list[list[str]]) -> str | None:

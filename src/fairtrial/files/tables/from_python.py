@@ -1,5 +1,6 @@
 """Frames, arrays, records and mappings of columns as tables."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
@@ -21,7 +22,11 @@ def table_from_python(source: Any, name: str, reading: Reading) -> Table:
     try:
         records = isinstance(source, list) and all(isinstance(row, Mapping) for row in source)
         if records or isinstance(source, pd.DataFrame | pd.Series | Mapping):
-            return table_from_frame(pd.DataFrame(source), name, reading)
+            table = table_from_frame(pd.DataFrame(source), name, reading)
+            # Records and plain lists have no index of their own.
+            columns = source.values() if isinstance(source, Mapping) else [source]
+            indexed = any(isinstance(column, pd.DataFrame | pd.Series | Mapping) for column in columns)
+            return table if indexed else dataclasses.replace(table, index=None)
         sparse = hasattr(source, "tocsr")
         array = source.tocsr() if sparse else np.asarray(source)
     except InputError:
@@ -42,9 +47,24 @@ def table_from_python(source: Any, name: str, reading: Reading) -> Table:
 
 
 def table_from_frame(frame: Any, name: str, reading: Reading) -> Table:
+    """A level of the index becomes a column if the user has mentioned it."""
     if not len(frame):
         raise InputError(f"{name} has no rows. Give a table with one row for each item.")
+    index = frame.index
+    frame = _with_levels(frame, {text.casefold() for text in reading.expected})
     names = [str(label) for label in frame.columns]
     check_distinct(names, name)
     cells = frame.set_axis(names, axis=1).reset_index(drop=True)
-    return Table(name, cells, None, reading, given_names=dict(zip(names, frame.columns, strict=True)))
+    return Table(name, cells, None, reading, given_names=dict(zip(names, frame.columns, strict=True)), index=index)
+
+
+def table_from_stored_frame(frame: Any, name: str, reading: Reading) -> Table:
+    """In a file, an index with a name is a column like any other, as it is to every reader but pandas."""
+    levels = {str(level).casefold() for level in frame.index.names}
+    return dataclasses.replace(table_from_frame(_with_levels(frame, levels), name, reading), given_names=None)
+
+
+def _with_levels(frame: Any, wanted: set[str]) -> Any:
+    wanted = wanted - {str(label).casefold() for label in frame.columns}
+    levels = [at for at, level in enumerate(frame.index.names) if level is not None and str(level).casefold() in wanted]
+    return frame.reset_index(level=levels) if levels else frame

@@ -40,7 +40,7 @@ def copy_rows(table: Table, text: Text, rows: Ints) -> str:
     if table.lines is not None:
         return copy_lines(table, text, rows)
     records = json.loads(text.content)
-    return json.dumps([records[row] for row in rows], ensure_ascii=False, indent=1)
+    return json.dumps([records[row] for row in table.source_rows()[rows]], ensure_ascii=False, indent=1)
 
 
 def _flat(record: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -15,14 +15,19 @@ from fairtrial.core.options import Reading
 from fairtrial.files.table import Table
 from fairtrial.files.text import Text
 
-_START = re.compile(
-    r"(?:\s*+(?:#[^\r\n]*+|[+-]?[\d.]++[ \t]*+(?=[\r\n])))*+\s*+[+-]?[\d.eE+-]++[ "
-    r"\t]++(?:qid|\d++):[\d.eE+-]++(?:[\s#]|$)"
-)
+_LABEL = re.compile(r"[+-]?[\d.][\d.eE+-]*")
+_PAIR = re.compile(r"(qid|\d+):[\d.eE+-]+")
 
 
 def is_libsvm(text: Text) -> bool:
-    return _START.match(text.content) is not None
+    """A row whose features are all 0 is only a label, so the first row that has more decides."""
+    for line in Text(text.name, text.content[: 1 << 20]).lines():
+        tokens = line.partition("#")[0].split(maxsplit=2)
+        if tokens and not _LABEL.fullmatch(tokens[0]):
+            return False
+        if len(tokens) > 1:
+            return _PAIR.fullmatch(tokens[1]) is not None
+    return False
 
 
 def read_libsvm(text: Text, reading: Reading) -> Table:

@@ -1,6 +1,5 @@
 """Parquet, through pyarrow, which is optional."""
 
-import dataclasses
 import io
 
 from fairtrial.core.arrays import Ints
@@ -8,7 +7,7 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.limits import check_limit
 from fairtrial.core.options import Reading
 from fairtrial.files.table import Table
-from fairtrial.files.tables.from_python import table_from_frame
+from fairtrial.files.tables.from_python import table_from_stored_frame
 
 
 def is_parquet(data: bytes) -> bool:
@@ -33,12 +32,12 @@ def read_parquet(data: bytes, name: str, reading: Reading) -> Table:
         raise
     except (pyarrow.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{name} is a damaged Parquet file ({error}). Write it again.") from None
-    return dataclasses.replace(table_from_frame(frame, name, reading), given_names=None)
+    return table_from_stored_frame(frame, name, reading)
 
 
 def copy_rows(table: Table, data: bytes, rows: Ints) -> bytes:
     from pyarrow import parquet
 
     copy = io.BytesIO()
-    parquet.write_table(parquet.read_table(io.BytesIO(data)).take(rows), copy)
+    parquet.write_table(parquet.read_table(io.BytesIO(data)).take(table.source_rows()[rows]), copy)
     return copy.getvalue()

@@ -3,19 +3,22 @@
 import os
 from typing import Any
 
-from fairtrial.core.errors import InputError
 from fairtrial.core.options import Reading
 from fairtrial.files.table import Table
 from fairtrial.files.tables.formats import binary_format, text_format
 from fairtrial.files.tables.from_python import table_from_python
 from fairtrial.files.text import Text, decode, display_name, read_bytes
+from fairtrial.files.unused_reading import OF_CELLS, unused_reading
 
 
 def read_table(source: Any, reading: Reading, name: str = "the table") -> Table:
     """`name` is what messages call a table that is no file."""
     if isinstance(source, str | os.PathLike):
         return table_from_bytes(read_bytes(source), display_name(source), reading)
-    return table_from_python(source, name, reading)
+    table = table_from_python(source, name, reading)
+    if table.matrix is not None:
+        return table.with_notices(*unused_reading(reading, (), "an array of numbers"))
+    return table.with_notices(*unused_reading(reading, OF_CELLS, "a table from Python"))
 
 
 def is_binary(data: bytes) -> bool:
@@ -30,12 +33,11 @@ def declares_table(text: Text) -> bool:
 
 def table_from_bytes(data: bytes, name: str, reading: Reading) -> Table:
     binary = binary_format(data)
-    if reading.sheet is not None and not (binary and binary.has_sheets):
-        raise InputError(f"--sheet is for workbooks, and {name} is none. Leave it out.")
     if binary:
-        return binary.read(data, name, reading)
+        return binary.read(data, name, reading).with_notices(*unused_reading(reading, binary.options, binary.noun))
     return table_from_text(decode(data, name, reading.encoding), reading)
 
 
 def table_from_text(text: Text, reading: Reading) -> Table:
-    return text_format(text).read(text, reading)
+    known = text_format(text)
+    return known.read(text, reading).with_notices(*unused_reading(reading, ("encoding", *known.options), known.noun))

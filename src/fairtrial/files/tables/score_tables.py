@@ -12,10 +12,13 @@ from fairtrial.core.notices import Notice
 from fairtrial.core.options import Reading, ScoreRoles, mentioned
 from fairtrial.core.wording import listing
 from fairtrial.files.table import Table
+from fairtrial.files.tables.find_header import unnamed_systems
+from fairtrial.files.tables.odd_columns import without_odd_columns
 from fairtrial.files.tables.read import read_table
+from fairtrial.files.tables.summary_names import named_like_summary, statistic_named
 from fairtrial.files.tables.summary_rows import without_summary_rows
 from fairtrial.files.values.cells import blank, in_column
-from fairtrial.files.values.column_names import named_like_counter, named_like_id, named_like_summary, words_of
+from fairtrial.files.values.column_names import named_like_counter, named_like_id, words_of
 from fairtrial.files.values.parse_numbers import MISSING_NUMBER
 
 Entry = tuple[str, str, float]
@@ -30,7 +33,8 @@ def read_entries(source: Any, roles: ScoreRoles, reading: Reading) -> tuple[list
     flat = _index_as_column(source, long=roles.system is not None)
     table = read_table(flat, dataclasses.replace(reading, expected=expected))
     if roles.system is None and roles.value is None:
-        return _wide_entries(without_summary_rows(table), roles)
+        return _wide_entries(table, roles)
+    table = without_summary_rows(table, naming=list(map(table.find, mentioned(roles.dataset))))
     return _long_entries(table, roles), list(table.notices)
 
 
@@ -75,6 +79,7 @@ def _wide_entries(table: Table, roles: ScoreRoles) -> tuple[list[Entry], list[No
     else:
         usual = [name for name in columns if " ".join(words_of(name)) in _DATASET_NAMES]
         label = next(iter(usual + words + list(filter(named_like_id, columns))), None)
+    table = without_summary_rows(table, naming=[label] if label else None)
     # Remarks beside one row for each data set are harmless; with repeated data sets they may be the systems' names.
     others = [name for name in words if name != label]
     if others and not (label and table.column(label).is_unique and len(columns) - len(words) > 1):
@@ -85,20 +90,24 @@ def _wide_entries(table: Table, roles: ScoreRoles) -> tuple[list[Entry], list[No
     aside = [
         name
         for name in columns
-        if name != label
-        and (name in others or named_like_id(name) or named_like_counter(name) or named_like_summary(name))
+        if name != label and (name in others or named_like_id(name) or named_like_counter(name) or _sums_up(name))
     ]
     notices = list(table.notices)
     if aside:
         notices.append(Notice("ignored-column", f"{table.name}: not taken as systems: {listing(aside)}."))
     datasets = in_column(table, label).filled("data set") if label else [table.place(row) for row in range(len(table))]
-    systems = [name for name in columns if name != label and name not in aside]
+    systems, odd = without_odd_columns(table, [name for name in columns if name != label and name not in aside])
     entries = [
         (dataset, name, score)
         for name in systems
         for dataset, score in zip(datasets, _scores(table, name), strict=True)
     ]
-    return entries, notices
+    return entries, [*notices, *odd, *unnamed_systems(table)]
+
+
+def _sums_up(name: str) -> bool:
+    """TIES and the sum rule are systems, so such columns must show it in their values."""
+    return named_like_summary(name) and statistic_named(name) != "tally" and name.casefold() != "sum"
 
 
 def _scores(table: Table, name: str) -> list[float]:

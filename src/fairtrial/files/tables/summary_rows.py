@@ -1,21 +1,257 @@
-"""Rows of a table that only sum up the others."""
+"""Rows of a table that only sum up the others, wherever they stand.
 
-import dataclasses
+A label alone seldom settles it, since "average" is also a grade and "total" a kind of operation. So most rows must
+show it in their numbers too.
+"""
 
+import functools
+import itertools
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairtrial.core.arrays import Bools, Ints
 from fairtrial.core.notices import Notice
 from fairtrial.core.wording import counted, listing
 from fairtrial.files.table import Table
-from fairtrial.files.values.column_names import named_like_summary
+from fairtrial.files.tables.summary_arithmetic import NumberColumn, chance_of_row
+from fairtrial.files.tables.summary_names import named_like_summary, statistic_named
+from fairtrial.files.values.cells import Cells, blank, in_column
+from fairtrial.files.values.column_names import named_like_counter, named_like_id, named_like_row_label, words_of
+from fairtrial.files.values.groups import group_codes
+from fairtrial.files.values.parse_numbers import bare_score, is_number
+
+_INDEX = ""
+"""Stands for the index of a frame among the names of columns."""
+_COLUMNS_AT_EACH_END = 20
+_FEW_CANDIDATES, _MOST_CANDIDATES = 50, 2000
+# How easily a row's numbers may fit by chance, given what else marks it.
+_CHANCE_WITH_MANY_LABELS = 0.3
+_CHANCE_WITH_LABEL = 0.05
+_CHANCE_WITH_GAPS = 0.01
+_CHANCE_WITH_NEITHER = 1e-4
 
 
-def without_summary_rows(table: Table) -> Table:
-    labels = [str(label) for label in table.column(table.names[0]).tail(4)]
-    count = next((at for at, label in enumerate(reversed(labels)) if not named_like_summary(label)), 0)
-    if not count:
+@dataclass(frozen=True, eq=False)
+class _Label:
+    """A text that may mark summaries, and all the rows that have it in one column."""
+
+    text: str
+    column: str
+    rows: Ints
+    statistic: str
+
+    @property
+    def plain(self) -> bool:
+        return named_like_summary(self.text)
+
+
+def without_summary_rows(table: Table, naming: Collection[str] | None = None) -> Table:
+    """In the `naming` columns, a label such as "Average" is enough.
+
+    With None, that holds for the first column in the first and last rows of a table of scores.
+    """
+    if table.matrix is not None or table.declared or len(table) < 3:
         return table
+    rows = _Rows(table)
+    found = rows.labelled(naming)
+    found |= dict.fromkeys(rows.bare(list(found)), "")
+    if not found or len(found) == len(table):
+        return table
+    places = [f"{table.spot(row)} ({label})" if label else table.spot(row) for row, label in sorted(found.items())]
     notice = Notice(
         "summary-row",
-        f"{table.name}: the last {counted(count, 'row')} ({listing(labels[-count:])}) only summed up the "
-        "others, and did not count.",
+        f"{table.name}: {counted(len(found), 'row')} only summed up others, and did not count: {listing(places, 6)}.",
     )
-    return dataclasses.replace(table, cells=table.cells.iloc[:-count], notices=(*table.notices, notice))
+    return table.without_rows(list(found)).with_notices(notice)
+
+
+class _Rows:
+    def __init__(self, table: Table) -> None:
+        names = dict.fromkeys([*table.names[:_COLUMNS_AT_EACH_END], *table.names[-_COLUMNS_AT_EACH_END:]])
+        self.size, self.first = len(table), table.names[:1]
+        self.cells = {name: in_column(table, name) for name in names}
+        self.worded = [name for name, cells in self.cells.items() if not _holds_numbers(cells)]
+        self.numbers = [
+            NumberColumn(cells)
+            for name, cells in self.cells.items()
+            if name not in self.worded and not named_like_id(name)
+        ]
+        if table.index is not None and table.index.dtype.kind == "O":
+            self.cells[_INDEX] = Cells(table.index.get_level_values(-1).tolist(), table.place)
+        self.texts = {name: _distinct_texts(cells) for name, cells in self.cells.items()}
+        self.table = table
+
+    def labelled(self, naming: Collection[str] | None) -> dict[int, str]:
+        labels = sorted(self._labels(), key=lambda label: not label.plain)[:_MOST_CANDIDATES]
+        if not labels:
+            return {}
+        suspects = [row for label in labels for row in label.rows.tolist()]
+        lone = [int(label.rows[0]) for label in labels if label.plain and len(label.rows) == 1]
+        at_ends, unsuspected = self._at_ends(labels), self._others([*suspects, *self._with_gaps])
+        found: dict[int, str] = {}
+        for label in labels:
+            named = label.column in (naming or ()) and label.plain
+            closing = label.column in (*(self.first if naming is None else naming), _INDEX) and label in at_ends
+            # Many labels such as "north total" can only be subtotals, and trying more would take long.
+            near_only = not label.plain and len(labels) > _FEW_CANDIDATES
+            if (
+                named
+                or closing
+                or self._out_of_place(label)
+                or self._adds_up(label, unsuspected, near_only=near_only)
+                # The other suspects may be the rows of a class that is called "average".
+                or (not near_only and self._adds_up(label, self._others([*lone, *label.rows.tolist()])))
+            ):
+                found |= dict.fromkeys(label.rows.tolist(), label.text.strip())
+        return found
+
+    def bare(self, known: list[int]) -> list[int]:
+        """Sums and means with no label, or with one that is not known."""
+        gaps = [row for row in self._with_gaps if row not in known]
+        others = self._others([*known, *gaps])
+        enough, near_only = _CHANCE_WITH_GAPS / max(len(gaps), 1), len(gaps) > _FEW_CANDIDATES
+        found = [
+            row
+            for row in gaps
+            if self._sums_up(row, others, "sum", enough, near_only=near_only and row < self.size - 1)
+        ]
+        rest = np.flatnonzero(self._others([*known, *found]))
+        if len(rest) < 6 or not self.numbers:
+            return found
+        largest = np.nan_to_num(np.abs(self.numbers[0].values[rest])).argmax()
+        for tried in (rest[-2:], rest[-1:], rest[:1], rest[[largest]]):
+            among = rest[~np.isin(rest, tried)]
+            if all(
+                chance_of_row(self.numbers, row, among, among, "sum", exact=True) <= _CHANCE_WITH_NEITHER
+                for row in tried
+            ):
+                return [*found, *tried.tolist()]
+        return found
+
+    def _labels(self) -> Iterator[_Label]:
+        for name, cells in self.cells.items():
+            if _only_numbers(list(self.texts[name])):
+                continue
+            statistics = {text: statistic for text in self.texts[name] if (statistic := statistic_named(text))}
+            rows: dict[str, list[int]] = {}
+            for row, value in enumerate(cells.values if statistics else ()):
+                if isinstance(value, str) and value in statistics:
+                    rows.setdefault(value, []).append(row)
+            yield from (_Label(text, name, np.array(rows[text]), statistics[text]) for text in rows)
+
+    def _others(self, rows: list[int]) -> Bools:
+        others = np.ones(self.size, dtype=bool)
+        others[rows] = False
+        return others
+
+    @functools.cached_property
+    def _with_gaps(self) -> list[int]:
+        """The rows that are blank in a column which nearly all others fill, and which names or sorts them."""
+        rows: set[int] = set()
+        for name in {*self.worded, *self.first}:
+            column, blanks = self.table.column(name), [text for text in self.texts[name] if not text.strip()]
+            gaps = np.flatnonzero(column.isna() | column.isin(blanks) if blanks else column.isna()).tolist()
+            if len(gaps) <= min(self.size / 3, _MOST_CANDIDATES / 10):
+                rows.update(gaps)
+        return sorted(rows)
+
+    def _at_ends(self, labels: list[_Label]) -> list[_Label]:
+        """The labels in an unbroken run at the top or the bottom, if one of that run is plainly a summary's."""
+        lone = {int(label.rows[0]): label for label in reversed(labels) if self._heads_numbers(label)}
+        found = []
+        for rows in (range(self.size), reversed(range(self.size))):
+            run = [lone[row] for row in itertools.takewhile(lone.__contains__, rows)]
+            if any(label.plain for label in run):
+                found += [label for label in run if label.plain or len(words_of(label.text)) == 1]
+        return found
+
+    def _heads_numbers(self, label: _Label) -> bool:
+        """It occurs once, beside numbers and no other word."""
+        if len(label.rows) > 1 or not self.numbers:
+            return False
+        beside = [self.cells[name].values[label.rows[0]] for name in self.worded if name != label.column]
+        return all(map(blank, beside))
+
+    def _out_of_place(self, label: _Label) -> bool:
+        """A plain label among numbers, dates or ids such as q17; or a first or last total far above all other rows."""
+        if not label.plain:
+            return False
+        name = label.column
+        # Elsewhere, a word among numbers may be a system's wrong answer.
+        if (
+            name in (*self.first, _INDEX)
+            or named_like_id(name)
+            or named_like_counter(name)
+            or named_like_row_label(name)
+        ):
+            texts = {str(value) for value in self.cells[name].values if not blank(value)}
+            numbered = {text for text in texts if re.search(r"\d", text)}
+            if len(numbered) >= max(3, len(label.rows)) and all(map(statistic_named, texts - numbered)):
+                return True
+        if label.statistic != "sum" or label.rows.tolist() not in ([0], [self.size - 1]):
+            return False
+        # It need not add up any more, if rows were removed after it was written.
+        among = np.flatnonzero(self._others(label.rows.tolist()))
+        return any(column.towers(int(label.rows[0]), among) for column in self.numbers)
+
+    def _adds_up(self, label: _Label, others: Bools, *, near_only: bool = False) -> bool:
+        """Every row with the label must, which the rows of a class do not."""
+        # Words such as "max" and "all" are common, and every column has a largest cell.
+        enough = _CHANCE_WITH_LABEL if label.plain else _CHANCE_WITH_GAPS
+        if len(label.rows) > 3:
+            enough = _CHANCE_WITH_MANY_LABELS
+        return all(
+            self._sums_up(row, others, label.statistic, enough, label.column, near_only=near_only)
+            for row in label.rows.tolist()
+        )
+
+    def _sums_up(
+        self, row: int, others: Bools, statistic: str, enough: float, column: str | None = None, *, near_only: bool
+    ) -> bool:
+        ordinary = np.flatnonzero(others)
+        return any(
+            chance_of_row(self.numbers, row, summed, ordinary, statistic, exact=False) <= enough
+            for summed in itertools.islice(self._summed(row, others, ordinary, column), 2 if near_only else None)
+        )
+
+    def _summed(self, row: int, others: Bools, ordinary: Ints, column: str | None) -> Iterator[Ints]:
+        """What a row may sum up: the block above it or below it, all others, or those that share its other labels."""
+        at = int(np.searchsorted(ordinary, row))
+        for side in (ordinary[:at][::-1], ordinary[at:]):
+            breaks = np.flatnonzero(np.abs(np.diff(side)) > 1)
+            yield side[: breaks[0] + 1] if len(breaks) else side
+        yield ordinary
+        alike = others.copy()
+        for name in self.worded:
+            if name != column and not blank(self.cells[name].values[row]):
+                alike &= self._codes[name] == self._codes[name][row]
+        yield np.flatnonzero(alike)
+
+    @functools.cached_property
+    def _codes(self) -> dict[str, Ints]:
+        return {name: group_codes(map(str, self.cells[name].values)) for name in self.worded}
+
+
+def _holds_numbers(cells: Cells) -> bool:
+    if isinstance(cells.values, np.ndarray):
+        return True
+    head = [bare_score(str(value).strip()) for value in cells.values[:50] if not blank(value)]
+    return sum(map(is_number, head)) > len(head) / 2
+
+
+def _distinct_texts(cells: Cells) -> set[str]:
+    return (
+        set() if isinstance(cells.values, np.ndarray) else {value for value in cells.values if isinstance(value, str)}
+    )
+
+
+def _only_numbers(values: list[str]) -> bool:
+    """A quick way to pass over most columns."""
+    try:
+        np.asarray([value for value in values if value], dtype=float)
+    except ValueError:
+        return False
+    return True

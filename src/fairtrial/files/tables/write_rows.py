@@ -1,10 +1,10 @@
 """Some rows of a file, in that file's own format and with their cells unchanged."""
 
 import csv
-import gzip
 from pathlib import Path
 
 from fairtrial.core.arrays import Ints
+from fairtrial.files.compression import packed_as_named, plain_name
 from fairtrial.files.table import Table
 from fairtrial.files.tables.formats import binary_format, text_format
 from fairtrial.files.text import decode
@@ -18,14 +18,14 @@ def ending_of(table: Table, data: bytes | None) -> str:
     if binary and binary.ending:
         return binary.ending
     name = Path(table.name).name
-    ending = Path(name.removesuffix(".gz")).suffix
-    return f"{ending}.gz" if name.endswith(".gz") else ending
+    plain = plain_name(name)
+    return Path(plain).suffix + name.removeprefix(plain)
 
 
 def copy_of(table: Table, data: bytes | None, rows: Ints, name: str) -> bytes:
     """`data` is the file that the table came from, and `name` that of the copy."""
     content = _from_cells(table, rows) if data is None else _from_file(table, data, rows)
-    return gzip.compress(content, mtime=0) if name.endswith(".gz") else content
+    return packed_as_named(content, name)
 
 
 def _from_cells(table: Table, rows: Ints) -> bytes:

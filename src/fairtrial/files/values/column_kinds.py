@@ -15,6 +15,7 @@ from fairtrial.core.label_text import label_text
 from fairtrial.core.notices import Notice
 from fairtrial.core.wording import listing
 from fairtrial.files.table import Table
+from fairtrial.files.values.near_numbers import quantity_in_words, too_long, why_codes
 from fairtrial.files.values.parse_dates import is_date, parse_dates
 from fairtrial.files.values.parse_numbers import MISSING, MISSING_NUMBER, is_number, parse_column
 
@@ -28,6 +29,8 @@ class Column:
     values: Values
     """Floats, datetime64, or objects that are text; NaN or NaT where missing."""
     notices: tuple[Notice, ...] = ()
+    digit_codes: bool = False
+    """These categories are written in digits, so they could be read as numbers too."""
 
     @property
     def missing(self) -> Bools:
@@ -64,12 +67,18 @@ def read_column(table: Table, name: str, kind: ColumnKind | None = None) -> Colu
     native = _native_kind(series)
     if kind is None and name in table.categorical:
         kind = "category"
+    if kind is None and too_long(series):
+        native = None
     if native == "number" and kind in (None, "number"):
         return Column("number", _finite(series.to_numpy(dtype=float, na_value=np.nan), table, name))
     if native == "date" and kind in (None, "date"):
         return Column("date", pd.to_datetime(series, utc=True).dt.tz_localize(None).to_numpy())
 
     cells = _DistinctCells(series)
+    if kind is None and declared is None and native is None and (why := why_codes(cells.texts)):
+        message = f'{table.name}: column "{name}" has {why}, so it was read as codes and not as quantities.'
+        codes = read_column(table, name, "category")
+        return Column("category", codes.values, (Notice("odd-column", message),), digit_codes=True)
     as_written = "category" in (declared, native)
     inferred = kind is None
     kind = kind or declared or native or _inferred(cells)
@@ -86,6 +95,12 @@ def read_column(table: Table, name: str, kind: ColumnKind | None = None) -> Colu
             labels, notices = _one_spelling(labels, cells, f'{table.name}, column "{name}"')
             if inferred:
                 notices += _mostly_numbers(cells, table, name)
+    if inferred and not as_written and (example := quantity_in_words(cells.texts)):
+        message = (
+            f'{table.name}: column "{name}" has cells such as "{example}", which were read as labels and not as '
+            f'quantities. Write plain numbers in one unit, or pass --categorical "{name}" if labels are meant.'
+        )
+        notices += (Notice("odd-column", message),)
     values = np.array(labels, dtype=object)
     values[missing] = np.nan
     return Column(kind, values[cells.codes], notices)

@@ -7,8 +7,9 @@ _ROW_NAMES = re.compile(
 )
 _ID_WORDS = {"id", "uuid", "guid", "qid"}
 _COUNTERS = {"fold", "repeat", "repetition", "split", "seed", "run", "iteration", "epoch", "trial"}
-_SUMMARY = re.compile(
-    r"((overall|macro|micro) )?(mean|average|avg|median|total|std|stdev|sd|overall)( (rank|score|accuracy|dev))?s?"
+_ROW_LABELS = re.compile(
+    r"(data ?sets?|data|task|benchmark|corpus|problem|item|question|query|topic|example|instance|model|system|method)"
+    r"( name)?|name"
 )
 
 
@@ -25,5 +26,6 @@ def named_like_counter(name: str) -> bool:
     return " ".join(words_of(name)) in _COUNTERS
 
 
-def named_like_summary(name: str) -> bool:
-    return _SUMMARY.fullmatch(" ".join(words_of(name))) is not None
+def named_like_row_label(name: str) -> bool:
+    """It heads the column that says what each row is about."""
+    return _ROW_LABELS.fullmatch(" ".join(words_of(name))) is not None

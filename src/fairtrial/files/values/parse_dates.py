@@ -7,7 +7,7 @@ from typing import Any
 from fairtrial.core.errors import InputError
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_CLOCK = r"(?:(?:T|,? +)\d{1,2}:\d\d[\d:.]* ?(?:[ap]m)? ?(?:Z|UTC|[+-]\d\d:?\d\d)?)?"
+_CLOCK = r"(?:(?:T|,? +)\d{1,2}:\d\d[\d:.]* ?(?:[ap]m)? ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)?)?"
 _YEAR_LAST = re.compile(rf"(\d{{1,2}})([./-])(\d{{1,2}})\2(\d{{4}}|\d\d)({_CLOCK})", re.IGNORECASE)
 _PLAIN = re.compile(
     rf"(?:[12]\d{{3}}(?:[./-]\d{{1,2}}[./-]\d{{1,2}}|-(?:0[1-9]|1[0-2]))"

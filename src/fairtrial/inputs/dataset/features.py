@@ -30,17 +30,17 @@ class Stack:
         first = read_column(self.tables[0], name, kind)
         parts = [first, *(read_column(table, self.name_in(table, name), first.kind) for table in self.tables[1:])]
         notices = tuple(notice for part in parts for notice in part.notices)
-        return Column(first.kind, self.joined([part.values for part in parts]), notices)
+        return dataclasses.replace(first, values=self.joined([part.values for part in parts]), notices=notices)
 
     def joined(self, parts: Sequence[Values]) -> Values:
         return np.concatenate([part[kept] for part, kept in zip(parts, self.kept, strict=True)])
 
     def place(self, row: int) -> str:
-        table = int(self.joined([np.full(len(table), at) for at, table in enumerate(self.tables)])[row])
-        return self.tables[table].place(int(self.row_numbers()[row]) - 1)
+        owner = int(self.joined([np.full(len(table), at) for at, table in enumerate(self.tables)])[row])
+        return self.tables[owner].place(int(self.joined([np.arange(len(table)) for table in self.tables])[row]))
 
     def row_numbers(self) -> Values:
-        return self.joined([np.arange(1, len(table) + 1) for table in self.tables])
+        return self.joined([table.source_rows() + 1 for table in self.tables])
 
     def name_in(self, table: Table, name: str) -> str:
         if name.casefold() not in map(str.casefold, table.names):

@@ -1,7 +1,6 @@
 """Files to audit or split: tables, or lines of text."""
 
 import dataclasses
-import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -11,15 +10,19 @@ import pandas as pd
 from fairtrial.core.audit_rows import AuditRows
 from fairtrial.core.dataset import Dataset, Inputs
 from fairtrial.core.errors import InputError, choose
+from fairtrial.core.notices import Notice
 from fairtrial.core.options import Reading, RowOptions, mentioned
 from fairtrial.core.plan import Layout
+from fairtrial.files.compression import plain_name
 from fairtrial.files.delimiter import guess_delimiter
 from fairtrial.files.outputs.registry import PLAIN, TABLE
 from fairtrial.files.outputs.source import OUTPUT, Source
 from fairtrial.files.paths import exists, is_path
 from fairtrial.files.table import Table
 from fairtrial.files.tables.read import declares_table, is_binary, read_table, table_from_bytes, table_from_text
+from fairtrial.files.tables.summary_rows import without_summary_rows
 from fairtrial.files.text import Text, decode, display_name, read_bytes
+from fairtrial.files.unused_reading import unused_reading
 from fairtrial.files.values.cells import on_lines
 from fairtrial.files.values.classes import encode_classes
 from fairtrial.files.values.groups import captured, group_codes
@@ -41,6 +44,16 @@ class RowsFile(NamedTuple):
 
 def read_rows_file(source: Any, options: RowOptions, like: Table | None = None) -> RowsFile:
     """A second file is read `like` the first."""
+    table, content = _every_row(source, options, like)
+    if _is_lines(table):
+        used = () if content is None else ("encoding",)
+        return RowsFile(
+            table.with_notices(*unused_reading(options.reading, used, "text with one item a line")), content
+        )
+    return RowsFile(without_summary_rows(table, naming=()), content)
+
+
+def _every_row(source: Any, options: RowOptions, like: Table | None) -> RowsFile:
     roles = options.roles
     expected = (*mentioned(roles.target, roles.group, roles.time, roles.ignore), *(like.names if like else ()))
     reading = dataclasses.replace(options.reading, expected=expected)
@@ -59,7 +72,9 @@ def read_rows_file(source: Any, options: RowOptions, like: Table | None = None) 
         tabular = not _is_lines(like)
     else:
         tabular = _is_table(text, options)
-    return RowsFile(table_from_text(text, reading) if tabular else _lines(name, text.lines()), data)
+    return RowsFile(
+        table_from_text(text, reading) if tabular else _lines(name, text.lines()).with_notices(*text.notices), data
+    )
 
 
 def _lines(name: str, lines: list[str]) -> Table:
@@ -79,7 +94,7 @@ def _is_table(text: Text, options: RowOptions) -> bool:
         return True
     if roles.group is not None and not exists(str(roles.group)) and not exists(str(roles.group).rpartition(":")[0]):
         return True
-    if declares_table(text) or re.search(r"\.[ct]sv(\.gz)?$", text.name, re.IGNORECASE):
+    if declares_table(text) or plain_name(text.name).lower().endswith((".csv", ".tsv")):
         return True
     head = [line for line in Text("", text.content[:100_000]).lines()[:50] if line.strip()]
     mark = guess_delimiter("\n".join(head), in_every_line=True)
@@ -160,7 +175,9 @@ def parallel_rows(sources: Sequence[Any], options: RowOptions) -> tuple[list[Row
     frame, groups = pd.DataFrame({str(at): table.cells[TEXT] for at, (table, _) in enumerate(files)}), None
     if roles.group is not None:
         lines = Source(first.name, PLAIN, {OUTPUT: on_lines(range(len(first)), first.name)})
-        cells = attribute(roles.group, "group", lines, options.reading.encoding)
+        notices: list[Notice] = []
+        cells = attribute(roles.group, "group", lines, options.reading.encoding, notices)
+        files[0] = files[0]._replace(table=first.with_notices(*notices))
         groups = group_codes(captured(cells.filled("group"), roles.group_pattern, cells.place))
     inputs = Inputs(frame, dict.fromkeys(frame, "text"))
     return files, AuditRows(inputs, inputs.names, (), None, Layout(np.arange(len(first)), groups=groups), first.place)

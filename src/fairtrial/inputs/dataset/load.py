@@ -17,12 +17,14 @@ from fairtrial.core.results.facts import TableFacts
 from fairtrial.core.wording import counted, listing
 from fairtrial.files.table import Table
 from fairtrial.files.tables.read import read_table
+from fairtrial.files.tables.summary_rows import without_summary_rows
 from fairtrial.files.values.classes import encode_classes
 from fairtrial.files.values.column_kinds import Column, count_missing, read_column
 from fairtrial.files.values.groups import captured, group_codes
 from fairtrial.files.values.weights import checked_weights
 from fairtrial.inputs.dataset.features import Stack, read_features
 from fairtrial.inputs.dataset.fingerprints import row_fingerprints
+from fairtrial.inputs.dataset.pairing import in_row_order
 from fairtrial.inputs.dataset.targets import check_target, infer_task
 
 
@@ -126,7 +128,7 @@ def _by_role(roles: Roles) -> dict[str, Any]:
 
 def _reading(options: TableOptions) -> Reading:
     named = [name for name in _by_role(options.roles).values() if isinstance(name, str) and name != "last"]
-    return dataclasses.replace(options.reading, expected=(*named, *options.roles.ignore))
+    return dataclasses.replace(options.reading, expected=(*named, *options.roles.ignore, *options.roles.keep))
 
 
 def _column_holding(table: Table, values: Any) -> str | None:
@@ -135,6 +137,16 @@ def _column_holding(table: Table, values: Any) -> str | None:
     if not isinstance(name, str) or name not in table.names:
         return None
     return name if np.array_equal(table.column(name).astype(str), np.asarray(values).astype(str)) else None
+
+
+def _with_role(table: Table, role: str, given: Any) -> tuple[Table, str]:
+    """The table with these values in it, and the name of their column."""
+    what = "y" if role == "target" else role
+    values, notices = in_row_order(table, given, what)
+    if (column := _column_holding(table, values)) is not None:
+        return table, column
+    column = role if role not in table.names else f"<{role}>"
+    return table.with_column(column, values, what).with_notices(*notices), column
 
 
 def _main_table(source: Any, options: TableOptions) -> tuple[Table, dict[str, str]]:
@@ -146,11 +158,8 @@ def _main_table(source: Any, options: TableOptions) -> tuple[Table, dict[str, st
     for role, value in given.items():
         if isinstance(value, str | int):
             roles[role] = table.find(value)
-        elif (column := _column_holding(table, value)) is not None:
-            roles[role] = column
         elif value is not None:
-            roles[role] = role if role not in table.names else f"<{role}>"
-            table = table.with_column(roles[role], value, "y" if role == "target" else role)
+            table, roles[role] = _with_role(table, role, value)
     if "target" not in roles:
         raise InputError(
             f"Say which column of {table.name} to predict: --target COLUMN. It has: {listing(table.names, 30)}."
@@ -158,7 +167,7 @@ def _main_table(source: Any, options: TableOptions) -> tuple[Table, dict[str, st
     for role, column in roles.items():
         if role != "target" and column == roles["target"]:
             raise InputError(f'"{roles[role]}" is both the target and the --{role}. Name another column for one.')
-    return _declared(table, options.roles), roles
+    return _declared(without_summary_rows(table, naming=()), options.roles), roles
 
 
 def _declared(table: Table, roles: Roles) -> Table:
@@ -175,8 +184,12 @@ def _companion(source: Any, part: str, main: Table, target: str, options: TableO
     """A dev, test or extra table; from Python, also a pair (X, y)."""
     reading = dataclasses.replace(_reading(options), sheet=None, expected=tuple(main.cells.columns))
     if isinstance(source, tuple) and len(source) == 2:
-        return read_table(source[0], reading, part).with_column(target, source[1], f"y of {part}")
-    return read_table(source, reading, part)
+        table = read_table(source[0], reading, part)
+        values, notices = in_row_order(table, source[1], f"y of {part}")
+        table = table.with_column(target, values, f"y of {part}").with_notices(*notices)
+    else:
+        table = read_table(source, reading, part)
+    return without_summary_rows(table, naming=())
 
 
 def _rows_with_target(tables: Sequence[Table], target: str, kind: ColumnKind, notices: list[Notice]) -> Stack:
@@ -216,6 +229,8 @@ def time_ranks(stack: Stack, name: str | None) -> Ints | None:
     if name is None:
         return None
     column = _complete(stack, name, "time", None)
+    if column.digit_codes:
+        column = _complete(stack, name, "time", "number")
     if column.kind not in ("number", "date"):
         raise InputError(
             f'{stack.place(0)}: "{column.values[0]}" in --time column "{name}" is neither a number nor a date, '

@@ -20,8 +20,11 @@ def infer_task(table: Table, target: str, asked: str | None) -> tuple[Task, list
         known = choose(asked, ("classification", "regression"), "There is no task")
         return "classification" if known == "classification" else "regression", []
     column = read_column(table, target)
+    if column.digit_codes and len(pd.unique(column.values)) > max(_FEW_VALUES, len(table) / 5):
+        # Too many for classes: amounts may be padded with zeros too.
+        return "regression", []
     if column.kind != "number":
-        return "classification", []
+        return "classification", [notice for notice in column.notices if notice.code == "odd-column"]
     values = column.values[~column.missing]
     distinct = np.unique(values)
     if len(distinct) <= 2:

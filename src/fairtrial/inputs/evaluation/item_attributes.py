@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.errors import InputError, suggestion
+from fairtrial.core.notices import Notice
 from fairtrial.core.wording import counted, listing
+from fairtrial.files.compression import plain_name
 from fairtrial.files.outputs.from_python import source_of_values
 from fairtrial.files.outputs.item_file import ItemFile, read_item_file
 from fairtrial.files.outputs.source import Source
@@ -22,8 +24,8 @@ def unknown(flag: str, name: str, source: Source) -> InputError:
     )
 
 
-def attribute(given: Any, flag: str, source: Source, encoding: str | None) -> Cells:
-    """In the order of `source`."""
+def attribute(given: Any, flag: str, source: Source, encoding: str | None, notices: list[Notice]) -> Cells:
+    """In the order of `source`. What is to be said of how a file was read is added to `notices`."""
     if (column := source.column(given)) is not None:
         return column
     if not is_path(given):
@@ -39,7 +41,9 @@ def attribute(given: Any, flag: str, source: Source, encoding: str | None) -> Ce
         path, position = start, end
     if path != "-" and not Path(path).expanduser().exists():
         raise unknown(flag, path, source)
-    return _from_file(read_item_file(path, flag, encoding, len(source)), position, flag, source)
+    file = read_item_file(path, flag, encoding, len(source))
+    notices += file.notices
+    return _from_file(file, position, flag, source)
 
 
 def _from_file(file: ItemFile, position: str | None, flag: str, source: Source) -> Cells:
@@ -64,7 +68,7 @@ def _from_file(file: ItemFile, position: str | None, flag: str, source: Source) 
     cells = on_lines(file.lines if at is None else file.column(at), file.name)
     if keyed:
         return _by_id(cells, keys, source, file.name)
-    titled = named or (len(rows) == len(source) + 1 and file.name.lower().endswith(".csv"))
+    titled = named or (len(rows) == len(source) + 1 and plain_name(file.name).lower().endswith(".csv"))
     return _by_position(cells.take(np.arange(1, len(cells))) if titled else cells, file.name, source, "line")
 
 

@@ -76,7 +76,7 @@ def line_up(systems: Systems, options: OutputOptions) -> Evaluation:
         references.append(first.shared[GOLD])
 
     def of_each_item(flag: str, given: Any) -> Cells | None:
-        return None if given is None else attribute(given, flag, first, options.reading.encoding)
+        return None if given is None else attribute(given, flag, first, options.reading.encoding, notices)
 
     by, weight = of_each_item("by", roles.by), of_each_item("weight", roles.weight)
     levels = None if by is None else by.filled("--by value")

@@ -1,0 +1,88 @@
+"""Values beside a frame meet its rows by index, and further tables meet its columns by name."""
+
+import numpy as np
+import pytest
+
+import fairtrial
+from tests.reading import scores, warned
+
+QUICK = {"learners": "baseline,naive-bayes", "jobs": 1, "metrics": "accuracy"}
+
+
+@pytest.fixture
+def patients(visits):
+    order = np.random.default_rng(1).permutation(len(visits))
+    return visits.assign(ward=np.arange(120) // 6, day=order, share=order % 5 + 1.0).set_axis(
+        [f"p{at}" for at in order]
+    )
+
+
+def features(patients):
+    return patients[["marker", "age"]]
+
+
+def shuffled(values):
+    return values.sample(frac=1, random_state=2)
+
+
+def test_y_is_aligned_by_its_index(patients):
+    plain = fairtrial.run(features(patients), patients.relapse, plan=3, **QUICK)
+    for y in (shuffled(patients.relapse), shuffled(patients[["relapse"]])):
+        result = fairtrial.run(features(patients), y, plan=3, **QUICK)
+        assert scores(result) == scores(plain)
+        assert "paired-by-position" not in warned(result)
+    assert max(scores(plain).values()) > 0.7
+
+
+@pytest.mark.parametrize(("role", "column"), [("group", "ward"), ("weight", "share"), ("time", "day")])
+def test_groups_weights_and_times_are_aligned_too(patients, role, column):
+    plain, other = (
+        fairtrial.run(
+            features(patients), patients.relapse, **{role: values}, plan=None if role == "time" else 3, **QUICK
+        ).to_dict()
+        for values in (patients[column], shuffled(patients[column]))
+    )
+    assert other["data"]["digest"] == plain["data"]["digest"]
+
+
+def test_a_shuffled_column_of_the_frame_is_still_that_column(patients):
+    result = fairtrial.run(patients[["marker", "relapse"]], shuffled(patients.relapse), plan=3, **QUICK)
+    assert result.to_dict()["data"]["features"] == ["marker"]
+
+
+@pytest.mark.parametrize("counted", ["X", "y"])
+def test_beside_a_default_index_they_are_paired_by_position_with_a_warning(patients, counted):
+    given = {"X": features(patients), "y": patients.relapse}
+    plain = fairtrial.run(*given.values(), plan=3, **QUICK)
+    given[counted] = given[counted].reset_index(drop=True)
+    result = fairtrial.run(*given.values(), plan=3, **QUICK)
+    assert scores(result) == scores(plain)
+    assert "by position" in warned(result)["paired-by-position"]
+
+
+def test_an_array_has_no_index_to_warn_of(patients):
+    assert "paired-by-position" not in warned(
+        fairtrial.run(features(patients).to_numpy(), patients.relapse, plan=3, **QUICK)
+    )
+
+
+def test_indexes_that_disagree_are_refused(patients):
+    with pytest.raises(ValueError, match='has "p7", and that of y does not'):
+        fairtrial.run(features(patients), patients.relapse.rename({"p7": "p700"}), **QUICK)
+    by_ward = patients.set_index(patients.ward + 1)
+    with pytest.raises(ValueError, match="repeats"):
+        fairtrial.run(features(by_ward), shuffled(by_ward.relapse), **QUICK)
+
+
+def test_test_data_is_matched_by_index_and_by_column_name(patients):
+    train, test = patients[:80], patients[80:]
+    plain, other = (
+        fairtrial.run(features(train), train.relapse, test_data=pair, **QUICK)
+        for pair in ((features(test), test.relapse), (test[["age", "marker"]], shuffled(test.relapse)))
+    )
+    assert scores(other) == scores(plain)
+
+
+def test_a_level_of_the_index_can_be_named(patients):
+    frame = patients[["marker", "relapse", "ward"]].set_index("ward")
+    assert fairtrial.run(frame, "relapse", group="ward", plan=3, **QUICK).to_dict()["groups"] == 20
