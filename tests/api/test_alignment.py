@@ -34,6 +34,7 @@ def test_y_is_aligned_by_its_index(patients):
     assert max(scores(plain).values()) > 0.7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("role", "column"), [("group", "ward"), ("weight", "share"), ("time", "day")])
 def test_groups_weights_and_times_are_aligned_too(patients, role, column):
     plain, other = (

@@ -221,3 +221,19 @@ def test_small_counts_that_add_up_by_chance_stay():
 def test_a_footer_under_a_table_with_a_margin(costs, write):
     lines = [f",{line}" for line in costs.to_csv(index=False).splitlines()]
     assert facts(write("t.csv", [*lines, ",Source: records,,,"]))[0]["rows"] == 120
+
+
+def test_what_pandas_adds_to_a_table(ranks, write):
+    table = ranks.set_index("dataset")
+    described = write("a.csv", pd.concat([table, table.describe()]).to_csv())
+    two_levels = pd.concat(
+        {name: pd.DataFrame({"mean": table[name], "std": table[name] / 40}) for name in table}, axis=1
+    )
+    assert scores(fairtrial.rank(described)) == scores(fairtrial.rank(ranks))
+    assert set(systems(fairtrial.rank(write("b.csv", two_levels.to_csv())))) == {"svm mean", "rf mean", "knn mean"}
+
+
+def test_a_row_of_accuracies_under_right_and_wrong_answers(items):
+    marks = items.assign(a=items.a.round(), b=items.b.round())
+    table = with_row(marks, 30, "Accuracy", round(marks.a.mean(), 2), round(marks.b.mean(), 2))
+    assert fairtrial.compare(table).to_dict()["n"] == 30

@@ -230,3 +230,7 @@ def test_reading_options_that_a_format_does_not_use(costs, tmp_path, write, comm
         assert warned(command(*arguments, "--json").json)["unused-option"].count(flag) == 1
     assert "encoding" in warned(run(costs, encoding="cp1252"))["unused-option"]
     assert "unused-option" not in warned(run(book, header=True, decimal=".", sheet=1))
+
+
+def test_one_zero_byte_does_not_make_a_text_binary(costs, write, refused):
+    assert "line 122 has a zero byte" in refused("audit", write("t.csv", costs.to_csv(index=False) + "\0"))

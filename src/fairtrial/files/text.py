@@ -109,15 +109,17 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> Text:
         guessed = encoding or _unmarked_utf16(data)
         text = _decode_as(data, name, guessed) if guessed else _decode_unknown(data, name)
     except InputError:
-        if encoding is None and not data.startswith(_MARKS) and _has_controls(data[:4096].decode("latin-1")):
+        if encoding is None and _looks_binary(data):
             raise _binary(name) from None
         raise
     content = text.content
-    if encoding is None and ("\0" in content or (text.encoding == "cp1252" and _has_controls(content[:4096]))):
+    if encoding is None and ("\0" in content or text.encoding == "cp1252") and _looks_binary(data):
         raise _binary(name)
     if "\0" in content:
+        line = content.count("\n", 0, content.index("\0")) + 1
         raise InputError(
-            f"{name} is not a text file, or not in {text.encoding}. Check the file, or name its --encoding."
+            f"{name} is not a text file, or not in {text.encoding}: line {line} has a zero byte. "
+            "Remove that, or name its --encoding."
         )
     if len(content) > limit("line") and not content.lstrip().startswith(("{", "[")):
         # A JSON document may well be one line.
@@ -125,9 +127,10 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> Text:
     return replace(text, content=content.removeprefix("\ufeff"))
 
 
-def _has_controls(head: str) -> bool:
-    """More control characters than a text with a few strays has."""
-    return len(re.findall(r"[\x00-\x08\x0e-\x1a]", head)) > len(head) / 50
+def _looks_binary(data: bytes) -> bool:
+    """It has no byte-order mark, and more control characters than a text with a few strays."""
+    head = data[: 1 << 16]
+    return not head.startswith(_MARKS) and len(re.findall(rb"[\x00-\x08\x0e-\x1a]", head)) > len(head) / 50
 
 
 def _binary(name: str) -> InputError:

@@ -55,6 +55,9 @@ def table_from_rows(name: str, rows: Iterable[Row], reading: Reading, notices: S
         head = head[1:]
     if header and _has_second_row(first[:width], body) and len(head[0][1]) == width:
         first, head, body = _joined(first[:width], body[0]), head[1:], body[1:]
+        if not first[0] and not any(body[0][1:]):
+            # pandas gives the name of the index a third row.
+            first[0], head, body = body[0][0], head[1:], body[1:]
 
     lines, flat = [], []
     notes: list[Row] = []

@@ -23,7 +23,7 @@ _NOT_A_SCORE = re.compile(r"(.* )?(ci ?(\d\d )?(low|lower|lo|high|upper|hi)|(low
 _FACT = re.compile(
     r"(nr|num|number|#) \D+|[n#]|size|count|length|len|tokens|words|year|rows|columns|cols|instances|inst|samples"
     r"|examples|cases|support|classes|labels|features|feats?|attributes|attrs?|variables|dims?|dimensions?"
-    r"|dimensionality|imbalance( ratio)?|missing"
+    r"|dimensionality|imbalance( ratio)?|ir|missing"
 )
 _PERHAPS_FACT = re.compile(
     r"(n|no) \D+|\D+ (count|size|length|len|tokens|samples|instances|examples|classes|features)"
@@ -138,8 +138,12 @@ def _is_fact(name: str, columns: dict[str, Floats]) -> bool:
     if _PERHAPS_FACT.fullmatch(words):
         # Beside "a", "b" and "c" with marks from 1 to 5, "d" is one more system.
         return not any(map(_whole, alike))
-    others_scores = [column for column in columns.values() if not _is_count(column)]
-    return len(others_scores) > 1 and all(np.nanmax(np.abs(column)) <= 1 for column in others_scores)
+    measured = [column for column in columns.values() if not _is_count(column)]
+    if len(measured) < 2:
+        return False
+    # The others are shares or percentages, which this cannot be.
+    highest = max(np.nanmax(np.abs(column)) for column in measured)
+    return bool(highest <= 1 or highest <= 100 < np.nanmedian(values) / 2)
 
 
 def _is_summary(name: str, columns: dict[str, Floats]) -> bool:

@@ -19,6 +19,7 @@ _FORMULAS: dict[str, tuple[Callable[..., Any], ...]] = {
     "mean": (np.mean,),
     "median": (np.median,),
     "std": (np.std, functools.partial(np.std, ddof=1)),
+    "quartile": tuple(functools.partial(np.percentile, q=share) for share in (25, 50, 75)),
     "min": (np.min,),
     "max": (np.max,),
     "count": (len,),
@@ -53,7 +54,9 @@ class NumberColumn:
             return _CHANCE_OF_TOWERING
         others = self._finite(ordinary)
         as_near = float(np.mean(np.abs(others - value) <= slack))
-        return max(as_near, slack / max(float(min(parts.std(), others.std())), slack))
+        chance = max(as_near, slack / max(float(min(parts.std(), others.std())), slack))
+        only_fraction = value != round(value) and (others == others.round()).all()
+        return chance / len(others) if only_fraction else chance
 
     def _finite(self, rows: Ints) -> Floats:
         values: Floats = self.values[rows]

@@ -7,7 +7,7 @@ show it in their numbers too.
 import functools
 import itertools
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +19,7 @@ from fairtrial.files.table import Table
 from fairtrial.files.tables.summary_arithmetic import NumberColumn, chance_of_row
 from fairtrial.files.tables.summary_names import named_like_summary, statistic_named
 from fairtrial.files.values.cells import Cells, blank, in_column
-from fairtrial.files.values.column_names import named_like_counter, named_like_id, named_like_row_label, words_of
+from fairtrial.files.values.column_names import named_like_counter, named_like_id, named_like_row_label
 from fairtrial.files.values.groups import group_codes
 from fairtrial.files.values.parse_numbers import bare_score, is_number
 
@@ -89,8 +89,13 @@ class _Rows:
         if not labels:
             return {}
         suspects = [row for label in labels for row in label.rows.tolist()]
-        lone = [int(label.rows[0]) for label in labels if label.plain and len(label.rows) == 1]
-        at_ends, unsuspected = self._at_ends(labels), self._others([*suspects, *self._with_gaps])
+        unsuspected = self._others([*suspects, *self._with_gaps])
+        top, bottom = self._run(labels, range(self.size)), self._run(labels, reversed(range(self.size)))[::-1]
+        # Below a plain label, words such as "max" are summaries too.
+        below = itertools.dropwhile(lambda label: not label.plain, bottom)
+        at_ends = [label for label in top if label.plain]
+        at_ends += [label for label in below if label.plain or label.text.strip().isalpha()]
+        likely = [int(label.rows[0]) for label in labels if label in bottom or (label.plain and len(label.rows) == 1)]
         found: dict[int, str] = {}
         for label in labels:
             named = label.column in (naming or ()) and label.plain
@@ -103,7 +108,7 @@ class _Rows:
                 or self._out_of_place(label)
                 or self._adds_up(label, unsuspected, near_only=near_only)
                 # The other suspects may be the rows of a class that is called "average".
-                or (not near_only and self._adds_up(label, self._others([*lone, *label.rows.tolist()])))
+                or (not near_only and self._adds_up(label, self._others([*likely, *label.rows.tolist()])))
             ):
                 found |= dict.fromkeys(label.rows.tolist(), label.text.strip())
         return found
@@ -158,15 +163,10 @@ class _Rows:
                 rows.update(gaps)
         return sorted(rows)
 
-    def _at_ends(self, labels: list[_Label]) -> list[_Label]:
-        """The labels in an unbroken run at the top or the bottom, if one of that run is plainly a summary's."""
-        lone = {int(label.rows[0]): label for label in reversed(labels) if self._heads_numbers(label)}
-        found = []
-        for rows in (range(self.size), reversed(range(self.size))):
-            run = [lone[row] for row in itertools.takewhile(lone.__contains__, rows)]
-            if any(label.plain for label in run):
-                found += [label for label in run if label.plain or len(words_of(label.text)) == 1]
-        return found
+    def _run(self, labels: list[_Label], rows: Iterable[int]) -> list[_Label]:
+        """The labels of these rows, up to the first row that has none."""
+        by_row = {int(label.rows[0]): label for label in reversed(labels) if self._heads_numbers(label)}
+        return [by_row[row] for row in itertools.takewhile(by_row.__contains__, rows)]
 
     def _heads_numbers(self, label: _Label) -> bool:
         """It occurs once, beside numbers and no other word."""
