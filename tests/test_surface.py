@@ -26,8 +26,8 @@ KEYWORDS = {
     "curve": f"{FITTING} goal over sizes",
     "sweep": f"{FITTING} learner vary",
     "compare": (
-        f"{JUDGING} {READING} {SCORING} average by filter folds force format id ignore normalize oracles out plot "
-        "reference system tokenize unpaired value"
+        f"{JUDGING} {READING} {SCORING} average by filter fold folds force format id ignore normalize oracles out "
+        "plot reference repeat run samples system tokenize unpaired value"
     ),
     "rank": (
         f"{JUDGING} {READING} dataset drop_incomplete force higher ignore lower lower_is_better metrics out plot "
@@ -36,7 +36,7 @@ KEYWORDS = {
     "power": "accuracies adjust alpha claim comparisons disagreement effect force n out plot power sd",
     "synth": "degree features force groups imbalance irrelevant noise out plot rows seed terms",
     "split": f"{ROWS} force looks out seed shares",
-    "audit": f"{ROWS} clean",
+    "audit": f"{ROWS} clean force",
     "blind": "looks",
     "report": "figure force out",
     "demo": "force out plot",

@@ -158,3 +158,10 @@ def test_a_body_that_does_not_fit_its_kind_is_refused_with_the_place(write, dama
     damage(document)
     with pytest.raises(fairtrial.InputError, match=f"is damaged at {place}: "):
         fairtrial.load(write("damaged.json", json.dumps(document)))
+
+
+def test_a_failed_claim_speaks_only_of_its_own_pair():
+    systems = {"a": [0, 1, 0, 1, 0, 1], "b": [1, 0, 0, 1, 1, 0], "c": [9] * 6}
+    with pytest.raises(fairtrial.ClaimError, match=r"on mean.\s+a and b are undecided") as failure:
+        fairtrial.compare(systems, claim="A > b", test="t").require()
+    assert "c is better" not in str(failure.value)

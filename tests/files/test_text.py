@@ -71,3 +71,9 @@ def test_a_binary_file_is_refused():
 def test_what_cannot_be_decoded_is_refused_with_the_cause(data, encoding, message):
     with pytest.raises(InputError, match=message):
         decode(data, "f", encoding)
+
+
+@pytest.mark.parametrize(("encoding", "damage"), [("utf-8-sig", b"\xe9\n"), ("utf-16", b"x")])
+def test_a_damaged_file_with_a_byte_order_mark_is_not_taken_for_another_encoding(encoding, damage):
+    with pytest.raises(InputError, match=f"is not valid {encoding[:5]}"):
+        decode("name\nvalue\n".encode(encoding) + damage, "file")

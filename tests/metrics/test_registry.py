@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 
 from fairtrial.metrics.metric import MetricOptions
-from fairtrial.metrics.registry import FAMILIES, find_metric, is_loss
+from fairtrial.metrics.name_words import way_of
+from fairtrial.metrics.registry import FAMILIES, find_metric
 
 
 @pytest.mark.parametrize(("family", "name"), [(family, name) for family in FAMILIES for name in FAMILIES[family]])
 def test_scores_under_a_metric_s_name_go_in_that_metric_s_direction(family, name):
     options = MetricOptions(("no", "yes"), positive=1, cost=1 - np.eye(2))
-    assert is_loss(name) != find_metric(name, family, options).higher_is_better
+    assert (way_of(name) == "lower") != find_metric(name, family, options).higher_is_better

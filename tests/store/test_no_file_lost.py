@@ -215,3 +215,12 @@ def test_a_refused_split_changes_nothing(command, refused):
     before = files_in("parts")
     assert "--looks" in refused(*IN_TWO, "--looks", 0)
     assert files_in("parts") == before
+
+
+@pytest.mark.parametrize("name", ["clean.csv", "clean.csv.gz"])
+def test_audit_replaces_only_a_part_of_the_test_set(visits, write, command, refused, name):
+    train, test, clean = write("train.csv", visits[:80]), write("test.csv", visits[70:]), write(name, "my,notes\n1,2\n")
+    arguments = ("audit", train, test, "--clean", clean)
+    assert "--force" in refused(*arguments)
+    assert clean.read_text() == "my,notes\n1,2\n"
+    assert [command(*arguments, "--force").status, command(*arguments).status] == [1, 1]

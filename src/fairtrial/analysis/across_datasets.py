@@ -10,7 +10,6 @@ from fairtrial.analysis.assemble import Compared, for_each_metric, judged
 from fairtrial.analysis.claims import Claim
 from fairtrial.analysis.designs.on_datasets import DatasetEvidence, with_cliques
 from fairtrial.analysis.designs.registry import draft_of
-from fairtrial.analysis.drafts import Measure
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.hashing import digest
 from fairtrial.core.judging import Judging
@@ -22,6 +21,7 @@ from fairtrial.core.results.record import Record, metrics_of
 from fairtrial.core.score_table import ScoreTable
 from fairtrial.core.wording import listing
 from fairtrial.files.tables.score_tables import Entry
+from fairtrial.metrics.metric import Measure
 
 
 def dataset_names(sources: Sequence[str]) -> list[str]:

@@ -1,5 +1,6 @@
-"""Situations in which an interval or a test on items is known to be weak."""
+"""Situations in which an interval, a test or a margin is known to be weak."""
 
+import math
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -7,8 +8,9 @@ import numpy as np
 from fairtrial.analysis.resampling.units import Sampling
 from fairtrial.core.arrays import Floats
 from fairtrial.core.notices import Notice
+from fairtrial.core.results.comparison import Comparison
 from fairtrial.core.wording import listing
-from fairtrial.metrics.metric import Metric
+from fairtrial.metrics.metric import UNIT, Measure, Metric
 
 FEW_GROUPS = 10
 _FEW_BEYOND = 5
@@ -64,3 +66,22 @@ def short_blocks(target: Floats, block_rows: float) -> Iterator[Notice]:
             "Fewer blocks (--plan 4) are safer."
         )
         yield Notice("short-blocks", message)
+
+
+def wide_margin(measure: Measure, comparison: Comparison, margin: float | None) -> Iterator[Notice]:
+    """A margin in points, given for a metric in fractions, makes any two systems equivalent."""
+    if margin is None:
+        return
+    low, high = measure.bounds
+    scores = [system.score for system in comparison.systems if system.score is not None]
+    if margin >= 1 and all(0 <= score <= 1 for score in scores) and not 1 < high < math.inf:
+        what, (low, high) = "these scores", UNIT
+    elif margin >= high - low:
+        what = measure.name
+    else:
+        return
+    message = (
+        f"--margin {margin:g} spans the whole range of {what}, from {low:g} to {high:g}, so equivalence means nothing. "
+        f"For {margin:g}% of that range, pass --margin {margin * (high - low) / 100:g}."
+    )
+    yield Notice("wide-margin", message)

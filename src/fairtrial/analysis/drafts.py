@@ -35,15 +35,6 @@ class Draft:
     notices: Sequence[Notice] = ()
 
 
-@dataclass(frozen=True)
-class Measure:
-    """What a comparison needs to know of a metric whose scores are already there."""
-
-    name: str
-    higher_is_better: bool
-    bounds: tuple[float, float] = (-math.inf, math.inf)
-
-
 def scored(name: str, interval: Interval, bounds: tuple[float, float]) -> System:
     low, high = max(interval.low, bounds[0]), min(interval.high, bounds[1])
     return System(name, interval.estimate, interval.se, low, high)

@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from fairtrial.analysis.cross_validated import fold_evidence
 from fairtrial.analysis.designs.on_folds import FoldEvidence, Folds
 from fairtrial.analysis.designs.on_items import ItemEvidence, Statistics, statistics_of
 from fairtrial.analysis.designs.registry import draft_of
 from fairtrial.analysis.designs.unpaired import SampleEvidence
-from fairtrial.analysis.drafts import Draft, Measure
+from fairtrial.analysis.drafts import Draft
 from fairtrial.analysis.followups.figure_data import item_differences, prediction_details
 from fairtrial.analysis.followups.oracles import best_output_per_item, oracle
 from fairtrial.analysis.resampling.units import Sampling
@@ -25,6 +26,7 @@ from fairtrial.core.wording import listing
 from fairtrial.files.values.groups import group_codes
 from fairtrial.inputs.evaluation.line_up import Evaluation
 from fairtrial.inputs.evaluation.scorable import Scorable
+from fairtrial.metrics.metric import Measure
 
 
 class OutputComparison:
@@ -39,21 +41,21 @@ class OutputComparison:
                 f"--average task suits a mean of per-item scores, and {metric.name} is none. Use --by to see each task."
             )
         self._metric, self._judging, self._folds = metric, judging, folds
-        self._evaluation, self._systems = evaluation, scorable.systems
+        self._evaluation, self._scorable, self._systems = evaluation, scorable, scorable.systems
         self._positive = scorable.options.positive
         self._classes = scorable.options.classes
         self._rows, self._sampling = _scored_items(evaluation, scorable)
         self._statistics = statistics_of(metric, scorable.systems)
-        if folds is not None:
+        if folds is not None and evaluation.folding is None:
             plain = evaluation.groups is None and evaluation.weights is None and not evaluation.references
             if not (plain and metric.is_mean and all(len(runs) == 1 for runs in scorable.systems.values())):
                 raise InputError(
                     "--folds takes one score for each fold and system, and compares their means. "
-                    "Leave out --ref, --group, --weight and --metric."
+                    "Leave out --ref, --group, --weight and --metric; or name the column of folds with --fold."
                 )
 
     def whole(self) -> Draft:
-        return self._draft(self._statistics, self._sampling, len(self._rows), 1)
+        return self._draft(self._statistics, self._sampling, self._rows, 1)
 
     def oracles(self, judged: Comparison) -> list[Oracle]:
         every = [items for runs in self._systems.values() for items in runs]
@@ -68,7 +70,7 @@ class OutputComparison:
     def details(self, judged: Comparison) -> Details:
         firsts = {system.name: self._systems[system.name][0] for system in judged.systems if system.score is not None}
         found = prediction_details(firsts, self._classes, self._positive)
-        if judged.pairs and self._folds is None:
+        if judged.pairs and self._folds is None and self._evaluation.folding is None:
             a, b = (self._statistics[name][0] for name in (judged.pairs[0].a, judged.pairs[0].b))
             found |= item_differences(self._metric, judged.pairs[0], a, b, self._evaluation, self._rows)
         return found
@@ -86,11 +88,14 @@ class OutputComparison:
                     name: runs if isinstance(runs, str) else [run[rows] for run in runs]
                     for name, runs in self._statistics.items()
                 }
-                drafts[at] = self._draft(statistics, sampling, len(rows), len(levels))
+                drafts[at] = self._draft(statistics, sampling, self._rows[rows], len(levels))
         judged = dict(zip(drafts, judge(list(drafts.values()), self._judging), strict=True))
         return [judged.get(at) for at in range(len(levels))]
 
-    def _draft(self, statistics: Statistics, sampling: Sampling, n: int, parts: int) -> Draft:
+    def _draft(self, statistics: Statistics, sampling: Sampling, rows: Ints, parts: int) -> Draft:
+        if self._evaluation.folding is not None:
+            return draft_of(fold_evidence(self._evaluation, self._scorable, statistics, rows), self._judging)
+        n = len(rows)
         if self._folds is None:
             return draft_of(ItemEvidence(self._metric, statistics, sampling, parts), self._judging)
         if n % self._folds:
@@ -100,9 +105,7 @@ class OutputComparison:
             )
         scores = {name: runs[0][:, 0] for name, runs in statistics.items() if not isinstance(runs, str)}
         folds = Folds(n // self._folds, self._folds, 1 / self._folds)
-        return draft_of(
-            FoldEvidence(Measure(self._metric.name, self._metric.higher_is_better), scores, folds), self._judging
-        )
+        return draft_of(FoldEvidence(Measure.of(self._metric), scores, folds), self._judging)
 
 
 def by_level(evaluation: Evaluation, comparisons: Sequence[OutputComparison]) -> tuple[tuple[Part, ...], list[Notice]]:

@@ -3,22 +3,36 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
-from fairtrial.analysis.drafts import Measure
-from fairtrial.core.arrays import Floats
-from fairtrial.core.dataset import Dataset
+from fairtrial.core.arrays import Floats, Values
 from fairtrial.core.errors import InputError
-from fairtrial.core.notices import Notice
+from fairtrial.core.notices import Notice, unused_option
 from fairtrial.core.options import Scoring
-from fairtrial.core.plan import Schedule
+from fairtrial.core.plan import Layout, Schedule
 from fairtrial.core.predictions import Items
 from fairtrial.files.cost_file import read_costs
 from fairtrial.files.values.classes import positive_position
+from fairtrial.inputs.positive_class import with_positive_named
 from fairtrial.metrics.custom import from_function
-from fairtrial.metrics.metric import Family, Metric, MetricOptions, UndefinedScoreError
+from fairtrial.metrics.direction import Subject, built_in, directions_of, of_function
+from fairtrial.metrics.metric import Family, Measure, Metric, MetricOptions, UndefinedScoreError
 from fairtrial.metrics.registry import RESOURCES, Wanted, find_metric
+
+
+class Targets(Protocol):
+    """All that is needed of a dataset, and all that a file of predictions still holds of it."""
+
+    @property
+    def layout(self) -> Layout: ...
+    @property
+    def truth(self) -> Values: ...
+    @property
+    def classes(self) -> Values | None: ...
+    @property
+    def weights(self) -> Floats | None: ...
 
 
 @dataclass(frozen=True)
@@ -30,7 +44,7 @@ class RunMetrics:
     notices: Sequence[Notice]
 
 
-def _metric_options(dataset: Dataset, scoring: Scoring) -> MetricOptions:
+def _metric_options(dataset: Targets, scoring: Scoring) -> MetricOptions:
     layout = dataset.layout
     if layout.classes is None:
         for flag, given in {"--positive": scoring.positive, "--cost": scoring.cost}.items():
@@ -38,46 +52,53 @@ def _metric_options(dataset: Dataset, scoring: Scoring) -> MetricOptions:
                 raise InputError(
                     f"{flag} is about classes, but the task is regression. Leave it out, or pass --task classification."
                 )
-        return MetricOptions(lower_is_better=bool(scoring.directions.lower_is_better))
+        return MetricOptions()
     positive = positive_position(layout.class_names, layout.classes[layout.rows], scoring.positive)
     cost = None if scoring.cost is None else read_costs(scoring.cost, layout.class_names)
-    return MetricOptions(layout.class_names, positive, cost, lower_is_better=bool(scoring.directions.lower_is_better))
+    return MetricOptions(layout.class_names, positive, cost)
 
 
-def run_metrics(dataset: Dataset, schedule: Schedule, wanted: Wanted, scoring: Scoring) -> RunMetrics:
+def run_metrics(dataset: Targets, schedule: Schedule, wanted: Wanted, scoring: Scoring) -> RunMetrics:
     options = _metric_options(dataset, scoring)
-    family: Family = "labels" if dataset.task == "classification" else "numbers"
+    family: Family = "numbers" if dataset.classes is None else "labels"
     usual = ["rmse", "mae", "r2"] if family == "numbers" else ["accuracy", "balanced-accuracy"]
     if len(options.classes) == 2:
         usual.append("auc")
     defaults = usual if options.cost is None else ["cost", *usual]
-    if options.lower_is_better and not any(wanted.values()):
+    if scoring.directions.lower_is_better and not any(wanted.values()):
         raise InputError(
             "--lower-is-better is for a metric function of your own. "
             "Built-in metrics know their direction: leave it out."
         )
-    metrics: list[Metric | Measure] = []
+    found: list[tuple[Metric | Measure, Subject]] = []
     notices = []
     for name, function in (wanted or dict.fromkeys(defaults)).items():
         if function is not None:
-            metrics.append(from_function(name, function, options, dataset.classes))
+            metric = from_function(name, function, dataset.classes)
+            # A function of the user's that cannot be called raises its error here, before any fit.
+            _obstacle(metric, dataset, schedule)
+            found.append((metric, of_function(name, function)))
         elif name in RESOURCES:
-            metrics.append(Measure(name, higher_is_better=False, bounds=(0, math.inf)))
+            found.append((Measure(name, False, (0, math.inf)), Subject((name,), False, built_in=True)))
         elif why := _obstacle(metric := find_metric(name, family, options, RESOURCES), dataset, schedule):
-            if wanted or not metrics:
+            if wanted or not found:
                 raise InputError(f"{name} cannot be used: {why}.")
             notices.append(Notice("undefined-metric", f"{name} was left out: {why}."))
         else:
-            metrics.append(metric)
-    # A function of the user's that cannot be called raises its error here, before any fit.
-    for custom in metrics:
-        if isinstance(custom, Metric) and custom.costly:
-            _obstacle(custom, dataset, schedule)
+            metric, remarks = with_positive_named(metric, options, scoring.positive)
+            found.append((metric, built_in(metric)))
+            notices += remarks
+    if scoring.cost is not None and wanted and "cost" not in wanted:
+        notices.append(unused_option(["--cost"], "no metric reads it. Add --metric cost"))
+
+    directions = directions_of([subject for _, subject in found], scoring.directions)
+    metrics = [direction.of(metric) for direction, (metric, _) in zip(directions, found, strict=True)]
+    notices += [notice for direction in directions for notice in direction.notices]
     first = [metric for metric in metrics if isinstance(metric, Metric)][:1]
     return RunMetrics(metrics, (*first, find_metric(usual[0], family, options)), options, notices)
 
 
-def _obstacle(metric: Metric, dataset: Dataset, schedule: Schedule) -> str | None:
+def _obstacle(metric: Metric, dataset: Targets, schedule: Schedule) -> str | None:
     """Why not even perfect predictions could be scored on these splits."""
     pooled = schedule.leaves_one_out
     if pooled and metric.reads == "ordering":

@@ -33,6 +33,7 @@ def audit(
     dates: Literal["dmy", "mdy"] | None = None,
     encoding: str | None = None,
     clean: Location | None = None,
+    force: bool | None = None,
 ) -> Result:
     """Look for leaks in one table or file of lines, or between a training and a test set.
 
@@ -53,6 +54,7 @@ def audit(
         dates: The order of day and month in dates such as 01/02/2024.
         encoding: Such as "utf-8", "utf-16" or "cp1252". Normally recognised.
         clean: A file for the test set without the items that the training set has.
+        force: Write over a file of that name that holds anything else.
 
     Returns:
         A result whose `warnings` are the findings, each with `leak` and `count`.
@@ -62,4 +64,4 @@ def audit(
         >>> [(finding.code, finding.count) for finding in result.warnings]
         [('test-overlap', 1)]
     """
-    return Result(Outcome(audit_files(train, test, parsed(RowOptions, locals()), clean)))
+    return Result(Outcome(audit_files(train, test, parsed(RowOptions, locals()), clean, force=bool(force))))

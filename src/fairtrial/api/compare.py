@@ -22,6 +22,10 @@ def compare(
     id: Names | None = None,
     value: str | None = None,
     ignore: Names | None = None,
+    samples: bool | None = None,
+    run: str | None = None,
+    fold: str | None = None,
+    repeat: str | None = None,
     format: str | None = None,
     tokenize: str | None = None,
     normalize: Literal["none", "case", "squad"] | None = None,
@@ -60,8 +64,8 @@ def compare(
 
     Args:
         systems: A mapping of names to outputs, per-item scores or files. Outputs that are a mapping are joined by id,
-            and a list of whole runs is several runs of one system. It may also be paths, a frame, a fitted search, or
-            a mapping of names to results of `cross_validate`.
+            and a list of whole runs is several runs of one system. It may also be paths, a frame, the predictions of
+            a `run`, a fitted search, or a mapping of names to results of `cross_validate`.
         reference: The true answers: values, a file, or a column. Several are a list of whole references.
         group: Each item's document or speaker: values, COLUMN, FILE or FILE:N. Groups are resampled whole.
         group_pattern: A regular expression whose first capture in `group`, or else in the id, is the group.
@@ -70,6 +74,10 @@ def compare(
         id: The columns that identify an item.
         value: The column of outputs or scores.
         ignore: Columns that are no systems.
+        samples: Rows with one id are several attempts at one item.
+        run: The column of seeds or templates. The variation between a system's runs enters the test.
+        fold: The column of folds, where the rows are scores or predictions from cross-validation.
+        repeat: The column of repeats of that cross-validation.
         format: The format of the files, such as "lines", "table" or "conll". Normally recognised.
         tokenize: For BLEU, one of sacreBLEU's tokenizers. Default: "13a", unless the script has no spaces.
         normalize: For text. Default: "none", or "case" for trn files.

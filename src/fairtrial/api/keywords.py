@@ -21,6 +21,8 @@ Column: TypeAlias = Location | int | Sequence[Any] | Mapping[Any, Any] | ArrayLi
 Metrics: TypeAlias = str | Callable[..., Any] | Sequence[str | Callable[..., Any]] | Mapping[str, Any]
 
 _ONLY_FOR_RUN = ("save_model", "oracles", "oracle_input")
+_MEANT = {"ref": "reference", "scoring": "metrics", "cv": "plan", "n_jobs": "jobs", "random_state": "seed"}
+"""What a flag or scikit-learn calls one of our keywords."""
 
 
 def checks_keywords(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
@@ -43,7 +45,9 @@ def _checking(function: Callable[Parameters, Returned], of_run: Sequence[str]) -
                 raise InputError(f"--{key.replace('_', '-')} belongs to run. Leave it out here.")
         for key in keywords:
             if key not in known:
-                raise InputError(f'{function.__name__} has no option "{key}". {suggestion(key, known)}')
+                raise InputError(
+                    f'{function.__name__} has no option "{key}". {suggestion(_MEANT.get(key, key), known)}'
+                )
         return function(*arguments, **keywords)
 
     return checked

@@ -17,6 +17,7 @@ def audit(
     *,
     rows: RowFlags | None = None,
     clean: Annotated[str | None, Parameter(group=OUTPUT)] = None,
+    force: Annotated[bool | None, Parameter(group=OUTPUT)] = None,
     reading: ReadingFlags | None = None,
     output: PrintFlags | None = None,
 ) -> int:
@@ -32,5 +33,9 @@ def audit(
         The test set, in the same form.
     clean
         Write the test set to this file, without the items that the training set has.
+    force
+        Write over a file of that name that holds anything else.
     """
-    return finish(functools.partial(fairtrial.audit, train, test, **keywords(rows, reading, clean=clean)), output)
+    return finish(
+        functools.partial(fairtrial.audit, train, test, **keywords(rows, reading, clean=clean, force=force)), output
+    )

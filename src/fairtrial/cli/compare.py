@@ -31,6 +31,14 @@ class InputFlags:
     """The column of outputs or scores."""
     ignore: Several = None
     """A column that is no system. Repeatable."""
+    samples: bool | None = None
+    """Rows with one id are several attempts at one item."""
+    run: str | None = None
+    """The column of seeds or templates."""
+    fold: str | None = None
+    """The column of folds, for scores or predictions from cross-validation."""
+    repeat: str | None = None
+    """The column of repeats of that cross-validation."""
     format: str | None = None
     """lines, id-text, trn, conll, table, lm-eval, inspect or trec. Normally recognised."""
     tokenize: str | None = None
@@ -42,7 +50,7 @@ class InputFlags:
     average: str | None = None
     """Over several tasks, let each item (the default) or each task count the same."""
     folds: int | None = None
-    """The rows are the folds of (repeated) K-fold cross-validation."""
+    """With no column of folds: the rows are the folds of (repeated) K-fold cross-validation."""
     unpaired: bool | None = None
     """The systems were tested on independent samples."""
     oracles: bool | None = None

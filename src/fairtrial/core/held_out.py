@@ -26,6 +26,8 @@ class HeldOut:
     """Empty until the learners are fitted. What can be checked without them is checked before."""
     constant: tuple[str, ...] = ()
     """The learners that predict one value for all rows."""
+    untested: tuple[int, int] = (0, 0)
+    """How many rows and groups the table had beyond those of the layout, as a file of predictions lacks them."""
 
     def with_fits(self, fits: Fits) -> "HeldOut":
         return dataclasses.replace(self, fits=fits)
@@ -36,13 +38,17 @@ class HeldOut:
         return len(self.schedule.splits) > 1
 
     @property
+    def rows(self) -> int:
+        return len(self.layout.rows) + self.untested[0]
+
+    @property
     def groups(self) -> int | None:
         """How many there are in the table and its test file."""
         layout = self.layout
         if layout.groups is None:
             return None
         rows = layout.rows if layout.test is None else np.concatenate([layout.rows, layout.test])
-        return len(np.unique(layout.groups[rows]))
+        return len(np.unique(layout.groups[rows])) + self.untested[1]
 
     def tested_rows(self, splits: Iterable[int] | None = None) -> Ints:
         """Of some splits or of all, one after another."""

@@ -7,16 +7,16 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-SWITCHES = _words("drop-incomplete force header lower-is-better oracles override unpaired")
+SWITCHES = _words("drop-incomplete force header lower-is-better oracles override samples unpaired")
 WITH_VALUES = _words("""
     accuracies adjust alpha average baseline by categorical claim clean comparisons cost dataset dates decimal
-    degree delimiter dev-data disagreement effect encoding features figure filter folds format goal group
+    degree delimiter dev-data disagreement effect encoding features figure filter fold folds format goal group
     group-pattern groups higher id ignore imbalance irrelevant jobs keep learner learners looks lower margin metric n
-    noise normalize oracle-input out over plan plot positive power ref resamples rows save-model scheduler sd seed
-    shares sheet sizes system target task terms test test-data time timeout tokenize value vary weight
+    noise normalize oracle-input out over plan plot positive power ref repeat resamples rows run save-model
+    scheduler sd seed shares sheet sizes system target task terms test test-data time timeout tokenize value vary weight
 """)
 PROSE = _words("""
-    and asks belongs both cannot column does for found from gives has is it keeps leaves makes must names needs or
+    and asks belongs both cannot column does for found from gives has is it keeps leaves makes must name names needs or
     order picks reads says suits sums takes to uses value would writes wrote
 """)
 """The words that follow a flag in our messages and are not its value."""

@@ -1,6 +1,6 @@
 """What went wrong, or may have, without stopping the work."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 
@@ -32,3 +32,9 @@ def unused_option(flags: Sequence[str], why: str) -> Notice:
     """For options that were given, and that change nothing on this route."""
     verb = "was" if len(flags) == 1 else "were"
     return Notice("unused-option", f"{', '.join(flags)} {verb} not used: {why}.")
+
+
+def unused(given: Mapping[str, object], why: str) -> list[Notice]:
+    """One notice for those of the flags that have a true value."""
+    flags = [flag for flag, value in given.items() if value]
+    return [unused_option(flags, why)] if flags else []

@@ -190,6 +190,14 @@ class OutputRoles:
     id: tuple[str, ...] = ()
     value: str | None = None
     ignore: tuple[str, ...] = ()
+    run: str | None = None
+    fold: str | None = None
+    repeat: str | None = None
+
+    @property
+    def counters(self) -> tuple[str, ...]:
+        """The columns that say which run, fold or repeat a row is of."""
+        return names([name for name in (self.run, self.repeat, self.fold) if name is not None])
 
 
 @dataclass(frozen=True)
@@ -204,6 +212,7 @@ class OutputOptions:
     filter: str | None = None
     average: str | None = None
     unpaired: bool = False
+    samples: bool = False
 
     @property
     def by_task(self) -> bool:

@@ -160,9 +160,9 @@ def _decode_unknown(data: bytes, name: str) -> Text:
     match = from_bytes(
         data, steps=1, chunk_size=0, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], preemptive_behaviour=False
     ).best()
-    if match is None:
+    if match is None or (data.startswith(_MARKS) and not match.bom):
         # This fails, and names the line.
-        return _decode_as(data, name, "utf-8")
+        return _decode_as(data, name, "utf-16" if data.startswith(_MARKS[1:3]) else "utf-8")
     encoding = codecs.lookup(match.encoding).name
     if encoding == "utf-8" and match.bom:
         encoding = "utf-8-sig"

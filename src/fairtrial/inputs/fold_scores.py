@@ -1,19 +1,20 @@
 """Scores that scikit-learn has computed, with their directions and the way that their splits overlap."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
-
-import numpy as np
 
 from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.hashing import digest
 from fairtrial.core.notices import Notice
-from fairtrial.core.options import Scoring, names
+from fairtrial.core.options import Directions, Scoring, names
 from fairtrial.files.outputs.from_sklearn import Splitting, read_split_scores
-
-_SURELY_ONE_PASS = 10
+from fairtrial.inputs.evaluation.folded import SURELY_ONE_PASS
+from fairtrial.inputs.same_splits import check_same_splits
+from fairtrial.metrics.direction import Direction, Subject, all_negative, directions_of
+from fairtrial.metrics.metric import Measure
+from fairtrial.metrics.name_words import way_of
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,7 @@ class Resampling:
 
 @dataclass(frozen=True, eq=False)
 class MetricScores:
-    name: str
-    higher_is_better: bool
+    measure: Measure
     systems: dict[str, Floats]
 
 
@@ -37,6 +37,7 @@ class FoldScores:
     splits: int
     resampling: Resampling
     digest: str
+    notices: list[Notice]
 
 
 def fold_scores(given: Any, scoring: Scoring, folds: int | None) -> FoldScores:
@@ -51,32 +52,37 @@ def fold_scores(given: Any, scoring: Scoring, folds: int | None) -> FoldScores:
         raise InputError(
             f"The results have {sorted(counts)} scores. All must come from the same splits: use one cv for all."
         )
-    _check_same_splits(read.splittings)
     splits = counts.pop()
-    resampling = _resampling(read.splittings[0], splits) if folds is None else Resampling(folds, 1 / folds)
+    check_same_splits(read.splittings)
+    telling = max(read.splittings, key=lambda one: one.from_search or one.indices is not None)
+    resampling = _resampling(telling, splits) if folds is None else Resampling(folds, 1 / folds)
     asked = [choose(name, common, "The results have no metric") for name in names(scoring.metrics)] or list(common)
+    said = scoring.directions
+    subjects = [_subject(name, common[name], declared=name in read.scorers) for name in asked]
+    directions = directions_of(subjects, said)
     metrics = [
-        _directed(name, common[name], lower_is_better=bool(scoring.directions.lower_is_better)) for name in asked
+        _directed(name, common[name], direction, said) for name, direction in zip(asked, directions, strict=True)
     ]
-    return FoldScores(metrics, splits, resampling, digest(*common[asked[0]].values()))
+    notices = [*resampling.notices, *(notice for direction in directions for notice in direction.notices)]
+    return FoldScores(metrics, splits, resampling, digest(*common[asked[0]].values()), notices)
 
 
-def _directed(name: str, systems: dict[str, Floats], *, lower_is_better: bool) -> MetricScores:
+def _subject(name: str, systems: dict[str, Floats], *, declared: bool) -> Subject:
+    """scikit-learn's own scorers are all better when higher, and it calls a lone metric just "score"."""
+    if name.startswith("neg_"):
+        return Subject((name.removeprefix("neg_"), name), declared=False)
+    negative = all_negative(systems.values())
+    if declared or (negative and way_of(name) == "lower"):
+        return Subject((name,), declared=True)
+    return Subject((name,), negative=negative, nameless=name == "score")
+
+
+def _directed(name: str, systems: dict[str, Floats], direction: Direction, said: Directions) -> MetricScores:
     """scikit-learn negates its losses, and we never do."""
-    if name.startswith("neg_") or (lower_is_better and all((scores <= 0).all() for scores in systems.values())):
-        return MetricScores(name.removeprefix("neg_"), False, {system: -scores for system, scores in systems.items()})
-    return MetricScores(name, not lower_is_better, systems)
-
-
-def _check_same_splits(splittings: Sequence[Splitting]) -> None:
-    tests = [splitting.indices["test"] for splitting in splittings if splitting.indices is not None]
-    splitters = [one.cv for one in splittings if one.from_search and not isinstance(one.cv, list)]
-    unseeded = any(getattr(cv, "shuffle", True) and getattr(cv, "random_state", 0) is None for cv in splitters)
-    apart = len(splitters) > 1 and (unseeded or len(set(map(repr, splitters))) > 1)
-    if apart or any(not all(map(np.array_equal, tests[0], other)) for other in tests[1:]):
-        raise InputError(
-            "The results come from different splits, so they cannot be paired. Use one cv with a fixed random_state."
-        )
+    called_a_loss = not direction.higher_is_better and bool(said.lower or said.lower_is_better)
+    if name.startswith("neg_") or (called_a_loss and all((scores <= 0).all() for scores in systems.values())):
+        systems = {system: -scores for system, scores in systems.items()}
+    return MetricScores(direction.of(Measure(name.removeprefix("neg_"), True)), systems)
 
 
 def _resampling(splitting: Splitting, splits: int) -> Resampling:
@@ -84,7 +90,7 @@ def _resampling(splitting: Splitting, splits: int) -> Resampling:
         return _from_splitter(splitting.cv, splits)
     if splitting.indices is not None:
         return _from_indices(splitting.indices, splits)
-    if splits > _SURELY_ONE_PASS:
+    if splits > SURELY_ONE_PASS:
         raise InputError(
             f"cross_validate does not say whether its {splits} scores are repeats. "
             "Pass folds=K, or call it with return_indices=True."
@@ -104,7 +110,7 @@ def _from_splitter(cv: Any, splits: int) -> Resampling:
     if "ShuffleSplit" in kind and all(isinstance(size, float | None) for size in (cv.test_size, cv.train_size)):
         test = _shuffled_test_size(cv)
         return Resampling(1, test / (test + (cv.train_size or 1 - test)))
-    if isinstance(cv, list):
+    if isinstance(cv, list | tuple):
         train, test = zip(*cv, strict=True)
         return _from_indices({"train": train, "test": test}, splits)
     raise InputError(f"How much of the data {kind} tests on is not known. Pass folds=K, where 1/K is that share.")

@@ -57,7 +57,7 @@ def one_class(name: str, options: MetricOptions) -> Metric:
         predicted, true = items.predicted == positive, items.truth == positive
         return np.array([predicted & true, predicted, true], dtype=float)
 
-    return from_hits(name, name, hits, f'"{options.classes[positive]}"')
+    return dataclasses.replace(from_hits(name, name, hits, f'"{options.classes[positive]}"'), of_one_class=True)
 
 
 def _balanced_accuracy(right: Floats, predicted: Floats, true: Floats) -> Floats:
@@ -101,11 +101,21 @@ def over_classes(name: str, options: MetricOptions) -> Metric:
     return Metric(name, statistics, from_sums, bounds=CORRELATION if name == "mcc" else UNIT)
 
 
+def f1_macro(name: str, options: MetricOptions) -> Metric:
+    """An answer that is no true class is wrong, but adds no class with an F1 of 0 to the mean."""
+    metric, k = over_classes(name, options), len(options.classes)
+    if not options.invented:
+        return metric
+    kept, from_sums = np.tile(np.arange(k) < k - options.invented, 3), metric.from_sums
+    assert from_sums is not None
+    return dataclasses.replace(metric, from_sums=lambda sums: from_sums(sums * kept))
+
+
 METRICS: dict[str, Factory] = {
     "accuracy": accuracy,
     "balanced-accuracy": over_classes,
     "f1": one_class,
-    "f1-macro": over_classes,
+    "f1-macro": f1_macro,
     "f1-micro": accuracy,
     "precision": one_class,
     "recall": one_class,

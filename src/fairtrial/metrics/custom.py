@@ -11,11 +11,10 @@ from fairtrial.core.arrays import Floats, Values
 from fairtrial.core.errors import InputError
 from fairtrial.core.predictions import Items
 from fairtrial.core.wording import described
-from fairtrial.metrics.metric import Metric, MetricOptions, Weighted
+from fairtrial.metrics.metric import Metric, Weighted
 from fairtrial.metrics.probabilistic import probabilities
 
-# scikit-learn's naming rules. Without them its own functions would be read backwards, or get labels for scores.
-_LOSS_ENDINGS = ("_error", "_loss", "_deviance")
+# scikit-learn's names. Without them its own functions would get labels for scores.
 _BELIEF_NAMES = {"y_score", "y_prob", "y_proba", "probabilities", "probs", "proba"}
 
 
@@ -25,9 +24,7 @@ def function_name(function: Any) -> str:
     return str(getattr(function, "__name__", type(function).__name__))
 
 
-def from_function(
-    name: str, function: Callable[..., Any], options: MetricOptions, labels: Values | None = None
-) -> Metric:
+def from_function(name: str, function: Callable[..., Any], labels: Values | None = None) -> Metric:
     """`function(truth, predicted)`, or `function(scores)` where there is no truth.
 
     `labels` turns positions among the classes back into the labels that the user knows.
@@ -73,7 +70,6 @@ def from_function(
         name,
         statistics,
         from_rows=from_rows,
-        higher_is_better=not (options.lower_is_better or python_name.endswith(_LOSS_ENDINGS)),
         # Of a function, the name is all that is known.
         is_accuracy=name in ("accuracy", "f1-micro"),
         costly=True,

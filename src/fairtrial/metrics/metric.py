@@ -30,7 +30,8 @@ class MetricOptions:
     positive: int | None = None
     cost: Floats | None = None
     tokenize: str = "13a"
-    lower_is_better: bool = False
+    invented: int = 0
+    """How many classes, at the end, occur only among the predictions."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,10 @@ class Metric:
     """It is the share of the items whose label is right."""
     is_auc: bool = field(default=False, compare=False)
     """It is the chance that a positive item outranks a negative one, which no class share moves."""
+    of_one_class: bool = field(default=False, compare=False)
+    """Its value changes with the choice of the positive class."""
+    note: str | None = field(default=None, compare=False)
+    """What was assumed about it, for the answer."""
     smooth: bool = True
     """False for quantiles, whose jackknife does not converge."""
     tail: float = 0.5
@@ -86,6 +91,20 @@ class Metric:
         from_sums = self.from_sums
         assert from_sums is not None
         return lambda weights: from_sums(weights @ rows)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """What a comparison needs to know of a metric whose scores are already there."""
+
+    name: str
+    higher_is_better: bool
+    bounds: tuple[float, float] = (-math.inf, math.inf)
+    note: str | None = field(default=None, compare=False)
+
+    @classmethod
+    def of(cls, metric: "Metric | Measure") -> "Measure":
+        return cls(metric.name, metric.higher_is_better, metric.bounds, metric.note)
 
 
 Factory = Callable[[str, MetricOptions], Metric]

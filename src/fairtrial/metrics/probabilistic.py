@@ -95,6 +95,7 @@ def curve_area(name: str, options: MetricOptions) -> Metric:
         from_rows=lambda rows: _against_the_rest(area, rows),
         bounds=UNIT,
         is_auc=name == "auc",
+        of_one_class=name != "auc" and options.positive is not None,
         reads="ordering",
         undefined_when="the test items lack one of the classes",
     )

@@ -39,6 +39,7 @@ FAMILIES: dict[Family, dict[str, Factory]] = {
     for family in get_args(Family)
 }
 RESOURCES = ("fit-time", "predict-time", "model-size")
+LOSSES = frozenset([*RESOURCES, *(loss for module in _MODULES for loss in module.losses)])
 
 _SCORED: dict[Family, str] = {
     "labels": "class labels",
@@ -83,13 +84,6 @@ def _parted(entry: Any) -> list[Any]:
 
 def families_of(name: str) -> list[Family]:
     return [family for family, table in FAMILIES.items() if _stem(name) in map(_stem, table)]
-
-
-def is_loss(name: str) -> bool:
-    """Whether scores that a user brings under this name are known to be better when lower."""
-    plain = name.casefold().replace("_", "-")
-    known = {"perplexity", *RESOURCES, *(loss for module in _MODULES for loss in module.losses)}
-    return not plain.startswith("neg-") and (plain in known or re.search(r"\b(error|loss)\b", plain) is not None)
 
 
 def is_named_like_auc(name: str) -> bool:

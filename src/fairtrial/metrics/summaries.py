@@ -27,9 +27,7 @@ def _column(items: Items) -> Floats:
 
 
 def mean(name: str, options: MetricOptions) -> Metric:
-    return mean_of(
-        name, lambda items: items.predicted, higher_is_better=not options.lower_is_better, bounds=(-math.inf, math.inf)
-    )
+    return mean_of(name, lambda items: items.predicted, bounds=(-math.inf, math.inf))
 
 
 def order_statistic(name: str, options: MetricOptions) -> Metric:
@@ -39,7 +37,6 @@ def order_statistic(name: str, options: MetricOptions) -> Metric:
         name,
         _column,
         from_rows=lambda rows: quantile(rows[:, 0], share),
-        higher_is_better=not options.lower_is_better,
         smooth=False,
         tail=min(share, 1 - share),
     )
@@ -51,7 +48,6 @@ def trimmed(name: str, options: MetricOptions) -> Metric:
         name,
         _column,
         from_rows=lambda rows: trimmed_mean(rows[:, 0], share),
-        higher_is_better=not options.lower_is_better,
         smooth=False,
     )
 
@@ -74,7 +70,6 @@ def power_mean(name: str, options: MetricOptions) -> Metric:
         name,
         statistics,
         lambda sums: np.maximum(ratio(sums), 0) ** (1 / power) if power else np.exp(ratio(sums)),
-        higher_is_better=not options.lower_is_better,
         bounds=POSITIVE,
         undefined_when="the powers of its scores overflow",
     )

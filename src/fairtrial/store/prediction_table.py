@@ -41,7 +41,14 @@ def prediction_table(dataset: Dataset, splits: Sequence[Split], fits: Mapping[st
             columns[f"score:{dataset.layout.class_names[1]}"] = np.concatenate(scores)
         return pd.DataFrame(columns)
 
-    return pd.concat([table(name, learner_fits) for name, learner_fits in fits.items()], ignore_index=True)
+    every = pd.concat([table(name, learner_fits) for name, learner_fits in fits.items()], ignore_index=True)
+    # With these, the file alone gives the run's verdicts. They come last, so that no other column moves.
+    for name, codes in (("group", dataset.layout.groups), ("time", dataset.layout.times)):
+        if codes is not None:
+            every[name] = np.tile(codes[rows] + 1, len(fits))
+    if dataset.weights is not None:
+        every["weight"] = np.tile(dataset.weights[rows], len(fits))
+    return every
 
 
 def stacked(column: str, tables: Mapping[Any, Any]) -> Any:

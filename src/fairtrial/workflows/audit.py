@@ -1,6 +1,8 @@
 """The steps of `audit`."""
 
 import dataclasses
+import functools
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,15 +11,17 @@ from fairtrial.analysis.assemble import data_signature, versions
 from fairtrial.checks.run_checks import all_findings
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import unused_option
-from fairtrial.core.options import Location, RowOptions
+from fairtrial.core.options import Location, Reading, RowOptions
 from fairtrial.core.results.audit import AuditFacts, AuditRecord, FileSize
-from fairtrial.files.tables.read import is_binary
+from fairtrial.files.tables.read import is_binary, table_from_bytes
 from fairtrial.files.tables.write_rows import copy_of
+from fairtrial.files.text import read_bytes
 from fairtrial.inputs.dataset.for_audit import audit_rows, read_rows_file
 from fairtrial.store.atomic import check_writable, write_bytes
+from fairtrial.store.own_files import check_replaceable
 
 
-def audit_files(train: Any, test: Any, options: RowOptions, clean: Location | None) -> AuditRecord:
+def audit_files(train: Any, test: Any, options: RowOptions, clean: Location | None, *, force: bool) -> AuditRecord:
     if clean is not None:
         if test is None:
             raise InputError("--clean writes the test set without what the training set has. Give both files.")
@@ -31,6 +35,9 @@ def audit_files(train: Any, test: Any, options: RowOptions, clean: Location | No
     cleaned = None
     if clean is not None:
         kept = np.setdiff1d(np.arange(len(tables[-1])), overlapping).astype(np.intp)
+        whole = copy_of(*files[-1], np.arange(len(tables[-1])), "")
+        part_of_it = functools.partial(_is_part_of, whole)
+        check_replaceable(clean, [train, test], part_of_it, "a part of this test set", force=force)
         write_bytes(clean, copy_of(*files[-1], kept, str(clean)))
         cleaned = FileSize(str(clean), len(kept))
     has_target = options.roles.target is not None or bool(tables[0].usual_target)
@@ -38,6 +45,8 @@ def audit_files(train: Any, test: Any, options: RowOptions, clean: Location | No
     remarks = [notice for table in tables for notice in table.notices]
     if options.roles.task is not None and not has_target:
         remarks.append(unused_option(["--task"], "there is no --target"))
+    if force and clean is None:
+        remarks.append(unused_option(["--force"], "there is no --clean"))
     if options.format is not None and all(file.content is None or is_binary(file.content) for file in files):
         remarks.append(unused_option(["--format"], "it says how to read a text file, and there is none"))
     reading = [dataclasses.replace(notice, leak=False, count=1) for notice in remarks]
@@ -49,3 +58,17 @@ def audit_files(train: Any, test: Any, options: RowOptions, clean: Location | No
         versions=versions(),
         data=data,
     )
+
+
+def _is_part_of(whole: bytes, file: Path) -> bool:
+    """What an earlier audit wrote has no row that the test set lacks, so nothing is lost with it."""
+
+    def rows(data: bytes) -> set[str]:
+        if is_binary(data):
+            return set(table_from_bytes(data, str(file), Reading()).cells.to_csv(index=False).splitlines())
+        return set(map(repr, data.splitlines()))
+
+    try:
+        return rows(read_bytes(file)) <= rows(whole)
+    except InputError:
+        return False

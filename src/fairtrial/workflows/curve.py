@@ -12,7 +12,7 @@ from fairtrial.analysis.followups.learning_curve import FEWEST_SIZES, checked_si
 from fairtrial.analysis.verdicts import judge
 from fairtrial.core.errors import InputError
 from fairtrial.core.held_out import Fits
-from fairtrial.core.notices import Failure, Notice
+from fairtrial.core.notices import Failure, Notice, unused
 from fairtrial.core.options import CurveOptions, Experiment
 from fairtrial.core.plan import Split
 from fairtrial.core.results.curve import CurveRecord, RowCurve
@@ -24,7 +24,7 @@ from fairtrial.splits.nested_subsets import growth_order
 from fairtrial.splits.outer_inner import can_train
 from fairtrial.store.prediction_table import stacked
 from fairtrial.workflows.one_table import Study, only_table
-from fairtrial.workflows.unused_options import unused, unused_without_pairs
+from fairtrial.workflows.unused_options import unused_without_pairs
 from fairtrial.workflows.write_out import Outcome, check_destination, write_out
 
 _TRAINED_IN_STEPS = "boosting,mlp"

@@ -11,7 +11,7 @@ from fairtrial.analysis.assemble import Compared, for_each_metric, judged
 from fairtrial.analysis.claims import settled
 from fairtrial.analysis.designs.on_fits import FitEvidence, check_before_fitting, held_out_notices
 from fairtrial.analysis.designs.registry import draft_of
-from fairtrial.analysis.drafts import Draft, Measure
+from fairtrial.analysis.drafts import Draft
 from fairtrial.analysis.followups.figure_data import run_details
 from fairtrial.analysis.run_metrics import run_metrics
 from fairtrial.analysis.tests.entry import Variance
@@ -22,7 +22,7 @@ from fairtrial.core.hashing import digest
 from fairtrial.core.held_out import Fits, HeldOut
 from fairtrial.core.judging import Judging
 from fairtrial.core.learner_spec import LearnerSpec
-from fairtrial.core.notices import Failure, Notice, unused_option
+from fairtrial.core.notices import Failure, Notice, unused, unused_option
 from fairtrial.core.options import Execution, Experiment, RunOptions
 from fairtrial.core.results.facts import PlanFacts, TableFacts
 from fairtrial.core.results.judged import About, Fitted, RunRecord, Truth
@@ -38,7 +38,7 @@ from fairtrial.experiment.split_data import SplitData, extras_trained_on
 from fairtrial.files.truth_file import read_truth
 from fairtrial.inputs.dataset.for_audit import rows_of
 from fairtrial.inputs.dataset.load import load_dataset
-from fairtrial.metrics.metric import Metric
+from fairtrial.metrics.metric import Measure, Metric
 from fairtrial.metrics.registry import wanted_metrics
 from fairtrial.splits.outer_inner import INNER_FOLDS, unit_count
 from fairtrial.splits.parse_plan import parse_plan
@@ -46,7 +46,6 @@ from fairtrial.splits.splitter import Splitter, splitter_for
 from fairtrial.store.prediction_table import prediction_table
 from fairtrial.workflows.ledger import with_looks
 from fairtrial.workflows.unused_options import (
-    unused,
     unused_by_call,
     unused_by_learner,
     unused_on_columns,
@@ -105,8 +104,6 @@ class Study:
         yield from unused_on_columns(options.table.roles, self.dataset)
         for spec in specs:
             yield from unused_by_learner(spec, self.learners[spec.name])
-        if options.scoring.cost is not None and all(metric.name != "cost" for metric in self.scoring.metrics):
-            yield unused_option(["--cost"], "no metric reads it. Add --metric cost")
         if self.schedule.in_halves and options.plan is not None and parse_plan(options.plan).repeats > 1:
             why = f"--test {self.judging.test} takes only its folds, and makes its own repeats"
             yield unused_option([f"The number of repeats in --plan {options.plan}"], why)

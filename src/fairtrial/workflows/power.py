@@ -6,8 +6,7 @@ from fairtrial.analysis.followups.power import plan_experiment
 from fairtrial.core.options import Destination, Location, PowerOptions
 from fairtrial.core.results.record import Record
 from fairtrial.store.results import load_record, result_file
-from fairtrial.workflows.unused_options import unused_force
-from fairtrial.workflows.write_out import Outcome, check_destination, write_out
+from fairtrial.workflows.write_out import Outcome, check_destination, unused_force, write_out
 
 
 def plan_from(pilot: Record | Location | None, options: PowerOptions, destination: Destination) -> Outcome:

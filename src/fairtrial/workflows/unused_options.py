@@ -1,24 +1,14 @@
 """Options of `run`, `curve` and `sweep` that change nothing where they were given."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from fairtrial.core.dataset import Dataset
 from fairtrial.core.judging import Judging
 from fairtrial.core.learner_spec import LearnerSpec
-from fairtrial.core.notices import Notice, unused_option
-from fairtrial.core.options import Destination, Roles, RunOptions
+from fairtrial.core.notices import Notice, unused, unused_option
+from fairtrial.core.options import Roles, RunOptions
 from fairtrial.experiment.learners.resolve import Learner
-
-
-def unused(given: Mapping[str, object], why: str) -> list[Notice]:
-    """One notice for those of the flags that have a true value."""
-    flags = [flag for flag, value in given.items() if value]
-    return [unused_option(flags, why)] if flags else []
-
-
-def unused_force(destination: Destination) -> list[Notice]:
-    writes = destination.out is not None or destination.plot is not None
-    return unused({"--force": destination.force and not writes}, "it is for --out, which is not given")
+from fairtrial.workflows.write_out import unused_force
 
 
 def unused_by_call(options: RunOptions, *, sealed: bool) -> Iterator[Notice]:

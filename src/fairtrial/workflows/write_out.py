@@ -9,6 +9,7 @@ from typing import Any
 
 from fairtrial.core.command_line import COMMAND
 from fairtrial.core.errors import InputError
+from fairtrial.core.notices import Notice, unused
 from fairtrial.core.options import Destination, Location
 from fairtrial.core.results.record import Record
 from fairtrial.store.atomic import write_bytes
@@ -46,6 +47,11 @@ def check_model_file(file: Location, destination: Destination, inputs: Sequence[
         others += [Path(destination.out, name) for name in ("", RESULT, PREDICTIONS, REPORT, FITS)]
     if Path(file).expanduser().resolve() in {Path(other).expanduser().resolve() for other in others if other}:
         raise InputError(f"{file} would hold both the model and another output. Give the model another name.")
+
+
+def unused_force(destination: Destination) -> list[Notice]:
+    writes = destination.out is not None or destination.plot is not None
+    return unused({"--force": destination.force and not writes}, "it is for --out, which is not given")
 
 
 def write_out(record: Record, destination: Destination, predictions: Callable[[], Any] | None = None) -> Outcome:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairtrial.analysis.designs.pair_facts import with_posterior, with_tally
-from fairtrial.analysis.drafts import Contrast, Draft, Measure, best_first, contrast, identical, pairs_of, scored
+from fairtrial.analysis.drafts import Contrast, Draft, best_first, contrast, identical, pairs_of, scored
 from fairtrial.analysis.tests.entry import Difference, RankLead, Situation, StatisticalTest, Variance
 from fairtrial.analysis.tests.registry import choose_test
 from fairtrial.core.arrays import Floats
@@ -17,6 +17,7 @@ from fairtrial.core.notices import Notice
 from fairtrial.core.results.comparison import Comparison, Omnibus
 from fairtrial.core.results.judged import Judged
 from fairtrial.core.score_table import ScoreTable
+from fairtrial.metrics.metric import Measure
 from fairtrial.stats.bayes import POSTERIOR_DRAWS, bayesian_signed_rank
 from fairtrial.stats.many_datasets import friedman
 from fairtrial.stats.samples import differences

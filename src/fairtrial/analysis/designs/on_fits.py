@@ -14,7 +14,7 @@ from fairtrial.analysis.cautions import FEW_GROUPS, few_groups, short_blocks
 from fairtrial.analysis.designs.on_folds import MOST_BLOCKS, FoldEvidence, compare_folds
 from fairtrial.analysis.designs.on_splits import compare_splits, folds_of
 from fairtrial.analysis.designs.on_test_rows import HOLDOUT_BLOCKS, compare_rows, row_sampling
-from fairtrial.analysis.drafts import Draft, Measure, best_first, identical, pairs_of, unscored, untested
+from fairtrial.analysis.drafts import Draft, best_first, identical, pairs_of, unscored, untested
 from fairtrial.analysis.tests.registry import NO_TEST
 from fairtrial.core.errors import InputError
 from fairtrial.core.held_out import HeldOut
@@ -22,7 +22,7 @@ from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.predictions import Fit, Items
 from fairtrial.core.results.comparison import Comparison, System
-from fairtrial.metrics.metric import Metric
+from fairtrial.metrics.metric import Measure, Metric
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,10 @@ class FitEvidence:
     metric: Metric | Measure
     """A Measure stands for a resource."""
     held_out: HeldOut
+
+    @property
+    def measure(self) -> Measure:
+        return Measure.of(self.metric)
 
 
 def check_before_fitting(evidence: FitEvidence, judging: Judging) -> None:
@@ -89,20 +93,18 @@ def _by_rows(held_out: HeldOut) -> bool:
 
 
 def _compare_resource(measure: Measure, held_out: HeldOut, judging: Judging) -> Draft:
-    scores, lacking, notices = {}, [], []
+    scores, absent = {}, []
     for name, fits in held_out.fits.items():
         measured = np.array([fit.resources.get(measure.name, math.nan) for fit in fits])
         if np.isnan(measured).any():
-            system, notice = unscored(name, measure.name, "it is a plain function, or cannot be pickled")
-            lacking.append(system)
-            notices.append(notice)
+            absent.append(unscored(name, measure.name, "it is a plain function, or cannot be pickled"))
         else:
             scores[name] = measured
     if held_out.about_method:
         usual = dataclasses.replace(judging, test=None) if _by_rows(held_out) else judging
-        draft = compare_folds(FoldEvidence(measure, scores, folds_of(held_out), lacking), usual)
-        return dataclasses.replace(draft, notices=[*draft.notices, *notices])
+        return compare_folds(FoldEvidence(measure, scores, folds_of(held_out), absent), usual)
 
+    lacking, notices = [system for system, _ in absent], [notice for _, notice in absent]
     only = {name: float(measured[0]) for name, measured in scores.items()}
     systems = best_first([*(System(name, score, None, None, None) for name, score in only.items()), *lacking], False)
     why = "one split gives one measurement, with no spread"

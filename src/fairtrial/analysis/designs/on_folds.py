@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairtrial.analysis.designs.pair_facts import with_posterior, with_tally
-from fairtrial.analysis.drafts import Contrast, Draft, Measure, best_first, contrast, pairs_of, scored
+from fairtrial.analysis.drafts import Contrast, Draft, best_first, contrast, pairs_of, scored
 from fairtrial.analysis.tests.entry import Difference, Situation, StatisticalTest, Variance
 from fairtrial.analysis.tests.on_means import CORRECTED_T
 from fairtrial.analysis.tests.registry import choose_test
@@ -17,6 +17,7 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.results.comparison import Comparison, System
+from fairtrial.metrics.metric import Measure
 from fairtrial.metrics.registry import is_named_like_auc
 from fairtrial.stats.bayes import t_posterior
 from fairtrial.stats.inference import Inference, student
@@ -86,7 +87,7 @@ class FoldEvidence:
     measure: Measure
     scores: Mapping[str, Floats]
     folds: Folds
-    unscored: Sequence[System] = ()
+    unscored: Sequence[tuple[System, Notice]] = ()
     hidden: Mapping[str, Floats] | None = None
     """For each system, parts of its variance that the scores of the splits cannot show."""
 
@@ -112,10 +113,11 @@ def compare_folds(evidence: FoldEvidence, judging: Judging) -> Draft:
             found = with_posterior(found, posterior, measure.higher_is_better)
         return with_tally(found, gaps, measure.higher_is_better)
 
-    systems = best_first([*map(system, scores), *evidence.unscored], measure.higher_is_better)
+    systems = best_first([*map(system, scores), *(system for system, _ in evidence.unscored)], measure.higher_is_better)
     interval = "t" if folds.in_time or folds.halves else "corrected-t"
     comparison = Comparison(measure.name, measure.higher_is_better, test.label, systems, (), (), interval)
     notices = [] if folds.in_time or test.allows_for_overlap else [too_eager(test)]
+    notices += [notice for _, notice in evidence.unscored]
     return Draft(comparison, [pair(a, b) for a, b in pairs_of(systems, judging.baseline)], notices)
 
 

@@ -20,7 +20,7 @@ from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.predictions import Items
 from fairtrial.core.results.comparison import Comparison, System
-from fairtrial.metrics.metric import Metric, UndefinedScoreError
+from fairtrial.metrics.metric import Measure, Metric, UndefinedScoreError
 
 Statistics = Mapping[str, list[Matrix] | str]
 """For each system, the statistics of each of its runs, or why it has none."""
@@ -33,6 +33,10 @@ class ItemEvidence:
     sampling: Sampling
     parts: int = 1
     """How many such comparisons will be adjusted together."""
+
+    @property
+    def measure(self) -> Measure:
+        return Measure.of(self.metric)
 
 
 def statistics_of(metric: Metric, systems: Mapping[str, Sequence[Items]]) -> Statistics:

@@ -10,7 +10,7 @@ from fairtrial.analysis.designs.on_folds import FEW_SPLITS, FoldEvidence, Folds,
 from fairtrial.analysis.designs.on_items import ItemEvidence, compare_items, statistics_of
 from fairtrial.analysis.designs.on_test_rows import row_sampling
 from fairtrial.analysis.designs.stratification import class_share_influence
-from fairtrial.analysis.drafts import Contrast, Draft, Measure, contrast, unscored
+from fairtrial.analysis.drafts import Contrast, Draft, contrast, unscored
 from fairtrial.analysis.tests.entry import Finding, Variance
 from fairtrial.analysis.tests.on_means import T
 from fairtrial.analysis.tests.registry import asked_test
@@ -18,7 +18,7 @@ from fairtrial.core.arrays import Floats
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.judging import Judging
 from fairtrial.core.results.comparison import System
-from fairtrial.metrics.metric import Metric, UndefinedScoreError
+from fairtrial.metrics.metric import Measure, Metric, UndefinedScoreError
 from fairtrial.stats.inference import student
 from fairtrial.stats.proportions import wilson
 from fairtrial.stats.samples import differences, variance
@@ -42,9 +42,9 @@ def compare_splits(metric: Metric, held_out: HeldOut, judging: Judging) -> Draft
         except UndefinedScoreError as why:
             absent.append(unscored(name, metric.name, f"on split {len(found) + 1}, {why}" if found else str(why)))
 
-    measure = Measure(metric.name, metric.higher_is_better, metric.bounds)
+    measure = Measure.of(metric)
     hidden = _hidden_variance(metric, held_out, list(scores), judging)
-    evidence = FoldEvidence(measure, scores, folds_of(held_out), [system for system, _ in absent], hidden)
+    evidence = FoldEvidence(measure, scores, folds_of(held_out), absent, hidden)
     draft = compare_folds(evidence, judging)
     systems = draft.comparison.systems
     if metric.is_accuracy:
@@ -53,7 +53,7 @@ def compare_splits(metric: Metric, held_out: HeldOut, judging: Judging) -> Draft
     return Draft(
         dataclasses.replace(draft.comparison, systems=systems),
         [_checked_by_rows(pair, metric, held_out, scores, judging) for pair in draft.contrasts],
-        [*draft.notices, *(notice for _, notice in absent)],
+        draft.notices,
     )
 
 
@@ -68,7 +68,7 @@ def _hidden_variance(
     splits = schedule.first_pass
     sampling = row_sampling(held_out, splits)
     # A subsample tests only some of the rows, while the class shares are those of all.
-    scale = math.sqrt(len(held_out.tested_rows(splits)) / len(held_out.layout.rows))
+    scale = math.sqrt(len(held_out.tested_rows(splits)) / held_out.rows)
     return {name: scale * class_share_influence(metric, held_out.joined(name, splits), sampling) for name in learners}
 
 

@@ -1,8 +1,10 @@
 """The designs. The structure of the evidence chooses one."""
 
+import dataclasses
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
+from fairtrial.analysis.cautions import wide_margin
 from fairtrial.analysis.designs.on_datasets import DatasetEvidence, compare_on_datasets
 from fairtrial.analysis.designs.on_fits import FitEvidence, compare_fits
 from fairtrial.analysis.designs.on_folds import FoldEvidence, compare_folds
@@ -10,6 +12,7 @@ from fairtrial.analysis.designs.on_items import ItemEvidence, compare_items
 from fairtrial.analysis.designs.unpaired import SampleEvidence, compare_unpaired
 from fairtrial.analysis.drafts import Draft
 from fairtrial.core.judging import Judging
+from fairtrial.metrics.metric import Measure
 
 DESIGNS: dict[type, Callable[[Any, Judging], Draft]] = {
     ItemEvidence: compare_items,
@@ -20,5 +23,12 @@ DESIGNS: dict[type, Callable[[Any, Judging], Draft]] = {
 }
 
 
-def draft_of(evidence: object, judging: Judging) -> Draft:
-    return DESIGNS[type(evidence)](evidence, judging)
+class Evidence(Protocol):
+    @property
+    def measure(self) -> Measure: ...
+
+
+def draft_of(evidence: Evidence, judging: Judging) -> Draft:
+    draft, measure = DESIGNS[type(evidence)](evidence, judging), evidence.measure
+    comparison = dataclasses.replace(draft.comparison, note=measure.note)
+    return Draft(comparison, draft.contrasts, [*draft.notices, *wide_margin(measure, comparison, judging.margin)])

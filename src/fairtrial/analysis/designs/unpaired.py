@@ -15,7 +15,7 @@ from fairtrial.analysis.tests.registry import choose_test
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging
 from fairtrial.core.results.comparison import Comparison
-from fairtrial.metrics.metric import UndefinedScoreError
+from fairtrial.metrics.metric import Measure, UndefinedScoreError
 from fairtrial.stats.inference import satterthwaite, student
 from fairtrial.stats.permutations import few_deals, permutation_test
 from fairtrial.stats.samples import differences
@@ -26,6 +26,10 @@ class SampleEvidence:
     samples: Mapping[str, ItemEvidence]
     """Each holds one system."""
     sizes: Mapping[str, int]
+
+    @property
+    def measure(self) -> Measure:
+        return next(iter(self.samples.values())).measure
 
 
 def compare_unpaired(evidence: SampleEvidence, judging: Judging) -> Draft:

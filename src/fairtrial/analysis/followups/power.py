@@ -211,8 +211,10 @@ def _from_pilot(pilot: JudgedRecord, options: PowerOptions) -> PowerModel:
     tested = pilot.plan["tested"] if isinstance(pilot, Fitted) and pilot.about == "models" else None
     n, groups = tested or (pilot.n, pilot.groups)
     se, units = pair.se, groups or n
-    if isinstance(pilot, CompareRecord) and "folds" in pilot.data:
-        raise InputError("Scores on folds do not say how many rows lie behind them. Use a result of run as the pilot.")
+    if isinstance(pilot, CompareRecord) and pilot.about == "method":
+        raise InputError(
+            "A comparison of folds does not say how more rows would help. Use a result of run as the pilot."
+        )
     unit = "test row" if tested else {"run": "row", "rank": "data set"}.get(pilot.kind, "item")
     facts: VarianceFacts = {
         "metric": metric.name,

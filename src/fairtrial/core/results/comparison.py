@@ -122,6 +122,8 @@ class Comparison:
     """Across data sets, Friedman's test: `chi2`, `chi2_ties`, `f`, `p` and `critical_difference`."""
     cliques: tuple[tuple[str, ...], ...] = ()
     """Across data sets, the bars of the critical-difference diagram."""
+    note: str | None = None
+    """What was assumed about the metric: which way is better, or which class is the positive one."""
 
 
 @dataclass(frozen=True)

@@ -76,6 +76,11 @@ class OutputFacts(OutputSettings):
     test_share: NotRequired[float]
     runs: NotRequired[dict[str, int]]
     tasks: NotRequired[int]
+    samples: NotRequired[int]
+    """The most attempts at one item."""
+    splits: NotRequired[int]
+    """Of cross-validation, where the rows are its items and not its scores."""
+    rows_are_runs: NotRequired[bool]
     weighted: NotRequired[bool]
 
 

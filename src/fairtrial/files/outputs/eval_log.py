@@ -28,6 +28,8 @@ class Log:
     notices: list[Notice] = field(default_factory=list)
     reducers: list[str] = field(default_factory=list)
     """How the tool itself combined the attempts at an item, if the log says."""
+    higher_is_better: dict[str, bool] = field(default_factory=dict)
+    """For each metric whose direction the tool has recorded."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

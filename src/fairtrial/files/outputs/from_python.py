@@ -11,7 +11,7 @@ from fairtrial.core.label_text import label_text
 from fairtrial.core.span_tags import is_span_tag
 from fairtrial.files.outputs import trec
 from fairtrial.files.outputs.format import Format
-from fairtrial.files.outputs.source import OUTPUT, Source
+from fairtrial.files.outputs.source import OUTPUT, Source, constant
 from fairtrial.files.values.cells import Cells
 from fairtrial.files.values.classes import encode_classes
 
@@ -19,17 +19,40 @@ VALUES = Format(name="values")
 
 
 def source_of_values(name: str, values: Any) -> Source:
-    """A mapping's keys, and the index of a pandas series, are ids."""
-    ids, counted = None, type(getattr(values, "index", None)).__name__ == "RangeIndex"
+    """A mapping's keys, and the index of a pandas series, are ids. An index that repeats is kept as columns."""
+    index = getattr(values, "index", None)
+    ids, counted, levels = None, type(index).__name__ == "RangeIndex", {}
+    measure = getattr(values, "name", None)
     if isinstance(values, Mapping):
         ids, values = list(map(label_text, values)), list(values.values())
-    elif hasattr(getattr(values, "index", None), "is_unique") and values.index.is_unique:
-        ids = list(map(label_text, values.index))
+    elif index is not None and hasattr(index, "is_unique"):
+        levels = _levels(name, index)
+        if index.is_unique:
+            ids = list(map(label_text, index))
     cells = cells_of(name, values)
     if ids is not None and not counted:
         cells = Cells(cells.values, lambda at: f"{name}, id {ids[at]}")
-    rankings = isinstance(cells.values[0], Mapping)
-    return Source(name, trec.FORMAT if rankings else VALUES, {OUTPUT: cells}, ids, counted_ids=counted)
+    return Source(
+        name,
+        trec.FORMAT if isinstance(cells.values[0], Mapping) else VALUES,
+        {OUTPUT: cells},
+        ids,
+        columns={level: constant(column) for level, column in levels.items()},
+        counted_ids=counted,
+        measure=measure if isinstance(measure, str) else None,
+        keys=() if ids is None else tuple(levels),
+        spare=tuple(levels) if ids is None else (),
+    )
+
+
+def _levels(name: str, index: Any) -> dict[str, Cells]:
+    """Of an index. Numbers without a name only count the rows, if perhaps anew in each of several joined frames."""
+    found = {}
+    for number, level in enumerate(index.names):
+        values = index.get_level_values(number)
+        if level is not None or (index.nlevels == 1 and values.dtype.kind not in "iu"):
+            found["index" if level is None else str(level)] = cells_of(name, list(map(label_text, values)))
+    return found if len(found) == index.nlevels else {}
 
 
 def cells_of(name: str, values: Any) -> Cells:
@@ -61,6 +84,14 @@ def runs_of(values: Any, reference: Any) -> list[Any]:
     several = _depth(reference) > 1 and not _tagged(reference)
     items = len(reference[0] if several else reference)
     return list(values) if len(values) != items and all(len(run) == items for run in values) else [values]
+
+
+def looks_tokenised(values: Any, reference: Any) -> bool:
+    """As many lists of single words as the reference has: more likely sentences than whole runs."""
+    if _depth(values) != 2 or _depth(reference) != 2 or len(values) != len(reference):
+        return False
+    words = [word for sentence in (*values, *reference) for word in sentence]
+    return all(isinstance(word, str) and len(word.split()) == 1 for word in words) and not _tagged(reference)
 
 
 def streams_of(reference: Any, output: Cells) -> list[Any]:

@@ -20,6 +20,7 @@ class Splitting:
     from_search: bool = False
     indices: Mapping[str, Any] | None = None
     """The "train" and "test" rows of each split, where `cross_validate` returned them."""
+    of_classes: bool = False
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class SplitScores:
     scores: dict[str, dict[str, Floats]]
     """By metric, under scikit-learn's name and with its sign, and then by system."""
     splittings: list[Splitting]
+    scorers: frozenset[str]
+    """The metrics that have the name of one of scikit-learn's own scorers."""
 
 
 def holds_fold_scores(given: Any) -> bool:
@@ -47,13 +50,22 @@ def read_split_scores(given: Any) -> SplitScores:
     for name, result in named.items():
         for metric, system, values in _columns(str(name), result):
             scores.setdefault(metric, {})[system] = Cells(values, _split_of(system)).numbers(" Did a fit fail?")
-    return SplitScores(scores, list(map(_splitting, named.values())))
+    from sklearn.metrics import get_scorer_names
+
+    scorers = frozenset(scores).intersection(get_scorer_names())
+    return SplitScores(scores, list(map(_splitting, named.values())), scorers)
 
 
 def _splitting(result: Any) -> Splitting:
+    from sklearn.base import is_classifier
+
     if isinstance(result, Mapping):
         return Splitting(indices=result.get("indices"))
-    return Splitting(getattr(result, "cv", None), from_search=hasattr(result, "cv"))
+    return Splitting(
+        getattr(result, "cv", None),
+        from_search=hasattr(result, "cv"),
+        of_classes=hasattr(result, "get_params") and is_classifier(result),
+    )
 
 
 def _split_of(system: str) -> Any:

@@ -15,9 +15,10 @@ from fairtrial.files.outputs.system_columns import system_columns
 from fairtrial.files.outputs.table_format import FORMAT
 from fairtrial.files.table import Table
 from fairtrial.files.tables.summary_rows import without_summary_rows
-from fairtrial.files.values.cells import Cells, blank, in_column
+from fairtrial.files.values.cells import blank, in_column
 from fairtrial.files.values.column_kinds import Column
 from fairtrial.files.values.column_names import named_like_counter, named_like_id, words_of
+from fairtrial.files.values.counters import counted_by, named_like_item
 from fairtrial.files.values.groups import group_codes
 from fairtrial.files.values.id_columns import identifies_rows
 
@@ -34,15 +35,18 @@ def table_sources(table: Table, options: OutputOptions, *, alone: bool) -> list[
     whole, free = _without_outputs(table, roles)
     if alone and roles.system is None and roles.value is None:
         reference = next(iter(_columns_among(table, roles.reference)), None)
-        systems, notices = system_columns(table, free, reference, judged=roles.reference is not None)
-        whole = dataclasses.replace(whole, notices=(*table.notices, *notices))
-        sources = {name: _with_output(whole, in_column(table, name), unpaired=options.unpaired) for name in systems}
+        offered = [name for name in free if named_like_counter(name) or not _numbers_rows(table, name)]
+        systems, notices = system_columns(table, offered, reference, judged=roles.reference is not None)
+        spare = tuple(name for name in free if name not in systems)
+        whole = dataclasses.replace(whole, notices=(*table.notices, *notices), spare=spare)
+        sources = {name: _with_output(whole, table, name, unpaired=options.unpaired) for name in systems}
         if len(systems) == 1 and roles.reference is not None and not _columns_among(table, roles.reference):
             return [(None, sources[systems[0]])]
         return list(sources.items())
 
     column = _value_column(table, free, roles.value, scores=roles.reference is None)
-    whole = dataclasses.replace(whole, values={OUTPUT: in_column(table, column)})
+    whole = _with_output(whole, table, column, unpaired=False)
+    whole = dataclasses.replace(whole, measure=column, spare=tuple(name for name in free if name != column))
     if roles.system is None:
         return [(None, whole)]
     owners = in_column(table, table.find(roles.system)).filled("system")
@@ -55,15 +59,15 @@ def table_sources(table: Table, options: OutputOptions, *, alone: bool) -> list[
 
 def _without_outputs(table: Table, roles: OutputRoles) -> tuple[Source, list[str]]:
     """The table's ids and columns, and the names of those that have no role yet."""
-    taken = {table.find(name) for name in (*names(roles.system), *roles.ignore)}
+    taken = {table.find(name) for name in (*names(roles.system), *roles.ignore, *roles.counters)}
     taken.update(_columns_among(table, roles.reference, roles.group, roles.by, roles.weight))
-    keys = [table.find(name) for name in roles.id] or _id_columns(table, taken, long=roles.system is not None)
+    keys = [table.find(name) for name in roles.id] or _id_columns(table, taken, roles.system)
     ids = None
     if keys:
         ids = [" ".join(parts) for parts in zip(*(in_column(table, key).filled("id") for key in keys), strict=True)]
     columns = {name: functools.partial(in_column, table, name) for name in table.names}
     free = [name for name in table.names if name not in taken and name not in keys]
-    return Source(table.name, FORMAT, {}, ids, {}, columns, table.notices), free
+    return Source(table.name, FORMAT, {}, ids, {}, columns, table.notices, keys=tuple(keys)), free
 
 
 def _columns_among(table: Table, *options: Any) -> list[str]:
@@ -72,7 +76,18 @@ def _columns_among(table: Table, *options: Any) -> list[str]:
     return [table.find(name) for name in mentioned(*options) if name.casefold() in known]
 
 
-def _with_output(whole: Source, cells: Cells, *, unpaired: bool) -> Source:
+def _numbers_rows(table: Table, name: str) -> bool:
+    """A column such as `problem` or `attempt` that holds whole numbers, and not just right and wrong."""
+    counter = counted_by(name) is not None
+    if not (counter or named_like_item(name) or named_like_id(name)):
+        return False
+    numbers = in_column(table, name).parsed()
+    counts = np.unique(numbers, return_counts=True)[1]
+    return bool((numbers % 1 == 0).all()) and (len(counts) > 2 or (counter and not np.ptp(counts)))
+
+
+def _with_output(whole: Source, table: Table, column: str, *, unpaired: bool) -> Source:
+    cells = in_column(table, column)
     source = dataclasses.replace(whole, values={OUTPUT: cells})
     if not unpaired:
         return source
@@ -81,14 +96,26 @@ def _with_output(whole: Source, cells: Cells, *, unpaired: bool) -> Source:
     return source.take(np.arange(max(filled, default=-1) + 1))
 
 
-def _id_columns(table: Table, roles: set[str], *, long: bool) -> list[str]:
-    """The first column that is named like an id, or else a first column that never repeats."""
+def _id_columns(table: Table, roles: set[str], system: str | None) -> list[str]:
+    """The first column that is named like an id, or else a first column that never repeats.
+
+    Of a long table an id may repeat, but one that does not is preferred, and a counter such as `run_id` comes last.
+    """
     if len(table.names) < 2:
         return []
-    for name in table.names:
+    long, named = system is not None, []
+    for name in filter(named_like_id, table.names):
         repeats = table.column(name).astype(str).nunique() <= len(table) / 2
-        if named_like_id(name) and not (repeats and (name in roles or not long)):
-            return [name]
+        if not (repeats and (name in roles or not long)):
+            named.append(name)
+    if long and len(named) > 1:
+        owners = table.column(table.find(system)).astype(str)
+        unique = [
+            name for name in named if len(set(zip(owners, table.column(name).astype(str), strict=True))) == len(table)
+        ]
+        named = unique or sorted(named, key=lambda name: counted_by(name) is not None)
+    if named:
+        return named[:1]
     first = table.names[0]
     if long or first in roles:
         return []
@@ -108,12 +135,9 @@ def _value_column(table: Table, free: list[str], value: str | None, *, scores: b
         return table.find(value)
     usual = _SCORE_NAMES if scores else _OUTPUT_NAMES
     named = [name for name in free if usual.fullmatch(" ".join(words_of(name)))]
-    numeric = [
-        name
-        for name in free
-        if scores and not named_like_counter(name) and in_column(table, name).numeric_share() > 0.5
-    ]
-    for candidates in (free, named, numeric):
+    uncounted = [name for name in free if not named_like_counter(name) and not _numbers_rows(table, name)]
+    numeric = [name for name in uncounted if scores and in_column(table, name).numeric_share() > 0.5]
+    for candidates in (free, named, numeric, uncounted):
         if len(candidates) == 1:
             return candidates[0]
     raise InputError(

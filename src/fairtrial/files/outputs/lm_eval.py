@@ -9,9 +9,11 @@ from typing import Any
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.core.wording import listing
+from fairtrial.files.compression import plain_name
 from fairtrial.files.outputs.eval_log import Log, LogFormat, Sample, plain_fields
 from fairtrial.files.outputs.format import File, Glimpse, Sign
 from fairtrial.files.outputs.source import PROMPT
+from fairtrial.files.text import parse_json, read_text
 
 _NOT_METRICS = {
     "doc_id",
@@ -83,8 +85,22 @@ def _read(file: File) -> Log:
     notices = list(text.notices)
     if composite:
         notices.append(Notice("undefined-metric", f"Left out: {why}."))
-    task = re.sub(r"^samples_|(_\d{4}-\d\d-\d\dT[\d:.-]+)?\.jsonl(\.gz)?$", "", Path(text.name).name)
-    return Log(text.name, FORMAT, task, list(samples.values()), notices)
+    task = re.sub(r"^samples_|(_\d{4}-\d\d-\d\dT[\d:.-]+)?\.jsonl$", "", plain_name(Path(text.name).name))
+    return Log(text.name, FORMAT, task, list(samples.values()), notices, higher_is_better=_declared(text.name, task))
+
+
+def _declared(name: str, task: str) -> dict[str, bool]:
+    """From the results_*.json beside the samples. The one of the same run ends in the same time."""
+    samples = Path(name).expanduser()
+    files = sorted(samples.parent.glob("results*.json"), key=lambda file: file.stem.removeprefix("results") in name)
+    for file in reversed(files):
+        text = read_text(file)
+        found = parse_json(text.content, text.name) if text.is_json() else None
+        for key in ("higher_is_better", task):
+            found = found.get(key) if isinstance(found, dict) else None
+        if isinstance(found, dict):
+            return {metric: higher for metric, higher in found.items() if isinstance(higher, bool)}
+    return {}
 
 
 def _shared(record: dict[str, Any]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import dataclasses
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import Location, OutputOptions, Reading, mentioned
@@ -15,6 +16,7 @@ from fairtrial.files.paths import exists
 from fairtrial.files.table import Table
 from fairtrial.files.text import Text, decode, display_name, read_bytes
 from fairtrial.files.unused_reading import unused_reading
+from fairtrial.files.values.counters import tells_rows_apart
 
 
 def open_file(path: Location, options: OutputOptions, *, alone: bool = False) -> File:
@@ -45,13 +47,20 @@ def _is_binary(data: bytes) -> bool:
 
 def _glimpse(text: Text, options: OutputOptions, *, alone: bool) -> Glimpse:
     roles, reading = options.roles, options.reading
-    of_columns = (roles.system, roles.id or None, roles.value, reading.delimiter, reading.header)
+    of_columns = (
+        roles.system,
+        roles.id or None,
+        roles.value,
+        roles.counters or None,
+        reading.delimiter,
+        reading.header,
+    )
     return Glimpse(
         text,
         alone,
         columns_named=any(option is not None for option in of_columns),
         has_reference=roles.reference is not None,
-        has_reference_file=any(map(exists, mentioned(roles.reference))),
+        has_reference_file=isinstance(roles.reference, Path) or any(map(exists, mentioned(roles.reference))),
     )
 
 
@@ -97,18 +106,22 @@ def as_source(file: File, purpose: Purpose, reading: Reading) -> Source:
     return source.with_decimal(reading.decimal)
 
 
-def as_table(file: File, options: OutputOptions) -> Table:
-    from fairtrial.files.tables.read import table_from_bytes, table_from_text
+def as_table(given: File | Any, options: OutputOptions) -> Table:
+    """From a file, or from a frame or records."""
+    from fairtrial.files.tables.read import read_table, table_from_bytes, table_from_text
     from fairtrial.files.tables.summary_rows import without_summary_rows
 
     roles = options.roles
-    expected = mentioned(
-        roles.reference, roles.group, roles.by, roles.weight, roles.system, roles.id, roles.value, roles.ignore
-    )
-    reading = dataclasses.replace(options.reading, expected=expected)
-    if isinstance(file.content, Text):
-        return without_summary_rows(table_from_text(file.content, reading), naming=())
-    return without_summary_rows(table_from_bytes(file.content, file.name, reading), naming=())
+    expected = mentioned(roles.reference, roles.group, roles.by, roles.weight, roles.system, roles.id, roles.value)
+    reading = dataclasses.replace(options.reading, expected=(*expected, *roles.ignore, *roles.counters))
+    if not isinstance(given, File):
+        levels = [level for level in getattr(getattr(given, "index", None), "names", ()) if tells_rows_apart(level)]
+        table = read_table(given, dataclasses.replace(reading, expected=(*reading.expected, *levels)))
+    elif isinstance(given.content, Text):
+        table = table_from_text(given.content, reading)
+    else:
+        table = table_from_bytes(given.content, given.name, reading)
+    return without_summary_rows(table, naming=())
 
 
 def logs_in(folder: Path, options: OutputOptions) -> list[Log]:

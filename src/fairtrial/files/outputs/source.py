@@ -2,7 +2,7 @@
 
 import dataclasses
 import enum
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from fairtrial.core.arrays import Ints
@@ -33,6 +33,16 @@ class Source:
     """For a metric of a log, why it cannot be used."""
     counted_ids: bool = False
     """The ids only count the rows, as pandas' default index does. They join where the others have the same ones."""
+    measure: str | None = None
+    """What its values are called, if anything."""
+    declared: dict[str, set[bool]] = field(default_factory=dict)
+    """For a metric of a log, whether higher is better, as each task declares it."""
+    keys: tuple[str, ...] = ()
+    """The columns that the ids are made of."""
+    spare: tuple[str, ...] = ()
+    """The columns that have no role. They may still show which rows belong together."""
+    items: list[str] | None = None
+    """Each row's item, where an item has several rows and so the ids say more."""
 
     def __len__(self) -> int:
         return len(self.output)
@@ -54,6 +64,12 @@ class Source:
             return self.columns[name if name in alike else alike[0]]()
         return Cells(self.ids, self.output.place) if name.casefold() == "id" and self.ids else None
 
+    def labels(self, columns: Sequence[str]) -> list[str]:
+        """What these columns hold in each row, as one text."""
+        found = [(name, self.column(name)) for name in columns]
+        each = [cells.filled("id" if name in self.keys else name) for name, cells in found if cells is not None]
+        return [" ".join(parts) for parts in zip(*each, strict=True)]
+
     def take(self, order: Ints) -> "Source":
         def taken(column: Callable[[], Cells]) -> Callable[[], Cells]:
             return lambda: column().take(order)
@@ -62,6 +78,7 @@ class Source:
             self,
             values={key: cells.take(order) for key, cells in self.values.items()},
             ids=None if self.ids is None else [self.ids[at] for at in order.tolist()],
+            items=None if self.items is None else [self.items[at] for at in order.tolist()],
             shared={key: cells.take(order) for key, cells in self.shared.items()},
             columns={key: taken(column) for key, column in self.columns.items()},
         )

@@ -9,6 +9,7 @@ import numpy as np
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import Reading
 from fairtrial.files.table import Table, check_distinct
+from fairtrial.files.values.counters import tells_rows_apart
 
 
 def table_from_python(source: Any, name: str, reading: Reading) -> Table:
@@ -59,8 +60,8 @@ def table_from_frame(frame: Any, name: str, reading: Reading) -> Table:
 
 
 def table_from_stored_frame(frame: Any, name: str, reading: Reading) -> Table:
-    """In a file, an index with a name is a column like any other, as it is to every reader but pandas."""
-    levels = {str(level).casefold() for level in frame.index.names}
+    """A level of its index is also a column if its name says what a row is, as it is to every reader but pandas."""
+    levels = {level.casefold() for level in frame.index.names if tells_rows_apart(level)}
     return dataclasses.replace(table_from_frame(_with_levels(frame, levels), name, reading), given_names=None)
 
 

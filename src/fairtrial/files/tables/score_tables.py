@@ -19,6 +19,7 @@ from fairtrial.files.tables.summary_names import named_like_summary, statistic_n
 from fairtrial.files.tables.summary_rows import without_summary_rows
 from fairtrial.files.values.cells import blank, in_column
 from fairtrial.files.values.column_names import named_like_counter, named_like_id, words_of
+from fairtrial.files.values.counters import Counted, counted_by
 from fairtrial.files.values.parse_numbers import MISSING_NUMBER
 
 Entry = tuple[str, str, float]
@@ -35,7 +36,8 @@ def read_entries(source: Any, roles: ScoreRoles, reading: Reading) -> tuple[list
     if roles.system is None and roles.value is None:
         return _wide_entries(table, roles)
     table = without_summary_rows(table, naming=list(map(table.find, mentioned(roles.dataset))))
-    return _long_entries(table, roles), list(table.notices)
+    entries = _long_entries(table, roles)
+    return entries, [*table.notices, *_not_data_sets(table, [table.find(roles.dataset)])]
 
 
 def _index_as_column(source: Any, *, long: bool) -> Any:
@@ -102,7 +104,21 @@ def _wide_entries(table: Table, roles: ScoreRoles) -> tuple[list[Entry], list[No
         for name in systems
         for dataset, score in zip(datasets, _scores(table, name), strict=True)
     ]
-    return entries, [*notices, *odd, *unnamed_systems(table)]
+    return entries, [*notices, *odd, *unnamed_systems(table), *_not_data_sets(table, [label] if label else columns)]
+
+
+def _not_data_sets(table: Table, naming: list[str]) -> list[Notice]:
+    """Folds and seeds of one data set are no evidence about others."""
+    counters = [name for name in naming if counted_by(name) and in_column(table, name).numeric_share() > 0.5]
+    counters += [name for name in naming if counted_by(name) is Counted.FOLD and "fold" in name.casefold()]
+    if not counters:
+        return []
+    name = min(counters, key=lambda counter: counted_by(counter) is not Counted.FOLD)
+    opening = f'Each "{name}" was taken as a data set of its own.'
+    if counted_by(name) is Counted.FOLD:
+        remedy = f"For the folds of one data set that is too eager: use compare with --fold {name}."
+        return [Notice("folds-suspected", f"{opening} {remedy}")]
+    return [Notice("repeated-items", f"{opening} For runs on one data set, use compare with --run {name}.")]
 
 
 def _sums_up(name: str) -> bool:

@@ -1,6 +1,7 @@
 """Lining up systems and references: by id where all have one, and else by position."""
 
 import dataclasses
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,26 +12,35 @@ from fairtrial.core.notices import Notice
 from fairtrial.core.wording import counted, listing
 from fairtrial.files.outputs.source import PROMPT, Source
 from fairtrial.files.values.cells import Cells
+from fairtrial.files.values.column_names import named_like_id
+from fairtrial.files.values.counters import named_like_item
+from fairtrial.inputs.evaluation.samples import numbered
+
+_TELLING_VALUES = 4
+"""Two systems' own labels, such as yes and no, may well be equally many by chance."""
 
 
 def aligned(sources: Sequence[Source]) -> tuple[list[Source], list[Notice]]:
     """All in the order of the first."""
     for source in sources:
         _check_distinct(source)
+    notices: list[Notice] = []
     if (
         any(source.counted_ids for source in sources)
         and len({frozenset(source.ids) for source in sources if source.ids}) > 1
     ):
+        notices += _by_position_despite_index(sources)
         sources = [dataclasses.replace(source, ids=None) if source.counted_ids else source for source in sources]
-    notices: list[Notice] = []
     keyed = [source for source in sources if source.ids is not None]
     if len(keyed) == len(sources):
         ordered = [_in_order_of(sources[0], source) for source in sources]
+        _check_positions([source for source in ordered if _only_numbers_rows(source)])
     else:
         shortest = min(map(len, sources))
         ordered = [_without_blank_end(source, shortest, notices) for source in sources]
         for source in ordered[1:]:
             _check_length(ordered[0], source)
+        _check_positions(ordered)
         if differing := next((source for source in keyed if source.ids != keyed[0].ids), None):
             bare = next(source for source in sources if source.ids is None)
             raise InputError(
@@ -38,6 +48,53 @@ def aligned(sources: Sequence[Source]) -> tuple[list[Source], list[Notice]]:
                 "to join on. Give it ids too."
             )
     return ordered, notices + _check_shared(ordered)
+
+
+def _by_position_despite_index(sources: Sequence[Source]) -> list[Notice]:
+    counted_one = next(source for source in sources if source.counted_ids)
+    named = next((source for source in sources if source.ids and not source.counted_ids), None)
+    if named is None:
+        return []
+    message = (
+        f"{named.name} has ids, and the index of {counted_one.name} only counts its rows, so they were paired by "
+        "position. Give both the same index to pair them by it."
+    )
+    return [Notice("paired-by-position", message)]
+
+
+def by_group_if_shuffled(runs: list[Source], group: object) -> list[Source]:
+    """Tables without ids that list the same groups in other orders. Within a group, the order does not matter."""
+    if not isinstance(group, str) or any(run.ids is not None or run.column(group) is None for run in runs):
+        return runs
+    labels = [run.labels([group]) for run in runs]
+    if all(each == labels[0] for each in labels) or any(Counter(each) != Counter(labels[0]) for each in labels):
+        return runs
+    return [dataclasses.replace(run, ids=numbered(each)) for run, each in zip(runs, labels, strict=True)]
+
+
+def _only_numbers_rows(source: Source) -> bool:
+    """Its id is the unnamed first column that pandas writes, which a shuffled table may have had reset."""
+    return len(source.keys) == 1 and source.keys[0].startswith("Unnamed")
+
+
+def _check_positions(sources: Sequence[Source]) -> None:
+    """A column that holds the same names in two tables, in another order, shows that their rows do not match."""
+    tables = [source for source in sources if source.columns]
+    for other in tables[1:]:
+        first = tables[0]
+        for name in [name for name in first.spare if name in other.spare and first.columns is not other.columns]:
+            mine, theirs = first.columns[name](), other.columns[name]()
+            identifies = named_like_id(name) or named_like_item(name)
+            if mine.nested or not (identifies or mine.numeric_share() < 0.5):
+                continue
+            a, b = (Cells(list(map(str, cells.values)), cells.place) for cells in (mine, theirs))
+            at = first_difference(a, b)
+            if at is not None and len(set(a.values)) >= _TELLING_VALUES and Counter(a.values) == Counter(b.values):
+                remedy = f"Pass --id {name}" if len(set(a.values)) == len(a) else "Name the item's column with --id"
+                raise InputError(
+                    f'{a.place(at)} has "{a.values[at]:.60}" and {b.place(at)} has "{b.values[at]:.60}": the same '
+                    f"values in another order, so rows cannot be paired by position. {remedy}, or sort both alike."
+                )
 
 
 def _without_blank_end(source: Source, count: int, notices: list[Notice]) -> Source:
@@ -86,7 +143,8 @@ def _check_distinct(source: Source) -> None:
     at = next(at for at, key in enumerate(source.ids) if first.setdefault(key, at) != at)
     raise InputError(
         f'{source.output.place(at)} repeats the id "{source.ids[at]}" of {source.output.place(first[source.ids[at]])}. '
-        f"Give each item one id of its own{source.format.id_remedy}."
+        f"If these are attempts at one item, pass --samples. "
+        f"Otherwise give each an id of its own{source.format.id_remedy}."
     )
 
 

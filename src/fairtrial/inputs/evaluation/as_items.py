@@ -1,5 +1,6 @@
 """Every system's outputs in the form that one metric reads."""
 
+import dataclasses
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -11,23 +12,28 @@ from fairtrial.core.predictions import Items
 from fairtrial.core.results.facts import OutputSettings
 from fairtrial.files.values.cells import Cells
 from fairtrial.inputs.evaluation.as_labels import LabelReader
-from fairtrial.inputs.evaluation.as_text import item_references, normalizer, ranked, tagged
+from fairtrial.inputs.evaluation.as_text import ItemReferences, item_references, normalized, normalizer, ranked, tagged
 from fairtrial.inputs.evaluation.line_up import Evaluation
 from fairtrial.inputs.evaluation.scorable import Scorable
+from fairtrial.inputs.positive_class import with_positive_named
 from fairtrial.metrics import probabilistic
 from fairtrial.metrics.custom import from_function
+from fairtrial.metrics.direction import Subject, all_negative, of_function
 from fairtrial.metrics.metric import Family, MetricOptions
-from fairtrial.metrics.registry import find_metric
+from fairtrial.metrics.name_words import shared_loss
+from fairtrial.metrics.registry import Wanted, find_metric
+from fairtrial.metrics.text import translation
 from fairtrial.metrics.text.tokenizers import unspaced_script
 
 _BY_WORD = ("wer", "ter", "token-f1")
 
 
 class ScorableMaker:
-    def __init__(self, evaluation: Evaluation, scoring: Scoring, options: OutputOptions) -> None:
+    def __init__(self, evaluation: Evaluation, wanted: Wanted, scoring: Scoring, options: OutputOptions) -> None:
         self._evaluation, self._scoring, self._tokenize = evaluation, scoring, options.tokenize
         self.outputs = [run.output for runs in evaluation.systems.values() for run in runs]
-        self._metric_options = MetricOptions(lower_is_better=bool(scoring.directions.lower_is_better))
+        self._summaries = [name for name, function in wanted.items() if function is None] or ["mean"]
+        self._asked_to_normalize = options.normalize is not None
         usual = "case" if evaluation.format.ignores_case else "none"
         self._normalize = usual if options.normalize is None else options.normalize
 
@@ -35,10 +41,24 @@ class ScorableMaker:
         return {name: [read(run.output) for run in runs] for name, runs in self._evaluation.systems.items()}
 
     @functools.cached_property
-    def reference_texts(self) -> tuple[tuple[str, ...], ...]:
+    def _references(self) -> ItemReferences:
         return item_references(
             self._evaluation.references, normalizer(self._normalize), alternations=self._evaluation.format.alternations
         )
+
+    @property
+    def reference_texts(self) -> tuple[tuple[str, ...], ...]:
+        return self._references.filled
+
+    @functools.cached_property
+    def _scores_subject(self) -> Subject:
+        """All summaries of the same scores go the same way, so a flag may name any of them."""
+        evaluation = self._evaluation
+        measures = [run.measure for run in evaluation.runs if run.measure]
+        same = measures[0] if len(set(measures)) == 1 and len(measures) == len(self.outputs) else None
+        name = same or shared_loss(measures or list(evaluation.systems))
+        negative = all_negative(cells.parsed() for cells in self.outputs)
+        return Subject((name or "score", *self._summaries), negative=negative, nameless=name is None)
 
     def _one_reference(self, name: str) -> Cells:
         if len(self._evaluation.references) > 1:
@@ -52,13 +72,13 @@ class ScorableMaker:
             return self._for_text(name)
         if family == "labels":
             return self._for_labels(name)
-        metric = find_metric(name, family, self._metric_options)
+        metric = find_metric(name, family, MetricOptions())
         if family == "scores":
-            return Scorable(metric, self._each(_scores))
+            return Scorable(metric, self._each(_scores), subject=self._scores_subject)
         truth = self._one_reference(name)
         if family == "numbers":
             numbers = _scores(truth).predicted
-            return Scorable(metric, self._each(lambda output: Items(numbers, _scores(output).predicted)))
+            return Scorable(metric, self._each(lambda output: Items(numbers, _scores(output).predicted)), family=family)
         return Scorable(metric, self._each(functools.partial(tagged if family == "tags" else ranked, truth)))
 
     def _for_labels(self, name: str) -> Scorable:
@@ -74,9 +94,14 @@ class ScorableMaker:
             from fairtrial.files.cost_file import read_costs
 
             cost = read_costs(self._scoring.cost, classes)
-        options = MetricOptions(classes, reader.positive, cost)
+        options = MetricOptions(classes, reader.positive, cost, invented=len(reader.invented))
         facts: OutputSettings = {} if reader.positive is None else {"positive": classes[reader.positive]}
-        return Scorable(find_metric(name, "labels", options), systems, None, facts, tuple(reader.notices), options)
+        metric, notices = find_metric(name, "labels", options), [*reader.notices, *reader.unknown_labels()]
+        if not reader.positive_is_scored:
+            metric, remarks = with_positive_named(metric, options, self._scoring.positive)
+            notices += remarks
+        used = {"--positive", "--cost"} if name == "cost" else {"--positive"}
+        return Scorable(metric, systems, None, facts, tuple(notices), options, family="labels", used=frozenset(used))
 
     def _for_text(self, name: str) -> Scorable:
         tokenize, notices = self._tokenize, []
@@ -100,16 +125,30 @@ class ScorableMaker:
             )
         normalize = normalizer(self._normalize)
         metric = find_metric(name, "text", MetricOptions(tokenize=tokenize or "13a"))
-        systems = self._each(lambda output: Items(self.reference_texts, list(map(normalize, output.texts()))))
-        facts = OutputSettings(normalize=self._normalize)
+        references, as_sacrebleu = self._references, name in translation.METRICS
+        if references.first_blank is not None:
+            effect = "count as references, as in sacreBLEU" if as_sacrebleu else "were passed over"
+            message = f"Blank references beside others, as at {references.first_blank}, {effect} for {name}."
+            notices.append(Notice("blank-reference", message))
+        truth = references.every if as_sacrebleu else references.filled
+        systems = self._each(lambda output: Items(truth, list(map(normalize, output.texts()))))
+        facts, used = OutputSettings(normalize=self._normalize), {"--normalize"}
         if name == "bleu":
             facts["tokenize"] = tokenize or "13a"
-        return Scorable(metric, systems, facts=facts, notices=tuple(notices))
+            used.add("--tokenize")
+        return Scorable(metric, systems, facts=facts, notices=tuple(notices), used=frozenset(used))
 
     def for_function(self, name: str, function: Callable[..., Any], natural: Family) -> Scorable:
+        normalize, facts = normalizer(self._normalize), OutputSettings()
+
         def given(cells: Cells) -> Any:
-            if natural in ("text", "tags", "rankings") or (not cells.nested and cells.numeric_share() < 1):
+            if natural in ("tags", "rankings"):
                 return cells.values
+            if natural == "text" or (not cells.nested and cells.numeric_share() < 1):
+                if not self._asked_to_normalize:
+                    return cells.values
+                facts["normalize"] = self._normalize
+                return [normalized(value, normalize) for value in cells.values]
             numbers = cells.numbers()
             if numbers.ndim > 1:
                 return list(map(tuple, numbers))
@@ -117,9 +156,11 @@ class ScorableMaker:
 
         streams = list(map(given, self._evaluation.references))
         truth = list(zip(*streams, strict=True)) if len(streams) > 1 else next(iter(streams), None)
-        return Scorable(
-            from_function(name, function, self._metric_options), self._each(lambda output: Items(truth, given(output)))
-        )
+        systems, subject = self._each(lambda output: Items(truth, given(output))), of_function(name, function)
+        if natural == "scores" and not self._scores_subject.nameless:
+            subject = dataclasses.replace(subject, names=(*subject.names, self._scores_subject.names[0]))
+        used = frozenset(["--normalize"] if facts else [])
+        return Scorable(from_function(name, function), systems, facts=facts, subject=subject, used=used)
 
 
 def _scores(cells: Cells) -> Items:

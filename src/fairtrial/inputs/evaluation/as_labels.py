@@ -32,8 +32,22 @@ class LabelReader:
         self._beliefs = beliefs
         self.positive = positive_position(self._true, self._classes.codes, positive)
         scoring = [output for output in outputs if not output.nested and self._holds_beliefs(output)]
-        if positive is None and len(self._true) == 2 and scoring:
+        self.positive_is_scored = positive is None and len(self._true) == 2 and bool(scoring)
+        if self.positive_is_scored:
             self.positive = self._scored_class(scoring)
+
+    @property
+    def invented(self) -> list[str]:
+        """The labels that were read so far and that are no true class."""
+        return list(self.names)[len(self._true) :]
+
+    def unknown_labels(self) -> list[Notice]:
+        """Where true labels hardly repeat they are open answers, and wrong ones are no surprise."""
+        if not self.invented or len(self._true) > max(2, len(self._classes.codes) / 2):
+            return []
+        quoted = listing((f'"{label:.40}"' for label in self.invented), 4)
+        message = f"Some outputs are no class of the reference: {quoted}. They count as wrong, and as no further class."
+        return [Notice("unknown-labels", message)]
 
     def _scored_class(self, outputs: Sequence[Cells]) -> int:
         """A score beside 0 and 1, or no and yes, is for the latter, whichever is the rarer."""

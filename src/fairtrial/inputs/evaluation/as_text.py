@@ -3,6 +3,7 @@
 import re
 import string
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from fairtrial.core.errors import InputError, choose
@@ -24,31 +25,54 @@ def normalizer(name: str) -> Callable[[str], str]:
     return NORMALIZERS[choose(name, NORMALIZERS, "There is no --normalize")]
 
 
-def item_references(
-    references: list[Cells], normalize: Callable[[str], str], *, alternations: bool
-) -> tuple[tuple[str, ...], ...]:
+def normalized(value: Any, normalize: Callable[[str], str]) -> Any:
+    """A text, or each text of a list. Anything else stays as it is."""
+    if isinstance(value, list | tuple):
+        return [normalized(entry, normalize) for entry in value]
+    return normalize(value) if isinstance(value, str) else value
+
+
+@dataclass(frozen=True)
+class ItemReferences:
+    every: tuple[tuple[str, ...], ...]
+    filled: tuple[tuple[str, ...], ...]
+    """Without the blank ones of an item that has others: they stand for none, and no output should match them."""
+    first_blank: str | None = None
+
+
+def item_references(references: list[Cells], normalize: Callable[[str], str], *, alternations: bool) -> ItemReferences:
     """The references of each item. One that has fewer than others holds None; a cell may hold a list."""
-    if not alternations and all(type(value) is str for cells in references for value in cells.values):
-        return tuple(zip(*(map(normalize, cells.values) for cells in references), strict=True))
-    found = []
+    if len(references) == 1 and not alternations and all(type(value) is str for value in references[0].values):
+        only = tuple((normalize(value),) for value in references[0].values)
+        return ItemReferences(only, only)
+
+    def read(texts: list[str], at: int) -> tuple[str, ...]:
+        if alternations:
+            texts = [reading for text in texts for reading in readings(text, references[0].place(at))]
+        return tuple(map(normalize, texts))
+
+    every, filled, first_blank = [], [], None
     for at in range(len(references[0])):
-        place = references[0].place(at)
-        given = [value for cells in references if (value := cells.values[at]) is not None]
-        texts = [
-            text
-            for value in given
-            for text in (value if isinstance(value, list | tuple) else [value])
-            if isinstance(text, str) or not blank(text)
-        ]
-        texts = [text if isinstance(text, str) else label_text(text) for text in texts]
-        if not texts:
-            raise InputError(f"{place} has no reference. Every item needs one.")
-        found.append(
-            tuple(
-                normalize(reading) for text in texts for reading in (readings(text, place) if alternations else [text])
-            )
-        )
-    return tuple(found)
+        given = [(cells, text) for cells in references for text in _texts(cells.values[at])]
+        if not given:
+            raise InputError(f"{references[0].place(at)} has no reference. Every item needs one.")
+        every.append(read([text for _, text in given], at))
+        blanks = [cells for cells, text in given if not text.strip()]
+        if 0 < len(blanks) < len(given):
+            first_blank = first_blank or blanks[0].place(at)
+            filled.append(read([text for _, text in given if text.strip()], at))
+        else:
+            filled.append(every[-1])
+    return ItemReferences(tuple(every), tuple(filled), first_blank)
+
+
+def _texts(cell: Any) -> list[str]:
+    values = cell if isinstance(cell, list | tuple) else [cell]
+    return [
+        value if isinstance(value, str) else label_text(value)
+        for value in values
+        if isinstance(value, str) or not blank(value)
+    ]
 
 
 def tagged(truth: Cells, output: Cells) -> Items:

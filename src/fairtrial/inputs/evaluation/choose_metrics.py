@@ -1,5 +1,6 @@
 """Which metrics to compute on an evaluation: those asked for, or those that are usual for such outputs."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -12,6 +13,7 @@ from fairtrial.inputs.evaluation.as_items import ScorableMaker
 from fairtrial.inputs.evaluation.line_up import Evaluation
 from fairtrial.inputs.evaluation.logged_metrics import logged_scorables
 from fairtrial.inputs.evaluation.scorable import Scorable
+from fairtrial.metrics.direction import built_in, directions_of
 from fairtrial.metrics.metric import Family, MetricOptions
 from fairtrial.metrics.registry import FAMILIES, Wanted, families_of, find_metric
 from fairtrial.metrics.text.tokenizers import unspaced_script
@@ -25,15 +27,22 @@ _USUAL: dict[Family, list[str]] = {
 }
 
 
-def scorables(evaluation: Evaluation, wanted: Wanted, scoring: Scoring, options: OutputOptions) -> Iterator[Scorable]:
-    if isinstance(evaluation.format, LogFormat):
-        yield from logged_scorables(evaluation, wanted, scoring, options)
-        return
+def scorables(evaluation: Evaluation, wanted: Wanted, scoring: Scoring, options: OutputOptions) -> list[Scorable]:
+    choose = logged_scorables if isinstance(evaluation.format, LogFormat) else _computed
+    found = list(choose(evaluation, wanted, scoring, options))
+    directions = directions_of([one.subject or built_in(one.metric) for one in found], scoring.directions)
+    return [
+        dataclasses.replace(one, metric=direction.of(one.metric), notices=(*one.notices, *direction.notices))
+        for one, direction in zip(found, directions, strict=True)
+    ]
+
+
+def _computed(evaluation: Evaluation, wanted: Wanted, scoring: Scoring, options: OutputOptions) -> Iterator[Scorable]:
     if options.filter is not None:
         raise InputError("--filter picks a filter of lm-evaluation-harness logs, and these are none. Leave it out.")
-    maker = ScorableMaker(evaluation, scoring, options)
+    maker = ScorableMaker(evaluation, wanted, scoring, options)
     natural, usual = _what_they_are(evaluation, maker, options)
-    if bool(scoring.directions.lower_is_better) and natural != "scores" and not any(wanted.values()):
+    if scoring.directions.lower_is_better and natural != "scores" and not any(wanted.values()):
         raise InputError(
             "--lower-is-better is for scores or a function of your own. "
             "Built-in metrics know their direction: leave it out."

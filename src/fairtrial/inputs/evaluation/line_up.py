@@ -21,9 +21,12 @@ from fairtrial.files.paths import exists, is_path
 from fairtrial.files.values.cells import Cells
 from fairtrial.files.values.groups import captured, group_codes
 from fairtrial.files.values.weights import checked_weights
-from fairtrial.inputs.evaluation.aligning import aligned, judged_topics
+from fairtrial.inputs.evaluation.aligning import aligned, by_group_if_shuffled, judged_topics
+from fairtrial.inputs.evaluation.arrange import Arrangement
+from fairtrial.inputs.evaluation.folded import Folding, folding_of, groups_parted
 from fairtrial.inputs.evaluation.item_attributes import attribute, unknown
 from fairtrial.inputs.evaluation.logs import TASK
+from fairtrial.inputs.evaluation.samples import spread_over
 from fairtrial.inputs.evaluation.systems import Systems
 
 
@@ -38,10 +41,19 @@ class Evaluation:
     levels: list[str] | None
     """Each item's level of `--by`."""
     notices: tuple[Notice, ...]
+    folding: Folding | None = None
+    items: int | None = None
+    """How many there are, where one may have several rows."""
+    groups_given: bool = True
+    """False where each group is only the rows of one item."""
 
     @property
     def first(self) -> Source:
         return next(iter(self.systems.values()))[0]
+
+    @property
+    def runs(self) -> list[Source]:
+        return [run for runs in self.systems.values() for run in runs]
 
     def __len__(self) -> int:
         return len(self.first)
@@ -51,8 +63,9 @@ class Evaluation:
         return digest(*outputs, *(cells.values for cells in self.references), self.groups, self.weights, self.levels)
 
 
-def line_up(systems: Systems, options: OutputOptions) -> Evaluation:
-    runs, roles = [run for system_runs in systems.values() for run in system_runs], options.roles
+def line_up(arrangement: Arrangement, folds: int | None = None) -> Evaluation:
+    systems, options, runs = arrangement.systems, arrangement.options, arrangement.sources
+    roles = options.roles
     if 0 < len(others := [run for run in runs if not _is_log(run)]) < len(runs):
         raise InputError(f"{others[0].name} is no evaluation log, but other inputs are. Compare files of one kind.")
     columns, files = _references(runs[0], options)
@@ -63,13 +76,15 @@ def line_up(systems: Systems, options: OutputOptions) -> Evaluation:
         files[0], runs, unmatched = judged_topics(files[0], runs)
         notices += unmatched
     if len(runs) > 1 and runs[0].columns is not runs[1].columns:
-        runs = [_sharing(run, columns) for run in runs]
+        runs = [_sharing(run, columns, roles.group) for run in by_group_if_shuffled(runs, roles.group)]
+    files = [spread_over(file, runs[0]) for file in files]
 
     # References lead, since files of groups follow their order.
     ordered, remarks = aligned([*files, *runs])
     files, rest = ordered[: len(files)], iter(ordered[len(files) :])
     systems = {name: [next(rest) for _ in system_runs] for name, system_runs in systems.items()}
-    first = dataclasses.replace(ordered[len(files)], ids=next((source.ids for source in ordered if source.ids), None))
+    first = ordered[len(files)]
+    first = dataclasses.replace(first, ids=first.items or next((source.ids for source in ordered if source.ids), None))
     references = [cells for name in columns if (cells := first.column(name)) is not None]
     references += [file.output for file in files]
     if GOLD in first.shared:
@@ -86,7 +101,25 @@ def line_up(systems: Systems, options: OutputOptions) -> Evaluation:
     if options.by_task:
         tasks, weights = _tasks_alike(tasks, levels, weights)
     groups = _groups(of_each_item("group", roles.group), first, roles.group_pattern)
-    return Evaluation(first.format, systems, references, groups, weights, tasks, levels, (*notices, *remarks))
+    found = Evaluation(first.format, systems, references, groups, weights, tasks, levels, (*notices, *remarks))
+    if roles.fold is not None:
+        folding, assumed = folding_of(first, roles.fold, arrangement.passes, folds)
+        items = len(set(first.items)) if first.items else len(first) * folding.folds // folding.count
+        remarks = [*found.notices, *assumed, *groups_parted(folding, groups)]
+        return dataclasses.replace(found, folding=folding, items=items, notices=tuple(remarks))
+    return found if first.items is None else _with_rows_of_items(found, group_codes(first.items), arrangement)
+
+
+def _with_rows_of_items(evaluation: Evaluation, items: Ints, arrangement: Arrangement) -> Evaluation:
+    """An item's rows are never parted. If they are attempts at it, each item counts the same."""
+    if arrangement.items_as_groups:
+        evaluation = dataclasses.replace(evaluation, groups=items, groups_given=arrangement.most_samples == 1)
+    if arrangement.most_samples == 1:
+        return evaluation
+    counts, weights = np.bincount(items), evaluation.weights
+    if np.ptp(counts):
+        weights = (np.ones(len(items)) if weights is None else weights) / counts[items]
+    return dataclasses.replace(evaluation, weights=weights, items=len(counts))
 
 
 def _is_log(source: Source) -> bool:
@@ -105,9 +138,11 @@ def _tasks_alike(tasks: Ints | None, levels: list[str] | None, weights: Floats |
     return tasks, each / np.bincount(tasks, each)[tasks]
 
 
-def _sharing(run: Source, columns: list[str]) -> Source:
-    """Each system's own copy of the reference must agree with the others'."""
+def _sharing(run: Source, columns: list[str], group: Any) -> Source:
+    """Each system's own copy of the reference and of the groups must agree with the others'."""
     copies = {f'reference "{name}"': run.column(name) for name in columns}
+    if (groups := run.column(group)) is not None and not _is_log(run):
+        copies["group"] = Cells(groups.filled("group"), groups.place)
     return dataclasses.replace(
         run, shared=run.shared | {what: cells for what, cells in copies.items() if cells is not None}
     )

@@ -1,7 +1,6 @@
 """Choosing among the metrics and filters that evaluation logs hold. Filters are never pooled."""
 
 import dataclasses
-import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -16,6 +15,7 @@ from fairtrial.files.values.cells import Cells
 from fairtrial.inputs.evaluation.line_up import Evaluation
 from fairtrial.inputs.evaluation.scorable import Scorable
 from fairtrial.metrics.custom import from_function
+from fairtrial.metrics.direction import Subject, of_function
 from fairtrial.metrics.metric import Metric, MetricOptions
 from fairtrial.metrics.registry import Wanted, families_of, find_metric
 
@@ -26,7 +26,7 @@ _MEAN = "mean"
 def logged_scorables(
     evaluation: Evaluation, wanted: Wanted, scoring: Scoring, options: OutputOptions
 ) -> Iterator[Scorable]:
-    runs = [run for system_runs in evaluation.systems.values() for run in system_runs]
+    runs = evaluation.runs
     offered = list(dict.fromkeys(key for run in runs for key in run.values))
     keys = [key for key in runs[0].values if all(_scores(run, key) is not None for run in runs)]
     if not keys:
@@ -44,20 +44,29 @@ def logged_scorables(
     if options.roles.value is not None:
         keys = _matching(options.roles.value, keys)
 
-    direction = MetricOptions(lower_is_better=bool(scoring.directions.lower_is_better))
     for name, function in (wanted or {_MEAN: None}).items():
         summary = function is not None or families_of(name) == ["scores"]
         if function is not None:
-            metric = from_function(name, function, direction)
+            metric = from_function(name, function)
         else:
-            metric = find_metric(name if summary else _MEAN, "scores", direction)
+            metric = find_metric(name if summary else _MEAN, "scores", MetricOptions())
         for key in keys if summary else _matching(name, keys):
-            yield _scorable(
-                evaluation,
-                key,
-                dataclasses.replace(metric, name=key if metric.name == _MEAN else f"{name}({key})"),
-                notices,
-            )
+            named = dataclasses.replace(metric, name=key if metric.name == _MEAN else f"{name}({key})")
+            subject = _subject(evaluation, key, named.name, scoring)
+            if function is not None and of_function(name, function).declared is False:
+                subject = dataclasses.replace(subject, declared=False)
+            yield dataclasses.replace(_scorable(evaluation, key, named, notices), subject=subject)
+
+
+def _subject(evaluation: Evaluation, key: str, name: str, scoring: Scoring) -> Subject:
+    logged, said = key.partition(",")[0], scoring.directions
+    declared = {higher for run in evaluation.runs for higher in run.declared.get(logged, ())}
+    if len(declared) > 1 and not (said.lower or said.higher or said.lower_is_better):
+        raise InputError(
+            f'The logs declare both that higher and that lower is better for "{logged}". '
+            f"Compare their tasks apart, or pass --lower {logged} or --higher {logged}."
+        )
+    return Subject(tuple(dict.fromkeys([logged, key, name])), declared.pop() if len(declared) == 1 else None)
 
 
 def _scores(run: Source, key: str) -> Cells | None:
@@ -76,7 +85,7 @@ def _matching(name: str, keys: list[str]) -> list[str]:
 
 
 def _scorable(evaluation: Evaluation, key: str, metric: Metric, notices: tuple[Notice, ...]) -> Scorable:
-    for run in itertools.chain(*evaluation.systems.values()):
+    for run in evaluation.runs:
         for faulty, fault in run.faults.items():
             if faulty.removesuffix(",none") == key.removesuffix(",none"):
                 raise InputError(fault)

@@ -47,7 +47,16 @@ def source_of_logs(logs: Sequence[Log]) -> Source:
         {key: constant(cells(values)) for key, values in columns.items()},
         tuple(notice for log in tasks.values() for notice in log.notices),
         {metric: fault for log in tasks.values() for metric, fault in _faults(log).items()},
+        declared=_declared(logs),
     )
+
+
+def _declared(logs: Sequence[Log]) -> dict[str, set[bool]]:
+    found: dict[str, set[bool]] = {}
+    for log in logs:
+        for metric, higher in log.higher_is_better.items():
+            found.setdefault(metric, set()).add(higher)
+    return found
 
 
 def _one_sample_an_item(log: Log) -> Log:

@@ -7,7 +7,8 @@ from fairtrial.core.arrays import Ints
 from fairtrial.core.notices import Notice
 from fairtrial.core.predictions import Items
 from fairtrial.core.results.facts import OutputSettings
-from fairtrial.metrics.metric import Metric, MetricOptions
+from fairtrial.metrics.direction import Subject
+from fairtrial.metrics.metric import Family, Metric, MetricOptions
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,3 +20,9 @@ class Scorable:
     facts: OutputSettings = field(default_factory=lambda: OutputSettings())
     notices: tuple[Notice, ...] = ()
     options: MetricOptions = field(default_factory=MetricOptions)
+    subject: Subject | None = None
+    """What is known of its direction, where it is not a built-in metric's own."""
+    family: Family | None = None
+    """Of a built-in metric."""
+    used: frozenset[str] = frozenset()
+    """The flags that it reads, among those that only some metrics do."""

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from fairtrial.core.errors import InputError
+from fairtrial.files.compression import plain_name
 
 
 def names_of_file(path: Any, *, folder_first: bool) -> list[str]:
     """The names that a file could go by, the most natural first."""
     file = Path(path).expanduser().absolute()
-    stem = "stdin" if str(path) == "-" else Path(file.name.removesuffix(".gz")).stem
+    stem = "stdin" if str(path) == "-" else Path(plain_name(file.name)).stem
     folder = file.resolve().name if file.is_dir() else file.parent.resolve().name
     short = [folder, stem] if folder_first else [stem, folder]
     return [*short, file.name, f"{file.parent.name}/{file.name}", str(path)]

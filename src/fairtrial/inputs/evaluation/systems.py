@@ -1,7 +1,7 @@
 """What was given to `compare`, as named systems that each have one run or more."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from fairtrial.core.hashing import digest
 from fairtrial.core.options import OutputOptions
 from fairtrial.files.outputs.eval_log import Log, LogFormat
 from fairtrial.files.outputs.format import File
-from fairtrial.files.outputs.from_python import runs_of, source_of_values
+from fairtrial.files.outputs.from_python import looks_tokenised, runs_of, source_of_values
 from fairtrial.files.outputs.read import as_source, as_table, common_format, logs_in, open_file
 from fairtrial.files.outputs.source import Purpose, Source, TextFormat
 from fairtrial.files.paths import is_path, names_a_file
@@ -40,17 +40,23 @@ class _Run:
     """It would rather have its folder's name than its file's."""
 
 
-def read_systems(given: Any, options: OutputOptions) -> Systems:
-    if hasattr(given, "columns") or (isinstance(given, list) and given and isinstance(given[0], Mapping)):
-        from fairtrial.files.tables.read import read_table
+@dataclass(frozen=True)
+class OneTable:
+    """The only input, which holds all the systems."""
 
-        return _from_one_table(read_table(given, options.reading), options, "system")
+    table: Table
+    name: str
+    """For its system, if it has just one."""
+
+
+def open_systems(given: Any, options: OutputOptions) -> OneTable | Systems:
+    if hasattr(given, "columns") or (isinstance(given, list) and given and isinstance(given[0], Mapping)):
+        return OneTable(as_table(given, options), "system")
     entries = _entries(given, options.roles.reference)
     alone = len(entries) == 1 and entries[0].name is None
     opened = [_opened(entry, options, alone=alone) for entry in entries]
     if alone and isinstance(opened[0], File) and not isinstance(opened[0].format, TextFormat | LogFormat):
-        name = names_of_file(entries[0].given, folder_first=False)[0]
-        return _from_one_table(as_table(opened[0], options), options, name)
+        return OneTable(as_table(opened[0], options), names_of_file(entries[0].given, folder_first=False)[0])
 
     runs: list[_Run] = []
     for entry, item in zip(entries, _in_one_format(opened), strict=True):
@@ -63,6 +69,24 @@ def read_systems(given: Any, options: OutputOptions) -> Systems:
         source = source_of_logs(run.content) if isinstance(run.content, list) else run.content
         systems.setdefault(name, []).append(source)
     return systems
+
+
+def systems_in(one: OneTable, options: OutputOptions) -> Systems:
+    from fairtrial.files.outputs.from_table import table_sources
+
+    return {system or one.name: [source] for system, source in table_sources(one.table, options, alone=True)}
+
+
+def check_not_tokens(given: Any, reference: Any, metrics: Iterable[str]) -> None:
+    """Only exact matching makes sense of as many runs as references, all of single words."""
+    if not isinstance(given, Mapping) or set(metrics) & {"exact-match", "token-f1"}:
+        return
+    for name, values in given.items():
+        if runs_of(values, reference)[0] is not values and looks_tokenised(values, reference):
+            raise InputError(
+                f'"{name}" and the reference seem to be sentences given as lists of tokens. Give each as one text, '
+                'such as " ".join(tokens). If they are runs of one-word answers, pass --metric exact-match.'
+            )
 
 
 def input_paths(given: Any, reference: Any) -> list[Any]:
@@ -136,12 +160,6 @@ def _read(file: File, options: OutputOptions) -> Source | list[Log]:
     if options.roles.system is not None:
         raise InputError("--system reads one long table of all the systems. Give one file, or leave out --system.")
     return table_sources(as_table(file, options), options, alone=False)[0][1]
-
-
-def _from_one_table(table: Table, options: OutputOptions, name: str) -> Systems:
-    from fairtrial.files.outputs.from_table import table_sources
-
-    return {system or name: [source] for system, source in table_sources(table, options, alone=True)}
 
 
 def _add_run(runs: list[_Run], new: _Run) -> None:

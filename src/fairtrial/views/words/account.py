@@ -30,6 +30,8 @@ def scope(record: Judged) -> str:
         return "This speaks of the methods in general, on data sets like these."
     if record.about == "method":
         return "This speaks of the methods, trained and tested on data like this."
+    if isinstance(record, CompareRecord) and "rows_are_runs" in record.data:
+        return "This speaks of the variation between runs on this one test set, not of other items."
     if isinstance(record, CompareRecord) and "runs" in record.data:
         return "This speaks of these systems on items like these, allowing for their variation between runs."
     if isinstance(record, RunRecord):
@@ -56,12 +58,12 @@ def table_words(data: TableFacts, groups: int | None) -> str:
 
 def outputs_words(record: CompareRecord) -> str:
     data = record.data
-    if "folds" in data:
-        return (
-            f"{record.n} scores for each system, from splits that test on "
-            f"{data.get('test_share', 1 / data['folds']):.0%} of the rows."
-        )
-    items = counted(record.n, item_noun(data["format"]))
+    share = data.get("test_share", 1 / data.get("folds", 1))
+    if "folds" in data and "splits" not in data:
+        return f"{record.n} scores for each system, from splits that test on {share:.0%} of the rows."
+    items = counted(record.n, "run" if "rows_are_runs" in data else item_noun(data["format"]))
+    if "samples" in data:
+        items += f" with up to {data['samples']:,} samples each"
     if record.groups:
         items += f" in {counted(record.groups, 'group')}"
     if is_unpaired(record):
@@ -69,6 +71,8 @@ def outputs_words(record: CompareRecord) -> str:
     if data["format"] != VALUES.name:
         items += f", read as {data['format']}"
     parts = [items]
+    if "splits" in data:
+        parts.append(f"{data['splits']:,} splits that each test on {share:.0%} of them")
     if "tasks" in data:
         parts.append(f"{data['tasks']} tasks, averaged by {data.get('average', 'item')}")
     if data["references"] > 1:

@@ -24,16 +24,32 @@ from fairtrial.views.words.account import (
 )
 from fairtrial.views.words.followup_text import TextRows
 from fairtrial.views.words.number_format import level
-from fairtrial.views.words.verdict_sentences import answer, claim_sentence, claim_sentences, joined, pair_sentences
+from fairtrial.views.words.verdict_sentences import (
+    answer,
+    claim_sentence,
+    claim_sentences,
+    claimed_pair_sentences,
+    joined,
+)
 
 ORACLE_TITLE = "Oracles. They have seen the answers, so they are bounds, and enter no verdict:"
+_IN_THE_ANSWER = ("wide-margin", "folds-suspected")
 
 
 def sentences(record: Record) -> list[str]:
     if not isinstance(record, JudgedRecord):
         return list(_answer(record))
     floor = followup_text.floor_words(record) if isinstance(record, Fitted) else ()
-    return [*claim_sentences(record), *_answer(record), *floor, *audit_text.ledger_words(record)]
+    return [*claim_sentences(record), *_answer(record), *_assumed(record), *floor, *audit_text.ledger_words(record)]
+
+
+def _assumed(record: JudgedRecord) -> Iterator[str]:
+    """What the verdicts rest on that nobody has said. A reader of the answer alone must not miss it."""
+    if notes := dict.fromkeys(metric.note for metric in record.metrics if metric.note):
+        yield " ".join(notes)
+    for notice in record.warnings:
+        if notice.code in _IN_THE_ANSWER:
+            yield f"warning ({notice.code}): {notice.message}"
 
 
 def unmet_claims(record: JudgedRecord) -> list[str]:
@@ -41,7 +57,7 @@ def unmet_claims(record: JudgedRecord) -> list[str]:
     unmet = [claim_sentence(claim) for claim in record.claims if not claim.established]
     if not unmet:
         return []
-    return [*unmet, *pair_sentences(record.metrics[0], record), *troubles(record)]
+    return [*unmet, *claimed_pair_sentences(record), *_assumed(record), *troubles(record)]
 
 
 def _answer(record: Record) -> Iterable[str]:
@@ -85,6 +101,8 @@ def troubles(record: Record) -> Iterator[str]:
         where = f" of {failure.dataset}" if failure.dataset else ""
         yield f"failed: {failure.learner} has no score. On split {failure.split}{where}: {failure.error}"
     for notice in record.warnings:
+        if notice.code in _IN_THE_ANSWER:
+            continue
         examples = f" For example: {'; '.join(notice.examples)}." if notice.examples else ""
         yield f"{'leak' if notice.leak else 'warning'} ({notice.code}): {notice.message}{examples}"
 

@@ -70,11 +70,23 @@ def standing(metric: Comparison, record: Judged) -> Iterator[str]:
 def pair_sentences(metric: Comparison, record: Judged) -> list[str]:
     pairs = list(metric.pairs)
     if len(pairs) > ALL_PAIRS_UP_TO:
-        claimed = [
-            pair for pair in pairs if any(pair.a in claim.claim and pair.b in claim.claim for claim in record.claims)
-        ]
-        pairs = claimed or pairs[:1]
+        pairs = _claimed(metric, record.claims) or pairs[:1]
     return [sentence(pair, metric, record, spell_out=pair is pairs[0]) for pair in pairs]
+
+
+def claimed_pair_sentences(record: Judged) -> list[str]:
+    """Of the claims that are not established."""
+    primary, unmet = record.metrics[0], [claim for claim in record.claims if not claim.established]
+    return [sentence(pair, primary, record) for pair in _claimed(primary, unmet)]
+
+
+def _claimed(metric: Comparison, claims: Sequence[ClaimOutcome]) -> list[Pair]:
+    texts = {"".join(claim.claim.casefold().split()) for claim in claims}
+
+    def is_claimed(a: str, b: str) -> bool:
+        return any("".join(f"{a}{sign}{b}".casefold().split()) in texts for sign in "><~")
+
+    return [pair for pair in metric.pairs if is_claimed(pair.a, pair.b) or is_claimed(pair.b, pair.a)]
 
 
 def sentence(pair: Pair, metric: Comparison, record: Judged, *, spell_out: bool = True) -> str:

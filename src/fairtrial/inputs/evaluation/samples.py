@@ -1,0 +1,74 @@
+"""Several rows for one item: averaged into one, or kept and tested as a group."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from fairtrial.core.errors import InputError
+from fairtrial.files.outputs.source import OUTPUT, Source
+from fairtrial.files.values.cells import Cells
+from fairtrial.files.values.groups import group_codes
+
+
+def averaged(source: Source) -> Source:
+    """Of scores. Every other column keeps the item's first row."""
+    assert source.ids is not None
+    item = group_codes(source.ids)
+    firsts = source.take(np.unique(item, return_index=True)[1])
+    means = np.bincount(item, source.output.numbers()) / np.bincount(item)
+    return dataclasses.replace(firsts, values={OUTPUT: Cells(means, firsts.output.place)})
+
+
+def varies_within_items(source: Source, name: object) -> bool:
+    cells = source.column(name)
+    if cells is None or source.ids is None:
+        return False
+    return len(set(zip(source.ids, map(str, cells.values), strict=True))) > len(set(source.ids))
+
+
+def numbered(labels: Iterable[str]) -> list[str]:
+    """Distinct ids, by which the k-th row of an item meets its k-th row elsewhere."""
+    seen, ids = Counter[str](), []
+    for label in labels:
+        seen[label] += 1
+        ids.append(label if seen[label] == 1 else f"{label} (row {seen[label]} of it)")
+    return ids
+
+
+def kept_apart(source: Source) -> Source:
+    assert source.ids is not None
+    return dataclasses.replace(source, ids=numbered(source.ids), items=source.ids, counted_ids=False)
+
+
+def count_alike(sources: Sequence[Source]) -> bool:
+    """Whether each item has as many rows in one source as in another."""
+    first = Counter(sources[0].ids)
+    return all(Counter(source.ids) == first for source in sources[1:])
+
+
+def check_counts(sources: Sequence[Source]) -> None:
+    first = Counter(sources[0].ids)
+    for source in sources[1:]:
+        counts = Counter(source.ids)
+        if (item := next((item for item in first | counts if first[item] != counts[item]), None)) is not None:
+            raise InputError(
+                f'The id "{item}" stands {first[item]} times in {sources[0].name} and {counts[item]} times in '
+                f"{source.name}. Give each system as many rows for it, or give scores and pass --samples."
+            )
+
+
+def spread_over(reference: Source, run: Source) -> Source:
+    """A reference for each row of a run whose items have several."""
+    if reference.ids is None or run.items is None:
+        return reference
+    if run.keys and set(run.keys) < set(reference.keys):
+        reference = dataclasses.replace(reference, ids=reference.labels(run.keys))
+    places = {item: at for at, item in enumerate(reference.ids or ())}
+    if len(places) < len(reference):
+        return kept_apart(reference)
+    if places.keys() != set(run.items):
+        return dataclasses.replace(reference, ids=None) if reference.counted_ids else reference
+    spread = reference.take(np.array([places[item] for item in run.items]))
+    return dataclasses.replace(spread, ids=run.ids, counted_ids=False)

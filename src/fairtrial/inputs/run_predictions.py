@@ -1,0 +1,192 @@
+"""The predictions.csv of a `run`, back to the held-out predictions that it was written from."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fairtrial.core.arrays import Floats, Ints, Values
+from fairtrial.core.errors import InputError
+from fairtrial.core.held_out import HeldOut
+from fairtrial.core.notices import Notice
+from fairtrial.core.options import OutputRoles
+from fairtrial.core.plan import Layout, Plan
+from fairtrial.core.predictions import Items
+from fairtrial.core.results.judged import Fitted
+from fairtrial.core.spreadsheet_text import restored
+from fairtrial.files.table import Table
+from fairtrial.files.values.cells import in_column
+from fairtrial.files.values.classes import encode_classes
+from fairtrial.files.values.weights import checked_weights
+from fairtrial.inputs.held_out_rows import PredictionRows, held_out_of
+
+_COLUMNS = {"learner", "split", "repeat", "fold", "row", "truth", "prediction"}
+
+
+@dataclass(frozen=True, eq=False)
+class RunPredictions:
+    held_out: HeldOut
+    classes: Values | None
+    """The labels, as a metric function of the user's gets them."""
+    run: Fitted | None
+    """The result that lies beside the file, if it is of the same run."""
+    whole: bool
+    """It is not known to lack a column that the verdicts need."""
+    notices: tuple[Notice, ...]
+
+    @property
+    def layout(self) -> Layout:
+        return self.held_out.layout
+
+    @property
+    def truth(self) -> Values:
+        return self.held_out.truth
+
+    @property
+    def weights(self) -> Floats | None:
+        return self.held_out.weights
+
+
+def holds_run_predictions(table: Table, roles: OutputRoles) -> bool:
+    """Someone who names its columns wants it read as any other table."""
+    return set(table.names) >= _COLUMNS and roles.system is None and roles.value is None
+
+
+def run_predictions(table: Table, beside: Fitted | None) -> RunPredictions:
+    if "dataset" in table.names or "size" in table.names:
+        raise InputError(
+            f"{table.name} holds the predictions of several tables or training sizes. "
+            "Keep the rows of one and drop that column, or give the result's folder to rank or report."
+        )
+    learners = np.array(_texts(table, "learner"))
+    rows_of: dict[str, Ints] = {str(name): np.flatnonzero(learners == name) for name in dict.fromkeys(learners)}
+    places = np.column_stack([_whole(table, name) for name in ("split", "row", "repeat", "fold")])
+    rows_of = {name: rows[np.argsort(places[rows, 0], kind="stable")] for name, rows in rows_of.items()}
+    first = _check_same_rows(table, rows_of, places)
+    split, row, repeat, fold = places[first].T
+
+    same_run = beside is not None and beside.plan["splits"] == len(np.unique(split))
+    run = beside if beside and same_run and beside.plan["tested"][0] == len(np.unique(row)) else None
+    names, truth, predicted = _targets(table, run)
+    if any((truth[rows] != truth[first]).any() for rows in rows_of.values()):
+        raise InputError(f"The learners of {table.name} differ in the truth of a row. Give the file as run wrote it.")
+    systems = {name: _items(table, rows, names, truth, predicted) for name, rows in rows_of.items()}
+    groups, times = (_whole(table, name)[first] if name in table.names else None for name in ("group", "time"))
+    weights = None
+    if "weight" in table.names:
+        cells = in_column(table, "weight")
+        weights = checked_weights(cells.numbers(), cells.place)[first]
+
+    found = PredictionRows(systems, row, split, names, groups, weights, times)
+    plan = _plan(found, repeat, fold) if run is None else _plan_of(run)
+    held_out = held_out_of(table.name, found, plan, _untested(found, plan, run))
+    uses = {} if run is None else {name: facts["use"] for name, facts in run.plan["learners"].items()}
+    constant = tuple(name for name in systems if uses.get(name, name).startswith(("baseline", "Dummy")))
+    labels = encode_classes(names).labels if names else None
+    held_out, lacking = dataclasses.replace(held_out, constant=constant), _what_is_lacking(table, run)
+    return RunPredictions(held_out, labels, run, not lacking, (*table.notices, *lacking))
+
+
+def _texts(table: Table, name: str) -> list[str]:
+    texts = in_column(table, name).filled(name)
+    meant = {text: restored(text) for text in set(texts)}
+    return list(map(meant.__getitem__, texts))
+
+
+def _whole(table: Table, name: str) -> Ints:
+    return in_column(table, name).numbers().astype(np.intp)
+
+
+def _check_same_rows(table: Table, rows_of: dict[str, Ints], places: Ints) -> Ints:
+    """The rows of the first learner. Those of the others are put in its order."""
+    (leader, first), *others = rows_of.items()
+    order = np.lexsort(places[first, :2].T)
+    if not np.diff(places[first[order], :2], axis=0).any(axis=1).all():
+        raise InputError(f'{table.name} has a row twice in one split of "{leader}". Give the file as run wrote it.')
+    for name, rows in others:
+        by_place = rows[np.lexsort(places[rows, :2].T)]
+        if not np.array_equal(places[by_place], places[first[order]]):
+            raise InputError(
+                f'In {table.name}, "{name}" and "{leader}" were not tested on the same rows of the same splits. '
+                "Run them with the same data, --plan and --seed."
+            )
+        rows_of[name] = by_place[np.argsort(order)]
+    return first
+
+
+def _targets(table: Table, run: Fitted | None) -> tuple[tuple[str, ...], Any, Any]:
+    """The classes, if any, and the truth and the prediction of each row. A run writes quantities with a point."""
+    with_beliefs = [name.partition(":")[2] for name in table.names if name.startswith("probability:")]
+    truth, predicted = in_column(table, "truth"), in_column(table, "prediction")
+    if run is None:
+        quantities = truth.numeric_share() == 1 and all("." in str(value) for value in truth.values[:2000])
+        of_classes = any(":" in name for name in table.names) or not quantities
+    else:
+        of_classes = run.data["task"] == "classification"
+    if not of_classes:
+        return (), truth.numbers(), predicted.numbers()
+    known = with_beliefs if run is None else list(run.data["classes"])
+    classes = encode_classes([*_texts(table, "truth"), *_texts(table, "prediction"), *known])
+    return classes.names, classes.codes[: len(table)], classes.codes[len(table) : 2 * len(table)]
+
+
+def _items(table: Table, rows: Ints, classes: tuple[str, ...], truth: Any, predicted: Any) -> Items:
+    def beliefs(names: list[str]) -> Floats | None:
+        """A learner that gives none has empty cells."""
+        if not names or not set(names) <= set(table.names):
+            return None
+        cells = [in_column(table, name).take(rows) for name in names]
+        return None if np.isnan(cells[0].parsed()).all() else np.column_stack([column.numbers() for column in cells])
+
+    probabilities = beliefs([f"probability:{label}" for label in classes])
+    scores = beliefs([f"score:{label}" for label in classes[1:2]])
+    return Items(truth[rows], predicted[rows], probabilities, None if scores is None else scores[:, 0])
+
+
+def _plan_of(run: Fitted) -> Plan:
+    facts: Any = run.plan
+    return Plan(facts["kind"], facts["repeats"], facts["folds"], facts["test_share"])
+
+
+def _plan(rows: PredictionRows, repeat: Ints, fold: Ints) -> Plan:
+    """As far as the splits show it."""
+    splits, repeats, folds = (len(np.unique(numbers)) for numbers in (rows.splits, repeat, fold))
+    units = rows.items if rows.groups is None else rows.groups
+    if splits == 2 * repeats * folds:
+        return Plan("halves", repeats, folds)
+    if splits != repeats * folds:
+        raise InputError("The predictions lack some folds of a repeat. Give the file as run wrote it.")
+    if splits == 1:
+        return Plan("fixed")
+    if folds == 1:
+        return Plan("subsample", repeats)
+    return Plan("loo") if repeats == 1 and len(np.unique(units)) == splits else Plan("folds", repeats, folds)
+
+
+def _untested(rows: PredictionRows, plan: Plan, run: Fitted | None) -> tuple[int, int]:
+    tested = len(np.unique(rows.items))
+    groups = 0 if rows.groups is None else len(np.unique(rows.groups))
+    if run is not None:
+        return max(run.n - tested, 0), (run.groups or groups) - groups if groups else 0
+    if plan.kind != "subsample":
+        return 0, 0
+    return int(rows.items.max()) - tested, 0 if rows.groups is None else int(rows.groups.max()) - groups
+
+
+def _what_is_lacking(table: Table, run: Fitted | None) -> list[Notice]:
+    roles = ("group", "weight", "time")
+    if run is None and set(roles).isdisjoint(table.names):
+        message = (
+            f"{table.name} has no group, weight or time column, and its result.json is not beside it. Early files "
+            "lack them even where the run had them, and the verdicts may then be too eager."
+        )
+        return [Notice("old-predictions", message)]
+    lacking = [role for role in roles if run is not None and role in run.data and role not in table.names]
+    if not lacking:
+        return []
+    message = (
+        f"The run had {' and '.join(f'--{role}' for role in lacking)}, but {table.name} has no column for that, so "
+        "these verdicts may differ from its own and be too eager. Repeat the run with its --out, which reuses the fits."
+    )
+    return [Notice("old-predictions", message)]

@@ -1,0 +1,175 @@
+"""Which way is better: a flag, else a declaration, else the words of the name, else higher."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics as scikit
+
+import fairtrial
+from tests.logs import harness_lines
+
+RNG = np.random.default_rng(0)
+SMALL = RNG.uniform(1, 2, 40)
+LARGE = SMALL + RNG.uniform(0.5, 1, 40)
+LOSSES = [
+    "rmse",
+    "mape",
+    "test_rmse",
+    "cost",
+    "val_loss",
+    "MASE",
+    "latency_ms",
+    "meanSquaredError",
+    "errors",
+    "fit_time",
+    "time_s",
+    "accuracy_loss",
+    "false_positive_rate",
+    "cross_entropy",
+    "negative_log_likelihood",
+    "cost_per_token",
+    "time_to_accuracy",
+    "mean_rank",
+    "price_usd",
+    "eval/loss",
+    "neg_accuracy",
+]
+GAINS = [
+    "accuracy",
+    "neg_mean_squared_error",
+    "test_neg_log_loss",
+    "error_detection_f1",
+    "tokens_per_second",
+    "error_reduction",
+    "reciprocal_rank",
+    "ndcg_ms_marco",
+    "time_series_score",
+    "negative_predictive_value",
+    "survival_time",
+    "judge",
+]
+
+
+def codes(result):
+    return [warning.code for warning in result.warnings]
+
+
+def answer(result):
+    return " ".join(str(result).partition("\n\n")[0].split())
+
+
+def long_table(name, small=SMALL, large=LARGE):
+    return pd.DataFrame({"model": ["small"] * 40 + ["large"] * 40, "id": [*range(40)] * 2, name: [*small, *large]})
+
+
+def test_errors_by_fold(cases, command):
+    file = cases / "meaning/errors-by-fold.csv"
+    compared = command("compare", file, "--system", "model", "--id", "fold", "--value", "rmse", "--folds", 8)
+    assert compared.words.startswith("good is better than bad")
+    assert "Lower is better for rmse." in compared.out.partition("\n\n")[0]
+    ranked = command("rank", file, "--system", "model", "--dataset", "fold", "--value", "rmse", "--json")
+    assert ranked.json["metrics"][0]["best"] == ["good"]
+
+
+@pytest.mark.parametrize("name", [*LOSSES, *GAINS])
+def test_compare_and_rank_read_a_name_alike(name):
+    table, lower = long_table(name), name in LOSSES
+    for result in (
+        fairtrial.compare(table, system="model", value=name, test="t"),
+        fairtrial.rank(table, system="model", dataset="id", value=name),
+    ):
+        assert result.best == (("small",) if lower else ("large",))
+        assert f"{'Lower' if lower else 'Higher'} is better for {name}" in answer(result)
+        assert codes(result) == (["direction-guessed"] if lower else [])
+
+
+@pytest.mark.parametrize(
+    "systems",
+    [
+        pd.DataFrame({"small_rmse": SMALL, "large_rmse": LARGE}),
+        {"small_rmse": pd.Series(SMALL, name="mae"), "large_rmse": pd.Series(LARGE, name="mae")},
+    ],
+)
+def test_the_name_may_stand_in_each_column(systems):
+    assert fairtrial.compare(systems, test="t").best == ("small_rmse",)
+    assert fairtrial.rank(pd.DataFrame(systems)).best == ("small_rmse",)
+
+
+def test_a_loss_that_is_never_positive_was_negated_by_scikit_learn():
+    result = fairtrial.compare(long_table("test_rmse", -SMALL, -LARGE), system="model", value="test_rmse", test="t")
+    assert (result.best, codes(result)) == (("small",), ["direction-guessed"])
+
+
+def test_flags_overrule_a_name_and_need_no_remark():
+    cost = fairtrial.compare(long_table("cost"), system="model", value="cost", higher="cost", test="t")
+    judge = fairtrial.rank(long_table("judge"), system="model", dataset="id", value="judge", lower="Judge")
+    assert (cost.best, judge.best) == (("large",), ("small",))
+    assert codes(cost) == codes(judge) == []
+    assert "is better for" not in answer(cost) + answer(judge)
+
+
+def test_all_summaries_of_the_same_scores_go_one_way():
+    systems = {"small": SMALL, "large": LARGE}
+    for name in ("mean", "seconds"):
+        result = fairtrial.compare(systems, metrics=["mean", "median"], lower=name, resamples=200)
+        assert [metric.best for metric in result.metrics] == [("small",), ("small",)]
+    assert "Higher is better, unless" in answer(fairtrial.compare(systems, test="t"))
+
+
+def test_a_flag_that_names_no_metric_is_refused():
+    with pytest.raises(fairtrial.InputError, match='Did you mean "judge"'):
+        fairtrial.compare(long_table("judge"), system="model", value="judge", lower="jugde")
+    with pytest.raises(fairtrial.InputError, match="both name"):
+        fairtrial.compare(long_table("judge"), system="model", value="judge", lower="judge", higher="judge")
+
+
+def rmse(truth, predicted):
+    return float(np.sqrt(np.mean((truth - predicted) ** 2)))
+
+
+def penalty(truth, predicted):
+    return rmse(truth, predicted)
+
+
+@pytest.mark.parametrize("asked", [{"metrics": rmse}, {"metrics": penalty, "lower": "penalty"}])
+def test_a_function_that_is_a_loss_is_minimised_in_tuning_too(visits, asked):
+    table = visits.assign(y=3 * visits.marker + RNG.normal(0, 0.1, 120))[["marker", "y"]]
+    learners = {"ridge": fairtrial.Tuned("ridge", {"lambda": [1e4, 0.01]}), "baseline": "baseline"}
+    result = fairtrial.run(table, target="y", learners=learners, plan=3, jobs=1, **asked)
+    assert result.best == ("ridge",)
+    assert result.system("ridge").chosen == ({"lambda": 0.01},) * 3
+
+
+def test_scikit_learn_s_scores_are_gains_whatever_their_words():
+    systems = {"near": SMALL + 0.01, "far": LARGE}
+    result = fairtrial.compare(systems, reference=SMALL, metrics=scikit.d2_absolute_error_score, resamples=50)
+    assert result.best == ("near",)
+
+
+def test_a_declared_direction_decides_the_claim(cases, command):
+    logs = [cases / "logs/lm-eval-toxicity" / name for name in ("toxic", "clean")]
+    assert command("compare", *logs, "--claim", "toxic > clean").status == 1
+    assert command("compare", *logs, "--claim", "clean > toxic").status == 0
+    assert command("compare", *logs, "--claim", "toxic > clean", "--higher", "score").status == 0
+
+
+def test_a_declaration_outranks_the_name_and_must_be_the_same_everywhere(write, tmp_path):
+    for name, scores in (("small", SMALL), ("large", LARGE)):
+        write(f"{name}/samples_quiz_2025-01-02T03-04-05.6.jsonl", harness_lines([scores.tolist()], metric="errors"))
+        for stamp, higher in (("2025-01-02T03-04-05.6", True), ("2026-01-01T00-00-00.0", False)):
+            write(f"{name}/results_{stamp}.json", json.dumps({"higher_is_better": {"quiz": {"errors": higher}}}))
+    result = fairtrial.compare([tmp_path / "small", tmp_path / "large"], test="t")
+    assert (result.best, codes(result)) == (("large",), [])
+    (tmp_path / "small/results_2025-01-02T03-04-05.6.json").unlink()
+    with pytest.raises(fairtrial.InputError, match="declare both"):
+        fairtrial.compare([tmp_path / "small", tmp_path / "large"])
+
+
+def test_results_of_cross_validate_go_by_their_names():
+    def scored(values):
+        return {"fit_time": np.ones(5), "test_rmse": values[:5], "test_mae": -values[:5], "test_score": -values[:5]}
+
+    result = fairtrial.compare({"small": scored(SMALL), "large": scored(LARGE)}, folds=5)
+    assert [metric.best for metric in result.metrics] == [("small",)] * 3
