@@ -25,6 +25,7 @@ nav:
       - guides/table.md
       - guides/text.md
       - guides/llm.md
+      - guides/repeats.md
       - guides/datasets.md
       - guides/planning.md
       - guides/blind.md
