@@ -26,6 +26,12 @@ def test_the_conservative_test_holds_its_level():
     assert holds_its_level(measure(UNSTABLE, 60, candidates=False, test="conservative"))
 
 
+def test_samples_of_one_item_raise_no_more_false_alarms():
+    rates = measure("10 samples of 200 items, alike", 250)
+    assert holds_its_level(rates)
+    assert rates["samples taken as items"]["false alarms"] > 0.2
+
+
 @pytest.mark.parametrize("cell", ["right 50%, 10 unequal groups", "3 runs a system", "10 data sets, 2 systems"])
 def test_the_defaults_of_compare_and_rank_hold_their_level(cell):
     rates = measure(cell, 250)

@@ -5,10 +5,10 @@ import functools
 from benchmarks.calibration.cells import ALPHA, CAUTIONS, DEFAULT, Cell, decided
 from fairtrial.analysis.designs.on_datasets import DatasetEvidence
 from fairtrial.analysis.designs.registry import draft_of
-from fairtrial.analysis.drafts import Measure
 from fairtrial.analysis.verdicts import judge
 from fairtrial.core.judging import Judging
 from fairtrial.core.score_table import ScoreTable
+from fairtrial.metrics.metric import Measure
 
 
 def rank_trial(datasets, systems, margin, rng):

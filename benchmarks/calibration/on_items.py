@@ -15,9 +15,10 @@ from fairtrial.api.options import parsed
 from fairtrial.core.judging import Judging
 from fairtrial.core.options import OutputOptions, Scoring
 from fairtrial.core.predictions import Items
+from fairtrial.inputs.evaluation.arrange import arrange
 from fairtrial.inputs.evaluation.choose_metrics import scorables
 from fairtrial.inputs.evaluation.line_up import line_up
-from fairtrial.inputs.evaluation.systems import read_systems
+from fairtrial.inputs.evaluation.systems import open_systems
 from fairtrial.metrics.metric import MetricOptions
 from fairtrial.metrics.registry import find_metric
 
@@ -57,7 +58,7 @@ def real_outputs(name):
         folder, files = DATA / "outputs/wmt24-en-de", ("systems/ONLINE-B.txt", "systems/ONLINE-W.txt")
         options = {"reference": folder / "refA.txt", "group": f"{folder}/docs.tsv:2"}
     options = parsed(OutputOptions, options)
-    evaluation = line_up(read_systems([folder / file for file in files], options), options)
+    evaluation = line_up(arrange(open_systems([folder / file for file in files], options), options, None))
     (scorable,) = scorables(evaluation, {name: None}, Scoring(), options)
     a, b = (scorable.metric.statistics(runs[0]) for runs in scorable.systems.values())
     return scorable.metric, a, b, [np.flatnonzero(evaluation.groups == group) for group in np.unique(evaluation.groups)]

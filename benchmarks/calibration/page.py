@@ -18,6 +18,7 @@ PEERS = (
     "sacreBLEU's paired bootstrap",
     "bootstrap over items, groups ignored",
     "one run each, seeds ignored",
+    "samples taken as items",
     "no adjustment",
 )
 DEARER = ("disjoint halves (conservative)", "conservative Z")

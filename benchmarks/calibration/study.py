@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from benchmarks.calibration import on_datasets, on_items, on_tables
+from benchmarks.calibration import on_datasets, on_items, on_repeats, on_tables
 from benchmarks.calibration.cells import DEFAULT
 from fairtrial.core.seeds import generator
 
-CELLS = {cell.name: cell for module in (on_tables, on_items, on_datasets) for cell in module.CELLS}
+CELLS = {cell.name: cell for module in (on_tables, on_items, on_repeats, on_datasets) for cell in module.CELLS}
 MOST_FALSE_ALARMS, LEAST_COVERAGE = 0.065, 0.92
 FRESH_TRIALS = 5000
 

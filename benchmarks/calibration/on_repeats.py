@@ -1,0 +1,77 @@
+"""Cells for rows that are not independent items. They go through `fairtrial.compare` itself, as tables."""
+
+import functools
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+import fairtrial
+from benchmarks.calibration.cells import ALPHA, DEFAULT, Cell, decided
+from benchmarks.calibration.on_items import RESAMPLES
+
+AS_ITEMS = "samples taken as items"
+CHANCES = {
+    "alike": lambda rng, n: rng.beta(0.5, 0.5, (2, n)),
+    "steady against all or nothing": lambda rng, n: np.array([np.full(n, 0.5), rng.random(n) < 0.5]),
+}
+"""Each system's chance of solving each item. Both solve half on average."""
+
+
+def compared(table, rng, **options):
+    return fairtrial.compare(table, resamples=RESAMPLES, seed=int(rng.integers(2**31)), **options)
+
+
+def outcome(result, truth=None):
+    pair, first = result.pair("a", "b"), result.system("a")
+    found = {(DEFAULT, "false alarms"): decided(pair), (DEFAULT, "difference covered"): (pair.low, pair.high, 0)}
+    return found if truth is None else found | {(DEFAULT, "score covered"): (first.low, first.high, truth)}
+
+
+def samples_trial(kind, items, rng, *, predictions=False):
+    """No flag says that the ten rows of an item are samples."""
+    item = np.repeat(np.arange(items), 10)
+    a, b = (rng.random((2, len(item))) < CHANCES[kind](rng, items)[:, item]).astype(int)
+    table, options = pd.DataFrame({"task_id": item, "a": a, "b": b}), {}
+    if predictions:
+        gold = item % 2
+        table, options = table.assign(gold=gold, a=1 - a ^ gold, b=1 - b ^ gold), {"reference": "gold"}
+    naive = {(AS_ITEMS, "false alarms"): stats.ttest_rel(a, b).pvalue < ALPHA}
+    return outcome(compared(table, rng, **options), 0.5) | naive
+
+
+def folds_trial(rng, *, predictions):
+    """1-NN on two exchangeable sets of four features, in 3 repeats of 5 folds made elsewhere."""
+    rows = 200
+    truth = np.arange(rows) % 2
+    features = rng.normal(size=(2, rows, 4)) + 0.5 * truth[:, None]
+    distances = ((features[:, :, None] - features[:, None]) ** 2).sum(axis=3)
+    parts = []
+    for repeat in range(3):
+        fold = rng.permutation(rows) % 5
+        a, b = truth[np.where(fold[:, None] == fold, np.inf, distances).argmin(axis=2)]
+        parts.append(pd.DataFrame({"id": range(rows), "repeat": repeat, "fold": fold, "y": truth, "a": a, "b": b}))
+    table = pd.concat(parts)
+    if predictions:
+        return outcome(compared(table, rng, reference="y", fold="fold", repeat="repeat"))
+    scores = table[["a", "b"]].eq(table.y, axis=0).groupby([table.repeat, table.fold]).mean().reset_index()
+    return outcome(compared(scores, rng, fold="fold", repeat="repeat"))
+
+
+CELLS = [
+    *(
+        Cell("compare", f"10 samples of {items} items, {kind}", functools.partial(samples_trial, kind, items))
+        for kind, items in [
+            ("alike", 200),
+            ("steady against all or nothing", 200),
+            ("steady against all or nothing", 30),
+        ]
+    ),
+    Cell(
+        "compare",
+        "10 sampled predictions of 100 items, steady against all or nothing",
+        functools.partial(samples_trial, "steady against all or nothing", 100, predictions=True),
+    ),
+    Cell("compare", "1-NN, scores of 3x5 folds", functools.partial(folds_trial, predictions=False)),
+    Cell("compare", "1-NN, predictions on 3x5 folds", functools.partial(folds_trial, predictions=True)),
+]
