@@ -35,6 +35,7 @@ LOSSES = [
     "price_usd",
     "eval/loss",
     "neg_accuracy",
+    "detection_time",
 ]
 GAINS = [
     "accuracy",
@@ -49,6 +50,14 @@ GAINS = [
     "negative_predictive_value",
     "survival_time",
     "judge",
+    "recall_neg",
+    "ERR@10",
+    "brier_skill_score",
+    "error_detection_rate",
+    "non_toxicity",
+    "1-wer",
+    "win_loss_ratio",
+    "time_to_failure",
 ]
 
 
@@ -95,6 +104,10 @@ def test_compare_and_rank_read_a_name_alike(name):
 def test_the_name_may_stand_in_each_column(systems):
     assert fairtrial.compare(systems, test="t").best == ("small_rmse",)
     assert fairtrial.rank(pd.DataFrame(systems)).best == ("small_rmse",)
+
+
+def test_systems_may_be_called_after_their_training_loss():
+    assert fairtrial.compare({"ce_loss": SMALL, "focal_loss": LARGE}, test="t").best == ("focal_loss",)
 
 
 def test_a_loss_that_is_never_positive_was_negated_by_scikit_learn():

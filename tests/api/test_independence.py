@@ -249,3 +249,66 @@ def test_rank_does_not_take_folds_or_seeds_for_data_sets_in_silence(cases):
     wide = pd.DataFrame({"seed": range(8), "a": np.linspace(0.5, 0.6, 8), "b": np.linspace(0.4, 0.7, 8)})
     assert "compare with --run seed" in message(fairtrial.rank(wide), "repeated-items")
     assert "repeated-items" not in codes(fairtrial.rank(wide.assign(dataset=list("wwxxyyzz"))))
+
+
+def test_groups_and_a_file_of_references_do_not_hide_the_seeds(write):
+    wide = attempts(item="id", counter="seed").assign(doc=lambda table: table.id // 2)
+    runs = fairtrial.compare(wide, run="seed", group="doc")
+    for ids in (None, ["id", "seed"]):
+        assert fairtrial.compare(wide, id=ids, group="doc").metrics == runs.metrics
+    assert "--run seed" in message(fairtrial.compare(wide.drop(columns="doc"), group="id"), "repeated-items")
+
+    files = [write(f"{name}.csv", wide[["id", "seed", name]]) for name in "ab"]
+    for gold in (wide[["id"]].drop_duplicates(), wide[["id", "seed"]]):
+        reference = write("gold.csv", gold.assign(label=gold.id % 2))
+        unasked, asked = (fairtrial.compare(files, reference=reference, run=run) for run in (None, "seed"))
+        assert unasked.metrics == asked.metrics
+        assert "--run seed" in message(unasked, "repeated-items")
+
+
+def test_unpaired_samples_are_doubted_too():
+    table = attempts(counter="seed").drop(columns="task_id")
+    assert "--run seed" in message(fairtrial.compare(table, unpaired=True, test="t"), "repeated-items")
+
+
+def test_folds_as_caret_names_them():
+    rng = np.random.default_rng(3)
+    names = [f"Fold{fold}.Rep{repeat}" for fold in range(1, 5) for repeat in range(1, 4)]
+    table = pd.DataFrame({"Resample": names, "a": rng.random(12), "b": rng.random(12)})
+    assert "--fold Resample" in message(fairtrial.compare(table), "folds-suspected")
+    result = fairtrial.compare(table, fold="Resample")
+    assert (result.pair("a", "b").p, result.warnings) == (pytest.approx(corrected_p(table.a - table.b, 4)), ())
+
+
+def test_items_that_repeat_under_any_name(write):
+    wide = attempts().assign(task_id=lambda table: "q" + table.task_id.astype(str))
+    indexed = fairtrial.compare(wide.set_index("task_id").rename_axis(None), test="t")
+    assert indexed.pair("a", "b").p == pytest.approx(by_hand(wide))
+    files = [write(f"{name}.csv", wide[["task_id", name]].set_axis(["image", "score"], axis=1)) for name in "ab"]
+    assert "--id image --samples" in message(fairtrial.compare(files), "repeated-items")
+
+
+def test_ids_that_count_anew_get_the_flags_that_complete_them():
+    table = attempts(item="id").assign(subject=list("vwxyz") * 40)
+    assert "--id subject --id id" in message(fairtrial.compare(table), "repeated-items")
+    assert fairtrial.compare(table, id=["subject", "id"]).to_dict()["n"] == 200
+
+
+@pytest.mark.parametrize(("column", "values"), [("fold", range(5)), ("image", range(1000, 1040, 2))])
+def test_numbers_in_another_order_show_that_positions_disagree(write, refused, column, values):
+    table = pd.DataFrame({column: values, "score": np.linspace(0.1, 0.9, len(values))}).sample(frac=1, random_state=0)
+    assert f"--id {column}" in refused("compare", write("a.csv", table), write("b.csv", table[::-1]), "--folds", 5)
+
+
+@pytest.mark.parametrize("name", ["template", "prompt", "generation"])
+def test_a_system_with_marks_may_be_called_like_a_counter(name):
+    marks = pd.DataFrame(np.random.default_rng(0).integers(1, 6, (50, 2)), columns=[name, "other"])
+    assert len(fairtrial.compare(marks, test="t").metrics[0].systems) == 2
+
+
+def test_a_truth_that_differs_between_trials_is_found_by_the_whole_id(write):
+    table = attempts(item="id", each=12, counter="trial")
+    gold = write("gold.csv", table[["id", "trial"]].assign(label=table.a).sample(frac=1, random_state=0))
+    files = [write(f"{name}.csv", table[["id", "trial", name]].sample(frac=1, random_state=1)) for name in "ab"]
+    result = fairtrial.compare(files, reference=gold, id=["id", "trial"], group="id", test="t")
+    assert (result.system("a").score, result.system("b").score) == (1, pytest.approx((table.a == table.b).mean()))

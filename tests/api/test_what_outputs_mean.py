@@ -175,6 +175,7 @@ def test_a_column_that_names_the_item_pairs_the_rows():
 def test_a_default_index_beside_another_is_paired_by_position_aloud():
     systems = {"a": pd.Series(SCORES["a"]), "b": pd.Series(SCORES["b"], index=[f"q{at}" for at in range(40)])}
     assert "paired-by-position" in said(fairtrial.compare(systems, test="t"))
+    assert "paired-by-index" in said(fairtrial.compare(systems | {"b": systems["a"][::-1]}, test="t"))
 
 
 FOLDS = {name: {"fit_time": np.ones(5), "test_score": scores[:5]} for name, scores in SCORES.items()}

@@ -23,14 +23,20 @@ _HIGHER = _words("""
     accuracy acc auc auroc auprc f1 precision recall sensitivity specificity mcc kappa bleu chrf rouge r2 d2 map mrr
     ndcg iou dice psnr ssim pearson spearman correlation correct pass passed resolved solved success match em reward
     win profit quality likelihood loglikelihood throughput speed speedup survival reduction improvement gain saved
-    saving free reciprocal
+    saving free reciprocal skill detection correction
 """)
 _LOWER_AS_LAST = _words("time memory ram vram price distance rank energy flop")
 _TIME_UNITS = _words("s sec second ms millisecond us ns min minute hour")
 _UNITS = (_TIME_UNITS | _words("usd eur dollar cent kb mb gb")) - {"min", "us"}
 _SUMMARIES = _words("mean avg average median total sum min max peak p50 p90 p95 p99")
 _PREPOSITIONS = _words("per at on by with to in for of after under vs")
+_NEGATIONS = _words("neg no non not without")
+_LOSS_FUNCTIONS = _words("focal ce bce cross hinge huber triplet contrastive l1 l2 margin softmax arcface weighted")
 _PHRASES = {
+    r"win loss": "win",
+    r"time (to|between) failures?": "survival",
+    r"err \d+$": "reciprocal",
+    r"^(1|one) (minus )?(?=[a-z])": "neg ",
     r"false (positive|negative|alarm|discovery)s?": "error",
     r"(cross entropy|log loss)": "logloss",
     r"bits per (byte|char|character|token)": "bpb",
@@ -52,7 +58,9 @@ def way_of(name: str, *, negative: bool = False) -> Way | None:
         way: Way | None = "lower" if "-".join(words) in LOSSES or _is_spent(words) else None
     else:
         way = "lower" if word in _LOWER else "higher"
-    if way is not None and "neg" in words:
+    # After the word, as in `recall_neg`, it is the negative class.
+    before = words[: list(map(_singular, words)).index(word)] if word else words[:-1]
+    if way is not None and ("neg" in before or _NEGATIONS & set(before[-1:])):
         return "lower" if way == "higher" else "higher"
     if negative and word in _NEVER_NEGATIVE:
         return "higher"
@@ -79,7 +87,8 @@ def _head(words: list[str]) -> list[str]:
 
 def _deciding(words: list[str]) -> str | None:
     """The last word that says anything, since `accuracy_loss` is a loss."""
-    if _is_spent(words) and _head(words) != words:
+    spent = _is_spent(words) and (_head(words) != words or words[-1] in _LOWER_AS_LAST)
+    if spent and not {"survival", "reciprocal"} & set(words):
         return None
     for part in (_head(words), words):
         if known := [word for word in map(_singular, part) if word in _LOWER or word in _HIGHER]:
@@ -96,6 +105,9 @@ def _is_spent(words: list[str]) -> bool:
 def shared_loss(names: list[str]) -> str | None:
     """The words by which all of these are losses, as `old_rmse` and `new_rmse` are."""
     if not names or any(way_of(name) != "lower" for name in names):
+        return None
+    if any(_LOSS_FUNCTIONS & set(_split(name)) and "loss" in _split(name) for name in names):
+        # Systems are often called after the loss that they were trained with.
         return None
     shared = [word for word in _split(names[0]) if all(word in _split(name) for name in names)]
     return "_".join(shared) if way_of("_".join(shared)) == "lower" else None

@@ -35,16 +35,16 @@ def sealed_among(sources: Iterable[object]) -> tuple[list[Seal], list[Notice]]:
         paths = {path.resolve() for folder in folders for path in folder.glob(f"*{ENDING}")}
         if not paths:
             continue
-        sha256, own = content_hash(file), ledger_path(file).resolve()
+        sha256, beside = content_hash(file), ledger_path(file).resolve()
         ledgers = {path: read_ledger(path) for path in sorted(paths)}
         matching = [ledger for ledger in ledgers.values() if ledger.knows(sha256)]
-        if not matching and own in ledgers:
-            if ledgers[own].of("seal"):
+        if not matching and beside in ledgers:
+            if ledgers[beside].of("seal"):
                 message = f"{source} has changed since it was sealed, so this look is not counted. Seal it again."
-                notices += [Notice("seal-broken", message), *damage_in(ledgers[own])]
+                notices += [Notice("seal-broken", message), *damage_in(ledgers[beside])]
             else:
                 # Only a seal starts the ledger of a data file, so this one has lost it.
-                matching = [ledgers[own]]
+                matching = [ledgers[beside]]
         found |= {ledger.path: Seal(str(source), ledger, sha256) for ledger in matching}
     return list(found.values()), notices
 

@@ -16,10 +16,10 @@ def kept_store(estimator: Any) -> str | None:
     fit, predict = (inspect.getattr_static(type(estimator), name, None) for name in ("fit", "predict"))
     if not (inspect.isfunction(fit) and inspect.isfunction(predict)) or is_library(fit.__module__):
         return None
-    own = getattr(estimator, "__dict__", {})
+    attributes = getattr(estimator, "__dict__", {})
     for name in sorted(_added_to(fit.__code__) & _names(predict.__code__)):
-        store = own.get(name, getattr(type(estimator), name, fit.__globals__.get(name)))
-        if isinstance(store, dict | list | set) and (store or name not in own):
+        store = attributes.get(name, getattr(type(estimator), name, fit.__globals__.get(name)))
+        if isinstance(store, dict | list | set) and (store or name not in attributes):
             return name
     return None
 

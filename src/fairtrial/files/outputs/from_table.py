@@ -35,7 +35,7 @@ def table_sources(table: Table, options: OutputOptions, *, alone: bool) -> list[
     whole, free = _without_outputs(table, roles)
     if alone and roles.system is None and roles.value is None:
         reference = next(iter(_columns_among(table, roles.reference)), None)
-        offered = [name for name in free if named_like_counter(name) or not _numbers_rows(table, name)]
+        offered = [name for name in free if not (named_like_id(name) and _numbers_rows(table, name))]
         systems, notices = system_columns(table, offered, reference, judged=roles.reference is not None)
         spare = tuple(name for name in free if name not in systems)
         whole = dataclasses.replace(whole, notices=(*table.notices, *notices), spare=spare)

@@ -115,6 +115,7 @@ def as_table(given: File | Any, options: OutputOptions) -> Table:
     expected = mentioned(roles.reference, roles.group, roles.by, roles.weight, roles.system, roles.id, roles.value)
     reading = dataclasses.replace(options.reading, expected=(*expected, *roles.ignore, *roles.counters))
     if not isinstance(given, File):
+        given = _with_repeats_named(given)
         levels = [level for level in getattr(getattr(given, "index", None), "names", ()) if tells_rows_apart(level)]
         table = read_table(given, dataclasses.replace(reading, expected=(*reading.expected, *levels)))
     elif isinstance(given.content, Text):
@@ -122,6 +123,15 @@ def as_table(given: File | Any, options: OutputOptions) -> Table:
     else:
         table = table_from_bytes(given.content, given.name, reading)
     return without_summary_rows(table, naming=())
+
+
+def _with_repeats_named(frame: Any) -> Any:
+    """An index of labels that repeat shows which rows belong together, with a name or without."""
+    index = getattr(frame, "index", None)
+    unnamed = list(getattr(index, "names", ())) == [None]
+    if index is None or not unnamed or index.is_unique or index.dtype.kind in "iu":
+        return frame
+    return frame.rename_axis("index")
 
 
 def logs_in(folder: Path, options: OutputOptions) -> list[Log]:

@@ -15,6 +15,7 @@ from fairtrial.files.table import Table
 from fairtrial.files.tables.summary_names import statistic_named
 from fairtrial.files.values.cells import in_column
 from fairtrial.files.values.column_names import words_of
+from fairtrial.files.values.counters import counted_by
 from fairtrial.files.values.groups import group_codes
 
 _SPREAD = re.compile(r"\b(std|stdev|stddev|stderr|(st|standard) (dev|deviation|err|error)|variance|iqr)\b")
@@ -89,10 +90,14 @@ def _is_count(values: Floats) -> bool:
 
 def _is_key(name: str, values: Floats, *, scores: bool) -> bool:
     # A system that is called "prompt" or "sample" may well score 0 or 1 on each item, or predict classes.
-    if not (_KEY.fullmatch(_words(name)) and _whole(values)):
+    if not ((_KEY.fullmatch(_words(name)) or counted_by(name)) and _whole(values)):
         return False
     counts = np.unique(values, return_counts=True)[1]
-    return bool((counts == counts[0]).all() or (scores and np.nanmax(values) > 1))
+    if (counts == counts[0]).all():
+        return True
+    # Marks from 0 to 10 may be such a system's too.
+    in_order = bool((np.diff(values) >= 0).all())
+    return bool(scores and _KEY.fullmatch(_words(name)) and len(counts) > 2 and (len(counts) > 11 or in_order))
 
 
 def _coded(table: Table, values: Floats, labels: Sequence[str]) -> str | None:

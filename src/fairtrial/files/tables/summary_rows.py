@@ -140,12 +140,18 @@ class _Rows:
         for name, cells in self.cells.items():
             if _only_numbers(list(self.texts[name])):
                 continue
+            # Among numbers that name no row, a word may be a system's wrong answer, unless the row has gaps too.
+            suspect = range(self.size) if name in self.worded or self._names_rows(name) else self._with_gaps
             statistics = {text: statistic for text in self.texts[name] if (statistic := statistic_named(text))}
             rows: dict[str, list[int]] = {}
             for row, value in enumerate(cells.values if statistics else ()):
-                if isinstance(value, str) and value in statistics:
+                if isinstance(value, str) and value in statistics and row in suspect:
                     rows.setdefault(value, []).append(row)
             yield from (_Label(text, name, np.array(rows[text]), statistics[text]) for text in rows)
+
+    def _names_rows(self, name: str) -> bool:
+        named = named_like_id(name) or named_like_counter(name) or named_like_row_label(name)
+        return named or name in (*self.first, _INDEX)
 
     def _others(self, rows: list[int]) -> Bools:
         others = np.ones(self.size, dtype=bool)
@@ -180,13 +186,7 @@ class _Rows:
         if not label.plain:
             return False
         name = label.column
-        # Elsewhere, a word among numbers may be a system's wrong answer.
-        if (
-            name in (*self.first, _INDEX)
-            or named_like_id(name)
-            or named_like_counter(name)
-            or named_like_row_label(name)
-        ):
+        if self._names_rows(name):
             texts = {str(value) for value in self.cells[name].values if not blank(value)}
             numbered = {text for text in texts if re.search(r"\d", text)}
             if len(numbered) >= max(3, len(label.rows)) and all(map(statistic_named, texts - numbered)):

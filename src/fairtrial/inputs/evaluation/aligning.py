@@ -1,6 +1,7 @@
 """Lining up systems and references: by id where all have one, and else by position."""
 
 import dataclasses
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -13,11 +14,8 @@ from fairtrial.core.wording import counted, listing
 from fairtrial.files.outputs.source import PROMPT, Source
 from fairtrial.files.values.cells import Cells
 from fairtrial.files.values.column_names import named_like_id
-from fairtrial.files.values.counters import named_like_item
+from fairtrial.files.values.counters import counted_by, named_like_item
 from fairtrial.inputs.evaluation.samples import numbered
-
-_TELLING_VALUES = 4
-"""Two systems' own labels, such as yes and no, may well be equally many by chance."""
 
 
 def aligned(sources: Sequence[Source]) -> tuple[list[Source], list[Notice]]:
@@ -31,6 +29,7 @@ def aligned(sources: Sequence[Source]) -> tuple[list[Source], list[Notice]]:
     ):
         notices += _by_position_despite_index(sources)
         sources = [dataclasses.replace(source, ids=None) if source.counted_ids else source for source in sources]
+    notices += _by_a_default_index(sources)
     keyed = [source for source in sources if source.ids is not None]
     if len(keyed) == len(sources):
         ordered = [_in_order_of(sources[0], source) for source in sources]
@@ -62,6 +61,18 @@ def _by_position_despite_index(sources: Sequence[Source]) -> list[Notice]:
     return [Notice("paired-by-position", message)]
 
 
+def _by_a_default_index(sources: Sequence[Source]) -> list[Notice]:
+    counted_one = next((source for source in sources if source.counted_ids and source.ids), None)
+    other = next((source for source in sources if counted_one and source.ids not in (None, counted_one.ids)), None)
+    if counted_one is None or other is None:
+        return []
+    message = (
+        f"The index of {counted_one.name} only counts its rows, and {other.name} has the same numbers in another "
+        "order. They were paired by these numbers. If their rows match as they stand, give arrays."
+    )
+    return [Notice("paired-by-index", message)]
+
+
 def by_group_if_shuffled(runs: list[Source], group: object) -> list[Source]:
     """Tables without ids that list the same groups in other orders. Within a group, the order does not matter."""
     if not isinstance(group, str) or any(run.ids is not None or run.column(group) is None for run in runs):
@@ -84,17 +95,23 @@ def _check_positions(sources: Sequence[Source]) -> None:
         first = tables[0]
         for name in [name for name in first.spare if name in other.spare and first.columns is not other.columns]:
             mine, theirs = first.columns[name](), other.columns[name]()
-            identifies = named_like_id(name) or named_like_item(name)
-            if mine.nested or not (identifies or mine.numeric_share() < 0.5):
+            if mine.nested or re.search(r"(?i)rank|order|position", name):
                 continue
             a, b = (Cells(list(map(str, cells.values)), cells.place) for cells in (mine, theirs))
             at = first_difference(a, b)
-            if at is not None and len(set(a.values)) >= _TELLING_VALUES and Counter(a.values) == Counter(b.values):
+            if at is not None and len(set(a.values)) >= _telling(name, mine) and Counter(a.values) == Counter(b.values):
                 remedy = f"Pass --id {name}" if len(set(a.values)) == len(a) else "Name the item's column with --id"
                 raise InputError(
                     f'{a.place(at)} has "{a.values[at]:.60}" and {b.place(at)} has "{b.values[at]:.60}": the same '
                     f"values in another order, so rows cannot be paired by position. {remedy}, or sort both alike."
                 )
+
+
+def _telling(name: str, cells: Cells) -> int:
+    """How many different values it takes. Two systems' own labels or marks may be equally many by chance."""
+    if counted_by(name):
+        return 2
+    return 4 if named_like_id(name) or named_like_item(name) or cells.numeric_share() < 0.5 else 12
 
 
 def _without_blank_end(source: Source, count: int, notices: list[Notice]) -> Source:

@@ -4,6 +4,7 @@ import dataclasses
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from shlex import quote
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from fairtrial.core.notices import Notice
 from fairtrial.core.options import OutputOptions, OutputRoles, mentioned
 from fairtrial.files.outputs.eval_log import LogFormat
 from fairtrial.files.outputs.source import Source
+from fairtrial.files.paths import names_a_file
 from fairtrial.files.values.counters import Counted
 from fairtrial.files.values.groups import group_codes
 from fairtrial.inputs.evaluation import clues, samples
@@ -32,6 +34,8 @@ class Arrangement:
     most_samples: int = 1
     items_as_groups: bool = False
     rows_are_runs: bool = False
+    advised: bool = False
+    """A warning has already named the flag for the ids that repeat."""
 
     @property
     def sources(self) -> list[Source]:
@@ -47,12 +51,17 @@ class Arrangement:
 def arrange(systems: Systems, options: OutputOptions, folds: int | None) -> Arrangement:
     found, roles = Arrangement(systems, options), options.roles
     _check_columns(found.sources, roles)
-    if isinstance(found.sources[0].format, LogFormat) or (folds is not None and not roles.counters):
+    if isinstance(found.sources[0].format, LogFormat) or (
+        folds is not None and not (roles.counters or options.samples)
+    ):
         return found
+    if folds is not None and roles.run is not None and roles.fold is None:
+        raise InputError("With --run, name the column of folds: pass --fold COLUMN in place of --folds.")
     keys = item_keys(found.sources, options)
     found = found.each(lambda source: identified(source, keys, roles))
     if roles.fold is not None:
         return _with_folds(found)
+    of_folds = [] if folds else clues.about_folds(found.sources[0], roles)
     if roles.run is not None:
         found = _with_runs(found, roles.run)
     if _repeats(found) and not options.samples:
@@ -63,16 +72,9 @@ def arrange(systems: Systems, options: OutputOptions, folds: int | None) -> Arra
         raise InputError(
             f"--samples needs to know the items, and {found.sources[0].name} has no ids. Pass --id COLUMN."
         )
-    if found.rows_are_runs or found.options.unpaired:
-        return found
-    return dataclasses.replace(found, notices=(*found.notices, *_doubts(found)))
-
-
-def _doubts(found: Arrangement) -> list[Notice]:
-    notices = clues.doubts(found.sources, found.options.roles)
-    settled = found.most_samples > 1 or len(found.sources) > len(found.systems)
-    has_folds = bool(clues.counters_in(found.sources[0], [Counted.FOLD]))
-    return [] if settled and not has_folds else notices
+    settled = folds or found.rows_are_runs or found.sources[0].items or len(found.sources) > len(found.systems)
+    doubts = of_folds if of_folds or settled or found.most_samples > 1 else clues.about_rows(found.sources, options)
+    return dataclasses.replace(found, notices=(*found.notices, *doubts))
 
 
 def _check_columns(sources: Sequence[Source], roles: OutputRoles) -> None:
@@ -139,19 +141,18 @@ def _with_runs(found: Arrangement, column: str) -> Arrangement:
 def _with_evident_runs(found: Arrangement) -> Arrangement:
     """Where each seed goes through the same items. Ids that the user chose are not reinterpreted."""
     first, roles = found.sources[0], found.options.roles
-    apart = [given for given in (roles.reference, roles.by, roles.weight) if given is not None]
-    in_the_table = all(mentioned(given) and all(map(first.column, mentioned(given))) for given in apart)
-    if roles.group is not None or not in_the_table:
-        return found
     for column in clues.counters_in(first, clues.RERUNS):
-        if any(source.column(column) is None for source in found.sources):
+        if column == roles.group or any(source.column(column) is None for source in found.sources):
             continue
         split = _with_runs(found, column)
-        if _repeats(split) or not samples.count_alike(split.sources):
+        if _repeats(split) or not (found.options.unpaired or samples.count_alike(split.sources)):
             continue
-        remedy = f"--run {column}"
+        remedy = f"--run {quote(column)}"
         if clues.counters_in(first, [Counted.FOLD]):
             remedy += f", or for a verdict on the methods of a cross-validation, {clues.flags_for_folds(first)}"
+        if not _holds_for_each_run(first, roles, column):
+            message = f'Each "{column}" has the same items, and the test ignores the variation between them. '
+            return dataclasses.replace(found, advised=True).noting("repeated-items", f"{message}Pass {remedy}.")
         if (roles.id or roles.system) and column.casefold() not in map(str.casefold, roles.id):
             raise InputError(
                 f'{first.name} has each id once for each "{column}", so its {len(first):,} rows are not that many '
@@ -161,6 +162,14 @@ def _with_evident_runs(found: Arrangement) -> Arrangement:
             "repeated-items", f'Each "{column}" was taken as a run on the same items. To say so, pass {remedy}.'
         )
     return found
+
+
+def _holds_for_each_run(source: Source, roles: OutputRoles, column: str) -> bool:
+    """Values from Python have an entry for each row. And whoever groups by the id has said what its rows are."""
+    beside = [given for given in (roles.reference, roles.group, roles.by, roles.weight) if given is not None]
+    entries = [entry for given in beside for entry in (given[:1] if isinstance(given, list | tuple) else [given])]
+    named = all(source.column(entry) is not None or names_a_file(entry) for entry in entries)
+    return named and not {column, *source.keys} & set(mentioned(roles.group, roles.by))
 
 
 def _with_samples(found: Arrangement) -> Arrangement:
@@ -187,14 +196,16 @@ def _with_samples(found: Arrangement) -> Arrangement:
         done = f"in {len(counts[0]):,} groups, one for each id"
         if grouped:
             return found
-    if options.samples:
+    if options.samples or found.advised:
         return found
     column = sources[0].keys[0] if sources[0].keys else "id"
-    return found.noting(
-        "repeated-items",
+    message = (
         f'"{column}" repeats, so the {len(sources[0]):,} rows of {sources[0].name} were tested {done}. Pass --samples '
-        f"if they are attempts at one item, or --group {column} if they are items that belong together.",
+        f"if they are attempts at one item, or --group {quote(column)} if they are items that belong together."
     )
+    if other := clues.completing_column(sources[0]):
+        message += f' If ids count anew for each "{other}", pass --id {quote(other)} --id {quote(column)}.'
+    return found.noting("repeated-items", message)
 
 
 def _most(counts: Sequence[Counter[str]]) -> int:

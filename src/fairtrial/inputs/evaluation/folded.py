@@ -1,6 +1,7 @@
 """Rows that come from cross-validation: scores of folds, or scores or predictions of their items."""
 
 import dataclasses
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -81,6 +82,10 @@ def _named(source: Source, columns: Sequence[str]) -> list[str]:
 def folding_of(source: Source, fold: str, passes: Sequence[str], folds: int | None) -> tuple[Folding, list[Notice]]:
     """`folds` says how many make a pass, where the column counts on through all of them."""
     in_pass = group_codes(_named(source, passes))
+    # caret writes the repeat into the name of the fold.
+    repeats = [re.fullmatch(r"Fold\d+\.(Rep\d+)", label) for label in source.labels([fold])]
+    if not passes and all(repeats):
+        in_pass, passes = group_codes(match[1] for match in repeats if match), [fold]
     _, firsts, splits = np.unique(
         in_pass * len(source) + group_codes(source.labels([fold])), return_index=True, return_inverse=True
     )

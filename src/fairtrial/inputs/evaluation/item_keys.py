@@ -13,9 +13,7 @@ from fairtrial.inputs.evaluation import clues
 def item_keys(sources: Sequence[Source], options: OutputOptions) -> tuple[str, ...] | None:
     """None where the ids stay as they were read."""
     first, roles = sources[0], options.roles
-    keys = _unflagged(first.keys, roles)
-    if options.samples or (roles.group is None and roles.group_pattern is None):
-        keys = _without_counters(first, keys)
+    keys = _without_counters(first, _unflagged(first.keys, roles))
 
     said = bool(roles.counters) or options.samples
     unique = first.ids is not None and len(set(first.ids)) == len(first)
@@ -61,6 +59,9 @@ def _names_items(sources: Sequence[Source], column: str, options: OutputOptions,
         return not has_ids and (differ or options.samples)
     if options.samples or column == roles.group:
         return True
+    if column.startswith("Unnamed") and levels[0].isdecimal():
+        # pandas' index counts anew in each of several joined frames, whether their items are the same or not.
+        return False
     if not roles.counters:
         return clues.surely_items(first, column)
     with_counters = len(set(first.labels([column, *roles.counters])))

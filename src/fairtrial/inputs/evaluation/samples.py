@@ -10,6 +10,7 @@ from fairtrial.core.errors import InputError
 from fairtrial.files.outputs.source import OUTPUT, Source
 from fairtrial.files.values.cells import Cells
 from fairtrial.files.values.groups import group_codes
+from fairtrial.inputs.evaluation import clues
 
 
 def averaged(source: Source) -> Source:
@@ -38,8 +39,12 @@ def numbered(labels: Iterable[str]) -> list[str]:
 
 
 def kept_apart(source: Source) -> Source:
+    """An item's rows are numbered in the order of any column that counts them."""
     assert source.ids is not None
-    return dataclasses.replace(source, ids=numbered(source.ids), items=source.ids, counted_ids=False)
+    counters = clues.counters_in(source)
+    order = np.argsort(source.labels(counters), kind="stable") if counters else np.arange(len(source))
+    ids = np.array(numbered(source.ids[at] for at in order), dtype=object)[np.argsort(order)].tolist()
+    return dataclasses.replace(source, ids=ids, items=source.ids, counted_ids=False)
 
 
 def count_alike(sources: Sequence[Source]) -> bool:
@@ -60,15 +65,36 @@ def check_counts(sources: Sequence[Source]) -> None:
 
 
 def spread_over(reference: Source, run: Source) -> Source:
-    """A reference for each row of a run whose items have several."""
+    """A reference for each row of a run, where either may have several rows for an item."""
+    if run.ids is None or not (run.keys or run.items):
+        return reference
+    items = run.items or run.ids
+    if run.keys and set(run.keys) <= set(reference.columns) and reference.keys != run.keys:
+        by_item = _once_each(dataclasses.replace(reference, ids=reference.labels(run.keys)))
+        if len(by_item) == len(set(by_item.ids or ())):
+            reference = by_item
+        elif reference.keys and set(reference.keys) <= set(run.columns):
+            # The truth differs between an item's rows, so it takes the whole id to find it.
+            items = run.labels(reference.keys)
+    elif reference.ids is not None:
+        reference = _once_each(reference)
     if reference.ids is None or run.items is None:
         return reference
-    if run.keys and set(run.keys) < set(reference.keys):
-        reference = dataclasses.replace(reference, ids=reference.labels(run.keys))
-    places = {item: at for at, item in enumerate(reference.ids or ())}
-    if len(places) < len(reference):
-        return kept_apart(reference)
-    if places.keys() != set(run.items):
+
+    places = {item: at for at, item in enumerate(reference.ids)}
+    if reference.ids == items:
+        return dataclasses.replace(reference, ids=run.ids, counted_ids=False)
+    if len(places) < len(reference) or places.keys() != set(items):
         return dataclasses.replace(reference, ids=None) if reference.counted_ids else reference
-    spread = reference.take(np.array([places[item] for item in run.items]))
+    spread = reference.take(np.array([places[item] for item in items]))
     return dataclasses.replace(spread, ids=run.ids, counted_ids=False)
+
+
+def _once_each(reference: Source) -> Source:
+    """It may say the same for each sample or run of an item."""
+    assert reference.ids is not None
+    items = group_codes(reference.ids)
+    if items.max() + 1 == len(items):
+        return reference
+    agree = len(set(zip(reference.ids, map(str, reference.output.values), strict=True))) == items.max() + 1
+    return reference.take(np.unique(items, return_index=True)[1]) if agree else reference
