@@ -237,3 +237,34 @@ def test_a_row_of_accuracies_under_right_and_wrong_answers(items):
     marks = items.assign(a=items.a.round(), b=items.b.round())
     table = with_row(marks, 30, "Accuracy", round(marks.a.mean(), 2), round(marks.b.mean(), 2))
     assert fairtrial.compare(table).to_dict()["n"] == 30
+
+
+@pytest.mark.parametrize(
+    ("row", "counted"),
+    [("1st place,1,3,2,8", 14), ("Friedman rank,3.14,2.00,2.89,1.96", 14), ("Gain,0,0.01,0,0.02", 15)],
+)
+def test_a_last_row_unlike_the_others_under_any_label(cases, write, row, counted):
+    result = fairtrial.rank(write("more.csv", [*(cases / "files/scores.csv").read_text().splitlines(), row]))
+    assert (result.to_dict()["n"], "line 16" in warned(result)["summary-row"]) == (counted, True)
+
+
+def test_a_total_in_another_language_that_no_longer_adds_up(visits, write):
+    file = write("visits.csv", visits[["site", "relapse", "marker", "age"]].to_csv(index=False) + "Ergebnis,,,9999\n")
+    result = fairtrial.run(file, target="age", learners="baseline", plan=3, jobs=1)
+    assert (result.to_dict()["n"], "summary-row" in warned(result)) == (120, True)
+
+
+def test_tasks_may_be_called_like_statistics():
+    tasks = pd.DataFrame({"task": ["sum", "mean", "median", *"abcdefg"], "a": [1] * 10, "b": [0, 1] * 5})
+    assert fairtrial.compare(tasks, id="task").to_dict()["n"] == 10
+
+
+@pytest.mark.parametrize("name", ["mean_pool", "best", "a_std"])
+def test_a_system_just_above_the_others_is_no_summary_of_them(name):
+    a = np.linspace(0.6, 0.9, 14).round(3)
+    assert fairtrial.rank(pd.DataFrame({"a": a, "b": a + 0.001, name: a + 0.005})).best == (name,)
+
+
+def test_a_fraction_far_above_the_scores_is_warned_of(cases):
+    table = pd.read_csv(cases / "files/scores.csv").assign(**{"Imb. ratio": np.linspace(1.1, 9.7, 14)})
+    assert "Imb. ratio" in warned(fairtrial.rank(table))["odd-column"]

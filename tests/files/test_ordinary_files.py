@@ -234,3 +234,9 @@ def test_reading_options_that_a_format_does_not_use(costs, tmp_path, write, comm
 
 def test_one_zero_byte_does_not_make_a_text_binary(costs, write, refused):
     assert "line 122 has a zero byte" in refused("audit", write("t.csv", costs.to_csv(index=False) + "\0"))
+
+
+def test_padded_hours_are_numbers(write):
+    file = write("hours.csv", ["hour,cost", *(f"{at % 24:02},{at % 24 * 10 + at % 7}" for at in range(72))])
+    result = fairtrial.run(file, target="cost", learners="baseline", plan=3, jobs=1)
+    assert result.to_dict()["data"]["kinds"] == {"hour": "number"}

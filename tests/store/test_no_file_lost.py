@@ -224,3 +224,22 @@ def test_audit_replaces_only_a_part_of_the_test_set(visits, write, command, refu
     assert "--force" in refused(*arguments)
     assert clean.read_text() == "my,notes\n1,2\n"
     assert [command(*arguments, "--force").status, command(*arguments).status] == [1, 1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("ending", ["png", "svg", "pdf"])
+def test_a_user_s_own_matplotlib_figure_is_kept(write, tmp_path, command, refused, ending):
+    from matplotlib.figure import Figure
+
+    Figure().savefig(mine := tmp_path / f"mine.{ending}")
+    arguments = ("compare", write("scores.csv", ["a,b", *["1,0", "1,1"] * 20]), "--plot", mine)
+    assert "--force" in refused(*arguments)
+    assert [command(*arguments, "--force").status, command(*arguments).status] == [0, 0]
+
+
+@pytest.mark.slow
+def test_predictions_with_a_column_of_the_user_s_are_kept(visits, tmp_path):
+    result = fairtrial.run(visits, target="relapse", learners="baseline", plan=3, jobs=1, out=tmp_path)
+    result.to_frame("predictions").assign(note="checked").to_csv(tmp_path / "predictions.csv", index=False)
+    with pytest.raises(fairtrial.InputError, match="force"):
+        fairtrial.compare({"a": [0, 1], "b": [1, 1]}, out=tmp_path)

@@ -42,10 +42,13 @@ def is_page(file: Path) -> bool:
 
 
 def is_figure(file: Path) -> bool:
-    """Ours bear only Matplotlib's marks, in SVG, PNG and PDF."""
+    """Matplotlib drew ours, as it does the user's. Ours have no date, or as PNG have 200 dots an inch."""
     start = start_of(file)
-    marks = (b"<dc:title>Matplotlib v", b"tEXtSoftware\0Matplotlib", b"%PDF-1.4\n%\xac\xdc \xab\xba\n")
-    return any(mark in start for mark in marks)
+    if start.startswith(b"%PDF-1.4\n%\xac\xdc \xab\xba\n"):
+        return b"/CreationDate" not in file.read_bytes()
+    if b"tEXtSoftware\0Matplotlib" in start:
+        return b"pHYs" + round(200 / 0.0254).to_bytes(4) in start
+    return b"<dc:title>Matplotlib v" in start and b"<dc:date>" not in start
 
 
 def is_model(file: Path) -> bool:

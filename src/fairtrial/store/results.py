@@ -1,6 +1,7 @@
 """The result folder: result.json, and the held-out predictions of a run."""
 
 import contextlib
+import csv
 import dataclasses
 import functools
 import json
@@ -20,6 +21,10 @@ from fairtrial.store.prediction_file import read_predictions, write_predictions
 RESULT, PREDICTIONS, REPORT = "result.json", "predictions.csv", "report.html"
 
 _OPENING = re.compile(rb'\s*\{\s*"format"\s*:\s*(\d+)\s*,\s*"kind"\s*:\s*"(\w+)"\s*,\s*"about"')
+_OUR_COLUMN = re.compile(
+    r"(dataset|size|learner|split|repeat|fold|row|truth|prediction|group|time|weight)$"
+    r"|(probability|score):"
+)
 
 
 def as_json(record: Record) -> str:
@@ -67,17 +72,19 @@ def _is_own_result(file: Path) -> bool:
 
 
 def _is_part_of_result(predictions: Path) -> bool:
-    """Whether the result beside them is of a kind that has predictions, and they have its columns."""
+    """Whether the result beside them is of a kind that has predictions, and they have its columns and no others."""
     result = predictions.with_name(RESULT)
     if (opening := _opening(result)) is None:
         return False
     kind = opening[1]
-    columns = set(start_of(predictions).partition(b"\n")[0].strip().split(b","))
+    with predictions.open(encoding="utf-8", errors="replace", newline="") as file:
+        columns = set(next(csv.reader([file.readline(1 << 17)]), []))
     if kind == "synth":
-        return b"x1" in columns
+        return "x1" in columns
     # Only the ranking that `run` makes of several tables has a plan.
     fitted = kind in ("run", "curve", "sweep") or (kind == "rank" and b'"plan":' in result.read_bytes())
-    return fitted and columns >= {b"learner", b"split", b"row", b"truth", b"prediction"}
+    added = [name for name in columns if not _OUR_COLUMN.match(name)]
+    return fitted and not added and columns >= {"learner", "split", "row", "truth", "prediction"}
 
 
 def result_file(path: Location) -> Path:

@@ -64,8 +64,8 @@ def without_odd_columns(table: Table, names: Sequence[str], *, scores: bool = Tr
     rest = {name: numbers[name] for name in kept if scores and name in numbers}
     if apart := [f'"{name}"' for name in rest if _stands_apart(name, rest)]:
         message = (
-            f"{table.name}: taken as systems, though they hold whole numbers far above the other scores: "
-            f"{listing(apart)}. If they are counts or ids, leave them out with --ignore."
+            f"{table.name}: taken as systems, though they are far above the other scores: "
+            f"{listing(apart)}. If they are counts, times or ids, leave them out with --ignore."
         )
         notices.append(Notice("odd-column", message))
     return kept, notices
@@ -123,7 +123,7 @@ def _is_spread(name: str, columns: dict[str, Floats]) -> bool:
     if _SPREAD.search(words):
         # "svm_std" may be an SVM on standardised features, whose scores are like the others.
         others = [_level(values) for other, values in columns.items() if not _SPREAD.search(_words(other))]
-        return not any(0.8 * other <= level <= 1.25 * other for other in others)
+        return level < 0.8 * min(others, default=np.inf)
     siblings = [values for other, values in columns.items() if stem and stem <= set(words_of(other))]
     return bool(marked) and any(level < _level(values) / 2 for values in siblings)
 
@@ -157,13 +157,24 @@ def _is_summary(name: str, columns: dict[str, Floats]) -> bool:
     others = np.array([values for other, values in columns.items() if other != name and not statistic_named(other)])
     if len(others) < 2:
         return False
-    summaries = [formula(others, axis=0) for formula in (np.mean, np.sum, np.median, np.max, np.min)]
+    if any(np.array_equal(columns[name], pick(others, axis=0), equal_nan=True) for pick in (np.max, np.min)):
+        return True
+    summaries = [formula(others, axis=0) for formula in (np.mean, np.sum, np.median)]
     summaries += [others[0] - others[1], others[1] - others[0]]
-    slack = 0.01 * _level(others)
+    # Only rounding may part them: a real system can be within a hair of the others.
+    decimals = next((places for places in range(9) if _whole(np.round(columns[name] * 10**places, 6))), 9)
+    slack = min(1.01 * 10**-decimals, 0.01 * _level(others))
     return any(np.allclose(columns[name], summary, atol=slack, rtol=0, equal_nan=True) for summary in summaries)
 
 
 def _stands_apart(name: str, columns: dict[str, Floats]) -> bool:
+    others = [np.nanmax(np.abs(values)) for other, values in columns.items() if other != name]
+    median = np.nanmedian(columns[name])
+    # Most others are shares, or percentages, which this cannot be.
+    if any(
+        sum(highest <= top for highest in others) > max(1, len(others) / 2) and median > 1.5 * top for top in (1, 100)
+    ):
+        return True
     if not _is_count(columns[name]):
         return False
     fractional = [_level(values) for values in columns.values() if not _whole(values)]

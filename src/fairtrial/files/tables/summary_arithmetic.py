@@ -42,6 +42,19 @@ class NumberColumn:
         others = self._finite(among)
         return len(others) > 2 and bool(abs(self.values[row]) > 2 * np.abs(others).max() > 0)
 
+    def is_no_share(self, row: int, among: Ints) -> bool:
+        """The others are fractions of 1, and it is a count or a rank. A loss may just pass 1."""
+        others = self._finite(among)
+        shares = len(others) > 5 and others.min() >= 0.3 and others.max() <= 1
+        return bool(shares and self.values[row] >= 1.5)
+
+    def lies_outside(self, row: int, among: Ints) -> bool:
+        """Further from the others than they are from each other."""
+        others = self._finite(among)
+        if len(others) < 6 or not np.ptp(others):
+            return False
+        return not others.min() - np.ptp(others) <= self.values[row] <= others.max() + np.ptp(others)
+
     def chance(self, row: int, summed: Ints, ordinary: Ints, statistic: str) -> float | None:
         """Roughly how often an ordinary cell would be as near to the statistic of `summed`. None if this one is not."""
         value, parts = self.values[row], self._finite(summed)

@@ -58,6 +58,14 @@ def without_summary_rows(table: Table, naming: Collection[str] | None = None) ->
     rows = _Rows(table)
     found = rows.labelled(naming)
     found |= dict.fromkeys(rows.bare(list(found)), "")
+    alien, doubtful = rows.beyond_the_others(list(found), scores=naming != ())
+    found |= dict.fromkeys(alien, "")
+    if doubtful:
+        message = (
+            f"{table.name}: {listing(map(table.spot, doubtful))} lies far outside the other rows, and still counted. "
+            "If it only sums them up, remove it."
+        )
+        table = table.with_notices(Notice("summary-row", message))
     if not found or len(found) == len(table):
         return table
     places = [f"{table.spot(row)} ({label})" if label else table.spot(row) for row, label in sorted(found.items())]
@@ -103,8 +111,7 @@ class _Rows:
             # Many labels such as "north total" can only be subtotals, and trying more would take long.
             near_only = not label.plain and len(labels) > _FEW_CANDIDATES
             if (
-                named
-                or closing
+                ((named or closing) and not self._right_or_wrong())
                 or self._out_of_place(label)
                 or self._adds_up(label, unsuspected, near_only=near_only)
                 # The other suspects may be the rows of a class that is called "average".
@@ -136,6 +143,22 @@ class _Rows:
                 return [*found, *tried.tolist()]
         return found
 
+    def beyond_the_others(self, known: list[int], *, scores: bool) -> tuple[list[int], list[int]]:
+        """Last rows, whatever their labels, that cannot be of a kind with the others, and those that hardly can."""
+        alien, doubtful, rest = [], [], np.flatnonzero(self._others(known))
+        for row in rest[:-4:-1].tolist() if len(rest) > 8 and self.numbers else []:
+            filled = [column for column in self.numbers if np.isfinite(column.values[row])]
+            body, half = rest[:-3], len(self.numbers) / 2
+            blanks = sum(blank(cells.values[row]) for cells in self.cells.values())
+            mostly_blank = blanks >= len(self.cells) / 2 and any(column.towers(row, body) for column in filled)
+            no_shares = scores and sum(column.is_no_share(row, body) for column in filled) > max(half, 1)
+            no_shares = no_shares and _counts_or_ranks([column.values[row] for column in filled])
+            if (mostly_blank and row in self._with_gaps) or no_shares:
+                alien.append(row)
+            elif scores and len(self.numbers) > 1 and sum(column.lies_outside(row, body) for column in filled) > half:
+                doubtful.append(row)
+        return alien, doubtful
+
     def _labels(self) -> Iterator[_Label]:
         for name, cells in self.cells.items():
             if _only_numbers(list(self.texts[name])):
@@ -148,6 +171,10 @@ class _Rows:
                 if isinstance(value, str) and value in statistics and row in suspect:
                     rows.setdefault(value, []).append(row)
             yield from (_Label(text, name, np.array(rows[text]), statistics[text]) for text in rows)
+
+    def _right_or_wrong(self) -> bool:
+        """All rows hold only 0 and 1, as no mean or total would. So a task is merely called "sum"."""
+        return bool(self.numbers) and all(np.isin(column.values, (0, 1)).all() for column in self.numbers)
 
     def _names_rows(self, name: str) -> bool:
         named = named_like_id(name) or named_like_counter(name) or named_like_row_label(name)
@@ -233,6 +260,11 @@ class _Rows:
     @functools.cached_property
     def _codes(self) -> dict[str, Ints]:
         return {name: group_codes(map(str, self.cells[name].values)) for name in self.worded}
+
+
+def _counts_or_ranks(values: list[float]) -> bool:
+    """The ranks of k systems have the mean (k + 1) / 2."""
+    return all(value == round(value) for value in values) or bool(abs(np.mean(values) - (len(values) + 1) / 2) < 0.05)
 
 
 def _holds_numbers(cells: Cells) -> bool:

@@ -27,7 +27,8 @@ def why_codes(distinct: Sequence[str]) -> str | None:
     if not all(text.isdecimal() or text.casefold() in MISSING_NUMBER for text in distinct):
         return None
     texts = list(filter(str.isdecimal, distinct))
-    if padded := next((text for text in texts if len(text) > 1 and text[0] == "0"), None):
+    # Hours, days and months are padded to two digits.
+    if padded := next((text for text in texts if len(text) > 2 and text[0] == "0"), None):
         return f'leading zeros, as in "{padded[:30]}"'
     long = sum(len(text) >= len(str(_EXACT_UP_TO)) for text in texts) > len(texts) / 2
     return "numbers too long to compute with" if long else None
