@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import fairtrial
+from fairtrial.files.tables.summary_names import statistic_named, statistics_among
 from tests.reading import scores, systems, warned
 
 QUICK = {"learners": "baseline,ridge:lambda=1", "plan": 3, "jobs": 1}
@@ -268,3 +269,13 @@ def test_a_system_just_above_the_others_is_no_summary_of_them(name):
 def test_a_fraction_far_above_the_scores_is_warned_of(cases):
     table = pd.read_csv(cases / "files/scores.csv").assign(**{"Imb. ratio": np.linspace(1.1, 9.7, 14)})
     assert "Imb. ratio" in warned(fairtrial.rank(table))["odd-column"]
+
+
+def test_the_quick_look_at_labels_passes_over_no_summary():
+    labels = ["Grand Total", "north average", "W/T/L", "w-l", "# best", "p-value", "25%", "MacroAvg", "合计", "Итого"]
+    labels += ["Mean (14 sets)", "ALL", "q17", "iris", "consumer", "w8a", "x" * 70 + " total"]
+    plain = {label: statistic for label in labels if (statistic := statistic_named(label))}
+    assert len(plain) == 12
+    assert statistics_among(labels) == plain
+    for label in labels:
+        assert statistics_among([label]).get(label) == plain.get(label)

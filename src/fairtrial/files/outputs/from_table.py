@@ -14,7 +14,6 @@ from fairtrial.files.outputs.source import OUTPUT, Source
 from fairtrial.files.outputs.system_columns import system_columns
 from fairtrial.files.outputs.table_format import FORMAT
 from fairtrial.files.table import Table
-from fairtrial.files.tables.summary_rows import without_summary_rows
 from fairtrial.files.values.cells import blank, in_column
 from fairtrial.files.values.column_kinds import Column
 from fairtrial.files.values.column_names import named_like_counter, named_like_id, words_of
@@ -30,8 +29,6 @@ _REFERENCE_NAMES = re.compile(r"ref(erence)?s?|gold|label|target|truth|y true|an
 def table_sources(table: Table, options: OutputOptions, *, alone: bool) -> list[tuple[str | None, Source]]:
     """Each system of the table, with its name unless the file as a whole is one system."""
     roles = options.roles
-    if roles.reference is None and roles.system is None:
-        table = without_summary_rows(table)
     whole, free = _without_outputs(table, roles)
     if alone and roles.system is None and roles.value is None:
         reference = next(iter(_columns_among(table, roles.reference)), None)
@@ -81,7 +78,10 @@ def _numbers_rows(table: Table, name: str) -> bool:
     counter = counted_by(name) is not None
     if not (counter or named_like_item(name) or named_like_id(name)):
         return False
-    numbers = in_column(table, name).parsed()
+    cells = in_column(table, name)
+    if cells.numeric_share() < 1:
+        return False
+    numbers = cells.parsed()
     counts = np.unique(numbers, return_counts=True)[1]
     return bool((numbers % 1 == 0).all()) and (len(counts) > 2 or (counter and not np.ptp(counts)))
 

@@ -122,7 +122,8 @@ def as_table(given: File | Any, options: OutputOptions) -> Table:
         table = table_from_text(given.content, reading)
     else:
         table = table_from_bytes(given.content, given.name, reading)
-    return without_summary_rows(table, naming=())
+    of_scores = roles.reference is None and roles.system is None
+    return without_summary_rows(table, naming=None if of_scores else ())
 
 
 def _with_repeats_named(frame: Any) -> Any:

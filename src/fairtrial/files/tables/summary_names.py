@@ -1,6 +1,7 @@
 """What a label says about whether its row or column sums up the others."""
 
 import re
+from collections.abc import Collection
 
 from fairtrial.files.values.column_names import words_of
 
@@ -29,6 +30,15 @@ _FILLER = re.compile(
 _TALLIES = {"w t l", "w l t", "w d l", "w l", "# best", "times best", "p value"}
 _QUARTILES = ("25%", "50%", "75%")
 _LONGEST = 60
+
+
+def statistics_among(labels: Collection[str]) -> dict[str, str]:
+    """The labels that may be a summary's. One look at all of them together passes over a large column of ids."""
+    together = "\n".join(label for label in labels if len(label) <= _LONGEST).casefold()
+    marks = [mark for mark in (*_STATISTICS, *_QUARTILES, "value") if mark in together]
+    telling = re.compile("|".join([*marks, r"^[\W_]*w[\W_]"]))
+    candidates = (label for label in labels if telling.search(label.casefold(), 0, 2 * _LONGEST))
+    return {label: statistic for label in candidates if (statistic := statistic_named(label))}
 
 
 def statistic_named(label: str) -> str | None:

@@ -17,7 +17,7 @@ from fairtrial.core.notices import Notice
 from fairtrial.core.wording import counted, listing
 from fairtrial.files.table import Table
 from fairtrial.files.tables.summary_arithmetic import NumberColumn, chance_of_row
-from fairtrial.files.tables.summary_names import named_like_summary, statistic_named
+from fairtrial.files.tables.summary_names import named_like_summary, statistic_named, statistics_among
 from fairtrial.files.values.cells import Cells, blank, in_column
 from fairtrial.files.values.column_names import named_like_counter, named_like_id, named_like_row_label
 from fairtrial.files.values.groups import group_codes
@@ -165,7 +165,7 @@ class _Rows:
                 continue
             # Among numbers that name no row, a word may be a system's wrong answer, unless the row has gaps too.
             suspect = range(self.size) if name in self.worded or self._names_rows(name) else self._with_gaps
-            statistics = {text: statistic for text in self.texts[name] if (statistic := statistic_named(text))}
+            statistics = statistics_among(self.texts[name])
             rows: dict[str, list[int]] = {}
             for row, value in enumerate(cells.values if statistics else ()):
                 if isinstance(value, str) and value in statistics and row in suspect:

@@ -114,8 +114,11 @@ def about_rows(sources: Sequence[Source], options: OutputOptions) -> list[Notice
 
 def _evenly_repeated(sources: Sequence[Source], name: str) -> bool:
     """Whatever it is called, it has many values that all stand equally often, for every system."""
+    cells = sources[0].column(name)
+    if cells is None or cells.nested or not 10 <= len(set(map(str, cells.values))) <= len(cells) / 2:
+        return False
     counts = Counter(levels_in(sources[0], name))
-    even = len(counts) >= 10 and len(set(counts.values())) == 1 and surely_items(sources[0], name)
+    even = len(set(counts.values())) == 1 and surely_items(sources[0], name)
     return even and all(Counter(levels_in(source, name)) == counts for source in sources[1:])
 
 
