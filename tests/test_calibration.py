@@ -4,6 +4,8 @@ import pytest
 
 from benchmarks.calibration.study import measure
 
+pytestmark = pytest.mark.slow
+
 UNSTABLE = "1-NN, accuracy, 50 rows"
 
 

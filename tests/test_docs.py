@@ -28,6 +28,7 @@ def example(tmp_path, monkeypatch, capsys):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_a_page_works_as_written(page, example, command):
     example("toy_files.py")
@@ -43,6 +44,7 @@ def test_a_page_works_as_written(page, example, command):
                 subprocess.run(["bash", "-e", "-c", step], check=True)
 
 
+@pytest.mark.slow
 def test_the_readme_shows_what_the_demo_prints(command):
     shown = re.search(r"(?s)```text\n(.*?)```", (ROOT / "README.md").read_text())[1]
     assert command("demo").out == shown
@@ -74,6 +76,7 @@ def test_example_of_learning_curves(example, data):
     assert "linear is better than tree" in example("learning_curves.py", data / "tables/bank-marketing/bank.csv", "y")
 
 
+@pytest.mark.slow
 def test_example_of_ridge_s_penalty(example):
     printed = example("ridge_penalty.py")
     training, validation = zip(*re.findall(r"training rmse (\S+)  validation rmse (\S+)", printed), strict=True)
@@ -82,12 +85,14 @@ def test_example_of_ridge_s_penalty(example):
     assert "Refitted on 80 rows" in printed
 
 
+@pytest.mark.slow
 def test_example_of_a_sparse_polynomial(example):
     *_, terms, true, found = example("sparse_polynomial.py").splitlines()
     assert terms == "Of 2,002 terms"
     assert re.findall("'(.*?)'", true) == re.findall("'(.*?)'", found)
 
 
+@pytest.mark.slow
 def test_example_of_the_winner_s_curse(example):
     assert [line.rpartition(": ")[2] for line in example("winners_curse.py").splitlines()] == [
         "clear of the field",

@@ -34,6 +34,7 @@ PICKLED_NAMES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", RESULTS)
 def test_a_stored_result_opens_whole(name, tmp_path):
     result = fairtrial.load(FORMATS / name)
@@ -67,6 +68,7 @@ def answers_of(name, rows):
     return answers
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 @pytest.mark.parametrize("name", EXPECTED["models"])
 def test_a_saved_model_predicts_what_it_did(name):
@@ -80,6 +82,7 @@ def test_a_saved_model_predicts_what_it_did(name):
             assert answers["probabilities"].tolist() == list(map(pytest.approx, expected["probabilities"]))
 
 
+@pytest.mark.slow
 def test_the_other_stored_formats_open(command, tmp_path):
     folder = shutil.copytree(FORMATS, tmp_path / "formats")
     assert len(fairtrial.load(folder / "run").to_frame("predictions")) == 2 * 30

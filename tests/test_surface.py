@@ -108,6 +108,7 @@ def test_the_python_names():
     assert {name for name in vars(fairtrial.Result) if name[0] != "_"} == set(RESULT.split())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", KEYWORDS)
 def test_a_function_s_keywords_are_its_command_s_flags(command, name):
     keywords = keywords_of(name) - {"progress"}

@@ -35,6 +35,7 @@ def small_case(name, rng, n):
     return None, a, b, {"mean": np.mean, "median": np.median}[name]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["mean", "median", "rmse", "f1-macro", "bleu"])
 @pytest.mark.parametrize("groups", [list(range(7)), [0, 0, 0, 1, 2, 2, 3, 4, 4, 5, 5, 5]], ids=["items", "groups"])
 @pytest.mark.parametrize("seed", [0, 1])
@@ -54,6 +55,7 @@ def test_random_swaps_agree_with_scipy():
     assert pair(fairtrial.compare({"a": a, "b": b}, metrics="median"))["p"] == pytest.approx(peer.pvalue, abs=0.03)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["mean", "rmse"])
 def test_many_swaps_in_one_pass_equal_one_swap_at_a_time(monkeypatch, name):
     truth, a, b, c = np.random.default_rng(0).normal(size=(4, 40_001))
@@ -83,6 +85,7 @@ def test_order_statistics_are_the_same_one_resample_at_a_time(monkeypatch, name)
     assert figures() == pytest.approx(plain, rel=1e-12)
 
 
+@pytest.mark.slow
 def test_long_resampling_says_so_once_and_changes_nothing(command, write, monkeypatch):
     rows = "".join(f"{a},{b}\n" for a, b in np.random.default_rng(0).normal(size=(300, 2)))
     arguments = ("compare", write("scores.csv", "a,b\n" + rows), "--metric", "median")
@@ -103,6 +106,7 @@ def labelled(n, seed=0):
     }
 
 
+@pytest.mark.slow
 def test_collapsing_equal_items_changes_only_the_random_draws(monkeypatch):
     truth, outputs = labelled(1500)
     fast = fairtrial.compare(outputs, reference=truth, metrics=["f1-macro", "accuracy"])

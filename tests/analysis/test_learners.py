@@ -13,6 +13,7 @@ def run(table, learners="baseline,linear:C=1,knn:k=1", **options):
     return fairtrial.run(table, target="relapse", learners=learners, jobs=1, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("test", "strength"), [("corrected-t", 1), (None, 1.4)])
 def test_pairs_follow_nadeau_and_bengio_and_holm(visits, test, strength):
     result = run(visits, test=test)
@@ -35,18 +36,21 @@ def test_pairs_follow_nadeau_and_bengio_and_holm(visits, test, strength):
     assert [entry["verdict"] == "better" for entry in metric(result)["pairs"]] == list(adjusted < 0.05)
 
 
+@pytest.mark.slow
 def test_degrees_of_freedom_never_exceed_the_groups_less_one(visits):
     result = run(visits, group=np.arange(120) % 8, plan="5x4")
     assert pair(result)["df"] == 7
     assert "few-groups" in warned(result)
 
 
+@pytest.mark.slow
 def test_a_lower_error_is_better_and_is_not_negated(visits):
     result = run(visits.assign(relapse=visits.marker * 2 + visits.age / 50), "baseline,linear", baseline="linear")
     assert (pair(result)["a"], pair(result)["verdict"], metric(result)["best"]) == ("baseline", "worse", ["linear"])
     assert pair(result)["diff"] > 0
 
 
+@pytest.mark.slow
 def test_one_split_takes_its_uncertainty_from_the_test_rows_and_says_so(visits):
     result = run(visits, "linear,knn:k=1", plan="holdout:0.5")
     rows = result.to_frame("predictions")
@@ -67,6 +71,7 @@ def test_leave_one_out_uses_the_corrected_t_with_a_split_for_each_row(visits):
     assert pair(result)["se"] == pytest.approx(gaps.std(ddof=1) * np.sqrt(1 / 30 + 1 / 29))
 
 
+@pytest.mark.slow
 def test_leave_one_out_refuses_auc_and_a_verdict_against_the_majority_class():
     table = pd.DataFrame({"x": np.random.default_rng(0).normal(size=40), "relapse": np.arange(40) % 2})
     result = run(table, "baseline,knn:k=1", plan="loo")
@@ -77,6 +82,7 @@ def test_leave_one_out_refuses_auc_and_a_verdict_against_the_majority_class():
         run(table, plan="loo", metrics="auc")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("plan", "blocks"), [(None, 6), ("holdout:0.4", 8), ("loo", 10), ("19", 10)])
 def test_time_is_tested_over_blocks_and_not_over_rows(visits, plan, blocks):
     table = visits.assign(relapse=visits.marker + visits.age / 20, day=np.arange(120))
@@ -97,6 +103,7 @@ def test_a_perfect_learner_beats_the_baseline_though_no_split_differs():
     )
 
 
+@pytest.mark.slow
 def test_a_margin_can_establish_equivalence(visits):
     options = {"learners": {"a": "linear:C=1", "b": "linear:C=3"}, "claim": "a ~ b"}
     wide, narrow = (run(visits, margin=margin, **options) for margin in (0.1, 0.001))
@@ -129,6 +136,7 @@ def test_a_metric_function_gets_labels_or_probabilities_and_keeps_its_direction(
     assert metric(numbers)["best"] == ["linear"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("plan", ["3", "holdout:0.3"])
 def test_resources_are_metrics_too(visits, plan):
     result = run(
@@ -137,6 +145,7 @@ def test_resources_are_metrics_too(visits, plan):
     assert [entry["systems"][0]["name"] for entry in result.to_dict()["metrics"]] == ["baseline"] * 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("test", ["t", "5x2", "wilcoxon"])
 def test_an_eager_test_runs_and_says_so(visits, test):
     result = run(visits, test=test)

@@ -25,6 +25,7 @@ def shuffled(values):
     return values.sample(frac=1, random_state=2)
 
 
+@pytest.mark.slow
 def test_y_is_aligned_by_its_index(patients):
     plain = fairtrial.run(features(patients), patients.relapse, plan=3, **QUICK)
     for y in (shuffled(patients.relapse), shuffled(patients[["relapse"]])):
@@ -51,6 +52,7 @@ def test_a_shuffled_column_of_the_frame_is_still_that_column(patients):
     assert result.to_dict()["data"]["features"] == ["marker"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("counted", ["X", "y"])
 def test_beside_a_default_index_they_are_paired_by_position_with_a_warning(patients, counted):
     given = {"X": features(patients), "y": patients.relapse}

@@ -28,6 +28,7 @@ def look(command, write):
     return score
 
 
+@pytest.mark.slow
 def test_looks_are_counted_priced_and_then_refused(look, command, tmp_path):
     assert "worn-test" not in warned(look(1, 2).json) | warned(look(2, 1).json) | warned(look(1).json)
     second = look(2, 3, against=shutil.copy(tmp_path / "test.txt", tmp_path / "renamed.txt")).json
@@ -50,6 +51,7 @@ def test_a_changed_file_is_said_to_be_no_longer_sealed(look, write):
     assert "seal-broken" in warned(look(1).json)
 
 
+@pytest.mark.slow
 def test_run_looks_at_its_test_file(command, write, visits):
     run = (
         "run",
@@ -82,6 +84,7 @@ for _ in range(10):
 """
 
 
+@pytest.mark.slow
 def test_twenty_writers_lose_nothing(tmp_path):
     writers = [subprocess.Popen([sys.executable, "-c", WRITER, tmp_path / "ledger"]) for _ in range(20)]
     assert [writer.wait(120) for writer in writers] == [0] * 20
@@ -103,6 +106,7 @@ EXPERIMENT = (
 )
 
 
+@pytest.mark.slow
 def test_a_declared_claim_is_confirmatory_until_something_changes(command, refused, write, visits):
     write("visits.csv", visits)
     file = write("e.toml", EXPERIMENT)

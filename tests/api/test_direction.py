@@ -82,6 +82,7 @@ def test_errors_by_fold(cases, command):
     assert ranked.json["metrics"][0]["best"] == ["good"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*LOSSES, *GAINS])
 def test_compare_and_rank_read_a_name_alike(name):
     table, lower = long_table(name), name in LOSSES
@@ -155,6 +156,7 @@ def test_a_function_that_is_a_loss_is_minimised_in_tuning_too(visits, asked):
     assert result.system("ridge").chosen == ({"lambda": 0.01},) * 3
 
 
+@pytest.mark.slow
 def test_scikit_learn_s_scores_are_gains_whatever_their_words():
     systems = {"near": SMALL + 0.01, "far": LARGE}
     result = fairtrial.compare(systems, reference=SMALL, metrics=scikit.d2_absolute_error_score, resamples=50)

@@ -23,6 +23,7 @@ def points(result, at=0):
     return result.to_dict()["curves"][at]["points"]
 
 
+@pytest.mark.slow
 def test_a_linear_curve_approaches_the_stated_floor(command, tmp_path):
     file = tmp_path / "toy.csv"
     floor = command("synth", "gaussian", "--rows", 4000, "--irrelevant", 15, "--out", file, "--json").json["truth"][
@@ -39,6 +40,7 @@ def test_a_linear_curve_approaches_the_stated_floor(command, tmp_path):
     assert "truth" not in command(*run, "--json").json
 
 
+@pytest.mark.slow
 def test_the_interval_for_the_rows_needed_holds_the_true_number():
     """Least squares on 20 inputs has an expected squared error of 1.05 at 440 rows."""
     inside = 0
@@ -51,6 +53,7 @@ def test_the_interval_for_the_rows_needed_holds_the_true_number():
     assert inside >= 16
 
 
+@pytest.mark.slow
 def test_on_gaussian_data_a_run_at_the_predicted_size_reaches_the_goal():
     reached = 0
     for seed in range(20):
@@ -71,12 +74,14 @@ def test_an_exact_power_law_is_recovered():
     assert (law.size_for(0.15)[0], law.size_for(0.09)[0]) == (pytest.approx(1600), np.inf)
 
 
+@pytest.mark.slow
 def test_a_goal_beyond_the_plateau_is_not_reachable():
     result = fairtrial.curve(table(rows=2000), learners=RIDGE, goal=0.99, plan=5, **QUICK)
     assert result.to_dict()["curves"][0]["needed"]["size"] is None
     assert "not reachable" in " ".join(str(result).split())
 
 
+@pytest.mark.slow
 def test_a_file_sorted_by_label_gives_the_same_curve():
     rows = table(rows=600)
     shuffled, ordered = (
@@ -96,6 +101,7 @@ def test_subsets_are_stratified_and_take_groups_in_turn():
     assert np.count_nonzero(np.diff(grouped // 10)) == 19
 
 
+@pytest.mark.slow
 def test_the_whole_training_part_gives_the_score_of_run():
     rows, options = table(rows=200), QUICK | {"learners": "knn", "plan": "2x5"}
     assert (
@@ -104,6 +110,7 @@ def test_the_whole_training_part_gives_the_score_of_run():
     )
 
 
+@pytest.mark.slow
 def test_crossings_leads_and_efficiency():
     rows = table("network", rows=2500, features=2, noise=0.1, seed=1)
     result = fairtrial.curve(
@@ -117,6 +124,7 @@ def test_crossings_leads_and_efficiency():
     assert (efficiency["a"], efficiency["ratio"] < 0.5) == ("near", True)
 
 
+@pytest.mark.slow
 def test_steps_equal_fits_of_that_many_rounds():
     rows, options = table("linear", rows=200), QUICK | {"plan": 3}
     stepped = points(
@@ -130,6 +138,7 @@ def test_steps_equal_fits_of_that_many_rounds():
     assert stepped[0]["fit_time"] < stepped[1]["fit_time"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "learner"),
     [
@@ -147,6 +156,7 @@ def test_anything_with_partial_fit_learns_by_steps(kind, learner):
     assert last["score"] < 0.7 * first["score"] if kind == "linear" else last["score"] > 0.85
 
 
+@pytest.mark.slow
 def test_a_sweep_equals_runs_at_each_setting_and_shows_the_optimism():
     rows, options = table(rows=300), QUICK | {"plan": "2x5"}
     result = fairtrial.sweep(rows, learner="knn", vary="k=1,15,240", **options)
@@ -159,6 +169,7 @@ def test_a_sweep_equals_runs_at_each_setting_and_shows_the_optimism():
     assert curve["optimism"] == pytest.approx(separate["knn:k=15"] - scores(result)["knn"])
 
 
+@pytest.mark.slow
 def test_two_settings_and_a_log_range(tmp_path):
     result = fairtrial.sweep(
         table("linear", rows=100),
@@ -174,6 +185,7 @@ def test_two_settings_and_a_log_range(tmp_path):
     assert (tmp_path / "map.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
@@ -196,6 +208,7 @@ def test_bad_sizes_and_ranges_are_refused_before_any_fit(refused, write, visits,
     assert message in refused(*flags.split(), write("t.csv", visits), "--target", "relapse")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "name", "sign"), [("gaussian", "accuracy", 1), ("linear", "rmse", -1)])
 def test_oracles_bound_the_nested_score_and_change_no_verdict(kind, name, sign):
     rows, options = table(kind, rows=150), QUICK | {"learners": "ridge,knn", "plan": "2x3"}
@@ -210,6 +223,7 @@ def test_oracles_bound_the_nested_score_and_change_no_verdict(kind, name, sign):
     assert found["tuned-on-test", "knn"]["gain"] > 0
 
 
+@pytest.mark.slow
 def test_gold_inputs_are_only_the_oracle_s():
     rows = table("linear", rows=200, features=1, noise=0.1)
     rows["guess"] = rows.x1 + np.random.default_rng(0).normal(size=200)
@@ -229,6 +243,7 @@ def test_the_best_system_for_each_item():
     assert len(metric(scored)["systems"]) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "options"),
     [

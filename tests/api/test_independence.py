@@ -60,6 +60,7 @@ def test_ten_samples_of_a_problem_are_one_item(data, tmp_path):
     assert shuffled.metrics[0].pairs[0].p == in_order.metrics[0].pairs[0].p < 0.001
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("item", ["task_id", "problem", "question_id", "id"])
 @pytest.mark.parametrize("counter", [None, "trial", "epoch", "sample_id"])
 def test_samples_in_every_layout(item, counter, write):

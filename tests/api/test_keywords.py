@@ -110,6 +110,7 @@ def test_the_same_error_from_the_command_names_flags(write, refused):
     assert "--alpha is 0.7, but" in refused("compare", write("a.txt", [0, 1]), write("b.txt", [1, 1]), "--alpha", 0.7)
 
 
+@pytest.mark.slow
 def test_no_word_of_a_message_is_taken_for_a_value():
     """After a flag stands either a value, listed here, or a word that `keywords.PROSE` must know."""
     values = "accuracy auc char classification conservative cost dmy k lines mdy mean regression ridge rmse rows"
@@ -125,6 +126,7 @@ def test_no_word_of_a_message_is_taken_for_a_value():
     assert found - keywords.PROSE == set(values.split())
 
 
+@pytest.mark.slow
 def test_help_loads_no_heavy_library_and_text_needs_no_pandas(write):
     def loaded(*arguments):
         code = (

@@ -100,6 +100,7 @@ def test_targets_that_differ_are_refused_by_id(refused, write):
     assert 'target of id "2"' in refused("compare", *files)
 
 
+@pytest.mark.slow
 def test_tasks_averaged_by_task_keep_the_small_task_s_uncertainty(command, write):
     files = [
         write(f"m/samples_{task}_2024-01-01T00-00-00.0.jsonl", harness_lines([[0, 1] * half]))

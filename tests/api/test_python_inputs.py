@@ -48,6 +48,7 @@ def test_one_hot_references_are_refused():
         fairtrial.compare({"a": np.eye(2)[TRUTH]}, reference=np.eye(2)[TRUTH])
 
 
+@pytest.mark.slow
 def test_a_loss_is_known_by_its_name_even_inside_a_partial():
     result = fairtrial.compare(
         {"near": BELIEF + 0.1, "far": BELIEF + 2},

@@ -22,6 +22,7 @@ def test_the_order_of_rows_and_columns_changes_nothing():
     assert fairtrial.rank(TABLE, margin=0.02).to_dict() == fairtrial.rank(TABLE.iloc[::-1, ::-1], margin=0.02).to_dict()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "content",
     [
@@ -92,6 +93,7 @@ def test_tables_run_and_rank_in_one_command_and_saved_runs_rank_alike(data, comm
     )
 
 
+@pytest.mark.slow
 def test_an_experiment_file_gives_each_table_its_target(command, write, visits):
     write("one.csv", visits)
     write("two.csv", visits[:90])
@@ -105,6 +107,7 @@ def test_an_experiment_file_gives_each_table_its_target(command, write, visits):
     assert [entry["name"] for entry in result["metrics"]] == ["accuracy", "balanced-accuracy"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cv", "share"),
     [

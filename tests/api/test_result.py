@@ -34,6 +34,7 @@ def fields(pair):
     return flat | (flat.pop("bayes") or {}) | {"bayes": None}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lower", [False, True])
 @pytest.mark.parametrize(
     ("function", "given"),
@@ -142,6 +143,7 @@ def test_a_loaded_result_reads_as_the_first(tmp_path):
     assert (loaded.metrics, loaded.claims, loaded.warnings) == (result.metrics, result.claims, result.warnings)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("damage", "place"),
     [

@@ -10,6 +10,8 @@ import pytest
 
 import fairtrial
 
+pytestmark = pytest.mark.slow
+
 LEARNERS = {"relapse": "baseline,linear:C=1,tree:leaf=5", "age": "baseline,ridge:lambda=1,tree:leaf=5"}
 SETUPS = {
     "folds": {"plan": "2x3"},

@@ -16,6 +16,7 @@ PARTS = ("train", "dev", "test")
 CELL = st.sampled_from(["", " a ", 'say "hi"', "two\nlines", "1,5", "007", "NA", "é"])
 
 
+@pytest.mark.slow
 @given(
     st.lists(st.tuples(st.integers(0, 11), CELL, st.integers(0, 3), st.sampled_from("pq")), max_size=60),
     st.booleans(),
@@ -34,6 +35,7 @@ def test_no_row_is_lost_repeated_or_altered_and_no_group_or_duplicate_is_parted(
     assert not grouped or sum(part.who.nunique() for part in parts) == frame.who.nunique()
 
 
+@pytest.mark.slow
 def test_shares_and_classes_hold_and_nothing_is_overwritten_unasked(command, refused, write, tmp_path):
     rows = fairtrial.synth("gaussian", rows=1000, imbalance=0.1).to_frame("rows")
     run = ("split", write("all.csv", rows), "--target", "y", "--out", tmp_path / "parts")
@@ -73,6 +75,7 @@ FORMATS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FORMATS)
 def test_parts_are_in_the_input_s_format(write, tmp_path, visits, name):
     encode, read = FORMATS[name]

@@ -28,6 +28,7 @@ def test_more_folds_than_rows_gives_both_numbers(refused, write):
     assert "6 rows, too few for 10 folds" in refused("run", table, "--target", "y", "--plan", "10")
 
 
+@pytest.mark.slow
 def test_a_metric_that_one_learner_cannot_give_is_said_so_and_not_ranked(visits):
     result = fairtrial.run(visits, target="relapse", learners="svm,linear,baseline", metrics="log-loss", plan="3x5")
     assert systems(result)["svm"]["score"] is None
@@ -36,6 +37,7 @@ def test_a_metric_that_one_learner_cannot_give_is_said_so_and_not_ranked(visits)
     assert [(entry["a"], entry["b"]) for entry in metric(result)["pairs"]] == [("linear", "baseline")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("labels", [("None", "Mild", "Severe"), ("NA", "DE", "FR")])
 def test_none_and_namibia_stay_categories(command, write, labels):
     table = write("t.csv", ["kind,y", *(f"{label},{label}" for label in labels * 10)])
@@ -44,6 +46,7 @@ def test_none_and_namibia_stay_categories(command, write, labels):
     assert result["data"]["missing_cells"] == 0
 
 
+@pytest.mark.slow
 def test_a_row_number_in_a_sorted_file_is_left_out(command, write):
     noise = np.random.default_rng(1).normal(size=100)
     table = write("t.csv", pd.DataFrame({"n": range(1, 101), "x": noise, "y": ["a"] * 50 + ["b"] * 50}))
@@ -55,6 +58,7 @@ def test_a_row_number_in_a_sorted_file_is_left_out(command, write):
     assert scores(command(*run, "--keep", "n").json)["tree:leaf=1"] > 0.95
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("plan", ["2x3", "holdout:0.3"])
 def test_one_learner_under_two_names_is_never_told_apart(visits, plan):
     result = fairtrial.run(visits, target="relapse", learners={"a": "linear", "b": "linear"}, plan=plan, margin=0.01)

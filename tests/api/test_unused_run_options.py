@@ -28,6 +28,7 @@ def unused(command, write, visits, tmp_path, monkeypatch):
     return call
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "named"),
     [
@@ -63,6 +64,7 @@ def test_an_option_that_changes_nothing_is_named(unused, line, named):
     assert unused(line) == [named]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "line",
     [

@@ -128,6 +128,7 @@ SHARED = np.random.RandomState(0)
 LISTS = [list(shuffled(seed).split(np.arange(120))) for seed in (0, 1)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "plans",
     [
@@ -145,6 +146,7 @@ def test_searches_on_different_splits_are_refused(searched, plans):
         fairtrial.compare(dict(zip("ab", map(searched, plans), strict=True)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("plans", [(None, 5, selection.StratifiedKFold(5)), (LISTS[0], shuffled(0), shuffled(0))])
 def test_one_plan_may_be_spelt_in_several_ways(searched, plans):
     result = fairtrial.compare(dict(zip("abc", map(searched, plans), strict=True)))

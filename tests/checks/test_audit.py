@@ -146,6 +146,7 @@ def test_an_easy_problem_is_no_leak(options):
     assert findings(fairtrial.audit(fairtrial.synth(rows=500, **options).to_frame("rows"), target="y")) == {}
 
 
+@pytest.mark.slow
 def test_groups_times_conflicts_and_shift_between_two_files(rows):
     rows = rows.assign(patient=np.arange(600) // 6, day=np.arange(600) // 4)
     assert findings(fairtrial.audit(rows[:420], rows[420:], target="y", group="patient", time="day")) == {}

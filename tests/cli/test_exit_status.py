@@ -201,6 +201,7 @@ DAMAGE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_ledger_frees_no_look(command, refused, write, damage):
     command("blind", "seal", "ref.txt", "--looks", 1)

@@ -17,6 +17,7 @@ def table(write, visits):
     return write("my visits.csv", visits)
 
 
+@pytest.mark.slow
 def test_the_answer_leads_and_everything_fits_80_columns(command, table):
     outcome = command("run", table, *QUICK)
     assert outcome.out.startswith("linear:C=1 is better than baseline: accuracy +0.")
@@ -24,6 +25,7 @@ def test_the_answer_leads_and_everything_fits_80_columns(command, table):
     assert 'classification (2 classes, positive "yes")' in outcome.words
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("claim", "status"), [("linear:C=1 > baseline", 0), ("baseline > linear:C=1", 1), ("baseline<linear:C=1", 0)]
 )
@@ -31,6 +33,7 @@ def test_a_claim_sets_the_exit_status(command, table, claim, status):
     assert command("run", table, *QUICK, "--claim", claim).status == status
 
 
+@pytest.mark.slow
 def test_out_keeps_the_result_and_every_prediction(command, table, tmp_path, visits):
     printed = command("run", table, *QUICK, "--out", tmp_path / "out", "--json").json
     assert (
@@ -81,6 +84,7 @@ margin = 0.01
 """
 
 
+@pytest.mark.slow
 def test_an_experiment_file_says_what_a_call_says(command, table, write):
     write("study/experiment_models.py", MODELS)
     file = write("study/experiment.toml", EXPERIMENT)
@@ -103,6 +107,7 @@ def test_an_experiment_file_says_what_a_call_says(command, table, write):
     assert command("run", file, "--json", "--plan", "3").json["plan"]["splits"] == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
@@ -121,6 +126,7 @@ def test_a_mistake_in_an_experiment_file_is_named(refused, table, write, old, ne
     assert message in refused("run", write("study/experiment.toml", EXPERIMENT.replace(old, new)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
@@ -158,6 +164,7 @@ def test_bad_input_is_refused_before_any_fit(refused, table, monkeypatch, flags,
     assert message in refused("run", table, *flags.split())
 
 
+@pytest.mark.slow
 def test_no_output_overwrites_the_input(refused, table):
     before = table.read_bytes()
     assert "is an input" in refused("run", table, *QUICK, "--save-model", table)
@@ -165,6 +172,7 @@ def test_no_output_overwrites_the_input(refused, table):
     assert table.read_bytes() == before
 
 
+@pytest.mark.slow
 def test_a_failed_learner_exits_2_and_standard_output_is_still_one_document(table, write):
     write("failing_models.py", MODELS)
     arguments = [
@@ -187,6 +195,7 @@ def test_a_failed_learner_exits_2_and_standard_output_is_still_one_document(tabl
     assert "Traceback" not in done.stderr
 
 
+@pytest.mark.slow
 def test_help_loads_no_heavy_library():
     code = (
         "import sys; from fairtrial.cli.main import execute; execute(['run', '--help']); execute(['--version']); "

@@ -49,6 +49,7 @@ def diabetes():
     return X, y.to_numpy()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("load", "estimator", "grid", "ours", "theirs"),
     [
@@ -90,6 +91,7 @@ def test_split_scores_equal_nested_cross_validation(load, estimator, grid, ours,
     assert systems(result)["it"]["chosen"] == chosen
 
 
+@pytest.mark.slow
 def test_a_builtin_on_mixed_columns_equals_a_column_transformer(visits):
     rng = np.random.default_rng(1)
     y = visits.pop("relapse").to_numpy(str)

@@ -96,11 +96,13 @@ def masked(monkeypatch):
     monkeypatch.setattr(fit_key, "_versions", lambda: STORED["versions"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 def test_our_part_of_a_key_stays_as_it_is(case, masked, monkeypatch):
     assert keys_of(case, monkeypatch) == STORED["masked"][case], "Stored fits would be lost: see stable_names.py."
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 def test_stored_fits_are_found_under_the_versions_that_made_them_and_no_others(case, monkeypatch):
     same_versions = json.loads(json.dumps(fit_key._versions())) == STORED["versions"]

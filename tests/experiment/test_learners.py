@@ -32,6 +32,7 @@ def reviews(rows=90):
     return pd.DataFrame({"text": text, "relapse": liked})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in RECIPES if name != "baseline"])
 @pytest.mark.parametrize("problem", ["classification", "regression", "sparse text"])
 def test_each_builtin_learns(visits, name, problem):
@@ -53,6 +54,7 @@ def test_each_builtin_learns(visits, name, problem):
     assert len(systems(result)[learner]["chosen"]) == 1
 
 
+@pytest.mark.slow
 def test_workers_and_other_learners_change_no_score(visits):
     learners = ["forest:trees=5", "tree", "linear"]
     one, two = (run(visits, learners, plan="2x3", jobs=jobs, seed=7) for jobs in (1, 2))
@@ -63,6 +65,7 @@ def test_workers_and_other_learners_change_no_score(visits):
     assert scores(run(visits, learners, plan="2x3", seed=8)) != scores(one)
 
 
+@pytest.mark.slow
 def test_a_learner_that_draws_from_numpy_is_repeatable_and_leaves_its_state_alone(visits):
     class Coin(BaseEstimator):
         def fit(self, X, y):
@@ -76,6 +79,7 @@ def test_a_learner_that_draws_from_numpy_is_repeatable_and_leaves_its_state_alon
     assert (np.random.get_state()[1] == before).all()  # noqa: NPY002
 
 
+@pytest.mark.slow
 def test_a_bare_estimator_gets_encoded_columns_and_a_column_transformer_the_raw_ones(visits):
     by_name = make_pipeline(
         make_column_transformer((OneHotEncoder(), ["site"]), remainder="passthrough"), LogisticRegression()
@@ -94,6 +98,7 @@ def test_a_vectoriser_gets_the_text_itself():
     assert scores(fairtrial.run(list(table.text), list(table.relapse), learners=pipeline, plan=3)) == {"Pipeline": 1}
 
 
+@pytest.mark.slow
 def test_a_plain_function_is_asked_once_for_each_row(visits):
     asked = []
 
@@ -107,12 +112,14 @@ def test_a_plain_function_is_asked_once_for_each_row(visits):
     assert "undefined-metric" in warned(result)
 
 
+@pytest.mark.slow
 def test_do_these_features_help(visits):
     result = run(visits, "linear,linear:without=marker,linear:only=age+site", plan="5x5")
     assert pair(result, "linear", "linear:without=marker")["verdict"] == "better"
     assert pair(result, "linear:without=marker", "linear:only=age+site")["diff"] == 0
 
 
+@pytest.mark.slow
 def test_do_these_data_help(command, write):
     rng = np.random.default_rng(0)
     x = rng.normal(size=(1060, 30))
@@ -132,6 +139,7 @@ def test_do_these_data_help(command, write):
     assert (result.status, result.json["n"]) == (0, 60)
 
 
+@pytest.mark.slow
 def test_every_form_of_input_gives_the_same_scores(visits):
     table = visits[["marker", "age"]]
     forms = [
@@ -147,6 +155,7 @@ def test_every_form_of_input_gives_the_same_scores(visits):
     assert found == [pytest.approx(found[0])] * 5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("grid", "edge"), [([1e3, 1e4, 1e5], True), ([1e-3, 1, 1e3], False)])
 def test_a_grid_whose_edge_keeps_winning_is_warned_of(visits, grid, edge):
     visits["relapse"] = visits["marker"] + np.random.default_rng(5).normal(size=120)
@@ -169,6 +178,7 @@ class Fragile(BaseEstimator):
         return {"short": ["yes"], "unknown": ["maybe"] * len(X)}[self.way]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("way", "cause"),
     [("raise", "RuntimeError: out of luck"), ("short", "shape"), ("unknown", '"maybe"'), ("exit", "worker died")],

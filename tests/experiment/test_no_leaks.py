@@ -46,6 +46,7 @@ def apart(table, options, train, test):
 FORMS = [{}, {"group": "patient"}, {"time": "day"}, {"group": "patient", "time": "day"}]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", FORMS, ids=lambda form: "+".join(form) or "stratified")
 @pytest.mark.parametrize("plan", ["2x4", "loo", "holdout:0.25", "subsample:3:0.2", "test file", "dev and test files"])
 @pytest.mark.parametrize("extra", [False, True], ids=["", "extra"])
@@ -82,13 +83,20 @@ def test_the_chosen_setting_is_refitted_on_the_whole_training_part(table):
     assert [len(train) for train, _ in CALLS] == [60] * 6 + [90]
 
 
+@pytest.mark.slow
 def test_on_shuffled_labels_a_tuned_learner_seldom_beats_the_baseline():
     rng = np.random.default_rng(0)
     features, labels = rng.normal(size=(60, 5)), np.arange(60) % 2
     wins = 0
     for seed in range(100):
         result = fairtrial.run(
-            features, rng.permutation(labels), learners="baseline,ridge", metrics="accuracy", seed=seed, jobs=1
+            features,
+            rng.permutation(labels),
+            learners="baseline,ridge",
+            metrics="accuracy",
+            plan="2x4",
+            seed=seed,
+            jobs=1,
         )
         wins += pair(result)["a"] == "ridge" and pair(result)["verdict"] == "better"
     assert wins <= 10

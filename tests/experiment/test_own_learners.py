@@ -113,6 +113,7 @@ INNOCENT = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KNOWING)
 def test_state_that_survives_a_clone_is_reported(kind):
     result = tried(KNOWING[kind](), NOISE)
@@ -120,6 +121,7 @@ def test_state_that_survives_a_clone_is_reported(kind):
     assert [message.split()[0] for message in prefitted(result)] == ["mine"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", INNOCENT)
 def test_what_a_clone_resets_is_no_leak(kind):
     result = tried(INNOCENT[kind](), NOISE)
@@ -156,6 +158,7 @@ ANSWERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ANSWERS)
 def test_the_answers_of_a_function_are_matched_by_their_labels(kind):
     assert tried(ANSWERS[kind], SIGNAL).system("mine").score == 1
@@ -232,6 +235,7 @@ def test_a_subclass_is_tuned_as_it_is():
     assert [chosen["alpha"] for chosen in result.system("mine").chosen] == [7, 7, 7]
 
 
+@pytest.mark.slow
 def test_a_curve_over_steps_keeps_the_wrappers_of_an_estimator():
     inner = make_pipeline(FunctionTransformer(np.square), SGDRegressor(random_state=0))
     learners = {"mine": TransformedTargetRegressor(inner, func=np.log, inverse_func=np.exp)}

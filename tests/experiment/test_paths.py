@@ -41,6 +41,7 @@ CASES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("estimator", "grid"), CASES, ids=lambda value: type(value).__name__)
 @pytest.mark.parametrize("shape", ["tall", "wide", "tied", "tied and wide"])
 @pytest.mark.parametrize("classes", [2, 3])
@@ -72,6 +73,7 @@ def test_a_path_really_saves_fits(monkeypatch):
     assert len(fits) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",
     [

@@ -113,6 +113,7 @@ def unbroken(visits):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("blow", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
 def test_a_run_that_is_stopped_goes_on_where_it_was(trial, unbroken, blow, status):
     process = trial.start(
@@ -132,6 +133,7 @@ def test_a_run_that_is_stopped_goes_on_where_it_was(trial, unbroken, blow, statu
     assert 0 < len(trial.fits()) - before < 12
 
 
+@pytest.mark.slow
 def test_a_killed_worker_costs_nothing(trial, unbroken):
     process = trial.start("--jobs", "2", seconds=0.2)
     trial.wait_for(3, process)
@@ -139,6 +141,7 @@ def test_a_killed_worker_costs_nothing(trial, unbroken):
     assert trial.result(process) == unbroken
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_an_error_and_the_run_goes_on_later(trial, unbroken):
     process = trial.start(
         "--out", "out", "--jobs", "1", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (24_000, 24_000))
@@ -149,6 +152,7 @@ def test_a_full_disk_is_an_error_and_the_run_goes_on_later(trial, unbroken):
     assert len(trial.fits()) <= 13
 
 
+@pytest.mark.slow
 def test_two_runs_share_a_folder_and_changed_code_is_fitted_anew(trial, unbroken, write):
     both = [trial.start("--out", "out", "--jobs", "1", seconds=0.05) for _ in range(2)]
     assert [trial.result(process) for process in both] == [unbroken] * 2
@@ -159,6 +163,7 @@ def test_two_runs_share_a_folder_and_changed_code_is_fitted_anew(trial, unbroken
     assert len(trial.fits()) == 12
 
 
+@pytest.mark.slow
 def test_only_what_is_new_is_fitted(visits, tmp_path, monkeypatch):
     fitted, carry_out = [], scheduling.carry_out
     monkeypatch.setattr(scheduling, "carry_out", lambda data, job: fitted.append(job.learner) or carry_out(data, job))
@@ -184,6 +189,7 @@ def test_only_what_is_new_is_fitted(visits, tmp_path, monkeypatch):
     assert newly_fitted() == {"baseline", "ridge"}
 
 
+@pytest.mark.slow
 def test_a_learner_with_no_fingerprint_is_said_not_to_resume(visits, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr("fairtrial.views.render.html.page", lambda record: "")
     caplog.set_level("INFO", "fairtrial")
@@ -218,6 +224,7 @@ def test_code_is_known_by_what_it_does():
     assert [digests.index(digest) for digest in digests] == [0, 0, 2, 3, 4, 4, 6]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("top", "inside", "changed"),
     [
@@ -263,6 +270,7 @@ def test_code_is_known_by_what_it_imports(tmp_path, monkeypatch, top, inside, ch
     assert digest() != before
 
 
+@pytest.mark.slow
 def test_a_timeout_fails_only_the_slow_learner(trial):
     process = trial.start("--timeout", "1", "--jobs", "1", seconds=600)
     out, err = process.communicate(timeout=60)
@@ -291,6 +299,7 @@ def test_a_long_run_says_so_at_its_start(command, write, monkeypatch, visits):
     assert ("--plan 5" in err, "cannot be resumed" in err) == (True, True)
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_local_result(trial, unbroken, tmp_path_factory):
     import distributed
 
@@ -333,6 +342,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(trial, unbroken, t
             member.wait()
 
 
+@pytest.mark.slow
 def test_an_unreachable_scheduler_is_an_error(refused, write, visits):
     import socket
 
@@ -344,6 +354,7 @@ def test_an_unreachable_scheduler_is_an_error(refused, write, visits):
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("learner", ["ridge:lambda=0.3", {"use": Ridge(2.0), "without": ["site"]}])
 def test_leave_one_out_in_closed_form_equals_a_fit_for_each_row(visits, learner, monkeypatch):
     table = visits.head(30).assign(relapse=visits.marker * 3 + visits.age, rare=[1.5] + [0] * 29)

@@ -49,6 +49,7 @@ def saved(tmp_path, monkeypatch):
     return call
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("learner", LEARNERS)
 @pytest.mark.parametrize("form", ["dense", "sparse"])
 def test_a_pickle_names_only_the_loader_and_predicts_as_the_model_did(saved, visits, learner, form):
@@ -64,6 +65,7 @@ def test_a_pickle_names_only_the_loader_and_predicts_as_the_model_did(saved, vis
     assert (loaded.settings, loaded.rows) == (model.settings, len(visits))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("learner", ["linear", "lasso", "forest:trees=3", "boosting:rounds=3"])
 def test_a_classifier_keeps_its_classes_and_probabilities_when_pickled_again(saved, visits, learner):
     x = visits.drop(columns="relapse")
@@ -84,6 +86,7 @@ def test_a_later_format_is_refused():
         pickle.loads(pickle.dumps(FromTheFuture()))
 
 
+@pytest.mark.slow
 def test_the_stored_sample_predicts_the_same_in_a_fresh_process():
     """Its expected values are from version 0.1.0, for the same rows and learner."""
     script = "import pickle; print(pickle.load(open('forest.pkl', 'rb')).predict('rows.csv').tolist())"

@@ -22,6 +22,7 @@ def test_a_grid_search_needs_nothing_but_merits(merits, chosen, edges):
     assert (choice.settings, choice.edges) == ({"C": chosen}, edges)
 
 
+@pytest.mark.slow
 def test_a_search_may_ask_about_one_candidate_at_a_time(visits, monkeypatch):
     calls = []
 

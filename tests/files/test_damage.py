@@ -130,11 +130,13 @@ def read_sample(kind, damage):
         read(Path(folder, "damaged"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", SAMPLES)
 def test_a_sample_loads_undamaged(kind):
     read_sample(kind, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", SAMPLES)
 @settings(max_examples=int(os.environ.get("FAIRTRIAL_DAMAGE", 100)))
 @given(DAMAGE)
@@ -150,6 +152,7 @@ def far_corner():
     return buffer.getvalue()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("content", "variable"),
     [
@@ -173,6 +176,7 @@ def test_a_huge_input_is_refused_within_2_gb(write, content, variable):
     assert (done.returncode, f"FAIRTRIAL_MAX_{variable}" in done.stderr) == (2, True), done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "variable"),
     [
@@ -194,6 +198,7 @@ def test_a_limit_can_be_moved(write, monkeypatch):
     table(write("t.parquet", TYPED.to_parquet()))
 
 
+@pytest.mark.slow
 def test_standard_input_and_flags_in_any_case(write):
     arguments = [
         sys.executable,

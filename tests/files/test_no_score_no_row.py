@@ -46,6 +46,7 @@ def test_summaries_are_no_data_sets(cases, command, name):
     assert "summary-row" in warned(result)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("at", [0, 4, 8])
 @pytest.mark.parametrize("label", ["Avg. (8 sets)", "MEAN", "All", "vision average", ""])
 def test_a_mean_is_no_data_set_wherever_it_stands(ranks, write, at, label):
@@ -106,6 +107,7 @@ def test_a_total_among_nothing_but_numbers(costs, at, statistic):
     assert facts(with_row(numbers, at, *numbers.agg(statistic)))[0]["rows"] == 120
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rows", [[119], [0, 119], list(range(0, 120, 3))])
 @pytest.mark.parametrize("word", ["average", "total"])
 def test_a_category_with_such_a_name_stays(costs, rows, word):
@@ -172,6 +174,7 @@ def test_spreads_and_facts_are_not_ranked(cases, command, name, kept, odd):
     assert odd in warned(result)["odd-column"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "values"),
     [
@@ -191,6 +194,7 @@ def test_other_numbers_beside_scores(items, name, values):
     assert name in warned(result)["odd-column"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["SE-ResNet", "a_se", "a_std", "N-BEATS", "VAR", "prompt", "mean", "qwen-max"])
 def test_systems_with_such_names_stay(items, name):
     result = fairtrial.compare(items.assign(**{name: items.a[::-1].to_numpy()}))

@@ -73,6 +73,7 @@ def test_units_and_durations_are_warned_of(cases, name, column):
     assert f'"{column}"' in warned(run(cases / "files" / name))["odd-column"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("form", "odd"), [("{}.5°C", True), ("{} mg/dL", True), ("1h {}m", True), ("0:{}:07", True), ("{}th", False)]
 )
@@ -120,6 +121,7 @@ def test_a_stored_index_is_a_column(cases, tmp_path):
     assert fairtrial.rank(tmp_path / "t.parquet").to_dict()["n"] == 14
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", PACKERS)
 def test_compressed_tables_are_read_within_the_limit(costs, write, refused, monkeypatch, ending):
     content = costs.to_csv(index=False).encode()
@@ -135,6 +137,7 @@ def test_an_archive_of_several_files_lists_them(write, refused):
     assert "a.csv, b.csv" in refused("audit", write("t.zip", zipped(b"x,y\n1,2\n", ("a.csv", "b.csv"))))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["csv.bz2", "csv.xz", "csv.zip", "dta", "feather", "md"])
 def test_split_and_audit_keep_the_format(costs, tmp_path, ending):
     path = tmp_path / f"t.{ending}"
@@ -157,6 +160,7 @@ def test_split_and_audit_keep_the_format(costs, tmp_path, ending):
         assert set(pd.read_stata(train).site) == set(costs.site)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("verb", ["compare", "rank", "audit"])
 @pytest.mark.parametrize(
     "content",
@@ -168,6 +172,7 @@ def test_an_unknown_binary_file_is_called_that(write, refused, verb, content):
     assert ("binary file" in message, "utf" in message) == (True, False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flag", ["--by", "--group"])
 def test_a_file_of_levels_in_another_encoding(write, command, flag):
     table = write("t.csv", ["a,b", *(f"{at % 2},{at % 3 % 2}" for at in range(20))])
@@ -178,6 +183,7 @@ def test_a_file_of_levels_in_another_encoding(write, command, flag):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pattern", "spelling"),
     [("M/d/yyyy h:mm a", "%-m/%-d/%Y %-I:%M %p"), ("EEEE d MMM yy H:m:s", "%A %-d %b %y %-H:%-M:%-S")],

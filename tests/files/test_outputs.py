@@ -68,6 +68,7 @@ SCORE_FORMS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", SCORE_FORMS)
 def test_scores_in_any_form_give_one_result(compare, write, form):
     result, expected = compare(*SCORE_FORMS[form](write)), fairtrial.compare(SCORES)
@@ -174,6 +175,7 @@ def test_a_metric_of_some_tasks_covers_those_and_fields_of_the_documents_can_gro
 KALDI = keyed(REFERENCE, "{id} {text}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("output", "reference", "message"),
     [
@@ -203,6 +205,7 @@ def test_a_broken_input_is_refused_with_its_place(refused, write, output, refere
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "message"),
     [

@@ -84,6 +84,7 @@ VARIANTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_an_ordinary_file_reads_as_the_clean_one(write, variant):
     assert digest(write("a file", VARIANTS[variant])) == digest(write("clean.csv", CLEAN))
@@ -120,6 +121,7 @@ def test_sparse_arff_equals_dense(write):
     assert list(read_column(read_table(thin, Reading()), "kind").values) == ["None", "x, y", "None"]
 
 
+@pytest.mark.slow
 def test_wide_sparse_files_stay_sparse(write, tmp_path):
     x, y = sparse.random(30, 600, 0.3, random_state=0, format="csr"), np.arange(30) % 2
     dump_svmlight_file(x, y, str(tmp_path / "wide"), zero_based=False)

@@ -24,6 +24,7 @@ TEXTS = [
 ]
 
 
+@pytest.mark.slow
 @seed(0)
 @settings(max_examples=500, deadline=None, database=None)
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff")))

@@ -25,6 +25,7 @@ def score(name, family, truth, predicted, weights=None, **options):
     return find_metric(name, family, MetricOptions(**options)).score(Items(truth, predicted), weights)
 
 
+@pytest.mark.slow
 @given(
     st.integers(1, 3).flatmap(lambda k: st.lists(st.tuples(*[SEGMENT] * (k + 1)), min_size=1, max_size=6)),
     st.sampled_from(["13a", "intl", "zh", "char", "none"]),
@@ -50,6 +51,7 @@ def test_cutting_word_by_word_equals_cutting_the_segment(segments):
     assert list(map(tokenizer("13a"), segments)) == [whole(segment.rstrip()).split() for segment in segments]
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(SEGMENT, SEGMENT), min_size=1, max_size=6))
 def test_error_rates_equal_jiwer(rows):
     outputs, references = map(list, zip(*rows, strict=True))
@@ -80,6 +82,7 @@ def encoded(spans, scheme):
     return tags
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scheme", ["IOB1", "IOB2", "IOBES"])
 @given(
     st.lists(

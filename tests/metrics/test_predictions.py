@@ -41,6 +41,7 @@ OF_NUMBERS = {
 SEEDS = st.integers(0, 10_000)
 
 
+@pytest.mark.slow
 @given(SEEDS, st.integers(2, 4), st.booleans())
 def test_classification_metrics(seed, classes, weighted):
     rng = np.random.default_rng(seed)
@@ -59,6 +60,7 @@ def test_classification_metrics(seed, classes, weighted):
         )
 
 
+@pytest.mark.slow
 @given(SEEDS, st.sampled_from([0, 1e9]))
 def test_regression_metrics_count_a_weight_as_so_many_copies(seed, offset):
     rng = np.random.default_rng(seed)

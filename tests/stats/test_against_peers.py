@@ -47,6 +47,7 @@ def test_rank_tests_with_ties_and_zeros(samples, side):
         )
 
 
+@pytest.mark.slow
 @given(paired(most=7), SIDES)
 def test_exact_permutations(samples, side):
     a, b = samples
@@ -78,6 +79,7 @@ def test_the_poisson_bound_mends_wilson_s_coverage_near_zero():
     assert least_coverage(True) > 0.92
 
 
+@pytest.mark.slow
 @given(st.integers(1, 900), st.integers(1, 900), st.integers(1, 50))
 def test_mcnemar_and_tango(only_a, only_b, same):
     found = stats.mcnemar([1] * only_a + [0] * only_b + [1] * same, [0] * only_a + [1] * only_b + [1] * same)
@@ -99,6 +101,7 @@ def test_mcnemar_and_tango(only_a, only_b, same):
         )
 
 
+@pytest.mark.slow
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=20))
 def test_adjustments(p):
     for ours, theirs in {"holm": "holm", "bonferroni": "bonferroni", "bh": "fdr_bh", "by": "fdr_by"}.items():
@@ -135,6 +138,7 @@ def test_five_by_two_follows_the_papers_formulas():
     assert stats.five_by_two_f(gaps).p == pytest.approx(peer.f.sf((gaps**2).sum() / (2 * within), 10, 5))
 
 
+@pytest.mark.slow
 def test_the_bootstrap_agrees_with_all_resamples_and_bca_follows_the_skew():
     values = np.array([1, 2, 3, 5, 30.0])
     every = np.mean(list(itertools.product(values, repeat=5)), axis=1)

@@ -74,6 +74,7 @@ def test_an_empty_cell_is_named(refused, command, write):
     assert (dropped["n"], "wine" in warned(dropped)["incomplete-datasets"]) == (2, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("test", ["wilcoxon", "sign", "nemenyi"])
 def test_errors_rank_as_accuracies_do(test):
     accuracy = pd.DataFrame(

@@ -72,6 +72,7 @@ def test_a_folder_with_foreign_files_is_refused_before_any_fit(command, refused,
     assert "6 of 6 fits" in command(*RUN, "--out", "out").err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("content", [b"id,y\n1,0\n", (FORMATS / "run/predictions.csv").read_bytes()], ids=len)
 def test_predictions_beside_a_result_that_has_none_are_the_user_s(command, refused, write, content):
     command(*COMPARE, "--out", "out")
@@ -98,6 +99,7 @@ def test_each_kind_of_result_gives_way_to_the_next(command, write, visits):
     assert not Path("out/predictions.csv").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", ["write_bytes", "unlink", "replace"])
 def test_a_failed_report_leaves_no_mixed_folder(command, refused, monkeypatch, step):
     command(*COMPARE, "--out", "out")
@@ -187,6 +189,7 @@ def test_synth_replaces_only_a_table_that_is_as_it_wrote_it(command, refused, wr
     assert command(*synth, "toy.csv", "--force").status == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("earlier", ["the same data", "other data", "the first release"])
 def test_a_split_in_two_removes_the_earlier_dev_part(command, write, visits, earlier):
     command(*SPLIT)
@@ -217,6 +220,7 @@ def test_a_refused_split_changes_nothing(command, refused):
     assert files_in("parts") == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["clean.csv", "clean.csv.gz"])
 def test_audit_replaces_only_a_part_of_the_test_set(visits, write, command, refused, name):
     train, test, clean = write("train.csv", visits[:80]), write("test.csv", visits[70:]), write(name, "my,notes\n1,2\n")

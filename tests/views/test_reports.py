@@ -91,6 +91,7 @@ def test_a_report_in_a_phone_s_browser(browser, tmp_path, kind):
             assert bold == (name in found["best"] and len(rows) > 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [2, 25])
 @pytest.mark.parametrize("figure", ["scores", "differences"])
 def test_long_names_do_not_collide_or_leave_the_figure(count, figure):
@@ -151,6 +152,7 @@ def test_the_methods_paragraph_is_true_to_the_run_and_its_sources_are_given(tmp_
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("ending", "start"), [("svg", b"<?xml"), ("png", b"\x89PNG"), ("pdf", b"%PDF")])
 def test_a_figure_in_each_format(command, refused, tmp_path, ending, start):
     (saved := tmp_path / "saved.json").write_text(fairtrial.compare(outcomes("abcd")).to_json())
