@@ -10,6 +10,10 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: $(VENV)/.installed
 	$(BIN)/fairtrial demo
 
+# Tests run on all cores already, and threads that wait for each other nearly double the time of a fit.
+quick test: export OMP_NUM_THREADS = 1
+quick test: export OPENBLAS_NUM_THREADS = 1
+
 quick: $(VENV)/.installed-dev
 	$(BIN)/pytest -n auto --dist worksteal -m 'not slow'
 
@@ -41,6 +45,8 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --no-compile --editable .
 	touch $@
 
+# uv installs these in a fifth of pip's time.
 $(VENV)/.installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --no-compile --editable '.[test,lint]'
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable '.[test,lint]'
 	touch $@
