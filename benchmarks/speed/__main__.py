@@ -17,5 +17,7 @@ with tempfile.TemporaryDirectory() as scratch:
         "compare-growth": lambda: outputs.growth(folder),
         "audit": lambda: outputs.audit(folder),
     }
+    if not set(sys.argv[1:]) <= set(parts):
+        sys.exit(f"{__doc__}\nThe parts are {', '.join(parts)}.")
     for part in sys.argv[1:] or parts:
         parts[part]()

@@ -203,3 +203,45 @@ def test_an_option_that_changes_nothing_is_reported(given, unused):
     assert "unused-option" not in said(plain)
     assert result.metrics == plain.metrics
     assert all(f"--{key.replace('reference', 'ref')}" in said(result)["unused-option"] for key in unused)
+
+
+def predictions(truth="label"):
+    """a is right more often, and b names higher classes."""
+    rng = np.random.default_rng(0)
+    labels = rng.integers(0, 3, 200)
+    return pd.DataFrame(
+        {
+            truth: labels,
+            "a": np.where(rng.random(200) < 0.9, labels, 0),
+            "b": np.where(rng.random(200) < 0.5, labels, 2),
+        }
+    )
+
+
+@pytest.mark.parametrize("truth", ["label", "y", "y_true", "TRUTH", "groundTruth", "gold_label", "Actual"])
+def test_predictions_without_their_reference_are_doubted_in_the_answer(truth):
+    table = predictions(truth)
+    assert f"pass --ref {truth}." in answer(fairtrial.compare(table))
+    advised = fairtrial.compare(table, reference=truth)
+    assert advised.system("a").score == pytest.approx((table.a == table[truth]).mean())
+    assert "reference-suspected" not in said(advised)
+
+
+def test_a_forgotten_reference_is_noticed_among_files_and_in_long_tables(tmp_path):
+    table = predictions("gold")
+    for name in table:
+        table[name].to_csv(tmp_path / f"{name}.txt", index=False, header=False)
+    assert "give it with --ref" in answer(fairtrial.compare(sorted(tmp_path.iterdir())))
+
+    long = table.reset_index(names="id").melt(["id", "gold"], var_name="model", value_name="y_pred")
+    assert "pass --ref gold." in answer(fairtrial.compare(long, system="model", id="id", value="y_pred"))
+
+    beliefs = pd.DataFrame({"label": ["yes", "no"] * 20, "prob_a": SCORES["a"], "prob_b": SCORES["b"]})
+    assert "pass --ref label." in answer(fairtrial.compare(beliefs))
+
+
+def test_scores_beside_a_label_are_not_doubted():
+    scores = pd.DataFrame({"label": ["yes", "no"] * 20, **SCORES})
+    lettered = dict(zip("xy", SCORES.values(), strict=True))
+    for result in (fairtrial.compare(scores), fairtrial.compare(scores, by="label"), fairtrial.compare(lettered)):
+        assert "reference-suspected" not in said(result)

@@ -16,6 +16,7 @@ from fairtrial.files.paths import is_path
 from fairtrial.inputs.evaluation.arrange import Arrangement, arrange
 from fairtrial.inputs.evaluation.choose_metrics import scorables
 from fairtrial.inputs.evaluation.line_up import Evaluation, line_up
+from fairtrial.inputs.evaluation.missing_reference import about_missing_reference
 from fairtrial.inputs.evaluation.scorable import Scorable
 from fairtrial.inputs.evaluation.systems import (
     OneTable,
@@ -122,4 +123,5 @@ def _notices(
 ) -> list[Notice]:
     of_parts = [notice for sample in samples for notice in sample.notices]
     of_parts += [notice for metric in metrics for notice in metric.notices]
-    return [*arranged.notices, *of_parts, *unread_on_outputs(options, samples[0], metrics)]
+    no_reference = about_missing_reference(arranged.systems, arranged.options.roles)
+    return [*no_reference, *arranged.notices, *of_parts, *unread_on_outputs(options, samples[0], metrics)]

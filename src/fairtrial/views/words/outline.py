@@ -33,7 +33,7 @@ from fairtrial.views.words.verdict_sentences import (
 )
 
 ORACLE_TITLE = "Oracles. They have seen the answers, so they are bounds, and enter no verdict:"
-_IN_THE_ANSWER = ("wide-margin", "folds-suspected")
+_IN_THE_ANSWER = ("wide-margin", "folds-suspected", "reference-suspected")
 
 
 def sentences(record: Record) -> list[str]:
