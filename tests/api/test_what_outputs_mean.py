@@ -218,7 +218,7 @@ def predictions(truth="label"):
     )
 
 
-@pytest.mark.parametrize("truth", ["label", "y", "y_true", "TRUTH", "groundTruth", "gold_label", "Actual"])
+@pytest.mark.parametrize("truth", ["label", "y", "y_true", "TRUTH", "groundTruth", "gt_label", "Actual", "outcome"])
 def test_predictions_without_their_reference_are_doubted_in_the_answer(truth):
     table = predictions(truth)
     assert f"pass --ref {truth}." in answer(fairtrial.compare(table))
@@ -231,7 +231,7 @@ def test_a_forgotten_reference_is_noticed_among_files_and_in_long_tables(tmp_pat
     table = predictions("gold")
     for name in table:
         table[name].to_csv(tmp_path / f"{name}.txt", index=False, header=False)
-    assert "give it with --ref" in answer(fairtrial.compare(sorted(tmp_path.iterdir())))
+    assert "take it out of the systems" in answer(fairtrial.compare(sorted(tmp_path.iterdir())))
 
     long = table.reset_index(names="id").melt(["id", "gold"], var_name="model", value_name="y_pred")
     assert "pass --ref gold." in answer(fairtrial.compare(long, system="model", id="id", value="y_pred"))
@@ -245,3 +245,24 @@ def test_scores_beside_a_label_are_not_doubted():
     lettered = dict(zip("xy", SCORES.values(), strict=True))
     for result in (fairtrial.compare(scores), fairtrial.compare(scores, by="label"), fairtrial.compare(lettered)):
         assert "reference-suspected" not in said(result)
+
+
+@pytest.mark.parametrize(
+    ("value", "beside", "advice"),
+    [
+        ("prediction", [], "name the true values with --ref."),
+        ("label", [], "name the true values with --ref."),
+        ("output", ["answer"], "pass --ref answer."),
+        ("y_pred", ["class", "y_true"], "pass --ref y_true."),
+        ("output", [], None),
+        ("forecast_error", ["actual"], None),
+        ("log_prob", ["target"], None),
+    ],
+)
+def test_the_name_of_the_values_tells_predictions_from_scores(tmp_path, value, beside, advice):
+    table = predictions()
+    for name in "ab":
+        columns = {"id": range(200), value: table[name], **dict.fromkeys(beside, table.label)}
+        pd.DataFrame(columns).to_csv(tmp_path / f"{name}.csv", index=False)
+    warned = said(fairtrial.compare(sorted(tmp_path.iterdir()), value=value)).get("reference-suspected")
+    assert warned is None if advice is None else warned.endswith(advice)

@@ -11,11 +11,6 @@ _ROW_LABELS = re.compile(
     r"(data ?sets?|data|task|benchmark|corpus|problem|item|question|query|topic|example|instance|model|system|method)"
     r"( name)?|name"
 )
-_TRUTHS = re.compile(
-    r"(ground ?)?truth|gt|gold|reference|ref|true|actuals?|observed|obs|y( ?(true|test|val))?"
-    r"|((true|gold|actual|correct) )?(labels?|class|targets?)|(true|gold|actual|correct) (value|answer|y)"
-)
-_PREDICTION_WORDS = re.compile(r"y?pred(s|icted|ictions?)?|prob(s|a|as|ability|abilities)?|y?hat|forecast|logits?")
 
 
 def words_of(name: str) -> list[str]:
@@ -34,11 +29,3 @@ def named_like_counter(name: str) -> bool:
 def named_like_row_label(name: str) -> bool:
     """It heads the column that says what each row is about."""
     return _ROW_LABELS.fullmatch(" ".join(words_of(name))) is not None
-
-
-def named_like_truth(name: str) -> bool:
-    return _TRUTHS.fullmatch(" ".join(words_of(name))) is not None
-
-
-def named_like_prediction(name: str) -> bool:
-    return any(map(_PREDICTION_WORDS.fullmatch, words_of(name)))

@@ -1,34 +1,69 @@
 """Predictions that came without `--ref`. Where they are numbers, nothing but a name tells them from scores."""
 
+import re
+from collections.abc import Iterable
 from shlex import quote
 
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import OutputRoles
-from fairtrial.files.values.column_names import named_like_prediction, named_like_truth
+from fairtrial.files.outputs.eval_log import LogFormat
+from fairtrial.files.outputs.source import Source
+from fairtrial.files.values.column_names import words_of
 from fairtrial.inputs.evaluation.systems import Systems
+
+# The surest first.
+_TRUTHS = (
+    re.compile(
+        r"((y|label|class) )?((ground ?)?truth|gt|gold|true|actuals?)( (labels?|class|values?|answer|y|target))?"
+    ),
+    re.compile(r"((y|test|val|dev|correct) )?(labels?|targets?|obs|observed)|y( ?(true|test|val))?|actual \w+"),
+    re.compile(r"reference|ref|class|expected|measured|outcome|answer"),
+)
+_PREDICTION = re.compile(r"(y?pred(s|ict|icted|ictions?)?|y?hat|forecast)\d*")
+_MAYBE_PREDICTION = re.compile(r"(prob(s|a|as|ability|abilities)?|logits?|outputs?)\d*")
+_SCORE = re.compile(r"scores?|correct|acc|accuracy|err|errors?|loss|log|time|f1|auc|r?mse|mae")
 
 
 def about_missing_reference(systems: Systems, roles: OutputRoles) -> list[Notice]:
-    if roles.reference is not None:
-        return []
     first = next(iter(systems.values()))[0]
-    # Beside an x, a y is only the next letter.
-    lettered = "x" in map(str.casefold, systems)
-    for name in systems:
-        if named_like_truth(name) and not (lettered and name.casefold() == "y"):
-            remedy = f"pass --ref {quote(name)}" if first.column(name) is not None else "give it with --ref instead"
-            message = (
-                f'"{name}" was taken as a system, and all values as scores. If it holds the true values and the '
-                f"others predict them, this answer means nothing: {remedy}."
-            )
-            return [Notice("reference-suspected", message)]
-
-    truth = next(filter(named_like_truth, first.spare), None)
-    predicted = next(filter(named_like_prediction, [first.measure] if first.measure else systems), None)
-    if truth is None or predicted is None:
+    if roles.reference is not None or isinstance(first.format, LogFormat) or _has(_SCORE, first.measure or ""):
         return []
-    message = (
-        f'The values of "{predicted}" were taken as scores. If they predict "{truth}", this answer means nothing: '
-        f"pass --ref {quote(truth)}."
+    message = _truth_among_systems(list(systems), first) or _named_predictions(list(systems), first)
+    return [Notice("reference-suspected", message)] if message else []
+
+
+def _truth_among_systems(names: list[str], first: Source) -> str | None:
+    truth = _likeliest_truth(names)
+    # Among single letters with an x, a y is only the next one.
+    if truth is None or (all(len(name) == 1 for name in names) and "x" in map(str.casefold, names)):
+        return None
+    remedy = "take it out of the systems and give it with --ref."
+    if first.column(truth) is not None:
+        remedy = f"pass --ref {quote(truth)}. If the others are scores already, pass --ignore {quote(truth)}."
+    return (
+        f'"{truth}" was taken as a system, and all values as scores. If it holds the true values and the others '
+        f"predict them, this answer means nothing: {remedy}"
     )
-    return [Notice("reference-suspected", message)]
+
+
+def _named_predictions(names: list[str], first: Source) -> str | None:
+    truth = _likeliest_truth(first.spare)
+    for name in [first.measure] if first.measure else names:
+        likely = _has(_PREDICTION, name) or (first.measure is not None and name.casefold() == "label")
+        if _has(_SCORE, name) or not (likely or (truth and _has(_MAYBE_PREDICTION, name))):
+            continue
+        remedy = f"pass --ref {quote(truth)}" if truth else "name the true values with --ref"
+        return (
+            f'The values of "{name}" were taken as scores. If they are predictions, this answer means nothing: '
+            f"{remedy}."
+        )
+    return None
+
+
+def _likeliest_truth(names: Iterable[str]) -> str | None:
+    spelt = {name: " ".join(words_of(name)) for name in names if not _has(_PREDICTION, name)}
+    return next((name for kind in _TRUTHS for name, words in spelt.items() if kind.fullmatch(words)), None)
+
+
+def _has(word: re.Pattern[str], name: str) -> bool:
+    return any(map(word.fullmatch, words_of(name)))
