@@ -16,7 +16,7 @@ from fairtrial.files.outputs.table_format import FORMAT
 from fairtrial.files.table import Table
 from fairtrial.files.values.cells import blank, in_column
 from fairtrial.files.values.column_kinds import Column
-from fairtrial.files.values.column_names import named_like_counter, named_like_id, words_of
+from fairtrial.files.values.column_names import named_like_counter, named_like_id, phrase_of
 from fairtrial.files.values.counters import counted_by, named_like_item
 from fairtrial.files.values.groups import group_codes
 from fairtrial.files.values.id_columns import identifies_rows
@@ -134,7 +134,7 @@ def _value_column(table: Table, free: list[str], value: str | None, *, scores: b
     if value is not None:
         return table.find(value)
     usual = _SCORE_NAMES if scores else _OUTPUT_NAMES
-    named = [name for name in free if usual.fullmatch(" ".join(words_of(name)))]
+    named = [name for name in free if usual.fullmatch(phrase_of(name))]
     uncounted = [name for name in free if not named_like_counter(name) and not _numbers_rows(table, name)]
     numeric = [name for name in uncounted if scores and in_column(table, name).numeric_share() > 0.5]
     for candidates in (free, named, numeric, uncounted):
@@ -150,7 +150,7 @@ def reference_source(table: Table, roles: OutputRoles) -> Source:
     """A table of references: an id, if any, and one other column or the one that `--value` names."""
     has_ids = len(_columns_among(table, roles.id)) == len(roles.id)
     whole, free = _without_outputs(table, OutputRoles(id=roles.id if has_ids else ()))
-    usual = [name for name in table.names if _REFERENCE_NAMES.fullmatch(" ".join(words_of(name)))]
+    usual = [name for name in table.names if _REFERENCE_NAMES.fullmatch(phrase_of(name))]
     named = _columns_among(table, roles.value) or usual
     column = _value_column(table, free, named[0] if len(named) == 1 else None, scores=False)
     return dataclasses.replace(whole, values={OUTPUT: in_column(table, column)})

@@ -14,7 +14,7 @@ from fairtrial.core.wording import listing
 from fairtrial.files.table import Table
 from fairtrial.files.tables.summary_names import statistic_named
 from fairtrial.files.values.cells import in_column
-from fairtrial.files.values.column_names import words_of
+from fairtrial.files.values.column_names import phrase_of, words_of
 from fairtrial.files.values.counters import counted_by
 from fairtrial.files.values.groups import group_codes
 
@@ -71,10 +71,6 @@ def without_odd_columns(table: Table, names: Sequence[str], *, scores: bool = Tr
     return kept, notices
 
 
-def _words(name: str) -> str:
-    return " ".join(words_of(name))
-
-
 def _whole(values: Floats) -> bool:
     present = values[np.isfinite(values)]
     return bool((present == present.round()).all())
@@ -90,14 +86,14 @@ def _is_count(values: Floats) -> bool:
 
 def _is_key(name: str, values: Floats, *, scores: bool) -> bool:
     # A system that is called "prompt" or "sample" may well score 0 or 1 on each item, or predict classes.
-    if not ((_KEY.fullmatch(_words(name)) or counted_by(name)) and _whole(values)):
+    if not ((_KEY.fullmatch(phrase_of(name)) or counted_by(name)) and _whole(values)):
         return False
     counts = np.unique(values, return_counts=True)[1]
     if (counts == counts[0]).all():
         return True
     # Marks from 0 to 10 may be such a system's too.
     in_order = bool((np.diff(values) >= 0).all())
-    return bool(scores and _KEY.fullmatch(_words(name)) and len(counts) > 2 and (len(counts) > 11 or in_order))
+    return bool(scores and _KEY.fullmatch(phrase_of(name)) and len(counts) > 2 and (len(counts) > 11 or in_order))
 
 
 def _coded(table: Table, values: Floats, labels: Sequence[str]) -> str | None:
@@ -113,7 +109,7 @@ def _coded(table: Table, values: Floats, labels: Sequence[str]) -> str | None:
 
 
 def _is_spread(name: str, columns: dict[str, Floats]) -> bool:
-    words, level = _words(name), _level(columns[name])
+    words, level = phrase_of(name), _level(columns[name])
     if _NOT_A_SCORE.fullmatch(words) or "±" in name or "+/-" in name:
         return True
     stem = set(_SHORT_SPREAD.sub("", _SPREAD.sub("", words)).split())
@@ -122,18 +118,18 @@ def _is_spread(name: str, columns: dict[str, Floats]) -> bool:
         return True
     if _SPREAD.search(words):
         # "svm_std" may be an SVM on standardised features, whose scores are like the others.
-        others = [_level(values) for other, values in columns.items() if not _SPREAD.search(_words(other))]
+        others = [_level(values) for other, values in columns.items() if not _SPREAD.search(phrase_of(other))]
         return level < 0.8 * min(others, default=np.inf)
     siblings = [values for other, values in columns.items() if stem and stem <= set(words_of(other))]
     return bool(marked) and any(level < _level(values) / 2 for values in siblings)
 
 
 def _named_like_fact(name: str) -> bool:
-    return bool(_FACT.fullmatch(_words(name)) or _PERHAPS_FACT.fullmatch(_words(name)))
+    return bool(_FACT.fullmatch(phrase_of(name)) or _PERHAPS_FACT.fullmatch(phrase_of(name)))
 
 
 def _is_fact(name: str, columns: dict[str, Floats]) -> bool:
-    values, words = columns[name], _words(name)
+    values, words = columns[name], phrase_of(name)
     others = [column for other, column in columns.items() if not _named_like_fact(other)]
     alike = [column for column in others if _level(column) / 3 <= _level(values) <= 3 * _level(column)]
     if _FACT.fullmatch(words):
@@ -152,7 +148,7 @@ def _is_fact(name: str, columns: dict[str, Floats]) -> bool:
 
 
 def _is_summary(name: str, columns: dict[str, Floats]) -> bool:
-    if not (statistic_named(name) or _words(name) in ("best", "diff", "difference", "delta", "gain", "gap")):
+    if not (statistic_named(name) or phrase_of(name) in ("best", "diff", "difference", "delta", "gain", "gap")):
         return False
     others = np.array([values for other, values in columns.items() if other != name and not statistic_named(other)])
     if len(others) < 2:

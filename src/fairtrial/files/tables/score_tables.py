@@ -18,7 +18,7 @@ from fairtrial.files.tables.read import read_table
 from fairtrial.files.tables.summary_names import named_like_summary, statistic_named
 from fairtrial.files.tables.summary_rows import without_summary_rows
 from fairtrial.files.values.cells import blank, in_column
-from fairtrial.files.values.column_names import named_like_counter, named_like_id, words_of
+from fairtrial.files.values.column_names import named_like_counter, named_like_id, phrase_of
 from fairtrial.files.values.counters import Counted, counted_by
 from fairtrial.files.values.parse_numbers import MISSING_NUMBER
 
@@ -79,7 +79,7 @@ def _wide_entries(table: Table, roles: ScoreRoles) -> tuple[list[Entry], list[No
     if roles.dataset is not None:
         label = table.find(roles.dataset)
     else:
-        usual = [name for name in columns if " ".join(words_of(name)) in _DATASET_NAMES]
+        usual = [name for name in columns if phrase_of(name) in _DATASET_NAMES]
         label = next(iter(usual + words + list(filter(named_like_id, columns))), None)
     table = without_summary_rows(table, naming=[label] if label else None)
     # Remarks beside one row for each data set are harmless; with repeated data sets they may be the systems' names.

@@ -17,15 +17,20 @@ def words_of(name: str) -> list[str]:
     return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
+def phrase_of(name: str) -> str:
+    """One spelling for y_true, yTrue and Y-TRUE."""
+    return " ".join(words_of(name))
+
+
 def named_like_id(name: str) -> bool:
     words = words_of(name)
     return bool(_ID_WORDS & {*words[:1], *words[-1:]} or _ROW_NAMES.fullmatch(" ".join(words)))
 
 
 def named_like_counter(name: str) -> bool:
-    return " ".join(words_of(name)) in _COUNTERS
+    return phrase_of(name) in _COUNTERS
 
 
 def named_like_row_label(name: str) -> bool:
     """It heads the column that says what each row is about."""
-    return _ROW_LABELS.fullmatch(" ".join(words_of(name))) is not None
+    return _ROW_LABELS.fullmatch(phrase_of(name)) is not None

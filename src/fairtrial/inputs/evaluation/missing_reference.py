@@ -8,7 +8,7 @@ from fairtrial.core.notices import Notice
 from fairtrial.core.options import OutputRoles
 from fairtrial.files.outputs.eval_log import LogFormat
 from fairtrial.files.outputs.source import Source
-from fairtrial.files.values.column_names import words_of
+from fairtrial.files.values.column_names import phrase_of, words_of
 from fairtrial.inputs.evaluation.systems import Systems
 
 # The surest first.
@@ -48,20 +48,23 @@ def _truth_among_systems(names: list[str], first: Source) -> str | None:
 
 def _named_predictions(names: list[str], first: Source) -> str | None:
     truth = _likeliest_truth(first.spare)
-    for name in [first.measure] if first.measure else names:
-        likely = _has(_PREDICTION, name) or (first.measure is not None and name.casefold() == "label")
-        if _has(_SCORE, name) or not (likely or (truth and _has(_MAYBE_PREDICTION, name))):
-            continue
-        remedy = f"pass --ref {quote(truth)}" if truth else "name the true values with --ref"
-        return (
-            f'The values of "{name}" were taken as scores. If they are predictions, this answer means nothing: '
-            f"{remedy}."
-        )
-    return None
+
+    def predicts(name: str) -> bool:
+        if _has(_SCORE, name):
+            return False
+        if _has(_PREDICTION, name) or (first.measure is not None and name.casefold() == "label"):
+            return True
+        return truth is not None and _has(_MAYBE_PREDICTION, name)
+
+    name = next(filter(predicts, [first.measure] if first.measure else names), None)
+    if name is None:
+        return None
+    remedy = f"pass --ref {quote(truth)}" if truth else "name the true values with --ref"
+    return f'The values of "{name}" were taken as scores. If they are predictions, this answer means nothing: {remedy}.'
 
 
 def _likeliest_truth(names: Iterable[str]) -> str | None:
-    spelt = {name: " ".join(words_of(name)) for name in names if not _has(_PREDICTION, name)}
+    spelt = {name: phrase_of(name) for name in names if not _has(_PREDICTION, name)}
     return next((name for kind in _TRUTHS for name, words in spelt.items() if kind.fullmatch(words)), None)
 
 
