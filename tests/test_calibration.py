@@ -14,18 +14,18 @@ def holds_its_level(rates):
 
 
 def test_the_default_of_run_holds_its_level_and_is_not_timid():
-    rates = measure(UNSTABLE, 250, candidates=False)
+    rates = measure(UNSTABLE, 250, peers=False)
     assert holds_its_level(rates)
     assert rates["default"]["power"] > 0.18
     assert min(rates["default"]["score covered"], rates["default"]["difference covered"]) > 0.9
 
 
 def test_the_slice_fails_with_the_plain_t_test():
-    assert not holds_its_level(measure(UNSTABLE, 250, candidates=False, test="t"))
+    assert not holds_its_level(measure(UNSTABLE, 250, peers=False, test="t"))
 
 
 def test_the_conservative_test_holds_its_level():
-    assert holds_its_level(measure(UNSTABLE, 60, candidates=False, test="conservative"))
+    assert holds_its_level(measure(UNSTABLE, 60, peers=False, test="conservative"))
 
 
 def test_samples_of_one_item_raise_no_more_false_alarms():

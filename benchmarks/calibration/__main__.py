@@ -19,7 +19,7 @@ def settle(name, file):
     cell, start = CELLS[name], time.process_time()
     found = {"trials": cell.trials, "rates": measure(name, cell.trials)}
     if cell.trials >= 1000 and near_the_line(found["rates"], cell.trials):
-        only_default = {"candidates": False} if cell.part == "run" or "WMT24" in name else {}
+        only_default = {"peers": False} if len(found["rates"]) > 1 and (cell.part == "run" or "WMT24" in name) else {}
         found["fresh"] = {"trials": FRESH_TRIALS, "rates": measure(name, FRESH_TRIALS, fresh=True, **only_default)}
     found["seconds"] = time.process_time() - start
     file.write_text(json.dumps(found))

@@ -1,6 +1,7 @@
 """A cell is a named situation; a trial draws one data set from it and notes what each method says."""
 
 import os
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +9,8 @@ from pathlib import Path
 DATA = Path(os.environ.get("FAIRTRIAL_DATA") or Path(__file__).parents[3] / "shared" / "data")
 DEFAULT = "default"
 ALPHA = 0.05
-CAUTIONS = {"few-groups", "skewed-scores", "few-runs", "short-blocks", "rare-class"}
+FEW_CARRY = "skewed-differences"
+CAUTIONS = {"few-groups", "skewed-scores", "few-runs", "short-blocks", "rare-class", FEW_CARRY}
 """The warnings that tell a user not to trust an interval or a test."""
 
 
@@ -25,7 +27,29 @@ class Cell:
     trial: Callable
     trials: int = 1000
     real: bool = False
+    in_kind: bool = False
+    """The equal systems are not exchangeable."""
+    rare: bool = False
+    """Rare items or groups carry the difference, so the bar is for false alarms that come without a warning."""
+    known: bool = False
+    """It prompted the methods, so it cannot be held out."""
+
+    @property
+    def held_out(self):
+        """Methods are chosen on the other cells. A hash of the name deals the halves, so nobody picks them."""
+        return not self.known and zlib.crc32(self.name.encode()) % 2 == 1
 
 
 def decided(pair):
     return pair.verdict in ("better", "worse")
+
+
+def alarms(pairs, notices):
+    """What a comparison of equal systems adds to the rates."""
+    alarm, codes = any(map(decided, pairs)), {notice.code for notice in notices}
+    return {
+        (DEFAULT, "false alarms"): alarm,
+        (DEFAULT, "unwarned"): alarm and FEW_CARRY not in codes,
+        (DEFAULT, "warned"): bool(CAUTIONS & codes),
+        (DEFAULT, FEW_CARRY): FEW_CARRY in codes,
+    }

@@ -18,6 +18,17 @@ def linear(x, y, masks, penalty=1e-3):
     return np.linalg.solve(gram + ridge, (masks @ (design * y[:, None]))[..., None])[..., 0] @ design.T
 
 
+def wide_ridge(x, y, masks):
+    """With a penalty of 1, by the products of rows, which are fewer than the features."""
+    products, predicted = x @ x.T, []
+    for train in map(np.flatnonzero, masks):
+        centred = products[:, train] - products[:, train].mean(axis=1, keepdims=True)
+        centred -= centred[train].mean(axis=0)
+        weights = np.linalg.solve(centred[train] + np.eye(len(train)), y[train] - y[train].mean())
+        predicted.append(y[train].mean() + centred @ weights)
+    return np.array(predicted)
+
+
 def nearest(x, y, masks):
     from scipy.spatial import cKDTree
 

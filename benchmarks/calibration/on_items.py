@@ -6,7 +6,7 @@ import types
 import numpy as np
 from scipy import special
 
-from benchmarks.calibration.cells import ALPHA, CAUTIONS, DATA, DEFAULT, Cell, decided
+from benchmarks.calibration.cells import ALPHA, DATA, DEFAULT, Cell, alarms, decided
 from fairtrial.analysis.designs.on_items import ItemEvidence
 from fairtrial.analysis.designs.registry import draft_of
 from fairtrial.analysis.resampling.units import Sampling
@@ -26,21 +26,25 @@ RESAMPLES = 999
 """A permutation test holds its level with any number; this keeps the study short."""
 
 
-def judged(metric, systems, rng, groups=None, **options):
+def judged(metric, systems, rng, sampling=None, **options):
     judging = Judging(resamples=RESAMPLES, seed=int(rng.integers(2**31)), **options)
-    draft = draft_of(ItemEvidence(metric, systems, Sampling(groups)), judging)
-    return judge([draft], judging)[0], bool(CAUTIONS & {notice.code for notice in draft.notices})
+    draft = draft_of(ItemEvidence(metric, systems, sampling or Sampling()), judging)
+    return judge([draft], judging)[0], draft.notices
+
+
+def power_trial(metric, a, b, rng, groups=None):
+    """`a` is the better system."""
+    comparison, _ = judged(metric, {"a": a, "b": b}, rng, Sampling(groups))
+    return {(DEFAULT, "power"): comparison.best == ("a",)}
 
 
 def null_trial(metric, a, b, truth, rng, groups=None):
     """`a` and `b` are lists of runs of two systems that are equally good."""
-    comparison, warned = judged(metric, {"a": a, "b": b}, rng, groups)
+    comparison, notices = judged(metric, {"a": a, "b": b}, rng, Sampling(groups))
     first, (pair,) = next(system for system in comparison.systems if system.name == "a"), comparison.pairs
-    found = {
-        (DEFAULT, "false alarms"): decided(pair),
+    found = alarms([pair], notices) | {
         (DEFAULT, "score covered"): (first.low, first.high, truth),
         (DEFAULT, "difference covered"): (pair.low, pair.high, 0),
-        (DEFAULT, "warned"): warned,
     }
     if groups is not None and metric.from_sums and len(groups) < 1000:
         weights = rng.multinomial(len(groups), np.full(len(groups), 1 / len(groups)), 200)
@@ -64,7 +68,7 @@ def real_outputs(name):
     return scorable.metric, a, b, [np.flatnonzero(evaluation.groups == group) for group in np.unique(evaluation.groups)]
 
 
-def swapped_trial(name, count, rng, *, grouped=True, candidates=True):
+def swapped_trial(name, count, rng, *, grouped=True, peers=True):
     """Documents or speakers are drawn from the whole set, and the two systems change places in half of them."""
     metric, a, b, members = real_outputs(name)
     drawn = (
@@ -78,9 +82,10 @@ def swapped_trial(name, count, rng, *, grouped=True, candidates=True):
     found = null_trial(
         metric, [first], [second], metric.score_rows(np.vstack([a, b])), rng, groups if grouped else None
     )
-    if candidates and name == "bleu" and (count == 30 or not grouped):
+    if peers and name == "bleu" and (count == 30 or not grouped):
         found["sacreBLEU's paired bootstrap", "false alarms"] = _sacrebleu_p(first, second, rng) < ALPHA
-    return found
+    better, worse = sorted((a, b), key=metric.score_rows, reverse=metric.higher_is_better)
+    return found | power_trial(metric, [better[rows]], [worse[rows]], rng, groups if grouped else None)
 
 
 def _sacrebleu_p(first, second, rng):
@@ -139,8 +144,13 @@ def scores_trial(shape, n, rng, *, name="mean", group_count=None):
         )
     to_score, mean, median = SHAPES[shape]
     metric = summary(name)
-    a, b = (rows_of(metric, draws) for draws in to_score(latent(rng, n if groups is None else len(groups), 2, groups)))
-    return null_trial(metric, [a], [b], mean if name == "mean" else median, rng, groups)
+    z = latent(rng, n if groups is None else len(groups), 2, groups)
+    a, b = (rows_of(metric, draws) for draws in to_score(z))
+    # Leads that keep power away from 0 and 1. Right or wrong shows less of an ability than a score does.
+    lead = np.sqrt(1 / n + (0.4 / group_count if group_count else 0)) * (2.6 if median is not None else 4.5)
+    return null_trial(metric, [a], [b], mean if name == "mean" else median, rng, groups) | power_trial(
+        metric, [rows_of(metric, to_score(z[0] + lead))], [b], rng, groups
+    )
 
 
 def runs_trial(count, rng):
@@ -148,9 +158,10 @@ def runs_trial(count, rng):
     values = latent(rng, 500, 2 * count) + rng.normal(0, 0.09, (2 * count, 1))
     runs = [rows_of(summary("mean"), draws) for draws in values]
     first_runs = judged(summary("mean"), {"a": runs[:1], "b": runs[-1:]}, rng, test="t")[0]
-    return null_trial(summary("mean"), runs[:count], runs[count:], 0, rng) | {
-        ("one run each, seeds ignored", "false alarms"): decided(first_runs.pairs[0])
-    }
+    found = null_trial(summary("mean"), runs[:count], runs[count:], 0, rng)
+    found["one run each, seeds ignored", "false alarms"] = decided(first_runs.pairs[0])
+    ahead = [rows_of(summary("mean"), draws + 0.4 / np.sqrt(count)) for draws in values[:count]]
+    return found | power_trial(summary("mean"), ahead, runs[count:], rng)
 
 
 def labels_trial(name, n, rng):
@@ -158,13 +169,15 @@ def labels_trial(name, n, rng):
     truth = (rng.random(n) < 0.3).astype(int)
     if not 2 <= truth.sum() <= n - 2:
         return labels_trial(name, n, rng)
-    a, b = (
+    scores = latent(rng, n) + 1.5 * truth
+    a, b, weak = (
         metric.statistics(Items(truth, (score > 0.75).astype(int), None, score))
-        for score in latent(rng, n) + 1.5 * truth
+        for score in [*scores, scores[1] - 7 / np.sqrt(n) * (truth - 0.5)]
     )
     right = special.ndtr(0.75)
     f1 = np.mean([2 * share * right / (2 * share * right + 1 - right) for share in (0.3, 0.7)])
-    return null_trial(metric, [a], [b], special.ndtr(1.5 / np.sqrt(2)) if name == "auc" else f1, rng)
+    found = null_trial(metric, [a], [b], special.ndtr(1.5 / np.sqrt(2)) if name == "auc" else f1, rng)
+    return found | power_trial(metric, [a], [weak], rng)
 
 
 def twelve_trial(adjust, lead, rng):

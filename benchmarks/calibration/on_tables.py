@@ -1,44 +1,28 @@
-"""Cells for `run`. The default goes through the product's splits, metrics, tests and verdicts; the other
-candidates share its learners' fits and use the product's splits and statistics on the split scores."""
+"""Cells for `run`. The default goes through the product's splits, metrics, tests and verdicts; the peers
+use the product's splits and statistics on the scores of the splits."""
 
 import functools
 
 import numpy as np
 
 import fairtrial
-from benchmarks.calibration.cells import ALPHA, CAUTIONS, DEFAULT, Cell, decided
+from benchmarks.calibration.cells import ALPHA, DEFAULT, Cell, alarms, decided
 from benchmarks.calibration.learners import LEARNERS
 from benchmarks.calibration.tables import FRESH, Problem
 from fairtrial import stats
 from fairtrial.analysis.designs.on_fits import FitEvidence, held_out_notices
-from fairtrial.analysis.designs.on_folds import Folds
 from fairtrial.analysis.designs.registry import draft_of
-from fairtrial.analysis.tests.on_means import CONSERVATIVE
 from fairtrial.analysis.verdicts import judge
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.judging import Judging
 from fairtrial.core.predictions import Fit, Items
 from fairtrial.metrics.metric import MetricOptions
 from fairtrial.metrics.registry import find_metric
-from fairtrial.splits.halves import PAIRS, half_splits
 from fairtrial.splits.outer_inner import outer_splits
 from fairtrial.splits.parse_plan import parse_plan
 from fairtrial.splits.splitter import splitter_for
-from fairtrial.stats.inference import student
-from fairtrial.stats.t_tests import corrected_se, halves_se
 
-PLANS = ("10x5", "5x10", "16x3", "25x2")
-CANDIDATES = {
-    f"{plan}, {label}": (plan, strength, df)
-    for plan in ("5x5", *PLANS)
-    for label, strength, df in [
-        ("corrected t", 1, None),
-        ("10 df", 1, 10),
-        ("6 df", 1, 6),
-        ("x1.25", 1.25, None),
-        ("x1.5", 1.5, None),
-    ]
-}
+BY_NAME = ("corrected-t:1.4", "corrected-t:2")
 
 
 def masks_of(splits, rows):
@@ -59,13 +43,26 @@ def split_scores(metric, predicted, y, test):
     return (each * test).sum(axis=1) / test.sum(axis=1)
 
 
-def default_trial(problem, sets, y, layout, seed, test=None):
+def metric_of(name, layout):
+    return find_metric(name, "numbers" if layout.classes is None else "labels", MetricOptions(layout.class_names, 1))
+
+
+def fits_of(predicted, held_out):
+    """From a learner's predictions for every split and row."""
+    fits = []
+    for scores, split in zip(predicted, held_out.schedule.splits, strict=True):
+        true, score = held_out.truth[split.test], scores[split.test]
+        classify = held_out.layout.classes is not None
+        fits.append(Fit(Items(true, (score > 0.5).astype(int), None, score) if classify else Items(true, score), {}))
+    return fits
+
+
+def default_trial(problem, sets, y, layout, seed, test, others):
+    """`others` are further tests, by name, which judge the same fits."""
     planned = splitter_for(problem.plan, halves=test == "conservative")(layout, seed, "")
     train, _ = masks_of(planned.splits, len(y))
-    classify = layout.classes is not None
-    metric = find_metric(problem.metric, "labels" if classify else "numbers", MetricOptions(layout.class_names, 1))
-    truth = layout.classes if classify else y
-    held_out = HeldOut("", truth, layout, planned)
+    metric = metric_of(problem.metric, layout)
+    held_out = HeldOut("", y if layout.classes is None else layout.classes, layout, planned)
 
     fresh = np.tile(np.arange(len(y)) >= len(y) - FRESH, (len(train), 1)).astype(float)
     fits, expected = {}, {}
@@ -73,86 +70,50 @@ def default_trial(problem, sets, y, layout, seed, test=None):
         predicted = LEARNERS[problem.learner](x, y, train)
         if problem.lopsided and name < 2:
             predicted += (0.4, -0.4)[name]
-        parts = [
-            (truth[split.test], scores[split.test]) for scores, split in zip(predicted, planned.splits, strict=True)
-        ]
-        fits[str(name)] = [
-            Fit(Items(true, (score > 0.5).astype(int), None, score) if classify else Items(true, score), {})
-            for true, score in parts
-        ]
+        fits[str(name)] = fits_of(predicted, held_out)
         expected[str(name)] = split_scores(problem.metric, predicted[:10], y, fresh[:10]).mean()
 
-    def evidence(*names):
-        return FitEvidence(metric, held_out.with_fits({name: fits[name] for name in names}))
+    def judged(names, **options):
+        judging = Judging(seed=seed, resamples=999, **options)
+        draft = draft_of(FitEvidence(metric, held_out.with_fits({name: fits[name] for name in names})), judging)
+        return judge([draft], judging)[0], draft.notices
 
     *equal, weak = fits
-    judging = Judging(seed=seed, resamples=999, test=test)
-    draft = draft_of(evidence(*equal), judging)
-    (equals,) = judge([draft], judging)
-    unequal = Judging(seed=seed, resamples=999, test=test, baseline=weak)
-    (gap,) = judge([draft_of(evidence("0", weak), unequal)], unequal)[0].pairs
+    equals, notices = judged(equal, test=test)
+    (gap,) = judged(["0", weak], test=test, baseline=weak)[0].pairs
     first = next(system for system in equals.systems if system.name == "0")
-    warned = CAUTIONS & {notice.code for notice in [*draft.notices, *planned.notices, *held_out_notices(held_out)]}
-    found = {
-        (DEFAULT, "false alarms"): any(map(decided, equals.pairs)),
-        (DEFAULT, "score covered"): (
-            first.low,
-            first.high,
-            np.mean([expected[name] for name in expected if name != weak]),
-        ),
-        (DEFAULT, "difference covered"): (gap.low, gap.high, (expected["0"] - expected[weak]) * problem.signal),
-        (DEFAULT, "warned"): bool(warned),
-    }
-    return found | ({(DEFAULT, "power"): gap.verdict == "better"} if problem.signal else {})
-
-
-def candidate_trial(problem, sets, y, layout, seed):
-    y, plans = y[: problem.rows], {plan: outer_splits(parse_plan(plan), layout, seed) for plan in PLANS}
-    plans["halves"] = half_splits(layout, 5, seed)
-    train, test = masks_of([split for splits in plans.values() for split in splits], len(y))
-    scores = [split_scores(problem.metric, LEARNERS[problem.learner](x[: len(y)], y, train), y, test) for x in sets]
-    found, sign = {}, -1 if problem.metric == "mse" else 1
-    gaps_of = {"false alarms": scores[0] - scores[1]}
+    found = alarms(equals.pairs, [*notices, *planned.notices, *held_out_notices(held_out)])
+    found[DEFAULT, "score covered"] = (first.low, first.high, np.mean([expected[name] for name in equal]))
+    found[DEFAULT, "difference covered"] = (gap.low, gap.high, (expected["0"] - expected[weak]) * problem.signal)
     if problem.signal:
-        gaps_of["power"] = sign * (scores[0] - scores[2])
-    for measure, gaps in gaps_of.items():
-        by_plan = dict(
-            zip(plans, np.split(gaps, np.cumsum([len(splits) for splits in plans.values()])[:-1]), strict=True)
-        )
-        by_plan["5x5"] = by_plan["10x5"][:25]
-        tests = {
-            name: student(
-                by_plan[plan].mean(),
-                corrected_se(by_plan[plan], 1 / parse_plan(plan).folds, strength),
-                df=df or len(by_plan[plan]) - 1,
-                alpha=ALPHA,
-            )
-            for name, (plan, strength, df) in CANDIDATES.items()
-        }
-        half_se = halves_se(by_plan["halves"].reshape(PAIRS, 2, -1).mean(axis=2))
-        tests |= {
-            "disjoint halves (conservative)": Folds(PAIRS, 5, 0.1, halves=True).mean(
-                by_plan["halves"], ALPHA, CONSERVATIVE
-            ),
-            "conservative Z": student(by_plan["5x5"].mean(), half_se * np.sqrt(2), df=np.inf, alpha=ALPHA),
-            "plain t, 10 folds": stats.paired_t(by_plan["5x10"][:10]),
-            "plain t, 5x10": stats.paired_t(by_plan["5x10"]),
-            "5x2 t": stats.five_by_two_t(by_plan["25x2"][:10]),
-            "5x2 F": stats.five_by_two_f(by_plan["25x2"][:10]),
-        }
-        found |= {
-            (name, measure): test.p < ALPHA and (measure != "power" or test.estimate > 0)
-            for name, test in tests.items()
-        }
+        found[DEFAULT, "power"] = gap.verdict == "better"
+    for other in others:
+        found[other, "false alarms"] = any(map(decided, judged(equal, test=other)[0].pairs))
+        if problem.signal:
+            found[other, "power"] = judged(["0", weak], test=other)[0].best == ("0",)
     return found
 
 
-def table_trial(problem, rng, *, candidates=False, test=None):
+def peer_trial(problem, sets, y, layout, seed):
+    y, plans = y[: problem.rows], {plan: outer_splits(parse_plan(plan), layout, seed) for plan in ("5x10", "5x2")}
+    train, test = masks_of([*plans["5x10"], *plans["5x2"]], len(y))
+    a, b = (split_scores(problem.metric, LEARNERS[problem.learner](x[: len(y)], y, train), y, test) for x in sets[:2])
+    tenths, halves = np.split(a - b, [50])
+    tests = {
+        "plain t, 10 folds": stats.paired_t(tenths[:10]),
+        "plain t, 5x10": stats.paired_t(tenths),
+        "corrected t, 5x10": stats.corrected_t(tenths, test_share=0.1),
+        "5x2 t": stats.five_by_two_t(halves),
+        "5x2 F": stats.five_by_two_f(halves),
+    }
+    return {(name, "false alarms"): test.p < ALPHA for name, test in tests.items()}
+
+
+def table_trial(problem, rng, *, peers=False, test=None):
     sets, y, layout = problem.draw(rng)
     seed = int(rng.integers(2**31))
-    return default_trial(problem, sets, y, layout, seed, test) | (
-        candidate_trial(problem, sets, y, layout, seed) if candidates else {}
-    )
+    found = default_trial(problem, sets, y, layout, seed, test, BY_NAME if peers else ())
+    return found | (peer_trial(problem, sets, y, layout, seed) if peers else {})
 
 
 def end_to_end_trial(problem, learner, rng):
@@ -169,7 +130,7 @@ def end_to_end_trial(problem, learner, rng):
     return {(DEFAULT, "false alarms"): result.to_dict()["metrics"][0]["pairs"][0]["verdict"] != "undecided"}
 
 
-WITH_CANDIDATES = [
+WITH_PEERS = [
     *(Problem(learner, "accuracy", rows) for learner in ("linear", "1-NN") for rows in (50, 200, 1000)),
     *(Problem(learner, "accuracy", 200, signal=False) for learner in ("linear", "1-NN", "tree")),
     *(Problem(learner, "mse", 200) for learner in ("linear", "1-NN", "tree")),
@@ -207,10 +168,10 @@ CELLS = [
         Cell(
             "run",
             problem.name,
-            functools.partial(table_trial, problem, candidates=problem in WITH_CANDIDATES),
+            functools.partial(table_trial, problem, peers=problem in WITH_PEERS),
             real=problem.adult,
         )
-        for problem in WITH_CANDIDATES + DEFAULT_ONLY
+        for problem in WITH_PEERS + DEFAULT_ONLY
     ),
     *(
         Cell(

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from benchmarks.calibration import on_datasets, on_items, on_repeats, on_tables
+from benchmarks.calibration import on_datasets, on_items, on_repeats, on_tables, rival_learners, rival_outputs
 from benchmarks.calibration.cells import DEFAULT
 from fairtrial.core.seeds import generator
 
-CELLS = {cell.name: cell for module in (on_tables, on_items, on_repeats, on_datasets) for cell in module.CELLS}
+_MODULES = (on_tables, rival_learners, on_items, on_repeats, rival_outputs, on_datasets)
+CELLS = {cell.name: cell for module in _MODULES for cell in module.CELLS}
 MOST_FALSE_ALARMS, LEAST_COVERAGE = 0.065, 0.92
 FRESH_TRIALS = 5000
 

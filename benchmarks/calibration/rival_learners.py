@@ -1,0 +1,222 @@
+"""Cells for `run` whose equal learners differ in kind, or are as unstable as learners can be."""
+
+import functools
+
+import numpy as np
+
+from benchmarks.calibration.cells import DEFAULT, Cell, alarms
+from benchmarks.calibration.learners import linear, nearest, tree, wide_ridge
+from benchmarks.calibration.on_items import RESAMPLES
+from benchmarks.calibration.on_tables import fits_of, masks_of, metric_of
+from benchmarks.calibration.rival_outputs import sized_groups
+from fairtrial.analysis.designs.on_fits import FitEvidence
+from fairtrial.analysis.designs.on_folds import FoldEvidence
+from fairtrial.analysis.designs.on_splits import folds_of
+from fairtrial.analysis.designs.registry import draft_of
+from fairtrial.analysis.followups.sweep import swept
+from fairtrial.analysis.verdicts import judge
+from fairtrial.core.held_out import HeldOut
+from fairtrial.core.judging import Judging
+from fairtrial.core.plan import Layout
+from fairtrial.core.predictions import Fit
+from fairtrial.core.results.comparison import System
+from fairtrial.core.seeds import generator
+from fairtrial.splits.splitter import splitter_for
+
+
+def on(learner, x, y):
+    """A recipe gives the targets, the groups, and learners as functions from training parts to predictions."""
+    return lambda masks: learner(x, y, masks)
+
+
+def fixed(predictions):
+    return lambda masks: np.broadcast_to(predictions, masks.shape)
+
+
+def coin(rows, rng):
+    return (rng.random(rows) < 0.5) * 1.0
+
+
+def rare_wild_feature(rng):
+    y = rng.normal(size=200)
+    a, b = y + rng.normal(0, np.where(rng.random(200) < 0.02, 3, 0.3)), y + rng.normal(0, 0.5343, 200)
+    return y, None, [on(linear, x[:, None], y) for x in (a, b)]
+
+
+def on_noise(learners, rows, width, rng, *, classify=False, group_size=None):
+    """No learner can do better than chance. Groups share half of the variance."""
+    groups = None if group_size is None else np.arange(rows) // group_size
+
+    def noise(*shape):
+        values = rng.normal(size=(rows, *shape))
+        return values if groups is None else np.sqrt(0.5) * (values + rng.normal(size=(rows, *shape))[groups])
+
+    y = (noise() > 0) * 1.0 if classify else noise()
+    return y, groups, [on(learner, noise(width), y) for learner in learners]
+
+
+def majority(x, y, masks):
+    return np.broadcast_to((masks @ y / masks.sum(axis=1))[:, None], masks.shape)
+
+
+def with_signal(learner, rows, rng, *, classify=True, count=2):
+    y = (rng.random(rows) < 0.35) * 1.0 if classify else rng.normal(size=rows)
+    strength = 0.8 if classify else 0.5
+    return y, None, [on(learner, rng.normal(size=(rows, 4)) + strength * y[:, None], y) for _ in range(count)]
+
+
+@functools.cache
+def _expected_error(learner, rows):
+    """On fresh rows, after training on four fifths of a table."""
+    rng, errors = generator(0, "expected error"), []
+    trained = (np.arange(rows + 400) < 0.8 * rows)[None] * 1.0
+    for _ in range(2000):
+        y, _, (predict,) = with_signal(learner, rows + 400, rng, classify=False, count=1)
+        errors.append(np.mean((predict(trained)[0] - y)[rows:] ** 2))
+    return np.mean(errors)
+
+
+def against_a_rule(learner, rows, rng):
+    """The rule learns nothing, and has the error that the learner has on average."""
+    y, _, learners = with_signal(learner, rows, rng, classify=False, count=1)
+    return y, None, [*learners, fixed(y + rng.normal(0, np.sqrt(_expected_error(learner, rows)), rows))]
+
+
+def lucky_seeds(rows, spread, rng):
+    """Each fit of one learner is right with a chance of its own, as if it hung on the seed."""
+    y, hard = coin(rows, rng), rng.random((2, rows))
+
+    def erratic(masks):
+        return np.where(hard[0] < rng.normal(0.75, spread, (len(masks), 1)), y, 1 - y)
+
+    return y, None, [erratic, fixed(np.where(hard[1] < 0.75, y, 1 - y))]
+
+
+def leaning(rows, lean, rng):
+    """One learner is cautious and the other eager, on even classes."""
+    y = coin(rows, rng)
+    a, b = (on(linear, rng.normal(size=(rows, 4)) + 0.8 * y[:, None], y) for _ in range(2))
+    return y, None, [lambda masks: a(masks) + lean, lambda masks: b(masks) - lean]
+
+
+def better_on_large_groups(count, rng):
+    groups, size = sized_groups(count, 8, 0.8, rng)
+    y = coin(len(groups), rng)
+    right = rng.random((2, len(y))) < [0.6 + 0.08 * size, np.full(len(y), 0.6)]
+    return y, groups, [fixed(np.where(hits, y, 1 - y)) for hits in right]
+
+
+def cross_validated(recipe, plan, rng):
+    y, groups, learners = recipe(rng)
+    classes = y.astype(np.intp) if set(y) == {0, 1} else None
+    layout = Layout(np.arange(len(y)), classes, () if classes is None else ("0", "1"), groups)
+    judging = Judging(seed=int(rng.integers(2**31)), resamples=RESAMPLES)
+    held_out = HeldOut("", y if classes is None else classes, layout, splitter_for(plan)(layout, judging.seed, ""))
+    train, _ = masks_of(held_out.schedule.splits, len(y))
+    fits = {str(at): fits_of(predict(train), held_out) for at, predict in enumerate(learners)}
+    return held_out.with_fits(fits), judging
+
+
+def rival_trial(name, recipe, rng, *, plan=None, scores_alone=False):
+    held_out, judging = cross_validated(recipe, plan, rng)
+    evidence = FitEvidence(metric_of(name, held_out.layout), held_out)
+    if scores_alone:
+        scores = {
+            learner: np.array([evidence.metric.score(fit.items) for fit in fits])
+            for learner, fits in held_out.fits.items()
+        }
+        evidence = FoldEvidence(evidence.measure, scores, folds_of(held_out))
+    draft = draft_of(evidence, judging)
+    return alarms(judge([draft], judging)[0].pairs, draft.notices)
+
+
+def sweep_trial(rng):
+    """A false alarm calls any of the ten settings worse than the best."""
+    held_out, judging = cross_validated(functools.partial(with_signal, nearest, 200, count=10), None, rng)
+    fits = [
+        Fit(each[0].items, {}, variants=tuple(Fit(fit.items, {}, {"features": at}) for at, fit in enumerate(each)))
+        for each in zip(*held_out.fits.values(), strict=True)
+    ]
+    metric, nested = metric_of("accuracy", held_out.layout), System("knn", 0.0, None, None, None)
+    found = swept(held_out.with_fits({"knn": fits}), nested, metric, judging)
+    return {(DEFAULT, "false alarms"): not all(point.best for point in found.points)}
+
+
+def cell(name, metric, recipe, *, in_kind=False, known=False, rare=False, **options):
+    trial = functools.partial(rival_trial, metric, recipe, **options)
+    return Cell("run", name, trial, in_kind=in_kind, known=known, rare=rare)
+
+
+def recipe(function, *arguments, **options):
+    return functools.partial(function, *arguments, **options)
+
+
+WIDE = recipe(on_noise, [wide_ridge] * 2, 100, 1000)
+NARROW = recipe(on_noise, [linear] * 2, 200, 10)
+LIMIT = "linear, mse, a feature that is wild on 2% of 200 rows"
+
+CELLS = [
+    cell(LIMIT, "mse", rare_wild_feature, in_kind=True, known=True, rare=True),
+    cell("ridge, mse, 100 rows of 1000 noise features", "mse", WIDE, known=True),
+    cell("linear, pearson, 200 rows of 10 noise features", "pearson", NARROW, known=True),
+    Cell("run", "sweep of ten equal 1-NN settings", sweep_trial, known=True),
+    *(
+        cell(f"ridge, mse, 100 rows of 1000 noise features, {plan}", "mse", WIDE, plan=plan)
+        for plan in ("2x5", "10x2", "3x10", "10", "5", "subsample:20:0.2")
+    ),
+    cell("ridge, mse, 100 rows of 1000 noise features, scores alone", "mse", WIDE, scores_alone=True),
+    cell("linear, spearman, 200 rows of 10 noise features", "spearman", NARROW),
+    cell("linear, mse, 40 groups of 10 noise features", "mse", recipe(on_noise, [linear] * 2, 200, 10, group_size=5)),
+    cell(
+        "linear, auc, 200 rows of 10 noise features, scores alone",
+        "auc",
+        recipe(on_noise, [linear] * 2, 200, 10, classify=True),
+        scores_alone=True,
+    ),
+    *(
+        cell(f"{name}, {metric}, 200 rows, 35% positive", metric, recipe(with_signal, learner, 200))
+        for name, learner in [("linear", linear), ("1-NN", nearest)]
+        for metric in ("f1", "precision", "balanced-accuracy", "mcc")
+    ),
+    *(
+        cell(f"1-NN, {metric}, 100 rows", metric, recipe(with_signal, nearest, 100, classify=False))
+        for metric in ("r2", "rmse")
+    ),
+    *(
+        cell(
+            f"{name}, {metric}, {size}, no signal",
+            metric,
+            recipe(on_noise, learners, 200, 4, classify=True, group_size=group_size),
+            in_kind=True,
+        )
+        for name, learners, metric, size, group_size in [
+            ("linear against 1-NN", [linear, nearest], "accuracy", "200 rows", None),
+            ("linear against majority", [linear, majority], "accuracy", "200 rows", None),
+            ("1-NN against majority", [nearest, majority], "balanced-accuracy", "200 rows", None),
+            ("linear against majority", [linear, majority], "auc", "200 rows", None),
+            ("linear against tree", [linear, tree], "auc", "200 rows", None),
+            ("linear against 1-NN", [linear, nearest], "auc", "40 groups", 5),
+            ("1-NN against majority", [nearest, majority], "accuracy", "40 groups", 5),
+        ]
+    ),
+    *(
+        cell(
+            f"{name} against a fixed rule, mse, {rows} rows", "mse", recipe(against_a_rule, learner, rows), in_kind=True
+        )
+        for name, learner, rows in [("1-NN", nearest, 200), ("tree", tree, 200), ("linear", linear, 100)]
+    ),
+    *(
+        cell(
+            f"lucky seeds against a fixed rule, accuracy, {rows} rows",
+            "accuracy",
+            recipe(lucky_seeds, rows, spread),
+            in_kind=True,
+        )
+        for rows, spread in [(500, 0.05), (2000, 0.06), (5000, 0.08)]
+    ),
+    *(
+        cell(f"cautious against eager, {metric}, {rows} rows", metric, recipe(leaning, rows, 0.25), in_kind=True)
+        for metric, rows in [("accuracy", 1000), ("balanced-accuracy", 200), ("f1-macro", 200)]
+    ),
+    cell("accuracy, better on the large of 40 groups", "accuracy", recipe(better_on_large_groups, 40), in_kind=True),
+]
