@@ -26,8 +26,8 @@ KEYWORDS = {
     "curve": f"{FITTING} goal over sizes",
     "sweep": f"{FITTING} learner vary",
     "compare": (
-        f"{JUDGING} {READING} {SCORING} average by filter fold folds force format id ignore normalize oracles out "
-        "plot reference repeat run samples system tokenize unpaired value"
+        f"{JUDGING} {READING} {SCORING} average bounds by filter fold folds force format id ignore normalize "
+        "oracles out plot reference repeat run samples system tokenize unpaired value"
     ),
     "rank": (
         f"{JUDGING} {READING} dataset drop_incomplete force higher ignore lower lower_is_better metrics out plot "

@@ -18,8 +18,8 @@ from benchmarks.calibration.study import CELLS, FRESH_TRIALS, measure, near_the_
 def settle(name, file):
     cell, start = CELLS[name], time.process_time()
     found = {"trials": cell.trials, "rates": measure(name, cell.trials)}
-    if cell.trials >= 1000 and near_the_line(found["rates"], cell.trials):
-        only_default = {"peers": False} if len(found["rates"]) > 1 and (cell.part == "run" or "WMT24" in name) else {}
+    if cell.trials >= 1000 and near_the_line(cell, found["rates"]):
+        only_default = {"peers": False} if cell.dear_peers else {}
         found["fresh"] = {"trials": FRESH_TRIALS, "rates": measure(name, FRESH_TRIALS, fresh=True, **only_default)}
     found["seconds"] = time.process_time() - start
     file.write_text(json.dumps(found))

@@ -9,6 +9,7 @@ from pathlib import Path
 DATA = Path(os.environ.get("FAIRTRIAL_DATA") or Path(__file__).parents[3] / "shared" / "data")
 DEFAULT = "default"
 ALPHA = 0.05
+POWER_AT_THE_FIGURE = "power at the figure"
 FEW_CARRY = "skewed-differences"
 CAUTIONS = {"few-groups", "skewed-scores", "few-runs", "short-blocks", "rare-class", FEW_CARRY}
 """The warnings that tell a user not to trust an interval or a test."""
@@ -33,6 +34,8 @@ class Cell:
     """Rare items or groups carry the difference, so the bar is for false alarms that come without a warning."""
     known: bool = False
     """It prompted the methods, so it cannot be held out."""
+    dear_peers: bool = False
+    """Its trial takes `peers=False`, which saves most of its time."""
 
     @property
     def held_out(self):

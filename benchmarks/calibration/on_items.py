@@ -54,12 +54,12 @@ def null_trial(metric, a, b, truth, rng, groups=None):
 
 
 @functools.cache
-def real_outputs(name):
+def real_outputs(name, rival="ONLINE-W"):
     if name == "wer":
         folder, files = DATA / "outputs/librispeech", ("systems/wfst.tsv", "systems/db-rnnt.tsv")
         options = {"reference": folder / "ref.tsv", "group": folder / "utt2spk"}
     else:
-        folder, files = DATA / "outputs/wmt24-en-de", ("systems/ONLINE-B.txt", "systems/ONLINE-W.txt")
+        folder, files = DATA / "outputs/wmt24-en-de", ("systems/ONLINE-B.txt", f"systems/{rival}.txt")
         options = {"reference": folder / "refA.txt", "group": f"{folder}/docs.tsv:2"}
     options = parsed(OutputOptions, options)
     evaluation = line_up(arrange(open_systems([folder / file for file in files], options), options, None))
@@ -84,7 +84,7 @@ def swapped_trial(name, count, rng, *, grouped=True, peers=True):
     )
     if peers and name == "bleu" and (count == 30 or not grouped):
         found["sacreBLEU's paired bootstrap", "false alarms"] = _sacrebleu_p(first, second, rng) < ALPHA
-    better, worse = sorted((a, b), key=metric.score_rows, reverse=metric.higher_is_better)
+    better, worse = sorted(real_outputs(name, "Aya23")[1:3], key=metric.score_rows, reverse=metric.higher_is_better)
     return found | power_trial(metric, [better[rows]], [worse[rows]], rng, groups if grouped else None)
 
 
@@ -146,8 +146,8 @@ def scores_trial(shape, n, rng, *, name="mean", group_count=None):
     metric = summary(name)
     z = latent(rng, n if groups is None else len(groups), 2, groups)
     a, b = (rows_of(metric, draws) for draws in to_score(z))
-    # Leads that keep power away from 0 and 1. Right or wrong shows less of an ability than a score does.
-    lead = np.sqrt(1 / n + (0.4 / group_count if group_count else 0)) * (2.6 if median is not None else 4.5)
+    # Leads that keep power away from 0 and 1. An item is right below a threshold, which shows less than a score does.
+    lead = np.sqrt(1 / n + (0.4 / group_count if group_count else 0)) * (-4.5 if median is None else 2.6)
     return null_trial(metric, [a], [b], mean if name == "mean" else median, rng, groups) | power_trial(
         metric, [rows_of(metric, to_score(z[0] + lead))], [b], rng, groups
     )
@@ -205,7 +205,7 @@ def edge_trial(shape, n, margin, rng):
 
 
 def cell(part, name, trial, /, *arguments, real=False, **options):
-    return Cell(part, name, lambda rng, **more: trial(*arguments, rng, **options, **more), real=real)
+    return Cell(part, name, lambda rng, **more: trial(*arguments, rng, **options, **more), real=real, dear_peers=real)
 
 
 CELLS = [

@@ -150,6 +150,8 @@ DEFAULT_ONLY = [
     Problem("tree", "auc", 1000, adult=True),
     Problem("linear", "mse", 200, groups=40),
     Problem("1-NN", "accuracy", 200, groups=20),
+    Problem("1-NN", "accuracy", 200, groups=8),
+    Problem("tree", "mse", 30),
     Problem("linear", "mse", 1000, in_time=True),
     Problem("linear", "accuracy", 200, in_time=True),
     Problem("linear", "mse", 50, plan="loo"),
@@ -170,6 +172,7 @@ CELLS = [
             problem.name,
             functools.partial(table_trial, problem, peers=problem in WITH_PEERS),
             real=problem.adult,
+            dear_peers=True,
         )
         for problem in WITH_PEERS + DEFAULT_ONLY
     ),

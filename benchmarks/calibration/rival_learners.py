@@ -165,6 +165,12 @@ CELLS = [
         for plan in ("2x5", "10x2", "3x10", "10", "5", "subsample:20:0.2")
     ),
     cell("ridge, mse, 100 rows of 1000 noise features, scores alone", "mse", WIDE, scores_alone=True),
+    cell(
+        "linear, auc, 200 rows of 10 noise features, 10",
+        "auc",
+        recipe(on_noise, [linear] * 2, 200, 10, classify=True),
+        plan="10",
+    ),
     cell("linear, spearman, 200 rows of 10 noise features", "spearman", NARROW),
     cell("linear, mse, 40 groups of 10 noise features", "mse", recipe(on_noise, [linear] * 2, 200, 10, group_size=5)),
     cell(

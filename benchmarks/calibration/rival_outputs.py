@@ -5,13 +5,16 @@ import functools
 import numpy as np
 from scipy import optimize, special, stats
 
-from benchmarks.calibration.cells import DEFAULT, Cell, alarms
+from benchmarks.calibration.cells import ALPHA, DEFAULT, Cell, alarms
 from benchmarks.calibration.on_items import judged, rows_of, summary
 from benchmarks.calibration.on_repeats import compared
-from fairtrial.analysis.resampling.units import Sampling
+from fairtrial.analysis.resampling.permutation import permutation_p
+from fairtrial.analysis.resampling.units import Sampling, units_of
 from fairtrial.core.predictions import Items
 from fairtrial.metrics.metric import MetricOptions
 from fairtrial.metrics.registry import find_metric
+
+PLAIN = "plain permutation test"
 
 
 def of_scores(name, a, b, **sampling):
@@ -76,10 +79,10 @@ def sized_groups(count, typical, spread, rng):
     return groups, z[groups] - _size_weighted_mean(typical, spread)
 
 
-def better_on_large_groups(count, spread, slope, noise, rng):
+def better_on_large_groups(count, spread, slope, rng):
     groups, size = sized_groups(count, 20, spread, rng)
     b = rng.normal(size=len(groups))
-    return of_scores("mean", b + slope * size + rng.normal(0, noise, len(groups)), b, groups=groups)
+    return of_scores("mean", b + slope * size + rng.normal(0, 2**0.5, len(groups)), b, groups=groups)
 
 
 def right_on_large_groups(count, rng):
@@ -153,10 +156,19 @@ def errors_of_two_shapes(name, n, rng):
     return of_numbers(name, truth, truth + rng.uniform(-(3**0.5), 3**0.5, n), truth + rng.laplace(0, 0.5**0.5, n))
 
 
-def rival_trial(recipe, rng):
+def plain_p(metric, a, b, sampling, rng):
+    """Of the permutation test alone, which asks whether the two are exchangeable."""
+    units = units_of(metric, [a, b], sampling)
+    with np.errstate(all="ignore"):
+        return permutation_p(units, units.scores(units.counts[None] * 1.0)[:, 0], [(0, 1)], 199, rng)[0].p
+
+
+def rival_trial(recipe, rng, *, peers=False):
     metric, a, b, sampling = recipe(rng)
     comparison, notices = judged(metric, {"a": [a], "b": [b]}, rng, sampling)
     found = alarms(comparison.pairs, notices)
+    if peers:
+        found[PLAIN, "false alarms"] = plain_p(metric, a, b, sampling, rng) <= ALPHA
     for pair in comparison.pairs:
         if pair.low is not None:
             found[DEFAULT, "difference covered"] = (pair.low, pair.high, 0)
@@ -187,7 +199,7 @@ def levels_trial(rng):
 
 
 def cell(name, recipe, *arguments, known=False, rare=False, **options):
-    trial = functools.partial(rival_trial, functools.partial(recipe, *arguments, **options))
+    trial = functools.partial(rival_trial, functools.partial(recipe, *arguments, **options), peers=known)
     return Cell("compare", name, trial, in_kind=True, known=known, rare=rare)
 
 
@@ -210,7 +222,7 @@ CELLS = [
     ),
     cell("mean, a rare failure, 100 items", rare_failure, 100, known=True, rare=True),
     cell("mean, a rare failure, 300 items", rare_failure, 300, known=True, rare=True),
-    cell("mean, better on the large of 30 groups", better_on_large_groups, 30, 1, 0.3, 2, known=True),
+    cell("mean, better on the large of 30 groups", better_on_large_groups, 30, 1, 0.3, known=True),
     cell("auc, some of 20 positives missed", some_positives_missed, 400, 0.05, known=True, rare=True),
     cell("median, erratic against steady, 30 items", quantiles, "median", 0.5, 30),
     cell("median, erratic against steady, 25 groups", medians_in_groups, 25),
@@ -235,8 +247,8 @@ CELLS = [
         SAME_SUM,
     ),
     cell("mean, a rare failure, 1000 items", rare_failure, 1000, rare=True),
-    cell("mean, better on the large of 15 groups", better_on_large_groups, 15, 0.7, 0.3, 2),
-    cell("mean, better on the large of 100 groups", better_on_large_groups, 100, 1, 0.2, 2),
+    cell("mean, better on the large of 15 groups", better_on_large_groups, 15, 0.7, 0.3),
+    cell("mean, better on the large of 100 groups", better_on_large_groups, 100, 1, 0.2),
     cell("right or wrong, better on the large of 50 groups", right_on_large_groups, 50),
     cell("mean, better on the heavy of 100 weighted items", better_on_heavy_items, 100),
     cell("right or wrong, items against whole groups fail, 25 groups", whole_groups_fail, 25),

@@ -2,13 +2,22 @@
 
 import numpy as np
 
-from benchmarks.calibration import on_datasets, on_items, on_repeats, on_tables, rival_learners, rival_outputs
-from benchmarks.calibration.cells import DEFAULT
+from benchmarks.calibration import (
+    on_claims,
+    on_datasets,
+    on_items,
+    on_repeats,
+    on_tables,
+    rival_learners,
+    rival_outputs,
+)
+from benchmarks.calibration.cells import DEFAULT, POWER_AT_THE_FIGURE
 from fairtrial.core.seeds import generator
 
-_MODULES = (on_tables, rival_learners, on_items, on_repeats, rival_outputs, on_datasets)
+_MODULES = (on_tables, rival_learners, on_items, on_repeats, rival_outputs, on_datasets, on_claims)
 CELLS = {cell.name: cell for module in _MODULES for cell in module.CELLS}
 MOST_FALSE_ALARMS, LEAST_COVERAGE = 0.065, 0.92
+LEAST_POWER, MOST_POWER = 0.75, 0.88
 FRESH_TRIALS = 5000
 
 
@@ -31,15 +40,24 @@ def error(rate, trials):
     return np.sqrt(rate * (1 - rate) / trials)
 
 
-def excesses(rates):
+def judged_alarms(cell):
+    """The measure that the bar on false alarms applies to."""
+    return "unwarned" if cell.rare else "false alarms"
+
+
+def excesses(cell, rates):
     """By how much each of the default's rates is on the wrong side of its line."""
-    return {
-        what: rate - MOST_FALSE_ALARMS if what == "false alarms" else LEAST_COVERAGE - rate
-        for what, rate in rates.get(DEFAULT, {}).items()
-        if what == "false alarms" or "covered" in what
-    }
+    found = {}
+    for what, rate in rates.get(DEFAULT, {}).items():
+        if what == judged_alarms(cell):
+            found[what] = rate - MOST_FALSE_ALARMS
+        elif what == POWER_AT_THE_FIGURE:
+            found[what] = max(LEAST_POWER - rate, rate - MOST_POWER)
+        elif "covered" in what and not cell.rare:
+            found[what] = LEAST_COVERAGE - rate
+    return found
 
 
-def near_the_line(rates, trials):
+def near_the_line(cell, rates):
     """Within one standard error of it on the good side, or three on the bad."""
-    return any(-1 < excess / error(0.07, trials) < 3 for excess in excesses(rates).values())
+    return any(-1 < excess / error(0.07, cell.trials) < 3 for excess in excesses(cell, rates).values())

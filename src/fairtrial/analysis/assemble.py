@@ -5,7 +5,8 @@ import platform
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from fairtrial.analysis.claims import Claim, outcomes
+from fairtrial.analysis.claim_outcomes import outcomes, unused_bounds
+from fairtrial.analysis.claims import Claim
 from fairtrial.analysis.drafts import Draft
 from fairtrial.analysis.verdicts import judge
 from fairtrial.core.errors import InputError
@@ -27,10 +28,10 @@ _LIBRARIES = {
 
 
 def for_each_metric(judging: Judging) -> Iterator[Judging]:
-    """The margin is in the primary metric's units, so it holds for that metric alone."""
+    """The margin and the bounds are in the primary metric's units, so they hold for that metric alone."""
     yield judging
     while True:
-        yield dataclasses.replace(judging, margin=None)
+        yield dataclasses.replace(judging, margin=None, bounds=None)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -53,6 +54,8 @@ def judged(
     if all(system.score is None for draft in drafts for system in draft.comparison.systems):
         raise InputError(f"{drafts[0].notices[0].message} Nothing is left to compare: choose another --metric.")
     metrics = tuple(judge([draft], judging)[0] for draft in drafts)
+    warnings = [*notices, *(notice for draft in drafts for notice in draft.notices)]
+    warnings += unused_bounds(claims, drafts[0], judging)
     return Judged(
         about=compared.about,
         n=compared.n,
@@ -60,12 +63,12 @@ def judged(
         alpha=judging.alpha,
         adjust=judging.adjust,
         metrics=metrics,
-        warnings=tuple(dict.fromkeys([*notices, *(notice for draft in drafts for notice in draft.notices)])),
+        warnings=tuple(dict.fromkeys(warnings)),
         signature=_signature(compared, metrics, judging),
         margin=judging.margin,
         baseline=judging.baseline,
         seed=judging.seed,
-        claims=outcomes(claims, metrics[0], judging.alpha),
+        claims=outcomes(claims, drafts[0], metrics[0], judging),
         versions=versions(),
     )
 
@@ -79,6 +82,7 @@ def _signature(compared: Compared, metrics: Sequence[Comparison], judging: Judgi
         "adjust": judging.adjust,
         "alpha": judging.alpha,
         "margin": judging.margin,
+        "bounds": judging.bounds and "{:g},{:g}".format(*judging.bounds),
         "baseline": judging.baseline,
         "seed": judging.seed,
         "version": VERSION,

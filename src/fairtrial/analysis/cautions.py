@@ -5,16 +5,18 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from fairtrial.analysis.few_carry import is_skewed
 from fairtrial.analysis.resampling.units import Sampling
 from fairtrial.core.arrays import Floats
 from fairtrial.core.notices import Notice
 from fairtrial.core.results.comparison import Comparison
 from fairtrial.core.wording import listing
 from fairtrial.metrics.metric import UNIT, Measure, Metric
+from fairtrial.stats.samples import variance
+from fairtrial.stats.skew import skew_of
 
 FEW_GROUPS = 10
 _FEW_BEYOND = 5
-_COCHRAN = 25
 _MEMORIES_IN_A_BLOCK = 12
 
 
@@ -46,11 +48,7 @@ def few_groups(count: int, *, permuted: bool = True) -> Notice:
 
 
 def _too_skewed(scores: Floats) -> bool:
-    """Cochran's rule wants 25 times the squared skewness in items. The skewness must also be beyond chance."""
-    n, spread = len(scores), scores.std()
-    if n <= 10 or spread <= 1e-12 * np.abs(scores).max():
-        return False
-    return bool(np.mean(((scores - scores.mean()) / spread) ** 3) ** 2 > max(n / _COCHRAN, 24 / n))
+    return bool(variance(scores)) and is_skewed(skew_of(scores - scores.mean()), len(scores))
 
 
 def short_blocks(target: Floats, block_rows: float) -> Iterator[Notice]:

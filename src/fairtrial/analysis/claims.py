@@ -1,23 +1,38 @@
 """Claims such as 'new > old', which make a comparison a gate."""
 
 import dataclasses
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from fairtrial.analysis.drafts import known_baseline
 from fairtrial.analysis.tests.registry import asked_test
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.judging import Judging
-from fairtrial.core.results.comparison import ClaimOutcome, Comparison
+
+Relation = Literal["better", "no worse", "equivalent"]
+_RELATIONS: dict[str, Relation] = {">": "better", "<": "better", ">=": "no worse", "<=": "no worse", "~": "equivalent"}
 
 
 @dataclass(frozen=True)
 class Claim:
+    """That `a` stands in a relation to `b`. Each is the name of a system, or one of them is a fixed value."""
+
     text: str
-    a: str
-    b: str
-    equivalent: bool
+    a: str | float
+    b: str | float
+    relation: Relation
+
+    @property
+    def systems(self) -> list[str]:
+        return [side for side in (self.a, self.b) if isinstance(side, str)]
+
+    @property
+    def follows_the_pair(self) -> bool:
+        """Whether the verdicts already settle it. Any other claim takes a test of its own."""
+        return len(self.systems) == 2 and self.relation != "no worse"
 
 
 def settled(judging: Judging, names: Sequence[str]) -> tuple[Judging, list[Claim]]:
@@ -26,9 +41,12 @@ def settled(judging: Judging, names: Sequence[str]) -> tuple[Judging, list[Claim
     judging = dataclasses.replace(judging, baseline=known_baseline(judging.baseline, names))
     claims = [_parse(text, names) for text in judging.claims]
     for claim in claims:
-        if claim.equivalent and judging.margin is None:
-            raise InputError(f"--claim '{claim.text}' needs --margin: the largest difference that would not matter.")
-        if judging.baseline not in (None, claim.a, claim.b):
+        if claim.relation != "better" and judging.margin is None:
+            remedy = " For a plain threshold, write > in its place." if len(claim.systems) == 1 else ""
+            raise InputError(
+                f"--claim '{claim.text}' needs --margin: the largest difference that would not matter.{remedy}"
+            )
+        if len(claim.systems) == 2 and judging.baseline not in (None, claim.a, claim.b):
             raise InputError(
                 f"--claim '{claim.text}' is about a pair that --baseline {judging.baseline} leaves out. "
                 "Drop --baseline."
@@ -37,37 +55,46 @@ def settled(judging: Judging, names: Sequence[str]) -> tuple[Judging, list[Claim
 
 
 def _parse(text: str, names: Sequence[str]) -> Claim:
-    # A name may itself hold one of the signs, so each is tried as the operator.
     error = InputError(
-        f"--claim '{text}' is not a claim. Write 'new > old' (is better than) or 'new ~ old' (is equivalent to)."
+        f"--claim '{text}' is not a claim. Write 'new > old' (is better than), 'new >= old' (is no worse than), "
+        "'new ~ old' (is equivalent to) or 'new > 0.8' (is better than a value)."
     )
-    for sign in re.finditer("[><~]", text):
+    claims = []
+    for left, sign, right in _readings(text):
         try:
-            a, b = (
-                choose(side.strip(), names, f"--claim '{text}': there is no system")
-                for side in (text[: sign.start()], text[sign.end() :])
-            )
+            a, b = (_side(side, names, text) for side in (left, right))
         except InputError as unknown:
             error = unknown
             continue
-        if a == b:
-            raise InputError(f"--claim '{text}' names one system twice. Name two.")
-        if sign[0] == "<":
-            a, b = b, a
-        return Claim(text, a, b, equivalent=sign[0] == "~")
-    raise error
+        claims.append(Claim(text, *((b, a) if "<" in sign else (a, b)), _RELATIONS[sign]))
+    if not claims:
+        raise error
+    claim = max(claims, key=lambda claim: len(claim.systems))
+    if not claim.systems:
+        raise InputError(f"--claim '{text}' names no system. Put the name of one on the left.")
+    if claim.a == claim.b:
+        raise InputError(f"--claim '{text}' names one system twice. Name two.")
+    return claim
 
 
-def outcomes(claims: Sequence[Claim], primary: Comparison, alpha: float) -> tuple[ClaimOutcome, ...]:
-    def outcome(claim: Claim) -> ClaimOutcome:
-        pair = next((pair for pair in primary.pairs if {pair.a, pair.b} == {claim.a, claim.b}), None)
-        if pair is None:
-            return ClaimOutcome(claim.text, primary.name, False, None)
-        if claim.equivalent:
-            p = pair.p_equivalence
-            return ClaimOutcome(claim.text, primary.name, p is not None and p < alpha, p)
-        return ClaimOutcome(
-            claim.text, primary.name, pair.verdict == ("better" if pair.a == claim.a else "worse"), pair.p_adjusted
-        )
+def _readings(text: str) -> Iterator[tuple[str, str, str]]:
+    """A name may itself hold one of the signs, so each is tried as the operator."""
+    for found in re.finditer("[><~]", text):
+        at = found.start()
+        for sign in _RELATIONS:
+            if text.startswith(sign, at):
+                yield text[:at].strip(), sign, text[at + len(sign) :].strip()
 
-    return tuple(map(outcome, claims))
+
+def _side(text: str, names: Sequence[str], claim: str) -> str | float:
+    """A system's name wins over a number."""
+    try:
+        return choose(text, names, f"--claim '{claim}': there is no system")
+    except InputError:
+        if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text) and math.isfinite(float(text)):
+            return float(text)
+        if re.fullmatch(r"[-+]?\d+(,\d+|(\.\d+)?\s*%)", text):
+            raise InputError(
+                f"--claim '{claim}': write {text} as a plain number in the metric's units, such as 0.8."
+            ) from None
+        raise

@@ -3,10 +3,11 @@
 import dataclasses
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from fairtrial.analysis.detection import Detects
 from fairtrial.analysis.tests.entry import Finding
 from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import choose
@@ -14,6 +15,7 @@ from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.results.comparison import Comparison, Pair, System
 from fairtrial.stats.inference import Inference, Interval, two_one_sided
+from fairtrial.stats.tails import Tails, t_tails
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,9 +25,24 @@ class Contrast:
     """Its sign says whose scores the test found higher, which for ranks need not be whose mean is."""
     influence: Floats | None = None
     """Each unit's part in the difference. Romano-Wolf reads from these how the pairs move together."""
+    tails: Tails | None = None
+    """Tests the difference against any value. None without any spread."""
+    detects: Detects | None = None
+    at_floor: bool = False
+    """Its p-value is the least that the resampling can give."""
 
     def changed(self, **fields: Any) -> "Contrast":
         return dataclasses.replace(self, pair=dataclasses.replace(self.pair, **fields))
+
+
+@dataclass(frozen=True)
+class KnownRange:
+    """The score is a mean over so many independent units, each of which lies from `low` to `high`."""
+
+    low: float
+    high: float
+    units: float
+    unit: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +50,11 @@ class Draft:
     comparison: Comparison
     contrasts: Sequence[Contrast]
     notices: Sequence[Notice] = ()
+    tails: Mapping[str, Tails] = dataclasses.field(default_factory=dict)
+    """Tests each system's own score against any value, where it has any spread."""
+    known_range: KnownRange | None = None
+    widest: float = math.inf
+    """The largest difference that the metric allows."""
 
 
 def scored(name: str, interval: Interval, bounds: tuple[float, float]) -> System:
@@ -68,12 +90,21 @@ def known_baseline(baseline: str | None, names: Sequence[str]) -> str | None:
 
 
 def contrast(
-    names: tuple[str, str], estimate: Inference, finding: Finding, judging: Judging, influence: Floats | None = None
+    names: tuple[str, str],
+    estimate: Inference,
+    finding: Finding,
+    judging: Judging,
+    detects: Detects,
+    influence: Floats | None = None,
+    tails: Tails | None = None,
 ) -> Contrast:
-    """The difference and its interval are the design's `estimate`, and the p-value is the test's `finding`."""
-    within = None
+    """The difference and its interval are the design's `estimate`, and the p-value is the test's `finding`.
+
+    `tails` are by default those of Student's t.
+    """
+    se, df, within = estimate.se or 0, estimate.df or math.inf, None
     if judging.margin is not None:
-        within = two_one_sided(estimate.estimate, estimate.se or 0, estimate.df or math.inf, judging.margin)
+        within = two_one_sided(estimate.estimate, se, df, judging.margin)
     pair = Pair(
         *names,
         diff=estimate.estimate,
@@ -87,8 +118,14 @@ def contrast(
         df=estimate.df,
         p_equivalence=within,
     )
-    kept = influence if judging.adjust == "romano-wolf" else None
-    return Contrast(pair, estimate.estimate if finding.direction is None else finding.direction, kept)
+    return Contrast(
+        pair,
+        estimate.estimate if finding.direction is None else finding.direction,
+        influence if judging.adjust == "romano-wolf" else None,
+        tails or (t_tails(estimate.estimate, se, df) if se else None),
+        detects,
+        finding.at_floor,
+    )
 
 
 def untested(a: str, b: str, diff: float, why: str) -> Contrast:

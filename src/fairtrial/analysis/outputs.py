@@ -11,6 +11,7 @@ from fairtrial.analysis.designs.on_items import ItemEvidence, Statistics, statis
 from fairtrial.analysis.designs.registry import draft_of
 from fairtrial.analysis.designs.unpaired import SampleEvidence
 from fairtrial.analysis.drafts import Draft
+from fairtrial.analysis.few_carry import few_carry_in_levels
 from fairtrial.analysis.followups.figure_data import item_differences, prediction_details
 from fairtrial.analysis.followups.oracles import best_output_per_item, oracle
 from fairtrial.analysis.resampling.units import Sampling
@@ -75,10 +76,10 @@ class OutputComparison:
             found |= item_differences(self._metric, judged.pairs[0], a, b, self._evaluation, self._rows)
         return found
 
-    def within(self, levels: Sequence[Bools]) -> list[Comparison | None]:
+    def within(self, levels: Mapping[str, Bools]) -> tuple[list[Comparison | None], list[Notice]]:
         """Adjusted across all the levels. One with a single item or group has no comparison."""
         drafts = {}
-        for at, level in enumerate(levels):
+        for at, level in levels.items():
             rows = np.flatnonzero(level[self._rows])
             sampling = self._sampling.take(rows)
             if sampling.weights is not None and not np.ptp(sampling.weights if len(rows) else 0):
@@ -90,11 +91,12 @@ class OutputComparison:
                 }
                 drafts[at] = self._draft(statistics, sampling, self._rows[rows], len(levels))
         judged = dict(zip(drafts, judge(list(drafts.values()), self._judging), strict=True))
-        return [judged.get(at) for at in range(len(levels))]
+        return [judged.get(at) for at in levels], list(few_carry_in_levels(drafts, judged))
 
     def _draft(self, statistics: Statistics, sampling: Sampling, rows: Ints, parts: int) -> Draft:
         if self._evaluation.folding is not None:
-            return draft_of(fold_evidence(self._evaluation, self._scorable, statistics, rows), self._judging)
+            evidence = fold_evidence(self._evaluation, self._scorable, statistics, rows, self._judging.bounds)
+            return draft_of(evidence, self._judging)
         n = len(rows)
         if self._folds is None:
             return draft_of(ItemEvidence(self._metric, statistics, sampling, parts), self._judging)
@@ -116,8 +118,9 @@ def by_level(evaluation: Evaluation, comparisons: Sequence[OutputComparison]) ->
         raise InputError(
             f"--by has {len(names):,} different values for {len(codes):,} items. Name a column of domains or tasks."
         )
-    levels = [codes == code for code in range(len(names))]
-    found = zip(*(comparison.within(levels) for comparison in comparisons), strict=True)
+    levels = {name: codes == code for code, name in enumerate(names)}
+    by_metric = [comparison.within(levels) for comparison in comparisons]
+    found = zip(*(judged for judged, _ in by_metric), strict=True)
     parts = [
         Part(
             name,
@@ -125,17 +128,16 @@ def by_level(evaluation: Evaluation, comparisons: Sequence[OutputComparison]) ->
             None if evaluation.groups is None else len(np.unique(evaluation.groups[level])),
             tuple(filter(None, metrics)),
         )
-        for name, level, metrics in zip(names, levels, found, strict=True)
+        for (name, level), metrics in zip(levels.items(), found, strict=True)
     ]
-    small = [f'"{part.name}"' for part in parts if not part.metrics]
-    notice = Notice(
-        "small-level",
-        f"--by has no comparison for {listing(small)}: one item or group shows no uncertainty. "
-        "It still counts in the whole.",
-    )
-    return tuple(sorted((part for part in parts if part.metrics), key=lambda part: part.name)), [
-        notice
-    ] if small else []
+    notices = [notice for _, remarks in by_metric for notice in remarks]
+    if small := [f'"{part.name}"' for part in parts if not part.metrics]:
+        message = (
+            f"--by has no comparison for {listing(small)}: one item or group shows no uncertainty. "
+            "It still counts in the whole."
+        )
+        notices.append(Notice("small-level", message))
+    return tuple(sorted((part for part in parts if part.metrics), key=lambda part: part.name)), notices
 
 
 def unpaired_draft(samples: Mapping[str, tuple[Evaluation, Scorable]], judging: Judging) -> Draft:

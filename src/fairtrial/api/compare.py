@@ -45,6 +45,7 @@ def compare(
     baseline: str | None = None,
     claim: Names | None = None,
     margin: float | None = None,
+    bounds: tuple[float, float] | str | None = None,
     alpha: float | None = 0.05,
     adjust: Adjustment | None = "holm",
     test: str | None = None,
@@ -95,8 +96,10 @@ def compare(
         cost: The price of each mistake: a file, a frame, or `{true: {predicted: cost}}`.
         override: Score against a sealed file although its looks are spent. The ledger records it.
         baseline: Test only the pairs with this system. Default: all pairs.
-        claim: "new > old" (is better) or "new ~ old" (is equivalent). See `Result.require`.
+        claim: "new > old" (is better), "new >= old" (is no worse, within `margin`), "new ~ old" (is equivalent) or
+            "new > 0.8" (is better than a value). See `Result.require`.
         margin: The largest difference in the primary metric that would not matter.
+        bounds: The least and the most that an item can score. With it, "new >= old" can pass an unchanged system.
         alpha: The accepted chance of a false verdict.
         adjust: How p-values allow for many pairs.
         test: Such as "permutation" or "t". Default: the test that suits the metric and the items.

@@ -56,7 +56,8 @@ def rank(
         lower_is_better: The scores are errors or costs. Default: by the name of the scores.
         drop_incomplete: Leave out data sets on which a system has no score.
         baseline: Test only the pairs with this system. Default: all pairs.
-        claim: "new > old" (is better) or "new ~ old" (is equivalent). See `Result.require`.
+        claim: "new > old" (is better), "new >= old" (is no worse, within `margin`), "new ~ old" (is equivalent) or
+            "new > 0.8" (is better than a value). See `Result.require`.
         margin: The largest difference in the primary metric that would not matter.
         alpha: The accepted chance of a false verdict.
         adjust: How p-values allow for many pairs.

@@ -94,7 +94,8 @@ def run(
         cost: The price of each mistake: a file, a frame, or `{true: {predicted: cost}}`.
         override: Score against a sealed file although its looks are spent. The ledger records it.
         baseline: Test only the pairs with this system. Default: all pairs.
-        claim: "new > old" (is better) or "new ~ old" (is equivalent). See `Result.require`.
+        claim: "new > old" (is better), "new >= old" (is no worse, within `margin`), "new ~ old" (is equivalent) or
+            "new > 0.8" (is better than a value). See `Result.require`.
         margin: The largest difference in the primary metric that would not matter.
         alpha: The accepted chance of a false verdict. Default: 0.05.
         adjust: How p-values allow for many pairs. Default: "holm".

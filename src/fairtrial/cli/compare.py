@@ -39,6 +39,8 @@ class InputFlags:
     """The column of folds, for scores or predictions from cross-validation."""
     repeat: str | None = None
     """The column of repeats of that cross-validation."""
+    bounds: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
+    """LOW,HIGH: the range of an item's score. With it, 'new >= old' can pass an unchanged system."""
     format: str | None = None
     """lines, id-text, trn, conll, table, lm-eval, inspect or trec. Normally recognised."""
     tokenize: str | None = None

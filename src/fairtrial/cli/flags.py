@@ -108,7 +108,8 @@ class JudgingFlags:
     baseline: str | None = None
     """Test only the pairs with this system. Default: all pairs."""
     claim: Several = None
-    """'new > old' (is better) or 'new ~ old' (is equivalent). Exits 1 unless established."""
+    """'new > old' (better), 'new >= old' (no worse), 'new ~ old' (equivalent) or 'new > 0.8'.
+    Exits 1 unless established."""
     margin: Number = None
     """The largest difference in the primary metric that would not matter."""
     alpha: Number = None
@@ -116,7 +117,7 @@ class JudgingFlags:
     adjust: str | None = None
     """holm (the default), bonferroni, bh, by, romano-wolf or none."""
     test: str | None = None
-    """corrected-t, conservative, t, 5x2, permutation, mcnemar, delong, wilcoxon, sign or nemenyi."""
+    """instability, corrected-t, conservative, t, 5x2, permutation, mcnemar, delong, wilcoxon, sign or nemenyi."""
     resamples: int | None = None
     """For the bootstrap and the permutation test. Default: 10,000."""
     seed: int | None = None

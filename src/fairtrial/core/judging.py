@@ -3,7 +3,7 @@
 import math
 import numbers
 from dataclasses import dataclass
-from typing import Literal, cast, get_args
+from typing import Any, Literal, cast, get_args
 
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.limits import check_limit
@@ -26,11 +26,15 @@ class Judging:
     claims: tuple[str, ...] = ()
     resamples: int | None = None
     seed: int = 0
+    bounds: tuple[float, float] | None = None
+    """The least and the most that one item can score."""
 
     def __post_init__(self) -> None:
         check_alpha(self.alpha)
         if self.margin is not None:
             check_margin(self.margin)
+        if self.bounds is not None:
+            object.__setattr__(self, "bounds", _checked_bounds(self.bounds))
         if self.resamples is not None:
             check_whole("--resamples", self.resamples, 20)
             check_limit("resamples", self.resamples, f"--resamples {self.resamples}")
@@ -49,6 +53,16 @@ def check_margin(margin: float) -> None:
             f"--margin is {margin!r}, but it must be above 0. "
             "Give the largest difference that would not matter, in the metric's units."
         )
+
+
+def _checked_bounds(given: Any) -> tuple[float, float]:
+    try:
+        low, high = map(float, given.split(",") if isinstance(given, str) else given)
+    except (TypeError, ValueError):
+        low = high = math.nan
+    if not -math.inf < low < high < math.inf:
+        raise InputError(f"--bounds is {given!r}. Give the least and the most that an item can score, as in 0,1.")
+    return low, high
 
 
 def check_whole(flag: str, value: object, least: int) -> None:

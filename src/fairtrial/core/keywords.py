@@ -9,7 +9,7 @@ def _words(text: str) -> frozenset[str]:
 
 SWITCHES = _words("drop-incomplete force header lower-is-better oracles override samples unpaired")
 WITH_VALUES = _words("""
-    accuracies adjust alpha average baseline by categorical claim clean comparisons cost dataset dates decimal
+    accuracies adjust alpha average baseline bounds by categorical claim clean comparisons cost dataset dates decimal
     degree delimiter dev-data disagreement effect encoding features figure filter fold folds format goal group
     group-pattern groups higher id ignore imbalance irrelevant jobs keep learner learners looks lower margin metric n
     noise normalize oracle-input out over plan plot positive power ref repeat resamples rows run save-model

@@ -47,7 +47,14 @@ def from_hits(name: str, kind: str, hits: Callable[[Items], Floats], noun: str) 
 
     why = {"precision": f"it predicts no {noun}", "recall": f"there is no true {noun}"}
     undefined = why.get(kind, f"there is no true or predicted {noun}")
-    return Metric(name, statistics, ratio, bounds=UNIT, undefined_when=undefined)
+    return Metric(
+        name,
+        statistics,
+        ratio,
+        bounds=UNIT,
+        rests_on=lambda rows: int(np.count_nonzero(rows[:, 1])),
+        undefined_when=undefined,
+    )
 
 
 def one_class(name: str, options: MetricOptions) -> Metric:
@@ -98,7 +105,12 @@ def over_classes(name: str, options: MetricOptions) -> Metric:
         cleaned = np.where(sums > 1e-12 * sums.max(axis=1, keepdims=True), sums, 0)
         return formula(*np.split(cleaned, 3, axis=1))
 
-    return Metric(name, statistics, from_sums, bounds=CORRELATION if name == "mcc" else UNIT)
+    def rarer_class(rows: Matrix) -> int:
+        return int(rows.sum(axis=0)[2 * k :].min())
+
+    bounds = CORRELATION if name == "mcc" else UNIT
+    # Among many classes, a rare one has little say.
+    return Metric(name, statistics, from_sums, bounds=bounds, rests_on=rarer_class if k == 2 else None)
 
 
 def f1_macro(name: str, options: MetricOptions) -> Metric:

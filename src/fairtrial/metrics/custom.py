@@ -70,8 +70,6 @@ def from_function(name: str, function: Callable[..., Any], labels: Values | None
         name,
         statistics,
         from_rows=from_rows,
-        # Of a function, the name is all that is known.
-        is_accuracy=name in ("accuracy", "f1-micro"),
         costly=True,
         reads="probabilities" if wants_beliefs else "predictions",
         undefined_when="the function returns no finite number",

@@ -58,6 +58,11 @@ class Metric:
     """Its value changes with the choice of the positive class."""
     note: str | None = field(default=None, compare=False)
     """What was assumed about it, for the answer."""
+    placements: Callable[[Matrix, Floats], tuple[Floats, Floats]] | None = field(default=None, compare=False)
+    """Of rows and weights, for a score that is a mean within each class: each item's value, and its share of its
+    class. Each has a row for each class that is set against the rest."""
+    rests_on: Callable[[Matrix], int] | None = field(default=None, compare=False)
+    """Of a share that some items alone decide, such as the positive ones: how many those are."""
     smooth: bool = True
     """False for quantiles, whose jackknife does not converge."""
     tail: float = 0.5
@@ -66,6 +71,11 @@ class Metric:
     """Each resample is a call of the user's function."""
     reads: Literal["predictions", "probabilities", "ordering"] = "predictions"
     undefined_when: str = "it divides by zero on these items"
+
+    @property
+    def has_parts(self) -> bool:
+        """Whether each item's part in the score is known without scoring all items anew."""
+        return self.from_sums is not None or self.placements is not None
 
     def score(self, items: Items, weights: Floats | None = None) -> float:
         return self.score_rows(self.statistics(items), weights)

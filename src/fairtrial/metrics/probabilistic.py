@@ -80,6 +80,23 @@ def _against_the_rest(area: Callable[[Floats, Floats], Floats], rows: Floats) ->
     return score
 
 
+def _placements(rows: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The share of the other class that each item is ranked rightly against (DeLong and others 1988)."""
+    values, shares = [], []
+    for true, beliefs in zip(rows.T[::2], rows.T[1::2], strict=True):
+        sides = np.array([weights * true, weights * (1 - true)])
+        sides /= sides.sum(axis=1, keepdims=True)
+        positives_below, negatives_below = Ties(beliefs).ranks(sides)
+        values.append(np.where(true, negatives_below, 1 - positives_below))
+        shares.append(sides.sum(axis=0))
+    return np.array(values), np.array(shares)
+
+
+def _rarest_class(rows: Floats) -> int:
+    members = rows[:, ::2].sum(axis=0)
+    return int(min(members.min(), len(rows) - members.max()))
+
+
 def curve_area(name: str, options: MetricOptions) -> Metric:
     """Of the positive class; with none, the mean over the classes, each against the rest."""
     labels = range(len(options.classes)) if options.positive is None else [options.positive]
@@ -95,6 +112,8 @@ def curve_area(name: str, options: MetricOptions) -> Metric:
         from_rows=lambda rows: _against_the_rest(area, rows),
         bounds=UNIT,
         is_auc=name == "auc",
+        placements=_placements if name == "auc" else None,
+        rests_on=_rarest_class,
         of_one_class=name != "auc" and options.positive is not None,
         reads="ordering",
         undefined_when="the test items lack one of the classes",

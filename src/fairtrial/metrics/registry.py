@@ -86,11 +86,6 @@ def families_of(name: str) -> list[Family]:
     return [family for family, table in FAMILIES.items() if _stem(name) in map(_stem, table)]
 
 
-def is_named_like_auc(name: str) -> bool:
-    """Of a user's function, or of scores from scikit-learn, the name is all that is known."""
-    return "auc" in name
-
-
 def find_metric(name: str, family: Family, options: MetricOptions, others: Iterable[str] = ()) -> Metric:
     """`others` are further names that the caller takes, for the error to suggest."""
     for example, factory in FAMILIES[family].items():

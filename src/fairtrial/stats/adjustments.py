@@ -52,6 +52,24 @@ def adjust(
     return adjusted
 
 
+def without_resampling(method: str) -> str:
+    """The method itself, or else the one that it improves on."""
+    return "holm" if method == "romano-wolf" else method
+
+
+def next_level(method: str, alpha: float, count: int, passed: int) -> float:
+    """What one of `count` p-values must fall below, when `passed` of the others have."""
+    if method == "none":
+        return alpha
+    if method == "bonferroni":
+        return alpha / count
+    if method in ("holm", "romano-wolf"):
+        return alpha / (count - passed)
+    # The harmonic number, without a sum for each of many pairs.
+    dependence = float(special.digamma(count + 1)) + np.euler_gamma if method == "by" else 1
+    return alpha * (passed + 1) / count / dependence
+
+
 def _romano_wolf(p: Floats, statistics: Floats, null: Floats) -> Floats:
     """Step down through the largest remaining statistic (Romano and Wolf 2016)."""
     if not len(p) == len(statistics) == len(null):

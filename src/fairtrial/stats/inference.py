@@ -78,11 +78,6 @@ def two_one_sided(estimate: float, se: float, df: float, margin: float) -> float
     return max(t_above((margin - abs(estimate)) / se, df), math.ulp(0.0)) if se > 0 else 1.0
 
 
-def detectable(se: float, df: float, alpha: float, power: float = 0.8) -> float:
-    """About the smallest true difference that a two-sided test finds with this power."""
-    return se * (t_quantile(1 - alpha / 2, df) + t_quantile(power, df))
-
-
 def satterthwaite(parts: Sequence[tuple[float, float]]) -> tuple[float, float]:
     """The standard error and degrees of freedom of a sum of independent (variance, df) parts."""
     total = sum(variance for variance, _ in parts)

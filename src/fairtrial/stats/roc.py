@@ -12,6 +12,7 @@ from fairtrial.core.errors import InputError
 from fairtrial.stats.inference import Inference, Interval, student, t_interval
 from fairtrial.stats.proportions import wilson
 from fairtrial.stats.samples import midranks, sample, variance
+from fairtrial.stats.tails import Tails, binomial_tails, t_tails
 
 Placements = tuple[Floats, Floats]
 """For each positive, the share of negatives below it; for each negative, the share of positives above."""
@@ -58,6 +59,16 @@ def auc_interval(placed: Placements, alpha: float) -> Interval:
         return dataclasses.replace(wilson(round(auc * rarer), rarer, alpha=alpha), se=0.0)
     logit = t_interval(special.logit(auc), se / (auc * (1 - auc)), rarer - 1, alpha)
     return Interval(auc, se, float(special.expit(logit.low)), float(special.expit(logit.high)))
+
+
+def auc_tails(placed: Placements) -> Tails:
+    """The levels at which the ends of that interval would reach a value."""
+    auc, se = float(placed[0].mean()), _se(placed)
+    rarer = min(map(len, placed))
+    if auc in (0, 1):
+        return binomial_tails(round(auc * rarer), rarer)
+    logit = t_tails(special.logit(auc), se / (auc * (1 - auc)), rarer - 1)
+    return lambda value: logit(special.logit(min(max(value, 0), 1)))
 
 
 def _se(placed: Placements) -> float:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fairtrial.analysis.claims import outcomes
+from fairtrial.analysis.claim_outcomes import outcomes
 from fairtrial.analysis.followups.learning_curve import FEWEST_SIZES, checked_sizes, curve_of, relations, rows_needed
 from fairtrial.analysis.verdicts import judge
 from fairtrial.core.errors import InputError
@@ -42,7 +42,8 @@ def learning_curves(experiment: Experiment, question: CurveOptions) -> Outcome:
 
     sizes, at_size, failures = (_fit_in_steps if over_steps else _fit_on_subsets)(study, question)
     study.notices += [*notices, *_unused_options(study, question, sizes)]
-    comparisons = judge([study.draft(metric, fits, judging) for fits in at_size], judging)
+    drafts = [study.draft(metric, fits, judging) for fits in at_size]
+    comparisons = judge(drafts, judging)
     curves = []
     for name in (system.name for system in comparisons[-1].systems):
         curve = curve_of(name, sizes, comparisons, [fits[name] for fits in at_size], metric)
@@ -56,7 +57,7 @@ def learning_curves(experiment: Experiment, question: CurveOptions) -> Outcome:
     largest = dataclasses.replace(
         largest,
         metrics=(comparisons[-1], *largest.metrics[1:]),
-        claims=outcomes(study.claims, comparisons[-1], judging.alpha),
+        claims=outcomes(study.claims, drafts[-1], comparisons[-1], judging),
         plan=largest.plan | {"over": question.over},
     )
     record = CurveRecord(

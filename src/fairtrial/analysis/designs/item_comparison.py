@@ -9,23 +9,28 @@ import numpy as np
 
 from fairtrial.analysis.cautions import reliability_notices
 from fairtrial.analysis.designs.pair_facts import with_tally
+from fairtrial.analysis.detection import Detection
 from fairtrial.analysis.drafts import Contrast, contrast, identical, scored, untested
+from fairtrial.analysis.known_range import right_or_wrong
 from fairtrial.analysis.resampling.intervals import Estimate, Replicates
 from fairtrial.analysis.resampling.permutation import permutation_p
 from fairtrial.analysis.resampling.units import Sampling, units_of
-from fairtrial.analysis.tests.entry import Difference, Situation, Variance
+from fairtrial.analysis.tests.entry import Difference, Permuted, Situation, Variance
 from fairtrial.analysis.tests.registry import choose_test
 from fairtrial.core.arrays import Floats, Matrix
 from fairtrial.core.judging import DEFAULT_RESAMPLES, Judging
 from fairtrial.core.notices import Notice
-from fairtrial.core.results.comparison import System
+from fairtrial.core.results.comparison import Pair, System
 from fairtrial.core.seeds import generator
 from fairtrial.core.wording import listing
 from fairtrial.metrics.metric import Metric, UndefinedScoreError
+from fairtrial.stats.detectable import by_mcnemar
 from fairtrial.stats.inference import Inference, student
 from fairtrial.stats.proportions import mcnemar, paired_equivalence_p, wilson
-from fairtrial.stats.roc import Placements, auc_difference, auc_interval, placements
+from fairtrial.stats.roc import Placements, auc_difference, auc_interval, auc_tails, placements
 from fairtrial.stats.samples import differences, variance
+from fairtrial.stats.skew import skew_of, skewed_tails
+from fairtrial.stats.tails import Tails, binomial_tails, tango_tails
 
 _FUNCTION_RESAMPLES = 1_000
 
@@ -48,12 +53,15 @@ class ItemComparison:
         self._asked, self._swaps = resamples_for(metric, judging, pairs)
         self._drew_swaps = False
         self._units = units_of(metric, every, sampling)
+        self._sizes = sampling.unit_sizes(every[0].shape[0])
         self._placed: dict[str, Placements] = {}
         if self.test.variance is Variance.PLACEMENTS:
             self._placed = {name: placements(rows[:, 0] == 1, rows[:, 1]) for name, (rows,) in runs.items()}
         else:
             rng = generator(judging.seed, "bootstrap")
             self._replicates = Replicates(self._units, metric, sampling, self._asked, rng)
+        self._skewed = not self._placed and self._replicates.skewed
+        self._detection = Detection(self.test, self._sizes, skewed=self._skewed)
 
     @property
     def interval(self) -> str:
@@ -89,16 +97,31 @@ class ItemComparison:
             scored(name, interval, metric.bounds), run_scores=tuple(run_scores.tolist()) if len(run_scores) > 1 else ()
         )
 
+    def score_tails(self, name: str) -> Tails | None:
+        if self._binary:
+            return binomial_tails(int(self._values(name).sum()), len(self._values(name)))
+        if self._placed:
+            return auc_tails(self._placed[name])
+        try:
+            return self.estimate(name).tails
+        except UndefinedScoreError:
+            return None
+
     def estimate(self, a: str, b: str | None = None) -> Estimate:
         """Of a system's score, or of its lead over another. Runs are averaged, and add their own variance."""
-        shares, seeds = np.zeros(len(self._owner)), []
+        seeds = [
+            (variance(scores) / len(scores), len(scores) - 1.0)
+            for scores in (self._run_scores(name) for name in (a, b) if name is not None)
+            if len(scores) > 1
+        ]
+        return self._replicates.estimate(self._shares(a, b), self._judging.alpha, seeds)
+
+    def _shares(self, a: str, b: str | None) -> Floats:
+        shares = np.zeros(len(self._owner))
         for name, sign in ((a, 1), (b, -1)):
             owned = self._owner == name
-            count = owned.sum()
-            shares[owned] = sign / max(count, 1)
-            if count > 1:
-                seeds.append((variance(self._replicates.scores[owned]) / count, count - 1.0))
-        return self._replicates.estimate(shares, self._judging.alpha, seeds)
+            shares[owned] = sign / max(owned.sum(), 1)
+        return shares
 
     def contrasts(self, pairs: Sequence[tuple[str, str]]) -> Iterator[Contrast]:
         # All pairs share one set of swaps, which is drawn when the first is asked for.
@@ -112,43 +135,70 @@ class ItemComparison:
                 found = with_tally(found, differences(self._values(a), self._values(b)), self._metric.higher_is_better)
             yield found
 
-    def _permutation_p(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+    def _permutation_p(self, pairs: Sequence[tuple[str, str]]) -> list[Permuted]:
         if self._binary:
-            return [mcnemar(self._values(a), self._values(b)).p for a, b in pairs]
+            return [Permuted(mcnemar(self._values(a), self._values(b)).p) for a, b in pairs]
         places, rng = [(self._place(a), self._place(b)) for a, b in pairs], generator(self._judging.seed, "swaps")
-        found, self._drew_swaps = permutation_p(self._units, self._replicates.scores, places, self._swaps, rng)
+        found = permutation_p(self._units, self._replicates.scores, places, self._swaps, rng)
+        self._drew_swaps = any(one.drawn for one in found)
         return found
 
-    def _contrast(self, a: str, b: str, permuted: Callable[[], Mapping[tuple[str, str], float]]) -> Contrast:
+    def _contrast(self, a: str, b: str, permuted: Callable[[], Mapping[tuple[str, str], Permuted]]) -> Contrast:
         judging = self._judging
-        counted_exactly = self._binary and self.test.variance is not Variance.INDEPENDENT
-        estimate, influence = self._by_placements(a, b) if self._placed else self._by_replicates(a, b)
-        if counted_exactly:
-            estimate = mcnemar(self._values(a), self._values(b), alpha=judging.alpha)
+        estimate, influence, interval_p, tails = (
+            self._by_placements(a, b) if self._placed else self._by_replicates(a, b)
+        )
+        detects = self._detection.of(estimate)
+        within = None
+        if self._binary:
+            gaps = self._values(a) - self._values(b)
+            counts = int((gaps > 0).sum()), int((gaps < 0).sum()), len(gaps)
+            tails = tango_tails(*counts) if estimate.se or estimate.estimate else None
+            if self.test.variance is not Variance.INDEPENDENT:
+                estimate, interval_p = mcnemar(self._values(a), self._values(b), alpha=judging.alpha), 0
+                detects = functools.partial(by_mcnemar, *counts)
+                within = judging.margin and paired_equivalence_p(*counts, judging.margin)
+        elif self._metric.is_mean and not self._skewed and interval_p < judging.alpha:
+            # Flipping the signs of even units is its own studentised test, so it tests equal means already.
+            interval_p = 0
+        if self._skewed and tails and judging.margin:
+            within = max(tails(-judging.margin).above, tails(judging.margin).below)
         difference = Difference(
             estimate,
             judging,
             gaps=lambda: differences(self._unit_values(a), self._unit_values(b)),
-            permuted=lambda: Inference(estimate.estimate, permuted()[a, b]),
+            permuted=lambda: permuted()[a, b],
+            interval_p=interval_p,
         )
-        found = contrast((a, b), estimate, self.test.contrast(difference), judging, influence)
-        if not counted_exactly or judging.margin is None:
-            return found
-        gaps = self._values(a) - self._values(b)
-        return found.changed(
-            p_equivalence=paired_equivalence_p(int((gaps > 0).sum()), int((gaps < 0).sum()), len(gaps), judging.margin)
-        )
+        found = contrast((a, b), estimate, self.test.contrast(difference), judging, detects, influence, tails)
+        return found.changed(p_equivalence=within) if within else found
 
-    def _by_replicates(self, a: str, b: str) -> tuple[Inference, Floats]:
+    def _by_replicates(self, a: str, b: str) -> tuple[Inference, Floats, float, Tails | None]:
         found = self.estimate(a, b)
         tested = student(found.interval.estimate, found.interval.se, df=found.df, alpha=self._judging.alpha)
-        return dataclasses.replace(tested, low=found.interval.low, high=found.interval.high), found.influence
+        p = found.p if self._skewed else tested.p
+        estimate = dataclasses.replace(tested, p=p, low=found.interval.low, high=found.interval.high)
+        return estimate, found.influence, found.p, found.tails
 
-    def _by_placements(self, a: str, b: str) -> tuple[Inference, Floats]:
-        first, second = self._placed[a], self._placed[b]
-        gaps = [mine - theirs for mine, theirs in zip(first, second, strict=True)]
-        influence = np.concatenate([(side - side.mean()) / len(side) for side in gaps])
-        return auc_difference(first, second, self._judging.alpha), influence
+    def _by_placements(self, a: str, b: str) -> tuple[Inference, Floats, float, Tails | None]:
+        found = auc_difference(self._placed[a], self._placed[b], self._judging.alpha)
+        parts = self._placement_parts(a, b)
+        return (
+            found,
+            parts,
+            found.p,
+            skewed_tails(found.estimate, found.se, math.inf, skew_of(parts)) if found.se else None,
+        )
+
+    def _placement_parts(self, a: str, b: str) -> Floats:
+        gaps = [mine - theirs for mine, theirs in zip(self._placed[a], self._placed[b], strict=True)]
+        return np.concatenate([(side - side.mean()) / len(side) for side in gaps])
+
+    def unit_parts(self, pair: Pair) -> Floats | None:
+        """How far each item or group moves the difference. None where that is unknown, or the test is exact anyway."""
+        if self._placed:
+            return self._placement_parts(pair.a, pair.b)
+        return None if self._binary else self._replicates.unit_parts(self._shares(pair.a, pair.b))
 
     def notices(self, pairs: Sequence[tuple[str, str]]) -> list[Notice]:
         found = [
@@ -199,7 +249,7 @@ def _situations(metric: Metric, runs: Sequence[Matrix], sampling: Sampling) -> l
     situations = []
     if sampling.groups is None and sampling.weights is None and sampling.overlap == 1:
         first = runs[0]
-        if metric.is_mean and all(((rows[:, 0] == 0) | (rows[:, 0] == 1)).all() for rows in runs):
+        if metric.is_mean and all(map(right_or_wrong, runs)):
             situations.append(Situation.RIGHT_OR_WRONG)
         # DeLong's variance needs two classes, and two items of each.
         if metric.is_auc and first.shape[1] == 2 and 2 <= int(first[:, 0].sum()) <= len(first) - 2:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairtrial.analysis.designs.pair_facts import with_posterior, with_tally
+from fairtrial.analysis.detection import Detection
 from fairtrial.analysis.drafts import Contrast, Draft, best_first, contrast, identical, pairs_of, scored
 from fairtrial.analysis.tests.entry import Difference, RankLead, Situation, StatisticalTest, Variance
 from fairtrial.analysis.tests.registry import choose_test
@@ -23,6 +24,7 @@ from fairtrial.stats.many_datasets import friedman
 from fairtrial.stats.samples import differences
 from fairtrial.stats.signs import wilcoxon
 from fairtrial.stats.t_tests import mean_interval, paired_t
+from fairtrial.stats.tails import Sides, Tails, t_tails
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,13 +46,18 @@ def compare_on_datasets(evidence: DatasetEvidence, judging: Judging) -> Draft:
     )
     systems = best_first(each, measure.higher_is_better)
     pairs = pairs_of(systems, judging.baseline)
+    needed = _fewest_datasets(test, n, k, len(pairs), overall.critical_difference, judging)
+    detection = Detection(test, np.ones(n))
 
     def pair(a: str, b: str) -> Contrast:
         gaps = differences(scores[a], scores[b])
         mean = paired_t(gaps, alpha=judging.alpha)
         lead = ranks[b] - ranks[a] if measure.higher_is_better else ranks[a] - ranks[b]
         finding = test.contrast(Difference(mean, judging, lambda: gaps, ranks=RankLead(lead, n, k)))
-        found = contrast((a, b), mean, finding, judging, gaps if finding.parts is None else finding.parts)
+        tails = None if test.variance is Variance.INDEPENDENT or not gaps.any() else _signed_rank_tails(gaps)
+        parts = gaps if finding.parts is None else finding.parts
+        detects = detection.of(mean) if n >= needed else lambda _: None
+        found = contrast((a, b), mean, finding, judging, detects, parts, tails)
         found = with_tally(found, gaps, measure.higher_is_better)
         if judging.margin is None:
             return found
@@ -61,35 +68,30 @@ def compare_on_datasets(evidence: DatasetEvidence, judging: Judging) -> Draft:
             ),
             measure.higher_is_better,
         )
-        return (
-            found
-            if test.variance is Variance.INDEPENDENT
-            else found.changed(p_equivalence=_within(gaps, judging.margin))
-        )
+        if tails is None:
+            return found
+        return found.changed(p_equivalence=max(tails(-judging.margin).above, tails(judging.margin).below))
 
     omnibus = Omnibus(overall.chi2, overall.chi2_ties, overall.f, overall.p, overall.critical_difference)
     comparison = Comparison(measure.name, measure.higher_is_better, test.label, systems, (), (), "t", omnibus=omnibus)
     notices = [identical(a, b, "data set") for a, b in pairs if not differences(scores[a], scores[b]).any()]
-    notices += [
-        *table.notices,
-        *_too_few(test, n, k, len(pairs), overall.critical_difference, judging),
-        *_mixed_scales(measure, table, test),
-    ]
-    return Draft(comparison, [pair(a, b) for a, b in pairs], notices)
+    notices += [*table.notices, *_too_few(n, needed), *_mixed_scales(measure, table, test)]
+    own = {system.name: t_tails(system.score or 0, system.se, n - 1) for system in systems if system.se}
+    return Draft(comparison, [pair(a, b) for a, b in pairs], notices, own)
 
 
-def _within(gaps: Floats, margin: float) -> float:
-    """Two one-sided signed-rank tests against the ends of the margin."""
-    ends = np.full(len(gaps), margin)
-    if not gaps.any():
-        return 1.0
-    return max(wilcoxon(gaps, -ends, alternative="greater").p, wilcoxon(gaps, ends, alternative="less").p)
+def _signed_rank_tails(gaps: Floats) -> Tails:
+    def tails(value: float) -> Sides:
+        values = np.full(len(gaps), value)
+        return Sides(wilcoxon(gaps, values, alternative="greater").p, wilcoxon(gaps, values, alternative="less").p)
+
+    return tails
 
 
-def _too_few(
+def _fewest_datasets(
     test: StatisticalTest, n: int, k: int, pairs: int, critical_difference: float, judging: Judging
-) -> Iterator[Notice]:
-    """Whether even a win on every data set could reach a verdict."""
+) -> int:
+    """With fewer, not even a win on every one could reach a verdict."""
     needed = 2
     if test.adjusted:
         needed = math.floor(n * (critical_difference / (k - 1)) ** 2) + 1
@@ -97,6 +99,10 @@ def _too_few(
         # Benjamini and Hochberg's rule costs nothing when every pair is as clear as it can be.
         factor = {"none": 1, "bh": 1, "by": sum(1 / place for place in range(1, pairs + 1))}.get(judging.adjust, pairs)
         needed = math.floor(math.log2(factor / judging.alpha)) + 2
+    return needed
+
+
+def _too_few(n: int, needed: int) -> Iterator[Notice]:
     if n < needed:
         yield Notice(
             "few-datasets",

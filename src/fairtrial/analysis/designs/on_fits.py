@@ -12,10 +12,11 @@ import numpy as np
 
 from fairtrial.analysis.cautions import FEW_GROUPS, few_groups, short_blocks
 from fairtrial.analysis.designs.on_folds import MOST_BLOCKS, FoldEvidence, compare_folds
-from fairtrial.analysis.designs.on_splits import compare_splits, folds_of
+from fairtrial.analysis.designs.on_splits import compare_splits, folds_of, passes_in
 from fairtrial.analysis.designs.on_test_rows import HOLDOUT_BLOCKS, compare_rows, row_sampling
 from fairtrial.analysis.drafts import Draft, best_first, identical, pairs_of, unscored, untested
-from fairtrial.analysis.tests.registry import NO_TEST
+from fairtrial.analysis.tests.entry import Variance
+from fairtrial.analysis.tests.registry import NO_TEST, asked_test
 from fairtrial.core.errors import InputError
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.judging import Judging
@@ -40,7 +41,7 @@ def check_before_fitting(evidence: FitEvidence, judging: Judging) -> None:
     """Refuse a test that the splits cannot give."""
     metric, held_out = evidence.metric, evidence.held_out
     if not _by_rows(held_out):
-        folds_of(held_out).test(judging)
+        folds_of(held_out).test(_for(metric, judging), by_rows=passes_in(held_out, metric) is not None)
         return
     rows, sampling = held_out.tested_rows(), row_sampling(held_out)
     if len(rows if sampling.groups is None else np.unique(sampling.groups)) < 2:
@@ -71,7 +72,7 @@ def compare_fits(evidence: FitEvidence, judging: Judging) -> Draft:
     comparison = dataclasses.replace(draft.comparison, systems=tuple(map(with_choices, draft.comparison.systems)))
     # `held_out_notices` says these once for all metrics.
     notices = [notice for notice in draft.notices if notice.code not in ("identical-systems", "few-groups")]
-    return Draft(comparison, draft.contrasts, notices)
+    return dataclasses.replace(draft, comparison=comparison, notices=notices)
 
 
 def held_out_notices(held_out: HeldOut) -> list[Notice]:
@@ -88,6 +89,13 @@ def held_out_notices(held_out: HeldOut) -> list[Notice]:
     return found
 
 
+def _for(metric: Metric | Measure, judging: Judging) -> Judging:
+    """A resource has no rows, so a test of rows leaves it to its default."""
+    asked = asked_test(judging)
+    by_rows = asked is not None and asked.variance is Variance.INSTABILITY
+    return dataclasses.replace(judging, test=None) if by_rows and isinstance(metric, Measure) else judging
+
+
 def _by_rows(held_out: HeldOut) -> bool:
     return held_out.schedule.leaves_one_out or not held_out.about_method
 
@@ -101,7 +109,7 @@ def _compare_resource(measure: Measure, held_out: HeldOut, judging: Judging) -> 
         else:
             scores[name] = measured
     if held_out.about_method:
-        usual = dataclasses.replace(judging, test=None) if _by_rows(held_out) else judging
+        usual = dataclasses.replace(judging, test=None) if _by_rows(held_out) else _for(measure, judging)
         return compare_folds(FoldEvidence(measure, scores, folds_of(held_out), absent), usual)
 
     lacking, notices = [system for system, _ in absent], [notice for _, notice in absent]

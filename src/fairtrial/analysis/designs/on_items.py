@@ -1,5 +1,6 @@
 """Finished systems on one set of test items."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -13,6 +14,8 @@ from fairtrial.analysis.drafts import (
     unscored,
     untested,
 )
+from fairtrial.analysis.few_carry import few_carry_notices
+from fairtrial.analysis.known_range import known_range
 from fairtrial.analysis.resampling.units import Sampling
 from fairtrial.analysis.tests.registry import NO_TEST
 from fairtrial.core.arrays import Matrix
@@ -75,10 +78,15 @@ def compare_items(evidence: ItemEvidence, judging: Judging) -> Draft:
         pairs = pairs_of(ranked, judging.baseline)
         contrasts = list(items.contrasts(pairs))
         notices += items.notices(pairs)
+        tails = {name: found for name in runs if judging.claims and (found := items.score_tails(name))}
     comparison = Comparison(
         metric.name, metric.higher_is_better, items.test.label, ranked, (), (), items.interval, items.resamples
     )
-    return Draft(comparison, contrasts, notices)
+    draft = Draft(comparison, contrasts, notices, tails, known_range(metric, runs, sampling, judging.bounds))
+    counts = {name: min(map(metric.rests_on, rows)) for name, rows in runs.items()} if metric.rests_on else {}
+    with np.errstate(all="ignore"):
+        carried = list(few_carry_notices(draft, items.unit_parts, counts, sampling, judging.alpha))
+    return dataclasses.replace(draft, notices=[*notices, *carried])
 
 
 def _one_item(

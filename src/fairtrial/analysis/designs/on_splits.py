@@ -1,27 +1,31 @@
 """Held-out predictions whose units are the splits. The rows add what the scores of the splits cannot show."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from fairtrial.analysis.designs.on_folds import FEW_SPLITS, FoldEvidence, Folds, compare_folds
+from fairtrial.analysis.designs.on_folds import FEW_SPLITS, Folds, compare_folds, scored_on_splits
 from fairtrial.analysis.designs.on_items import ItemEvidence, compare_items, statistics_of
 from fairtrial.analysis.designs.on_test_rows import row_sampling
+from fairtrial.analysis.designs.passes import Passes, passes_of
 from fairtrial.analysis.designs.stratification import class_share_influence
-from fairtrial.analysis.drafts import Contrast, Draft, contrast, unscored
+from fairtrial.analysis.drafts import Contrast, Draft, contrast
+from fairtrial.analysis.known_range import known_range
 from fairtrial.analysis.tests.entry import Finding, Variance
 from fairtrial.analysis.tests.on_means import T
 from fairtrial.analysis.tests.registry import asked_test
 from fairtrial.core.arrays import Floats
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.judging import Judging
-from fairtrial.core.results.comparison import System
-from fairtrial.metrics.metric import Measure, Metric, UndefinedScoreError
+from fairtrial.metrics.metric import Measure, Metric
+from fairtrial.stats.detectable import by_t
 from fairtrial.stats.inference import student
 from fairtrial.stats.proportions import wilson
 from fairtrial.stats.samples import differences, variance
+from fairtrial.stats.tails import binomial_tails
 
 
 def folds_of(held_out: HeldOut) -> Folds:
@@ -31,30 +35,33 @@ def folds_of(held_out: HeldOut) -> Folds:
     )
 
 
-def compare_splits(metric: Metric, held_out: HeldOut, judging: Judging) -> Draft:
-    weights, scores, absent = held_out.weights, {}, []
-    for name, fits in held_out.fits.items():
-        found: list[float] = []
-        try:
-            for fit, split in zip(fits, held_out.schedule.splits, strict=True):
-                found.append(metric.score(fit.items, None if weights is None else weights[split.test]))
-            scores[name] = np.array(found)
-        except UndefinedScoreError as why:
-            absent.append(unscored(name, metric.name, f"on split {len(found) + 1}, {why}" if found else str(why)))
+def passes_in(held_out: HeldOut, metric: Metric | Measure) -> Passes | None:
+    schedule = held_out.schedule
+    if isinstance(metric, Measure) or schedule.in_time or schedule.in_halves:
+        return None
+    tested = [split.test for split in schedule.splits]
+    return passes_of(metric, tested, schedule.passes, held_out.layout.groups, held_out.weights)
 
-    measure = Measure.of(metric)
-    hidden = _hidden_variance(metric, held_out, list(scores), judging)
-    evidence = FoldEvidence(measure, scores, folds_of(held_out), absent, hidden)
+
+def compare_splits(metric: Metric, held_out: HeldOut, judging: Judging) -> Draft:
+    weights = [None if held_out.weights is None else held_out.weights[split.test] for split in held_out.schedule.splits]
+    statistics = {name: (metric.statistics(fit.items) for fit in fits) for name, fits in held_out.fits.items()}
+    evidence = scored_on_splits(metric, statistics, weights, folds_of(held_out), passes_in(held_out, metric))
+    scores, test = evidence.scores, evidence.test(judging)
+    by_splits = test.variance is not Variance.INSTABILITY
+    if by_splits:
+        evidence = dataclasses.replace(evidence, hidden=_hidden_variance(metric, held_out, list(scores), judging))
     draft = compare_folds(evidence, judging)
-    systems = draft.comparison.systems
     if metric.is_accuracy:
-        rows = len(np.unique(held_out.tested_rows()))
-        systems = tuple(_with_row_noise(system, rows, judging.alpha) for system in systems)
-    return Draft(
-        dataclasses.replace(draft.comparison, systems=systems),
-        [_checked_by_rows(pair, metric, held_out, scores, judging) for pair in draft.contrasts],
-        draft.notices,
-    )
+        draft = _with_row_noise(draft, len(np.unique(held_out.tested_rows())), judging.alpha)
+    contrasts = [
+        _checked_by_rows(found, metric, held_out, scores, judging) if by_splits or not found.pair.se else found
+        for found in draft.contrasts
+    ]
+    first = held_out.schedule.first_pass
+    one_pass = {name: [metric.statistics(held_out.joined(name, first))] for name in scores if metric.is_mean}
+    span = known_range(metric, one_pass, row_sampling(held_out, first), judging.bounds)
+    return dataclasses.replace(draft, contrasts=contrasts, known_range=span)
 
 
 def _hidden_variance(
@@ -72,14 +79,20 @@ def _hidden_variance(
     return {name: scale * class_share_influence(metric, held_out.joined(name, splits), sampling) for name in learners}
 
 
-def _with_row_noise(system: System, n: int, alpha: float) -> System:
-    """Stratified folds can give one accuracy on every split, though other rows would give another."""
-    if system.score is None or system.se is None:
-        return system
-    rows = wilson(round(system.score * n), n, alpha=alpha, poisson_edge=True)
-    if system.se > rows.se / 2:
-        return system
-    return dataclasses.replace(system, se=rows.se, low=min(rows.low, system.score), high=max(rows.high, system.score))
+def _with_row_noise(draft: Draft, n: int, alpha: float) -> Draft:
+    """Every split can give one accuracy, or be all right, though other rows would give another."""
+    systems, tails = [], dict(draft.tails)
+    for system in draft.comparison.systems:
+        right = round((system.score or 0) * n)
+        rows = wilson(right, n, alpha=alpha, poisson_edge=True)
+        if system.score is None or system.se is None or system.se > rows.se / 2:
+            systems.append(system)
+            continue
+        low, high = min(rows.low, system.score), max(rows.high, system.score)
+        systems.append(dataclasses.replace(system, se=rows.se, low=low, high=high))
+        tails[system.name] = binomial_tails(right, n)
+    comparison = dataclasses.replace(draft.comparison, systems=tuple(systems))
+    return dataclasses.replace(draft, comparison=comparison, tails=tails)
 
 
 def _checked_by_rows(
@@ -108,7 +121,8 @@ def _checked_by_rows(
         return found
     if constant and exact.diff * pair.diff > 0:
         shift = pair.diff - exact.diff
-        return found.changed(
+        by_rows = dataclasses.replace(found, tails=rows[0].tails, detects=rows[0].detects, at_floor=rows[0].at_floor)
+        return by_rows.changed(
             p=exact.p,
             se=exact.se,
             df=exact.df,
@@ -122,7 +136,10 @@ def _checked_by_rows(
     if (exact.se or 0) <= (pair.se or 0):
         return found
     estimate = student(pair.diff, exact.se or 0, df=pair.df or 1, alpha=judging.alpha)
-    wider = contrast((pair.a, pair.b), estimate, Finding(estimate), judging).pair
-    return found.changed(
-        **{key: getattr(wider, key) for key in ("p", "se", "low", "high", "statistic", "p_equivalence")}, bayes=None
+    wider = contrast(
+        (pair.a, pair.b), estimate, Finding(estimate), judging, functools.partial(by_t, exact.se or 0, pair.df or 1)
+    )
+    return dataclasses.replace(found, tails=wider.tails, detects=wider.detects).changed(
+        **{key: getattr(wider.pair, key) for key in ("p", "se", "low", "high", "statistic", "p_equivalence")},
+        bayes=None,
     )

@@ -72,4 +72,4 @@ def _without_verdicts_on(constant: Sequence[str], draft: Draft) -> Draft:
     if contrasts == list(draft.contrasts):
         return draft
     message = f"There is no verdict against {' or '.join(constant)}: {why}. Use --plan 5x5 for one."
-    return Draft(draft.comparison, contrasts, [*draft.notices, Notice("loo-baseline", message)])
+    return dataclasses.replace(draft, contrasts=contrasts, notices=[*draft.notices, Notice("loo-baseline", message)])

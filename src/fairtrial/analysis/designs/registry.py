@@ -31,4 +31,6 @@ class Evidence(Protocol):
 def draft_of(evidence: Evidence, judging: Judging) -> Draft:
     draft, measure = DESIGNS[type(evidence)](evidence, judging), evidence.measure
     comparison = dataclasses.replace(draft.comparison, note=measure.note)
-    return Draft(comparison, draft.contrasts, [*draft.notices, *wide_margin(measure, comparison, judging.margin)])
+    notices = [*draft.notices, *wide_margin(measure, comparison, judging.margin)]
+    low, high = measure.bounds
+    return dataclasses.replace(draft, comparison=comparison, notices=notices, widest=min(draft.widest, high - low))

@@ -1,6 +1,7 @@
 """Systems that were each tested on a sample of their own."""
 
 import dataclasses
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -9,13 +10,14 @@ import numpy as np
 from fairtrial.analysis.designs.item_comparison import ItemComparison, resamples_for
 from fairtrial.analysis.designs.on_items import ItemEvidence
 from fairtrial.analysis.drafts import Contrast, Draft, best_first, contrast, pairs_of
-from fairtrial.analysis.tests.entry import Difference, Situation
+from fairtrial.analysis.tests.entry import Difference, Permuted, Situation
 from fairtrial.analysis.tests.on_means import T
 from fairtrial.analysis.tests.registry import choose_test
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging
 from fairtrial.core.results.comparison import Comparison
 from fairtrial.metrics.metric import Measure, UndefinedScoreError
+from fairtrial.stats.detectable import by_t
 from fairtrial.stats.inference import satterthwaite, student
 from fairtrial.stats.permutations import few_deals, permutation_test
 from fairtrial.stats.samples import differences
@@ -65,15 +67,20 @@ def compare_unpaired(evidence: SampleEvidence, judging: Judging) -> Draft:
         se, df = satterthwaite([(estimates[name].interval.se ** 2, estimates[name].df) for name in (a, b)])
         gap = differences([estimates[a].interval.estimate], [estimates[b].interval.estimate])
         estimate = student(float(gap[0]), se, df=df, alpha=judging.alpha)
-        difference = Difference(
-            estimate,
-            judging,
-            gaps=lambda: gap,
-            permuted=lambda: permutation_test(
-                values[a], values[b], paired=False, resamples=resamples, seed=judging.seed
-            ),
-        )
-        return contrast((a, b), estimate, test.contrast(difference), judging)
+        sizes = evidence.sizes[a], evidence.sizes[b]
+
+        def permuted() -> Permuted:
+            p = permutation_test(values[a], values[b], paired=False, resamples=resamples, seed=judging.seed).p
+            return Permuted(p, None if few_deals(len(values[a]), len(values[b])) else resamples)
+
+        def detects(level: float) -> float | None:
+            too_few = test.discrete and few_deals(*sizes) and _least_p(*sizes) >= level
+            return None if too_few else by_t(se, df, level)
+
+        # The permuted statistic is studentised, so the interval need only not hold 0.
+        interval_p = estimate.p if se and estimate.p >= judging.alpha else 0
+        difference = Difference(estimate, judging, lambda: gap, permuted, interval_p=interval_p)
+        return contrast((a, b), estimate, test.contrast(difference), judging, detects)
 
     drawn = test.resamples and not all(few_deals(len(values[a]), len(values[b])) for a, b in pairs)
     interval = next(iter(alone.values())).interval
@@ -81,4 +88,10 @@ def compare_unpaired(evidence: SampleEvidence, judging: Judging) -> Draft:
         metric.name, metric.higher_is_better, test.label, systems, (), (), interval, resamples if drawn else None
     )
     notices = [notice for items in alone.values() for notice in items.notices([])]
-    return Draft(comparison, [pair(a, b) for a, b in pairs], notices)
+    tails = {name: found for name, items in alone.items() if (found := items.score_tails(name))}
+    return Draft(comparison, [pair(a, b) for a, b in pairs], notices, tails)
+
+
+def _least_p(first: int, second: int) -> float:
+    """Samples of one size can also be dealt the other way round."""
+    return (2 if first == second else 1) / math.comb(first + second, first)

@@ -21,6 +21,7 @@ from fairtrial.core.results.comparison import Comparison, Pair
 from fairtrial.core.results.judged import CompareRecord, Fitted, Judged, RunRecord
 from fairtrial.core.results.power import PowerCurve, PowerFacts, PowerPoint, PowerRecord, VarianceFacts
 from fairtrial.core.results.record import JudgedRecord, Record
+from fairtrial.core.wording import counted
 from fairtrial.stats.inference import satterthwaite
 from fairtrial.stats.power import least_effect, least_size, mcnemar_power, t_power
 
@@ -187,12 +188,14 @@ def _from_accuracies(options: PowerOptions) -> tuple[float | None, PowerModel]:
 
 
 def _pilot_pair(pilot: JudgedRecord, options: PowerOptions) -> tuple[Comparison, Pair]:
-    metric, texts = pilot.metrics[0], options.claims or tuple(claim.claim for claim in pilot.claims)
-    if not texts and len(metric.pairs) > 1:
+    metric, texts = pilot.metrics[0], options.claims[:1] or tuple(claim.claim for claim in pilot.claims)
+    claims = settled(Judging(claims=texts, margin=1), [system.name for system in metric.systems])[1]
+    claims = [claim for claim in claims if len(claim.systems) == 2][:1]
+    if not claims and (len(metric.pairs) > 1 or options.claims):
         raise InputError(
-            f"The pilot has {len(metric.pairs)} pairs. Pick one: --claim '{metric.pairs[0].a} > {metric.pairs[0].b}'."
+            f"power plans for a pair, and the pilot has {counted(len(metric.pairs), 'pair')}. "
+            f"Pick one: --claim '{metric.pairs[0].a} > {metric.pairs[0].b}'."
         )
-    claims = settled(Judging(claims=texts[:1], margin=1), [system.name for system in metric.systems])[1]
     pair = next(
         (pair for pair in metric.pairs if all({pair.a, pair.b} == {claim.a, claim.b} for claim in claims)), None
     )
@@ -239,7 +242,12 @@ def _from_pilot(pilot: JudgedRecord, options: PowerOptions) -> PowerModel:
     def power(effect: float, size: int, level: float) -> float:
         if test.discrete and size < 60 and 2.0 ** (1 - size) >= level:
             return 0.0
-        df = min(pair.df or math.inf, size - 1) if by_splits else size - 1
+        df = size - 1.0
+        if pair.df and (test.variance is Variance.INSTABILITY or (groups and not by_splits and not runs)):
+            # Unequal groups and long tails cost the same share of the degrees of freedom at any size.
+            df = max((pair.df + 1) * size / units - 1, 1)
+        elif by_splits:
+            df = min(pair.df or math.inf, df)
         return t_power(effect, *satterthwaite([(within * units / size, df), *between]), level)
 
     return PowerModel(

@@ -24,15 +24,17 @@ def swept(held_out: HeldOut, nested: System, metric: Metric, judging: Judging) -
     if ranked[0].score is None or nested.score is None:
         raise InputError(f"{name} has no {metric.name}: {ranked[0].note or nested.note}. Choose another --metric.")
     best = min((system for system in ranked if system.score == ranked[0].score), key=lambda system: int(system.name))
-    against_best = dataclasses.replace(plain, baseline=best.name)
+    # Any setting could have come out best, so the k - 1 tests stand for all k (k - 1) / 2 pairs.
+    share = 1 if judging.adjust == "none" else min(2 / len(settings), 1)
+    against_best = dataclasses.replace(plain, baseline=best.name, alpha=judging.alpha * share)
     (judged,) = judge([draft_of(evidence, against_best)], against_best)
-    systems = {system.name: system for system in judged.systems}
+    worse = {pair.a for pair in judged.pairs if pair.verdict == "worse"}
+    systems = {system.name: system for system in ranked}
     points = []
     for at, params in enumerate(settings):
         system = systems[str(at)]
-        points.append(
-            SettingPoint(params, system.score, system.se, system.low, system.high, system.name in judged.best)
-        )
+        good = system.score is not None and system.name not in worse
+        points.append(SettingPoint(params, system.score, system.se, system.low, system.high, good))
     return Sweep(
         name=name,
         points=tuple(points),

@@ -1,5 +1,6 @@
 """How much scores would move on other test items: by the jackknife, or by the paired bootstrap."""
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,12 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairtrial.analysis.resampling.eta import paced
-from fairtrial.analysis.resampling.units import Sampling, Units
+from fairtrial.analysis.resampling.units import Sampling, SummedUnits, Units
 from fairtrial.core.arrays import Floats
 from fairtrial.metrics.metric import Metric, UndefinedScoreError
-from fairtrial.stats.inference import Interval, satterthwaite, t_above, t_interval, t_quantile
+from fairtrial.stats.inference import Interval, satterthwaite, t_above, t_quantile
 from fairtrial.stats.resampling import bootstrap_weights
 from fairtrial.stats.samples import NOISE
+from fairtrial.stats.skew import effective_count, skew_of, skewed_t, skewed_tails, unequal_df
+from fairtrial.stats.tails import Sides, Tails, sides_of
 
 _MANY_UNITS = 5_000
 _FEW_GROUPS = 200
@@ -24,6 +27,10 @@ class Estimate:
     df: float
     influence: Floats
     """Each replicate's part; the squares add up to the variance."""
+    p: float
+    """The level at which the interval would just reach 0."""
+    tails: Tails | None
+    """None without any spread."""
 
 
 class Replicates:
@@ -35,7 +42,7 @@ class Replicates:
         self._units, self._overlap = units, sampling.overlap
         self.count = int(units.counts.sum())
         self.scores: Floats = units.scores(units.counts[None].astype(float))[:, 0]
-        self._sizes = None if sampling.groups is None else np.unique(sampling.groups, return_counts=True)[1]
+        self._items = None if sampling.groups is None else np.unique(sampling.groups, return_counts=True)[1]
         self.method = "jackknife"
         replicates = units.leaving_one_out() if _suits_jackknife(units, metric, sampling) else None
         if replicates is None or not np.isfinite(replicates).all():
@@ -43,39 +50,94 @@ class Replicates:
             blocks = bootstrap_weights(units.counts, resamples, rng, units.width)
             replicates = np.hstack(list(map(units.scores, paced(blocks, resamples, f"the intervals of {metric.name}"))))
         self._draws = replicates
+        self.sizes = sampling.unit_sizes(self.count)
+        self.skewed = self.method == "jackknife" and sampling.is_uneven
+        """Whether the interval of a difference allows for skew. A few large units can carry it."""
 
     def estimate(self, shares: Floats, alpha: float, more: Sequence[tuple[float, float]] = ()) -> Estimate:
         """`more` are further independent (variance, df) parts, such as that between seeds."""
-        used = np.flatnonzero(shares)
-        size = float(np.abs(self.scores[used]).max())
-        value = float(shares[used] @ self.scores[used])
-        value = value if abs(value) > NOISE * size else 0.0
-        draws = shares[used] @ self._draws[used]
+        value, draws, noise = self._combined(shares)
         defined = np.isfinite(draws)
         if defined.sum() < len(draws) / 2:
             raise UndefinedScoreError("it is undefined on most resamples of so few items")
         draws = np.where(defined, draws, draws[defined].mean())
         influence, parts = (
             self._parts(draws, int(defined.sum()))
-            if np.ptp(draws) > NOISE * size / 100
+            if np.ptp(draws) > noise / 100
             else (0 * draws, [(0.0, self.count - 1.0)])
         )
-        most = self._group_df(of_one_system=bool((shares >= 0).all()))
+        of_one_system = bool((shares >= 0).all())
+        most = self._own_df() if of_one_system else self._difference_df()
         se, df = satterthwaite([*((variance, min(df, most)) for variance, df in parts), *more])
-        if self.method == "jackknife" or more or self._overlap > 1 or not se:
-            return Estimate(t_interval(value, se, df, alpha), df, influence)
-        # Hesterberg's (2015) expanded percentiles: plain ones are too narrow with few units.
-        tail = t_above(math.sqrt(self.count / (self.count - 1)) * t_quantile(1 - alpha / 2, df), math.inf)
-        low, high = np.quantile(draws[defined], [tail, 1 - tail])
-        return Estimate(Interval(value, se, float(low), float(high)), df, influence)
+        if self.method == "bootstrap" and not more and self._overlap == 1 and se:
+            tails = functools.partial(self._percentile_sides, shares, se, df)
+            low, high = np.quantile(draws[defined], self._percentiles(alpha, df))
+            return Estimate(Interval(value, se, float(low), float(high)), df, influence, tails(0).two_sided, tails)
 
-    def _group_df(self, *, of_one_system: bool) -> float:
+        skew = 0.0
+        if self.method == "jackknife" and se:
+            skew = skew_of(self._unit_parts(influence), self._units.counts) * (np.linalg.norm(influence) / se) ** 3
+        found = skewed_t(value, se, df=df, skew=skew if self.skewed and not of_one_system else 0, alpha=alpha)
+        return Estimate(found.interval(), df, influence, found.p, skewed_tails(value, se, df, skew) if se else None)
+
+    def unit_parts(self, shares: Floats) -> Floats | None:
+        """How far each item or group moves a weighted sum of the runs, where the jackknife can tell."""
+        if self._left_out is None:
+            return None
+        used = np.flatnonzero(shares)
+        draws = np.repeat(shares[used] @ self._left_out[used], self._units.counts)
+        return np.asarray(draws.mean() - draws) if np.isfinite(draws).all() else None
+
+    @functools.cached_property
+    def _left_out(self) -> Floats | None:
+        if self.method == "jackknife":
+            return self._draws
+        return self._units.leaving_one_out() if isinstance(self._units, SummedUnits) else None
+
+    def _unit_parts(self, influence: Floats) -> Floats:
+        """Leaving out a unit moves the score the other way than the unit does."""
+        return np.asarray(-influence / np.sqrt(self._units.counts))
+
+    def _combined(self, shares: Floats) -> tuple[float, Floats, float]:
+        """The value, its replicates, and the size of their rounding errors."""
+        used = np.flatnonzero(shares)
+        noise = NOISE * float(np.abs(self.scores[used]).max())
+        value = float(shares[used] @ self.scores[used])
+        return value if abs(value) > noise else 0.0, shares[used] @ self._draws[used], noise
+
+    @property
+    def _expansion(self) -> float:
+        """Of Hesterberg's (2015) percentiles: plain ones are too narrow with few units."""
+        return math.sqrt(self.count / (self.count - 1))
+
+    def _percentiles(self, alpha: float, df: float) -> list[float]:
+        tail = t_above(self._expansion * t_quantile(1 - alpha / 2, df), math.inf)
+        return [tail, 1 - tail]
+
+    def _percentile_sides(self, shares: Floats, se: float, df: float, value: float) -> Sides:
+        """The levels at which the ends of the interval would reach a value."""
+        estimate, draws, noise = self._combined(shares)
+        draws = draws[np.isfinite(draws)]
+
+        def p(reached: int, by_t: float) -> float:
+            share = min(max(reached, 1) / (len(draws) - 1), 1)
+            found = t_above(-t_quantile(share, math.inf) / self._expansion, df)
+            # Beyond the last resample, only their standard deviation says how far.
+            return found if reached else min(found, by_t)
+
+        above, below = sides_of((estimate - value) / se, df)
+        return Sides(p(int((draws <= value + noise).sum()), above), p(int((draws >= value - noise).sum()), below))
+
+    def _own_df(self) -> float:
         """Unequal groups count as Kish's effective number. A system's own score also follows the groups'
         difficulty, which is skewed and cancels in a difference, so it gets a third (docs/calibration.md)."""
-        if self._sizes is None or np.ptp(self._sizes) <= 1 or self.method != "jackknife":
+        if self._items is None or np.ptp(self._items) <= 1 or self.method != "jackknife":
             return math.inf
-        df = max(float(self._sizes.sum() ** 2 / (self._sizes**2).sum()) - 1, 2)
-        return min(df, df / 3 + 1.5) if of_one_system else df
+        df = max(effective_count(self._items.astype(float)) - 1, 2)
+        return min(df, df / 3 + 1.5)
+
+    def _difference_df(self) -> float:
+        return unequal_df(self.sizes) if self.skewed else math.inf
 
     def _parts(self, draws: Floats, defined: int) -> tuple[Floats, list[tuple[float, float]]]:
         if self.method == "bootstrap":

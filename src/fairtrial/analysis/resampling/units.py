@@ -30,6 +30,20 @@ class Sampling:
     """How many times larger the variance is because the items' models share training rows."""
     unit: str = "item"
 
+    def unit_sizes(self, units: int) -> Floats:
+        """The weight of each group, or else of each item."""
+        if self.groups is not None:
+            return np.bincount(np.unique(self.groups, return_inverse=True)[1], self.weights).astype(float)
+        return np.ones(units) if self.weights is None else self.weights
+
+    @property
+    def is_uneven(self) -> bool:
+        """Whether chance has made some units larger than others. The weights of strata are set, not drawn."""
+        if self.groups is None:
+            return self.weights is not None and self.strata is None and bool(np.ptp(self.weights))
+        sizes = self.unit_sizes(0)
+        return bool(np.ptp(sizes) > (1 if self.weights is None else self.weights.min()))
+
     def take(self, rows: Ints) -> "Sampling":
         parts: dict[str, Any] = {"groups": self.groups, "weights": self.weights, "strata": self.strata}
         return dataclasses.replace(self, **{key: part[rows] for key, part in parts.items() if part is not None})
@@ -61,6 +75,21 @@ def units_of(metric: Metric, runs: Sequence[Matrix], sampling: Sampling) -> Unit
     return WeightedUnits(metric, runs, sampling) if metric.from_sums is None else SummedUnits(metric, runs, sampling)
 
 
+def item_parts(metric: Metric, rows: Matrix, weights: Floats | None, centre: float) -> Floats:
+    """How far each item moves the score from `centre`, to first order: for a mean, (value - centre) / n."""
+    n = rows.shape[0]
+    share = np.full(n, 1 / n) if weights is None else weights / weights.sum()
+    if metric.is_mean:
+        return np.asarray(share * (rows[:, 0] - centre))
+    if metric.placements is not None:
+        values, shares = metric.placements(rows, share)
+        return np.asarray(np.mean(shares * (values - centre), axis=0))
+    units = SummedUnits(metric, [rows], Sampling(weights=weights))
+    with np.errstate(all="ignore"):
+        score, without = units.scores(units.counts[None].astype(float))[0, 0], units.leaving_one_out()[0]
+    return np.asarray((1 - share) * (score - units.on_items(without)) + share * (score - centre))
+
+
 class SummedUnits:
     """For a metric of column sums: any resample is one product of matrices."""
 
@@ -71,6 +100,7 @@ class SummedUnits:
             runs = [_scaled(rows, sampling.weights) for rows in runs]
         self.counts: Ints = np.ones(n, dtype=np.intp)
         self.strata = _usable_strata(sampling, n)
+        self._hashes: Values | None = None
         if sampling.groups is not None:
             _, group = np.unique(sampling.groups, return_inverse=True)
             runs = [_summed(rows, group) for rows in runs]
@@ -79,14 +109,20 @@ class SummedUnits:
                 np.zeros(group.max() + 1, dtype=np.intp),
             )
         else:
-            _, first, counts = np.unique(_row_hashes(runs, self.strata), return_index=True, return_counts=True)
+            hashes = _row_hashes(runs, self.strata)
+            _, first, counts = np.unique(hashes, return_index=True, return_counts=True)
             if len(first) * _WORTH_COLLAPSING <= n:
+                self._hashes = hashes
                 runs, self.counts, self.strata = [rows[first] for rows in runs], counts, self.strata[first]
         self._runs = [_dense(rows) if rows.shape[0] * rows.shape[1] <= _DENSE_CELLS else rows for rows in runs]
         self._totals: list[Floats] = [self.counts.astype(float) @ rows for rows in self._runs]
         self.width = len(runs) * runs[0].shape[1]
         self._all_dense = all(isinstance(rows, np.ndarray) for rows in self._runs)
         self.swaps_at_once = _SWAPS_AT_ONCE if self._all_dense else 1
+
+    def on_items(self, values: Floats) -> Floats:
+        """From one value for each distinct item to one for each item."""
+        return values if self._hashes is None else values[np.unique(self._hashes, return_inverse=True)[1]]
 
     @functools.cached_property
     def _side_by_side(self) -> Floats:

@@ -24,6 +24,8 @@ class Situation(enum.Enum):
     """Each system has a sample of its own."""
     SAMPLES_OF_SCORES = enum.auto()
     FOLDS = enum.auto()
+    PASSES = enum.auto()
+    """Several repeats of folds, in which each row's part in the score is known."""
     HALVES = enum.auto()
     """Folds within disjoint halves of the rows."""
     LEAVE_ONE_OUT = enum.auto()
@@ -40,11 +42,20 @@ class Variance(enum.Enum):
     """The units, as if none had anything in common."""
     OVERLAP = enum.auto()
     """The splits, allowing for the training rows that they share."""
+    INSTABILITY = enum.auto()
+    """The rows, and how much their results change with the training rows."""
     HALVES = enum.auto()
     DISAGREEMENTS = enum.auto()
     """The items that exactly one of the two gets right."""
     PLACEMENTS = enum.auto()
     """The share of the other class that each item outranks."""
+
+
+@dataclass(frozen=True)
+class Permuted:
+    p: float
+    drawn: int | None = None
+    """How many random swaps gave it. None if every swap was tried."""
 
 
 @dataclass(frozen=True)
@@ -64,9 +75,11 @@ class Difference:
     judging: Judging
     gaps: Callable[[], Floats]
     """A difference for each unit: item, group, split or data set."""
-    permuted: Callable[[], Inference] | None = None
+    permuted: Callable[[], Permuted] | None = None
     """The permutation test, where that is more than flipping the signs of the gaps."""
     ranks: RankLead | None = None
+    interval_p: float = 0
+    """The level at which the interval would reach 0, where swapping does not test equal scores by itself."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +89,8 @@ class Finding:
     """Its sign says whose scores the test found higher, where that need not be whose mean is."""
     parts: Floats | None = None
     """Each unit's part in the statistic, where that is not its gap."""
+    at_floor: bool = False
+    """No resample came as far, so more resamples might give a smaller p-value."""
 
 
 def from_estimate(difference: Difference) -> Finding:
@@ -102,6 +117,8 @@ class StatisticalTest:
     discrete: bool = False
     """On n units, its p-value is at least 2 ** (1 - n)."""
     resamples: bool = False
+    on_ranks: bool = False
+    """It judges the signs or ranks of differences, and not their mean."""
     scale_free: bool = False
     """It sees only which system is ahead on each unit."""
     adjusted: bool = False
@@ -118,4 +135,4 @@ class StatisticalTest:
 
     @property
     def allows_for_overlap(self) -> bool:
-        return self.variance in (Variance.OVERLAP, Variance.HALVES)
+        return self.variance in (Variance.OVERLAP, Variance.INSTABILITY, Variance.HALVES)

@@ -23,6 +23,13 @@ CORRECTED_T = StatisticalTest(
     default_for=(Situation.FOLDS, Situation.LEAVE_ONE_OUT),
     variance=Variance.OVERLAP,
 )
+INSTABILITY = StatisticalTest(
+    name="instability",
+    words="t-test that allows for instability",
+    citation="instability",
+    default_for=(Situation.PASSES,),
+    variance=Variance.INSTABILITY,
+)
 CONSERVATIVE = StatisticalTest(
     name="conservative",
     words="t-test with its variance from disjoint halves",

@@ -1,16 +1,31 @@
 """Tests that ask how often swapping the two systems' results would give as large a difference."""
 
-from fairtrial.analysis.tests.entry import Difference, Finding, Situation, StatisticalTest, Variance
+import math
+
+import numpy as np
+
+from fairtrial.analysis.tests.entry import Difference, Finding, Permuted, Situation, StatisticalTest, Variance
 from fairtrial.core.judging import DEFAULT_RESAMPLES
+from fairtrial.stats.inference import Inference
 from fairtrial.stats.permutations import permutation_test
+from fairtrial.stats.resampling import EXACT_UNITS
 
 
 def _permutation(difference: Difference) -> Finding:
-    if difference.permuted is not None:
-        return Finding(difference.permuted())
-    judging = difference.judging
+    """Swapping also tells a steady system from an erratic one of the same score, so the interval must agree."""
+    found = difference.permuted() if difference.permuted else _flipped(difference)
+    # On so few units that all swaps are tried, an interval is rough. It may stop a verdict, and no more.
+    settled = found.drawn is None and found.p >= difference.judging.alpha
+    p = found.p if settled else max(found.p, difference.interval_p)
+    at_floor = found.drawn is not None and math.isclose(p * (found.drawn + 1), 1)
+    return Finding(Inference(difference.estimate.estimate, p), at_floor=at_floor)
+
+
+def _flipped(difference: Difference) -> Permuted:
+    gaps, judging = difference.gaps(), difference.judging
     resamples = judging.resamples or DEFAULT_RESAMPLES
-    return Finding(permutation_test(difference.gaps(), resamples=resamples, seed=judging.seed))
+    p = permutation_test(gaps, resamples=resamples, seed=judging.seed).p
+    return Permuted(p, resamples if np.count_nonzero(gaps) > EXACT_UNITS else None)
 
 
 PERMUTATION = StatisticalTest(

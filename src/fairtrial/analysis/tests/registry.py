@@ -10,6 +10,7 @@ from fairtrial.core.errors import InputError, choose
 from fairtrial.core.judging import Judging
 
 TESTS = (
+    on_means.INSTABILITY,
     on_means.CORRECTED_T,
     on_means.CONSERVATIVE,
     on_means.T,

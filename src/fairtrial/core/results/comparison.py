@@ -40,6 +40,10 @@ class System:
     """The settings that tuning chose on each split."""
     note: str | None = None
     """Why it has no score or no interval."""
+    rank_low: int | None = None
+    """The best place that it may truly have: 1 more than the number of systems shown to beat it."""
+    rank_high: int | None = None
+    """The worst place: the number of systems, less those that it is shown to beat."""
 
 
 @dataclass(frozen=True)
@@ -70,13 +74,14 @@ class Pair:
     df: float | None = None
     """The degrees of freedom of the standard error."""
     detectable: float | None = None
-    """About the smallest difference that this experiment detects with 80% power."""
+    """About the smallest difference that this experiment detects with 80% power. None beside a standard error above 0
+    means that it could detect none."""
     p_equivalence: float | None = None
     """With a margin, the adjusted p-value of the claim that the difference lies within it."""
     p_ledger: float | None = None
     """The p-value after allowing for every look at a sealed test set."""
     borderline: bool | None = None
-    """True where the interval and the unadjusted test disagree."""
+    """True where the interval and the unadjusted test disagree. There is then no "better" or "worse"."""
     wins: int | None = None
     """On how many items, splits or data sets a did better."""
     ties: int | None = None
@@ -87,6 +92,8 @@ class Pair:
     """With a margin, the probabilities that a is "better", "equivalent" and "worse"."""
     note: str | None = None
     """Why there is no test, or why it is not the usual one."""
+    p_is_bound: bool | None = None
+    """True where `p_adjusted` is only an upper bound, since no resample came as far as the difference."""
 
 
 @dataclass(frozen=True)
@@ -113,7 +120,8 @@ class Comparison:
     pairs: tuple[Pair, ...]
     """The better-placed system of each pair is a, except that a baseline is always b."""
     best: tuple[str, ...]
-    """The names of the systems that no other is shown to beat."""
+    """The names of the systems that no other is shown to beat. With a baseline, only the leader and the baseline
+    can be among them, since the others were not tested against each other."""
     interval: str | None = None
     """The method of the intervals."""
     resamples: int | None = None
@@ -125,6 +133,12 @@ class Comparison:
     note: str | None = None
     """What was assumed about the metric: which way is better, or which class is the positive one."""
 
+    @property
+    def has_every_pair(self) -> bool:
+        """False where only the pairs with a baseline were tested, and there are others."""
+        scored = sum(system.score is not None for system in self.systems)
+        return len(self.pairs) == scored * (scored - 1) // 2
+
 
 @dataclass(frozen=True)
 class ClaimOutcome:
@@ -133,3 +147,5 @@ class ClaimOutcome:
     established: bool
     p_adjusted: float | None
     status: Literal["confirmatory", "exploratory"] | None = None
+    note: str | None = None
+    """What a claim with `>=` or with a number says, and why it is not established."""

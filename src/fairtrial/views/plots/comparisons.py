@@ -11,7 +11,7 @@ from fairtrial.core.results.comparison import Pair, opposite
 from fairtrial.core.results.judged import Fitted, Judged
 from fairtrial.views.plots.canvas import BLUE, GREY, ORANGE, label, row_axes
 from fairtrial.views.tables.sheets import shown_pairs
-from fairtrial.views.words.number_format import level
+from fairtrial.views.words.number_format import level, unbeaten
 
 _SIGNS = {
     "better": ("+", "#b3d7ee"),
@@ -33,7 +33,13 @@ def scores(record: Judged) -> Any:
     systems = [system for system in metric.systems if system.score is not None]
     axes = row_axes([label(system.name) for system in systems])
     for row, system in enumerate(systems):
-        _interval(axes, row, system.score or 0, (system.low, system.high), strong=system.name in metric.best)
+        _interval(
+            axes,
+            row,
+            system.score or 0,
+            (system.low, system.high),
+            strong=len(metric.systems) == 1 or unbeaten(system.name, metric),
+        )
     draw_floor(record, axes.axvline)
     axes.set_xlabel(label(f"{metric.name}, {level(record.alpha)} interval", 40))
     return axes
@@ -116,7 +122,7 @@ def critical_difference(record: Judged) -> Any:
     top = -0.8 - 0.35 * len(metric.cliques)
     for row, (name, rank) in enumerate(ranks.items()):
         axes.plot([0.5, rank, rank], [row, row, top], color=GREY, linewidth=0.7)
-        axes.plot(rank, row, "o", color=BLUE, markerfacecolor=BLUE if name in metric.best else "white")
+        axes.plot(rank, row, "o", color=BLUE, markerfacecolor=BLUE if unbeaten(name, metric) else "white")
     for at, clique in enumerate(metric.cliques):
         axes.plot(
             [ranks[clique[0]], ranks[clique[-1]]],

@@ -6,7 +6,7 @@ from fairtrial.core.results.comparison import Comparison, opposite
 from fairtrial.core.results.judged import CompareRecord, Part, RankRecord
 from fairtrial.core.results.record import ComparingRecord, parts_in
 from fairtrial.views.text_layout import fits, paragraph, table
-from fairtrial.views.words.number_format import decimals, number, p_value, pair_decimals, span, starred
+from fairtrial.views.words.number_format import adjusted_p, decimals, number, pair_decimals, span, starred, unbeaten
 
 
 def on_first_metric(record: ComparingRecord) -> list[tuple[Part, Comparison]]:
@@ -46,7 +46,7 @@ def part_tables(record: ComparingRecord) -> list[str]:
 
 def _cell(metric: Comparison, name: str) -> str:
     score = next((system.score for system in metric.systems if system.name == name), None)
-    return starred(number(score, decimals(metric)), name in metric.best and len(metric.systems) > 1)
+    return starred(number(score, decimals(metric)), unbeaten(name, metric))
 
 
 def _one_pair(found: Sequence[tuple[Part, Comparison]], record: ComparingRecord) -> list[str]:
@@ -63,7 +63,7 @@ def _one_pair(found: Sequence[tuple[Part, Comparison]], record: ComparingRecord)
                     f"{part.n:,}",
                     number(sign * pair.diff + 0.0, places, "+"),
                     span(low, high, places, "+"),
-                    p_value(pair.p_adjusted, record.alpha),
+                    adjusted_p(pair, record.alpha),
                     verdict,
                 ]
             )

@@ -5,7 +5,15 @@ from collections.abc import Sequence
 from fairtrial.core.results.comparison import Comparison
 from fairtrial.core.results.judged import Judged
 from fairtrial.views.text_layout import fits, paragraph, table
-from fairtrial.views.words.number_format import decimals, level, number, p_value, score_with_interval
+from fairtrial.views.words.number_format import (
+    adjusted_p,
+    decimals,
+    level,
+    number,
+    rank_span,
+    score_with_interval,
+    unbeaten,
+)
 from fairtrial.views.words.verdict_sentences import ALL_PAIRS_UP_TO
 
 TextColumn = list[str]
@@ -32,10 +40,14 @@ def legend(record: Judged) -> str:
     parts = []
     if metrics[0].systems[0].rank is None:
         parts.append(f"In brackets: {level(record.alpha)} intervals.")
-    if len(metrics[0].systems) > 1:
+    if not all(metric.has_every_pair for metric in metrics):
+        parts.append(f"Only the pairs with {record.baseline} were tested.")
+    if len(metrics[0].systems) > 1 and any(metric.has_every_pair for metric in metrics):
         parts.append("* No other is shown to beat it.")
     if any(len(metric.pairs) > ALL_PAIRS_UP_TO for metric in metrics):
-        parts.append("Tier 2 is beaten only by tier 1, and so on." if record.baseline is None else "")
+        if record.baseline is None and len(metrics[0].pairs) > ALL_PAIRS_UP_TO:
+            parts.append("Tier 2 is beaten only by tier 1, and so on.")
+            parts.append("Ranks are the places that the verdicts leave open." if metrics[0].systems[0].rank_low else "")
         parts.append("--json has every pair.")
     lower = [metric.name for metric in metrics if not metric.higher_is_better]
     parts.append(f"Lower is better for {', '.join(lower)}." if lower else "Higher is better.")
@@ -48,7 +60,7 @@ def _scores(metric: Comparison, names: Sequence[str], *, interval: bool) -> Text
         score_with_interval(systems[name], places) if interval else number(systems[name].score, places)
         for name in names
     ]
-    marks = [" *" if name in metric.best and len(names) > 1 else "" for name in names]
+    marks = [" *" if unbeaten(name, metric) else "" for name in names]
     indent = max(len(cell.partition(".")[0].partition(" ")[0]) for cell in cells)
     aligned = [" " * (indent - len(cell.partition(".")[0].partition(" ")[0])) + cell for cell in cells]
     return [
@@ -68,10 +80,11 @@ def _standings(metric: Comparison, record: Judged) -> list[TextColumn]:
     if len(metric.pairs) <= ALL_PAIRS_UP_TO:
         return []
     if record.baseline is None:
-        return [["tier", *(str(system.tier or "") for system in metric.systems)]]
+        tiers = ["tier", *(str(system.tier or "") for system in metric.systems)]
+        return [tiers, ["ranks", *map(rank_span, metric.systems)]] if metric.systems[0].rank_low else [tiers]
     pairs = [next((pair for pair in metric.pairs if pair.a == system.name), None) for system in metric.systems]
     return [
         ["diff", *(number(pair.diff, decimals(metric), "+") if pair else "" for pair in pairs)],
-        ["p", *(p_value(pair.p_adjusted, record.alpha) if pair else "" for pair in pairs)],
+        ["p", *(adjusted_p(pair, record.alpha) if pair else "" for pair in pairs)],
         ["verdict", *(pair.verdict if pair else "" for pair in pairs)],
     ]

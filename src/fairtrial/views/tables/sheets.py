@@ -9,13 +9,14 @@ from fairtrial.core.results.record import ComparingRecord, Record
 from fairtrial.views.tables.part_tables import on_first_metric
 from fairtrial.views.words.followup_text import TextRows, oracle_rows
 from fairtrial.views.words.number_format import (
+    adjusted_p,
     decimals,
     level,
     number,
-    p_value,
     pair_decimals,
     score_with_interval,
     span,
+    unbeaten,
 )
 from fairtrial.views.words.outline import ORACLE_TITLE, command_table
 
@@ -65,7 +66,7 @@ def score_sheet(record: ComparingRecord) -> Sheet:
     bold = set()
     for metric in record.metrics:
         cells = {system.name: score_with_interval(system, decimals(metric)) for system in metric.systems}
-        bold |= {(row, len(columns)) for row, name in enumerate(names, 1) if name in metric.best and len(names) > 1}
+        bold |= {(row, len(columns)) for row, name in enumerate(names, 1) if unbeaten(name, metric)}
         title = metric.name if metric.higher_is_better else f"{metric.name} (lower is better)"
         columns.append([title, *(cells.get(name, "n/a") for name in names)])
     note = f"In brackets: {level(record.alpha)} intervals."
@@ -83,15 +84,18 @@ def shown_pairs(metric: Comparison) -> list[int]:
 
 def _pair_sheets(record: ComparingRecord) -> Iterator[Sheet]:
     for position, metric in enumerate(record.metrics):
-        rows = [["Pair", "Difference", f"{level(record.alpha)} interval", "Adjusted p", "Verdict"]]
+        # Across data sets the verdict is about ranks, which the interval of the mean difference is not.
+        ranked = metric.systems[0].rank is not None
+        evidence = "Won, tied, lost" if ranked else f"{level(record.alpha)} interval"
+        rows = [["Pair", "Difference", evidence, "Adjusted p", "Verdict"]]
         for pair in (metric.pairs[at] for at in shown_pairs(metric)):
             places = pair_decimals(pair, metric)
             rows.append(
                 [
                     f"{pair.a} vs {pair.b}",
                     number(pair.diff, places, "+"),
-                    span(pair.low, pair.high, places, "+"),
-                    p_value(pair.p_adjusted, record.alpha),
+                    f"{pair.wins}, {pair.ties}, {pair.losses}" if ranked else span(pair.low, pair.high, places, "+"),
+                    adjusted_p(pair, record.alpha),
                     pair.verdict,
                 ]
             )
@@ -110,12 +114,12 @@ def _part_sheets(record: ComparingRecord) -> Iterator[Sheet]:
     for row, (part, metric) in enumerate(parts, 1):
         scores = {system.name: system.score for system in metric.systems}
         rows.append([part.name, *(number(scores.get(name), decimals(metric)) for name in names)])
-        bold |= {(row, column) for column, name in enumerate(names, 1) if name in metric.best and len(names) > 1}
+        bold |= {(row, column) for column, name in enumerate(names, 1) if unbeaten(name, metric)}
     if parts:
         yield Sheet(
             "parts",
             f"{primary.name} in each part",
             rows,
-            "Bold: no other system is shown to be better there.",
+            "Bold: no other system is shown to be better there." if bold else "",
             frozenset(bold),
         )

@@ -15,7 +15,7 @@ from fairtrial.files.outputs.from_python import VALUES
 from fairtrial.files.outputs.registry import item_noun
 from fairtrial.views.words.number_format import p_statement
 
-INTERVAL_NAMES = {"wilson": "Wilson and Tango", "delong": "DeLong", "corrected-t": "corrected t"}
+INTERVAL_NAMES = {"wilson": "Wilson and Tango", "delong": "DeLong", "corrected-t": "corrected t", "instability": "t"}
 ADJUSTMENT_NAMES = {
     "holm": "Holm",
     "bonferroni": "Bonferroni",

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from importlib import resources
 
-from fairtrial.analysis.tests.entry import StatisticalTest
+from fairtrial.analysis.tests.entry import StatisticalTest, Variance
 from fairtrial.analysis.tests.registry import NO_TEST, stored_test
 from fairtrial.core.results.curve import CurveRecord, SweepRecord
 from fairtrial.core.results.facts import PlanFacts, TableFacts
@@ -27,6 +27,7 @@ _INTERVALS = {
     "wilson": "Wilson's for scores and Tango's for differences",
     "delong": "from DeLong's variance",
     "corrected-t": "from the corrected variance",
+    "instability": "from that variance, with Student's t",
     "t": "Student's",
     "jackknife": "from the jackknife with Student's t",
     "bootstrap": "expanded percentile intervals of the bootstrap",
@@ -80,7 +81,10 @@ class Methods:
                     "its scores."
                 )
         if isinstance(record, SweepRecord):
-            yield "Each setting was also scored on the outer splits, and tested against the best."
+            yield (
+                "Each setting was also scored on the outer splits, and tested against the best, at a level that "
+                "allows for picking the best with hindsight."
+            )
 
     def _plan(self, plan: PlanFacts, data: TableFacts, opening: str) -> Iterator[str]:
         whole = ", keeping each group on one side" if "group" in data else ""
@@ -124,6 +128,8 @@ class Methods:
             if isinstance(record, RankRecord):
                 bayes = f", and by the Bayesian signed-rank test{self._cite('bayes')}"
             yield f"Equivalence within {record.margin:g} was judged by two one-sided tests{bayes}."
+        if any(claim.note for claim in record.claims):
+            yield "A claim of being no worse was tested on one side, and one against a fixed value on both."
 
     def _test(self, test: StatisticalTest, record: JudgedRecord) -> Iterator[str]:
         metrics = [metric for metric in record.metrics if metric.test == test.label]
@@ -135,7 +141,11 @@ class Methods:
             how += f", its correction multiplied by {test.strength}"
             if isinstance(record, Fitted) and "classes" in record.data:
                 how += " and the variance of the class shares added"
+        if test.variance is Variance.INSTABILITY:
+            how += ", its variance taken from the rows' held-out results and from their changes between repeats"
         if test.resamples and (drawn := [metric.resamples for metric in metrics if metric.resamples]):
             how += f", with {drawn[0]:,} resamples"
         pairing = "independent samples" if is_unpaired(record) else "paired differences"
         yield f"For {joined(names)}, {pairing} were judged by a two-sided {how}, at level {record.alpha:g}."
+        if not isinstance(record, RankRecord) and test.variance is None:
+            yield "A verdict also needed the interval of the difference to exclude 0."

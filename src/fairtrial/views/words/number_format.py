@@ -32,8 +32,23 @@ def span(low: float | None, high: float | None, places: int, sign: str = "") -> 
     return "" if low is None or high is None else f"{number(low, places, sign)} to {number(high, places, sign)}"
 
 
-def starred(text: str, unbeaten: bool) -> str:
-    return f"{text} *" if unbeaten else text
+def adjusted_p(pair: Pair, alpha: float) -> str:
+    return p_value(pair.p_adjusted, alpha, bound=pair.p_is_bound)
+
+
+def unbeaten(name: str, comparison: Comparison) -> bool:
+    """Whether to mark it so. With a baseline, too few pairs were tested to say."""
+    return name in comparison.best and len(comparison.systems) > 1 and comparison.has_every_pair
+
+
+def rank_span(system: System) -> str:
+    if system.rank_low is None:
+        return ""
+    return str(system.rank_low) if system.rank_low == system.rank_high else f"{system.rank_low} to {system.rank_high}"
+
+
+def starred(text: str, star: bool) -> str:
+    return f"{text} *" if star else text
 
 
 def score_with_interval(scored: System | SizePoint | SettingPoint, places: int) -> str:
@@ -46,18 +61,22 @@ def pair_decimals(pair: Pair, comparison: Comparison) -> int:
     return max(usual, min(_places(pair.se), usual + 1)) if pair.se else usual
 
 
-def p_value(p: float | None, alpha: float) -> str:
+def p_value(p: float | None, alpha: float, *, bound: bool | None = None) -> str:
+    """`bound` says that the true p-value may be any smaller."""
     if p is None:
         return "n/a"
     if p < min(0.001, alpha):
         return f"< {min(0.001, alpha):g}"
+    if bound:
+        above = (math.floor(p * 1000) + 1) / 1000
+        return f"< {min(above, alpha if p < alpha else 1):g}"
     # Never round across the line: 0.0496 is not "0.05".
     texts = (f"{p:.{places}f}" for places in range(2 if p >= 0.1 else 3, 17))
     return next((text for text in texts if (float(text) < alpha) == (p < alpha) and float(text)), repr(p))
 
 
-def p_statement(p: float | None, alpha: float) -> str:
-    text = p_value(p, alpha)
+def p_statement(p: float | None, alpha: float, *, bound: bool | None = None) -> str:
+    text = p_value(p, alpha, bound=bound)
     return f"p {text}" if text.startswith("<") else f"p = {text}"
 
 

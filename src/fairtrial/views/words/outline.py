@@ -84,7 +84,11 @@ def command_table(record: Record) -> tuple[TextRows, str]:
     """The table of a command that does not just compare systems, and its legend."""
     match record:
         case CurveRecord():
-            star = " * No other is shown to beat it at that size." if len(record.curves) > 1 else ""
+            star = (
+                " * No other is shown to beat it at that size."
+                if len(record.curves) > 1 and record.metrics[0].has_every_pair
+                else ""
+            )
             return followup_text.curve_rows(record), f"In brackets: {level(record.alpha)} intervals.{star}"
         case SweepRecord():
             star = " * Not shown to be worse than the best."
@@ -129,7 +133,9 @@ def _run(record: Fitted) -> Iterator[str]:
     if encoded := [name for name, learner in record.plan["learners"].items() if learner["input"] == "encoded"]:
         yield f"For {joined(encoded)}, missing values were filled in and other columns than numbers encoded."
     if isinstance(record, RunRecord) and (model := record.model):
-        tied = " It has the best score, but is not shown to beat all others." if len(record.metrics[0].best) > 1 else ""
+        primary = record.metrics[0]
+        open_rivals = len(primary.best) > 1 or (primary.systems[0].rank_high or 1) > 1
+        tied = " It has the best score, but is not shown to beat all others." if open_rivals else ""
         yield (
             f"Saved {model.learner} to {model.path}, tuned and refitted on all {counted(model.rows, 'row')}.{tied} "
             "The score describes the method, not that one model."

@@ -32,9 +32,10 @@ def claim_sentences(record: Judged) -> Iterator[str]:
 
 
 def claim_sentence(claim: ClaimOutcome) -> str:
-    return (
+    text = (
         f"The claim '{claim.claim}' is {'established' if claim.established else 'not established'} on {claim.metric}."
     )
+    return f"{text} {claim.note}" if claim.note else text
 
 
 def standing(metric: Comparison, record: Judged) -> Iterator[str]:
@@ -84,7 +85,7 @@ def _claimed(metric: Comparison, claims: Sequence[ClaimOutcome]) -> list[Pair]:
     texts = {"".join(claim.claim.casefold().split()) for claim in claims}
 
     def is_claimed(a: str, b: str) -> bool:
-        return any("".join(f"{a}{sign}{b}".casefold().split()) in texts for sign in "><~")
+        return any("".join(f"{a}{sign}{b}".casefold().split()) in texts for sign in (">", "<", ">=", "<=", "~"))
 
     return [pair for pair in metric.pairs if is_claimed(pair.a, pair.b) or is_claimed(pair.b, pair.a)]
 
@@ -106,15 +107,19 @@ def sentence(pair: Pair, metric: Comparison, record: Judged, *, spell_out: bool 
         "equivalent": f"{pair.a} and {pair.b} are equivalent within {record.margin or 0:g}",
         "undecided": f"{pair.a} and {pair.b} are undecided",
     }[pair.verdict]
-    text = f"{opening}: {gap} ({evidence}, {p_statement(p, record.alpha)})."
+    bound = pair.p_is_bound and pair.verdict != "equivalent"
+    text = f"{opening}: {gap} ({evidence}, {p_statement(p, record.alpha, bound=bound)})."
     if pair.verdict == "undecided" and pair.detectable:
         text += f" This experiment detects about {number(pair.detectable, places)}."
+    elif pair.verdict == "undecided" and pair.se:
+        text += " This experiment is too small to detect any difference."
     elif pair.verdict == "undecided" and not pair.diff:
         text += " They do not differ here at all."
     if pair.verdict in ("better", "worse") and pair.p_equivalence is not None and pair.p_equivalence < record.alpha:
         text += f" The gap is also shown to be within the margin of {record.margin:g}."
     if pair.borderline and not ranked:
-        text += " Borderline: interval and test disagree, and the verdict follows the test."
+        rule = "the verdict follows the test" if pair.verdict in ("better", "worse") else "a verdict needs both"
+        text += f" Borderline: interval and test disagree, and {rule}."
     if pair.bayes and ranked:
         text += " Probability better {better:.2f}, equivalent {equivalent:.2f}, worse {worse:.2f}.".format(**pair.bayes)
     return text

@@ -1,0 +1,50 @@
+"""The range of an item's score, which limits what the items that were not drawn could hide."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from fairtrial.analysis.drafts import KnownRange
+from fairtrial.analysis.resampling.units import Sampling
+from fairtrial.core.arrays import Matrix
+from fairtrial.core.errors import InputError
+from fairtrial.metrics.metric import UNIT, Metric
+from fairtrial.stats.skew import effective_count
+
+
+def right_or_wrong(rows: Matrix) -> bool:
+    """Of the statistics of a mean."""
+    return bool(((rows[:, 0] == 0) | (rows[:, 0] == 1)).all())
+
+
+def known_range(
+    metric: Metric, runs: Mapping[str, Sequence[Matrix]], sampling: Sampling, bounds: tuple[float, float] | None
+) -> KnownRange | None:
+    """From `--bounds`, from the metric, or from scores that are all 0 or 1."""
+    if not metric.is_mean or not runs:
+        return None
+    every = [rows for system_runs in runs.values() for rows in system_runs]
+    if bounds is not None:
+        _check(runs, bounds)
+    elif math.isfinite(metric.bounds[1] - metric.bounds[0]):
+        bounds = metric.bounds
+    elif all(map(right_or_wrong, every)):
+        bounds = UNIT
+    else:
+        return None
+    unit = sampling.unit if sampling.groups is None else "group"
+    return KnownRange(*bounds, effective_count(sampling.unit_sizes(len(every[0]))), unit)
+
+
+def _check(runs: Mapping[str, Sequence[Matrix]], bounds: tuple[float, float]) -> None:
+    low, high = bounds
+    # A mean of samples may pass a bound by its rounding error.
+    slack = 1e-12 * (high - low)
+    for name, system_runs in runs.items():
+        for values in (rows[:, 0] for rows in system_runs):
+            if len(outside := np.flatnonzero((values < low - slack) | (values > high + slack))):
+                raise InputError(
+                    f"{name} scores {values[outside[0]]:g} on item {outside[0] + 1}, "
+                    f"outside --bounds {low:g},{high:g}. Give the least and the most that any item could score."
+                )
