@@ -39,3 +39,44 @@ def test_the_defaults_of_compare_and_rank_hold_their_level(cell):
     rates = measure(cell, 250)
     assert holds_its_level(rates)
     assert rates["default"]["difference covered"] > 0.9
+
+
+def test_medians_that_differ_in_kind_fool_the_plain_permutation_test_and_not_the_default():
+    rates = measure("median, erratic against steady, 200 items", 200)
+    assert holds_its_level(rates)
+    assert rates["plain permutation test"]["false alarms"] > 0.25
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "precision, cautious against eager, 2000 items",
+        "mean, better on the large of 30 groups",
+        "lucky seeds against a fixed rule, accuracy, 5000 rows",
+        ">=, unchanged but for rare failures, 100 items",
+    ],
+)
+def test_other_equal_systems_that_differ_in_kind_raise_few_false_alarms(cell):
+    assert holds_its_level(measure(cell, 200))
+
+
+def test_a_sweep_does_not_mistake_its_luckiest_setting_for_the_best():
+    assert holds_its_level(measure("sweep of ten equal 1-NN settings", 100))
+
+
+@pytest.mark.parametrize("cell", ["mean, a rare failure, 300 items", "auc, some of 20 positives missed"])
+def test_false_alarms_from_rare_failures_come_with_a_warning(cell):
+    rates = measure(cell, 300)["default"]
+    assert rates["unwarned"] < 0.03 < rates["false alarms"]
+
+
+def test_a_stable_learner_is_decided_more_often_than_by_the_corrected_t():
+    ours, corrected = (
+        measure("linear, auc, 200 rows", 100, peers=False, test=test)["default"] for test in (None, "corrected-t:1.4")
+    )
+    assert ours["power"] > corrected["power"] + 0.04
+
+
+@pytest.mark.parametrize("cell", ["McNemar, 100 items, 3%", "6 equal groups", "20 unequal groups"])
+def test_an_experiment_detects_what_it_says(cell):
+    assert 0.72 < measure(f"detects: {cell}", 400)["default"]["power at the figure"] < 0.9

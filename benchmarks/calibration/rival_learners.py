@@ -9,8 +9,8 @@ from benchmarks.calibration.learners import linear, nearest, tree, wide_ridge
 from benchmarks.calibration.on_items import RESAMPLES
 from benchmarks.calibration.on_tables import fits_of, masks_of, metric_of
 from benchmarks.calibration.rival_outputs import sized_groups
+from fairtrial.analysis.designs.folds import FoldEvidence
 from fairtrial.analysis.designs.on_fits import FitEvidence
-from fairtrial.analysis.designs.on_folds import FoldEvidence
 from fairtrial.analysis.designs.on_splits import folds_of
 from fairtrial.analysis.designs.registry import draft_of
 from fairtrial.analysis.followups.sweep import swept

@@ -10,7 +10,10 @@ from statsmodels.stats.multitest import multipletests
 
 import fairtrial
 from fairtrial.analysis.resampling import eta, units
+from fairtrial.analysis.resampling.permutation import permutation_p
 from fairtrial.metrics import order_statistics
+from fairtrial.metrics.metric import MetricOptions
+from fairtrial.metrics.registry import find_metric
 from tests.reading import metric, pair, scores, systems, warned
 
 
@@ -53,7 +56,11 @@ def test_random_swaps_agree_with_scipy():
     peer = stats.permutation_test(
         (a, b), lambda x, y, axis: np.median(x, axis) - np.median(y, axis), permutation_type="samples", rng=0
     )
-    assert pair(fairtrial.compare({"a": a, "b": b}, metrics="median"))["p"] == pytest.approx(peer.pvalue, abs=0.03)
+    medians = units.units_of(
+        find_metric("median", "scores", MetricOptions()), [a[:, None], b[:, None]], units.Sampling()
+    )
+    (ours,) = permutation_p(medians, np.median([a, b], axis=1), [(0, 1)], 10_000, np.random.default_rng(0))
+    assert ours.p == pytest.approx(peer.pvalue, abs=0.03)
 
 
 @pytest.mark.slow

@@ -14,7 +14,7 @@ def run(table, learners="baseline,linear:C=1,knn:k=1", **options):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("test", "strength"), [("corrected-t", 1), (None, 1.4)])
+@pytest.mark.parametrize(("test", "strength"), [("corrected-t", 1), ("corrected-t:1.4", 1.4)])
 def test_pairs_follow_nadeau_and_bengio_and_holm(visits, test, strength):
     result = run(visits, test=test)
     found, rows = systems(result), result.to_frame("predictions").query("repeat == 1")
@@ -24,7 +24,7 @@ def test_pairs_follow_nadeau_and_bengio_and_holm(visits, test, strength):
     for entry in metric(result)["pairs"]:
         gaps = np.subtract(found[entry["a"]]["split_scores"], found[entry["b"]]["split_scores"])
         variance = gaps.var(ddof=1) * (1 / 25 + strength / 4)
-        if test is None:
+        if strength > 1:
             # The variance between classes, which stratified folds do not show.
             lead = right[entry["a"]] - right[entry["b"]]
             variance += lead.groupby(visits.relapse.to_numpy()).transform("mean").var(ddof=0) / 120
@@ -38,8 +38,9 @@ def test_pairs_follow_nadeau_and_bengio_and_holm(visits, test, strength):
 
 @pytest.mark.slow
 def test_degrees_of_freedom_never_exceed_the_groups_less_one(visits):
-    result = run(visits, group=np.arange(120) % 8, plan="5x4")
+    result = run(visits, group=np.arange(120) % 8, plan="5x4", test="corrected-t")
     assert pair(result)["df"] == 7
+    assert pair(run(visits, group=np.arange(120) % 8, plan="5x4"))["df"] <= 7
     assert "few-groups" in warned(result)
 
 

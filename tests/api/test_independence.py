@@ -170,7 +170,7 @@ def test_scores_of_folds(cases):
     scores = pd.read_csv(file).pivot_table("auc", ["seed", "fold"], "model")
     for flags in ({"run": "seed"}, {"repeat": "seed"}, {"run": "seed", "id": ["seed", "fold"]}, {}):
         result = fairtrial.compare(file, fold="fold", **roles, **flags)
-        assert result.pair("big", "small").p == pytest.approx(corrected_p(scores.big - scores.small, 5))
+        assert result.pair("big", "small").p == pytest.approx(corrected_p(scores.big - scores.small, 5, 2))
         assert (result.to_dict()["about"], result.to_dict()["n"]) == ("method", 15)
         assert codes(result) == ([] if flags else ["repeated-items"])
 
@@ -180,7 +180,7 @@ def test_folds_are_paired_by_name_in_any_order():
     wide = pd.DataFrame({"rep": np.repeat([1, 2], 4), "cv_fold": list("wxyz") * 2} | {n: rng.random(8) for n in "ab"})
     long = wide.melt(["rep", "cv_fold"], var_name="model", value_name="score").sample(frac=1, random_state=0)
     result = fairtrial.compare(long, system="model", fold="cv_fold", repeat="rep")
-    assert result.pair("a", "b").p == pytest.approx(corrected_p(wide.a - wide.b, 4))
+    assert result.pair("a", "b").p == pytest.approx(corrected_p(wide.a - wide.b, 4, 2))
     assert "--fold cv_fold --repeat rep" in message(fairtrial.compare(wide), "folds-suspected")
     with pytest.raises(fairtrial.InputError, match="from 3 to 4 folds"):
         fairtrial.compare(wide.iloc[1:], fold="cv_fold", repeat="rep")
@@ -189,9 +189,11 @@ def test_folds_are_paired_by_name_in_any_order():
 def test_predictions_on_folds(cases, command):
     file = cases / "meaning/seeds-and-folds.csv"
     found = command("compare", file, *LONG, "--fold", "fold", "--repeat", "seed", "--json").json
+    published = command("compare", file, *LONG, "--fold", "fold", "--repeat", "seed", "--test", "corrected-t", "--json")
     auc = pd.read_csv(file).groupby(["model", "seed", "fold"])[["y", "p"]].apply(lambda f: roc_auc_score(f.y, f.p))
     assert (found["n"], found["about"], found["warnings"]) == (569, "method", [])
-    assert found["metrics"][0]["pairs"][0]["p"] == pytest.approx(corrected_p(auc["big"] - auc["small"], 5, 1.75))
+    assert found["metrics"][0]["test"] == "instability"
+    assert published.json["metrics"][0]["pairs"][0]["p"] == pytest.approx(corrected_p(auc["big"] - auc["small"], 5, 1))
 
 
 @pytest.fixture
@@ -278,7 +280,7 @@ def test_folds_as_caret_names_them():
     table = pd.DataFrame({"Resample": names, "a": rng.random(12), "b": rng.random(12)})
     assert "--fold Resample" in message(fairtrial.compare(table), "folds-suspected")
     result = fairtrial.compare(table, fold="Resample")
-    assert (result.pair("a", "b").p, result.warnings) == (pytest.approx(corrected_p(table.a - table.b, 4)), ())
+    assert (result.pair("a", "b").p, result.warnings) == (pytest.approx(corrected_p(table.a - table.b, 4, 2)), ())
 
 
 def test_items_that_repeat_under_any_name(write):

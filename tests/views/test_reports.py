@@ -139,7 +139,7 @@ def test_the_methods_paragraph_is_true_to_the_run_and_its_sources_are_given(tmp_
         "120 rows in 40 groups",
         "2 repeats of stratified 4-fold",
         "lambda in {100, 10, 1,",
-        "multiplied by 2",
+        "changes between repeats",
         "Benjamini-Hochberg",
         "for 3 pairs",
         "seed was 5",

@@ -4,8 +4,8 @@ import dataclasses
 
 import numpy as np
 
+from fairtrial.analysis.designs.folds import FoldEvidence, Folds, scored_on_splits
 from fairtrial.analysis.designs.on_fits import FitEvidence
-from fairtrial.analysis.designs.on_folds import FoldEvidence, Folds, scored_on_splits
 from fairtrial.analysis.designs.on_items import Statistics
 from fairtrial.analysis.designs.passes import passes_of
 from fairtrial.analysis.drafts import unscored

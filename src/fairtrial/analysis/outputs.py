@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from fairtrial.analysis.cross_validated import fold_evidence
-from fairtrial.analysis.designs.on_folds import FoldEvidence, Folds
+from fairtrial.analysis.designs.folds import FoldEvidence, Folds
 from fairtrial.analysis.designs.on_items import ItemEvidence, Statistics, statistics_of
 from fairtrial.analysis.designs.registry import draft_of
 from fairtrial.analysis.designs.unpaired import SampleEvidence

@@ -6,8 +6,8 @@ from typing import Any
 
 from fairtrial.analysis.assemble import Compared, for_each_metric, judged
 from fairtrial.analysis.claims import settled
+from fairtrial.analysis.designs.folds import FoldEvidence, Folds
 from fairtrial.analysis.designs.on_fits import FitEvidence, held_out_notices
-from fairtrial.analysis.designs.on_folds import FoldEvidence, Folds
 from fairtrial.analysis.designs.registry import draft_of
 from fairtrial.analysis.drafts import Draft
 from fairtrial.analysis.followups.figure_data import run_details

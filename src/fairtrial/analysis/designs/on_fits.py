@@ -11,7 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairtrial.analysis.cautions import FEW_GROUPS, few_groups, short_blocks
-from fairtrial.analysis.designs.on_folds import MOST_BLOCKS, FoldEvidence, compare_folds
+from fairtrial.analysis.designs.folds import MOST_BLOCKS, FoldEvidence
+from fairtrial.analysis.designs.on_folds import compare_folds
 from fairtrial.analysis.designs.on_splits import compare_splits, folds_of, passes_in
 from fairtrial.analysis.designs.on_test_rows import HOLDOUT_BLOCKS, compare_rows, row_sampling
 from fairtrial.analysis.drafts import Draft, best_first, identical, pairs_of, unscored, untested

@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from fairtrial.analysis.designs.on_folds import FEW_SPLITS, Folds, compare_folds, scored_on_splits
+from fairtrial.analysis.designs.folds import FEW_SPLITS, Folds, scored_on_splits
+from fairtrial.analysis.designs.on_folds import compare_folds
 from fairtrial.analysis.designs.on_items import ItemEvidence, compare_items, statistics_of
 from fairtrial.analysis.designs.on_test_rows import row_sampling
 from fairtrial.analysis.designs.passes import Passes, passes_of

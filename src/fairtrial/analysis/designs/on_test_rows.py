@@ -3,7 +3,8 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
-from fairtrial.analysis.designs.on_folds import MOST_BLOCKS, too_eager
+from fairtrial.analysis.designs.folds import MOST_BLOCKS
+from fairtrial.analysis.designs.on_folds import too_eager
 from fairtrial.analysis.designs.on_items import ItemEvidence, compare_items, statistics_of
 from fairtrial.analysis.drafts import Draft, untested
 from fairtrial.analysis.resampling.units import Sampling

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 from fairtrial.analysis.cautions import wide_margin
+from fairtrial.analysis.designs.folds import FoldEvidence
 from fairtrial.analysis.designs.on_datasets import DatasetEvidence, compare_on_datasets
 from fairtrial.analysis.designs.on_fits import FitEvidence, compare_fits
-from fairtrial.analysis.designs.on_folds import FoldEvidence, compare_folds
+from fairtrial.analysis.designs.on_folds import compare_folds
 from fairtrial.analysis.designs.on_items import ItemEvidence, compare_items
 from fairtrial.analysis.designs.unpaired import SampleEvidence, compare_unpaired
 from fairtrial.analysis.drafts import Draft

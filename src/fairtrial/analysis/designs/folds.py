@@ -1,0 +1,124 @@
+"""How splits relate to each other, and the scores of systems on them."""
+
+import dataclasses
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairtrial.analysis.designs.passes import Passes
+from fairtrial.analysis.drafts import KnownRange, unscored
+from fairtrial.analysis.tests.entry import Situation, StatisticalTest, Variance
+from fairtrial.analysis.tests.registry import choose_test
+from fairtrial.core.arrays import Floats, Matrix
+from fairtrial.core.errors import InputError
+from fairtrial.core.judging import Judging
+from fairtrial.core.notices import Notice
+from fairtrial.core.results.comparison import System
+from fairtrial.metrics.metric import Measure, Metric, UndefinedScoreError
+from fairtrial.stats.inference import Inference, student
+from fairtrial.stats.t_tests import corrected_se, halves_se
+
+MOST_BLOCKS, FEW_SPLITS = 10, 5
+_STRENGTH, _FOR_ONE_PASS = "2", "1.4"
+"""What the default multiplies the correction for overlap by where it cannot measure instability, and so must hold
+for the least stable learners. The scores of one pass over single rows show more of that noise, and few splits have so
+few degrees of freedom that they need no more."""
+
+
+@dataclass(frozen=True)
+class Folds:
+    """How the splits relate to each other."""
+
+    repeats: int
+    folds: int
+    test_share: float
+    in_time: bool = False
+    groups: int | None = None
+    halves: bool = False
+
+    def test(self, judging: Judging, *, by_rows: bool = False) -> StatisticalTest:
+        """`by_rows` says that each row's part in the scores is known, in several passes."""
+        if self.halves:
+            return choose_test(judging, [Situation.HALVES], "folds within halves")
+        if self.in_time:
+            return choose_test(judging, [Situation.BLOCKS_IN_TIME], "a plan in time")
+        if by_rows:
+            test = choose_test(judging, [Situation.PASSES, Situation.FOLDS], "repeated folds")
+        else:
+            test = choose_test(judging, [Situation.FOLDS], "scores on folds")
+        if judging.test is None and not by_rows and self.repeats * self.folds > FEW_SPLITS:
+            return dataclasses.replace(test, strength=_STRENGTH if self.repeats > 1 or self.groups else _FOR_ONE_PASS)
+        if test.plan and (self.repeats, self.folds) != (test.plan.repeats, test.plan.folds):
+            raise InputError(
+                f"--test {test.name} needs {test.plan.repeats} repeats of {test.plan.folds} folds. "
+                f"Use --plan {test.plan}, or another test."
+            )
+        return test
+
+    def mean(self, values: Floats, alpha: float, test: StatisticalTest, hidden: Floats | float = 0) -> Inference:
+        """With the corrected standard error, unless the test takes the splits as independent.
+
+        `hidden` are further parts of that error.
+        """
+        units = values
+        if self.in_time and len(values) > MOST_BLOCKS:
+            # Short neighbouring blocks are too much alike to count as independent.
+            units = np.array([block.mean() for block in np.array_split(values, MOST_BLOCKS)])
+        share = 0 if test.variance is Variance.INDEPENDENT or self.in_time else self.test_share
+        se, df = corrected_se(units, share, float(test.strength or 1)), len(units) - 1
+        if self.halves:
+            se, df = halves_se(values.reshape(self.repeats, 2, -1).mean(axis=2)), self.repeats
+        return student(
+            float(values.mean()),
+            math.hypot(se, float(np.linalg.norm(hidden))),
+            df=min(df, (self.groups or math.inf) - 1),
+            alpha=alpha,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class FoldEvidence:
+    measure: Measure
+    scores: Mapping[str, Floats]
+    folds: Folds
+    unscored: Sequence[tuple[System, Notice]] = ()
+    hidden: Mapping[str, Floats] | None = None
+    """For each system, parts of its variance that the scores of the splits cannot show."""
+    passes: Passes | None = None
+    parts: Mapping[str, Floats] = dataclasses.field(default_factory=dict)
+    """With `passes`, each row's part in each system's scores."""
+    rests_on: Mapping[str, int] = dataclasses.field(default_factory=dict)
+    """Where some rows alone decide a score, how many of them a pass has."""
+    known_range: KnownRange | None = None
+
+    def test(self, judging: Judging) -> StatisticalTest:
+        return self.folds.test(judging, by_rows=self.passes is not None)
+
+
+def scored_on_splits(
+    metric: Metric,
+    statistics: Mapping[str, Iterable[Matrix]],
+    weights: Sequence[Floats | None],
+    folds: Folds,
+    passes: Passes | None,
+) -> FoldEvidence:
+    """`weights` and each system's `statistics` have an entry for each split."""
+    scores, parts, rests_on, absent = {}, {}, {}, []
+    for name, by_split in statistics.items():
+        found, rows = list[float](), []
+        try:
+            for values, row_weights in zip(by_split, weights, strict=True):
+                found.append(metric.score_rows(values, row_weights))
+                rows.append(values)
+        except UndefinedScoreError as why:
+            absent.append(unscored(name, metric.name, f"on split {len(found) + 1}, {why}" if found else str(why)))
+            continue
+        scores[name] = np.array(found)
+        if metric.rests_on and folds.folds > 1:
+            rests_on[name] = sum(map(metric.rests_on, rows)) // folds.repeats
+        if passes and (by_row := passes.parts(metric, rows, scores[name])) is not None:
+            parts[name] = by_row
+    known = len(parts) == len(scores)
+    return FoldEvidence(Measure.of(metric), scores, folds, absent, None, passes if known else None, parts, rests_on)

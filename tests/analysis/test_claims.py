@@ -1,0 +1,140 @@
+"""Claims of being no worse, and of being better than a value."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import fairtrial
+from tests.reading import warned
+
+RNG = np.random.default_rng(0)
+OLD = RNG.uniform(0.3, 0.7, 80)
+NOISE = RNG.normal(0, 0.05, 40)
+EVEN = np.concatenate([NOISE, -NOISE])
+"""Differences with a mean of 0 and no skew."""
+
+
+def outcome(systems, claim, **options):
+    (found,) = fairtrial.compare(systems, claim=claim, resamples=500, **options).claims
+    return found
+
+
+def right(count, n):
+    return (np.arange(n) < count) * 1
+
+
+@pytest.mark.parametrize(("gain", "holds"), [(0.22, True), (0, True), (-0.005, True), (-0.015, False), (-0.2, False)])
+@pytest.mark.parametrize("lower", [False, True])
+@pytest.mark.parametrize("claim", ["new >= old", "old<=new"])
+def test_no_worse_is_the_one_sided_t_test_at_the_margin(gain, holds, lower, claim):
+    new = OLD + (EVEN + gain) * (-1 if lower else 1)
+    found = outcome({"old": OLD, "new": new}, claim, margin=0.02, lower_is_better=lower)
+    assert found.established == holds
+    assert found.p_adjusted == pytest.approx(stats.ttest_1samp(EVEN + gain, -0.02, alternative="greater").pvalue)
+
+
+@pytest.mark.parametrize(
+    ("values", "options", "span"),
+    [(lambda n: right(n // 2, n), {}, 1), (lambda n: np.linspace(2, 9, n), {"bounds": (1, 10)}, 9)],
+)
+@pytest.mark.parametrize("n", [58, 59])
+def test_an_unchanged_system_passes_on_enough_items(values, options, span, n):
+    found = outcome({"old": values(n), "new": values(n)}, "new >= old", margin=0.05 * span, **options)
+    assert found.established == (span * (1 - 0.05 ** (1 / n)) < 0.05 * span) == (n == 59)
+    assert ("at least 59" in found.note) == (n == 58)
+
+
+def test_groups_are_what_must_be_enough():
+    same = dict.fromkeys(["old", "new"], right(300, 600))
+    assert not outcome(same, "new >= old", margin=0.05, group=np.arange(600) // 20).established
+    assert outcome(same, "new >= old", margin=0.05, group=np.arange(600) // 10).established
+
+
+def test_identical_outputs_of_unknown_range_get_no_verdict_and_a_remedy(command, write):
+    lines = "\n".join(f"the cat number {at} sat on a mat" for at in range(300))
+    files = [write(name, lines) for name in ("old.txt", "new.txt")]
+    reference = write("ref.txt", lines.replace("a mat", "the mat"))
+    done = command("compare", *files, "--ref", reference, "--claim", "new >= old", "--margin", "1")
+    assert done.status == 1
+    assert "The outputs are identical" in done.words
+    assert "--bounds" in done.words
+
+
+def test_bounds_are_checked_and_reported_where_unused(command, write):
+    systems = {"old": OLD, "new": OLD + EVEN}
+    with pytest.raises(fairtrial.InputError, match=r"old scores 0.55\d+ on item 1, outside"):
+        outcome(systems, "new >= old", margin=0.1, bounds=(0, 0.5))
+    for wrong in ("1,0", "0", "a,b", (0, np.inf), 1):
+        with pytest.raises(fairtrial.InputError, match="bounds"):
+            outcome(systems, "new >= old", margin=0.1, bounds=wrong)
+    assert "unused-option" in warned(fairtrial.compare(systems, bounds=(0, 1)))
+    assert "unused-option" in warned(fairtrial.compare(systems, bounds=(0, 1), metrics="median", claim="new > 0.1"))
+    file = write("scores.csv", pd.DataFrame({"old": OLD, "new": OLD}).to_csv(index=False))
+    assert command("compare", file, "--claim", "new >= old", "--margin", "0.1", "--bounds", "-1,1").status == 0
+
+
+@pytest.mark.parametrize("count", [80, 87, 89, 100])
+def test_a_share_is_held_against_a_value_by_the_exact_binomial_test(count):
+    found = outcome({"new": right(count, 100)}, "new > 0.8")
+    p = min(1, 2 * stats.binomtest(count, 100, 0.8, alternative="greater").pvalue)
+    assert (found.established, found.p_adjusted) == (p < 0.05, pytest.approx(p))
+
+
+@pytest.mark.parametrize("options", [{}, {"metrics": "median"}, {"group": np.arange(80) // 3}, {"unpaired": True}])
+def test_a_claim_against_a_value_agrees_with_the_interval(options):
+    systems = {"new": 0.5 + EVEN, "old": OLD}
+    low = fairtrial.compare(systems, resamples=500, **options).system("new").low
+    assert outcome(systems, f"new > {low - 0.01}", **options).established
+    assert not outcome(systems, f"new > {low + 1e-4}", **options).established
+
+
+def test_better_than_a_value_follows_the_direction_of_the_metric():
+    errors = {"new": 0.2 + EVEN}
+    assert outcome(errors, "new > 0.3", lower_is_better=True).note == "new is shown to score below 0.3."
+    assert not outcome(errors, "new > 0.1", lower_is_better=True).established
+    assert outcome(errors, "0.1 < new").established
+    with pytest.raises(fairtrial.InputError, match=r"two ways.*write 'new > 0.3'"):
+        outcome(errors, "new < 0.3", lower_is_better=True)
+
+
+def test_a_system_s_name_wins_over_a_number():
+    assert outcome({"new": OLD + 0.1 + EVEN, "0.9": OLD}, "new > 0.9").established
+    assert outcome({"a>=b": OLD + EVEN, "c": OLD}, "a>=b >= c", margin=0.1).established
+
+
+@pytest.mark.parametrize(
+    ("claim", "why"),
+    [
+        ("new >= old", "needs"),
+        ("0.9 > 0.8", "names no system"),
+        ("new > 80%", "plain number"),
+        ("new > nan", "no system"),
+    ],
+)
+def test_a_claim_that_cannot_be_judged_is_refused(claim, why):
+    with pytest.raises(fairtrial.InputError, match=why):
+        outcome({"old": OLD, "new": OLD}, claim)
+
+
+def test_claims_are_adjusted_for_each_other():
+    systems = {"old": OLD, "new": OLD + EVEN}
+    alone = outcome(systems, "new >= old", margin=0.01).p_adjusted
+    both = fairtrial.compare(systems, claim=["new >= old", "new > 0.9"], margin=0.01).claims
+    assert both[0].p_adjusted == pytest.approx(2 * alone)
+
+
+def test_across_data_sets_no_worse_is_the_signed_rank_test():
+    (found,) = fairtrial.rank({"old": OLD[:12], "new": OLD[:12] + NOISE[:12]}, claim="new >= old", margin=0.03).claims
+    assert found.p_adjusted == pytest.approx(stats.wilcoxon(NOISE[:12] + 0.03, alternative="greater").pvalue)
+
+
+@pytest.mark.slow
+def test_learners_take_the_same_claims_and_a_pilot_ignores_those_without_a_pair(visits, tmp_path):
+    learners = {"old": "linear:C=1", "new": "linear:C=1", "floor": "baseline"}
+    claims = ["new > 0.3", "new >= floor", "new >= old", "new > 0.99"]
+    result = fairtrial.run(
+        visits, target="relapse", learners=learners, plan="2x4", claim=claims, margin=0.05, jobs=1, out=tmp_path / "r"
+    )
+    assert [claim.established for claim in fairtrial.load(tmp_path / "r").claims] == [True, True, True, False]
+    assert fairtrial.power(result, effect=0.05).to_dict()["data"]["b"] == "floor"
