@@ -6,23 +6,25 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.calibration.cells import DEFAULT
-from benchmarks.calibration.study import CELLS, MOST_FALSE_ALARMS, error, excesses
+from benchmarks.calibration.cells import DEFAULT, FEW_CARRY, POWER_AT_THE_FIGURE
+from benchmarks.calibration.on_tables import BY_NAME
+from benchmarks.calibration.study import CELLS, error, excesses
 
 DOCS = Path(__file__).parents[2] / "docs"
 PEERS = (
     "plain t, 5x10",
     "plain t, 10 folds",
+    "corrected t, 5x10",
     "5x2 t",
     "5x2 F",
     "sacreBLEU's paired bootstrap",
     "bootstrap over items, groups ignored",
+    "plain permutation test",
     "one run each, seeds ignored",
     "samples taken as items",
     "no adjustment",
 )
-DEARER = ("disjoint halves (conservative)", "conservative Z")
-MEASURES = ("false alarms", "score covered", "difference covered", "power", "warned")
+VERDICTS = ("run", "compare", "rank", "adjustments", "best", "equivalence", "claims", "ranks")
 
 
 def percent(rate, trials):
@@ -45,51 +47,100 @@ def rates_of(results, method, measure):
     }
 
 
-def default_table(results):
+def marked(name, found, measure):
+    """A rate of the default, in bold if it misses its bar."""
+    rates, trials = settled(found)["rates"], settled(found)["trials"]
+    text = percent(rates[DEFAULT].get(measure), trials)
+    return f"**{text}**" if excesses(CELLS[name], rates).get(measure, 0) > 0 else text
+
+
+def share(found, measure):
+    rate = settled(found)["rates"][DEFAULT].get(measure)
+    return f"{rate:.0%}" if rate else ""
+
+
+def label_of(name):
+    cell = CELLS[name]
+    return name.removeprefix(f"{cell.part}: ") + (" †" if cell.held_out else "")
+
+
+def with_verdicts(results, *, rare):
+    return {
+        name: found
+        for name, found in results.items()
+        if CELLS[name].part in VERDICTS and CELLS[name].rare == rare and DEFAULT in found["rates"]
+    }
+
+
+def summary_table(results):
     rows = []
-    for name, found in results.items():
-        rates, trials = settled(found)["rates"], settled(found)["trials"]
-        if DEFAULT in rates:
-            missed = {measure for measure, excess in excesses(rates).items() if excess > 0}
-            cells = [
-                f"**{text}**" if measure in missed else text
-                for measure in MEASURES[:3]
-                for text in [percent(rates[DEFAULT].get(measure), trials)]
-            ]
-            rows.append(
-                [
-                    f"{CELLS[name].part}: {name}",
-                    f"{trials:,}",
-                    *cells,
-                    f"{rates[DEFAULT]['warned']:.0%}" if rates[DEFAULT].get("warned") else "",
-                ]
-            )
-    return table(["Cell", "Data sets", "False alarms, %", "Score covered, %", "Difference covered, %", "Warned"], rows)
+    for held_out, half in [(False, "chosen on"), (True, "held out †")]:
+        for in_kind, kind in [(False, "exchangeable, or at the edge of a claim"), (True, "different in kind")]:
+            rates = {
+                name: settled(found)["rates"][DEFAULT]["false alarms"]
+                for name, found in with_verdicts(results, rare=False).items()
+                if (CELLS[name].held_out, CELLS[name].in_kind) == (held_out, in_kind)
+            }
+            worst = max(rates, key=rates.get)
+            mean = f"{100 * np.mean(list(rates.values())):.1f}"
+            rows.append([half, kind, len(rates), mean, marked(worst, results[worst], "false alarms"), worst])
+    return table(["Half", "The systems are", "Cells", "Mean false alarms, %", "Most, %", "In the cell"], rows)
 
 
-def candidate_table(results):
-    cells = rates_of(results, DEARER[0], "false alarms")
-    shared = {name: results[name] for name in cells}
-    methods = [method for method in next(iter(shared.values()))["rates"] if method not in PEERS]
-    worst = {method: max(rates_of(shared, method, "false alarms").values()) for method in methods}
-    power = {method: np.mean(list(rates_of(shared, method, "power").values())) for method in methods}
-    best = max(
-        (method for method in methods if worst[method] <= MOST_FALSE_ALARMS and method not in DEARER), key=power.get
-    )
+def rare_table(results):
+    rows = [
+        [label_of(name), *(marked(name, found, what) for what in ("false alarms", "unwarned")), share(found, FEW_CARRY)]
+        for name, found in with_verdicts(results, rare=True).items()
+    ]
+    return table(["Cell", "False alarms, %", "Without the warning, %", "Warned"], rows)
+
+
+def default_table(results):
     rows = [
         [
-            method,
-            percent(worst[method], 1000),
-            f"{100 * power[method]:.1f}",
-            "yes" if worst[method] <= MOST_FALSE_ALARMS else "no",
+            f"{CELLS[name].part}: {label_of(name)}",
+            f"{settled(found)['trials']:,}",
+            *(marked(name, found, what) for what in ("false alarms", "score covered", "difference covered")),
+            share(found, "power"),
+            share(found, "warned"),
         ]
-        for method in methods
+        for name, found in with_verdicts(results, rare=False).items()
     ]
-    summary = (
-        f'Over {len(cells)} cells, the most powerful candidate that holds its level within 50 fits is "{best}". '
-        f"The default has {power[DEFAULT] / power[best]:.1%} of its mean power."
-    )
-    return f"{summary}\n\n{table(['Plan and test', 'Worst false alarms, %', 'Mean power, %', 'Holds its level'], rows)}"
+    header = ["Cell", "Data sets", "False alarms, %", "Score covered, %", "Difference covered, %", "Power", "Warned"]
+    return table(header, rows)
+
+
+def detection_table(results):
+    rows = [
+        [label_of(name), marked(name, found, POWER_AT_THE_FIGURE)]
+        for name, found in results.items()
+        if CELLS[name].part == "detects"
+    ]
+    return table(["Experiment", "Power at its figure, %"], rows)
+
+
+def power_table(results):
+    methods = [DEFAULT, *BY_NAME]
+    cells = list(rates_of(results, BY_NAME[0], "power"))
+    linear = [name for name in cells if name.startswith("linear") and ", 50 rows" not in name]
+    groups = {
+        f"all {len(cells)} cells with a weaker rival": cells,
+        "linear, on 200 rows or more": linear,
+        "1-NN": [name for name in cells if name.startswith("1-NN")],
+        "trees": [name for name in cells if name.startswith("tree")],
+        "any learner on 50 rows": [name for name in cells if ", 50 rows" in name],
+    }
+    rows = [
+        [
+            title,
+            *(
+                f"{100 * np.mean([rates_of(results, method, 'power')[name] for name in names]):.1f}"
+                for method in methods
+            ),
+        ]
+        for title, names in groups.items()
+    ]
+    return table(["Mean power, %", "`instability`", *(f"`{method}`" for method in BY_NAME)], rows)
 
 
 def peer_table(results):
@@ -106,13 +157,15 @@ def plot(results):
     from fairtrial.views.plots.canvas import BLUE, ORANGE, label, row_axes
     from fairtrial.views.plots.registry import rendered
 
-    final = {name: settled(found) for name, found in results.items()}
+    final = {name: settled(found) for name, found in with_verdicts(results, rare=False).items()}
     series = {
         f"fairtrial {part}": rates_of(
             {name: found for name, found in final.items() if CELLS[name].part == part}, DEFAULT, "false alarms"
         )
         for part in ("run", "compare", "rank")
     }
+    rare = {name: settled(found) for name, found in with_verdicts(results, rare=True).items()}
+    series["fairtrial, rare failures"] = rates_of(rare, DEFAULT, "false alarms")
     series |= {method: rates_of(results, method, "false alarms") for method in PEERS}
     axes = row_axes([label(name) for name in series])
     for row, (name, rates) in enumerate(series.items()):
@@ -132,7 +185,15 @@ def plot(results):
 
 def write_page(results):
     text = (DOCS / "calibration.md").read_text()
-    for marker, content in {"peers": peer_table, "candidates": candidate_table, "defaults": default_table}.items():
+    tables = {
+        "summary": summary_table,
+        "peers": peer_table,
+        "rare": rare_table,
+        "power": power_table,
+        "detects": detection_table,
+        "defaults": default_table,
+    }
+    for marker, content in tables.items():
         text = re.sub(rf"(?s)(?<=<!-- {marker} -->\n).*?(?=<!-- end -->)", f"\n{content(results)}\n\n", text, count=1)
     (DOCS / "calibration.md").write_text(text)
     plot(results)

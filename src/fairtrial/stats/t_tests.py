@@ -48,7 +48,7 @@ def corrected_t(
     """Test per-split differences whose training sets overlap (Nadeau and Bengio 2003).
 
     `test_share` is the share of the rows that each split tests on: 1/K for K folds. `strength`
-    multiplies the correction: 1 is the published test, and 1.4 the usual default of `fairtrial.run`.
+    multiplies the correction: 1 is the published test, and 2 holds for unstable learners too.
 
     >>> round(corrected_t([0.02, 0.04, 0.0, 0.03, 0.01], test_share=0.2).statistic, 3)
     1.886
