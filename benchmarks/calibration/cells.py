@@ -47,9 +47,9 @@ def decided(pair):
     return pair.verdict in ("better", "worse")
 
 
-def alarms(pairs, notices):
+def alarms(pairs, notices, false_claim=False):
     """What a comparison of equal systems adds to the rates."""
-    alarm, codes = any(map(decided, pairs)), {notice.code for notice in notices}
+    alarm, codes = false_claim or any(map(decided, pairs)), {notice.code for notice in notices}
     return {
         (DEFAULT, "false alarms"): alarm,
         (DEFAULT, "unwarned"): alarm and FEW_CARRY not in codes,

@@ -4,8 +4,9 @@ import functools
 
 import numpy as np
 
+import fairtrial
 from benchmarks.calibration import rival_learners, rival_outputs
-from benchmarks.calibration.cells import DEFAULT, POWER_AT_THE_FIGURE, Cell
+from benchmarks.calibration.cells import DEFAULT, POWER_AT_THE_FIGURE, Cell, alarms
 from benchmarks.calibration.learners import linear, nearest
 from benchmarks.calibration.on_items import RESAMPLES, judged, latent, rows_of, summary
 from benchmarks.calibration.on_tables import metric_of
@@ -66,6 +67,22 @@ def groups_spoilt(count, share, rng):
     return of_scores("mean", (b & (rng.random(count) >= share)[groups]) * 1.0, b * 1.0, groups=groups)
 
 
+def spoilt_amid_noise(n, share, rng):
+    b = rng.uniform(0.5, 0.9, n)
+    return of_scores("mean", np.where(rng.random(n) < share, 0, b + rng.normal(0, 0.01, n)), b)
+
+
+def recalls(positives, rng):
+    truth, (_, a, b, _) = np.arange(8 * positives) < positives, right_alone(8 * positives, 0.02, 0.04, rng)
+    return rival_outputs.of_labels("recall", truth * 1, a[:, 0], b[:, 0])
+
+
+def unpaired_trial(sizes, shares, rng):
+    samples = {name: (rng.random(n) < share) * 1 for name, n, share in zip("ab", sizes, shares, strict=True)}
+    result = fairtrial.compare(samples, unpaired=True, claim="a >= b", margin=shares[1] - shares[0], resamples=100)
+    return {(DEFAULT, "false alarms"): result.claims[0].established}
+
+
 def behind(recipe, gap, rng):
     metric, a, b, sampling = recipe(rng)
     return metric, a - gap * np.eye(a.shape[1])[0], b, sampling
@@ -96,7 +113,7 @@ def claim_trial(evidence, claim, rng, **options):
     judging, claims = settled(judging_for(rng, claims=(claim() if callable(claim) else claim,), **options), ["0", "1"])
     draft = draft_of(evidence(rng), judging)
     (outcome,) = outcomes(claims, draft, judge([draft], judging)[0], judging)
-    return {(DEFAULT, "false alarms"): outcome.established}
+    return alarms([], draft.notices, outcome.established)
 
 
 def ranks_trial(step, rng):
@@ -168,6 +185,21 @@ CELLS = [
     *(
         edge(f">=, {name}, accuracy, 200 rows", rows(with_mistakes, learner, 200, 0.05), "1 >= 0", margin=0.05)
         for name, learner in [("linear", linear), ("1-NN", nearest)]
+    ),
+    *(edge(f">=, recall of {count} positives", items(recalls, count), margin=0.02) for count in (50, 200)),
+    *(
+        Cell(
+            "claims",
+            f">=, unpaired, {sizes[0]} items against {sizes[1]}",
+            functools.partial(unpaired_trial, sizes, shares),
+        )
+        for sizes, shares in [((100, 1000), (0.97, 0.98)), ((30, 500), (0.93, 0.95)), ((200, 200), (0.7, 0.75))]
+    ),
+    Cell(
+        "claims",
+        ">=, rare failures amid noise, 100 items, no bounds given",
+        functools.partial(claim_trial, items(spoilt_amid_noise, 100, 0.02), "0 >= 1", margin=0.014),
+        rare=True,
     ),
     edge("> 0.8, right or wrong, 100 items", items(right_alone, 100, 0, 0), "0 > 0.8"),
     edge("> 0, normal, 20 unequal groups", items(shifted, "mean", 400, 20, 0.8, 0), "0 > 0.0"),

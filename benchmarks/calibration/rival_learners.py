@@ -1,5 +1,6 @@
 """Cells for `run` whose equal learners differ in kind, or are as unstable as learners can be."""
 
+import dataclasses
 import functools
 
 import numpy as np
@@ -130,6 +131,17 @@ def rival_trial(name, recipe, rng, *, plan=None, scores_alone=False):
     return alarms(judge([draft], judging)[0].pairs, draft.notices)
 
 
+def copied_trial(rng):
+    held_out, judging = cross_validated(WIDE, "5", rng)
+    schedule = held_out.schedule
+    splits = [dataclasses.replace(split, repeat=repeat) for repeat in range(3) for split in schedule.splits]
+    thrice = dataclasses.replace(schedule, plan=dataclasses.replace(schedule.plan, repeats=3), splits=splits)
+    fits = {learner: 3 * list(each) for learner, each in held_out.fits.items()}
+    evidence = FitEvidence(metric_of("mse", held_out.layout), dataclasses.replace(held_out, schedule=thrice, fits=fits))
+    draft = draft_of(evidence, judging)
+    return alarms(judge([draft], judging)[0].pairs, draft.notices)
+
+
 def sweep_trial(rng):
     """A false alarm calls any of the ten settings worse than the best."""
     held_out, judging = cross_validated(functools.partial(with_signal, nearest, 200, count=10), None, rng)
@@ -171,6 +183,7 @@ CELLS = [
         recipe(on_noise, [linear] * 2, 200, 10, classify=True),
         plan="10",
     ),
+    Cell("run", "ridge, mse, 100 rows of 1000 noise features, 3 runs on the same 5 folds", copied_trial),
     cell("linear, spearman, 200 rows of 10 noise features", "spearman", NARROW),
     cell("linear, mse, 40 groups of 10 noise features", "mse", recipe(on_noise, [linear] * 2, 200, 10, group_size=5)),
     cell(

@@ -138,3 +138,40 @@ def test_learners_take_the_same_claims_and_a_pilot_ignores_those_without_a_pair(
     )
     assert [claim.established for claim in fairtrial.load(tmp_path / "r").claims] == [True, True, True, False]
     assert fairtrial.power(result, effect=0.05).to_dict()["data"]["b"] == "floor"
+
+
+@pytest.mark.parametrize(("new", "old"), [((10, 10), (190, 200)), ((95, 100), (900, 1000)), ((0, 20), (0, 30))])
+def test_independent_shares_get_the_score_test(new, old):
+    found = outcome({"new": right(*new), "old": right(*old)}, "new >= old", margin=0.01, unpaired=True)
+    # The likeliest shares at the edge of the margin, by search.
+    grid = np.linspace(0.01, 1, 99_001)
+    b = grid[np.argmax(stats.binom.logpmf(*new, grid - 0.01) + stats.binom.logpmf(*old, grid))]
+    a, n = b - 0.01, new[1] + old[1]
+    se = np.sqrt((a * (1 - a) / new[1] + b * (1 - b) / old[1]) * n / (n - 1))
+    assert found.p_adjusted == pytest.approx(stats.norm.sf((new[0] / new[1] - old[0] / old[1] + 0.01) / se), rel=0.01)
+    assert found.established == (new[0] == 95)
+
+
+def test_a_perfect_recall_passes_on_enough_positives():
+    truth = right(50, 400)
+    options = {"reference": truth, "metrics": "recall", "positive": 1}
+    assert outcome({"new": truth}, "new > 0.9", **options).p_adjusted == pytest.approx(2 * 0.9**50)
+    assert "50 deciding items could all miss" in outcome({"new": truth}, "new > 0.95", **options).note
+
+
+def test_errors_of_0_say_nothing_of_how_large_one_can_be():
+    truth = np.arange(100) * 100.5
+    assert not outcome(
+        {"new": truth, "old": truth}, "new >= old", margin=0.05, reference=truth, metrics="mae"
+    ).established
+
+
+def test_a_note_says_what_stands_in_the_way_and_what_was_assumed():
+    def note(new, **options):
+        return outcome({"old": OLD, "new": new}, "new >= old", margin=0.02, **options).note
+
+    assert "bounds" in note(OLD + EVEN)
+    assert "identical" in note(OLD)
+    assert "no spread" in note(OLD - 0.01)
+    assert note(OLD - 0.5).endswith("if at all.")
+    assert "6 groups could all miss" in outcome({"new": right(196, 200)}, "new > 0.6", group=np.arange(200) % 6).note

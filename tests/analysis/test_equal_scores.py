@@ -106,7 +106,7 @@ def test_few_positives_are_warned_of(name, positives, warns):
     a, b = special.expit(np.random.default_rng(3).normal(1.5 * truth - [[0.5], [2.2]], 1, (2, 400)))
     systems = {"a": a, "b": b} if name != "recall" else {"a": (a > 0.5) * 1, "b": (b > 0.5) * 1}
     result = fairtrial.compare(systems, reference=truth * 1, metrics=name, positive=1, resamples=100)
-    assert ("rests on only 7 items" in words(result)) == (CARRY in warned(result)) == warns
+    assert ("rests on 7 items" in words(result)) == (CARRY in warned(result)) == warns
 
 
 @pytest.mark.parametrize(("behind", "n", "level"), [(0, 50, 0.05), (3, 100, 0.05), (10, 500, 0.002), (60, 900, 0.05)])
@@ -179,3 +179,21 @@ def test_with_a_baseline_nobody_is_starred_for_pairs_that_were_not_tested(tmp_pa
     assert "*" not in str(result)
     assert "Only the pairs with s2 were tested" in words(result)
     assert "textbf" not in fairtrial.report(result, out=tmp_path / "r.tex").read_text()
+
+
+def test_with_a_baseline_each_level_shows_who_beats_it():
+    shown = str(fairtrial.compare(ladder(3, 2), baseline="s1", by=np.arange(60) % 2, test="t"))
+    assert "+ Better than s1" in " ".join(shown.split())
+    assert (shown.count(" +  "), shown.count(" -\n")) == (2, 2)
+
+
+def test_a_group_without_weight_is_no_obstacle():
+    result = fairtrial.compare(ladder(2, 0.1), group=np.arange(60) // 6, weight=(np.arange(60) >= 6) * 1.0)
+    assert 0.1 < pair(result)["detectable"] < 2
+
+
+def test_a_verdict_on_ranks_says_where_the_mean_disagrees():
+    old = np.linspace(0.5, 0.9, 20)
+    result = fairtrial.rank({"old": old, "new": old + np.r_[np.linspace(0.01, 0.02, 18), -0.3, -0.4]})
+    assert result.pair("new", "old").verdict == "better"
+    assert "the mean difference does not bear it out" in words(result)

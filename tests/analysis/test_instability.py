@@ -133,3 +133,13 @@ def test_logistic_regression_beats_the_majority_class_on_german_credit(data):
     result = fairtrial.run(file, target="class", learners="baseline,linear:C=0.1", metrics="accuracy", jobs=1)
     assert (pair(result)["b"], pair(result)["verdict"]) == ("baseline", "better")
     assert pair(result)["p"] < 0.05 / 6
+
+
+@pytest.mark.parametrize("predictions", [False, True])
+def test_repeats_on_the_same_folds_count_as_one_pass(predictions):
+    a, b, y = np.random.default_rng(9).normal(size=(3, 100))
+    once = in_folds({"a": a, "b": b} | ({"y": y} if predictions else {}), repeats=1)
+    thrice = pd.concat([once.assign(repeat=repeat, fold=(once.fold + repeat) % 5) for repeat in range(3)])
+    options = {"reference": "y"} if predictions else {}
+    assert metric(compared(thrice, **options))["test"] == "corrected-t"
+    assert pair(compared(thrice, **options))["p"] == pytest.approx(pair(compared(once, **options))["p"])

@@ -1,5 +1,6 @@
 """Whether each claim is established on the first metric."""
 
+import dataclasses
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,8 +11,10 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice, unused_option
 from fairtrial.core.results.comparison import ClaimOutcome, Comparison, Pair
+from fairtrial.core.wording import counted
 from fairtrial.stats.adjustments import adjust, next_level, without_resampling
-from fairtrial.stats.tails import NO_EVIDENCE, Sides, Tails, unseen_tails
+from fairtrial.stats.search import least_size
+from fairtrial.stats.tails import NO_EVIDENCE, Tails, t_tails, unseen_tails
 
 
 @dataclass(frozen=True)
@@ -20,18 +23,23 @@ class _Subject:
 
     estimate: float
     tails: Tails | None
-    span: tuple[float, float] | None
-    """The least and the most that one unit can add."""
+    known: KnownRange | None
+    """Of what one unit can add to the estimate."""
     side: int
     """1 where the claim says that it lies above the `value`, and -1 where below."""
     value: float
+    identical: bool = False
+
+    def unseen(self, units: float | None = None) -> Tails | None:
+        known = self.known
+        return unseen_tails(self.estimate, known.low, known.high, units or known.units) if known else None
 
 
 def outcomes(claims: Sequence[Claim], draft: Draft, primary: Comparison, judging: Judging) -> tuple[ClaimOutcome, ...]:
     """`primary` is the judged `draft`. Claims that take tests of their own are adjusted for each other."""
-    own = list(dict.fromkeys(claim for claim in claims if not claim.follows_the_pair))
+    own, margin = dict.fromkeys(claim for claim in claims if not claim.follows_the_pair), judging.margin or 0
     subjects = {claim: found for claim in own if (found := _subject(claim, draft))}
-    raw = [_p(claim, subject, draft.known_range, judging.margin or 0) for claim, subject in subjects.items()]
+    raw = [_p(claim, subject, margin, [subject.tails, subject.unseen()]) for claim, subject in subjects.items()]
     adjusted = dict(zip(subjects, adjust(raw, without_resampling(judging.adjust)).tolist(), strict=True))
     level = next_level(judging.adjust, judging.alpha, max(len(raw), 1), 0)
 
@@ -47,9 +55,11 @@ def outcomes(claims: Sequence[Claim], draft: Draft, primary: Comparison, judging
             return ClaimOutcome(claim.text, primary.name, False, None, note="It could not be tested.")
         # What is shown to be better is shown to be no worse.
         p = min(adjusted[claim], pair.p_adjusted or 1) if pair and wins else adjusted[claim]
-        note = _meaning(claim, primary, judging.margin or 0, shown=p < judging.alpha)
+        note = _meaning(claim, primary, margin, shown=p < judging.alpha)
         if p >= judging.alpha:
-            note += _obstacle(claim, subjects[claim], draft, judging, level)
+            note += _obstacle(claim, subjects[claim], margin, level, takes_bounds=draft.takes_bounds)
+        elif pair and not wins and draft.takes_bounds and not draft.known_range:
+            note += " A rare failure that no item shows could undo that; --bounds would allow for one."
         return ClaimOutcome(claim.text, primary.name, p < judging.alpha, p, note=note)
 
     return tuple(map(outcome, claims))
@@ -69,15 +79,20 @@ def _pair(claim: Claim, comparison: Comparison) -> Pair | None:
 
 
 def _subject(claim: Claim, draft: Draft) -> _Subject | None:
-    comparison, known = draft.comparison, draft.known_range
+    comparison = draft.comparison
     good = 1 if comparison.higher_is_better else -1
+    shares = [draft.rests_on[name] for name in claim.systems if name in draft.rests_on]
+    known = draft.known_range or min(shares, key=lambda share: share.units, default=None)
     if len(claim.systems) == 2:
-        for contrast in draft.contrasts:
-            pair = contrast.pair
-            if {pair.a, pair.b} == {claim.a, claim.b} and pair.p is not None:
-                span = (known.low - known.high, known.high - known.low) if known else None
-                return _Subject(pair.diff, contrast.tails, span, good if pair.a == claim.a else -good, 0)
-        return None
+        found = next((one for one in draft.contrasts if {one.pair.a, one.pair.b} == {claim.a, claim.b}), None)
+        if found is None or found.pair.p is None:
+            return None
+        # A share is only nearly a mean, so its range may stop a claim on a pair, but not carry one.
+        known = known if found.tails else draft.known_range
+        if known:
+            known = dataclasses.replace(known, low=known.low - known.high, high=known.high - known.low)
+        side = good if found.pair.a == claim.a else -good
+        return _Subject(found.pair.diff, found.tails, known, side, 0, found.identical)
     (name,) = claim.systems
     value = float(claim.b if claim.a == name else claim.a)
     if claim.a != name and claim.relation != "equivalent" and not comparison.higher_is_better:
@@ -89,21 +104,18 @@ def _subject(claim: Claim, draft: Draft) -> _Subject | None:
     system = next((system for system in comparison.systems if system.name == name), None)
     if system is None or system.score is None or system.se is None:
         return None
-    span = (known.low, known.high) if known else None
-    return _Subject(system.score, draft.tails.get(name), span, good if claim.a == name else -good, value)
+    return _Subject(system.score, draft.tails.get(name), known, good if claim.a == name else -good, value)
 
 
-def _p(claim: Claim, subject: _Subject, known: KnownRange | None, margin: float) -> float:
-    tests = [subject.tails] if subject.tails else []
-    if known and subject.span:
-        tests.append(unseen_tails(subject.estimate, *subject.span, known.units))
+def _p(claim: Claim, subject: _Subject, margin: float, tests: Sequence[Tails | None]) -> float:
+    """The claim must pass each of the tests that there are."""
 
     def beyond(side: int, slack: float) -> float:
-        found: list[Sides] = [test(subject.value - side * slack) for test in tests] or [NO_EVIDENCE]
+        found = [test(subject.value - side * slack) for test in tests if test] or [NO_EVIDENCE]
         return max(sides.above if side > 0 else sides.below for sides in found)
 
     if claim.relation == "better":
-        # Two-sided, as for a pair, so that it agrees with the interval that is printed.
+        # Two-sided, as for a pair, so that it never holds while the printed interval reaches the value.
         return min(1.0, 2 * beyond(subject.side, 0))
     if claim.relation == "no worse":
         return beyond(subject.side, margin)
@@ -112,34 +124,39 @@ def _p(claim: Claim, subject: _Subject, known: KnownRange | None, margin: float)
 
 def _meaning(claim: Claim, comparison: Comparison, margin: float, *, shown: bool) -> str:
     a, b = (side if isinstance(side, str) else f"{side:g}" for side in (claim.a, claim.b))
-    verb = "is shown" if shown else "is not shown"
+    verb, turned = "is shown" if shown else "is not shown", not isinstance(claim.a, str)
+    if turned:
+        a, b = b, a
     if claim.relation == "equivalent":
         return f"{a} {verb} to be within {margin:g} of {b}."
     if claim.relation == "no worse":
-        return f"{a} {verb} to be less than {margin:g} behind {b}, if at all."
-    if isinstance(claim.a, str):
-        return f"{a} {verb} to score {'above' if comparison.higher_is_better else 'below'} {b}."
-    return f"{b} {verb} to score below {a}."
+        return f"{a} {verb} to be less than {margin:g} {'ahead of' if turned else 'behind'} {b}, if at all."
+    return f"{a} {verb} to score {'above' if comparison.higher_is_better and not turned else 'below'} {b}."
 
 
-def _obstacle(claim: Claim, subject: _Subject, draft: Draft, judging: Judging, level: float) -> str:
+def _obstacle(claim: Claim, subject: _Subject, margin: float, level: float, *, takes_bounds: bool) -> str:
     """Why the claim fails, where the scores seem to bear it out."""
-    known, margin = draft.known_range, judging.margin or 0
-    if claim.relation != "no worse" or len(claim.systems) == 1:
-        return "" if subject.tails or known else " Its score shows no spread to judge by."
-    by_spread = 0 if subject.tails is None else _p(claim, subject, None, margin)
-    if known and subject.span and by_spread < level and (lead := subject.side * subject.estimate) > -margin:
-        unseen = (subject.span[1] - margin) / (subject.span[1] + lead)
-        if 0 < unseen < 1 and unseen**known.units >= level:
-            needed = math.floor(math.log(level) / math.log(unseen)) + 1
-            return (
-                f" {known.units:,.0f} {known.unit}s could all miss a rare failure that costs as much. "
-                f"That takes at least {needed:,}, or a wider --margin."
-            )
-    if subject.tails is not None or known:
+    # With next to no spread, a test passes exactly if the estimate itself satisfies the claim.
+    seen = subject.tails or t_tails(subject.estimate, 1e-100, math.inf)
+    if _p(claim, subject, margin, [seen]) >= level:
         return ""
-    same = "The outputs are identical" if not subject.estimate else "The difference is the same everywhere"
-    return (
-        f" {same}, so nothing shows how far the two could differ on other items. For a verdict, compare a mean "
-        "of per-item scores that are right or wrong, or give their range with --bounds."
+    if known := subject.known:
+        needed = least_size(lambda units: _p(claim, subject, margin, [subject.unseen(units)]) < level)
+        if needed is None or needed <= known.units:
+            return ""
+        return (
+            f" {counted(round(known.units), known.unit)} could all miss a rare failure that would undo it. "
+            f"To rule that out takes at least {needed:,}."
+        )
+    if subject.tails:
+        return ""
+    if len(claim.systems) == 1:
+        same = "The score shows no spread"
+    else:
+        same = "The outputs are identical" if subject.identical else "The difference shows no spread"
+    remedy = (
+        "compare a mean of per-item scores whose range is known: right or wrong, or as --bounds of compare gives it"
     )
+    if takes_bounds:
+        remedy = "give the range of an item's score with --bounds"
+    return f" {same}, so nothing shows what other items would give. For a verdict, {remedy}."

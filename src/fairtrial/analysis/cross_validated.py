@@ -7,7 +7,7 @@ import numpy as np
 from fairtrial.analysis.designs.folds import FoldEvidence, Folds, scored_on_splits
 from fairtrial.analysis.designs.on_fits import FitEvidence
 from fairtrial.analysis.designs.on_items import Statistics
-from fairtrial.analysis.designs.passes import passes_of
+from fairtrial.analysis.designs.passes import copied_splits, passes_of
 from fairtrial.analysis.drafts import unscored
 from fairtrial.analysis.known_range import known_range
 from fairtrial.analysis.resampling.units import Sampling
@@ -47,7 +47,9 @@ def fold_evidence(
     if folding.items is not None and not folding.of_scores:
         _, firsts, items = np.unique(folding.items[rows], return_index=True, return_inverse=True)
         once = sampling.take(firsts)
-        passes = passes_of(metric, [items[part] for part in parts], folds.repeats, once.groups, once.weights)
+        tested = [items[part] for part in parts]
+        folds = dataclasses.replace(folds, copies=copied_splits(tested, folds.repeats))
+        passes = passes_of(metric, tested, folds.repeats, once.groups, once.weights)
         span = known_range(metric, runs, sampling, bounds)
         span = span and dataclasses.replace(span, units=effective_count(once.unit_sizes(len(firsts))))
     by_split = {name: [found[0][part] for part in parts] for name, found in runs.items()}

@@ -17,6 +17,7 @@ class Detection:
     """For all pairs on units of some sizes. `skewed` says that their intervals allow for skew."""
 
     def __init__(self, test: StatisticalTest, sizes: Floats, *, skewed: bool = False) -> None:
+        sizes = sizes[sizes > 0]
         self._test, self._units = test, len(sizes)
         self._simulated = functools.cache(
             lambda level: by_simulation(sizes, level, flipped=test.discrete, skewed=skewed)

@@ -30,6 +30,8 @@ class Contrast:
     detects: Detects | None = None
     at_floor: bool = False
     """Its p-value is the least that the resampling can give."""
+    identical: bool = False
+    """The two have the same statistics on every item."""
 
     def changed(self, **fields: Any) -> "Contrast":
         return dataclasses.replace(self, pair=dataclasses.replace(self.pair, **fields))
@@ -53,6 +55,10 @@ class Draft:
     tails: Mapping[str, Tails] = dataclasses.field(default_factory=dict)
     """Tests each system's own score against any value, where it has any spread."""
     known_range: KnownRange | None = None
+    rests_on: Mapping[str, KnownRange] = dataclasses.field(default_factory=dict)
+    """For a share that some items alone decide, such as recall: those of each system."""
+    takes_bounds: bool = False
+    """Whether `--bounds` would make the range known."""
     widest: float = math.inf
     """The largest difference that the metric allows."""
 

@@ -18,7 +18,7 @@ CODE = "skewed-differences"
 _COCHRAN, _FEW, _THEIR_SHARE = 25, 5, 0.85
 _OUT_OF_REACH = 20
 """A difference is safe if it would take more than so many further units like the most extreme to undo it."""
-_FEW_POSITIVES, _UNSEEN_FAILURES = 10, 5
+_FEW_POSITIVES, _MANY_POSITIVES, _UNSEEN_FAILURES = 10, 50, 5
 
 
 def is_skewed(skew: float, n: int) -> bool:
@@ -42,10 +42,11 @@ def _few_units_carry(pair: Pair, parts: Floats, sizes: Floats, alpha: float) -> 
     return bool(np.partition(standard**2, -few)[-few:].sum() > _THEIR_SHARE * (standard @ standard))
 
 
-def _few_positives_carry(pair: Pair, shares: Sequence[tuple[float, int]]) -> int | None:
+def _few_positives_carry(pair: Pair, shares: Sequence[tuple[float, int]], alpha: float) -> int | None:
     """The number of items that one of two shares rests on, if they are few or show next to no failure."""
     for score, count in shares:
-        weak = count < _FEW_POSITIVES or count * (1 - score) < 0.5
+        flawless = count * (1 - score) < 0.5 and (count < _MANY_POSITIVES or (pair.p or 1) < alpha)
+        weak = count < _FEW_POSITIVES or flawless
         if weak and pair.diff and abs(pair.diff) * count < _UNSEEN_FAILURES:
             return count
     return None
@@ -55,22 +56,21 @@ def few_carry_notices(
     draft: Draft, parts: Callable[[Pair], Floats | None], counts: Mapping[str, int], sampling: Sampling, alpha: float
 ) -> Iterator[Notice]:
     """`parts` gives each unit's part in a difference, and `counts` the items that each system's score rests on."""
-    metric, item = draft.comparison.name, sampling.unit
-    unit = item if sampling.groups is None else "group"
+    metric, item, unit = draft.comparison.name, sampling.unit, sampling.noun
     scores = {system.name: system.score or 0 for system in draft.comparison.systems}
     sizes = functools.cache(sampling.unit_sizes)
     skewed, thin = [], []
     for pair in (contrast.pair for contrast in draft.contrasts if contrast.pair.p is not None):
         rests_on = [(scores[name], counts[name]) for name in (pair.a, pair.b) if name in counts]
-        if count := _few_positives_carry(pair, rests_on):
+        if count := _few_positives_carry(pair, rests_on, alpha):
             thin.append((pair, count))
         elif (found := parts(pair)) is not None and _few_units_carry(pair, found, sizes(len(found)), alpha):
             skewed.append(pair)
     if thin:
         message = (
-            f"For {_named([pair for pair, _ in thin])}, {metric} rests on only "
-            f"{counted(min(count for _, count in thin), item)} of one class, too few to show how often a system fails "
-            "on them. Verdicts may be too eager and intervals too narrow. Test on more of that class."
+            f"For {_named([pair for pair, _ in thin])}, {metric} rests on "
+            f"{counted(min(count for _, count in thin), item)}, and a few more failures among them could undo the "
+            "difference. Verdicts may be too eager and intervals too narrow. Test on more of the rarer class."
         )
         yield Notice(CODE, message)
     if skewed:

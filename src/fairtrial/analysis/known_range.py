@@ -21,7 +21,7 @@ def right_or_wrong(rows: Matrix) -> bool:
 def known_range(
     metric: Metric, runs: Mapping[str, Sequence[Matrix]], sampling: Sampling, bounds: tuple[float, float] | None
 ) -> KnownRange | None:
-    """From `--bounds`, from the metric, or from scores that are all 0 or 1."""
+    """From `--bounds`, from the metric, or from the user's own scores that are all 0 or 1."""
     if not metric.is_mean or not runs:
         return None
     every = [rows for system_runs in runs.values() for rows in system_runs]
@@ -29,12 +29,21 @@ def known_range(
         _check(runs, bounds)
     elif math.isfinite(metric.bounds[1] - metric.bounds[0]):
         bounds = metric.bounds
-    elif all(map(right_or_wrong, every)):
+    elif metric.bounds == (-math.inf, math.inf) and all(map(right_or_wrong, every)):
         bounds = UNIT
     else:
         return None
-    unit = sampling.unit if sampling.groups is None else "group"
-    return KnownRange(*bounds, effective_count(sampling.unit_sizes(len(every[0]))), unit)
+    return KnownRange(*bounds, effective_count(sampling.unit_sizes(len(every[0]))), sampling.noun)
+
+
+def deciding_items(counts: Mapping[str, int], bounds: tuple[float, float], groups: int | None) -> dict[str, KnownRange]:
+    """A share is near enough a mean over the items that it rests on. Those of one group count once."""
+    return {
+        name: KnownRange(*bounds, groups, "group")
+        if groups and groups < count
+        else KnownRange(*bounds, count, "deciding item")
+        for name, count in counts.items()
+    }
 
 
 def _check(runs: Mapping[str, Sequence[Matrix]], bounds: tuple[float, float]) -> None:

@@ -75,7 +75,7 @@ def by_simulation(sizes: Floats, level: float, *, flipped: bool, skewed: bool) -
     """
     n = len(sizes)
     flipped = flipped and n <= _MOST_FLIPPED and level * 2 ** (n - 1) < _COARSE
-    if not flipped and not (skewed and n <= _MOST_UNEQUAL):
+    if n < 2 or (not flipped and not (skewed and n <= _MOST_UNEQUAL)):
         return None
     draws = min(_DRAWS, _MOST_CELLS // (2**n if flipped else n))
     # A group's noise lies between that of independent items and that of copies of one.

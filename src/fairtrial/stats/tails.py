@@ -59,3 +59,21 @@ def unseen_tails(estimate: float, least: float, most: float, n: float) -> Tails:
         return max(float((max(rest, 0) / room) ** n), math.ulp(0.0)) if max(rest, 0) < room else 1.0
 
     return lambda value: Sides(missed(value - least, estimate - least), missed(most - value, most - estimate))
+
+
+def two_share_tails(right_a: int, n_a: int, right_b: int, n_b: int) -> Tails:
+    """For a difference of independent shares: the score test of Miettinen and Nurminen (1985)."""
+
+    def tails(value: float) -> Sides:
+        gap = min(max(value, 1e-6 - 1), 1 - 1e-6)
+        # The likeliest share of b, if that of a is `gap` more. The slope of the likelihood falls throughout.
+        low, high = max(0, -gap), min(1, 1 - gap)
+        for _ in range(20):
+            b = (low + high) / 2
+            a = b + gap
+            slope = (right_a - n_a * a) / (a * (1 - a)) + (right_b - n_b * b) / (b * (1 - b))
+            low, high = (b, high) if slope > 0 else (low, b)
+        variance = (a * (1 - a) / n_a + b * (1 - b) / n_b) * (n_a + n_b) / (n_a + n_b - 1)
+        return sides_of((right_a / n_a - right_b / n_b - gap) / math.sqrt(variance), math.inf)
+
+    return tails

@@ -37,6 +37,12 @@ class Folds:
     in_time: bool = False
     groups: int | None = None
     halves: bool = False
+    copies: tuple[int, ...] | None = None
+    """Where repeats share their folds, a number for each split that its copies share. A copy is no new evidence."""
+
+    @property
+    def distinct_repeats(self) -> int:
+        return self.repeats if self.copies is None else len(set(self.copies)) // self.folds
 
     def test(self, judging: Judging, *, by_rows: bool = False) -> StatisticalTest:
         """`by_rows` says that each row's part in the scores is known, in several passes."""
@@ -48,8 +54,9 @@ class Folds:
             test = choose_test(judging, [Situation.PASSES, Situation.FOLDS], "repeated folds")
         else:
             test = choose_test(judging, [Situation.FOLDS], "scores on folds")
-        if judging.test is None and not by_rows and self.repeats * self.folds > FEW_SPLITS:
-            return dataclasses.replace(test, strength=_STRENGTH if self.repeats > 1 or self.groups else _FOR_ONE_PASS)
+        repeats = self.distinct_repeats
+        if judging.test is None and not by_rows and repeats * self.folds > FEW_SPLITS:
+            return dataclasses.replace(test, strength=_STRENGTH if repeats > 1 or self.groups else _FOR_ONE_PASS)
         if test.plan and (self.repeats, self.folds) != (test.plan.repeats, test.plan.folds):
             raise InputError(
                 f"--test {test.name} needs {test.plan.repeats} repeats of {test.plan.folds} folds. "
@@ -62,7 +69,7 @@ class Folds:
 
         `hidden` are further parts of that error.
         """
-        units = values
+        units = values if self.copies is None else np.bincount(self.copies, values) / np.bincount(self.copies)
         if self.in_time and len(values) > MOST_BLOCKS:
             # Short neighbouring blocks are too much alike to count as independent.
             units = np.array([block.mean() for block in np.array_split(values, MOST_BLOCKS)])

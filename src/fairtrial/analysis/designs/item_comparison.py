@@ -133,7 +133,8 @@ class ItemComparison:
                 found = untested(a, b, float(self._run_scores(a).mean() - self._run_scores(b).mean()), str(why))
             if self._metric.is_mean:
                 found = with_tally(found, differences(self._values(a), self._values(b)), self._metric.higher_is_better)
-            yield found
+            same = not self._seeded and not len(self._units.differing(self._place(a), self._place(b)))
+            yield dataclasses.replace(found, identical=same)
 
     def _permutation_p(self, pairs: Sequence[tuple[str, str]]) -> list[Permuted]:
         if self._binary:
@@ -200,12 +201,8 @@ class ItemComparison:
             return self._placement_parts(pair.a, pair.b)
         return None if self._binary else self._replicates.unit_parts(self._shares(pair.a, pair.b))
 
-    def notices(self, pairs: Sequence[tuple[str, str]]) -> list[Notice]:
-        found = [
-            identical(a, b, self._sampling.unit)
-            for a, b in pairs
-            if not self._seeded and not len(self._units.differing(self._place(a), self._place(b)))
-        ]
+    def notices(self, contrasts: Sequence[Contrast]) -> list[Notice]:
+        found = [identical(one.pair.a, one.pair.b, self._sampling.unit) for one in contrasts if one.identical]
         if self._seeded and (single := [name for name, runs in self._runs.items() if len(runs) == 1]):
             message = (
                 f"With one run of {listing(single, 4)}, its variation from seed to seed is unknown and counts as none."

@@ -11,11 +11,11 @@ from fairtrial.analysis.designs.pair_facts import with_posterior, with_tally
 from fairtrial.analysis.detection import Detection
 from fairtrial.analysis.drafts import Contrast, Draft, best_first, contrast, identical, pairs_of, scored
 from fairtrial.analysis.tests.entry import Difference, RankLead, Situation, StatisticalTest, Variance
-from fairtrial.analysis.tests.registry import choose_test
+from fairtrial.analysis.tests.registry import choose_test, stored_test
 from fairtrial.core.arrays import Floats
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
-from fairtrial.core.results.comparison import Comparison, Omnibus
+from fairtrial.core.results.comparison import Comparison, Omnibus, Pair
 from fairtrial.core.results.judged import Judged
 from fairtrial.core.score_table import ScoreTable
 from fairtrial.metrics.metric import Measure
@@ -138,8 +138,15 @@ def with_cliques(record: Judged) -> Judged:
         return tuple(found)
 
     def finished(metric: Comparison) -> Comparison:
-        # The interval is of the mean difference, which tests on ranks are not about.
-        pairs = tuple(dataclasses.replace(pair, borderline=None) for pair in metric.pairs)
+        on_ranks = stored_test(metric.test).on_ranks
+        pairs = tuple(map(_on_ranks, metric.pairs)) if on_ranks else metric.pairs
         return dataclasses.replace(metric, pairs=pairs, cliques=cliques(metric))
 
     return dataclasses.replace(record, metrics=tuple(map(finished, record.metrics)))
+
+
+def _on_ranks(pair: Pair) -> Pair:
+    """The interval is of the mean difference, which tests on ranks are not about."""
+    apart = pair.borderline and pair.verdict in ("better", "worse")
+    note = "the verdict is about the ranks, and the mean difference does not bear it out" if apart else pair.note
+    return dataclasses.replace(pair, borderline=None, note=note)

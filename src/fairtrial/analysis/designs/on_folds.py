@@ -10,6 +10,7 @@ from fairtrial.analysis.designs.pair_facts import with_posterior, with_tally
 from fairtrial.analysis.detection import Detection
 from fairtrial.analysis.drafts import Contrast, Draft, best_first, contrast, pairs_of, scored
 from fairtrial.analysis.few_carry import few_carry_notices
+from fairtrial.analysis.known_range import deciding_items
 from fairtrial.analysis.resampling.units import Sampling
 from fairtrial.analysis.tests.entry import Difference, StatisticalTest, Variance
 from fairtrial.core.judging import Judging
@@ -50,7 +51,8 @@ def compare_folds(evidence: FoldEvidence, judging: Judging) -> Draft:
     notices += [notice for _, notice in evidence.unscored]
     contrasts = [pair(a, b) for a, b in pairs_of(systems, judging.baseline)]
     tails = {name: found.tails for name, found in own.items() if found.tails}
-    draft = Draft(comparison, contrasts, notices, tails, evidence.known_range)
+    deciding = deciding_items(evidence.rests_on, measure.bounds, folds.groups)
+    draft = Draft(comparison, contrasts, notices, tails, evidence.known_range, deciding)
     sampling = passes.sampling if passes else Sampling(unit="row")
     few = few_carry_notices(draft, lambda pair: carried[pair.a, pair.b], evidence.rests_on, sampling, judging.alpha)
     return dataclasses.replace(draft, notices=[*notices, *few])

@@ -15,7 +15,7 @@ from fairtrial.analysis.drafts import (
     untested,
 )
 from fairtrial.analysis.few_carry import few_carry_notices
-from fairtrial.analysis.known_range import known_range
+from fairtrial.analysis.known_range import deciding_items, known_range
 from fairtrial.analysis.resampling.units import Sampling
 from fairtrial.analysis.tests.registry import NO_TEST
 from fairtrial.core.arrays import Matrix
@@ -77,13 +77,22 @@ def compare_items(evidence: ItemEvidence, judging: Judging) -> Draft:
         ranked = best_first([*map(items.system, runs), *systems], metric.higher_is_better)
         pairs = pairs_of(ranked, judging.baseline)
         contrasts = list(items.contrasts(pairs))
-        notices += items.notices(pairs)
+        notices += items.notices(contrasts)
         tails = {name: found for name in runs if judging.claims and (found := items.score_tails(name))}
     comparison = Comparison(
         metric.name, metric.higher_is_better, items.test.label, ranked, (), (), items.interval, items.resamples
     )
-    draft = Draft(comparison, contrasts, notices, tails, known_range(metric, runs, sampling, judging.bounds))
     counts = {name: min(map(metric.rests_on, rows)) for name, rows in runs.items()} if metric.rests_on else {}
+    groups = len(np.unique(sampling.groups)) if counts and sampling.groups is not None else None
+    draft = Draft(
+        comparison,
+        contrasts,
+        notices,
+        tails,
+        known_range(metric, runs, sampling, judging.bounds),
+        deciding_items(counts, metric.bounds, groups),
+        takes_bounds=metric.is_mean and sampling.unit == "item",
+    )
     with np.errstate(all="ignore"):
         carried = list(few_carry_notices(draft, items.unit_parts, counts, sampling, judging.alpha))
     return dataclasses.replace(draft, notices=[*notices, *carried])

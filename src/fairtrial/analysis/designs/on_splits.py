@@ -3,15 +3,15 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from fairtrial.analysis.designs.folds import FEW_SPLITS, Folds, scored_on_splits
+from fairtrial.analysis.designs.folds import FEW_SPLITS, FoldEvidence, Folds, scored_on_splits
 from fairtrial.analysis.designs.on_folds import compare_folds
 from fairtrial.analysis.designs.on_items import ItemEvidence, compare_items, statistics_of
 from fairtrial.analysis.designs.on_test_rows import row_sampling
-from fairtrial.analysis.designs.passes import Passes, passes_of
+from fairtrial.analysis.designs.passes import Passes, copied_splits, passes_of
 from fairtrial.analysis.designs.stratification import class_share_influence
 from fairtrial.analysis.drafts import Contrast, Draft, contrast
 from fairtrial.analysis.known_range import known_range
@@ -31,9 +31,12 @@ from fairtrial.stats.tails import binomial_tails
 
 def folds_of(held_out: HeldOut) -> Folds:
     schedule = held_out.schedule
-    return Folds(
+    folds = Folds(
         schedule.passes, schedule.plan.folds, schedule.test_share, schedule.in_time, held_out.groups, schedule.in_halves
     )
+    if schedule.plan.kind != "folds" or schedule.passes < 2 or schedule.in_time:
+        return folds
+    return dataclasses.replace(folds, copies=copied_splits([split.test for split in schedule.splits], schedule.passes))
 
 
 def passes_in(held_out: HeldOut, metric: Metric | Measure) -> Passes | None:
@@ -56,7 +59,7 @@ def compare_splits(metric: Metric, held_out: HeldOut, judging: Judging) -> Draft
     if metric.is_accuracy:
         draft = _with_row_noise(draft, len(np.unique(held_out.tested_rows())), judging.alpha)
     contrasts = [
-        _checked_by_rows(found, metric, held_out, scores, judging) if by_splits or not found.pair.se else found
+        _checked_by_rows(found, metric, held_out, evidence, judging) if by_splits or not found.pair.se else found
         for found in draft.contrasts
     ]
     first = held_out.schedule.first_pass
@@ -97,7 +100,7 @@ def _with_row_noise(draft: Draft, n: int, alpha: float) -> Draft:
 
 
 def _checked_by_rows(
-    found: Contrast, metric: Metric, held_out: HeldOut, scores: Mapping[str, Floats], judging: Judging
+    found: Contrast, metric: Metric, held_out: HeldOut, evidence: FoldEvidence, judging: Judging
 ) -> Contrast:
     """Counts of right answers can agree on every split by chance, and leave a t-test little to divide by.
 
@@ -105,9 +108,10 @@ def _checked_by_rows(
     standard error is no less than that of those rows.
     """
     pair, splits = found.pair, held_out.schedule.first_pass
+    scores, folds = evidence.scores, evidence.folds
     constant = not variance(differences(scores[pair.a], scores[pair.b]))
     counts = held_out.layout.classes is not None and metric.from_sums is not None
-    few = counts and len(held_out.schedule.splits) <= FEW_SPLITS and judging.test is None
+    few = counts and folds.distinct_repeats * folds.folds <= FEW_SPLITS and judging.test is None
     if not pair.diff or not (constant or few):
         return found
 

@@ -28,7 +28,7 @@ def row_sampling(held_out: HeldOut, splits: Sequence[int] | None = None) -> Samp
     sampling = Sampling(layout.groups, held_out.weights, unit="row").take(rows)
     if layout.times is not None:
         count = MOST_BLOCKS if schedule.leaves_one_out else HOLDOUT_BLOCKS
-        return dataclasses.replace(sampling, groups=blocks(layout.times[rows], count))
+        return dataclasses.replace(sampling, groups=blocks(layout.times[rows], count), group="block")
     if schedule.leaves_one_out:
         # The corrected t with J = n: (1/J + 1/(J - 1)) s² against the plain s²/J.
         return dataclasses.replace(sampling, overlap=1 + len(schedule.splits) / (len(schedule.splits) - 1))

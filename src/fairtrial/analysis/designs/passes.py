@@ -42,6 +42,8 @@ def passes_of(
     """None unless instability can be measured. `groups` and `weights` are indexed as the rows in `tested` are."""
     if repeats < 2 or not metric.has_parts or len(tested) % repeats or len(tested) < 2 * repeats:
         return None
+    if copied_splits(tested, repeats):
+        return None
     folds = len(tested) // repeats
     rows = np.unique(np.concatenate(tested[:folds]))
     for start in range(0, len(tested), folds):
@@ -50,3 +52,14 @@ def passes_of(
     codes = None if groups is None else np.unique(groups[rows], return_inverse=True)[1]
     sampling = Sampling(codes, None if weights is None else weights[rows], unit="row")
     return Passes(repeats, [np.searchsorted(rows, part) for part in tested], sampling)
+
+
+def copied_splits(tested: Sequence[Ints], repeats: int) -> tuple[int, ...] | None:
+    """If repeats deal the rows alike, as when only a seed changes: a number for each split that its copies share."""
+    folds = len(tested) // repeats
+    parts = [np.sort(rows).tobytes() for rows in tested]
+    deals = [frozenset(parts[start : start + folds]) for start in range(0, len(parts), folds)]
+    if len(set(deals)) == len(deals):
+        return None
+    numbers: dict[object, int] = {}
+    return tuple(numbers.setdefault((deals[at // folds], part), len(numbers)) for at, part in enumerate(parts))

@@ -10,6 +10,7 @@ import numpy as np
 from fairtrial.analysis.designs.item_comparison import ItemComparison, resamples_for
 from fairtrial.analysis.designs.on_items import ItemEvidence
 from fairtrial.analysis.drafts import Contrast, Draft, best_first, contrast, pairs_of
+from fairtrial.analysis.known_range import right_or_wrong
 from fairtrial.analysis.tests.entry import Difference, Permuted, Situation
 from fairtrial.analysis.tests.on_means import T
 from fairtrial.analysis.tests.registry import choose_test
@@ -21,6 +22,7 @@ from fairtrial.stats.detectable import by_t
 from fairtrial.stats.inference import satterthwaite, student
 from fairtrial.stats.permutations import few_deals, permutation_test
 from fairtrial.stats.samples import differences
+from fairtrial.stats.tails import two_share_tails
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +38,7 @@ class SampleEvidence:
 
 def compare_unpaired(evidence: SampleEvidence, judging: Judging) -> Draft:
     metric = next(iter(evidence.samples.values())).metric
-    alone, estimates, values = {}, {}, {}
+    alone, estimates, values, shares = {}, {}, {}, set[str]()
     for name, sample in evidence.samples.items():
         runs, sampling = sample.statistics[name], sample.sampling
         try:
@@ -53,6 +55,8 @@ def compare_unpaired(evidence: SampleEvidence, judging: Judging) -> Draft:
             ) from None
         if metric.is_mean and len(runs) == 1 and sampling.groups is None and sampling.weights is None:
             values[name] = runs[0][:, 0]
+            if right_or_wrong(runs[0]):
+                shares.add(name)
 
     situations = [Situation.SAMPLES_OF_SCORES] if len(values) == len(alone) else []
     test = choose_test(judging, [*situations, Situation.SAMPLES], f"{metric.name} on independent samples")
@@ -68,6 +72,12 @@ def compare_unpaired(evidence: SampleEvidence, judging: Judging) -> Draft:
         gap = differences([estimates[a].interval.estimate], [estimates[b].interval.estimate])
         estimate = student(float(gap[0]), se, df=df, alpha=judging.alpha)
         sizes = evidence.sizes[a], evidence.sizes[b]
+        tails, null_se = None, se
+        if {a, b} <= shares:
+            # A small sample that is all right has no spread, though its share is uncertain.
+            tails = two_share_tails(int(values[a].sum()), len(values[a]), int(values[b].sum()), len(values[b]))
+            pooled = np.concatenate([values[a], values[b]])
+            null_se = max(se, math.sqrt(pooled.var() * (1 / len(values[a]) + 1 / len(values[b]))))
 
         def permuted() -> Permuted:
             p = permutation_test(values[a], values[b], paired=False, resamples=resamples, seed=judging.seed).p
@@ -75,12 +85,12 @@ def compare_unpaired(evidence: SampleEvidence, judging: Judging) -> Draft:
 
         def detects(level: float) -> float | None:
             too_few = test.discrete and few_deals(*sizes) and _least_p(*sizes) >= level
-            return None if too_few else by_t(se, df, level)
+            return None if too_few else by_t(null_se, df, level)
 
         # The permuted statistic is studentised, so the interval need only not hold 0.
         interval_p = estimate.p if se and estimate.p >= judging.alpha else 0
         difference = Difference(estimate, judging, lambda: gap, permuted, interval_p=interval_p)
-        return contrast((a, b), estimate, test.contrast(difference), judging, detects)
+        return contrast((a, b), estimate, test.contrast(difference), judging, detects, tails=tails)
 
     drawn = test.resamples and not all(few_deals(len(values[a]), len(values[b])) for a, b in pairs)
     interval = next(iter(alone.values())).interval

@@ -23,7 +23,8 @@ from fairtrial.core.results.power import PowerCurve, PowerFacts, PowerPoint, Pow
 from fairtrial.core.results.record import JudgedRecord, Record
 from fairtrial.core.wording import counted
 from fairtrial.stats.inference import satterthwaite
-from fairtrial.stats.power import least_effect, least_size, mcnemar_power, t_power
+from fairtrial.stats.power import mcnemar_power, t_power
+from fairtrial.stats.search import least_effect, least_size
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,12 @@ class Sampling:
     overlap: float = 1.0
     """How many times larger the variance is because the items' models share training rows."""
     unit: str = "item"
+    group: str = "group"
+
+    @property
+    def noun(self) -> str:
+        """What an independent unit is called."""
+        return self.unit if self.groups is None else self.group
 
     def unit_sizes(self, units: int) -> Floats:
         """The weight of each group, or else of each item."""

@@ -125,6 +125,8 @@ class StatisticalTest:
     """It allows for all pairs by itself, through a critical difference of mean ranks."""
     plan: Plan | None = None
     """The only plan that it can judge."""
+    needs: str = ""
+    """What it takes, for the error where it does not suit."""
     strength: str = ""
     """What its correction for overlap is multiplied by, as the user or the default spells it."""
 

@@ -29,6 +29,10 @@ INSTABILITY = StatisticalTest(
     citation="instability",
     default_for=(Situation.PASSES,),
     variance=Variance.INSTABILITY,
+    needs=(
+        "each row's result in two or more repeats with different folds, of a built-in metric such as accuracy, "
+        "AUC or RMSE, and folds that are not tiny"
+    ),
 )
 CONSERVATIVE = StatisticalTest(
     name="conservative",

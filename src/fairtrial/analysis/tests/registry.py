@@ -55,5 +55,6 @@ def choose_test(judging: Judging, situations: Sequence[Situation], words: str) -
     allowed, asked = suiting(situations), asked_test(judging)
     names = [test.name for test in allowed]
     if asked is not None and asked.name not in names:
-        raise InputError(f"--test {asked.label} does not suit {words}. Use {' or '.join(names)}.")
+        needs = f" It needs {asked.needs}." if asked.needs else ""
+        raise InputError(f"--test {asked.label} does not suit {words}.{needs} Use {' or '.join(names)}.")
     return asked or allowed[0]

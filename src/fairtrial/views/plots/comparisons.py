@@ -68,7 +68,10 @@ def differences(record: Judged) -> Any:
         if len(pairs) == 1 and not len(spread) and "differences" in record.details:
             spread = np.array(record.details["differences"]["spread"])
         axes.plot(spread, row + rng.uniform(-0.25, 0.25, len(spread)), ".", color="#bbbbbb", markersize=3)
-        _interval(axes, row, pair.diff, (pair.low, pair.high), strong=pair.verdict != "undecided")
+        # A verdict on ranks is not about the mean difference, whose interval may hold 0.
+        beside_the_point = pair.verdict in ("better", "worse") and (pair.low or 0) <= 0 <= (pair.high or 0)
+        ends = (None, None) if beside_the_point and metric.omnibus else (pair.low, pair.high)
+        _interval(axes, row, pair.diff, ends, strong=pair.verdict != "undecided")
     axes.axvline(0, color="black", linewidth=0.8)
     if record.margin:
         axes.axvspan(-record.margin, record.margin, color=ORANGE, alpha=0.12, linewidth=0)

@@ -6,7 +6,15 @@ from fairtrial.core.results.comparison import Comparison, opposite
 from fairtrial.core.results.judged import CompareRecord, Part, RankRecord
 from fairtrial.core.results.record import ComparingRecord, parts_in
 from fairtrial.views.text_layout import fits, paragraph, table
-from fairtrial.views.words.number_format import adjusted_p, decimals, number, pair_decimals, span, starred, unbeaten
+from fairtrial.views.words.number_format import (
+    adjusted_p,
+    baseline_marks,
+    decimals,
+    number,
+    pair_decimals,
+    span,
+    standing_mark,
+)
 
 
 def on_first_metric(record: ComparingRecord) -> list[tuple[Part, Comparison]]:
@@ -32,6 +40,8 @@ def part_tables(record: ComparingRecord) -> list[str]:
         if isinstance(record, RankRecord)
         else f"{primary.name} in each part, adjusted across the parts:"
     )
+    if marks := baseline_marks(primary, record.baseline):
+        title = f"{title[:-1]}. {marks}"
     if fits(rows):
         return [paragraph(title), table(rows)]
     columns = list(zip(*rows, strict=True))
@@ -46,7 +56,7 @@ def part_tables(record: ComparingRecord) -> list[str]:
 
 def _cell(metric: Comparison, name: str) -> str:
     score = next((system.score for system in metric.systems if system.name == name), None)
-    return starred(number(score, decimals(metric)), unbeaten(name, metric))
+    return number(score, decimals(metric)) + standing_mark(name, metric)
 
 
 def _one_pair(found: Sequence[tuple[Part, Comparison]], record: ComparingRecord) -> list[str]:

@@ -10,12 +10,14 @@ from fairtrial.views.tables.part_tables import on_first_metric
 from fairtrial.views.words.followup_text import TextRows, oracle_rows
 from fairtrial.views.words.number_format import (
     adjusted_p,
+    baseline_marks,
     decimals,
     level,
     number,
     pair_decimals,
     score_with_interval,
     span,
+    standing_mark,
     unbeaten,
 )
 from fairtrial.views.words.outline import ORACLE_TITLE, command_table
@@ -113,13 +115,14 @@ def _part_sheets(record: ComparingRecord) -> Iterator[Sheet]:
     rows, bold = [["", *names]], set()
     for row, (part, metric) in enumerate(parts, 1):
         scores = {system.name: system.score for system in metric.systems}
-        rows.append([part.name, *(number(scores.get(name), decimals(metric)) for name in names)])
+        cells = (number(scores.get(name), decimals(metric)) + standing_mark(name, metric) for name in names)
+        rows.append([part.name, *(cell.removesuffix(" *") for cell in cells)])
         bold |= {(row, column) for column, name in enumerate(names, 1) if unbeaten(name, metric)}
     if parts:
         yield Sheet(
             "parts",
             f"{primary.name} in each part",
             rows,
-            "Bold: no other system is shown to be better there." if bold else "",
+            "Bold: no other system is shown to be better there." if bold else baseline_marks(primary, record.baseline),
             frozenset(bold),
         )

@@ -9,7 +9,7 @@ from fairtrial.core.results.power import PowerRecord
 from fairtrial.core.results.synth import SynthRecord
 from fairtrial.core.wording import counted, listing
 from fairtrial.views.words.account import settings_words
-from fairtrial.views.words.number_format import decimals, level, number, score_with_interval, starred, unbeaten
+from fairtrial.views.words.number_format import decimals, level, number, score_with_interval, standing_mark, starred
 
 TextRows = list[list[str]]
 
@@ -75,12 +75,11 @@ def curve_rows(record: CurveRecord) -> TextRows:
     rows = [["", record.plan["over"], record.metrics[0].name, "on training", "fit s"]]
     for curve in record.curves:
         for at, (point, part) in enumerate(zip(curve.points, record.by, strict=True)):
-            star = unbeaten(curve.name, part.metrics[0])
             rows.append(
                 [
                     curve.name if at == 0 else "",
                     f"{point.size:,}",
-                    starred(score_with_interval(point, places), star),
+                    score_with_interval(point, places) + standing_mark(curve.name, part.metrics[0]),
                     "" if point.train_score is None else number(point.train_score, places),
                     f"{point.fit_time:.2g}",
                 ]

@@ -41,6 +41,18 @@ def unbeaten(name: str, comparison: Comparison) -> bool:
     return name in comparison.best and len(comparison.systems) > 1 and comparison.has_every_pair
 
 
+def standing_mark(name: str, comparison: Comparison) -> str:
+    """A star, or else how a system did against the baseline."""
+    if comparison.has_every_pair:
+        return " *" if unbeaten(name, comparison) else ""
+    verdict = next((pair.verdict for pair in comparison.pairs if pair.a == name), "")
+    return {"better": " +", "worse": " -"}.get(verdict, "")
+
+
+def baseline_marks(comparison: Comparison, baseline: str | None) -> str:
+    return "" if comparison.has_every_pair else f"+ Better than {baseline}. - Worse."
+
+
 def rank_span(system: System) -> str:
     if system.rank_low is None:
         return ""

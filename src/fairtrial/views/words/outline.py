@@ -23,7 +23,7 @@ from fairtrial.views.words.account import (
     test_words,
 )
 from fairtrial.views.words.followup_text import TextRows
-from fairtrial.views.words.number_format import level
+from fairtrial.views.words.number_format import baseline_marks, level
 from fairtrial.views.words.verdict_sentences import (
     answer,
     claim_sentence,
@@ -84,11 +84,9 @@ def command_table(record: Record) -> tuple[TextRows, str]:
     """The table of a command that does not just compare systems, and its legend."""
     match record:
         case CurveRecord():
-            star = (
-                " * No other is shown to beat it at that size."
-                if len(record.curves) > 1 and record.metrics[0].has_every_pair
-                else ""
-            )
+            star = " * No other is shown to beat it at that size." if len(record.curves) > 1 else ""
+            if marks := baseline_marks(record.metrics[0], record.baseline):
+                star = f" {marks}"
             return followup_text.curve_rows(record), f"In brackets: {level(record.alpha)} intervals.{star}"
         case SweepRecord():
             star = " * Not shown to be worse than the best."

@@ -117,7 +117,9 @@ def sentence(pair: Pair, metric: Comparison, record: Judged, *, spell_out: bool 
         text += " They do not differ here at all."
     if pair.verdict in ("better", "worse") and pair.p_equivalence is not None and pair.p_equivalence < record.alpha:
         text += f" The gap is also shown to be within the margin of {record.margin:g}."
-    if pair.borderline and not ranked:
+    if ranked and pair.note:
+        text += f" Note that {pair.note}."
+    if pair.borderline:
         rule = "the verdict follows the test" if pair.verdict in ("better", "worse") else "a verdict needs both"
         text += f" Borderline: interval and test disagree, and {rule}."
     if pair.bayes and ranked:
