@@ -106,6 +106,7 @@ def test_identical_learners_are_never_told_apart():
         ({"plan": "2x3"}, "instability"),
         ({"plan": "2x3", "metrics": "average-precision"}, "corrected-t:2"),
         ({"plan": "subsample:6:0.2"}, "corrected-t:2"),
+        ({"plan": "2x3", "group": np.arange(120) % 19}, "corrected-t:2"),
         ({"plan": "6"}, "corrected-t:1.4"),
         ({"plan": "5"}, "corrected-t"),
     ],

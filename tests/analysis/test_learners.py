@@ -38,9 +38,8 @@ def test_pairs_follow_nadeau_and_bengio_and_holm(visits, test, strength):
 
 @pytest.mark.slow
 def test_degrees_of_freedom_never_exceed_the_groups_less_one(visits):
-    result = run(visits, group=np.arange(120) % 8, plan="5x4", test="corrected-t")
+    result = run(visits, group=np.arange(120) % 8, plan="5x4")
     assert pair(result)["df"] == 7
-    assert pair(run(visits, group=np.arange(120) % 8, plan="5x4"))["df"] <= 7
     assert "few-groups" in warned(result)
 
 

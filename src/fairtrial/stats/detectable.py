@@ -12,7 +12,7 @@ from scipy import special
 from fairtrial.core.arrays import Floats
 from fairtrial.core.seeds import generator
 from fairtrial.stats.inference import t_quantile
-from fairtrial.stats.skew import unequal_df, widening
+from fairtrial.stats.skew import unequal_df, unevenness, widening
 
 POWER = 0.82
 """A little over the 80% that is promised: a standard error is more often too small than too large, and grows with
@@ -87,7 +87,7 @@ def by_simulation(sizes: Floats, level: float, *, flipped: bool, skewed: bool) -
     se = np.sqrt(squares * (1 - 1 / n))
     quantile = t_quantile(1 - level / 2, unequal_df(sizes) if skewed else n - 1)
     against = np.maximum(-(parts * parts * parts).sum(axis=1) / squares**1.5, 0) if skewed else 0
-    needed = se * (quantile + against * widening(quantile)) - mean
+    needed = se * (quantile + against * unevenness(sizes) * widening(quantile)) - mean
     if flipped:
         # Flipping some units gives as large a sum exactly where their mean is not above 0 (Hartigan 1969).
         subsets = np.arange(1, 2**n)[None] >> np.arange(n)[:, None] & 1

@@ -65,3 +65,8 @@ def unequal_df(sizes: Floats) -> float:
     """For a difference. Kish's number would hold if a group's items were copies of each other, and is too few for
     real documents; the plain count is too many. This is their geometric mean."""
     return min(math.sqrt(max(effective_count(sizes) - 1, 2) * (len(sizes) - 1)), len(sizes) - 1)
+
+
+def unevenness(sizes: Floats) -> float:
+    """How much of the skew to allow for: none for equal units, and all once their sizes cost a third of their number."""
+    return min(1.0, 3 * (1 - effective_count(sizes) / len(sizes)))

@@ -9,7 +9,7 @@ from fairtrial.analysis.tests.entry import StatisticalTest
 from fairtrial.analysis.tests.on_means import CORRECTED_T
 from fairtrial.core.arrays import Floats
 from fairtrial.stats.inference import Inference
-from fairtrial.stats.skew import skew_of, skewed_t, skewed_tails
+from fairtrial.stats.skew import skew_of, skewed_t, skewed_tails, unevenness
 from fairtrial.stats.tails import Tails, t_tails
 
 
@@ -34,7 +34,7 @@ class ByRows:
         parts = self.evidence.parts
         spread = self.passes.spread(values, parts[a] if b is None else parts[a] - parts[b])
         mean, skew = float(values.mean()), skew_of(spread.parts)
-        widened = skew if self.passes.sampling.is_uneven else 0
+        widened = skew * unevenness(self.passes.sizes) if self.passes.sampling.is_uneven else 0
         estimate = skewed_t(mean, spread.se, df=spread.df, skew=widened, alpha=self.alpha)
         return Mean(estimate, skewed_tails(mean, spread.se, spread.df, skew) if spread.se else None, None, spread.parts)
 

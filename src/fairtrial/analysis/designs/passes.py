@@ -11,6 +11,9 @@ from fairtrial.core.arrays import Floats, Ints, Matrix
 from fairtrial.metrics.metric import Metric
 from fairtrial.stats.instability import Spread, spread_over_repeats
 
+_FEWEST_UNITS = 20
+"""With fewer rows or groups, the test of instability is too eager for 1-NN, and the corrected t is not."""
+
 
 @dataclass(frozen=True, eq=False)
 class Passes:
@@ -50,6 +53,8 @@ def passes_of(
         if not np.array_equal(np.sort(np.concatenate(tested[start : start + folds])), rows):
             return None
     codes = None if groups is None else np.unique(groups[rows], return_inverse=True)[1]
+    if (len(rows) if codes is None else codes.max() + 1) < _FEWEST_UNITS:
+        return None
     sampling = Sampling(codes, None if weights is None else weights[rows], unit="row")
     return Passes(repeats, [np.searchsorted(rows, part) for part in tested], sampling)
 

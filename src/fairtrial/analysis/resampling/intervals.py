@@ -14,7 +14,7 @@ from fairtrial.metrics.metric import Metric, UndefinedScoreError
 from fairtrial.stats.inference import Interval, satterthwaite, t_above, t_quantile
 from fairtrial.stats.resampling import bootstrap_weights
 from fairtrial.stats.samples import NOISE
-from fairtrial.stats.skew import effective_count, skew_of, skewed_t, skewed_tails, unequal_df
+from fairtrial.stats.skew import effective_count, skew_of, skewed_t, skewed_tails, unequal_df, unevenness
 from fairtrial.stats.tails import Sides, Tails, sides_of
 
 _MANY_UNITS = 5_000
@@ -77,7 +77,8 @@ class Replicates:
         skew = 0.0
         if self.method == "jackknife" and se:
             skew = skew_of(self._unit_parts(influence), self._units.counts) * (np.linalg.norm(influence) / se) ** 3
-        found = skewed_t(value, se, df=df, skew=skew if self.skewed and not of_one_system else 0, alpha=alpha)
+        allowed_for = skew * unevenness(self.sizes) if self.skewed and not of_one_system else 0
+        found = skewed_t(value, se, df=df, skew=allowed_for, alpha=alpha)
         return Estimate(found.interval(), df, influence, found.p, skewed_tails(value, se, df, skew) if se else None)
 
     def unit_parts(self, shares: Floats) -> Floats | None:

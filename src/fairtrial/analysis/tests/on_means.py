@@ -31,7 +31,7 @@ INSTABILITY = StatisticalTest(
     variance=Variance.INSTABILITY,
     needs=(
         "each row's result in two or more repeats with different folds, of a built-in metric such as accuracy, "
-        "AUC or RMSE, and folds that are not tiny"
+        "AUC or RMSE, at least 20 rows or groups, and folds that are not tiny"
     ),
 )
 CONSERVATIVE = StatisticalTest(
