@@ -68,5 +68,5 @@ def unequal_df(sizes: Floats) -> float:
 
 
 def unevenness(sizes: Floats) -> float:
-    """How much of the skew to allow for: none for equal units, and all once their sizes cost a third of their number."""
+    """How much of the skew to allow for: none for equal units, and all once their sizes cost a third of them."""
     return min(1.0, 3 * (1 - effective_count(sizes) / len(sizes)))
