@@ -14,7 +14,7 @@ from fairtrial.core.results.comparison import ClaimOutcome, Comparison, Pair
 from fairtrial.core.wording import counted
 from fairtrial.stats.adjustments import adjust, next_level, without_resampling
 from fairtrial.stats.search import least_size
-from fairtrial.stats.tails import NO_EVIDENCE, Tails, t_tails, unseen_tails
+from fairtrial.stats.tails import NO_EVIDENCE, Tails, by_half_a_step, t_tails, unseen_tails
 
 
 @dataclass(frozen=True)
@@ -88,11 +88,15 @@ def _subject(claim: Claim, draft: Draft) -> _Subject | None:
         if found is None or found.pair.p is None:
             return None
         # A share is only nearly a mean, so its range may stop a claim on a pair, but not carry one.
-        known = known if found.tails else draft.known_range
+        tails = found.tails
+        if tails is None:
+            known = draft.known_range
+        elif known and not draft.known_range:
+            tails = by_half_a_step(tails, 1 / known.units)
         if known:
             known = dataclasses.replace(known, low=known.low - known.high, high=known.high - known.low)
         side = good if found.pair.a == claim.a else -good
-        return _Subject(found.pair.diff, found.tails, known, side, 0, found.identical)
+        return _Subject(found.pair.diff, tails, known, side, 0, found.identical)
     (name,) = claim.systems
     value = float(claim.b if claim.a == name else claim.a)
     if claim.a != name and claim.relation != "equivalent" and not comparison.higher_is_better:

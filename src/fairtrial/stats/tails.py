@@ -50,6 +50,11 @@ def tango_tails(only_a: int, only_b: int, n: int) -> Tails:
     return lambda value: sides_of(z(min(max(value, 1e-9 - 1), 1 - 1e-9)), math.inf)
 
 
+def by_half_a_step(tails: Tails, step: float) -> Tails:
+    """With the correction for continuity, where an estimate moves in steps."""
+    return lambda value: Sides(tails(value + step / 2).above, tails(value - step / 2).below)
+
+
 def unseen_tails(estimate: float, least: float, most: float, n: float) -> Tails:
     """For a mean of n values from `least` to `most`: the chance of missing every one of the rare values at an end
     of the range that would pull the mean to the value. No valid p-value is smaller. If all n are the same, it is exact.
