@@ -173,5 +173,11 @@ def test_a_note_says_what_stands_in_the_way_and_what_was_assumed():
     assert "bounds" in note(OLD + EVEN)
     assert "identical" in note(OLD)
     assert "no spread" in note(OLD - 0.01)
-    assert note(OLD - 0.5).endswith("if at all.")
+    assert note(OLD - 0.5).endswith("within a margin of 0.02.")
     assert "6 groups could all miss" in outcome({"new": right(196, 200)}, "new > 0.6", group=np.arange(200) % 6).note
+
+
+def test_samples_that_are_right_or_wrong_have_a_known_range():
+    passed = np.random.default_rng(1).integers(2, size=400)
+    table = pd.DataFrame({"task_id": np.arange(400) // 5, "old": passed, "new": passed})
+    assert outcome(table, "new >= old", margin=0.05, samples=True).p_adjusted == pytest.approx(0.95**80)

@@ -134,7 +134,7 @@ def _meaning(claim: Claim, comparison: Comparison, margin: float, *, shown: bool
     if claim.relation == "equivalent":
         return f"{a} {verb} to be within {margin:g} of {b}."
     if claim.relation == "no worse":
-        return f"{a} {verb} to be less than {margin:g} {'ahead of' if turned else 'behind'} {b}, if at all."
+        return f"{a} {verb} to be no {'better' if turned else 'worse'} than {b}, within a margin of {margin:g}."
     return f"{a} {verb} to score {'above' if comparison.higher_is_better and not turned else 'below'} {b}."
 
 

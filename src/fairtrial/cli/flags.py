@@ -108,8 +108,7 @@ class JudgingFlags:
     baseline: str | None = None
     """Test only the pairs with this system. Default: all pairs."""
     claim: Several = None
-    """'new > old' (better), 'new >= old' (no worse), 'new ~ old' (equivalent) or 'new > 0.8'.
-    Exits 1 unless established."""
+    """'a > b' (better), 'a >= b' (no worse), 'a ~ b' (equivalent) or 'a > 0.8'. Exits 1 unless established."""
     margin: Number = None
     """The largest difference in the primary metric that would not matter."""
     alpha: Number = None

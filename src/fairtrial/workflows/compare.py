@@ -70,7 +70,8 @@ def _compared(given: Any, files: list[Any], options: CompareOptions) -> CompareR
 
 def _paired(arranged: Arrangement, options: CompareOptions) -> CompareRecord:
     judging, claims = settled(options.judging, list(arranged.systems))
-    evaluation, judgings = line_up(arranged, options.folds), for_each_metric(judging)
+    evaluation = line_up(arranged, options.folds)
+    judgings = for_each_metric(dataclasses.replace(judging, bounds=judging.bounds or arranged.bounds))
     if options.oracles and evaluation.folding is not None:
         raise InputError("--oracles is for one test set, and --fold says that there are several. Leave one out.")
     metrics = scorables(evaluation, wanted_metrics(options.scoring.metrics), options.scoring, options.outputs)

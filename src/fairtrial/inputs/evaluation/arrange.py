@@ -32,6 +32,8 @@ class Arrangement:
     passes: tuple[str, ...] = ()
     """With `--fold`, the columns that tell one pass of cross-validation from another."""
     most_samples: int = 1
+    bounds: tuple[float, float] | None = None
+    """The range of the scores, where their samples showed it before they were averaged."""
     items_as_groups: bool = False
     rows_are_runs: bool = False
     advised: bool = False
@@ -184,7 +186,8 @@ def _with_samples(found: Arrangement) -> Arrangement:
     balanced = all(len(set(count.values())) == 1 for count in counts)
     # An average would change the score of items with unequal rows, so unasked it is the last resort.
     if (options.samples or not alike or (balanced and not grouped)) and _can_average(sources, options):
-        found = dataclasses.replace(found.each(samples.averaged), most_samples=_most(counts))
+        span = (0.0, 1.0) if all(map(samples.right_or_wrong, found.sources)) else None
+        found = dataclasses.replace(found.each(samples.averaged), most_samples=_most(counts), bounds=span)
         done = f"as {len(counts[0]):,} items, each the mean of its rows"
     else:
         if not alike:

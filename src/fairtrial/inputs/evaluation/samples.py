@@ -22,6 +22,10 @@ def averaged(source: Source) -> Source:
     return dataclasses.replace(firsts, values={OUTPUT: Cells(means, firsts.output.place)})
 
 
+def right_or_wrong(source: Source) -> bool:
+    return bool(np.isin(source.output.numbers(), (0, 1)).all())
+
+
 def varies_within_items(source: Source, name: object) -> bool:
     cells = source.column(name)
     if cells is None or source.ids is None:
