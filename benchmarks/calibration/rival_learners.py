@@ -83,12 +83,13 @@ def against_a_rule(learner, rows, rng):
     return y, None, [*learners, fixed(y + rng.normal(0, np.sqrt(_expected_error(learner, rows)), rows))]
 
 
-def lucky_seeds(rows, spread, rng):
-    """Each fit of one learner is right with a chance of its own, as if it hung on the seed."""
+def lucky_seeds(rows, spread, rng, *, fits_a_seed=1):
+    """Each seed of one learner is right with a chance of its own."""
     y, hard = coin(rows, rng), rng.random((2, rows))
 
     def erratic(masks):
-        return np.where(hard[0] < rng.normal(0.75, spread, (len(masks), 1)), y, 1 - y)
+        chances = rng.normal(0.75, spread, len(masks) // fits_a_seed).repeat(fits_a_seed)
+        return np.where(hard[0] < chances[:, None], y, 1 - y)
 
     return y, None, [erratic, fixed(np.where(hard[1] < 0.75, y, 1 - y))]
 
@@ -236,6 +237,12 @@ CELLS = [
     *(
         cell(f"cautious against eager, {metric}, {rows} rows", metric, recipe(leaning, rows, 0.25), in_kind=True)
         for metric, rows in [("accuracy", 1000), ("balanced-accuracy", 200), ("f1-macro", 200)]
+    ),
+    cell(
+        "a lucky seed for each repeat against a fixed rule, accuracy, 2000 rows",
+        "accuracy",
+        recipe(lucky_seeds, 2000, 0.04, fits_a_seed=5),
+        in_kind=True,
     ),
     cell("accuracy, better on the large of 40 groups", "accuracy", recipe(better_on_large_groups, 40), in_kind=True),
 ]

@@ -144,3 +144,12 @@ def test_repeats_on_the_same_folds_count_as_one_pass(predictions):
     options = {"reference": "y"} if predictions else {}
     assert metric(compared(thrice, **options))["test"] == "corrected-t"
     assert pair(compared(thrice, **options))["p"] == pytest.approx(pair(compared(once, **options))["p"])
+
+
+def test_a_seed_that_all_fits_of_a_repeat_share_counts_once_for_each_repeat():
+    rng = np.random.default_rng(10)
+    table = in_folds({"a": rng.normal(0, 0.1, 1000), "b": np.zeros(1000)})
+    luck = rng.normal(0, 0.3, 4)
+    table["a"] += luck[table.repeat]
+    found = compared(table).pair("a", "b")
+    assert (found.se, found.df) == pytest.approx((stats.sem(luck), 3), rel=0.02)

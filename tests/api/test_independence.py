@@ -192,7 +192,8 @@ def test_predictions_on_folds(cases, command):
     published = command("compare", file, *LONG, "--fold", "fold", "--repeat", "seed", "--test", "corrected-t", "--json")
     auc = pd.read_csv(file).groupby(["model", "seed", "fold"])[["y", "p"]].apply(lambda f: roc_auc_score(f.y, f.p))
     assert (found["n"], found["about"], found["warnings"]) == (569, "method", [])
-    assert found["metrics"][0]["test"] == "instability"
+    # The seeds share their folds, and differ far more than the folds do.
+    assert found["metrics"][0]["pairs"][0]["se"] > stats.sem((auc["big"] - auc["small"]).groupby("seed").mean())
     assert published.json["metrics"][0]["pairs"][0]["p"] == pytest.approx(corrected_p(auc["big"] - auc["small"], 5, 1))
 
 

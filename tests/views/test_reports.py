@@ -147,7 +147,7 @@ def test_the_methods_paragraph_is_true_to_the_run_and_its_sources_are_given(tmp_
     ):
         assert fact in text
     assert re.findall(r"@\w+\{(\w+)", fairtrial.report(result, out=tmp_path / "r.bib").read_text()) == [
-        "nadeau2003",
+        "bayle2020",
         "benjamini1995",
     ]
 

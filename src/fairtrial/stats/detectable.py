@@ -19,7 +19,7 @@ POWER = 0.82
 the gap."""
 _FEW_DISAGREEMENTS, _MOST_DISAGREEMENTS = 25, 400
 _DRAWS, _MOST_CELLS, _MOST_FLIPPED, _MOST_UNEQUAL = 4000, 1 << 22, 14, 1000
-_COARSE = 50
+_COARSE = 12
 """With fewer patterns of signs than this in its tail, a permutation test is weaker than the t-test."""
 
 

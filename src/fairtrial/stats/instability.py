@@ -14,7 +14,7 @@ import numpy as np
 
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.stats.inference import satterthwaite
-from fairtrial.stats.samples import NOISE
+from fairtrial.stats.samples import NOISE, variance
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,10 @@ def spread_over_repeats(
     of_rows = min(between + (folds - 1) * within, 2 * between + within)
     # A fit can be good or bad on all of its rows at once, as with a lucky seed. More rows do not average that out.
     of_fits = max(float(unexplained @ unexplained) / (repeats - 1) - within, 0) / (repeats - 1)
-    se, df = satterthwaite([(of_rows, _df(means / size)), (of_fits, len(tested) - 1.0)])
+    # So can all fits of a repeat, if they share a seed. Rows alone move a repeat by up to 2 W, known only roughly.
+    of_repeats = (variance(scores.reshape(repeats, folds).mean(axis=1)) - 4 * within) / repeats
+    of_luck = (of_repeats, repeats - 1.0) if of_repeats > of_fits else (of_fits, len(tested) - 1.0)
+    se, df = satterthwaite([(of_rows, _df(means / size)), of_luck])
     return Spread(se, min(df, n - 1.0), means)
 
 

@@ -17,7 +17,8 @@ from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.results.comparison import System
 from fairtrial.metrics.metric import Measure, Metric, UndefinedScoreError
-from fairtrial.stats.inference import Inference, student
+from fairtrial.stats.inference import Inference, satterthwaite, student
+from fairtrial.stats.samples import variance
 from fairtrial.stats.t_tests import corrected_se, halves_se
 
 MOST_BLOCKS, FEW_SPLITS = 10, 5
@@ -38,7 +39,7 @@ class Folds:
     groups: int | None = None
     halves: bool = False
     copies: tuple[int, ...] | None = None
-    """Where repeats share their folds, a number for each split that its copies share. A copy is no new evidence."""
+    """Where repeats share their folds, a number for each split that its copies share. Copies show only the seeds."""
 
     @property
     def distinct_repeats(self) -> int:
@@ -74,7 +75,10 @@ class Folds:
             # Short neighbouring blocks are too much alike to count as independent.
             units = np.array([block.mean() for block in np.array_split(values, MOST_BLOCKS)])
         share = 0 if test.variance is Variance.INDEPENDENT or self.in_time else self.test_share
-        se, df = corrected_se(units, share, float(test.strength or 1)), len(units) - 1
+        se, df = corrected_se(units, share, float(test.strength or 1)), len(units) - 1.0
+        if self.copies is not None:
+            of_seeds = variance(values.reshape(self.repeats, -1).mean(axis=1)) / self.repeats
+            se, df = satterthwaite([(se**2, df), (of_seeds, self.repeats - 1.0)]) if of_seeds else (se, df)
         if self.halves:
             se, df = halves_se(values.reshape(self.repeats, 2, -1).mean(axis=2)), self.repeats
         return student(

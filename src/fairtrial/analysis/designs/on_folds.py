@@ -21,6 +21,9 @@ from fairtrial.stats.samples import differences
 
 
 def compare_folds(evidence: FoldEvidence, judging: Judging) -> Draft:
+    if judging.test is not None:
+        # A published test that is asked for by name stays as published.
+        evidence = dataclasses.replace(evidence, folds=dataclasses.replace(evidence.folds, copies=None))
     measure, scores, folds, test = evidence.measure, evidence.scores, evidence.folds, evidence.test(judging)
     passes = evidence.passes if test.variance is Variance.INSTABILITY else None
     mean_of = BySplits(evidence, test, judging.alpha) if passes is None else ByRows(evidence, passes, judging.alpha)
