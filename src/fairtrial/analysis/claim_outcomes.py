@@ -158,7 +158,7 @@ def _obstacle(claim: Claim, subject: _Subject, margin: float, level: float, *, t
         same = "The score shows no spread"
     else:
         same = "The outputs are identical" if subject.identical else "The difference shows no spread"
-    remedy = "compare a mean of per-item scores whose range is known: right or wrong, or within the --bounds that compare takes"
+    remedy = "use compare on a mean of per-item scores that are right or wrong, or have --bounds"
     if takes_bounds:
         remedy = "give the range of an item's score with --bounds"
     return f" {same}, so nothing shows what other items would give. For a verdict, {remedy}."
