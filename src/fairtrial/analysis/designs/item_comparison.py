@@ -53,7 +53,6 @@ class ItemComparison:
         self._asked, self._swaps = resamples_for(metric, judging, pairs)
         self._drew_swaps = False
         self._units = units_of(metric, every, sampling)
-        self._sizes = sampling.unit_sizes(every[0].shape[0])
         self._placed: dict[str, Placements] = {}
         if self.test.variance is Variance.PLACEMENTS:
             self._placed = {name: placements(rows[:, 0] == 1, rows[:, 1]) for name, (rows,) in runs.items()}
@@ -61,7 +60,7 @@ class ItemComparison:
             rng = generator(judging.seed, "bootstrap")
             self._replicates = Replicates(self._units, metric, sampling, self._asked, rng)
         self._skewed = not self._placed and self._replicates.skewed
-        self._detection = Detection(self.test, self._sizes, skewed=self._skewed)
+        self._detection = Detection(self.test, sampling.unit_sizes(every[0].shape[0]), skewed=self._skewed)
 
     @property
     def interval(self) -> str:

@@ -70,7 +70,9 @@ def compare_on_datasets(evidence: DatasetEvidence, judging: Judging) -> Draft:
         )
         if tails is None:
             return found
-        return found.changed(p_equivalence=max(tails(-judging.margin).above, tails(judging.margin).below))
+        return found.changed(
+            p_equivalence=max(_beyond(gaps, -judging.margin, "greater"), _beyond(gaps, judging.margin, "less"))
+        )
 
     omnibus = Omnibus(overall.chi2, overall.chi2_ties, overall.f, overall.p, overall.critical_difference)
     comparison = Comparison(measure.name, measure.higher_is_better, test.label, systems, (), (), "t", omnibus=omnibus)
@@ -80,12 +82,12 @@ def compare_on_datasets(evidence: DatasetEvidence, judging: Judging) -> Draft:
     return Draft(comparison, [pair(a, b) for a, b in pairs], notices, own)
 
 
-def _signed_rank_tails(gaps: Floats) -> Tails:
-    def tails(value: float) -> Sides:
-        values = np.full(len(gaps), value)
-        return Sides(wilcoxon(gaps, values, alternative="greater").p, wilcoxon(gaps, values, alternative="less").p)
+def _beyond(gaps: Floats, value: float, side: str) -> float:
+    return wilcoxon(gaps, np.full(len(gaps), value), alternative=side).p
 
-    return tails
+
+def _signed_rank_tails(gaps: Floats) -> Tails:
+    return lambda value: Sides(_beyond(gaps, value, "greater"), _beyond(gaps, value, "less"))
 
 
 def _fewest_datasets(

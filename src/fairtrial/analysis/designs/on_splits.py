@@ -62,6 +62,8 @@ def compare_splits(metric: Metric, held_out: HeldOut, judging: Judging) -> Draft
         _checked_by_rows(found, metric, held_out, evidence, judging) if by_splits or not found.pair.se else found
         for found in draft.contrasts
     ]
+    if not judging.claims and judging.bounds is None:
+        return dataclasses.replace(draft, contrasts=contrasts)
     first = held_out.schedule.first_pass
     one_pass = {name: [metric.statistics(held_out.joined(name, first))] for name in scores if metric.is_mean}
     span = known_range(metric, one_pass, row_sampling(held_out, first), judging.bounds)

@@ -34,4 +34,4 @@ def draft_of(evidence: Evidence, judging: Judging) -> Draft:
     comparison = dataclasses.replace(draft.comparison, note=measure.note)
     notices = [*draft.notices, *wide_margin(measure, comparison, judging.margin)]
     low, high = measure.bounds
-    return dataclasses.replace(draft, comparison=comparison, notices=notices, widest=min(draft.widest, high - low))
+    return dataclasses.replace(draft, comparison=comparison, notices=notices, widest=high - low)

@@ -98,7 +98,7 @@ def compare_unpaired(evidence: SampleEvidence, judging: Judging) -> Draft:
         metric.name, metric.higher_is_better, test.label, systems, (), (), interval, resamples if drawn else None
     )
     notices = [notice for items in alone.values() for notice in items.notices([])]
-    tails = {name: found for name, items in alone.items() if (found := items.score_tails(name))}
+    tails = {name: found for name, items in alone.items() if judging.claims and (found := items.score_tails(name))}
     return Draft(comparison, [pair(a, b) for a, b in pairs], notices, tails)
 
 
