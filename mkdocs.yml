@@ -22,6 +22,7 @@ plugins:
 nav:
   - index.md
   - Guides:
+      - guides/reading.md
       - guides/table.md
       - guides/text.md
       - guides/llm.md
@@ -41,6 +42,7 @@ nav:
       - reference/commands.md
       - reference/python.md
       - reference/results.md
+      - reference/methods.md
       - reference/stats.md
       - reference/learners.md
       - reference/formats.md

@@ -50,6 +50,13 @@ def test_the_readme_shows_what_the_demo_prints(command):
     assert command("demo").out == shown
 
 
+def test_the_worked_t_test_shows_what_is_printed(command, tmp_path):
+    page = (ROOT / "docs/tests.md").read_text()
+    (tmp_path / "marks.csv").write_text(re.search("printf '(.*)'", page)[1].replace(r"\n", "\n"))
+    shown = re.search(r"(?s)```text\n(.*?)```", page)[1]
+    assert shown in command("compare", tmp_path / "marks.csv", "--test", "t", "--details").out
+
+
 def test_the_files_that_the_architecture_names_exist():
     named = set(re.findall(r"`([\w/]+\.py)`", (ROOT / "docs/architecture.md").read_text()))
     assert len(named) > 30

@@ -38,7 +38,7 @@ KEYWORDS = {
     "split": f"{ROWS} force looks out seed shares",
     "audit": f"{ROWS} clean force",
     "blind": "looks",
-    "report": "figure force out",
+    "report": "details figure force out",
     "demo": "force out plot",
 }
 POSITIONAL = {
@@ -58,7 +58,7 @@ POSITIONAL = {
     "Tuned": "estimator grid",
 }
 TYPES = "ClaimError Comparison FairtrialError InputError LearnerError Notice Pair Result System"
-RESULT = "best claims failures metrics pair plot require save system to_dict to_frame to_json warnings"
+RESULT = "best claims failures metrics pair plot require save system to_dict to_frame to_json to_text warnings"
 STATS = {
     "adjust": "p_values method statistics null",
     "bayesian_correlated_t": "a b test_share margin",
@@ -115,7 +115,7 @@ def test_a_function_s_keywords_are_its_command_s_flags(command, name):
     assert keywords == set(KEYWORDS[name].split())
     shown = command(name, *["seal"] if name == "blind" else [], "--help").out
     flags = set(re.findall(r"(?m)^│ [* ]{0,3}--(?!no-)([a-z-]+)", shown))
-    assert flags == set(map(as_flag, keywords)) | {"json", "quiet"}
+    assert flags == set(map(as_flag, keywords)) | {"details", "json", "quiet"}
     assert f"Example: fairtrial {name}" in shown
 
 

@@ -153,7 +153,7 @@ def test_the_level_of_the_figure_is_the_one_that_the_adjustment_leaves(method, p
 def test_the_floor_of_the_resampling_is_printed_as_a_bound(tmp_path):
     result = fairtrial.compare(ladder(4, 5), resamples=999)
     assert (pair(result)["p_adjusted"], pair(result)["p_is_bound"]) == (pytest.approx(0.006), True)
-    assert "p < 0.007" in words(result)
+    assert "p<0.007" in words(result)
     assert "p =" not in words(result)
     assert "0.006" not in fairtrial.report(result, out=tmp_path / "r.md").read_text()
 
@@ -161,7 +161,7 @@ def test_the_floor_of_the_resampling_is_printed_as_a_bound(tmp_path):
 def test_an_exact_p_value_is_no_bound():
     result = fairtrial.compare(ladder(2, 9, n=8))
     assert "p_is_bound" not in pair(result)
-    assert "p = 0.008" in words(result)
+    assert "p=0.008" in words(result)
 
 
 def test_ranks_run_from_the_places_that_are_shown_taken_to_those_shown_behind():

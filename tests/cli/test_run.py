@@ -20,9 +20,9 @@ def table(write, visits):
 @pytest.mark.slow
 def test_the_answer_leads_and_everything_fits_80_columns(command, table):
     outcome = command("run", table, *QUICK)
-    assert outcome.out.startswith("linear:C=1 is better than baseline: accuracy +0.")
+    assert outcome.out.startswith("linear:C=1 is better than baseline on accuracy, and also on")
     assert all(len(line) <= 80 for line in outcome.out.splitlines() if "/" not in line)
-    assert 'classification (2 classes, positive "yes")' in outcome.words
+    assert '(positive "yes")' in outcome.words
 
 
 @pytest.mark.slow

@@ -2,7 +2,6 @@ import csv
 import io
 import itertools
 import re
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -102,7 +101,7 @@ def test_long_names_do_not_collide_or_leave_the_figure(count, figure):
     assert all(box.x0 >= 0 and box.x1 <= axes.figure.bbox.x1 for box in boxes)
 
 
-def test_users_text_stays_text(tmp_path):
+def test_users_text_stays_text(tmp_path, snapshot):
     result = fairtrial.compare(outcomes(AWKWARD))
     written = {
         ending: fairtrial.report(result, out=tmp_path / f"r.{ending}").read_text()
@@ -117,7 +116,8 @@ def test_users_text_stays_text(tmp_path):
     assert all(name in str(result) for name in AWKWARD)
     assert "&lt;b&gt;a_b" in result._repr_html_()
     # This snapshot compiles under pdfLaTeX.
-    assert written["tex"].partition(r"\paragraph")[0] == Path(__file__).with_name("awkward.tex").read_text()
+    tables = written["tex"].partition(r"\paragraph")[0]
+    assert tables == snapshot("awkward.tex", tables)
 
 
 def test_control_characters_do_not_reach_the_terminal():

@@ -15,8 +15,7 @@ from fairtrial.core.hashing import digest
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.results.comparison import Comparison
-from fairtrial.core.results.facts import TableFacts
-from fairtrial.core.results.judged import Fitted, RankRecord
+from fairtrial.core.results.judged import Fitted, RankRecord, RunRecord, TablePart
 from fairtrial.core.results.record import Record, metrics_of
 from fairtrial.core.score_table import ScoreTable
 from fairtrial.core.wording import listing
@@ -52,20 +51,41 @@ class OnDataset:
     """The same for results on the same data."""
     task: str
     metrics: tuple[Comparison, ...]
+    part: TablePart | None = None
+    """The whole of it, if it is a run on a table."""
 
 
 def datasets_in(record: Record, place: str) -> list[OnDataset]:
     if isinstance(record, RankRecord):
         if not record.datasets:
             raise InputError(f"{place} is itself a ranking. Give the scores or the runs that it was made from.")
-        return [on_table(part.name, part.data, part.metrics) for part in record.datasets]
+        return list(map(on_table, record.datasets))
     if isinstance(record, Fitted):
-        return [on_table(record.data["source"], record.data, record.metrics)]
+        found = on_table(
+            TablePart(record.data["source"], record.n, record.groups, record.metrics, record.data, record.plan)
+        )
+        return [found if isinstance(record, RunRecord) else dataclasses.replace(found, part=None)]
     return [OnDataset(place, place, "comparison of outputs", metrics_of(record))]
 
 
-def on_table(name: str, data: TableFacts, metrics: tuple[Comparison, ...]) -> OnDataset:
-    return OnDataset(name, data["digest"], data["task"], metrics)
+def on_table(part: TablePart) -> OnDataset:
+    return OnDataset(part.name, part.data["digest"], part.data["task"], part.metrics, part)
+
+
+def with_parts(record: RankRecord, results: Sequence[OnDataset]) -> RankRecord:
+    """Where each data set had one run, all by one plan, the ranking keeps their standard errors and verdicts."""
+    ranked = [result for result in results if result.name in record.data["datasets"]]
+    parts = [dataclasses.replace(result.part, name=result.name) for result in ranked if result.part]
+    turned = any(
+        found.higher_is_better != metric.higher_is_better
+        for metric in record.metrics
+        for part in parts
+        for found in part.metrics
+        if found.name == metric.name
+    )
+    if not len(parts) == len(ranked) == record.n or len({part.plan["name"] for part in parts}) > 1 or turned:
+        return record
+    return dataclasses.replace(record, datasets=tuple(parts))
 
 
 def named_by_data(results: Sequence[OnDataset]) -> list[OnDataset]:

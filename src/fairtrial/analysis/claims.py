@@ -39,7 +39,7 @@ def settled(judging: Judging, names: Sequence[str]) -> tuple[Judging, list[Claim
     """The baseline and claims matched to the systems' names, before any work is done."""
     asked_test(judging)  # An unknown name is refused here too.
     judging = dataclasses.replace(judging, baseline=known_baseline(judging.baseline, names))
-    claims = [_parse(text, names) for text in judging.claims]
+    claims = [parse_claim(text, names) for text in judging.claims]
     for claim in claims:
         if claim.relation != "better" and judging.margin is None:
             remedy = " For a plain threshold, write > in its place." if len(claim.systems) == 1 else ""
@@ -54,7 +54,7 @@ def settled(judging: Judging, names: Sequence[str]) -> tuple[Judging, list[Claim
     return judging, claims
 
 
-def _parse(text: str, names: Sequence[str]) -> Claim:
+def parse_claim(text: str, names: Sequence[str]) -> Claim:
     error = InputError(
         f"--claim '{text}' is not a claim. Write 'new > old' (is better than), 'new >= old' (is no worse than), "
         "'new ~ old' (is equivalent to) or 'new > 0.8' (is better than a value)."

@@ -5,7 +5,7 @@ import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from fairtrial.analysis.detection import Detects
 from fairtrial.analysis.tests.entry import Finding
@@ -16,6 +16,8 @@ from fairtrial.core.notices import Notice
 from fairtrial.core.results.comparison import Comparison, Pair, System
 from fairtrial.stats.inference import Inference, Interval, two_one_sided
 from fairtrial.stats.tails import Tails, t_tails
+
+_Estimated = TypeVar("_Estimated", System, Pair)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +68,24 @@ class Draft:
 def scored(name: str, interval: Interval, bounds: tuple[float, float]) -> System:
     low, high = max(interval.low, bounds[0]), min(interval.high, bounds[1])
     return System(name, interval.estimate, interval.se, low, high)
+
+
+def within_range(draft: Draft, bounds: tuple[float, float]) -> Draft:
+    """No interval of a score or of a difference goes past what the metric allows."""
+    widest = bounds[1] - bounds[0]
+
+    def cut(found: _Estimated, least: float, most: float) -> _Estimated:
+        if found.low is None or found.high is None or least <= found.low <= found.high <= most:
+            return found
+        return dataclasses.replace(found, low=max(found.low, least), high=min(found.high, most))
+
+    systems = tuple(cut(system, *bounds) for system in draft.comparison.systems)
+    return dataclasses.replace(
+        draft,
+        comparison=dataclasses.replace(draft.comparison, systems=systems),
+        contrasts=[dataclasses.replace(one, pair=cut(one.pair, -widest, widest)) for one in draft.contrasts],
+        widest=widest,
+    )
 
 
 def unscored(name: str, metric: str, why: str) -> tuple[System, Notice]:

@@ -1,6 +1,7 @@
 """One system or one pair of a result, by name."""
 
 import dataclasses
+from collections.abc import Sequence
 
 from fairtrial.analysis.tests.registry import stored_test
 from fairtrial.core.errors import InputError, choose
@@ -30,6 +31,19 @@ def pair_in(record: Record, a: str, b: str, metric: str | None) -> Pair:
         f"{first.name} was not tested against {second.name}: only the pairs with the baseline, {record.baseline}, "
         "were. Leave out --baseline to test all."
     )
+
+
+def pairs_against(comparison: Comparison, name: str) -> dict[str, Pair]:
+    """For each system that was set against this one, in their order, the pair as seen from that system."""
+    found = {pair.a: pair for pair in comparison.pairs if pair.b == name}
+    found |= {pair.b: _turned(pair, comparison) for pair in comparison.pairs if pair.a == name}
+    return {system.name: found[system.name] for system in comparison.systems if system.name in found}
+
+
+def beats_in(pairs: Sequence[Pair]) -> set[tuple[str, str]]:
+    """The winner and the loser of each pair that has them."""
+    beats = {(pair.a, pair.b) for pair in pairs if pair.verdict == "better"}
+    return beats | {(pair.b, pair.a) for pair in pairs if pair.verdict == "worse"}
 
 
 def _comparison(record: Record, metric: str | None) -> Comparison:

@@ -3,13 +3,13 @@
 import dataclasses
 from collections import Counter
 
+from fairtrial.analysis.lookup import beats_in
 from fairtrial.core.judging import Judging
 from fairtrial.core.results.comparison import Comparison, Pair, System
 
 
 def with_standings(comparison: Comparison, pairs: tuple[Pair, ...], judging: Judging) -> Comparison:
-    beats = {(pair.a, pair.b) for pair in pairs if pair.verdict == "better"}
-    beats |= {(pair.b, pair.a) for pair in pairs if pair.verdict == "worse"}
+    beats = beats_in(pairs)
     scored = [system for system in comparison.systems if system.score is not None]
     tiers = _tiers([system.name for system in scored], beats)
     wins, losses = Counter(winner for winner, _ in beats), Counter(loser for _, loser in beats)

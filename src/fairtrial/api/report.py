@@ -14,6 +14,7 @@ def report(
     *,
     out: Location,
     figure: str | None = None,
+    details: bool | None = None,
     force: bool | None = None,
 ) -> Path:
     """Turn a result into a report, a table or a figure.
@@ -22,6 +23,7 @@ def report(
         result: A result, a folder that `out` wrote, or a file of its JSON.
         out: A report (.html, .md, .tex, .csv, .bib) or a figure (.svg, .png, .pdf).
         figure: Which figure, such as "scores", "differences" or "roc". Default: the main one.
+        details: Add the tables of every pair, of the splits' scores and of the settings chosen.
         force: Write over a file that is not fairtrial's.
 
     Returns:
@@ -34,5 +36,5 @@ def report(
         ...     report(result, out=f"{folder}/table.tex").name
         'table.tex'
     """
-    write_report(stored(result), out, figure, force=bool(force))
+    write_report(stored(result), out, figure, details=bool(details), force=bool(force))
     return Path(out)

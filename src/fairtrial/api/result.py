@@ -105,6 +105,15 @@ class Result:
         if unmet := unmet_claims(self._record):
             raise ClaimError(" ".join(unmet))
 
+    def to_text(self, *, details: bool = False) -> str:
+        """The text that the command prints.
+
+        Args:
+            details: Add every pair with its standard error, statistic, degrees of freedom and raw p-value, the
+                score of each split, and the settings chosen.
+        """
+        return render(self._record, details=details)
+
     def to_dict(self) -> dict[str, Any]:
         """The document that `--json` prints."""
         return to_document(self._record)

@@ -38,7 +38,7 @@ def finish(work: Callable[..., "Result"], output: PrintFlags | None, *, fits: bo
                 f"{place.filename}, line {place.lineno}, called sys.exit({error.code!r}) before there was a result. "
                 "A metric, a learner and the modules that they import must not end the program."
             ) from error
-    show(result.to_json() if output.json else f"{result}\n")
+    show(result.to_json() if output.json else f"{result.to_text(details=output.details)}\n")
     return _status(result)
 
 

@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
+from fairtrial.core.keywords import PRINTING
+
 QUESTION = Group("Question", sort_key=0)
 DATA = Group("Data", sort_key=1)
 WORK = Group("Learners and plan", sort_key=2)
@@ -145,6 +147,8 @@ class ReadingFlags:
 class PrintFlags:
     json: bool = False
     """Print one JSON document and nothing else."""
+    details: bool = False
+    """Also print the rest, such as every pair with its SE, statistic and df, split scores and chosen settings."""
     quiet: bool = False
     """Show no progress."""
 
@@ -163,4 +167,4 @@ class OutputFlags(PrintFlags):
 def keywords(*groups: Any, **single: Any) -> dict[str, Any]:
     """The flags that were given, as keywords of the function of the same name."""
     given = {key: value for group in groups if group for key, value in dataclasses.asdict(group).items()} | single
-    return {key: value for key, value in given.items() if value is not None and key not in ("json", "quiet")}
+    return {key: value for key, value in given.items() if value is not None and key not in PRINTING}

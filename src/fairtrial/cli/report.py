@@ -9,13 +9,14 @@ import fairtrial
 from fairtrial.cli.exit_status import DONE
 from fairtrial.cli.flags import OUTPUT, PrintFlags
 from fairtrial.cli.streams import show
+from fairtrial.core.errors import InputError
 
 
 def report(
     result: str,
     /,
     *,
-    out: Annotated[str, Parameter(group=OUTPUT)],
+    out: Annotated[str | None, Parameter(group=OUTPUT)] = None,
     figure: Annotated[str | None, Parameter(group=OUTPUT)] = None,
     force: Annotated[bool | None, Parameter(group=OUTPUT)] = None,
     output: PrintFlags | None = None,
@@ -29,13 +30,20 @@ def report(
     result
         A folder that --out wrote, or a file of --json output.
     out
-        A report (.html, .md, .tex, .csv, .bib) or a figure (.svg, .png, .pdf).
+        A report (.html, .md, .tex, .csv, .bib) or a figure (.svg, .png, .pdf). Default: print the result again.
     figure
         Which figure, such as scores, differences, roc or critical-difference. Default: the main one.
     force
         Write over a file that is not fairtrial's.
     """
-    path = fairtrial.report(result, out=out, figure=figure, force=force)
-    line = json.dumps({"path": str(path)}) if output and output.json else f"Wrote {path}."
+    output = output or PrintFlags()
+    if out is None:
+        if figure is not None:
+            raise InputError("--figure needs a file to draw into. Add --out FILE.svg, .png or .pdf.")
+        stored = fairtrial.load(result)
+        show(stored.to_json() if output.json else f"{stored.to_text(details=output.details)}\n")
+        return DONE
+    path = fairtrial.report(result, out=out, figure=figure, details=output.details, force=force)
+    line = json.dumps({"path": str(path)}) if output.json else f"Wrote {path}."
     show(f"{line}\n")
     return DONE

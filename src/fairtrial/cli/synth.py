@@ -39,6 +39,8 @@ class SynthFlags:
     """Overwrite a file that synth did not write."""
     json: bool = False
     """Print one JSON document and nothing else."""
+    details: bool = False
+    """Also print the true coefficients."""
     quiet: bool = False
     """Show no progress."""
 
@@ -53,4 +55,7 @@ def synth(kind: str, /, *, problem: SynthFlags) -> int:
     kind
         gaussian, linear, polynomial, network or null.
     """
-    return finish(functools.partial(fairtrial.synth, **keywords(problem, kind=kind)), OutputFlags(json=problem.json))
+    return finish(
+        functools.partial(fairtrial.synth, **keywords(problem, kind=kind)),
+        OutputFlags(json=problem.json, details=problem.details),
+    )

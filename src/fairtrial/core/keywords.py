@@ -7,7 +7,7 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-SWITCHES = _words("drop-incomplete force header lower-is-better oracles override samples unpaired")
+SWITCHES = _words("details drop-incomplete force header lower-is-better oracles override samples unpaired")
 WITH_VALUES = _words("""
     accuracies adjust alpha average baseline bounds by categorical claim clean comparisons cost dataset dates decimal
     degree delimiter dev-data disagreement effect encoding features figure filter fold folds format goal group
@@ -15,6 +15,8 @@ WITH_VALUES = _words("""
     noise normalize oracle-input out over plan plot positive power ref repeat resamples rows run save-model
     scheduler sd seed shares sheet sizes system target task terms test test-data time timeout tokenize value vary weight
 """)
+PRINTING = _words("details json quiet")
+"""Flags about what the command prints. They change no result."""
 PROSE = _words("""
     and asks belongs both cannot column does for found from gives has is it keeps leaves makes must name names needs or
     order picks reads says suits sums takes to uses value would writes wrote

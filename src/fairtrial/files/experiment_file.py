@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from fairtrial.core.errors import InputError, suggestion
+from fairtrial.core.keywords import PRINTING
 from fairtrial.core.options import Location
 from fairtrial.files.text import read_text
 
@@ -93,7 +94,7 @@ def _section(section: Any, keys: list[str], place: str, folder: Path) -> dict[st
     for written, value in section.items():
         key = "metrics" if written == "metric" else written.replace("-", "_")
         if key not in keys:
-            flag = f"Pass --{key} on the command line." if key in ("json", "quiet") else None
+            flag = f"Pass --{key} on the command line." if key in PRINTING else None
             raise InputError(f'{place} has an unknown key "{written}". {flag or suggestion(key, keys)}')
         try:
             TypeAdapter(types[key], config=ConfigDict(strict=True)).validate_python(value)

@@ -18,7 +18,8 @@ POWER = 0.82
 """A little over the 80% that is promised: a standard error is more often too small than too large, and grows with
 the gap."""
 _FEW_DISAGREEMENTS, _MOST_DISAGREEMENTS = 25, 400
-_DRAWS, _MOST_CELLS, _MOST_FLIPPED, _MOST_UNEQUAL = 4000, 1 << 22, 14, 1000
+MOST_FLIPPED = 14
+_DRAWS, _MOST_CELLS, _MOST_UNEQUAL = 4000, 1 << 22, 1000
 _COARSE = 12
 """With fewer patterns of signs than this in its tail, a permutation test is weaker than the t-test."""
 
@@ -74,7 +75,7 @@ def by_simulation(sizes: Floats, level: float, *, flipped: bool, skewed: bool) -
     `flipped` says that a permutation test must agree, and `skewed` that the interval allows for skew.
     """
     n = len(sizes)
-    flipped = flipped and n <= _MOST_FLIPPED and level * 2 ** (n - 1) < _COARSE
+    flipped = flipped and n <= MOST_FLIPPED and level * 2 ** (n - 1) < _COARSE
     if n < 2 or (not flipped and not (skewed and n <= _MOST_UNEQUAL)):
         return None
     draws = min(_DRAWS, _MOST_CELLS // (2**n if flipped else n))

@@ -24,8 +24,23 @@ def paragraph(text: str, indent: str = "") -> str:
 
 
 def fits(rows: Sequence[Sequence[str]]) -> bool:
-    widths = _widths(rows)
+    return _fit(_widths(rows))
+
+
+def _fit(widths: Sequence[int]) -> bool:
     return min(widths[0], _NARROWEST_NAME + 10) + sum(widths[1:]) + len(_GAP) * (len(widths) - 1) <= WIDTH
+
+
+def tables(rows: Sequence[Sequence[str]]) -> list[str]:
+    """The columns that do not fit go into further tables, each with the names again."""
+    widths = _widths(rows)
+    widths[0] = min(widths[0], _NARROWEST_NAME + 2)
+    groups = [[0]]
+    for column in range(1, len(widths)):
+        if len(groups[-1]) > 1 and not _fit([widths[at] for at in (*groups[-1], column)]):
+            groups.append([0])
+        groups[-1].append(column)
+    return [table([[row[at] for at in group] for row in rows]) for group in groups]
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:
@@ -35,7 +50,7 @@ def table(rows: Sequence[Sequence[str]]) -> str:
     widths[0] = min(widths[0], max(_NARROWEST_NAME, WIDTH - sum(widths[1:]) - len(_GAP) * (len(widths) - 1)))
     lines = []
     for name, *others in cells:
-        first, *rest = chop_cells(name, widths[0]) or [""]
+        first, *rest = _pieces(name, widths[0])
         lines.append(
             _GAP.join(
                 cell + " " * (width - cell_len(cell)) for cell, width in zip([first, *others], widths, strict=True)
@@ -43,6 +58,16 @@ def table(rows: Sequence[Sequence[str]]) -> str:
         )
         lines += [_GAP + piece for piece in rest]
     return "\n".join(line.rstrip() for line in lines)
+
+
+def _pieces(name: str, width: int) -> list[str]:
+    """What does not fit has the next line to itself."""
+    if cell_len(name) <= width:
+        return [name]
+    first = chop_cells(name, width)[0]
+    if (space := name.rfind(" ", 1, len(first) + 1)) > 0:
+        first = name[:space]
+    return [first, *chop_cells(name[len(first) :].lstrip(), WIDTH - len(_GAP))]
 
 
 def _widths(rows: Sequence[Sequence[str]]) -> list[int]:

@@ -97,7 +97,7 @@ def _ranking(records: Mapping[str, RunRecord], judging: Judging, claims: Sequenc
         failures += (dataclasses.replace(failure, dataset=name) for failure in record.failures)
         notices += (Notice(notice.code, f"{name}: {notice.message}") for notice in record.warnings)
 
-    results, tables = [on_table(part.name, part.data, part.metrics) for part in parts], {}
+    results, tables = list(map(on_table, parts)), {}
     for measure in common_measures(results):
         entries = entries_of(results, measure)
         # A learner that lacks a score on any table is not ranked; its failure or warning says why.

@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 
 from fairtrial.analysis.across_datasets import (
+    OnDataset,
     check_one_task,
     common_measures,
     datasets_in,
     entries_of,
     named_by_data,
     ranking_record,
+    with_parts,
 )
 from fairtrial.analysis.claims import settled
 from fairtrial.core.errors import InputError
@@ -44,7 +46,8 @@ def rank_systems(given: Any, options: RankOptions) -> Outcome:
     saved = [isinstance(source, Header) or (is_path(source) and is_result(source)) for source in sources]
     if any(saved) and not all(saved):
         raise InputError("Saved results and tables of scores cannot be ranked together. Give one kind.")
-    entries, notices = _from_results(sources, options) if all(saved) else _from_tables(sources, options)
+    results = _saved_results(sources) if all(saved) else []
+    entries, notices = _from_results(results, options) if results else _from_tables(sources, options)
     notices += unused_force(options.destination)
     place = listing(paths, 3) or "the table"
     tables = {
@@ -52,7 +55,7 @@ def rank_systems(given: Any, options: RankOptions) -> Outcome:
         for measure, scores in entries.items()
     }
     judging, claims = settled(options.judging, next(iter(tables.values())).systems)
-    return write_out(ranking_record(tables, place, judging, claims), options.destination)
+    return write_out(with_parts(ranking_record(tables, place, judging, claims), results), options.destination)
 
 
 def _from_tables(sources: list[Any], options: RankOptions) -> tuple[Entries, list[Notice]]:
@@ -73,16 +76,19 @@ def _from_tables(sources: list[Any], options: RankOptions) -> tuple[Entries, lis
     return {direction.of(Measure(subject.names[0], True)): entries}, notices
 
 
-def _from_results(sources: list[Any], options: RankOptions) -> tuple[Entries, list[Notice]]:
-    if options.directions.lower_is_better:
-        raise InputError("Saved results know which way is better. Leave out --lower-is-better.")
+def _saved_results(sources: list[Any]) -> list[OnDataset]:
     results = []
     for number, source in enumerate(sources, 1):
         if is_path(source):
             results += datasets_in(load_record(source), str(source))
         else:
             results += datasets_in(source, f"result {number}")
-    results = named_by_data(results)
+    return named_by_data(results)
+
+
+def _from_results(results: list[OnDataset], options: RankOptions) -> tuple[Entries, list[Notice]]:
+    if options.directions.lower_is_better:
+        raise InputError("Saved results know which way is better. Leave out --lower-is-better.")
     check_one_task({result.name: result.task for result in results})
     measures = common_measures(results, options.metrics)
     subjects = [Subject((measure.name,), measure.higher_is_better) for measure in measures]

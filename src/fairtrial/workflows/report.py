@@ -16,15 +16,20 @@ from fairtrial.views.render.endings import FIGURES, REPORTS, format_of
 from fairtrial.views.render.html import report_text
 from fairtrial.views.render.own_reports import is_report
 from fairtrial.views.render.terminal import render
+from fairtrial.views.tables.sheets import sheets
 from fairtrial.workflows.write_out import Outcome, check_figure, draw
 
+_WITH_DETAILS = ("html", "md", "tex")
 
-def write_report(source: Record | Location, out: Location, figure: str | None, *, force: bool) -> None:
+
+def write_report(source: Record | Location, out: Location, figure: str | None, *, details: bool, force: bool) -> None:
     ending = format_of(out, REPORTS + FIGURES)
     if isinstance(source, Record):
         record, stored = source, []
     else:
         record, stored = open_result(source).record, [result_file(source), result_file(source).with_name(PREDICTIONS)]
+    if details and ending not in _WITH_DETAILS:
+        raise InputError(f"--details adds tables to a report, and {out} cannot hold them. Use .html, .md or .tex.")
     if ending in FIGURES:
         check_figure(out, stored, force=force)
         draw(record, out, figure)
@@ -33,7 +38,7 @@ def write_report(source: Record | Location, out: Location, figure: str | None, *
         raise InputError(f"--figure picks one picture, and {out} is a report. End its name in .svg, .png or .pdf.")
     sign = functools.partial(_is_report, ending)
     check_replaceable(out, [*stored, *_data_files(record)], sign, "a report of fairtrial's", force=force)
-    write_bytes(out, report_text(record, ending).encode(errors="backslashreplace"))
+    write_bytes(out, report_text(record, ending, details=details).encode(errors="backslashreplace"))
 
 
 def _is_report(ending: str, file: Path) -> bool:
@@ -62,6 +67,7 @@ def open_result(folder: Location) -> Outcome:
     try:
         # Each field has the right type by now. Showing the result finds those that contradict each other.
         render(record)
+        list(sheets(record, details=True))
     except (LookupError, TypeError, ValueError, StopIteration, AssertionError, ArithmeticError) as error:
         raise InputError(f"{folder} is a damaged result ({error!r}). Run the command again with --out.") from None
     return Outcome(record, functools.partial(load_predictions, folder))

@@ -9,20 +9,20 @@ import numpy as np
 
 from fairtrial.analysis.assemble import data_signature, versions
 from fairtrial.analysis.claims import settled
+from fairtrial.analysis.followups.pilot import Pilot
 from fairtrial.analysis.tests.entry import Variance
 from fairtrial.analysis.tests.on_means import T
 from fairtrial.analysis.tests.on_swaps import MCNEMAR
-from fairtrial.analysis.tests.registry import stored_test
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging, check_whole
 from fairtrial.core.notices import Notice, unused_option
 from fairtrial.core.options import PowerOptions
 from fairtrial.core.results.comparison import Comparison, Pair
-from fairtrial.core.results.judged import CompareRecord, Fitted, Judged, RunRecord
+from fairtrial.core.results.judged import Judged
 from fairtrial.core.results.power import PowerCurve, PowerFacts, PowerPoint, PowerRecord, VarianceFacts
 from fairtrial.core.results.record import JudgedRecord, Record
 from fairtrial.core.wording import counted
-from fairtrial.stats.inference import satterthwaite
+from fairtrial.metrics.usual_range import usual_range
 from fairtrial.stats.power import mcnemar_power, t_power
 from fairtrial.stats.search import least_effect, least_size
 
@@ -208,52 +208,33 @@ def _pilot_pair(pilot: JudgedRecord, options: PowerOptions) -> tuple[Comparison,
     return metric, pair
 
 
-def _from_pilot(pilot: JudgedRecord, options: PowerOptions) -> PowerModel:
-    metric, pair = _pilot_pair(pilot, options)
+def _from_pilot(record: JudgedRecord, options: PowerOptions) -> PowerModel:
+    metric, pair = _pilot_pair(record, options)
     assert pair.se is not None
-    # With one split, only the test rows bear on the verdict.
-    tested = pilot.plan["tested"] if isinstance(pilot, Fitted) and pilot.about == "models" else None
-    n, groups = tested or (pilot.n, pilot.groups)
-    se, units = pair.se, groups or n
-    if isinstance(pilot, CompareRecord) and pilot.about == "method":
+    pilot = Pilot(record, metric, pair)
+    if pilot.of_folds:
         raise InputError(
             "A comparison of folds does not say how more rows would help. Use a result of run as the pilot."
         )
-    unit = "test row" if tested else {"run": "row", "rank": "data set"}.get(pilot.kind, "item")
     facts: VarianceFacts = {
         "metric": metric.name,
         "a": pair.a,
         "b": pair.b,
-        "pilot_n": n,
-        "unit": unit,
+        "pilot_n": pilot.n,
+        "unit": pilot.item,
         "test": metric.test,
-        "pilot": pilot.kind,
+        "pilot": record.kind,
     }
-    test = stored_test(metric.test)
-    if test.variance is Variance.DISAGREEMENTS:
-        return _of_outcomes(((pair.wins or 0) + (pair.losses or 0)) / n, facts)
-    runs = [system.run_scores for system in metric.systems if system.name in (pair.a, pair.b) and system.run_scores]
-    # More items do nothing for the variation between runs.
-    between = [(float(np.var(scores, ddof=1)) / len(scores), len(scores) - 1.0) for scores in runs]
-    within = max(se**2 - sum(variance for variance, _ in between), 0) / test.efficiency
-    by_splits = isinstance(pilot, RunRecord) and (
-        (pilot.plan["kind"] != "loo" and pilot.plan["splits"] > 1) or "time" in pilot.data
-    )
+    if pilot.test.variance is Variance.DISAGREEMENTS:
+        return _of_outcomes(pilot.disagreement, facts)
 
     def power(effect: float, size: int, level: float) -> float:
-        if test.discrete and size < 60 and 2.0 ** (1 - size) >= level:
-            return 0.0
-        df = size - 1.0
-        if pair.df and (test.variance is Variance.INSTABILITY or (groups and not by_splits and not runs)):
-            # Unequal groups and long tails cost the same share of the degrees of freedom at any size.
-            df = max((pair.df + 1) * size / units - 1, 1)
-        elif by_splits:
-            df = min(pair.df or math.inf, df)
-        return t_power(effect, *satterthwaite([(within * units / size, df), *between]), level)
+        return t_power(effect, *pilot.spread(size), level) if pilot.can_reach(size, level) else 0.0
 
+    low, high = usual_range(metric.name, [system.score for system in metric.systems if system.score is not None])
     return PowerModel(
         power,
-        1e3 * se * math.sqrt(units),
-        facts | {"runs": bool(runs)},
-        n / groups if groups else None,
+        min(1e3 * pair.se * math.sqrt(pilot.units), high - low),
+        facts | {"runs": pilot.has_runs},
+        pilot.n / pilot.groups if pilot.groups else None,
     )

@@ -108,6 +108,8 @@ class StatisticalTest:
     suits: tuple[Situation, ...] = ()
     """Where else it may be asked for."""
     contrast: Callable[[Difference], Finding] = from_estimate
+    statistic: str = "t, the difference over its SE"
+    """What its statistic is. Empty if it has none."""
     turned: Callable[[float], float | None] = operator.neg
     """Its statistic for the pair in the other order, or None if that takes more than the statistic."""
     variance: Variance | None = None

@@ -46,9 +46,15 @@ FIVE_BY_TWO = StatisticalTest(
     citation="5x2",
     suits=(Situation.FOLDS,),
     contrast=_five_by_two,
+    statistic="F, with 10 and 5 degrees of freedom",
     turned=abs,
     plan=Plan("folds", repeats=5, folds=2),
 )
 DELONG = StatisticalTest(
-    name="delong", words="DeLong test", citation="delong", default_for=(Situation.AUC,), variance=Variance.PLACEMENTS
+    name="delong",
+    words="DeLong test",
+    citation="delong",
+    default_for=(Situation.AUC,),
+    statistic="z, the difference over its SE",
+    variance=Variance.PLACEMENTS,
 )

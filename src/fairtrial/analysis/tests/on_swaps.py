@@ -35,6 +35,7 @@ PERMUTATION = StatisticalTest(
     default_for=(Situation.ITEMS, Situation.SAMPLES_OF_SCORES),
     suits=(Situation.FOLDS, Situation.BLOCKS_IN_TIME, Situation.ROWS_IN_TIME, Situation.DATASETS),
     contrast=_permutation,
+    statistic="",
     discrete=True,
     resamples=True,
 )
@@ -43,5 +44,6 @@ MCNEMAR = StatisticalTest(
     words="exact McNemar test",
     citation="mcnemar",
     default_for=(Situation.RIGHT_OR_WRONG,),
+    statistic="",
     variance=Variance.DISAGREEMENTS,
 )

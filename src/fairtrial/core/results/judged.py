@@ -124,7 +124,7 @@ class CompareRecord(Judged):
 
 @dataclass(frozen=True, kw_only=True)
 class RankRecord(Judged):
-    """Only `run` on several tables gives one with datasets, failures or a declaration."""
+    """It has datasets where it was made from one run on each. Only `run` gives it failures or a declaration."""
 
     kind: Literal["rank"] = "rank"
     data: RankFacts

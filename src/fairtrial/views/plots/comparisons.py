@@ -9,7 +9,7 @@ import numpy as np
 from fairtrial.analysis.tests.registry import stored_test
 from fairtrial.core.results.comparison import Pair, opposite
 from fairtrial.core.results.judged import Fitted, Judged
-from fairtrial.views.plots.canvas import BLUE, GREY, ORANGE, label, row_axes
+from fairtrial.views.plots.canvas import BLUE, GREY, ORANGE, label, legend_below, row_axes
 from fairtrial.views.tables.sheets import shown_pairs
 from fairtrial.views.words.number_format import level, unbeaten
 
@@ -40,7 +40,8 @@ def scores(record: Judged) -> Any:
             (system.low, system.high),
             strong=len(metric.systems) == 1 or unbeaten(system.name, metric),
         )
-    draw_floor(record, axes.axvline)
+    if floor := draw_floor(record, axes.axvline):
+        legend_below(axes, [floor], ["best possible"])
     axes.set_xlabel(label(f"{metric.name}, {level(record.alpha)} interval", 40))
     return axes
 
@@ -74,7 +75,8 @@ def differences(record: Judged) -> Any:
         _interval(axes, row, pair.diff, ends, strong=pair.verdict != "undecided")
     axes.axvline(0, color="black", linewidth=0.8)
     if record.margin:
-        axes.axvspan(-record.margin, record.margin, color=ORANGE, alpha=0.12, linewidth=0)
+        band = axes.axvspan(-record.margin, record.margin, color=ORANGE, alpha=0.12, linewidth=0)
+        legend_below(axes, [band], [f"within the margin of {record.margin:g}"])
     axes.set_xlabel(label(f"difference in {metric.name}{against}", 40))
     return axes
 

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.lines import Line2D
 
 from fairtrial.core.results.curve import CurveRecord, SettingPoint, SizePoint, SweepRecord
 from fairtrial.core.results.power import PowerPoint, PowerRecord
 from fairtrial.core.results.synth import SynthRecord
-from fairtrial.views.plots.canvas import BLUE, ORANGE, label, legend_below, log_x, new_axes, row_axes, style
+from fairtrial.views.plots.canvas import BLUE, GREY, ORANGE, label, legend_below, log_x, new_axes, row_axes, style
 from fairtrial.views.plots.comparisons import draw_floor
 from fairtrial.views.words.account import setting_words
 
@@ -30,6 +31,8 @@ def _learning(record: CurveRecord, key: str, xlabel: str) -> Any:
         x = _values(curve.points, key)
         lines.append(_band(axes, x, curve.points, at))
         axes.plot(x, _values(curve.points, "train_score"), **style(at, markers=False), linewidth=0.7, alpha=0.6)
+    if any(point.train_score is not None for curve in record.curves for point in curve.points):
+        lines, names = [*lines, Line2D([], [], color=GREY, linewidth=0.7)], [*names, "thin: on the training rows"]
     if floor := draw_floor(record, axes.axhline):
         lines, names = [*lines, floor], [*names, "best possible"]
     log_x(axes)
@@ -112,8 +115,9 @@ def _heat_map(record: SweepRecord, points: list[SettingPoint], keys: list[str]) 
 
 def power(record: PowerRecord) -> Any:
     axes, points = new_axes(3), record.curves[0].points
-    axes.plot(_values(points, "size"), _values(points, "power"), color=BLUE)
-    axes.plot(record.n, record.power, "o", color=ORANGE)
+    (line,) = axes.plot(_values(points, "size"), _values(points, "power"), color=BLUE)
+    (mark,) = axes.plot(record.n, record.power, "o", color=ORANGE)
+    legend_below(axes, [line, mark], ["power", f"{record.power:.0%} at {record.n:,}"])
     log_x(axes)
     axes.set(xlabel=f"{record.data['unit']}s", ylabel=f"power for a difference of {record.effect:.3g}", ylim=(0, 1.02))
     return axes

@@ -28,6 +28,8 @@ class Figure:
     draw: Callable[[Any], Any]
     caption: str
     when: Callable[[Any], bool] = lambda record: True
+    shows_something: Callable[[Any], bool] = lambda record: True
+    """Where it does not, it can be asked for by name, but a report leaves it out."""
 
 
 def _measured(resource: str) -> Callable[[ComparingRecord], bool]:
@@ -44,9 +46,7 @@ def _detail(key: str) -> Callable[[ComparingRecord], bool]:
 
 # The first that a result has is its main figure.
 FIGURES = {
-    "curve": Figure(
-        CurveRecord, curves.learning, "Held-out scores with intervals. Thin lines are scores on the training rows."
-    ),
+    "curve": Figure(CurveRecord, curves.learning, "Held-out scores, with their intervals as bands."),
     "curve-seconds": Figure(
         CurveRecord,
         curves.learning_by_second,
@@ -63,7 +63,7 @@ FIGURES = {
     "critical-difference": Figure(
         RankRecord,
         comparisons.critical_difference,
-        "Mean ranks; 1 is best. A bar joins systems of which none is shown to beat another.",
+        "Mean ranks; 1 is best. A bar joins systems of which none is shown to beat another. Filled: unbeaten.",
     ),
     "scores": Figure(
         ComparingRecord, comparisons.scores, "Scores with intervals. Filled: no other system is shown to be better."
@@ -72,14 +72,16 @@ FIGURES = {
         ComparingRecord,
         comparisons.differences,
         "Paired differences with intervals; filled where decided. "
-        "Grey dots are splits, data sets or quantiles of the items, and a band is the margin.",
+        "Grey dots are splits, data sets or quantiles of the items.",
         lambda record: bool(record.primary.pairs),
+        lambda record: any(pair.diff or pair.se for pair in record.primary.pairs),
     ),
     "matrix": Figure(
         ComparingRecord,
         comparisons.matrix,
         "Each row against each column: + better, \u2212 worse, = equivalent, blank undecided.",
         lambda record: 3 < len(record.primary.systems) <= _MOST_IN_A_MATRIX and record.baseline is None,
+        lambda record: any(pair.verdict != "undecided" for pair in record.primary.pairs),
     ),
     "roc": Figure(
         ComparingRecord, predictions.roc, "ROC curves of the leading systems, averaged over any splits.", _detail("roc")
@@ -119,6 +121,13 @@ FIGURES = {
 
 def available(record: Record) -> list[str]:
     return [name for name, figure in FIGURES.items() if isinstance(record, figure.kind) and figure.when(record)]
+
+
+def in_a_report(record: Record) -> tuple[list[str], list[str]]:
+    """Those that stand under the answer, which are the differences and the main figure, and the rest."""
+    names = [name for name in available(record) if FIGURES[name].shows_something(record)]
+    leading = list(dict.fromkeys([*(name for name in names if name == "differences"), *names[:1]]))
+    return leading, [name for name in names if name not in leading]
 
 
 def draw(record: Record, name: str | None) -> Any:

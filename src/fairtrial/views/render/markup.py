@@ -1,31 +1,21 @@
-"""Reports in Markdown, LaTeX and CSV. In each, users' text stays text."""
+"""Reports in Markdown and CSV. In each, users' text stays text."""
 
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from fairtrial.core.results.curve import CurveRecord
 from fairtrial.core.results.record import Record, metrics_of, parts_in
 from fairtrial.views.tables.long_rows import pair_rows, point_rows, system_rows
-from fairtrial.views.tables.sheets import Sheet, sheets
+from fairtrial.views.tables.sheet import Sheet
+from fairtrial.views.tables.sheets import sheets
 from fairtrial.views.text_layout import printable
+from fairtrial.views.words.cautions import cautions, other_warnings
 from fairtrial.views.words.methods_paragraph import Methods
-from fairtrial.views.words.outline import sentences, troubles
+from fairtrial.views.words.outline import remarks, sentences
 
-_TEX = {
-    **{mark: "\\" + mark for mark in "&%$#_{}"},
-    **{
-        mark: f"\\text{name}{{}}"
-        for mark, name in zip(
-            "~^\\<>|", ("asciitilde", "asciicircum", "backslash", "less", "greater", "bar"), strict=True
-        )
-    },
-    **{mark: f"{{{mark}}}" for mark in "[]*`"},
-    '"': "''",
-    "±": "$\\pm$",
-}
 _COLUMNS = (
     *("part", "metric", "name", "a", "b", "size", "params", "score", "diff", "se", "low", "high"),
     *("rank", "best", "p", "p_adjusted", "verdict", "power"),
@@ -39,33 +29,28 @@ def as_markdown(text: str) -> str:
     )
 
 
-def as_tex(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", "".join(_TEX.get(character, character) for character in printable(text)))
-
-
 def as_cell(value: object) -> object:
     """A spreadsheet would run text that starts like a formula."""
     return "'" + value if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
 
 
-def _cells(sheet: Sheet, escape: Callable[[str], str], bold: str) -> Iterator[list[str]]:
+def _markdown_rows(sheet: Sheet) -> Iterator[str]:
+    marks = dict.fromkeys(sheet.light, "*") | dict.fromkeys(sheet.bold, "**")
     for row, cells in enumerate(sheet.rows):
-        yield [
-            bold % escape(cell) if (row, column) in sheet.bold else escape(cell) for column, cell in enumerate(cells)
-        ]
+        marked = [as_markdown(cell).join([marks.get((row, column), "")] * 2) for column, cell in enumerate(cells)]
+        yield f"| {' | '.join(marked)} |"
+        if row == 0:
+            yield "|:--|" + "--:|" * (len(cells) - 1)
 
 
-def markdown(record: Record) -> str:
-    blocks = [as_markdown(sentence) for sentence in sentences(record)] + [
-        f"> {as_markdown(text)}" for text in troubles(record)
-    ]
-    for sheet in sheets(record):
-        header, *body = (f"| {' | '.join(cells)} |" for cells in _cells(sheet, as_markdown, "**%s**"))
-        blocks += [
-            f"## {as_markdown(sheet.title)}",
-            "\n".join([header, "|:--|" + "--:|" * (len(sheet.rows[0]) - 1), *body]),
-            as_markdown(sheet.note),
-        ]
+def markdown(record: Record, *, details: bool = False) -> str:
+    blocks = [*map(as_markdown, sentences(record)), *(f"> {as_markdown(text)}" for text in cautions(record))]
+    for at, sheet in enumerate(sheets(record, details=details)):
+        note = sheet.legend("Bold:", "Italics:")
+        blocks += [f"## {as_markdown(sheet.title)}", "\n".join(_markdown_rows(sheet)), as_markdown(note)]
+        if at == 0:
+            blocks += map(as_markdown, remarks(record))
+    blocks += (f"> {as_markdown(text)}" for text in other_warnings(record))
     methods = Methods(record)
     blocks += [
         "## Methods",
@@ -74,39 +59,6 @@ def markdown(record: Record) -> str:
         f"Signature: {as_markdown(record.signature)}",
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
-
-
-def latex(record: Record) -> str:
-    """To be \\input in a document that loads booktabs."""
-    blocks = ["% Needs \\usepackage{booktabs}. Names outside Latin scripts need XeLaTeX or LuaLaTeX."]
-    for sheet in sheets(record):
-        header, *body = (" & ".join(cells) + r" \\" for cells in _cells(sheet, _tex_cell, r"\textbf{%s}"))
-        lines = [
-            r"\begin{table}[htbp]",
-            r"\centering\small",
-            rf"\caption{{{as_tex(sheet.title)}. {as_tex(sheet.note)}}}",
-        ]
-        lines += [
-            rf"\begin{{tabular}}{{l{'r' * (len(sheet.rows[0]) - 1)}}}",
-            r"\toprule",
-            header,
-            r"\midrule",
-            *body,
-            r"\bottomrule",
-            r"\end{tabular}",
-            r"\end{table}",
-        ]
-        blocks.append("\n".join(lines))
-    return "\n\n".join([*blocks, rf"\paragraph{{Methods.}} {as_tex(Methods(record).text)}"]) + "\n"
-
-
-def _tex_cell(text: str) -> str:
-    if text.startswith("("):
-        # After \\ or a rule of booktabs, an opening bracket would be read as an argument.
-        return "{}" + as_tex(text)
-    if re.fullmatch(r"[-+\d.e() ]+(to[-+\d.e() ]+)?", text):
-        return re.sub(r"(?<![\de])-", "$-$", text)
-    return as_tex(text)
 
 
 def spreadsheet(record: Record) -> str:
@@ -122,7 +74,7 @@ def spreadsheet(record: Record) -> str:
     table: list[Any] = (
         [columns, *([row.get(key) for key in columns] for row in rows)]
         if rows
-        else [["finding"], *([text] for text in (*sentences(record), *troubles(record)))]
+        else [["finding"], *([text] for text in (*sentences(record), *cautions(record)))]
     )
     csv.writer(output := io.StringIO(), lineterminator="\n").writerows(
         [as_cell(value) for value in row] for row in table

@@ -1,28 +1,53 @@
-"""A result as plain text: the answer, the scores, the warnings, then how it came about."""
+"""A result as plain text: the answer, the scores, what is still open, then how it came about."""
 
 from collections.abc import Iterable
 
-from fairtrial.core.results.judged import CompareRecord, RunRecord
+from fairtrial.core.results.curve import CurveRecord
 from fairtrial.core.results.record import ComparingRecord, Record
-from fairtrial.views.tables.part_tables import part_tables
+from fairtrial.views.tables.detail_sheets import detail_sheets
+from fairtrial.views.tables.part_sheets import part_sheets
 from fairtrial.views.tables.score_table import legend, score_tables
-from fairtrial.views.text_layout import paragraph, table
-from fairtrial.views.words.followup_text import oracle_rows
-from fairtrial.views.words.outline import ORACLE_TITLE, account, command_table, sentences, troubles
+from fairtrial.views.tables.sheet import Sheet
+from fairtrial.views.tables.sheets import oracle_sheets
+from fairtrial.views.text_layout import paragraph, table, tables
+from fairtrial.views.words.cautions import cautions, other_warnings
+from fairtrial.views.words.curve_text import unestablished
+from fairtrial.views.words.outline import command_table, remarks, sentences
+from fairtrial.views.words.provenance import in_brief, in_full
+
+Block = list[str]
 
 
-def render(record: Record) -> str:
-    blocks = [_paragraphs(sentences(record))]
-    if isinstance(record, ComparingRecord):
-        blocks += [["\n\n".join(score_tables(record.metrics, record)), legend(record)], part_tables(record)]
+def render(record: Record, *, details: bool = False) -> str:
+    blocks = [_paragraphs([*sentences(record), *cautions(record)])]
     rows, note = command_table(record)
-    if rows:
+    if isinstance(record, ComparingRecord):
+        blocks.append(["\n\n".join(score_tables(record)), *filter(None, [legend(record, details=details)])])
+    elif rows:
         blocks.append([table(rows), *_paragraphs([note])])
-    if isinstance(record, RunRecord | CompareRecord) and record.oracles:
-        blocks.append([paragraph(ORACLE_TITLE), table(oracle_rows(record))])
-    blocks += [_paragraphs(troubles(record)), _paragraphs(account(record))]
+    blocks.append(_paragraphs(remarks(record)))
+    if isinstance(record, ComparingRecord):
+        blocks += map(_sheet, [*part_sheets(record, with_errors=False), *oracle_sheets(record)])
+    blocks.append(_paragraphs(other_warnings(record)))
+    blocks += _details(record) if details else [_paragraphs(in_brief(record))]
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
-def _paragraphs(texts: Iterable[str]) -> list[str]:
+def _details(record: Record) -> list[Block]:
+    doubtful = unestablished(record) if isinstance(record, CurveRecord) else ()
+    closing = [*in_full(record), f"Signature: {record.signature}"]
+    return [_paragraphs(doubtful), *map(_sheet, detail_sheets(record)), _paragraphs(closing)]
+
+
+def _sheet(sheet: Sheet) -> Block:
+    marks = dict.fromkeys(sheet.light, " *") | dict.fromkeys(sheet.bold, " **")
+    rows = [
+        [cell + marks.get((row, column), "") for column, cell in enumerate(cells)]
+        for row, cells in enumerate(sheet.rows)
+    ]
+    note = sheet.legend("** is", "* is")
+    return [paragraph(f"{sheet.title}:"), "\n\n".join(tables(rows)), *filter(None, [paragraph(note)])]
+
+
+def _paragraphs(texts: Iterable[str]) -> Block:
     return [paragraph(text, "  ") for text in texts if text]

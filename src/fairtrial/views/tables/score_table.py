@@ -1,90 +1,162 @@
-"""The table of scores."""
+"""The terminal's main table: each system's score, and its difference from the leader or the baseline."""
 
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from fairtrial.core.results.comparison import Comparison
+from fairtrial.analysis.lookup import pairs_against
+from fairtrial.core.results.comparison import Comparison, Pair
 from fairtrial.core.results.judged import Judged
 from fairtrial.views.text_layout import fits, paragraph, table
+from fairtrial.views.words.answer import yardstick
 from fairtrial.views.words.number_format import (
-    adjusted_p,
+    deciding_p,
     decimals,
+    joined,
     level,
     number,
+    p_statement,
     rank_span,
     score_with_interval,
+    shows_ranks,
     unbeaten,
 )
-from fairtrial.views.words.verdict_sentences import ALL_PAIRS_UP_TO
 
-TextColumn = list[str]
-
-
-def score_tables(metrics: Sequence[Comparison], record: Judged) -> list[str]:
-    """One table if it fits: with every interval, or else with the first metric's alone."""
-    first, names = metrics[0], [system.name for system in metrics[0].systems]
-    lead = [
-        ["", *names],
-        *_ranks(first),
-        _scores(first, names, interval=first.systems[0].rank is None),
-        *_standings(first, record),
-    ]
-    for interval in (True, False):
-        columns = lead + [_scores(metric, names, interval=interval) for metric in metrics[1:]]
-        if fits(rows := list(zip(*columns, strict=True))) or len(metrics) == 1:
-            return [table(rows)]
-    return [*score_tables(metrics[:1], record), *score_tables(metrics[1:], record)]
+_LONGEST_YARDSTICK = 18
 
 
-def legend(record: Judged) -> str:
-    metrics = record.metrics
-    parts = []
-    if metrics[0].systems[0].rank is None:
-        parts.append(f"In brackets: {level(record.alpha)} intervals.")
-    if not all(metric.has_every_pair for metric in metrics):
-        parts.append(f"Only the pairs with {record.baseline} were tested.")
+@dataclass(frozen=True)
+class _Column:
+    header: Sequence[str]
+    """Its one or two lines."""
+    cells: Sequence[str]
+
+
+def score_tables(record: Judged) -> list[str]:
+    """One table if it fits. Other metrics that do not fit go into tables of their own."""
+    first = record.primary
+    others = [metric for metric in record.metrics if metric is not first]
+    beside = next(count for count in range(len(others), -1, -1) if not count or _fitting(record, others[:count]))
+    tables = [_fitting(record, others[:beside]) or _as_rows(next(_layouts(record, [], tight=True)))]
+    names, left = _names(first), others[beside:]
+    while left:
+        columns = [names, *(_scores(metric, names.cells, record.alpha, interval=True) for metric in left)]
+        count = max((count for count in range(len(left) + 1) if fits(_as_rows(columns[: count + 1]))), default=0) or 1
+        tables.append(_as_rows(columns[: count + 1]))
+        left = left[count:]
+    return list(map(table, tables))
+
+
+def _fitting(record: Judged, others: Sequence[Comparison]) -> list[list[str]] | None:
+    return next(filter(fits, map(_as_rows, _layouts(record, others, tight=False))), None)
+
+
+def _layouts(record: Judged, others: Sequence[Comparison], *, tight: bool) -> Iterator[list[_Column]]:
+    """From the fullest to the narrowest. A `tight` one leaves the most room for long names."""
+    first, alpha = record.primary, record.alpha
+    names, ranks = _names(first), _ranks(first)
+    scores = _scores(first, names.cells, alpha, interval=first.omnibus is None)
+    lead = [names, *_mean_ranks(first), scores]
+    if tight:
+        # The interval of ranks then shows the uncertainty.
+        bare = _scores(first, names.cells, alpha, interval=False) if ranks else scores
+        yield [names, *_mean_ranks(first), bare, *_differences(record, with_p=False), *ranks]
+        return
+    for with_p, interval in ((True, first.omnibus is None), (True, False), (False, False)):
+        more = [_scores(metric, names.cells, alpha, interval=interval) for metric in others]
+        yield [*lead, *_differences(record, with_p=with_p), *ranks, *more]
+
+
+def _as_rows(columns: Sequence[_Column]) -> list[list[str]]:
+    height = max(len(column.header) for column in columns)
+    padded = [[*[""] * (height - len(column.header)), *column.header, *column.cells] for column in columns]
+    return [list(row) for row in zip(*padded, strict=True)]
+
+
+def legend(record: Judged, *, details: bool) -> str:
+    metrics, parts = record.metrics, []
     if len(metrics[0].systems) > 1 and any(metric.has_every_pair for metric in metrics):
         parts.append("* No other is shown to beat it.")
-    if any(len(metric.pairs) > ALL_PAIRS_UP_TO for metric in metrics):
-        if record.baseline is None and len(metrics[0].pairs) > ALL_PAIRS_UP_TO:
-            parts.append("Tier 2 is beaten only by tier 1, and so on.")
-            parts.append("Ranks are the places that the verdicts leave open." if metrics[0].systems[0].rank_low else "")
-        parts.append("--json has every pair.")
+    if not all(metric.has_every_pair for metric in metrics):
+        parts.append(f"Only the pairs with {record.baseline} were tested.")
     lower = [metric.name for metric in metrics if not metric.higher_is_better]
-    parts.append(f"Lower is better for {', '.join(lower)}." if lower else "Higher is better.")
-    return paragraph(" ".join(filter(None, parts)))
+    # Where the direction was assumed, the answer has said so.
+    if not all("is better" in (metric.note or "") for metric in metrics):
+        if not lower:
+            parts.append("Higher is better.")
+        else:
+            parts.append("Lower is better." if len(lower) == len(metrics) else f"Lower is better for {joined(lower)}.")
+    if record.primary.pairs and not details:
+        parts.append("--details has more.")
+    return paragraph(" ".join(parts))
 
 
-def _scores(metric: Comparison, names: Sequence[str], *, interval: bool) -> TextColumn:
+def _names(metric: Comparison) -> _Column:
+    return _Column([""], [system.name for system in metric.systems])
+
+
+def _scores(metric: Comparison, names: Sequence[str], alpha: float, *, interval: bool) -> _Column:
     places, systems = decimals(metric), {system.name: system for system in metric.systems}
-    cells = [
-        score_with_interval(systems[name], places) if interval else number(systems[name].score, places)
-        for name in names
-    ]
+    interval = interval and any(system.low is not None for system in metric.systems)
+    cells = []
+    for name in names:
+        if name not in systems:
+            cells.append("n/a")
+        else:
+            cells.append(
+                score_with_interval(systems[name], places) if interval else number(systems[name].score, places)
+            )
     marks = [" *" if unbeaten(name, metric) else "" for name in names]
-    indent = max(len(cell.partition(".")[0].partition(" ")[0]) for cell in cells)
-    aligned = [" " * (indent - len(cell.partition(".")[0].partition(" ")[0])) + cell for cell in cells]
-    return [
-        metric.name,
-        *(cell.ljust(max(map(len, aligned))) + mark for cell, mark in zip(aligned, marks, strict=True)),
-    ]
+    cells = [cell + mark for cell, mark in zip(_aligned(cells), marks, strict=True)]
+    if interval:
+        return _Column([metric.name, f"({level(alpha)} interval)"], cells)
+    pieces = textwrap.wrap(metric.name, max(9, *map(len, cells)), break_long_words=False)
+    return _Column(pieces if len(pieces) == 2 else [metric.name], cells)
 
 
-def _ranks(metric: Comparison) -> list[TextColumn]:
-    if metric.systems[0].rank is None:
+def _aligned(cells: Sequence[str]) -> list[str]:
+    """On the decimal point of the first number, and to one width."""
+    wholes = [len(cell.partition(".")[0].partition(" ")[0]) for cell in cells]
+    shifted = [" " * (max(wholes) - whole) + cell for cell, whole in zip(cells, wholes, strict=True)]
+    return [cell.ljust(max(map(len, shifted))) for cell in shifted]
+
+
+def _mean_ranks(metric: Comparison) -> list[_Column]:
+    if metric.omnibus is None:
         return []
-    return [["mean rank", *(number(system.rank, 2) for system in metric.systems)]]
+    return [_Column(["mean", "rank"], _aligned([number(system.rank, 2) for system in metric.systems]))]
 
 
-def _standings(metric: Comparison, record: Judged) -> list[TextColumn]:
-    """With too many pairs for sentences: tiers, or each system against the baseline."""
-    if len(metric.pairs) <= ALL_PAIRS_UP_TO:
+def _ranks(metric: Comparison) -> list[_Column]:
+    if not shows_ranks(metric):
         return []
-    if record.baseline is None:
-        tiers = ["tier", *(str(system.tier or "") for system in metric.systems)]
-        return [tiers, ["ranks", *map(rank_span, metric.systems)]] if metric.systems[0].rank_low else [tiers]
-    pairs = [next((pair for pair in metric.pairs if pair.a == system.name), None) for system in metric.systems]
-    return [
-        ["diff", *(number(pair.diff, decimals(metric), "+") if pair else "" for pair in pairs)],
-        ["p", *(adjusted_p(pair, record.alpha) if pair else "" for pair in pairs)],
-        ["verdict", *(pair.verdict if pair else "" for pair in pairs)],
-    ]
+    return [_Column(["possible", "ranks"], list(map(rank_span, metric.systems)))]
+
+
+def _differences(record: Judged, *, with_p: bool) -> list[_Column]:
+    metric = record.primary
+    against = yardstick(metric, record.baseline)
+    pairs = pairs_against(metric, against)
+    if not pairs:
+        return []
+    places = _places_to_show(list(pairs.values()), decimals(metric))
+    gaps = _aligned([number(pair.diff, places, "+") for pair in pairs.values()])
+    width = max(len(pair.verdict) for pair in pairs.values())
+    cells = {}
+    for (name, pair), gap in zip(pairs.items(), gaps, strict=True):
+        p, bound = deciding_p(pair)
+        evidence = p_statement(p, record.alpha, bound=bound).replace(" ", "") if with_p and p is not None else ""
+        cells[name] = f"{gap} {pair.verdict.ljust(width)} {evidence}".rstrip()
+    if len(against) > _LONGEST_YARDSTICK:
+        against = "the baseline" if against == record.baseline else "the leader"
+    columns = [_Column(["difference", f"from {against}"], [cells.get(system.name, "") for system in metric.systems])]
+    if metric.omnibus and with_p:
+        tallies = {name: f"{pair.wins}/{pair.ties}/{pair.losses}" for name, pair in pairs.items()}
+        columns.append(_Column(["won/tied/", "lost"], [tallies.get(system.name, "") for system in metric.systems]))
+    return columns
+
+
+def _places_to_show(pairs: Sequence[Pair], usual: int) -> int:
+    """A decided difference never reads as 0."""
+    decided = [abs(pair.diff) for pair in pairs if pair.verdict in ("better", "worse") and pair.diff]
+    return next((places for places in range(usual, 10) if all(round(gap, places) for gap in decided)), 10)

@@ -1,49 +1,48 @@
 """The tables of a report, before they are given any markup."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
+from fairtrial.analysis.followups.settling import held_back
 from fairtrial.core.results.comparison import Comparison
 from fairtrial.core.results.judged import CompareRecord, RunRecord
 from fairtrial.core.results.record import ComparingRecord, Record
-from fairtrial.views.tables.part_tables import on_first_metric
-from fairtrial.views.words.followup_text import TextRows, oracle_rows
+from fairtrial.views.tables.detail_sheets import detail_sheets
+from fairtrial.views.tables.part_sheets import part_sheets
+from fairtrial.views.tables.sheet import Sheet
+from fairtrial.views.words.followup_text import oracle_rows
 from fairtrial.views.words.number_format import (
-    adjusted_p,
-    baseline_marks,
+    deciding_p,
     decimals,
     level,
     number,
+    p_value,
     pair_decimals,
+    rank_span,
     score_with_interval,
+    shows_ranks,
     span,
-    standing_mark,
     unbeaten,
 )
-from fairtrial.views.words.outline import ORACLE_TITLE, command_table
+from fairtrial.views.words.outline import ORACLE_NOTE, command_table
 
 _MOST_PAIRS = 30
 
 
-@dataclass(frozen=True)
-class Sheet:
-    key: str
-    title: str
-    rows: TextRows
-    """The first is the header."""
-    note: str = ""
-    bold: frozenset[tuple[int, int]] = field(default_factory=frozenset)
-
-
-def sheets(record: Record) -> Iterator[Sheet]:
+def sheets(record: Record, *, details: bool = False) -> Iterator[Sheet]:
     if isinstance(record, ComparingRecord):
         yield score_sheet(record)
+        yield from part_sheets(record, with_errors=True)
         yield from _pair_sheets(record)
-        yield from _part_sheets(record)
+        yield from oracle_sheets(record)
     else:
         yield from _command_sheets(record)
+    if details:
+        yield from detail_sheets(record)
+
+
+def oracle_sheets(record: ComparingRecord) -> Iterator[Sheet]:
     if isinstance(record, RunRecord | CompareRecord) and record.oracles:
-        yield Sheet("oracles", "Oracles", oracle_rows(record), ORACLE_TITLE.removeprefix("Oracles. ").replace(":", "."))
+        yield Sheet("oracles", "Oracles", oracle_rows(record), ORACLE_NOTE)
 
 
 def _command_sheets(record: Record) -> Iterator[Sheet]:
@@ -65,9 +64,12 @@ def score_sheet(record: ComparingRecord) -> Sheet:
     columns = [["System", *names]]
     if first.systems[0].rank is not None:
         columns.append(["Mean rank", *(number(system.rank, 2) for system in first.systems)])
+    if shows_ranks(first):
+        columns.append(["Possible ranks", *map(rank_span, first.systems)])
     bold = set()
     for metric in record.metrics:
-        cells = {system.name: score_with_interval(system, decimals(metric)) for system in metric.systems}
+        places = decimals(metric)
+        cells = {system.name: score_with_interval(system, places) for system in metric.systems}
         bold |= {(row, len(columns)) for row, name in enumerate(names, 1) if unbeaten(name, metric)}
         title = metric.name if metric.higher_is_better else f"{metric.name} (lower is better)"
         columns.append([title, *(cells.get(name, "n/a") for name in names)])
@@ -87,42 +89,24 @@ def shown_pairs(metric: Comparison) -> list[int]:
 def _pair_sheets(record: ComparingRecord) -> Iterator[Sheet]:
     for position, metric in enumerate(record.metrics):
         # Across data sets the verdict is about ranks, which the interval of the mean difference is not.
-        ranked = metric.systems[0].rank is not None
+        ranked = metric.omnibus is not None
         evidence = "Won, tied, lost" if ranked else f"{level(record.alpha)} interval"
         rows = [["Pair", "Difference", evidence, "Adjusted p", "Verdict"]]
         for pair in (metric.pairs[at] for at in shown_pairs(metric)):
-            places = pair_decimals(pair, metric)
+            places, (p, bound) = pair_decimals(pair, metric), deciding_p(pair)
             rows.append(
                 [
                     f"{pair.a} vs {pair.b}",
                     number(pair.diff, places, "+"),
                     f"{pair.wins}, {pair.ties}, {pair.losses}" if ranked else span(pair.low, pair.high, places, "+"),
-                    adjusted_p(pair, record.alpha),
+                    p_value(p, record.alpha, bound=bound),
                     pair.verdict,
                 ]
             )
         if metric.pairs:
             note = "The verdict is about the first of the pair."
+            if not ranked and held_back(metric, record.alpha):
+                note += " Intervals are not adjusted, so a pair can be undecided although its interval excludes 0."
             if len(rows) <= len(metric.pairs):
                 note += f" These are {len(rows) - 1} of the {len(metric.pairs)} pairs; the JSON and CSV have all."
             yield Sheet(f"pairs-{position}", f"Pairs on {metric.name}", rows, note)
-
-
-def _part_sheets(record: ComparingRecord) -> Iterator[Sheet]:
-    primary = record.metrics[0]
-    parts = on_first_metric(record)
-    names = [system.name for system in primary.systems]
-    rows, bold = [["", *names]], set()
-    for row, (part, metric) in enumerate(parts, 1):
-        scores = {system.name: system.score for system in metric.systems}
-        cells = (number(scores.get(name), decimals(metric)) + standing_mark(name, metric) for name in names)
-        rows.append([part.name, *(cell.removesuffix(" *") for cell in cells)])
-        bold |= {(row, column) for column, name in enumerate(names, 1) if unbeaten(name, metric)}
-    if parts:
-        yield Sheet(
-            "parts",
-            f"{primary.name} in each part",
-            rows,
-            "Bold: no other system is shown to be better there." if bold else baseline_marks(primary, record.baseline),
-            frozenset(bold),
-        )

@@ -36,7 +36,7 @@ def scope(record: Judged) -> str:
         return "This speaks of these systems on items like these, allowing for their variation between runs."
     if isinstance(record, RunRecord):
         return "With one split, this speaks of these fitted models on test rows like these, not of the methods."
-    return "This speaks of these models on items like these, not of the methods that made them."
+    return "This speaks of these models on such items, not of the methods that made them."
 
 
 def table_words(data: TableFacts, groups: int | None) -> str:
@@ -49,11 +49,16 @@ def table_words(data: TableFacts, groups: int | None) -> str:
         f"{data['source']}: {counted(data['rows'], 'row')}{grouped}, {counted(len(data['features']), 'feature')}; "
         f'{task} of "{data["target"]}".'
     )
+    return " ".join([text, *table_remarks(data)])
+
+
+def table_remarks(data: TableFacts) -> Iterator[str]:
     if data["header"] is False:
-        text += " It has no header, so columns are named by position."
+        yield "It has no header, so columns are named by position."
     if constant := [f'"{entry["column"]}"' for entry in data["dropped"] if entry["reason"] == "constant"]:
-        text += f" Left out as constant: {listing(constant, 5)}."
-    return text + (f' Scores are weighted by "{data["weight"]}".' if "weight" in data else "")
+        yield f"Left out as constant: {listing(constant, 5)}."
+    if "weight" in data:
+        yield f'Scores are weighted by "{data["weight"]}".'
 
 
 def outputs_words(record: CompareRecord) -> str:
@@ -124,24 +129,49 @@ def plan_words(plan: PlanFacts, data: TableFacts) -> str:
     return f"{splits} {stratified}random {'split' if splits == 1 else 'splits'}, testing on {plan['test_share']:.0%}"
 
 
+def short_plan_words(plan: PlanFacts, data: TableFacts) -> str:
+    if plan["kind"] != "folds" or "time" in data:
+        return plan_words(plan, data)
+    repeats = f"{plan['repeats']}x" if plan["repeats"] > 1 else ""
+    return f"{repeats}{plan['folds']}-fold cross-validation"
+
+
 def _test_name(test: StatisticalTest) -> str:
     return f"{test.words} (correction x{test.strength})" if test.strength else test.words
 
 
+def _test_names(record: Judged) -> str:
+    return " and ".join(
+        dict.fromkeys(_test_name(stored_test(metric.test)) for metric in record.metrics if metric.pairs)
+    )
+
+
+def _adjustment(record: Judged) -> tuple[str, int] | None:
+    """Its name and the number of pairs, where several pairs call for one."""
+    pairs = sum(pair.p is not None for pair in record.primary.pairs)
+    if pairs < 2 or stored_test(record.primary.test).adjusted:
+        return None
+    return ADJUSTMENT_NAMES.get(record.adjust, ""), pairs
+
+
 def test_words(record: Judged) -> str:
-    tests = dict.fromkeys(_test_name(stored_test(metric.test)) for metric in record.metrics if metric.pairs)
-    if not tests:
-        return ""
-    primary = record.metrics[0]
-    test, text = stored_test(primary.test), " and ".join(tests)
-    if primary.resamples and test.resamples:
+    text, primary = _test_names(record), record.primary
+    if text and primary.resamples and stored_test(primary.test).resamples:
         text += f" with {primary.resamples:,} resamples"
-    pairs = sum(pair.p is not None for pair in primary.pairs)
-    if pairs > 1 and not test.adjusted:
-        adjusted = (
-            f"{ADJUSTMENT_NAMES[record.adjust]}-adjusted" if record.adjust in ADJUSTMENT_NAMES else "not adjusted"
-        )
-        text += f"; p-values {adjusted} for {pairs} pairs"
+    if adjustment := _adjustment(record):
+        name, pairs = adjustment
+        text += f"; p-values {f'{name}-adjusted' if name else 'not adjusted'} for {pairs} pairs"
+    return text
+
+
+def short_test_words(record: Judged, *, counting: bool) -> str:
+    """`counting` says that the line has room for the number of pairs."""
+    text = _test_names(record)
+    if adjustment := _adjustment(record):
+        name, pairs = adjustment
+        if not name:
+            return f"{text}; p-values not adjusted for {pairs} pairs"
+        return f"{text}; p-values {name}-adjusted for {pairs} pairs" if counting else f"{text}; {name}"
     return text
 
 

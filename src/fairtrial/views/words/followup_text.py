@@ -1,15 +1,15 @@
-"""The answers of `curve`, `sweep`, `power` and `synth`, and the oracles, in words and tables."""
+"""The answers of `sweep`, `power` and `synth`, and the oracles, in words and tables."""
 
 from collections.abc import Iterator
 
 from fairtrial.analysis.tests.registry import stored_test
-from fairtrial.core.results.curve import CurveRecord, RowCurve, RowsNeeded, SweepRecord
+from fairtrial.core.results.curve import SweepRecord
 from fairtrial.core.results.judged import CompareRecord, Fitted, RunRecord, Truth
 from fairtrial.core.results.power import PowerRecord
 from fairtrial.core.results.synth import SynthRecord
 from fairtrial.core.wording import counted, listing
 from fairtrial.views.words.account import settings_words
-from fairtrial.views.words.number_format import decimals, level, number, score_with_interval, standing_mark, starred
+from fairtrial.views.words.number_format import decimals, number, score_with_interval, starred
 
 TextRows = list[list[str]]
 
@@ -19,72 +19,6 @@ _ORACLES = {
     "best-per-item": "the best system for each item",
     "gold-input": "with gold inputs",
 }
-
-
-def curve_answer(record: CurveRecord) -> Iterator[str]:
-    metric, unit, relations = record.metrics[0], record.plan["over"], record.relations
-    sizes, places = tuple(point.size for point in record.curves[0].points), decimals(metric)
-    sign = 1 if metric.higher_is_better else -1
-    for curve in record.curves:
-        if isinstance(curve, RowCurve) and curve.needed and record.plan["learners"][curve.name]["use"] != "baseline":
-            yield _needed(curve.name, curve.needed, record)
-        elif unit == "steps" and (merits := {p: sign * p.score for p in curve.points if p.score is not None}):
-            best = max(merits, key=merits.__getitem__)
-            yield (
-                f"{curve.name} is at its best after {counted(best.size, 'step')} and "
-                f"{best.fit_time:.2g} s: {metric.name} {number(best.score, places)}."
-            )
-    for crossing in relations.crossings:
-        sure = "" if crossing.established else " That is not established: it takes a shown lead on each side."
-        yield f"{crossing.a} overtakes {crossing.b} at about {crossing.size:,} {unit}.{sure}"
-    for lead in relations.leads:
-        where = "every size" if lead.sizes == sizes else f"{listing(f'{size:,}' for size in lead.sizes)} {unit}"
-        yield f"{lead.a} is better than {lead.b} at {where}."
-    if metric.pairs and not relations.leads:
-        yield "No lead is established at any size."
-    for found in relations.efficiency:
-        yield (
-            f"{found.a} needs {'at most' if found.at_most else 'about'} {found.ratio:.2g} of "
-            f"{found.b}'s {unit} for {metric.name} {number(found.score, places)}."
-        )
-    if unit == "rows" and len(sizes) < 3:
-        yield "To extrapolate, a curve needs three sizes or more."
-
-
-def _needed(name: str, needed: RowsNeeded, record: CurveRecord) -> str:
-    metric = record.metrics[0]
-    plateau = number(needed.plateau, decimals(metric))
-    if not needed.reachable:
-        hope = "" if needed.low is None else f" The interval does not rule it out, from {needed.low:,} rows on."
-        goal = "its plateau" if needed.goal is None else f"{metric.name} {needed.goal:g}"
-        return (
-            f"For {name}, {goal} is not reachable: the fitted curve levels off at {plateau} (an extrapolation).{hope}"
-        )
-    if needed.goal is None:
-        aim = f"come within {needed.margin:g} of its plateau, {metric.name} {plateau}"
-    else:
-        aim = f"reach {metric.name} {needed.goal:g}"
-    ends = f"{needed.low:,} to {'never' if needed.high is None else format(needed.high, ',')}"
-    if needed.extrapolated:
-        ends += "; an extrapolation"
-    return f"{name} needs about {needed.size:,} rows to {aim} ({level(record.alpha)} interval {ends})."
-
-
-def curve_rows(record: CurveRecord) -> TextRows:
-    places = decimals(record.metrics[0])
-    rows = [["", record.plan["over"], record.metrics[0].name, "on training", "fit s"]]
-    for curve in record.curves:
-        for at, (point, part) in enumerate(zip(curve.points, record.by, strict=True)):
-            rows.append(
-                [
-                    curve.name if at == 0 else "",
-                    f"{point.size:,}",
-                    score_with_interval(point, places) + standing_mark(curve.name, part.metrics[0]),
-                    "" if point.train_score is None else number(point.train_score, places),
-                    f"{point.fit_time:.2g}",
-                ]
-            )
-    return rows if any(row[3] for row in rows[1:]) else [[*row[:3], row[4]] for row in rows]
 
 
 def sweep_answer(record: SweepRecord) -> Iterator[str]:

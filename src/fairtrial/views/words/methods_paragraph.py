@@ -19,9 +19,8 @@ from fairtrial.views.words.account import (
     setting_words,
     table_words,
 )
-from fairtrial.views.words.number_format import level
+from fairtrial.views.words.number_format import joined, level
 from fairtrial.views.words.outline import sentences
-from fairtrial.views.words.verdict_sentences import joined
 
 _INTERVALS = {
     "wilson": "Wilson's for scores and Tango's for differences",
@@ -89,14 +88,7 @@ class Methods:
     def _plan(self, plan: PlanFacts, data: TableFacts, opening: str) -> Iterator[str]:
         whole = ", keeping each group on one side" if "group" in data else ""
         yield f"{opening} the same splits for all learners: {plan_words(plan, data)}{whole}."
-        grids = [
-            f"{name}: "
-            + ", ".join(
-                f"{key} in {{{listing(map(setting_words, values), 50)}}}" for key, values in learner["grid"].items()
-            )
-            for name, learner in plan["learners"].items()
-            if "grid" in learner
-        ]
+        grids = _grids(plan)
         inner = (
             f"by {plan['inner_folds']} inner {'blocks in time' if 'time' in data else 'folds'} of each training part"
         )
@@ -149,3 +141,15 @@ class Methods:
         yield f"For {joined(names)}, {pairing} were judged by a two-sided {how}, at level {record.alpha:g}."
         if not isinstance(record, RankRecord) and test.variance is None:
             yield "A verdict also needed the interval of the difference to exclude 0."
+
+
+def _grids(plan: PlanFacts) -> list[str]:
+    """A grid that several learners share is named once."""
+    sharing: dict[str, list[str]] = {}
+    for name, learner in plan["learners"].items():
+        if "grid" in learner:
+            axes = (
+                f"{key} in {{{listing(map(setting_words, values), 50)}}}" for key, values in learner["grid"].items()
+            )
+            sharing.setdefault(", ".join(axes), []).append(name)
+    return [f"{joined(names)}: {grid}" for grid, names in sharing.items()]

@@ -2,9 +2,11 @@
 
 import math
 import statistics
+from collections.abc import Sequence
 
 from fairtrial.core.results.comparison import Comparison, Pair, System
 from fairtrial.core.results.curve import SettingPoint, SizePoint
+from fairtrial.core.wording import listing
 
 
 def decimals(comparison: Comparison) -> int:
@@ -23,17 +25,41 @@ def _places(se: float) -> int:
 def number(value: float | None, places: int, sign: str = "") -> str:
     if value is None:
         return "n/a"
-    if places > 9 or abs(value) >= 1e12:
-        return f"{value:{sign}.3g}"
-    return f"{value:{sign}.{places}f}"
+    form = ".3g" if places > 9 or abs(value) >= 1e12 else f".{places}f"
+    text = f"{value:{sign}{form}}"
+    # What rounds to 0 has no sign.
+    return text if float(text) else text.lstrip("+-")
+
+
+def roughly(count: int) -> int:
+    """To two digits, for a count that is itself an estimate."""
+    return int(float(f"{count:.2g}"))
+
+
+def joined(names: Sequence[str], word: str = "and") -> str:
+    return names[0] if len(names) == 1 else f"{listing(names[:-1], 100)} {word} {names[-1]}"
 
 
 def span(low: float | None, high: float | None, places: int, sign: str = "") -> str:
-    return "" if low is None or high is None else f"{number(low, places, sign)} to {number(high, places, sign)}"
+    if low is None or high is None:
+        return ""
+    if sign and (low > 0 or high < 0):
+        # An interval of a difference that excludes 0 does not read as if it reached it.
+        nearest = min(abs(low), abs(high))
+        places = next((more for more in range(places, places + 3) if round(nearest, more)), places)
+    return f"{number(low, places, sign)} to {number(high, places, sign)}"
 
 
-def adjusted_p(pair: Pair, alpha: float) -> str:
-    return p_value(pair.p_adjusted, alpha, bound=pair.p_is_bound)
+def interval_misleads(pair: Pair) -> bool:
+    """It excludes 0 although the pair is undecided, which side by side reads as a contradiction."""
+    return pair.verdict == "undecided" and not (pair.low or 0) <= 0 <= (pair.high or 0)
+
+
+def deciding_p(pair: Pair) -> tuple[float | None, bool]:
+    """The p-value behind the verdict, and whether it is only a bound."""
+    if pair.verdict == "equivalent":
+        return pair.p_equivalence, False
+    return pair.p_adjusted, bool(pair.p_is_bound)
 
 
 def unbeaten(name: str, comparison: Comparison) -> bool:
@@ -51,6 +77,11 @@ def standing_mark(name: str, comparison: Comparison) -> str:
 
 def baseline_marks(comparison: Comparison, baseline: str | None) -> str:
     return "" if comparison.has_every_pair else f"+ Better than {baseline}. - Worse."
+
+
+def shows_ranks(comparison: Comparison) -> bool:
+    """Among many systems, the pairs with the leader say little of the rest."""
+    return len(comparison.systems) > 4 and comparison.has_every_pair and comparison.systems[0].rank_low is not None
 
 
 def rank_span(system: System) -> str:

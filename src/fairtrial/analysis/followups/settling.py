@@ -1,0 +1,158 @@
+"""Why a pair has no verdict, and about how much data would give it one."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairtrial.analysis.claims import Claim, parse_claim
+from fairtrial.analysis.followups.pilot import Pilot
+from fairtrial.analysis.tests.entry import Variance
+from fairtrial.analysis.tests.registry import stored_test
+from fairtrial.core.errors import InputError
+from fairtrial.core.results.comparison import Comparison, Pair
+from fairtrial.core.results.judged import CompareRecord, Judged
+from fairtrial.core.results.record import ComparingRecord, JudgedRecord, failures_of
+from fairtrial.stats.adjustments import adjust, next_level, without_resampling
+from fairtrial.stats.detectable import MOST_FLIPPED, POWER, by_simulation, by_t
+from fairtrial.stats.inference import t_above, t_quantile
+from fairtrial.stats.many_datasets import rank_se
+from fairtrial.stats.search import least_size
+
+MOST_TIMES = 100
+"""A gap that takes more than this many times the data is mostly noise, and so is any count made from it."""
+
+Enough = Callable[[int], bool]
+
+
+@dataclass(frozen=True)
+class Need:
+    pair: Pair
+    have: int
+    size: int | None
+    """How many units would give a verdict four times in five, if the gap is as measured. None if out of reach."""
+    unit: str
+    of_folds: bool
+    """The result has counted folds, so only the ratio of `size` to `have` means anything."""
+    runs_limit: bool
+    """The variation between runs is what keeps the verdict out of reach."""
+
+
+def held_back(metric: Comparison, alpha: float) -> list[Pair]:
+    """The pairs that the adjustment alone leaves undecided."""
+    return [
+        pair
+        for pair in metric.pairs
+        if pair.verdict == "undecided"
+        and not pair.borderline
+        and pair.p is not None
+        and pair.p < alpha <= (pair.p_adjusted or 0)
+    ]
+
+
+def baseline_would_decide(record: Judged, pair: Pair) -> bool:
+    """Whether the pair would get a verdict if either of its systems were the baseline."""
+    if record.baseline is not None:
+        return False
+    for name in (pair.a, pair.b):
+        family = [other for other in record.primary.pairs if name in (other.a, other.b) and other.p is not None]
+        adjusted = adjust(np.array([other.p for other in family]), without_resampling(record.adjust))
+        if adjusted[family.index(pair)] < record.alpha:
+            return True
+    return False
+
+
+def claims_on_pairs(record: JudgedRecord, *, established: bool | None = None) -> list[tuple[Claim, Pair]]:
+    """Each claim about two systems, with their pair."""
+    metric, found = record.metrics[0], []
+    names = [*(system.name for system in metric.systems), *(failure.learner for failure in failures_of(record))]
+    for outcome in record.claims:
+        if established in (None, outcome.established):
+            try:
+                claim = parse_claim(outcome.claim, names)
+            except InputError:
+                continue  # It names a learner that has no score on some table, and so is in no pair.
+            found += [(claim, pair) for pair in metric.pairs if {pair.a, pair.b} == {claim.a, claim.b}]
+    return found
+
+
+def least_need(record: ComparingRecord, pairs: Sequence[Pair], claim: Claim | None = None) -> Need | None:
+    """Of the pair that is nearest to a verdict. None if no pair shows any spread."""
+    needs = [_need(record, pair, claim) for pair in pairs if pair.p is not None and pair.se]
+    return min(needs, key=lambda need: need.size or math.inf, default=None)
+
+
+def _need(record: ComparingRecord, pair: Pair, claim: Claim | None) -> Need:
+    metric = record.primary
+    pilot, level = Pilot(record, metric, pair), _level(record)
+    ways = []
+    if claim is None or claim.relation == "better":
+        ways.append(_for_a_difference(pilot, metric, pair, level))
+    if record.margin is not None and claim is not None and claim.relation == "no worse":
+        lead = pair.diff if (pair.a == claim.a) == metric.higher_is_better else -pair.diff
+        ways.append(_for_a_gap(pilot, record.margin + lead, 2 * record.alpha))
+    elif record.margin is not None and (claim is None or claim.relation == "equivalent"):
+        ways.append(_for_equivalence(pilot, pair, record.margin, level))
+
+    size = least_size(lambda units: any(enough(units) for enough in ways), pilot.units + 1)
+    unit = pilot.item
+    if isinstance(record, CompareRecord) and "rows_are_runs" in record.data:
+        unit = "run"
+    return Need(
+        pair,
+        pilot.units,
+        size if size is not None and size <= MOST_TIMES * pilot.units else None,
+        "group" if pilot.groups else unit,
+        pilot.of_folds,
+        pilot.has_runs and size is None and bool(pair.diff),
+    )
+
+
+def _level(record: Judged) -> float:
+    """What the next pair's p-value must fall below."""
+    if stored_test(record.primary.test).adjusted:
+        return record.alpha
+    tested = [pair.p_adjusted for pair in record.primary.pairs if pair.p_adjusted is not None]
+    passed = min(sum(p < record.alpha for p in tested), len(tested) - 1)
+    return next_level(record.adjust, record.alpha, len(tested), passed)
+
+
+def _for_a_difference(pilot: Pilot, metric: Comparison, pair: Pair, level: float) -> Enough:
+    z, z_power = t_quantile(1 - level / 2, math.inf), t_quantile(POWER, math.inf)
+    if pilot.test.variance is Variance.DISAGREEMENTS:
+        # Connor's (1987) formula, less one disagreement for the steps of the exact test.
+        gap, share = abs(pair.diff), pilot.disagreement
+        spread = z * math.sqrt(share) + z_power * math.sqrt(max(share - gap * gap, 0))
+        return lambda size: size * gap - 1 >= spread * math.sqrt(size)
+    if not pilot.test.on_ranks:
+        return _for_a_gap(pilot, abs(pair.diff), level)
+    # A test of ranks may be near a verdict where the means are not, so its own evidence is scaled.
+    seen = -t_quantile((pair.p or 1) / 2, math.inf)
+    if pilot.test.adjusted and metric.omnibus:
+        seen = pair.statistic or 0
+        z = metric.omnibus.critical_difference / rank_se(pilot.units, len(metric.systems))
+    return lambda size: pilot.can_reach(size, level) and seen * math.sqrt(size / pilot.units) >= z + z_power
+
+
+def _for_a_gap(pilot: Pilot, gap: float, level: float) -> Enough:
+    def enough(size: int) -> bool:
+        se, df = pilot.spread(size)
+        differing = math.floor(size * pilot.differing)
+        if not pilot.can_reach(differing, level) or by_t(se, df, level) > gap:
+            return False
+        if not pilot.test.discrete or differing > MOST_FLIPPED:
+            return True
+        # On so few units that differ, swapping is weaker than the t-test.
+        return (by_simulation(np.ones(differing), level, flipped=True, skewed=False) or 0) * se <= gap
+
+    return enough
+
+
+def _for_equivalence(pilot: Pilot, pair: Pair, margin: float, level: float) -> Enough:
+    def enough(size: int) -> bool:
+        se, df = pilot.spread(size)
+        clears = (t_quantile(1 - level, df) - (margin + side * pair.diff) / se for side in (1, -1))
+        return pilot.can_reach(size, level) and sum(1 - t_above(point, df) for point in clears) <= 1 - POWER
+
+    return enough

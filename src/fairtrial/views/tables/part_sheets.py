@@ -1,0 +1,159 @@
+"""The scores within each level of `--by`, or on each of several data sets."""
+
+from collections.abc import Mapping, Sequence
+
+from fairtrial.analysis.lookup import pairs_against
+from fairtrial.core.results.comparison import Comparison, System
+from fairtrial.core.results.judged import CompareRecord, Part, RankRecord
+from fairtrial.core.results.record import ComparingRecord, parts_in
+from fairtrial.views.tables.sheet import Sheet
+from fairtrial.views.words.answer import yardstick
+from fairtrial.views.words.number_format import (
+    baseline_marks,
+    deciding_p,
+    decimals,
+    level,
+    number,
+    p_value,
+    pair_decimals,
+    score_with_interval,
+    span,
+    standing_mark,
+)
+
+Found = Sequence[tuple[Part, Comparison]]
+
+
+def on_first_metric(record: ComparingRecord) -> Found:
+    name = record.primary.name
+    return [(part, metric) for part in parts_in(record) for metric in part.metrics if metric.name == name]
+
+
+def part_sheets(record: ComparingRecord, *, with_errors: bool) -> list[Sheet]:
+    """On the first metric; the details have the others. `with_errors` is for a paper, and without it for a screen."""
+    primary, found = record.primary, on_first_metric(record)
+    if not found:
+        return [_table_of_scores(record)] if with_errors and "scores" in record.details else []
+    if len(primary.systems) == 1:
+        return [_one_system(found, record)]
+    if isinstance(record, CompareRecord) and len(primary.pairs) == 1:
+        return [*([_every_system(found, record, with_errors=True)] if with_errors else []), _one_pair(found, record)]
+    return [_every_system(found, record, with_errors=with_errors)]
+
+
+def _one_system(found: Found, record: ComparingRecord) -> Sheet:
+    rows = [["", "n", f"{record.primary.name} ({level(record.alpha)} interval)"]]
+    for part, metric in found:
+        rows.append([part.name, f"{part.n:,}", score_with_interval(metric.systems[0], decimals(metric))])
+    return Sheet("parts", f"{record.primary.systems[0].name} in each part", rows)
+
+
+def _one_pair(found: Found, record: ComparingRecord) -> Sheet:
+    a, b = record.primary.pairs[0].a, record.primary.pairs[0].b
+    rows = [["", "n", "difference", f"{level(record.alpha)} interval", "p", "verdict"]]
+    held_back = False
+    for part, metric in found:
+        if pair := pairs_against(metric, b).get(a):
+            places, (p, bound) = pair_decimals(pair, metric), deciding_p(pair)
+            gap, interval = number(pair.diff, places, "+"), span(pair.low, pair.high, places, "+")
+            rows.append([part.name, f"{part.n:,}", gap, interval, p_value(p, record.alpha, bound=bound), pair.verdict])
+            held_back |= pair.verdict == "undecided" and pair.p is not None and pair.p < record.alpha
+    note = "" if record.adjust == "none" else "p is adjusted across the parts."
+    if note and held_back:
+        note += " The intervals are not, so a part can be undecided although its interval excludes 0."
+    return Sheet("part-pairs", f"{a} against {b} on {record.primary.name} in each part", rows, note)
+
+
+def _every_system(found: Found, record: ComparingRecord, *, with_errors: bool) -> Sheet:
+    primary, ranked = record.primary, isinstance(record, RankRecord)
+    names = [system.name for system in primary.systems]
+    sizes = [] if with_errors else ["n"]
+    rows, bold, light = [["Data set" if ranked and with_errors else "", *sizes, *names]], set(), set()
+    each = [decimals(metric) for _, metric in found]
+    if max(each) - min(each) == 1:
+        # Rows on one scale read better with one number of places.
+        each = [max(each)] * len(each)
+    for row, ((part, metric), places) in enumerate(zip(found, each, strict=True), 1):
+        systems = {system.name: system for system in metric.systems}
+        cells = [_cell(systems.get(name), places, with_error=with_errors) for name in names]
+        if not metric.has_every_pair:
+            cells = [cell + standing_mark(name, metric) for cell, name in zip(cells, names, strict=True)]
+        rows.append([part.name, *(f"{part.n:,}" for _ in sizes), *cells])
+        # On a screen, the marks against a baseline leave no room for more.
+        marked = names if with_errors or primary.has_every_pair else []
+        best = _best({name: systems[name].score for name in marked if name in systems}, metric)
+        columns = {name: column for column, name in enumerate(names, 1 + len(sizes))}
+        bold |= {(row, columns[name]) for name in best}
+        light |= {(row, columns[name]) for name in _not_shown_worse(best, metric) if name in columns}
+
+    notes = [f"{'Mean' if ranked else 'Score'} ± standard error." if with_errors else ""]
+    notes.append("{bold} the best of its row." if bold else "")
+    notes.append("{light} not shown to be worse than that." if light else "")
+    notes.append(baseline_marks(primary, record.baseline))
+    notes.append("" if ranked or record.adjust == "none" else "Verdicts are adjusted across the parts.")
+    summary = _summary(record) if ranked and with_errors else []
+    title = f"{primary.name} {'on each data set' if ranked else 'in each part'}"
+    note = " ".join(filter(None, [*notes, _summary_note(record) if summary else ""]))
+    return Sheet("parts", title, rows + summary, note, frozenset(bold), frozenset(light), len(summary))
+
+
+def _table_of_scores(record: ComparingRecord) -> Sheet:
+    """Scores that were given as a table have no standard errors, and no verdicts within a row."""
+    assert isinstance(record, RankRecord)
+    primary, scores = record.primary, record.details["scores"]
+    names = [system.name for system in primary.systems]
+    rows, bold = [["Data set", *names]], set()
+    usual = _places_as_given([score for column in scores.values() for score in column])
+    for row, dataset in enumerate(record.data["datasets"], 1):
+        on_it = {name: scores[name][row - 1] for name in names}
+        places = usual if usual is not None else _places_for_four_digits(list(on_it.values()))
+        rows.append([dataset, *(number(score, places) for score in on_it.values())])
+        bold |= {(row, 1 + names.index(name)) for name in _best(on_it, primary)}
+    summary, note = _summary(record), f"{{bold}} the best of its row. {_summary_note(record)}"
+    title = f"{primary.name} on each data set"
+    return Sheet("parts", title, rows + summary, note, frozenset(bold), summary_rows=len(summary))
+
+
+def _places_as_given(scores: Sequence[float]) -> int | None:
+    return next((places for places in range(5) if all(round(score, places) == score for score in scores)), None)
+
+
+def _places_for_four_digits(scores: Sequence[float]) -> int:
+    return max(0, 3 - int(f"{max(map(abs, scores)):e}".partition("e")[2]))
+
+
+def _cell(system: System | None, places: int, *, with_error: bool) -> str:
+    if system is None or system.score is None:
+        return "n/a"
+    error = f" ± {number(system.se, places)}" if with_error and system.se is not None else ""
+    return number(system.score, places) + error
+
+
+def _best(scores: Mapping[str, float | None], metric: Comparison) -> list[str]:
+    """All that tie for the best score."""
+    known = {name: float(f"{score:.12g}") for name, score in scores.items() if score is not None}
+    top = (max if metric.higher_is_better else min)(known.values(), default=None)
+    return [name for name, score in known.items() if score == top]
+
+
+def _not_shown_worse(best: Sequence[str], metric: Comparison) -> set[str]:
+    if not best or not metric.has_every_pair:
+        return set()
+    against = [pairs_against(metric, name) for name in best]
+    beaten = {name for pairs in against for name, pair in pairs.items() if pair.verdict == "worse"}
+    return set(against[0]) - beaten - set(best)
+
+
+def _summary(record: ComparingRecord) -> list[list[str]]:
+    primary = record.primary
+    pairs = pairs_against(primary, yardstick(primary, record.baseline))
+    tallies = (pairs.get(system.name) for system in primary.systems)
+    return [
+        ["Mean rank", *(number(system.rank, 2) for system in primary.systems)],
+        ["Wins/ties/losses", *(f"{pair.wins}/{pair.ties}/{pair.losses}" if pair else "" for pair in tallies)],
+    ]
+
+
+def _summary_note(record: ComparingRecord) -> str:
+    lower = "" if record.primary.higher_is_better else " Lower is better."
+    return f"Wins, ties and losses are by score, against {yardstick(record.primary, record.baseline)}.{lower}"

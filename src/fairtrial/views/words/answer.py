@@ -1,0 +1,212 @@
+"""The answer in one or two sentences that a user can repeat to a colleague. What was decided comes first."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from fairtrial.analysis.lookup import beats_in, pairs_against
+from fairtrial.core.results.comparison import Comparison, Pair, Verdict
+from fairtrial.core.results.record import ComparingRecord
+from fairtrial.core.wording import counted
+from fairtrial.views.words.number_format import (
+    decimals,
+    interval_misleads,
+    joined,
+    level,
+    number,
+    p_statement,
+    pair_decimals,
+    span,
+)
+
+_MOST_NAMES, _MOST_LETTERS = 4, 70
+
+Beats = set[tuple[str, str]]
+"""Of a winner and a loser."""
+
+
+@dataclass(frozen=True)
+class _Finding:
+    text: str
+    decides: bool
+
+
+def answer(record: ComparingRecord) -> list[str]:
+    first = record.primary
+    if len(_scored(first)) == 1:
+        return [_scores_alone(record)]
+    others = [metric for metric in record.metrics if metric is not first and metric.pairs]
+    same = [metric.name for metric in others if _same_winner(metric, first)]
+    found = _on_first_metric(first, record, f", and also on {joined(same)}" if same else "")
+    news = _news([metric for metric in others if metric.name not in same], first)
+    if not news:
+        return [found.text]
+    return [found.text, news] if found.decides else [news, found.text]
+
+
+def yardstick(metric: Comparison, baseline: str | None) -> str:
+    """The system that the others are set against: the baseline, or else the leader."""
+    if baseline in _scored(metric) and baseline is not None:
+        return baseline
+    return (metric.best or [metric.systems[0].name])[0]
+
+
+def _scored(metric: Comparison) -> list[str]:
+    return [system.name for system in metric.systems if system.score is not None]
+
+
+def _scores_alone(record: ComparingRecord) -> str:
+    first = record.primary
+    only, places = first.systems[0], decimals(first)
+    interval = "" if only.low is None else f" ({level(record.alpha)} interval {span(only.low, only.high, places)})"
+    return f"{only.name} scores {first.name} {number(only.score, places)}{interval}."
+
+
+def _winner(metric: Comparison) -> str | None:
+    """The system that is shown to beat each of the others."""
+    names, beats = _scored(metric), beats_in(metric.pairs)
+    return next(
+        (name for name in metric.best if sum((name, other) in beats for other in names) == len(names) - 1), None
+    )
+
+
+def _same_winner(metric: Comparison, first: Comparison) -> bool:
+    return first.has_every_pair and _winner(first) is not None and _winner(first) == _winner(metric)
+
+
+def _on_first_metric(metric: Comparison, record: ComparingRecord, also: str) -> _Finding:
+    if len(_scored(metric)) == 2 and metric.pairs:
+        return _of_two(metric.pairs[0], metric, record, also)
+    if not metric.pairs:
+        return _Finding(f"No pair was tested on {metric.name}, since {record.baseline} has no score.", False)
+    if not metric.has_every_pair:
+        return _against_baseline(metric, record)
+    if winner := _winner(metric):
+        return _Finding(f"{winner} is the best on {metric.name}{also}.", True)
+    return _of_the_leader(metric, record)
+
+
+def _of_two(pair: Pair, metric: Comparison, record: ComparingRecord, also: str) -> _Finding:
+    places = pair_decimals(pair, metric)
+    if metric.omnibus:
+        # Across data sets the verdict is about ranks, which the interval of the mean difference is not.
+        evidence = f"it won {pair.wins}, tied {pair.ties} and lost {pair.losses}"
+    else:
+        evidence = f"the difference is {number(pair.diff, places, '+')}"
+        if pair.low is not None and not interval_misleads(pair):
+            evidence += f" ({level(record.alpha)} interval {span(pair.low, pair.high, places, '+')})"
+    opening = {
+        "better": f"{pair.a} is better than {pair.b} on {metric.name}{also}",
+        "worse": f"{pair.a} is worse than {pair.b} on {metric.name}{also}",
+        "equivalent": f"{pair.a} and {pair.b} are equivalent within {record.margin or 0:g} on {metric.name}",
+        "undecided": f"{pair.a} and {pair.b} are undecided on {metric.name}",
+    }[pair.verdict]
+    if metric.omnibus and pair.verdict in ("equivalent", "undecided"):
+        evidence = pair.a + evidence.removeprefix("it")
+    text = f"{opening}. On {metric.name}, {evidence}." if also else f"{opening}: {evidence}."
+    return _Finding(text, pair.verdict != "undecided")
+
+
+def _by_verdict(metric: Comparison, name: str) -> dict[Verdict, list[str]]:
+    """The other systems, by the verdict on each of them against this one."""
+    found: dict[Verdict, list[str]] = {"better": [], "worse": [], "equivalent": [], "undecided": []}
+    for other, pair in pairs_against(metric, name).items():
+        found[pair.verdict].append(other)
+    return found
+
+
+def _against_baseline(metric: Comparison, record: ComparingRecord) -> _Finding:
+    baseline = yardstick(metric, record.baseline)
+    others = _by_verdict(metric, baseline)
+    relations: dict[Verdict, tuple[str, str]] = {
+        "better": (f"better than {baseline}", "better"),
+        "worse": (f"worse than {baseline}", "worse"),
+        "equivalent": (f"equivalent to {baseline} within {record.margin or 0:g}", "equivalent to it"),
+    }
+    clauses: list[str] = []
+    for verdict, (in_full, in_short) in relations.items():
+        if names := others[verdict]:
+            subject = f"{_named(names, counted(len(names), 'system'))} {_are(names)}"
+            clauses.append(f"{subject} {in_short}" if clauses else f"{subject} {in_full} on {metric.name}")
+    if not clauses:
+        return _Finding(f"None of the {len(metric.pairs)} is shown to differ from {baseline} on {metric.name}.", False)
+    if names := others["undecided"]:
+        clauses.append(f"{_named(names, counted(len(names), 'system'))} {_are(names)} undecided")
+    return _Finding("; ".join(clauses) + ".", True)
+
+
+def _of_the_leader(metric: Comparison, record: ComparingRecord) -> _Finding:
+    leader, count = yardstick(metric, None), len(_scored(metric))
+    others = _by_verdict(metric, leader)
+
+    def some(names: Sequence[str], word: str = "and") -> str:
+        return _named(names, f"{len(names)} of the other {count - 1}", word)
+
+    relations: dict[Verdict, str] = {"worse": "better than", "better": "worse than", "equivalent": "equivalent to"}
+    decided = [f"{relation} {some(others[verdict])}" for verdict, relation in relations.items() if others[verdict]]
+    if decided:
+        within = f" within {record.margin:g}" if others["equivalent"] else ""
+        text = f"{leader} is {', and '.join(decided)}{within} on {metric.name}"
+        if others["undecided"]:
+            text += f", but is not shown to beat {some(others['undecided'], 'or')}"
+        return _Finding(f"{text}.", True)
+    if beats := beats_in(metric.pairs):
+        found = (
+            _in_words(beats, metric)
+            or f"{counted(len(beats), 'pair')} of the {len(metric.pairs)} {_are(beats)} decided"
+        )
+        return _Finding(f"{found} on {metric.name}, but the leader, {leader}, is not shown to beat any other.", True)
+    if metric.omnibus and metric.omnibus.p < record.alpha:
+        evidence = p_statement(metric.omnibus.p, record.alpha)
+        text = f"The {count} differ on {metric.name} (Friedman's test, {evidence}), but no pair is decided."
+        return _Finding(text, False)
+    return _Finding(f"None of the {count} is shown to beat another on {metric.name}.", False)
+
+
+def _news(metrics: Iterable[Comparison], first: Comparison) -> str:
+    """One sentence on the metrics that decide more than the first, or otherwise."""
+    alike: dict[str, list[str]] = {}
+    for metric in metrics:
+        if text := _beyond(metric, first):
+            alike.setdefault(text, []).append(metric.name)
+    clauses = [f"{joined(names)}, {text}" for text, names in alike.items()]
+    return f"On {'; on '.join(clauses)}." if clauses else ""
+
+
+def _beyond(metric: Comparison, first: Comparison) -> str:
+    known = beats_in(first.pairs)
+    new = beats_in(metric.pairs) - known
+    if not new:
+        return ""
+    if len(_scored(metric)) > 2 and metric.has_every_pair and (winner := _winner(metric)):
+        return f"{winner} is the best"
+    # A loss of one of the best, or a verdict that turns round, matters more than a gap further down.
+    turned = {(winner, loser) for winner, loser in new if (loser, winner) in known}
+    telling = turned | {(winner, loser) for winner, loser in new if loser in first.best or not first.has_every_pair}
+    if not telling and len(beats_in(metric.pairs)) <= len(known):
+        return ""
+    if text := _in_words(telling or new, metric):
+        return text
+    text = f"{counted(len(new), 'pair')} {_are(new)} decided that {first.name} leaves open"
+    return f"{text} or decides the other way ({len(turned)})" if turned else text
+
+
+def _in_words(beats: Beats, metric: Comparison) -> str:
+    """Nothing, if that would take too many names."""
+    names, losers_of = _scored(metric), dict[tuple[str, ...], list[str]]()
+    for loser in names:
+        if winners := tuple(name for name in names if (name, loser) in beats):
+            losers_of.setdefault(winners, []).append(loser)
+    clauses = [
+        f"{joined(winners)} {_are(winners)} better than {joined(losers)}" for winners, losers in losers_of.items()
+    ]
+    text = ", and ".join(clauses)
+    return text if len(clauses) <= 2 and len(text) <= _MOST_LETTERS + 20 else ""
+
+
+def _named(names: Sequence[str], in_short: str, word: str = "and") -> str:
+    text = joined(names, word)
+    return text if len(names) == 1 or (len(names) <= _MOST_NAMES and len(text) <= _MOST_LETTERS) else in_short
+
+
+def _are(subjects: Sequence[str] | Beats) -> str:
+    return "is" if len(subjects) == 1 else "are"

@@ -1,0 +1,102 @@
+"""Why a verdict is missing, and what would settle it."""
+
+from collections.abc import Iterator
+
+from fairtrial.analysis.followups.settling import (
+    MOST_TIMES,
+    Need,
+    baseline_would_decide,
+    claims_on_pairs,
+    held_back,
+    least_need,
+)
+from fairtrial.core.results.comparison import Pair
+from fairtrial.core.results.record import ComparingRecord, is_unpaired
+from fairtrial.core.wording import counted
+from fairtrial.views.words.answer import yardstick
+from fairtrial.views.words.number_format import number, p_statement, pair_decimals, roughly
+from fairtrial.views.words.verdict_sentences import pair_remarks
+
+_MOST_REMARKS = 3
+
+
+def open_questions(record: ComparingRecord) -> list[str]:
+    pairs = _in_view(record)
+    remarks = [remark for pair in pairs for remark in pair_remarks(pair, record.primary, record)]
+    if len(remarks) > _MOST_REMARKS:
+        remarks[_MOST_REMARKS - 1 :] = [f"--details has {len(remarks) - _MOST_REMARKS + 1} more such remarks."]
+    return [*remarks, *_overlap(record), *_adjustment(record, pairs), *_settling(record, pairs)]
+
+
+def _in_view(record: ComparingRecord) -> list[Pair]:
+    """The pairs that were claimed, then those of the table."""
+    name = yardstick(record.primary, record.baseline)
+    found = [pair for _, pair in claims_on_pairs(record)]
+    return found + [pair for pair in record.primary.pairs if name in (pair.a, pair.b) and pair not in found]
+
+
+def _overlap(record: ComparingRecord) -> Iterator[str]:
+    """Two systems invite a look at whether their own intervals overlap, which is the wrong test."""
+    metric = record.primary
+    if len(metric.pairs) != 1 or metric.pairs[0].verdict not in ("better", "worse") or is_unpaired(record):
+        return
+    ends = [(one.low, one.high) for one in metric.systems if one.low is not None and one.high is not None]
+    if len(ends) == 2 and metric.omnibus is None and max(low for low, _ in ends) <= min(high for _, high in ends):
+        yield "Intervals can overlap while a pair is decided: pairing cancels shared noise."
+
+
+def _adjustment(record: ComparingRecord, in_view: list[Pair]) -> Iterator[str]:
+    metric = record.primary
+    if not (held := held_back(metric, record.alpha)):
+        return
+    claimed = [pair for _, pair in claims_on_pairs(record) if pair in held]
+    pair = min(claimed or [pair for pair in in_view if pair in held] or held, key=lambda pair: pair.p or 0)
+    count = counted(sum(pair.p is not None for pair in metric.pairs), "pair")
+    more = f" and {counted(len(held) - 1, 'more pair')}" if len(held) > 1 else ""
+    remedy = " --baseline would test fewer." if baseline_would_decide(record, pair) else ""
+    yield (
+        f"Only the adjustment for {count} leaves {pair.a} against {pair.b} "
+        f"(raw {p_statement(pair.p, record.alpha)}){more} undecided.{remedy}"
+    )
+
+
+def _settling(record: ComparingRecord, in_view: list[Pair]) -> Iterator[str]:
+    claim, pairs = None, [pair for pair in in_view if pair.verdict == "undecided"]
+    if record.claims:
+        # Only the claims were asked, so only one that more data could establish calls for more.
+        unmet = claims_on_pairs(record, established=False)
+        waiting = [(claim, pair) for claim, pair in unmet if claim.relation != "better" or pair in pairs]
+        if not waiting:
+            return
+        claim, pairs = waiting[0][0], [waiting[0][1]]
+    need = least_need(record, pairs, claim)
+    if need is None:
+        if same := next((pair for pair in pairs if pair.p is not None and not pair.diff), None):
+            yield f"{same.a} and {same.b} do not differ here at all."
+        return
+    if claim is None or claim.relation == "better":
+        yield _what_it_takes(need, f"{need.pair.a} against {need.pair.b}", record)
+        if len(record.primary.pairs) == 1 or need.size is None or need.pair.detectable is None:
+            yield _reach(need.pair, record)
+    elif need.size is not None:
+        yield _what_it_takes(need, "the claim", record)
+
+
+def _what_it_takes(need: Need, question: str, record: ComparingRecord) -> str:
+    if need.runs_limit:
+        return f"To settle {question}, add runs: they differ too much for more {need.unit}s to help."
+    if need.size is None:
+        remedy = "" if record.margin else " With --margin, it could be shown not to matter."
+        amount = "data" if need.of_folds else f"{need.unit}s"
+        return f"The gap of {question} is too small to settle with {MOST_TIMES} times the {amount}.{remedy}"
+    if need.of_folds:
+        amount = f"{need.size / need.have:.2g} times the data".replace("1e+02", "100")
+    else:
+        amount = counted(roughly(need.size - need.have), f"more {need.unit}")
+    return f"At this gap, about {amount} would settle {question}."
+
+
+def _reach(pair: Pair, record: ComparingRecord) -> str:
+    if pair.detectable is None:
+        return "This experiment is too small to detect any difference."
+    return f"This experiment detects about {number(pair.detectable, pair_decimals(pair, record.primary))}."

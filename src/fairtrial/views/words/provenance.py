@@ -1,0 +1,115 @@
+"""How a result came about: in two lines for the terminal, and in full for the details and the report."""
+
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from fairtrial.core.results.curve import SweepRecord
+from fairtrial.core.results.judged import CompareRecord, Fitted, RankRecord, RunRecord
+from fairtrial.core.results.record import JudgedRecord, Record
+from fairtrial.core.wording import counted
+from fairtrial.views.text_layout import WIDTH
+from fairtrial.views.words.account import (
+    INTERVAL_NAMES,
+    choices,
+    omnibus_words,
+    outputs_words,
+    plan_words,
+    scope,
+    settings_words,
+    short_plan_words,
+    short_test_words,
+    table_remarks,
+    table_words,
+    test_words,
+)
+from fairtrial.views.words.number_format import joined
+
+
+def in_brief(record: Record) -> list[str]:
+    if not isinstance(record, JudgedRecord):
+        return []
+    plan = ""
+    if isinstance(record, CompareRecord):
+        data = outputs_words(record)
+    elif isinstance(record, RankRecord):
+        data = f"{counted(record.n, 'data set')}, from {', '.join(map(_file_name, record.data['source'].split(', ')))}."
+        if record.datasets:
+            plan = f"{short_plan_words(record.datasets[0].plan, record.datasets[0].data)} on each"
+    else:
+        data, plan = _short_table_words(record), short_plan_words(record.plan, record.data)
+    method = "; ".join(filter(None, [plan, short_test_words(record, counting=not plan) or _intervals(record)]))
+    done = list(_done_to_learners(record)) if isinstance(record, Fitted) else []
+    return [f"Data: {data}", *([f"Method: {method}."] if method else []), *done, scope(record)]
+
+
+def _file_name(source: str) -> str:
+    return PurePath(source).name or source
+
+
+def _short_table_words(record: Fitted) -> str:
+    data = record.data
+    size = f"{_file_name(data['source'])}, {counted(data['rows'], 'row')}"
+    if record.groups:
+        size += f' in {counted(record.groups, "group")} by "{data["group"]}"'
+    kind = counted(len(data["classes"]), "class") if "classes" in data else data["task"]
+    if "positive" in data:
+        kind = f'positive "{data["positive"]}"'
+    target = f'"{data["target"]}" ({kind})'
+    full, short = f"{size}, {counted(len(data['features']), 'feature')}; target {target}.", f"{size}; {target}."
+    room = WIDTH - len("Data: ")
+    return " ".join([short if len(short) <= room < len(full) else full, *table_remarks(data)])
+
+
+def in_full(record: Record) -> list[str]:
+    match record:
+        case CompareRecord():
+            return [*_compare(record), scope(record)]
+        case RankRecord():
+            return [*_rank(record), scope(record)]
+        case Fitted():
+            return [*_run(record), scope(record)]
+    return []
+
+
+def _run(record: Fitted) -> Iterator[str]:
+    yield f"Data: {table_words(record.data, record.groups)}"
+    yield f"Plan: {'; '.join(filter(None, [plan_words(record.plan, record.data), test_words(record)]))}."
+    yield from choices(record.metrics[0])
+    yield from _done_to_learners(record)
+
+
+def _done_to_learners(record: Fitted) -> Iterator[str]:
+    for name, learner in record.plan["learners"].items():
+        if isinstance(record, SweepRecord) and "settings" in learner:
+            yield f"{name} was held at {settings_words(learner['settings'])}."
+    if encoded := [name for name, learner in record.plan["learners"].items() if learner["input"] == "encoded"]:
+        yield f"For {joined(encoded)}, missing values were filled in and other columns than numbers encoded."
+    if isinstance(record, RunRecord) and (model := record.model):
+        primary = record.metrics[0]
+        open_rivals = len(primary.best) > 1 or (primary.systems[0].rank_high or 1) > 1
+        tied = " It has the best score, but is not shown to beat all others." if open_rivals else ""
+        yield (
+            f"Saved {model.learner} to {model.path}, tuned and refitted on all {counted(model.rows, 'row')}.{tied} "
+            "The score describes the method, not that one model."
+        )
+
+
+def _intervals(record: JudgedRecord) -> str:
+    names = dict.fromkeys(
+        INTERVAL_NAMES.get(metric.interval, metric.interval) for metric in record.metrics if metric.interval
+    )
+    return f"{' and '.join(names)} intervals" if names else ""
+
+
+def _compare(record: CompareRecord) -> Iterator[str]:
+    yield f"Data: {outputs_words(record)}"
+    if method := "; ".join(filter(None, [test_words(record), _intervals(record)])):
+        yield f"Method: {method}."
+
+
+def _rank(record: RankRecord) -> Iterator[str]:
+    yield f"Data: {counted(record.n, 'data set')}, from {record.data['source']}."
+    if record.datasets:
+        yield f"Plan: {plan_words(record.datasets[0].plan, record.datasets[0].data)}, on each."
+    yield f"Method: {test_words(record)}."
+    yield omnibus_words(record)
