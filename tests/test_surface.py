@@ -56,6 +56,7 @@ POSITIONAL = {
     "demo": "",
     "load": "folder",
     "Tuned": "estimator grid",
+    "per_item": "function",
 }
 TYPES = "ClaimError Comparison FairtrialError InputError LearnerError Notice Pair Result System"
 RESULT = "best claims failures metrics pair plot require save system to_dict to_frame to_json to_text warnings"

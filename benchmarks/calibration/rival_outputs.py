@@ -8,8 +8,9 @@ from scipy import optimize, special, stats
 from benchmarks.calibration.cells import ALPHA, DEFAULT, Cell, alarms
 from benchmarks.calibration.on_items import judged, rows_of, summary
 from benchmarks.calibration.on_repeats import compared
+from fairtrial.analysis.resampling.many_items import units_of
 from fairtrial.analysis.resampling.permutation import permutation_p
-from fairtrial.analysis.resampling.units import Sampling, units_of
+from fairtrial.analysis.resampling.units import Sampling
 from fairtrial.core.predictions import Items
 from fairtrial.metrics.metric import MetricOptions
 from fairtrial.metrics.registry import find_metric
@@ -156,6 +157,13 @@ def errors_of_two_shapes(name, n, rng):
     return of_numbers(name, truth, truth + rng.uniform(-(3**0.5), 3**0.5, n), truth + rng.laplace(0, 0.5**0.5, n))
 
 
+def rank_correlations(n, rng):
+    """Both have a Spearman's correlation of 0.5: one is noisy throughout, and the other exact or else a pure guess."""
+    truth, pearson = rng.normal(size=n), 2 * np.sin(np.pi / 12)
+    noisy = pearson * truth + np.sqrt(1 - pearson**2) * rng.normal(size=n)
+    return of_numbers("spearman", truth, noisy, np.where(rng.random(n) < 0.5, truth, rng.normal(size=n)))
+
+
 def plain_p(metric, a, b, sampling, rng):
     """Of the permutation test alone, which asks whether the two are exchangeable."""
     units = units_of(metric, [a, b], sampling)
@@ -259,6 +267,12 @@ CELLS = [
     cell("average precision, crossing curves, 300 items", crossing_precisions, 300),
     cell("pearson, bounded against long-tailed errors, 100 items", errors_of_two_shapes, "pearson", 100),
     cell("rmse, bounded against long-tailed errors, 200 items", errors_of_two_shapes, "rmse", 200, rare=True),
+    # Past 5,000 items, these take shortcuts.
+    cell("median, erratic against steady, 8000 items", quantiles, "median", 0.5, 8000),
+    cell("0.9 quantile, erratic against steady, 6000 items", quantiles, "quantile:0.9", 0.9, 6000),
+    cell("trimmed mean, skewed against steady, 6000 items", trimmed_means, 6000),
+    cell("average precision, crossing curves, 6000 items", crossing_precisions, 6000),
+    cell("spearman, noisy against exact or guessing, 6000 items", rank_correlations, 6000),
     Cell("compare", "3 erratic runs against 6 steady ones", seeds_trial, in_kind=True),
     *(
         Cell("compare", f"{name}, 25 wide against 200 narrow, unpaired", trial, in_kind=True)

@@ -4,13 +4,18 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import learners, outputs
+from benchmarks.speed import learners, outputs, quality
 
 with tempfile.TemporaryDirectory() as scratch:
     folder = Path(scratch)
     parts = {
+        "bare": learners.bare,
         "paths": learners.paths,
         "default": learners.default,
+        "adult": lambda: learners.adult(folder),
+        "quality": lambda: quality.quality(folder),
+        "ter": outputs.edit_rate,
+        "corners": lambda: outputs.corners(folder),
         "translation": outputs.translation,
         "bootstrap": lambda: outputs.bootstrap(folder),
         "run-growth": lambda: learners.growth(folder),

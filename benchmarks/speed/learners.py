@@ -1,7 +1,6 @@
-"""`run` against cross_validate(GridSearchCV(pipeline)), with the same outer and inner splits and grids."""
+"""`run` against cross_validate(GridSearchCV(...)), with the same grids and cores."""
 
 import functools
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,7 @@ from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import GridSearchCV, cross_validate
+from sklearn.model_selection import GridSearchCV, RepeatedKFold, cross_validate
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline
@@ -18,7 +17,7 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from benchmarks.calibration.cells import DATA
-from benchmarks.speed.timing import command, cost, in_turns, process, ratio
+from benchmarks.speed.timing import command, cost, first_release, in_turns, process, ratio
 from fairtrial.core.options import Roles, TableOptions
 
 BANK, ADULT = DATA / "tables/bank-marketing/bank.csv", DATA / "tables/adult/adult.data"
@@ -74,25 +73,7 @@ def paths():
     import fairtrial
 
     bank, wine = pd.read_csv(BANK, sep=";"), pd.read_csv(DATA / "tables/wine-quality/winequality-red.csv", sep=";")
-    plant = pd.read_excel(DATA / "tables/power-plant/Folds5x2_pp.xlsx", engine="calamine")
-    penalties, ks, rounds = np.logspace(-5, 1, 30).tolist(), list(range(1, 21)), [10, 25, 50, 100, 200]
     jobs = {
-        "ridge, 30 values of λ (`bank-marketing`, predicting age)": (
-            bank,
-            "age",
-            {"use": "ridge", "grid": {"lambda": penalties}},
-            Ridge(),
-            {"alpha": [value * len(bank) * 0.8 * 2 / 3 for value in penalties]},
-            "5",
-        ),
-        "k-NN, 20 values of k (`power-plant`)": (
-            plant,
-            "PE",
-            {"use": "knn", "grid": {"k": ks}},
-            KNeighborsRegressor(),
-            {"n_neighbors": ks},
-            "5",
-        ),
         "ridge, leave-one-out (red `wine-quality`)": (
             wine,
             "quality",
@@ -100,14 +81,6 @@ def paths():
             Ridge(0.01 * 1598),
             None,
             "loo",
-        ),
-        "boosting, 5 numbers of rounds (`bank-marketing`)": (
-            bank,
-            "y",
-            "boosting",
-            HistGradientBoostingClassifier(early_stopping=False),
-            {"max_iter": rounds},
-            "3",
         ),
         "another estimator: SVM, 3 values of C (1,500 rows of `bank-marketing`)": (
             bank[:1500],
@@ -139,6 +112,25 @@ def paths():
         ratio(job, theirs, ours)
 
 
+def bare():
+    """Against the leanest script there is: arrays, and no pipeline."""
+    import fairtrial
+
+    wine = pd.read_csv(DATA / "tables/wine-quality/winequality-white.csv", sep=";")
+    y, x = wine.pop("quality").to_numpy(float), np.ascontiguousarray(wine)
+    for job, model, grid in (
+        ("`Tuned(Ridge())`, 30 values", Ridge(), {"alpha": np.logspace(-3, 3, 30).tolist()}),
+        ("`Tuned(KNeighborsRegressor())`, 20 values", KNeighborsRegressor(), {"n_neighbors": list(range(1, 21))}),
+    ):
+        outer = RepeatedKFold(n_splits=5, n_repeats=5, random_state=0)
+        peer = functools.partial(cross_validate, GridSearchCV(model, grid, cv=3), x, y, cv=outer)
+        learners = {"it": fairtrial.Tuned(model, grid)}
+        run = functools.partial(fairtrial.run, x, y, task="regression", learners=learners, jobs=1)
+        with threadpool_limits(1):
+            (theirs, ours), _ = in_turns(peer, run)
+        ratio(f"{job}, 5x5, white `wine-quality`", theirs, ours)
+
+
 def default_with_scikit_learn():
     models = [
         (DummyClassifier(), None),
@@ -154,23 +146,19 @@ def default_with_scikit_learn():
 
 def default():
     run = ("-m", "fairtrial", "run", BANK, "--target", "y", "--quiet", "--jobs")
-
-    def two_at_once():
-        with ThreadPoolExecutor(2) as pool:
-            list(pool.map(lambda _: process(*run, "1"), range(2)))
-
-    peer = command("-m", "benchmarks.speed.learners")
-    (theirs, ours, alone, both), _ = in_turns(peer, command(*run, "2"), command(*run, "1"), two_at_once)
+    (theirs, ours), _ = in_turns(command("-m", "benchmarks.speed.learners"), command(*run, "2"))
     ratio("the default `run` on `bank-marketing`, whole process, 2 cores", theirs, ours)
-    ratio("the same run: 1 worker against 2", alone, ours)
-    ratio("what the machine allows: two such runs of 1 worker, in turn against at once", 2 * alone, both)
+
+
+def adult(folder):
+    """One turn each, since the first release takes over five minutes."""
+    run = ("-m", "fairtrial", "run", ADULT, "--target", "15", "--jobs", "2")
+    theirs, ours = process(*run, environment=first_release(folder)), process(*run)
+    ratio("the default `run` on `adult`, 2 cores", theirs[0], ours[0])
+    cost("the default `run` on `adult`, 2 workers", ours)
 
 
 def growth(folder):
-    cost(
-        "the default `run` on `adult`, 2 workers",
-        process("-m", "fairtrial", "run", ADULT, "--target", "15", "--jobs", "2"),
-    )
     (folder / "adult10.data").write_text(ADULT.read_text() * 10)
     for title, path in (("32,561", ADULT), ("325,610", folder / "adult10.data")):
         cost(

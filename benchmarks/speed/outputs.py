@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.calibration.cells import DATA
-from benchmarks.speed.timing import command, cost, in_turns, process, ratio
+from benchmarks.speed.timing import command, cost, first_release, in_turns, process, ratio
 
 COMPARE = ("-m", "fairtrial", "compare")
 _PEER = """
@@ -28,6 +28,38 @@ def translation():
         command(*COMPARE, *files, "--ref", reference, "--metric", "bleu,chrf"),
     )
     ratio("12 WMT24 systems, BLEU and chrF: `sacrebleu --paired-ar`, 11 pairs, against all 66", theirs, ours)
+
+
+def edit_rate():
+    folder = DATA / "outputs/wmt24-en-de"
+    system, reference = folder / "systems/GPT-4.txt", folder / "refA.txt"
+    (theirs, ours), _ = in_turns(
+        command("-m", "sacrebleu", reference, "-i", system, "-m", "ter"),
+        command(*COMPARE, system, "--ref", reference, "--metric", "ter"),
+    )
+    ratio("TER of one WMT24 system: `sacrebleu`, against the score with its interval", theirs, ours)
+
+
+def corners(folder):
+    """Against the first release."""
+    rng = np.random.default_rng(0)
+    skill, names = np.arange(200) / 500, [f"s{at}" for at in range(200)]
+    right = rng.random((1000, 1)) + rng.normal(0, 0.2, (1000, 200)) < 0.4 + skill
+    pd.DataFrame(right.astype(int), columns=names).to_csv(folder / "right.csv", index=False)
+    scores = (rng.uniform(0.6, 0.9, (50, 1)) + rng.normal(skill / 8, 0.02, (50, 200))).round(3)
+    pd.DataFrame(scores, [f"d{at}" for at in range(50)], names).to_csv(folder / "ranks.csv", index_label="dataset")
+    jobs = {
+        f"{metric} of two systems on 100,000 items": (
+            *(*COMPARE, predictions(folder, metric, 100_000), "--metric", metric),
+            *("--ignore" if metric == "median" else "--ref", "gold"),
+        )
+        for metric in ("median", "average-precision", "spearman")
+    }
+    jobs["all pairs of 200 systems on 1,000 right-or-wrong items"] = (*COMPARE, folder / "right.csv")
+    jobs["`rank` of 200 systems on 50 data sets"] = ("-m", "fairtrial", "rank", folder / "ranks.csv")
+    for job, arguments in jobs.items():
+        (theirs, ours), _ = in_turns(command(*arguments, environment=first_release(folder)), command(*arguments))
+        ratio(job, theirs, ours)
 
 
 def predictions(folder, metric, n):
@@ -59,7 +91,7 @@ def bootstrap(folder):
 def growth(folder):
     for metric in ("f1-macro", "auc", "mean", "median"):
         flags = ("--ignore" if metric in ("mean", "median") else "--ref", "gold")
-        for n in (10_000, 100_000) if metric == "median" else (100_000, 1_000_000):
+        for n in (100_000, 1_000_000):
             cost(
                 f"`compare`, {metric}, {n:,} items",
                 process(*COMPARE, predictions(folder, metric, n), "--metric", metric, *flags),

@@ -1,13 +1,26 @@
 """Clocks for calls and for whole processes."""
 
 import functools
+import io
 import os
 import statistics
 import subprocess
 import sys
+import tarfile
 import time
 
-ROUNDS = 3
+ROUNDS = int(os.environ.get("FAIRTRIAL_ROUNDS", "3"))
+FIRST_RELEASE = "629e38c"
+
+
+def first_release(folder):
+    """The environment in which Python imports that commit's fairtrial."""
+    source = folder / FIRST_RELEASE
+    if not source.exists():
+        archive = subprocess.run(["git", "archive", FIRST_RELEASE, "src"], capture_output=True, check=True).stdout
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(source, filter="data")
+    return os.environ | {"PYTHONPATH": str(source / "src")}
 
 
 def in_turns(*calls):
@@ -21,11 +34,11 @@ def in_turns(*calls):
     return list(map(statistics.median, times)), values
 
 
-def command(*arguments):
-    return functools.partial(process, *arguments)
+def command(*arguments, environment=None):
+    return functools.partial(process, *arguments, environment=environment)
 
 
-def process(*arguments):
+def process(*arguments, environment=None):
     """Seconds, and the peak memory in MB of the largest process, for `python ARGUMENTS`."""
     start = time.perf_counter()
     # Through a small go-between, since a child's peak starts from the size of the process that forks it.
@@ -34,7 +47,10 @@ def process(*arguments):
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss); sys.exit(status)"
     )
     done = subprocess.run(
-        [sys.executable, "-S", "-c", probe, sys.executable, *map(os.fspath, arguments)], capture_output=True, text=True
+        [sys.executable, "-S", "-c", probe, sys.executable, *map(os.fspath, arguments)],
+        capture_output=True,
+        text=True,
+        env=environment,
     )
     if done.returncode not in (0, 1) or "Traceback" in done.stderr:  # audit gives 1 for a finding
         raise RuntimeError(done.stderr)

@@ -28,6 +28,7 @@ __all__ = [
     "curve",
     "demo",
     "load",
+    "per_item",
     "power",
     "rank",
     "report",
@@ -56,6 +57,7 @@ if TYPE_CHECKING:
     from fairtrial.core.errors import ClaimError, FairtrialError, InputError, LearnerError
     from fairtrial.core.learner_spec import Tuned
     from fairtrial.core.notices import Notice
+    from fairtrial.core.per_item import per_item
     from fairtrial.core.results.comparison import Comparison, Pair, System
 else:
     _MODULES = {
@@ -63,6 +65,7 @@ else:
         **dict.fromkeys(("Comparison", "Pair", "System"), "core.results.comparison"),
         **dict.fromkeys(("Result", "load"), "api.result"),
         "Notice": "core.notices",
+        "per_item": "core.per_item",
         "Tuned": "core.learner_spec",
     }
 

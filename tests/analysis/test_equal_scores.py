@@ -196,4 +196,4 @@ def test_a_verdict_on_ranks_says_where_the_mean_disagrees():
     old = np.linspace(0.5, 0.9, 20)
     result = fairtrial.rank({"old": old, "new": old + np.r_[np.linspace(0.01, 0.02, 18), -0.3, -0.4]})
     assert result.pair("new", "old").verdict == "better"
-    assert "the mean difference does not bear it out" in words(result)
+    assert "the mean difference alone would not give it" in words(result)

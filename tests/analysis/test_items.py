@@ -9,8 +9,9 @@ from sklearn import metrics as sk
 from statsmodels.stats.multitest import multipletests
 
 import fairtrial
-from fairtrial.analysis.resampling import eta, units
+from fairtrial.analysis.resampling import units
 from fairtrial.analysis.resampling.permutation import permutation_p
+from fairtrial.core import progress_log
 from fairtrial.metrics import order_statistics
 from fairtrial.metrics.metric import MetricOptions
 from fairtrial.metrics.registry import find_metric
@@ -56,7 +57,7 @@ def test_random_swaps_agree_with_scipy():
     peer = stats.permutation_test(
         (a, b), lambda x, y, axis: np.median(x, axis) - np.median(y, axis), permutation_type="samples", rng=0
     )
-    medians = units.units_of(
+    medians = units.WeightedUnits(
         find_metric("median", "scores", MetricOptions()), [a[:, None], b[:, None]], units.Sampling()
     )
     (ours,) = permutation_p(medians, np.median([a, b], axis=1), [(0, 1)], 10_000, np.random.default_rng(0))
@@ -94,15 +95,17 @@ def test_order_statistics_are_the_same_one_resample_at_a_time(monkeypatch, name)
 
 
 @pytest.mark.slow
-def test_long_resampling_says_so_once_and_changes_nothing(command, write, monkeypatch):
+def test_long_resampling_shows_progress_and_changes_nothing(command, write, monkeypatch):
     rows = "".join(f"{a},{b}\n" for a, b in np.random.default_rng(0).normal(size=(300, 2)))
     arguments = ("compare", write("scores.csv", "a,b\n" + rows), "--metric", "median")
     quick = command(*arguments)
-    monkeypatch.setattr(eta, "_SURE_AFTER", 0)
-    monkeypatch.setattr(eta, "_LONG", 0)
+    for name in ("_FIRST_LINE_AFTER", "_NEARLY_DONE", "_WORTH_ADVICE"):
+        monkeypatch.setattr(progress_log, name, 0)
     slow = command(*arguments)
     assert (quick.err, slow.out) == ("", quick.out)
     assert [slow.err.count(words) for words in ("intervals of median", "permutation test", "--resamples")] == [1, 1, 2]
+    assert "scoring the systems on median: 1/2, about" in slow.err
+    assert command(*arguments, "--quiet").err == ""
 
 
 def labelled(n, seed=0):

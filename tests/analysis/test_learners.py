@@ -140,7 +140,7 @@ def test_a_metric_function_gets_labels_or_probabilities_and_keeps_its_direction(
 @pytest.mark.parametrize("plan", ["3", "holdout:0.3"])
 def test_resources_are_metrics_too(visits, plan):
     result = run(
-        visits, "baseline,forest:trees=10:leaf=1", metrics=["model-size", "fit-time", "predict-time"], plan=plan
+        visits, "baseline,forest:trees=60:leaf=1", metrics=["model-size", "fit-time", "predict-time"], plan=plan
     )
     assert [entry["systems"][0]["name"] for entry in result.to_dict()["metrics"]] == ["baseline"] * 3
 

@@ -104,7 +104,7 @@ def test_a_builtin_on_mixed_columns_equals_a_column_transformer(visits):
         (OneHotEncoder(handle_unknown="ignore"), ["site"]),
         (TfidfVectorizer(), "note"),
     )
-    pipeline = Pipeline([("prepare", prepare), ("model", LogisticRegression(max_iter=1000))])
+    pipeline = Pipeline([("prepare", prepare), ("model", LogisticRegression(solver="newton-cholesky"))])
     expected, _ = nested(visits, y, pipeline, {"model__C": [0.001, 0.01, 0.1, 1, 10, 100]}, "neg_log_loss")
     result = fairtrial.run(visits, y, learners="linear", metrics="log-loss", plan="2x3", jobs=1)
     assert systems(result)["linear"]["split_scores"] == pytest.approx(expected, rel=1e-6)

@@ -24,13 +24,15 @@ from fairtrial.metrics.metric import Metric
 from fairtrial.store.fits import FitStore
 
 STORED = json.loads((Path(__file__).parents[1] / "formats/fit_keys.json").read_text())
-BUILT_IN = "baseline,linear,ridge,lasso,knn,tree,forest,boosting,svm,mlp,lasso:degree=2,ridge:extra=test.csv"
+# Left to their defaults, linear, forest and boosting now fit otherwise, so they must not find the old fits.
+AS_THEY_WERE = "linear:fit_intercept=true,forest:features=1:node=5,boosting:max_bins=99:rounds=5"
+BUILT_IN = f"baseline,ridge,lasso,knn,tree,svm,mlp,lasso:degree=2,ridge:extra=test.csv,{AS_THEY_WERE}"
 OF_LABELS = "accuracy balanced-accuracy f1 f1-macro f1-micro precision recall mcc auc average-precision log-loss brier"
 OF_NUMBERS = "mse rmse mae median-ae r2 pearson spearman"
 CASES = {
     "classifiers": {"target": "label", "learners": BUILT_IN + ",naive-bayes"},
     "regressors": {"target": "y", "learners": BUILT_IN},
-    "sparse": {"target": "y", "learners": "baseline,boosting", "keep": "text"},
+    "sparse": {"target": "y", "learners": "baseline,boosting:rounds=5", "keep": "text"},
     "users' learners": {
         "target": "y",
         "learners": {

@@ -110,7 +110,7 @@ def test_a_pair_that_only_the_adjustment_holds_back_is_explained():
 
 
 def more(result, unit):
-    return int(re.search(rf"about ([\d,]+) more {unit}s? would settle", words(result))[1].replace(",", ""))
+    return int(re.search(rf"about ([\d,]+) more {unit}s? (?:each )?would settle", words(result))[1].replace(",", ""))
 
 
 @pytest.mark.parametrize(("gap", "n"), [(0.2, 60), (0.1, 200), (0.6, 10)])
@@ -159,6 +159,34 @@ def test_few_items_that_would_settle_a_permutation_test():
     drawn = np.random.default_rng(0).choice(new - old, (300, 6 + more(result, "item")))
     p = stats.permutation_test([drawn], np.mean, permutation_type="samples", axis=1).pvalue
     assert np.mean(p < 0.05) > 0.75
+
+
+def test_a_system_that_has_won_every_time_needs_only_enough_wins():
+    assert more(fairtrial.compare({"a": [1] * 5, "b": [0] * 5}), "item") == 1
+    assert more(fairtrial.rank(pd.DataFrame({"a": [0.9, 0.8], "b": [0.5, 0.3]})), "data set") == 4
+    assert stats.binomtest(6, 6).pvalue < 0.05 < stats.binomtest(5, 5).pvalue
+
+
+def test_more_data_is_not_advised_for_a_claim_that_the_gap_speaks_against():
+    text = words(fairtrial.compare(spaced({"old": 0.2, "new": 0}), claim="new > old"))
+    assert "The gap points the other way: old is ahead of new." in text
+    assert "would settle" not in text
+
+
+def test_with_samples_of_their_own_only_the_two_systems_are_counted():
+    two = spaced({"a": 0.25, "b": 0})
+    counts = [
+        more(fairtrial.compare(systems, unpaired=True, test="t", adjust="none"), "item")
+        for systems in (two, two | spaced({"c": -5, "d": -9}))
+    ]
+    # Two samples of 260 detect 0.25 standard deviations.
+    assert counts == pytest.approx([200, 200], abs=15)
+
+
+def test_a_second_metric_is_named_where_only_one_system_has_the_first():
+    truth = [1, 0] * 20
+    result = fairtrial.compare({"a": [0] * 40, "b": truth}, reference=truth, metrics="precision,accuracy", positive=1)
+    assert "On accuracy, b is better than a." in opening(result)
 
 
 def test_groups_are_what_is_counted_where_there_are_groups():
@@ -232,6 +260,7 @@ def test_an_interval_that_excludes_zero_does_not_seem_to_reach_it():
 
 
 NEAR_THE_ENDS = {"a": [1, 1, 0.99, 0.2], "b": [0, 0.01, 0, 0.9]}
+FOLDS = pd.DataFrame(NEAR_THE_ENDS).reset_index(names="fold").melt("fold", var_name="model", value_name="test_accuracy")
 
 
 @pytest.mark.parametrize(
@@ -239,6 +268,7 @@ NEAR_THE_ENDS = {"a": [1, 1, 0.99, 0.2], "b": [0, 0.01, 0, 0.9]}
     [
         (lambda: fairtrial.compare({"a": [1, 1, 1, 1, 1, 0], "b": [0, 0, 0, 0, 1, 1]}, group=[1, 1, 2, 2, 3, 3]), 1),
         (lambda: fairtrial.compare(NEAR_THE_ENDS, bounds=(0, 1)), 1),
+        (lambda: fairtrial.compare(FOLDS, system="model", value="test_accuracy", fold="fold"), 1),
         (lambda: fairtrial.rank(pd.DataFrame(NEAR_THE_ENDS), metrics="accuracy"), 1),
         (lambda: fairtrial.rank(100 * pd.DataFrame(NEAR_THE_ENDS), metrics="test_auc"), 100),
     ],

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from fairtrial.cli.streams import note
 from fairtrial.core.options import Progress
-from fairtrial.core.pace import Pace
+from fairtrial.core.pace import Pace, in_words
 
 _FIRST_LINE_AFTER, _LINE_EVERY = 5.0, 30.0
 
@@ -39,14 +39,6 @@ def messages_shown(*, quiet: bool) -> Iterator[None]:
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         note(record.getMessage())
-
-
-def _in_words(seconds: float) -> str:
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    if seconds < 5400:
-        return f"{seconds / 60:.0f} min"
-    return f"{seconds / 3600:.1f} h"
 
 
 @contextlib.contextmanager
@@ -99,4 +91,4 @@ class _Clock:
             self._pace, self._before = Pace(), done
         if done - self._before < 3:
             return ""
-        return f"about {_in_words(self._pace.seconds_left(done - self._before, total - done))} left"
+        return f"about {in_words(self._pace.seconds_left(done - self._before, total - done))} left"

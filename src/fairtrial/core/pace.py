@@ -18,3 +18,11 @@ class Pace:
         if not left:
             return 0.0
         return self.spent / done * left if done else math.inf
+
+
+def in_words(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    if seconds < 5400:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.1f} h"

@@ -40,7 +40,9 @@ class Split:
 
     @property
     def train(self) -> Ints:
-        return self.pool[~np.isin(self.pool, self.test)]
+        tested = np.zeros(max(self.pool.max(initial=0), self.test.max(initial=0)) + 1, dtype=bool)
+        tested[self.test] = True
+        return self.pool[~tested[self.pool]]
 
 
 @dataclass(frozen=True, eq=False)

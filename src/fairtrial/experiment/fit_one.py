@@ -60,18 +60,21 @@ def _estimator(split_data: SplitData, learner: Learner, job: Job) -> Any:
     return seeded(learner.recipe.estimator, integer_seed(split_data.seed, job.number, learner.name))
 
 
-def _tuned(split_data: SplitData, learner: Learner, job: Job) -> tuple[Choice, Ints]:
+def _tuned(split_data: SplitData, learner: Learner, estimator: Any, job: Job) -> tuple[Choice, Ints]:
     """The chosen settings, and all the rows to train on."""
     dataset, rows = split_data.dataset, job.split.train
     extra = allowed_extra(dataset, extra_rows(dataset, learner.name), job.split.test)
-    choice = tune(split_data, learner, _estimator(split_data, learner, job), rows, extra, job.number)
+    choice = tune(split_data, learner, estimator, rows, extra, job.number)
     return choice, np.concatenate([rows, extra])
 
 
 def train(split_data: SplitData, learner: Learner, job: Job) -> Trained:
-    choice, rows = _tuned(split_data, learner, job)
+    estimator = _estimator(split_data, learner, job)
+    choice, rows = _tuned(split_data, learner, estimator, job)
     parts = split_data.train_test(learner, rows, job.split.test, beliefs=True)
-    model = configured(_estimator(split_data, learner, job), learner.parameters(choice.settings, len(rows)))
+    if choice.model is not None:
+        return Trained(choice.model, choice, rows, parts, choice.seconds, choice.remarks)
+    model = configured(estimator, learner.parameters(choice.settings, len(rows)))
     x = parts.train.copy()
     with warnings.catch_warnings(record=True) as raised:
         warnings.simplefilter("always")
@@ -141,8 +144,9 @@ def _capacity(split_data: SplitData, learner: Learner, job: Job) -> Fit:
 
 
 def _steps(split_data: SplitData, learner: Learner, job: Job) -> Fit:
-    choice, rows = _tuned(split_data, learner, job)
-    model = configured(_estimator(split_data, learner, job), learner.parameters(choice.settings, len(rows)))
+    estimator = _estimator(split_data, learner, job)
+    choice, rows = _tuned(split_data, learner, estimator, job)
+    model = configured(estimator, learner.parameters(choice.settings, len(rows)))
     chosen = plain({key: value for key, value in choice.settings.items() if key != "rounds"})
     parts = split_data.train_test(learner, rows, job.split.test, beliefs=True)
     variants = tuple(

@@ -23,6 +23,8 @@ class Output:
     """The classes that the columns of `probabilities` stand for."""
     probabilities: Any = None
     scores: Any = None
+    completed: float = 1.0
+    """The share of the rounds asked for that were made."""
 
 
 def output_of(model: Any, rows: Any, *, beliefs: bool, predicted: Any = None) -> Output:

@@ -1,5 +1,6 @@
 """All that we assume of scikit-learn beyond its public interface. Look here first when an upgrade breaks a test."""
 
+import copy
 import inspect
 from collections.abc import Iterator
 from typing import Any
@@ -31,8 +32,8 @@ def check_parameters(estimator: Any) -> None:
             part._validate_params()
 
 
-def trees_one_by_one(forest: Any, X: Values, y: Values) -> Iterator[Any]:
-    """The trees that `forest.fit` would grow, with its way of seeding each tree and of drawing its rows.
+def trees_one_by_one(forest: Any, X: Values, y: Values) -> Iterator[tuple[Any, Values]]:
+    """The trees that `forest.fit` would grow, each with how often it drew each row, by its way of seeding and drawing.
 
     By hand, since on a few thousand rows its forest spends a third of its time on setting up each tree,
     and holds them all in memory.
@@ -49,4 +50,15 @@ def trees_one_by_one(forest: Any, X: Values, y: Values) -> Iterator[Any]:
         random.seed(seed)
         with config_context(skip_parameter_validation=at > 0, assume_finite=at > 0):
             member.fit(X, y, drawn, check_input=False)
-        yield member.tree_
+        grown = copy.copy(member)
+        grown.random_state = int(seed)
+        yield grown, drawn
+
+
+def forest_of(forest: Any, trees: list[Any], X: Values, y: Values) -> Any:
+    """A fitted forest of these trees. Fitting one stump gives it all its other attributes."""
+    from sklearn.base import clone
+
+    fitted = clone(forest).set_params(n_estimators=1, max_depth=1).fit(X, y)
+    fitted.estimators_ = trees
+    return fitted.set_params(n_estimators=forest.n_estimators, max_depth=forest.max_depth)

@@ -17,6 +17,8 @@ class TrainTest:
     target: Values
     test: Any
     beliefs: bool
+    stop_on: Values | None = None
+    """The targets of an inner split's rows to predict, by which a fit may stop early. Never those of test rows."""
 
 
 def plain_numbers(rows: Any) -> Floats | None:

@@ -1,17 +1,21 @@
-"""A user's own function as a metric. It is called anew for each resample."""
+"""A user's own function as a metric. It is called anew for each resample, or else once for each item."""
 
+import dataclasses
 import functools
 import inspect
+import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from fairtrial.core.arrays import Floats, Values
 from fairtrial.core.errors import InputError
+from fairtrial.core.per_item import is_per_item
 from fairtrial.core.predictions import Items
+from fairtrial.core.progress_log import reported
 from fairtrial.core.wording import described
-from fairtrial.metrics.metric import Metric, Weighted
+from fairtrial.metrics.metric import Metric, UndefinedScoreError, Weighted, mean_of
 from fairtrial.metrics.probabilistic import probabilities
 
 # scikit-learn's names. Without them its own functions would get labels for scores.
@@ -47,6 +51,14 @@ def from_function(name: str, function: Callable[..., Any], labels: Values | None
                 columns[1] = labels[items.predicted]
         return np.column_stack([np.fromiter(column, dtype=object) for column in columns])
 
+    def item_scores(items: Items) -> list[float]:
+        rows = reported(statistics(items), len(items.predicted), f"scoring a system on {name}")
+        return [_item_score(name, function, row, at) for at, row in enumerate(rows, 1)]
+
+    reads: Literal["probabilities", "predictions"] = "probabilities" if wants_beliefs else "predictions"
+    if is_per_item(function):
+        return dataclasses.replace(mean_of(name, item_scores, bounds=(-math.inf, math.inf)), reads=reads)
+
     def from_rows(rows: Values) -> Weighted:
         columns = [_natural(column) for column in rows.T]
 
@@ -71,9 +83,22 @@ def from_function(name: str, function: Callable[..., Any], labels: Values | None
         statistics,
         from_rows=from_rows,
         costly=True,
-        reads="probabilities" if wants_beliefs else "predictions",
+        reads=reads,
         undefined_when="the function returns no finite number",
     )
+
+
+def _item_score(name: str, function: Callable[..., Any], row: Values, number: int) -> float:
+    try:
+        score = float(function(*row))
+    except Exception as error:
+        raise InputError(
+            f"The metric {name} failed on item {number:,}: {described(error)}. It must take one item's "
+            f"{'truth and prediction' if len(row) == 2 else 'score'}, and return one number."
+        ) from error
+    if not math.isfinite(score):
+        raise UndefinedScoreError(f"the function returns {score} for item {number:,}")
+    return score
 
 
 def _natural(column: Values) -> Values:

@@ -1,7 +1,7 @@
 """What a metric is: a row of statistics for each item, and a way from weighted rows to a score."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -58,11 +58,17 @@ class Metric:
     """Its value changes with the choice of the positive class."""
     note: str | None = field(default=None, compare=False)
     """What was assumed about it, for the answer."""
+    named_range: tuple[float, float] | None = field(default=None, compare=False)
+    """The range that the name of the user's scores implies. It cuts intervals, and no claim rests on it."""
     placements: Callable[[Matrix, Floats], tuple[Floats, Floats]] | None = field(default=None, compare=False)
     """Of rows and weights, for a score that is a mean within each class: each item's value, and its share of its
     class. Each has a row for each class that is set against the rest."""
     rests_on: Callable[[Matrix], int] | None = field(default=None, compare=False)
     """Of a share that some items alone decide, such as the positive ones: how many those are."""
+    slopes: Callable[[Matrix, Floats], Floats] | None = field(default=None, compare=False)
+    """Of rows and weights, for a smooth score that is no function of sums: its derivative by each item's weight."""
+    quantile: float | None = field(default=None, compare=False)
+    """It is this quantile of its one statistic."""
     smooth: bool = True
     """False for quantiles, whose jackknife does not converge."""
     tail: float = 0.5
@@ -86,6 +92,19 @@ class Metric:
             return self.score(items, weights) * (1 if self.higher_is_better else -1)
         except UndefinedScoreError:
             return -math.inf
+
+    def merits(self, candidates: Sequence[Items], weights: Floats | None) -> Floats:
+        """`merit` of each, for predictions on the same items."""
+        if self.from_sums is None:
+            return np.array([self.merit(items, weights) for items in candidates])
+        each = (np.ones(len(candidates[0].truth)) if weights is None else weights)[None]
+        try:
+            sums = np.vstack([each @ self.statistics(items) for items in candidates])
+        except UndefinedScoreError:
+            return np.array([self.merit(items, weights) for items in candidates])
+        with np.errstate(all="ignore"):
+            merits = self.from_sums(sums) * (1 if self.higher_is_better else -1)
+        return np.where(np.isfinite(merits), merits, -math.inf)
 
     def score_rows(self, rows: Matrix, weights: Floats | None = None) -> float:
         each = (np.ones(rows.shape[0]) if weights is None else weights)[None]
@@ -114,7 +133,8 @@ class Measure:
 
     @classmethod
     def of(cls, metric: "Metric | Measure") -> "Measure":
-        return cls(metric.name, metric.higher_is_better, metric.bounds, metric.note)
+        named = metric.named_range if isinstance(metric, Metric) else None
+        return cls(metric.name, metric.higher_is_better, named or metric.bounds, metric.note)
 
 
 Factory = Callable[[str, MetricOptions], Metric]
@@ -127,7 +147,9 @@ def ratio(sums: Floats) -> Floats:
 
 def with_count(values: ArrayLike) -> Floats:
     each = np.asarray(values, dtype=float)
-    return np.column_stack([each, np.ones(len(each))])
+    rows = np.ones((len(each), 2))
+    rows[:, 0] = each
+    return rows
 
 
 def mean_of(

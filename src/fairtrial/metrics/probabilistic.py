@@ -92,6 +92,29 @@ def _placements(rows: Floats, weights: Floats) -> tuple[Floats, Floats]:
     return np.array(values), np.array(shares)
 
 
+def _auc_slopes(rows: Floats, weights: Floats) -> Floats:
+    slopes = []
+    for true, values, shares in zip(rows.T[::2], *_placements(rows, weights), strict=True):
+        sizes = np.where(true, weights @ true, weights @ (1 - true))
+        slopes.append((values - shares @ values / 2) / sizes)
+    return np.asarray(np.mean(slopes, axis=0))
+
+
+def _average_precision_slopes(rows: Floats, weights: Floats) -> Floats:
+    """An item counts in the precision at each positive item below it, and a positive one adds its own."""
+    slopes = []
+    for true, beliefs in zip(rows.T[::2], rows.T[1::2], strict=True):
+        ties = Ties(beliefs)
+        positives, every = ties.totals(np.array([weights * true, weights]))
+        found, called = positives[::-1].cumsum()[::-1], every[::-1].cumsum()[::-1]
+        called[called == 0] = 1
+        precision = found / called
+        gained = precision - positives @ precision / found[0] + (positives / called).cumsum()
+        lost = (positives * precision / called).cumsum()
+        slopes.append((true * gained[ties.position] - lost[ties.position]) / found[0])
+    return np.asarray(np.mean(slopes, axis=0))
+
+
 def _rarest_class(rows: Floats) -> int:
     members = rows[:, ::2].sum(axis=0)
     return int(min(members.min(), len(rows) - members.max()))
@@ -113,6 +136,7 @@ def curve_area(name: str, options: MetricOptions) -> Metric:
         bounds=UNIT,
         is_auc=name == "auc",
         placements=_placements if name == "auc" else None,
+        slopes=_auc_slopes if name == "auc" else _average_precision_slopes,
         rests_on=_rarest_class,
         of_one_class=name != "auc" and options.positive is not None,
         reads="ordering",

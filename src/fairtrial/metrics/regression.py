@@ -49,6 +49,7 @@ def median_error(name: str, options: MetricOptions) -> Metric:
         higher_is_better=False,
         bounds=POSITIVE,
         smooth=False,
+        quantile=0.5,
     )
 
 
@@ -92,6 +93,22 @@ def pearson(name: str, options: MetricOptions) -> Metric:
     return Metric(name, statistics, lambda sums: _correlation(*sums.T), bounds=CORRELATION, undefined_when=_CONSTANT)
 
 
+def _spearman_slopes(rows: Floats, weights: Floats) -> Floats:
+    """An item counts in the sums itself, and also moves the ranks of the items above it."""
+    share = weights / weights.sum()
+    sides = [Ties(column) for column in rows.T]
+    x, y = (ties.ranks(share[None])[0] - 0.5 for ties in sides)
+    xx, yy, xy = share @ (x * x), share @ (y * y), share @ (x * y)
+
+    def through_ranks(side: int, factors: Floats) -> Floats:
+        return np.asarray(share @ factors - sides[side].ranks((share * factors)[None])[0])
+
+    of_xy = x * y + through_ranks(0, y) + through_ranks(1, x)
+    of_xx, of_yy = x * x + 2 * through_ranks(0, x), y * y + 2 * through_ranks(1, y)
+    slopes = (of_xy - xy * (of_xx / xx + of_yy / yy) / 2) / np.sqrt(xx * yy)
+    return np.asarray((slopes - share @ slopes) / weights.sum())
+
+
 def spearman(name: str, options: MetricOptions) -> Metric:
     def from_rows(rows: Floats) -> Weighted:
         predicted, true = Ties(rows[:, 0]), Ties(rows[:, 1])
@@ -106,6 +123,7 @@ def spearman(name: str, options: MetricOptions) -> Metric:
         name,
         lambda items: np.column_stack([rank_shares(items.predicted), items.truth]),
         from_rows=from_rows,
+        slopes=_spearman_slopes,
         bounds=CORRELATION,
         undefined_when=_CONSTANT,
     )

@@ -9,7 +9,7 @@ from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError
 from fairtrial.core.predictions import Items
 from fairtrial.metrics.metric import POSITIVE, Factory, Metric, MetricOptions, mean_of, ratio, with_count
-from fairtrial.metrics.order_statistics import quantile, trimmed_mean
+from fairtrial.metrics.order_statistics import quantile, trimmed_mean, trimmed_mean_slopes
 
 
 def _number(name: str, allowed: Callable[[float], bool], wanted: str) -> float:
@@ -39,6 +39,7 @@ def order_statistic(name: str, options: MetricOptions) -> Metric:
         from_rows=lambda rows: quantile(rows[:, 0], share),
         smooth=False,
         tail=min(share, 1 - share),
+        quantile=share,
     )
 
 
@@ -48,6 +49,7 @@ def trimmed(name: str, options: MetricOptions) -> Metric:
         name,
         _column,
         from_rows=lambda rows: trimmed_mean(rows[:, 0], share),
+        slopes=lambda rows, weights: trimmed_mean_slopes(rows[:, 0], weights, share),
         smooth=False,
     )
 

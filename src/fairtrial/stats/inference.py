@@ -1,5 +1,6 @@
 """The small results of tests and intervals, and Student's t, on which most of them rest."""
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -36,6 +37,7 @@ class Inference:
         return Interval(self.estimate, self.se, self.low, self.high)
 
 
+@functools.lru_cache(maxsize=256)
 def t_quantile(probability: float, df: float) -> float:
     return float(special.ndtri(probability) if math.isinf(df) else special.stdtrit(df, probability))
 

@@ -33,8 +33,6 @@ def friedman(scores: ArrayLike, *, lower_is_better: bool = False, alpha: float =
     >>> friedman([[0.9, 0.8, 0.7]] * 10).chi2
     20.0
     """
-    from scipy import stats
-
     check_alpha(alpha)
     table = sample(scores, "scores", least=2, ndim=2)
     n, k = table.shape
@@ -50,13 +48,13 @@ def friedman(scores: ArrayLike, *, lower_is_better: bool = False, alpha: float =
     else:
         f = (n - 1) * chi2 / (n * (k - 1) - chi2)
         p = max(float(special.fdtrc(k - 1, (k - 1) * (n - 1), f)), math.ulp(0.0))
-    reach = float(stats.studentized_range.ppf(1 - alpha, k, np.inf)) / math.sqrt(2) * rank_se(n, k)
+    reach = _range_quantile(alpha, k) / math.sqrt(2) * rank_se(n, k)
     chi2_ties = (k - 1) * between / total if total else 0.0
     return Friedman(tuple(ranks.mean(axis=0).tolist()), chi2, chi2_ties, f, p, reach)
 
 
 def row_ranks(table: Floats) -> Floats:
-    return np.array([midranks(merged(row, NOISE * np.abs(row))) for row in table])
+    return midranks(merged(table, NOISE * np.abs(table)))
 
 
 def rank_se(n: int, k: int) -> float:
@@ -66,10 +64,30 @@ def rank_se(n: int, k: int) -> float:
 
 def nemenyi_p(rank_gap: float, n: int, k: int) -> float:
     """Already adjusted for all pairs of the k systems."""
-    from scipy import stats
-
     z = abs(rank_gap) / rank_se(n, k)
-    # SciPy's integral bottoms out near 1e-16; the bounds from one pair and from all of them do not.
+    # Far in the tail the integral's grid ends; the bounds from one pair and from all of them do not.
     one_pair = max(2 * float(special.ndtr(-z)), math.ulp(0.0))
-    p = float(stats.studentized_range.sf(z * math.sqrt(2), k, np.inf))
-    return min(max(p, one_pair), one_pair * math.comb(k, 2), 1.0)
+    return min(max(_range_above(z * math.sqrt(2), k), one_pair), one_pair * math.comb(k, 2), 1.0)
+
+
+_GRID = np.linspace(-8, 16, 385)
+_DENSITY = np.exp(-(_GRID**2) / 2) / math.sqrt(2 * math.pi) * (_GRID[1] - _GRID[0])
+
+
+def _range_above(width: float, k: int) -> float:
+    """The chance that k standard normal values span more than this, by the trapezoid rule over their highest.
+
+    By hand, since SciPy's `studentized_range` takes over half a second to import and a millisecond a pair.
+    """
+    below = special.ndtr(_GRID)
+    with np.errstate(divide="ignore"):
+        some_too_low = -np.expm1((k - 1) * np.log1p(-np.minimum(special.ndtr(_GRID - width) / below, 1)))
+    return float(k * _DENSITY @ (below ** (k - 1) * some_too_low))
+
+
+def _range_quantile(alpha: float, k: int) -> float:
+    low, high = 0.0, 30.0
+    for _ in range(50):
+        middle = (low + high) / 2
+        low, high = (middle, high) if _range_above(middle, k) > alpha else (low, middle)
+    return high

@@ -7,10 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import check_alpha, check_whole, checked_alternative
 from fairtrial.stats.inference import Inference, Interval, sided, t_above, t_quantile
-from fairtrial.stats.samples import differences, sample, variance
+from fairtrial.stats.samples import differences, sample
+
+_SUMMED = 30
+"""Up to so many tosses a p-value is summed in whole numbers, since it may fall exactly on a level."""
 
 
 def wilson(successes: int, n: int, *, alpha: float = 0.05, poisson_edge: bool = False) -> Interval:
@@ -60,13 +64,28 @@ def mcnemar(a: ArrayLike, b: ArrayLike, *, alpha: float = 0.05, alternative: str
             raise InputError(f"{name} must hold only 0 (wrong) and 1 (right). For other scores use permutation_test.")
     gaps = differences(a, b, least=2)
     only_a, only_b, n = int((gaps > 0).sum()), int((gaps < 0).sum()), len(gaps)
+    return mcnemar_of_counts(np.array([only_a]), np.array([only_b]), n, alpha, alternative)[0]
+
+
+def mcnemar_of_counts(
+    only_a: Ints, only_b: Ints, n: int, alpha: float, alternative: str = "two-sided"
+) -> list[Inference]:
+    """For many pairs at once, from the numbers of items that only one of each pair gets right."""
     side = checked_alternative(alternative)
     z = t_quantile(1 - alpha / (2 if side == "two-sided" else 1), math.inf)
-    estimate = (only_a - only_b) / n
-    score = tango_score(only_a, only_b, n)
-    low = -1.0 if side == "less" else _crossing(lambda gap: score(gap) > z, -1.0, estimate)
-    high = 1.0 if side == "greater" else _crossing(lambda gap: score(gap) < -z, 1.0, estimate)
-    return Inference(estimate, binomial_p(only_a, only_b, side), math.sqrt(variance(gaps) / n), low, high)
+    estimates = (only_a - only_b) / n
+    # Both ends are found together, by halving the stretch between the estimate and each end of the range.
+    ends, inside = np.array([[-1.0], [1.0]]), np.array([estimates, estimates])
+    outside = ends + 0 * inside
+    for _ in range(50):
+        middle = (outside + inside) / 2
+        rejected = ends * _tango_z(only_a, only_b, n, middle) < -z
+        outside, inside = np.where(rejected, middle, outside), np.where(rejected, inside, middle)
+    if side != "two-sided":
+        inside[int(side == "greater")] = ends[int(side == "greater")]
+    errors = np.sqrt((n * (only_a + only_b) - (only_a - only_b) ** 2) / (n - 1)) / n
+    p = [binomial_p(wins, losses, side) for wins, losses in zip(only_a.tolist(), only_b.tolist(), strict=True)]
+    return list(map(Inference, estimates.tolist(), p, errors.tolist(), *inside.tolist()))
 
 
 def binomial_p(wins: int, losses: int, alternative: str = "two-sided") -> float:
@@ -74,7 +93,7 @@ def binomial_p(wins: int, losses: int, alternative: str = "two-sided") -> float:
 
     def at_least(count: int) -> float:
         tosses = wins + losses
-        if tosses <= 1000:
+        if tosses <= _SUMMED:
             ways: int = sum(math.comb(tosses, heads) for heads in range(count, tosses + 1))
             return ways / (1 << tosses)
         return float(special.betainc(count, tosses - count + 1, 0.5)) if count else 1.0
@@ -84,15 +103,15 @@ def binomial_p(wins: int, losses: int, alternative: str = "two-sided") -> float:
 
 def tango_score(only_a: int, only_b: int, n: int) -> Callable[[float], float]:
     """Tango's z for the hypothesis that the true difference of the paired proportions is `gap`."""
+    return lambda gap: float(_tango_z(np.array(only_a), np.array(only_b), n, np.array(gap)))
 
-    def z(gap: float) -> float:
-        linear = -only_a - only_b + (2 * n - only_a + only_b) * gap
-        constant = -only_b * gap * (1 - gap)
-        share_b = (math.sqrt(max(linear**2 - 8 * n * constant, 0)) - linear) / (4 * n)
-        spread = n * (2 * share_b + gap * (1 - gap))
-        return (only_a - only_b - n * gap) / math.sqrt(spread) if spread > 0 else 0.0
 
-    return z
+def _tango_z(only_a: Ints, only_b: Ints, n: int, gap: Floats) -> Floats:
+    linear = -only_a - only_b + (2 * n - only_a + only_b) * gap
+    constant = -only_b * gap * (1 - gap)
+    share_b = (np.sqrt(np.maximum(linear**2 - 8 * n * constant, 0)) - linear) / (4 * n)
+    spread = n * (2 * share_b + gap * (1 - gap))
+    return np.asarray((only_a - only_b - n * gap) / np.sqrt(np.where(spread > 0, spread, np.inf)))
 
 
 def paired_equivalence_p(only_a: int, only_b: int, n: int, margin: float) -> float:
@@ -102,13 +121,6 @@ def paired_equivalence_p(only_a: int, only_b: int, n: int, margin: float) -> flo
     z = tango_score(only_a, only_b, n)
     unseen = (1 - margin) ** n if only_a + only_b == 0 else 0
     return max(t_above(z(-margin), math.inf), t_above(-z(margin), math.inf), unseen, math.ulp(0.0))
-
-
-def _crossing(rejected: Callable[[float], bool], outside: float, inside: float) -> float:
-    for _ in range(50):
-        middle = (outside + inside) / 2
-        outside, inside = (middle, inside) if rejected(middle) else (outside, middle)
-    return inside
 
 
 def _share(successes: int, n: int, alpha: float) -> tuple[float, float]:

@@ -60,10 +60,10 @@ def at_least(rows: int, blocks: Iterator[Values]) -> Iterator[Values]:
 def weighted_sums(weights: Values, rows: Floats) -> Floats:
     """`(weights @ rows).T`. Bytes become floats a cache-full at a time, which is several times faster."""
     if weights.dtype == rows.dtype or weights.size <= _BLOCK_CELLS:
-        return np.asarray(rows.T @ weights.astype(float, copy=False).T)
+        return np.asarray(rows.T @ weights.astype(rows.dtype, copy=False).T, dtype=float)
     sums = np.zeros((len(weights), rows.shape[1]))
     for part in block_ranges(len(rows), len(weights), _CACHED_CELLS):
-        sums += weights[:, part.start : part.stop].astype(float) @ rows[part.start : part.stop]
+        sums += weights[:, part.start : part.stop].astype(rows.dtype) @ rows[part.start : part.stop]
     return sums.T
 
 

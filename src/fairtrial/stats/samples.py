@@ -33,18 +33,24 @@ def differences(a: ArrayLike, b: ArrayLike | None = None, *, least: int = 1) -> 
     second = np.zeros_like(first) if b is None else sample(b, "b", least=least)
     if len(first) != len(second):
         raise InputError(f"a has {len(first)} values but b has {len(second)}. A paired test needs one of each.")
+    return exact_gaps(first, second)
+
+
+def exact_gaps(first: Floats, second: Floats) -> Floats:
+    """`differences` of numbers that have been checked, or of each row of two tables of them."""
     raw = first - second
     slack = NOISE * np.maximum(np.abs(first), np.abs(second))
     return np.sign(raw) * merged(np.where(np.abs(raw) <= slack, 0, np.abs(raw)), slack)
 
 
 def merged(values: Floats, slack: Floats) -> Floats:
-    """Each run of neighbours that lie within `slack` of each other takes its lowest value."""
+    """Along the last axis, each run of neighbours that lie within `slack` of each other takes its lowest value."""
     order = np.argsort(values, kind="stable")
-    ordered, room = values[order], slack[order]
-    opens = np.concatenate([[True], np.diff(ordered) > np.maximum(room[1:], room[:-1])])
+    ordered, room = np.take_along_axis(values, order, -1), np.take_along_axis(slack, order, -1)
+    joins = np.diff(ordered) <= np.maximum(room[..., 1:], room[..., :-1])
+    ordered[..., 1:][joins] = -np.inf
     result = np.empty_like(values)
-    result[order] = ordered[opens][np.cumsum(opens) - 1]
+    np.put_along_axis(result, order, np.maximum.accumulate(ordered, axis=-1), -1)
     return result
 
 
@@ -54,7 +60,15 @@ def variance(values: Floats) -> float:
 
 
 def midranks(values: Floats) -> Floats:
-    """Ranks from 1, ties sharing their mean. SciPy's would cost `compare` half a second of imports."""
-    _, position, counts = np.unique(values, return_inverse=True, return_counts=True)
-    ranks: Floats = (np.cumsum(counts) - (counts - 1) / 2)[position]
+    """Ranks from 1 along the last axis, ties sharing their mean. SciPy's would cost half a second of imports."""
+    order = np.argsort(values)
+    ordered = np.take_along_axis(values, order, -1)
+    opens = np.ones(values.shape, dtype=bool)
+    opens[..., 1:] = ordered[..., 1:] != ordered[..., :-1]
+    starts = np.flatnonzero(opens)
+    sizes = np.diff(starts, append=values.size)
+    ranks = np.empty(values.shape)
+    np.put_along_axis(
+        ranks, order, np.repeat(starts % values.shape[-1] + (sizes + 1) / 2, sizes).reshape(order.shape), -1
+    )
     return ranks

@@ -11,7 +11,7 @@ from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.judging import check_margin
 from fairtrial.stats.inference import Inference, Interval, satterthwaite, sided, student, t_interval, two_one_sided
-from fairtrial.stats.samples import differences, sample, variance
+from fairtrial.stats.samples import NOISE, differences, sample, variance
 
 
 def mean_interval(values: ArrayLike, *, method: str = "t", alpha: float = 0.05) -> Interval:
@@ -34,6 +34,15 @@ def paired_t(
     0.047
     """
     return corrected_t(a, b, test_share=0, alpha=alpha, alternative=alternative)
+
+
+def paired_t_of_rows(gaps: Floats, alpha: float) -> list[Inference]:
+    """`paired_t` for each row of differences."""
+    n = gaps.shape[1]
+    constant = np.ptp(gaps, axis=1) <= NOISE * np.abs(gaps).max(axis=1)
+    errors = np.where(constant, 0, np.sqrt(gaps.var(axis=1, ddof=1) / n))
+    means = gaps.mean(axis=1).tolist()
+    return [student(mean, se, df=n - 1, alpha=alpha) for mean, se in zip(means, errors.tolist(), strict=True)]
 
 
 def corrected_t(

@@ -34,7 +34,7 @@ def _fit(widths: Sequence[int]) -> bool:
 def tables(rows: Sequence[Sequence[str]]) -> list[str]:
     """The columns that do not fit go into further tables, each with the names again."""
     widths = _widths(rows)
-    widths[0] = min(widths[0], _NARROWEST_NAME + 2)
+    widths[0] = min(widths[0], _NARROWEST_NAME)
     groups = [[0]]
     for column in range(1, len(widths)):
         if len(groups[-1]) > 1 and not _fit([widths[at] for at in (*groups[-1], column)]):

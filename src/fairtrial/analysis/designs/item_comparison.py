@@ -9,17 +9,20 @@ import numpy as np
 
 from fairtrial.analysis.cautions import reliability_notices
 from fairtrial.analysis.designs.pair_facts import with_tally
+from fairtrial.analysis.designs.right_or_wrong import mcnemar_contrasts
 from fairtrial.analysis.detection import Detection
 from fairtrial.analysis.drafts import Contrast, contrast, identical, scored, untested
 from fairtrial.analysis.known_range import right_or_wrong
 from fairtrial.analysis.resampling.intervals import Estimate, Replicates
+from fairtrial.analysis.resampling.many_items import units_of
 from fairtrial.analysis.resampling.permutation import permutation_p
-from fairtrial.analysis.resampling.units import Sampling, units_of
+from fairtrial.analysis.resampling.units import Sampling, shortening
 from fairtrial.analysis.tests.entry import Difference, Permuted, Situation, Variance
 from fairtrial.analysis.tests.registry import choose_test
 from fairtrial.core.arrays import Floats, Matrix
 from fairtrial.core.judging import DEFAULT_RESAMPLES, Judging
 from fairtrial.core.notices import Notice
+from fairtrial.core.progress_log import reported
 from fairtrial.core.results.comparison import Pair, System
 from fairtrial.core.seeds import generator
 from fairtrial.core.wording import listing
@@ -123,9 +126,19 @@ class ItemComparison:
         return shares
 
     def contrasts(self, pairs: Sequence[tuple[str, str]]) -> Iterator[Contrast]:
+        if self._binary and self.test.variance is Variance.DISAGREEMENTS:
+            outcomes = {name: self._values(name) for name in self._runs}
+            yield from mcnemar_contrasts(
+                outcomes,
+                pairs,
+                self._judging,
+                self._metric.higher_is_better,
+                lambda a, b: self.estimate(a, b).influence,
+            )
+            return
         # All pairs share one set of swaps, which is drawn when the first is asked for.
         permuted = functools.cache(lambda: dict(zip(pairs, self._permutation_p(pairs), strict=True)))
-        for a, b in pairs:
+        for a, b in reported(pairs, len(pairs), f"the pairs on {self._metric.name}"):
             try:
                 found = self._contrast(a, b, permuted)
             except UndefinedScoreError as why:
@@ -139,7 +152,7 @@ class ItemComparison:
         if self._binary:
             return [Permuted(mcnemar(self._values(a), self._values(b)).p) for a, b in pairs]
         places, rng = [(self._place(a), self._place(b)) for a, b in pairs], generator(self._judging.seed, "swaps")
-        found = permutation_p(self._units, self._replicates.scores, places, self._swaps, rng)
+        found = permutation_p(self._units, self._replicates.scores, places, self._swaps, rng, shortening(self._metric))
         self._drew_swaps = any(one.drawn for one in found)
         return found
 

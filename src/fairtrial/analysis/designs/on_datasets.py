@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,20 +10,23 @@ import numpy as np
 from fairtrial.analysis.designs.pair_facts import with_posterior, with_tally
 from fairtrial.analysis.detection import Detection
 from fairtrial.analysis.drafts import Contrast, Draft, best_first, contrast, identical, pairs_of, scored
-from fairtrial.analysis.tests.entry import Difference, RankLead, Situation, StatisticalTest, Variance
+from fairtrial.analysis.tests.entry import Difference, Finding, RankLead, Situation, StatisticalTest, Variance
 from fairtrial.analysis.tests.registry import choose_test, stored_test
 from fairtrial.core.arrays import Floats
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
+from fairtrial.core.progress_log import reported
 from fairtrial.core.results.comparison import Comparison, Omnibus, Pair
 from fairtrial.core.results.judged import Judged
 from fairtrial.core.score_table import ScoreTable
 from fairtrial.metrics.metric import Measure
 from fairtrial.stats.bayes import POSTERIOR_DRAWS, bayesian_signed_rank
+from fairtrial.stats.inference import Inference
 from fairtrial.stats.many_datasets import friedman
-from fairtrial.stats.samples import differences
+from fairtrial.stats.resampling import block_ranges
+from fairtrial.stats.samples import exact_gaps
 from fairtrial.stats.signs import wilcoxon
-from fairtrial.stats.t_tests import mean_interval, paired_t
+from fairtrial.stats.t_tests import mean_interval, paired_t_of_rows
 from fairtrial.stats.tails import Sides, Tails, t_tails
 
 
@@ -49,12 +52,12 @@ def compare_on_datasets(evidence: DatasetEvidence, judging: Judging) -> Draft:
     needed = _fewest_datasets(test, n, k, len(pairs), overall.critical_difference, judging)
     detection = Detection(test, np.ones(n))
 
-    def pair(a: str, b: str) -> Contrast:
-        gaps = differences(scores[a], scores[b])
-        mean = paired_t(gaps, alpha=judging.alpha)
-        lead = ranks[b] - ranks[a] if measure.higher_is_better else ranks[a] - ranks[b]
-        finding = test.contrast(Difference(mean, judging, lambda: gaps, ranks=RankLead(lead, n, k)))
-        tails = None if test.variance is Variance.INDEPENDENT or not gaps.any() else _signed_rank_tails(gaps)
+    def pair(a: str, b: str, gaps: Floats, mean: Inference, finding: Finding | None) -> Contrast:
+        if finding is None:
+            lead = ranks[b] - ranks[a] if measure.higher_is_better else ranks[a] - ranks[b]
+            finding = test.contrast(Difference(mean, judging, lambda: gaps, ranks=RankLead(lead, n, k)))
+        differ = mean.se or mean.estimate
+        tails = _signed_rank_tails(gaps) if differ and test.variance is not Variance.INDEPENDENT else None
         parts = gaps if finding.parts is None else finding.parts
         detects = detection.of(mean) if n >= needed else lambda _: None
         found = contrast((a, b), mean, finding, judging, detects, parts, tails)
@@ -76,10 +79,24 @@ def compare_on_datasets(evidence: DatasetEvidence, judging: Judging) -> Draft:
 
     omnibus = Omnibus(overall.chi2, overall.chi2_ties, overall.f, overall.p, overall.critical_difference)
     comparison = Comparison(measure.name, measure.higher_is_better, test.label, systems, (), (), "t", omnibus=omnibus)
-    notices = [identical(a, b, "data set") for a, b in pairs if not differences(scores[a], scores[b]).any()]
+    tested = reported(_in_blocks(scores, pairs, test, judging.alpha), len(pairs), f"the pairs on {measure.name}")
+    contrasts = [pair(*each) for each in tested]
+    notices = [identical(one.pair.a, one.pair.b, "data set") for one in contrasts if one.pair.ties == n]
     notices += [*table.notices, *_too_few(n, needed), *_mixed_scales(measure, table, test)]
     own = {system.name: t_tails(system.score or 0, system.se, n - 1) for system in systems if system.se}
-    return Draft(comparison, [pair(a, b) for a, b in pairs], notices, own)
+    return Draft(comparison, contrasts, notices, own)
+
+
+def _in_blocks(
+    scores: Mapping[str, Floats], pairs: Sequence[tuple[str, str]], test: StatisticalTest, alpha: float
+) -> Iterator[tuple[str, str, Floats, Inference, Finding | None]]:
+    """Each pair with its gaps, its t-test, and its finding if the test takes many pairs at once."""
+    for block in block_ranges(len(pairs), len(next(iter(scores.values())))):
+        some = pairs[block.start : block.stop]
+        gaps = exact_gaps(*(np.array([scores[name] for name in side]) for side in zip(*some, strict=True)))
+        findings = test.on_rows(gaps) if test.on_rows else [None] * len(some)
+        for (a, b), row, mean, finding in zip(some, gaps, paired_t_of_rows(gaps, alpha), findings, strict=True):
+            yield a, b, row, mean, finding
 
 
 def _beyond(gaps: Floats, value: float, side: str) -> float:
@@ -149,6 +166,8 @@ def with_cliques(record: Judged) -> Judged:
 
 def _on_ranks(pair: Pair) -> Pair:
     """The interval is of the mean difference, which tests on ranks are not about."""
-    apart = pair.borderline and pair.verdict in ("better", "worse")
-    note = "the verdict is about the ranks, and the mean difference does not bear it out" if apart else pair.note
+    if not pair.borderline:
+        return pair
+    apart = pair.verdict in ("better", "worse")
+    note = "the verdict is about the ranks, and the mean difference alone would not give it" if apart else pair.note
     return dataclasses.replace(pair, borderline=None, note=note)

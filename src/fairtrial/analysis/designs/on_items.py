@@ -22,6 +22,7 @@ from fairtrial.core.arrays import Matrix
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.predictions import Items
+from fairtrial.core.progress_log import reported
 from fairtrial.core.results.comparison import Comparison, System
 from fairtrial.metrics.metric import Measure, Metric, UndefinedScoreError
 
@@ -44,7 +45,7 @@ class ItemEvidence:
 
 def statistics_of(metric: Metric, systems: Mapping[str, Sequence[Items]]) -> Statistics:
     found: dict[str, list[Matrix] | str] = {}
-    for name, runs in systems.items():
+    for name, runs in reported(systems.items(), len(systems), f"scoring the systems on {metric.name}"):
         try:
             found[name] = [metric.statistics(items) for items in runs]
         except UndefinedScoreError as why:

@@ -1,13 +1,16 @@
 """What a pair shows beside its verdict: wins and losses, and posterior probabilities."""
 
+import numpy as np
+
 from fairtrial.analysis.drafts import Contrast
 from fairtrial.core.arrays import Floats
 from fairtrial.stats.bayes import Posterior
 
 
 def with_tally(found: Contrast, gaps: Floats, higher_is_better: bool) -> Contrast:
-    gains = gaps if higher_is_better else -gaps
-    return found.changed(wins=int((gains > 0).sum()), ties=int((gains == 0).sum()), losses=int((gains < 0).sum()))
+    above, below = int(np.count_nonzero(gaps > 0)), int(np.count_nonzero(gaps < 0))
+    wins, losses = (above, below) if higher_is_better else (below, above)
+    return found.changed(wins=wins, ties=len(gaps) - above - below, losses=losses)
 
 
 def with_posterior(found: Contrast, posterior: Posterior, higher_is_better: bool) -> Contrast:

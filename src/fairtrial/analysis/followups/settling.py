@@ -18,10 +18,12 @@ from fairtrial.stats.adjustments import adjust, next_level, without_resampling
 from fairtrial.stats.detectable import MOST_FLIPPED, POWER, by_simulation, by_t
 from fairtrial.stats.inference import t_above, t_quantile
 from fairtrial.stats.many_datasets import rank_se
+from fairtrial.stats.proportions import paired_equivalence_p
 from fairtrial.stats.search import least_size
 
 MOST_TIMES = 100
 """A gap that takes more than this many times the data is mostly noise, and so is any count made from it."""
+_MOST_TRIED = 5
 
 Enough = Callable[[int], bool]
 
@@ -35,15 +37,15 @@ class Need:
     unit: str
     of_folds: bool
     """The result has counted folds, so only the ratio of `size` to `have` means anything."""
-    runs_limit: bool
-    """The variation between runs is what keeps the verdict out of reach."""
+    has_runs: bool
+    """The count takes all variation between runs as lasting, though some of it may shrink with more items."""
 
 
-def held_back(metric: Comparison, alpha: float) -> list[Pair]:
+def held_back(pairs: Sequence[Pair], alpha: float) -> list[Pair]:
     """The pairs that the adjustment alone leaves undecided."""
     return [
         pair
-        for pair in metric.pairs
+        for pair in pairs
         if pair.verdict == "undecided"
         and not pair.borderline
         and pair.p is not None
@@ -78,35 +80,55 @@ def claims_on_pairs(record: JudgedRecord, *, established: bool | None = None) ->
 
 
 def least_need(record: ComparingRecord, pairs: Sequence[Pair], claim: Claim | None = None) -> Need | None:
-    """Of the pair that is nearest to a verdict. None if no pair shows any spread."""
-    needs = [_need(record, pair, claim) for pair in pairs if pair.p is not None and pair.se]
+    """Of the pair that is nearest to a verdict. None if no pair shows what more data would do."""
+    # Among very many pairs, the nearest has one of the least p-values, or else of the least for equivalence.
+    tested = [pair for pair in pairs if pair.p is not None and (pair.se or pair.diff or claim)]
+    by_p, by_margin = (
+        sorted(tested, key=key)[:_MOST_TRIED] for key in (lambda one: one.p, lambda one: one.p_equivalence or 1)
+    )
+    level = _level(record) if tested else 0
+    needs = [need for pair in tested if pair in (*by_p, *by_margin) and (need := _need(record, pair, claim, level))]
     return min(needs, key=lambda need: need.size or math.inf, default=None)
 
 
-def _need(record: ComparingRecord, pair: Pair, claim: Claim | None) -> Need:
+def _need(record: ComparingRecord, pair: Pair, claim: Claim | None, level: float) -> Need | None:
     metric = record.primary
-    pilot, level = Pilot(record, metric, pair), _level(record)
-    ways = []
-    if claim is None or claim.relation == "better":
+    pilot, ways = Pilot(record, metric, pair), list[Enough]()
+    exact = pilot.test.variance is Variance.DISAGREEMENTS
+    if (claim is None or claim.relation == "better") and (pair.se or (pair.diff and (exact or pilot.test.discrete))):
         ways.append(_for_a_difference(pilot, metric, pair, level))
-    if record.margin is not None and claim is not None and claim.relation == "no worse":
-        lead = pair.diff if (pair.a == claim.a) == metric.higher_is_better else -pair.diff
-        ways.append(_for_a_gap(pilot, record.margin + lead, 2 * record.alpha))
+    if record.margin is not None and claim is not None and claim.relation == "no worse" and pair.se:
+        ways.append(_for_a_gap(pilot, record.margin + lead_of(claim, pair, metric), 2 * record.alpha))
     elif record.margin is not None and (claim is None or claim.relation == "equivalent"):
-        ways.append(_for_equivalence(pilot, pair, record.margin, level))
+        if pair.se:
+            ways.append(_for_equivalence(pilot, pair, record.margin, level))
+        elif exact and not pair.diff:
+            margin = record.margin
+            ways.append(lambda size: paired_equivalence_p(0, 0, size, margin) < level)
+    if not ways:
+        return None
 
     size = least_size(lambda units: any(enough(units) for enough in ways), pilot.units + 1)
     unit = pilot.item
     if isinstance(record, CompareRecord) and "rows_are_runs" in record.data:
         unit = "run"
+    have, own = pilot.units, [system.n for system in metric.systems if system.name in (pair.a, pair.b) and system.n]
+    if own and not pilot.groups and size is not None:
+        # Each system has a sample of its own, and only these two need to grow.
+        have, size = max(own), math.ceil(size * max(own) / pilot.units)
     return Need(
         pair,
-        pilot.units,
-        size if size is not None and size <= MOST_TIMES * pilot.units else None,
+        have,
+        size if size is not None and size <= MOST_TIMES * have else None,
         "group" if pilot.groups else unit,
         pilot.of_folds,
-        pilot.has_runs and size is None and bool(pair.diff),
+        pilot.has_runs,
     )
+
+
+def lead_of(claim: Claim, pair: Pair, metric: Comparison) -> float:
+    """By how much the system that is claimed to be ahead is so."""
+    return pair.diff if (pair.a == claim.a) == metric.higher_is_better else -pair.diff
 
 
 def _level(record: Judged) -> float:
@@ -120,12 +142,16 @@ def _level(record: Judged) -> float:
 
 def _for_a_difference(pilot: Pilot, metric: Comparison, pair: Pair, level: float) -> Enough:
     z, z_power = t_quantile(1 - level / 2, math.inf), t_quantile(POWER, math.inf)
+    one_way = pilot.units in (pair.wins, pair.losses)
+    if one_way and (pilot.test.variance is Variance.DISAGREEMENTS or (pilot.test.discrete and pilot.test.on_ranks)):
+        # One system won every time, so all that lacks is a count that chance would not give.
+        return lambda size: 2.0 ** (1 - size) < level
     if pilot.test.variance is Variance.DISAGREEMENTS:
         # Connor's (1987) formula, less one disagreement for the steps of the exact test.
         gap, share = abs(pair.diff), pilot.disagreement
         spread = z * math.sqrt(share) + z_power * math.sqrt(max(share - gap * gap, 0))
         return lambda size: size * gap - 1 >= spread * math.sqrt(size)
-    if not pilot.test.on_ranks:
+    if not pilot.test.on_ranks or not pair.se:
         return _for_a_gap(pilot, abs(pair.diff), level)
     # A test of ranks may be near a verdict where the means are not, so its own evidence is scaled.
     seen = -t_quantile((pair.p or 1) / 2, math.inf)

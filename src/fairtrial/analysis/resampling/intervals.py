@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairtrial.analysis.resampling.eta import paced
-from fairtrial.analysis.resampling.units import Sampling, SummedUnits, Units
+from fairtrial.analysis.resampling.units import MANY_UNITS, Sampling, Units, shortening
 from fairtrial.core.arrays import Floats
+from fairtrial.core.progress_log import reported
 from fairtrial.metrics.metric import Metric, UndefinedScoreError
 from fairtrial.stats.inference import Interval, satterthwaite, t_above, t_quantile
 from fairtrial.stats.resampling import bootstrap_weights
@@ -17,7 +17,6 @@ from fairtrial.stats.samples import NOISE
 from fairtrial.stats.skew import effective_count, skew_of, skewed_t, skewed_tails, unequal_df, unevenness
 from fairtrial.stats.tails import Sides, Tails, sides_of
 
-_MANY_UNITS = 5_000
 _FEW_GROUPS = 200
 
 
@@ -48,7 +47,8 @@ class Replicates:
         if replicates is None or not np.isfinite(replicates).all():
             self.method = "bootstrap"
             blocks = bootstrap_weights(units.counts, resamples, rng, units.width)
-            replicates = np.hstack(list(map(units.scores, paced(blocks, resamples, f"the intervals of {metric.name}"))))
+            blocks = reported(blocks, resamples, f"the intervals of {metric.name}", size=len, advice=shortening(metric))
+            replicates = np.hstack(list(map(units.scores, blocks)))
         self._draws = replicates
         self.sizes = sampling.unit_sizes(self.count)
         self.skewed = self.method == "jackknife" and sampling.is_uneven
@@ -93,7 +93,7 @@ class Replicates:
     def _left_out(self) -> Floats | None:
         if self.method == "jackknife":
             return self._draws
-        return self._units.leaving_one_out() if isinstance(self._units, SummedUnits) else None
+        return self._units.leaving_one_out() if self._units.has_parts else None
 
     def _unit_parts(self, influence: Floats) -> Floats:
         """Leaving out a unit moves the score the other way than the unit does."""
@@ -153,6 +153,6 @@ class Replicates:
 
 def _suits_jackknife(units: Units, metric: Metric, sampling: Sampling) -> bool:
     """It is s/√n for a mean, covers better with groups, and with many units equals the bootstrap at no cost."""
-    if metric.from_sums is None:
+    if not units.has_parts:
         return metric.smooth and sampling.groups is not None and len(units.counts) <= _FEW_GROUPS
-    return metric.is_mean or sampling.groups is not None or sampling.overlap > 1 or len(units.counts) > _MANY_UNITS
+    return metric.is_mean or sampling.groups is not None or sampling.overlap > 1 or len(units.counts) > MANY_UNITS

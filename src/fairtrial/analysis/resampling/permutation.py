@@ -1,16 +1,19 @@
 """The paired permutation test of any metric. All pairs share one set of random swaps."""
 
+import math
+
 import numpy as np
 
-from fairtrial.analysis.resampling.eta import paced
 from fairtrial.analysis.resampling.units import RunPairs, SummedUnits, Units
 from fairtrial.analysis.tests.entry import Permuted
 from fairtrial.core.arrays import Floats
+from fairtrial.core.progress_log import reported
 from fairtrial.stats.resampling import EXACT_UNITS, as_extreme, at_least, every_swap, random_swaps
+from fairtrial.stats.tails import sides_of
 
 
 def permutation_p(
-    units: Units, scores: Floats, pairs: RunPairs, resamples: int, rng: np.random.Generator
+    units: Units, scores: Floats, pairs: RunPairs, resamples: int, rng: np.random.Generator, advice: str = ""
 ) -> list[Permuted]:
     """Few differing units are tried in every way."""
 
@@ -25,10 +28,14 @@ def permutation_p(
             differing = np.repeat(differing, units.counts[differing])
             blocks = (next(units.swapped(swaps, [(a, b)], differing)) for swaps in every_swap(count, units.width))
             found[a, b] = Permuted(sum(reached(draws, a, b) for draws in blocks) / 2**count)
+        elif spread := units.swap_spread(a, b):
+            found[a, b] = Permuted(sides_of((scores[a] - scores[b]) / spread, math.inf).two_sided, normal=True)
 
     tallies = {pair: 1 for pair in pairs if pair not in found}
     drawn = random_swaps(units.counts, resamples if tallies else 0, rng, units.width)
-    for swaps in paced(at_least(units.swaps_at_once, drawn), resamples, "the permutation test"):
+    for swaps in reported(
+        at_least(units.swaps_at_once, drawn), resamples, "the permutation test", size=len, advice=advice
+    ):
         for pair, draws in zip(tallies, units.swapped(swaps, list(tallies)), strict=True):
             tallies[pair] += reached(draws, *pair)
     found |= {pair: Permuted(tally / (resamples + 1), resamples) for pair, tally in tallies.items()}

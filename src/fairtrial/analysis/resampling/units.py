@@ -14,6 +14,8 @@ from fairtrial.stats.resampling import block_ranges, weighted_sums
 
 RunPairs = Sequence[tuple[int, int]]
 
+MANY_UNITS = 5_000
+"""From here on, an estimate is so near to linear and normal that drawing resamples adds nothing."""
 _WORTH_COLLAPSING = 10
 _DENSE_CELLS = 1 << 22
 _SWAPS_AT_ONCE = 32
@@ -63,6 +65,8 @@ class Units(Protocol):
     """How many numbers one resample needs."""
     swaps_at_once: int
     """The fewest that are worth a pass over the units."""
+    has_parts: bool
+    """Whether leaving each unit out is cheap."""
 
     def scores(self, weights: Floats) -> Floats:
         """A row for each run, a column for each set of weights on the units."""
@@ -76,9 +80,18 @@ class Units(Protocol):
     def swapped(self, swaps: Values, pairs: RunPairs, units: Ints | None = None) -> Iterator[Floats]:
         """For each pair, the differences in score after the swaps, which are of `units` or of all."""
 
+    def swap_spread(self, a: int, b: int) -> float | None:
+        """The standard deviation of those differences, where they are normal and drawing them would be slow."""
 
-def units_of(metric: Metric, runs: Sequence[Matrix], sampling: Sampling) -> Units:
-    return WeightedUnits(metric, runs, sampling) if metric.from_sums is None else SummedUnits(metric, runs, sampling)
+
+def shortening(metric: Metric) -> str:
+    """What to advise where resampling is slow."""
+    if metric.costly:
+        return (
+            f"If {metric.name} is a mean over the items, write it for one item and mark it with @fairtrial.per_item. "
+            "Otherwise use fewer --resamples."
+        )
+    return "Fewer --resamples would shorten it."
 
 
 def item_parts(metric: Metric, rows: Matrix, weights: Floats | None, centre: float) -> Floats:
@@ -98,6 +111,8 @@ def item_parts(metric: Metric, rows: Matrix, weights: Floats | None, centre: flo
 
 class SummedUnits:
     """For a metric of column sums: any resample is one product of matrices."""
+
+    has_parts = True
 
     def __init__(self, metric: Metric, runs: Sequence[Matrix], sampling: Sampling) -> None:
         assert metric.from_sums is not None
@@ -132,7 +147,10 @@ class SummedUnits:
 
     @functools.cached_property
     def _side_by_side(self) -> Floats:
-        return np.hstack(self._runs, dtype=float)
+        """Single precision is twice as fast, and exact for counts whose sums stay under 2 ** 24."""
+        rows: Floats = np.hstack(self._runs, dtype=float)
+        small_counts = np.abs(rows).max() * self.counts.sum() < 1 << 24 and not (rows % 1).any()
+        return rows.astype(np.float32) if small_counts else rows
 
     def _sums(self, weights: Values) -> list[Floats]:
         # A lone set of weights gives the scores themselves, and equal runs must get them equal to the last bit.
@@ -172,9 +190,14 @@ class SummedUnits:
             gain = moved[b] - moved[a]
             yield self._formula(self._totals[a] + gain) - self._formula(self._totals[b] - gain)
 
+    def swap_spread(self, a: int, b: int) -> float | None:
+        return None
+
 
 class WeightedUnits:
     """For any other metric. A swap is a set of weights on the two runs' items, stacked."""
+
+    has_parts = False
 
     def __init__(self, metric: Metric, runs: Sequence[Matrix], sampling: Sampling) -> None:
         self._metric, self._runs, n = metric, runs, len(runs[0])
@@ -208,12 +231,15 @@ class WeightedUnits:
             some, swaps = swaps, np.zeros((len(swaps), len(self.counts)))
             swaps[:, units] = some
         swaps = swaps.astype(float, copy=False)
-        moved, kept = self._on_items(swaps), self._on_items(1 - swaps)
+        moved, kept = self._on_items(swaps), self._on_items(self.counts.astype(float) - swaps)
         first, second = np.hstack([kept, moved]), np.hstack([moved, kept])
         for a, b in pairs:
             if (a, b) not in self._stacked:
                 self._stacked[a, b] = self._metric.weighted(np.vstack([self._runs[a], self._runs[b]]))
             yield self._stacked[a, b](first) - self._stacked[a, b](second)
+
+    def swap_spread(self, a: int, b: int) -> float | None:
+        return None
 
     def _on_items(self, weights: Floats) -> Floats:
         each = weights if self._unit is None else weights.take(self._unit, axis=1)

@@ -55,7 +55,9 @@ class Variance(enum.Enum):
 class Permuted:
     p: float
     drawn: int | None = None
-    """How many random swaps gave it. None if every swap was tried."""
+    """How many random swaps gave it. None if none were drawn."""
+    normal: bool = False
+    """It comes from the normal law that the swaps follow. Without this and `drawn`, every swap was tried."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,8 @@ class StatisticalTest:
     suits: tuple[Situation, ...] = ()
     """Where else it may be asked for."""
     contrast: Callable[[Difference], Finding] = from_estimate
+    on_rows: Callable[[Floats], list[Finding]] | None = None
+    """The same for a row of gaps for each of many pairs, where it needs no more and that is quicker."""
     statistic: str = "t, the difference over its SE"
     """What its statistic is. Empty if it has none."""
     turned: Callable[[float], float | None] = operator.neg

@@ -5,17 +5,22 @@ import math
 import numpy as np
 
 from fairtrial.analysis.tests.entry import Difference, Finding, Situation, StatisticalTest
+from fairtrial.core.arrays import Floats
 from fairtrial.stats.inference import Inference
 from fairtrial.stats.many_datasets import nemenyi_p, rank_se
-from fairtrial.stats.signs import sign_test, signed_ranks, wilcoxon
+from fairtrial.stats.samples import differences
+from fairtrial.stats.signs import sign_test, signed_ranks, wilcoxon_of_rows
 
 _ON_GAPS = (Situation.ITEM_SCORES, Situation.FOLDS, Situation.BLOCKS_IN_TIME)
 
 
 def _wilcoxon(difference: Difference) -> Finding:
-    gaps = difference.gaps()
+    return _wilcoxon_on_rows(differences(difference.gaps())[None])[0]
+
+
+def _wilcoxon_on_rows(gaps: Floats) -> list[Finding]:
     ranks = signed_ranks(gaps)
-    return Finding(wilcoxon(gaps), float(ranks.sum()), ranks)
+    return list(map(Finding, wilcoxon_of_rows(gaps), ranks.sum(axis=1).tolist(), ranks))
 
 
 def _sign(difference: Difference) -> Finding:
@@ -36,6 +41,7 @@ WILCOXON = StatisticalTest(
     default_for=(Situation.DATASETS,),
     suits=_ON_GAPS,
     contrast=_wilcoxon,
+    on_rows=_wilcoxon_on_rows,
     statistic="the sum of the ranks of the positive differences",
     turned=lambda _: None,
     on_ranks=True,

@@ -15,7 +15,7 @@ def _permutation(difference: Difference) -> Finding:
     """Swapping also tells a steady system from an erratic one of the same score, so the interval must agree."""
     found = difference.permuted() if difference.permuted else _flipped(difference)
     # On so few units that all swaps are tried, an interval is rough. It may stop a verdict, and no more.
-    settled = found.drawn is None and found.p >= difference.judging.alpha
+    settled = found.drawn is None and not found.normal and found.p >= difference.judging.alpha
     p = found.p if settled else max(found.p, difference.interval_p)
     at_floor = found.drawn is not None and math.isclose(p * (found.drawn + 1), 1)
     return Finding(Inference(difference.estimate.estimate, p), at_floor=at_floor)

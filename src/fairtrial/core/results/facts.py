@@ -5,6 +5,8 @@ from typing import Any, Literal, NotRequired
 # Before Python 3.12, pydantic validates only this TypedDict.
 from typing_extensions import TypedDict
 
+Shortcut = Literal["out-of-bag", "early-stopping"]
+
 
 class DroppedColumn(TypedDict):
     column: str
@@ -39,6 +41,7 @@ class LearnerFacts(TypedDict):
     input: str
     settings: NotRequired[dict[str, Any]]
     grid: NotRequired[dict[str, list[Any]]]
+    shortcut: NotRequired[Shortcut]
     columns: NotRequired[list[str]]
     extra_rows: NotRequired[int]
 

@@ -57,7 +57,8 @@ def _data_key(dataset: Dataset, learner: Learner) -> str:
 def _method_key(split_data: SplitData, learner: Learner) -> str:
     # An untuned learner gives the same predictions whatever the metric.
     objectives = split_data.objectives if learner.is_tuned else ()
-    return fingerprint([learner, objectives, split_data.seed, split_data.dataset.task, _versions()])
+    key = fingerprint([learner, objectives, split_data.seed, split_data.dataset.task, _versions()])
+    return key + (learner.shortcut(split_data.dataset) or "")
 
 
 def _versions() -> list[object]:

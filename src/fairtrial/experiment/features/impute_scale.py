@@ -54,11 +54,13 @@ class Preparation:
             reach = sparse.diags(1 / np.where(largest > 0, largest, 1))
         return cls(encoder, flagged, medians, centre, spread, offsets, seen, words, reach)
 
-    def apply(self, rows: Encoded) -> Matrix:
+    def apply(self, rows: Encoded, *, as_codes: bool = False) -> Matrix:
         from sklearn.preprocessing import normalize
 
         numbers = (_filled(rows.numbers, self.medians, self.flagged) - self.centre) / self.spread
-        blocks = [self._one_hot(rows.codes)] if self.seen.any() else []
+        blocks = [self._one_hot(rows.codes)] if self.seen.any() and not as_codes else []
+        if as_codes:
+            numbers = np.hstack([self._numbered(rows.codes), numbers])
         for counts, (kept, weights) in zip(rows.counts, self.words, strict=True):
             weighted = counts[:, kept] @ sparse.diags(weights) if len(kept) else counts[:, kept]
             blocks.append(normalize(weighted) if min(weighted.shape) else weighted)
@@ -80,6 +82,12 @@ class Preparation:
             for word in vocabulary.get_feature_names_out()[kept]
         ]
         return [*numbers, *marks, *(level for level, seen in zip(levels, self.seen, strict=True) if seen), *words]
+
+    def _numbered(self, codes: Ints) -> Floats:
+        """Each level's place among those that the training part has in its column. Any other level is -1."""
+        levels = codes + self.offsets
+        before: Ints = np.cumsum(self.seen) - self.seen
+        return np.where(self.seen[levels], before[levels] - before[self.offsets], -1.0)
 
     def _one_hot(self, codes: Ints) -> Matrix:
         levels = codes + self.offsets

@@ -13,8 +13,9 @@ from fairtrial.core.dataset import Inputs
 from fairtrial.experiment.features.encoding import Encoded, Encoder, matrix_columns
 from fairtrial.experiment.features.impute_scale import Preparation
 
-Form = Literal["scaled", "encoded", "raw", "text", "nothing"]
-"""Built-in learners get "scaled". "encoded" is the same with numbers left as they are, in a frame."""
+Form = Literal["scaled", "coded", "encoded", "raw", "text", "nothing"]
+"""Built-in learners get "scaled", or "coded", in which a category is one column of codes. "encoded" is "scaled" with
+numbers left as they are, in a frame."""
 
 _READS_TEXT = {"CountVectorizer", "TfidfVectorizer", "HashingVectorizer"}
 _READS_FRAMES = {
@@ -36,7 +37,7 @@ class LearnerInput:
 
     @property
     def is_prepared(self) -> bool:
-        return self.form in ("scaled", "encoded")
+        return self.form in ("scaled", "coded", "encoded")
 
 
 def input_for(estimator: Any, inputs: Inputs, columns: tuple[str, ...], prepare: bool | None) -> LearnerInput:
@@ -112,12 +113,12 @@ def take(columns: Any, rows: Ints) -> Any:
 
 
 def preparation_for(learner_input: LearnerInput, encoder: Encoder, train: Encoded) -> Preparation:
-    return Preparation.learned(encoder, train, scale=learner_input.form == "scaled")
+    return Preparation.learned(encoder, train, scale=learner_input.form != "encoded")
 
 
 def prepared_columns(rows: Encoded, learner_input: LearnerInput, preparation: Preparation) -> Any:
-    prepared = preparation.apply(rows)
-    if learner_input.form == "scaled":
+    prepared = preparation.apply(rows, as_codes=learner_input.form == "coded")
+    if learner_input.form != "encoded":
         return prepared
     if not isinstance(prepared, np.ndarray):
         return prepared.toarray() if learner_input.dense else prepared

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fairtrial.core.arrays import Matrix
+from fairtrial.core.results.facts import Shortcut
 
 Settings = dict[str, Any]
 
 _DENSE_COLUMNS = 300
+_NEWTON_COLUMNS = 150
 _DEGREE = {"degree": "terms__degree"}
 
 
@@ -18,6 +20,11 @@ class Problem:
     classify: bool
     sparse: bool
     width: int
+    coded: int = 0
+    """How many columns, at the start, hold the codes of categories. With none, categories are one-hot."""
+    two_classes: bool = False
+    named: frozenset[str] = frozenset()
+    """The settings that the user fixes or varies."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,8 @@ class Recipe:
     """Turns settings into those for a training part of so many rows."""
     outer: dict[str, str] = field(default_factory=dict)
     """Settings that belong to a step around the model, with their full parameter."""
+    shortcut: Shortcut | None = field(default=None, compare=False)
+    """A cheaper way to tune over its own grid, which may choose otherwise than plain inner folds."""
 
     def parameters(self, settings: Settings, rows: int) -> Settings:
         sized = self.for_rows(settings, rows) if self.for_rows else settings
@@ -106,7 +115,11 @@ def linear(problem: Problem) -> Recipe:
     from sklearn.linear_model import LogisticRegression
 
     if problem.classify:
-        return Recipe(LogisticRegression(max_iter=1000), {"C": (0.001, 0.01, 0.1, 1, 10, 100)}, outer=_DEGREE)
+        estimator = LogisticRegression(max_iter=1000)
+        if problem.two_classes and not problem.sparse and problem.width <= _NEWTON_COLUMNS and not problem.named:
+            # From the solution at one C, Newton's method reaches the next in two or three steps.
+            estimator.set_params(solver="newton-cholesky", warm_start=True)
+        return Recipe(estimator, {"C": (0.001, 0.01, 0.1, 1, 10, 100)}, outer=_DEGREE)
     return dataclasses.replace(ridge(problem), grid={"lambda": (10, 1, 0.1, 0.01, 1e-4, 1e-6)})
 
 
@@ -157,19 +170,22 @@ def forest(problem: Problem) -> Recipe:
     # A third of the features for regression is Breiman's choice; scikit-learn's, all of them, is plain bagging.
     estimator = RandomForestClassifier() if problem.classify else RandomForestRegressor(max_features=1 / 3)
     aliases = _TREE_ALIASES | {"trees": "n_estimators", "features": "max_features"}
-    return Recipe(CutForest(estimator), {"node": (100, 40, 15, 5, 2)}, aliases, "forest__", outer={"node": "node"})
+    grid: dict[str, Sequence[Any]] = {"node": (100, 40, 15, 5, 2)}
+    return Recipe(CutForest(estimator), grid, aliases, "forest__", outer={"node": "node"}, shortcut="out-of-bag")
 
 
 def boosting(problem: Problem) -> Recipe:
     from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
     model = HistGradientBoostingClassifier if problem.classify else HistGradientBoostingRegressor
-    # Its early stopping would hold out random rows, across groups and time; the inner splits choose instead.
+    # Its own early stopping would hold out random rows, across groups and time; the inner splits choose instead.
     estimator = model(early_stopping=False)
+    if problem.coded:
+        estimator.set_params(categorical_features=list(range(problem.coded)))
     aliases = _TREE_ALIASES | {"rounds": "max_iter", "rate": "learning_rate", "leaves": "max_leaf_nodes"}
-    return _on_dense(
-        Recipe(estimator, {"rounds": (10, 25, 50, 100, 200)}, aliases, for_rows=_leaf_that_can_split), problem
-    )
+    grid: dict[str, Sequence[Any]] = {"rounds": (10, 25, 50, 100, 200)}
+    recipe = Recipe(estimator, grid, aliases, for_rows=_leaf_that_can_split, shortcut="early-stopping")
+    return _on_dense(recipe, problem)
 
 
 def svm(problem: Problem) -> Recipe:
@@ -213,3 +229,9 @@ RECIPES: dict[str, Callable[[Problem], Recipe]] = {
     "naive-bayes": naive_bayes,
 }
 CLASSIFIERS_ONLY = ("naive-bayes",)
+TAKE_CODES = ("boosting",)
+"""A forest on codes was no quicker, and a little worse on tables of mostly categories."""
+MOST_CODES = 250
+"""Histogram boosting takes no more than 255 levels in a column."""
+ABOUT_COLUMNS = frozenset({"monotonic_cst", "interaction_cst", "categorical_features", "max_bins"})
+"""Settings whose meaning hangs on the columns. Whoever names one gets the one-hot columns."""

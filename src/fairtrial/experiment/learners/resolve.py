@@ -16,13 +16,27 @@ from fairtrial.core.json_values import plain
 from fairtrial.core.judging import check_whole
 from fairtrial.core.learner_spec import Grid, LearnerSpec, Tuned
 from fairtrial.core.limits import check_limit
-from fairtrial.core.results.facts import LearnerFacts
+from fairtrial.core.results.facts import LearnerFacts, Shortcut
 from fairtrial.core.user_code import OBJECT_NAME, import_object
 from fairtrial.core.wording import described
 from fairtrial.experiment.features.encoding import Encoder
-from fairtrial.experiment.features.input_form import LearnerInput, input_for
-from fairtrial.experiment.learners.builtin import CLASSIFIERS_ONLY, RECIPES, Problem, Recipe, Settings, with_terms
+from fairtrial.experiment.features.input_form import Form, LearnerInput, input_for
+from fairtrial.experiment.learners.builtin import (
+    ABOUT_COLUMNS,
+    CLASSIFIERS_ONLY,
+    MOST_CODES,
+    RECIPES,
+    TAKE_CODES,
+    Problem,
+    Recipe,
+    Settings,
+    with_terms,
+)
 from fairtrial.experiment.sklearn_internals import check_parameters
+
+_ABOUT_THE_BAG = frozenset({"bootstrap", "max_samples", "class_weight", "oob_score", "random_state", "warm_start"})
+_FEWEST_TREES = 50
+"""About a third of the trees leave out any one row."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +61,24 @@ class Learner:
 
         return isinstance(self.recipe.estimator, DummyClassifier | DummyRegressor)
 
+    def shortcut(self, dataset: Dataset) -> Shortcut | None:
+        """Its recipe's, unless the user has set what that would touch, or the rows rule it out."""
+        recipe = self.recipe
+        if recipe.shortcut is None or not self.is_tuned:
+            return None
+        ((setting, values),) = recipe.grid.items()
+        if {candidate.get(setting) for candidate in self.candidates} != set(values):
+            return None
+        named = {*self.fixed, *(key for candidate in self.candidates for key in candidate)} - {setting}
+        if recipe.shortcut == "early-stopping":
+            return None if named & {"early_stopping", "n_iter_no_change"} else recipe.shortcut
+        # The rows that a tree left out share groups and times with those that it drew.
+        layout = dataset.layout
+        independent = layout.groups is None and layout.times is None and layout.dev is None
+        trees = self.fixed.get("trees", _FEWEST_TREES)
+        one_forest = named == set(self.fixed) and not named & _ABOUT_THE_BAG and trees >= _FEWEST_TREES
+        return recipe.shortcut if independent and one_forest and self.name not in dataset.extras else None
+
     def parameters(self, candidate: Settings, rows: int) -> Settings:
         return self.recipe.parameters(self.fixed | candidate, rows)
 
@@ -68,6 +100,7 @@ class Learner:
             "input": self.input.form,
             "settings": plain(self.fixed),
             "grid": grid,
+            "shortcut": self.shortcut(dataset),
             "columns": list(self.input.columns) if picks_columns else None,
             "extra_rows": len(dataset.extras.get(self.name, ())),
         }
@@ -190,6 +223,15 @@ def _builtin(spec: LearnerSpec, kind: str, columns: tuple[str, ...], dataset: Da
 
     fixed = _known_settings(spec.settings, recipe, spec.name)
     asked = [_known_settings(settings, recipe, spec.name) for settings in _candidates(spec.grid, spec.name)]
+    named = {key for settings in (fixed, *asked) for key in settings}
+    coded = kind in TAKE_CODES and _has_codes(encoder) and not named & ABOUT_COLUMNS
+    problem = dataclasses.replace(
+        problem,
+        coded=len(encoder.categories) if coded else 0,
+        two_classes=len(dataset.layout.class_names) == 2,
+        named=frozenset(named),
+    )
+    recipe = RECIPES[kind](problem)
     # A setting that is fixed, or in the user's grid, is no longer tuned over the built-in values.
     usual = _candidates({key: values for key, values in recipe.grid.items() if key not in fixed | asked[0]}, spec.name)
     candidates = tuple(base | settings for settings in asked for base in usual)
@@ -201,8 +243,16 @@ def _builtin(spec: LearnerSpec, kind: str, columns: tuple[str, ...], dataset: Da
             check_limit("terms", terms, f'Learner "{spec.name}", of degree {degree} in {encoder.width} columns,')
             if not problem.sparse:
                 check_limit("bytes", terms * len(dataset.target), f'The table of terms of learner "{spec.name}"')
-    learner_input = LearnerInput("nothing" if kind == "baseline" else "scaled", columns)
-    return _checked(Learner(spec.name, learner_input, recipe, fixed, candidates, kind))
+    form: Form = "coded" if coded else "scaled"
+    return _checked(
+        Learner(
+            spec.name, LearnerInput("nothing" if kind == "baseline" else form, columns), recipe, fixed, candidates, kind
+        )
+    )
+
+
+def _has_codes(encoder: Encoder) -> bool:
+    return not encoder.sparse and 0 < max(map(len, encoder.categories.values()), default=0) <= MOST_CODES
 
 
 def _known_settings(settings: Settings, recipe: Recipe, name: str) -> Settings:

@@ -40,7 +40,7 @@ def _edges(candidates: Sequence[Settings], merits: Floats, best: int) -> dict[st
         if not all(isinstance(other, numbers.Real) and not isinstance(other, bool) for other in given):
             continue
         values = np.array(given, dtype=float)
-        rivals = merits[values != value]
+        rivals = merits[(values != value) & np.isfinite(merits)]
         if not len(rivals) or merits[best] - rivals.max() <= _CLEAR_GAIN * abs(merits[best]):
             continue
         floor = value == _FLOORS.get(key.split("__")[-1], 0)

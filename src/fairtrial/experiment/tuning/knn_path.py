@@ -1,6 +1,7 @@
 """The predictions of k-NN for every k, from one search for the largest."""
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,10 @@ from fairtrial.experiment.sklearn_internals import KNN_TREE_COLUMNS, knn_uses_br
 from fairtrial.experiment.train_test import TrainTest, configured, plain_numbers
 
 _EUCLIDEAN = {"algorithm": "auto", "metric": "minkowski", "p": 2, "metric_params": None}
+_FURTHER = 16
+
+Search = Callable[[Ints, int], tuple[Floats, Ints] | None]
+"""From some of the rows to predict, the distances and places of so many neighbours."""
 
 
 def every_k(estimator: Any, ks: list[Any], parts: TrainTest) -> list[Output] | None:
@@ -29,22 +34,26 @@ def every_k(estimator: Any, ks: list[Any], parts: TrainTest) -> list[Output] | N
         same_search = knn_uses_brute_force(k, n) == knn_uses_brute_force(most, n)
         return fitted(most if same_search else k).set_params(n_neighbors=k)
 
-    distances, nearest = _in_tree(estimator, most, parts) or exact(most).kneighbors(parts.test, most + 1)
+    search = _tree_search(estimator, most, parts)
+    distances, nearest = (search and search(np.arange(len(parts.test)), most + 1)) or exact(most).kneighbors(
+        parts.test, most + 1
+    )
     classes, values = None, parts.target
     if is_classifier(estimator):
         classes, values = np.unique(parts.target, return_inverse=True)
     found = values[nearest]
     slack = 1e-9 * np.maximum(distances[:, -1:], 1e3 * (distances[:, -1:] == 0))
-    close = np.diff(distances) <= slack
+    width = 0 if classes is None else len(classes)
+    sums = found.cumsum(axis=1, dtype=float) if classes is None else None
 
     outputs = []
     for k in ks:
-        shares = _votes(found[:, :k], classes) / k
-        # Where rows with different targets tie for the last place, only the estimator knows which it takes.
-        edge = np.flatnonzero(close[:, k - 1])
-        tied = np.abs(distances[edge] - distances[edge, k - 1 : k]) <= slack[edge]
-        differ = (tied & (found[edge] != found[edge, k - 1 : k])).any(axis=1) | tied[:, -1]
-        if (doubtful := edge[differ]).size:
+        shares = (_votes(found[:, :k], width) if sums is None else sums[:, k - 1 : k]) / k
+        doubtful = _doubtful(distances, found, slack, k)
+        # Copies of a row are the usual tie, and a look further on shows that they agree.
+        if doubtful.size and search and (further := search(doubtful, min(most + _FURTHER, n))):
+            doubtful = doubtful[_doubtful(further[0], values[further[1]], slack[doubtful], k)]
+        if doubtful.size:
             rows = parts.test.iloc[doubtful] if hasattr(parts.test, "iloc") else parts.test[doubtful]
             shares[doubtful] = exact(k).predict(rows)[:, None] if classes is None else exact(k).predict_proba(rows)
         if classes is None:
@@ -54,17 +63,22 @@ def every_k(estimator: Any, ks: list[Any], parts: TrainTest) -> list[Output] | N
     return outputs
 
 
-def _votes(neighbours: Values, classes: Values | None) -> Floats:
-    """For each row, the sum of its neighbours' targets, or how many of them each class has."""
-    if classes is None:
-        return np.asarray(neighbours.cumsum(axis=1, dtype=float)[:, -1:])
-    rows, width = len(neighbours), len(classes)
-    cells = neighbours + width * np.arange(rows)[:, None]
-    return np.bincount(cells.ravel(), minlength=rows * width).reshape(rows, width).astype(float)
+def _doubtful(distances: Floats, targets: Values, slack: Floats, k: int) -> Ints:
+    """Where rows that may have different targets tie for the last place, only the estimator knows which it takes."""
+    edge = np.flatnonzero(distances[:, k] - distances[:, k - 1] <= slack[:, 0])
+    tied = np.abs(distances[edge] - distances[edge, k - 1 : k]) <= slack[edge]
+    return edge.compress((tied & (targets[edge] != targets[edge, k - 1 : k])).any(axis=1) | tied[:, -1])
 
 
-def _in_tree(estimator: Any, k: int, parts: TrainTest) -> tuple[Floats, Ints] | None:
-    """From SciPy's tree, which takes 0.6 of scikit-learn's time. Two more than k settle a row and its copy."""
+def _votes(neighbours: Values, classes: int) -> Floats:
+    """For each row, how many of its neighbours each class has."""
+    rows = len(neighbours)
+    cells = neighbours + classes * np.arange(rows)[:, None]
+    return np.bincount(cells.ravel(), minlength=rows * classes).reshape(rows, classes).astype(float)
+
+
+def _tree_search(estimator: Any, k: int, parts: TrainTest) -> Search | None:
+    """In SciPy's tree, which takes 0.6 of scikit-learn's time."""
     from scipy.spatial import KDTree
 
     usual = estimator.get_params().items() >= _EUCLIDEAN.items()
@@ -73,6 +87,11 @@ def _in_tree(estimator: Any, k: int, parts: TrainTest) -> tuple[Floats, Ints] | 
         return None
     if not 0 < x.shape[1] <= KNN_TREE_COLUMNS or knn_uses_brute_force(k, len(x)):
         return None
-    distances, nearest = KDTree(x, leafsize=32, balanced_tree=False).query(test, k + 2)
-    # It gives no neighbour at all where a distance overflows.
-    return (distances, nearest) if np.isfinite(distances).all() else None
+    tree = KDTree(x, leafsize=24, balanced_tree=False)
+
+    def search(rows: Ints, count: int) -> tuple[Floats, Ints] | None:
+        distances, nearest = tree.query(test[rows], count)
+        # It gives no neighbour at all where a distance overflows.
+        return (distances, nearest) if np.isfinite(distances).all() else None
+
+    return search

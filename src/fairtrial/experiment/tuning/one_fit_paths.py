@@ -14,6 +14,9 @@ from fairtrial.experiment.tuning.knn_path import every_k
 Path = Callable[[Any, list[Any], TrainTest], list[Output] | None]
 """From an estimator and values of one setting, an output for each; None where it would not be exact."""
 
+_FEWEST_TO_STOP_ON = 100
+"""On fewer rows the loss is so noisy that fits stopped too soon, and all the rounds cost little."""
+
 
 def is_plain_ridge(estimator: Any) -> bool:
     exact = estimator.solver in ("auto", "cholesky", "svd")
@@ -24,6 +27,21 @@ def is_plain_ridge(estimator: Any) -> bool:
 
 def _lasso(estimator: Any, alphas: list[Any], parts: TrainTest) -> list[Output] | None:
     return [Output(model.predict(parts.test)) for model in estimator.along(parts.train, parts.target, alphas)]
+
+
+def _logistic(estimator: Any, strengths: list[Any], parts: TrainTest) -> list[Output] | None:
+    """Each fit starts from the last. Newton's method ends so near the one optimum that the start hardly shows."""
+    from sklearn import config_context
+
+    if not (estimator.warm_start and estimator.solver == "newton-cholesky"):
+        return None
+    outputs = []
+    for at, strength in enumerate(strengths):
+        # The first fit has checked the rows.
+        with config_context(assume_finite=at > 0):
+            model = estimator.set_params(C=strength).fit(parts.train, parts.target)
+            outputs.append(output_of(model, parts.test, beliefs=parts.beliefs))
+    return outputs
 
 
 def _ridge(estimator: Any, alphas: list[Any], parts: TrainTest) -> list[Output] | None:
@@ -46,7 +64,8 @@ def _ridge(estimator: Any, alphas: list[Any], parts: TrainTest) -> list[Output] 
         left, right = test @ basis, basis.T @ (x.T @ y)
     else:
         left, right = test @ x.T @ basis, basis.T @ y
-    fitted = [left @ (right / (spectrum + alpha)[:, None]) + level for alpha in alphas]
+    weights = right.T / (spectrum + np.array(alphas)[:, None, None])
+    fitted = (weights.reshape(-1, len(spectrum)) @ left.T).reshape(len(alphas), len(level), -1).swapaxes(1, 2) + level
     if classes is None:
         return [Output(values[:, 0]) for values in fitted]
     if len(classes) == 2:
@@ -56,8 +75,16 @@ def _ridge(estimator: Any, alphas: list[Any], parts: TrainTest) -> list[Output] 
 
 def _boosting(estimator: Any, rounds: list[Any], parts: TrainTest) -> list[Output] | None:
     """One fit to the most rounds, read off at each stage."""
+    from sklearn.base import is_classifier
+
     setting = "max_iter" if hasattr(estimator, "max_iter") else "n_estimators"
-    model = estimator.set_params(**{setting: max(rounds)}).fit(parts.train, parts.target)
+    model, made = estimator.set_params(**{setting: max(rounds)}), max(rounds)
+    if validation := _validation(parts, classify=is_classifier(model)):
+        # Log loss soon rises as a fit grows too sure. Squared error may go on falling by fits and starts.
+        model.set_params(early_stopping=True, n_iter_no_change=10 if is_classifier(model) else 30)
+        made = model.fit(parts.train, parts.target, **validation).n_iter_
+    else:
+        model.fit(parts.train, parts.target)
 
     def stages(method: str, wanted: bool) -> list[Any]:
         if not wanted:
@@ -72,10 +99,19 @@ def _boosting(estimator: Any, rounds: list[Any], parts: TrainTest) -> list[Outpu
     classes = getattr(model, "classes_", None)
     beliefs = parts.beliefs and classes is not None
     scores = stages("staged_decision_function", beliefs and len(model.classes_) == 2)
-    columns = zip(stages("staged_predict", True), stages("staged_predict_proba", beliefs), scores, strict=True)
+    columns = zip(stages("staged_predict", True), stages("staged_predict_proba", beliefs), scores, rounds, strict=True)
     return [
-        Output(labels, classes, shares, None if score is None else score.ravel()) for labels, shares, score in columns
+        Output(labels, classes, shares, None if score is None else score.ravel(), min(made / count, 1))
+        for labels, shares, score, count in columns
     ]
+
+
+def _validation(parts: TrainTest, *, classify: bool) -> dict[str, Any]:
+    """The rows to stop on, if there are enough. A class that the fit never saw has no loss to follow."""
+    if parts.stop_on is None:
+        return {}
+    known = np.isin(parts.stop_on, parts.target) if classify else np.ones(len(parts.stop_on), dtype=bool)
+    return {"X_val": parts.test[known], "y_val": parts.stop_on[known]} if known.sum() >= _FEWEST_TO_STOP_ON else {}
 
 
 def _forest(estimator: Any, sizes: list[Any], parts: TrainTest) -> list[Output] | None:
@@ -92,14 +128,13 @@ def _forest(estimator: Any, sizes: list[Any], parts: TrainTest) -> list[Output] 
 
 
 def _cut_forest(estimator: Any, nodes: list[Any], parts: TrainTest) -> list[Output] | None:
-    means = estimator.along(parts.train, parts.target, parts.test, nodes)
-    classes = getattr(estimator, "classes_", None)
-    return [Output(estimator.decide(mean), classes, None if classes is None else mean) for mean in means]
+    return list(map(estimator.output, estimator.along(parts.train, parts.target, parts.test, nodes)))
 
 
 _PATHS: dict[str, tuple[str, Path]] = {
     "fairtrial.experiment.learners.path_lasso.PathLasso": ("alpha", _lasso),
     "fairtrial.experiment.learners.cut_forest.CutForest": ("node", _cut_forest),
+    "sklearn.linear_model.LogisticRegression": ("C", _logistic),
     "sklearn.linear_model.Ridge": ("alpha", _ridge),
     "sklearn.linear_model.RidgeClassifier": ("alpha", _ridge),
     "sklearn.neighbors.KNeighborsClassifier": ("n_neighbors", every_k),

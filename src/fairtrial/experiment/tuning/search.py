@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 from fairtrial.core.arrays import Floats
 from fairtrial.experiment.learners.builtin import Settings
@@ -22,6 +22,8 @@ class Choice:
     remarks: tuple[str, ...] = ()
     seconds: float = 0.0
     """Spent on fits. A search leaves it to `tune`."""
+    model: Any = None
+    """Where tuning has already fitted these settings on all the training rows."""
 
 
 class Search(Protocol):

@@ -1,5 +1,6 @@
 """Predictions for every candidate of a grid, from as few fits as give the same answers."""
 
+import dataclasses
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
@@ -23,7 +24,7 @@ def outputs_one_by_one(estimator: Any, candidates: Sequence[Settings], parts: Tr
 
 
 def outputs_for(estimator: Any, candidates: Sequence[Settings], parts: TrainTest) -> list[Output]:
-    """The same as `outputs_one_by_one`, sooner."""
+    """The same as `outputs_one_by_one`, sooner, unless the parts allow stopping early."""
     if is_exactly(estimator, "sklearn.pipeline.Pipeline") and len(candidates) > 1:
         return _pipeline(estimator, candidates, parts)
     shortcut = path_of(estimator)
@@ -71,7 +72,7 @@ def _pipeline(pipeline: Any, candidates: Sequence[Settings], parts: TrainTest) -
             for _, step in head.steps:
                 if step not in (None, "passthrough"):
                     test = step.transform(test)
-            inner = TrainTest(train, parts.target, test, parts.beliefs)
+            inner = dataclasses.replace(parts, train=train, test=test)
         model_settings = [
             {key.removeprefix(prefix): value for key, value in member.items() if key not in shared}
             for member in members

@@ -62,7 +62,8 @@ def without_odd_columns(table: Table, names: Sequence[str], *, scores: bool = Tr
         )
         notices.append(Notice("odd-column", message))
     rest = {name: numbers[name] for name in kept if scores and name in numbers}
-    if apart := [f'"{name}"' for name in rest if _stands_apart(name, rest)]:
+    highests = {name: float(np.nanmax(np.abs(values))) for name, values in rest.items()}
+    if apart := [f'"{name}"' for name in rest if _stands_apart(name, rest, highests)]:
         message = (
             f"{table.name}: taken as systems, though they are far above the other scores: "
             f"{listing(apart)}. If they are counts, times or ids, leave them out with --ignore."
@@ -130,12 +131,12 @@ def _named_like_fact(name: str) -> bool:
 
 def _is_fact(name: str, columns: dict[str, Floats]) -> bool:
     values, words = columns[name], phrase_of(name)
+    if not (_FACT.fullmatch(words) or _is_count(values)):
+        return False
     others = [column for other, column in columns.items() if not _named_like_fact(other)]
     alike = [column for column in others if _level(column) / 3 <= _level(values) <= 3 * _level(column)]
     if _FACT.fullmatch(words):
         return _is_count(values) or not (alike or _whole(values))
-    if not _is_count(values):
-        return False
     if _PERHAPS_FACT.fullmatch(words):
         # Beside "a", "b" and "c" with marks from 1 to 5, "d" is one more system.
         return not any(map(_whole, alike))
@@ -163,8 +164,8 @@ def _is_summary(name: str, columns: dict[str, Floats]) -> bool:
     return any(np.allclose(columns[name], summary, atol=slack, rtol=0, equal_nan=True) for summary in summaries)
 
 
-def _stands_apart(name: str, columns: dict[str, Floats]) -> bool:
-    others = [np.nanmax(np.abs(values)) for other, values in columns.items() if other != name]
+def _stands_apart(name: str, columns: dict[str, Floats], highests: dict[str, float]) -> bool:
+    others = [highest for other, highest in highests.items() if other != name]
     median = np.nanmedian(columns[name])
     # Most others are shares, or percentages, which this cannot be.
     if any(

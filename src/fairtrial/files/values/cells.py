@@ -1,5 +1,6 @@
 """A sequence of values from a file or from Python, to be read as numbers, labels or text."""
 
+import contextlib
 import functools
 import math
 from collections.abc import Callable, Sequence
@@ -58,6 +59,10 @@ class Cells:
 
     def numeric_share(self) -> float:
         """Among the first cells that are not blank."""
+        if self.decimal != "," and len(self):
+            with contextlib.suppress(TypeError, ValueError, OverflowError):
+                if np.isfinite(np.array(self.values[:2000], dtype=float)).all():
+                    return 1.0
         head = [value for value in self.values[:2000] if not blank(value)]
         if not head:
             return 0.0

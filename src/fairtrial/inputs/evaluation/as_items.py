@@ -5,6 +5,8 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import OutputOptions, Scoring
@@ -24,6 +26,7 @@ from fairtrial.metrics.name_words import shared_loss
 from fairtrial.metrics.registry import Wanted, find_metric
 from fairtrial.metrics.text import translation
 from fairtrial.metrics.text.tokenizers import unspaced_script
+from fairtrial.metrics.usual_range import UNBOUNDED, usual_range
 
 _BY_WORD = ("wer", "ter", "token-f1")
 
@@ -74,7 +77,11 @@ class ScorableMaker:
             return self._for_labels(name)
         metric = find_metric(name, family, MetricOptions())
         if family == "scores":
-            return Scorable(metric, self._each(_scores), subject=self._scores_subject)
+            systems, subject = self._each(_scores), self._scores_subject
+            ends = [float(end(run.predicted)) for runs in systems.values() for run in runs for end in (np.min, np.max)]
+            if (implied := usual_range(subject.names[0], ends)) != UNBOUNDED:
+                metric = dataclasses.replace(metric, named_range=implied)
+            return Scorable(metric, systems, subject=subject)
         truth = self._one_reference(name)
         if family == "numbers":
             numbers = _scores(truth).predicted

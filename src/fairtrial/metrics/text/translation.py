@@ -11,6 +11,7 @@ import numpy as np
 
 from fairtrial.core.arrays import Floats
 from fairtrial.core.predictions import Items
+from fairtrial.core.progress_log import reported
 from fairtrial.metrics.metric import POSITIVE, Factory, Metric, MetricOptions, ratio
 from fairtrial.metrics.text.long_items import check_lengths
 from fairtrial.metrics.text.ngrams import ReferenceNgrams, Tokens, Vocabulary, characters, reference_columns, words
@@ -119,19 +120,18 @@ def _words_and_marks(segment: str) -> list[str]:
 
 
 def ter(name: str, options: MetricOptions) -> Metric:
-    """Snover and others (2006). The search for shifts is sacreBLEU's own."""
-    from sacrebleu.metrics import TER
-
-    scorer = TER()
+    """Without regard to case. An item counts its fewest edits to any reference, over the references' mean length."""
+    from fairtrial.metrics.text.edit_rate import edit_count
 
     @functools.cache
     def edits(output: str, references: tuple[str, ...]) -> tuple[float, float]:
-        score = scorer.sentence_score(output, references)
-        return score.num_edits, score.ref_length
+        given, *wanted = (text.lower().split() for text in (output, *references))
+        return min(edit_count(given, each) for each in wanted), sum(map(len, wanted)) / len(wanted)
 
     def statistics(items: Items) -> Floats:
         check_lengths(items, str.split, "ter")
-        return np.array(list(map(edits, items.predicted, items.truth)), dtype=float)
+        outputs = reported(items.predicted, len(items.predicted), f"scoring a system on {name}")
+        return np.array(list(map(edits, outputs, items.truth)), dtype=float)
 
     return Metric(
         name,

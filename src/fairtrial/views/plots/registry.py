@@ -72,7 +72,8 @@ FIGURES = {
         ComparingRecord,
         comparisons.differences,
         "Paired differences with intervals; filled where decided. "
-        "Grey dots are splits, data sets or quantiles of the items.",
+        "Grey dots are splits, data sets or quantiles of the items. "
+        "A verdict on ranks has no interval where that would hold 0.",
         lambda record: bool(record.primary.pairs),
         lambda record: any(pair.diff or pair.se for pair in record.primary.pairs),
     ),

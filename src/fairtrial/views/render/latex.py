@@ -26,10 +26,12 @@ _ESCAPES = {
 }
 _OPENING_QUOTE = re.compile(r"""(?<![^\s(\[{=])["'](?=\S)""")
 _SCORE = re.compile(r"([-+\d.e]+)( ± [-+\d.e]+(?: [-+])?| \([-+\d.e]+ to [-+\d.e]+\))")
+_BREAK = re.compile(r"(?<=[/_])(?=\w)|(?<=[a-z])(?=[A-Z][a-z]{2})")
+"""Where a long name without spaces may go on to the next line."""
 
 # In points, for the article class at 10 points. Each size has about the width of a letter and the space by a column.
 _TEXT_WIDTH, _NAME_WIDTH = 345, 110
-_SIZES = (("small", 4.7, 6), ("small", 4.7, 3), ("footnotesize", 4.3, 2.5))
+_SIZES = (("small", 4.7, 6), ("small", 4.7, 3), ("footnotesize", 4.3, 2.5), ("scriptsize", 4.0, 2))
 _MOST_LINES, _MOST_WAITING_TABLES = 40, 16
 
 
@@ -70,7 +72,7 @@ def _tables(sheet: Sheet) -> Iterator[str]:
             for row in rows:
                 if row == len(sheet.rows) - sheet.summary_rows and row > rows[0]:
                     lines.append(r"\midrule")
-                lines.append(("\\raggedright " if wraps else "") + _line(sheet, row, columns))
+                lines.append(_line(sheet, row, columns, wraps=wraps))
             yield "\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{table}"])
             caption = as_tex(f"{sheet.title}, continued.")
 
@@ -93,7 +95,7 @@ def _parted(cell: str) -> tuple[str, str]:
 def _letters(cell: str) -> float:
     """Capitals are wide."""
     value, spread = _parted(cell)
-    return len(value) + 0.5 * sum(map(str.isupper, value)) + 0.8 * len(spread)
+    return len(value) + 0.5 * sum(map(str.isupper, value)) + 0.68 * len(spread)
 
 
 def _width(letters: Sequence[float], columns: Sequence[int], letter: float, gap: float) -> float:
@@ -115,12 +117,14 @@ def _column_groups(letters: Sequence[float]) -> list[list[int]]:
     return groups
 
 
-def _line(sheet: Sheet, row: int, columns: Sequence[int]) -> str:
+def _line(sheet: Sheet, row: int, columns: Sequence[int], *, wraps: bool = False) -> str:
     cells = []
     for column in (0, *columns):
         text = sheet.rows[row][column]
         value, spread = _parted(text) if row and column else (text, "")
         cell = _cell(value)
+        if wraps and not column:
+            cell = r"\raggedright " + r"\allowbreak{}".join(map(as_tex, _BREAK.split(value)))
         if (row, column) in sheet.bold:
             cell = rf"\textbf{{{cell}}}"
         elif (row, column) in sheet.light:

@@ -73,7 +73,8 @@ def _systems(metric: Comparison, record: Judged, places: int, place: str) -> She
 
 
 def _tests(metric: Comparison, record: Judged, places: int, place: str) -> Sheet:
-    rows = [["", "difference", "SE", "statistic", "df", "raw p", "adjusted p"]]
+    rows = [["", "diff", "SE", "statistic", "df", "raw p", "adjusted p"]]
+    test = stored_test(metric.test)
     for pair in metric.pairs:
         rows.append(
             [
@@ -82,12 +83,13 @@ def _tests(metric: Comparison, record: Judged, places: int, place: str) -> Sheet
                 _optional(pair.se, places),
                 "" if pair.statistic is None else f"{round(pair.statistic, 3) + 0.0:.12g}",
                 _optional(pair.df, 1).removesuffix(".0").replace("inf", ""),
-                _exact_p(pair.p, record.alpha),
+                "" if test.adjusted else _exact_p(pair.p, record.alpha),
                 ("<" if pair.p_is_bound else "") + _exact_p(pair.p_adjusted, record.alpha),
             ]
         )
-    test = stored_test(metric.test)
     note = f"The statistic is {test.statistic}." if test.statistic else "This test has no statistic."
+    if test.adjusted:
+        note += " This test allows for all pairs by itself, so it has no raw p."
     if test.variance is None:
         note += " SE and df are those of the difference's interval, not of the test."
     return Sheet("", f"{place}Tests on {metric.name} ({test.words})", _without_empty_columns(rows), note)
@@ -113,7 +115,11 @@ def _verdicts(metric: Comparison, record: Judged, places: int, place: str) -> Sh
         "p within": '"p within" is the adjusted p-value of equivalence.',
         "chances": "The chances are the probabilities of better, equivalent and worse.",
     }
-    notes = ["Intervals are of the mean difference, and are not adjusted."]
+    unit = "split" if metric.systems[0].split_scores else "item"
+    if metric.omnibus:
+        unit = "data set"
+    meanings["won/tied/lost"] = f"Wins, ties and losses count {unit}s."
+    notes = [f"Intervals are of the {'mean ' if metric.omnibus else ''}difference, and are not adjusted."]
     notes += [meaning for column, meaning in meanings.items() if column in rows[0]]
     notes += [remark for pair in metric.pairs for remark in pair_remarks(pair, metric, record)]
     return Sheet("", f"{place}Verdicts on {metric.name}", rows, " ".join(notes))

@@ -77,7 +77,7 @@ def legend(record: Judged, *, details: bool) -> str:
     metrics, parts = record.metrics, []
     if len(metrics[0].systems) > 1 and any(metric.has_every_pair for metric in metrics):
         parts.append("* No other is shown to beat it.")
-    if not all(metric.has_every_pair for metric in metrics):
+    if any(metric.pairs and not metric.has_every_pair for metric in metrics):
         parts.append(f"Only the pairs with {record.baseline} were tested.")
     lower = [metric.name for metric in metrics if not metric.higher_is_better]
     # Where the direction was assumed, the answer has said so.

@@ -105,7 +105,7 @@ def _pair_sheets(record: ComparingRecord) -> Iterator[Sheet]:
             )
         if metric.pairs:
             note = "The verdict is about the first of the pair."
-            if not ranked and held_back(metric, record.alpha):
+            if not ranked and held_back(metric.pairs, record.alpha):
                 note += " Intervals are not adjusted, so a pair can be undecided although its interval excludes 0."
             if len(rows) <= len(metric.pairs):
                 note += f" These are {len(rows) - 1} of the {len(metric.pairs)} pairs; the JSON and CSV have all."

@@ -32,9 +32,9 @@ class _Finding:
 
 def answer(record: ComparingRecord) -> list[str]:
     first = record.primary
-    if len(_scored(first)) == 1:
-        return [_scores_alone(record)]
     others = [metric for metric in record.metrics if metric is not first and metric.pairs]
+    if len(_scored(first)) == 1:
+        return [_scores_alone(record), *filter(None, [_news(others, first)])]
     same = [metric.name for metric in others if _same_winner(metric, first)]
     found = _on_first_metric(first, record, f", and also on {joined(same)}" if same else "")
     news = _news([metric for metric in others if metric.name not in same], first)

@@ -1,13 +1,13 @@
 """A methods paragraph that is true to what was run, and BibTeX for the methods that it names."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib import resources
 
 from fairtrial.analysis.tests.entry import StatisticalTest, Variance
 from fairtrial.analysis.tests.registry import NO_TEST, stored_test
 from fairtrial.core.results.curve import CurveRecord, SweepRecord
-from fairtrial.core.results.facts import PlanFacts, TableFacts
+from fairtrial.core.results.facts import LearnerFacts, PlanFacts, TableFacts
 from fairtrial.core.results.judged import CompareRecord, Fitted, RankRecord
 from fairtrial.core.results.record import JudgedRecord, Record, is_unpaired
 from fairtrial.core.wording import counted, listing
@@ -88,16 +88,19 @@ class Methods:
     def _plan(self, plan: PlanFacts, data: TableFacts, opening: str) -> Iterator[str]:
         whole = ", keeping each group on one side" if "group" in data else ""
         yield f"{opening} the same splits for all learners: {plan_words(plan, data)}{whole}."
-        grids = _grids(plan)
         inner = (
             f"by {plan['inner_folds']} inner {'blocks in time' if 'time' in data else 'folds'} of each training part"
         )
         if "dev_rows" in data:
             inner = "on the dev rows"
-        if grids:
-            yield (
-                f"Settings were chosen on {plan['tuned_on']} {inner}, then refitted on all of it ({'; '.join(grids)})."
-            )
+        learners = plan["learners"]
+        bagged = {name: facts for name, facts in learners.items() if facts.get("shortcut") == "out-of-bag"}
+        if grids := _grids({name: facts for name, facts in learners.items() if name not in bagged}):
+            yield f"Settings were chosen on {plan['tuned_on']} {inner}, then refitted on all of it ({grids})."
+        if stopped := [name for name, facts in learners.items() if facts.get("shortcut") == "early-stopping"]:
+            yield f"While tuning {joined(stopped)}, a fit could stop once its held-out loss no longer fell."
+        if bagged:
+            yield f"Forests were tuned on {plan['tuned_on']} by their out-of-bag rows ({_grids(bagged)})."
         yield "Any imputing, scaling and encoding was learned from the training rows alone."
 
     def _inference(self, record: JudgedRecord) -> Iterator[str]:
@@ -143,13 +146,13 @@ class Methods:
             yield "A verdict also needed the interval of the difference to exclude 0."
 
 
-def _grids(plan: PlanFacts) -> list[str]:
+def _grids(learners: Mapping[str, LearnerFacts]) -> str:
     """A grid that several learners share is named once."""
     sharing: dict[str, list[str]] = {}
-    for name, learner in plan["learners"].items():
+    for name, learner in learners.items():
         if "grid" in learner:
             axes = (
                 f"{key} in {{{listing(map(setting_words, values), 50)}}}" for key, values in learner["grid"].items()
             )
             sharing.setdefault(", ".join(axes), []).append(name)
-    return [f"{joined(names)}: {grid}" for grid, names in sharing.items()]
+    return "; ".join(f"{joined(names)}: {grid}" for grid, names in sharing.items())

@@ -8,6 +8,7 @@ from fairtrial.analysis.followups.settling import (
     baseline_would_decide,
     claims_on_pairs,
     held_back,
+    lead_of,
     least_need,
 )
 from fairtrial.core.results.comparison import Pair
@@ -47,10 +48,11 @@ def _overlap(record: ComparingRecord) -> Iterator[str]:
 
 def _adjustment(record: ComparingRecord, in_view: list[Pair]) -> Iterator[str]:
     metric = record.primary
-    if not (held := held_back(metric, record.alpha)):
+    if not (held := held_back(metric.pairs, record.alpha)):
         return
-    claimed = [pair for _, pair in claims_on_pairs(record) if pair in held]
-    pair = min(claimed or [pair for pair in in_view if pair in held] or held, key=lambda pair: pair.p or 0)
+    claimed = [pair for _, pair in claims_on_pairs(record)]
+    nearest = next(filter(None, (held_back(pairs, record.alpha) for pairs in (claimed, in_view))), held)
+    pair = min(nearest, key=lambda pair: pair.p or 0)
     count = counted(sum(pair.p is not None for pair in metric.pairs), "pair")
     more = f" and {counted(len(held) - 1, 'more pair')}" if len(held) > 1 else ""
     remedy = " --baseline would test fewer." if baseline_would_decide(record, pair) else ""
@@ -69,22 +71,25 @@ def _settling(record: ComparingRecord, in_view: list[Pair]) -> Iterator[str]:
         if not waiting:
             return
         claim, pairs = waiting[0][0], [waiting[0][1]]
+        if claim.relation == "better" and lead_of(claim, pairs[0], record.primary) < 0:
+            yield f"The gap points the other way: {claim.b} is ahead of {claim.a}."
+            return
     need = least_need(record, pairs, claim)
     if need is None:
         if same := next((pair for pair in pairs if pair.p is not None and not pair.diff), None):
-            yield f"{same.a} and {same.b} do not differ here at all."
+            yield f"{same.a} and {same.b} have exactly the same {record.primary.name} here."
         return
     if claim is None or claim.relation == "better":
         yield _what_it_takes(need, f"{need.pair.a} against {need.pair.b}", record)
-        if len(record.primary.pairs) == 1 or need.size is None or need.pair.detectable is None:
+        if need.pair.se and (len(record.primary.pairs) == 1 or need.size is None or need.pair.detectable is None):
             yield _reach(need.pair, record)
     elif need.size is not None:
         yield _what_it_takes(need, "the claim", record)
 
 
 def _what_it_takes(need: Need, question: str, record: ComparingRecord) -> str:
-    if need.runs_limit:
-        return f"To settle {question}, add runs: they differ too much for more {need.unit}s to help."
+    if need.has_runs and need.size is None:
+        return f"To settle {question} takes more runs, or more {need.unit}s if runs differ only by chance on each."
     if need.size is None:
         remedy = "" if record.margin else " With --margin, it could be shown not to matter."
         amount = "data" if need.of_folds else f"{need.unit}s"
@@ -93,7 +98,8 @@ def _what_it_takes(need: Need, question: str, record: ComparingRecord) -> str:
         amount = f"{need.size / need.have:.2g} times the data".replace("1e+02", "100")
     else:
         amount = counted(roughly(need.size - need.have), f"more {need.unit}")
-    return f"At this gap, about {amount} would settle {question}."
+    each = " each" if is_unpaired(record) and not record.groups else ""
+    return f"At this gap, about {amount}{each} would settle {question}."
 
 
 def _reach(pair: Pair, record: ComparingRecord) -> str:

@@ -1,0 +1,110 @@
+"""Units for metrics that are no function of sums, where a pass over all items in each resample would be too slow."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from fairtrial.analysis.resampling.units import MANY_UNITS, RunPairs, Sampling, SummedUnits, Units, WeightedUnits
+from fairtrial.core.arrays import Floats, Ints, Matrix, Values
+from fairtrial.metrics.metric import Metric
+
+_FEWEST_DECIDING = 500
+_FEWEST_CARRYING = 200
+_REACH, _STEPS_IN_AN_ERROR = 5, 6
+_MOST_RUNS, _WORTH_MERGING = 16, 3
+
+
+def units_of(metric: Metric, runs: Sequence[Matrix], sampling: Sampling) -> Units:
+    if metric.from_sums is not None:
+        return SummedUnits(metric, runs, sampling)
+    plain = WeightedUnits(metric, runs, sampling)
+    if len(plain.counts) <= MANY_UNITS:
+        return plain
+    if metric.slopes is not None and (metric.rests_on is None or min(map(metric.rests_on, runs)) >= _FEWEST_DECIDING):
+        return LinearUnits(metric, runs, sampling)
+    if metric.quantile is not None and sampling.groups is None and sampling.weights is None and len(runs) <= _MOST_RUNS:
+        near = QuantileUnits(metric, runs)
+        if len(near.counts) * _WORTH_MERGING <= len(plain.counts):
+            return near
+    return plain
+
+
+class LinearUnits(WeightedUnits):
+    """Among many units, each moves a smooth score by nearly its slope: its influence function."""
+
+    has_parts = True
+
+    def leaving_one_out(self) -> Floats:
+        scores = self.scores(np.ones((1, len(self.counts))))
+        return np.asarray(scores - [self._on_units(self._parts(rows, self._item_weights)) for rows in self._runs])
+
+    def swap_spread(self, a: int, b: int) -> float | None:
+        # Half of each run's weight is the centre of all swaps. A swap moves each unit half a weight from there.
+        stacked = np.vstack([self._runs[a], self._runs[b]])
+        first, second = np.split(self._parts(stacked, np.tile(self._item_weights / 2, 2)), 2)
+        squares = (2 * self._on_units(first - second)) ** 2
+        if not squares.any() or squares.sum() ** 2 < _FEWEST_CARRYING * (squares @ squares):
+            return None
+        return math.sqrt(squares.sum())
+
+    @property
+    def _item_weights(self) -> Floats:
+        return np.ones(len(self._runs[0])) if self._weights is None else self._weights
+
+    def _parts(self, rows: Matrix, weights: Floats) -> Floats:
+        assert self._metric.slopes is not None
+        return self._metric.slopes(rows, weights) * weights
+
+    def _on_units(self, parts: Floats) -> Floats:
+        return parts if self._unit is None else np.bincount(self._unit, parts).astype(float)
+
+
+class QuantileUnits(WeightedUnits):
+    """A quantile depends only on the items near it. The others count just as lying above or below, and so are drawn
+    together; the near ones are rounded to a small part of a standard error. The scores themselves stay exact."""
+
+    def __init__(self, metric: Metric, runs: Sequence[Matrix]) -> None:
+        assert metric.quantile is not None
+        self._values = [rows[:, 0] for rows in runs]
+        marks = _marks(self._values, metric.quantile)
+        nearest = [np.searchsorted(marks[:-1] / 2 + marks[1:] / 2, values) for values in self._values]
+        cell = np.zeros(len(runs[0]), dtype=np.intp)
+        for places in nearest:
+            cell = np.unique(cell * len(marks) + places, return_inverse=True)[1]
+        _, first, counts = np.unique(cell, return_index=True, return_counts=True)
+        super().__init__(metric, [marks[places[first], None] for places in nearest], Sampling())
+        self.counts, self._cell = counts, cell
+
+    def differing(self, a: int, b: int) -> Ints:
+        return np.unique(self._cell[self._values[a] != self._values[b]])
+
+    def swapped(self, swaps: Values, pairs: RunPairs, units: Ints | None = None) -> Iterator[Floats]:
+        if units is not None:
+            # A unit is named once for each of its items.
+            swaps = swaps @ (units[:, None] == np.arange(len(self.counts))).astype(float)
+        return super().swapped(swaps, pairs)
+
+
+def _marks(runs: Sequence[Floats], share: float) -> Floats:
+    """Values around each run's quantile, where the bootstrap lands, and around each pair's, where swaps do."""
+    n = len(runs[0])
+    error = math.sqrt(n * share * (1 - share))
+    quantiles = [np.quantile(values, share) for values in runs]
+    # Two runs that agree on which items lie below have a difference that is finer than either's error.
+    finest = error if len(runs) > 1 else error / 4
+    for (a, mine), (b, theirs) in itertools.combinations(zip(runs, quantiles, strict=True), 2):
+        finest = min(finest, math.sqrt(np.count_nonzero((a <= mine) != (b <= theirs))))
+    step, reach = max(1, int(finest / _STEPS_IN_AN_ERROR)), math.ceil(_REACH * error) + 20
+
+    def around(values: Floats, scale: int) -> Floats:
+        centre = int(share * (len(values) - 1))
+        places = [*range(centre - scale * reach, centre + scale * (reach + step), scale * step), centre, centre + 1]
+        return np.sort(values).take(places, mode="clip")
+
+    own = [around(values, 1) for values in runs]
+    pooled = [around(np.concatenate(pair), 2) for pair in itertools.combinations(runs, 2)]
+    for window in own:
+        pooled = [marks[(marks < window.min()) | (marks > window.max())] for marks in pooled]
+    return np.unique(np.concatenate([*own, *pooled]))
