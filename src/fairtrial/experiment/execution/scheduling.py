@@ -29,7 +29,7 @@ from fairtrial.store.fits import FitStore
 _WORTH_WORKERS = 6.0
 """Seconds of work left. Workers need about two to start."""
 _LARGE_TABLE = 50_000
-_LONG_RUN = 300_000
+_LONG_RUN = 1_500_000
 """Training rows over all jobs of tuned learners, from which a run is sure to take a while."""
 _LAST_JOBS = 6
 """For each worker. These go longest first, so that no worker is left with a long one while the others idle."""

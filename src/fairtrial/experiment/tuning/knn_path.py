@@ -35,7 +35,7 @@ def every_k(estimator: Any, ks: list[Any], parts: TrainTest) -> list[Output] | N
         return fitted(most if same_search else k).set_params(n_neighbors=k)
 
     search = _tree_search(estimator, most, parts)
-    distances, nearest = (search and search(np.arange(len(parts.test)), most + 1)) or exact(most).kneighbors(
+    distances, nearest = (search and search(np.arange(len(parts.test)), most + 2)) or exact(most).kneighbors(
         parts.test, most + 1
     )
     classes, values = None, parts.target
@@ -66,8 +66,9 @@ def every_k(estimator: Any, ks: list[Any], parts: TrainTest) -> list[Output] | N
 def _doubtful(distances: Floats, targets: Values, slack: Floats, k: int) -> Ints:
     """Where rows that may have different targets tie for the last place, only the estimator knows which it takes."""
     edge = np.flatnonzero(distances[:, k] - distances[:, k - 1] <= slack[:, 0])
-    tied = np.abs(distances[edge] - distances[edge, k - 1 : k]) <= slack[edge]
-    return edge.compress((tied & (targets[edge] != targets[edge, k - 1 : k])).any(axis=1) | tied[:, -1])
+    near, theirs = distances.take(edge, axis=0), targets.take(edge, axis=0)
+    tied = np.abs(near - near[:, k - 1 : k]) <= slack.take(edge, axis=0)
+    return edge.compress((tied & (theirs != theirs[:, k - 1 : k])).any(axis=1) | tied[:, -1])
 
 
 def _votes(neighbours: Values, classes: int) -> Floats:

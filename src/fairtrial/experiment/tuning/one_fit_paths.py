@@ -148,6 +148,8 @@ _PATHS: dict[str, tuple[str, Path]] = {
     "sklearn.ensemble.ExtraTreesClassifier": ("n_estimators", _forest),
     "sklearn.ensemble.ExtraTreesRegressor": ("n_estimators", _forest),
 }
+ONLY_READ_SETTINGS = (_ridge, every_k)
+"""They need no copy of the estimator, which would take as long as a small ridge."""
 
 
 def path_of(estimator: Any) -> tuple[str, Path] | None:

@@ -10,7 +10,7 @@ from fairtrial.experiment.exact_type import is_exactly
 from fairtrial.experiment.learners.builtin import Settings
 from fairtrial.experiment.model_output import Output, output_of
 from fairtrial.experiment.train_test import TrainTest, configured
-from fairtrial.experiment.tuning.one_fit_paths import path_of
+from fairtrial.experiment.tuning.one_fit_paths import ONLY_READ_SETTINGS, path_of
 
 
 def outputs_one_by_one(estimator: Any, candidates: Sequence[Settings], parts: TrainTest) -> list[Output]:
@@ -34,7 +34,8 @@ def outputs_for(estimator: Any, candidates: Sequence[Settings], parts: TrainTest
 
     def along(shared: Settings, members: list[Settings]) -> list[Output]:
         values = [member[setting] for member in members]
-        found = path(configured(estimator, shared), values, parts) if len(members) > 1 else None
+        model = estimator if not shared and path in ONLY_READ_SETTINGS else configured(estimator, shared)
+        found = path(model, values, parts) if len(members) > 1 else None
         return found or outputs_one_by_one(estimator, members, parts)
 
     return _in_groups(candidates, lambda key: key != setting, along)
