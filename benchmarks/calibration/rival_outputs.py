@@ -270,7 +270,6 @@ CELLS = [
     # Past 5,000 items, these take shortcuts.
     cell("median, erratic against steady, 8000 items", quantiles, "median", 0.5, 8000),
     cell("0.9 quantile, erratic against steady, 6000 items", quantiles, "quantile:0.9", 0.9, 6000),
-    cell("trimmed mean, skewed against steady, 6000 items", trimmed_means, 6000),
     cell("average precision, crossing curves, 6000 items", crossing_precisions, 6000),
     cell("spearman, noisy against exact or guessing, 6000 items", rank_correlations, 6000),
     Cell("compare", "3 erratic runs against 6 steady ones", seeds_trial, in_kind=True),

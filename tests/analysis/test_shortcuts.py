@@ -32,7 +32,6 @@ CASES = {
     "quantile": (NEAR, {"metrics": "quantile:0.95"}),
     "max": (NEAR, {"metrics": "max"}),
     "median error": (NEAR, {"metrics": "median-ae", "reference": TRUTH}),
-    "trimmed mean": (NEAR, {"metrics": "trimmed-mean:0.1"}),
     "spearman": (NEAR, {"metrics": "spearman", "reference": TRUTH}),
     "spearman, tied": (NEAR, {"metrics": "spearman", "reference": TRUTH.round()}),
     "average precision": (NEAR, {"metrics": "average-precision", "reference": TRUTH > 0.8}),
@@ -84,10 +83,24 @@ def test_slopes_are_the_derivatives_of_the_score(name, family):
     assert metric.slopes(rows, weights) == pytest.approx((up - down) / 2e-5, abs=1e-8)
 
 
-def test_few_positives_among_many_items_are_resampled():
+@pytest.mark.parametrize(
+    ("cut", "sampling"),
+    [
+        (2, Sampling()),
+        (1, Sampling(weights=np.exp(2.5 * NOISE[0]))),
+        (1, Sampling(groups=np.where(TRUTH > 1, np.arange(N) % 4, 4 + np.arange(N)))),
+    ],
+    ids=["few positives", "uneven weights", "positives in four groups"],
+)
+def test_many_items_that_count_as_few_are_resampled(cut, sampling):
     metric = find_metric("average-precision", "labels", MetricOptions(("0", "1"), 1))
-    rows = metric.statistics(Items((TRUTH > 2).astype(int), TRUTH, None, NEAR["a"]))
-    assert type(many_items.units_of(metric, [rows], Sampling())) is many_items.WeightedUnits
+    rows = metric.statistics(Items((cut < TRUTH).astype(int), TRUTH, None, NEAR["a"]))
+    assert type(many_items.units_of(metric, [rows], sampling)) is many_items.WeightedUnits
+
+
+def test_a_trimmed_mean_allows_for_outliers_that_the_cut_only_just_removes():
+    result = fairtrial.compare({"a": (np.arange(N) < 590) * 1.0}, metrics="trimmed-mean:0.1", resamples=200)
+    assert result.system("a").high > 0.004
 
 
 @pytest.mark.parametrize("lower", [False, True])
@@ -181,3 +194,4 @@ def test_a_slow_function_is_advised_to_be_per_item(monkeypatch, caplog):
     with caplog.at_level("INFO", "fairtrial"):
         fairtrial.compare({name: values[:300] for name, values in NEAR.items()}, metrics=np.mean)
     assert "@fairtrial.per_item" in caplog.text
+    assert "the intervals of mean: 5/1,000" in caplog.text

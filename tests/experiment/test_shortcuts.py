@@ -114,6 +114,15 @@ def test_other_test_rows_change_no_prediction(table, learner):
     pd.testing.assert_frame_equal(first[predicted][:40], second[predicted][:40])
 
 
+def test_the_unit_of_the_target_does_not_change_when_boosting_stops():
+    x = np.random.default_rng(0).normal(size=(800, 3))
+    y = np.sin(2 * x[:, 0]) + x[:, 1] * x[:, 2]
+    options = {"learners": "boosting", "metrics": "r2", "plan": "holdout:0.25", "jobs": 1}
+    large, small = (fairtrial.run(x, y * unit, **options).system("boosting") for unit in (1, 2.0**-14))
+    assert small.chosen == large.chosen
+    assert small.score == pytest.approx(large.score, abs=0.003)
+
+
 def test_a_saved_booster_takes_categories_as_scikit_learn_does(table, tmp_path):
     run(table, "boosting:rounds=20", save_model=tmp_path / "model.pkl")
     new = pd.DataFrame({"site": ["b", "d", "never seen"], "x": [0.0, 1.0, -1.0]})

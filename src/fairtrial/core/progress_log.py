@@ -9,7 +9,7 @@ from fairtrial.core.pace import Pace, in_words
 Step = TypeVar("Step")
 
 _FIRST_LINE_AFTER, _LINE_EVERY = 2.0, 10.0
-_NEARLY_DONE, _WORTH_ADVICE = 1.0, 10.0
+_NEARLY_DONE, _WORTH_ADVICE = 1.0, 5.0
 
 
 def reported(

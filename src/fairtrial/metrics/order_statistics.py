@@ -74,15 +74,6 @@ def quantile(values: Floats, share: float) -> Weighted:
     return score
 
 
-def trimmed_mean_slopes(values: Floats, weights: Floats, share: float) -> Floats:
-    """An item beyond a cut counts as if it lay on it."""
-    ties, total = Ties(values), weights.sum()
-    running, cut = ties.totals(weights[None]).cumsum(axis=1), np.floor(share * total)
-    low, high = (ties.first_past(running, np.array([limit]))[0] for limit in (cut, total - cut))
-    held = np.clip(values, low, high)
-    return np.asarray((held - weights @ held / total) / (total - 2 * cut))
-
-
 def trimmed_mean(values: Floats, share: float) -> Weighted:
     ties = Ties(values)
 

@@ -9,7 +9,7 @@ from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError
 from fairtrial.core.predictions import Items
 from fairtrial.metrics.metric import POSITIVE, Factory, Metric, MetricOptions, mean_of, ratio, with_count
-from fairtrial.metrics.order_statistics import quantile, trimmed_mean, trimmed_mean_slopes
+from fairtrial.metrics.order_statistics import quantile, trimmed_mean
 
 
 def _number(name: str, allowed: Callable[[float], bool], wanted: str) -> float:
@@ -49,7 +49,7 @@ def trimmed(name: str, options: MetricOptions) -> Metric:
         name,
         _column,
         from_rows=lambda rows: trimmed_mean(rows[:, 0], share),
-        slopes=lambda rows, weights: trimmed_mean_slopes(rows[:, 0], weights, share),
+        # It has no `slopes`, which would miss a gap in the scores just beyond a cut.
         smooth=False,
     )
 

@@ -16,7 +16,7 @@ from fairtrial.analysis.known_range import right_or_wrong
 from fairtrial.analysis.resampling.intervals import Estimate, Replicates
 from fairtrial.analysis.resampling.many_items import units_of
 from fairtrial.analysis.resampling.permutation import permutation_p
-from fairtrial.analysis.resampling.units import Sampling, shortening
+from fairtrial.analysis.resampling.units import Sampling
 from fairtrial.analysis.tests.entry import Difference, Permuted, Situation, Variance
 from fairtrial.analysis.tests.registry import choose_test
 from fairtrial.core.arrays import Floats, Matrix
@@ -152,7 +152,9 @@ class ItemComparison:
         if self._binary:
             return [Permuted(mcnemar(self._values(a), self._values(b)).p) for a, b in pairs]
         places, rng = [(self._place(a), self._place(b)) for a, b in pairs], generator(self._judging.seed, "swaps")
-        found = permutation_p(self._units, self._replicates.scores, places, self._swaps, rng, shortening(self._metric))
+        found = permutation_p(
+            self._units, self._replicates.scores, places, self._swaps, rng, costly=self._metric.costly
+        )
         self._drew_swaps = any(one.drawn for one in found)
         return found
 

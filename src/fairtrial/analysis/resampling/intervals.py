@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairtrial.analysis.resampling.units import MANY_UNITS, Sampling, Units, shortening
+from fairtrial.analysis.resampling.units import MANY_UNITS, Sampling, Units, with_progress
 from fairtrial.core.arrays import Floats
-from fairtrial.core.progress_log import reported
 from fairtrial.metrics.metric import Metric, UndefinedScoreError
 from fairtrial.stats.inference import Interval, satterthwaite, t_above, t_quantile
 from fairtrial.stats.resampling import bootstrap_weights
@@ -47,8 +46,8 @@ class Replicates:
         if replicates is None or not np.isfinite(replicates).all():
             self.method = "bootstrap"
             blocks = bootstrap_weights(units.counts, resamples, rng, units.width)
-            blocks = reported(blocks, resamples, f"the intervals of {metric.name}", size=len, advice=shortening(metric))
-            replicates = np.hstack(list(map(units.scores, blocks)))
+            shown = with_progress(blocks, resamples, f"the intervals of {metric.name}", costly=metric.costly)
+            replicates = np.hstack(list(map(units.scores, shown)))
         self._draws = replicates
         self.sizes = sampling.unit_sizes(self.count)
         self.skewed = self.method == "jackknife" and sampling.is_uneven

@@ -9,6 +9,7 @@ import numpy as np
 from fairtrial.analysis.resampling.units import MANY_UNITS, RunPairs, Sampling, SummedUnits, Units, WeightedUnits
 from fairtrial.core.arrays import Floats, Ints, Matrix, Values
 from fairtrial.metrics.metric import Metric
+from fairtrial.stats.skew import effective_count
 
 _FEWEST_DECIDING = 500
 _FEWEST_CARRYING = 200
@@ -22,13 +23,21 @@ def units_of(metric: Metric, runs: Sequence[Matrix], sampling: Sampling) -> Unit
     plain = WeightedUnits(metric, runs, sampling)
     if len(plain.counts) <= MANY_UNITS:
         return plain
-    if metric.slopes is not None and (metric.rests_on is None or min(map(metric.rests_on, runs)) >= _FEWEST_DECIDING):
+    if metric.slopes is not None and _is_spread_out(metric, runs, sampling):
         return LinearUnits(metric, runs, sampling)
     if metric.quantile is not None and sampling.groups is None and sampling.weights is None and len(runs) <= _MOST_RUNS:
         near = QuantileUnits(metric, runs)
         if len(near.counts) * _WORTH_MERGING <= len(plain.counts):
             return near
     return plain
+
+
+def _is_spread_out(metric: Metric, runs: Sequence[Matrix], sampling: Sampling) -> bool:
+    """Whether no few units weigh much, among all or within the class that the score rests on."""
+    n = len(runs[0])
+    units = effective_count(sampling.unit_sizes(n))
+    deciding = n if metric.rests_on is None else min(map(metric.rests_on, runs))
+    return units >= MANY_UNITS / 2 and deciding * units / n >= _FEWEST_DECIDING
 
 
 class LinearUnits(WeightedUnits):

@@ -4,16 +4,15 @@ import math
 
 import numpy as np
 
-from fairtrial.analysis.resampling.units import RunPairs, SummedUnits, Units
+from fairtrial.analysis.resampling.units import RunPairs, SummedUnits, Units, with_progress
 from fairtrial.analysis.tests.entry import Permuted
 from fairtrial.core.arrays import Floats
-from fairtrial.core.progress_log import reported
 from fairtrial.stats.resampling import EXACT_UNITS, as_extreme, at_least, every_swap, random_swaps
 from fairtrial.stats.tails import sides_of
 
 
 def permutation_p(
-    units: Units, scores: Floats, pairs: RunPairs, resamples: int, rng: np.random.Generator, advice: str = ""
+    units: Units, scores: Floats, pairs: RunPairs, resamples: int, rng: np.random.Generator, *, costly: bool = False
 ) -> list[Permuted]:
     """Few differing units are tried in every way."""
 
@@ -33,9 +32,7 @@ def permutation_p(
 
     tallies = {pair: 1 for pair in pairs if pair not in found}
     drawn = random_swaps(units.counts, resamples if tallies else 0, rng, units.width)
-    for swaps in reported(
-        at_least(units.swaps_at_once, drawn), resamples, "the permutation test", size=len, advice=advice
-    ):
+    for swaps in with_progress(at_least(units.swaps_at_once, drawn), resamples, "the permutation test", costly=costly):
         for pair, draws in zip(tallies, units.swapped(swaps, list(tallies)), strict=True):
             tallies[pair] += reached(draws, *pair)
     found |= {pair: Permuted(tally / (resamples + 1), resamples) for pair, tally in tallies.items()}

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -9,6 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from fairtrial.core.arrays import Floats, Ints, Matrix, Values
+from fairtrial.core.progress_log import reported
 from fairtrial.metrics.metric import Metric, Weighted
 from fairtrial.stats.resampling import block_ranges, weighted_sums
 
@@ -18,7 +20,7 @@ MANY_UNITS = 5_000
 """From here on, an estimate is so near to linear and normal that drawing resamples adds nothing."""
 _WORTH_COLLAPSING = 10
 _DENSE_CELLS = 1 << 22
-_SWAPS_AT_ONCE = 32
+_SWAPS_AT_ONCE, _COSTLY_AT_ONCE = 32, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,14 +86,15 @@ class Units(Protocol):
         """The standard deviation of those differences, where they are normal and drawing them would be slow."""
 
 
-def shortening(metric: Metric) -> str:
-    """What to advise where resampling is slow."""
-    if metric.costly:
-        return (
-            f"If {metric.name} is a mean over the items, write it for one item and mark it with @fairtrial.per_item. "
-            "Otherwise use fewer --resamples."
+def with_progress(blocks: Iterator[Values], resamples: int, work: str, *, costly: bool) -> Iterator[Values]:
+    """The same resamples. Those that each call a user's function come a few at a time, so that progress shows."""
+    advice = "Fewer --resamples would shorten it."
+    if costly:
+        blocks = (piece for block in blocks for piece in np.array_split(block, math.ceil(len(block) / _COSTLY_AT_ONCE)))
+        advice += (
+            " If your metric is a mean over the items, write it for one item and mark it with @fairtrial.per_item."
         )
-    return "Fewer --resamples would shorten it."
+    return reported(blocks, resamples, work, size=len, advice=advice)
 
 
 def item_parts(metric: Metric, rows: Matrix, weights: Floats | None, centre: float) -> Floats:

@@ -71,7 +71,7 @@ class Learner:
             return None
         named = {*self.fixed, *(key for candidate in self.candidates for key in candidate)} - {setting}
         if recipe.shortcut == "early-stopping":
-            return None if named & {"early_stopping", "n_iter_no_change"} else recipe.shortcut
+            return None if named & {"early_stopping", "n_iter_no_change", "tol"} else recipe.shortcut
         # The rows that a tree left out share groups and times with those that it drew.
         layout = dataset.layout
         independent = layout.groups is None and layout.times is None and layout.dev is None

@@ -82,6 +82,8 @@ def _boosting(estimator: Any, rounds: list[Any], parts: TrainTest) -> list[Outpu
     if validation := _validation(parts, classify=is_classifier(model)):
         # Log loss soon rises as a fit grows too sure. Squared error may go on falling by fits and starts.
         model.set_params(early_stopping=True, n_iter_no_change=10 if is_classifier(model) else 30)
+        # Its own tolerance is absolute, so the unit of the target would decide when to stop.
+        model.set_params(tol=1e-7 if is_classifier(model) else 1e-7 * float(np.var(parts.target)))
         made = model.fit(parts.train, parts.target, **validation).n_iter_
     else:
         model.fit(parts.train, parts.target)
