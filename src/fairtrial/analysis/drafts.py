@@ -79,11 +79,15 @@ def within_range(draft: Draft, bounds: tuple[float, float]) -> Draft:
             return found
         return dataclasses.replace(found, low=max(found.low, least), high=min(found.high, most))
 
+    def with_cut_pair(one: Contrast) -> Contrast:
+        pair = cut(one.pair, -widest, widest)
+        return one if pair is one.pair else dataclasses.replace(one, pair=pair)
+
     systems = tuple(cut(system, *bounds) for system in draft.comparison.systems)
     return dataclasses.replace(
         draft,
         comparison=dataclasses.replace(draft.comparison, systems=systems),
-        contrasts=[dataclasses.replace(one, pair=cut(one.pair, -widest, widest)) for one in draft.contrasts],
+        contrasts=list(map(with_cut_pair, draft.contrasts)),
         widest=widest,
     )
 

@@ -40,9 +40,7 @@ class Split:
 
     @property
     def train(self) -> Ints:
-        tested = np.zeros(max(self.pool.max(initial=0), self.test.max(initial=0)) + 1, dtype=bool)
-        tested[self.test] = True
-        return self.pool[~tested[self.pool]]
+        return self.pool[~np.isin(self.pool, self.test)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from fairtrial.core.per_item import is_per_item
 from fairtrial.core.predictions import Items
 from fairtrial.core.progress_log import reported
 from fairtrial.core.wording import described
-from fairtrial.metrics.metric import Metric, UndefinedScoreError, Weighted, mean_of
+from fairtrial.metrics.metric import UNBOUNDED, Metric, UndefinedScoreError, Weighted, mean_of
 from fairtrial.metrics.probabilistic import probabilities
 
 # scikit-learn's names. Without them its own functions would get labels for scores.
@@ -57,7 +57,7 @@ def from_function(name: str, function: Callable[..., Any], labels: Values | None
 
     reads: Literal["probabilities", "predictions"] = "probabilities" if wants_beliefs else "predictions"
     if is_per_item(function):
-        return dataclasses.replace(mean_of(name, item_scores, bounds=(-math.inf, math.inf)), reads=reads)
+        return dataclasses.replace(mean_of(name, item_scores, bounds=UNBOUNDED), reads=reads)
 
     def from_rows(rows: Values) -> Weighted:
         columns = [_natural(column) for column in rows.T]

@@ -15,6 +15,8 @@ Family = Literal["labels", "numbers", "text", "tags", "rankings", "scores"]
 Weighted = Callable[[Floats], Floats]
 """Weights, a row for each resample and a column for each item, to a score for each resample."""
 
+UNBOUNDED = (-math.inf, math.inf)
+PERCENT = (0.0, 100.0)
 UNIT = (0.0, 1.0)
 POSITIVE = (0.0, math.inf)
 CORRELATION = (-1.0, 1.0)

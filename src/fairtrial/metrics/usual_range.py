@@ -1,15 +1,12 @@
 """The range of scores that come with a name and no outputs, such as a column called "test_accuracy"."""
 
-import math
 import re
 from collections.abc import Sequence
 
 from fairtrial.core.errors import InputError
-from fairtrial.metrics.metric import UNIT, MetricOptions
+from fairtrial.metrics.metric import PERCENT, UNBOUNDED, UNIT, MetricOptions
 from fairtrial.metrics.registry import families_of, find_metric
 
-UNBOUNDED = (-math.inf, math.inf)
-_PERCENT = (0.0, 100.0)
 _SPELLINGS = {"acc": "accuracy", "roc-auc": "auc", "auroc": "auc"}
 
 
@@ -26,7 +23,7 @@ def usual_range(name: str, scores: Sequence[float]) -> tuple[float, float]:
             bounds = find_metric(plain, family, MetricOptions(classes=("0", "1"), positive=1)).bounds
         except InputError:
             break  # It takes more than a name, as a cost does.
-        for low, high in (bounds, _PERCENT) if bounds == UNIT else (bounds,):
+        for low, high in (bounds, PERCENT) if bounds == UNIT else (bounds,):
             if all(low <= score <= high for score in scores):
                 return float(low), float(high)
     return UNBOUNDED

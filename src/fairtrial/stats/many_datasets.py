@@ -11,6 +11,7 @@ from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import check_alpha
 from fairtrial.stats.samples import NOISE, merged, midranks, sample
+from fairtrial.stats.search import least_effect
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ def nemenyi_p(rank_gap: float, n: int, k: int) -> float:
     return min(max(_range_above(z * math.sqrt(2), k), one_pair), one_pair * math.comb(k, 2), 1.0)
 
 
+_WIDEST_RANGE = 30.0
 _GRID = np.linspace(-8, 16, 385)
 _DENSITY = np.exp(-(_GRID**2) / 2) / math.sqrt(2 * math.pi) * (_GRID[1] - _GRID[0])
 
@@ -86,8 +88,4 @@ def _range_above(width: float, k: int) -> float:
 
 
 def _range_quantile(alpha: float, k: int) -> float:
-    low, high = 0.0, 30.0
-    for _ in range(50):
-        middle = (low + high) / 2
-        low, high = (middle, high) if _range_above(middle, k) > alpha else (low, middle)
-    return high
+    return least_effect(lambda width: _range_above(width, k) <= alpha, _WIDEST_RANGE) or _WIDEST_RANGE

@@ -32,6 +32,7 @@ from fairtrial.stats.inference import Inference, student
 from fairtrial.stats.proportions import mcnemar, paired_equivalence_p, wilson
 from fairtrial.stats.roc import Placements, auc_difference, auc_interval, auc_tails, placements
 from fairtrial.stats.samples import differences, variance
+from fairtrial.stats.signs import sign_test
 from fairtrial.stats.skew import skew_of, skewed_tails
 from fairtrial.stats.tails import Tails, binomial_tails, tango_tails
 
@@ -150,7 +151,7 @@ class ItemComparison:
 
     def _permutation_p(self, pairs: Sequence[tuple[str, str]]) -> list[Permuted]:
         if self._binary:
-            return [Permuted(mcnemar(self._values(a), self._values(b)).p) for a, b in pairs]
+            return [Permuted(sign_test(self._values(a), self._values(b)).p) for a, b in pairs]
         places, rng = [(self._place(a), self._place(b)) for a, b in pairs], generator(self._judging.seed, "swaps")
         found = permutation_p(
             self._units, self._replicates.scores, places, self._swaps, rng, costly=self._metric.costly

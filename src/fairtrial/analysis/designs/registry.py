@@ -13,8 +13,8 @@ from fairtrial.analysis.designs.on_items import ItemEvidence, compare_items
 from fairtrial.analysis.designs.unpaired import SampleEvidence, compare_unpaired
 from fairtrial.analysis.drafts import Draft, within_range
 from fairtrial.core.judging import Judging
-from fairtrial.metrics.metric import Measure
-from fairtrial.metrics.usual_range import UNBOUNDED, usual_range
+from fairtrial.metrics.metric import UNBOUNDED, Measure
+from fairtrial.metrics.usual_range import usual_range
 
 DESIGNS: dict[type, Callable[[Any, Judging], Draft]] = {
     ItemEvidence: compare_items,

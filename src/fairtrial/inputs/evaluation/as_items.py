@@ -21,12 +21,12 @@ from fairtrial.inputs.positive_class import with_positive_named
 from fairtrial.metrics import probabilistic
 from fairtrial.metrics.custom import from_function
 from fairtrial.metrics.direction import Subject, all_negative, of_function
-from fairtrial.metrics.metric import Family, MetricOptions
+from fairtrial.metrics.metric import UNBOUNDED, Family, MetricOptions
 from fairtrial.metrics.name_words import shared_loss
 from fairtrial.metrics.registry import Wanted, find_metric
 from fairtrial.metrics.text import translation
 from fairtrial.metrics.text.tokenizers import unspaced_script
-from fairtrial.metrics.usual_range import UNBOUNDED, usual_range
+from fairtrial.metrics.usual_range import usual_range
 
 _BY_WORD = ("wer", "ter", "token-f1")
 

@@ -12,14 +12,13 @@ import numpy as np
 from fairtrial.core.arrays import Floats
 from fairtrial.core.predictions import Items
 from fairtrial.core.progress_log import reported
-from fairtrial.metrics.metric import POSITIVE, Factory, Metric, MetricOptions, ratio
+from fairtrial.metrics.metric import PERCENT, POSITIVE, Factory, Metric, MetricOptions, ratio
 from fairtrial.metrics.text.long_items import check_lengths
 from fairtrial.metrics.text.ngrams import ReferenceNgrams, Tokens, Vocabulary, characters, reference_columns, words
 from fairtrial.metrics.text.tokenizers import tokenizer
 
 References = tuple[tuple[str, ...], ...]
 
-_PERCENT = (0.0, 100.0)
 _BLEU_ORDERS = 4
 _CHARACTER_ORDERS = 6
 _WORD_ORDERS = 2
@@ -49,7 +48,7 @@ def bleu(name: str, options: MetricOptions) -> Metric:
         closest = lengths[np.arange(len(lengths)), nearest]
         return np.column_stack([ngrams.matches(output), output.totals(_BLEU_ORDERS), closest])
 
-    return Metric(name, statistics, _bleu, bounds=_PERCENT)
+    return Metric(name, statistics, _bleu, bounds=PERCENT)
 
 
 def _bleu(sums: Floats) -> Floats:
@@ -93,7 +92,7 @@ def chrf(name: str, options: MetricOptions) -> Metric:
         chosen: Floats = np.array(candidates)[best, np.arange(len(best))]
         return chosen
 
-    return Metric(name, statistics, _chrf, bounds=_PERCENT)
+    return Metric(name, statistics, _chrf, bounds=PERCENT)
 
 
 def _chrf(sums: Floats) -> Floats:

@@ -11,7 +11,7 @@ from fairtrial.core.results.synth import SynthRecord
 from fairtrial.views.tables.sheet import Sheet
 from fairtrial.views.words.account import settings_words
 from fairtrial.views.words.followup_text import TextRows
-from fairtrial.views.words.number_format import decimals, level, number, rank_span, span
+from fairtrial.views.words.number_format import decimals, level, number, rank_span, span, tally
 from fairtrial.views.words.verdict_sentences import pair_remarks
 
 
@@ -103,7 +103,7 @@ def _verdicts(metric: Comparison, record: Judged, places: int, place: str) -> Sh
                 f"{pair.a} vs {pair.b}",
                 pair.verdict,
                 span(pair.low, pair.high, places, "+"),
-                "" if pair.wins is None else f"{pair.wins}/{pair.ties}/{pair.losses}",
+                tally(pair),
                 _detects(pair, places),
                 _exact_p(pair.p_equivalence, record.alpha),
                 "{better:.2f}/{equivalent:.2f}/{worse:.2f}".format(**pair.bayes) if pair.bayes else "",

@@ -19,6 +19,7 @@ from fairtrial.views.words.number_format import (
     score_with_interval,
     span,
     standing_mark,
+    tally,
 )
 
 Found = Sequence[tuple[Part, Comparison]]
@@ -147,10 +148,9 @@ def _not_shown_worse(best: Sequence[str], metric: Comparison) -> set[str]:
 def _summary(record: ComparingRecord) -> list[list[str]]:
     primary = record.primary
     pairs = pairs_against(primary, yardstick(primary, record.baseline))
-    tallies = (pairs.get(system.name) for system in primary.systems)
     return [
         ["Mean rank", *(number(system.rank, 2) for system in primary.systems)],
-        ["Wins/ties/losses", *(f"{pair.wins}/{pair.ties}/{pair.losses}" if pair else "" for pair in tallies)],
+        ["Wins/ties/losses", *(tally(pairs.get(system.name)) for system in primary.systems)],
     ]
 
 

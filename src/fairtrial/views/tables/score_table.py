@@ -19,6 +19,7 @@ from fairtrial.views.words.number_format import (
     rank_span,
     score_with_interval,
     shows_ranks,
+    tally,
     unbeaten,
 )
 
@@ -36,9 +37,8 @@ def score_tables(record: Judged) -> list[str]:
     """One table if it fits. Other metrics that do not fit go into tables of their own."""
     first = record.primary
     others = [metric for metric in record.metrics if metric is not first]
-    beside = next(count for count in range(len(others), -1, -1) if not count or _fitting(record, others[:count]))
-    tables = [_fitting(record, others[:beside]) or _as_rows(next(_layouts(record, [], tight=True)))]
-    names, left = _names(first), others[beside:]
+    main, left = _main_table(record, others)
+    tables, names = [main], _names(first)
     while left:
         columns = [names, *(_scores(metric, names.cells, record.alpha, interval=True) for metric in left)]
         count = max((count for count in range(len(left) + 1) if fits(_as_rows(columns[: count + 1]))), default=0) or 1
@@ -47,21 +47,24 @@ def score_tables(record: Judged) -> list[str]:
     return list(map(table, tables))
 
 
-def _fitting(record: Judged, others: Sequence[Comparison]) -> list[list[str]] | None:
-    return next(filter(fits, map(_as_rows, _layouts(record, others, tight=False))), None)
+def _main_table(record: Judged, others: Sequence[Comparison]) -> tuple[list[list[str]], Sequence[Comparison]]:
+    """The fullest that fits, and the other metrics that it has no room for."""
+    for count in range(len(others), -1, -1):
+        for rows in map(_as_rows, _layouts(record, others[:count])):
+            if fits(rows):
+                return rows, others[count:]
+    # Long names get the most room. An interval of ranks can stand in for that of the score.
+    first = record.primary
+    names, ranks = _names(first), _ranks(first)
+    scores = _scores(first, names.cells, record.alpha, interval=first.omnibus is None and not ranks)
+    return _as_rows([names, *_mean_ranks(first), scores, *_differences(record, with_p=False), *ranks]), others
 
 
-def _layouts(record: Judged, others: Sequence[Comparison], *, tight: bool) -> Iterator[list[_Column]]:
-    """From the fullest to the narrowest. A `tight` one leaves the most room for long names."""
+def _layouts(record: Judged, others: Sequence[Comparison]) -> Iterator[list[_Column]]:
+    """From the fullest to the narrowest."""
     first, alpha = record.primary, record.alpha
     names, ranks = _names(first), _ranks(first)
-    scores = _scores(first, names.cells, alpha, interval=first.omnibus is None)
-    lead = [names, *_mean_ranks(first), scores]
-    if tight:
-        # The interval of ranks then shows the uncertainty.
-        bare = _scores(first, names.cells, alpha, interval=False) if ranks else scores
-        yield [names, *_mean_ranks(first), bare, *_differences(record, with_p=False), *ranks]
-        return
+    lead = [names, *_mean_ranks(first), _scores(first, names.cells, alpha, interval=first.omnibus is None)]
     for with_p, interval in ((True, first.omnibus is None), (True, False), (False, False)):
         more = [_scores(metric, names.cells, alpha, interval=interval) for metric in others]
         yield [*lead, *_differences(record, with_p=with_p), *ranks, *more]
@@ -151,8 +154,7 @@ def _differences(record: Judged, *, with_p: bool) -> list[_Column]:
         against = "the baseline" if against == record.baseline else "the leader"
     columns = [_Column(["difference", f"from {against}"], [cells.get(system.name, "") for system in metric.systems])]
     if metric.omnibus and with_p:
-        tallies = {name: f"{pair.wins}/{pair.ties}/{pair.losses}" for name, pair in pairs.items()}
-        columns.append(_Column(["won/tied/", "lost"], [tallies.get(system.name, "") for system in metric.systems]))
+        columns.append(_Column(["won/tied/", "lost"], [tally(pairs.get(system.name)) for system in metric.systems]))
     return columns
 
 

@@ -146,33 +146,27 @@ def _test_names(record: Judged) -> str:
     )
 
 
-def _adjustment(record: Judged) -> tuple[str, int] | None:
-    """Its name and the number of pairs, where several pairs call for one."""
+def _adjustment(record: Judged, *, counting: bool = True) -> str:
+    """What follows the test's name, where several pairs call for it."""
     pairs = sum(pair.p is not None for pair in record.primary.pairs)
     if pairs < 2 or stored_test(record.primary.test).adjusted:
-        return None
-    return ADJUSTMENT_NAMES.get(record.adjust, ""), pairs
+        return ""
+    if record.adjust not in ADJUSTMENT_NAMES:
+        return f"; p-values not adjusted for {pairs} pairs"
+    name = ADJUSTMENT_NAMES[record.adjust]
+    return f"; p-values {name}-adjusted for {pairs} pairs" if counting else f"; {name}"
 
 
 def test_words(record: Judged) -> str:
     text, primary = _test_names(record), record.primary
     if text and primary.resamples and stored_test(primary.test).resamples:
         text += f" with {primary.resamples:,} resamples"
-    if adjustment := _adjustment(record):
-        name, pairs = adjustment
-        text += f"; p-values {f'{name}-adjusted' if name else 'not adjusted'} for {pairs} pairs"
-    return text
+    return text + _adjustment(record)
 
 
 def short_test_words(record: Judged, *, counting: bool) -> str:
     """`counting` says that the line has room for the number of pairs."""
-    text = _test_names(record)
-    if adjustment := _adjustment(record):
-        name, pairs = adjustment
-        if not name:
-            return f"{text}; p-values not adjusted for {pairs} pairs"
-        return f"{text}; p-values {name}-adjusted for {pairs} pairs" if counting else f"{text}; {name}"
-    return text
+    return _test_names(record) + _adjustment(record, counting=counting)
 
 
 def choices(metric: Comparison) -> Iterator[str]:

@@ -17,6 +17,7 @@ from fairtrial.views.words.number_format import (
     pair_decimals,
     span,
 )
+from fairtrial.views.words.verdict_sentences import verdict_words
 
 _MOST_NAMES, _MOST_LETTERS = 4, 70
 
@@ -35,7 +36,8 @@ def answer(record: ComparingRecord) -> list[str]:
     others = [metric for metric in record.metrics if metric is not first and metric.pairs]
     if len(_scored(first)) == 1:
         return [_scores_alone(record), *filter(None, [_news(others, first)])]
-    same = [metric.name for metric in others if _same_winner(metric, first)]
+    winner = _winner(first) if first.has_every_pair else None
+    same = [metric.name for metric in others if winner is not None and _winner(metric) == winner]
     found = _on_first_metric(first, record, f", and also on {joined(same)}" if same else "")
     news = _news([metric for metric in others if metric.name not in same], first)
     if not news:
@@ -69,10 +71,6 @@ def _winner(metric: Comparison) -> str | None:
     )
 
 
-def _same_winner(metric: Comparison, first: Comparison) -> bool:
-    return first.has_every_pair and _winner(first) is not None and _winner(first) == _winner(metric)
-
-
 def _on_first_metric(metric: Comparison, record: ComparingRecord, also: str) -> _Finding:
     if len(_scored(metric)) == 2 and metric.pairs:
         return _of_two(metric.pairs[0], metric, record, also)
@@ -94,12 +92,7 @@ def _of_two(pair: Pair, metric: Comparison, record: ComparingRecord, also: str) 
         evidence = f"the difference is {number(pair.diff, places, '+')}"
         if pair.low is not None and not interval_misleads(pair):
             evidence += f" ({level(record.alpha)} interval {span(pair.low, pair.high, places, '+')})"
-    opening = {
-        "better": f"{pair.a} is better than {pair.b} on {metric.name}{also}",
-        "worse": f"{pair.a} is worse than {pair.b} on {metric.name}{also}",
-        "equivalent": f"{pair.a} and {pair.b} are equivalent within {record.margin or 0:g} on {metric.name}",
-        "undecided": f"{pair.a} and {pair.b} are undecided on {metric.name}",
-    }[pair.verdict]
+    opening = f"{verdict_words(pair, record)} on {metric.name}{also}"
     if metric.omnibus and pair.verdict in ("equivalent", "undecided"):
         evidence = pair.a + evidence.removeprefix("it")
     text = f"{opening}. On {metric.name}, {evidence}." if also else f"{opening}: {evidence}."
@@ -173,8 +166,8 @@ def _news(metrics: Iterable[Comparison], first: Comparison) -> str:
 
 
 def _beyond(metric: Comparison, first: Comparison) -> str:
-    known = beats_in(first.pairs)
-    new = beats_in(metric.pairs) - known
+    known, beats = beats_in(first.pairs), beats_in(metric.pairs)
+    new = beats - known
     if not new:
         return ""
     if len(_scored(metric)) > 2 and metric.has_every_pair and (winner := _winner(metric)):
@@ -182,7 +175,7 @@ def _beyond(metric: Comparison, first: Comparison) -> str:
     # A loss of one of the best, or a verdict that turns round, matters more than a gap further down.
     turned = {(winner, loser) for winner, loser in new if (loser, winner) in known}
     telling = turned | {(winner, loser) for winner, loser in new if loser in first.best or not first.has_every_pair}
-    if not telling and len(beats_in(metric.pairs)) <= len(known):
+    if not telling and len(beats) <= len(known):
         return ""
     if text := _in_words(telling or new, metric):
         return text

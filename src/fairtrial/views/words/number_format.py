@@ -55,6 +55,11 @@ def interval_misleads(pair: Pair) -> bool:
     return pair.verdict == "undecided" and not (pair.low or 0) <= 0 <= (pair.high or 0)
 
 
+def tally(pair: Pair | None) -> str:
+    """Wins, ties and losses, where there is a pair and it has them."""
+    return "" if pair is None or pair.wins is None else f"{pair.wins}/{pair.ties}/{pair.losses}"
+
+
 def deciding_p(pair: Pair) -> tuple[float | None, bool]:
     """The p-value behind the verdict, and whether it is only a bound."""
     if pair.verdict == "equivalent":

@@ -95,7 +95,7 @@ def _what_it_takes(need: Need, question: str, record: ComparingRecord) -> str:
         amount = "data" if need.of_folds else f"{need.unit}s"
         return f"The gap of {question} is too small to settle with {MOST_TIMES} times the {amount}.{remedy}"
     if need.of_folds:
-        amount = f"{need.size / need.have:.2g} times the data".replace("1e+02", "100")
+        amount = f"{float(f'{need.size / need.have:.2g}'):g} times the data"
     else:
         amount = counted(roughly(need.size - need.have), f"more {need.unit}")
     each = " each" if is_unpaired(record) and not record.groups else ""

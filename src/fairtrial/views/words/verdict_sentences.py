@@ -22,6 +22,15 @@ def claim_sentence(claim: ClaimOutcome) -> str:
     return f"{text} {claim.note}" if claim.note else text
 
 
+def verdict_words(pair: Pair, record: Judged) -> str:
+    return {
+        "better": f"{pair.a} is better than {pair.b}",
+        "worse": f"{pair.a} is worse than {pair.b}",
+        "equivalent": f"{pair.a} and {pair.b} are equivalent within {record.margin or 0:g}",
+        "undecided": f"{pair.a} and {pair.b} are undecided",
+    }[pair.verdict]
+
+
 def pair_sentence(pair: Pair, metric: Comparison, record: Judged) -> str:
     places = pair_decimals(pair, metric)
     gap = f"{metric.name} {number(pair.diff, places, '+')}"
@@ -33,15 +42,9 @@ def pair_sentence(pair: Pair, metric: Comparison, record: Judged) -> str:
         evidence = ""
     else:
         evidence = f"{level(record.alpha)} interval {span(pair.low, pair.high, places, '+')}, "
-    opening = {
-        "better": f"{pair.a} is better than {pair.b}",
-        "worse": f"{pair.a} is worse than {pair.b}",
-        "equivalent": f"{pair.a} and {pair.b} are equivalent within {record.margin or 0:g}",
-        "undecided": f"{pair.a} and {pair.b} are undecided",
-    }[pair.verdict]
     p, bound = deciding_p(pair)
     adjusted = "adjusted " if len(metric.pairs) > 1 and record.adjust != "none" else ""
-    return f"{opening}: {gap} ({evidence}{adjusted}{p_statement(p, record.alpha, bound=bound)})."
+    return f"{verdict_words(pair, record)}: {gap} ({evidence}{adjusted}{p_statement(p, record.alpha, bound=bound)})."
 
 
 def pair_remarks(pair: Pair, metric: Comparison, record: Judged) -> Iterator[str]:
