@@ -19,10 +19,10 @@ SCORING = "cost group group_pattern higher lower lower_is_better metrics overrid
 ROWS = f"{READING} format group group_pattern ignore target task time"
 FITTING = (
     f"{JUDGING} {READING} {SCORING} categorical dev_data force ignore jobs keep learners out plan plot scheduler "
-    "target task test_data time timeout"
+    "target task test_data time timeout budget fit_weight gap threshold window"
 )
 KEYWORDS = {
-    "run": f"{FITTING} oracle_input oracles save_model",
+    "run": f"{FITTING} ablate by oracle_input oracles save_model",
     "curve": f"{FITTING} goal over sizes",
     "sweep": f"{FITTING} learner vary",
     "compare": (
@@ -35,7 +35,7 @@ KEYWORDS = {
     ),
     "power": "accuracies adjust alpha claim comparisons disagreement effect force n out plot power sd",
     "synth": "degree features force groups imbalance irrelevant noise out plot rows seed terms",
-    "split": f"{ROWS} force looks out seed shares",
+    "split": f"{ROWS} force gap looks out plan seed shares window",
     "audit": f"{ROWS} clean force",
     "blind": "looks",
     "report": "details figure force out",

@@ -8,8 +8,8 @@ from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
 
+from fairtrial.experiment.fitting.train_test import TrainTest
 from fairtrial.experiment.learners.cut_forest import CutForest
-from fairtrial.experiment.train_test import TrainTest
 from fairtrial.experiment.tuning.shared_fits import outputs_for, outputs_one_by_one
 
 ALPHAS = {"alpha": [1e-3, 0.1, 10, 1e3]}

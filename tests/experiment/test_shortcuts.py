@@ -11,8 +11,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import OrdinalEncoder, StandardScaler
 
 import fairtrial
+from fairtrial.experiment.fitting.train_test import TrainTest
 from fairtrial.experiment.learners.cut_forest import CutForest
-from fairtrial.experiment.train_test import TrainTest
 from fairtrial.experiment.tuning.shared_fits import outputs_for, outputs_one_by_one
 
 pytestmark = pytest.mark.slow

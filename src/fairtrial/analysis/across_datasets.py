@@ -100,7 +100,8 @@ def common_measures(parts: Sequence[OnDataset], asked: Sequence[str] = ()) -> li
     common = {
         metric.name: metric
         for metric in parts[0].metrics
-        if all(metric.name in (other.name for other in part.metrics) for part in parts)
+        # A score that can miss its ideal on either side has no ranks.
+        if metric.ideal is None and all(metric.name in (other.name for other in part.metrics) for part in parts)
     }
     if not common:
         raise InputError(

@@ -34,13 +34,21 @@ def fold_evidence(
         raise InputError("--by has a level that some fold lacks, so the folds cannot be paired. Leave out --by.")
     if scorable.family is not None and folding.items is not None:
         systems = {name: runs[0].take(rows) for name, runs in scorable.systems.items()}
-        found = PredictionRows(systems, folding.items[rows], splits, scorable.options.classes, groups, weights)
+        found = PredictionRows(
+            systems,
+            folding.items[rows],
+            splits,
+            scorable.options.classes,
+            groups,
+            weights,
+            splits if folding.in_time else None,
+        )
         return FitEvidence(metric, held_out_of(evaluation.first.name, found, _plan(folding)))
 
     if folding.of_scores and not metric.is_mean:
         raise InputError(f"Each fold has one score, so their means are compared. Leave out --metric {metric.name}.")
     count = None if groups is None else len(np.unique(groups))
-    folds = Folds(folding.count // folding.folds, folding.folds, 1 / folding.folds, groups=count)
+    folds = Folds(folding.count // folding.folds, folding.folds, 1 / folding.folds, folding.in_time, count)
     parts = [np.flatnonzero(splits == number) for number in range(folding.count)]
     passes, span = None, None
     runs = {name: found for name, found in statistics.items() if not isinstance(found, str)}

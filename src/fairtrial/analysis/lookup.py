@@ -8,6 +8,7 @@ from fairtrial.core.errors import InputError, choose
 from fairtrial.core.results.comparison import Comparison, Pair, System, opposite
 from fairtrial.core.results.judged import Judged
 from fairtrial.core.results.record import Record, failures_of, metrics_of
+from fairtrial.metrics.scorers import OUR_NAMES
 
 
 def system_in(record: Record, name: str, metric: str | None) -> System:
@@ -50,6 +51,11 @@ def _comparison(record: Record, metric: str | None) -> Comparison:
     by_name = {comparison.name: comparison for comparison in metrics_of(record)}
     if not by_name:
         raise InputError(f"A result of {record.kind} compares no systems. Its to_dict() has what it found.")
+    if metric is not None and metric not in by_name:
+        # It may have been asked for under scikit-learn's name.
+        metric = next(
+            (name for name in (OUR_NAMES.get(metric), metric.removeprefix("neg_")) if name in by_name), metric
+        )
     return metrics_of(record)[0] if metric is None else by_name[choose(metric, by_name, "This result has no metric")]
 
 

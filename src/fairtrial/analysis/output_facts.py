@@ -34,6 +34,8 @@ def described(
         data["splits"] = folding.count
     elif folding is not None:
         n = folding.count
+    if folding is not None and folding.in_time:
+        data["in_time"] = True
     if arranged.most_samples > 1:
         data["samples"] = arranged.most_samples
     if arranged.rows_are_runs:

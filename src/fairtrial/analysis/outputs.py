@@ -70,7 +70,7 @@ class OutputComparison:
 
     def details(self, judged: Comparison) -> Details:
         firsts = {system.name: self._systems[system.name][0] for system in judged.systems if system.score is not None}
-        found = prediction_details(firsts, self._classes, self._positive)
+        found = prediction_details(firsts, self._classes, self._positive, self._sampling.weights)
         if judged.pairs and self._folds is None and self._evaluation.folding is None:
             a, b = (self._statistics[name][0] for name in (judged.pairs[0].a, judged.pairs[0].b))
             found |= item_differences(self._metric, judged.pairs[0], a, b, self._evaluation, self._rows)

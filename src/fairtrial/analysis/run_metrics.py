@@ -7,8 +7,9 @@ from typing import Protocol
 
 import numpy as np
 
-from fairtrial.core.arrays import Floats, Values
+from fairtrial.core.arrays import Floats, Ints, Values
 from fairtrial.core.errors import InputError
+from fairtrial.core.held_out import HeldOut
 from fairtrial.core.notices import Notice, unused_option
 from fairtrial.core.options import Scoring
 from fairtrial.core.plan import Layout, Schedule
@@ -16,10 +17,10 @@ from fairtrial.core.predictions import Items
 from fairtrial.files.cost_file import read_costs
 from fairtrial.files.values.classes import positive_position
 from fairtrial.inputs.positive_class import with_positive_named
-from fairtrial.metrics.custom import from_function
 from fairtrial.metrics.direction import Subject, built_in, directions_of, of_function
 from fairtrial.metrics.metric import Family, Measure, Metric, MetricOptions, UndefinedScoreError
-from fairtrial.metrics.registry import RESOURCES, Wanted, find_metric
+from fairtrial.metrics.registry import RESOURCES, Wanted, find_metric, with_scorers_resolved
+from fairtrial.metrics.scorers import of_callable
 
 
 class Targets(Protocol):
@@ -59,7 +60,7 @@ def _metric_options(dataset: Targets, scoring: Scoring) -> MetricOptions:
 
 
 def run_metrics(dataset: Targets, schedule: Schedule, wanted: Wanted, scoring: Scoring) -> RunMetrics:
-    options = _metric_options(dataset, scoring)
+    options, wanted = _metric_options(dataset, scoring), with_scorers_resolved(wanted)
     family: Family = "numbers" if dataset.classes is None else "labels"
     usual = ["rmse", "mae", "r2"] if family == "numbers" else ["accuracy", "balanced-accuracy"]
     if len(options.classes) == 2:
@@ -74,7 +75,7 @@ def run_metrics(dataset: Targets, schedule: Schedule, wanted: Wanted, scoring: S
     notices = []
     for name, function in (wanted or dict.fromkeys(defaults)).items():
         if function is not None:
-            metric = from_function(name, function, dataset.classes)
+            metric = of_callable(name, function, dataset.classes)
             # A function of the user's that cannot be called raises its error here, before any fit.
             _obstacle(metric, dataset, schedule)
             found.append((metric, of_function(name, function)))
@@ -107,12 +108,23 @@ def _obstacle(metric: Metric, dataset: Targets, schedule: Schedule) -> str | Non
     if pooled:
         parts = [np.concatenate(parts)]
     for number, rows in enumerate(parts[:1] if metric.costly else parts, 1):
-        truth = dataset.truth[rows]
-        certain: Floats | None = (
-            None if dataset.classes is None else (truth[:, None] == np.arange(len(dataset.classes))).astype(float)
-        )
-        try:
-            metric.score(Items(truth, truth, certain), None if dataset.weights is None else dataset.weights[rows])
-        except UndefinedScoreError as why:
-            return f"on split {number}, {why}. Use fewer folds or another --metric"
+        if why := why_unscorable(metric, dataset, rows):
+            by_group = schedule.plan.given == "groups"
+            remedy = "Use --plan 5x5, which tests several groups at once," if by_group else "Use fewer folds"
+            return f"on split {number}, {why}. {remedy} or another --metric"
+    return None
+
+
+def why_unscorable(metric: Metric, dataset: Targets | HeldOut, rows: Ints) -> str | None:
+    """Why not even perfect predictions for these rows would have a score."""
+    truth, classes = dataset.truth[rows], len(dataset.layout.class_names)
+    weights = None if dataset.weights is None else dataset.weights[rows]
+    certain: Floats | None = (truth[:, None] == np.arange(classes)).astype(float) if classes else None
+    if metric.ideal is not None:
+        # Certainty has no slope, so only the classes are checked.
+        return None if np.ptp(truth) else "the test items lack one of the classes"
+    try:
+        metric.score(Items(truth, truth, certain), weights)
+    except UndefinedScoreError as why:
+        return str(why)
     return None

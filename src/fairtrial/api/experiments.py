@@ -9,6 +9,7 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.json_values import plain
 from fairtrial.core.judging import Judging
 from fairtrial.core.options import Experiment, Location, RunOptions, names
+from fairtrial.core.plan import plan_argument
 from fairtrial.files.experiment_file import ExperimentFile, is_experiment_file, read_experiment
 from fairtrial.files.paths import is_path
 from fairtrial.files.seal_hash import content_hash, is_file
@@ -58,6 +59,8 @@ def _bearing_settings(file: ExperimentFile, given: dict[str, Any]) -> dict[str, 
     metrics = settings.pop("metrics", None)
     settings["metric"] = names(metrics)[0] if isinstance(metrics, str | list | tuple) and metrics else metrics
     settings["claim"] = ["".join(claim.split()) for claim in names(settings.get("claim"))]
+    if folds := plan_argument(settings.get("plan"), "file"):
+        settings["plan"] = Path(folds)
     for number, (source, keys) in enumerate(file.tables, 1):
         for key, value in ({"data": source} | keys).items():
             if key not in given:

@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ParamSpec, Protocol, TypeAlias, TypeVar
 
 from fairtrial.core.errors import InputError, suggestion
@@ -16,12 +16,25 @@ class ArrayLike(Protocol):
     def __array__(self) -> Any: ...
 
 
+class SplitterLike(Protocol):
+    def split(self, X: Any, y: Any, groups: Any, /) -> Iterable[tuple[Any, Any]]: ...
+
+
 Column: TypeAlias = Location | int | Sequence[Any] | Mapping[Any, Any] | ArrayLike
 """The name of a column, or a value for each row."""
+PlanLike: TypeAlias = str | int | SplitterLike | Iterable[tuple[Any, Any]]
 Metrics: TypeAlias = str | Callable[..., Any] | Sequence[str | Callable[..., Any]] | Mapping[str, Any]
 
-_ONLY_FOR_RUN = ("save_model", "oracles", "oracle_input")
-_MEANT = {"ref": "reference", "scoring": "metrics", "cv": "plan", "n_jobs": "jobs", "random_state": "seed"}
+_ONLY_FOR_RUN = ("save_model", "oracles", "oracle_input", "by", "ablate")
+_MEANT = {
+    "sample_weight": "fit_weight",
+    "n_iter": "budget",
+    "ref": "reference",
+    "scoring": "metrics",
+    "cv": "plan",
+    "n_jobs": "jobs",
+    "random_state": "seed",
+}
 """What a flag or scikit-learn calls one of our keywords."""
 
 

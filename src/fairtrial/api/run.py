@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from fairtrial.api.experiments import experiment_of
-from fairtrial.api.keywords import Column, Metrics, checks_keywords
+from fairtrial.api.keywords import Column, Metrics, PlanLike, checks_keywords
 from fairtrial.api.result import Result, result_of
 from fairtrial.core.judging import Adjustment
 from fairtrial.core.options import Location, Names, Progress
@@ -20,11 +20,15 @@ def run(
     group: Column | None = None,
     group_pattern: str | None = None,
     time: Column | None = None,
+    gap: float | None = None,
+    window: float | None = None,
     ignore: Names | None = None,
     keep: Names | None = None,
     categorical: Names | None = None,
     learners: Any = None,
-    plan: str | int | None = None,
+    plan: PlanLike | None = None,
+    budget: int | None = None,
+    fit_weight: Column | None = None,
     dev_data: Any = None,
     test_data: Any = None,
     jobs: int | None = None,
@@ -37,6 +41,7 @@ def run(
     positive: object = None,
     weight: Column | None = None,
     cost: Any = None,
+    threshold: float | Literal["cost", "tuned"] | None = None,
     override: bool | None = None,
     baseline: str | None = None,
     claim: Names | None = None,
@@ -56,6 +61,8 @@ def run(
     plot: Location | None = None,
     force: bool | None = None,
     save_model: Location | None = None,
+    by: Column | None = None,
+    ablate: Names | None = None,
     oracles: bool | None = None,
     oracle_input: Names | None = None,
     progress: Progress | None = None,
@@ -74,24 +81,32 @@ def run(
         group: A column, such as a patient, whose rows are never parted; or each row's group.
         group_pattern: A regular expression whose first capture in `group` is the group.
         time: A column of dates or numbers, or each row's time. Training uses the past only.
+        gap: With `time`, how much time before each test block is not trained on: days, or the column's units.
+        window: With `time`, the longest stretch of time to train on. Default: all of the past.
         ignore: Columns to leave out.
         keep: Columns to use although they look like ids.
         categorical: Columns to read as categories, whatever they hold.
         learners: Built-in names such as "knn:k=1", estimators, `Tuned` estimators or functions: in a list, or in a
             mapping from their names. Default: baseline, linear, forest and boosting.
-        plan: "5x5" (repeats x folds, the default), 10, "loo", "holdout:0.2" or "subsample:100:0.1".
+        plan: "5x5" (repeats x folds, the default), 10, "loo", "holdout:0.2", "subsample:100:0.1", "groups" (leave one
+            out), "column:NAME" or "file:PATH". Also a scikit-learn splitter, or a list of (train, test) positions.
+        budget: How many candidates each tuned learner tries.
+        fit_weight: A column of how much each row counts in fitting, or each row's weight.
         dev_data: A table or a pair (X, y) to tune on. It needs `test_data`.
         test_data: A table or a pair (X, y) to score on once, in place of a plan.
         jobs: Worker processes. Default: all cores.
         scheduler: A Dask client, or the address of a scheduler, to run the fits on.
         timeout: Seconds that one learner may take on one split.
-        metrics: Names, or functions of (truth, predicted). The first is primary. Default: by the task.
+        metrics: Names, scikit-learn's scorers, or functions of (truth, predicted). The first is primary.
+            Default: by the task.
         lower: The metrics or columns of scores that are better when lower. Default: as declared, or by the name.
         higher: Those that are better when higher.
         lower_is_better: All scores and metric functions of your own are better when lower.
         positive: The class that F1, precision and recall are about. Default: the rarer of two.
         weight: A column of how much each row counts in the scores, or each row's weight.
         cost: The price of each mistake: a file, a frame, or `{true: {predicted: cost}}`.
+        threshold: The probability from which the positive class is predicted; or "cost" for the cheapest decision
+            under `cost`; or "tuned" to choose it inside each training part. Default: each learner's own decision.
         override: Score against a sealed file although its looks are spent. The ledger records it.
         baseline: Test only the pairs with this system. Default: all pairs.
         claim: "new > old" (is better), "new >= old" (is no worse, within `margin`), "new ~ old" (is equivalent) or
@@ -112,6 +127,9 @@ def run(
         plot: A file for the main figure: .svg, .png or .pdf.
         force: Write over files in `out` that are not fairtrial's.
         save_model: A file for the best method, refitted on all rows.
+        by: A column, or each row's level: also give scores and verdicts within each level, from the same fits.
+        ablate: Columns to leave out of one learner in turn, to see what each adds; "a+b" leaves out both, and "all"
+            takes every feature.
         oracles: Add upper bounds: tuned on the test rows, trained on them, and the best learner for each row.
         oracle_input: "PREDICTED=GOLD": add the score with a column's true values in place of its predicted ones.
         progress: A function to call with the fits done and the fits in all.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from fairtrial.api.keywords import checks_keywords
+from fairtrial.api.keywords import PlanLike, checks_keywords
 from fairtrial.api.options import parsed
 from fairtrial.api.result import Result
 from fairtrial.core.options import (
@@ -24,10 +24,13 @@ def split(
     group: str | int | None = None,
     group_pattern: str | None = None,
     time: str | int | None = None,
+    gap: float | None = None,
+    window: float | None = None,
     ignore: Names | None = None,
     format: Literal["table", "lines"] | None = None,
     out: Location | None = None,
     shares: str | Sequence[float] | None = "70/15/15",
+    plan: PlanLike | None = None,
     looks: int | None = None,
     seed: int | None = 0,
     force: bool | None = None,
@@ -38,7 +41,7 @@ def split(
     dates: Literal["dmy", "mdy"] | None = None,
     encoding: str | None = None,
 ) -> Result:
-    """Write train, dev and test files, and seal the test file.
+    """Write train, dev and test files, and seal the test file; or with `plan`, write the folds of that plan.
 
     Args:
         data: A path, a frame, a list of lines, or a list of paths to parallel text files.
@@ -47,10 +50,13 @@ def split(
         group: A column whose rows belong together. For splitting lines of text: FILE or FILE:N.
         group_pattern: A regular expression whose first capture in `group` is the group.
         time: A column of dates or numbers.
+        gap: With `plan` and `time`, how much time before each test block is not trained on.
+        window: With `plan` and `time`, the longest stretch of time to train on.
         ignore: Columns that are no features.
         format: Normally recognised.
         out: The folder to write to. It must be given.
         shares: Of train, dev and test, or of train and test.
+        plan: Any plan of `run`, such as "5x5". Its splits are written to folds.csv, in place of the parts.
         looks: How often the test file may be scored. Default: no limit.
         seed: Fixes all randomness.
         force: Overwrite parts that are already there, and remove a dev part of an earlier split.

@@ -17,8 +17,9 @@ READING = Group("File form (normally recognised)", sort_key=5)
 OUTPUT = Group("Output", sort_key=6)
 
 _LEARNERS = (
-    "Separated by commas: baseline, linear, ridge, lasso, knn, tree, forest, boosting, svm, mlp, naive-bayes, or "
-    "module:object. With settings: knn:k=1, linear:without=age+sex. Default: baseline,linear,forest,boosting."
+    "Separated by commas: baseline, linear, ridge, lasso, knn, tree, forest, boosting, lightgbm, xgboost, svm, mlp, "
+    "naive-bayes, or module:object. With settings: knn:k=1, linear:without=age+sex. "
+    "Default: baseline,linear,forest,boosting."
 )
 
 Number = Annotated[float | None, Parameter(allow_leading_hyphen=True)]
@@ -38,6 +39,10 @@ class TableFlags:
     """Take the group from this expression's first capture."""
     time: str | None = None
     """A column of dates or numbers. Training uses the past only."""
+    gap: Number = None
+    """With --time: the time before each test block that is not trained on. In days, or the column's units."""
+    window: Number = None
+    """With --time: the longest stretch of time to train on."""
     ignore: Several = None
     """Leave out a column. Repeatable."""
     keep: Several = None
@@ -70,7 +75,14 @@ class RowFlags:
 class WorkFlags:
     learners: Annotated[Several, Parameter(help=_LEARNERS)] = None
     plan: str | None = None
-    """5x5 (repeats x folds, the default), 10, loo, holdout:0.2 or subsample:100:0.1."""
+    """5x5 (repeats x folds, the default), 10, loo, holdout:0.2, subsample:100:0.1, groups (leave one out),
+    column:NAME or file:PATH."""
+    budget: int | None = None
+    """How many candidates each tuned learner tries."""
+    fit_weight: str | None = None
+    """A column of how much each row counts in fitting."""
+    threshold: Annotated[str | None, Parameter(group=SCORING, allow_leading_hyphen=True)] = None
+    """The probability from which the positive class is predicted; or cost (the cheapest decision), or tuned."""
     dev_data: str | None = None
     """A file to tune on. Needs --test-data."""
     test_data: str | None = None

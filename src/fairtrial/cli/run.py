@@ -10,6 +10,7 @@ import fairtrial
 from fairtrial.cli.exit_status import finish
 from fairtrial.cli.flags import (
     OUTPUT,
+    QUESTION,
     WORK,
     JudgingFlags,
     OutputFlags,
@@ -31,6 +32,8 @@ def run(
     reading: ReadingFlags | None = None,
     output: OutputFlags | None = None,
     save_model: Annotated[str | None, Parameter(group=OUTPUT)] = None,
+    by: Annotated[str | None, Parameter(group=QUESTION)] = None,
+    ablate: Annotated[Several, Parameter(group=QUESTION)] = None,
     oracles: Annotated[bool | None, Parameter(group=WORK)] = None,
     oracle_input: Annotated[Several, Parameter(group=WORK)] = None,
 ) -> int:
@@ -45,6 +48,10 @@ def run(
         With several tables, the learners are ranked across them.
     save_model
         Refit the best method on all rows, and write it to this file.
+    by
+        A column: also give scores and verdicts within each of its levels, from the same fits.
+    ablate
+        Columns, separated by commas, or all: what does each add to one learner? a+b leaves out both.
     oracles
         Add upper bounds: tuned on the test rows, trained on them, and the best learner for each row.
     oracle_input
@@ -58,6 +65,8 @@ def run(
         reading,
         output,
         save_model=save_model,
+        by=by,
+        ablate=ablate,
         oracles=oracles,
         oracle_input=oracle_input,
     )

@@ -9,7 +9,7 @@ from cyclopts import Parameter
 
 import fairtrial
 from fairtrial.cli.exit_status import finish
-from fairtrial.cli.flags import OUTPUT, PrintFlags, ReadingFlags, RowFlags, keywords
+from fairtrial.cli.flags import OUTPUT, Number, PrintFlags, ReadingFlags, RowFlags, keywords
 
 
 @Parameter(name="*", group=OUTPUT)
@@ -19,6 +19,12 @@ class SplitFlags:
     """The folder to write to."""
     shares: str | None = None
     """train/dev/test or train/test. Default: 70/15/15."""
+    plan: str | None = None
+    """A plan of run, such as 5x5: write its splits to folds.csv, in place of the parts."""
+    gap: Number = None
+    """With --plan and --time: the time before each test block that is not trained on."""
+    window: Number = None
+    """With --plan and --time: the longest stretch of time to train on."""
     looks: int | None = None
     """How often the test file may be scored. Default: no limit."""
     seed: int | None = None
@@ -34,7 +40,7 @@ def split(
     reading: ReadingFlags | None = None,
     output: PrintFlags | None = None,
 ) -> int:
-    """Write train, dev and test files, and seal the test file.
+    """Write train, dev and test files, and seal the test file; or write the folds of a plan.
 
     Example: fairtrial split visits.csv --target relapse --group patient --out parts
 

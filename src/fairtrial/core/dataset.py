@@ -54,6 +54,18 @@ class Dataset:
     gold: dict[str, str] = field(default_factory=dict)
     """For an oracle: each predicted column, and the column of its true values."""
     notices: tuple[Notice, ...] = ()
+    fit_weights: Floats | None = None
+    folds: Values | None = None
+    """Each row's label in the column that the plan names."""
+    levels: Values | None = None
+    """Each row's level of `--by`."""
+    given_rows: int = 0
+    """How many rows the table came with, before any were left out."""
+
+    @property
+    def has_named_parts(self) -> bool:
+        """Its column of folds said which rows are for training, dev and test."""
+        return self.folds is not None and self.layout.test is not None and self.layout.test[0] < len(self.folds)
 
     @property
     def digest(self) -> str:

@@ -9,11 +9,12 @@ def _words(text: str) -> frozenset[str]:
 
 SWITCHES = _words("details drop-incomplete force header lower-is-better oracles override samples unpaired")
 WITH_VALUES = _words("""
-    accuracies adjust alpha average baseline bounds by categorical claim clean comparisons cost dataset dates decimal
-    degree delimiter dev-data disagreement effect encoding features figure filter fold folds format goal group
-    group-pattern groups higher id ignore imbalance irrelevant jobs keep learner learners looks lower margin metric n
-    noise normalize oracle-input out over plan plot positive power ref repeat resamples rows run save-model
-    scheduler sd seed shares sheet sizes system target task terms test test-data time timeout tokenize value vary weight
+    ablate accuracies adjust alpha average baseline bounds budget by categorical claim clean comparisons cost dataset
+    dates decimal degree delimiter dev-data disagreement effect encoding features figure filter fit-weight fold folds
+    format gap goal group group-pattern groups higher id ignore imbalance irrelevant jobs keep learner learners looks
+    lower margin metric n noise normalize oracle-input out over plan plot positive power ref repeat resamples rows run
+    save-model scheduler sd seed shares sheet sizes system target task terms test test-data threshold time timeout
+    tokenize value vary weight window
 """)
 PRINTING = _words("details json quiet")
 """Flags about what the command prints. They change no result."""

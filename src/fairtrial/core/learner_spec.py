@@ -1,11 +1,11 @@
 """Learners as users describe them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-Grid = Mapping[str, Sequence[Any]] | Sequence[Mapping[str, Sequence[Any]]]
+Grid = Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -14,15 +14,24 @@ class Tuned:
 
     Args:
         estimator: An estimator with scikit-learn's protocol, or the name of a built-in learner.
-        grid: The values to try for each setting, or a list of such grids, as in GridSearchCV.
+        grid: For each setting a list of values, or a distribution of SciPy's or Optuna's. Or a list of such grids.
+        budget: How many candidates to try in each training part. Default: all of a grid, or 30 from distributions.
+        search: How they are picked where the budget does not cover them all. "optuna" needs that extra.
 
     Examples:
+        >>> from scipy.stats import loguniform
         >>> from sklearn.svm import SVC
-        >>> learners = {"svm": Tuned(SVC(), {"C": [0.1, 1, 10]})}
+        >>> learners = {
+        ...     "on a grid": Tuned(SVC(), {"C": [0.1, 1, 10]}),
+        ...     "at random": Tuned(SVC(), {"C": loguniform(1e-3, 1e3)}, budget=20),
+        ... }
     """
 
     estimator: Any
     grid: Grid
+    _: KW_ONLY
+    budget: int | None = None
+    search: Literal["random", "optuna"] = "random"
 
 
 @dataclass(frozen=True)
@@ -33,9 +42,13 @@ class LearnerSpec:
     use: Any
     settings: dict[str, Any] = field(default_factory=dict)
     grid: Grid | None = None
+    budget: int | None = None
+    search: str = "random"
     only: tuple[str, ...] = ()
     without: tuple[str, ...] = ()
     extra: Any = None
     prepare: bool | None = None
     folder: Path | None = None
     """Where to look first for the module of a `module:object`."""
+    ablated: tuple[str, ...] = ()
+    """Those of `without` that `--ablate` took from the whole learner."""

@@ -1,5 +1,7 @@
 """What a user asks for, as frozen values. `api` makes them from keywords, and a field has its keyword's name."""
 
+import math
+import numbers
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -13,6 +15,7 @@ Location: TypeAlias = str | PathLike[str]
 Names: TypeAlias = str | Sequence[str]
 Progress: TypeAlias = Callable[[int, int], None]
 """Called with the number of fits done and the number in all."""
+USUAL_SHARES = "70/15/15"
 
 
 class Named(str):
@@ -112,10 +115,25 @@ class Roles:
     group_pattern: str | None = None
     time: Any = None
     weight: Any = None
+    fit_weight: Any = None
+    by: Any = None
     ignore: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     oracle_input: tuple[str, ...] = ()
+    gap: float | None = None
+    window: float | None = None
+
+    def __post_init__(self) -> None:
+        for flag, span, least in (("--gap", self.gap, "0 or more"), ("--window", self.window, "above 0")):
+            if span is None:
+                continue
+            if not (isinstance(span, numbers.Real) and 0 <= span < math.inf) or (flag == "--window" and not span):
+                raise InputError(
+                    f"{flag} is {span!r}. Give a number that is {least}: days for dates, or else the column's units."
+                )
+            if self.time is None:
+                raise InputError(f"{flag} is a span of time, so it needs the column of times. Add --time COLUMN.")
 
 
 @dataclass(frozen=True)
@@ -138,10 +156,17 @@ class RunOptions:
     execution: Execution = Execution()
     destination: Destination = Destination()
     learners: Any = None
-    plan: str | int | None = None
+    plan: Any = None
+    budget: int | None = None
+    threshold: float | str | None = None
+    ablate: tuple[str, ...] = ()
     oracles: bool = False
     save_model: Location | None = None
     override: bool = False
+
+    def __post_init__(self) -> None:
+        if self.budget is not None:
+            check_whole("--budget", self.budget, 1)
 
 
 @dataclass(frozen=True)
@@ -284,7 +309,8 @@ class RowOptions:
 class SplitOptions:
     rows: RowOptions = RowOptions()
     out: Location | None = None
-    shares: str | Sequence[float] = "70/15/15"
+    shares: str | Sequence[float] = USUAL_SHARES
+    plan: Any = None
     looks: int | None = None
     seed: int = 0
     force: bool = False

@@ -1,13 +1,18 @@
 """Plans, and the splits that they give."""
 
+import functools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from fairtrial.core.arrays import Ints
+from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.notices import Notice
+
+LISTED = "the given splits"
+"""The name of a plan that came as a list of index pairs."""
 
 
 @dataclass(frozen=True)
@@ -16,14 +21,24 @@ class Plan:
     repeats: int = 1
     folds: int = 1
     test_share: float = 0.0
+    given: str = ""
+    """What the splits came from, where the user made them. The other fields were then read off the splits."""
 
     def __str__(self) -> str:
+        if self.given:
+            return self.given
         if self.kind == "folds":
             return f"{self.repeats}x{self.folds}" if self.repeats > 1 else str(self.folds)
         if self.kind == "subsample":
             share = f"{self.test_share:g}"
             return f"subsample:{self.repeats}:{share}" if self.repeats > 1 else f"holdout:{share}"
         return f"halves:{self.repeats}x{self.folds}" if self.kind == "halves" else self.kind
+
+
+def plan_argument(plan: object, kind: Literal["column", "file"]) -> str | None:
+    """The NAME of "column:NAME", or the PATH of "file:PATH"."""
+    opening, colon, rest = plan.strip().partition(":") if isinstance(plan, str) else ("", "", "")
+    return rest if colon and opening.lower() == kind else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +59,31 @@ class Split:
 
 
 @dataclass(frozen=True, eq=False)
+class Clock:
+    """The distances between times, and how far back from a test block its training rows may lie."""
+
+    moments: Floats
+    """The distinct times in order: days for dates, and else in the column's units."""
+    gap: float = 0.0
+    window: float = math.inf
+
+    def trainable(self, test_starts: int) -> range:
+        """The places among the moments from which a test block that starts at this one may be trained."""
+        end = self.moments[test_starts] - self.gap
+        first, stop = np.searchsorted(self.moments, np.array([end - self.window, end]) - self._rounding)
+        return range(first, stop)
+
+    def last_window(self, last: int) -> range:
+        """Those from which a model for the future is trained."""
+        return range(np.searchsorted(self.moments, self.moments[last] - self.window + self._rounding), last + 1)
+
+    @functools.cached_property
+    def _rounding(self) -> float:
+        """0.3 - 0.1 is not quite 0.2."""
+        return 1e-3 * float(np.diff(self.moments).min(initial=1))
+
+
+@dataclass(frozen=True, eq=False)
 class Layout:
     """What a plan may know of the rows. It never sees their features."""
 
@@ -54,6 +94,9 @@ class Layout:
     times: Ints | None = None
     dev: Ints | None = None
     test: Ints | None = None
+    group_names: tuple[str, ...] = ()
+    clock: Clock | None = None
+    """Where there is a gap or a window. `times` are places among its moments."""
 
     @property
     def own_rows(self) -> Ints:
@@ -72,6 +115,8 @@ class Schedule:
     """The mean size of a test part, as a share of the table's rows."""
     in_time: bool
     notices: tuple[Notice, ...] = ()
+    found_order: Layout | None = None
+    """Where given splits run in time although the layout has no times: the layout with the order that they show."""
 
     @classmethod
     def of(cls, plan: Plan, splits: list[Split], layout: Layout, notices: Sequence[Notice] = ()) -> "Schedule":

@@ -44,3 +44,5 @@ class Fit:
     """What the user should know of this fit, each worded to follow the learner's name."""
     variants: tuple["Fit", ...] = ()
     """What a job asks for besides: each candidate's predictions, each step's, or those for the training rows."""
+    tried: int = 0
+    """How many candidates were tried for it. Stored fits of version 0.1.0 do not say."""

@@ -4,25 +4,29 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
+from fairtrial.core.arrays import Values
 from fairtrial.core.dataset import ColumnKind, Inputs
 from fairtrial.core.errors import InputError, LearnerError
-from fairtrial.core.json_values import plain
 from fairtrial.core.options import Reading
 from fairtrial.core.plan import Split
 from fairtrial.core.seeds import integer_seed
+from fairtrial.experiment.decision import Decision
 from fairtrial.experiment.features.impute_scale import Preparation
 from fairtrial.experiment.features.input_form import LearnerInput, preparation_for, prepared_columns, raw_columns
 from fairtrial.experiment.fit_context import isolated
 from fairtrial.experiment.fit_one import failure_of, train
 from fairtrial.experiment.job import Job
 from fairtrial.experiment.learners.builtin import Settings
-from fairtrial.experiment.learners.resolve import Learner
+from fairtrial.experiment.learners.learner import Learner
+from fairtrial.experiment.model_output import output_of
 from fairtrial.experiment.split_data import SplitData
 from fairtrial.files.tables.read import read_table
 from fairtrial.files.values.column_kinds import read_column
 from fairtrial.inputs.dataset.features import aligned_matrix
+from fairtrial.splits.outer_inner import final_rows
 
 _ALL_ROWS = -1
 
@@ -39,10 +43,16 @@ class FinalModel:
     kinds: dict[str, ColumnKind]
     matrix_names: tuple[str, ...]
     preparation: Preparation | None
+    decision: Decision | None = None
+    cut: float | None = None
+    """The tuned threshold."""
+    classes: Values | None = None
+    """With a decision, all those of the table."""
 
     @classmethod
     def trained(cls, split_data: SplitData, learner: Learner) -> Self:
-        inputs, rows = split_data.dataset.inputs, split_data.dataset.layout.own_rows
+        dataset = split_data.dataset
+        inputs, rows, learner_input = dataset.inputs, final_rows(dataset.layout), learner.input
         try:
             with isolated(integer_seed(split_data.seed, _ALL_ROWS, learner.name)):
                 trained = train(split_data, learner, Job(learner.name, _ALL_ROWS, Split(rows, rows[:0])))
@@ -52,14 +62,20 @@ class FinalModel:
         if learner.input.is_prepared:
             encoder, encoded = split_data.encoded(learner.input.columns)
             preparation = preparation_for(learner.input, encoder, encoded.take(trained.rows))
+        if learner_input.form == "pairwise":
+            against = [learner_input.columns[number - 1] for number in dataset.row_numbers[trained.rows]]
+            learner_input = LearnerInput("raw", tuple(against))
         return cls(
             estimator=trained.model,
-            settings=plain(trained.choice.settings),
+            settings=trained.chosen,
             rows=len(trained.rows),
-            input=learner.input,
+            input=learner_input,
             kinds={name: kind for name, kind in inputs.kinds.items() if name in learner.input.columns},
             matrix_names=inputs.matrix_names,
             preparation=preparation,
+            decision=split_data.decision,
+            cut=trained.cut,
+            classes=dataset.classes if split_data.decision else None,
         )
 
     @property
@@ -67,7 +83,16 @@ class FinalModel:
         return self.estimator.classes_
 
     def predict(self, data: Any) -> Any:
-        return self.estimator.predict(self._features(data))
+        rows = self._features(data)
+        if self.decision is None or self.classes is None:
+            return self.estimator.predict(rows)
+        output, probabilities = output_of(self.estimator, rows, beliefs=True), None
+        if output.probabilities is not None:
+            probabilities = np.zeros((len(output.predicted), len(self.classes)))
+            known = self.classes if output.classes is None else output.classes
+            probabilities[:, np.searchsorted(self.classes, known)] = output.probabilities
+        decided = self.decision.decided(probabilities, output.scores, self.cut)
+        return output.predicted if decided is None else self.classes[decided]
 
     def predict_proba(self, data: Any) -> Any:
         return self.estimator.predict_proba(self._features(data))

@@ -16,12 +16,13 @@ from fairtrial.core.predictions import Fit
 from fairtrial.core.seeds import integer_seed
 from fairtrial.core.wording import described
 from fairtrial.experiment.fit_context import TimeIsUp, isolated
+from fairtrial.experiment.fitting.fit_model import FittedModel, fit_model
+from fairtrial.experiment.fitting.train_test import TrainTest, configured, seeded
 from fairtrial.experiment.job import Job
-from fairtrial.experiment.learners.resolve import Learner
+from fairtrial.experiment.learners.learner import Learner
 from fairtrial.experiment.model_output import as_items, output_of
 from fairtrial.experiment.split_data import SplitData, allowed_extra, extra_rows
 from fairtrial.experiment.staged import stages
-from fairtrial.experiment.train_test import TrainTest, configured, seeded
 from fairtrial.experiment.tuning.search import Choice
 from fairtrial.experiment.tuning.shared_fits import outputs_for
 from fairtrial.experiment.tuning.tune import tune
@@ -35,6 +36,13 @@ class Trained:
     parts: TrainTest
     seconds: float
     remarks: tuple[str, ...]
+    chosen: dict[str, Any]
+    """The settings of the choice, with what the model chose itself, its rounds and its threshold."""
+    tried: int
+
+    @property
+    def cut(self) -> float | None:
+        return self.choice.found_for(self.choice.settings).cut
 
 
 def carry_out(split_data: SplitData, job: Job) -> Fit | Failure:
@@ -71,20 +79,23 @@ def _tuned(split_data: SplitData, learner: Learner, estimator: Any, job: Job) ->
 def train(split_data: SplitData, learner: Learner, job: Job) -> Trained:
     estimator = _estimator(split_data, learner, job)
     choice, rows = _tuned(split_data, learner, estimator, job)
-    parts = split_data.train_test(learner, rows, job.split.test, beliefs=True)
-    if choice.model is not None:
-        return Trained(choice.model, choice, rows, parts, choice.seconds, choice.remarks)
-    model = configured(estimator, learner.parameters(choice.settings, len(rows)))
-    x = parts.train.copy()
-    with warnings.catch_warnings(record=True) as raised:
-        warnings.simplefilter("always")
-        start = time.perf_counter()
-        model.fit(x, parts.target)
-        seconds = time.perf_counter() - start
-    remarks = choice.remarks
-    if any(warning.category.__name__ == "ConvergenceWarning" for warning in raised):
-        remarks += ("stopped before it converged",)
-    return Trained(model, choice, rows, parts, choice.seconds + seconds, remarks)
+    found = choice.found_for(choice.settings)
+    parts = split_data.train_test(learner, rows, job.split.test, beliefs=True, number=job.number)
+    fitted, seconds, remarks = FittedModel(choice.model), choice.seconds, choice.remarks
+    if choice.model is None:
+        model = configured(estimator, learner.parameters(choice.settings, len(rows)))
+        with warnings.catch_warnings(record=True) as raised:
+            warnings.simplefilter("always")
+            start = time.perf_counter()
+            fitted = fit_model(model, dataclasses.replace(parts, rounds=found.rounds))
+            seconds += time.perf_counter() - start
+        remarks += tuple(dict.fromkeys(fitted.remarks))
+        if any(warning.category.__name__ == "ConvergenceWarning" for warning in raised):
+            remarks += ("stopped before it converged",)
+    besides = {"rounds": fitted.rounds, "threshold": found.cut}
+    chosen = choice.settings | fitted.chosen | {key: value for key, value in besides.items() if value is not None}
+    tried = len(choice.tried) * max(fitted.tried, 1) if learner.is_tuned else fitted.tried
+    return Trained(fitted.model, choice, rows, parts, seconds, remarks, plain(chosen), tried)
 
 
 def _fit(split_data: SplitData, learner: Learner, job: Job) -> Fit:
@@ -99,12 +110,12 @@ def _fit(split_data: SplitData, learner: Learner, job: Job) -> Fit:
     output = output_of(model, parts.test.copy(), beliefs=parts.beliefs, predicted=predicted)
     variants: tuple[Fit, ...] = ()
     if job.kind == "with-candidates" and learner.is_tuned:
-        variants = _candidates(split_data, learner, job, trained.rows)
+        variants = _candidates(split_data, learner, job, trained.rows, trained.choice)
     elif job.kind == "with-training":
         on_training = output_of(model, parts.train.copy(), beliefs=parts.beliefs)
-        variants = (Fit(as_items(on_training, split_data.dataset, trained.rows), {}),)
-    items = as_items(output, split_data.dataset, job.split.test)
-    return Fit(items, resources, plain(trained.choice.settings), trained.choice.edges, trained.remarks, variants)
+        variants = (Fit(split_data.decided(as_items(on_training, split_data.dataset, trained.rows), trained.cut), {}),)
+    items = split_data.decided(as_items(output, split_data.dataset, job.split.test), trained.cut)
+    return Fit(items, resources, trained.chosen, trained.choice.edges, trained.remarks, variants, trained.tried)
 
 
 class _Counter:
@@ -126,20 +137,34 @@ def _size(model: Any) -> int | None:
     return counter.size
 
 
-def _candidates(split_data: SplitData, learner: Learner, job: Job, rows: Ints) -> tuple[Fit, ...]:
+def _candidates(split_data: SplitData, learner: Learner, job: Job, rows: Ints, choice: Choice) -> tuple[Fit, ...]:
     test = job.split.test
     candidates = learner.feasible(len(rows))
+    if learner.space is not None and choice.tried:
+        candidates = [one.settings for one in choice.tried]
     parameters = [learner.parameters(settings, len(rows)) for settings in candidates]
-    parts = split_data.train_test(learner, rows, test, beliefs=True)
+    parts = split_data.train_test(learner, rows, test, beliefs=True, number=job.number)
     outputs = outputs_for(_estimator(split_data, learner, job), parameters, parts)
     return tuple(
-        Fit(as_items(output, split_data.dataset, test), {}, plain(settings))
+        Fit(
+            split_data.decided(as_items(output, split_data.dataset, test), choice.found_for(settings).cut),
+            {},
+            plain(settings),
+        )
         for settings, output in zip(candidates, outputs, strict=True)
     )
 
 
 def _capacity(split_data: SplitData, learner: Learner, job: Job) -> Fit:
-    variants = _candidates(split_data, learner, job, job.split.test)
+    variants = _candidates(split_data, learner, job, job.split.test, Choice({}))
+    if (decision := split_data.decision) is not None:
+        # This oracle has seen the test rows, so its threshold may too.
+        weights = None if split_data.dataset.weights is None else split_data.dataset.weights[job.split.test]
+        cuts = [decision.best_cut([one.items], weights, constant=False) for one in variants]
+        variants = tuple(
+            dataclasses.replace(one, items=decision.applied(one.items, cut))
+            for one, cut in zip(variants, cuts, strict=True)
+        )
     return dataclasses.replace(variants[0], variants=variants)
 
 
@@ -150,7 +175,7 @@ def _steps(split_data: SplitData, learner: Learner, job: Job) -> Fit:
     chosen = plain({key: value for key, value in choice.settings.items() if key != "rounds"})
     parts = split_data.train_test(learner, rows, job.split.test, beliefs=True)
     variants = tuple(
-        Fit(as_items(output, split_data.dataset, job.split.test), {"fit-time": seconds}, chosen)
+        Fit(split_data.decided(as_items(output, split_data.dataset, job.split.test)), {"fit-time": seconds}, chosen)
         for output, seconds in stages(model, parts, job.steps)
     )
     return dataclasses.replace(variants[-1], variants=variants)

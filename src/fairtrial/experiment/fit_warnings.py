@@ -1,16 +1,21 @@
 """What users should know about how their learners were fitted."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from fairtrial.core.dataset import Dataset
-from fairtrial.core.notices import Notice
+from fairtrial.core.held_out import Fits
+from fairtrial.core.notices import Notice, unused_option
 from fairtrial.core.plan import Split
 from fairtrial.core.predictions import Fit
-from fairtrial.core.wording import counted
-from fairtrial.experiment.learners.resolve import Learner
+from fairtrial.core.results.facts import LearnerFacts
+from fairtrial.core.wording import counted, listing
+from fairtrial.experiment.decision import Decision
+from fairtrial.experiment.fitting.own_folds import CROSSES, splitting_on_their_own
+from fairtrial.experiment.fitting.train_test import configured
+from fairtrial.experiment.learners.learner import Learner
 from fairtrial.experiment.split_data import allowed_extra, extra_rows
 
 
@@ -28,7 +33,15 @@ def fitting_notices(
             )
             yield Notice("grid-edge", message)
     for remark, count in Counter(remark for fit in fits for remark in fit.remarks).items():
-        yield Notice("fit-remark", f"On {count} of {total}, {name} {remark}.")
+        if remark == CROSSES:
+            message = (
+                f"The cv of {name} {remark}, so it may choose settings that do not carry over. Its score is still "
+                "honest. Give it a number of folds, GroupKFold or TimeSeriesSplit."
+            )
+            yield Notice("inner-overlap", message)
+        else:
+            yield Notice("fit-remark", f"On {count} of {total}, {name} {remark}.")
+    yield from _splits_on_its_own(dataset, learner)
 
     extra = extra_rows(dataset, name)
     if not len(extra):
@@ -47,3 +60,40 @@ def fitting_notices(
                 "They were left out while tuning."
             )
             yield Notice("test-overlap", message)
+
+
+def _splits_on_its_own(dataset: Dataset, learner: Learner) -> Iterator[Notice]:
+    layout = dataset.layout
+    if (layout.groups is None and layout.times is None) or learner.rule:
+        return
+    model = configured(learner.recipe.estimator, learner.parameters(learner.candidates[0], len(layout.rows)))
+    if unreached := splitting_on_their_own(model, in_time=layout.times is not None)[1]:
+        message = (
+            f"The {type(unreached[0]).__name__} of {learner.name} splits its training rows with no regard to "
+            f"{'time' if layout.groups is None else 'groups'}, so what it learns from that may not carry over. "
+            "Its score is still honest. Settings that fairtrial.Tuned chooses respect both."
+        )
+        yield Notice("inner-overlap", message)
+
+
+def without_threshold(decision: Decision | None, fits: Fits) -> Iterator[Notice]:
+    def was_cut(fit: Fit) -> bool:
+        assert decision is not None
+        return fit.items.probabilities is not None if decision.tuned_on is None else "threshold" in fit.chosen
+
+    if decision is not None and (names := [name for name, each in fits.items() if not all(map(was_cut, each))]):
+        why = "gives no probabilities" if decision.tuned_on is None else "has no held-out beliefs to tune it on"
+        remedy = " --threshold tuned also works on scores." if decision.tuned_on is None else ""
+        yield Notice("no-threshold", f"The threshold does not apply to {listing(names)}, which {why}.{remedy}")
+
+
+def unequal_budgets(budget: int | None, learners: Mapping[str, LearnerFacts]) -> Iterator[Notice]:
+    tried = {name: facts["candidates"] for name, facts in learners.items() if "candidates" in facts}
+    if budget is not None and not tried:
+        yield unused_option(["--budget"], "no learner is tuned")
+    elif budget is not None and (others := [f"{name} {count}" for name, count in tried.items() if count != budget]):
+        message = (
+            f"The budget is {counted(budget, 'candidate')}, but a grid has its own size: {listing(others)}. "
+            "For an equal effort, give distributions to fairtrial.Tuned."
+        )
+        yield Notice("unequal-budget", message)

@@ -8,12 +8,13 @@ import numpy as np
 from fairtrial.core.notices import Failure
 from fairtrial.core.predictions import Fit
 from fairtrial.core.seeds import integer_seed
-from fairtrial.experiment.features.input_form import raw_columns, take
+from fairtrial.experiment.features.input_form import raw_columns
 from fairtrial.experiment.fit_context import TimeIsUp, isolated
 from fairtrial.experiment.fit_one import failure_of
+from fairtrial.experiment.fitting.train_test import take
 from fairtrial.experiment.job import Job
 from fairtrial.experiment.labelled_answers import in_row_order
-from fairtrial.experiment.learners.resolve import Learner
+from fairtrial.experiment.learners.learner import Learner
 from fairtrial.experiment.model_output import as_items, output_of_rule
 from fairtrial.experiment.split_data import SplitData
 
@@ -28,7 +29,7 @@ def apply_rule(split_data: SplitData, learner: Learner, jobs: Sequence[Job]) -> 
             asked = take(raw_columns(dataset.inputs, learner.input), rows)
             answer = in_row_order(learner.rule(asked.copy()), asked)
             seconds = (time.perf_counter() - start) / len(rows)
-        items = as_items(output_of_rule(answer, dataset), dataset, rows)
+        items = split_data.decided(as_items(output_of_rule(answer, dataset), dataset, rows))
     except (Exception, SystemExit, TimeIsUp) as error:
         return failure_of(learner, 0, error)
     return [

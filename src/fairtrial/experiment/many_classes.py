@@ -3,7 +3,7 @@
 from fairtrial.core.dataset import Dataset
 from fairtrial.core.limits import check_limit
 from fairtrial.experiment.job import Job
-from fairtrial.experiment.learners.resolve import Learner
+from fairtrial.experiment.learners.learner import Learner
 
 _FEW_CLASSES = 100
 """Up to so many, the probabilities of a row are no larger than its features may be."""

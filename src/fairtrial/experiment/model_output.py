@@ -13,6 +13,7 @@ from fairtrial.core.errors import LearnerError
 from fairtrial.core.label_text import label_text
 from fairtrial.core.predictions import Items
 from fairtrial.core.wording import listing
+from fairtrial.experiment.fitting.anatomy import can
 from fairtrial.experiment.labelled_answers import class_places, column_classes, in_row_order
 
 
@@ -25,6 +26,8 @@ class Output:
     scores: Any = None
     completed: float = 1.0
     """The share of the rounds asked for that were made."""
+    rounds: int | None = None
+    """Where a booster stopped early, how many were best."""
 
 
 def output_of(model: Any, rows: Any, *, beliefs: bool, predicted: Any = None) -> Output:
@@ -36,8 +39,8 @@ def output_of(model: Any, rows: Any, *, beliefs: bool, predicted: Any = None) ->
     if not beliefs:
         return Output(predicted)
     classes = getattr(model, "classes_", None)
-    probabilities = asking(model.predict_proba) if hasattr(model, "predict_proba") else None
-    binary = classes is not None and len(classes) == 2 and hasattr(model, "decision_function")
+    probabilities = asking(model.predict_proba) if can(model, "predict_proba") else None
+    binary = classes is not None and len(classes) == 2 and can(model, "decision_function")
     return Output(predicted, classes, probabilities, asking(model.decision_function) if binary else None)
 
 

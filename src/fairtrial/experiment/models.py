@@ -2,6 +2,7 @@
 
 A pickle is one call of `restore_model` on plain data and the libraries' own objects, so the rest of our code is free
 to change. The keys of that data are the format. Format 1 is that of version 0.1.0, which pickled our objects whole.
+Format 3 is format 2 with labels, a decision or native categories, which an older reader would pass over in silence.
 """
 
 import copy
@@ -15,15 +16,17 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from fairtrial.core.errors import InputError
+from fairtrial.experiment.decision import Decision
 from fairtrial.experiment.features.encoding import Encoder
 from fairtrial.experiment.features.impute_scale import Preparation
 from fairtrial.experiment.features.input_form import LearnerInput
 from fairtrial.experiment.final_model import FinalModel
+from fairtrial.experiment.fitting.relabelled import Relabelled
 from fairtrial.experiment.learners.builtin import densified
 from fairtrial.experiment.learners.cut_forest import CutForest
 from fairtrial.experiment.learners.path_lasso import PathLasso
 
-FORMAT = 2
+FORMAT, _PLAIN_FORMAT = 3, 2
 
 Stored = dict[str, Any]
 
@@ -37,7 +40,9 @@ class SavedModel(FinalModel):
     """A final model that is pickled in the stored form."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return restore_model, (FORMAT, _stored(self))
+        stored = _stored(self)
+        plain = not {"labels", "decision"} & stored.keys() and self.input.form != "native"
+        return restore_model, (_PLAIN_FORMAT if plain else FORMAT, stored)
 
     def __setstate__(self, attributes: Stored) -> None:
         """Only a pickle of format 1 comes this way."""
@@ -50,7 +55,13 @@ def restore_model(format_number: int, stored: Stored) -> SavedModel:
     estimator = stored["estimator"]
     if stored["node"] is not None:
         estimator = CutForest(clone(estimator), stored["node"]).with_trees(estimator)
+    if "labels" in stored:
+        estimator = Relabelled(estimator, stored["labels"])
+    decision = stored.get("decision", {})
     return SavedModel(
+        decision=Decision(decision["positive"], decision["cut"], decision["cost"]) if decision else None,
+        cut=decision.get("tuned"),
+        classes=decision.get("classes"),
         estimator=estimator,
         settings=stored["settings"],
         rows=stored["rows"],
@@ -68,7 +79,12 @@ def _restored_preparation(stored: Stored) -> Preparation:
 
 
 def _stored(model: FinalModel) -> Stored:
-    estimator, node = model.estimator, None
+    estimator, node, further = model.estimator, None, dict[str, Any]()
+    if isinstance(estimator, Relabelled):
+        estimator, further["labels"] = estimator.model, estimator.classes_
+    if model.decision is not None:
+        rule = _only(("positive", "cut", "cost"), vars(model.decision))
+        further["decision"] = rule | {"tuned": model.cut, "classes": model.classes}
     if isinstance(estimator, CutForest):
         estimator, node = estimator.forest_, estimator.node
     return {
@@ -80,6 +96,7 @@ def _stored(model: FinalModel) -> Stored:
         "kinds": model.kinds,
         "matrix_names": model.matrix_names,
         "preparation": model.preparation and _stored_preparation(model.preparation),
+        **further,
     }
 
 

@@ -8,10 +8,18 @@ import numpy as np
 
 from fairtrial.core.arrays import Ints
 from fairtrial.core.dataset import Dataset
+from fairtrial.core.predictions import Items
+from fairtrial.experiment.decision import Decision
 from fairtrial.experiment.features.encoding import Encoded, Encoder
-from fairtrial.experiment.features.input_form import LearnerInput, preparation_for, prepared_columns, raw_columns, take
-from fairtrial.experiment.learners.resolve import Learner
-from fairtrial.experiment.train_test import TrainTest
+from fairtrial.experiment.features.input_form import (
+    LearnerInput,
+    against_rows,
+    preparation_for,
+    prepared_columns,
+    raw_columns,
+)
+from fairtrial.experiment.fitting.train_test import TrainingPart, TrainTest, take
+from fairtrial.experiment.learners.learner import Learner
 from fairtrial.metrics.metric import Metric
 from fairtrial.splits.outer_inner import apart
 
@@ -31,6 +39,7 @@ class SplitData:
     measure_size: bool = False
     timed: bool = False
     """Times are among the metrics, so every fit must really be made."""
+    decision: Decision | None = None
     timeout: float | None = None
     _encoded: dict[tuple[str, ...], tuple[Encoder, Encoded]] = field(default_factory=dict)
     _prepared: dict[tuple[LearnerInput, bytes, bytes], tuple[Any, Any]] = field(default_factory=dict)
@@ -41,14 +50,27 @@ class SplitData:
     def on(self, dataset: Dataset) -> "SplitData":
         return dataclasses.replace(self, dataset=dataset, _encoded={}, _prepared={})
 
-    def train_test(self, learner: Learner, train: Ints, test: Ints, *, beliefs: bool) -> TrainTest:
-        learner_input = learner.input
+    def train_test(self, learner: Learner, train: Ints, test: Ints, *, beliefs: bool, number: int = 0) -> TrainTest:
+        """`number` is that of the outer split."""
+        dataset, learner_input = self.dataset, learner.input
         if learner_input.is_prepared:
             x, x_test = self._prepare(learner_input, train, test)
         else:
-            columns = raw_columns(self.dataset.inputs, learner_input)
+            columns = raw_columns(dataset.inputs, learner_input)
             x, x_test = take(columns, train), take(columns, test)
-        return TrainTest(x, self.dataset.target[train], x_test, beliefs and self.dataset.task == "classification")
+        if learner_input.form == "pairwise":
+            x, x_test = (against_rows(part, dataset.row_numbers[train] - 1) for part in (x, x_test))
+        weights = None if dataset.fit_weights is None else dataset.fit_weights[train]
+        if weights is not None and learner.builtin and weights.any():
+            # The built-in grids of penalties are made for rows that count 1 on average.
+            weights = weights / weights.mean()
+        inside = TrainingPart(dataset.layout, self.seed, number).of_rows(train) if learner.needs_care else None
+        beliefs = beliefs and dataset.task == "classification"
+        return TrainTest(x, dataset.target[train], x_test, beliefs, weights=weights, inside=inside)
+
+    def decided(self, items: Items, cut: float | None = None) -> Items:
+        """`cut` is the tuned threshold."""
+        return items if self.decision is None else self.decision.applied(items, cut)
 
     def encoded(self, columns: tuple[str, ...]) -> tuple[Encoder, Encoded]:
         if columns not in self._encoded:

@@ -9,9 +9,9 @@ import numpy as np
 
 from fairtrial.core.errors import InputError
 from fairtrial.experiment.exact_type import is_exactly
-from fairtrial.experiment.learners.resolve import Learner
+from fairtrial.experiment.fitting.train_test import TrainTest, through_head
+from fairtrial.experiment.learners.learner import Learner
 from fairtrial.experiment.model_output import Output, output_of
-from fairtrial.experiment.train_test import TrainTest
 
 _PIPELINE = "sklearn.pipeline.Pipeline"
 _ON_OTHER_TARGET = "sklearn.compose.TransformedTargetRegressor"
@@ -47,18 +47,10 @@ def _length_setting(model: Any) -> str:
 def stages(model: Any, parts: TrainTest, steps: Sequence[int]) -> Iterator[tuple[Output, float]]:
     """The output after so many rounds or passes over the rows, and the seconds of training up to there."""
     if is_exactly(model, _PIPELINE):
-        return stages(model.steps[-1][1], _through_head(model, parts), steps)
+        return stages(model.steps[-1][1], through_head(model, parts), steps)
     if is_exactly(model, _ON_OTHER_TARGET):
         return _on_other_target(model, parts, steps)
     return _own_stages(model, parts, steps)
-
-
-def _through_head(pipeline: Any, parts: TrainTest) -> TrainTest:
-    if len(pipeline.steps) == 1:
-        return parts
-    head = pipeline[:-1]
-    train = head.fit_transform(parts.train.copy(), parts.target)
-    return TrainTest(train, parts.target, head.transform(parts.test.copy()), parts.beliefs)
 
 
 def _on_other_target(model: Any, parts: TrainTest, steps: Sequence[int]) -> Iterator[tuple[Output, float]]:
@@ -73,7 +65,7 @@ def _on_other_target(model: Any, parts: TrainTest, steps: Sequence[int]) -> Iter
 
 
 def _own_stages(model: Any, parts: TrainTest, steps: Sequence[int]) -> Iterator[tuple[Output, float]]:
-    advance = _advancing(model, parts.train.copy(), parts.target, parts.beliefs)
+    advance = _advancing(model, parts)
     seconds, done = 0.0, 0
     for step in steps:
         start = time.perf_counter()
@@ -83,9 +75,11 @@ def _own_stages(model: Any, parts: TrainTest, steps: Sequence[int]) -> Iterator[
         yield output_of(model, parts.test.copy(), beliefs=parts.beliefs), seconds
 
 
-def _advancing(model: Any, x: Any, y: Any, classify: bool) -> Callable[[int, int], object]:
+def _advancing(model: Any, parts: TrainTest) -> Callable[[int, int], object]:
+    x, y = parts.train.copy(), parts.target
+    weights = {} if parts.weights is None else {"sample_weight": parts.weights}
     if hasattr(model, "partial_fit"):
-        classes = {"classes": np.unique(y)} if classify else {}
-        return lambda done, step: [model.partial_fit(x, y, **classes) for _ in range(step - done)]
+        classes = {"classes": np.unique(y)} if parts.beliefs else {}
+        return lambda done, step: [model.partial_fit(x, y, **classes, **weights) for _ in range(step - done)]
     setting = _length_setting(model)
-    return lambda done, step: model.set_params(warm_start=True, **{setting: step}).fit(x, y)
+    return lambda done, step: model.set_params(warm_start=True, **{setting: step}).fit(x, y, **weights)

@@ -11,6 +11,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from fairtrial.core.errors import InputError, suggestion
 from fairtrial.core.keywords import PRINTING
 from fairtrial.core.options import Location
+from fairtrial.core.plan import plan_argument
 from fairtrial.files.text import read_text
 
 FORMAT = 1
@@ -19,13 +20,15 @@ _PATHS = ("path", "dev_data", "test_data", "cost", "out", "plot", "save_model")
 _NAMES = str | int | list[str | int]
 _TEXTS = str | list[str]
 _TABLE_KEYS: dict[str, Any] = {
-    **dict.fromkeys(("target", "group", "time", "weight", "sheet"), str | int),
-    **dict.fromkeys(("ignore", "keep", "categorical"), _NAMES),
+    **dict.fromkeys(("target", "group", "time", "weight", "fit_weight", "by", "sheet"), str | int),
+    **dict.fromkeys(("gap", "window"), float),
+    **dict.fromkeys(("ignore", "keep", "categorical", "ablate"), _NAMES),
     **dict.fromkeys(("task", "group_pattern", "dev_data", "test_data"), str),
     **dict.fromkeys(("delimiter", "decimal", "encoding", "dates"), str),
     **dict.fromkeys(("header", "lower_is_better", "override"), bool),
     **dict.fromkeys(("metrics", "oracle_input", "lower", "higher"), _TEXTS),
     "cost": str | dict[str, dict[str, float]],
+    "threshold": str | float,
     "positive": str | int | float | bool,
 }
 """The type of each key that may also hold for one table alone."""
@@ -33,7 +36,7 @@ KEYS: dict[str, Any] = {
     **_TABLE_KEYS,
     **dict.fromkeys(("adjust", "test", "baseline", "scheduler", "out", "plot", "save_model"), str),
     **dict.fromkeys(("alpha", "margin", "timeout"), float),
-    **dict.fromkeys(("resamples", "seed", "jobs"), int),
+    **dict.fromkeys(("resamples", "seed", "jobs", "budget"), int),
     "claim": _TEXTS,
     "learners": _TEXTS | dict[str, str | dict[str, Any]],
     "plan": str | int,
@@ -101,4 +104,6 @@ def _section(section: Any, keys: list[str], place: str, folder: Path) -> dict[st
         except ValidationError as error:
             raise InputError(f"{place}: {written} = {value!r} cannot be used. {error.errors()[0]['msg']}.") from None
         options[key] = folder / Path(value).expanduser() if key in _PATHS and isinstance(value, str) else value
+        if key == "plan" and (file := plan_argument(value, "file")):
+            options[key] = f"file:{folder / Path(file).expanduser()}"
     return options

@@ -6,10 +6,12 @@ from collections.abc import Callable
 import numpy as np
 
 from fairtrial.core.arrays import Floats, Matrix
-from fairtrial.core.errors import InputError
+from fairtrial.core.errors import InputError, choose
 from fairtrial.core.predictions import Items
 from fairtrial.core.wording import listing
 from fairtrial.metrics.metric import CORRELATION, UNIT, Factory, Metric, MetricOptions, mean_of, ratio
+
+_ONE_CLASS = "all items and all predictions are of one class"
 
 
 def accuracy(name: str, options: MetricOptions) -> Metric:
@@ -67,6 +69,56 @@ def one_class(name: str, options: MetricOptions) -> Metric:
     return dataclasses.replace(from_hits(name, name, hits, f'"{options.classes[positive]}"'), of_one_class=True)
 
 
+def of_the_rest(name: str, options: MetricOptions) -> Metric:
+    """Specificity and the negative predictive value: the recall and the precision of all other classes as one."""
+    positive = positive_class(name, options)
+
+    def hits(items: Items) -> Floats:
+        predicted, true = items.predicted != positive, items.truth != positive
+        return np.array([predicted & true, predicted, true], dtype=float)
+
+    kind = "recall" if name == "specificity" else "precision"
+    metric = from_hits(name, kind, hits, f'class but "{options.classes[positive]}"')
+    return dataclasses.replace(metric, of_one_class=True)
+
+
+def of_named_class(name: str, options: MetricOptions) -> Metric:
+    kind, _, label = name.partition(":")
+    found = options.classes.index(choose(label, options.classes, f"--metric {name}: there is no class"))
+    metric = one_class(kind, dataclasses.replace(options, positive=found))
+    return dataclasses.replace(metric, name=f"{kind}:{options.classes[found]}", of_one_class=False)
+
+
+def _kappa(right: Floats, predicted: Floats, true: Floats) -> Floats:
+    n = true.sum(axis=1)
+    by_chance = (predicted * true).sum(axis=1)
+    return np.where(n**2 - by_chance > 1e-12 * n**2, (right.sum(axis=1) * n - by_chance) / (n**2 - by_chance), np.nan)
+
+
+def quadratic_kappa(name: str, options: MetricOptions) -> Metric:
+    """Cohen's kappa, where a mistake counts by the square of the number of classes that it is off (Cohen 1968)."""
+    try:
+        grades = np.argsort(np.argsort([float(label) for label in options.classes])).astype(float)
+    except ValueError:
+        if len(options.classes) > 2:
+            raise InputError(
+                f"{name} needs the order of the classes, and {listing(options.classes)} are not all numbers. "
+                "Number them from the lowest grade to the highest."
+            ) from None
+        grades = np.arange(2.0)
+
+    def statistics(items: Items) -> Floats:
+        x, y = grades[items.predicted], grades[items.truth]
+        return np.column_stack([np.ones(len(x)), x, y, x * x + y * y, (x - y) ** 2])
+
+    def from_sums(sums: Floats) -> Floats:
+        n, x, y, squares, errors = sums.T
+        by_chance = squares - 2 * x * y / n
+        return np.where(by_chance > 1e-12 * squares, 1 - errors / by_chance, np.nan)
+
+    return Metric(name, statistics, from_sums, bounds=CORRELATION, undefined_when=_ONE_CLASS)
+
+
 def _balanced_accuracy(right: Floats, predicted: Floats, true: Floats) -> Floats:
     present = true > 0
     score: Floats = (right / np.where(present, true, 1)).sum(axis=1) / present.sum(axis=1)
@@ -85,7 +137,7 @@ def _mcc(right: Floats, predicted: Floats, true: Floats) -> Floats:
     return np.where(spread > 1e-12 * n**4, covariance / np.sqrt(np.abs(spread)), np.where(n > 0, 0, np.nan))
 
 
-_OVER_CLASSES = {"balanced-accuracy": _balanced_accuracy, "f1-macro": _f1_macro, "mcc": _mcc}
+_OVER_CLASSES = {"balanced-accuracy": _balanced_accuracy, "f1-macro": _f1_macro, "mcc": _mcc, "kappa": _kappa}
 
 
 def over_classes(name: str, options: MetricOptions) -> Metric:
@@ -108,7 +160,7 @@ def over_classes(name: str, options: MetricOptions) -> Metric:
     def rarer_class(rows: Matrix) -> int:
         return int(rows.sum(axis=0)[2 * k :].min())
 
-    bounds = CORRELATION if name == "mcc" else UNIT
+    bounds = CORRELATION if name in ("mcc", "kappa") else UNIT
     # Among many classes, a rare one has little say.
     return Metric(name, statistics, from_sums, bounds=bounds, rests_on=rarer_class if k == 2 else None)
 
@@ -131,7 +183,14 @@ METRICS: dict[str, Factory] = {
     "f1-micro": accuracy,
     "precision": one_class,
     "recall": one_class,
+    "specificity": of_the_rest,
+    "npv": of_the_rest,
+    "f1:CLASS": of_named_class,
+    "precision:CLASS": of_named_class,
+    "recall:CLASS": of_named_class,
     "mcc": over_classes,
+    "kappa": over_classes,
+    "kappa-quadratic": quadratic_kappa,
     "cost": cost,
 }
 LOSSES = ("cost",)

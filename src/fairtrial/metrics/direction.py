@@ -15,6 +15,7 @@ from fairtrial.core.options import Directions
 from fairtrial.metrics.custom import function_name
 from fairtrial.metrics.metric import Measure, Metric
 from fairtrial.metrics.name_words import way_of
+from fairtrial.metrics.scorers import is_gain, is_scorer, scorer_name
 
 Directed = TypeVar("Directed", bound=Metric | Measure)
 
@@ -106,6 +107,8 @@ def built_in(metric: Metric) -> Subject:
 
 def of_function(name: str, function: Callable[..., Any]) -> Subject:
     """scikit-learn's naming rule counts as a declaration, and for its own functions it is the whole truth."""
+    if is_scorer(function):
+        return Subject(tuple(dict.fromkeys([name, scorer_name(function)])), is_gain(function))
     python_name = function_name(function)
     declared = None
     if python_name.endswith(_LOSS_ENDINGS):

@@ -71,6 +71,8 @@ class Metric:
     """Of rows and weights, for a smooth score that is no function of sums: its derivative by each item's weight."""
     quantile: float | None = field(default=None, compare=False)
     """It is this quantile of its one statistic."""
+    ideal: float | None = field(default=None, compare=False)
+    """The best value, where a score can lie on either side of it. No pair then gets a verdict."""
     smooth: bool = True
     """False for quantiles, whose jackknife does not converge."""
     tail: float = 0.5
@@ -91,9 +93,12 @@ class Metric:
     def merit(self, items: Items, weights: Floats | None) -> float:
         """The score, signed so that more is better; minus infinity where it is undefined."""
         try:
-            return self.score(items, weights) * (1 if self.higher_is_better else -1)
+            score = self.score(items, weights)
         except UndefinedScoreError:
             return -math.inf
+        if self.ideal is not None:
+            return -abs(score - self.ideal)
+        return score if self.higher_is_better else -score
 
     def merits(self, candidates: Sequence[Items], weights: Floats | None) -> Floats:
         """`merit` of each, for predictions on the same items."""
@@ -132,11 +137,12 @@ class Measure:
     higher_is_better: bool
     bounds: tuple[float, float] = (-math.inf, math.inf)
     note: str | None = field(default=None, compare=False)
+    ideal: float | None = field(default=None, compare=False)
 
     @classmethod
     def of(cls, metric: "Metric | Measure") -> "Measure":
         named = metric.named_range if isinstance(metric, Metric) else None
-        return cls(metric.name, metric.higher_is_better, named or metric.bounds, metric.note)
+        return cls(metric.name, metric.higher_is_better, named or metric.bounds, metric.note, metric.ideal)
 
 
 Factory = Callable[[str, MetricOptions], Metric]

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple, get_args
 from fairtrial.core.errors import InputError, suggestion
 from fairtrial.core.user_code import OBJECT_NAME, import_object
 from fairtrial.core.wording import listing
-from fairtrial.metrics import classification, probabilistic, regression, retrieval, spans, summaries
+from fairtrial.metrics import classification, clinical, probabilistic, regression, retrieval, spans, summaries
 from fairtrial.metrics.custom import function_name
 from fairtrial.metrics.metric import Factory, Family, Metric, MetricOptions
+from fairtrial.metrics.scorers import OUR_NAMES, is_scorer, named_scorer, scorer_name
 from fairtrial.metrics.text import error_rates, translation
 
 
@@ -24,6 +25,7 @@ class _Module(NamedTuple):
 _MODULES = (
     _Module("labels", classification.METRICS, classification.LOSSES),
     _Module("labels", probabilistic.METRICS, probabilistic.LOSSES),
+    _Module("labels", clinical.METRICS),
     _Module("numbers", regression.METRICS, regression.LOSSES),
     _Module("text", translation.METRICS, translation.LOSSES),
     _Module("text", error_rates.METRICS, error_rates.LOSSES),
@@ -61,12 +63,14 @@ def wanted_metrics(metrics: Any, folder: Path | None = None) -> Wanted:
     else:
         given = [metrics] if isinstance(metrics, str) or callable(metrics) else metrics or []
         given = [part for entry in given for part in _parted(entry)]
-        entries = [(entry if isinstance(entry, str) else function_name(entry), entry) for entry in given]
+        entries = [(entry if isinstance(entry, str) else _name_of(entry), entry) for entry in given]
     wanted: Wanted = {}
     for name, entry in entries:
         if isinstance(entry, str):
             known = families_of(entry) or entry.lower() in RESOURCES
-            name = entry.lower() if known else entry
+            # What follows a colon may be a class, whose case counts.
+            stem, colon, rest = entry.partition(":")
+            name = stem.lower() + colon + rest if known else entry
             entry = import_object(entry, folder) if not known and OBJECT_NAME.fullmatch(entry) else None
         elif not callable(entry):
             raise InputError(f"{entry!r} is not a metric. Give a name, or a function of (truth, predicted).")
@@ -76,10 +80,31 @@ def wanted_metrics(metrics: Any, folder: Path | None = None) -> Wanted:
     return wanted
 
 
+def _name_of(function: Any) -> str:
+    return scorer_name(function) if is_scorer(function) else function_name(function)
+
+
+def with_scorers_resolved(wanted: Wanted) -> Wanted:
+    """scikit-learn's names become ours where we have the metric, and else its scorers. Logs keep their own names."""
+    resolved: Wanted = {}
+    for name, function in wanted.items():
+        if function is None and not families_of(name) and name not in RESOURCES:
+            if name in OUR_NAMES:
+                name = OUR_NAMES[name]
+            elif (function := named_scorer(name)) is not None:
+                name = name.removeprefix("neg_")
+        resolved[name] = function
+    return resolved
+
+
 def _parted(entry: Any) -> list[Any]:
     """Our own names may come several to a string, separated by commas. One from a log may hold a comma."""
     parts = [part.strip() for part in entry.split(",")] if isinstance(entry, str) else []
-    return parts if parts and all(families_of(part) or part in RESOURCES for part in parts) else [entry]
+    return (
+        parts
+        if parts and all(families_of(part) or part in RESOURCES or part in OUR_NAMES for part in parts)
+        else [entry]
+    )
 
 
 def families_of(name: str) -> list[Family]:

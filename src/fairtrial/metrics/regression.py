@@ -31,6 +31,17 @@ def mean_error(name: str, options: MetricOptions) -> Metric:
     return mean_of(name, lambda items: _errors(items) ** power, higher_is_better=False, bounds=POSITIVE)
 
 
+def _relative_errors(items: Items) -> Floats:
+    if not items.truth.all():
+        raise UndefinedScoreError("a true value is 0, of which no error is a share")
+    shares: Floats = _errors(items) / np.abs(items.truth)
+    return shares
+
+
+def mape(name: str, options: MetricOptions) -> Metric:
+    return mean_of(name, _relative_errors, higher_is_better=False, bounds=POSITIVE)
+
+
 def rmse(name: str, options: MetricOptions) -> Metric:
     return Metric(
         name,
@@ -133,9 +144,10 @@ METRICS: dict[str, Factory] = {
     "mse": mean_error,
     "rmse": rmse,
     "mae": mean_error,
+    "mape": mape,
     "median-ae": median_error,
     "r2": r2,
     "pearson": pearson,
     "spearman": spearman,
 }
-LOSSES = ("mse", "rmse", "mae", "median-ae")
+LOSSES = ("mse", "rmse", "mae", "mape", "median-ae")

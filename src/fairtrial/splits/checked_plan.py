@@ -23,7 +23,7 @@ def by_plan(text: str | int | None, layout: Layout, seed: int, place: str) -> Sc
     _check_units(asked, layout, place)
     notices = _check_classes(asked, layout, place)
     splits = outer_splits(asked, layout, seed)
-    _check_training(splits, layout, place)
+    check_training(splits, layout, place)
 
     plan = asked
     if layout.times is not None and asked.kind == "folds":
@@ -55,7 +55,7 @@ def in_halves(text: str | int | None, layout: Layout, seed: int, place: str) -> 
     splits = half_splits(layout, asked.folds, seed)
     if not all(len(split.test) for split in splits):
         raise InputError(f"{place} has too few groups for that. Use fewer folds, or the default test.")
-    _check_training(splits, layout, place)
+    check_training(splits, layout, place)
     return Schedule.of(Plan("halves", PAIRS, asked.folds), splits, layout, notices)
 
 
@@ -110,6 +110,14 @@ def _check_classes(plan: Plan, layout: Layout, place: str) -> list[Notice]:
                     f'{place}: all {count} rows of class "{name}" are in one group, so it can never be both '
                     "learned and tested. Merge it with another class, remove its rows, or group more finely."
                 )
+    return rare_classes(layout)
+
+
+def rare_classes(layout: Layout) -> list[Notice]:
+    if layout.classes is None:
+        return []
+    classes = layout.classes[layout.rows]
+    counts = np.bincount(classes, minlength=len(layout.class_names))
     few = (counts < _RARE) | (counts < min(_RARE_IN_A_MINORITY, len(classes) / len(counts) / 3))
     rare = [f'"{layout.class_names[at]}" ({counts[at]})' for at in np.flatnonzero(few)]
     message = (
@@ -118,8 +126,13 @@ def _check_classes(plan: Plan, layout: Layout, place: str) -> list[Notice]:
     return [Notice("rare-class", message)] if rare else []
 
 
-def _check_training(splits: list[Split], layout: Layout, place: str) -> None:
+def check_training(splits: list[Split], layout: Layout, place: str) -> None:
     for number, split in enumerate(splits, 1):
+        if not len(split.train) and layout.clock is not None:
+            raise InputError(
+                f"{place}: split {number} has no row left to train on within the gap and the window. "
+                "Give a smaller --gap or a larger --window, or a plan with fewer blocks. Dates count in days."
+            )
         if not len(split.train):
             raise InputError(
                 f"{place}: split {number} has no row left to train on, since each one shares a group with "

@@ -21,24 +21,38 @@ def outer_splits(plan: Plan, layout: Layout, seed: int) -> list[Split]:
     return _splits(plan, layout, layout.rows, generator(seed, "outer"))
 
 
-def inner_splits(train: Ints, layout: Layout, seed: int, number: int) -> list[Split]:
+def inner_splits(train: Ints, layout: Layout, seed: int, number: int, folds: int = INNER_FOLDS) -> list[Split]:
     """Splits of one training part, for tuning. There are none where it is too small to tune on."""
     if layout.dev is not None:
         dev = train[np.isin(train, layout.dev)]
         splits = [Split(apart(train[np.isin(train, layout.rows)], dev, layout), dev)] if len(dev) else []
     else:
-        plan = Plan("folds", folds=min(INNER_FOLDS, unit_count(layout, train)))
+        plan = Plan("folds", folds=min(folds, unit_count(layout, train)))
         splits = _splits(plan, layout, train, generator(seed, "inner", number)) if plan.folds > 1 else []
     return [split for split in splits if can_train(layout, split.train)]
 
 
 def apart(train: Ints, test: Ints, layout: Layout) -> Ints:
-    """Those of `train` that share no group with `test` and come before all of it."""
+    """Those of `train` that share no group with `test` and come before all of it, by any gap and within any window."""
     if layout.groups is not None:
         train = train[~np.isin(layout.groups[train], layout.groups[test])]
     if layout.times is not None and len(test):
-        train = train[layout.times[train] < layout.times[test].min()]
+        start = int(layout.times[test].min())
+        allowed = range(start) if layout.clock is None else layout.clock.trainable(start)
+        train = _among_times(train, allowed, layout.times)
     return train
+
+
+def final_rows(layout: Layout) -> Ints:
+    """Those that a model for new rows is trained on."""
+    rows = layout.own_rows
+    if layout.times is None or layout.clock is None:
+        return rows
+    return _among_times(rows, layout.clock.last_window(int(layout.times[rows].max())), layout.times)
+
+
+def _among_times(rows: Ints, allowed: range, times: Ints) -> Ints:
+    return rows[(times[rows] >= allowed.start) & (times[rows] < allowed.stop)]
 
 
 def can_train(layout: Layout, rows: Ints) -> bool:
@@ -53,7 +67,7 @@ def unit_count(layout: Layout, rows: Ints) -> int:
 def _splits(plan: Plan, layout: Layout, rows: Ints, rng: np.random.Generator) -> list[Split]:
     if layout.times is not None:
         splits = expanding(layout.times, rows, plan)
-        if layout.groups is None:
+        if layout.groups is None and layout.clock is None:
             return splits
         return [dataclasses.replace(split, pool=apart(split.pool, split.test, layout)) for split in splits]
     if plan.kind == "loo":

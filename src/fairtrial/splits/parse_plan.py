@@ -29,6 +29,6 @@ def parse_plan(text: str | int) -> Plan:
             )
         return Plan("subsample", repeats=repeats, test_share=share)
     raise InputError(
-        f'--plan "{text}" is not a plan. Write 5x5 (repeats x folds), 10, loo, holdout:0.2 '
-        "or subsample:100:0.1 (times : test share)."
+        f'--plan "{text}" is not a plan. Write 5x5 (repeats x folds), 10, loo, holdout:0.2, '
+        "subsample:100:0.1 (times : test share), groups, column:NAME or file:PATH."
     )

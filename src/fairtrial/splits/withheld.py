@@ -1,5 +1,6 @@
 """Saying where keeping groups or times apart took rows out of training."""
 
+import dataclasses
 from collections.abc import Iterator
 
 import numpy as np
@@ -19,8 +20,8 @@ def withheld_rows(splits: list[Split], layout: Layout) -> Iterator[Notice]:
             train, dev = (apart(part, layout.test, layout) for part in (layout.rows, layout.dev))
             yield from _between(layout, train, "training", dev, "dev", "were left out while tuning")
     elif layout.times is not None and layout.groups is not None:
-        when = layout.times
-        if lost := max(int((when[layout.rows] < when[split.test].min()).sum()) - len(split.train) for split in splits):
+        in_time = dataclasses.replace(layout, groups=None)
+        if lost := max(len(apart(layout.rows, split.test, in_time)) - len(split.train) for split in splits):
             most = "Up to " if len(splits) > 1 else ""
             message = f"{most}{counted(lost, 'training row')} share a group with test rows, and were not trained on."
             yield Notice("group-overlap", message)

@@ -102,10 +102,12 @@ def _write(fit: Fit, arrays: io.BytesIO) -> dict[str, Any]:
         "edges": fit.edges,
         "remarks": fit.remarks,
         "variants": variants,
+        "tried": fit.tried,
     }
 
 
 def _read(head: dict[str, Any], arrays: io.BytesIO) -> Fit:
     items = Items(**{part: np.load(arrays, allow_pickle=False) for part in head["arrays"]})
     variants = tuple(_read(variant, arrays) for variant in head["variants"])
-    return Fit(items, head["resources"], head["chosen"], head["edges"], tuple(head["remarks"]), variants)
+    remarks = tuple(head["remarks"])
+    return Fit(items, head["resources"], head["chosen"], head["edges"], remarks, variants, head.get("tried", 0))

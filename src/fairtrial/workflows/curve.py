@@ -35,6 +35,10 @@ def learning_curves(experiment: Experiment, question: CurveOptions) -> Outcome:
     over_steps = question.over == "steps"
     if over_steps and options.learners is None:
         options = dataclasses.replace(options, learners=_TRAINED_IN_STEPS)
+    if over_steps and str(options.threshold).strip().lower() == "tuned":
+        raise InputError(
+            "--threshold tuned is for a finished model, and --over steps scores it along the way. Give a number."
+        )
     study = Study(source, options, experiment.folder)
     metric, judging = study.first_metric(), study.judging
     _check_goal(question, metric)

@@ -65,6 +65,8 @@ def _check(studies: Sequence[Study], options: RunOptions) -> None:
         "--save-model": options.save_model,
         "--oracles": options.oracles,
         "--oracle-input": options.table.roles.oracle_input,
+        "--by": any(study.dataset.levels is not None for study in studies),
+        "--ablate": any(study.options.ablate for study in studies),
     }
     for flag, given in for_one_table.items():
         if given:

@@ -13,6 +13,7 @@ from fairtrial.analysis.designs.on_fits import FitEvidence, check_before_fitting
 from fairtrial.analysis.designs.registry import draft_of
 from fairtrial.analysis.drafts import Draft
 from fairtrial.analysis.followups.figure_data import run_details
+from fairtrial.analysis.levels import by_level, level_masks
 from fairtrial.analysis.run_metrics import run_metrics
 from fairtrial.analysis.tests.entry import Variance
 from fairtrial.analysis.tests.registry import asked_test
@@ -24,27 +25,29 @@ from fairtrial.core.judging import Judging
 from fairtrial.core.learner_spec import LearnerSpec
 from fairtrial.core.notices import Failure, Notice, unused, unused_option
 from fairtrial.core.options import Execution, Experiment, RunOptions
-from fairtrial.core.results.facts import PlanFacts, TableFacts
+from fairtrial.core.plan import plan_argument
+from fairtrial.core.results.facts import TableFacts
 from fairtrial.core.results.judged import About, Fitted, RunRecord, Truth
 from fairtrial.core.results.record import AnyJudged
+from fairtrial.experiment.decision import decision_notices, decision_of
 from fairtrial.experiment.execution.scheduling import carry_out_all
-from fairtrial.experiment.fit_warnings import fitting_notices
+from fairtrial.experiment.fit_warnings import fitting_notices, unequal_budgets, without_threshold
 from fairtrial.experiment.job import Job
+from fairtrial.experiment.learners.ablation import USUAL_LEARNER, ablated
 from fairtrial.experiment.learners.parse import parse_learners
 from fairtrial.experiment.learners.resolve import resolve
 from fairtrial.experiment.many_classes import check_classes, check_probabilities, predicted_rows
+from fairtrial.experiment.plan_facts import plan_facts
 from fairtrial.experiment.prefitted.notices import prefitted_notices
 from fairtrial.experiment.split_data import SplitData, extras_trained_on
 from fairtrial.files.truth_file import read_truth
 from fairtrial.inputs.dataset.for_audit import rows_of
-from fairtrial.inputs.dataset.load import load_dataset
 from fairtrial.metrics.metric import Measure, Metric
 from fairtrial.metrics.registry import wanted_metrics
-from fairtrial.splits.outer_inner import INNER_FOLDS, unit_count
 from fairtrial.splits.parse_plan import parse_plan
-from fairtrial.splits.splitter import Splitter, splitter_for
 from fairtrial.store.prediction_table import prediction_table
 from fairtrial.workflows.ledger import with_looks
+from fairtrial.workflows.planning import loaded, scheduled
 from fairtrial.workflows.unused_options import (
     unused_by_call,
     unused_by_learner,
@@ -66,19 +69,30 @@ class Study:
         """Reads and checks everything, and fits nothing."""
         self.options, table = options, options.table
         self._among_several = among_several
+        if options.ablate and options.learners is None:
+            specs = parse_learners(USUAL_LEARNER)
         specs = specs or parse_learners(options.learners, folder)
         extras = {spec.name: spec.extra for spec in specs if spec.extra is not None}
-        self.inputs = [source, table.dev_data, table.test_data, options.scoring.cost, *extras.values()]
+        folds = plan_argument(options.plan, "file")
+        self.inputs = [source, table.dev_data, table.test_data, options.scoring.cost, folds, *extras.values()]
         self.scored_files = [source if table.test_data is None else table.test_data, table.dev_data]
-        self.judging, self.claims = settled(options.judging, [spec.name for spec in specs])
-        wanted = wanted_metrics(options.scoring.metrics, folder)
+        wanted, judging = wanted_metrics(options.scoring.metrics, folder), options.judging
 
-        self.dataset = dataset = load_dataset(source, table, extras)
+        dataset = loaded(source, table, options.plan, extras)
+        if options.ablate:
+            specs = ablated(specs, options.ablate, dataset)
+            shared = {spec.name: rows for rows in dataset.extras.values() for spec in specs}
+            dataset = dataclasses.replace(dataset, extras=shared)
+            if judging.baseline not in (None, specs[0].name):
+                raise InputError(f"--ablate uses the whole {specs[0].name} as the baseline. Leave out --baseline.")
+            judging = dataclasses.replace(judging, baseline=specs[0].name)
+        self.judging, self.claims = settled(judging, [spec.name for spec in specs])
         check_classes(dataset)
-        self.schedule = self._splitter()(dataset.layout, self.judging.seed, dataset.name)
+        dataset, self.schedule = scheduled(dataset, source, options.plan, judging.seed, asked_test(judging))
+        self.dataset = dataset
         check_probabilities(dataset, len(specs) * sum(len(split.test) for split in self.schedule.splits))
         self.scoring = run_metrics(dataset, self.schedule, wanted, options.scoring)
-        self.learners = {spec.name: resolve(spec, dataset) for spec in specs}
+        self.learners = {spec.name: resolve(spec, dataset, options.budget) for spec in specs}
         resources = {metric.name for metric in self.scoring.metrics if isinstance(metric, Measure)}
         self.split_data = SplitData(
             dataset,
@@ -87,6 +101,7 @@ class Study:
             self.judging.seed,
             "model-size" in resources,
             bool(resources),
+            decision_of(options.threshold, self.scoring.options, self.scoring.metrics),
         )
         self._best, self._truth_notices = read_truth(source)
         constant = tuple(name for name, learner in self.learners.items() if learner.is_constant)
@@ -95,7 +110,11 @@ class Study:
         )
         for metric in self.scoring.metrics:
             check_before_fitting(FitEvidence(metric, self.held_out), self.judging)
+        self._levels = {}
+        if dataset.levels is not None:
+            self._levels = level_masks(dataset.levels, self.held_out, dataset.facts["by"])
         self.notices = [notice for learner in self.learners.values() for notice in prefitted_notices(learner)]
+        self.notices += decision_notices(self.split_data.decision, self.scoring.options, self.scoring.metrics)
         self.notices += self._unused_options(specs)
         """What is known before any fit. A command adds the options that it does not use."""
 
@@ -103,7 +122,7 @@ class Study:
         options, gold = self.options, self.dataset.gold
         yield from unused_on_columns(options.table.roles, self.dataset)
         for spec in specs:
-            yield from unused_by_learner(spec, self.learners[spec.name])
+            yield from unused_by_learner(spec, self.learners[spec.name], options.budget)
         if self.schedule.in_halves and options.plan is not None and parse_plan(options.plan).repeats > 1:
             why = f"--test {self.judging.test} takes only its folds, and makes its own repeats"
             yield unused_option([f"The number of repeats in --plan {options.plan}"], why)
@@ -113,15 +132,12 @@ class Study:
         unread = {f"--oracle-input {predicted}={true}": predicted not in read for predicted, true in gold.items()}
         yield from unused(unread, "no learner reads the predicted column")
 
-    def _splitter(self) -> Splitter:
-        """A test may bring its own plan."""
-        plan, test = self.options.plan, asked_test(self.judging)
-        if plan is None and test and test.plan and self.dataset.layout.test is None:
-            plan = str(test.plan)
-        return splitter_for(plan, halves=test is not None and test.variance is Variance.HALVES)
-
     def first_metric(self) -> Metric:
         metric = self.scoring.metrics[0]
+        if metric.ideal is not None:
+            raise InputError(
+                f"The first --metric must say which score is better, and {metric.name} does not. Put another first."
+            )
         if not isinstance(metric, Metric):
             raise InputError(
                 f"The first --metric must score predictions, and {metric.name} does not. Put another first."
@@ -163,6 +179,9 @@ class Study:
         ]
         for name, learner_fits in fits.items():
             notices += fitting_notices(dataset, self.learners[name], self.schedule.splits, learner_fits)
+        plan = plan_facts(held_out, self.split_data)
+        notices += without_threshold(self.split_data.decision, fits)
+        notices += unequal_budgets(self.options.budget, plan["learners"])
 
         data = dataset.facts.copy()
         if options.positive is not None:
@@ -171,10 +190,13 @@ class Study:
         verdicts = dataclasses.replace(verdicts, details=run_details(held_out, options.positive))
         best = {metric.name: self._best[metric.name] for metric in verdicts.metrics if metric.name in self._best}
         truth = Truth(best=best) if best and data["target"] == "y" else None
-        return Fitted(**vars(verdicts), data=data, plan=self._plan_facts(), failures=tuple(failures), truth=truth)
+        return Fitted(**vars(verdicts), data=data, plan=plan, failures=tuple(failures), truth=truth)
 
     def run_record(self, fits: Fits, failures: Sequence[Failure]) -> RunRecord:
         record = RunRecord(**vars(self.fitted("run", fits, failures)))
+        if self._levels:
+            parts, notices = by_level(self.held_out.with_fits(fits), self._levels, self.scoring.metrics, self.judging)
+            record = dataclasses.replace(record, by=parts, warnings=(*record.warnings, *notices))
         if len(self.learners) == 1:
             record = dataclasses.replace(record, warnings=(*record.warnings, *unused_without_pairs(self.judging)))
         return self.looked_at(record, fits, with_variants=self.options.oracles)
@@ -195,30 +217,23 @@ class Study:
         return prediction_table(self.dataset, self.schedule.splits, fits)
 
     def _compared(self, title: str, data: TableFacts) -> Compared:
-        cost = self.scoring.options.cost
+        cost, schedule, roles = self.scoring.options.cost, self.schedule, self.options.table.roles
+        decision, fit_weights = self.split_data.decision, self.dataset.fit_weights
+        given = [rows for split in schedule.splits for rows in (split.pool, split.test)] if schedule.plan.given else []
         fixed_by = {
             "data": self.dataset.digest,
-            "plan": self.schedule.plan,
+            "plan": schedule.plan,
+            "splits": digest(*given) if given else None,
             **{key: data.get(key) for key in ("group", "time", "weight", "positive")},
             "cost": None if cost is None else digest(cost),
+            "gap": f"{roles.gap:g}" if roles.gap else None,
+            "window": roles.window and f"{roles.window:g}",
+            "fit-weight": None if fit_weights is None else digest(fit_weights),
+            "budget": self.options.budget,
+            "threshold": decision and decision.as_asked,
         }
         about: About = "method" if self.held_out.about_method else "models"
         return Compared(title, about, len(self.dataset.layout.rows), self.held_out.groups, fixed_by)
-
-    def _plan_facts(self) -> PlanFacts:
-        plan, layout, tested = self.schedule.plan, self.dataset.layout, np.unique(self.held_out.tested_rows())
-        return PlanFacts(
-            name=str(plan),
-            kind=plan.kind,
-            repeats=plan.repeats,
-            folds=plan.folds,
-            test_share=plan.test_share,
-            splits=len(self.schedule.splits),
-            tested=(len(tested), None if layout.groups is None else unit_count(layout, tested)),
-            inner_folds=INNER_FOLDS,
-            tuned_on=self.scoring.objectives[0].name,
-            learners={name: learner.description(self.dataset) for name, learner in self.learners.items()},
-        )
 
 
 def only_table(experiment: Experiment) -> tuple[Any, RunOptions, list[Notice]]:
@@ -232,9 +247,12 @@ def only_table(experiment: Experiment) -> tuple[Any, RunOptions, list[Notice]]:
         "--save-model": options.save_model,
         "--oracles": options.oracles,
         "--oracle-input": options.table.roles.oracle_input,
+        "--by": options.table.roles.by is not None,
+        "--ablate": options.ablate,
     }
     notices = unused(for_run, "only run has that")
-    return source, dataclasses.replace(options, oracles=False, save_model=None), notices
+    table = dataclasses.replace(options.table, roles=dataclasses.replace(options.table.roles, by=None))
+    return source, dataclasses.replace(options, table=table, ablate=(), oracles=False, save_model=None), notices
 
 
 def fits_by_learner(split_data: SplitData, jobs: Sequence[Job], execution: Execution) -> tuple[Fits, list[Failure]]:

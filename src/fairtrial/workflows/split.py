@@ -24,19 +24,26 @@ from fairtrial.splits.train_dev_test import parse_shares, portions
 from fairtrial.store.atomic import Content, check_writable, is_among, write_together
 from fairtrial.store.ledgers import ledger_path, read_ledger, writing
 from fairtrial.workflows.blind import seal
+from fairtrial.workflows.split_folds import write_folds
 
 
 def split_files(data: Any, options: SplitOptions) -> SplitRecord:
     roles = options.rows.roles
     if options.out is None:
         raise InputError("split needs a folder to write to. Pass --out FOLDER.")
+    several = isinstance(data, list | tuple) and len(data) > 0 and all(map(names_a_file, data))
+    sources = list(data) if several else [data]
+    if options.plan is not None:
+        return write_folds(sources, Path(options.out).expanduser(), options)
+    if roles.gap is not None or roles.window is not None:
+        raise InputError(
+            "Only the folds of a plan have a gap or a window. Add --plan 6, or leave out --gap and --window."
+        )
     if roles.group is not None and roles.time is not None:
         raise InputError("A group can span the cut in time, so both cannot hold. Pass --group or --time.")
     if options.looks is not None:
         check_whole("--looks", options.looks, 1)
     shares = parse_shares(options.shares)
-    several = isinstance(data, list | tuple) and len(data) > 0 and all(map(names_a_file, data))
-    sources = list(data) if several else [data]
     files, rows = parallel_rows(sources, options.rows)
 
     ties = ties_of(rows, parallel=len(files) > 1)

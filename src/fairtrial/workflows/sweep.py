@@ -23,7 +23,9 @@ def sweep_settings(experiment: Experiment, question: SweepOptions) -> Outcome:
     source, options, notices = only_table(experiment)
     grid = parse_vary(question.vary)
     asked = _one_learner(question.learner, options.learners, experiment.folder)
-    spec = dataclasses.replace(asked, grid=grid)
+    spec = dataclasses.replace(asked, grid=grid, budget=None, search=LearnerSpec.search)
+    notices += unused({"--budget": options.budget}, "sweep tries every setting of --vary")
+    options = dataclasses.replace(options, budget=None)
     study = Study(source, options, experiment.folder, [spec])
     study.notices += [*notices, *_unused_options(options, question, asked)]
     metric, fewest_rows = study.first_metric(), min(len(split.train) for split in study.schedule.splits)

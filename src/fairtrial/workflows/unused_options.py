@@ -7,7 +7,7 @@ from fairtrial.core.judging import Judging
 from fairtrial.core.learner_spec import LearnerSpec
 from fairtrial.core.notices import Notice, unused, unused_option
 from fairtrial.core.options import Roles, RunOptions
-from fairtrial.experiment.learners.resolve import Learner
+from fairtrial.experiment.learners.learner import Learner
 from fairtrial.workflows.write_out import unused_force
 
 
@@ -41,8 +41,10 @@ def unused_on_columns(roles: Roles, dataset: Dataset) -> Iterator[Notice]:
             yield unused_option([f'--categorical "{name}"'], "--ignore leaves that column out")
 
 
-def unused_by_learner(spec: LearnerSpec, learner: Learner) -> Iterator[Notice]:
+def unused_by_learner(spec: LearnerSpec, learner: Learner, budget: int | None) -> Iterator[Notice]:
     name = learner.name
+    overruled = budget is not None and spec.budget not in (None, budget)
+    yield from unused({f"The budget of {name}": overruled}, "--budget is for all learners")
     if learner.builtin:
         given = {f"prepare of {name}": spec.prepare is False}
         yield from unused(given, "a built-in learner always gets prepared columns")

@@ -44,8 +44,8 @@ def check_before_fitting(evidence: FitEvidence, judging: Judging) -> None:
     if not _by_rows(held_out):
         folds_of(held_out).test(_for(metric, judging), by_rows=passes_in(held_out, metric) is not None)
         return
-    rows, sampling = held_out.tested_rows(), row_sampling(held_out)
-    if len(rows if sampling.groups is None else np.unique(sampling.groups)) < 2:
+    rows = held_out.tested_rows()
+    if units_tested(held_out) < 2:
         raise InputError(
             f"{held_out.name}: the test part has only one row, group or time, so it cannot show any "
             "uncertainty. Test on more of the data."
@@ -54,6 +54,12 @@ def check_before_fitting(evidence: FitEvidence, judging: Judging) -> None:
         truth, classes = held_out.truth[rows], len(held_out.layout.class_names)
         perfect = Items(truth, truth, np.eye(classes)[truth] if classes else None)
         compare_rows(metric, {"": perfect}, held_out, dataclasses.replace(judging, resamples=20, baseline=None))
+
+
+def units_tested(held_out: HeldOut) -> int:
+    """Rows, groups or blocks of time."""
+    groups = row_sampling(held_out).groups
+    return len(np.unique(held_out.tested_rows() if groups is None else groups))
 
 
 def compare_fits(evidence: FitEvidence, judging: Judging) -> Draft:

@@ -1,6 +1,7 @@
 """The designs. The structure of the evidence chooses one."""
 
 import dataclasses
+import math
 from collections.abc import Callable
 from typing import Any, Protocol
 
@@ -11,7 +12,7 @@ from fairtrial.analysis.designs.on_fits import FitEvidence, compare_fits
 from fairtrial.analysis.designs.on_folds import compare_folds
 from fairtrial.analysis.designs.on_items import ItemEvidence, compare_items
 from fairtrial.analysis.designs.unpaired import SampleEvidence, compare_unpaired
-from fairtrial.analysis.drafts import Draft, within_range
+from fairtrial.analysis.drafts import Draft, untested, within_range
 from fairtrial.core.judging import Judging
 from fairtrial.metrics.metric import UNBOUNDED, Measure
 from fairtrial.metrics.usual_range import usual_range
@@ -32,9 +33,24 @@ class Evidence(Protocol):
 
 def draft_of(evidence: Evidence, judging: Judging) -> Draft:
     draft, measure = DESIGNS[type(evidence)](evidence, judging), evidence.measure
+    if measure.ideal is not None:
+        draft = _around_an_ideal(draft, measure.ideal)
     comparison = dataclasses.replace(draft.comparison, note=measure.note)
     notices = [*draft.notices, *wide_margin(measure, comparison, judging.margin)]
     return within_range(dataclasses.replace(draft, comparison=comparison, notices=notices), _range(draft, measure))
+
+
+def _around_an_ideal(draft: Draft, ideal: float) -> Draft:
+    """A higher score is then no better one, so a test of the difference could give no verdict."""
+    why = f"{ideal:g} is best, so neither a higher nor a lower {draft.comparison.name} is better"
+    systems = sorted(
+        draft.comparison.systems, key=lambda one: math.inf if one.score is None else abs(one.score - ideal)
+    )
+    return dataclasses.replace(
+        draft,
+        comparison=dataclasses.replace(draft.comparison, systems=tuple(systems), ideal=ideal),
+        contrasts=[untested(one.pair.a, one.pair.b, one.pair.diff, why) for one in draft.contrasts],
+    )
 
 
 def _range(draft: Draft, measure: Measure) -> tuple[float, float]:

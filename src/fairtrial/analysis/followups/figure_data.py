@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from fairtrial.analysis.followups.class_scores import calibration, class_scores
 from fairtrial.core.arrays import Floats, Ints, Matrix
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.predictions import Items
@@ -27,15 +28,41 @@ def run_details(held_out: HeldOut, positive: int | None) -> Details:
         name: Items.joined([Items(parts[at].truth, parts[at].predicted) for at in held_out.schedule.first_pass])
         for name, parts in by_split.items()
     }
-    return prediction_details(passes, held_out.layout.class_names, None) | _curves(by_split, positive)
+    classes = held_out.layout.class_names
+    found = _of_one_pass(passes, classes) | _curves(by_split, positive)
+    if not classes:
+        return found
+    rows = held_out.tested_rows()
+    weights = None if held_out.weights is None else held_out.weights[rows]
+    every = {
+        name: Items.joined([one if positive is not None else Items(one.truth, one.predicted) for one in parts])
+        for name, parts in by_split.items()
+    }
+    sizes = np.bincount(held_out.truth[np.unique(rows)], minlength=len(classes))
+    return found | calibration(every, positive, weights) | class_scores(every, classes, sizes, weights)
 
 
-def prediction_details(systems: Mapping[str, Items], classes: Sequence[str], positive: int | None) -> Details:
+def prediction_details(
+    systems: Mapping[str, Items], classes: Sequence[str], positive: int | None, weights: Floats | None
+) -> Details:
+    found = _of_one_pass(systems, classes)
+    if not classes or not systems:
+        return found
+    found |= _curves({name: [items] for name, items in systems.items()}, positive)
+    found |= calibration(systems, positive, weights)
+    sizes = np.bincount(next(iter(systems.values())).truth, minlength=len(classes))
+    # Where classes hardly repeat they are open answers.
+    return (
+        found | class_scores(systems, classes, sizes, weights) if 2 * np.count_nonzero(sizes) <= sizes.sum() else found
+    )
+
+
+def _of_one_pass(systems: Mapping[str, Items], classes: Sequence[str]) -> Details:
     first = next(iter(systems.values()), None)
     if first is None or not isinstance(first.truth, np.ndarray):
         return {}
     if classes:
-        return _confusion(systems, classes) | _curves({name: [items] for name, items in systems.items()}, positive)
+        return _confusion(systems, classes)
     if first.truth.dtype.kind != "f":
         return {}
     shown = np.unique(np.linspace(0, len(first.truth) - 1, _MOST_POINTS).astype(int))

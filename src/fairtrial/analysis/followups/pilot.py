@@ -39,7 +39,11 @@ class Pilot:
         self._df = pair.df
         self._by_splits = self.of_folds or (
             isinstance(record, RunRecord)
-            and ((record.plan["kind"] != "loo" and record.plan["splits"] > 1) or "time" in record.data)
+            and (
+                (record.plan["kind"] != "loo" and record.plan["splits"] > 1)
+                or "time" in record.data
+                or "in_time" in record.plan
+            )
         )
 
     def can_reach(self, size: int, level: float) -> bool:

@@ -32,13 +32,24 @@ class Portion:
     files: tuple[str, ...]
 
 
-Way = Literal["in time", "by group", "stratified", "at random"]
+Way = Literal["in time", "by group", "stratified", "at random", "as given"]
+
+
+@dataclass(frozen=True)
+class FoldFacts:
+    plan: str
+    kind: str
+    repeats: int
+    splits: int
+    lists_training: bool
+    digest: str
 
 
 @dataclass(frozen=True)
 class SplitFacts:
     parts: tuple[Portion, ...]
     way: Way
+    folds: FoldFacts | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -132,6 +132,8 @@ class Comparison:
     """Across data sets, the bars of the critical-difference diagram."""
     note: str | None = None
     """What was assumed about the metric: which way is better, or which class is the positive one."""
+    ideal: float | None = None
+    """The best value, where a score can miss it on either side. The nearest comes first, and no pair has a verdict."""
 
     @property
     def has_every_pair(self) -> bool:

@@ -17,6 +17,19 @@ class Residuals(TypedDict):
     predicted: dict[str, Numbers]
 
 
+class ClassScores(TypedDict):
+    n: int
+    precision: float | None
+    """None where the class is never predicted."""
+    recall: float
+    f1: float
+
+
+class Calibration(TypedDict):
+    predicted: Numbers
+    observed: Numbers
+
+
 class DifferingItem(TypedDict):
     item: str
     diff: float | None
@@ -38,6 +51,9 @@ class Details(TypedDict, total=False):
     grid: Numbers
     roc: dict[str, Numbers]
     precision_recall: dict[str, Numbers]
+    calibration: dict[str, Calibration]
+    classes: dict[str, dict[str, ClassScores]]
+    """For each system and class, over all of its held-out predictions."""
     differences: Differences
     scores: dict[str, list[float]]
     """Each system's score on each data set."""

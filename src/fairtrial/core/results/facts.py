@@ -22,6 +22,9 @@ class TableFacts(TypedDict):
     group: NotRequired[str]
     time: NotRequired[str]
     weight: NotRequired[str]
+    fit_weight: NotRequired[str]
+    fold: NotRequired[str]
+    by: NotRequired[str]
     features: list[str]
     kinds: dict[str, str]
     dropped: list[DroppedColumn]
@@ -41,9 +44,18 @@ class LearnerFacts(TypedDict):
     input: str
     settings: NotRequired[dict[str, Any]]
     grid: NotRequired[dict[str, list[Any]]]
+    ranges: NotRequired[dict[str, str]]
+    """The settings that were drawn from a distribution, and that in words."""
     shortcut: NotRequired[Shortcut]
     columns: NotRequired[list[str]]
     extra_rows: NotRequired[int]
+    candidates: NotRequired[int]
+    """The most that it tried in one training part."""
+    search: NotRequired[str]
+    """Either "random" or "optuna", or the class of the user's own search. Without it, a grid was tried in full."""
+    stops_early: NotRequired[bool]
+    ablated: NotRequired[list[str]]
+    """The columns that `--ablate` took from the whole learner."""
 
 
 class PlanFacts(TypedDict):
@@ -59,6 +71,17 @@ class PlanFacts(TypedDict):
     tuned_on: str
     learners: dict[str, LearnerFacts]
     over: NotRequired[Literal["rows", "steps"]]
+    given: NotRequired[bool]
+    """The user made the splits, and `name` says how."""
+    in_time: NotRequired[bool]
+    """Given splits run in time, although no column of times was named."""
+    gap: NotRequired[float]
+    window: NotRequired[float]
+    held_out: NotRequired[list[str]]
+    """Where each split tests one group, their names."""
+    threshold: NotRequired[float | str]
+    threshold_on: NotRequired[str]
+    """The metric that it was tuned on."""
 
 
 class OutputSettings(TypedDict, total=False):
@@ -83,6 +106,7 @@ class OutputFacts(OutputSettings):
     """The most attempts at one item."""
     splits: NotRequired[int]
     """Of cross-validation, where the rows are its items and not its scores."""
+    in_time: NotRequired[bool]
     rows_are_runs: NotRequired[bool]
     weighted: NotRequired[bool]
 

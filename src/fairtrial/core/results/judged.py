@@ -21,6 +21,8 @@ class Part:
     n: int
     groups: int | None
     metrics: tuple[Comparison, ...]
+    about: About | None = field(default=None, kw_only=True)
+    """In a run, what the verdicts within this level speak of."""
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,7 @@ class Fitted(Judged):
 @dataclass(frozen=True, kw_only=True)
 class RunRecord(Fitted):
     kind: Literal["run"] = "run"
+    by: tuple[Part, ...] = ()
     oracles: tuple[Oracle, ...] = ()
     declaration: Declaration | None = None
     model: ModelFile | None = None

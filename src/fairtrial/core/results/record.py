@@ -45,7 +45,7 @@ def parts_in(record: Record) -> tuple[Part, ...]:
     """Levels of `--by`, sizes of a curve, or tables."""
     if isinstance(record, RankRecord):
         return record.datasets
-    return record.by if isinstance(record, CompareRecord | CurveRecord) else ()
+    return record.by if isinstance(record, RunRecord | CompareRecord | CurveRecord) else ()
 
 
 def is_unpaired(record: Record) -> bool:

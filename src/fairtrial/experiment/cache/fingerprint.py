@@ -82,6 +82,13 @@ class _Walk:
             return [value.shape, str(value.dtype), value.tolist() if value.dtype == object else digest(value)]
         if isinstance(value, pd.DataFrame | pd.Series):
             return [value.axes[-1].tolist() if value.ndim == 2 else None, np.asarray(pd.util.hash_pandas_object(value))]
+        if (
+            type(value).__module__.startswith("scipy.stats")
+            and hasattr(value, "rvs")
+            and not getattr(value, "numargs", 0)
+        ):
+            # A distribution holds the global random state, which differs from one process to the next.
+            return [np.asarray(value.rvs(size=32, random_state=0))]
         if isinstance(value, list | tuple):
             return list(value)
         if isinstance(value, dict | types.MappingProxyType):

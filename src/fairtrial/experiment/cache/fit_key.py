@@ -11,7 +11,7 @@ from fairtrial.core.hashing import digest
 from fairtrial.core.version import VERSION
 from fairtrial.experiment.cache.fingerprint import NoFingerprintError, fingerprint
 from fairtrial.experiment.job import Job
-from fairtrial.experiment.learners.resolve import Learner
+from fairtrial.experiment.learners.learner import Learner
 from fairtrial.experiment.split_data import SplitData, extra_rows
 from fairtrial.inputs.dataset.fingerprints import row_fingerprints
 
@@ -46,6 +46,10 @@ def _data_key(dataset: Dataset, learner: Learner) -> str:
     roles = [columns, layout.groups, layout.times, dataset.weights]
     if learner.name in dataset.extras:
         roles.append(dataset.fingerprints)
+    if dataset.fit_weights is not None:
+        roles += [None, dataset.fit_weights]
+    if layout.clock is not None and layout.times is not None:
+        roles.append(layout.clock.moments[layout.times])
     return digest(
         *(None if part is None else part[rows] for part in roles),
         layout.dev,
@@ -58,6 +62,12 @@ def _method_key(split_data: SplitData, learner: Learner) -> str:
     # An untuned learner gives the same predictions whatever the metric.
     objectives = split_data.objectives if learner.is_tuned else ()
     key = fingerprint([learner, objectives, split_data.seed, split_data.dataset.task, _versions()])
+    clock = split_data.dataset.layout.clock
+    # Each of these enters only where it is used, so that the keys of all other fits stay as they were.
+    further = [learner.space, split_data.decision, clock and (clock.gap, clock.window), learner.needs_care]
+    if any(further):
+        optuna = learner.space and learner.space.search == "optuna" and sys.modules["optuna"].__version__
+        key += fingerprint([further, optuna])
     return key + (learner.shortcut(split_data.dataset) or "")
 
 

@@ -23,8 +23,8 @@ class CutForest(BaseEstimator):  # type: ignore[misc]
     def __init__(self, forest: Any, node: int = 2) -> None:
         self.forest, self.node = forest, node
 
-    def fit(self, X: Any, y: Any) -> "CutForest":
-        return self.with_trees(clone(self.forest).fit(X, y))
+    def fit(self, X: Any, y: Any, sample_weight: Floats | None = None) -> "CutForest":
+        return self.with_trees(clone(self.forest).fit(X, y, sample_weight))
 
     def with_trees(self, fitted_forest: Any) -> "CutForest":
         self.forest_ = fitted_forest

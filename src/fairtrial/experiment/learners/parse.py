@@ -11,7 +11,7 @@ from fairtrial.core.options import names
 
 DEFAULT_LEARNERS = ("baseline", "linear", "forest", "boosting")
 
-_KEYS = ("use", "settings", "grid", "only", "without", "extra", "prepare")
+_KEYS = ("use", "settings", "grid", "budget", "search", "only", "without", "extra", "prepare")
 
 
 def parse_learners(learners: Any, folder: Path | None = None) -> list[LearnerSpec]:
@@ -60,7 +60,9 @@ def _named(entry: Any) -> list[tuple[str, Any]]:
 
 def _spec(spec: LearnerSpec, entry: Any) -> LearnerSpec:
     if isinstance(entry, Tuned):
-        return dataclasses.replace(_spec(spec, entry.estimator), grid=entry.grid)
+        return dataclasses.replace(
+            _spec(spec, entry.estimator), grid=entry.grid, budget=entry.budget, search=entry.search
+        )
     if isinstance(entry, Mapping):
         return _from_table(spec, entry)
     if not isinstance(entry, str):
@@ -83,8 +85,7 @@ def _spec(spec: LearnerSpec, entry: Any) -> LearnerSpec:
     if "extra" in settings:
         table["extra"] = settings.pop("extra")
     values = {key: setting_value(value) for key, value in settings.items()}
-    if "prepare" in values:
-        table["prepare"] = values.pop("prepare")
+    table |= {key: values.pop(key) for key in ("prepare", "budget", "search") if key in values}
     return _with_keys(dataclasses.replace(spec, use=use), {**table, "settings": values})
 
 
@@ -108,6 +109,8 @@ def _with_keys(spec: LearnerSpec, table: Mapping[str, Any]) -> LearnerSpec:
         spec,
         settings=spec.settings | dict(table.get("settings", {})),
         grid=table.get("grid", spec.grid),
+        budget=table.get("budget", spec.budget),
+        search=table.get("search", spec.search),
         only=spec.only + names(table.get("only")),
         without=spec.without + names(table.get("without")),
         extra=spec.extra if extra is None else extra,

@@ -15,12 +15,12 @@ class PathLasso(Lasso):  # type: ignore[misc]
     # Its name in pickles, whose length is part of model-size. See the __init__ of fairtrial.experiment.
     __module__ = "fairtrial.experiment.lassos"
 
-    def fit(self, X: Any, y: Any) -> "PathLasso":
-        fitted = vars(self.along(X, y, [self.alpha])[0])
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "PathLasso":
+        fitted = vars(self.along(X, y, [self.alpha], sample_weight)[0])
         self.__dict__ |= {name: value for name, value in fitted.items() if name.endswith("_")}
         return self
 
-    def along(self, X: Any, y: Any, alphas: Sequence[float]) -> list[Any]:
+    def along(self, X: Any, y: Any, alphas: Sequence[float], weights: Any = None) -> list[Any]:
         model = Lasso(**self.get_params() | {"warm_start": True})
         # Above this penalty every coefficient is 0.
         largest = float(np.abs(X.T @ (y - y.mean())).max()) / len(y)
@@ -28,10 +28,10 @@ class PathLasso(Lasso):  # type: ignore[misc]
         last, found = power - 8, {}
         for alpha in sorted(alphas, reverse=True):
             while power > last and 10.0**power >= alpha:
-                model.set_params(alpha=10.0**power).fit(X, y)
+                model.set_params(alpha=10.0**power).fit(X, y, weights)
                 power -= 1
             reached = hasattr(model, "coef_") and model.alpha == alpha
             found[alpha] = copy.deepcopy(model)
             if not reached:
-                found[alpha].set_params(alpha=alpha).fit(X, y)
+                found[alpha].set_params(alpha=alpha).fit(X, y, weights)
         return [found[alpha] for alpha in alphas]

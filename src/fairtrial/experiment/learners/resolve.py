@@ -1,26 +1,26 @@
-"""A learner fitted to a table's shape: its columns, its estimator and the settings to choose among."""
+"""A learner as it was asked for, fitted to a table's shape and checked."""
 
 import dataclasses
 import inspect
+import itertools
 import math
 import numbers
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, cast
-
-import numpy as np
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from fairtrial.core.dataset import Dataset
 from fairtrial.core.errors import InputError, choose
-from fairtrial.core.json_values import plain
 from fairtrial.core.judging import check_whole
-from fairtrial.core.learner_spec import Grid, LearnerSpec, Tuned
+from fairtrial.core.learner_spec import LearnerSpec, Tuned
 from fairtrial.core.limits import check_limit
-from fairtrial.core.results.facts import LearnerFacts, Shortcut
 from fairtrial.core.user_code import OBJECT_NAME, import_object
 from fairtrial.core.wording import described
 from fairtrial.experiment.features.encoding import Encoder
-from fairtrial.experiment.features.input_form import Form, LearnerInput, input_for
+from fairtrial.experiment.features.input_form import Form, LearnerInput, has_native_form, input_for, is_pairwise
+from fairtrial.experiment.fitting.anatomy import weight_keyword
+from fairtrial.experiment.fitting.fit_model import needs_care
+from fairtrial.experiment.fitting.own_folds import with_budget
+from fairtrial.experiment.fitting.train_test import configured
 from fairtrial.experiment.learners.builtin import (
     ABOUT_COLUMNS,
     CLASSIFIERS_ONLY,
@@ -32,104 +32,75 @@ from fairtrial.experiment.learners.builtin import (
     Settings,
     with_terms,
 )
+from fairtrial.experiment.learners.learner import Learner
+from fairtrial.experiment.learners.space import Part, Space, parts_of, space_of
 from fairtrial.experiment.sklearn_internals import check_parameters
 
-_ABOUT_THE_BAG = frozenset({"bootstrap", "max_samples", "class_weight", "oob_score", "random_state", "warm_start"})
-_FEWEST_TREES = 50
-"""About a third of the trees leave out any one row."""
+
+def resolve(spec: LearnerSpec, dataset: Dataset, budget: int | None = None) -> Learner:
+    """Everything that can be wrong with a learner before it is fitted is found here. `budget` is that of all."""
+    learner = _resolved(spec, dataset, budget)
+    if learner.rule:
+        return dataclasses.replace(learner, ablated=spec.ablated)
+    layout = dataset.layout
+    in_time, estimator = layout.times is not None, learner.recipe.estimator
+    # A grid may swap a step, or switch early stopping on.
+    first = learner.parameters(learner.candidates[0], len(layout.rows))
+    models = [configured(estimator, first) if first else estimator]
+    if not learner.builtin:
+        models += (configured(estimator, learner.parameters(one, len(layout.rows))) for one in learner.candidates[1:])
+    if dataset.fit_weights is not None and not all(map(weight_keyword, models)):
+        raise InputError(f'Learner "{spec.name}" takes no weights in its fit. Leave it out, or leave out --fit-weight.')
+    if learner.builtin and is_pairwise(models[0]):
+        learner = dataclasses.replace(learner, input=LearnerInput("pairwise", learner.input.columns))
+    if learner.input.form == "pairwise":
+        _check_square(learner, dataset)
+    structured = in_time or layout.groups is not None
+    careful = any(needs_care(model, structured=structured, in_time=in_time, rows=len(layout.rows)) for model in models)
+    return dataclasses.replace(learner, needs_care=careful, ablated=spec.ablated)
 
 
-@dataclass(frozen=True)
-class Learner:
-    name: str
-    input: LearnerInput
-    recipe: Recipe
-    fixed: Settings
-    candidates: tuple[Settings, ...] = ({},)
-    builtin: str | None = None
-    rule: Callable[[Any], Any] | None = None
-    """A plain function that learns nothing."""
-
-    @property
-    def is_tuned(self) -> bool:
-        return len(self.candidates) > 1
-
-    @property
-    def is_constant(self) -> bool:
-        """It predicts one value for all rows."""
-        from sklearn.dummy import DummyClassifier, DummyRegressor
-
-        return isinstance(self.recipe.estimator, DummyClassifier | DummyRegressor)
-
-    def shortcut(self, dataset: Dataset) -> Shortcut | None:
-        """Its recipe's, unless the user has set what that would touch, or the rows rule it out."""
-        recipe = self.recipe
-        if recipe.shortcut is None or not self.is_tuned:
-            return None
-        ((setting, values),) = recipe.grid.items()
-        if {candidate.get(setting) for candidate in self.candidates} != set(values):
-            return None
-        named = {*self.fixed, *(key for candidate in self.candidates for key in candidate)} - {setting}
-        if recipe.shortcut == "early-stopping":
-            return None if named & {"early_stopping", "n_iter_no_change", "tol"} else recipe.shortcut
-        # The rows that a tree left out share groups and times with those that it drew.
-        layout = dataset.layout
-        independent = layout.groups is None and layout.times is None and layout.dev is None
-        trees = self.fixed.get("trees", _FEWEST_TREES)
-        one_forest = named == set(self.fixed) and not named & _ABOUT_THE_BAG and trees >= _FEWEST_TREES
-        return recipe.shortcut if independent and one_forest and self.name not in dataset.extras else None
-
-    def parameters(self, candidate: Settings, rows: int) -> Settings:
-        return self.recipe.parameters(self.fixed | candidate, rows)
-
-    def feasible(self, rows: int) -> list[Settings]:
-        """The candidates for so many rows. The built-in k-NN cannot ask for more neighbours than there are."""
-        fitting = [settings for settings in self.candidates if self.builtin != "knn" or settings.get("k", 1) <= rows]
-        return fitting or list(self.candidates)
-
-    def description(self, dataset: Dataset) -> LearnerFacts:
-        """How it was set up, as plain values for the result."""
-        grid: dict[str, list[Any]] = {}
-        for settings in plain(self.candidates):
-            for key, value in settings.items():
-                if value not in grid.setdefault(key, []):
-                    grid[key].append(value)
-        picks_columns = self.input.columns not in (dataset.features, ())
-        found = {
-            "use": self.builtin or ("function" if self.rule else type(self.recipe.estimator).__name__),
-            "input": self.input.form,
-            "settings": plain(self.fixed),
-            "grid": grid,
-            "shortcut": self.shortcut(dataset),
-            "columns": list(self.input.columns) if picks_columns else None,
-            "extra_rows": len(dataset.extras.get(self.name, ())),
-        }
-        return cast(LearnerFacts, {key: value for key, value in found.items() if value})
+def _check_square(learner: Learner, dataset: Dataset) -> None:
+    width, rows = len(learner.input.columns), dataset.given_rows
+    if width != rows:
+        raise InputError(
+            f'Learner "{learner.name}" takes a precomputed matrix, which needs a column for each of the {rows:,} rows '
+            f"of {dataset.name}, and there are {width:,}. Give the square matrix of all rows, and no other feature."
+        )
+    if learner.name in dataset.extras or (dataset.layout.dev is not None and not dataset.has_named_parts):
+        raise InputError(
+            f'Learner "{learner.name}" takes a precomputed matrix, which has no columns for dev or extra rows. '
+            "Put all rows into one matrix, and give their parts as --plan."
+        )
 
 
-def resolve(spec: LearnerSpec, dataset: Dataset) -> Learner:
-    """Everything that can be wrong with a learner before it is fitted is found here."""
-    columns = _columns(spec, dataset)
-    use, grid = spec.use, spec.grid
-    if isinstance(use, str) and not OBJECT_NAME.fullmatch(use):
-        return _builtin(spec, choose(use, RECIPES, "There is no learner"), columns, dataset)
-    use = _instance(import_object(use, spec.folder) if isinstance(use, str) else use, spec.name)
+def _resolved(spec: LearnerSpec, dataset: Dataset, budget: int | None) -> Learner:
+    columns, use = columns_of(spec, dataset), spec.use
+    if not isinstance(use, str) or OBJECT_NAME.fullmatch(use):
+        use = _instance(import_object(use, spec.folder) if isinstance(use, str) else use, spec.name)
     if isinstance(use, Tuned):
-        if grid is None:
-            grid = use.grid
+        if spec.grid is None:
+            spec = dataclasses.replace(spec, grid=use.grid, budget=spec.budget or use.budget, search=use.search)
         use = use.estimator
+    if budget is not None:
+        spec = dataclasses.replace(spec, budget=budget)
+    if isinstance(use, str):
+        return _builtin(spec, choose(use, RECIPES, "There is no learner"), columns, dataset)
     _require_columns(spec, columns, dataset)
     # A stack whose final estimator is left to the default has no predict until it is fitted.
     if hasattr(use, "fit") and (hasattr(use, "predict") or hasattr(use, "final_estimator")):
         _check_estimator(spec.name, use, dataset)
         learner_input = input_for(use, dataset.inputs, columns, spec.prepare)
-        return _checked(Learner(spec.name, learner_input, Recipe(use), spec.settings, _candidates(grid, spec.name)))
+        if spec.budget is not None and spec.grid is None:
+            use = with_budget(use, spec.budget)
+        candidates, space = _candidates(parts_of(spec.grid, spec.name), spec)
+        return _checked(Learner(spec.name, learner_input, Recipe(use), spec.settings, candidates, space=space))
     if not callable(use):
         raise InputError(
             f'Learner "{spec.name}" is a {type(use).__name__}. Give a built-in name, an estimator with fit '
             "and predict, or a function from rows to predictions."
         )
-    if grid or spec.settings or spec.extra is not None or spec.prepare:
+    if spec.grid or spec.settings or spec.extra is not None or spec.prepare:
         raise InputError(
             f'Learner "{spec.name}" is a function that learns nothing. Remove its grid, settings, extra or prepare.'
         )
@@ -173,7 +144,7 @@ def _instance(use: Any, name: str) -> Any:
         ) from error
 
 
-def _columns(spec: LearnerSpec, dataset: Dataset) -> tuple[str, ...]:
+def columns_of(spec: LearnerSpec, dataset: Dataset) -> tuple[str, ...]:
     roles = {entry["column"]: entry["reason"] for entry in dataset.facts["dropped"]}
     roles[dataset.facts["target"]] = "target"
 
@@ -222,7 +193,8 @@ def _builtin(spec: LearnerSpec, kind: str, columns: tuple[str, ...], dataset: Da
     recipe = RECIPES[kind](problem)
 
     fixed = _known_settings(spec.settings, recipe, spec.name)
-    asked = [_known_settings(settings, recipe, spec.name) for settings in _candidates(spec.grid, spec.name)]
+    parts = parts_of(spec.grid, spec.name)
+    asked = [_known_settings(settings, recipe, spec.name) for settings in _candidates(parts, spec)[0]]
     named = {key for settings in (fixed, *asked) for key in settings}
     coded = kind in TAKE_CODES and _has_codes(encoder) and not named & ABOUT_COLUMNS
     problem = dataclasses.replace(
@@ -233,8 +205,16 @@ def _builtin(spec: LearnerSpec, kind: str, columns: tuple[str, ...], dataset: Da
     )
     recipe = RECIPES[kind](problem)
     # A setting that is fixed, or in the user's grid, is no longer tuned over the built-in values.
-    usual = _candidates({key: values for key, values in recipe.grid.items() if key not in fixed | asked[0]}, spec.name)
-    candidates = tuple(base | settings for settings in asked for base in usual)
+    usual: Part = {key: values for key, values in recipe.grid.items() if key not in fixed | asked[0]}
+    if usual and spec.grid is None and (spec.budget is not None or spec.search != LearnerSpec.search):
+        usual = {key: values for key, values in recipe.space.items() if key not in fixed}
+    short = [
+        dict(zip(_known_settings(dict.fromkeys(part, 2), recipe, spec.name), part.values(), strict=False))
+        for part in parts
+    ]
+    candidates, space = _candidates([usual | part for part in short], spec)
+    if space is None:
+        candidates = tuple(base | settings for settings in asked for base in _candidates([usual], spec)[0])
     if "degree" in recipe.outer and any("degree" in fixed | settings for settings in candidates):
         recipe = with_terms(recipe, problem)
         for degree in {(fixed | settings).get("degree", 1) for settings in candidates}:
@@ -244,11 +224,11 @@ def _builtin(spec: LearnerSpec, kind: str, columns: tuple[str, ...], dataset: Da
             if not problem.sparse:
                 check_limit("bytes", terms * len(dataset.target), f'The table of terms of learner "{spec.name}"')
     form: Form = "coded" if coded else "scaled"
-    return _checked(
-        Learner(
-            spec.name, LearnerInput("nothing" if kind == "baseline" else form, columns), recipe, fixed, candidates, kind
-        )
-    )
+    if kind == "baseline":
+        form = "nothing"
+    elif recipe.native and has_native_form(dataset.inputs, columns):
+        form = "native"
+    return _checked(Learner(spec.name, LearnerInput(form, columns), recipe, fixed, candidates, kind, space=space))
 
 
 def _has_codes(encoder: Encoder) -> bool:
@@ -277,22 +257,19 @@ def _known_settings(settings: Settings, recipe: Recipe, name: str) -> Settings:
     return found
 
 
-def _candidates(grid: Grid | None, name: str) -> tuple[Settings, ...]:
+def _candidates(parts: Sequence[Part], spec: LearnerSpec) -> tuple[tuple[Settings, ...], Space | None]:
+    """All of a grid; or a sample of a space, and that space."""
     from sklearn.model_selection import ParameterGrid
 
-    if grid is None:
-        return ({},)
-    parts: Sequence[Any] = grid if isinstance(grid, list | tuple) else [grid]
-    for part in parts:
-        if not isinstance(part, Mapping):
-            raise InputError(f'Learner "{name}": the grid is {part!r}. Map each setting to a list of values.')
-        for key, values in part.items():
-            if isinstance(values, str) or not isinstance(values, Sequence | np.ndarray) or not len(values):
-                raise InputError(
-                    f'Learner "{name}": the grid has {key} = {values!r}. Give a list of one value or more.'
-                )
-    check_limit("grid", sum(math.prod(map(len, part.values())) for part in parts), f'The grid of learner "{name}"')
-    return tuple(ParameterGrid(grid)) or ({},)
+    if (space := space_of(parts, spec)) is None:
+        return tuple(ParameterGrid(list(parts))), None
+    try:
+        return tuple(itertools.islice(space.drawn(0), space.budget)), space
+    except Exception as error:
+        raise InputError(
+            f'Learner "{spec.name}": no settings can be drawn from its grid: {described(error)} '
+            "Give distributions such as scipy.stats.loguniform(0.001, 1000)."
+        ) from error
 
 
 def _checked(learner: Learner) -> Learner:

@@ -14,7 +14,7 @@ import numpy as np
 from fairtrial.core.notices import Notice
 from fairtrial.experiment.cache.code_origin import is_library
 from fairtrial.experiment.exact_type import is_exactly
-from fairtrial.experiment.learners.resolve import Learner
+from fairtrial.experiment.learners.learner import Learner
 from fairtrial.experiment.prefitted.kept_state import kept_store
 from fairtrial.experiment.sklearn_internals import SETTINGS_KEPT_BY_CLONE
 

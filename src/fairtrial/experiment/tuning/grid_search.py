@@ -1,4 +1,4 @@
-"""The search that tries every candidate."""
+"""The search that tries every candidate: those of a grid, or random draws."""
 
 import numbers
 from collections.abc import Sequence
@@ -21,15 +21,23 @@ _CLEAR_GAIN = 0.002
 @dataclass(frozen=True)
 class GridSearch:
     candidates: Sequence[Settings]
+    has_edges: bool = True
+    """False for random draws, of which one is always the highest."""
 
     def choose(self, evaluate: Evaluate) -> Choice:
-        """The best candidate; the first of equals, as in scikit-learn."""
         merits = evaluate(self.candidates)
-        if not np.isfinite(merits).any():
-            middle = self.candidates[len(self.candidates) // 2]
-            return Choice(middle, remarks=("had too few rows to tune on, and took the middle of its grid",))
-        best = int(merits.argmax())
-        return Choice(self.candidates[best], _edges(self.candidates, merits, best))
+        choice = best_of(self.candidates, merits)
+        if choice.remarks or not self.has_edges:
+            return choice
+        return Choice(choice.settings, _edges(self.candidates, merits, int(merits.argmax())))
+
+
+def best_of(candidates: Sequence[Settings], merits: Floats) -> Choice:
+    """The first of equals, as in scikit-learn."""
+    if np.isfinite(merits).any():
+        return Choice(candidates[int(merits.argmax())])
+    middle = candidates[len(candidates) // 2]
+    return Choice(middle, remarks=("had too few rows to tune on, and took the middle of its grid",))
 
 
 def _edges(candidates: Sequence[Settings], merits: Floats, best: int) -> dict[str, str]:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.arrays import Floats, Ints, Values
+from fairtrial.experiment.fitting.train_test import TrainTest, configured, plain_numbers
 from fairtrial.experiment.model_output import Output
 from fairtrial.experiment.sklearn_internals import KNN_TREE_COLUMNS, knn_uses_brute_force
-from fairtrial.experiment.train_test import TrainTest, configured, plain_numbers
 
 _EUCLIDEAN = {"algorithm": "auto", "metric": "minkowski", "p": 2, "metric_params": None}
 _FURTHER = 16

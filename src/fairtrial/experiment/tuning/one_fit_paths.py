@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from fairtrial.experiment.exact_type import is_exactly
+from fairtrial.experiment.fitting.train_test import TrainTest, plain_numbers
 from fairtrial.experiment.model_output import Output, output_of
-from fairtrial.experiment.train_test import TrainTest, plain_numbers
 from fairtrial.experiment.tuning.knn_path import every_k
 
 Path = Callable[[Any, list[Any], TrainTest], list[Output] | None]

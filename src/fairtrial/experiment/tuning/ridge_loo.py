@@ -9,10 +9,10 @@ from fairtrial.core.arrays import Floats
 from fairtrial.core.json_values import plain
 from fairtrial.core.predictions import Fit, Items
 from fairtrial.experiment.exact_type import is_exactly
+from fairtrial.experiment.fitting.train_test import configured, plain_numbers
 from fairtrial.experiment.job import Job
-from fairtrial.experiment.learners.resolve import Learner
+from fairtrial.experiment.learners.learner import Learner
 from fairtrial.experiment.split_data import SplitData
-from fairtrial.experiment.train_test import configured, plain_numbers
 from fairtrial.experiment.tuning.one_fit_paths import is_plain_ridge
 from fairtrial.stats.resampling import block_ranges
 
@@ -28,6 +28,7 @@ def leave_one_out_ridge(split_data: SplitData, learner: Learner, jobs: Sequence[
         single
         and untuned
         and len(rows) > 2
+        and dataset.fit_weights is None
         and learner.name not in dataset.extras
         and learner.input.form in ("scaled", "raw")
     ):

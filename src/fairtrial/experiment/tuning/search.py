@@ -15,6 +15,17 @@ The merits of all calls are comparable. The candidates of one call share their f
 
 
 @dataclass(frozen=True)
+class Tried:
+    """A candidate, with what its inner fits showed besides its merit."""
+
+    settings: Settings
+    cut: float | None = None
+    """Its tuned threshold."""
+    rounds: int | None = None
+    """Where it stopped early, the mean of its best rounds."""
+
+
+@dataclass(frozen=True)
 class Choice:
     settings: Settings
     edges: dict[str, str] = field(default_factory=dict)
@@ -24,6 +35,10 @@ class Choice:
     """Spent on fits. A search leaves it to `tune`."""
     model: Any = None
     """Where tuning has already fitted these settings on all the training rows."""
+    tried: tuple[Tried, ...] = ()
+
+    def found_for(self, settings: Settings) -> Tried:
+        return next((one for one in self.tried if one.settings is settings), Tried(settings))
 
 
 class Search(Protocol):

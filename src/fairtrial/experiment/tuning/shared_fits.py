@@ -4,27 +4,28 @@ import dataclasses
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-import numpy as np
-
 from fairtrial.experiment.exact_type import is_exactly
+from fairtrial.experiment.fitting.fit_model import fit_model
+from fairtrial.experiment.fitting.train_test import TrainTest, configured, through_head
 from fairtrial.experiment.learners.builtin import Settings
+from fairtrial.experiment.learners.space import identity
 from fairtrial.experiment.model_output import Output, output_of
-from fairtrial.experiment.train_test import TrainTest, configured
 from fairtrial.experiment.tuning.one_fit_paths import ONLY_READ_SETTINGS, path_of
 
 
 def outputs_one_by_one(estimator: Any, candidates: Sequence[Settings], parts: TrainTest) -> list[Output]:
     outputs = []
     for parameters in candidates:
-        model = configured(estimator, parameters)
-        # An estimator may write to its input, as StandardScaler(copy=False) does.
-        model.fit(parts.train.copy(), parts.target.copy())
-        outputs.append(output_of(model, parts.test.copy(), beliefs=parts.beliefs))
+        fitted = fit_model(configured(estimator, parameters), parts)
+        output = output_of(fitted.model, parts.test.copy(), beliefs=parts.beliefs)
+        outputs.append(dataclasses.replace(output, rounds=fitted.rounds))
     return outputs
 
 
 def outputs_for(estimator: Any, candidates: Sequence[Settings], parts: TrainTest) -> list[Output]:
     """The same as `outputs_one_by_one`, sooner, unless the parts allow stopping early."""
+    if not parts.is_plain:
+        return outputs_one_by_one(estimator, candidates, parts)
     if is_exactly(estimator, "sklearn.pipeline.Pipeline") and len(candidates) > 1:
         return _pipeline(estimator, candidates, parts)
     shortcut = path_of(estimator)
@@ -48,10 +49,8 @@ def _in_groups(
 ) -> list[Output]:
     groups: dict[Hashable, list[int]] = {}
     for at, candidate in enumerate(candidates):
-        same = (
-            (key, repr(value) if np.isscalar(value) else id(value)) for key, value in candidate.items() if shared(key)
-        )
-        groups.setdefault(frozenset(same), []).append(at)
+        same = identity({key: value for key, value in candidate.items() if shared(key)})
+        groups.setdefault(same, []).append(at)
     outputs: dict[int, Output] = {}
     for places in groups.values():
         members = [candidates[at] for at in places]
@@ -65,15 +64,8 @@ def _pipeline(pipeline: Any, candidates: Sequence[Settings], parts: TrainTest) -
     prefix = pipeline.steps[-1][0] + "__"
 
     def behind_shared_steps(shared: Settings, members: list[Settings]) -> list[Output]:
-        whole, inner = configured(pipeline, shared), parts
-        if len(whole.steps) > 1:
-            head = whole[:-1]
-            train = head.fit_transform(parts.train.copy(), parts.target.copy())
-            test = parts.test.copy()
-            for _, step in head.steps:
-                if step not in (None, "passthrough"):
-                    test = step.transform(test)
-            inner = dataclasses.replace(parts, train=train, test=test)
+        whole = configured(pipeline, shared)
+        inner = through_head(whole, parts)
         model_settings = [
             {key.removeprefix(prefix): value for key, value in member.items() if key not in shared}
             for member in members

@@ -10,6 +10,7 @@ import numpy as np
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import OutputOptions, OutputRoles, mentioned, names
 from fairtrial.core.wording import listing
+from fairtrial.files.folds_file import own_columns
 from fairtrial.files.outputs.source import OUTPUT, Source
 from fairtrial.files.outputs.system_columns import system_columns
 from fairtrial.files.outputs.table_format import FORMAT
@@ -58,7 +59,11 @@ def _without_outputs(table: Table, roles: OutputRoles) -> tuple[Source, list[str
     """The table's ids and columns, and the names of those that have no role yet."""
     taken = {table.find(name) for name in (*names(roles.system), *roles.ignore, *roles.counters)}
     taken.update(_columns_among(table, roles.reference, roles.group, roles.by, roles.weight))
-    keys = [table.find(name) for name in roles.id] or _id_columns(table, taken, roles.system)
+    keys = [table.find(name) for name in roles.id]
+    if roles.fold is not None and (of_folds := own_columns(table.names)):
+        keys = keys or ["row"]
+        taken.update(of_folds)
+    keys = keys or _id_columns(table, taken, roles.system)
     ids = None
     if keys:
         ids = [" ".join(parts) for parts in zip(*(in_column(table, key).filled("id") for key in keys), strict=True)]

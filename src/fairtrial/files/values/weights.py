@@ -11,5 +11,5 @@ def checked_weights(weights: Floats, place: Callable[[int], str]) -> Floats:
         row = int((weights < 0).argmax())
         raise InputError(f"{place(row)} has the weight {weights[row]:g}. A weight must be 0 or more.")
     if not weights.any():
-        raise InputError(f"{place(0)} and all others have the weight 0, so nothing would be scored. Check --weight.")
+        raise InputError(f"{place(0)} and all others have the weight 0, so no row would count. Check the column.")
     return weights

@@ -32,6 +32,9 @@ class Stack:
         notices = tuple(notice for part in parts for notice in part.notices)
         return dataclasses.replace(first, values=self.joined([part.values for part in parts]), notices=notices)
 
+    def first(self, count: int) -> "Stack":
+        return Stack(self.tables[:count], self.kept[:count])
+
     def joined(self, parts: Sequence[Values]) -> Values:
         return np.concatenate([part[kept] for part, kept in zip(parts, self.kept, strict=True)])
 

@@ -28,7 +28,7 @@ from fairtrial.files.values.classes import encode_classes
 from fairtrial.files.values.groups import captured, group_codes
 from fairtrial.files.values.parse_numbers import is_number
 from fairtrial.inputs.dataset.features import Stack, read_features
-from fairtrial.inputs.dataset.load import group_numbers, time_ranks
+from fairtrial.inputs.dataset.groups_and_times import with_groups_and_times
 from fairtrial.inputs.dataset.targets import infer_task
 from fairtrial.inputs.evaluation.item_attributes import attribute
 
@@ -130,10 +130,9 @@ def audit_rows(tables: Sequence[Table], options: RowOptions) -> AuditRows:
     layout = Layout(
         rows[: len(main)],
         class_names=classes.names if classes else (),
-        groups=group_numbers(stack, roles.get("group"), asked.group_pattern),
-        times=time_ranks(stack, roles.get("time")),
         test=rows[len(main) :] if len(tables) > 1 else None,
     )
+    layout = with_groups_and_times(layout, stack, roles, asked)
     ids = tuple(name for name, why in features.dropped.items() if why == "id-column")
     return AuditRows(features.inputs, features.names, ids, target, layout, stack.place)
 

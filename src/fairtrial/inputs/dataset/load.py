@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from fairtrial.core.arrays import Floats, Ints
+from fairtrial.core.arrays import Floats, Values
 from fairtrial.core.dataset import ColumnKind, Dataset
 from fairtrial.core.errors import InputError
 from fairtrial.core.hashing import digest
@@ -19,18 +19,23 @@ from fairtrial.files.table import Table
 from fairtrial.files.tables.read import read_table
 from fairtrial.files.tables.summary_rows import without_summary_rows
 from fairtrial.files.values.classes import encode_classes
-from fairtrial.files.values.column_kinds import Column, count_missing, read_column
-from fairtrial.files.values.groups import captured, group_codes
+from fairtrial.files.values.column_kinds import count_missing, read_column
 from fairtrial.files.values.weights import checked_weights
 from fairtrial.inputs.dataset.features import Stack, read_features
 from fairtrial.inputs.dataset.fingerprints import row_fingerprints
+from fairtrial.inputs.dataset.groups_and_times import complete_column, with_groups_and_times
+from fairtrial.inputs.dataset.named_parts import named_parts
 from fairtrial.inputs.dataset.pairing import in_row_order
 from fairtrial.inputs.dataset.targets import check_target, infer_task
 
+NO_LEVEL = "(missing)"
 
-def load_dataset(source: Any, options: TableOptions, extras: Mapping[str, Any] | None = None) -> Dataset:
-    """`extras` maps a learner's name to its further training data."""
-    main, roles = _main_table(source, options)
+
+def load_dataset(
+    source: Any, options: TableOptions, extras: Mapping[str, Any] | None = None, fold: str | None = None
+) -> Dataset:
+    """`extras` maps a learner's name to its further training data, and `fold` names a column of given folds."""
+    main, roles, by_is_feature = _main_table(source, options, fold)
     sources = {"dev_data": options.dev_data, "test_data": options.test_data}
     sources |= {f"extra of {learner}": extra for learner, extra in (extras or {}).items()}
     tables = {"main": main} | {
@@ -45,10 +50,19 @@ def load_dataset(source: Any, options: TableOptions, extras: Mapping[str, Any] |
     ends = np.cumsum([kept.sum() for kept in stack.kept])
     rows = dict(zip(tables, np.split(np.arange(ends[-1]), ends[:-1]), strict=True))
 
+    # Only the table's own rows are dealt to folds, and only rows that can be tested need a level.
+    folds = None if fold is None else complete_column(stack.first(1), roles["fold"], "fold", "category").values
+    if folds is not None and not {"dev_data", "test_data"} & rows.keys():
+        rows |= named_parts(folds, f'{main.name}, column "{roles["fold"]}"')
+    levels = _levels(stack.first(len(tables) - len(extras or {})), roles.get("by"))
+
     column = stack.column(target, kind)
     check_target(column.values[rows["main"]], task, f'{main.name}, column "{target}"')
     classes = encode_classes(column.values) if task == "classification" else None
-    dropped = {name: role for role, name in roles.items()}
+    dropped: dict[str, str] = {}
+    for role, name in roles.items():
+        if role != "by" or not by_is_feature:
+            dropped.setdefault(name, role)
     dropped |= {name: "ignored" for name in map(main.find, options.roles.ignore) if name not in dropped}
     gold = _gold_columns(main, options.roles.oracle_input, dropped)
     features = read_features(stack, dropped, [main.find(name) for name in options.roles.keep], gold)
@@ -56,11 +70,10 @@ def load_dataset(source: Any, options: TableOptions, extras: Mapping[str, Any] |
         rows["main"],
         classes.codes if classes else None,
         classes.names if classes else (),
-        group_numbers(stack, roles.get("group"), options.roles.group_pattern),
-        time_ranks(stack, roles.get("time")),
-        rows.get("dev_data"),
-        rows.get("test_data"),
+        dev=rows.get("dev_data"),
+        test=rows.get("test_data"),
     )
+    layout = with_groups_and_times(layout, stack, roles, options.roles)
     weights = _weights(stack, roles.get("weight"))
     fingerprints = row_fingerprints(features.inputs, features.names, column.values)
     facts: dict[str, Any] = {
@@ -102,6 +115,10 @@ def load_dataset(source: Any, options: TableOptions, extras: Mapping[str, Any] |
             *column.notices,
             *features.notices,
         ),
+        fit_weights=_weights(stack, roles.get("fit_weight")),
+        folds=folds,
+        levels=levels,
+        given_rows=int(main.source_rows().max()) + 1,
     )
 
 
@@ -123,7 +140,7 @@ def _gold_columns(table: Table, texts: Sequence[str], dropped: dict[str, str]) -
 
 
 def _by_role(roles: Roles) -> dict[str, Any]:
-    return {"target": roles.target, "group": roles.group, "time": roles.time, "weight": roles.weight}
+    return {role: getattr(roles, role) for role in ("target", "group", "time", "weight", "fit_weight", "by")}
 
 
 def _reading(options: TableOptions) -> Reading:
@@ -149,10 +166,13 @@ def _with_role(table: Table, role: str, given: Any) -> tuple[Table, str]:
     return table.with_column(column, values, what).with_notices(*notices), column
 
 
-def _main_table(source: Any, options: TableOptions) -> tuple[Table, dict[str, str]]:
-    """The table, and the column of each role. Values given in place of a name become a column."""
+def _main_table(source: Any, options: TableOptions, fold: str | None) -> tuple[Table, dict[str, str], bool]:
+    """The table, the column of each role, and whether that of `by` is one of the table's own.
+
+    Values given in place of a name become a column.
+    """
     table, roles = read_table(source, _reading(options)), {}
-    given = _by_role(options.roles)
+    given, own_columns = _by_role(options.roles) | {"fold": fold}, table.names
     if given["target"] is None:
         given["target"] = table.usual_target
     for role, value in given.items():
@@ -165,9 +185,10 @@ def _main_table(source: Any, options: TableOptions) -> tuple[Table, dict[str, st
             f"Say which column of {table.name} to predict: --target COLUMN. It has: {listing(table.names, 30)}."
         )
     for role, column in roles.items():
-        if role != "target" and column == roles["target"]:
-            raise InputError(f'"{roles[role]}" is both the target and the --{role}. Name another column for one.')
-    return _declared(without_summary_rows(table, naming=()), options.roles), roles
+        if role not in ("target", "by") and column == roles["target"]:
+            flag = "plan" if role == "fold" else role.replace("_", "-")
+            raise InputError(f'"{roles[role]}" is both the target and the --{flag}. Name another column for one.')
+    return _declared(without_summary_rows(table, naming=()), options.roles), roles, roles.get("by") in own_columns
 
 
 def _declared(table: Table, roles: Roles) -> Table:
@@ -207,37 +228,14 @@ def _rows_with_target(tables: Sequence[Table], target: str, kind: ColumnKind, no
     return Stack(tables, kept)
 
 
-def _complete(stack: Stack, name: str, role: str, kind: ColumnKind | None) -> Column:
-    column = stack.column(name, kind)
-    if column.missing.any():
-        raise InputError(
-            f'{stack.place(int(column.missing.argmax()))} has no {role} in column "{name}". '
-            "Fill it in or remove the row."
-        )
-    return column
-
-
-def group_numbers(stack: Stack, name: str | None, pattern: str | None) -> Ints | None:
-    if name is None:
-        if pattern is not None:
-            raise InputError("--group-pattern needs the column to look in. Add --group COLUMN.")
-        return None
-    return group_codes(captured(_complete(stack, name, "group", "category").values, pattern, stack.place))
-
-
-def time_ranks(stack: Stack, name: str | None) -> Ints | None:
+def _levels(stack: Stack, name: str | None) -> Values | None:
     if name is None:
         return None
-    column = _complete(stack, name, "time", None)
-    if column.digit_codes:
-        column = _complete(stack, name, "time", "number")
-    if column.kind not in ("number", "date"):
-        raise InputError(
-            f'{stack.place(0)}: "{column.values[0]}" in --time column "{name}" is neither a number nor a date, '
-            "so the rows cannot be put in order. Write dates as 2024-01-31."
-        )
-    return np.unique(column.values, return_inverse=True)[1]
+    column = stack.column(name, "category")
+    return np.where(column.missing, NO_LEVEL, column.values)
 
 
 def _weights(stack: Stack, name: str | None) -> Floats | None:
-    return None if name is None else checked_weights(_complete(stack, name, "weight", "number").values, stack.place)
+    return (
+        None if name is None else checked_weights(complete_column(stack, name, "weight", "number").values, stack.place)
+    )

@@ -18,12 +18,12 @@ from fairtrial.inputs.evaluation.as_text import ItemReferences, item_references,
 from fairtrial.inputs.evaluation.line_up import Evaluation
 from fairtrial.inputs.evaluation.scorable import Scorable
 from fairtrial.inputs.positive_class import with_positive_named
-from fairtrial.metrics import probabilistic
-from fairtrial.metrics.custom import from_function
+from fairtrial.metrics import clinical, probabilistic
 from fairtrial.metrics.direction import Subject, all_negative, of_function
 from fairtrial.metrics.metric import UNBOUNDED, Family, MetricOptions
 from fairtrial.metrics.name_words import shared_loss
 from fairtrial.metrics.registry import Wanted, find_metric
+from fairtrial.metrics.scorers import of_callable
 from fairtrial.metrics.text import translation
 from fairtrial.metrics.text.tokenizers import unspaced_script
 from fairtrial.metrics.usual_range import usual_range
@@ -93,7 +93,7 @@ class ScorableMaker:
             self._one_reference(name),
             self.outputs,
             self._scoring.positive,
-            beliefs=name in probabilistic.METRICS,
+            beliefs=name in probabilistic.METRICS or clinical.reads_beliefs(name),
         )
         systems, classes = self._each(reader.items), tuple(reader.names)
         cost = None
@@ -167,7 +167,7 @@ class ScorableMaker:
         if natural == "scores" and not self._scores_subject.nameless:
             subject = dataclasses.replace(subject, names=(*subject.names, self._scores_subject.names[0]))
         used = frozenset(["--normalize"] if facts else [])
-        return Scorable(from_function(name, function), systems, facts=facts, subject=subject, used=used)
+        return Scorable(of_callable(name, function), systems, facts=facts, subject=subject, used=used)
 
 
 def _scores(cells: Cells) -> Items:

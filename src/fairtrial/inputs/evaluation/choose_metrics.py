@@ -15,7 +15,7 @@ from fairtrial.inputs.evaluation.logged_metrics import logged_scorables
 from fairtrial.inputs.evaluation.scorable import Scorable
 from fairtrial.metrics.direction import built_in, directions_of
 from fairtrial.metrics.metric import Family, MetricOptions
-from fairtrial.metrics.registry import FAMILIES, Wanted, families_of, find_metric
+from fairtrial.metrics.registry import FAMILIES, Wanted, families_of, find_metric, with_scorers_resolved
 from fairtrial.metrics.text.tokenizers import unspaced_script
 
 _USUAL: dict[Family, list[str]] = {
@@ -40,6 +40,8 @@ def scorables(evaluation: Evaluation, wanted: Wanted, scoring: Scoring, options:
 def _computed(evaluation: Evaluation, wanted: Wanted, scoring: Scoring, options: OutputOptions) -> Iterator[Scorable]:
     if options.filter is not None:
         raise InputError("--filter picks a filter of lm-evaluation-harness logs, and these are none. Leave it out.")
+    if evaluation.references:
+        wanted = with_scorers_resolved(wanted)
     maker = ScorableMaker(evaluation, wanted, scoring, options)
     natural, usual = _what_they_are(evaluation, maker, options)
     if scoring.directions.lower_is_better and natural != "scores" and not any(wanted.values()):

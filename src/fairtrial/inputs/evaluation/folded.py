@@ -11,8 +11,10 @@ from fairtrial.core.arrays import Ints
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import OutputOptions, OutputRoles
+from fairtrial.files.folds_file import runs_in_time
 from fairtrial.files.outputs.source import Source
 from fairtrial.files.values.cells import Cells
+from fairtrial.files.values.classes import encode_classes
 from fairtrial.files.values.groups import group_codes
 from fairtrial.inputs.evaluation import clues
 from fairtrial.inputs.evaluation.samples import numbered
@@ -29,6 +31,8 @@ class Folding:
     folds: int
     items: Ints | None
     """Each row's item, where every pass is known to test the same ones once."""
+    in_time: bool = False
+    """The folds are test blocks, numbered from the earliest."""
 
     @property
     def count(self) -> int:
@@ -106,6 +110,9 @@ def folding_of(source: Source, fold: str, passes: Sequence[str], folds: int | No
         message = f"The {each[0]} folds were taken as one pass. If they are repeats of K folds, pass --folds K."
         notices.append(Notice("folds-assumed", message))
     folds = folds or int(each[0])
+    if runs_in_time(source.columns) and len(each) == 1 and set(source.labels(["part"])) == {"test"}:
+        in_order = encode_classes(source.labels([fold])).codes
+        return Folding(in_order, folds, _items(source, in_order // folds), in_time=True), []
     return Folding(splits, folds, _items(source, splits // folds)), notices
 
 
@@ -119,7 +126,7 @@ def _items(source: Source, in_pass: Ints) -> Ints | None:
 
 
 def groups_parted(folding: Folding, groups: Ints | None) -> list[Notice]:
-    if groups is None:
+    if groups is None or folding.in_time:
         return []
     within_pass = folding.splits // folding.folds * len(groups) + groups
     if len(np.unique(np.column_stack([within_pass, folding.splits]), axis=0)) == len(np.unique(within_pass)):

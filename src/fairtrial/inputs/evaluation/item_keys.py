@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 
 from fairtrial.core.options import OutputOptions, OutputRoles, mentioned
+from fairtrial.files.folds_file import own_columns
 from fairtrial.files.outputs.source import Source
 from fairtrial.files.values.column_names import named_like_id
 from fairtrial.files.values.counters import Counted, counted_by
@@ -17,8 +18,9 @@ def item_keys(sources: Sequence[Source], options: OutputOptions) -> tuple[str, .
 
     said = bool(roles.counters) or options.samples
     unique = first.ids is not None and len(set(first.ids)) == len(first)
+    named = bool(roles.id or (roles.fold is not None and own_columns(first.columns)))
     # An id that nobody named may only number the rows, or the attempts at each item.
-    doubtful = not roles.id and keys == first.keys and (said if unique else all(map(counted_by, keys)))
+    doubtful = not named and keys == first.keys and (said if unique else all(map(counted_by, keys)))
     if not keys or doubtful:
         grouping = mentioned(roles.group) if options.samples or not said else ()
         column = clues.item_column(sources, [*first.spare, *grouping])

@@ -14,10 +14,10 @@ from fairtrial.files.outputs.source import Source
 from fairtrial.files.values.cells import Cells
 from fairtrial.inputs.evaluation.line_up import Evaluation
 from fairtrial.inputs.evaluation.scorable import Scorable
-from fairtrial.metrics.custom import from_function
 from fairtrial.metrics.direction import Subject, of_function
 from fairtrial.metrics.metric import Metric, MetricOptions
 from fairtrial.metrics.registry import Wanted, families_of, find_metric
+from fairtrial.metrics.scorers import of_callable
 
 _MEAN = "mean"
 """The summary that goes without saying: it leaves a logged metric its name."""
@@ -47,7 +47,7 @@ def logged_scorables(
     for name, function in (wanted or {_MEAN: None}).items():
         summary = function is not None or families_of(name) == ["scores"]
         if function is not None:
-            metric = from_function(name, function)
+            metric = of_callable(name, function)
         else:
             metric = find_metric(name if summary else _MEAN, "scores", MetricOptions())
         for key in keys if summary else _matching(name, keys):

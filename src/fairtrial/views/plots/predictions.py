@@ -1,4 +1,4 @@
-"""ROC and precision-recall curves, confusion, residuals, and score against cost."""
+"""ROC, precision-recall and calibration curves, confusion, residuals, and score against cost."""
 
 from typing import Any, Literal
 
@@ -31,6 +31,18 @@ def roc(record: Judged) -> Any:
 
 def precision_recall(record: Judged) -> Any:
     return _curves(record, "precision_recall", "recall", "precision")
+
+
+def calibration(record: Judged) -> Any:
+    found = record.details["calibration"]
+    axes, names = new_axes(4), _leaders(record, found)
+    axes.plot([0, 1], [0, 1], color="grey", linewidth=0.8)
+    lines = [
+        axes.plot(found[name]["predicted"], found[name]["observed"], **style(at))[0] for at, name in enumerate(names)
+    ]
+    axes.set(xlabel="predicted probability", ylabel="observed share", xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    legend_below(axes, lines, names)
+    return axes
 
 
 def confusion(record: Judged) -> Any:

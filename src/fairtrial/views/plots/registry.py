@@ -93,6 +93,12 @@ FIGURES = {
         "Precision against recall, averaged over any splits.",
         _detail("precision_recall"),
     ),
+    "calibration": Figure(
+        ComparingRecord,
+        predictions.calibration,
+        "How often the positive class occurs among rows of like predicted probability. On the diagonal, they agree.",
+        _detail("calibration"),
+    ),
     "confusion": Figure(
         ComparingRecord,
         predictions.confusion,

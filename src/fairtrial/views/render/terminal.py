@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from fairtrial.core.results.curve import CurveRecord
 from fairtrial.core.results.record import ComparingRecord, Record
 from fairtrial.views.tables.detail_sheets import detail_sheets
+from fairtrial.views.tables.experiment_sheets import ablation_sheets, group_sheets
 from fairtrial.views.tables.part_sheets import part_sheets
 from fairtrial.views.tables.score_table import legend, score_tables
 from fairtrial.views.tables.sheet import Sheet
@@ -21,13 +22,15 @@ Block = list[str]
 def render(record: Record, *, details: bool = False) -> str:
     blocks = [_paragraphs([*sentences(record), *cautions(record)])]
     rows, note = command_table(record)
-    if isinstance(record, ComparingRecord):
+    if ablation := list(ablation_sheets(record)):
+        blocks += map(_sheet, ablation)
+    elif isinstance(record, ComparingRecord):
         blocks.append(["\n\n".join(score_tables(record)), *filter(None, [legend(record, details=details)])])
     elif rows:
         blocks.append([table(rows), *_paragraphs([note])])
     blocks.append(_paragraphs(remarks(record)))
     if isinstance(record, ComparingRecord):
-        blocks += map(_sheet, [*part_sheets(record, with_errors=False), *oracle_sheets(record)])
+        blocks += map(_sheet, [*group_sheets(record), *part_sheets(record, with_errors=False), *oracle_sheets(record)])
     blocks.append(_paragraphs(other_warnings(record)))
     blocks += _details(record) if details else [_paragraphs(in_brief(record))]
     return "\n\n".join("\n".join(block) for block in blocks if block)

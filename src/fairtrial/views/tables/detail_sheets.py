@@ -8,6 +8,7 @@ from fairtrial.core.results.judged import Judged, RankRecord
 from fairtrial.core.results.power import PowerRecord
 from fairtrial.core.results.record import Record, parts_in
 from fairtrial.core.results.synth import SynthRecord
+from fairtrial.views.tables.experiment_sheets import group_sheets
 from fairtrial.views.tables.sheet import Sheet
 from fairtrial.views.words.account import settings_words
 from fairtrial.views.words.followup_text import TextRows
@@ -25,12 +26,23 @@ def detail_sheets(record: Record) -> Iterator[Sheet]:
     if not isinstance(record, Judged):
         return
     yield from _of_metrics(record.metrics, record, "")
+    yield from _class_sheets(record)
+    yield from group_sheets(record, beyond_the_answer=True)
     if isinstance(record, RankRecord) and "scores" in record.details and not record.datasets:
         cells = {name: [f"{score:.6g}" for score in scores] for name, scores in record.details["scores"].items()}
         yield _by_system(f"{record.primary.name} on each data set", "", record.data["datasets"], cells)
     for part in parts_in(record):
         unit = f" {record.plan['over']}" if record.kind == "curve" else ""
         yield from _of_metrics(part.metrics, record, f"{part.name}{unit}: ")
+
+
+def _class_sheets(record: Judged) -> Iterator[Sheet]:
+    for name, classes in record.details.get("classes", {}).items():
+        rows = [
+            [label, f"{one['n']:,}", *(number(score, 3) for score in (one["precision"], one["recall"], one["f1"]))]
+            for label, one in classes.items()
+        ]
+        yield Sheet("", f"{name} on each class", [["", "n", "precision", "recall", "f1"], *rows])
 
 
 def _of_metrics(metrics: Sequence[Comparison], record: Judged, place: str) -> Iterator[Sheet]:

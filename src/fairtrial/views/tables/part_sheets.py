@@ -1,13 +1,16 @@
 """The scores within each level of `--by`, or on each of several data sets."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 
 from fairtrial.analysis.lookup import pairs_against
 from fairtrial.core.results.comparison import Comparison, System
-from fairtrial.core.results.judged import CompareRecord, Part, RankRecord
+from fairtrial.core.results.judged import Part, RankRecord, RunRecord
 from fairtrial.core.results.record import ComparingRecord, parts_in
 from fairtrial.views.tables.sheet import Sheet
+from fairtrial.views.text_layout import fits
 from fairtrial.views.words.answer import yardstick
+from fairtrial.views.words.experiment_text import scope_of_parts
 from fairtrial.views.words.number_format import (
     baseline_marks,
     deciding_p,
@@ -36,16 +39,40 @@ def part_sheets(record: ComparingRecord, *, with_errors: bool) -> list[Sheet]:
     if not found:
         return [_table_of_scores(record)] if with_errors and "scores" in record.details else []
     if len(primary.systems) == 1:
-        return [_one_system(found, record)]
-    if isinstance(record, CompareRecord) and len(primary.pairs) == 1:
-        return [*([_every_system(found, record, with_errors=True)] if with_errors else []), _one_pair(found, record)]
-    return [_every_system(found, record, with_errors=with_errors)]
+        shown = [_one_system(record)]
+    elif isinstance(record, RankRecord) or len(primary.pairs) != 1:
+        shown = [_every_system(found, record, with_errors=with_errors)]
+    elif with_errors or isinstance(record, RunRecord):
+        shown = [_every_system(found, record, with_errors=with_errors), _one_pair(found, record)]
+    else:
+        shown = [_one_pair(found, record)]
+    note = " ".join(filter(None, [shown[-1].note, scope_of_parts(record)]))
+    return [*shown[:-1], dataclasses.replace(shown[-1], note=note)]
 
 
-def _one_system(found: Found, record: ComparingRecord) -> Sheet:
-    rows = [["", "n", f"{record.primary.name} ({level(record.alpha)} interval)"]]
-    for part, metric in found:
-        rows.append([part.name, f"{part.n:,}", score_with_interval(metric.systems[0], decimals(metric))])
+def _one_system(record: ComparingRecord) -> Sheet:
+    """A run's has room for every metric, and gives intervals while they fit."""
+    parts = parts_in(record)
+    names = [record.primary.name]
+    if isinstance(record, RunRecord):
+        names = list(dict.fromkeys([*names, *(metric.name for part in parts for metric in part.metrics)]))
+
+    def cell(part: Part, name: str, *, interval: bool) -> str:
+        metric = next((metric for metric in part.metrics if metric.name == name), None)
+        if metric is None:
+            return "n/a"
+        only, places = metric.systems[0], decimals(metric)
+        return score_with_interval(only, places) if interval else number(only.score, places)
+
+    for count in range(len(names), 0, -1):
+        titles = [f"{name} ({level(record.alpha)} interval)" if at < count else name for at, name in enumerate(names)]
+        rows = [["", "n", *titles]]
+        for part in parts:
+            rows.append(
+                [part.name, f"{part.n:,}", *(cell(part, name, interval=at < count) for at, name in enumerate(names))]
+            )
+        if fits(rows):
+            break
     return Sheet("parts", f"{record.primary.systems[0].name} in each part", rows)
 
 
@@ -133,6 +160,8 @@ def _cell(system: System | None, places: int, *, with_error: bool) -> str:
 def _best(scores: Mapping[str, float | None], metric: Comparison) -> list[str]:
     """All that tie for the best score."""
     known = {name: float(f"{score:.12g}") for name, score in scores.items() if score is not None}
+    if metric.ideal is not None:
+        return []
     top = (max if metric.higher_is_better else min)(known.values(), default=None)
     return [name for name, score in known.items() if score == top]
 

@@ -77,8 +77,8 @@ def _as_rows(columns: Sequence[_Column]) -> list[list[str]]:
 
 
 def legend(record: Judged, *, details: bool) -> str:
-    metrics, parts = record.metrics, []
-    if len(metrics[0].systems) > 1 and any(metric.has_every_pair for metric in metrics):
+    metrics, parts = [metric for metric in record.metrics if metric.ideal is None], []
+    if len(record.metrics[0].systems) > 1 and any(metric.has_every_pair for metric in metrics):
         parts.append("* No other is shown to beat it.")
     if any(metric.pairs and not metric.has_every_pair for metric in metrics):
         parts.append(f"Only the pairs with {record.baseline} were tested.")

@@ -7,6 +7,7 @@ from fairtrial.core.results.comparison import Comparison
 from fairtrial.core.results.judged import CompareRecord, RunRecord
 from fairtrial.core.results.record import ComparingRecord, Record
 from fairtrial.views.tables.detail_sheets import detail_sheets
+from fairtrial.views.tables.experiment_sheets import ablation_sheets, group_sheets
 from fairtrial.views.tables.part_sheets import part_sheets
 from fairtrial.views.tables.sheet import Sheet
 from fairtrial.views.words.followup_text import oracle_rows
@@ -30,7 +31,9 @@ _MOST_PAIRS = 30
 
 def sheets(record: Record, *, details: bool = False) -> Iterator[Sheet]:
     if isinstance(record, ComparingRecord):
+        yield from ablation_sheets(record)
         yield score_sheet(record)
+        yield from group_sheets(record)
         yield from part_sheets(record, with_errors=True)
         yield from _pair_sheets(record)
         yield from oracle_sheets(record)

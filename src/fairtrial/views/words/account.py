@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from fairtrial.analysis.tests.entry import StatisticalTest
 from fairtrial.analysis.tests.registry import stored_test
+from fairtrial.core.plan import LISTED
 from fairtrial.core.results.comparison import Comparison
 from fairtrial.core.results.facts import PlanFacts, TableFacts
 from fairtrial.core.results.judged import CompareRecord, Judged, RankRecord, RunRecord
@@ -59,11 +60,15 @@ def table_remarks(data: TableFacts) -> Iterator[str]:
         yield f"Left out as constant: {listing(constant, 5)}."
     if "weight" in data:
         yield f'Scores are weighted by "{data["weight"]}".'
+    if "fit_weight" in data:
+        yield f'Fits are weighted by "{data["fit_weight"]}".'
 
 
 def outputs_words(record: CompareRecord) -> str:
     data = record.data
     share = data.get("test_share", 1 / data.get("folds", 1))
+    if "in_time" in data and "splits" not in data:
+        return f"{record.n} scores for each system, from test blocks in time."
     if "folds" in data and "splits" not in data:
         return f"{record.n} scores for each system, from splits that test on {share:.0%} of the rows."
     items = counted(record.n, "run" if "rows_are_runs" in data else item_noun(data["format"]))
@@ -76,7 +81,9 @@ def outputs_words(record: CompareRecord) -> str:
     if data["format"] != VALUES.name:
         items += f", read as {data['format']}"
     parts = [items]
-    if "splits" in data:
+    if "splits" in data and "in_time" in data:
+        parts.append(f"{data['splits']:,} test blocks in time")
+    elif "splits" in data:
         parts.append(f"{data['splits']:,} splits that each test on {share:.0%} of them")
     if "tasks" in data:
         parts.append(f"{data['tasks']} tasks, averaged by {data.get('average', 'item')}")
@@ -103,7 +110,35 @@ def omnibus_words(record: RankRecord) -> str:
     )
 
 
+def runs_in_time(plan: PlanFacts, data: TableFacts) -> bool:
+    return "time" in data or "in_time" in plan
+
+
 def plan_words(plan: PlanFacts, data: TableFacts) -> str:
+    limits = [
+        f"a {key} of {span:g}" for key, span in (("gap", plan.get("gap")), ("window", plan.get("window"))) if span
+    ]
+    words = _given_plan_words(plan, data) if "given" in plan else _own_plan_words(plan, data)
+    return f"{words}, with {' and '.join(limits)}" if limits else words
+
+
+def _given_plan_words(plan: PlanFacts, data: TableFacts) -> str:
+    kind, splits, (source, _, name) = plan["kind"], plan["splits"], plan["name"].partition(":")
+    if "held_out" in plan and not runs_in_time(plan, data):
+        return f'each of {splits:,} "{data["group"]}" groups left out in turn'
+    origins = {"column": f' from "{name}"', "file": f" from {name}", "groups": "", LISTED: " as given"}
+    origin = origins.get(source, f" from {source}")
+    if runs_in_time(plan, data):
+        return f"{counted(splits, 'test block')}{origin}, trained on the past only"
+    if kind == "loo":
+        return f"leave-one-out{origin}, scores pooled"
+    if kind == "folds":
+        repeats = f"{plan['repeats']} repeats of " if plan["repeats"] > 1 else ""
+        return f"{repeats}{plan['folds']} folds{origin}"
+    return f"{counted(splits, 'split')}{origin}, testing on {plan['test_share']:.0%}"
+
+
+def _own_plan_words(plan: PlanFacts, data: TableFacts) -> str:
     kind, splits = plan["kind"], plan["splits"]
     if kind == "fixed":
         dev = f", tuned on {counted(data['dev_rows'], 'dev row')} and refitted with them" if "dev_rows" in data else ""
@@ -130,7 +165,7 @@ def plan_words(plan: PlanFacts, data: TableFacts) -> str:
 
 
 def short_plan_words(plan: PlanFacts, data: TableFacts) -> str:
-    if plan["kind"] != "folds" or "time" in data:
+    if plan["kind"] != "folds" or "time" in data or "given" in plan:
         return plan_words(plan, data)
     repeats = f"{plan['repeats']}x" if plan["repeats"] > 1 else ""
     return f"{repeats}{plan['folds']}-fold cross-validation"

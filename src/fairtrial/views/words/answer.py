@@ -72,6 +72,8 @@ def _winner(metric: Comparison) -> str | None:
 
 
 def _on_first_metric(metric: Comparison, record: ComparingRecord, also: str) -> _Finding:
+    if metric.ideal is not None:
+        return _Finding(f"{metric.systems[0].name} is nearest to a {metric.name} of {metric.ideal:g}.", False)
     if len(_scored(metric)) == 2 and metric.pairs:
         return _of_two(metric.pairs[0], metric, record, also)
     if not metric.pairs:

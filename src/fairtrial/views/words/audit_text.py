@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fairtrial.core.results.audit import AuditRecord, SplitRecord
+from fairtrial.core.results.audit import AuditRecord, FoldFacts, SplitRecord
 from fairtrial.core.results.blind import BlindRecord
 from fairtrial.core.results.judged import Judged, RankRecord, RunRecord
 from fairtrial.core.wording import counted, listing
@@ -10,13 +10,38 @@ from fairtrial.views.words.followup_text import TextRows
 
 
 def split_answer(record: SplitRecord) -> Iterator[str]:
+    if record.data.folds is not None:
+        yield from _folds_answer(record, record.data.folds)
+        return
     yield (
         f"Split {counted(record.n, 'row')} {record.data.way}; duplicates stay together. "
         "The test part is sealed: each scoring against it is recorded."
     )
 
 
+def _folds_answer(record: SplitRecord, folds: FoldFacts) -> Iterator[str]:
+    (file,) = record.data.parts[0].files
+    way = "" if record.data.way == "at random" else f", {record.data.way}"
+    yield f"Wrote {file}: {counted(folds.splits, 'split')} of {counted(record.n, 'row')} (plan {folds.plan}{way})."
+    if folds.lists_training:
+        yield "Each line names a row, counted from 1, and whether its split trains or tests on it."
+    else:
+        yield "Each line names a row, counted from 1, that its split tests on. All other rows train."
+    flags = "--ref TRUTH"
+    if folds.splits > 1 and folds.kind != "subsample":
+        flags += " --fold fold" + (" --repeat repeat" if folds.repeats > 1 else "")
+    elif folds.splits > 1:
+        yield f"To compare learners on these splits, give run --plan file:{file}."
+        return
+    if record.groups:
+        flags += " --group GROUP"
+    yield "Add the truth and a system's prediction to each tested line, and then:"
+    yield f"fairtrial compare a.csv b.csv {flags}"
+
+
 def split_rows(record: SplitRecord) -> TextRows:
+    if record.data.folds is not None:
+        return []
     return [
         ["", "rows", "share"],
         *([listing(part.files), f"{part.rows:,}", f"{part.rows / record.n:.0%}"] for part in record.data.parts),

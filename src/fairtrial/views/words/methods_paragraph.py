@@ -8,17 +8,19 @@ from fairtrial.analysis.tests.entry import StatisticalTest, Variance
 from fairtrial.analysis.tests.registry import NO_TEST, stored_test
 from fairtrial.core.results.curve import CurveRecord, SweepRecord
 from fairtrial.core.results.facts import LearnerFacts, PlanFacts, TableFacts
-from fairtrial.core.results.judged import CompareRecord, Fitted, RankRecord
-from fairtrial.core.results.record import JudgedRecord, Record, is_unpaired
+from fairtrial.core.results.judged import CompareRecord, Fitted, RankRecord, RunRecord
+from fairtrial.core.results.record import JudgedRecord, Record, is_unpaired, parts_in
 from fairtrial.core.wording import counted, listing
 from fairtrial.metrics.text.translation import citations_for
 from fairtrial.views.words.account import (
     ADJUSTMENT_NAMES,
     outputs_words,
     plan_words,
+    runs_in_time,
     setting_words,
     table_words,
 )
+from fairtrial.views.words.experiment_text import ablations, candidates_tried, scope_of_parts, threshold_words
 from fairtrial.views.words.number_format import joined, level
 from fairtrial.views.words.outline import sentences
 
@@ -31,6 +33,7 @@ _INTERVALS = {
     "jackknife": "from the jackknife with Student's t",
     "bootstrap": "expanded percentile intervals of the bootstrap",
 }
+_SEARCHES = {"random": ", drawn at random", "optuna": ", searched by Optuna's TPE sampler"}
 _INTERVAL_SOURCES = {"wilson": ("wilson", "tango"), "bootstrap": ("bootstrap",)}
 
 
@@ -70,6 +73,7 @@ class Methods:
         else:
             yield f"We evaluated {counted(count, 'learner')} by {metrics} on {table_words(record.data, record.groups)}"
             yield from self._plan(record.plan, record.data, "We used")
+            yield from _own_design(record)
         if isinstance(record, CurveRecord):
             sizes = listing((point.size for point in record.curves[0].points), 50)
             if record.plan["over"] == "steps":
@@ -88,9 +92,8 @@ class Methods:
     def _plan(self, plan: PlanFacts, data: TableFacts, opening: str) -> Iterator[str]:
         whole = ", keeping each group on one side" if "group" in data else ""
         yield f"{opening} the same splits for all learners: {plan_words(plan, data)}{whole}."
-        inner = (
-            f"by {plan['inner_folds']} inner {'blocks in time' if 'time' in data else 'folds'} of each training part"
-        )
+        kind = "blocks in time" if runs_in_time(plan, data) else "folds"
+        inner = f"by {plan['inner_folds']} inner {kind} of each training part"
         if "dev_rows" in data:
             inner = "on the dev rows"
         learners = plan["learners"]
@@ -99,6 +102,14 @@ class Methods:
             yield f"Settings were chosen on {plan['tuned_on']} {inner}, then refitted on all of it ({grids})."
         if stopped := [name for name, facts in learners.items() if facts.get("shortcut") == "early-stopping"]:
             yield f"While tuning {joined(stopped)}, a fit could stop once its held-out loss no longer fell."
+        if stopping := [name for name, facts in learners.items() if "stops_early" in facts]:
+            yield (
+                f"For {joined(stopping)}, the number of rounds was found by stopping early on the inner splits, and "
+                "its mean was used on the whole training part."
+            )
+        for name, facts in learners.items():
+            if "search" in facts and facts["search"] not in _SEARCHES:
+                yield f"{name} chose its settings by its own {facts['search']}, within each training part."
         if bagged:
             yield f"Forests were tuned on {plan['tuned_on']} by their out-of-bag rows ({_grids(bagged)})."
         yield "Any imputing, scaling and encoding was learned from the training rows alone."
@@ -108,7 +119,7 @@ class Methods:
             yield from self._test(stored_test(label), record)
         primary = record.metrics[0]
         pairs = sum(pair.p is not None for pair in primary.pairs)
-        in_parts = isinstance(record, CompareRecord | CurveRecord) and bool(record.by)
+        in_parts = not isinstance(record, RankRecord) and bool(parts_in(record))
         if (pairs > 1 or in_parts) and record.adjust in ADJUSTMENT_NAMES and not stored_test(primary.test).adjusted:
             yield (
                 f"Within each metric, p-values were adjusted by the {ADJUSTMENT_NAMES[record.adjust]} "
@@ -146,13 +157,25 @@ class Methods:
             yield "A verdict also needed the interval of the difference to exclude 0."
 
 
+def _own_design(record: Fitted) -> Iterator[str]:
+    if tried := candidates_tried(record):
+        yield f"The number of candidates tried in each training part was {tried}."
+    yield from filter(None, [threshold_words(record)])
+    if ablations(record):
+        yield f"To see what a column adds, {record.baseline} was tuned and trained anew without it."
+    if isinstance(record, RunRecord) and record.by:
+        yield f'The same held-out predictions were also judged within each level of "{record.data["by"]}".'
+        yield from filter(None, [scope_of_parts(record)])
+
+
 def _grids(learners: Mapping[str, LearnerFacts]) -> str:
     """A grid that several learners share is named once."""
     sharing: dict[str, list[str]] = {}
     for name, learner in learners.items():
-        if "grid" in learner:
-            axes = (
-                f"{key} in {{{listing(map(setting_words, values), 50)}}}" for key, values in learner["grid"].items()
-            )
-            sharing.setdefault(", ".join(axes), []).append(name)
+        axes = [
+            f"{key} in {{{listing(map(setting_words, values), 50)}}}" for key, values in learner.get("grid", {}).items()
+        ]
+        axes += (f"{key} from {words}" for key, words in learner.get("ranges", {}).items())
+        if axes:
+            sharing.setdefault(", ".join(axes) + _SEARCHES.get(learner.get("search", ""), ""), []).append(name)
     return "; ".join(f"{joined(names)}: {grid}" for grid, names in sharing.items())

@@ -69,7 +69,8 @@ def deciding_p(pair: Pair) -> tuple[float | None, bool]:
 
 def unbeaten(name: str, comparison: Comparison) -> bool:
     """Whether to mark it so. With a baseline, too few pairs were tested to say."""
-    return name in comparison.best and len(comparison.systems) > 1 and comparison.has_every_pair
+    judged = len(comparison.systems) > 1 and comparison.has_every_pair and comparison.ideal is None
+    return judged and name in comparison.best
 
 
 def standing_mark(name: str, comparison: Comparison) -> str:

@@ -13,6 +13,7 @@ from fairtrial.core.results.synth import SynthRecord
 from fairtrial.views.words import audit_text, curve_text, followup_text
 from fairtrial.views.words.answer import answer, yardstick
 from fairtrial.views.words.cautions import cautions, other_warnings
+from fairtrial.views.words.experiment_text import ablation_answer, ablations, weakest_parts
 from fairtrial.views.words.followup_text import TextRows
 from fairtrial.views.words.number_format import baseline_marks, level
 from fairtrial.views.words.open_questions import open_questions
@@ -62,7 +63,9 @@ def unmet_claims(record: JudgedRecord) -> list[str]:
 
 def _answer(record: Record) -> Iterable[str]:
     match record:
-        case RunRecord() | CompareRecord() | RankRecord():
+        case RunRecord():
+            return [*([ablation_answer(record)] if ablations(record) else answer(record)), *weakest_parts(record)]
+        case CompareRecord() | RankRecord():
             return answer(record)
         case CurveRecord():
             return curve_text.curve_answer(record)

@@ -22,6 +22,7 @@ from fairtrial.views.words.account import (
     table_words,
     test_words,
 )
+from fairtrial.views.words.experiment_text import candidates_tried, threshold_words
 from fairtrial.views.words.number_format import joined
 
 
@@ -82,14 +83,18 @@ def _done_to_learners(record: Fitted) -> Iterator[str]:
     for name, learner in record.plan["learners"].items():
         if isinstance(record, SweepRecord) and "settings" in learner:
             yield f"{name} was held at {settings_words(learner['settings'])}."
+    if any("search" in learner for learner in record.plan["learners"].values()) and (tried := candidates_tried(record)):
+        yield f"Candidates tried in each training part: {tried}."
+    yield from filter(None, [threshold_words(record)])
     if encoded := [name for name, learner in record.plan["learners"].items() if learner["input"] == "encoded"]:
         yield f"For {joined(encoded)}, missing values were filled in and other columns than numbers encoded."
     if isinstance(record, RunRecord) and (model := record.model):
         primary = record.metrics[0]
         open_rivals = len(primary.best) > 1 or (primary.systems[0].rank_high or 1) > 1
         tied = " It has the best score, but is not shown to beat all others." if open_rivals else ""
+        rows = f"{'the latest' if 'window' in record.plan else 'all'} {counted(model.rows, 'row')}"
         yield (
-            f"Saved {model.learner} to {model.path}, tuned and refitted on all {counted(model.rows, 'row')}.{tied} "
+            f"Saved {model.learner} to {model.path}, tuned and refitted on {rows}.{tied} "
             "The score describes the method, not that one model."
         )
 

@@ -1,0 +1,77 @@
+"""The estimators inside an estimator."""
+
+import inspect
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+_LONGEST_SEARCHED = 1000
+
+
+def is_a(estimator: Any, path: str) -> bool:
+    """Nothing is imported: a class that has an instance is loaded."""
+    module, _, name = path.rpartition(".")
+    return isinstance(estimator, getattr(sys.modules.get(module), name, ()))
+
+
+def is_pipeline(estimator: Any) -> bool:
+    return is_a(estimator, "sklearn.pipeline.Pipeline") and bool(estimator.steps)
+
+
+def is_search(estimator: Any) -> bool:
+    """GridSearchCV, RandomizedSearchCV, OptunaSearchCV and their like."""
+    names = (kind.__name__ for kind in type(estimator).__mro__)
+    return hasattr(estimator, "estimator") and any(name.endswith("SearchCV") for name in names)
+
+
+def components(value: Any) -> Iterator[Any]:
+    """At any depth, also in the lists and grids of its settings."""
+    members: Any = ()
+    if isinstance(value, dict | list | tuple) and len(value) <= _LONGEST_SEARCHED:
+        members = value.values() if isinstance(value, dict) else value
+    elif hasattr(value, "get_params") and not inspect.isclass(value):
+        yield value
+        members = value.get_params(deep=False).values()
+    for member in members:
+        yield from components(member)
+
+
+def on_the_same_rows(estimator: Any) -> Iterator[Any]:
+    """It and those inside it that are fitted on its very rows, in their order."""
+    yield estimator
+    if is_pipeline(estimator):
+        for _, step in estimator.steps:
+            if hasattr(step, "fit_resample"):
+                return
+            yield from on_the_same_rows(step)
+    elif is_a(estimator, "sklearn.compose.TransformedTargetRegressor"):
+        yield from on_the_same_rows(estimator.regressor)
+
+
+def last_step(estimator: Any) -> Any:
+    return last_step(estimator.steps[-1][1]) if is_pipeline(estimator) else estimator
+
+
+def can(model: Any, method: str) -> bool:
+    """OptunaSearchCV has every method, whether or not the model that it found does."""
+    final = last_step(model)
+    return hasattr(model, method) and (
+        not is_search(final) or hasattr(getattr(final, "best_estimator_", final), method)
+    )
+
+
+def weight_keyword(estimator: Any) -> str | None:
+    """The keyword of `fit` that takes weights to the model itself, if that takes any."""
+    if is_pipeline(estimator):
+        name, step = estimator.steps[-1]
+        inner = weight_keyword(step)
+        return inner and f"{name}__{inner}"
+    if is_search(estimator):
+        return weight_keyword(estimator.estimator)
+    if is_a(estimator, "sklearn.compose.TransformedTargetRegressor") and estimator.regressor is not None:
+        return weight_keyword(estimator.regressor)
+    if not hasattr(estimator, "fit"):
+        return None
+    parameters = inspect.signature(estimator.fit).parameters.values()
+    takes = any(one.name == "sample_weight" or one.kind is one.VAR_KEYWORD for one in parameters)
+    return "sample_weight" if takes else None

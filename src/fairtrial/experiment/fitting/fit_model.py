@@ -1,0 +1,169 @@
+"""Fitting one configured model to one training part."""
+
+import dataclasses
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from fairtrial.core.arrays import Ints
+from fairtrial.core.errors import LearnerError
+from fairtrial.experiment.fitting.anatomy import components, is_pipeline, is_search, last_step, weight_keyword
+from fairtrial.experiment.fitting.boosters import Booster, booster_of, settings_of
+from fairtrial.experiment.fitting.own_folds import give_folds, own_choice, splitting_on_their_own
+from fairtrial.experiment.fitting.relabelled import Relabelled
+from fairtrial.experiment.fitting.train_test import TrainTest, configured, take, through_head
+
+
+@dataclass(frozen=True, eq=False)
+class FittedModel:
+    model: Any
+    rounds: int | None = None
+    """Where it stopped early, how many rounds were best."""
+    chosen: dict[str, Any] = field(default_factory=dict)
+    """By a search of its own."""
+    tried: int = 0
+    remarks: tuple[str, ...] = ()
+
+
+def needs_care(estimator: Any, *, structured: bool, in_time: bool, rows: int) -> bool:
+    """Whether a plain `fit(X, y)` could fail or leak. `structured`: the rows have groups or times."""
+    boosters = [(booster, part) for part in components(estimator) if (booster := booster_of(part))]
+    if any(not booster.holds_out_rows for booster, _ in boosters):
+        return True
+    stops = any(booster.asks_to_stop(settings_of(part), rows) for booster, part in boosters)
+    return structured and (stops or bool(splitting_on_their_own(estimator, in_time=in_time)[0]))
+
+
+def fit_model(model: Any, parts: TrainTest) -> FittedModel:
+    """`model` is the caller's own copy."""
+    if parts.inside is None:
+        _fit(model, parts)
+        return FittedModel(model, None, *own_choice(model))
+    classes = None
+    for part in components(model):
+        if booster := booster_of(part):
+            part.set_params(**booster.quiet(settings_of(part)))
+            if booster.needs_codes and parts.inside.layout.classes is not None:
+                classes = np.unique(parts.target)
+    if classes is not None:
+        parts = _with_codes(parts, classes)
+    rounds, remarks = _fit_with_care(model, parts)
+    return FittedModel(model if classes is None else Relabelled(model, classes), rounds, *own_choice(model), remarks)
+
+
+def _with_codes(parts: TrainTest, classes: Any) -> TrainTest:
+    stop_on = parts.stop_on
+    if stop_on is not None:
+        stop_on = np.where(np.isin(stop_on, classes), np.searchsorted(classes, stop_on), -1)
+    return dataclasses.replace(parts, target=np.searchsorted(classes, parts.target), stop_on=stop_on)
+
+
+def _fit(model: Any, parts: TrainTest, **keywords: Any) -> None:
+    # An estimator may write to its input, as StandardScaler(copy=False) does.
+    rows, target = parts.train.copy(), parts.target.copy()
+    if parts.weights is None and not keywords:
+        model.fit(rows, target)
+        return
+    from sklearn import config_context
+
+    if parts.weights is not None:
+        if (keyword := weight_keyword(model)) is None:
+            raise LearnerError("it takes no weights for fitting")
+        keywords[keyword] = parts.weights.copy()
+    with config_context(enable_metadata_routing=False):
+        model.fit(rows, target, **keywords)
+
+
+def _stopping(estimator: Any, parts: TrainTest) -> Booster | None:
+    """Its library, if it asks to stop early and must be given the rows to stop on."""
+    assert parts.inside is not None
+    booster = booster_of(estimator)
+    if booster is None or (booster.holds_out_rows and not parts.inside.is_structured):
+        return None
+    return booster if booster.asks_to_stop(settings_of(estimator), len(parts.target)) else None
+
+
+def _fit_with_care(model: Any, parts: TrainTest) -> tuple[int | None, tuple[str, ...]]:
+    final, rounds, remarks = last_step(model), None, tuple[str, ...]()
+    if is_search(final) and (booster := _stopping(last_step(final.estimator), parts)):
+        return None, _fit_search_that_stops(model, booster, parts)
+    if booster := _stopping(final, parts):
+        if parts.stop_on is not None:
+            remarks = tuple(give_folds(model, parts))
+            return _fit_and_stop(model, booster, parts), remarks
+        rounds = parts.rounds or _rounds_on_inner_splits(model, booster, parts)
+        final.set_params(**booster.without_stopping(settings_of(final), rounds))
+        if rounds is None:
+            remarks = ("had too few rows to stop early on, and made all of its rounds",)
+    remarks += tuple(give_folds(model, parts))
+    _fit(model, parts)
+    return rounds, remarks
+
+
+def _rounds_on_inner_splits(model: Any, booster: Booster, parts: TrainTest) -> int | None:
+    assert parts.inside is not None
+    found = []
+    for split in parts.inside.splits():
+        inner, copy = _inner_parts(parts, split.train, split.test), configured(model, {})
+        list(give_folds(copy, inner))
+        if booster.needs_codes and parts.inside.layout.classes is not None:
+            # An inner training part may lack a class.
+            inner = _with_codes(inner, np.unique(inner.target))
+        found.append(_fit_and_stop(copy, booster, inner))
+    return round(float(np.mean(found))) if found else None
+
+
+def _inner_parts(parts: TrainTest, train: Ints, held_out: Ints) -> TrainTest:
+    assert parts.inside is not None
+    weights = parts.weights
+    return TrainTest(
+        take(parts.train, train),
+        parts.target[train],
+        take(parts.train, held_out),
+        parts.beliefs,
+        stop_on=parts.target[held_out],
+        weights=None if weights is None else weights[train],
+        stop_weights=None if weights is None else weights[held_out],
+        inside=parts.inside.of_rows(train),
+    )
+
+
+def _fit_and_stop(model: Any, booster: Booster, parts: TrainTest) -> int:
+    """The rows to stop on go through the steps before the booster, as the rows to predict will."""
+    while is_pipeline(model):
+        model, parts = model.steps[-1][1], through_head(model, parts)
+    _fit(model, parts, **_rows_to_stop_on(model, booster, parts))
+    return booster.best_rounds(model)
+
+
+def _rows_to_stop_on(model: Any, booster: Booster, parts: TrainTest) -> dict[str, Any]:
+    assert parts.stop_on is not None and parts.inside is not None
+    # A class that the fit never saw has no loss to follow.
+    known = np.flatnonzero(np.isin(parts.stop_on, parts.target) | (parts.inside.layout.classes is None))
+    weights = None if parts.stop_weights is None else parts.stop_weights[known]
+    return booster.stop_on(model, take(parts.test, known), parts.stop_on[known], weights)
+
+
+def _fit_search_that_stops(model: Any, booster: Booster, parts: TrainTest) -> tuple[str, ...]:
+    """A search of the user's makes its own fits, so all of them stop on one part that it is not given."""
+    assert parts.inside is not None
+    search = last_step(model)
+    splits = parts.inside.splits(folds=5)
+    if booster.holds_out_rows and (is_pipeline(search.estimator) or not splits):
+        remarks = (*give_folds(model, parts), "stopped early on rows that it drew across groups or times")
+        _fit(model, parts)
+        return remarks
+    if is_pipeline(search.estimator):
+        raise LearnerError(
+            f"its {type(search).__name__} holds a pipeline that stops early, and cannot take the rows to stop on "
+            "through the steps. Give the pipeline and its grid to fairtrial.Tuned"
+        )
+    if not splits:
+        raise LearnerError("its training part has too few rows to stop early on")
+    parts = _inner_parts(parts, splits[-1].train, splits[-1].test)
+    remarks = (*give_folds(model, parts), "kept a part of its training rows out of its search, to stop early on")
+    while is_pipeline(model):
+        model, parts = model.steps[-1][1], through_head(model, parts)
+    _fit(search, parts, **_rows_to_stop_on(search.estimator, booster, parts))
+    return remarks

@@ -1,0 +1,97 @@
+"""folds.csv: a line for each tested row of each split. With a column `part`, it lists the training rows too."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairtrial.core.arrays import Bools, Ints
+from fairtrial.core.errors import InputError
+from fairtrial.core.options import Location, Reading
+from fairtrial.core.plan import Split
+from fairtrial.core.wording import listing
+from fairtrial.files.table import Table
+from fairtrial.files.tables.read import read_table
+from fairtrial.files.values.cells import in_column
+from fairtrial.files.values.classes import encode_classes
+
+FOLDS = "folds.csv"
+_COLUMNS = ("row", "repeat", "fold", "part")
+
+
+@dataclass(frozen=True, eq=False)
+class ListedSplit:
+    """Places among the rows of the table as it came, from 0."""
+
+    train: Ints | None
+    """None stands for all the other rows."""
+    test: Ints
+
+
+def own_columns(names: Collection[str]) -> list[str]:
+    """Those that a table of predictions has kept from a file of folds, if it has kept them all."""
+    kept = [name for name in _COLUMNS if name in names]
+    return kept if set(kept) >= set(_COLUMNS[:-1]) else []
+
+
+def runs_in_time(names: Collection[str]) -> bool:
+    """Several folds list their training rows only under a plan in time."""
+    return len(own_columns(names)) == len(_COLUMNS)
+
+
+def folds_text(splits: Sequence[Split], row_numbers: Ints, *, with_training: bool) -> str:
+    lines = [",".join(_COLUMNS if with_training else _COLUMNS[:-1])]
+    for split in splits:
+        parts = {",train": split.train, ",test": split.test} if with_training else {"": split.test}
+        for part, rows in parts.items():
+            lines += (f"{row},{split.repeat + 1},{split.fold + 1}{part}" for row in row_numbers[rows].tolist())
+    return "\n".join([*lines, ""])
+
+
+def read_folds(path: Location, rows: int, of: str) -> list[ListedSplit]:
+    """For a table called `of`, which has so many rows."""
+    table = read_table(path, Reading(expected=_COLUMNS))
+    names = {name.casefold(): name for name in table.names}
+    if not {"row", "fold"} <= names.keys():
+        raise InputError(
+            f"{table.name} needs the columns row and fold, as split --plan writes them, but has "
+            f"{listing(table.names)}. For folds in a column of the table itself, pass --plan column:NAME."
+        )
+    row = _rows(table, names["row"], rows, of)
+    repeat, fold = (_codes(table, names.get(name)) for name in ("repeat", "fold"))
+    tested = _tested(table, names["part"]) if "part" in names else None
+    split = repeat * (fold.max() + 1) + fold
+    order = np.argsort(split, kind="stable")
+    return [
+        ListedSplit(None, row[lines])
+        if tested is None
+        else ListedSplit(row[lines[~tested[lines]]], row[lines[tested[lines]]])
+        for lines in np.split(order, np.flatnonzero(np.diff(split[order])) + 1)
+    ]
+
+
+def _rows(table: Table, name: str, rows: int, of: str) -> Ints:
+    numbers = in_column(table, name).numbers()
+    if (wrong := (numbers % 1 != 0) | (numbers < 1) | (numbers > rows)).any():
+        at = int(wrong.argmax())
+        raise InputError(
+            f"{table.place(at)} names row {numbers[at]:g}, but the rows of {of} count from 1 to {rows:,}. "
+            "Give the folds of this very table."
+        )
+    return numbers.astype(np.intp) - 1
+
+
+def _codes(table: Table, name: str | None) -> Ints:
+    if name is None:
+        return np.zeros(len(table), dtype=np.intp)
+    cells = in_column(table, name)
+    cells.filled(name)
+    return encode_classes(cells.labels()).codes
+
+
+def _tested(table: Table, name: str) -> Bools:
+    parts = [part.casefold() for part in in_column(table, name).filled(name)]
+    for at, part in enumerate(parts):
+        if part not in ("train", "test"):
+            raise InputError(f'{table.place(at)} has the part "{part}". Write train or test.')
+    return np.array([part == "test" for part in parts])

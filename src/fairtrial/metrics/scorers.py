@@ -1,0 +1,98 @@
+"""scikit-learn's scorers as metrics, by name or as objects. A loss keeps its own sign, and is better when lower.
+
+A scorer has no public way to show its function, so this file reads `_score_func`, `_kwargs`, `_sign` and
+`_response_method`. Look here when an upgrade breaks its tests.
+"""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from fairtrial.core.arrays import Values
+from fairtrial.core.errors import InputError
+from fairtrial.core.predictions import Items
+from fairtrial.metrics.custom import from_function, function_name
+from fairtrial.metrics.metric import Metric
+from fairtrial.metrics.probabilistic import belief, probabilities
+
+OUR_NAMES = {
+    "average_precision": "average-precision",
+    "balanced_accuracy": "balanced-accuracy",
+    "f1_macro": "f1-macro",
+    "f1_micro": "f1-micro",
+    "matthews_corrcoef": "mcc",
+    "neg_brier_score": "brier",
+    "neg_log_loss": "log-loss",
+    "neg_mean_absolute_error": "mae",
+    "neg_mean_absolute_percentage_error": "mape",
+    "neg_mean_squared_error": "mse",
+    "neg_median_absolute_error": "median-ae",
+    "neg_root_mean_squared_error": "rmse",
+    "roc_auc": "auc",
+}
+"""Ours resample far sooner than a call of theirs for each resample."""
+
+
+def is_scorer(function: Any) -> bool:
+    return type(function).__module__.startswith("sklearn.") and hasattr(function, "_score_func")
+
+
+def is_gain(scorer: Any) -> bool:
+    return bool(scorer._sign > 0)
+
+
+def named_scorer(name: str) -> Any:
+    from sklearn.metrics import get_scorer, get_scorer_names
+
+    known = get_scorer_names()
+    return next((get_scorer(spelled) for spelled in (name, f"neg_{name}") if spelled in known), None)
+
+
+def scorer_name(scorer: Any) -> str:
+    """With its settings, so that two scorers of one function differ."""
+    settings = [f"{key}={value}" for key, value in scorer._kwargs.items() if value is not None]
+    return ":".join([function_name(scorer._score_func), *settings])
+
+
+def _methods(scorer: Any) -> list[str]:
+    method = scorer._response_method
+    return [method] if isinstance(method, str) else list(method)
+
+
+def of_callable(name: str, function: Callable[..., Any], labels: Values | None = None) -> Metric:
+    """A scorer, or else a function of the truth and the predictions."""
+    if is_scorer(function):
+        return _of_scorer(name, function, labels)
+    try:
+        parameters = list(inspect.signature(function).parameters)
+    except (TypeError, ValueError):
+        parameters = []
+    if parameters[:2] in (["estimator", "X"], ["model", "X"], ["clf", "X"], ["est", "X"]):
+        raise InputError(
+            f"The metric {name} takes a model, but scores come from stored predictions. "
+            "Write it as a function of (truth, predicted), or with make_scorer."
+        )
+    return from_function(name, function, labels)
+
+
+def _of_scorer(name: str, scorer: Any, labels: Values | None) -> Metric:
+    function = functools.partial(scorer._score_func, **scorer._kwargs)
+    metric, methods = from_function(name, function, labels), _methods(scorer)
+    if labels is None or methods[0] == "predict":
+        return metric
+    asked = getattr(inspect.signature(function).parameters.get("pos_label"), "default", None)
+    positive = next((at for at, label in enumerate(labels.tolist()) if label == asked), len(labels) - 1)
+    by_order = methods[0] == "decision_function" and len(labels) == 2
+
+    def statistics(items: Items) -> Values:
+        if by_order:
+            beliefs: Any = belief(items, positive) if items.scores is not None else probabilities(items)[:, positive]
+        else:
+            beliefs = probabilities(items)[:, positive] if len(labels) == 2 else map(tuple, probabilities(items))
+        return np.column_stack([np.fromiter(column, dtype=object) for column in (labels[items.truth], beliefs)])
+
+    return dataclasses.replace(metric, statistics=statistics, reads="ordering" if by_order else "probabilities")
