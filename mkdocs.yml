@@ -24,6 +24,9 @@ nav:
   - Guides:
       - guides/reading.md
       - guides/table.md
+      - guides/splits.md
+      - guides/tuning.md
+      - guides/decisions.md
       - guides/text.md
       - guides/llm.md
       - guides/repeats.md

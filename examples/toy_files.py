@@ -1,5 +1,6 @@
 """Writes small made-up inputs into the current folder, so that the guides can be followed without data."""
 
+import datetime
 import json
 import random
 from pathlib import Path
@@ -78,3 +79,20 @@ write(
         ),
     ],
 )
+
+patients = ["hospital,fold,age,smoker,marker,event"]
+for hospital, signal in {"Aston": 1.0, "Brook": 1.0, "Corby": 0.9, "Dale": 0.1}.items():
+    for at in range(100):
+        age, smoker, risk = rng.randint(30, 80), rng.random() < 0.3, rng.gauss(0, 1)
+        event = risk + 0.8 * smoker + rng.gauss(0, 0.6) > 0.9
+        marker = signal * risk + rng.gauss(0, 1.3 - signal)
+        patients.append(f"{hospital},{at % 5 + 1},{age},{'yes' if smoker else 'no'},{marker:.2f},{int(event)}")
+write("patients.csv", patients)
+
+sold = [50 + 10 * (day % 7 > 4) + rng.gauss(0, 5) for day in range(730)]
+sales = ["date,sold,offer,sold_in_a_week"]
+for day in range(723):
+    offer = int(rng.random() < 0.2)
+    sold[day + 7] += 15 * offer
+    sales.append(f"{datetime.date(2023, 1, 2) + datetime.timedelta(day)},{sold[day]:.0f},{offer},{sold[day + 7]:.0f}")
+write("sales.csv", sales)

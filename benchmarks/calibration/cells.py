@@ -11,7 +11,8 @@ DEFAULT = "default"
 ALPHA = 0.05
 POWER_AT_THE_FIGURE = "power at the figure"
 FEW_CARRY = "skewed-differences"
-CAUTIONS = {"few-groups", "skewed-scores", "few-runs", "short-blocks", "rare-class", FEW_CARRY}
+CLOSE_IN_TIME = "close-in-time"
+CAUTIONS = {"few-groups", "skewed-scores", "few-runs", "short-blocks", "rare-class", FEW_CARRY, CLOSE_IN_TIME}
 """The warnings that tell a user not to trust an interval or a test."""
 
 
@@ -31,7 +32,7 @@ class Cell:
     in_kind: bool = False
     """The equal systems are not exchangeable."""
     rare: bool = False
-    """Rare items or groups carry the difference, so the bar is for false alarms that come without a warning."""
+    """No test can see the cause in the sample, so the bar is for false alarms that come without a warning."""
     known: bool = False
     """It prompted the methods, so it cannot be held out."""
     dear_peers: bool = False
@@ -52,7 +53,7 @@ def alarms(pairs, notices, false_claim=False):
     alarm, codes = false_claim or any(map(decided, pairs)), {notice.code for notice in notices}
     return {
         (DEFAULT, "false alarms"): alarm,
-        (DEFAULT, "unwarned"): alarm and FEW_CARRY not in codes,
+        (DEFAULT, "unwarned"): alarm and codes.isdisjoint({FEW_CARRY, CLOSE_IN_TIME}),
         (DEFAULT, "warned"): bool(CAUTIONS & codes),
         (DEFAULT, FEW_CARRY): FEW_CARRY in codes,
     }

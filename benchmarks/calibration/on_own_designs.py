@@ -6,7 +6,7 @@ import functools
 import numpy as np
 from sklearn.model_selection import RepeatedKFold, ShuffleSplit, TimeSeriesSplit
 
-from benchmarks.calibration.cells import DEFAULT, Cell, alarms
+from benchmarks.calibration.cells import CLOSE_IN_TIME, DEFAULT, Cell, alarms
 from benchmarks.calibration.learners import LEARNERS
 from benchmarks.calibration.on_tables import fits_of, masks_of, metric_of
 from benchmarks.calibration.tables import Problem
@@ -77,6 +77,8 @@ def whole(held_out, metric, rng):
 
     equals, notices = judged("0", "1")
     found = alarms(equals.pairs, [*notices, *held_out.schedule.notices, *held_out_notices(held_out)])
+    if held_out.schedule.in_time:
+        found[DEFAULT, CLOSE_IN_TIME] = any(notice.code == CLOSE_IN_TIME for notice in notices)
     if "2" in held_out.fits:
         found[DEFAULT, "power"] = judged("0", "2")[0].best == ("0",)
     return found
@@ -183,7 +185,6 @@ TRIALS = {
         )
     },
     "gap of 10, labels that overlap: linear, 1000 rows": functools.partial(forecast_trial, "linear", 1000, np.inf),
-    "gap of 10, labels that overlap: 1-NN, 300 rows": functools.partial(forecast_trial, "1-NN", 300, np.inf),
     "gap of 10, window of 150: linear, 1000 rows": functools.partial(forecast_trial, "linear", 1000, 150),
     **{
         f"by {len(shares)} {'even' if shares is EVEN else 'uneven'} levels: {problem.name}": functools.partial(
@@ -204,7 +205,14 @@ IN_KIND = {
     "one group out: erratic against steady, 12 sites": functools.partial(erratic_sites_trial, 12),
     "by site, one group out: even against lopsided errors": within_sites_trial,
 }
+UNSTABLE_IN_TIME = {
+    "gap of 10, labels that overlap: 1-NN, 300 rows": functools.partial(forecast_trial, "1-NN", 300, np.inf),
+    "in time, independent rows: 1-NN, mse, 300 rows": functools.partial(
+        given_trial, Problem("1-NN", "mse", 300), functools.partial(by_splitter, TimeSeriesSplit, n_splits=6)
+    ),
+}
 CELLS = [
+    *(Cell("run", name, trial, rare=True, known=True) for name, trial in UNSTABLE_IN_TIME.items()),
     *(Cell("run", name, trial) for name, trial in TRIALS.items()),
     *(Cell("run", name, trial, in_kind=True) for name, trial in IN_KIND.items()),
 ]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.calibration.cells import DEFAULT, FEW_CARRY, POWER_AT_THE_FIGURE
+from benchmarks.calibration.cells import CLOSE_IN_TIME, DEFAULT, FEW_CARRY, POWER_AT_THE_FIGURE
 from benchmarks.calibration.on_tables import BY_NAME
 from benchmarks.calibration.study import CELLS, error, excesses
 
@@ -89,7 +89,11 @@ def summary_table(results):
 
 def rare_table(results):
     rows = [
-        [label_of(name), *(marked(name, found, what) for what in ("false alarms", "unwarned")), share(found, FEW_CARRY)]
+        [
+            label_of(name),
+            *(marked(name, found, what) for what in ("false alarms", "unwarned")),
+            share(found, CLOSE_IN_TIME) or share(found, FEW_CARRY),
+        ]
         for name, found in with_verdicts(results, rare=True).items()
     ]
     return table(["Cell", "False alarms, %", "Without the warning, %", "Warned"], rows)
@@ -165,7 +169,7 @@ def plot(results):
         for part in ("run", "compare", "rank")
     }
     rare = {name: settled(found) for name, found in with_verdicts(results, rare=True).items()}
-    series["fairtrial, rare failures"] = rates_of(rare, DEFAULT, "false alarms")
+    series["fairtrial, with a warning"] = rates_of(rare, DEFAULT, "false alarms")
     series |= {method: rates_of(results, method, "false alarms") for method in PEERS}
     axes = row_axes([label(name) for name in series])
     for row, (name, rates) in enumerate(series.items()):

@@ -52,7 +52,7 @@ class BySplits:
         unseen: Floats | float = 0
         if hidden:
             unseen = hidden[a] if b is None else hidden[a] - hidden[b]
-        test = self.test if b is not None or self.test.allows_for_overlap else CORRECTED_T
+        test = self.test if b is not None or self.test.allows_for_overlap or folds.in_time else CORRECTED_T
         found = folds.mean(values, self.alpha, test, unseen)
         tails = t_tails(found.estimate, found.se, found.df or 1) if found.se else None
         return Mean(found, tails, folds.mean(values, self.alpha, CORRECTED_T, unseen).se if test.strength else None)

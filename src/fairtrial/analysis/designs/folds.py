@@ -74,7 +74,10 @@ class Folds:
         if self.in_time and len(values) > MOST_BLOCKS:
             # Short neighbouring blocks are too much alike to count as independent.
             units = np.array([block.mean() for block in np.array_split(values, MOST_BLOCKS)])
-        share = 0 if test.variance is Variance.INDEPENDENT or self.in_time else self.test_share
+        share = 0 if test.variance is Variance.INDEPENDENT else self.test_share
+        if self.in_time:
+            # As if each block were tested on a model of as many blocks as there are, which doubles the variance.
+            share = 1 / (len(units) + 1) if test.variance is Variance.OVERLAP else 0
         se, df = corrected_se(units, share, float(test.strength or 1)), len(units) - 1.0
         if self.copies is not None:
             of_seeds = variance(values.reshape(self.repeats, -1).mean(axis=1)) / self.repeats

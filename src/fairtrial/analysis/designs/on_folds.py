@@ -1,6 +1,8 @@
 """Systems scored on each of several shared splits."""
 
 import dataclasses
+import itertools
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -13,9 +15,13 @@ from fairtrial.analysis.few_carry import few_carry_notices
 from fairtrial.analysis.known_range import deciding_items
 from fairtrial.analysis.resampling.units import Sampling
 from fairtrial.analysis.tests.entry import Difference, StatisticalTest, Variance
+from fairtrial.analysis.tests.on_means import CORRECTED_T
+from fairtrial.core.arrays import Bools
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.results.comparison import Comparison, System
+from fairtrial.core.wording import listing
+from fairtrial.stats.adjustments import adjust, without_resampling
 from fairtrial.stats.bayes import t_posterior
 from fairtrial.stats.samples import differences
 
@@ -46,19 +52,44 @@ def compare_folds(evidence: FoldEvidence, judging: Judging) -> Draft:
         return with_tally(found, gaps, measure.higher_is_better)
 
     systems = best_first([*map(system, scores), *(system for system, _ in evidence.unscored)], measure.higher_is_better)
-    interval = "t" if folds.in_time or folds.halves else "corrected-t"
+    interval = "t" if folds.halves or (folds.in_time and not test.allows_for_overlap) else "corrected-t"
     comparison = Comparison(
         measure.name, measure.higher_is_better, test.label, systems, (), (), "instability" if passes else interval
     )
     notices = [] if folds.in_time or test.allows_for_overlap else [too_eager(test)]
     notices += [notice for _, notice in evidence.unscored]
     contrasts = [pair(a, b) for a, b in pairs_of(systems, judging.baseline)]
+    if folds.in_time and judging.test is None:
+        notices += _close_in_time(evidence, contrasts, judging)
     tails = {name: found.tails for name, found in own.items() if found.tails}
     deciding = deciding_items(evidence.rests_on, measure.bounds, folds.groups)
     draft = Draft(comparison, contrasts, notices, tails, evidence.known_range, deciding)
     sampling = passes.sampling if passes else Sampling(unit="row")
     few = few_carry_notices(draft, lambda pair: carried[pair.a, pair.b], evidence.rests_on, sampling, judging.alpha)
     return dataclasses.replace(draft, notices=[*notices, *few])
+
+
+def _close_in_time(evidence: FoldEvidence, contrasts: Sequence[Contrast], judging: Judging) -> Iterator[Notice]:
+    """Blocks share their past. One pass cannot show how much that matters, so name the verdicts that hang on it."""
+    pairs = [found.pair for found in contrasts if found.pair.p is not None]
+    corrected = BySplits(evidence, CORRECTED_T, judging.alpha)
+    cautious = [
+        corrected(differences(evidence.scores[pair.a], evidence.scores[pair.b]), pair.a, pair.b) for pair in pairs
+    ]
+
+    def passing(p: Sequence[float | None]) -> Bools:
+        known = np.array([1 if one is None else one for one in p], dtype=float)
+        return adjust(known, without_resampling(judging.adjust)) < judging.alpha
+
+    lost = passing([pair.p for pair in pairs]) & ~passing([mean.estimate.p for mean in cautious])
+    if lost.any():
+        named = listing((f"{pair.a} against {pair.b}" for pair in itertools.compress(pairs, lost)), 3)
+        message = (
+            f"The verdict on {evidence.measure.name} for {named} takes the blocks in time as independent, though "
+            "their models share a past. That is too eager for an unstable learner such as nearest neighbours. "
+            "--test corrected-t allows for it, and leaves this undecided."
+        )
+        yield Notice("close-in-time", message)
 
 
 def too_eager(test: StatisticalTest) -> Notice:

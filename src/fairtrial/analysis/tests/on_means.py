@@ -21,6 +21,7 @@ CORRECTED_T = StatisticalTest(
     words="corrected t-test",
     citation="corrected-t",
     default_for=(Situation.FOLDS, Situation.LEAVE_ONE_OUT),
+    suits=(Situation.BLOCKS_IN_TIME,),
     variance=Variance.OVERLAP,
 )
 INSTABILITY = StatisticalTest(
