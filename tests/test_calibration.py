@@ -80,3 +80,15 @@ def test_a_stable_learner_is_decided_more_often_than_by_the_corrected_t():
 @pytest.mark.parametrize("cell", ["McNemar, 100 items, 3%", "6 equal groups", "20 unequal groups"])
 def test_an_experiment_detects_what_it_says(cell):
     assert 0.72 < measure(f"detects: {cell}", 400)["default"]["power at the figure"] < 0.9
+
+
+@pytest.mark.parametrize(
+    "cell", ["5 unequal folds: 1-NN, accuracy, 200 rows", "one group out: erratic against steady, 4 sites"]
+)
+def test_splits_of_the_user_s_raise_few_false_alarms(cell):
+    assert holds_its_level(measure(cell, 150))
+
+
+def test_false_alarms_of_an_unstable_learner_in_time_come_with_a_warning():
+    rates = measure("in time, independent rows: 1-NN, mse, 300 rows", 300)["default"]
+    assert rates["unwarned"] < 0.05 < rates["false alarms"]

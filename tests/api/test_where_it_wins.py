@@ -49,10 +49,10 @@ def test_the_column_of_levels_stays_a_feature_and_values_do_not_become_one():
 
 
 def test_a_level_of_one_group_is_counted_once_and_speaks_of_the_models():
-    table = TABLE.assign(region=np.where(TABLE.patient == 0, "island", "mainland"))
-    found = parts(run(table, by="region", group="patient"))
-    assert (found["island"]["about"], found["mainland"]["about"]) == ("models", "method")
-    assert found["island"]["metrics"][0]["pairs"][0]["df"] <= 4
+    table = TABLE.head(60)
+    found = parts(run(table, by="patient", group="patient"))
+    assert {part["about"] for part in found.values()} == {"models"}
+    assert max(part["metrics"][0]["pairs"][0]["df"] for part in found.values()) <= 4
 
 
 def test_a_level_that_cannot_be_scored_is_named_and_a_missing_one_is_a_level():
@@ -129,3 +129,11 @@ def test_the_calibration_plot_draws_scikit_learn_s_curve():
     observed, predicted = calibration_curve(rows.truth, rows["probability:True"], n_bins=10, strategy="quantile")
     drawn = result.plot(figure="calibration").lines[1].get_xydata().T
     np.testing.assert_allclose(drawn, [predicted, observed], atol=1e-4)
+
+
+def test_one_patient_is_no_evidence_for_a_level_and_a_few_are_warned_of():
+    ward = np.select([TABLE.patient == 0, TABLE.patient < 9], ["one", "few"], "many")
+    result = run(TABLE.assign(ward=ward, y=3 * TABLE.u + TABLE.noise / 9), by="ward", group="patient")
+    assert set(parts(result)) == {"few", "many"}
+    assert '"one"' in warned(result)["small-level"]
+    assert 'within "few" rest' in warned(result)["few-groups"]

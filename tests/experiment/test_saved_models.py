@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.linear_model import Ridge
@@ -92,3 +93,13 @@ def test_the_stored_sample_predicts_the_same_in_a_fresh_process():
     script = "import pickle; print(pickle.load(open('forest.pkl', 'rb')).predict('rows.csv').tolist())"
     predicted = json.loads(subprocess.check_output([sys.executable, "-c", script], cwd=SAMPLES))
     assert predicted == pytest.approx(json.loads((SAMPLES / "expected.json").read_text()), rel=1e-12)
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_the_stored_sample_of_format_3_keeps_its_threshold():
+    model = pickle.loads((SAMPLES.with_name("model-format-3") / "threshold.pkl").read_bytes())
+    rows = pd.DataFrame({"marker": np.linspace(-2, 2, 41)})
+    risk = model.predict_proba(rows)[:, 1]
+    assert ((risk > 0.2) & (risk < 0.5)).any()
+    assert model.predict(rows).tolist() == np.where(risk >= 0.2, "yes", "no").tolist()

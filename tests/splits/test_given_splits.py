@@ -6,6 +6,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.stats
 from sklearn import model_selection as selection
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge, SGDClassifier
@@ -239,3 +240,18 @@ def test_the_four_hospitals(data, command):
     screen = " ".join(outcome[1].out.splitlines()[:24])
     assert '"Switzerland" (recall 0.63, specificity 0.38, auc 0.60)' in " ".join(screen.split())
     assert "the rows are the unit, so this speaks of the fitted models there" in outcome[1].words
+
+
+@pytest.mark.parametrize(("lead", "warns"), [(0.2, False), (1.3, True), (3, False)])
+def test_a_verdict_in_time_that_twice_the_variance_would_undo_is_warned_of(lead, warns):
+    gaps = lead + np.array([-1, 1, -1, 1, -1, 1])
+    day = np.repeat(range(7), 3)
+    table = pd.DataFrame({"day": day, "block": day, "y": np.tile([-0.1, 0, 0.1], 7), "miss": 10 + gaps[day - 1]})
+    learners = {"steady": lambda rows: np.full(len(rows), 10.0), "other": lambda rows: rows["miss"].to_numpy()}
+    options = {"target": "y", "task": "regression", "time": "day", "plan": "column:block", "metrics": "mae", "jobs": 1}
+    plain, corrected = (fairtrial.run(table, learners=learners, test=test, **options) for test in (None, "corrected-t"))
+    expected = scipy.stats.ttest_1samp(gaps, 0)
+    assert plain.pair("other", "steady").p == pytest.approx(expected.pvalue)
+    assert corrected.pair("other", "steady").p == pytest.approx(2 * scipy.stats.t.sf(expected.statistic / 2**0.5, 5))
+    assert ("close-in-time" in warned(plain)) == warns
+    assert "close-in-time" not in warned(corrected)

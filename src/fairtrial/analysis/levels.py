@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from fairtrial.analysis.assemble import for_each_metric
+from fairtrial.analysis.cautions import FEW_GROUPS
 from fairtrial.analysis.designs.on_fits import FitEvidence, units_tested
 from fairtrial.analysis.designs.registry import draft_of
 from fairtrial.analysis.drafts import Draft
@@ -47,11 +48,14 @@ def by_level(
 ) -> tuple[tuple[Part, ...], list[Notice]]:
     found: dict[str, list[Comparison]] = {name: [] for name in levels}
     first_views: dict[str, HeldOut] = {}
+    inside_groups = _looks_inside_groups(held_out, levels)
     notices, judgings = list[Notice](), for_each_metric(dataclasses.replace(judging, claims=()))
     for metric, each in zip(metrics, judgings, strict=False):
         if isinstance(metric, Measure):
             continue
-        views = {name: view for name, mask in levels.items() if (view := _within(held_out, mask, metric))}
+        views = {
+            name: view for name, mask in levels.items() if (view := _within(held_out, mask, metric, inside_groups))
+        }
         drafts = {name: _draft(metric, view, each) for name, view in views.items()}
         judged = dict(zip(drafts, judge(list(drafts.values()), judging), strict=True))
         for name, comparison in judged.items():
@@ -62,7 +66,28 @@ def by_level(
         notices += few_carry_in_levels(drafts, judged)
         notices += _lacking(metric, [name for name in levels if name not in views])
     parts = tuple(_part(name, levels[name], first_views[name], found[name]) for name in levels if found[name])
-    return parts, notices
+    return parts, [*notices, *_on_few_groups(parts)]
+
+
+def _looks_inside_groups(held_out: HeldOut, levels: Mapping[str, Bools]) -> bool:
+    """Whether single groups are what is asked about. Elsewhere, one patient's rows say nothing of a whole level."""
+    groups = held_out.layout.groups
+    if groups is None:
+        return False
+    tests = [split.test for split in held_out.schedule.splits]
+    return any(all(len(np.unique(groups[rows])) == 1 for rows in sets) for sets in (levels.values(), tests))
+
+
+def _on_few_groups(parts: Sequence[Part]) -> Iterator[Notice]:
+    names = [
+        f'"{part.name}"'
+        for part in parts
+        if (part.groups or FEW_GROUPS) < FEW_GROUPS
+        and any(pair.verdict != "undecided" for metric in part.metrics for pair in metric.pairs)
+    ]
+    if names:
+        message = f"The verdicts within {listing(names, 5)} rest on under {FEW_GROUPS} groups, so they are rough."
+        yield Notice("few-groups", message)
 
 
 def _part(name: str, mask: Bools, view: HeldOut, comparisons: Sequence[Comparison]) -> Part:
@@ -75,7 +100,7 @@ def _lacking(metric: Metric, names: Sequence[str]) -> Iterator[Notice]:
     if names:
         quoted = listing((f'"{name}"' for name in names), 5)
         message = (
-            f"--by has no {metric.name} for {quoted}: its test rows are too few, or lack a class. "
+            f"--by has no {metric.name} for {quoted}: its test rows or groups are too few, or lack a class. "
             "They still count in the whole."
         )
         yield Notice("small-level", message)
@@ -91,7 +116,7 @@ def _draft(metric: Metric, view: HeldOut, judging: Judging) -> Draft:
         return draft_of(FitEvidence(metric, view), dataclasses.replace(judging, test=None))
 
 
-def _within(held_out: HeldOut, mask: Bools, metric: Metric) -> HeldOut | None:
+def _within(held_out: HeldOut, mask: Bools, metric: Metric, inside_groups: bool) -> HeldOut | None:
     """The splits that can score the level, with only its rows. None where they show no uncertainty."""
     schedule, layout = held_out.schedule, held_out.layout
     tests = {at: split.test[mask[split.test]] for at, split in enumerate(schedule.splits)}
@@ -104,6 +129,8 @@ def _within(held_out: HeldOut, mask: Bools, metric: Metric) -> HeldOut | None:
         return None
     rows = np.unique(np.concatenate(list(tests.values())))
     one_group = layout.groups is not None and len(np.unique(layout.groups[rows])) == 1
+    if one_group and not inside_groups:
+        return None
     if one_group or all(len(part) == len(rows) for part in tests.values()):
         # Other splits test the same rows or the same group again, which is no further evidence.
         tests = dict([max(tests.items(), key=lambda entry: len(entry[1]))])
