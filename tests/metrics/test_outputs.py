@@ -15,6 +15,7 @@ from fairtrial.core.predictions import Items
 from fairtrial.files.outputs.trec import ranking
 from fairtrial.metrics.metric import MetricOptions
 from fairtrial.metrics.registry import find_metric
+from fairtrial.metrics.text.normalizers import normalizer
 from fairtrial.metrics.text.tokenizers import tokenizer
 
 WORDS = ["the", "The", "cat", "sat.", "(on)", "3.5", "1,000", "a-b", "é", "&amp;", "今天", ",", "'s", "2-3"]
@@ -99,6 +100,9 @@ def test_span_metrics_equal_seqeval(scheme, sentences, seed):
     assert score("span-f1", "tags", gold, predicted) == pytest.approx(
         seqeval.f1_score(gold, predicted, zero_division=0)
     )
+    report = seqeval.classification_report(gold, predicted, output_dict=True, zero_division=0)["X"]
+    assert score("span-f1:X", "tags", gold, predicted) == pytest.approx(report["f1-score"])
+    assert score("recall:X", "tags", gold, predicted) == pytest.approx(report["recall"])
     if scheme != "IOB1":
         strict = seqeval.f1_score(gold, predicted, mode="strict", scheme=getattr(schemes, scheme), zero_division=0)
         assert score("span-f1-strict", "tags", gold, predicted) == pytest.approx(strict)
@@ -110,8 +114,12 @@ def test_retrieval_metrics_equal_trec_eval(seed):
     rng = np.random.default_rng(seed)
     qrels = {str(topic): {f"d{at}": int(rng.integers(0, 3)) for at in rng.choice(30, 8)} for topic in range(4)}
     run = {topic: {f"d{at}": float(rng.integers(0, 6)) for at in rng.choice(30, 20)} for topic in qrels}
-    peer = pytrec_eval.RelevanceEvaluator(qrels, {"map", "ndcg_cut.10", "recip_rank"}).evaluate(run)
-    for ours, theirs in {"map": "map", "ndcg@10": "ndcg_cut_10", "mrr": "recip_rank"}.items():
+    wanted = {"map", "ndcg_cut.3,10", "recip_rank", "recall.5", "P.5,50"}
+    peer = pytrec_eval.RelevanceEvaluator(qrels, wanted).evaluate(run)
+    for topic in peer.values():
+        topic["within_2"] = topic["recip_rank"] * (topic["recip_rank"] >= 1 / 2)
+    names = {"map": "map", "ndcg@10": "ndcg_cut_10", "ndcg@3": "ndcg_cut_3", "mrr": "recip_rank", "mrr@2": "within_2"}
+    for ours, theirs in (names | {"recall@5": "recall_5", "precision@5": "P_5", "precision@50": "P_50"}).items():
         found = score(ours, "rankings", list(qrels.values()), list(map(ranking, run.values())))
         assert found == pytest.approx(np.mean([topic[theirs] for topic in peer.values()]))
 
@@ -137,3 +145,45 @@ def test_summaries_of_a_resample_equal_numpy_and_scipy(rows):
         assert score(name, "scores", None, values / 7, copies.astype(float)) == pytest.approx(
             peer((values / 7).repeat(copies))
         ), name
+
+
+SUMMARY = st.lists(st.sampled_from([*WORDS, "running", "runs", "dying", "skies", "\n", "\u212a"]), max_size=14).map(
+    " ".join
+)
+ROUGE = ["rouge1", "rouge2", "rougeL", "rougeLsum"]
+
+
+@pytest.mark.slow
+@given(
+    st.integers(1, 3).flatmap(lambda k: st.lists(st.tuples(*[SUMMARY] * (k + 1)), min_size=1, max_size=6)),
+    st.sampled_from(["none", "stem"]),
+)
+def test_rouge_equals_rouge_score(rows, normalize):
+    from rouge_score.rouge_scorer import RougeScorer
+
+    scorer, plain = RougeScorer(ROUGE, use_stemmer=normalize == "stem"), normalizer(normalize)
+    peer = [scorer.score_multi(list(references), output) for output, *references in rows]
+    items = Items(tuple(tuple(map(plain, row[1:])) for row in rows), [plain(row[0]) for row in rows])
+    for name in ROUGE:
+        found = find_metric(name, "text", MetricOptions()).statistics(items)[:, 0]
+        assert found == pytest.approx([each[name].fmeasure for each in peer]), name
+
+
+@pytest.mark.slow
+def test_rouge_over_sentences_breaks_ties_as_rouge_score_does():
+    from rouge_score.rouge_scorer import RougeScorer
+
+    rng, scorer = np.random.default_rng(0), RougeScorer(["rougeLsum"])
+    references, outputs = (
+        [" ".join(rng.choice([*"abcde\n"], rng.integers(1, 120), p=[0.19] * 5 + [0.05])) for _ in range(100)]
+        for _ in "ro"
+    )
+    found = find_metric("rougeLsum", "text", MetricOptions()).statistics(Items(tuple(zip(references)), outputs))
+    peer = [scorer.score(*texts)["rougeLsum"].fmeasure for texts in zip(references, outputs, strict=True)]
+    assert found[:, 0] == pytest.approx(peer)
+
+
+@pytest.mark.parametrize("name", ["wer", "cer"])
+def test_the_order_of_equally_near_references_does_not_matter(name):
+    references = ("a b", "a b c d")
+    assert score(name, "text", (references,), ["a b c"]) == score(name, "text", (references[::-1],), ["a b c"])

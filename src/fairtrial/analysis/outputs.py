@@ -12,6 +12,7 @@ from fairtrial.analysis.designs.registry import draft_of
 from fairtrial.analysis.designs.unpaired import SampleEvidence
 from fairtrial.analysis.drafts import Draft
 from fairtrial.analysis.few_carry import few_carry_in_levels
+from fairtrial.analysis.followups.class_scores import type_scores
 from fairtrial.analysis.followups.figure_data import item_differences, prediction_details
 from fairtrial.analysis.followups.oracles import best_output_per_item, oracle
 from fairtrial.analysis.resampling.units import Sampling
@@ -71,6 +72,7 @@ class OutputComparison:
     def details(self, judged: Comparison) -> Details:
         firsts = {system.name: self._systems[system.name][0] for system in judged.systems if system.score is not None}
         found = prediction_details(firsts, self._classes, self._positive, self._sampling.weights)
+        found |= type_scores(self._metric, firsts, self._sampling.weights)
         if judged.pairs and self._folds is None and self._evaluation.folding is None:
             a, b = (self._statistics[name][0] for name in (judged.pairs[0].a, judged.pairs[0].b))
             found |= item_differences(self._metric, judged.pairs[0], a, b, self._evaluation, self._rows)

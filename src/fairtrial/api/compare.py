@@ -28,7 +28,7 @@ def compare(
     repeat: str | None = None,
     format: str | None = None,
     tokenize: str | None = None,
-    normalize: Literal["none", "case", "squad"] | None = None,
+    normalize: Literal["none", "case", "punctuation", "squad", "stem"] | None = None,
     filter: str | None = None,
     average: Literal["item", "task"] | None = None,
     folds: int | None = None,

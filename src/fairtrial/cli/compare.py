@@ -46,7 +46,7 @@ class InputFlags:
     tokenize: str | None = None
     """For BLEU: 13a (the default), intl, zh, char, none, ja-mecab, ko-mecab, flores101 or flores200."""
     normalize: str | None = None
-    """For text: none (the default), case (the default for trn) or squad."""
+    """For text: none (the default), case (the default for trn), punctuation, squad or stem."""
     filter: str | None = None
     """One filter of lm-evaluation-harness logs."""
     average: str | None = None

@@ -73,6 +73,8 @@ class Metric:
     """It is this quantile of its one statistic."""
     ideal: float | None = field(default=None, compare=False)
     """The best value, where a score can lie on either side of it. No pair then gets a verdict."""
+    counts_by_type: Callable[[Items], dict[str, Floats]] | None = field(default=None, compare=False)
+    """Of a metric of spans: for each type of entity, a row each for the items' right, predicted and true ones."""
     smooth: bool = True
     """False for quantiles, whose jackknife does not converge."""
     tail: float = 0.5

@@ -12,7 +12,7 @@ from fairtrial.metrics import classification, clinical, probabilistic, regressio
 from fairtrial.metrics.custom import function_name
 from fairtrial.metrics.metric import Factory, Family, Metric, MetricOptions
 from fairtrial.metrics.scorers import OUR_NAMES, is_scorer, named_scorer, scorer_name
-from fairtrial.metrics.text import error_rates, translation
+from fairtrial.metrics.text import error_rates, rouge, translation
 
 
 class _Module(NamedTuple):
@@ -29,6 +29,7 @@ _MODULES = (
     _Module("numbers", regression.METRICS, regression.LOSSES),
     _Module("text", translation.METRICS, translation.LOSSES),
     _Module("text", error_rates.METRICS, error_rates.LOSSES),
+    _Module("text", rouge.METRICS),
     _Module("tags", spans.METRICS),
     _Module("rankings", retrieval.METRICS),
     _Module("scores", summaries.METRICS),
@@ -40,6 +41,7 @@ FAMILIES: dict[Family, dict[str, Factory]] = {
     }
     for family in get_args(Family)
 }
+_SPELLINGS = {name.lower(): name for table in FAMILIES.values() for name in table}
 RESOURCES = ("fit-time", "predict-time", "model-size")
 LOSSES = frozenset([*RESOURCES, *(loss for module in _MODULES for loss in module.losses)])
 
@@ -70,7 +72,7 @@ def wanted_metrics(metrics: Any, folder: Path | None = None) -> Wanted:
             known = families_of(entry) or entry.lower() in RESOURCES
             # What follows a colon may be a class, whose case counts.
             stem, colon, rest = entry.partition(":")
-            name = stem.lower() + colon + rest if known else entry
+            name = _SPELLINGS.get(stem.lower(), stem.lower()) + colon + rest if known else entry
             entry = import_object(entry, folder) if not known and OBJECT_NAME.fullmatch(entry) else None
         elif not callable(entry):
             raise InputError(f"{entry!r} is not a metric. Give a name, or a function of (truth, predicted).")
@@ -108,14 +110,20 @@ def _parted(entry: Any) -> list[Any]:
 
 
 def families_of(name: str) -> list[Family]:
-    return [family for family, table in FAMILIES.items() if _stem(name) in map(_stem, table)]
+    """Those with a metric of this form, so that `recall@10` is no `recall`. Else those that can say what it lacks."""
+    for part in (_form, _stem):
+        if found := [family for family, table in FAMILIES.items() if part(name) in map(part, table)]:
+            return found
+    return []
 
 
 def find_metric(name: str, family: Family, options: MetricOptions, others: Iterable[str] = ()) -> Metric:
     """`others` are further names that the caller takes, for the error to suggest."""
-    for example, factory in FAMILIES[family].items():
-        if _stem(name) == _stem(example) and (name == example or _stem(example) != example):
-            return factory(name, options)
+    table = FAMILIES[family] if family in families_of(name) else {}
+    alike = [example for example in table if _form(name) == _form(example)]
+    with_a_number = [example for example in table if _stem(name) == _stem(example) != _form(example)]
+    for example in alike or with_a_number:
+        return table[example](example if name.lower() == example.lower() == _stem(name) else name, options)
     fitting = [*FAMILIES[family], *others]
     elsewhere = [other for other in families_of(name) if other != family]
     if elsewhere:
@@ -127,4 +135,9 @@ def find_metric(name: str, family: Family, options: MetricOptions, others: Itera
 
 
 def _stem(name: str) -> str:
-    return re.split("[:@]", name.lower())[0]
+    return re.split("[:@^]", name.lower())[0]
+
+
+def _form(name: str) -> str:
+    """The stem, with the mark that follows it."""
+    return name.lower()[: len(_stem(name)) + 1]

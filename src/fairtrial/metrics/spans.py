@@ -1,13 +1,16 @@
 """Metrics of tagged sequences. An item is a sentence, given as its tags."""
 
+import dataclasses
+import functools
 import itertools
 import operator
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from fairtrial.core.arrays import Floats
-from fairtrial.core.errors import InputError
+from fairtrial.core.errors import InputError, choose
 from fairtrial.core.predictions import Items
 from fairtrial.core.span_tags import is_span_tag
 from fairtrial.metrics.classification import from_hits
@@ -53,23 +56,41 @@ def _scheme(gold: Sequence[Sequence[str]]) -> str:
     return max(("IOB2", "IOB1"), key=lambda scheme: sum(_well_formed(*span, scheme) for span in spans))
 
 
+def _counts_by_type(items: Items, name: str, *, strict: bool) -> dict[str, Floats]:
+    """For each type of entity: each sentence's right, predicted and true spans, as three rows."""
+    for tag in sorted(set(itertools.chain(*items.truth, *items.predicted))):
+        if not is_span_tag(tag):
+            raise InputError(
+                f'{name} needs tags such as B-PER, I-PER and O, but there is a tag "{tag}". '
+                "For other tags use --metric accuracy."
+            )
+    scheme = _scheme(items.truth) if strict else None
+
+    def found(tags: Sequence[str]) -> set[Span]:
+        return {span for span in _spans(tags) if scheme is None or _well_formed(tags, span, scheme)}
+
+    counts = defaultdict[str, Floats](lambda: np.zeros((3, len(items.truth))))
+    for at, (given, true) in enumerate(zip(map(found, items.predicted), map(found, items.truth), strict=True)):
+        for row, spans in enumerate((given & true, given, true)):
+            for _, _, entity in spans:
+                counts[entity][row, at] += 1
+    return dict(sorted(counts.items()))
+
+
 def span_metric(name: str, options: MetricOptions) -> Metric:
+    """Of all spans, or of those of one type, as in span-f1:PER."""
+    kind, of_one_type, entity = name.partition(":")
+    by_type = functools.partial(_counts_by_type, name=name, strict=kind == "span-f1-strict")
+
     def hits(items: Items) -> Floats:
-        for tag in sorted(set(itertools.chain(*items.truth, *items.predicted))):
-            if not is_span_tag(tag):
-                raise InputError(
-                    f'{name} needs tags such as B-PER, I-PER and O, but there is a tag "{tag}". '
-                    "For other tags use --metric accuracy."
-                )
-        scheme = _scheme(items.truth) if name == "span-f1-strict" else None
+        counts = by_type(items)
+        if not of_one_type:
+            return sum(counts.values(), np.zeros((3, len(items.truth))))
+        true = [known for known, rows in counts.items() if rows[2].any()]
+        return counts[choose(entity, true, f"--metric {name}: the gold tags have no type")]
 
-        def found(tags: Sequence[str]) -> set[Span]:
-            return {span for span in _spans(tags) if scheme is None or _well_formed(tags, span, scheme)}
-
-        pairs = zip(map(found, items.predicted), map(found, items.truth), strict=True)
-        return np.array([(len(given & true), len(given), len(true)) for given, true in pairs], dtype=float).T
-
-    return from_hits(name, name if name in ("precision", "recall") else "f1", hits, "span")
+    metric = from_hits(name, kind if kind in ("precision", "recall") else "f1", hits, "span")
+    return dataclasses.replace(metric, counts_by_type=by_type)
 
 
 def token_accuracy(name: str, options: MetricOptions) -> Metric:
@@ -85,5 +106,9 @@ METRICS: dict[str, Factory] = {
     "span-f1-strict": span_metric,
     "precision": span_metric,
     "recall": span_metric,
+    "span-f1:TYPE": span_metric,
+    "span-f1-strict:TYPE": span_metric,
+    "precision:TYPE": span_metric,
+    "recall:TYPE": span_metric,
     "accuracy": token_accuracy,
 }

@@ -7,6 +7,7 @@ import numpy as np
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.predictions import Items
 from fairtrial.core.results.details import Calibration, ClassScores, Details
+from fairtrial.metrics.metric import Metric
 
 _BINS, _ROWS_A_BIN = 10, 10
 
@@ -54,3 +55,25 @@ def calibration(systems: Mapping[str, Items], positive: int | None, weights: Flo
         )
         found[name] = Calibration(predicted=predicted, observed=observed)
     return {"calibration": found} if found else {}
+
+
+def type_scores(metric: Metric, systems: Mapping[str, Items], weights: Floats | None) -> Details:
+    """For a metric of spans, the same table with a row for each type of entity that truly occurs."""
+    if metric.counts_by_type is None:
+        return {}
+
+    def scores(counts: Floats) -> ClassScores:
+        right, predicted, true = (counts if weights is None else counts * weights).sum(axis=1).tolist()
+        precision = right / predicted if predicted else None
+        f1 = 2 * right / (predicted + true)
+        return ClassScores(n=int(counts[2].sum()), precision=precision, recall=right / true, f1=f1)
+
+    def occurs(counts: Floats) -> bool:
+        return bool((counts[2] if weights is None else counts[2] * weights).any())
+
+    return {
+        "classes": {
+            name: {entity: scores(counts) for entity, counts in metric.counts_by_type(items).items() if occurs(counts)}
+            for name, items in systems.items()
+        }
+    }

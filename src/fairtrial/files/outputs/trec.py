@@ -1,4 +1,4 @@
-"""TREC runs (topic Q0 document rank score tag) and qrels (topic 0 document grade)."""
+"""TREC runs (topic Q0 document rank score tag) and qrels (topic 0 document grade, or BEIR's three columns)."""
 
 import math
 import re
@@ -10,6 +10,8 @@ from fairtrial.files.outputs.source import OUTPUT, Purpose, Source, TextFormat
 from fairtrial.files.text import Text
 from fairtrial.files.values.cells import on_lines
 from fairtrial.files.values.parse_numbers import is_number
+
+_BEIR = "query-id corpus-id score"
 
 
 def _is_run(file: Glimpse) -> bool:
@@ -27,14 +29,24 @@ def _is_run(file: Glimpse) -> bool:
     )
 
 
+def _cells(line: str) -> list[str]:
+    return [cell.strip().strip('"') for cell in (line.strip().split("\t") if "\t" in line else line.split())]
+
+
 def _read(text: Text, purpose: Purpose) -> Source:
     """Each topic maps its documents to their scores, or to their grades."""
     qrels = purpose is Purpose.REFERENCE
     width, value, form = (4, 3, "topic 0 document grade") if qrels else (6, 4, "topic Q0 document rank score tag")
     topics: dict[str, dict[str, float]] = {}
     starts = []
-    for number, line in text.numbered():
-        row = line.split()
+    lines = list(text.numbered())
+    beir = qrels and bool(lines) and _cells(lines[0][1]) == _BEIR.split()
+    if beir:
+        lines, form = lines[1:], _BEIR
+    for number, line in lines:
+        row = _cells(line) if beir else line.split()
+        if beir:
+            row.insert(1, "0")
         if row[0].startswith("#"):
             continue
         try:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from fairtrial.core.predictions import Items
 from fairtrial.core.results.facts import OutputSettings
 from fairtrial.files.values.cells import Cells
 from fairtrial.inputs.evaluation.as_labels import LabelReader
-from fairtrial.inputs.evaluation.as_text import ItemReferences, item_references, normalized, normalizer, ranked, tagged
+from fairtrial.inputs.evaluation.as_text import ItemReferences, item_references, normalized, ranked, tagged
 from fairtrial.inputs.evaluation.line_up import Evaluation
 from fairtrial.inputs.evaluation.scorable import Scorable
 from fairtrial.inputs.positive_class import with_positive_named
@@ -24,7 +24,8 @@ from fairtrial.metrics.metric import UNBOUNDED, Family, MetricOptions
 from fairtrial.metrics.name_words import shared_loss
 from fairtrial.metrics.registry import Wanted, find_metric
 from fairtrial.metrics.scorers import of_callable
-from fairtrial.metrics.text import translation
+from fairtrial.metrics.text import rouge, translation
+from fairtrial.metrics.text.normalizers import normalizer
 from fairtrial.metrics.text.tokenizers import unspaced_script
 from fairtrial.metrics.usual_range import usual_range
 
@@ -139,6 +140,8 @@ class ScorableMaker:
             notices.append(Notice("blank-reference", message))
         truth = references.every if as_sacrebleu else references.filled
         systems = self._each(lambda output: Items(truth, list(map(normalize, output.texts()))))
+        if name in rouge.METRICS:
+            notices += _about_rouge(name, truth, [run.predicted for runs in systems.values() for run in runs])
         facts, used = OutputSettings(normalize=self._normalize), {"--normalize"}
         if name == "bleu":
             facts["tokenize"] = tokenize or "13a"
@@ -168,6 +171,22 @@ class ScorableMaker:
             subject = dataclasses.replace(subject, names=(*subject.names, self._scores_subject.names[0]))
         used = frozenset(["--normalize"] if facts else [])
         return Scorable(of_callable(name, function), systems, facts=facts, subject=subject, used=used)
+
+
+def _about_rouge(name: str, truth: Sequence[Sequence[str]], outputs: Sequence[Sequence[str]]) -> Iterator[Notice]:
+    references = [text for texts in truth for text in texts]
+    unread = rouge.unread_share(references[:1000])
+    cause = f"ROUGE reads only the letters a to z, as rouge-score does, and {unread:.0%} of the references' are others."
+    if unread > 0.5:
+        raise InputError(f"{cause} Use --metric chrf.")
+    if unread > 0.01:
+        yield Notice("tokenizer", f"{cause} Each one cuts its word in two. chrf reads them all.")
+    if name == "rougeLsum" and not any("\n" in text.strip() for texts in (references, *outputs) for text in texts):
+        yield Notice(
+            "tokenizer",
+            "rougeLsum parts sentences at line breaks, and no text has one, so it equals rougeL here. "
+            "Give the texts in JSON or a table, with each sentence on a line of its own.",
+        )
 
 
 def _scores(cells: Cells) -> Items:

@@ -1,28 +1,15 @@
 """Outputs and references as text, tags or rankings."""
 
-import re
-import string
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from fairtrial.core.errors import InputError, choose
+from fairtrial.core.errors import InputError
 from fairtrial.core.label_text import label_text
 from fairtrial.core.predictions import Items
 from fairtrial.files.outputs.trec import ranking
 from fairtrial.files.outputs.trn import readings
 from fairtrial.files.values.cells import Cells, blank
-
-_NO_MARKS = str.maketrans("", "", string.punctuation)
-NORMALIZERS: dict[str, Callable[[str], str]] = {
-    "none": str,
-    "case": str.lower,
-    "squad": lambda text: " ".join(re.sub(r"\b(an?|the)\b", " ", text.lower().translate(_NO_MARKS)).split()),
-}
-
-
-def normalizer(name: str) -> Callable[[str], str]:
-    return NORMALIZERS[choose(name, NORMALIZERS, "There is no --normalize")]
 
 
 def normalized(value: Any, normalize: Callable[[str], str]) -> Any:

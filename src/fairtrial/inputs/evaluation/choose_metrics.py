@@ -115,6 +115,8 @@ def _family_of_values(truth: Cells, outputs: Sequence[Cells]) -> Family:
 
 
 def _usual_for_text(maker: ScorableMaker, options: OutputOptions) -> list[str]:
+    if options.normalize == "stem":
+        return ["rouge1", "rouge2", "rougeL"]
     head = [references[0] for references in maker.reference_texts[:1000]]
     short = sum(len(text.split()) for text in head) < 3 * len(head) and unspaced_script(head) is None
     return ["exact-match", "token-f1"] if short and options.tokenize is None else ["bleu", "chrf"]

@@ -18,8 +18,8 @@ def error_rate(name: str, options: MetricOptions) -> Metric:
 
     def edits(output: str, references: tuple[str, ...]) -> tuple[int, int]:
         given = units(output)
-        counts = ((distance(wanted, given), len(wanted)) for wanted in map(units, references))
-        return min(counts, key=lambda count: count[0])
+        # Of equally near references the shortest counts, so their order does not matter.
+        return min((distance(wanted, given), len(wanted)) for wanted in map(units, references))
 
     def statistics(items: Items) -> Floats:
         check_lengths(items, units, "alignment")

@@ -5,7 +5,6 @@ The truth of an item is a tuple of its references, and the truth of all items a 
 
 import functools
 import string
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -23,12 +22,6 @@ _BLEU_ORDERS = 4
 _CHARACTER_ORDERS = 6
 _WORD_ORDERS = 2
 _BETA = 2
-
-
-def citations_for(metrics: Sequence[str]) -> list[str]:
-    """Keys of views/templates/sources.bib. A log's metric may add to the name, as in "bleu,none"."""
-    papers = [name for name in ("bleu", "chrf") if any(metric.startswith(name) for metric in metrics)]
-    return [*papers, "sacrebleu"] if papers or "ter" in metrics else []
 
 
 def bleu(name: str, options: MetricOptions) -> Metric:

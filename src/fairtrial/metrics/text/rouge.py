@@ -1,0 +1,139 @@
+"""ROUGE (Lin 2004) as Google's rouge-score computes it: each item's F1 against its best reference, and their mean.
+
+Written by hand because rouge-score's loops in Python take over ten times as long; see docs/speed.md.
+"""
+
+import functools
+import itertools
+import string
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fairtrial.core.arrays import Floats
+from fairtrial.core.predictions import Items
+from fairtrial.metrics.metric import Factory, Metric, MetricOptions, mean_of
+from fairtrial.metrics.text.long_items import check_lengths
+from fairtrial.metrics.text.ngrams import ReferenceNgrams, Tokens, Vocabulary, reference_columns, words
+
+_KEPT = string.ascii_lowercase + string.digits
+_OTHERS_TO_SPACES = bytes(byte if chr(byte) in _KEPT else ord(" ") for byte in range(256))
+
+_Scorer = Callable[[Sequence[str]], Floats]
+"""The outputs, to each one's F1 against one reference."""
+
+
+def _words(text: str) -> list[str]:
+    """Runs of a to z and digits. Every other character parts words."""
+    return text.lower().encode("ascii", "replace").translate(_OTHERS_TO_SPACES).decode().split()
+
+
+def unread_share(texts: Sequence[str]) -> float:
+    """The share of the letters that ROUGE does not see."""
+    letters = [letter for text in texts if not text.isascii() for letter in text if letter.isalpha()]
+    unread = sum(not letter.isascii() for letter in letters)
+    return unread / sum(sum(map(str.isalpha, text)) for text in texts) if unread else 0
+
+
+def _f1(shared: ArrayLike, given: ArrayLike, wanted: ArrayLike) -> Floats:
+    return np.asarray(2 * np.asarray(shared) / np.maximum(np.add(given, wanted), 1), dtype=float)
+
+
+def _tokens(texts: Sequence[str], vocabulary: Vocabulary) -> Tokens:
+    return words(list(map(_words, texts)), vocabulary)
+
+
+def _by_ngrams(order: int, references: Sequence[str]) -> _Scorer:
+    vocabulary = Vocabulary()
+    wanted = _tokens(references, vocabulary)
+    ngrams = ReferenceNgrams([wanted], order)
+
+    def scores(outputs: Sequence[str]) -> Floats:
+        given = _tokens(outputs, vocabulary)
+        return _f1(ngrams.matches(given)[:, -1], given.totals(order)[:, -1], wanted.totals(order)[:, -1])
+
+    return scores
+
+
+def _by_subsequence(references: Sequence[str]) -> _Scorer:
+    from rapidfuzz.distance.LCSseq import similarity
+
+    vocabulary = Vocabulary()
+
+    def numbered(texts: Sequence[str]) -> list[list[int]]:
+        # rapidfuzz compares words by their hashes, and numbers exactly.
+        return [list(map(vocabulary.__getitem__, _words(text))) for text in texts]
+
+    wanted = numbered(references)
+
+    def scores(outputs: Sequence[str]) -> Floats:
+        given = numbered(outputs)
+        return _f1(list(map(similarity, given, wanted)), list(map(len, given)), list(map(len, wanted)))
+
+    return scores
+
+
+def _by_sentences(references: Sequence[str]) -> _Scorer:
+    def sentences(text: str) -> list[list[str]]:
+        return list(map(_words, text.split("\n")))
+
+    def counts(output: str, reference: str) -> tuple[int, int, int]:
+        given, wanted = sentences(output), sentences(reference)
+        hits = Counter(sentence[at] for sentence in wanted for at in _covered(sentence, given))
+        available = Counter(itertools.chain.from_iterable(given))
+        return (hits & available).total(), available.total(), sum(map(len, wanted))
+
+    return lambda outputs: _f1(*zip(*map(counts, outputs, references), strict=True))
+
+
+def _covered(sentence: Sequence[str], others: Sequence[Sequence[str]]) -> set[int]:
+    """The places in a sentence that are in its longest common subsequence with any of the others."""
+    places: dict[str, int] = {}
+    for at, word in enumerate(sentence):
+        places[word] = places.get(word, 0) | 1 << at
+    return {at for other in others for at in _subsequence(sentence, places, other)}
+
+
+def _subsequence(sentence: Sequence[str], places: dict[str, int], other: Sequence[str]) -> Iterator[int]:
+    """Of several equally long ones, that which rouge-score finds. `places` has each word's places as bits."""
+    # A column of the usual table is one integer, with a bit set where the length does not grow (Hyyro 2004).
+    columns = [-1]
+    for word in other:
+        matched = columns[-1] & places.get(word, 0)
+        columns.append((columns[-1] + matched) | (columns[-1] - matched))
+    row, column = len(sentence), len(other)
+    while row and column:
+        if sentence[row - 1] == other[column - 1]:
+            row, column = row - 1, column - 1
+            yield row
+        elif columns[column] >> (row - 1) & 1:
+            row -= 1
+        else:
+            column -= 1
+
+
+_SCORERS: dict[str, Callable[[Sequence[str]], _Scorer]] = {
+    "rouge1": functools.partial(_by_ngrams, 1),
+    "rouge2": functools.partial(_by_ngrams, 2),
+    "rougeL": _by_subsequence,
+    "rougeLsum": _by_sentences,
+}
+
+
+def rouge(name: str, options: MetricOptions) -> Metric:
+    @functools.cache
+    def prepared(references: tuple[tuple[str, ...], ...]) -> list[_Scorer]:
+        return list(map(_SCORERS[name], reference_columns(references)))
+
+    def per_item(items: Items) -> Floats:
+        if name == "rougeL":
+            check_lengths(items, _words, "alignment")
+        best: Floats = np.max([scores(items.predicted) for scores in prepared(items.truth)], axis=0)
+        return best
+
+    return mean_of(name, per_item)
+
+
+METRICS: dict[str, Factory] = dict.fromkeys(_SCORERS, rouge)
