@@ -27,7 +27,7 @@ KEYWORDS = {
     "sweep": f"{FITTING} learner vary",
     "compare": (
         f"{JUDGING} {READING} {SCORING} average bounds by filter fold folds force format id ignore normalize "
-        "oracles out plot reference repeat run samples system tokenize unpaired value"
+        "missing oracles out plot reference repeat run samples system tokenize unpaired value"
     ),
     "rank": (
         f"{JUDGING} {READING} dataset drop_incomplete force higher ignore lower lower_is_better metrics out plot "

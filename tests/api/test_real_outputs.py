@@ -56,7 +56,7 @@ def test_a_gap_decided_by_segment_is_undecided_by_document(outputs, compare):
     assert (pair(by_segment)["verdict"], pair(by_segment)["p"]) == ("better", pytest.approx(0.002, abs=0.0015))
     assert (pair(by_document)["verdict"], pair(by_document)["p"]) == ("undecided", pytest.approx(0.06, abs=0.01))
     assert by_document["groups"] == expected["documents"]
-    assert [part["name"] for part in by_document["by"]] == ["literary", "news", "social", "speech"]
+    assert [part["name"] for part in by_document["by"]] == ["canary", "literary", "news", "social", "speech"]
 
 
 def test_wmt24_chinese(outputs, compare):

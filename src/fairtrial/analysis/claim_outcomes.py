@@ -65,6 +65,13 @@ def outcomes(claims: Sequence[Claim], draft: Draft, primary: Comparison, judging
     return tuple(map(outcome, claims))
 
 
+def p_no_worse(a: str, b: str, draft: Draft, judging: Judging) -> float:
+    """Of the claim 'a >= b', before any adjustment."""
+    claim = Claim(f"{a} >= {b}", a, b, "no worse")
+    subject = _subject(claim, draft)
+    return 1 if subject is None else _p(claim, subject, judging.margin or 0, [subject.tails, subject.unseen()])
+
+
 def unused_bounds(claims: Sequence[Claim], draft: Draft, judging: Judging) -> Iterator[Notice]:
     if judging.bounds is None:
         return

@@ -5,6 +5,7 @@ from typing import cast
 import numpy as np
 
 from fairtrial.analysis.assemble import Compared
+from fairtrial.analysis.missing_items import missing_in
 from fairtrial.core.hashing import digest
 from fairtrial.core.options import CompareOptions
 from fairtrial.core.results.facts import OutputFacts, OutputSettings
@@ -23,6 +24,8 @@ def described(
         settings["folds"] = folding.folds
     if arranged.options.unpaired:
         settings["unpaired"] = True
+    if (missing := missing_in(samples)) and options.outputs.missing:
+        settings["missing"] = options.outputs.missing
     data = cast(OutputFacts, {"format": first.format.name, "references": len(first.references), **settings})
     if runs := {name: len(runs) for sample in samples for name, runs in sample.systems.items() if len(runs) > 1}:
         data["runs"] = runs
@@ -38,6 +41,8 @@ def described(
         data["in_time"] = True
     if arranged.most_samples > 1:
         data["samples"] = arranged.most_samples
+    if missing:
+        data["missing_items"] = missing
     if arranged.rows_are_runs:
         data["rows_are_runs"] = True
 

@@ -79,14 +79,14 @@ class OutputComparison:
         return found
 
     def within(self, levels: Mapping[str, Bools]) -> tuple[list[Comparison | None], list[Notice]]:
-        """Adjusted across all the levels. One with a single item or group has no comparison."""
+        """Adjusted across all the levels. A level of one item has only scores, and one of a single group nothing."""
         drafts = {}
         for at, level in levels.items():
             rows = np.flatnonzero(level[self._rows])
             sampling = self._sampling.take(rows)
             if sampling.weights is not None and not np.ptp(sampling.weights if len(rows) else 0):
                 sampling = dataclasses.replace(sampling, weights=None)
-            if len(rows if sampling.groups is None else np.unique(sampling.groups)) > 1:
+            if len(rows) == 1 or len(rows if sampling.groups is None else np.unique(sampling.groups)) > 1:
                 statistics = {
                     name: runs if isinstance(runs, str) else [run[rows] for run in runs]
                     for name, runs in self._statistics.items()
@@ -133,7 +133,7 @@ def by_level(evaluation: Evaluation, comparisons: Sequence[OutputComparison]) ->
         for (name, level), metrics in zip(levels.items(), found, strict=True)
     ]
     notices = [notice for _, remarks in by_metric for notice in remarks]
-    if small := [f'"{part.name}"' for part in parts if not part.metrics]:
+    if small := [f'"{part.name}"' for part in parts if not part.metrics or part.n == 1]:
         message = (
             f"--by has no comparison for {listing(small)}: one item or group shows no uncertainty. "
             "It still counts in the whole."

@@ -20,9 +20,10 @@ def compare(
     by: Column | None = None,
     system: str | None = None,
     id: Names | None = None,
-    value: str | None = None,
+    value: Names | None = None,
     ignore: Names | None = None,
     samples: bool | None = None,
+    missing: Literal["refuse", "drop", "zero"] | None = None,
     run: str | None = None,
     fold: str | None = None,
     repeat: str | None = None,
@@ -73,9 +74,10 @@ def compare(
         by: Each item's domain or task, given as `group` is. The comparison is repeated for each.
         system: In a long table, the column of system names.
         id: The columns that identify an item.
-        value: The column of outputs or scores.
+        value: The column of outputs or scores. Of several columns of scores, each is a metric of that name.
         ignore: Columns that are no systems.
-        samples: Rows with one id are several attempts at one item.
+        samples: Rows with one id, or the values of one list, are attempts at one item. "pass@5" implies it.
+        missing: For items that a system lacks: "refuse" (the default), "drop" them for all, or count them as "zero".
         run: The column of seeds or templates. The variation between a system's runs enters the test.
         fold: The column of folds, where the rows are scores or predictions from cross-validation.
         repeat: The column of repeats of that cross-validation.

@@ -27,12 +27,14 @@ class InputFlags:
     """In a long table, the column of system names."""
     id: Several = None
     """The column that identifies an item. Repeatable."""
-    value: str | None = None
-    """The column of outputs or scores."""
+    value: Several = None
+    """The column of outputs or scores. Repeat it for several scores, such as a quality and a cost."""
     ignore: Several = None
     """A column that is no system. Repeatable."""
     samples: bool | None = None
-    """Rows with one id are several attempts at one item."""
+    """Rows with one id are several attempts at one item. pass@K and pass^K imply it."""
+    missing: str | None = None
+    """For items that a system lacks: refuse (the default), drop them for all, or count them as zero."""
     run: str | None = None
     """The column of seeds or templates."""
     fold: str | None = None
@@ -42,7 +44,7 @@ class InputFlags:
     bounds: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
     """LOW,HIGH: the range of an item's score. With it, 'new >= old' can pass an unchanged system."""
     format: str | None = None
-    """lines, id-text, trn, conll, table, lm-eval, inspect or trec. Normally recognised."""
+    """lines, id-text, trn, conll, table, trec, or a tool such as lm-eval or promptfoo. Normally recognised."""
     tokenize: str | None = None
     """For BLEU: 13a (the default), intl, zh, char, none, ja-mecab, ko-mecab, flores101 or flores200."""
     normalize: str | None = None

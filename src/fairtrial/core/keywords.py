@@ -12,9 +12,9 @@ WITH_VALUES = _words("""
     ablate accuracies adjust alpha average baseline bounds budget by categorical claim clean comparisons cost dataset
     dates decimal degree delimiter dev-data disagreement effect encoding features figure filter fit-weight fold folds
     format gap goal group group-pattern groups higher id ignore imbalance irrelevant jobs keep learner learners looks
-    lower margin metric n noise normalize oracle-input out over plan plot positive power ref repeat resamples rows run
-    save-model scheduler sd seed shares sheet sizes system target task terms test test-data threshold time timeout
-    tokenize value vary weight window
+    lower margin metric missing n noise normalize oracle-input out over plan plot positive power ref repeat resamples
+    rows run save-model scheduler sd seed shares sheet sizes system target task terms test test-data threshold time
+    timeout tokenize value vary weight window
 """)
 PRINTING = _words("details json quiet")
 """Flags about what the command prints. They change no result."""

@@ -213,7 +213,7 @@ class OutputRoles:
     weight: Any = None
     system: str | None = None
     id: tuple[str, ...] = ()
-    value: str | None = None
+    value: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     run: str | None = None
     fold: str | None = None
@@ -238,6 +238,12 @@ class OutputOptions:
     average: str | None = None
     unpaired: bool = False
     samples: bool = False
+    missing: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.missing is not None:
+            choice = choose(self.missing, ("refuse", "drop", "zero"), "There is no --missing")
+            object.__setattr__(self, "missing", None if choice == "refuse" else choice)
 
     @property
     def by_task(self) -> bool:

@@ -49,6 +49,16 @@ class Text:
                 raise InputError(f"{self.name}, line {number} is not a JSON object. Write one object a line.")
             yield number, value
 
+    def json_records(self) -> Iterator[tuple[str, dict[str, Any]]]:
+        """Of one object a line, or of an array of objects: each with its place."""
+        if not self.content.lstrip().startswith("["):
+            yield from ((f"{self.name}, line {number}", record) for number, record in self.json_lines())
+            return
+        for number, record in enumerate(parse_json(self.content, self.name), 1):
+            if not isinstance(record, dict):
+                raise InputError(f"{self.name}, record {number} is not a JSON object. Write one object for each.")
+            yield f"{self.name}, record {number}", record
+
 
 def parse_json(content: str | bytes, place: str) -> Any:
     text = content if isinstance(content, str) else content.decode(errors="replace")

@@ -50,7 +50,7 @@ class RunPredictions:
 
 def holds_run_predictions(table: Table, roles: OutputRoles) -> bool:
     """Someone who names its columns wants it read as any other table."""
-    return set(table.names) >= _COLUMNS and roles.system is None and roles.value is None
+    return set(table.names) >= _COLUMNS and roles.system is None and not roles.value
 
 
 def run_predictions(table: Table, beside: Fitted | None) -> RunPredictions:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from fairtrial.core.arrays import Floats, Matrix
 from fairtrial.core.predictions import Items
 
-Family = Literal["labels", "numbers", "text", "tags", "rankings", "scores"]
+Family = Literal["labels", "numbers", "text", "tags", "rankings", "scores", "attempts"]
 Weighted = Callable[[Floats], Floats]
 """Weights, a row for each resample and a column for each item, to a score for each resample."""
 

@@ -26,6 +26,7 @@ _HIGHER = _words("""
     saving free reciprocal skill detection correction
 """)
 _LOWER_AS_LAST = _words("time memory ram vram price distance rank energy flop")
+_RESOURCES = _words("cost price latency duration runtime walltime elapsed delay time memory ram vram energy flop token")
 _TIME_UNITS = _words("s sec second ms millisecond us ns min minute hour")
 _UNITS = (_TIME_UNITS | _words("usd eur dollar cent kb mb gb")) - {"min", "us"}
 _SUMMARIES = _words("mean avg average median total sum min max peak p50 p90 p95 p99")
@@ -67,6 +68,15 @@ def way_of(name: str, *, negative: bool = False) -> Way | None:
     return way
 
 
+def names_a_cost(name: str) -> bool:
+    """Money, time or another resource.
+
+    >>> [names_a_cost(name) for name in ("cost_usd", "latencyMs", "output_tokens", "error_rate")]
+    [True, True, True, False]
+    """
+    return not (_RESOURCES | _UNITS).isdisjoint(map(_singular, _split(name)))
+
+
 def _split(name: str) -> list[str]:
     text = " ".join(
         re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub("/(?=s$|sec)", " per ", name)).casefold())
@@ -99,6 +109,8 @@ def _deciding(words: list[str]) -> str | None:
 def _is_spent(words: list[str]) -> bool:
     """Time, memory and money count only as the last word: `fit_time` is one, and `time_series_score` is not."""
     rest = [word for word in map(_singular, _head(words)) if word not in _SUMMARIES]
+    if _head(words)[-1:] == ["tokens"]:
+        return True
     return bool(rest) and (rest[-1] in _LOWER_AS_LAST or (rest[-1] in _UNITS and (len(rest) > 1 or len(rest[0]) > 1)))
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, get_args
 from fairtrial.core.errors import InputError, suggestion
 from fairtrial.core.user_code import OBJECT_NAME, import_object
 from fairtrial.core.wording import listing
-from fairtrial.metrics import classification, clinical, probabilistic, regression, retrieval, spans, summaries
+from fairtrial.metrics import attempts, classification, clinical, probabilistic, regression, retrieval, spans, summaries
 from fairtrial.metrics.custom import function_name
 from fairtrial.metrics.metric import Factory, Family, Metric, MetricOptions
 from fairtrial.metrics.scorers import OUR_NAMES, is_scorer, named_scorer, scorer_name
@@ -33,6 +33,7 @@ _MODULES = (
     _Module("tags", spans.METRICS),
     _Module("rankings", retrieval.METRICS),
     _Module("scores", summaries.METRICS),
+    _Module("attempts", attempts.METRICS),
 )
 
 FAMILIES: dict[Family, dict[str, Factory]] = {
@@ -52,6 +53,7 @@ _SCORED: dict[Family, str] = {
     "tags": "tagged sentences",
     "rankings": "ranked documents",
     "scores": "per-item scores",
+    "attempts": "several samples of each item",
 }
 
 Wanted = dict[str, Callable[..., Any] | None]
@@ -115,6 +117,11 @@ def families_of(name: str) -> list[Family]:
         if found := [family for family, table in FAMILIES.items() if part(name) in map(part, table)]:
             return found
     return []
+
+
+def counts_attempts(name: str) -> bool:
+    """As pass@5 does."""
+    return families_of(name) == ["attempts"] and _stem(name) != name.lower()
 
 
 def find_metric(name: str, family: Family, options: MetricOptions, others: Iterable[str] = ()) -> Metric:

@@ -1,13 +1,18 @@
 """The steps of `compare`."""
 
 import dataclasses
+import functools
+from collections.abc import Mapping
 from typing import Any
 
 from fairtrial.analysis.assemble import for_each_metric, judged
 from fairtrial.analysis.claims import settled
+from fairtrial.analysis.frontier import frontier
+from fairtrial.analysis.missing_items import Trial, about_missing, at_the_extremes, extremes_of
 from fairtrial.analysis.output_facts import described
 from fairtrial.analysis.outputs import OutputComparison, by_level, unpaired_draft
 from fairtrial.core.errors import InputError
+from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice, unused
 from fairtrial.core.options import CompareOptions
 from fairtrial.core.results.judged import CompareRecord
@@ -16,6 +21,7 @@ from fairtrial.files.paths import is_path
 from fairtrial.inputs.evaluation.arrange import Arrangement, arrange
 from fairtrial.inputs.evaluation.choose_metrics import scorables
 from fairtrial.inputs.evaluation.line_up import Evaluation, line_up
+from fairtrial.inputs.evaluation.missing import StandIn
 from fairtrial.inputs.evaluation.missing_reference import about_missing_reference
 from fairtrial.inputs.evaluation.scorable import Scorable
 from fairtrial.inputs.evaluation.systems import (
@@ -28,9 +34,11 @@ from fairtrial.inputs.evaluation.systems import (
 )
 from fairtrial.inputs.run_predictions import holds_run_predictions
 from fairtrial.inputs.unused_options import unread_on_outputs
-from fairtrial.metrics.registry import wanted_metrics
+from fairtrial.metrics.registry import counts_attempts, wanted_metrics
 from fairtrial.workflows.ledger import with_looks
 from fairtrial.workflows.write_out import Outcome, check_destination, unused_force, write_out
+
+StandIns = Mapping[str, StandIn] | None
 
 
 def compare_systems(given: Any, options: CompareOptions) -> Outcome:
@@ -51,16 +59,18 @@ def _compared(given: Any, files: list[Any], options: CompareOptions) -> CompareR
 
         return on_fold_scores(given, options)
 
-    roles = options.outputs.roles
-    check_not_tokens(given, roles.reference, wanted_metrics(options.scoring.metrics))
+    roles, wanted = options.outputs.roles, wanted_metrics(options.scoring.metrics)
+    if any(function is None and counts_attempts(name) for name, function in wanted.items()):
+        options = dataclasses.replace(options, outputs=dataclasses.replace(options.outputs, samples=True))
+    check_not_tokens(given, roles.reference, wanted)
     opened = open_systems(given, options.outputs)
     if isinstance(opened, OneTable) and holds_run_predictions(opened.table, roles):
         from fairtrial.workflows.compare_fitted import on_run_predictions
 
         return on_run_predictions(opened.table, options)
     systems = systems_in(opened, options.outputs) if isinstance(opened, OneTable) else opened
-    arranged = arrange(systems, options.outputs, options.folds)
-    record = _unpaired(arranged, options) if arranged.options.unpaired else _paired(arranged, options)
+    arranged = arrange(systems, options.outputs, options.folds, wanted)
+    record = (_unpaired if arranged.options.unpaired else _paired)(arranged, options, None)
 
     def outputs() -> dict[str, str]:
         return {name: output_digest(runs) for name, runs in systems.items()}
@@ -68,29 +78,48 @@ def _compared(given: Any, files: list[Any], options: CompareOptions) -> CompareR
     return with_looks(record, files, outputs, override=options.override)
 
 
-def _paired(arranged: Arrangement, options: CompareOptions) -> CompareRecord:
+def _paired(arranged: Arrangement, options: CompareOptions, stand_ins: StandIns) -> CompareRecord:
+    """With `stand_ins`, a trial of the first metric alone."""
     judging, claims = settled(options.judging, list(arranged.systems))
-    evaluation = line_up(arranged, options.folds)
+    evaluation = line_up(arranged, options.folds, stand_ins)
     judgings = for_each_metric(dataclasses.replace(judging, bounds=judging.bounds or arranged.bounds))
     if options.oracles and evaluation.folding is not None:
         raise InputError("--oracles is for one test set, and --fold says that there are several. Leave one out.")
     metrics = scorables(evaluation, wanted_metrics(options.scoring.metrics), options.scoring, options.outputs)
     comparisons = [
         OutputComparison(evaluation, metric, next(judgings), options.folds, by_task=options.outputs.by_task)
-        for metric in metrics
+        for metric in (metrics if stand_ins is None else metrics[:1])
     ]
-    parts, notices = by_level(evaluation, comparisons)
+    parts, notices = by_level(evaluation, comparisons) if stand_ins is None else ((), [])
     notices += _notices(arranged, [evaluation], metrics, options)
     compared, data = described(arranged, [evaluation], metrics, options)
-    verdicts = judged(compared, [comparison.whole() for comparison in comparisons], judging, claims, notices)
+    drafts = [comparison.whole() for comparison in comparisons]
+    verdicts = judged(compared, drafts, judging, claims, notices)
+    if stand_ins is not None:
+        return CompareRecord(**vars(verdicts), data=data)
 
     first, primary = comparisons[0], verdicts.metrics[0]
     oracles = tuple(first.oracles(primary)) if options.oracles else ()
+    cheapest = frontier(metrics, drafts, verdicts.metrics, judging, options.scoring.directions.lower)
     verdicts = dataclasses.replace(verdicts, details=first.details(primary))
-    return CompareRecord(**vars(verdicts), data=data, by=parts, oracles=oracles)
+    record = CompareRecord(**vars(verdicts), data=data, by=parts, oracles=oracles, frontier=cheapest)
+    return _with_missing(record, metrics[:1], arranged, functools.partial(_paired, arranged, options), judging)
 
 
-def _unpaired(arranged: Arrangement, options: CompareOptions) -> CompareRecord:
+def _with_missing(
+    record: CompareRecord, first: list[Scorable], arranged: Arrangement, trial: Trial, judging: Judging
+) -> CompareRecord:
+    if "missing_items" not in record.data:
+        return record
+    missing, by_reference = record.data["missing_items"], record.data["references"] > 0
+    extremes = extremes_of(first, judging.bounds or arranged.bounds, judged=by_reference)
+    whose = about_missing(missing, record.data["missing"], record.metrics, judged=by_reference)
+    return dataclasses.replace(
+        record, warnings=(whose, *at_the_extremes(record, missing, extremes, trial), *record.warnings)
+    )
+
+
+def _unpaired(arranged: Arrangement, options: CompareOptions, stand_ins: StandIns) -> CompareRecord:
     need_pairs = {"--by": options.outputs.roles.by is not None, "--folds": options.folds, "--oracles": options.oracles}
     for flag, given in need_pairs.items():
         if given:
@@ -100,7 +129,8 @@ def _unpaired(arranged: Arrangement, options: CompareOptions) -> CompareRecord:
     judging, claims = settled(options.judging, list(arranged.systems))
     wanted, judgings = wanted_metrics(options.scoring.metrics), for_each_metric(judging)
     samples = {
-        name: line_up(dataclasses.replace(arranged, systems={name: runs})) for name, runs in arranged.systems.items()
+        name: line_up(dataclasses.replace(arranged, systems={name: runs}), stand_ins=stand_ins)
+        for name, runs in arranged.systems.items()
     }
     scored = {
         name: {found.metric.name: found for found in scorables(sample, wanted, options.scoring, options.outputs)}
@@ -116,7 +146,11 @@ def _unpaired(arranged: Arrangement, options: CompareOptions) -> CompareRecord:
     metrics = [scored[name][metric] for name in samples for metric in common]
     notices = _notices(arranged, list(samples.values()), metrics, options)
     compared, data = described(arranged, list(samples.values()), metrics, options)
-    return CompareRecord(**vars(judged(compared, drafts, judging, claims, notices)), data=data)
+    record = CompareRecord(**vars(judged(compared, drafts, judging, claims, notices)), data=data)
+    if stand_ins is not None:
+        return record
+    first = [scored[name][common[0]] for name in samples]
+    return _with_missing(record, first, arranged, functools.partial(_unpaired, arranged, options), judging)
 
 
 def _notices(

@@ -94,6 +94,15 @@ class OutputSettings(TypedDict, total=False):
     folds: int
     unpaired: bool
     lower_is_better: bool
+    missing: str
+
+
+class MissingItems(TypedDict):
+    items: int
+    """How many are missing for any system."""
+    of: int
+    systems: dict[str, int]
+    """How many each system lacks, if any."""
 
 
 class OutputFacts(OutputSettings):
@@ -109,6 +118,7 @@ class OutputFacts(OutputSettings):
     in_time: NotRequired[bool]
     rows_are_runs: NotRequired[bool]
     weighted: NotRequired[bool]
+    missing_items: NotRequired[MissingItems]
 
 
 class RankFacts(TypedDict):

@@ -44,6 +44,21 @@ class Oracle:
 
 
 @dataclass(frozen=True)
+class Frontier:
+    """A quality against a cost."""
+
+    quality: str
+    cost: str
+    efficient: tuple[str, ...]
+    """From the cheapest: the systems that score better than every cheaper one."""
+    cheapest: str
+    """Of those that are not shown to be worse or, with a margin, that are shown to be no worse within it."""
+    against: str
+    """The baseline, or else the leader in quality."""
+    margin: float | None = None
+
+
+@dataclass(frozen=True)
 class Wear:
     """How often a sealed test file has been scored against."""
 
@@ -123,6 +138,7 @@ class CompareRecord(Judged):
     data: OutputFacts
     by: tuple[Part, ...] = ()
     oracles: tuple[Oracle, ...] = ()
+    frontier: Frontier | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,11 +1,22 @@
 """What the logs of evaluation tools have in common: scored samples of one task."""
 
-from collections.abc import Callable
+import contextlib
+import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeGuard
 
+from fairtrial.core.errors import InputError
+from fairtrial.core.hashing import digest
 from fairtrial.core.notices import Notice
 from fairtrial.files.outputs.format import File, Format
+from fairtrial.files.outputs.source import Declared
+from fairtrial.files.text import parse_json, read_text
+
+COST = Declared(higher_is_better=frozenset([False]), extra=True)
+"""Of money, time or tokens."""
+_LONGEST_ID = 60
 
 
 @dataclass(frozen=True)
@@ -15,8 +26,23 @@ class Sample:
     id: str
     place: str
     scores: dict[str, float]
-    shared: dict[str, Any]
-    fields: dict[str, Any]
+    """NaN is a score that is missing. A metric that does not apply to the item is left out."""
+    shared: dict[str, Any] = field(default_factory=dict)
+    fields: dict[str, Any] = field(default_factory=dict)
+    sizes: dict[str, float] = field(default_factory=dict)
+    """For a metric that is a ratio of sums: the item's denominator. Its score is its own ratio."""
+
+
+@dataclass(frozen=True)
+class Total:
+    """A figure that the tool itself has reported."""
+
+    metric: str
+    value: float
+    summed: bool = False
+    """It is the sum over all samples, and not the score."""
+    within: dict[str, Any] = field(default_factory=dict)
+    """The fields of the samples that it covers."""
 
 
 @dataclass(frozen=True)
@@ -26,24 +52,65 @@ class Log:
     task: str
     samples: list[Sample]
     notices: list[Notice] = field(default_factory=list)
-    reducers: list[str] = field(default_factory=list)
-    """How the tool itself combined the attempts at an item, if the log says."""
-    higher_is_better: dict[str, bool] = field(default_factory=dict)
-    """For each metric whose direction the tool has recorded."""
+    declared: dict[str, Declared] = field(default_factory=dict)
+    totals: list[Total] = field(default_factory=list)
+    system: str | None = None
+    """Where the log names what it has scored."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LogFormat(Format):
     """A file holds scores that a tool has already given."""
 
-    read: Callable[[File], Log]
-    pattern: str
+    read: Callable[[File], list[Log]]
+    """Gives one for each system in the file."""
+    patterns: tuple[str, ...] = ()
     """The names of such files in a folder."""
     folder_is_system: bool = False
     """The files of one folder are the tasks of one system, which has the folder's name."""
+    group: str | None = None
+    """The field of the items that always belong together."""
 
 
 def plain_fields(record: object) -> dict[str, Any]:
     if not isinstance(record, dict):
         return {}
     return {key: value for key, value in record.items() if isinstance(value, str | int | float)}
+
+
+def is_score(value: object) -> TypeGuard[float]:
+    return isinstance(value, int | float) and abs(value) < 1e300
+
+
+def score_at(place: str, name: str, value: object) -> float:
+    """NaN where there is none."""
+    if value is None or value == "" or value != value:
+        return math.nan
+    with contextlib.suppress(ValueError, OverflowError):
+        if isinstance(value, str | int | float) and is_score(float(value)):
+            return float(value)
+    raise InputError(f'{place} has {value!r:.60} as its "{name}", which is no number. Mend it, or score it again.')
+
+
+def id_of_text(text: str) -> str:
+    """For an item that has nothing else to go by: short enough for a message, and still its own."""
+    return text if len(text) <= _LONGEST_ID else f"{text[: _LONGEST_ID - 12]}... {digest(text)[:8]}"
+
+
+@contextlib.contextmanager
+def expecting(place: str, what: str) -> Iterator[None]:
+    """Around code that takes a tool's layout for granted."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
+        lack = f"it has no {error}" if isinstance(error, KeyError) else str(error)
+        raise InputError(f"{place} is not laid out as {what} ({lack}). Give the file as the tool wrote it.") from None
+
+
+def json_beside(name: str, other: str) -> Any:
+    """What another file of the same folder holds, or None if there is no such file of JSON objects."""
+    path = Path(name).expanduser().with_name(other)
+    text = read_text(path) if path.is_file() else None
+    return parse_json(text.content, text.name) if text is not None and text.is_json() else None

@@ -3,6 +3,7 @@
 import enum
 import functools
 import itertools
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
@@ -21,6 +22,8 @@ class Glimpse:
     """It is the only input, so it may hold all the systems."""
     columns_named: bool = False
     """An option names one of its columns, or says how they are cut."""
+    rows_named: bool = False
+    """An option names the column of systems, items or runs."""
     has_reference: bool = False
     has_reference_file: bool = False
 
@@ -29,6 +32,11 @@ class Glimpse:
         """The first lines that are not blank."""
         start = Text(self.text.name, self.text.content[: 1 << 20])
         return [line for _, line in itertools.islice(start.numbered(), _HEAD_LINES)]
+
+    def has_fields(self, *names: str) -> bool:
+        """It is JSON, with each of these keys near its start."""
+        start = self.text.content[: 1 << 20]
+        return self.text.is_json() and all(re.search(rf'(?<!\\)"{name}"\s*:', start) for name in names)
 
 
 class Sign(enum.Enum):
@@ -65,6 +73,8 @@ class Format:
     """A reference may offer choices, as in { a / b }."""
     padded: bool = False
     """Blank lines at its end may be no items."""
+    has_cells: bool = False
+    """An empty one holds no output at all, where an empty line holds an empty output."""
     id_remedy: str = ""
     """What else to do about an id that repeats."""
 

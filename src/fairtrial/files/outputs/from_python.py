@@ -71,14 +71,17 @@ def cells_of(name: str, values: Any) -> Cells:
     return Cells(values, lambda at: f"{name}, item {at + 1}")
 
 
-def runs_of(values: Any, reference: Any) -> list[Any]:
-    """A list of paths, or of whole sequences of outputs, is several runs of one system."""
+def runs_of(values: Any, reference: Any, samples: bool = False) -> list[Any]:
+    """A list of paths, or of whole sequences of outputs, is several runs of one system.
+
+    With `samples`, an inner list of scores holds the attempts at one item instead.
+    """
     if isinstance(values, list | tuple) and values and all(isinstance(value, os.PathLike) for value in values):
         return list(values)
     if not isinstance(values, list | tuple | np.ndarray) or _depth(values) < 2:
         return [values]
     if reference is None:
-        return [values] if len(values[0]) == 1 else list(values)
+        return [values] if samples or len(values[0]) == 1 else list(values)
     if not _depth(reference):
         return [values]
     several = _depth(reference) > 1 and not _tagged(reference)

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import re
+from shlex import quote
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,8 @@ from fairtrial.files.values.id_columns import identifies_rows
 
 _OUTPUT_NAMES = re.compile(r"pred(iction|icted)?s?|y pred|outputs?|hyp(othesis)?|response")
 _SCORE_NAMES = re.compile(r"scores?|correct|value")
+_OUTCOME_NAMES = re.compile(r"passed|reward|success|resolved")
+_SYSTEM_NAMES = re.compile(r"(model|system|method|agent)( name)?")
 _REFERENCE_NAMES = re.compile(r"ref(erence)?s?|gold|label|target|truth|y true|answers?")
 
 
@@ -31,7 +34,13 @@ def table_sources(table: Table, options: OutputOptions, *, alone: bool) -> list[
     """Each system of the table, with its name unless the file as a whole is one system."""
     roles = options.roles
     whole, free = _without_outputs(table, roles)
-    if alone and roles.system is None and roles.value is None:
+    outcomes = [name for name in free if _OUTCOME_NAMES.fullmatch(name.casefold())]
+    if options.samples and len(outcomes) == 1 and roles.reference is None and not roles.value:
+        # As human-eval and tau-bench write one system's samples, with more numbers beside them.
+        roles = dataclasses.replace(roles, value=(outcomes[0],))
+    if options.samples and roles.value and roles.system is None:
+        _check_one_system(table, free)
+    if alone and roles.system is None and not roles.value:
         reference = next(iter(_columns_among(table, roles.reference)), None)
         offered = [name for name in free if not (named_like_id(name) and _numbers_rows(table, name))]
         systems, notices = system_columns(table, offered, reference, judged=roles.reference is not None)
@@ -42,9 +51,17 @@ def table_sources(table: Table, options: OutputOptions, *, alone: bool) -> list[
             return [(None, sources[systems[0]])]
         return list(sources.items())
 
-    column = _value_column(table, free, roles.value, scores=roles.reference is None)
-    whole = _with_output(whole, table, column, unpaired=False)
-    whole = dataclasses.replace(whole, measure=column, spare=tuple(name for name in free if name != column))
+    columns = list(dict.fromkeys(map(table.find, roles.value)))
+    columns = columns or [_value_column(table, free, None, scores=roles.reference is None)]
+    whole = dataclasses.replace(whole, spare=tuple(name for name in free if name not in columns))
+    if len(columns) == 1:
+        whole = dataclasses.replace(_with_output(whole, table, columns[0], unpaired=False), measure=columns[0])
+    elif roles.reference is None:
+        whole = dataclasses.replace(whole, values={name: in_column(table, name) for name in columns})
+    else:
+        raise InputError(
+            "Each --value is a column of scores, and --ref says that they are outputs. Give one, or leave out --ref."
+        )
     if roles.system is None:
         return [(None, whole)]
     owners = in_column(table, table.find(roles.system)).filled("system")
@@ -53,6 +70,16 @@ def table_sources(table: Table, options: OutputOptions, *, alone: bool) -> list[
         (name, dataclasses.replace(whole.take(np.flatnonzero(codes == code)), name=f'"{name}" in {table.name}'))
         for code, name in enumerate(dict.fromkeys(owners))
     ]
+
+
+def _check_one_system(table: Table, free: list[str]) -> None:
+    """The rows of several systems would pass for samples of one."""
+    for name in free:
+        if _SYSTEM_NAMES.fullmatch(phrase_of(name)) and len(set(map(str, table.column(name)))) > 1:
+            raise InputError(
+                f'{table.name} seems to hold several systems, by its column "{name}". '
+                f"Pass --system {quote(name)}; or, to pool their samples, --ignore {quote(name)}."
+            )
 
 
 def _without_outputs(table: Table, roles: OutputRoles) -> tuple[Source, list[str]]:
@@ -142,7 +169,8 @@ def _value_column(table: Table, free: list[str], value: str | None, *, scores: b
     named = [name for name in free if usual.fullmatch(phrase_of(name))]
     uncounted = [name for name in free if not named_like_counter(name) and not _numbers_rows(table, name)]
     numeric = [name for name in uncounted if scores and in_column(table, name).numeric_share() > 0.5]
-    for candidates in (free, named, numeric, uncounted):
+    outcomes = [name for name in numeric if not named and _OUTCOME_NAMES.fullmatch(phrase_of(name))]
+    for candidates in (free, named, numeric, uncounted, outcomes):
         if len(candidates) == 1:
             return candidates[0]
     raise InputError(

@@ -1,5 +1,6 @@
 """Inspect's logs: one JSON document, or a zip archive (.eval) of one for each sample."""
 
+import dataclasses
 import io
 import math
 import re
@@ -12,14 +13,17 @@ from typing import Any
 from fairtrial.core.errors import InputError
 from fairtrial.core.limits import check_limit
 from fairtrial.core.notices import Notice
-from fairtrial.files.outputs.eval_log import Log, LogFormat, Sample, plain_fields
+from fairtrial.core.wording import listing
+from fairtrial.files.outputs.eval_log import COST, Log, LogFormat, Sample, Total, is_score, plain_fields
 from fairtrial.files.outputs.format import File, Glimpse, Sign
+from fairtrial.files.outputs.source import Declared
 from fairtrial.files.text import Text, parse_json
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 _HEADERS = ("header.json", "_journal/start.json")
 _ZSTANDARD = 93
+_TIMES, _USAGE = ("total_time", "working_time"), ("total_cost", "total_tokens")
 
 
 def _is_document(file: Glimpse) -> bool:
@@ -35,12 +39,12 @@ def _is_archive(data: bytes) -> bool:
     return data.startswith(b"PK\x03\x04") and any(name.encode() in data for name in _HEADERS)
 
 
-def _read(file: File) -> Log:
+def _read(file: File) -> list[Log]:
     if not isinstance(file.content, Text):
-        return _read_archive(file.content, file.name)
+        return [_read_archive(file.content, file.name)]
     document = parse_json(file.content.content, file.name)
     records = document.get("samples") if isinstance(document, dict) else None
-    return _log(file.name, document, records or [])
+    return [_log(file.name, document, records or [])]
 
 
 def _read_archive(data: bytes, name: str) -> Log:
@@ -84,33 +88,82 @@ def _read_archive(data: bytes, name: str) -> Log:
         raise InputError(f"{name} is a damaged Inspect log ({error}). Copy it again.") from None
 
 
+@dataclasses.dataclass(frozen=True)
+class _Epoch:
+    number: int
+    sample: Sample
+    """With what it has cost as its only scores."""
+    values: dict[str, Any]
+    """The scores as the scorers gave them."""
+
+
 def _log(name: str, header: Any, records: Iterable[Any]) -> Log:
     try:
-        samples = [_sample(record, name) for record in records]
+        epochs = [_epoch(record, name, header["eval"].get("model")) for record in records]
         task, status = str(header["eval"]["task"]), header.get("status", "started")
-        reducers = (header["eval"].get("config") or {}).get("epochs_reducer") or []
-    except (KeyError, TypeError, AttributeError) as error:
+        reducers = list(map(str, (header["eval"].get("config") or {}).get("epochs_reducer") or ["mean"]))
+        totals = list(_totals(header, reducers[0]))
+    except (KeyError, TypeError, AttributeError, ValueError) as error:
         raise InputError(
             f"{name} lacks part of an Inspect log ({error!r}). Write it again with `inspect log convert`."
         ) from None
-    if not samples:
+    if not epochs:
         raise InputError(f"{name} holds no samples. Run the evaluation without --no-log-samples.")
-    if not any(sample.scores for sample in samples):
+    if not any(epoch.values for epoch in epochs):
         raise InputError(f"{name} was never scored, so it has no score to give. Run `inspect score` on it first.")
     notices = []
     if status != "success":
-        logged = len({sample.id for sample in samples})
+        logged = len({epoch.sample.id for epoch in epochs})
         message = f'{name} has the status "{status}". Only its {logged:,} logged samples count.'
         notices.append(Notice("unfinished-log", message))
     # Samples are written as they finish, in no fixed order.
-    samples.sort(key=lambda sample: (len(sample.id), sample.id))
-    return Log(name, FORMAT, task, samples, notices, reducers)
+    epochs.sort(key=lambda epoch: (len(epoch.sample.id), epoch.sample.id, epoch.number))
+
+    keys = list(dict.fromkeys(key for epoch in epochs for key in epoch.values))
+    numeric = [key for key in keys if any(math.isfinite(_number(epoch.values.get(key))) for epoch in epochs)]
+    # A scorer that gives several values may explain itself in one of them.
+    texts = [key for key in keys if key not in numeric and "/" in key and numeric]
+    if texts:
+        notices.append(Notice("undefined-metric", f"Left out, since they hold no number: {listing(texts)}."))
+    keys = [key for key in keys if key not in texts]
+    columns = {_reduced_name(key, reducer, reducers): (key, reducer) for reducer in reducers for key in keys}
+    costs = dict.fromkeys(cost for epoch in epochs for cost in epoch.sample.scores if cost not in columns)
+    declared = {
+        column: Declared(reducer=reducer, fault=_fault(key, epochs)) for column, (key, reducer) in columns.items()
+    }
+    samples = []
+    for epoch in epochs:
+        scores = {column: _number(epoch.values.get(key)) for column, (key, _) in columns.items()}
+        scores |= {cost: epoch.sample.scores.get(cost, math.nan) for cost in costs}
+        samples.append(dataclasses.replace(epoch.sample, scores=scores))
+    return Log(name, FORMAT, task, samples, notices, declared | dict.fromkeys(costs, COST), totals)
 
 
-def _sample(record: Any, name: str) -> Sample:
+def _reduced_name(key: str, reducer: str, reducers: list[str]) -> str:
+    return key if reducer == reducers[0] else f"{key}/{reducer}"
+
+
+def _totals(header: Any, first_reducer: str) -> Iterator[Total]:
+    for score in (header.get("results") or {}).get("scores") or []:
+        scorer, part = score.get("scorer", score["name"]), score["name"]
+        key = scorer if part == scorer else f"{scorer}/{part}"
+        means = [metric["value"] for name, metric in score["metrics"].items() if name in ("accuracy", "mean")]
+        if means and is_score(means[0]):
+            yield Total(_reduced_name(key, score.get("reducer") or first_reducer, [first_reducer]), means[0])
+
+
+def _fault(key: str, epochs: list[_Epoch]) -> str | None:
+    """Inspect counts as 0 a value that it cannot read. One that was never given is only missing."""
+    for epoch in epochs:
+        if (value := epoch.values.get(key)) is not None and math.isnan(_number(value)):
+            return f'{epoch.sample.place} has no score for "{key}" that is a number, but {value!r:.40}.'
+    return None
+
+
+def _epoch(record: Any, name: str, model: str | None) -> _Epoch:
     place = f"{name}, sample {record['id']}"
     scores = record.get("scores") or ({"score": record["score"]} if record.get("score") else {})
-    found = {key: value for scorer, score in scores.items() for key, value in _values(scorer, score["value"])}
+    values = {key: value for scorer, score in scores.items() for key, value in _values(scorer, score["value"])}
     asked, target = record.get("input"), record.get("target")
     if isinstance(asked, list):
         # Messages carry ids that are drawn anew for each run.
@@ -119,24 +172,31 @@ def _sample(record: Any, name: str) -> Sample:
     choices = record.get("choices") or []
     letters = {chr(ord("A") + at): choice for at, choice in enumerate(choices)}
     target = sorted(str(letters.get(part, part)) for part in (target if isinstance(target, list) else [target]))
-    return Sample(
-        str(record["id"]), place, found, {"document": asked, "target": target}, plain_fields(record.get("metadata"))
-    )
+    usage = (record.get("model_usage") or {}).get(model) or {}
+    spent = {key: record.get(key) for key in _TIMES} | {key: usage.get(key) for key in _USAGE}
+    costs = {key: float(value) for key, value in spent.items() if is_score(value)}
+    shared = {"document": asked, "target": target}
+    sample = Sample(str(record["id"]), place, costs, shared, plain_fields(record.get("metadata")))
+    return _Epoch(int(record.get("epoch") or 1), sample, values)
 
 
-def _values(scorer: str, value: Any) -> Iterator[tuple[str, float]]:
+def _values(scorer: str, value: Any) -> Iterator[tuple[str, Any]]:
     if isinstance(value, dict):
         for key, part in value.items():
             yield from _values(f"{scorer}/{key}", part)
-        return
+    elif value is not None and value == value:
+        yield scorer, value
+
+
+def _number(value: Any) -> float:
     try:
         known = _GRADES.get(value, _WORDS.get(value.lower())) if isinstance(value, str) else None
         number = float(value) if known is None else known
     except (TypeError, ValueError, OverflowError):
         number = math.nan
-    yield scorer, number if math.isfinite(number) else math.nan
+    return number if math.isfinite(number) else math.nan
 
 
 FORMAT = LogFormat(
-    name="inspect", signs={Sign.FIELDS: _is_document}, recognises_bytes=_is_archive, read=_read, pattern="*.eval"
+    name="inspect", signs={Sign.FIELDS: _is_document}, recognises_bytes=_is_archive, read=_read, patterns=("*.eval",)
 )

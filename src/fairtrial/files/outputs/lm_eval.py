@@ -1,5 +1,7 @@
-"""The samples_*.jsonl files of lm-evaluation-harness. A document has one line for each filter."""
+"""The per-item files of lm-evaluation-harness. A document has one record for each filter."""
 
+import contextlib
+import json
 import math
 import re
 from collections import Counter
@@ -10,11 +12,19 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.core.wording import listing
 from fairtrial.files.compression import plain_name
-from fairtrial.files.outputs.eval_log import Log, LogFormat, Sample, plain_fields
+from fairtrial.files.outputs.eval_log import Log, LogFormat, Sample, Total, is_score, json_beside, plain_fields
 from fairtrial.files.outputs.format import File, Glimpse, Sign
-from fairtrial.files.outputs.source import PROMPT
-from fairtrial.files.text import parse_json, read_text
+from fairtrial.files.outputs.source import PROMPT, Declared, Ratio
 
+_RATIOS: dict[str, Ratio] = {
+    "word_perplexity": "perplexity",
+    "byte_perplexity": "perplexity",
+    "bits_per_byte": "bits",
+    "inst_level_strict_acc": "share",
+    "inst_level_loose_acc": "share",
+}
+_OLD_NAME = re.compile(r"(pretrained|model)__.+")
+"""Up to version 0.4.2 a file was named for the model's arguments, and then for the task."""
 _NOT_METRICS = {
     "doc_id",
     "doc",
@@ -31,53 +41,41 @@ _NOT_METRICS = {
 
 
 def _is_lm_eval(file: Glimpse) -> bool:
-    first = file.text.content.lstrip()[:1_000_000].partition("\n")[0]
-    return (
-        file.text.is_json()
-        and first.startswith("{")
-        and '"doc_id"' in first
-        and any(f'"{key}"' in first for key in ("filtered_resps", "resps", "doc_hash", "doc", "filter", "metrics"))
-    )
+    keys = ("filtered_resps", "resps", "doc_hash", "doc", "filter", "metrics")
+    start = file.text.content.lstrip()[:1_000_000]
+    if start.startswith("["):
+        return file.has_fields("doc_id", "doc", "filtered_resps")
+    first = start.partition("\n")[0]
+    return file.text.is_json() and '"doc_id"' in first and any(f'"{key}"' in first for key in keys)
 
 
-def _read(file: File) -> Log:
+def _read(file: File) -> list[Log]:
     text = file.text
-    records = list(text.json_lines())
-    for number, record in records:
+    records = list(text.json_records())
+    for place, record in records:
         if not isinstance(record.get("doc_id"), int | str) or not isinstance(record.get("metrics", []), list):
-            raise InputError(
-                f"{text.name}, line {number} has no doc_id or no list of metrics. Use a file that --log_samples wrote."
-            )
+            raise InputError(f"{place} has no doc_id or no list of metrics. Use a file that --log_samples wrote.")
     # Older versions write a line for each filter too, but do not name it.
     repeats = set(Counter(str(record["doc_id"]) for _, record in records if "filter" not in record).values())
     unnamed_filters = len(repeats) == 1 and repeats != {1}
 
     samples: dict[str, Sample] = {}
-    seen, composite = Counter[tuple[str, str]](), set()
-    for number, record in records:
-        key, place, named = str(record["doc_id"]), f"{text.name}, line {number}", record.get("filter")
+    seen, composite, faults = Counter[tuple[str, str]](), set[str](), dict[str, str]()
+    for place, record in records:
+        key, named = str(record["doc_id"]), record.get("filter")
         seen[key, str(named)] += 1
         if unnamed_filters and named is None:
             named = f"filter-{seen[key, 'None']}"
         elif seen[key, str(named)] > 1:
             raise InputError(f"{place} repeats doc_id {key}. Keep one line for each document and filter.")
         sample = samples.setdefault(key, Sample(key, place, {}, _shared(record), plain_fields(record.get("doc"))))
-        for metric in map(str, record.get("metrics") or [name for name in record if name not in _NOT_METRICS]):
-            value = record.get(metric)
-            if isinstance(value, list | dict):
-                composite.add(metric)
-            elif "metrics" in record or not isinstance(value, str):
-                # An item's "perplexity" is its log-likelihood; the harness reports exp(-mean), which ranks the
-                # other way.
-                metric = "log_likelihood" if metric == "perplexity" else metric
-                sample.scores[metric if named is None else f"{metric},{named}"] = (
-                    float(value) if isinstance(value, int | float) and abs(value) < 1e300 else math.nan
-                )
+        composite.update(_add_scores(sample, record, "" if named is None else f",{named}", faults))
 
     why = (
         f"{listing(sorted(composite))} cannot be averaged over items, as the harness computes it over the whole corpus"
     )
-    if not any(sample.scores for sample in samples.values()):
+    keys = list(dict.fromkeys(key for sample in samples.values() for key in sample.scores))
+    if not keys:
         raise InputError(
             f"{text.name} holds no per-item score{': ' + why if composite else ''}. "
             "Compare the outputs themselves, with --ref."
@@ -85,22 +83,97 @@ def _read(file: File) -> Log:
     notices = list(text.notices)
     if composite:
         notices.append(Notice("undefined-metric", f"Left out: {why}."))
-    task = re.sub(r"^samples_|(_\d{4}-\d\d-\d\dT[\d:.-]+)?\.jsonl$", "", plain_name(Path(text.name).name))
-    return Log(text.name, FORMAT, task, list(samples.values()), notices, higher_is_better=_declared(text.name, task))
+    results = _results_beside(text.name)
+    task = _task(text.name, results)
+    declared = _declared(keys, _of_task(results, "higher_is_better", task), faults)
+    return [Log(text.name, FORMAT, task, list(samples.values()), notices, declared, _totals(text.name, task, keys))]
 
 
-def _declared(name: str, task: str) -> dict[str, bool]:
-    """From the results_*.json beside the samples. The one of the same run ends in the same time."""
-    samples = Path(name).expanduser()
-    files = sorted(samples.parent.glob("results*.json"), key=lambda file: file.stem.removeprefix("results") in name)
-    for file in reversed(files):
-        text = read_text(file)
-        found = parse_json(text.content, text.name) if text.is_json() else None
-        for key in ("higher_is_better", task):
-            found = found.get(key) if isinstance(found, dict) else None
-        if isinstance(found, dict):
-            return {metric: higher for metric, higher in found.items() if isinstance(higher, bool)}
-    return {}
+def _add_scores(sample: Sample, record: dict[str, Any], suffix: str, faults: dict[str, str]) -> list[str]:
+    """Gives the metrics that have no score for one item."""
+    composite = []
+    for metric in map(str, record.get("metrics") or [name for name in record if name not in _NOT_METRICS]):
+        value = _decoded(record.get(metric))
+        # An item's "perplexity" is its log-likelihood; the harness reports exp(-mean), which ranks the other way.
+        key = ("log_likelihood" if metric == "perplexity" else metric) + suffix
+        if metric.isdecimal() and value == -1:
+            continue  # RULER names its metrics by length, and gives a document -1 for every length but its own.
+        if parts := _parts_of_ratio(metric, value):
+            sample.scores[key], sample.sizes[key] = parts[0] / parts[1] if parts[1] else 0, parts[1]
+        elif isinstance(value, list | dict):
+            composite.append(metric)
+        elif is_score(value) and metric not in _RATIOS:
+            sample.scores[key] = float(value)
+        elif "metrics" in record or not isinstance(value, str):
+            sample.scores[key] = math.nan
+            if value is not None and value == value:
+                faults.setdefault(key, f'{sample.place} has no score for "{key}" that is a number, but {value!r:.40}.')
+    return composite
+
+
+def _decoded(value: Any) -> Any:
+    """Some versions write what JSON does not know, such as NumPy's booleans, as text."""
+    if isinstance(value, list):
+        return list(map(_decoded, value))
+    if isinstance(value, str):
+        with contextlib.suppress(ValueError, RecursionError):
+            return json.loads(value.lower())
+    return value
+
+
+def _parts_of_ratio(metric: str, value: Any) -> tuple[float, float] | None:
+    """A share has a mark for each instruction. A perplexity has the log-likelihood, and the count of words or bytes."""
+    if metric not in _RATIOS or not isinstance(value, list) or not all(map(is_score, value)):
+        return None
+    if _RATIOS[metric] == "share":
+        return sum(value), len(value)
+    return (value[0], value[1]) if len(value) == 2 else None
+
+
+def _results_beside(name: str) -> list[Any]:
+    """The results_*.json of the same run, which ends in the same time, comes first."""
+    files = sorted(
+        Path(name).expanduser().parent.glob("results*.json"), key=lambda file: file.stem.removeprefix("results") in name
+    )
+    return [json_beside(name, file.name) for file in reversed(files)]
+
+
+def _part(results: Any, *keys: str) -> dict[str, Any]:
+    for key in keys:
+        results = results.get(key) if isinstance(results, dict) else None
+    return results if isinstance(results, dict) else {}
+
+
+def _of_task(results: list[Any], part: str, task: str) -> dict[str, Any]:
+    return next(filter(None, (_part(one, part, task) for one in results)), {})
+
+
+def _task(name: str, results: list[Any]) -> str:
+    stem = re.sub(r"^samples_|(_\d{4}-\d\d-\d\dT[\d:.-]+)?\.jsonl$", "", plain_name(Path(name).name))
+    if not _OLD_NAME.fullmatch(stem):
+        return stem
+    known = [task for one in results for task in _part(one, "results") if stem.endswith(f"_{task}")]
+    return max(known, key=len, default="unnamed")
+
+
+def _declared(keys: list[str], directions: dict[str, Any], faults: dict[str, str]) -> dict[str, Declared]:
+    declared = {}
+    for key in keys:
+        metric = key.partition(",")[0]
+        ratio = _RATIOS.get(metric)
+        higher = directions.get(metric) if ratio is None else ratio == "share"
+        declared[key] = Declared(
+            frozenset([higher] if isinstance(higher, bool) else []), ratio=ratio, fault=faults.get(key)
+        )
+    return declared
+
+
+def _totals(name: str, task: str, keys: list[str]) -> list[Total]:
+    """Only those of this very run count."""
+    time = re.search(r"_\d{4}-\d\d-\d\dT[\d:.-]+(?=\.jsonl)", Path(name).name)
+    reported = _part(json_beside(name, f"results{time[0] if time else ''}.json"), "results", task)
+    found = {key: reported.get(key, reported.get(f"{key},none")) for key in keys}
+    return [Total(key, value) for key, value in found.items() if is_score(value)]
 
 
 def _shared(record: dict[str, Any]) -> dict[str, Any]:
@@ -115,5 +188,9 @@ def _shared(record: dict[str, Any]) -> dict[str, Any]:
 
 
 FORMAT = LogFormat(
-    name="lm-eval", signs={Sign.FIELDS: _is_lm_eval}, read=_read, pattern="samples_*.jsonl*", folder_is_system=True
+    name="lm-eval",
+    signs={Sign.FIELDS: _is_lm_eval},
+    read=_read,
+    patterns=("samples_*.jsonl*", "pretrained__*.jsonl*", "model__*.jsonl*"),
+    folder_is_system=True,
 )

@@ -47,18 +47,12 @@ def _is_binary(data: bytes) -> bool:
 
 def _glimpse(text: Text, options: OutputOptions, *, alone: bool) -> Glimpse:
     roles, reading = options.roles, options.reading
-    of_columns = (
-        roles.system,
-        roles.id or None,
-        roles.value,
-        roles.counters or None,
-        reading.delimiter,
-        reading.header,
-    )
+    rows_named = bool(roles.system is not None or roles.id or roles.counters)
     return Glimpse(
         text,
         alone,
-        columns_named=any(option is not None for option in of_columns),
+        columns_named=rows_named or bool(roles.value) or reading.delimiter is not None or reading.header is not None,
+        rows_named=rows_named,
         has_reference=roles.reference is not None,
         has_reference_file=isinstance(roles.reference, Path) or any(map(exists, mentioned(roles.reference))),
     )
@@ -136,15 +130,15 @@ def _with_repeats_named(frame: Any) -> Any:
 
 
 def logs_in(folder: Path, options: OutputOptions) -> list[Log]:
-    """The logs of one run. The harness nests them in a folder named for the model."""
-    patterns = [known.pattern for known in FORMATS if isinstance(known, LogFormat)]
+    """The logs of one run, or of all the systems that they name. The harness nests them in a folder for the model."""
+    patterns = [pattern for known in FORMATS if isinstance(known, LogFormat) for pattern in known.patterns]
     paths = sorted(path for pattern in patterns for path in folder.rglob(pattern))
-    files = [open_file(path, options) for path in paths or sorted(folder.glob("*.json*"))]
-    logs = [file.format.read(file) for file in files if isinstance(file.format, LogFormat)]
+    files = (open_file(path, options) for path in paths or sorted(folder.glob("*.json*")))
+    logs = [log for file in files if isinstance(file.format, LogFormat) for log in file.format.read(file)]
     if not logs:
-        raise InputError(f"{folder} has no samples_*.jsonl or Inspect log in it. For other outputs, name the files.")
+        raise InputError(f"{folder} has no log of an evaluation tool in it. For other outputs, name the files.")
     parents = sorted({str(Path(log.name).parent) for log in logs})
-    if len(parents) > 1 and len({log.task for log in logs}) < len(logs):
+    if len(parents) > 1 and len({(log.system, log.task) for log in logs}) < len(logs):
         raise InputError(
             f"{folder} holds the logs of several systems. "
             f"Name each one's folder, such as {parents[0]} and {parents[1]}."

@@ -1,13 +1,32 @@
 """The formats of systems' outputs, and which of them a file is in."""
 
 from fairtrial.core.errors import choose
-from fairtrial.files.outputs import conll, id_text, inspect_logs, lines, lm_eval, table_format, trec, trn
+from fairtrial.files.outputs import (
+    alpaca_eval,
+    conll,
+    evalplus,
+    helm,
+    id_text,
+    inspect_logs,
+    lines,
+    lm_eval,
+    mt_bench,
+    promptfoo,
+    table_format,
+    trec,
+    trn,
+)
 from fairtrial.files.outputs.format import Format, Glimpse, Sign
 
 # Where two formats show equally strong signs, the earlier one wins.
 FORMATS: tuple[Format, ...] = (
     lm_eval.FORMAT,
+    evalplus.FORMAT,
+    promptfoo.FORMAT,
     inspect_logs.FORMAT,
+    helm.FORMAT,
+    mt_bench.FORMAT,
+    alpaca_eval.FORMAT,
     trec.FORMAT,
     conll.FORMAT,
     trn.FORMAT,

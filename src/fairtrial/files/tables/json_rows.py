@@ -1,6 +1,7 @@
-"""JSON tables: one object a line, or one array of objects."""
+"""JSON tables: one object a line, one array of objects, or the lists "columns" and "data" of pandas' split form."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,7 +9,8 @@ from fairtrial.core.arrays import Ints
 from fairtrial.core.errors import InputError
 from fairtrial.core.limits import check_limit
 from fairtrial.core.options import Reading
-from fairtrial.files.table import Table
+from fairtrial.core.wording import listing
+from fairtrial.files.table import Table, check_distinct
 from fairtrial.files.tables.copy_lines import copy_lines
 from fairtrial.files.text import Text, parse_json
 
@@ -22,6 +24,8 @@ def read_json(text: Text, reading: Reading) -> Table:
         records = parse_json(text.content, text.name)
         if not all(isinstance(record, dict) for record in records):
             raise InputError(f"{text.name} is a JSON array that holds more than objects. Write one object a row.")
+    elif (document := _document(text)) is not None:
+        lines, records = None, _of_split_form(document, text.name)
     else:
         numbered = dict(text.json_lines())
         lines = list(numbered)
@@ -39,8 +43,47 @@ def read_json(text: Text, reading: Reading) -> Table:
 def copy_rows(table: Table, text: Text, rows: Ints) -> str:
     if table.lines is not None:
         return copy_lines(table, text, rows)
-    records = json.loads(text.content)
-    return json.dumps([records[row] for row in table.source_rows()[rows]], ensure_ascii=False, indent=1)
+    document, kept = json.loads(text.content), table.source_rows()[rows]
+    if isinstance(document, list):
+        return json.dumps([document[row] for row in kept], ensure_ascii=False, indent=1)
+    cut = {key: [document[key][row] for row in kept] for key in ("index", "data") if key in document}
+    return json.dumps(document | cut | ({"nrows": len(kept)} if "nrows" in document else {}), ensure_ascii=False)
+
+
+def _document(text: Text) -> dict[str, Any] | None:
+    """The one object that the file is, unless it has one on each line or is a single plain row."""
+    first, _, rest = text.content.strip().partition("\n")
+    if rest and (first.rstrip().endswith("}") or re.match(r"\s*\{[^\n]*\}\s*$", rest.partition("\n")[0])):
+        return None
+    if "\r" in first.strip():
+        return None
+    document: dict[str, Any] = parse_json(text.content, text.name)
+    nested = [value for value in document.values() if isinstance(value, dict | list)]
+    has_records = any(isinstance(value, list) and value and isinstance(value[0], dict | list) for value in nested)
+    return document if rest or has_records or len(nested) == len(document) else None
+
+
+def _of_split_form(document: dict[str, Any], name: str) -> list[dict[str, Any]]:
+    columns, data, index = document.get("columns"), document.get("data"), document.get("index")
+    if not (isinstance(columns, list) and isinstance(data, list)):
+        raise InputError(
+            f"{name} is valid JSON, but in no format that fairtrial knows. Its fields are: {listing(document, 20)}. "
+            'Export its rows as CSV, as one object a line, or with pandas\' to_json(orient="records").'
+        )
+    names = list(map(str, columns))
+    check_distinct(names, name)
+    for number, row in enumerate(data, 1):
+        if not isinstance(row, list) or len(row) != len(names):
+            raise InputError(f'{name}, row {number} needs a value for each of the {len(names)} "columns". Mend it.')
+    records = [dict(zip(names, row, strict=True)) for row in data]
+    if index is not None and (not isinstance(index, list) or len(index) != len(data)):
+        raise InputError(
+            f'{name} needs an "index" with an entry for each of its {len(data):,} rows. Mend or remove it.'
+        )
+    if index is None or index == list(range(len(data))):
+        return records
+    # Under the name that it would have in a CSV file from pandas.
+    return [{"Unnamed: 0": label, **record} for label, record in zip(index, records, strict=True)]
 
 
 def _flat(record: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

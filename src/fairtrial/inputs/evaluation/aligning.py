@@ -15,13 +15,12 @@ from fairtrial.files.outputs.source import PROMPT, Source
 from fairtrial.files.values.cells import Cells
 from fairtrial.files.values.column_names import named_like_id
 from fairtrial.files.values.counters import counted_by, named_like_item
+from fairtrial.inputs.evaluation.gaps import MISSING_FLAG
 from fairtrial.inputs.evaluation.samples import numbered
 
 
 def aligned(sources: Sequence[Source]) -> tuple[list[Source], list[Notice]]:
-    """All in the order of the first."""
-    for source in sources:
-        _check_distinct(source)
+    """All in the order of the first. Their ids are distinct."""
     notices: list[Notice] = []
     if (
         any(source.counted_ids for source in sources)
@@ -128,11 +127,15 @@ def _without_blank_end(source: Source, count: int, notices: list[Notice]) -> Sou
     return source.take(np.arange(count))
 
 
-def judged_topics(qrels: Source, runs: Sequence[Source]) -> tuple[Source, list[Source], list[Notice]]:
-    """Qrels often cover more topics than were run, and runs more than were judged."""
+def judged_topics(
+    qrels: Source, runs: Sequence[Source], *, complete: bool
+) -> tuple[Source, list[Source], list[Notice]]:
+    """Qrels often cover more topics than were run, and runs more than were judged. `complete` keeps the former."""
     judged, run = set(qrels.ids or ()), {topic for source in runs for topic in source.ids or ()}
     if not judged & run:
         raise InputError(f"{qrels.name} has none of the topics of {runs[0].name}. Check --ref.")
+    if complete:
+        run |= judged
 
     def within(source: Source) -> Source:
         return source.take(
@@ -153,7 +156,7 @@ def judged_topics(qrels: Source, runs: Sequence[Source]) -> tuple[Source, list[S
     return within(qrels), list(map(within, runs)), notices
 
 
-def _check_distinct(source: Source) -> None:
+def check_distinct(source: Source) -> None:
     if source.ids is None or len(set(source.ids)) == len(source.ids):
         return
     first: dict[str, int] = {}
@@ -182,11 +185,12 @@ def _in_order_of(first: Source, other: Source) -> Source:
     places = {key: at for at, key in enumerate(other.ids)}
     for has, lacks, known in ((first, other, places), (other, first, set(first.ids))):
         if absent := [at for at, key in enumerate(has.ids or ()) if key not in known]:
+            flag = "" if lacks.is_reference else f" {MISSING_FLAG}"
             more = f" (nor {len(absent) - 1:,} more)" if len(absent) > 1 else ""
             raise InputError(
                 f'{lacks.name} has no id "{(has.ids or [])[absent[0]]}"{more}, which '
                 f"{has.output.place(absent[0])} has. "
-                "Every system needs every item: add it, if only with an empty output, or remove it from all."
+                f"Every system needs every item: add it, if only with an empty output, or remove it from all.{flag}"
             )
     return dataclasses.replace(other.take(np.array([places[key] for key in first.ids])), ids=first.ids)
 

@@ -19,7 +19,9 @@ from fairtrial.files.values.groups import group_codes
 from fairtrial.inputs.evaluation import clues, samples
 from fairtrial.inputs.evaluation.folded import folded, pass_columns
 from fairtrial.inputs.evaluation.item_keys import identified, item_keys
+from fairtrial.inputs.evaluation.named_scores import has_named_scores, narrowed
 from fairtrial.inputs.evaluation.systems import Systems
+from fairtrial.metrics.registry import Wanted
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +52,23 @@ class Arrangement:
         return dataclasses.replace(self, notices=(*self.notices, Notice(code, message)))
 
 
-def arrange(systems: Systems, options: OutputOptions, folds: int | None) -> Arrangement:
+def arrange(systems: Systems, options: OutputOptions, folds: int | None, wanted: Wanted) -> Arrangement:
     found, roles = Arrangement(systems, options), options.roles
+    logs = [source for source in found.sources if isinstance(source.format, LogFormat)]
+    if other := next((source for source in found.sources if logs and source not in logs), None):
+        raise InputError(f"{other.name} is no evaluation log, but other inputs are. Compare files of one kind.")
     _check_columns(found.sources, roles)
-    if isinstance(found.sources[0].format, LogFormat) or (
-        folds is not None and not (roles.counters or options.samples)
-    ):
+    if options.missing and (folds is not None or roles.fold is not None):
+        raise InputError("--missing is for one test set. In a cross-validation, every system needs every fold in full.")
+    if any(map(has_named_scores, found.sources)):
+        found = _narrowed(found, wanted)
+    if logs:
+        most = max(tally["asked"].max() for source in found.sources for tally in source.tallies.values())
+        return dataclasses.replace(found, most_samples=int(most))
+    if folds is not None and not (roles.counters or options.samples):
         return found
+    if options.samples and roles.reference is None:
+        found = found.each(samples.one_row_each)
     if folds is not None and roles.run is not None and roles.fold is None:
         raise InputError("With --run, name the column of folds: pass --fold COLUMN in place of --folds.")
     keys = item_keys(found.sources, options)
@@ -77,6 +89,14 @@ def arrange(systems: Systems, options: OutputOptions, folds: int | None) -> Arra
     settled = folds or found.rows_are_runs or found.sources[0].items or len(found.sources) > len(found.systems)
     doubts = of_folds if of_folds or settled or found.most_samples > 1 else clues.about_rows(found.sources, options)
     return dataclasses.replace(found, notices=(*found.notices, *doubts))
+
+
+def _narrowed(found: Arrangement, wanted: Wanted) -> Arrangement:
+    if other := next((source for source in found.sources if not has_named_scores(source)), None):
+        raise InputError(f"{other.name} has one score for each item, and --value names several. Give a table for each.")
+    runs, notices = narrowed(found.sources, wanted, found.options)
+    rest = iter(runs)
+    return dataclasses.replace(found.each(lambda _: next(rest)), notices=tuple(notices))
 
 
 def _check_columns(sources: Sequence[Source], roles: OutputRoles) -> None:
@@ -147,7 +167,9 @@ def _with_evident_runs(found: Arrangement) -> Arrangement:
         if column == roles.group or any(source.column(column) is None for source in found.sources):
             continue
         split = _with_runs(found, column)
-        if _repeats(split) or not (found.options.unpaired or samples.count_alike(split.sources)):
+        if _repeats(split) or not (
+            found.options.unpaired or found.options.missing or samples.count_alike(split.sources)
+        ):
             continue
         remedy = f"--run {quote(column)}"
         if clues.counters_in(first, [Counted.FOLD]):
@@ -186,11 +208,12 @@ def _with_samples(found: Arrangement) -> Arrangement:
     balanced = all(len(set(count.values())) == 1 for count in counts)
     # An average would change the score of items with unequal rows, so unasked it is the last resort.
     if (options.samples or not alike or (balanced and not grouped)) and _can_average(sources, options):
-        span = (0.0, 1.0) if all(map(samples.right_or_wrong, found.sources)) else None
-        found = dataclasses.replace(found.each(samples.averaged), most_samples=_most(counts), bounds=span)
+        found = found.each(lambda source: samples.averaged(source, options.missing))
+        marks = all(not has_named_scores(source) and samples.right_or_wrong(source) for source in found.sources)
+        found = dataclasses.replace(found, most_samples=_most(counts), bounds=(0.0, 1.0) if marks else None)
         done = f"as {len(counts[0]):,} items, each the mean of its rows"
     else:
-        if not alike:
+        if not (alike or options.missing):
             samples.check_counts(sources)
         attempts = options.samples or (balanced and not grouped and not _truth_varies(sources[0], roles))
         found = dataclasses.replace(

@@ -15,6 +15,7 @@ from fairtrial.core.results.facts import OutputSettings
 from fairtrial.files.values.cells import Cells
 from fairtrial.inputs.evaluation.as_labels import LabelReader
 from fairtrial.inputs.evaluation.as_text import ItemReferences, item_references, normalized, ranked, tagged
+from fairtrial.inputs.evaluation.gaps import naming_the_flag
 from fairtrial.inputs.evaluation.line_up import Evaluation
 from fairtrial.inputs.evaluation.scorable import Scorable
 from fairtrial.inputs.positive_class import with_positive_named
@@ -42,7 +43,11 @@ class ScorableMaker:
         self._normalize = usual if options.normalize is None else options.normalize
 
     def _each(self, read: Callable[[Cells], Items]) -> dict[str, list[Items]]:
-        return {name: [read(run.output) for run in runs] for name, runs in self._evaluation.systems.items()}
+        def items(output: Cells) -> Items:
+            with naming_the_flag(output):
+                return read(output)
+
+        return {name: [items(run.output) for run in runs] for name, runs in self._evaluation.systems.items()}
 
     @functools.cached_property
     def _references(self) -> ItemReferences:

@@ -8,10 +8,13 @@ import numpy as np
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import OutputOptions, Scoring
 from fairtrial.files.outputs.eval_log import LogFormat
+from fairtrial.files.outputs.source import OUTPUT
 from fairtrial.files.values.cells import Cells
+from fairtrial.inputs.evaluation.as_attempts import of_attempts
 from fairtrial.inputs.evaluation.as_items import ScorableMaker
 from fairtrial.inputs.evaluation.line_up import Evaluation
 from fairtrial.inputs.evaluation.logged_metrics import logged_scorables
+from fairtrial.inputs.evaluation.named_scores import has_named_scores
 from fairtrial.inputs.evaluation.scorable import Scorable
 from fairtrial.metrics.direction import built_in, directions_of
 from fairtrial.metrics.metric import Family, MetricOptions
@@ -28,7 +31,9 @@ _USUAL: dict[Family, list[str]] = {
 
 
 def scorables(evaluation: Evaluation, wanted: Wanted, scoring: Scoring, options: OutputOptions) -> list[Scorable]:
-    choose = logged_scorables if isinstance(evaluation.format, LogFormat) else _computed
+    if options.filter is not None and not isinstance(evaluation.format, LogFormat):
+        raise InputError("--filter picks a filter of lm-evaluation-harness logs, and these are none. Leave it out.")
+    choose = logged_scorables if has_named_scores(evaluation.first) else _computed
     found = list(choose(evaluation, wanted, scoring, options))
     directions = directions_of([one.subject or built_in(one.metric) for one in found], scoring.directions)
     return [
@@ -38,8 +43,6 @@ def scorables(evaluation: Evaluation, wanted: Wanted, scoring: Scoring, options:
 
 
 def _computed(evaluation: Evaluation, wanted: Wanted, scoring: Scoring, options: OutputOptions) -> Iterator[Scorable]:
-    if options.filter is not None:
-        raise InputError("--filter picks a filter of lm-evaluation-harness logs, and these are none. Leave it out.")
     if evaluation.references:
         wanted = with_scorers_resolved(wanted)
     maker = ScorableMaker(evaluation, wanted, scoring, options)
@@ -57,6 +60,13 @@ def _computed(evaluation: Evaluation, wanted: Wanted, scoring: Scoring, options:
         homes = families_of(name)
         if not homes:
             find_metric(name, natural, MetricOptions(), [other for table in FAMILIES.values() for other in table])
+        if homes == ["attempts"] and natural == "scores":
+            yield of_attempts(evaluation, name, OUTPUT, np.arange(len(evaluation)))
+            continue
+        if homes == ["attempts"]:
+            raise InputError(
+                f"--metric {name} counts the samples that passed. Give 1 or 0 for each sample, and leave out --ref."
+            )
         if natural == "scores" and natural not in homes:
             raise InputError(
                 f"--metric {name} needs the true answers. Pass --ref; or, for per-item scores, use --metric mean."

@@ -24,8 +24,13 @@ def unknown(flag: str, name: str, source: Source) -> InputError:
     )
 
 
-def attribute(given: Any, flag: str, source: Source, encoding: str | None, notices: list[Notice]) -> Cells:
-    """In the order of `source`. What is to be said of how a file was read is added to `notices`."""
+def attribute(
+    given: Any, flag: str, source: Source, encoding: str | None, notices: list[Notice], *, in_order: bool = True
+) -> Cells:
+    """In the order of `source`. What is to be said of how a file was read is added to `notices`.
+
+    `in_order`: that order is one of the user's, so values without ids can follow it.
+    """
     if (column := source.column(given)) is not None:
         return column
     if not is_path(given):
@@ -33,7 +38,7 @@ def attribute(given: Any, flag: str, source: Source, encoding: str | None, notic
         only_counted = values.counted_ids or source.counted_ids
         if values.ids and source.ids and (not only_counted or set(values.ids) == set(source.ids)):
             return _by_id(values.output, values.ids, source, flag)
-        return _by_position(values.output, flag, source, "value")
+        return _by_position(values.output, flag, source, "value", in_order)
 
     path, position = str(given), None
     start, _, end = path.rpartition(":")
@@ -43,10 +48,10 @@ def attribute(given: Any, flag: str, source: Source, encoding: str | None, notic
         raise unknown(flag, path, source)
     file = read_item_file(path, flag, encoding, len(source))
     notices += file.notices
-    return _from_file(file, position, flag, source)
+    return _from_file(file, position, flag, source, in_order)
 
 
-def _from_file(file: ItemFile, position: str | None, flag: str, source: Source) -> Cells:
+def _from_file(file: ItemFile, position: str | None, flag: str, source: Source, in_order: bool) -> Cells:
     rows = file.rows
     keys = [row[0].strip() if row else "" for row in rows]
     if source.format.ignores_case:
@@ -69,7 +74,7 @@ def _from_file(file: ItemFile, position: str | None, flag: str, source: Source) 
     if keyed:
         return _by_id(cells, keys, source, file.name)
     titled = named or (len(rows) == len(source) + 1 and plain_name(file.name).lower().endswith(".csv"))
-    return _by_position(cells.take(np.arange(1, len(cells))) if titled else cells, file.name, source, "line")
+    return _by_position(cells.take(np.arange(1, len(cells))) if titled else cells, file.name, source, "line", in_order)
 
 
 def _by_id(cells: Cells, keys: list[str], source: Source, name: str) -> Cells:
@@ -85,7 +90,9 @@ def _by_id(cells: Cells, keys: list[str], source: Source, name: str) -> Cells:
     return cells.take(np.array([places[key] for key in source.ids or ()]))
 
 
-def _by_position(cells: Cells, name: str, source: Source, noun: str) -> Cells:
+def _by_position(cells: Cells, name: str, source: Source, noun: str, in_order: bool) -> Cells:
+    if not in_order:
+        raise InputError(f"No system has all the items, so {name} cannot follow their order. Give it ids.")
     if len(cells) != len(source):
         raise InputError(
             f"{name} has {counted(len(cells), noun)} but there are {len(source):,} items. "

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,11 +22,13 @@ from fairtrial.files.paths import exists, is_path
 from fairtrial.files.values.cells import Cells
 from fairtrial.files.values.groups import captured, group_codes
 from fairtrial.files.values.weights import checked_weights
-from fairtrial.inputs.evaluation.aligning import aligned, by_group_if_shuffled, judged_topics
+from fairtrial.inputs.evaluation.aligning import aligned, by_group_if_shuffled, check_distinct, judged_topics
 from fairtrial.inputs.evaluation.arrange import Arrangement
 from fairtrial.inputs.evaluation.folded import Folding, folding_of, groups_parted
 from fairtrial.inputs.evaluation.item_attributes import attribute, unknown
 from fairtrial.inputs.evaluation.logs import TASK
+from fairtrial.inputs.evaluation.missing import Gaps, StandIn, filled, gaps_of
+from fairtrial.inputs.evaluation.padding import padded
 from fairtrial.inputs.evaluation.samples import spread_over
 from fairtrial.inputs.evaluation.systems import Systems
 
@@ -46,6 +49,8 @@ class Evaluation:
     """How many there are, where one may have several rows."""
     groups_given: bool = True
     """False where each group is only the rows of one item."""
+    gaps: Gaps | None = None
+    """What the systems lacked, before `--missing` dealt with it."""
 
     @property
     def first(self) -> Source:
@@ -63,26 +68,19 @@ class Evaluation:
         return digest(*outputs, *(cells.values for cells in self.references), self.groups, self.weights, self.levels)
 
 
-def line_up(arrangement: Arrangement, folds: int | None = None) -> Evaluation:
-    systems, options, runs = arrangement.systems, arrangement.options, arrangement.sources
-    roles = options.roles
-    if 0 < len(others := [run for run in runs if not _is_log(run)]) < len(runs):
-        raise InputError(f"{others[0].name} is no evaluation log, but other inputs are. Compare files of one kind.")
-    columns, files = _references(runs[0], options)
-    notices = [notice for source in (*files, *runs) for notice in source.notices]
-    if runs[0].format.holds == "rankings":
-        if len(files) != 1:
-            raise InputError(f"{runs[0].name} is a TREC run, which needs one file of judgments. Pass --ref QRELS.")
-        files[0], runs, unmatched = judged_topics(files[0], runs)
-        notices += unmatched
-    if len(runs) > 1 and runs[0].columns is not runs[1].columns:
-        runs = [_sharing(run, columns, roles.group) for run in by_group_if_shuffled(runs, roles.group)]
-    files = [spread_over(file, runs[0]) for file in files]
+def line_up(
+    arrangement: Arrangement, folds: int | None = None, stand_ins: Mapping[str, StandIn] | None = None
+) -> Evaluation:
+    """`stand_ins` take the place of missing values, whatever `--missing` says."""
+    options, roles = arrangement.options, arrangement.options.roles
+    columns, files = _references(arrangement.sources[0], options)
+    notices = [notice for source in (*files, *arrangement.sources) for notice in source.notices]
+    files, runs, in_order = _with_the_same_items(files, arrangement.sources, columns, options, notices)
 
     # References lead, since files of groups follow their order.
     ordered, remarks = aligned([*files, *runs])
     files, rest = ordered[: len(files)], iter(ordered[len(files) :])
-    systems = {name: [next(rest) for _ in system_runs] for name, system_runs in systems.items()}
+    systems = {name: [next(rest) for _ in system_runs] for name, system_runs in arrangement.systems.items()}
     first = ordered[len(files)]
     first = dataclasses.replace(first, ids=first.items or next((source.ids for source in ordered if source.ids), None))
     references = [cells for name in columns if (cells := first.column(name)) is not None]
@@ -90,8 +88,19 @@ def line_up(arrangement: Arrangement, folds: int | None = None) -> Evaluation:
     if GOLD in first.shared:
         references.append(first.shared[GOLD])
 
+    gaps, kept, whole = gaps_of(systems, judged=bool(references)) if options.missing else None, None, first
+    if gaps is not None and (stand_ins is not None or options.missing == "zero"):
+        systems = filled(systems, gaps, stand_ins or {}, references)
+    elif gaps is not None:
+        kept = _complete(gaps)
+        systems = {name: [run.take(kept) for run in system_runs] for name, system_runs in systems.items()}
+        first, references = first.take(kept), [cells.take(kept) for cells in references]
+
     def of_each_item(flag: str, given: Any) -> Cells | None:
-        return None if given is None else attribute(given, flag, first, options.reading.encoding, notices)
+        if given is None:
+            return None
+        cells = attribute(given, flag, whole, options.reading.encoding, notices, in_order=in_order)
+        return cells if kept is None else cells.take(kept)
 
     by, weight = of_each_item("by", roles.by), of_each_item("weight", roles.weight)
     levels = None if by is None else by.filled("--by value")
@@ -101,13 +110,61 @@ def line_up(arrangement: Arrangement, folds: int | None = None) -> Evaluation:
     if options.by_task:
         tasks, weights = _tasks_alike(tasks, levels, weights)
     groups = _groups(of_each_item("group", roles.group), first, roles.group_pattern)
-    found = Evaluation(first.format, systems, references, groups, weights, tasks, levels, (*notices, *remarks))
+    if groups is None:
+        groups = _own_groups(first)
+    found = Evaluation(
+        first.format, systems, references, groups, weights, tasks, levels, (*notices, *remarks), gaps=gaps
+    )
     if roles.fold is not None:
         folding, assumed = folding_of(first, roles.fold, arrangement.passes, folds)
         items = len(set(first.items)) if first.items else len(first) * folding.folds // folding.count
         remarks = [*found.notices, *assumed, *groups_parted(folding, groups)]
         return dataclasses.replace(found, folding=folding, items=items, notices=tuple(remarks))
     return found if first.items is None else _with_rows_of_items(found, group_codes(first.items), arrangement)
+
+
+def _with_the_same_items(
+    files: list[Source], runs: list[Source], columns: list[str], options: OutputOptions, notices: list[Notice]
+) -> tuple[list[Source], list[Source], bool]:
+    """The references and runs, ready to be aligned, and whether their order is that of any one file."""
+    group, files = options.roles.group, [dataclasses.replace(file, is_reference=True) for file in files]
+    if runs[0].format.holds == "rankings":
+        if len(files) != 1:
+            raise InputError(f"{runs[0].name} is a TREC run, which needs one file of judgments. Pass --ref QRELS.")
+        files[0], runs, unmatched = judged_topics(files[0], runs, complete=options.missing == "zero")
+        notices += unmatched
+    if len(runs) > 1 and runs[0].columns is not runs[1].columns:
+        runs = [_sharing(run, columns, group) for run in by_group_if_shuffled(runs, group)]
+    for run in runs:
+        check_distinct(run)
+    in_order = True
+    if options.missing and runs[0].items is not None:
+        # The rows of an item come first, so that the references can be spread over them.
+        runs, in_order = padded([], runs)
+    files = [spread_over(file, runs[0]) for file in files]
+    for file in files:
+        check_distinct(file)
+    if options.missing and runs[0].items is None:
+        runs, in_order = padded(files, runs)
+    return files, runs, in_order
+
+
+def _complete(gaps: Gaps) -> Ints:
+    kept = np.flatnonzero(~gaps.anywhere)
+    if not len(kept):
+        name, count = max(gaps.counts.items(), key=lambda entry: entry[1])
+        raise InputError(
+            f"No item is left that all systems have: {name} alone lacks {count:,} of the {len(gaps.anywhere):,}. "
+            "Leave that system out, or score it again."
+        )
+    return kept
+
+
+def _own_groups(first: Source) -> Ints | None:
+    """Those that a format implies, as the turns of one conversation are."""
+    cells = first.column(first.format.group) if isinstance(first.format, LogFormat) else None
+    codes = None if cells is None else group_codes(cells.filled("group"))
+    return codes if codes is not None and 0 < codes.max() < len(codes) - 1 else None
 
 
 def _with_rows_of_items(evaluation: Evaluation, items: Ints, arrangement: Arrangement) -> Evaluation:

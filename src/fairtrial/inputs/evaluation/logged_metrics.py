@@ -1,102 +1,126 @@
-"""Choosing among the metrics and filters that evaluation logs hold. Filters are never pooled."""
+"""The metrics of scores that have names: those of logs, or several columns."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
-from fairtrial.core.errors import InputError, choose, suggestion
+from fairtrial.core.arrays import Ints
+from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import OutputOptions, Scoring
 from fairtrial.core.predictions import Items
-from fairtrial.core.wording import listing
 from fairtrial.files.outputs.source import Source
-from fairtrial.files.values.cells import Cells
+from fairtrial.inputs.evaluation.as_attempts import of_attempts
+from fairtrial.inputs.evaluation.gaps import applying, scores_of
 from fairtrial.inputs.evaluation.line_up import Evaluation
+from fairtrial.inputs.evaluation.named_scores import MEAN, choices, declared_in
 from fairtrial.inputs.evaluation.scorable import Scorable
-from fairtrial.metrics.direction import Subject, of_function
-from fairtrial.metrics.metric import Metric, MetricOptions
-from fairtrial.metrics.registry import Wanted, families_of, find_metric
+from fairtrial.metrics.attempts import reducer_named
+from fairtrial.metrics.direction import Subject, all_negative, of_function
+from fairtrial.metrics.metric import UNBOUNDED, UNIT, Metric, MetricOptions
+from fairtrial.metrics.ratios import ratio_metric
+from fairtrial.metrics.registry import Wanted, counts_attempts, find_metric
 from fairtrial.metrics.scorers import of_callable
-
-_MEAN = "mean"
-"""The summary that goes without saying: it leaves a logged metric its name."""
+from fairtrial.metrics.usual_range import usual_range
 
 
 def logged_scorables(
     evaluation: Evaluation, wanted: Wanted, scoring: Scoring, options: OutputOptions
 ) -> Iterator[Scorable]:
-    runs = evaluation.runs
-    offered = list(dict.fromkeys(key for run in runs for key in run.values))
-    keys = [key for key in runs[0].values if all(_scores(run, key) is not None for run in runs)]
-    if not keys:
-        raise InputError(
-            f"The logs have no metric in common; between them they have {listing(offered)}. Score them alike."
-        )
-    lacking = [key for key in offered if not all(_scores(run, key) is not None for run in runs)]
-    notices: tuple[Notice, ...] = ()
-    if lacking:
-        notices = (Notice("undefined-metric", f"Not every log has these, so they were left out: {listing(lacking)}."),)
-    if options.filter is not None:
-        filters = dict.fromkeys(key.partition(",")[2] or "none" for key in keys)
-        chosen = choose(options.filter, filters, "The logs have no filter")
-        keys = [key for key in keys if (key.partition(",")[2] or "none") == chosen]
-    if options.roles.value is not None:
-        keys = _matching(options.roles.value, keys)
-
-    for name, function in (wanted or {_MEAN: None}).items():
-        summary = function is not None or families_of(name) == ["scores"]
-        if function is not None:
-            metric = of_callable(name, function)
+    chosen = choices(evaluation.runs, wanted, options)
+    uses = Counter(choice.summary for choice in chosen)
+    for summary, key in chosen:
+        function, rows = wanted.get(summary), np.flatnonzero(applying(evaluation.runs, key))
+        name = key if summary == MEAN and function is None else f"{summary}({key})"
+        if not len(rows):
+            raise InputError(f"{key} applies to none of the items that are left. Pick another --metric.")
+        if function is None and counts_attempts(summary):
+            name = summary if uses[summary] == 1 else name
+            found = of_attempts(evaluation, summary, key, rows)
         else:
-            metric = find_metric(name if summary else _MEAN, "scores", MetricOptions())
-        for key in keys if summary else _matching(name, keys):
-            named = dataclasses.replace(metric, name=key if metric.name == _MEAN else f"{name}({key})")
-            subject = _subject(evaluation, key, named.name, scoring)
-            if function is not None and of_function(name, function).declared is False:
-                subject = dataclasses.replace(subject, declared=False)
-            yield dataclasses.replace(_scorable(evaluation, key, named, notices), subject=subject)
+            found = _of_scores(evaluation, summary, function, key, rows)
+        subject = _subject(evaluation, key, name, scoring)
+        if function is not None and of_function(summary, function).declared is False:
+            subject = dataclasses.replace(subject, declared=False)
+        elif function is None and counts_attempts(summary):
+            subject = dataclasses.replace(subject, declared=True)
+        notices = [*found.notices, *(notice for run in evaluation.runs for notice in declared_in(run, key).notices)]
+        if len(rows) < len(evaluation):
+            message = f"{key} covers {len(rows):,} of the {len(evaluation):,} items: the others do not report it."
+            notices.append(Notice("partial-metric", message))
+        yield dataclasses.replace(
+            found,
+            metric=dataclasses.replace(found.metric, name=name),
+            rows=rows if len(rows) < len(evaluation) else None,
+            notices=tuple(notices),
+            subject=subject,
+            key=key,
+        )
 
 
 def _subject(evaluation: Evaluation, key: str, name: str, scoring: Scoring) -> Subject:
-    logged, said = key.partition(",")[0], scoring.directions
-    declared = {higher for run in evaluation.runs for higher in run.declared.get(logged, ())}
+    of_log = bool(evaluation.first.declared)
+    logged, said = key.partition(",")[0] if of_log else key, scoring.directions
+    declared = {higher for run in evaluation.runs for higher in declared_in(run, key).higher_is_better}
     if len(declared) > 1 and not (said.lower or said.higher or said.lower_is_better):
         raise InputError(
             f'The logs declare both that higher and that lower is better for "{logged}". '
             f"Compare their tasks apart, or pass --lower {logged} or --higher {logged}."
         )
-    return Subject(tuple(dict.fromkeys([logged, key, name])), declared.pop() if len(declared) == 1 else None)
+    negative = not of_log and all_negative(run.values[key].parsed() for run in evaluation.runs)
+    names = tuple(dict.fromkeys([logged, key, name]))
+    return Subject(names, declared.pop() if len(declared) == 1 else None, negative=negative)
 
 
-def _scores(run: Source, key: str) -> Cells | None:
-    """Older logs name no filter where newer ones say "none"."""
-    return run.values.get(key) or run.values.get(key.removesuffix(",none")) or run.values.get(f"{key},none")
+def _of_scores(
+    evaluation: Evaluation, summary: str, function: Callable[..., Any] | None, key: str, rows: Ints
+) -> Scorable:
+    ratio = declared_in(evaluation.first, key).ratio
+    if ratio is not None and (function is not None or summary != MEAN):
+        raise InputError(
+            f"{key} is a ratio of sums over all items, so it has no {summary}. Name another score with --value."
+        )
+
+    def items(run: Source) -> Items:
+        return Items(run.tallies[key]["size"][rows] if ratio else None, scores_of(run, key, rows))
+
+    systems = {name: list(map(items, runs)) for name, runs in evaluation.systems.items()}
+    if ratio is not None:
+        return Scorable(ratio_metric(key, ratio), systems)
+    metric = find_metric(summary, "scores", MetricOptions()) if function is None else of_callable(summary, function)
+    if function is None:
+        ends = [float(end(run.predicted)) for runs in systems.values() for run in runs for end in (np.min, np.max)]
+        metric = _with_range(metric, evaluation, key, ends)
+    return Scorable(dataclasses.replace(metric, note=_reduction(evaluation, key)), systems)
 
 
-def _matching(name: str, keys: list[str]) -> list[str]:
-    def plain(text: str) -> str:
-        return text.casefold().replace("-", "_")
+def _with_range(metric: Metric, evaluation: Evaluation, key: str, ends: list[float]) -> Metric:
+    """What the format declares, what right-or-wrong samples show, or what the name of a column implies."""
+    runs, bounds = evaluation.runs, declared_in(evaluation.first, key).bounds
+    tallies = [run.tallies[key] for run in runs if key in run.tallies]
+    repeated = any(tally["asked"].max() > 1 for tally in tallies)
+    if bounds is None and repeated and not any((tally["partial"] + tally["stray"]).any() for tally in tallies):
+        bounds = UNIT
+    if bounds is not None and metric.is_mean:
+        return dataclasses.replace(metric, bounds=(min(bounds[0], *ends), max(bounds[1], *ends)))
+    if not evaluation.first.declared and (implied := usual_range(key, ends)) != UNBOUNDED:
+        return dataclasses.replace(metric, named_range=implied)
+    return metric
 
-    found = [key for key in keys if plain(name) in (plain(key), plain(key.partition(",")[0]))]
-    if not found:
-        raise InputError(f'The logs have no metric "{name}". {suggestion(name, keys)}')
-    return found
 
-
-def _scorable(evaluation: Evaluation, key: str, metric: Metric, notices: tuple[Notice, ...]) -> Scorable:
-    for run in evaluation.runs:
-        for faulty, fault in run.faults.items():
-            if faulty.removesuffix(",none") == key.removesuffix(",none"):
-                raise InputError(fault)
-    cells = {name: [found for run in runs if (found := _scores(run, key))] for name, runs in evaluation.systems.items()}
-    every = [scores for runs in cells.values() for scores in runs]
-    rows = np.flatnonzero(np.any([np.isfinite(scores.values) for scores in every], axis=0))
-    systems = {name: [Items(None, scores.take(rows).numbers()) for scores in runs] for name, runs in cells.items()}
-    if len(rows) == len(evaluation):
-        return Scorable(metric, systems, notices=notices)
-    partial = Notice(
-        "partial-metric",
-        f"{key} covers {len(rows):,} of the {len(evaluation):,} items: the other tasks do not report it.",
-    )
-    return Scorable(metric, systems, rows, notices=(*notices, partial))
+def _reduction(evaluation: Evaluation, key: str) -> str | None:
+    """A note for the answer, where the log does not average its epochs."""
+    runs = [run for run in evaluation.runs if key in run.tallies and run.tallies[key]["asked"].max() > 1]
+    reducers = {declared_in(run, key).reducer: run.name for run in runs}
+    if len(reducers) > 1:
+        (one, here), (other, there) = list(reducers.items())[:2]
+        raise InputError(
+            f"{here} reduces its epochs by {one} and {there} by {other}, so their scores mean different things. "
+            "Pass --metric pass@1, or score them alike."
+        )
+    reducer = next(iter(reducers), MEAN)
+    known = reducer != MEAN and all(reducer_named(part) for part in reducer.split(" and "))
+    return f"For {key}, epochs count by the log's reducer, {reducer}." if known else None

@@ -1,99 +1,191 @@
 """The logs of one run as a source: one score for each item and metric, over all tasks."""
 
+import contextlib
 import dataclasses
 import json
 import math
-import statistics
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
-from fairtrial.files.outputs.eval_log import Log, Sample
-from fairtrial.files.outputs.source import Source, constant
+from fairtrial.core.predictions import Items
+from fairtrial.core.wording import counted
+from fairtrial.files.outputs.eval_log import Log, Sample, Total
+from fairtrial.files.outputs.source import Declared, Source, constant
 from fairtrial.files.values.cells import Cells
+from fairtrial.metrics.attempts import TALLY, reducer_named, tally
+from fairtrial.metrics.metric import UndefinedScoreError
+from fairtrial.metrics.ratios import ratio_metric
 
 TASK = "task"
 """The column that names each item's task."""
+_ADDRESS = re.compile(r" at 0x[0-9A-Fa-f]+>")
+"""Python writes it into the text of an object, such as an image. It differs from run to run."""
 
 
-def source_of_logs(logs: Sequence[Log]) -> Source:
+@dataclass(frozen=True, eq=False)
+class _Scores:
+    """One metric on the items of one task."""
+
+    values: Floats
+    tally: Any
+    declared: Declared
+
+
+def source_of_logs(logs: Sequence[Log], *, name_tasks: bool, zero: bool) -> Source:
+    """`name_tasks`: an id starts with its task. `zero`: an attempt without a score counts as 0 among the others."""
+    tasks = _by_task(logs)
+    items = {task: _attempts_by_item(log) for task, log in tasks.items()}
+    scored = {task: _scored(log, items[task], zero=zero) for task, log in tasks.items()}
+    rows = [(task, attempts[0]) for task in tasks for attempts in items[task]]
+    samples = [sample for _, sample in rows]
+
+    def cells(values: Any) -> Cells:
+        return Cells(values, lambda at: samples[at].place)
+
+    values, tallies, declared = {}, {}, {}
+    for key in dict.fromkeys(key for scores in scored.values() for key in scores):
+        parts = [scored[task].get(key) or _absent(len(items[task])) for task in tasks]
+        values[key] = cells(np.concatenate([part.values for part in parts]))
+        tallies[key] = np.concatenate([part.tally for part in parts])
+        declared[key] = _over_tasks([scores[key].declared for scores in scored.values() if key in scores])
+    shared = _columns([sample.shared for sample in samples])
+    columns = _columns([sample.fields for sample in samples]) | {TASK: [task for task, _ in rows]}
+    return Source(
+        _name(logs),
+        logs[0].format,
+        values,
+        [f"{task}/{sample.id}" if name_tasks else sample.id for task, sample in rows],
+        {key: cells(list(map(_canonical, each))) for key, each in shared.items()},
+        {key: constant(cells(each)) for key, each in columns.items()},
+        tuple(notice for log in tasks.values() for notice in log.notices),
+        declared=declared,
+        tallies=tallies,
+    )
+
+
+def _name(logs: Sequence[Log]) -> str:
+    first = logs[0]
+    place = first.name if len(logs) == 1 else str(Path(first.name).parent)
+    return place if first.system is None else f'"{first.system}" in {place}'
+
+
+def _by_task(logs: Sequence[Log]) -> dict[str, Log]:
     tasks: dict[str, Log] = {}
-    for log in map(_one_sample_an_item, logs):
+    for log in logs:
         if log.task in tasks:
             raise InputError(
                 f'{tasks[log.task].name} and {log.name} are both of task "{log.task}". Keep one; or, if they are runs '
                 "with different seeds, give each as NAME=FILE with the same NAME."
             )
         tasks[log.task] = log
-    rows = [(task, sample) for task, log in sorted(tasks.items()) for sample in log.samples]
-    samples = [sample for _, sample in rows]
-
-    def cells(values: Any) -> Cells:
-        return Cells(values, lambda at: samples[at].place)
-
-    scores = _columns([sample.scores for sample in samples], math.nan)
-    shared = _columns([sample.shared for sample in samples], None)
-    columns = _columns([sample.fields for sample in samples], None) | {TASK: [task for task, _ in rows]}
-    return Source(
-        logs[0].name if len(logs) == 1 else str(Path(logs[0].name).parent),
-        logs[0].format,
-        {key: cells(np.array(values)) for key, values in scores.items()},
-        [sample.id if len(tasks) == 1 else f"{task}/{sample.id}" for task, sample in rows],
-        {key: cells(list(map(_canonical, values))) for key, values in shared.items()},
-        {key: constant(cells(values)) for key, values in columns.items()},
-        tuple(notice for log in tasks.values() for notice in log.notices),
-        {metric: fault for log in tasks.values() for metric, fault in _faults(log).items()},
-        declared=_declared(logs),
-    )
+    return dict(sorted(tasks.items()))
 
 
-def _declared(logs: Sequence[Log]) -> dict[str, set[bool]]:
-    found: dict[str, set[bool]] = {}
-    for log in logs:
-        for metric, higher in log.higher_is_better.items():
-            found.setdefault(metric, set()).add(higher)
-    return found
-
-
-def _one_sample_an_item(log: Log) -> Log:
-    """Several attempts at an item count as their mean."""
+def _attempts_by_item(log: Log) -> list[list[Sample]]:
     attempts: dict[str, list[Sample]] = {}
     for sample in log.samples:
         attempts.setdefault(sample.id, []).append(sample)
-    if len(attempts) == len(log.samples):
-        return log
-    notices = list(log.notices)
-    if log.reducers not in ([], ["mean"]):
-        message = f"{log.name}: the epochs of each sample were averaged, though the log reduces them by {log.reducers}."
-        notices.append(Notice("epochs-averaged", message))
-    return dataclasses.replace(log, samples=list(map(_averaged, attempts.values())), notices=notices)
+    return list(attempts.values())
 
 
-def _averaged(attempts: Sequence[Sample]) -> Sample:
-    scores = _columns([attempt.scores for attempt in attempts], math.nan)
-    return dataclasses.replace(attempts[0], scores={key: statistics.fmean(values) for key, values in scores.items()})
+def _absent(items: int) -> _Scores:
+    return _Scores(np.full(items, math.nan), np.zeros(items, TALLY), Declared())
 
 
-def _faults(log: Log) -> dict[str, str]:
-    """Why each metric that some sample lacks cannot be used."""
-    faults = {}
-    for metric, scores in _columns([sample.scores for sample in log.samples], math.nan).items():
-        if not np.isfinite(scores).all():
-            faults[metric] = (
-                f'{log.samples[np.isfinite(scores).argmin()].place} has no score for "{metric}" that is a number. '
-                "Score it again, since it is neither dropped nor counted as 0, or pick another --metric."
+def _scored(log: Log, items: list[list[Sample]], *, zero: bool) -> dict[str, _Scores]:
+    found = {}
+    for key in dict.fromkeys(key for sample in log.samples for key in sample.scores):
+        scores = _reduced(log, key, items, zero=False)
+        notices = [*_against_totals(log, key, items, scores), *_about_attempts(log, key, scores, zero=zero)]
+        if zero:
+            scores = _reduced(log, key, items, zero=True)
+        found[key] = dataclasses.replace(scores, declared=dataclasses.replace(scores.declared, notices=tuple(notices)))
+    return found
+
+
+def _reduced(log: Log, key: str, items: list[list[Sample]], *, zero: bool) -> _Scores:
+    declared = log.declared.get(key, Declared())
+    owners = np.array([at for at, item in enumerate(items) for sample in item if key in sample.scores], dtype=np.intp)
+    scores = np.array([sample.scores[key] for item in items for sample in item if key in sample.scores])
+    given = np.isfinite(scores)
+    if zero:
+        # An item with no score at all stays missing, and is counted as such later.
+        scores[~given & (np.bincount(owners, given, len(items)) > 0)[owners]] = 0
+        given = np.isfinite(scores)
+    counts = tally(scores, owners, len(items))
+    counts["size"] = [item[0].sizes.get(key, 0) for item in items]
+    reduce = None if declared.reducer == "mean" else reducer_named(declared.reducer)
+    if reduce is None:
+        with np.errstate(invalid="ignore"):
+            return _Scores(np.bincount(owners[given], scores[given], len(items)) / counts["scored"], counts, declared)
+    each = np.split(scores[given], counts["scored"].cumsum().astype(int)[:-1])
+    values = [
+        reduce(attempts.tolist(), int(asked)) if len(attempts) else math.nan
+        for attempts, asked in zip(each, counts["asked"], strict=True)
+    ]
+    return _Scores(np.array(values, dtype=float), counts, declared)
+
+
+def _about_attempts(log: Log, key: str, scores: _Scores, *, zero: bool) -> Iterator[Notice]:
+    counts, reducer = scores.tally, scores.declared.reducer
+    if reducer_named(reducer) is None and counts["asked"].max() > 1:
+        message = f'{log.name}: the epochs of each sample were averaged, though the log reduces them by "{reducer}".'
+        yield Notice("epochs-averaged", message)
+    if unscored := int((counts["asked"] - counts["scored"])[counts["scored"] > 0].sum()):
+        fate = "Each counts as 0." if zero else "Their items rest on their other samples; --missing zero counts them."
+        yield Notice("unscored-samples", f"{_name([log])} has no {key} for {counted(unscored, 'sample')}. {fate}")
+
+
+def _against_totals(log: Log, key: str, items: list[list[Sample]], scores: _Scores) -> Iterator[Notice]:
+    for total in log.totals:
+        ours = _our_total(log, total, items, scores) if total.metric == key else None
+        if ours is not None and not math.isclose(ours, total.value, rel_tol=1e-5, abs_tol=1e-9):
+            within = "".join(f" in {field} {value}" for field, value in total.within.items() if value is not None)
+            yield Notice(
+                "totals-differ",
+                f"{_name([log])} reports {total.value:.6g} for {'the sum of ' if total.summed else ''}{key}{within}, "
+                f"but its items give {ours:.6g}, which is what counts here. The tool may convert or sum up the scores "
+                "in its own way, or items may have been removed.",
             )
-    return faults
 
 
-def _columns(records: Sequence[dict[str, Any]], absent: object) -> dict[str, list[Any]]:
+def _our_total(log: Log, total: Total, items: list[list[Sample]], scores: _Scores) -> float | None:
+    if total.summed:
+        return float(np.nansum([sample.scores.get(total.metric, 0) for sample in log.samples]))
+    within = [all(item[0].fields.get(field) == value for field, value in total.within.items()) for item in items]
+    rows = np.isfinite(scores.values) & within
+    if not rows.any():
+        return None
+    if scores.declared.ratio is None:
+        return float(scores.values[rows].mean())
+    metric = ratio_metric(total.metric, scores.declared.ratio)
+    with contextlib.suppress(UndefinedScoreError):
+        return metric.score(Items(scores.tally["size"][rows], scores.values[rows]))
+    return None
+
+
+def _over_tasks(parts: Sequence[Declared]) -> Declared:
+    return dataclasses.replace(
+        parts[0],
+        higher_is_better=frozenset[bool]().union(*(part.higher_is_better for part in parts)),
+        reducer=" and ".join(dict.fromkeys(part.reducer for part in parts)),
+        fault=next((part.fault for part in parts if part.fault), None),
+        notices=tuple(notice for part in parts for notice in part.notices),
+    )
+
+
+def _columns(records: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:
     keys = dict.fromkeys(key for record in records for key in record)
-    return {key: [record.get(key, absent) for record in records] for key in keys}
+    return {key: [record.get(key) for record in records] for key in keys}
 
 
 def _canonical(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, sort_keys=True)
+    return _ADDRESS.sub(">", value if isinstance(value, str) else json.dumps(value, sort_keys=True))

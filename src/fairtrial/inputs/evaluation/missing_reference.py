@@ -6,9 +6,9 @@ from shlex import quote
 
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import OutputRoles
-from fairtrial.files.outputs.eval_log import LogFormat
 from fairtrial.files.outputs.source import Source
 from fairtrial.files.values.column_names import phrase_of, words_of
+from fairtrial.inputs.evaluation.named_scores import has_named_scores
 from fairtrial.inputs.evaluation.systems import Systems
 
 # The surest first.
@@ -26,7 +26,7 @@ _SCORE = re.compile(r"scores?|correct|acc|accuracy|err|errors?|loss|log|time|f1|
 
 def about_missing_reference(systems: Systems, roles: OutputRoles) -> list[Notice]:
     first = next(iter(systems.values()))[0]
-    if roles.reference is not None or isinstance(first.format, LogFormat) or _has(_SCORE, first.measure or ""):
+    if roles.reference is not None or has_named_scores(first) or _has(_SCORE, first.measure or ""):
         return []
     message = _truth_among_systems(list(systems), first) or _named_predictions(list(systems), first)
     return [Notice("reference-suspected", message)] if message else []

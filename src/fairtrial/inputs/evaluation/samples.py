@@ -7,23 +7,59 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from fairtrial.core.errors import InputError
+from fairtrial.core.notices import Notice
+from fairtrial.core.wording import counted
 from fairtrial.files.outputs.source import OUTPUT, Source
 from fairtrial.files.values.cells import Cells
 from fairtrial.files.values.groups import group_codes
 from fairtrial.inputs.evaluation import clues
+from fairtrial.inputs.evaluation.gaps import MISSING_FLAG, lacking, scores_of
+from fairtrial.metrics.attempts import tally
 
 
-def averaged(source: Source) -> Source:
+def one_row_each(source: Source) -> Source:
+    """Where a cell holds the list of an item's scores, a row for each of them."""
+    cells = source.output
+    if len(source.values) > 1 or not any(isinstance(value, list | tuple | np.ndarray) for value in cells.values[:2000]):
+        return source
+    lists = [
+        list(value) or [None] if isinstance(value, list | tuple | np.ndarray) else [value] for value in cells.values
+    ]
+    numbered = dataclasses.replace(source, ids=source.ids or [str(at + 1) for at in range(len(source))])
+    rows = numbered.take(np.repeat(np.arange(len(lists)), list(map(len, lists))))
+    scores = [score for each in lists for score in each]
+    return dataclasses.replace(rows, values={OUTPUT: Cells(scores, rows.output.place, cells.decimal)})
+
+
+def averaged(source: Source, missing: str | None) -> Source:
     """Of scores. Every other column keeps the item's first row."""
     assert source.ids is not None
     item = group_codes(source.ids)
     firsts = source.take(np.unique(item, return_index=True)[1])
-    means = np.bincount(item, source.output.numbers()) / np.bincount(item)
-    return dataclasses.replace(firsts, values={OUTPUT: Cells(means, firsts.output.place)})
+    values, tallies, notices = {}, {}, list(source.notices)
+    for key, cells in source.values.items():
+        absent = lacking(cells, numbers=True) if missing else np.zeros(len(cells), dtype=bool)
+        scores = np.full(len(cells), np.nan)
+        scores[~absent] = scores_of(source, key, np.flatnonzero(~absent))
+        # An item with no score at all stays missing, and is counted as such later.
+        beside_others = absent & (np.bincount(item, ~absent) > 0)[item]
+        if beside_others.any():
+            fate = "Each counts as 0." if missing == "zero" else "Their items rest on their other samples."
+            count = counted(int(beside_others.sum()), "sample")
+            notices.append(Notice("unscored-samples", f"{source.name} has no {key or 'score'} for {count}. {fate}"))
+        if missing == "zero":
+            scores[beside_others] = 0
+        tallies[key] = tally(scores, item, len(firsts))
+        with np.errstate(invalid="ignore"):
+            means = np.bincount(item, np.nan_to_num(scores)) / tallies[key]["scored"]
+        values[key] = Cells(means, firsts.values[key].place)
+    return dataclasses.replace(firsts, values=values, tallies=tallies, notices=tuple(notices))
 
 
 def right_or_wrong(source: Source) -> bool:
-    return bool(np.isin(source.output.numbers(), (0, 1)).all())
+    """Of the samples that were averaged."""
+    counts = next(iter(source.tallies.values()))
+    return not (counts["partial"].any() or counts["stray"].any())
 
 
 def varies_within_items(source: Source, name: object) -> bool:
@@ -64,7 +100,8 @@ def check_counts(sources: Sequence[Source]) -> None:
         if (item := next((item for item in first | counts if first[item] != counts[item]), None)) is not None:
             raise InputError(
                 f'The id "{item}" stands {first[item]} times in {sources[0].name} and {counts[item]} times in '
-                f"{source.name}. Give each system as many rows for it, or give scores and pass --samples."
+                f"{source.name}. Give each system as many rows for it, or give scores and pass --samples. "
+                f"{MISSING_FLAG}"
             )
 
 

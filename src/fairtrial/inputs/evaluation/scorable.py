@@ -7,6 +7,7 @@ from fairtrial.core.arrays import Ints
 from fairtrial.core.notices import Notice
 from fairtrial.core.predictions import Items
 from fairtrial.core.results.facts import OutputSettings
+from fairtrial.files.outputs.source import OUTPUT
 from fairtrial.metrics.direction import Subject
 from fairtrial.metrics.metric import Family, Metric, MetricOptions
 
@@ -24,5 +25,7 @@ class Scorable:
     """What is known of its direction, where it is not a built-in metric's own."""
     family: Family | None = None
     """Of a built-in metric."""
+    key: str = OUTPUT
+    """Which of the sources' values it reads."""
     used: frozenset[str] = frozenset()
     """The flags that it reads, among those that only some metrics do."""

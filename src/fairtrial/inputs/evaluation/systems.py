@@ -38,6 +38,8 @@ class _Run:
     content: Source | list[Log]
     in_folder: bool
     """It would rather have its folder's name than its file's."""
+    one_of_several: bool = False
+    """Its file or folder holds other systems too."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class OneTable:
 def open_systems(given: Any, options: OutputOptions) -> OneTable | Systems:
     if hasattr(given, "columns") or (isinstance(given, list) and given and isinstance(given[0], Mapping)):
         return OneTable(as_table(given, options), "system")
-    entries = _entries(given, options.roles.reference)
+    entries = _entries(given, options.roles.reference, samples=options.samples)
     alone = len(entries) == 1 and entries[0].name is None
     opened = [_opened(entry, options, alone=alone) for entry in entries]
     if alone and isinstance(opened[0], File) and not isinstance(opened[0].format, TextFormat | LogFormat):
@@ -61,12 +63,14 @@ def open_systems(given: Any, options: OutputOptions) -> OneTable | Systems:
     runs: list[_Run] = []
     for entry, item in zip(entries, _in_one_format(opened), strict=True):
         content = _read(item, options) if isinstance(item, File) else item
-        in_folder = isinstance(item, list) or (isinstance(content, list) and content[0].format.folder_is_system)
-        _add_run(runs, _Run(entry.name or None, entry.given, content, in_folder))
-    names = distinct_names([run.name or names_of_file(run.path, folder_first=run.in_folder) for run in runs])
+        for run in _runs_in(entry, content, folder=isinstance(item, list)):
+            _add_run(runs, run)
+    name_tasks = any(isinstance(run.content, list) and len(run.content) > 1 for run in runs)
     systems: Systems = {}
-    for name, run in zip(names, runs, strict=True):
-        source = source_of_logs(run.content) if isinstance(run.content, list) else run.content
+    for name, run in zip(distinct_names(list(map(_wishes, runs))), runs, strict=True):
+        source = run.content
+        if isinstance(source, list):
+            source = source_of_logs(source, name_tasks=name_tasks, zero=options.missing == "zero")
         systems.setdefault(name, []).append(source)
     return systems
 
@@ -103,9 +107,11 @@ def output_digest(runs: list[Source]) -> str:
     return digest(*(cells.values for run in ordered for cells in run.values.values()))
 
 
-def _entries(given: Any, reference: Any) -> list[_Entry]:
+def _entries(given: Any, reference: Any, *, samples: bool = False) -> list[_Entry]:
     if isinstance(given, Mapping):
-        entries = [_Entry(str(name), run) for name, values in given.items() for run in runs_of(values, reference)]
+        entries = [
+            _Entry(str(name), run) for name, values in given.items() for run in runs_of(values, reference, samples)
+        ]
     elif is_path(given) or isinstance(given, list | tuple):
         entries = list(map(_entry, [given] if is_path(given) else given))
     else:
@@ -151,7 +157,7 @@ def _in_one_format(opened: list[File | list[Log] | Source]) -> list[File | list[
 
 def _read(file: File, options: OutputOptions) -> Source | list[Log]:
     if isinstance(file.format, LogFormat):
-        return [file.format.read(file)]
+        return file.format.read(file)
     if isinstance(file.format, TextFormat):
         purpose = Purpose.OUTPUTS_WITHOUT_REFERENCE if options.roles.reference is None else Purpose.OUTPUTS
         return as_source(file, purpose, options.reading)
@@ -162,8 +168,36 @@ def _read(file: File, options: OutputOptions) -> Source | list[Log]:
     return table_sources(as_table(file, options), options, alone=False)[0][1]
 
 
+def _runs_in(entry: _Entry, content: Source | list[Log], *, folder: bool) -> list[_Run]:
+    if not isinstance(content, list):
+        return [_Run(entry.name or None, entry.given, content, in_folder=False)]
+    systems: dict[str | None, list[Log]] = {}
+    for log in content:
+        systems.setdefault(log.system, []).append(log)
+    in_folder, several = folder or content[0].format.folder_is_system, len(systems) > 1
+    return [
+        _Run(
+            f"{entry.name}: {system}" if entry.name and several else entry.name or None,
+            entry.given,
+            logs,
+            in_folder,
+            several,
+        )
+        for system, logs in systems.items()
+    ]
+
+
+def _wishes(run: _Run) -> str | list[str]:
+    """The name that was given, or else those that it could go by."""
+    if run.name:
+        return run.name
+    of_file = names_of_file(run.path, folder_first=run.in_folder)
+    system = run.content[0].system if isinstance(run.content, list) else None
+    return [system or of_file[0], *(f"{name}: {system}" if run.one_of_several else name for name in of_file)]
+
+
 def _add_run(runs: list[_Run], new: _Run) -> None:
-    """Logs from one folder may be the tasks of one run, unless a task comes twice."""
+    """Logs from one folder, or that name one system, may be the tasks of one run, unless a task comes twice."""
     for run in runs:
         if run.name or new.name or not isinstance(run.content, list) or not isinstance(new.content, list):
             continue
@@ -171,7 +205,8 @@ def _add_run(runs: list[_Run], new: _Run) -> None:
         same_folder = Path(logs[0].name).parent == Path(more[0].name).parent
         if (
             logs[0].format.folder_is_system
-            and same_folder
+            and logs[0].system == more[0].system
+            and (same_folder or logs[0].system is not None)
             and {log.task for log in logs}.isdisjoint(log.task for log in more)
         ):
             logs.extend(more)

@@ -12,11 +12,11 @@ import matplotlib
 
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.results.curve import CurveRecord, SweepRecord
-from fairtrial.core.results.judged import RankRecord
+from fairtrial.core.results.judged import CompareRecord, RankRecord
 from fairtrial.core.results.power import PowerRecord
 from fairtrial.core.results.record import ComparingRecord, Record
 from fairtrial.core.results.synth import SynthRecord
-from fairtrial.views.plots import comparisons, curves, predictions
+from fairtrial.views.plots import comparisons, curves, frontier, predictions
 
 _MOST_IN_A_MATRIX = 40
 
@@ -64,6 +64,12 @@ FIGURES = {
         RankRecord,
         comparisons.critical_difference,
         "Mean ranks; 1 is best. A bar joins systems of which none is shown to beat another. Filled: unbeaten.",
+    ),
+    "frontier": Figure(
+        CompareRecord,
+        frontier.frontier,
+        "Quality against cost, with intervals. Filled, and on the line: no cheaper system scores as well.",
+        lambda record: record.frontier is not None,
     ),
     "scores": Figure(
         ComparingRecord, comparisons.scores, "Scores with intervals. Filled: no other system is shown to be better."

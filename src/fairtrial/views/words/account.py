@@ -97,6 +97,9 @@ def outputs_words(record: CompareRecord) -> str:
     parts += [f"{count} runs of {name}" for name, count in data.get("runs", {}).items()]
     if "weighted" in data:
         parts.append("weighted")
+    if "missing_items" in data:
+        fate = "more left out as missing" if data["missing"] == "drop" else "with a missing result counted as 0"
+        parts.append(f"{data['missing_items']['items']:,} {fate}")
     return "; ".join(parts) + "."
 
 

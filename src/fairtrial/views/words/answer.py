@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from fairtrial.analysis.lookup import beats_in, pairs_against
 from fairtrial.core.results.comparison import Comparison, Pair, Verdict
+from fairtrial.core.results.judged import CompareRecord
 from fairtrial.core.results.record import ComparingRecord
 from fairtrial.core.wording import counted
 from fairtrial.views.words.number_format import (
@@ -33,7 +34,9 @@ class _Finding:
 
 def answer(record: ComparingRecord) -> list[str]:
     first = record.primary
-    others = [metric for metric in record.metrics if metric is not first and metric.pairs]
+    # A cost has a sentence of its own.
+    cost = record.frontier.cost if isinstance(record, CompareRecord) and record.frontier else None
+    others = [metric for metric in record.metrics if metric is not first and metric.pairs and metric.name != cost]
     if len(_scored(first)) == 1:
         return [_scores_alone(record), *filter(None, [_news(others, first)])]
     winner = _winner(first) if first.has_every_pair else None
@@ -60,7 +63,8 @@ def _scores_alone(record: ComparingRecord) -> str:
     first = record.primary
     only, places = first.systems[0], decimals(first)
     interval = "" if only.low is None else f" ({level(record.alpha)} interval {span(only.low, only.high, places)})"
-    return f"{only.name} scores {first.name} {number(only.score, places)}{interval}."
+    named = "" if first.name == "score" else f" {first.name}"
+    return f"{only.name} scores{named} {number(only.score, places)}{interval}."
 
 
 def _winner(metric: Comparison) -> str | None:

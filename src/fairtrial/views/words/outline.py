@@ -1,5 +1,6 @@
 """What any kind of result says, in the order that every view follows."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from fairtrial.analysis.followups.settling import claims_on_pairs
@@ -13,9 +14,10 @@ from fairtrial.core.results.synth import SynthRecord
 from fairtrial.views.words import audit_text, curve_text, followup_text
 from fairtrial.views.words.answer import answer, yardstick
 from fairtrial.views.words.cautions import cautions, other_warnings
+from fairtrial.views.words.cost_text import cheapest_words
 from fairtrial.views.words.experiment_text import ablation_answer, ablations, weakest_parts
 from fairtrial.views.words.followup_text import TextRows
-from fairtrial.views.words.number_format import baseline_marks, level
+from fairtrial.views.words.number_format import baseline_marks, joined, level
 from fairtrial.views.words.open_questions import open_questions
 from fairtrial.views.words.verdict_sentences import claim_sentence, pair_sentence
 
@@ -48,7 +50,17 @@ def _claims(record: JudgedRecord) -> Iterator[str]:
 def _assumed(record: JudgedRecord) -> Iterator[str]:
     """What the verdicts rest on that nobody has said. A reader of the answer alone must not miss it."""
     if notes := dict.fromkeys(metric.note for metric in record.metrics if metric.note):
-        yield " ".join(notes)
+        yield _merged(list(notes))
+
+
+def _merged(notes: list[str]) -> str:
+    """A log's many metrics share one sentence on their direction."""
+    plain = {note: found[1] for note in notes if (found := re.fullmatch(r"Higher is better for ([^\s,]+)\.", note))}
+    if len(plain) < 2:
+        return " ".join(notes)
+    return " ".join(
+        [*(note for note in notes if note not in plain), f"Higher is better for {joined([*plain.values()])}."]
+    )
 
 
 def unmet_claims(record: JudgedRecord) -> list[str]:
@@ -65,7 +77,9 @@ def _answer(record: Record) -> Iterable[str]:
     match record:
         case RunRecord():
             return [*([ablation_answer(record)] if ablations(record) else answer(record)), *weakest_parts(record)]
-        case CompareRecord() | RankRecord():
+        case CompareRecord():
+            return [*answer(record), *cheapest_words(record)]
+        case RankRecord():
             return answer(record)
         case CurveRecord():
             return curve_text.curve_answer(record)
