@@ -106,3 +106,32 @@ def test_an_experiment_file_finds_its_folds_beside_itself(table, write, tmp_path
     fairtrial.split(table, target="y", plan=3, out=tmp_path)
     text = 'plan = "file:folds.csv"\nlearners = "baseline"\n[[data]]\npath = "table.csv"\ntarget = "y"\n'
     assert fairtrial.run(write("it.toml", text)).to_dict()["plan"]["splits"] == 3
+
+
+def predicted_elsewhere(table, folds, change):
+    outputs = {name: change(plain_script(table, folds, model)) for name, model in MODELS.items()}
+    long = pd.concat(frame.assign(model=name) for name, frame in outputs.items()).reset_index(drop=True)
+    return fairtrial.compare(long, system="model", reference="truth", value="prediction", fold="fold", metrics="brier")
+
+
+def test_folds_that_name_their_part_are_no_blocks_in_time(table, tmp_path):
+    fairtrial.split(table, target="y", plan=5, out=tmp_path)
+    plain = predicted_elsewhere(table, tmp_path / "folds.csv", lambda frame: frame)
+    assert metric(
+        predicted_elsewhere(table, tmp_path / "folds.csv", lambda frame: frame.assign(part="test"))
+    ) == metric(plain)
+
+
+def test_the_column_of_repeats_may_have_the_name_that_r_gives_it(table, write, tmp_path):
+    def as_in_r(frame):
+        return frame.rename(columns={"repeat": "repeat."})
+
+    folds = tmp_path / "folds.csv"
+    fairtrial.split(table, target="y", plan=4, time="day", out=tmp_path)
+    assert metric(predicted_elsewhere(table, folds, as_in_r)) == metric(predicted_elsewhere(table, folds, lambda x: x))
+    fairtrial.split(table, target="y", plan="2x3", out=tmp_path, force=True)
+    ours, theirs = (
+        fairtrial.run(table, target="y", plan=f"file:{file}", learners="baseline,naive-bayes", jobs=1)
+        for file in (folds, write("r.csv", as_in_r(pd.read_csv(folds))))
+    )
+    assert metric(ours) == metric(theirs)

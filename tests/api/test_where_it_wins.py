@@ -93,6 +93,7 @@ def test_an_ablation_is_the_learner_without_each_column_against_the_whole():
     }
     assert float(verdicts["u"][2]) == pytest.approx(result.pair("ridge:without=u", "ridge").diff, abs=0.01)
     assert len(run(learners="ridge", ablate="all", **options).metrics[0].pairs) == 4
+    assert len(run(learners="ridge", ablate="u+noise,noise+u,u+u,u", **options).metrics[0].pairs) == 2
 
 
 @pytest.mark.parametrize(

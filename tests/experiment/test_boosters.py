@@ -8,13 +8,14 @@ import pytest
 from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.metrics import pairwise_distances
+from sklearn.metrics import make_scorer, pairwise_distances, recall_score
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score, cross_validate
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier, XGBRegressor
 from xgboost.callback import EarlyStopping
 
@@ -166,3 +167,32 @@ def test_weights_rule_out_the_closed_form_of_ridge_and_learners_that_take_none()
     )
     with pytest.raises(InputError, match="takes no weights"):
         scores_of("knn", x, y, fit_weight=weights)
+
+
+@pytest.mark.parametrize(("labels", "positive"), [(["no", "yes"], "yes"), (["a", "b"], "a"), ([1, 2], 1)])
+def test_a_search_around_xgboost_scores_the_class_that_its_scorer_names(labels, positive):
+    codes = (X[:, 0] > 0.8).astype(int)
+
+    def search(label):
+        grid = {"learning_rate": [0.001, 0.3], "scale_pos_weight": [1, 30]}
+        return GridSearchCV(
+            XGBClassifier(n_estimators=5), grid, cv=3, scoring=make_scorer(recall_score, pos_label=label)
+        )
+
+    theirs = cross_validate(search(labels.index(positive)), X, codes, cv=FOLDS, return_estimator=True)["estimator"]
+    ours = scores_of(search(positive), X, np.take(labels, codes), metrics="accuracy")
+    assert list(ours.chosen) == [fitted.best_params_ for fitted in theirs]
+
+
+@pytest.mark.parametrize(
+    ("model", "scoring", "message"),
+    [
+        (XGBClassifier(n_estimators=2), make_scorer(lambda truth, _: np.mean(truth == "low")), "Number the classes"),
+        (DecisionTreeClassifier(), "f1", "could score no candidate"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:search failed")
+def test_a_search_that_cannot_score_its_candidates_fails(model, scoring, message):
+    learners = {"search": GridSearchCV(model, {"max_depth": [1, 2]}, cv=2, scoring=scoring), "other": "baseline"}
+    (failure,) = fairtrial.run(X, LABELS, learners=learners, plan=FOLDS, jobs=1).failures
+    assert message in failure.error

@@ -10,6 +10,7 @@ import scipy.stats
 from sklearn import model_selection as selection
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge, SGDClassifier
+from sklearn.metrics import jaccard_score, make_scorer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -255,3 +256,35 @@ def test_a_verdict_in_time_that_twice_the_variance_would_undo_is_warned_of(lead,
     assert corrected.pair("other", "steady").p == pytest.approx(2 * scipy.stats.t.sf(expected.statistic / 2**0.5, 5))
     assert ("close-in-time" in warned(plain)) == warns
     assert "close-in-time" not in warned(corrected)
+
+
+@pytest.mark.parametrize("train", [np.arange(40), np.arange(80, 120)])
+def test_splits_with_one_training_part_are_one_test_set(train):
+    tested = np.setdiff1d(np.arange(ROWS), train)
+    joined, single = run([(train, part) for part in np.split(tested, 8)]), run([(train, tested)])
+    assert (joined.to_dict()["about"], metric(joined)) == ("models", metric(single))
+    assert "one-training-part" in warned(joined)
+
+
+@pytest.mark.parametrize("name", ["balanced-accuracy", "f1-macro"])
+def test_a_mean_over_classes_is_refused_where_each_group_is_of_one_class(name):
+    diagnosis = (GROUPS < 4).astype(int)
+    with pytest.raises(InputError, match="all of one class"):
+        run("groups", y=diagnosis, group=GROUPS, metrics=name)
+    with pytest.raises(InputError, match="all of one class"):
+        table = pd.DataFrame({"id": range(ROWS), "fold": GROUPS, "truth": diagnosis, "a": 0, "b": 1})
+        fairtrial.compare(table, reference="truth", fold="fold", metrics=name)
+    assert [one.name for one in run("groups", y=diagnosis, group=GROUPS, metrics=None).metrics] == ["accuracy"]
+
+
+@pytest.mark.parametrize("positive", [0, 1])
+def test_a_scorer_of_one_class_follows_the_positive_class(positive):
+    folds, labels = selection.KFold(3), np.take(["no", "yes"], Y)
+    scorer = make_scorer(jaccard_score, pos_label=positive)
+    wanted = selection.cross_val_score(LogisticRegression(), X, Y, cv=folds, scoring=scorer)
+    for y, label in ((Y, positive), (labels, ["no", "yes"][positive])):
+        found = run(folds, y=y, metrics="jaccard", positive=label, resamples=20).system("a")
+        assert found.split_scores == pytest.approx(wanted)
+    guess = (X[:, 0] > 0).astype(int)
+    finished = fairtrial.compare({"a": guess}, reference=Y, metrics="jaccard", positive=positive, resamples=20)
+    assert finished.system("a").score == pytest.approx(jaccard_score(Y, guess, pos_label=positive))

@@ -11,6 +11,7 @@ from fairtrial.analysis.designs.passes import copied_splits, passes_of
 from fairtrial.analysis.drafts import unscored
 from fairtrial.analysis.known_range import known_range
 from fairtrial.analysis.resampling.units import Sampling
+from fairtrial.analysis.run_metrics import check_classes_of_folds
 from fairtrial.core.arrays import Ints
 from fairtrial.core.errors import InputError
 from fairtrial.core.plan import Plan
@@ -43,7 +44,9 @@ def fold_evidence(
             weights,
             splits if folding.in_time else None,
         )
-        return FitEvidence(metric, held_out_of(evaluation.first.name, found, _plan(folding)))
+        held_out = held_out_of(evaluation.first.name, found, _plan(folding))
+        check_classes_of_folds(metric, held_out)
+        return FitEvidence(metric, held_out)
 
     if folding.of_scores and not metric.is_mean:
         raise InputError(f"Each fold has one score, so their means are compared. Leave out --metric {metric.name}.")

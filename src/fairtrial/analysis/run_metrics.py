@@ -20,7 +20,11 @@ from fairtrial.inputs.positive_class import with_positive_named
 from fairtrial.metrics.direction import Subject, built_in, directions_of, of_function
 from fairtrial.metrics.metric import Family, Measure, Metric, MetricOptions, UndefinedScoreError
 from fairtrial.metrics.registry import RESOURCES, Wanted, find_metric, with_scorers_resolved
-from fairtrial.metrics.scorers import of_callable
+from fairtrial.metrics.scorers import of_callable, with_positive
+
+_ONE_CLASS = "the test items are all of one class"
+_RARELY = 0.1
+"""So large a share of the splits may lack all classes but one before a mean over the classes is refused."""
 
 
 class Targets(Protocol):
@@ -60,6 +64,7 @@ def _metric_options(dataset: Targets, scoring: Scoring) -> MetricOptions:
 
 
 def run_metrics(dataset: Targets, schedule: Schedule, wanted: Wanted, scoring: Scoring) -> RunMetrics:
+    by_name = {name for name, function in wanted.items() if function is None}
     options, wanted = _metric_options(dataset, scoring), with_scorers_resolved(wanted)
     family: Family = "numbers" if dataset.classes is None else "labels"
     usual = ["rmse", "mae", "r2"] if family == "numbers" else ["accuracy", "balanced-accuracy"]
@@ -75,6 +80,9 @@ def run_metrics(dataset: Targets, schedule: Schedule, wanted: Wanted, scoring: S
     notices = []
     for name, function in (wanted or dict.fromkeys(defaults)).items():
         if function is not None:
+            follows = name in by_name or scoring.positive is not None
+            if follows and dataset.classes is not None and options.positive is not None and len(options.classes) == 2:
+                function = with_positive(function, dataset.classes.tolist()[options.positive])
             metric = of_callable(name, function, dataset.classes)
             # A function of the user's that cannot be called raises its error here, before any fit.
             _obstacle(metric, dataset, schedule)
@@ -108,11 +116,22 @@ def _obstacle(metric: Metric, dataset: Targets, schedule: Schedule) -> str | Non
     if pooled:
         parts = [np.concatenate(parts)]
     for number, rows in enumerate(parts[:1] if metric.costly else parts, 1):
-        if why := why_unscorable(metric, dataset, rows):
+        if (why := why_unscorable(metric, dataset, rows)) and (why != _ONE_CLASS or _often_one_class(dataset, parts)):
             by_group = schedule.plan.given == "groups"
             remedy = "Use --plan 5x5, which tests several groups at once," if by_group else "Use fewer folds"
             return f"on split {number}, {why}. {remedy} or another --metric"
     return None
+
+
+def _often_one_class(dataset: Targets | HeldOut, parts: Sequence[Ints]) -> bool:
+    return sum(not np.ptp(dataset.truth[rows]) for rows in parts) > _RARELY * len(parts)
+
+
+def check_classes_of_folds(metric: Metric, held_out: HeldOut) -> None:
+    """For predictions that were made elsewhere."""
+    parts = [split.test for split in held_out.schedule.splits]
+    if metric.averages_classes and not held_out.schedule.leaves_one_out and _often_one_class(held_out, parts):
+        raise InputError(f"{metric.name} cannot be used: in some folds, {_ONE_CLASS}. Use another --metric.")
 
 
 def why_unscorable(metric: Metric, dataset: Targets | HeldOut, rows: Ints) -> str | None:
@@ -120,6 +139,8 @@ def why_unscorable(metric: Metric, dataset: Targets | HeldOut, rows: Ints) -> st
     truth, classes = dataset.truth[rows], len(dataset.layout.class_names)
     weights = None if dataset.weights is None else dataset.weights[rows]
     certain: Floats | None = (truth[:, None] == np.arange(classes)).astype(float) if classes else None
+    if metric.averages_classes and classes > 1 and not np.ptp(truth):
+        return _ONE_CLASS
     if metric.ideal is not None:
         # Certainty has no slope, so only the classes are checked.
         return None if np.ptp(truth) else "the test items lack one of the classes"

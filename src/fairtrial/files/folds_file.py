@@ -30,8 +30,13 @@ class ListedSplit:
 
 def own_columns(names: Collection[str]) -> list[str]:
     """Those that a table of predictions has kept from a file of folds, if it has kept them all."""
-    kept = [name for name in _COLUMNS if name in names]
-    return kept if set(kept) >= set(_COLUMNS[:-1]) else []
+    kept = {_as_written(name): name for name in names if _as_written(name) in _COLUMNS}
+    return list(kept.values()) if kept.keys() >= set(_COLUMNS[:-1]) else []
+
+
+def _as_written(name: str) -> str:
+    """R puts a dot after "repeat", which is one of its keywords."""
+    return name.removesuffix(".")
 
 
 def runs_in_time(names: Collection[str]) -> bool:
@@ -51,7 +56,7 @@ def folds_text(splits: Sequence[Split], row_numbers: Ints, *, with_training: boo
 def read_folds(path: Location, rows: int, of: str) -> list[ListedSplit]:
     """For a table called `of`, which has so many rows."""
     table = read_table(path, Reading(expected=_COLUMNS))
-    names = {name.casefold(): name for name in table.names}
+    names = {_as_written(name.casefold()): name for name in table.names}
     if not {"row", "fold"} <= names.keys():
         raise InputError(
             f"{table.name} needs the columns row and fold, as split --plan writes them, but has "

@@ -162,7 +162,8 @@ def over_classes(name: str, options: MetricOptions) -> Metric:
 
     bounds = CORRELATION if name in ("mcc", "kappa") else UNIT
     # Among many classes, a rare one has little say.
-    return Metric(name, statistics, from_sums, bounds=bounds, rests_on=rarer_class if k == 2 else None)
+    rests_on = rarer_class if k == 2 else None
+    return Metric(name, statistics, from_sums, bounds=bounds, rests_on=rests_on, averages_classes=bounds == UNIT)
 
 
 def f1_macro(name: str, options: MetricOptions) -> Metric:

@@ -58,6 +58,8 @@ class Metric:
     """It is the chance that a positive item outranks a negative one, which no class share moves."""
     of_one_class: bool = field(default=False, compare=False)
     """Its value changes with the choice of the positive class."""
+    averages_classes: bool = field(default=False, compare=False)
+    """It is a mean over the classes that occur, so on items of one class it measures something else."""
     note: str | None = field(default=None, compare=False)
     """What was assumed about it, for the answer."""
     named_range: tuple[float, float] | None = field(default=None, compare=False)

@@ -4,10 +4,11 @@ A scorer has no public way to show its function, so this file reads `_score_func
 `_response_method`. Look here when an upgrade breaks its tests.
 """
 
+import copy
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,38 @@ def scorer_name(scorer: Any) -> str:
     """With its settings, so that two scorers of one function differ."""
     settings = [f"{key}={value}" for key, value in scorer._kwargs.items() if value is not None]
     return ":".join([function_name(scorer._score_func), *settings])
+
+
+def with_positive(function: Any, label: Any) -> Any:
+    """A scorer of one class that does not say which is given this one. Anything else stays as it is."""
+    if not is_scorer(function) or "pos_label" in function._kwargs or not _is_of_one_class(function):
+        return function
+    return _with_settings(function, {"pos_label": label})
+
+
+def on_codes(scorer: Any, labels: Sequence[Any]) -> Any:
+    """One of scikit-learn's own, for classes that are numbered by their place in `labels`. None for any other."""
+    if not is_scorer(scorer) or not str(getattr(scorer._score_func, "__module__", "")).startswith("sklearn."):
+        return None
+    settings, codes = dict[str, Any](), {label: at for at, label in enumerate(labels)}
+    if _is_of_one_class(scorer):
+        default = inspect.signature(scorer._score_func).parameters["pos_label"].default
+        if (positive := scorer._kwargs.get("pos_label", default)) in codes:
+            settings["pos_label"] = codes[positive]
+    if scorer._kwargs.get("labels") is not None:
+        settings["labels"] = [codes[label] for label in scorer._kwargs["labels"] if label in codes]
+    return _with_settings(scorer, settings)
+
+
+def _is_of_one_class(scorer: Any) -> bool:
+    takes = "pos_label" in inspect.signature(scorer._score_func).parameters
+    return takes and scorer._kwargs.get("average", "binary") == "binary"
+
+
+def _with_settings(scorer: Any, settings: dict[str, Any]) -> Any:
+    changed = copy.copy(scorer)
+    changed._kwargs = scorer._kwargs | settings
+    return changed
 
 
 def _methods(scorer: Any) -> list[str]:

@@ -24,6 +24,10 @@ def from_splits(name: str, splits: Sequence[Split], layout: Layout, place: str) 
     for number, split in enumerate(splits, 1):
         _check_sides(split, layout, f"{place}: split {number}")
     notices, order = rare_classes(layout), None
+    if _one_training_part(splits):
+        message = f"All {len(splits):,} splits of {name} train on the same rows, so they were joined into one test set."
+        notices.append(Notice("one-training-part", message))
+        splits = [Split(splits[0].train, np.unique(np.concatenate([split.test for split in splits])))]
     if layout.times is not None:
         splits = _on_the_past(splits, layout, place, notices)
     else:
@@ -82,6 +86,14 @@ def _check_sides(split: Split, layout: Layout, place: str) -> None:
                 f'{place} has the group "{layout.group_names[shared[0]]}" on both sides, so its score would be too '
                 "good. Make the folds from whole groups, as GroupKFold and --plan 5x5 do."
             )
+
+
+def _one_training_part(splits: Sequence[Split]) -> bool:
+    """Their test parts then show how one fitted model varies, and nothing of how the method does."""
+    first = splits[0]
+    if all(np.array_equal(np.sort(split.test), np.sort(first.test)) for split in splits[1:]):
+        return False
+    return all(np.array_equal(np.sort(split.train), np.sort(first.train)) for split in splits[1:])
 
 
 def _on_the_past(splits: Sequence[Split], layout: Layout, place: str, notices: list[Notice]) -> list[Split]:

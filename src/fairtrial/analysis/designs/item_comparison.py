@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
@@ -139,7 +140,8 @@ class ItemComparison:
             return
         # All pairs share one set of swaps, which is drawn when the first is asked for.
         permuted = functools.cache(lambda: dict(zip(pairs, self._permutation_p(pairs), strict=True)))
-        for a, b in reported(pairs, len(pairs), f"the pairs on {self._metric.name}"):
+        others = reported(pairs[1:], len(pairs) - 1, f"the other pairs on {self._metric.name}")
+        for a, b in itertools.chain(pairs[:1], others):
             try:
                 found = self._contrast(a, b, permuted)
             except UndefinedScoreError as why:

@@ -11,7 +11,7 @@ from fairtrial.core.errors import LearnerError
 from fairtrial.experiment.fitting.anatomy import components, is_pipeline, is_search, last_step, weight_keyword
 from fairtrial.experiment.fitting.boosters import Booster, booster_of, settings_of
 from fairtrial.experiment.fitting.own_folds import give_folds, own_choice, splitting_on_their_own
-from fairtrial.experiment.fitting.relabelled import Relabelled
+from fairtrial.experiment.fitting.relabelled import Relabelled, score_on_codes
 from fairtrial.experiment.fitting.train_test import TrainTest, configured, take, through_head
 
 
@@ -48,6 +48,7 @@ def fit_model(model: Any, parts: TrainTest) -> FittedModel:
                 classes = np.unique(parts.target)
     if classes is not None:
         parts = _with_codes(parts, classes)
+        score_on_codes(model, classes.tolist())
     rounds, remarks = _fit_with_care(model, parts)
     return FittedModel(model if classes is None else Relabelled(model, classes), rounds, *own_choice(model), remarks)
 

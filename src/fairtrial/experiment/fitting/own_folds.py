@@ -93,6 +93,11 @@ def own_choice(model: Any) -> tuple[dict[str, Any], int]:
     search = own_search(model)
     if search is None or not hasattr(search, "best_params_"):
         return {}, 0
+    if search.best_params_ and np.isnan(getattr(search, "best_score_", 0)):
+        raise LearnerError(
+            f"its {type(search).__name__} could score no candidate, and so took the first. "
+            'Give it error_score="raise" to see why'
+        )
     if hasattr(search, "n_trials_"):
         return dict(search.best_params_), int(search.n_trials_)
     # Successive halving lists a candidate again in each round that it survives.

@@ -23,7 +23,10 @@ def ablated(specs: Sequence[LearnerSpec], asked: Sequence[str], dataset: Dataset
     if isinstance(whole.use, str) and whole.use.casefold() == "baseline":
         raise InputError("--ablate needs a learner that reads columns, and baseline reads none. Name another.")
     columns = columns_of(whole, dataset)
-    sets = list(dict.fromkeys(one for text in asked for one in _column_sets(text, columns, whole.name)))
+    distinct: dict[frozenset[str], tuple[str, ...]] = {}
+    for one in (one for text in asked for one in _column_sets(text, columns, whole.name)):
+        distinct.setdefault(frozenset(one), tuple(dict.fromkeys(one)))
+    sets = list(distinct.values())
     if not sets:
         raise InputError("--ablate names no column. Give some, separated by commas, or all.")
     for left_out in sets:

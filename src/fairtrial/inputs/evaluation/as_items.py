@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from fairtrial.core.errors import InputError
+from fairtrial.core.errors import InputError, choose
+from fairtrial.core.label_text import label_text
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import OutputOptions, Scoring
 from fairtrial.core.predictions import Items
@@ -24,7 +25,7 @@ from fairtrial.metrics.direction import Subject, all_negative, of_function
 from fairtrial.metrics.metric import UNBOUNDED, Family, MetricOptions
 from fairtrial.metrics.name_words import shared_loss
 from fairtrial.metrics.registry import Wanted, find_metric
-from fairtrial.metrics.scorers import of_callable
+from fairtrial.metrics.scorers import is_scorer, of_callable, with_positive
 from fairtrial.metrics.text import rouge, translation
 from fairtrial.metrics.text.normalizers import normalizer
 from fairtrial.metrics.text.tokenizers import unspaced_script
@@ -175,6 +176,11 @@ class ScorableMaker:
         if natural == "scores" and not self._scores_subject.nameless:
             subject = dataclasses.replace(subject, names=(*subject.names, self._scores_subject.names[0]))
         used = frozenset(["--normalize"] if facts else [])
+        if natural == "labels" and truth is not None and self._scoring.positive is not None and is_scorer(function):
+            labels = {label_text(label): label for label in np.unique(truth).tolist()}
+            positive = choose(label_text(self._scoring.positive), labels, "--positive: there is no class")
+            if (of_one_class := with_positive(function, labels[positive])) is not function:
+                function, used = of_one_class, used | {"--positive"}
         return Scorable(of_callable(name, function), systems, facts=facts, subject=subject, used=used)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairtrial.core.arrays import Ints
+from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import OutputOptions, OutputRoles
@@ -102,7 +102,7 @@ def folding_of(source: Source, fold: str, passes: Sequence[str], folds: int | No
     if each[0] < 2:
         raise InputError(
             f'{source.name} has one "{fold}" in each repeat, so the share that was tested on is not known. '
-            "Name the column that numbers the folds with --fold."
+            "For a single split, leave out --fold and --repeat. Otherwise name the column that numbers the folds."
         )
     if folds is not None and each[0] % folds:
         raise InputError(f'"{fold}" has {each[0]} values in a repeat, and --folds says {folds}. Leave out --folds.')
@@ -112,8 +112,16 @@ def folding_of(source: Source, fold: str, passes: Sequence[str], folds: int | No
     folds = folds or int(each[0])
     if runs_in_time(source.columns) and len(each) == 1 and set(source.labels(["part"])) == {"test"}:
         in_order = encode_classes(source.labels([fold])).codes
-        return Folding(in_order, folds, _items(source, in_order // folds), in_time=True), []
+        if _may_be_in_time(source.columns["row"]().parsed(), in_order):
+            return Folding(in_order, folds, _items(source, in_order // folds), in_time=True), []
     return Folding(splits, folds, _items(source, splits // folds)), notices
+
+
+def _may_be_in_time(rows: Floats, folds: Ints) -> bool:
+    """The earliest rows are then never tested. They show as gaps, unless the table has them at its end."""
+    untested = rows.max() - len(rows)
+    backwards = (np.diff(folds[np.argsort(rows)]) <= 0).all()
+    return bool(backwards or untested >= np.bincount(folds).min() / 2)
 
 
 def _items(source: Source, in_pass: Ints) -> Ints | None:
