@@ -75,6 +75,12 @@ def command(capsys):
 
 
 @pytest.fixture
+def compare(command):
+    """The document that the command prints."""
+    return lambda *arguments: command("compare", *arguments, "--json").json
+
+
+@pytest.fixture
 def refused(command):
     """Runs a command that must exit 2 with nothing on standard output, and gives its message."""
 

@@ -36,3 +36,50 @@ def inspect_document(epochs):
         for at, value in enumerate(values, 1)
     ]
     return {"version": 2, "status": "success", "eval": {"task": "quiz"}, "samples": samples}
+
+
+def promptfoo_document(outcomes, tests):
+    """`outcomes` has, for each provider, whether each test passed. None is a call that failed."""
+    prompts = [
+        {"label": "{{ask}}", "provider": provider, "metrics": {"testPassCount": each.count(True)}}
+        for provider, each in outcomes.items()
+    ]
+    results = [
+        {
+            "promptIdx": column,
+            "testIdx": row,
+            "testCase": {"vars": {"ask": test}},
+            "success": bool(passed),
+            "score": int(bool(passed)),
+            "failureReason": {True: 0, False: 1, None: 2}[passed],
+            "cost": (column + 1) / 100,
+        }
+        for column, each in enumerate(outcomes.values())
+        for row, (test, passed) in enumerate(zip(tests, each, strict=True))
+    ]
+    return {"results": {"version": 3, "prompts": prompts, "results": results}}
+
+
+def helm_stats(trials):
+    """`trials` has a list of exact matches for each training trial."""
+    return [
+        {
+            "instance_id": f"id{at}",
+            "train_trial_index": trial,
+            "stats": [{"name": {"name": name, "split": "test"}, "count": 1, "mean": value}],
+        }
+        for trial, marks in enumerate(trials)
+        for at, mark in enumerate(marks)
+        for name, value in (("num_references", 4), ("exact_match", mark))
+    ]
+
+
+def mt_bench_lines(models):
+    """Each model has the scores of two turns for each question."""
+    return [
+        json.dumps(
+            {"question_id": at // 2, "model": model, "judge": ["j"], "judgment": "", "score": score, "turn": at % 2 + 1}
+        )
+        for model, each in models.items()
+        for at, score in enumerate(each)
+    ]

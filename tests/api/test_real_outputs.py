@@ -14,11 +14,6 @@ def outputs(data):
     return open_set
 
 
-@pytest.fixture
-def compare(command):
-    return lambda *arguments: command("compare", *arguments, "--json").json
-
-
 def test_wmt24_german(outputs, compare):
     folder, expected = outputs("wmt24-en-de")
     files, first = sorted(folder.glob("systems/*")), ("--ref", folder / "refA.txt")

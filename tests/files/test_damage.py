@@ -22,7 +22,7 @@ from fairtrial.files.experiment_file import read_experiment
 from fairtrial.inputs.dataset.load import load_dataset
 from tests.files.test_outputs import SCORES, archive
 from tests.files.test_tables import CLEAN, HEADER, TYPED, VARIANTS
-from tests.logs import harness_lines, inspect_document
+from tests.logs import harness_lines, helm_stats, inspect_document, mt_bench_lines, promptfoo_document
 
 FORMATS = Path(__file__).parents[1] / "formats"
 
@@ -63,6 +63,7 @@ def ledger(path):
 TRN, KALDI = "a b c (u1)\nd e (u2)\nf (u3)\n", "u1 a b\nu2 c\nu3 d e\n"
 TRN_REFERENCE = TRN.replace("b", "{ b / @ }")
 TREC, QRELS = "1 Q0 d1 1 2 r\n1 Q0 d2 2 1 r\n2 Q0 d1 1 1 r\n", "1 0 d1 1\n2 0 d2 1\n"
+ANNOTATION = {"output_1": "a", "output_2": "b", "generator_2": "m", "annotator": "j", "preference": 1.25}
 SAMPLES = {
     "CSV": (CLEAN, table),
     "TSV": (VARIANTS["tabs"], table),
@@ -77,6 +78,17 @@ SAMPLES = {
     "lm-eval": ("\n".join(harness_lines([[1, 0, 1]])), alone),
     "Inspect": (json.dumps(inspect_document([["C", "I"]])), alone),
     "Inspect archive": (archive(inspect_document([["C", "I"]]), zstd=True), alone),
+    "promptfoo": (json.dumps(promptfoo_document({"a": [True, False], "b": [True, True]}, "xy")), alone),
+    "promptfoo table": ('ask,[m] p\nx,"[PASS] (1.00, tone: 0.5)\n\nyes"\ny,"[FAIL] (0.00)\n\nno"\n', alone),
+    "EvalPlus": (
+        json.dumps({"eval": {task: [{"base_status": "pass", "plus_status": "fail"}] for task in "xy"}}),
+        alone,
+    ),
+    "HELM": (json.dumps(helm_stats([[1, 0]])), alone),
+    "MT-Bench": ("\n".join(mt_bench_lines({"a": [9, 8, 7, 6]})), alone),
+    "AlpacaEval": (json.dumps([{"instruction": ask, **ANNOTATION} for ask in "xy"]), alone),
+    "split JSON": (SCORES.to_json(orient="split"), alone),
+    "BEIR": ("query-id\tcorpus-id\tscore\n1\td1\t1\n2\td2\t1\n", reference_for(TREC)),
     "trn": (TRN, against(TRN_REFERENCE)),
     "trn reference": (TRN_REFERENCE, reference_for(TRN)),
     "id and text": (KALDI, against(KALDI)),

@@ -19,11 +19,6 @@ REFERENCE = ["the cat sat down", "on the mat", "and then it slept"]
 OUTPUT = ["the cat sat", "", "and so it\u2028slept"]
 
 
-@pytest.fixture
-def compare(command):
-    return lambda *arguments: command("compare", *arguments, "--json").json
-
-
 def per_system(write, name, content):
     return [
         write(name.format(system), content(SCORES[["id", system]].set_axis(["id", "score"], axis=1)[::step]))
