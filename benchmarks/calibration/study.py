@@ -5,6 +5,7 @@ import numpy as np
 from benchmarks.calibration import (
     on_claims,
     on_datasets,
+    on_evaluations,
     on_items,
     on_own_designs,
     on_repeats,
@@ -15,7 +16,17 @@ from benchmarks.calibration import (
 from benchmarks.calibration.cells import DEFAULT, POWER_AT_THE_FIGURE
 from fairtrial.core.seeds import generator
 
-_MODULES = (on_tables, rival_learners, on_own_designs, on_items, on_repeats, rival_outputs, on_datasets, on_claims)
+_MODULES = (
+    on_tables,
+    rival_learners,
+    on_own_designs,
+    on_items,
+    on_repeats,
+    on_evaluations,
+    rival_outputs,
+    on_datasets,
+    on_claims,
+)
 CELLS = {cell.name: cell for module in _MODULES for cell in module.CELLS}
 MOST_FALSE_ALARMS, LEAST_COVERAGE = 0.065, 0.92
 LEAST_POWER, MOST_POWER = 0.75, 0.88

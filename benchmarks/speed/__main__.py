@@ -17,6 +17,8 @@ with tempfile.TemporaryDirectory() as scratch:
         "ter": outputs.edit_rate,
         "corners": lambda: outputs.corners(folder),
         "translation": outputs.translation,
+        "rouge": lambda: outputs.rouge(folder),
+        "samples": lambda: outputs.samples(folder),
         "bootstrap": lambda: outputs.bootstrap(folder),
         "run-growth": lambda: learners.growth(folder),
         "compare-growth": lambda: outputs.growth(folder),

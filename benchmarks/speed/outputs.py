@@ -18,6 +18,13 @@ gap = lambda gold, a, b: score(gold, a) - score(gold, b)
 stats.bootstrap(columns, gap, paired=True, vectorized=False, n_resamples=int(sys.argv[3]), batch=10,
     method="percentile")
 """
+_ROUGE_PEER = """
+import sys
+from rouge_score.rouge_scorer import RougeScorer
+scorer = RougeScorer(["rouge1", "rouge2", "rougeL"])
+references, *systems = (open(path).readlines() for path in sys.argv[1:])
+[scorer.score(*pair) for outputs in systems for pair in zip(references, outputs)]
+"""
 
 
 def translation():
@@ -38,6 +45,32 @@ def edit_rate():
         command(*COMPARE, system, "--ref", reference, "--metric", "ter"),
     )
     ratio("TER of one WMT24 system: `sacrebleu`, against the score with its interval", theirs, ours)
+
+
+def rouge(folder):
+    """Two systems of 5,000 summaries. Each copy of a REALSumm item loses a tenth of its words, so that none repeats."""
+    rng, files = np.random.default_rng(0), [folder / f"{name}.txt" for name in ("ref", "bart", "t5_11B")]
+    for file in files:
+        lines = (DATA / "evals/realsumm" / file.name).read_text().splitlines() * 50
+        kept = ([word for word in line.split() if rng.random() > 0.1] for line in lines)
+        file.write_text("".join(" ".join(words) + "\n" for words in kept))
+    (theirs, ours), _ = in_turns(
+        command("-c", _ROUGE_PEER, *files),
+        command(*COMPARE, *files[1:], "--ref", files[0], "--metric", "rouge1,rouge2,rougeL"),
+    )
+    ratio("ROUGE-1, -2 and -L of 10,000 summaries: `rouge-score`, against the whole comparison", theirs, ours)
+
+
+def samples(folder):
+    rng, path = np.random.default_rng(0), folder / "samples.csv"
+    system, item, sample = np.indices((50, 1000, 20)).reshape(3, -1)
+    passed = rng.random(len(item)) < rng.beta(0.5, 0.5, 1000)[item] * (0.7 + system / 200)
+    names = {"model": np.char.add("model-", system.astype(str)), "task_id": np.char.add("Task/", item.astype(str))}
+    pd.DataFrame(names | {"sample": sample, "passed": passed}).to_csv(path, index=False)
+    cost(
+        "`compare`, pass@1 and pass@10, 50 systems by 1,000 items by 20 samples",
+        process(*COMPARE, path, "--system", "model", "--metric", "pass@1,pass@10"),
+    )
 
 
 def corners(folder):

@@ -10,8 +10,8 @@ from fairtrial.analysis.designs.on_items import Statistics
 from fairtrial.analysis.designs.passes import copied_splits, passes_of
 from fairtrial.analysis.drafts import unscored
 from fairtrial.analysis.known_range import known_range
+from fairtrial.analysis.one_class_folds import check_classes_of_folds
 from fairtrial.analysis.resampling.units import Sampling
-from fairtrial.analysis.run_metrics import check_classes_of_folds
 from fairtrial.core.arrays import Ints
 from fairtrial.core.errors import InputError
 from fairtrial.core.plan import Plan

@@ -7,6 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
+from fairtrial.analysis.one_class_folds import ONE_CLASS, often_one_class
 from fairtrial.core.arrays import Floats, Ints, Values
 from fairtrial.core.errors import InputError
 from fairtrial.core.held_out import HeldOut
@@ -21,10 +22,6 @@ from fairtrial.metrics.direction import Subject, built_in, directions_of, of_fun
 from fairtrial.metrics.metric import Family, Measure, Metric, MetricOptions, UndefinedScoreError
 from fairtrial.metrics.registry import RESOURCES, Wanted, find_metric, with_scorers_resolved
 from fairtrial.metrics.scorers import of_callable, with_positive
-
-_ONE_CLASS = "the test items are all of one class"
-_RARELY = 0.1
-"""So large a share of the splits may lack all classes but one before a mean over the classes is refused."""
 
 
 class Targets(Protocol):
@@ -116,22 +113,13 @@ def _obstacle(metric: Metric, dataset: Targets, schedule: Schedule) -> str | Non
     if pooled:
         parts = [np.concatenate(parts)]
     for number, rows in enumerate(parts[:1] if metric.costly else parts, 1):
-        if (why := why_unscorable(metric, dataset, rows)) and (why != _ONE_CLASS or _often_one_class(dataset, parts)):
+        if (why := why_unscorable(metric, dataset, rows)) and (
+            why != ONE_CLASS or often_one_class(dataset.truth, parts)
+        ):
             by_group = schedule.plan.given == "groups"
             remedy = "Use --plan 5x5, which tests several groups at once," if by_group else "Use fewer folds"
             return f"on split {number}, {why}. {remedy} or another --metric"
     return None
-
-
-def _often_one_class(dataset: Targets | HeldOut, parts: Sequence[Ints]) -> bool:
-    return sum(not np.ptp(dataset.truth[rows]) for rows in parts) > _RARELY * len(parts)
-
-
-def check_classes_of_folds(metric: Metric, held_out: HeldOut) -> None:
-    """For predictions that were made elsewhere."""
-    parts = [split.test for split in held_out.schedule.splits]
-    if metric.averages_classes and not held_out.schedule.leaves_one_out and _often_one_class(held_out, parts):
-        raise InputError(f"{metric.name} cannot be used: in some folds, {_ONE_CLASS}. Use another --metric.")
 
 
 def why_unscorable(metric: Metric, dataset: Targets | HeldOut, rows: Ints) -> str | None:
@@ -140,7 +128,7 @@ def why_unscorable(metric: Metric, dataset: Targets | HeldOut, rows: Ints) -> st
     weights = None if dataset.weights is None else dataset.weights[rows]
     certain: Floats | None = (truth[:, None] == np.arange(classes)).astype(float) if classes else None
     if metric.averages_classes and classes > 1 and not np.ptp(truth):
-        return _ONE_CLASS
+        return ONE_CLASS
     if metric.ideal is not None:
         # Certainty has no slope, so only the classes are checked.
         return None if np.ptp(truth) else "the test items lack one of the classes"

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,6 +34,8 @@ class MetricOptions:
     tokenize: str = "13a"
     invented: int = 0
     """How many classes, at the end, occur only among the predictions."""
+    shared: dict[str, Any] = field(default_factory=dict, compare=False)
+    """Work that the metrics of one comparison leave for each other."""
 
 
 @dataclass(frozen=True)

@@ -59,6 +59,9 @@ def at_least(rows: int, blocks: Iterator[Values]) -> Iterator[Values]:
 
 def weighted_sums(weights: Values, rows: Floats) -> Floats:
     """`(weights @ rows).T`. Bytes become floats a cache-full at a time, which is several times faster."""
+    if weights.dtype != rows.dtype and rows.size <= _CACHED_CELLS < weights.size:
+        some = (weights[part.start : part.stop] for part in block_ranges(len(weights), len(rows), _CACHED_CELLS))
+        return np.vstack([part.astype(rows.dtype) @ rows for part in some], dtype=float).T
     if weights.dtype == rows.dtype or weights.size <= _BLOCK_CELLS:
         return np.asarray(rows.T @ weights.astype(rows.dtype, copy=False).T, dtype=float)
     sums = np.zeros((len(weights), rows.shape[1]))

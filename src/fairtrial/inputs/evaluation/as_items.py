@@ -39,6 +39,7 @@ class ScorableMaker:
         self._evaluation, self._scoring, self._tokenize = evaluation, scoring, options.tokenize
         self.outputs = [run.output for runs in evaluation.systems.values() for run in runs]
         self._summaries = [name for name, function in wanted.items() if function is None] or ["mean"]
+        self._shared: dict[str, Any] = {}
         self._asked_to_normalize = options.normalize is not None
         usual = "case" if evaluation.format.ignores_case else "none"
         self._normalize = usual if options.normalize is None else options.normalize
@@ -138,7 +139,7 @@ class ScorableMaker:
                 )
             )
         normalize = normalizer(self._normalize)
-        metric = find_metric(name, "text", MetricOptions(tokenize=tokenize or "13a"))
+        metric = find_metric(name, "text", MetricOptions(tokenize=tokenize or "13a", shared=self._shared))
         references, as_sacrebleu = self._references, name in translation.METRICS
         if references.first_blank is not None:
             effect = "count as references, as in sacreBLEU" if as_sacrebleu else "were passed over"
@@ -186,7 +187,7 @@ class ScorableMaker:
 
 def _about_rouge(name: str, truth: Sequence[Sequence[str]], outputs: Sequence[Sequence[str]]) -> Iterator[Notice]:
     references = [text for texts in truth for text in texts]
-    unread = rouge.unread_share(references[:1000])
+    unread = rouge.unread_share(references[:: 1 + len(references) // 300])
     cause = f"ROUGE reads only the letters a to z, as rouge-score does, and {unread:.0%} of the references' are others."
     if unread > 0.5:
         raise InputError(f"{cause} Use --metric chrf.")

@@ -120,7 +120,7 @@ def _score_two_classes(truth: Cells, outputs: Sequence[Cells], *, filled: bool) 
 def _family_of_values(truth: Cells, outputs: Sequence[Cells]) -> Family:
     head = _head(truth)
     few = len(set(head)) <= max(2, len(head) / 2)
-    if _are_numbers([*outputs, truth]):
+    if _are_numbers([truth, *outputs]):
         whole = all(bool((np.nan_to_num(cells.parsed()) % 1 == 0).all()) for cells in (truth, *outputs))
         return "labels" if whole and few else "numbers"
     longest = max(len(text.split()) for text in head)

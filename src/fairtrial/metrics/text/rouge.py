@@ -21,6 +21,7 @@ from fairtrial.metrics.text.ngrams import ReferenceNgrams, Tokens, Vocabulary, r
 _KEPT = string.ascii_lowercase + string.digits
 _OTHERS_TO_SPACES = bytes(byte if chr(byte) in _KEPT else ord(" ") for byte in range(256))
 
+_Tokenizer = Callable[[Sequence[str]], Tokens]
 _Scorer = Callable[[Sequence[str]], Floats]
 """The outputs, to each one's F1 against one reference."""
 
@@ -32,50 +33,50 @@ def _words(text: str) -> list[str]:
 
 def unread_share(texts: Sequence[str]) -> float:
     """The share of the letters that ROUGE does not see."""
-    letters = [letter for text in texts if not text.isascii() for letter in text if letter.isalpha()]
-    unread = sum(not letter.isascii() for letter in letters)
-    return unread / sum(sum(map(str.isalpha, text)) for text in texts) if unread else 0
+    counts = Counter("".join(texts))
+    letters = {letter: count for letter, count in counts.items() if letter.isalpha()}
+    return sum(count for letter, count in letters.items() if not letter.isascii()) / max(sum(letters.values()), 1)
 
 
 def _f1(shared: ArrayLike, given: ArrayLike, wanted: ArrayLike) -> Floats:
     return np.asarray(2 * np.asarray(shared) / np.maximum(np.add(given, wanted), 1), dtype=float)
 
 
-def _tokens(texts: Sequence[str], vocabulary: Vocabulary) -> Tokens:
-    return words(list(map(_words, texts)), vocabulary)
-
-
-def _by_ngrams(order: int, references: Sequence[str]) -> _Scorer:
+def _tokenizer() -> _Tokenizer:
+    """Numbers the words, once for all the kinds of ROUGE."""
     vocabulary = Vocabulary()
-    wanted = _tokens(references, vocabulary)
+    once = functools.cache(lambda texts: words(list(map(_words, texts)), vocabulary))
+    return lambda texts: once(tuple(texts))
+
+
+def _by_ngrams(order: int, references: Sequence[str], tokens: _Tokenizer) -> _Scorer:
+    wanted = tokens(references)
     ngrams = ReferenceNgrams([wanted], order)
 
     def scores(outputs: Sequence[str]) -> Floats:
-        given = _tokens(outputs, vocabulary)
+        given = tokens(outputs)
         return _f1(ngrams.matches(given)[:, -1], given.totals(order)[:, -1], wanted.totals(order)[:, -1])
 
     return scores
 
 
-def _by_subsequence(references: Sequence[str]) -> _Scorer:
+def _by_subsequence(references: Sequence[str], tokens: _Tokenizer) -> _Scorer:
     from rapidfuzz.distance.LCSseq import similarity
 
-    vocabulary = Vocabulary()
+    def of_each(found: Tokens) -> list[list[int]]:
+        symbols = found.symbols.tolist()
+        return [symbols[start:stop] for start, stop in itertools.pairwise([0, *found.lengths.cumsum().tolist()])]
 
-    def numbered(texts: Sequence[str]) -> list[list[int]]:
-        # rapidfuzz compares words by their hashes, and numbers exactly.
-        return [list(map(vocabulary.__getitem__, _words(text))) for text in texts]
-
-    wanted = numbered(references)
+    wanted = tokens(references)
 
     def scores(outputs: Sequence[str]) -> Floats:
-        given = numbered(outputs)
-        return _f1(list(map(similarity, given, wanted)), list(map(len, given)), list(map(len, wanted)))
+        given = tokens(outputs)
+        return _f1(list(map(similarity, of_each(given), of_each(wanted))), given.lengths, wanted.lengths)
 
     return scores
 
 
-def _by_sentences(references: Sequence[str]) -> _Scorer:
+def _by_sentences(references: Sequence[str], tokens: _Tokenizer) -> _Scorer:
     def sentences(text: str) -> list[list[str]]:
         return list(map(_words, text.split("\n")))
 
@@ -114,7 +115,7 @@ def _subsequence(sentence: Sequence[str], places: dict[str, int], other: Sequenc
             column -= 1
 
 
-_SCORERS: dict[str, Callable[[Sequence[str]], _Scorer]] = {
+_SCORERS: dict[str, Callable[[Sequence[str], _Tokenizer], _Scorer]] = {
     "rouge1": functools.partial(_by_ngrams, 1),
     "rouge2": functools.partial(_by_ngrams, 2),
     "rougeL": _by_subsequence,
@@ -123,9 +124,11 @@ _SCORERS: dict[str, Callable[[Sequence[str]], _Scorer]] = {
 
 
 def rouge(name: str, options: MetricOptions) -> Metric:
+    tokens = options.shared.setdefault("rouge", _tokenizer())
+
     @functools.cache
     def prepared(references: tuple[tuple[str, ...], ...]) -> list[_Scorer]:
-        return list(map(_SCORERS[name], reference_columns(references)))
+        return [_SCORERS[name](column, tokens) for column in reference_columns(references)]
 
     def per_item(items: Items) -> Floats:
         if name == "rougeL":
