@@ -96,3 +96,30 @@ for day in range(723):
     sold[day + 7] += 15 * offer
     sales.append(f"{datetime.date(2023, 1, 2) + datetime.timedelta(day)},{sold[day]:.0f},{offer},{sold[day + 7]:.0f}")
 write("sales.csv", sales)
+
+for model, skill in {"small": 0.35, "large": 0.45}.items():
+    lines = []
+    for problem in range(150):
+        chance = min(max(2 * skill - (problem % 50) / 50 + 0.1, 0), 1)
+        lines += (json.dumps({"task_id": f"Code/{problem}", "passed": rng.random() < chance}) for _ in range(10))
+    write(f"code/{model}.jsonl", lines)
+
+providers = {"large": (0.86, 0.012), "medium": (0.85, 0.003), "small": (0.6, 0.001)}
+results = []
+for test in range(400):
+    hard = rng.random()
+    for column, (skill, price) in enumerate(providers.values()):
+        passed, error = hard + rng.gauss(0, 0.03) < skill, rng.random() < 0.003
+        results.append(
+            {
+                "promptIdx": column,
+                "testIdx": test,
+                "vars": {"question": f"Question {test}"},
+                "success": passed and not error,
+                "score": int(passed and not error),
+                "failureReason": 2 if error else int(not passed),
+                "cost": round(price * rng.uniform(0.5, 1.5), 5),
+            }
+        )
+prompts = [{"label": "{{question}}", "provider": provider} for provider in providers]
+write("promptfoo.json", [json.dumps({"results": {"version": 3, "prompts": prompts, "results": results}})])

@@ -34,7 +34,9 @@ def test_a_page_works_as_written(page, example, command):
     example("toy_files.py")
     for language, block in re.findall(r"(?s)```(sh|python)\n(.*?)```", page.read_text()):
         if language == "python":
-            exec(block, {})
+            exec(block, defined := {})
+            for test in (value for name, value in defined.items() if name.startswith("test_") and callable(value)):
+                test()
             continue
         for step in filter(str.strip, re.split(r"(?m)^(fairtrial .*)$", block.replace("\\\n", ""))):
             if step.startswith("fairtrial "):
