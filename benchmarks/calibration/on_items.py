@@ -62,7 +62,7 @@ def real_outputs(name, rival="ONLINE-W"):
         folder, files = DATA / "outputs/wmt24-en-de", ("systems/ONLINE-B.txt", f"systems/{rival}.txt")
         options = {"reference": folder / "refA.txt", "group": f"{folder}/docs.tsv:2"}
     options = parsed(OutputOptions, options)
-    evaluation = line_up(arrange(open_systems([folder / file for file in files], options), options, None))
+    evaluation = line_up(arrange(open_systems([folder / file for file in files], options), options, None, {}))
     (scorable,) = scorables(evaluation, {name: None}, Scoring(), options)
     a, b = (scorable.metric.statistics(runs[0]) for runs in scorable.systems.values())
     return scorable.metric, a, b, [np.flatnonzero(evaluation.groups == group) for group in np.unique(evaluation.groups)]

@@ -92,6 +92,12 @@ def test_a_loss_is_no_cost_unless_it_is_said_to_be_one():
         False,
     ]
     assert has_frontier("spend", lower="spend")
+    assert not has_frontier("accepted_tokens")
+
+
+def test_a_cost_that_is_missing_makes_no_system_the_cheapest():
+    table = TABLE.assign(cost=TABLE.cost.mask((TABLE.model == "large") & (TABLE.id > 10)))
+    assert "frontier" not in compare(table, missing="zero").to_dict()
 
 
 @pytest.mark.slow

@@ -94,7 +94,7 @@ def test_bounds_say_what_the_worst_score_is():
 
 def test_a_zero_that_is_a_reward_is_pointed_out():
     result = fairtrial.compare(GAPPED[["id", "a", "b"]], missing="zero", lower_is_better=True)
-    assert "rewarded" in warned(result)["zeroed-items"]
+    assert "a reward" in warned(result)["zeroed-items"]
 
 
 TEXTS = {f"u{at}": f"the cat number {at} sat on the mat" for at in range(6)}
@@ -103,7 +103,7 @@ TEXTS = {f"u{at}": f"the cat number {at} sat on the mat" for at in range(6)}
 @pytest.mark.parametrize("name", ["wer", "bleu", "rouge1"])
 def test_a_missing_text_is_dropped_or_empty(name):
     a = {key: text.replace("mat", "hat") for key, text in TEXTS.items() if key != "u0"}
-    b = TEXTS | {"u1": None, "u2": ""}
+    b = TEXTS | {"u1": None, "u0": ""}
 
     def found(a, b, reference, **options):
         return scores(fairtrial.compare({"a": a, "b": b}, reference=reference, metrics=name, resamples=50, **options))
@@ -185,9 +185,43 @@ def test_independent_samples_each_lose_their_own():
         ({"a": {"x": 1, "y": 0}, "b": {"x": 1, "z": 0}}, {"group": [1, 2, 2]}, "cannot follow their order"),
         ({"a": {"x": "p", "y": "q"}}, {"reference": {"x": "p"}}, 'reference has no id "y"'),
         ({"a": [0.1, 0.2, None, 0.3]}, {"folds": 2}, "for one test set"),
+        ({"a": [1, None, 5]}, {"missing": "zero", "bounds": (1, 5)}, "Widen the bounds"),
+        ({"a": [1, None, 3]}, {"missing": "zero", "reference": [1, 2, 4], "metrics": "rmse"}, "has no zero"),
         ({"a": [1, 0]}, {"missing": "skip"}, "There is no"),
     ],
 )
 def test_what_cannot_be_lined_up_is_still_refused(given, options, message):
     with pytest.raises(InputError, match=message):
         fairtrial.compare(given, **{"missing": "drop"} | options)
+
+
+def test_failed_samples_are_tried_at_their_worst_too():
+    whole = {item: [1, 0, 1, 0] for item in range(30)}
+    given = {"a": {item: [1, None, 1, None] for item in whole}, "b": whole}
+    result = fairtrial.compare(given, metrics="pass@1", missing="drop", claim="a > b")
+    assert "the claim 'a > b' could be not established" in warned(result)["missing-matters"]
+    assert "60 unscored samples left out" in " ".join(result.to_text().split())
+    absent = {"a": {item: [1] * (1 + item % 4) for item in whole}, "b": whole}
+    assert "from 1 to 4" in warned(fairtrial.compare(absent, metrics="pass@1"))["unequal-samples"]
+    assert not warned(fairtrial.compare({"a": {item: [1, item % 2] for item in whole}, "b": whole}, samples=True))
+
+
+def test_zero_reaches_a_sample_before_the_log_s_reducer_does(write):
+    document = inspect_document([["C", "C"], [None, "C"]])
+    document["eval"]["config"] = {"epochs_reducer": ["min"]}
+    log = write("a.json", json.dumps(document))
+    assert [scores(fairtrial.compare(log, missing=missing))["a"] for missing in (None, "zero")] == [1, 0.5]
+
+
+def test_leaving_out_one_s_mistakes_gains_no_precision():
+    gold, whole = [1, 0] * 20, [1, 1, 1, 0] * 10
+    given = {"a": [None if at % 4 == 1 else label for at, label in enumerate(whole)], "b": whole}
+    result = fairtrial.compare(given, reference=gold, missing="zero", metrics="precision", positive=1)
+    assert scores(result) == pytest.approx({"a": 2 / 3, "b": 2 / 3})
+
+
+def test_rows_of_probabilities_and_of_tags_may_be_missing():
+    risks = np.array([[np.nan, np.nan], [0.2, 0.8], [0.9, 0.1], [0.6, 0.4]])
+    assert fairtrial.compare({"a": risks}, reference=[0, 1, 0, 1], missing="drop").to_dict()["n"] == 3
+    tags = [["B-X", "O"], ["B-X"], ["O", "B-Y"]]
+    assert scores(fairtrial.compare({"a": [None, *tags[1:]]}, reference=tags, missing="zero")) == {"a": 0.8}

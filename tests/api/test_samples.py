@@ -65,6 +65,7 @@ def test_each_item_counts_once_however_its_samples_come(form, name, test, write)
 def test_a_matrix_has_a_row_for_each_item():
     marks = np.array([[1, 0, 0], [0, 0, 0], [1, 1, 1], [0, 1, 0]])
     assert scores(fairtrial.compare({"a": marks}, metrics="pass@3")) == {"a": 0.75}
+    assert fairtrial.compare({"a": [marks, 1 - marks]}, metrics="pass^3").system("a").run_scores == (0.25, 0.25)
 
 
 @pytest.mark.parametrize(
@@ -93,6 +94,11 @@ def test_partial_credit_does_not_pass_and_is_pointed_out():
 def test_the_rows_of_several_systems_are_not_pooled_as_samples():
     with pytest.raises(InputError, match='system="model"'):
         fairtrial.compare(LONG, metrics="pass@2")
+    even = LONG.groupby(["model", "task_id"]).head(3).rename(columns={"model": "llm"})
+    with pytest.raises(InputError, match='system="llm"'):
+        fairtrial.compare(even, metrics="pass@2")
+    wide = pd.DataFrame({"id": [1, 1, 2, 2], "gpt": [1, 0, 1, 1], "success": [0, 0, 1, 1]})
+    assert scores(fairtrial.compare(wide, samples=True)) == {"gpt": 0.75, "success": 0.5}
 
 
 def test_a_cost_beside_the_samples_is_averaged():

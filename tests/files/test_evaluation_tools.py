@@ -35,6 +35,60 @@ def test_promptfoo_s_files_are_joined_by_their_tests_and_checked_against_their_t
     assert "reports 3 for the sum of success" in warned(result)["totals-differ"]
 
 
+def test_promptfoo_s_failed_repeats_and_cached_answers_are_not_passed_over(write):
+    document = promptfoo_document({"m": [True, None, True, True]}, "xxyy")
+    for result in document["results"]["results"]:
+        result |= {"latencyMs": 3, "response": {"cached": True}}
+    file = write("out.json", json.dumps(document))
+    with pytest.raises(InputError, match='no "success" for 1 sample'):
+        fairtrial.compare(file)
+    assert "cached-calls" in warned(fairtrial.compare(file, missing="drop", value="latencyMs"))
+    assert "cached-calls" not in warned(fairtrial.compare(file, missing="drop"))
+
+
+def test_promptfoo_s_tests_with_the_same_variables_are_told_apart_by_their_assertions(write):
+    def written(name, words):
+        document = promptfoo_document({"m": [word == "a" for word in words]}, "x" * len(words))
+        for result, word in zip(document["results"]["results"], words, strict=True):
+            result["testCase"]["assert"] = [{"type": "contains", "value": word}]
+        return write(f"{name}.json", json.dumps(document))
+
+    assert fairtrial.compare([written("one", "abc"), written("two", "cba")]).pair("one", "two").ties == 3
+    with pytest.raises(InputError, match="differ in the assertions"):
+        fairtrial.compare([written("one", "a"), written("two", "b")])
+
+
+def test_a_table_of_outputs_may_look_like_promptfoo_s(write):
+    table = write("t.csv", ["id,[v1] out,gold", "1,[PASS] ok,[PASS] ok", "2,[FAIL] no,[PASS] ok"])
+    assert scores(fairtrial.compare(table, reference="gold", metrics="exact-match")) == {"[v1] out": 0.5}
+
+
+def test_scores_of_different_judges_are_not_compared(write):
+    lines = mt_bench_lines({"a": [9, 8, 7, 6], "b": [1, 2, 3, 4]})
+    files = [write("a.jsonl", lines[:4]), write("b.jsonl", [line.replace('["j"]', '["k"]') for line in lines[4:]])]
+    with pytest.raises(InputError, match="differ in the judge"):
+        fairtrial.compare(files)
+
+
+def test_two_helm_runs_of_one_model_on_one_scenario_are_two_systems(write):
+    for shots in "05":
+        run = write(f"{shots}-shot/per_instance_stats.json", json.dumps(helm_stats([[1, 0, shots == "5"]]))).parent
+        spec = {"name": f"boolq:model=m,max_train_instances={shots}", "scenario_spec": {"class_name": "BoolQ"}}
+        (run / "run_spec.json").write_text(json.dumps(spec))
+    assert scores(fairtrial.compare([run.with_name("0-shot"), run])) == pytest.approx(
+        {"0-shot": 1 / 3, "5-shot": 2 / 3}
+    )
+
+
+def test_tables_in_split_form_are_joined_by_their_index(write):
+    frame = pd.DataFrame({"score": [0.3, 0.9, 0.1, 0.5, 0.7, 0.2]})
+    files = [
+        write(f"{name}.json", each.to_json(orient="split"))
+        for name, each in (("a", frame), ("b", frame.sort_values("score")))
+    ]
+    assert fairtrial.compare(files).pair("a", "b").ties == 6
+
+
 def test_both_of_promptfoo_s_tables_give_the_same(write):
     cells = [("PASS", "1.00", {"tone": 0.5}), ("FAIL", "0.25", {"tone": 0.25}), ("ERROR", "0.00", {})]
     older = [
@@ -193,3 +247,17 @@ def test_details_score_each_type_of_entity(command, write):
     types = command("compare", file, "--json").json["details"]["classes"]["a"]
     assert {name: (one["n"], one["f1"]) for name, one in types.items()} == {"LOC": (2, 2 / 3), "PER": (2, 0.8)}
     assert "the gold tags have no type" in command("compare", file, "--metric", "span-f1:ORG").err
+
+
+@pytest.mark.parametrize(
+    "qrels", [["Query-Id,Corpus-Id,Score", "q,d,1"], ["score\tnote\tcorpus-id\tquery-id", "1\t\td\tq"]]
+)
+def test_beir_s_columns_are_found_by_name(write, qrels):
+    run = write("a.run", ["q Q0 x 1 2 a", "q Q0 d 2 1 a"])
+    assert scores(fairtrial.compare(run, reference=write("test.tsv", qrels))) == {"a": 0.5}
+
+
+def test_a_damaged_part_of_a_ratio_is_not_passed_over(write):
+    log = write("m/samples_t.jsonl", harness_lines([[[-3.0, 1], [None, 2], [-1.0, 3]]], metric="word_perplexity"))
+    with pytest.raises(InputError, match="line 2 has no score"):
+        fairtrial.compare(log)

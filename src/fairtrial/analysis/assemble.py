@@ -48,14 +48,21 @@ class Compared:
 
 
 def judged(
-    compared: Compared, drafts: Sequence[Draft], judging: Judging, claims: Sequence[Claim], notices: Iterable[Notice]
+    compared: Compared,
+    drafts: Sequence[Draft],
+    judging: Judging,
+    claims: Sequence[Claim],
+    notices: Iterable[Notice],
+    *,
+    reads_bounds: bool = False,
 ) -> Judged:
-    """The header and the verdicts, to which each command adds its own body."""
+    """The header and the verdicts, to which each command adds its own body, which may be what `reads_bounds`."""
     if all(system.score is None for draft in drafts for system in draft.comparison.systems):
         raise InputError(f"{drafts[0].notices[0].message} Nothing is left to compare: choose another --metric.")
     metrics = tuple(judge([draft], judging)[0] for draft in drafts)
     warnings = [*notices, *(notice for draft in drafts for notice in draft.notices)]
-    warnings += unused_bounds(claims, drafts[0], judging)
+    if not reads_bounds:
+        warnings += unused_bounds(claims, drafts[0], judging)
     return Judged(
         about=compared.about,
         n=compared.n,

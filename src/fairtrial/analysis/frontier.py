@@ -12,19 +12,15 @@ from fairtrial.metrics.name_words import names_a_cost, way_of
 from fairtrial.stats.adjustments import adjust, without_resampling
 
 
-def frontier(
-    scorables: Sequence[Scorable],
-    drafts: Sequence[Draft],
-    metrics: Sequence[Comparison],
-    judging: Judging,
-    lower: Sequence[str],
-) -> Frontier | None:
-    """Of the first quality and the first cost, where there are both. `lower` is what `--lower` names."""
+def cost_among(scorables: Sequence[Scorable], lower: Sequence[str]) -> int | None:
+    """The place of the first cost, if there is a quality too. `lower` is what `--lower` names."""
     spent = [_is_cost(one, lower) for one in scorables]
-    if all(spent) or not any(spent):
-        return None
-    at = spent.index(False)
-    quality, cost = metrics[at], metrics[spent.index(True)]
+    return spent.index(True) if any(spent) and not all(spent[:2]) else None
+
+
+def frontier(of_cost: int, drafts: Sequence[Draft], metrics: Sequence[Comparison], judging: Judging) -> Frontier | None:
+    at = 0 if of_cost else 1
+    quality, cost = metrics[at], metrics[of_cost]
     costs = {system.name: system.score for system in cost.systems if system.score is not None}
     sign = 1 if quality.higher_is_better else -1
     merits = {one.name: sign * one.score for one in quality.systems if one.score is not None and one.name in costs}

@@ -32,32 +32,45 @@ def missing_in(samples: Sequence[Evaluation]) -> MissingItems | None:
     if not gaps:
         return None
     counts = {name: count for one in gaps for name, count in one.counts.items()}
-    return MissingItems(
+    found = MissingItems(
         items=sum(int(one.anywhere.sum()) for one in gaps),
         of=sum(len(sample if sample.gaps is None else sample.gaps.anywhere) for sample in samples),
         systems=dict(sorted(counts.items(), key=lambda entry: -entry[1])),
     )
+    if failed := {name: count for one in gaps for name, count in one.samples.items()}:
+        found["samples"] = failed
+    return found
 
 
-def about_missing(missing: MissingItems, how: str, metrics: Sequence[Comparison], *, judged: bool) -> Notice:
-    whose = listing((f"{name} lacks {count:,}" for name, count in missing["systems"].items()), 6)
-    items = f"{missing['items']:,} of the {counted(missing['of'], 'item')}"
-    if how == "drop":
-        return Notice("dropped-items", f"Left out, for all systems: {items}. {whose}.")
-    message = f"On {items}, what is missing counts as {'an empty or wrong output' if judged else '0'}: {whose}."
-    if not judged and (rewarded := [metric.name for metric in metrics if not metric.higher_is_better]):
-        message += f" Lower is better for {listing(rewarded)}, so there it is rewarded."
-    return Notice("zeroed-items", message)
+def about_missing(
+    missing: MissingItems, metrics: Sequence[Comparison], *, zero: bool, judged: bool
+) -> Iterator[Notice]:
+    losses = [metric.name for metric in metrics if not metric.higher_is_better]
+    reward = f" Lower is better for {listing(losses)}, so there it is a reward." if losses and not judged else ""
+    whose, items = _whose(missing["systems"]), f"{missing['items']:,} of the {counted(missing['of'], 'item')}"
+    if missing["items"] and zero:
+        stand_in = "an empty or wrong output" if judged else "0"
+        yield Notice("zeroed-items", f"On {items}, what is missing counts as {stand_in}: {whose}.{reward}")
+    elif missing["items"]:
+        yield Notice("dropped-items", f"Left out, for all systems: {items}. {whose}.")
+    if failed := missing.get("samples"):
+        fate = f"Each counts as 0.{reward}" if zero else "Their items rest on their other samples."
+        count = counted(sum(failed.values()), "sample")
+        yield Notice("unscored-samples", f"There is no score for {count}: {_whose(failed)}. {fate}")
+
+
+def _whose(counts: Mapping[str, int]) -> str:
+    return listing((f"{name} lacks {count:,}" for name, count in counts.items()), 6)
 
 
 def at_the_extremes(found: Judged, missing: MissingItems, extremes: Extremes, trial: Trial) -> Iterator[Notice]:
-    primary, opening = found.metrics[0], f"Had the missing items been {extremes.words}"
+    primary, opening = found.metrics[0], f"Had the missing results been {extremes.words}"
     if len(primary.systems) > 1 and not primary.pairs and not found.claims:
         return
     changes: dict[str, str] = {}
     scores = []
     try:
-        for case in _cases(list(missing["systems"]), extremes.worst, extremes.best):
+        for case in _cases(list(missing["systems"] | missing.get("samples", {})), extremes.worst, extremes.best):
             other = trial(case)
             scores.append(other.metrics[0].systems[0].score)
             changes.update(_changes(found, other))
@@ -88,7 +101,7 @@ def extremes_of(first: Sequence[Scorable], bounds: tuple[float, float] | None, *
         seen = np.concatenate(values).astype(float)
         low, high = (0, 1) if np.isin(seen, (0, 1)).all() else (float(seen.min()), float(seen.max()))
         if (low, high) != (0, 1):
-            possible = f"the least or the most that any item scored ({low:.3g} or {high:.3g})"
+            possible = f"as low or as high as any that count here ({low:.3g} or {high:.3g})"
     worst, best = (low, high) if metric.higher_is_better else (high, low)
     return Extremes(StandIn(worst), StandIn(best), possible)
 

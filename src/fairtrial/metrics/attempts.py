@@ -14,9 +14,9 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.predictions import Items
 from fairtrial.metrics.metric import Factory, Metric, MetricOptions, mean_of
 
-TALLY = np.dtype([(count, float) for count in ("asked", "scored", "passed", "partial", "stray", "size")])
-"""An item's attempts: all, those with a score, and those with a score of 1, between 0 and 1, and outside. The size is
-the item's denominator in a ratio of sums."""
+TALLY = np.dtype([(key, float) for key in ("asked", "scored", "passed", "partial", "stray", "size", "if_0", "if_1")])
+"""An item's attempts: all, those with a score, and those with a score of 1, between 0 and 1, and outside. Then its
+denominator in a ratio of sums, and its score if the attempts that have none had 0, or 1."""
 
 Reducer = Callable[[Sequence[float], int], float]
 """The scores of an item's attempts, and how many attempts there were, to its one score."""
@@ -34,7 +34,15 @@ def tally(scores: Floats, items: Ints, count: int) -> Any:
     found = np.zeros(count, TALLY)
     for name, marked in marks.items():
         found[name] = np.bincount(items, marked, count)
+    total = np.bincount(items, np.nan_to_num(scores), count)
+    found["if_0"] = total / np.maximum(found["asked"], 1)
+    found["if_1"] = (total + unscored(found)) / np.maximum(found["asked"], 1)
     return found
+
+
+def unscored(counts: Any) -> Floats:
+    """How many attempts at each item have no score."""
+    return np.asarray(counts["asked"] - counts["scored"])
 
 
 def pass_at(k: int, attempts: int, passed: int) -> float:
@@ -65,13 +73,17 @@ def passing(name: str, options: MetricOptions) -> Metric:
     return mean_of(name, per_item)
 
 
+def mean_of_attempts(scores: Sequence[float], attempts: int) -> float:
+    return sum(scores) / len(scores)
+
+
 def _majority(scores: Sequence[float], attempts: int) -> float:
     score, count = Counter(scores).most_common(1)[0]
     return score if 2 * count > attempts else math.nan
 
 
 _PLAIN_REDUCERS: dict[str, Reducer] = {
-    "mean": lambda scores, _: statistics.fmean(scores),
+    "mean": mean_of_attempts,
     "median": lambda scores, _: statistics.median(scores),
     "mode": lambda scores, _: statistics.mode(scores),
     "max": lambda scores, _: max(scores),

@@ -27,6 +27,7 @@ _HIGHER = _words("""
 """)
 _LOWER_AS_LAST = _words("time memory ram vram price distance rank energy flop")
 _RESOURCES = _words("cost price latency duration runtime walltime elapsed delay time memory ram vram energy flop token")
+_OF_TOKENS = _words("input output prompt completion reasoning usage")
 _TIME_UNITS = _words("s sec second ms millisecond us ns min minute hour")
 _UNITS = (_TIME_UNITS | _words("usd eur dollar cent kb mb gb")) - {"min", "us"}
 _SUMMARIES = _words("mean avg average median total sum min max peak p50 p90 p95 p99")
@@ -109,7 +110,7 @@ def _deciding(words: list[str]) -> str | None:
 def _is_spent(words: list[str]) -> bool:
     """Time, memory and money count only as the last word: `fit_time` is one, and `time_series_score` is not."""
     rest = [word for word in map(_singular, _head(words)) if word not in _SUMMARIES]
-    if _head(words)[-1:] == ["tokens"]:
+    if rest[-1:] == ["token"] and _head(words)[-1] == "tokens" and _OF_TOKENS.issuperset(rest[:-1]):
         return True
     return bool(rest) and (rest[-1] in _LOWER_AS_LAST or (rest[-1] in _UNITS and (len(rest) > 1 or len(rest[0]) > 1)))
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from fairtrial.analysis.assemble import for_each_metric, judged
 from fairtrial.analysis.claims import settled
-from fairtrial.analysis.frontier import frontier
+from fairtrial.analysis.frontier import cost_among, frontier
 from fairtrial.analysis.missing_items import Trial, about_missing, at_the_extremes, extremes_of
 from fairtrial.analysis.output_facts import described
 from fairtrial.analysis.outputs import OutputComparison, by_level, unpaired_draft
@@ -70,6 +70,9 @@ def _compared(given: Any, files: list[Any], options: CompareOptions) -> CompareR
         return on_run_predictions(opened.table, options)
     systems = systems_in(opened, options.outputs) if isinstance(opened, OneTable) else opened
     arranged = arrange(systems, options.outputs, options.folds, wanted)
+    low, high = options.judging.bounds or (0, 0)
+    if options.outputs.missing == "zero" and not low <= 0 <= high:
+        raise InputError(f"--missing zero gives scores of 0, outside --bounds {low:g},{high:g}. Widen the bounds.")
     record = (_unpaired if arranged.options.unpaired else _paired)(arranged, options, None)
 
     def outputs() -> dict[str, str]:
@@ -94,13 +97,22 @@ def _paired(arranged: Arrangement, options: CompareOptions, stand_ins: StandIns)
     notices += _notices(arranged, [evaluation], metrics, options)
     compared, data = described(arranged, [evaluation], metrics, options)
     drafts = [comparison.whole() for comparison in comparisons]
-    verdicts = judged(compared, drafts, judging, claims, notices)
+    cost = cost_among(metrics, options.scoring.directions.lower)
+    reads_bounds = evaluation.gaps is not None or (cost is not None and judging.margin is not None)
+    verdicts = judged(compared, drafts, judging, claims, notices, reads_bounds=reads_bounds)
     if stand_ins is not None:
         return CompareRecord(**vars(verdicts), data=data)
 
     first, primary = comparisons[0], verdicts.metrics[0]
     oracles = tuple(first.oracles(primary)) if options.oracles else ()
-    cheapest = frontier(metrics, drafts, verdicts.metrics, judging, options.scoring.directions.lower)
+    # A failure that counts as 0 would make its system look cheap.
+    free_failures = (
+        cost is not None
+        and options.outputs.missing == "zero"
+        and evaluation.gaps is not None
+        and metrics[cost].key in evaluation.gaps.keys
+    )
+    cheapest = None if cost is None or free_failures else frontier(cost, drafts, verdicts.metrics, judging)
     verdicts = dataclasses.replace(verdicts, details=first.details(primary))
     record = CompareRecord(**vars(verdicts), data=data, by=parts, oracles=oracles, frontier=cheapest)
     return _with_missing(record, metrics[:1], arranged, functools.partial(_paired, arranged, options), judging)
@@ -113,10 +125,10 @@ def _with_missing(
         return record
     missing, by_reference = record.data["missing_items"], record.data["references"] > 0
     extremes = extremes_of(first, judging.bounds or arranged.bounds, judged=by_reference)
-    whose = about_missing(missing, record.data["missing"], record.metrics, judged=by_reference)
-    return dataclasses.replace(
-        record, warnings=(whose, *at_the_extremes(record, missing, extremes, trial), *record.warnings)
-    )
+    zero = arranged.options.missing == "zero"
+    notices = list(about_missing(missing, record.metrics, zero=zero, judged=by_reference))
+    notices += at_the_extremes(record, missing, extremes, trial)
+    return dataclasses.replace(record, warnings=(*notices, *record.warnings))
 
 
 def _unpaired(arranged: Arrangement, options: CompareOptions, stand_ins: StandIns) -> CompareRecord:
@@ -146,7 +158,10 @@ def _unpaired(arranged: Arrangement, options: CompareOptions, stand_ins: StandIn
     metrics = [scored[name][metric] for name in samples for metric in common]
     notices = _notices(arranged, list(samples.values()), metrics, options)
     compared, data = described(arranged, list(samples.values()), metrics, options)
-    record = CompareRecord(**vars(judged(compared, drafts, judging, claims, notices)), data=data)
+    reads_bounds = any(sample.gaps is not None for sample in samples.values())
+    record = CompareRecord(
+        **vars(judged(compared, drafts, judging, claims, notices, reads_bounds=reads_bounds)), data=data
+    )
     if stand_ins is not None:
         return record
     first = [scored[name][common[0]] for name in samples]

@@ -103,6 +103,8 @@ class MissingItems(TypedDict):
     of: int
     systems: dict[str, int]
     """How many each system lacks, if any."""
+    samples: NotRequired[dict[str, int]]
+    """Each system's samples without a score, of items that have others."""
 
 
 class OutputFacts(OutputSettings):

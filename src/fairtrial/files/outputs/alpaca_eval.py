@@ -28,7 +28,10 @@ def _read(file: File) -> list[Log]:
                     "Annotate it again, or write null and pass --missing drop."
                 )
             scores = {"win_rate": preference - 1, "preference": preference}
-            shared, model = {"baseline's output": record["output_1"]}, record.get("generator_2")
+            shared, model = (
+                {"baseline's output": record["output_1"], "judge": record["annotator"]},
+                record.get("generator_2"),
+            )
             sample = Sample(id_of_text(record["instruction"]), place, scores, shared, plain_fields(record))
             models.setdefault(None if model is None else str(model), []).append(sample)
     return [

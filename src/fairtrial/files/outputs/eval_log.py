@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +17,8 @@ from fairtrial.files.text import parse_json, read_text
 
 COST = Declared(higher_is_better=frozenset([False]), extra=True)
 """Of money, time or tokens."""
+UNNAMED = "unnamed"
+"""The task of a log that does not name it."""
 _LONGEST_ID = 60
 
 
@@ -56,6 +59,12 @@ class Log:
     totals: list[Total] = field(default_factory=list)
     system: str | None = None
     """Where the log names what it has scored."""
+    scenario: str | None = None
+    """Where two tasks may be settings of one test set: what identifies that."""
+
+    @property
+    def test_set(self) -> str:
+        return self.scenario or self.task
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -68,6 +77,8 @@ class LogFormat(Format):
     """The names of such files in a folder."""
     folder_is_system: bool = False
     """The files of one folder are the tasks of one system, which has the folder's name."""
+    skips_unscored: bool = False
+    """The tool passes over an attempt without a score if the item has others, and so do we without being told."""
     group: str | None = None
     """The field of the items that always belong together."""
 
@@ -94,6 +105,7 @@ def score_at(place: str, name: str, value: object) -> float:
 
 def id_of_text(text: str) -> str:
     """For an item that has nothing else to go by: short enough for a message, and still its own."""
+    text = unicodedata.normalize("NFC", text)
     return text if len(text) <= _LONGEST_ID else f"{text[: _LONGEST_ID - 12]}... {digest(text)[:8]}"
 
 

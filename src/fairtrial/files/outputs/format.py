@@ -73,8 +73,6 @@ class Format:
     """A reference may offer choices, as in { a / b }."""
     padded: bool = False
     """Blank lines at its end may be no items."""
-    has_cells: bool = False
-    """An empty one holds no output at all, where an empty line holds an empty output."""
     id_remedy: str = ""
     """What else to do about an id that repeats."""
 

@@ -81,7 +81,7 @@ def runs_of(values: Any, reference: Any, samples: bool = False) -> list[Any]:
     if not isinstance(values, list | tuple | np.ndarray) or _depth(values) < 2:
         return [values]
     if reference is None:
-        return [values] if samples or len(values[0]) == 1 else list(values)
+        return [values] if (samples and _depth(values) == 2) or len(values[0]) == 1 else list(values)
     if not _depth(reference):
         return [values]
     several = _depth(reference) > 1 and not _tagged(reference)
@@ -99,7 +99,10 @@ def looks_tokenised(values: Any, reference: Any) -> bool:
 
 def streams_of(reference: Any, output: Cells) -> list[Any]:
     """One reference, or a list of whole references: nested as sacreBLEU and a repeated --ref have them."""
-    if _depth(reference) < 2 or (output.nested and isinstance(next(iter(output.values[0]), ""), str)):
+    first = next((value for value in output.values if value is not None), None)
+    if _depth(reference) < 2 or (
+        isinstance(first, list | tuple | np.ndarray) and isinstance(next(iter(first), ""), str)
+    ):
         return [reference]
     if isinstance(reference, np.ndarray) and reference.shape[1] == 1:
         return [reference]

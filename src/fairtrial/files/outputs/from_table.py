@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import re
+from collections import Counter
 from shlex import quote
 from typing import Any
 
@@ -34,12 +35,10 @@ def table_sources(table: Table, options: OutputOptions, *, alone: bool) -> list[
     """Each system of the table, with its name unless the file as a whole is one system."""
     roles = options.roles
     whole, free = _without_outputs(table, roles)
-    outcomes = [name for name in free if _OUTCOME_NAMES.fullmatch(name.casefold())]
-    if options.samples and len(outcomes) == 1 and roles.reference is None and not roles.value:
-        # As human-eval and tau-bench write one system's samples, with more numbers beside them.
-        roles = dataclasses.replace(roles, value=(outcomes[0],))
+    if options.samples and roles.reference is None and not roles.value:
+        roles = dataclasses.replace(roles, value=_outcome_of_samples(table, free))
     if options.samples and roles.value and roles.system is None:
-        _check_one_system(table, free)
+        _check_one_system(table, free, whole.ids)
     if alone and roles.system is None and not roles.value:
         reference = next(iter(_columns_among(table, roles.reference)), None)
         offered = [name for name in free if not (named_like_id(name) and _numbers_rows(table, name))]
@@ -72,10 +71,31 @@ def table_sources(table: Table, options: OutputOptions, *, alone: bool) -> list[
     ]
 
 
-def _check_one_system(table: Table, free: list[str]) -> None:
-    """The rows of several systems would pass for samples of one."""
+def _outcome_of_samples(table: Table, free: list[str]) -> tuple[str, ...]:
+    """As human-eval and tau-bench write one system's samples: its only plain number beside counters, by its name."""
+    plain = [
+        name for name in free if "." not in name and counted_by(name) is None and not in_column(table, name).nested
+    ]
+    numeric = [
+        name for name in plain if in_column(table, name).numeric_share() > 0.5 and not _numbers_rows(table, name)
+    ]
+    return tuple(numeric) if len(numeric) == 1 and _OUTCOME_NAMES.fullmatch(numeric[0].casefold()) else ()
+
+
+def _check_one_system(table: Table, free: list[str], ids: list[str] | None) -> None:
+    """The rows of several systems would pass for samples of one. A column shows them by name, or by its pattern."""
+    if ids is None and (named := [name for name in free if named_like_id(name) or named_like_item(name)]):
+        ids = list(map(str, table.column(named[0])))
     for name in free:
-        if _SYSTEM_NAMES.fullmatch(phrase_of(name)) and len(set(map(str, table.column(name)))) > 1:
+        levels = list(map(str, table.column(name)))
+        count = len(set(levels))
+        if count == 1 or counted_by(name) is not None or count > len(table) / 2:
+            continue
+        cells = Counter(zip(levels, ids or (), strict=False))
+        crossed = (
+            len(cells) == count * len(set(ids or ())) and len(set(cells.values())) == 1 and len(cells) >= 5 * count
+        )
+        if _SYSTEM_NAMES.fullmatch(phrase_of(name)) or (crossed and in_column(table, name).numeric_share() < 0.5):
             raise InputError(
                 f'{table.name} seems to hold several systems, by its column "{name}". '
                 f"Pass --system {quote(name)}; or, to pool their samples, --ignore {quote(name)}."

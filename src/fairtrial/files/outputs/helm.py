@@ -1,5 +1,6 @@
 """The per_instance_stats.json of a HELM run, with the run_spec.json and stats.json beside it."""
 
+import json
 import re
 from pathlib import Path
 from typing import Any
@@ -54,7 +55,10 @@ def _read(file: File) -> list[Log]:
         sample.shared.update(scenario)
     declared = {key: Declared(extra=_BOOKKEEPING.fullmatch(key) is not None) for key in keys}
     model, task = _MODEL.search(run), _MODEL.sub("", run).rstrip(",:-")
-    return [Log(text.name, FORMAT, task, list(samples.values()), notices, declared, totals, model and model[1])]
+    same_items = json.dumps(scenario, sort_keys=True) if scenario else None
+    return [
+        Log(text.name, FORMAT, task, list(samples.values()), notices, declared, totals, model and model[1], same_items)
+    ]
 
 
 def _splits(stat: Any) -> dict[str, Any]:

@@ -198,5 +198,10 @@ def _number(value: Any) -> float:
 
 
 FORMAT = LogFormat(
-    name="inspect", signs={Sign.FIELDS: _is_document}, recognises_bytes=_is_archive, read=_read, patterns=("*.eval",)
+    name="inspect",
+    signs={Sign.FIELDS: _is_document},
+    recognises_bytes=_is_archive,
+    read=_read,
+    patterns=("*.eval",),
+    skips_unscored=True,
 )

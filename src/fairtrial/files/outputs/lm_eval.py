@@ -12,7 +12,7 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.core.wording import listing
 from fairtrial.files.compression import plain_name
-from fairtrial.files.outputs.eval_log import Log, LogFormat, Sample, Total, is_score, json_beside, plain_fields
+from fairtrial.files.outputs.eval_log import UNNAMED, Log, LogFormat, Sample, Total, is_score, json_beside, plain_fields
 from fairtrial.files.outputs.format import File, Glimpse, Sign
 from fairtrial.files.outputs.source import PROMPT, Declared, Ratio
 
@@ -71,10 +71,11 @@ def _read(file: File) -> list[Log]:
         sample = samples.setdefault(key, Sample(key, place, {}, _shared(record), plain_fields(record.get("doc"))))
         composite.update(_add_scores(sample, record, "" if named is None else f",{named}", faults))
 
+    keys = list(dict.fromkeys(key for sample in samples.values() for key in sample.scores))
+    composite -= {key.partition(",")[0] for key in keys}
     why = (
         f"{listing(sorted(composite))} cannot be averaged over items, as the harness computes it over the whole corpus"
     )
-    keys = list(dict.fromkeys(key for sample in samples.values() for key in sample.scores))
     if not keys:
         raise InputError(
             f"{text.name} holds no per-item score{': ' + why if composite else ''}. "
@@ -102,6 +103,7 @@ def _add_scores(sample: Sample, record: dict[str, Any], suffix: str, faults: dic
             sample.scores[key], sample.sizes[key] = parts[0] / parts[1] if parts[1] else 0, parts[1]
         elif isinstance(value, list | dict):
             composite.append(metric)
+            faults.setdefault(key, f'{sample.place} has no score for "{key}" that is a number, but {value!r:.40}.')
         elif is_score(value) and metric not in _RATIOS:
             sample.scores[key] = float(value)
         elif "metrics" in record or not isinstance(value, str):
@@ -153,7 +155,7 @@ def _task(name: str, results: list[Any]) -> str:
     if not _OLD_NAME.fullmatch(stem):
         return stem
     known = [task for one in results for task in _part(one, "results") if stem.endswith(f"_{task}")]
-    return max(known, key=len, default="unnamed")
+    return max(known, key=len, default=UNNAMED)
 
 
 def _declared(keys: list[str], directions: dict[str, Any], faults: dict[str, str]) -> dict[str, Declared]:

@@ -18,7 +18,9 @@ def _read(file: File) -> list[Log]:
             score = score_at(place, "score", record["score"])
             turn = f"{record['question_id']}, turn {record['turn']}"
             scores = {"score": math.nan if score == _UNPARSED else score}
-            models.setdefault(str(record["model"]), []).append(Sample(turn, place, scores, fields=plain_fields(record)))
+            models.setdefault(str(record["model"]), []).append(
+                Sample(turn, place, scores, {"judge": record["judge"]}, plain_fields(record))
+            )
     return [
         Log(text.name, FORMAT, "mt-bench", samples, list(text.notices), {"score": _SCORE}, system=model)
         for model, samples in models.items()

@@ -1,14 +1,17 @@
 """What `promptfoo eval --output` writes, as JSON or CSV. Each prompt with each provider is a system."""
 
+import dataclasses
 import json
 import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from fairtrial.core.errors import InputError
+from fairtrial.core.hashing import digest
+from fairtrial.core.notices import Notice
 from fairtrial.files.delimiter import delimited_rows, guess_delimiter
 from fairtrial.files.outputs.eval_log import (
     COST,
@@ -41,6 +44,8 @@ class _Prompt:
     label: str
     samples: list[Sample] = field(default_factory=list)
     totals: list[Total] = field(default_factory=list)
+    cached: list[str] = field(default_factory=list)
+    """The tests whose answer came from promptfoo's cache."""
 
 
 def _is_promptfoo(file: Glimpse) -> bool:
@@ -49,10 +54,11 @@ def _is_promptfoo(file: Glimpse) -> bool:
         return document and file.has_fields("results", "prompts", "promptIdx", "testIdx")
     start = file.text.content[: 1 << 20]
     newer = re.search(r'Status"?[,;\t]"?Score"?[,;\t]"?Named Scores', start)
-    older = re.search(r'(^|[,;\t])"?\[[^\]]+\] ', start.partition("\n")[0]) and re.search(
-        r'[,;\t\n]"?\[(PASS|FAIL)\] ', start
+    older = re.search(r'(^|[,;\t]) ?"?\[[^\]]+\] ', start.partition("\n")[0]) and re.search(
+        r'[,;\t\n] ?"?\[(PASS|FAIL)\] ', start
     )
-    return bool(newer or older)
+    # An ordinary table may look like the older form.
+    return bool(newer or (older and not (file.has_reference or file.rows_named)))
 
 
 def _read(file: File) -> list[Log]:
@@ -61,9 +67,28 @@ def _read(file: File) -> list[Log]:
     if not prompts:
         raise InputError(f"{text.name} holds no result of a test. Run `promptfoo eval --output` again.")
     return [
-        Log(text.name, FORMAT, "promptfoo", prompt.samples, list(text.notices), _DECLARED, prompt.totals, name)
+        Log(
+            text.name,
+            FORMAT,
+            "promptfoo",
+            prompt.samples,
+            list(text.notices),
+            _declared(prompt, name),
+            prompt.totals,
+            name,
+        )
         for prompt, name in zip(prompts, _names(prompts), strict=True)
     ]
+
+
+def _declared(prompt: _Prompt, name: str) -> dict[str, Declared]:
+    if not prompt.cached:
+        return _DECLARED
+    message = (
+        f"{len(prompt.cached):,} of the answers of {name} came from promptfoo's cache, so latencyMs is not that of "
+        "the provider. Run it with --no-cache."
+    )
+    return _DECLARED | {"latencyMs": dataclasses.replace(COST, notices=(Notice("cached-calls", message),))}
 
 
 def _names(prompts: Sequence[_Prompt]) -> list[str]:
@@ -93,20 +118,33 @@ def _of_json(text: Text) -> list[_Prompt]:
             for prompt in document["results"]["prompts"]
         ]
         results = sorted(document["results"]["results"], key=lambda result: result["testIdx"])
-    assertions: dict[str, list[Any]] = {}
-    for result in results:
+        tests = [_test_of(result) for result in results]
+    versions = Counter(name for name, _ in {(test.name, test.version) for test in tests})
+    for result, test in zip(results, tests, strict=True):
         place = f"{text.name}, test {result['testIdx']} of prompt {result.get('promptIdx')}"
         with expecting(place, "promptfoo writes a result"):
-            test = result.get("testCase") or {}
-            variables = test.get("vars") or result.get("vars") or {}
-            name, checks = _test_id(variables, test.get("description")), test.get("assert") or []
-            if checks not in (known := assertions.setdefault(name, [])):
-                known.append(checks)
-            if checks != known[0]:
-                name += f" (assertions {known.index(checks) + 1})"
-            fields = plain_fields(test.get("metadata")) | plain_fields(variables)
-            prompts[result["promptIdx"]].samples.append(Sample(name, place, _scores(result, place), fields=fields))
+            name = test.name if versions[test.name] == 1 else f"{test.name} ({test.version[:8]})"
+            prompt = prompts[result["promptIdx"]]
+            prompt.samples.append(Sample(name, place, _scores(result, place), {"assertions": test.checks}, test.fields))
+            if (result.get("response") or {}).get("cached"):
+                prompt.cached.append(name)
     return prompts
+
+
+class _Test(NamedTuple):
+    name: str
+    version: str
+    """Tells apart the tests of one name."""
+    checks: list[Any]
+    fields: dict[str, Any]
+
+
+def _test_of(result: Any) -> _Test:
+    test = result.get("testCase") or {}
+    variables, metadata = test.get("vars") or result.get("vars") or {}, plain_fields(test.get("metadata"))
+    checks = [[check.get(key) for key in ("type", "value", "threshold")] for check in test.get("assert") or []]
+    version = digest(json.dumps([checks, metadata, plain_fields(test.get("options"))], sort_keys=True))
+    return _Test(_test_id(variables, test.get("description")), version, checks, metadata | plain_fields(variables))
 
 
 def _scores(result: Any, place: str) -> dict[str, float]:
@@ -133,15 +171,17 @@ def _of_csv(text: Text) -> list[_Prompt]:
     starts = newer or [at for at, name in enumerate(header) if _HEADING.fullmatch(name)]
     headings = {start: _HEADING.fullmatch(header[start]) for start in starts}
     prompts = {
-        start: _Prompt(found["provider"], found["label"]) if found else _Prompt("", header[start])
+        start: _Prompt(found["provider"], found["label"].strip()) if found else _Prompt("", header[start])
         for start, found in headings.items()
     }
+    # In the newer form, the columns after the last prompt describe one answer and not the test.
+    of_tests = range(newer[0]) if newer else [at for at in range(len(header)) if at not in starts]
     for number, row in enumerate(rows, 1):
         if len(row) != len(header):
             raise InputError(
                 f"{text.name}, test {number} has {len(row)} cells under {len(header)} headings. Export it again."
             )
-        fields = dict(zip(header[: min(starts, default=0)], row, strict=False))
+        fields = {header[at]: row[at] for at in of_tests}
         variables = {name: value for name, value in fields.items() if name != "Description" and value}
         name = _test_id(variables, fields.get("Description"))
         for start, prompt in prompts.items():

@@ -138,7 +138,7 @@ def logs_in(folder: Path, options: OutputOptions) -> list[Log]:
     if not logs:
         raise InputError(f"{folder} has no log of an evaluation tool in it. For other outputs, name the files.")
     parents = sorted({str(Path(log.name).parent) for log in logs})
-    if len(parents) > 1 and len({(log.system, log.task) for log in logs}) < len(logs):
+    if len(parents) > 1 and len({(log.system, log.test_set) for log in logs}) < len(logs):
         raise InputError(
             f"{folder} holds the logs of several systems. "
             f"Name each one's folder, such as {parents[0]} and {parents[1]}."

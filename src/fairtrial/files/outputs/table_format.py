@@ -52,6 +52,5 @@ FORMAT = Format(
         Sign.HINT: _has_several_columns,
     },
     entry="row",
-    has_cells=True,
     id_remedy=", or name the columns that identify it with --id",
 )

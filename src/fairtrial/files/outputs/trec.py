@@ -5,13 +5,14 @@ import re
 from collections.abc import Mapping
 
 from fairtrial.core.errors import InputError
+from fairtrial.files.delimiter import Row, delimited_rows, guess_delimiter
 from fairtrial.files.outputs.format import Glimpse, Sign
 from fairtrial.files.outputs.source import OUTPUT, Purpose, Source, TextFormat
 from fairtrial.files.text import Text
 from fairtrial.files.values.cells import on_lines
 from fairtrial.files.values.parse_numbers import is_number
 
-_BEIR = "query-id corpus-id score"
+_BEIR = ("query-id", "corpus-id", "score")
 
 
 def _is_run(file: Glimpse) -> bool:
@@ -29,8 +30,23 @@ def _is_run(file: Glimpse) -> bool:
     )
 
 
-def _cells(line: str) -> list[str]:
-    return [cell.strip().strip('"') for cell in (line.strip().split("\t") if "\t" in line else line.split())]
+def _rows_of_beir(text: Text) -> list[Row] | None:
+    """In the columns of TREC's qrels. None unless the header names BEIR's."""
+    head = text.content.lstrip()[:1000].casefold().splitlines()[:1]
+    if not head or not all(name in head[0] for name in _BEIR):
+        return None
+    mark = guess_delimiter(head[0], "\t;,", in_every_line=True) or " "
+    (_, header), *rows = (
+        row for row in delimited_rows(text.content, mark, {}, text.name) if any(map(str.strip, row[1]))
+    )
+    names = [name.strip().casefold() for name in header]
+    if not set(_BEIR) <= set(names):
+        return None
+    topic, document, grade = map(names.index, _BEIR)
+    return [
+        (number, [row[topic].strip(), "0", row[document].strip(), row[grade]] if len(row) == len(names) else ["?"])
+        for number, row in rows
+    ]
 
 
 def _read(text: Text, purpose: Purpose) -> Source:
@@ -39,14 +55,9 @@ def _read(text: Text, purpose: Purpose) -> Source:
     width, value, form = (4, 3, "topic 0 document grade") if qrels else (6, 4, "topic Q0 document rank score tag")
     topics: dict[str, dict[str, float]] = {}
     starts = []
-    lines = list(text.numbered())
-    beir = qrels and bool(lines) and _cells(lines[0][1]) == _BEIR.split()
-    if beir:
-        lines, form = lines[1:], _BEIR
-    for number, line in lines:
-        row = _cells(line) if beir else line.split()
-        if beir:
-            row.insert(1, "0")
+    if beir := qrels and _rows_of_beir(text):
+        form = " ".join(_BEIR)
+    for number, row in beir or ((number, line.split()) for number, line in text.numbered()):
         if row[0].startswith("#"):
             continue
         try:

@@ -80,7 +80,7 @@ def _of_split_form(document: dict[str, Any], name: str) -> list[dict[str, Any]]:
         raise InputError(
             f'{name} needs an "index" with an entry for each of its {len(data):,} rows. Mend or remove it.'
         )
-    if index is None or index == list(range(len(data))):
+    if index is None:
         return records
     # Under the name that it would have in a CSV file from pandas.
     return [{"Unnamed: 0": label, **record} for label, record in zip(index, records, strict=True)]

@@ -144,11 +144,11 @@ def judged_topics(
             )
         )
 
-    left = {"have no judgments": run - judged, "are in no run": judged - run}
+    left = {"without judgments": run - judged, "in no run": judged - run}
     notices = [
         Notice(
             "unmatched-topics",
-            f"{counted(len(topics), 'topic')} {why} and were left out: {listing(sorted(topics), 5)}.",
+            f"Left out: {counted(len(topics), 'topic')} {why}: {listing(sorted(topics), 5)}.",
         )
         for why, topics in left.items()
         if topics
@@ -215,7 +215,7 @@ def _check_shared(sources: Sequence[Source]) -> list[Notice]:
             raise InputError(
                 f"{first[what].place(at)} and {cells.place(at)} differ in the {what} of {item}, so they are "
                 "not the same "
-                "test. Evaluate all systems on one version of the data."
+                "test. Evaluate all systems alike, on one version of the data."
             )
     message = (
         f"The prompts of {counted(len(prompts_differ), 'run')} differ from the first one's, as chat templates or "

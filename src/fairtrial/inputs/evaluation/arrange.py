@@ -64,7 +64,8 @@ def arrange(systems: Systems, options: OutputOptions, folds: int | None, wanted:
         found = _narrowed(found, wanted)
     if logs:
         most = max(tally["asked"].max() for source in found.sources for tally in source.tallies.values())
-        return dataclasses.replace(found, most_samples=int(most))
+        notices = (*found.notices, *samples.about_unequal(found.sources))
+        return dataclasses.replace(found, most_samples=int(most), notices=notices)
     if folds is not None and not (roles.counters or options.samples):
         return found
     if options.samples and roles.reference is None:
@@ -210,7 +211,10 @@ def _with_samples(found: Arrangement) -> Arrangement:
     if (options.samples or not alike or (balanced and not grouped)) and _can_average(sources, options):
         found = found.each(lambda source: samples.averaged(source, options.missing))
         marks = all(not has_named_scores(source) and samples.right_or_wrong(source) for source in found.sources)
-        found = dataclasses.replace(found, most_samples=_most(counts), bounds=(0.0, 1.0) if marks else None)
+        notices = (*found.notices, *([] if options.unpaired else samples.about_unequal(found.sources)))
+        found = dataclasses.replace(
+            found, most_samples=_most(counts), bounds=(0.0, 1.0) if marks else None, notices=notices
+        )
         done = f"as {len(counts[0]):,} items, each the mean of its rows"
     else:
         if not (alike or options.missing):

@@ -46,7 +46,7 @@ class ScorableMaker:
 
     def _each(self, read: Callable[[Cells], Items]) -> dict[str, list[Items]]:
         def items(output: Cells) -> Items:
-            with naming_the_flag(output):
+            with naming_the_flag(output, filled=self._evaluation.gaps is not None):
                 return read(output)
 
         return {name: [items(run.output) for run in runs] for name, runs in self._evaluation.systems.items()}

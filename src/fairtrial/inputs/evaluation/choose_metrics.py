@@ -92,7 +92,7 @@ def _what_they_are(evaluation: Evaluation, maker: ScorableMaker, options: Output
         family = "tags" if isinstance(next(iter(first.values[0]), ""), str) else "labels"
     elif references[0].nested or len(references) > 1:
         family = "text"
-    elif _score_two_classes(references[0], maker.outputs, filled=evaluation.gaps is not None):
+    elif _score_two_classes(references[0], maker.outputs):
         return "labels", ["auc"]
     else:
         family = _family_of_values(references[0], maker.outputs)
@@ -109,12 +109,9 @@ def _are_numbers(columns: Sequence[Cells]) -> bool:
     return all(cells.numeric_share() > 0.9 for cells in columns)
 
 
-def _score_two_classes(truth: Cells, outputs: Sequence[Cells], *, filled: bool) -> bool:
-    """`filled`: blanks stand in for missing outputs, and are no third value."""
-    if len(set(_head(truth))) != 2 or not _are_numbers(outputs):
-        return False
-    distinct = (np.unique(cells.parsed()) for cells in outputs)
-    return any((np.isfinite(values).sum() if filled else len(values)) > 2 for values in distinct)
+def _score_two_classes(truth: Cells, outputs: Sequence[Cells]) -> bool:
+    two_classes = len(set(_head(truth))) == 2
+    return two_classes and _are_numbers(outputs) and any(len(np.unique(cells.parsed())) > 2 for cells in outputs)
 
 
 def _family_of_values(truth: Cells, outputs: Sequence[Cells]) -> Family:

@@ -16,8 +16,10 @@ MISSING_FLAG = "To go on without, pass --missing drop or --missing zero."
 
 def lacking(cells: Cells, *, numbers: bool) -> Bools:
     """Among numbers, "NA" and its kin are missing too. Any other text is only a mistake."""
+    if isinstance(cells.values, np.ndarray) and cells.values.ndim == 2:
+        return np.asarray(np.isnan(cells.parsed()).all(axis=1))
     if not numbers or any(isinstance(value, list | tuple | dict | np.ndarray) for value in cells.values[:2000]):
-        return np.array([not isinstance(value, str) and blank(value) for value in cells.values], dtype=bool)
+        return np.array(list(map(blank, cells.values)), dtype=bool)
     found = np.isnan(cells.parsed())
     for at in np.flatnonzero(found).tolist():
         value = cells.values[at]
@@ -26,13 +28,9 @@ def lacking(cells: Cells, *, numbers: bool) -> Bools:
 
 
 def gaps_in(run: Source, key: str, *, judged: bool) -> Bools:
-    """`judged`: against a reference. An empty text is then an output, though an empty cell of a table is none."""
+    """`judged`: against a reference, where "None" or "-" may well be an output."""
     cells = run.values[key]
-    if not judged or cells.numeric_share() > 0.9:
-        return lacking(cells, numbers=True)
-    if run.format.has_cells:
-        return np.array(list(map(blank, cells.values)), dtype=bool)
-    return lacking(cells, numbers=False)
+    return lacking(cells, numbers=not judged or cells.numeric_share() > 0.9)
 
 
 def applying(runs: Sequence[Source], key: str) -> Bools:
@@ -56,12 +54,15 @@ def scores_of(run: Source, key: str, rows: Ints) -> Floats:
 
 
 @contextlib.contextmanager
-def naming_the_flag(cells: Cells) -> Iterator[None]:
-    """Around the reading of a system's values, whose refusal may be due to missing ones."""
+def naming_the_flag(cells: Cells, *, filled: bool = False) -> Iterator[None]:
+    """Around the reading of a system's values. A refusal may be due to missing ones, or to those `filled` in."""
     try:
         yield
     except InputError as error:
         absent = np.flatnonzero(lacking(cells, numbers=cells.numeric_share() > 0.5))
         if len(absent) and str(error).startswith(f"{cells.place(absent[0])} has "):
-            raise InputError(f"{error} {MISSING_FLAG}") from None
+            no_zero = (
+                f"{cells.place(absent[0])} is missing, and for this metric an output has no zero. Pass --missing drop."
+            )
+            raise InputError(no_zero if filled else f"{error} {MISSING_FLAG}") from None
         raise

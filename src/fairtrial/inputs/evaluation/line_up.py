@@ -88,10 +88,10 @@ def line_up(
     if GOLD in first.shared:
         references.append(first.shared[GOLD])
 
-    gaps, kept, whole = gaps_of(systems, judged=bool(references)) if options.missing else None, None, first
+    gaps, kept, whole = gaps_of(systems, options.missing, judged=bool(references)), None, first
     if gaps is not None and (stand_ins is not None or options.missing == "zero"):
         systems = filled(systems, gaps, stand_ins or {}, references)
-    elif gaps is not None:
+    elif gaps is not None and gaps.counts:
         kept = _complete(gaps)
         systems = {name: [run.take(kept) for run in system_runs] for name, system_runs in systems.items()}
         first, references = first.take(kept), [cells.take(kept) for cells in references]

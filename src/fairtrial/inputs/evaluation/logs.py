@@ -16,11 +16,10 @@ from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.core.predictions import Items
-from fairtrial.core.wording import counted
-from fairtrial.files.outputs.eval_log import Log, Sample, Total
+from fairtrial.files.outputs.eval_log import UNNAMED, Log, Sample, Total
 from fairtrial.files.outputs.source import Declared, Source, constant
 from fairtrial.files.values.cells import Cells
-from fairtrial.metrics.attempts import TALLY, reducer_named, tally
+from fairtrial.metrics.attempts import TALLY, mean_of_attempts, reducer_named, tally, unscored
 from fairtrial.metrics.metric import UndefinedScoreError
 from fairtrial.metrics.ratios import ratio_metric
 
@@ -39,11 +38,11 @@ class _Scores:
     declared: Declared
 
 
-def source_of_logs(logs: Sequence[Log], *, name_tasks: bool, zero: bool) -> Source:
-    """`name_tasks`: an id starts with its task. `zero`: an attempt without a score counts as 0 among the others."""
+def source_of_logs(logs: Sequence[Log], *, name_tasks: bool) -> Source:
+    """`name_tasks`: an id starts with its task."""
     tasks = _by_task(logs)
     items = {task: _attempts_by_item(log) for task, log in tasks.items()}
-    scored = {task: _scored(log, items[task], zero=zero) for task, log in tasks.items()}
+    scored = {task: _scored(log, items[task]) for task, log in tasks.items()}
     rows = [(task, attempts[0]) for task in tasks for attempts in items[task]]
     samples = [sample for _, sample in rows]
 
@@ -78,15 +77,20 @@ def _name(logs: Sequence[Log]) -> str:
 
 
 def _by_task(logs: Sequence[Log]) -> dict[str, Log]:
-    tasks: dict[str, Log] = {}
+    seen: dict[str, Log] = {}
     for log in logs:
-        if log.task in tasks:
+        if (other := seen.setdefault(log.test_set, log)) is log:
+            continue
+        if log.task == UNNAMED:
             raise InputError(
-                f'{tasks[log.task].name} and {log.name} are both of task "{log.task}". Keep one; or, if they are runs '
-                "with different seeds, give each as NAME=FILE with the same NAME."
+                f"Nothing says which tasks {other.name} and {log.name} are of. "
+                "Put the run's results.json beside them, or compare one task at a time."
             )
-        tasks[log.task] = log
-    return dict(sorted(tasks.items()))
+        raise InputError(
+            f'{other.name} and {log.name} are both of task "{log.task}". Keep one; or, if they are runs '
+            "with different seeds, give each as NAME=FILE with the same NAME."
+        )
+    return {log.task: log for log in sorted(logs, key=lambda log: log.task)}
 
 
 def _attempts_by_item(log: Log) -> list[list[Sample]]:
@@ -100,48 +104,36 @@ def _absent(items: int) -> _Scores:
     return _Scores(np.full(items, math.nan), np.zeros(items, TALLY), Declared())
 
 
-def _scored(log: Log, items: list[list[Sample]], *, zero: bool) -> dict[str, _Scores]:
+def _scored(log: Log, items: list[list[Sample]]) -> dict[str, _Scores]:
     found = {}
     for key in dict.fromkeys(key for sample in log.samples for key in sample.scores):
-        scores = _reduced(log, key, items, zero=False)
-        notices = [*_against_totals(log, key, items, scores), *_about_attempts(log, key, scores, zero=zero)]
-        if zero:
-            scores = _reduced(log, key, items, zero=True)
+        scores = _reduced(log, key, items)
+        notices = [*scores.declared.notices, *_against_totals(log, key, items, scores)]
+        if reducer_named(reducer := scores.declared.reducer) is None and scores.tally["asked"].max() > 1:
+            message = (
+                f'{log.name}: the epochs of each sample were averaged, though the log reduces them by "{reducer}".'
+            )
+            notices.append(Notice("epochs-averaged", message))
         found[key] = dataclasses.replace(scores, declared=dataclasses.replace(scores.declared, notices=tuple(notices)))
     return found
 
 
-def _reduced(log: Log, key: str, items: list[list[Sample]], *, zero: bool) -> _Scores:
+def _reduced(log: Log, key: str, items: list[list[Sample]]) -> _Scores:
     declared = log.declared.get(key, Declared())
-    owners = np.array([at for at, item in enumerate(items) for sample in item if key in sample.scores], dtype=np.intp)
-    scores = np.array([sample.scores[key] for item in items for sample in item if key in sample.scores])
-    given = np.isfinite(scores)
-    if zero:
-        # An item with no score at all stays missing, and is counted as such later.
-        scores[~given & (np.bincount(owners, given, len(items)) > 0)[owners]] = 0
-        given = np.isfinite(scores)
-    counts = tally(scores, owners, len(items))
+    each = [[sample.scores[key] for sample in item if key in sample.scores] for item in items]
+    owners = np.repeat(np.arange(len(items)), list(map(len, each)))
+    counts = tally(np.array([score for attempts in each for score in attempts]), owners, len(items))
     counts["size"] = [item[0].sizes.get(key, 0) for item in items]
-    reduce = None if declared.reducer == "mean" else reducer_named(declared.reducer)
-    if reduce is None:
-        with np.errstate(invalid="ignore"):
-            return _Scores(np.bincount(owners[given], scores[given], len(items)) / counts["scored"], counts, declared)
-    each = np.split(scores[given], counts["scored"].cumsum().astype(int)[:-1])
-    values = [
-        reduce(attempts.tolist(), int(asked)) if len(attempts) else math.nan
-        for attempts, asked in zip(each, counts["asked"], strict=True)
-    ]
-    return _Scores(np.array(values, dtype=float), counts, declared)
+    reduce = reducer_named(declared.reducer) or mean_of_attempts
 
+    def reduced(attempts: list[float], stand_in: float = math.nan) -> float:
+        given = [stand_in if math.isnan(score) else score for score in attempts]
+        given = [score for score in given if not math.isnan(score)]
+        return reduce(given, len(attempts)) if given else math.nan
 
-def _about_attempts(log: Log, key: str, scores: _Scores, *, zero: bool) -> Iterator[Notice]:
-    counts, reducer = scores.tally, scores.declared.reducer
-    if reducer_named(reducer) is None and counts["asked"].max() > 1:
-        message = f'{log.name}: the epochs of each sample were averaged, though the log reduces them by "{reducer}".'
-        yield Notice("epochs-averaged", message)
-    if unscored := int((counts["asked"] - counts["scored"])[counts["scored"] > 0].sum()):
-        fate = "Each counts as 0." if zero else "Their items rest on their other samples; --missing zero counts them."
-        yield Notice("unscored-samples", f"{_name([log])} has no {key} for {counted(unscored, 'sample')}. {fate}")
+    for at in np.flatnonzero(unscored(counts)).tolist():
+        counts["if_0"][at], counts["if_1"][at] = reduced(each[at], 0), reduced(each[at], 1)
+    return _Scores(np.array(list(map(reduced, each)), dtype=float), counts, declared)
 
 
 def _against_totals(log: Log, key: str, items: list[list[Sample]], scores: _Scores) -> Iterator[Notice]:

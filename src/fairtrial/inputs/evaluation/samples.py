@@ -8,7 +8,7 @@ import numpy as np
 
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
-from fairtrial.core.wording import counted
+from fairtrial.core.wording import listing
 from fairtrial.files.outputs.source import OUTPUT, Source
 from fairtrial.files.values.cells import Cells
 from fairtrial.files.values.groups import group_codes
@@ -28,6 +28,8 @@ def one_row_each(source: Source) -> Source:
     numbered = dataclasses.replace(source, ids=source.ids or [str(at + 1) for at in range(len(source))])
     rows = numbered.take(np.repeat(np.arange(len(lists)), list(map(len, lists))))
     scores = [score for each in lists for score in each]
+    if any(isinstance(score, list | tuple | np.ndarray) for score in scores):
+        raise InputError(f"{source.name} has lists within an item's list of samples. Give one score for each sample.")
     return dataclasses.replace(rows, values={OUTPUT: Cells(scores, rows.output.place, cells.decimal)})
 
 
@@ -36,24 +38,34 @@ def averaged(source: Source, missing: str | None) -> Source:
     assert source.ids is not None
     item = group_codes(source.ids)
     firsts = source.take(np.unique(item, return_index=True)[1])
-    values, tallies, notices = {}, {}, list(source.notices)
+    values, tallies = {}, {}
     for key, cells in source.values.items():
         absent = lacking(cells, numbers=True) if missing else np.zeros(len(cells), dtype=bool)
         scores = np.full(len(cells), np.nan)
         scores[~absent] = scores_of(source, key, np.flatnonzero(~absent))
-        # An item with no score at all stays missing, and is counted as such later.
-        beside_others = absent & (np.bincount(item, ~absent) > 0)[item]
-        if beside_others.any():
-            fate = "Each counts as 0." if missing == "zero" else "Their items rest on their other samples."
-            count = counted(int(beside_others.sum()), "sample")
-            notices.append(Notice("unscored-samples", f"{source.name} has no {key or 'score'} for {count}. {fate}"))
-        if missing == "zero":
-            scores[beside_others] = 0
         tallies[key] = tally(scores, item, len(firsts))
         with np.errstate(invalid="ignore"):
             means = np.bincount(item, np.nan_to_num(scores)) / tallies[key]["scored"]
         values[key] = Cells(means, firsts.values[key].place)
-    return dataclasses.replace(firsts, values=values, tallies=tallies, notices=tuple(notices))
+    return dataclasses.replace(firsts, values=values, tallies=tallies)
+
+
+def about_unequal(sources: Sequence[Source]) -> list[Notice]:
+    """Samples that failed may simply be absent. A number for each system, or one for each item, is by design."""
+    counts = [
+        {item: int(asked) for item, asked in zip(source.ids or (), tally["asked"], strict=True) if asked}
+        for source in sources
+        for tally in list(source.tallies.values())[:1]
+    ]
+    if all(own[item] == other.get(item, own[item]) for own in counts[:1] for other in counts[1:] for item in own):
+        return []
+    spans = [(source, min(own.values()), max(own.values())) for source, own in zip(sources, counts, strict=True)]
+    uneven = [f"{source.name} has from {least:,} to {most:,}" for source, least, most in spans if least < most]
+    message = (
+        f"The items differ in their number of samples: {listing(uneven, 3)}. If those that failed are absent, "
+        "the scores are too good: add them without a score, and pass --missing zero."
+    )
+    return [Notice("unequal-samples", message)] if uneven else []
 
 
 def right_or_wrong(source: Source) -> bool:

@@ -70,7 +70,7 @@ def open_systems(given: Any, options: OutputOptions) -> OneTable | Systems:
     for name, run in zip(distinct_names(list(map(_wishes, runs))), runs, strict=True):
         source = run.content
         if isinstance(source, list):
-            source = source_of_logs(source, name_tasks=name_tasks, zero=options.missing == "zero")
+            source = source_of_logs(source, name_tasks=name_tasks)
         systems.setdefault(name, []).append(source)
     return systems
 
@@ -207,7 +207,7 @@ def _add_run(runs: list[_Run], new: _Run) -> None:
             logs[0].format.folder_is_system
             and logs[0].system == more[0].system
             and (same_folder or logs[0].system is not None)
-            and {log.task for log in logs}.isdisjoint(log.task for log in more)
+            and {log.test_set for log in logs}.isdisjoint(log.test_set for log in more)
         ):
             logs.extend(more)
             return

@@ -97,9 +97,15 @@ def outputs_words(record: CompareRecord) -> str:
     parts += [f"{count} runs of {name}" for name, count in data.get("runs", {}).items()]
     if "weighted" in data:
         parts.append("weighted")
-    if "missing_items" in data:
-        fate = "more left out as missing" if data["missing"] == "drop" else "with a missing result counted as 0"
-        parts.append(f"{data['missing_items']['items']:,} {fate}")
+    missing, zero = data.get("missing_items"), data.get("missing") == "zero"
+    if missing and missing["items"]:
+        parts.append(
+            f"{missing['items']:,} {'with a missing result counted as 0' if zero else 'more left out as missing'}"
+        )
+    if missing and "samples" in missing:
+        parts.append(
+            f"{counted(sum(missing['samples'].values()), 'unscored sample')} {'counted as 0' if zero else 'left out'}"
+        )
     return "; ".join(parts) + "."
 
 

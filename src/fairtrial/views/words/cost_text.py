@@ -25,7 +25,7 @@ def cheapest_words(record: CompareRecord) -> list[str]:
         standard = f"shown to be no worse than {rival} on {quality.name}, within {frontier.margin:g}"
     spent, theirs = (number(costs[system], decimals(cost)) for system in (name, against))
     if name == against and name == frontier.efficient[0]:
-        return [f"{name} is {'' if record.baseline else 'also '}the cheapest ({cost.name} {spent})."]
+        return [f"Nothing is cheaper than {name} ({cost.name} {spent})."]
     if name == against and frontier.margin is not None:
         return [f"Nothing cheaper than {name} ({cost.name} {spent}) is {standard}."]
     if name == against:
@@ -38,7 +38,10 @@ def cheapest_words(record: CompareRecord) -> list[str]:
         behind = -gap.low if quality.higher_is_better else gap.high
         if behind > 0:
             text += (
-                f" It may still be up to {number(behind, decimals(quality))} behind ({level(record.alpha)} interval); "
-                "--margin asks for proof."
+                f" It may still be up to {number(behind, decimals(quality))} behind ({level(record.alpha)} interval)"
             )
+            if record.margin is None:
+                text += "; --margin asks for proof."
+            else:
+                text += f". The margin is of {cost.name}, which was given first."
     return [text]
