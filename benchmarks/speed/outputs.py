@@ -60,6 +60,18 @@ def rouge(folder):
     )
     ratio("ROUGE-1, -2 and -L of 10,000 summaries: `rouge-score`, against the whole comparison", theirs, ours)
 
+    from rouge_score.rouge_scorer import RougeScorer
+
+    from fairtrial import compare
+
+    names = ["rouge1", "rouge2", "rougeL"]
+    scorer, (references, *systems) = RougeScorer(names), (file.read_text().splitlines() for file in files)
+    (theirs, ours), _ = in_turns(
+        lambda: [scorer.score(*pair) for outputs in systems for pair in zip(references, outputs, strict=True)],
+        lambda: compare(dict(zip("ab", systems, strict=True)), reference=references, metrics=names),
+    )
+    ratio("the same as calls from Python, with both libraries loaded", theirs, ours)
+
 
 def samples(folder):
     rng, path = np.random.default_rng(0), folder / "samples.csv"

@@ -1,6 +1,6 @@
 """ROUGE (Lin 2004) as Google's rouge-score computes it: each item's F1 against its best reference, and their mean.
 
-Written by hand because rouge-score's loops in Python take over ten times as long; see docs/speed.md.
+Written by hand because rouge-score's loops in Python take about ten times as long; see docs/speed.md.
 """
 
 import functools
