@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+Settings = dict[str, Any]
 Grid = Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from fairtrial.core.arrays import Values
 from fairtrial.core.dataset import ColumnKind, Inputs
 from fairtrial.core.errors import InputError, LearnerError
+from fairtrial.core.learner_spec import Settings
 from fairtrial.core.options import Reading
 from fairtrial.core.plan import Split
 from fairtrial.core.seeds import integer_seed
@@ -19,7 +20,6 @@ from fairtrial.experiment.features.input_form import LearnerInput, preparation_f
 from fairtrial.experiment.fit_context import isolated
 from fairtrial.experiment.fit_one import failure_of, train
 from fairtrial.experiment.job import Job
-from fairtrial.experiment.learners.builtin import Settings
 from fairtrial.experiment.learners.learner import Learner
 from fairtrial.experiment.model_output import output_of
 from fairtrial.experiment.split_data import SplitData

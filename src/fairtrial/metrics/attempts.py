@@ -111,3 +111,8 @@ def reducer_named(name: str) -> Reducer | None:
 
 
 METRICS: dict[str, Factory] = {"pass@5": passing, "pass^5": passing}
+
+
+def all_right_or_wrong(counts: Any) -> bool:
+    """Every sample in these tallies scored 0 or 1."""
+    return not (counts["partial"].any() or counts["stray"].any())

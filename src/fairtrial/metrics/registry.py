@@ -129,7 +129,8 @@ def find_metric(name: str, family: Family, options: MetricOptions, others: Itera
     table = FAMILIES[family] if family in families_of(name) else {}
     alike = [example for example in table if _form(name) == _form(example)]
     with_a_number = [example for example in table if _stem(name) == _stem(example) != _form(example)]
-    for example in alike or with_a_number:
+    if examples := alike or with_a_number:
+        example = examples[0]
         return table[example](example if name.lower() == example.lower() == _stem(name) else name, options)
     fitting = [*FAMILIES[family], *others]
     elsewhere = [other for other in families_of(name) if other != family]

@@ -1,10 +1,11 @@
 """The range of scores that come with a name and no outputs, such as a column called "test_accuracy"."""
 
+import dataclasses
 import re
 from collections.abc import Sequence
 
 from fairtrial.core.errors import InputError
-from fairtrial.metrics.metric import PERCENT, UNBOUNDED, UNIT, MetricOptions
+from fairtrial.metrics.metric import PERCENT, UNBOUNDED, UNIT, Metric, MetricOptions
 from fairtrial.metrics.registry import families_of, find_metric
 
 _SPELLINGS = {"acc": "accuracy", "roc-auc": "auc", "auroc": "auc"}
@@ -27,3 +28,8 @@ def usual_range(name: str, scores: Sequence[float]) -> tuple[float, float]:
             if all(low <= score <= high for score in scores):
                 return float(low), float(high)
     return UNBOUNDED
+
+
+def with_named_range(metric: Metric, name: str, scores: Sequence[float]) -> Metric:
+    implied = usual_range(name, scores)
+    return metric if implied == UNBOUNDED else dataclasses.replace(metric, named_range=implied)

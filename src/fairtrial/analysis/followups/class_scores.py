@@ -26,12 +26,7 @@ def class_scores(systems: Mapping[str, Items], classes: Sequence[str], sizes: In
             )
         )
         return {
-            classes[at]: ClassScores(
-                n=int(sizes[at]),
-                precision=float(right[at] / predicted[at]) if predicted[at] else None,
-                recall=float(right[at] / true[at]),
-                f1=float(2 * right[at] / (predicted[at] + true[at])),
-            )
+            classes[at]: _scores(int(sizes[at]), float(right[at]), float(predicted[at]), float(true[at]))
             for at in np.flatnonzero(true).tolist()
         }
 
@@ -62,18 +57,15 @@ def type_scores(metric: Metric, systems: Mapping[str, Items], weights: Floats | 
     if metric.counts_by_type is None:
         return {}
 
-    def scores(counts: Floats) -> ClassScores:
-        right, predicted, true = (counts if weights is None else counts * weights).sum(axis=1).tolist()
-        precision = right / predicted if predicted else None
-        f1 = 2 * right / (predicted + true)
-        return ClassScores(n=int(counts[2].sum()), precision=precision, recall=right / true, f1=f1)
+    found: dict[str, dict[str, ClassScores]] = {name: {} for name in systems}
+    for name, items in systems.items():
+        for entity, counts in metric.counts_by_type(items).items():
+            right, predicted, true = (counts if weights is None else counts * weights).sum(axis=1).tolist()
+            if true:
+                found[name][entity] = _scores(int(counts[2].sum()), right, predicted, true)
+    return {"classes": found}
 
-    def occurs(counts: Floats) -> bool:
-        return bool((counts[2] if weights is None else counts[2] * weights).any())
 
-    return {
-        "classes": {
-            name: {entity: scores(counts) for entity, counts in metric.counts_by_type(items).items() if occurs(counts)}
-            for name, items in systems.items()
-        }
-    }
+def _scores(n: int, right: float, predicted: float, true: float) -> ClassScores:
+    precision = right / predicted if predicted else None
+    return ClassScores(n=n, precision=precision, recall=right / true, f1=2 * right / (predicted + true))

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.arrays import Floats, Values
+from fairtrial.core.learner_spec import Settings
 from fairtrial.experiment.fitting.anatomy import is_a
-
-Settings = dict[str, Any]
 
 _LIGHTGBM_PATIENCE = ("early_stopping_round", "early_stopping_rounds", "early_stopping", "n_iter_no_change")
 _LIGHTGBM_ROUNDS = (

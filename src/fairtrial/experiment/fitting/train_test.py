@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.arrays import Floats, Ints, Values
+from fairtrial.core.learner_spec import Settings
 from fairtrial.core.plan import Layout, Split
 from fairtrial.splits.outer_inner import INNER_FOLDS, inner_splits
-
-Settings = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)

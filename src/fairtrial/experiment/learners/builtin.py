@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fairtrial.core.arrays import Matrix
+from fairtrial.core.learner_spec import Settings
 from fairtrial.core.results.facts import Shortcut
 from fairtrial.experiment.extras import import_extra
 from fairtrial.experiment.learners.space import Part, Range, whole
-
-Settings = dict[str, Any]
 
 _DENSE_COLUMNS = 300
 _NEWTON_COLUMNS = 150

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from fairtrial.core.dataset import Dataset
 from fairtrial.core.json_values import plain
+from fairtrial.core.learner_spec import Settings
 from fairtrial.core.results.facts import LearnerFacts, Shortcut
 from fairtrial.experiment.features.input_form import LearnerInput
 from fairtrial.experiment.fitting.anatomy import last_step
@@ -14,7 +15,6 @@ from fairtrial.experiment.fitting.boosters import booster_of, settings_of
 from fairtrial.experiment.fitting.own_folds import own_search
 from fairtrial.experiment.learners.builtin import (
     Recipe,
-    Settings,
 )
 from fairtrial.experiment.learners.space import Space, distribution_words, is_distribution
 

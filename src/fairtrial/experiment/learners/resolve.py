@@ -11,7 +11,7 @@ from typing import Any
 from fairtrial.core.dataset import Dataset
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.judging import check_whole
-from fairtrial.core.learner_spec import LearnerSpec, Tuned
+from fairtrial.core.learner_spec import LearnerSpec, Settings, Tuned
 from fairtrial.core.limits import check_limit
 from fairtrial.core.user_code import OBJECT_NAME, import_object
 from fairtrial.core.wording import described
@@ -29,7 +29,6 @@ from fairtrial.experiment.learners.builtin import (
     TAKE_CODES,
     Problem,
     Recipe,
-    Settings,
     with_terms,
 )
 from fairtrial.experiment.learners.learner import Learner

@@ -10,11 +10,10 @@ import numpy as np
 
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.judging import check_whole
-from fairtrial.core.learner_spec import Grid, LearnerSpec
+from fairtrial.core.learner_spec import Grid, LearnerSpec, Settings
 from fairtrial.core.limits import check_limit
 from fairtrial.experiment.extras import import_extra
 
-Settings = dict[str, Any]
 Part = dict[str, Any]
 """For each setting, a list of values or a distribution."""
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairtrial.core.arrays import Floats
-from fairtrial.experiment.learners.builtin import Settings
+from fairtrial.core.learner_spec import Settings
 from fairtrial.experiment.tuning.search import Choice, Evaluate
 
 _FLOORS = {

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fairtrial.experiment.learners.space import Settings, Space, identity, is_distribution, python_value
+from fairtrial.core.learner_spec import Settings
+from fairtrial.experiment.learners.space import Space, identity, is_distribution, python_value
 from fairtrial.experiment.tuning.grid_search import best_of
 from fairtrial.experiment.tuning.search import Choice, Evaluate
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from fairtrial.core.arrays import Floats
-from fairtrial.experiment.learners.builtin import Settings
+from fairtrial.core.learner_spec import Settings
 
 Evaluate = Callable[[Sequence[Settings]], Floats]
 """The mean merit of each candidate over the inner splits: more is better, and minus infinity is no score.

@@ -4,10 +4,10 @@ import dataclasses
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
+from fairtrial.core.learner_spec import Settings
 from fairtrial.experiment.exact_type import is_exactly
 from fairtrial.experiment.fitting.fit_model import fit_model
 from fairtrial.experiment.fitting.train_test import TrainTest, configured, through_head
-from fairtrial.experiment.learners.builtin import Settings
 from fairtrial.experiment.learners.space import identity
 from fairtrial.experiment.model_output import Output, output_of
 from fairtrial.experiment.tuning.one_fit_paths import ONLY_READ_SETTINGS, path_of

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.arrays import Floats, Ints
+from fairtrial.core.learner_spec import Settings
 from fairtrial.core.plan import Split
 from fairtrial.core.predictions import Items
 from fairtrial.core.seeds import integer_seed
 from fairtrial.experiment.fitting.train_test import configured
-from fairtrial.experiment.learners.builtin import Settings
 from fairtrial.experiment.learners.learner import Learner
 from fairtrial.experiment.model_output import Output, as_items
 from fairtrial.experiment.split_data import SplitData, allowed_extra

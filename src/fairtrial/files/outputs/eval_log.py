@@ -15,6 +15,7 @@ from fairtrial.files.outputs.format import File, Format
 from fairtrial.files.outputs.source import Declared
 from fairtrial.files.text import parse_json, read_text
 
+GAIN = Declared(higher_is_better=frozenset([True]))
 COST = Declared(higher_is_better=frozenset([False]), extra=True)
 """Of money, time or tokens."""
 UNNAMED = "unnamed"
@@ -101,6 +102,11 @@ def score_at(place: str, name: str, value: object) -> float:
         if isinstance(value, str | int | float) and is_score(float(value)):
             return float(value)
     raise InputError(f'{place} has {value!r:.60} as its "{name}", which is no number. Mend it, or score it again.')
+
+
+def not_a_number(place: str, name: str, value: object) -> str:
+    """The fault of a metric, which is raised only if that metric is compared."""
+    return f'{place} has no score for "{name}" that is a number, but {value!r:.40}.'
 
 
 def id_of_text(text: str) -> str:

@@ -5,14 +5,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from fairtrial.core.errors import InputError
-from fairtrial.files.outputs.eval_log import Log, LogFormat, Sample, expecting
+from fairtrial.files.outputs.eval_log import GAIN, Log, LogFormat, Sample, expecting
 from fairtrial.files.outputs.format import File, Glimpse, Sign
-from fairtrial.files.outputs.source import Declared
 from fairtrial.files.text import parse_json
 
 _PASSED = {"pass": True, "fail": False, "timeout": False, "success": True, "failed": False, "timed out": False}
 """The last three are those of versions before 0.2.1."""
-_SHARE = Declared(higher_is_better=frozenset([True]))
 
 
 def _is_evalplus(file: Glimpse) -> bool:
@@ -36,7 +34,7 @@ def _read(file: File) -> list[Log]:
                 samples.append(Sample(problem, place, scores, shared))
     if not samples:
         raise InputError(f"{text.name} holds no problem. Run evalplus.evaluate again.")
-    return [Log(text.name, FORMAT, "evalplus", samples, list(text.notices), {"base": _SHARE, "plus": _SHARE})]
+    return [Log(text.name, FORMAT, "evalplus", samples, list(text.notices), {"base": GAIN, "plus": GAIN})]
 
 
 def _statuses(problem: Any) -> Iterator[tuple[Any, Any]]:

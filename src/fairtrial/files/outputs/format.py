@@ -38,6 +38,11 @@ class Glimpse:
         start = self.text.content[: 1 << 20]
         return self.text.is_json() and all(re.search(rf'(?<!\\)"{name}"\s*:', start) for name in names)
 
+    @functools.cached_property
+    def is_one_document(self) -> bool:
+        """It is JSON, and no second object starts a line, as it would in JSON lines. This reads the whole text."""
+        return self.text.is_json() and not re.search(r"\}\s*\n\s*\{", self.text.content)
+
 
 class Sign(enum.Enum):
     """The kinds of evidence for a format, from the strongest."""

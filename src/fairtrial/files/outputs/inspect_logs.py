@@ -14,7 +14,7 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.limits import check_limit
 from fairtrial.core.notices import Notice
 from fairtrial.core.wording import listing
-from fairtrial.files.outputs.eval_log import COST, Log, LogFormat, Sample, Total, is_score, plain_fields
+from fairtrial.files.outputs.eval_log import COST, Log, LogFormat, Sample, Total, is_score, not_a_number, plain_fields
 from fairtrial.files.outputs.format import File, Glimpse, Sign
 from fairtrial.files.outputs.source import Declared
 from fairtrial.files.text import Text, parse_json
@@ -27,11 +27,7 @@ _TIMES, _USAGE = ("total_time", "working_time"), ("total_cost", "total_tokens")
 
 
 def _is_document(file: Glimpse) -> bool:
-    """One document, where JSON lines would have a second object start a line."""
-    content = file.text.content
-    return bool(
-        file.text.is_json() and re.search(r'"eval"\s*:\s*\{', content) and not re.search(r"\}\s*\n\s*\{", content)
-    )
+    return bool(file.text.is_json() and re.search(r'"eval"\s*:\s*\{', file.text.content) and file.is_one_document)
 
 
 def _is_archive(data: bytes) -> bool:
@@ -126,7 +122,7 @@ def _log(name: str, header: Any, records: Iterable[Any]) -> Log:
     if texts:
         notices.append(Notice("undefined-metric", f"Left out, since they hold no number: {listing(texts)}."))
     keys = [key for key in keys if key not in texts]
-    columns = {_reduced_name(key, reducer, reducers): (key, reducer) for reducer in reducers for key in keys}
+    columns = {_reduced_name(key, reducer, reducers[0]): (key, reducer) for reducer in reducers for key in keys}
     costs = dict.fromkeys(cost for epoch in epochs for cost in epoch.sample.scores if cost not in columns)
     declared = {
         column: Declared(reducer=reducer, fault=_fault(key, epochs)) for column, (key, reducer) in columns.items()
@@ -139,8 +135,8 @@ def _log(name: str, header: Any, records: Iterable[Any]) -> Log:
     return Log(name, FORMAT, task, samples, notices, declared | dict.fromkeys(costs, COST), totals)
 
 
-def _reduced_name(key: str, reducer: str, reducers: list[str]) -> str:
-    return key if reducer == reducers[0] else f"{key}/{reducer}"
+def _reduced_name(key: str, reducer: str, first_reducer: str) -> str:
+    return key if reducer == first_reducer else f"{key}/{reducer}"
 
 
 def _totals(header: Any, first_reducer: str) -> Iterator[Total]:
@@ -149,14 +145,14 @@ def _totals(header: Any, first_reducer: str) -> Iterator[Total]:
         key = scorer if part == scorer else f"{scorer}/{part}"
         means = [metric["value"] for name, metric in score["metrics"].items() if name in ("accuracy", "mean")]
         if means and is_score(means[0]):
-            yield Total(_reduced_name(key, score.get("reducer") or first_reducer, [first_reducer]), means[0])
+            yield Total(_reduced_name(key, score.get("reducer") or first_reducer, first_reducer), means[0])
 
 
 def _fault(key: str, epochs: list[_Epoch]) -> str | None:
     """Inspect counts as 0 a value that it cannot read. One that was never given is only missing."""
     for epoch in epochs:
         if (value := epoch.values.get(key)) is not None and math.isnan(_number(value)):
-            return f'{epoch.sample.place} has no score for "{key}" that is a number, but {value!r:.40}.'
+            return not_a_number(epoch.sample.place, key, value)
     return None
 
 

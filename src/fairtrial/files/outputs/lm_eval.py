@@ -12,7 +12,17 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.core.wording import listing
 from fairtrial.files.compression import plain_name
-from fairtrial.files.outputs.eval_log import UNNAMED, Log, LogFormat, Sample, Total, is_score, json_beside, plain_fields
+from fairtrial.files.outputs.eval_log import (
+    UNNAMED,
+    Log,
+    LogFormat,
+    Sample,
+    Total,
+    is_score,
+    json_beside,
+    not_a_number,
+    plain_fields,
+)
 from fairtrial.files.outputs.format import File, Glimpse, Sign
 from fairtrial.files.outputs.source import PROMPT, Declared, Ratio
 
@@ -25,6 +35,8 @@ _RATIOS: dict[str, Ratio] = {
 }
 _OLD_NAME = re.compile(r"(pretrained|model)__.+")
 """Up to version 0.4.2 a file was named for the model's arguments, and then for the task."""
+_TIME = r"_\d{4}-\d\d-\d\dT[\d:.-]+"
+"""What the files of one run end in."""
 _NOT_METRICS = {
     "doc_id",
     "doc",
@@ -87,7 +99,8 @@ def _read(file: File) -> list[Log]:
     results = _results_beside(text.name)
     task = _task(text.name, results)
     declared = _declared(keys, _of_task(results, "higher_is_better", task), faults)
-    return [Log(text.name, FORMAT, task, list(samples.values()), notices, declared, _totals(text.name, task, keys))]
+    totals = _totals(text.name, results, task, keys)
+    return [Log(text.name, FORMAT, task, list(samples.values()), notices, declared, totals)]
 
 
 def _add_scores(sample: Sample, record: dict[str, Any], suffix: str, faults: dict[str, str]) -> list[str]:
@@ -103,13 +116,13 @@ def _add_scores(sample: Sample, record: dict[str, Any], suffix: str, faults: dic
             sample.scores[key], sample.sizes[key] = parts[0] / parts[1] if parts[1] else 0, parts[1]
         elif isinstance(value, list | dict):
             composite.append(metric)
-            faults.setdefault(key, f'{sample.place} has no score for "{key}" that is a number, but {value!r:.40}.')
+            faults.setdefault(key, not_a_number(sample.place, key, value))
         elif is_score(value) and metric not in _RATIOS:
             sample.scores[key] = float(value)
         elif "metrics" in record or not isinstance(value, str):
             sample.scores[key] = math.nan
             if value is not None and value == value:
-                faults.setdefault(key, f'{sample.place} has no score for "{key}" that is a number, but {value!r:.40}.')
+                faults.setdefault(key, not_a_number(sample.place, key, value))
     return composite
 
 
@@ -132,12 +145,12 @@ def _parts_of_ratio(metric: str, value: Any) -> tuple[float, float] | None:
     return (value[0], value[1]) if len(value) == 2 else None
 
 
-def _results_beside(name: str) -> list[Any]:
-    """The results_*.json of the same run, which ends in the same time, comes first."""
+def _results_beside(name: str) -> dict[str, Any]:
+    """By their names. The results_*.json of the same run, which ends in the same time, comes first."""
     files = sorted(
         Path(name).expanduser().parent.glob("results*.json"), key=lambda file: file.stem.removeprefix("results") in name
     )
-    return [json_beside(name, file.name) for file in reversed(files)]
+    return {file.name: json_beside(name, file.name) for file in reversed(files)}
 
 
 def _part(results: Any, *keys: str) -> dict[str, Any]:
@@ -146,15 +159,15 @@ def _part(results: Any, *keys: str) -> dict[str, Any]:
     return results if isinstance(results, dict) else {}
 
 
-def _of_task(results: list[Any], part: str, task: str) -> dict[str, Any]:
-    return next(filter(None, (_part(one, part, task) for one in results)), {})
+def _of_task(results: dict[str, Any], part: str, task: str) -> dict[str, Any]:
+    return next(filter(None, (_part(one, part, task) for one in results.values())), {})
 
 
-def _task(name: str, results: list[Any]) -> str:
-    stem = re.sub(r"^samples_|(_\d{4}-\d\d-\d\dT[\d:.-]+)?\.jsonl$", "", plain_name(Path(name).name))
+def _task(name: str, results: dict[str, Any]) -> str:
+    stem = re.sub(rf"^samples_|({_TIME})?\.jsonl$", "", plain_name(Path(name).name))
     if not _OLD_NAME.fullmatch(stem):
         return stem
-    known = [task for one in results for task in _part(one, "results") if stem.endswith(f"_{task}")]
+    known = [task for one in results.values() for task in _part(one, "results") if stem.endswith(f"_{task}")]
     return max(known, key=len, default=UNNAMED)
 
 
@@ -170,10 +183,10 @@ def _declared(keys: list[str], directions: dict[str, Any], faults: dict[str, str
     return declared
 
 
-def _totals(name: str, task: str, keys: list[str]) -> list[Total]:
+def _totals(name: str, results: dict[str, Any], task: str, keys: list[str]) -> list[Total]:
     """Only those of this very run count."""
-    time = re.search(r"_\d{4}-\d\d-\d\dT[\d:.-]+(?=\.jsonl)", Path(name).name)
-    reported = _part(json_beside(name, f"results{time[0] if time else ''}.json"), "results", task)
+    time = re.search(rf"{_TIME}(?=\.jsonl)", Path(name).name)
+    reported = _part(results.get(f"results{time[0] if time else ''}.json"), "results", task)
     found = {key: reported.get(key, reported.get(f"{key},none")) for key in keys}
     return [Total(key, value) for key, value in found.items() if is_score(value)]
 

@@ -15,6 +15,7 @@ from fairtrial.core.notices import Notice
 from fairtrial.files.delimiter import delimited_rows, guess_delimiter
 from fairtrial.files.outputs.eval_log import (
     COST,
+    GAIN,
     Log,
     LogFormat,
     Sample,
@@ -34,8 +35,7 @@ _ERROR = 2
 _HEADING = re.compile(r"\[(?P<provider>[^\]]+)\] (?P<label>.*)", re.DOTALL)
 _OLD_CELL = re.compile(r"\[(?P<status>PASS|FAIL|ERROR)\](?: \((?P<score>-?[\d.]+)(?:, (?P<named>[^\n]*?))?\)\s)?")
 _SUCCESS = {"PASS": 1.0, "FAIL": 0.0, "ERROR": math.nan}
-_GAIN = Declared(higher_is_better=frozenset([True]))
-_DECLARED = {"success": _GAIN, "score": _GAIN, "cost": COST, "latencyMs": COST, "tokens": COST}
+_DECLARED = {"success": GAIN, "score": GAIN, "cost": COST, "latencyMs": COST, "tokens": COST}
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,7 @@ class _Prompt:
 
 def _is_promptfoo(file: Glimpse) -> bool:
     if file.text.is_json():
-        document = not re.search(r"\}\s*\n\s*\{", file.text.content)
-        return document and file.has_fields("results", "prompts", "promptIdx", "testIdx")
+        return file.has_fields("results", "prompts", "promptIdx", "testIdx") and file.is_one_document
     start = file.text.content[: 1 << 20]
     newer = re.search(r'Status"?[,;\t]"?Score"?[,;\t]"?Named Scores', start)
     older = re.search(r'(^|[,;\t]) ?"?\[[^\]]+\] ', start.partition("\n")[0]) and re.search(

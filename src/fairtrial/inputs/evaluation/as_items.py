@@ -18,18 +18,18 @@ from fairtrial.inputs.evaluation.as_labels import LabelReader
 from fairtrial.inputs.evaluation.as_text import ItemReferences, item_references, normalized, ranked, tagged
 from fairtrial.inputs.evaluation.gaps import naming_the_flag
 from fairtrial.inputs.evaluation.line_up import Evaluation
-from fairtrial.inputs.evaluation.scorable import Scorable
+from fairtrial.inputs.evaluation.scorable import Scorable, ends_of
 from fairtrial.inputs.positive_class import with_positive_named
 from fairtrial.metrics import clinical, probabilistic
 from fairtrial.metrics.direction import Subject, all_negative, of_function
-from fairtrial.metrics.metric import UNBOUNDED, Family, MetricOptions
+from fairtrial.metrics.metric import Family, MetricOptions
 from fairtrial.metrics.name_words import shared_loss
 from fairtrial.metrics.registry import Wanted, find_metric
 from fairtrial.metrics.scorers import is_scorer, of_callable, with_positive
 from fairtrial.metrics.text import rouge, translation
 from fairtrial.metrics.text.normalizers import normalizer
 from fairtrial.metrics.text.tokenizers import unspaced_script
-from fairtrial.metrics.usual_range import usual_range
+from fairtrial.metrics.usual_range import with_named_range
 
 _BY_WORD = ("wer", "ter", "token-f1")
 
@@ -86,10 +86,7 @@ class ScorableMaker:
         metric = find_metric(name, family, MetricOptions())
         if family == "scores":
             systems, subject = self._each(_scores), self._scores_subject
-            ends = [float(end(run.predicted)) for runs in systems.values() for run in runs for end in (np.min, np.max)]
-            if (implied := usual_range(subject.names[0], ends)) != UNBOUNDED:
-                metric = dataclasses.replace(metric, named_range=implied)
-            return Scorable(metric, systems, subject=subject)
+            return Scorable(with_named_range(metric, subject.names[0], ends_of(systems)), systems, subject=subject)
         truth = self._one_reference(name)
         if family == "numbers":
             numbers = _scores(truth).predicted

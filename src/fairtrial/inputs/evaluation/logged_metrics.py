@@ -17,14 +17,14 @@ from fairtrial.inputs.evaluation.as_attempts import of_attempts
 from fairtrial.inputs.evaluation.gaps import applying, scores_of
 from fairtrial.inputs.evaluation.line_up import Evaluation
 from fairtrial.inputs.evaluation.named_scores import MEAN, choices, declared_in
-from fairtrial.inputs.evaluation.scorable import Scorable
-from fairtrial.metrics.attempts import reducer_named
+from fairtrial.inputs.evaluation.scorable import Scorable, ends_of
+from fairtrial.metrics.attempts import all_right_or_wrong, reducer_named
 from fairtrial.metrics.direction import Subject, all_negative, of_function
-from fairtrial.metrics.metric import UNBOUNDED, UNIT, Metric, MetricOptions
+from fairtrial.metrics.metric import UNIT, Metric, MetricOptions
 from fairtrial.metrics.ratios import ratio_metric
 from fairtrial.metrics.registry import Wanted, counts_attempts, find_metric
 from fairtrial.metrics.scorers import of_callable
-from fairtrial.metrics.usual_range import usual_range
+from fairtrial.metrics.usual_range import with_named_range
 
 
 def logged_scorables(
@@ -37,7 +37,8 @@ def logged_scorables(
         name = key if summary == MEAN and function is None else f"{summary}({key})"
         if not len(rows):
             raise InputError(f"{key} applies to none of the items that are left. Pick another --metric.")
-        if function is None and counts_attempts(summary):
+        over_attempts = function is None and counts_attempts(summary)
+        if over_attempts:
             name = summary if uses[summary] == 1 else name
             found = of_attempts(evaluation, summary, key, rows)
         else:
@@ -45,7 +46,7 @@ def logged_scorables(
         subject = _subject(evaluation, key, name, scoring)
         if function is not None and of_function(summary, function).declared is False:
             subject = dataclasses.replace(subject, declared=False)
-        elif function is None and counts_attempts(summary):
+        elif over_attempts:
             subject = dataclasses.replace(subject, declared=True)
         notices = [*found.notices, *(notice for run in evaluation.runs for notice in declared_in(run, key).notices)]
         if len(rows) < len(evaluation):
@@ -92,8 +93,7 @@ def _of_scores(
         return Scorable(ratio_metric(key, ratio), systems)
     metric = find_metric(summary, "scores", MetricOptions()) if function is None else of_callable(summary, function)
     if function is None:
-        ends = [float(end(run.predicted)) for runs in systems.values() for run in runs for end in (np.min, np.max)]
-        metric = _with_range(metric, evaluation, key, ends)
+        metric = _with_range(metric, evaluation, key, ends_of(systems))
     return Scorable(dataclasses.replace(metric, note=_reduction(evaluation, key)), systems)
 
 
@@ -102,13 +102,11 @@ def _with_range(metric: Metric, evaluation: Evaluation, key: str, ends: list[flo
     runs, bounds = evaluation.runs, declared_in(evaluation.first, key).bounds
     tallies = [run.tallies[key] for run in runs if key in run.tallies]
     repeated = any(tally["asked"].max() > 1 for tally in tallies)
-    if bounds is None and repeated and not any((tally["partial"] + tally["stray"]).any() for tally in tallies):
+    if bounds is None and repeated and all(map(all_right_or_wrong, tallies)):
         bounds = UNIT
     if bounds is not None and metric.is_mean:
         return dataclasses.replace(metric, bounds=(min(bounds[0], *ends), max(bounds[1], *ends)))
-    if not evaluation.first.declared and (implied := usual_range(key, ends)) != UNBOUNDED:
-        return dataclasses.replace(metric, named_range=implied)
-    return metric
+    return metric if evaluation.first.declared else with_named_range(metric, key, ends)
 
 
 def _reduction(evaluation: Evaluation, key: str) -> str | None:

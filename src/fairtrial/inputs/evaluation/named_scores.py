@@ -34,8 +34,7 @@ def declared_in(run: Source, key: str) -> Declared:
 def narrowed(runs: Sequence[Source], wanted: Wanted, options: OutputOptions) -> tuple[list[Source], list[Notice]]:
     """With only the scores that will be compared, under the first run's names for them."""
     keys = list(dict.fromkeys(choice.key for choice in choices(runs, wanted, options)))
-    usual = dict.fromkeys(key for run in runs for key in run.values if not declared_in(run, key).extra)
-    lacking = [key for key in usual if not all(_key_in(run, key) for run in runs)]
+    lacking = [key for key in _usual_in_any(runs) if not all(_key_in(run, key) for run in runs)]
     message = f"Not every log has these, so they were left out: {listing(lacking)}."
 
     def narrow(run: Source) -> Source:
@@ -79,10 +78,14 @@ def _is_spent(run: Source, key: str) -> bool:
     return False in higher if higher else way_of(key) == "lower"
 
 
+def _usual_in_any(runs: Sequence[Source]) -> list[str]:
+    return list(dict.fromkeys(key for run in runs for key in run.values if not declared_in(run, key).extra))
+
+
 def _common_keys(runs: Sequence[Source], asked_filter: str | None) -> list[str]:
     keys = [key for key in runs[0].values if all(_key_in(run, key) for run in runs)]
-    usual = dict.fromkeys(key for run in runs for key in run.values if not declared_in(run, key).extra)
-    if not keys or (usual and not usual.keys() & keys):
+    usual = _usual_in_any(runs)
+    if not keys or (usual and set(usual).isdisjoint(keys)):
         raise InputError(
             f"The logs have no metric in common; between them they have {listing(usual)}. Score them alike."
         )

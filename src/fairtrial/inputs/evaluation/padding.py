@@ -68,10 +68,12 @@ def _with_all(run: Source, ids: list[str], holders: dict[str, _Place]) -> Source
         return borrowed(lambda source: source.shared.get(what))
 
     tallies = {key: np.append(tally, np.zeros(1, tally.dtype))[rows] for key, tally in run.tallies.items()}
-    items = [
-        key if place is None else (place[0].items or place[0].ids or [])[place[1]]
-        for key, place in zip(ids, places, strict=True)
-    ]
+    items = None
+    if run.items is not None:
+        items = [
+            key if place is None else (place[0].items or place[0].ids or [])[place[1]]
+            for key, place in zip(ids, places, strict=True)
+        ]
     return dataclasses.replace(
         run,
         values={key: values(cells) for key, cells in run.values.items()},
@@ -79,5 +81,5 @@ def _with_all(run: Source, ids: list[str], holders: dict[str, _Place]) -> Source
         shared={what: shared(what) for what in run.shared},
         columns={name: column(name) for name in run.columns},
         tallies=tallies,
-        items=None if run.items is None else items,
+        items=items,
     )

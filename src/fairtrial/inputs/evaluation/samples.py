@@ -14,7 +14,7 @@ from fairtrial.files.values.cells import Cells
 from fairtrial.files.values.groups import group_codes
 from fairtrial.inputs.evaluation import clues
 from fairtrial.inputs.evaluation.gaps import MISSING_FLAG, lacking, scores_of
-from fairtrial.metrics.attempts import tally
+from fairtrial.metrics.attempts import all_right_or_wrong, tally
 
 
 def one_row_each(source: Source) -> Source:
@@ -70,8 +70,7 @@ def about_unequal(sources: Sequence[Source]) -> list[Notice]:
 
 def right_or_wrong(source: Source) -> bool:
     """Of the samples that were averaged."""
-    counts = next(iter(source.tallies.values()))
-    return not (counts["partial"].any() or counts["stray"].any())
+    return all_right_or_wrong(next(iter(source.tallies.values())))
 
 
 def varies_within_items(source: Source, name: object) -> bool:

@@ -1,7 +1,9 @@
 """One metric, with every system's outputs in the form that it reads."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from fairtrial.core.arrays import Ints
 from fairtrial.core.notices import Notice
@@ -29,3 +31,8 @@ class Scorable:
     """Which of the sources' values it reads."""
     used: frozenset[str] = frozenset()
     """The flags that it reads, among those that only some metrics do."""
+
+
+def ends_of(systems: Mapping[str, Sequence[Items]]) -> list[float]:
+    """The lowest and the highest score of each run."""
+    return [float(end(run.predicted)) for runs in systems.values() for run in runs for end in (np.min, np.max)]

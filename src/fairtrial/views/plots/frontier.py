@@ -4,7 +4,7 @@ from typing import Any
 
 from fairtrial.core.results.judged import CompareRecord
 from fairtrial.views.plots.canvas import GREY, label, legend_below, log_x, new_axes, style
-from fairtrial.views.words.cost_text import metrics_of
+from fairtrial.views.words.cost_text import quality_and_cost
 
 _MOST_NAMED, _WIDE = 12, 30
 
@@ -12,7 +12,7 @@ _MOST_NAMED, _WIDE = 12, 30
 def frontier(record: CompareRecord) -> Any:
     found = record.frontier
     assert found is not None
-    quality, cost = metrics_of(record, found)
+    quality, cost = quality_and_cost(record, found)
     costs = {system.name: system for system in cost.systems if system.score is not None}
     scores = {system.name: system for system in quality.systems if system.score is not None and system.name in costs}
     # Of many systems, those that the answer names come first, and then the frontier.

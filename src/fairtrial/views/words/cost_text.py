@@ -6,8 +6,7 @@ from fairtrial.core.results.judged import CompareRecord, Frontier
 from fairtrial.views.words.number_format import decimals, level, number
 
 
-def metrics_of(record: CompareRecord, frontier: Frontier) -> tuple[Comparison, Comparison]:
-    """The quality and the cost."""
+def quality_and_cost(record: CompareRecord, frontier: Frontier) -> tuple[Comparison, Comparison]:
     by_name = {metric.name: metric for metric in record.metrics}
     return by_name[frontier.quality], by_name[frontier.cost]
 
@@ -16,7 +15,7 @@ def cheapest_words(record: CompareRecord) -> list[str]:
     frontier = record.frontier
     if frontier is None:
         return []
-    quality, cost = metrics_of(record, frontier)
+    quality, cost = quality_and_cost(record, frontier)
     name, against, costs = frontier.cheapest, frontier.against, {one.name: one.score for one in cost.systems}
     rival = against if record.baseline else "any other"
     if frontier.margin is None:

@@ -8,6 +8,7 @@ from fairtrial.core.results.header import Header
 from fairtrial.core.results.judged import Fitted, RunRecord
 from fairtrial.core.results.record import Record
 from fairtrial.core.wording import counted
+from fairtrial.views.words.account import runs_in_time
 from fairtrial.views.words.number_format import decimals, joined, number
 
 _MOST_METRICS, _MOST_NAMES = 4, 5
@@ -46,7 +47,7 @@ def scope_of_parts(record: Record) -> str:
     if not names:
         return ""
     which = "each part" if len(names) == len(record.by) else _some(names, "part")
-    unit = "blocks of time" if "time" in record.data or "in_time" in record.plan else "rows"
+    unit = "blocks of time" if runs_in_time(record.plan, record.data) else "rows"
     return f"Within {which} the {unit} are the unit, so this speaks of the fitted models there, not of the methods."
 
 
