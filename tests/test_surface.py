@@ -27,7 +27,11 @@ KEYWORDS = {
     "sweep": f"{FITTING} learner vary",
     "compare": (
         f"{JUDGING} {READING} {SCORING} average bounds by filter fold folds force format id ignore normalize "
-        "missing oracles out plot reference repeat run samples system tokenize unpaired value"
+        "missing oracles out plot reference repeat run samples system tokenize unpaired value human rater"
+    ),
+    "arena": (
+        f"{READING} adjust alpha baseline claim covariate force group ignore left margin missing out plot right seed "
+        "winner"
     ),
     "rank": (
         f"{JUDGING} {READING} dataset drop_incomplete force higher ignore lower lower_is_better metrics out plot "
@@ -47,6 +51,7 @@ POSITIONAL = {
     "sweep": "X y",
     "compare": "systems",
     "rank": "scores",
+    "arena": "battles",
     "power": "pilot",
     "synth": "kind",
     "split": "data",
@@ -144,6 +149,7 @@ VALUES = {
     "sweep": [options.RunOptions, options.SweepOptions],
     "compare": [options.CompareOptions],
     "rank": [options.RankOptions],
+    "arena": [options.ArenaOptions],
     "power": [options.PowerOptions, options.Destination],
     "split": [options.SplitOptions],
 }

@@ -22,6 +22,7 @@ __all__ = [
     "System",
     "Tuned",
     "__version__",
+    "arena",
     "audit",
     "blind",
     "compare",
@@ -41,6 +42,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from fairtrial import stats
+    from fairtrial.api.arena import arena
     from fairtrial.api.audit import audit
     from fairtrial.api.blind import blind
     from fairtrial.api.compare import compare

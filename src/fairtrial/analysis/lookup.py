@@ -81,4 +81,11 @@ def _turned(pair: Pair, comparison: Comparison) -> Pair:
         wins=pair.losses,
         losses=pair.wins,
         bayes=bayes,
+        chance=_rest(pair.chance),
+        chance_low=_rest(pair.chance_high),
+        chance_high=_rest(pair.chance_low),
     )
+
+
+def _rest(chance: float | None) -> float | None:
+    return None if chance is None else 1 - chance

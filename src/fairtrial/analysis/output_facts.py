@@ -11,6 +11,7 @@ from fairtrial.core.options import CompareOptions
 from fairtrial.core.results.facts import OutputFacts, OutputSettings
 from fairtrial.core.results.judged import About
 from fairtrial.inputs.evaluation.arrange import Arrangement
+from fairtrial.inputs.evaluation.human_labels import labels_of
 from fairtrial.inputs.evaluation.line_up import Evaluation
 from fairtrial.inputs.evaluation.scorable import Scorable
 
@@ -39,7 +40,9 @@ def described(
         n = folding.count
     if folding is not None and folding.in_time:
         data["in_time"] = True
-    if arranged.most_samples > 1:
+    if arranged.ratings:
+        data["raters"] = len({rater for own in arranged.ratings for rater in own.raters})
+    elif arranged.most_samples > 1:
         data["samples"] = arranged.most_samples
     if missing:
         data["missing_items"] = missing
@@ -48,8 +51,9 @@ def described(
 
     grouped = [sample.groups for sample in samples if sample.groups is not None and sample.groups_given]
     groups = sum(len(np.unique(codes)) for codes in grouped) or None
+    labels = [] if options.outputs.roles.human is None else list(map(labels_of, first.runs))
     fixed_by = {
-        "data": digest(*(sample.digest() for sample in samples)),
+        "data": digest(*(sample.digest() for sample in samples), *labels),
         "refs": len(first.references) or None,
         "groups": groups,
         "lower": ",".join(options.scoring.directions.lower) or None,

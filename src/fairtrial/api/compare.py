@@ -1,5 +1,6 @@
 """`fairtrial.compare`."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from fairtrial.api.keywords import Column, Metrics, checks_keywords
@@ -27,6 +28,8 @@ def compare(
     run: str | None = None,
     fold: str | None = None,
     repeat: str | None = None,
+    human: str | Mapping[str, Any] | None = None,
+    rater: str | None = None,
     format: str | None = None,
     tokenize: str | None = None,
     normalize: Literal["none", "case", "punctuation", "squad", "stem"] | None = None,
@@ -81,6 +84,9 @@ def compare(
         run: The column of seeds or templates. The variation between a system's runs enters the test.
         fold: The column of folds, where the rows are scores or predictions from cross-validation.
         repeat: The column of repeats of that cross-validation.
+        human: The column of people's scores on a random few of the items, which then correct the judge's scores
+            in `value`. Or a mapping from each system to its labels, with None where an item has none.
+        rater: The column that says who gave each score. An item's raters are averaged, and their agreement is given.
         format: The format of the files, such as "lines", "table" or "conll". Normally recognised.
         tokenize: For BLEU, one of sacreBLEU's tokenizers. Default: "13a", unless the script has no spaces.
         normalize: For text. Default: "none", or "case" for trn files.

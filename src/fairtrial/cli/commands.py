@@ -7,7 +7,7 @@ from typing import Any
 
 from cyclopts import App, CycloptsError, Parameter
 
-from fairtrial.cli import audit, blind, compare, curve, demo, power, rank, report, run, split, sweep, synth
+from fairtrial.cli import arena, audit, blind, compare, curve, demo, power, rank, report, run, split, sweep, synth
 from fairtrial.cli.exit_status import DONE
 from fairtrial.core.errors import InputError
 from fairtrial.core.keywords import WITH_VALUES
@@ -25,6 +25,7 @@ _COMMANDS: list[Any] = [
     run.run,
     compare.compare,
     rank.rank,
+    arena.arena,
     curve.curve,
     sweep.sweep,
     power.power,

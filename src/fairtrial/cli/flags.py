@@ -118,23 +118,33 @@ class ScoringFlags:
 
 @Parameter(name="*", group=VERDICT)
 @dataclass(frozen=True, kw_only=True)
-class JudgingFlags:
-    baseline: str | None = None
-    """Test only the pairs with this system. Default: all pairs."""
+class VerdictFlags:
     claim: Several = None
     """'a > b' (better), 'a >= b' (no worse), 'a ~ b' (equivalent) or 'a > 0.8'. Exits 1 unless established."""
     margin: Number = None
     """The largest difference in the primary metric that would not matter."""
     alpha: Number = None
     """The accepted chance of a false verdict. Default: 0.05."""
+    seed: int | None = None
+    """Fixes all randomness. Default: 0."""
+
+
+@Parameter(name="*", group=VERDICT)
+@dataclass(frozen=True, kw_only=True)
+class PairFlags(VerdictFlags):
+    baseline: str | None = None
+    """Test only the pairs with this system. Default: all pairs."""
     adjust: str | None = None
     """holm (the default), bonferroni, bh, by, romano-wolf or none."""
+
+
+@Parameter(name="*", group=VERDICT)
+@dataclass(frozen=True, kw_only=True)
+class JudgingFlags(PairFlags):
     test: str | None = None
     """instability, corrected-t, conservative, t, 5x2, permutation, mcnemar, delong, wilcoxon, sign or nemenyi."""
     resamples: int | None = None
     """For the bootstrap and the permutation test. Default: 10,000."""
-    seed: int | None = None
-    """Fixes all randomness. Default: 0."""
 
 
 @Parameter(name="*", group=READING)

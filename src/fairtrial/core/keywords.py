@@ -14,7 +14,7 @@ WITH_VALUES = _words("""
     format gap goal group group-pattern groups higher id ignore imbalance irrelevant jobs keep learner learners looks
     lower margin metric missing n noise normalize oracle-input out over plan plot positive power ref repeat resamples
     rows run save-model scheduler sd seed shares sheet sizes system target task terms test test-data threshold time
-    timeout tokenize value vary weight window
+    timeout tokenize value vary weight window covariate human left rater right winner
 """)
 PRINTING = _words("details json quiet")
 """Flags about what the command prints. They change no result."""

@@ -14,6 +14,7 @@ LIMITS = {
     "terms": (100_000, "polynomial terms"),
     "splits": (100_000, "splits"),
     "classes": (2_000, "classes to learn"),
+    "systems": (1_000, "systems in an arena"),
     "probabilities": (250_000_000, "predicted probabilities"),
     "ter": (4_000_000, "pairs of words for TER"),
     "alignment": (1_000_000_000_000, "pairs of words or characters to align"),

@@ -218,6 +218,8 @@ class OutputRoles:
     run: str | None = None
     fold: str | None = None
     repeat: str | None = None
+    human: Any = None
+    rater: str | None = None
 
     @property
     def counters(self) -> tuple[str, ...]:
@@ -284,6 +286,30 @@ class RankOptions:
     metrics: tuple[str, ...] = ()
     directions: Directions = Directions()
     drop_incomplete: bool = False
+
+
+@dataclass(frozen=True)
+class BattleRoles:
+    """What the columns of a table of battles are for, and the systems to leave out."""
+
+    left: str | None = None
+    right: str | None = None
+    winner: str | None = None
+    group: str | None = None
+    covariate: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class ArenaOptions:
+    roles: BattleRoles = BattleRoles()
+    reading: Reading = Reading()
+    judging: Judging = Judging()
+    destination: Destination = Destination()
+    missing: str = "refuse"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "missing", choose(self.missing, ("refuse", "drop"), "An arena has no --missing"))
 
 
 @dataclass(frozen=True)

@@ -2,28 +2,23 @@
 
 import dataclasses
 import functools
-from collections.abc import Mapping
 from typing import Any
 
 from fairtrial.analysis.assemble import for_each_metric, judged
 from fairtrial.analysis.claims import settled
 from fairtrial.analysis.frontier import cost_among, frontier
-from fairtrial.analysis.missing_items import Trial, about_missing, at_the_extremes, extremes_of
 from fairtrial.analysis.output_facts import described
 from fairtrial.analysis.outputs import OutputComparison, by_level, unpaired_draft
 from fairtrial.core.errors import InputError
-from fairtrial.core.judging import Judging
-from fairtrial.core.notices import Notice, unused
+from fairtrial.core.notices import unused
 from fairtrial.core.options import CompareOptions
 from fairtrial.core.results.judged import CompareRecord
 from fairtrial.files.outputs.from_sklearn import holds_fold_scores
 from fairtrial.files.paths import is_path
 from fairtrial.inputs.evaluation.arrange import Arrangement, arrange
 from fairtrial.inputs.evaluation.choose_metrics import scorables
-from fairtrial.inputs.evaluation.line_up import Evaluation, line_up
-from fairtrial.inputs.evaluation.missing import StandIn
-from fairtrial.inputs.evaluation.missing_reference import about_missing_reference
-from fairtrial.inputs.evaluation.scorable import Scorable
+from fairtrial.inputs.evaluation.human_labels import check_human_options, with_labels
+from fairtrial.inputs.evaluation.line_up import line_up
 from fairtrial.inputs.evaluation.systems import (
     OneTable,
     check_not_tokens,
@@ -33,12 +28,11 @@ from fairtrial.inputs.evaluation.systems import (
     systems_in,
 )
 from fairtrial.inputs.run_predictions import holds_run_predictions
-from fairtrial.inputs.unused_options import unread_on_outputs
 from fairtrial.metrics.registry import counts_attempts, wanted_metrics
+from fairtrial.workflows.compare_labelled import with_human
+from fairtrial.workflows.compare_steps import StandIns, input_notices, with_agreement, with_missing
 from fairtrial.workflows.ledger import with_looks
 from fairtrial.workflows.write_out import Outcome, check_destination, unused_force, write_out
-
-StandIns = Mapping[str, StandIn] | None
 
 
 def compare_systems(given: Any, options: CompareOptions) -> Outcome:
@@ -60,7 +54,9 @@ def _compared(given: Any, files: list[Any], options: CompareOptions) -> CompareR
         return on_fold_scores(given, options)
 
     roles, wanted = options.outputs.roles, wanted_metrics(options.scoring.metrics)
-    if any(function is None and counts_attempts(name) for name, function in wanted.items()):
+    if roles.human is not None:
+        check_human_options(options)
+    if roles.rater is not None or any(function is None and counts_attempts(name) for name, function in wanted.items()):
         options = dataclasses.replace(options, outputs=dataclasses.replace(options.outputs, samples=True))
     check_not_tokens(given, roles.reference, wanted)
     opened = open_systems(given, options.outputs)
@@ -69,11 +65,15 @@ def _compared(given: Any, files: list[Any], options: CompareOptions) -> CompareR
 
         return on_run_predictions(opened.table, options)
     systems = systems_in(opened, options.outputs) if isinstance(opened, OneTable) else opened
-    arranged = arrange(systems, options.outputs, options.folds, wanted)
+    labelled = systems if roles.human is None else with_labels(systems, roles.human)
+    arranged = arrange(labelled, options.outputs, options.folds, wanted)
     low, high = options.judging.bounds or (0, 0)
     if options.outputs.missing == "zero" and not low <= 0 <= high:
         raise InputError(f"--missing zero gives scores of 0, outside --bounds {low:g},{high:g}. Widen the bounds.")
-    record = (_unpaired if arranged.options.unpaired else _paired)(arranged, options, None)
+    if roles.human is not None:
+        record = with_human(arranged, options, None)
+    else:
+        record = (_unpaired if arranged.options.unpaired else _paired)(arranged, options, None)
 
     def outputs() -> dict[str, str]:
         return {name: output_digest(runs) for name, runs in systems.items()}
@@ -94,7 +94,7 @@ def _paired(arranged: Arrangement, options: CompareOptions, stand_ins: StandIns)
         for metric in (metrics if stand_ins is None else metrics[:1])
     ]
     parts, notices = by_level(evaluation, comparisons) if stand_ins is None else ((), [])
-    notices += _notices(arranged, [evaluation], metrics, options)
+    notices += input_notices(arranged, [evaluation], metrics, options)
     compared, data = described(arranged, [evaluation], metrics, options)
     drafts = [comparison.whole() for comparison in comparisons]
     cost = cost_among(metrics, options.scoring.directions.lower)
@@ -115,24 +115,13 @@ def _paired(arranged: Arrangement, options: CompareOptions, stand_ins: StandIns)
     cheapest = None if cost is None or free_failures else frontier(cost, drafts, verdicts.metrics, judging)
     verdicts = dataclasses.replace(verdicts, details=first.details(primary))
     record = CompareRecord(**vars(verdicts), data=data, by=parts, oracles=oracles, frontier=cheapest)
-    return _with_missing(record, metrics[:1], arranged, functools.partial(_paired, arranged, options), judging)
-
-
-def _with_missing(
-    record: CompareRecord, first: list[Scorable], arranged: Arrangement, trial: Trial, judging: Judging
-) -> CompareRecord:
-    if "missing_items" not in record.data:
-        return record
-    missing, by_reference = record.data["missing_items"], record.data["references"] > 0
-    extremes = extremes_of(first, judging.bounds or arranged.bounds, judged=by_reference)
-    zero = arranged.options.missing == "zero"
-    notices = list(about_missing(missing, record.metrics, zero=zero, judged=by_reference))
-    notices += at_the_extremes(record, missing, extremes, trial)
-    return dataclasses.replace(record, warnings=(*notices, *record.warnings))
+    record = with_agreement(record, arranged, evaluation)
+    return with_missing(record, metrics[:1], arranged, functools.partial(_paired, arranged, options), judging)
 
 
 def _unpaired(arranged: Arrangement, options: CompareOptions, stand_ins: StandIns) -> CompareRecord:
     need_pairs = {"--by": options.outputs.roles.by is not None, "--folds": options.folds, "--oracles": options.oracles}
+    need_pairs["--rater"] = bool(arranged.ratings)
     for flag, given in need_pairs.items():
         if given:
             raise InputError(
@@ -156,7 +145,7 @@ def _unpaired(arranged: Arrangement, options: CompareOptions, stand_ins: StandIn
         for metric in common
     ]
     metrics = [scored[name][metric] for name in samples for metric in common]
-    notices = _notices(arranged, list(samples.values()), metrics, options)
+    notices = input_notices(arranged, list(samples.values()), metrics, options)
     compared, data = described(arranged, list(samples.values()), metrics, options)
     reads_bounds = any(sample.gaps is not None for sample in samples.values())
     record = CompareRecord(
@@ -165,13 +154,4 @@ def _unpaired(arranged: Arrangement, options: CompareOptions, stand_ins: StandIn
     if stand_ins is not None:
         return record
     first = [scored[name][common[0]] for name in samples]
-    return _with_missing(record, first, arranged, functools.partial(_unpaired, arranged, options), judging)
-
-
-def _notices(
-    arranged: Arrangement, samples: list[Evaluation], metrics: list[Scorable], options: CompareOptions
-) -> list[Notice]:
-    of_parts = [notice for sample in samples for notice in sample.notices]
-    of_parts += [notice for metric in metrics for notice in metric.notices]
-    no_reference = about_missing_reference(arranged.systems, arranged.options.roles)
-    return [*no_reference, *arranged.notices, *of_parts, *unread_on_outputs(options, samples[0], metrics)]
+    return with_missing(record, first, arranged, functools.partial(_unpaired, arranged, options), judging)

@@ -12,6 +12,7 @@ from fairtrial.core.results.record import JudgedRecord
 from fairtrial.stats.inference import satterthwaite
 
 _LONG_PAST_THE_FLOOR = 60
+_ITEMS = {"run": "row", "rank": "data set", "arena": "battle"}
 
 
 class Pilot:
@@ -22,7 +23,7 @@ class Pilot:
         tested = record.plan["tested"] if isinstance(record, Fitted) and record.about == "models" else None
         self.n, self.groups = tested or (record.n, record.groups)
         self.units = self.groups or self.n
-        self.item = "test row" if tested else {"run": "row", "rank": "data set"}.get(record.kind, "item")
+        self.item = "test row" if tested else _ITEMS.get(record.kind, "item")
         self.test = stored_test(metric.test)
         self.of_folds = isinstance(record, CompareRecord) and record.about == "method"
         self.disagreement = ((pair.wins or 0) + (pair.losses or 0)) / self.n
@@ -37,6 +38,8 @@ class Pilot:
         within = (pair.se or 0) ** 2 - sum(variance for variance, _ in self._between)
         self._within = max(within, 0) / self.test.efficiency
         self._df = pair.df
+        self._of_a_few = record.kind == "arena" or (isinstance(record, CompareRecord) and record.judge is not None)
+        """A pair rests on some of the units alone: its own battles, or the labelled items."""
         self._by_splits = self.of_folds or (
             isinstance(record, RunRecord)
             and (
@@ -54,7 +57,7 @@ class Pilot:
         """The standard error of the difference on so many units, and its degrees of freedom."""
         df = size - 1.0
         of_groups = self.groups and not self._by_splits and not self.has_runs
-        if self._df and (self.test.variance is Variance.INSTABILITY or of_groups):
+        if self._df and (self.test.variance is Variance.INSTABILITY or of_groups or self._of_a_few):
             # Unequal groups and long tails cost the same share of the degrees of freedom at any size.
             df = max((self._df + 1) * size / self.units - 1, 1)
         elif self._by_splits:

@@ -35,8 +35,8 @@ class Need:
     size: int | None
     """How many units would give a verdict four times in five, if the gap is as measured. None if out of reach."""
     unit: str
-    of_folds: bool
-    """The result has counted folds, so only the ratio of `size` to `have` means anything."""
+    as_ratio: bool
+    """The result has counted folds, or both items and labels, so only the ratio of `size` to `have` means anything."""
     has_runs: bool
     """The count takes all variation between runs as lasting, though some of it may shrink with more items."""
 
@@ -121,7 +121,7 @@ def _need(record: ComparingRecord, pair: Pair, claim: Claim | None, level: float
         have,
         size if size is not None and size <= MOST_TIMES * have else None,
         "group" if pilot.groups else unit,
-        pilot.of_folds,
+        pilot.of_folds or (isinstance(record, CompareRecord) and record.judge is not None),
         pilot.has_runs,
     )
 

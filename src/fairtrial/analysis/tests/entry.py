@@ -33,6 +33,8 @@ class Situation(enum.Enum):
     ROWS_IN_TIME = enum.auto()
     """The rows of one last part, or rows that were tested one at a time."""
     DATASETS = enum.auto()
+    LABELLED = enum.auto()
+    """A judge has scored all items, and people a random few."""
 
 
 class Variance(enum.Enum):

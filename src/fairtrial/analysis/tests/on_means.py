@@ -59,3 +59,23 @@ DELONG = StatisticalTest(
     statistic="z, the difference over its SE",
     variance=Variance.PLACEMENTS,
 )
+JACKKNIFE = StatisticalTest(
+    name="jackknife",
+    words="t-test with jackknife errors",
+    variance=Variance.INDEPENDENT,
+    needs="the battles of arena",
+)
+WIN_RATE = StatisticalTest(
+    name="win-rate",
+    words="test of the win rate against a half",
+    statistic="",
+    discrete=True,
+    needs="the battles of arena",
+)
+PREDICTION_POWERED = StatisticalTest(
+    name="prediction-powered",
+    words="prediction-powered t-test",
+    default_for=(Situation.LABELLED,),
+    variance=Variance.INDEPENDENT,
+    needs="--human",
+)

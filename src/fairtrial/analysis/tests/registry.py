@@ -21,6 +21,9 @@ TESTS = (
     on_ranks.WILCOXON,
     on_ranks.SIGN,
     on_ranks.NEMENYI,
+    on_means.JACKKNIFE,
+    on_means.WIN_RATE,
+    on_means.PREDICTION_POWERED,
 )
 NO_TEST = StatisticalTest(name="none", words="no test")
 

@@ -44,6 +44,18 @@ class System:
     """The best place that it may truly have: 1 more than the number of systems shown to beat it."""
     rank_high: int | None = None
     """The worst place: the number of systems, less those that it is shown to beat."""
+    elo: float | None = None
+    """From `arena`: its strength on the Elo scale, where the mean is 1,000 and 400 points are odds of 10 to 1."""
+    elo_low: float | None = None
+    """The lower end of the interval on that scale."""
+    elo_high: float | None = None
+    """The upper end."""
+    judge_score: float | None = None
+    """With `human`: the judge's own mean, over all items."""
+    human_score: float | None = None
+    """With `human`: people's mean, over the items that they labelled."""
+    labelled: int | None = None
+    """With `human`: the number of those items."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +67,7 @@ class Pair:
     b: str
     """The system that it is compared with."""
     diff: float
-    """The score of a minus that of b."""
+    """The score of a minus that of b. With `human` it is estimated by itself, and can differ a little from that."""
     low: float | None
     """The lower end of the difference's interval, which is not adjusted."""
     high: float | None
@@ -83,7 +95,7 @@ class Pair:
     borderline: bool | None = None
     """True where the interval and the unadjusted test disagree. There is then no "better" or "worse"."""
     wins: int | None = None
-    """On how many items, splits or data sets a did better."""
+    """On how many items, splits, data sets or battles a did better."""
     ties: int | None = None
     """On how many the two did the same."""
     losses: int | None = None
@@ -94,6 +106,12 @@ class Pair:
     """Why there is no test, or why it is not the usual one."""
     p_is_bound: bool | None = None
     """True where `p_adjusted` is only an upper bound, since no resample came as far as the difference."""
+    chance: float | None = None
+    """From `arena`: the chance that a wins a battle against b. A tie is half a win."""
+    chance_low: float | None = None
+    """The lower end of that chance's interval."""
+    chance_high: float | None = None
+    """The upper end."""
 
 
 @dataclass(frozen=True)

@@ -121,8 +121,16 @@ class OutputFacts(OutputSettings):
     rows_are_runs: NotRequired[bool]
     weighted: NotRequired[bool]
     missing_items: NotRequired[MissingItems]
+    raters: NotRequired[int]
 
 
 class RankFacts(TypedDict):
     source: str
     datasets: list[str]
+
+
+class ArenaFacts(TypedDict):
+    source: str
+    ties: int
+    group: NotRequired[str]
+    ignored: NotRequired[list[str]]

@@ -1,4 +1,4 @@
-"""The results that compare systems: those of `run`, `compare` and `rank`."""
+"""The results that compare systems: those of `run`, `compare`, `rank`, `arena` and `race`."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
@@ -6,8 +6,9 @@ from typing import Any, Literal, TypeVar
 from fairtrial.core.notices import Failure
 from fairtrial.core.results.comparison import ClaimOutcome, Comparison
 from fairtrial.core.results.details import Details
-from fairtrial.core.results.facts import OutputFacts, PlanFacts, RankFacts, TableFacts
+from fairtrial.core.results.facts import ArenaFacts, OutputFacts, PlanFacts, RankFacts, TableFacts
 from fairtrial.core.results.header import Header
+from fairtrial.core.results.preferences import Agreement, Effect, Judge, Position
 
 About = Literal["method", "models", "general"]
 OracleKind = Literal["tuned-on-test", "trained-on-test", "best-per-item", "gold-input"]
@@ -139,6 +140,16 @@ class CompareRecord(Judged):
     by: tuple[Part, ...] = ()
     oracles: tuple[Oracle, ...] = ()
     frontier: Frontier | None = None
+    agreement: Agreement | None = None
+    judge: Judge | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ArenaRecord(Judged):
+    kind: Literal["arena"] = "arena"
+    data: ArenaFacts
+    position: Position | None = None
+    covariates: tuple[Effect, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

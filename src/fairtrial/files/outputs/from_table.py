@@ -106,6 +106,7 @@ def _without_outputs(table: Table, roles: OutputRoles) -> tuple[Source, list[str
     """The table's ids and columns, and the names of those that have no role yet."""
     taken = {table.find(name) for name in (*names(roles.system), *roles.ignore, *roles.counters)}
     taken.update(_columns_among(table, roles.reference, roles.group, roles.by, roles.weight))
+    taken.update(_columns_among(table, roles.human, roles.rater))
     keys = [table.find(name) for name in roles.id]
     if roles.fold is not None and (of_folds := own_columns(table.names)):
         keys = keys or ["row"]

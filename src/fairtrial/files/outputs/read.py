@@ -51,7 +51,10 @@ def _glimpse(text: Text, options: OutputOptions, *, alone: bool) -> Glimpse:
     return Glimpse(
         text,
         alone,
-        columns_named=rows_named or bool(roles.value) or reading.delimiter is not None or reading.header is not None,
+        columns_named=rows_named
+        or bool(roles.value or mentioned(roles.human, roles.rater))
+        or reading.delimiter is not None
+        or reading.header is not None,
         rows_named=rows_named,
         has_reference=roles.reference is not None,
         has_reference_file=isinstance(roles.reference, Path) or any(map(exists, mentioned(roles.reference))),
@@ -107,7 +110,9 @@ def as_table(given: File | Any, options: OutputOptions) -> Table:
 
     roles = options.roles
     expected = mentioned(roles.reference, roles.group, roles.by, roles.weight, roles.system, roles.id, roles.value)
-    reading = dataclasses.replace(options.reading, expected=(*expected, *roles.ignore, *roles.counters))
+    reading = dataclasses.replace(
+        options.reading, expected=(*expected, *mentioned(roles.human, roles.rater), *roles.ignore, *roles.counters)
+    )
     if not isinstance(given, File):
         given = _with_repeats_named(given)
         levels = [level for level in getattr(getattr(given, "index", None), "names", ()) if tells_rows_apart(level)]

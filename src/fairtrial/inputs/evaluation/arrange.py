@@ -20,6 +20,7 @@ from fairtrial.inputs.evaluation import clues, samples
 from fairtrial.inputs.evaluation.folded import folded, pass_columns
 from fairtrial.inputs.evaluation.item_keys import identified, item_keys
 from fairtrial.inputs.evaluation.named_scores import has_named_scores, narrowed
+from fairtrial.inputs.evaluation.ratings import Ratings, ratings_of
 from fairtrial.inputs.evaluation.systems import Systems
 from fairtrial.metrics.registry import Wanted
 
@@ -40,6 +41,7 @@ class Arrangement:
     rows_are_runs: bool = False
     advised: bool = False
     """A warning has already named the flag for the ids that repeat."""
+    ratings: tuple[Ratings, ...] = ()
 
     @property
     def sources(self) -> list[Source]:
@@ -74,11 +76,14 @@ def arrange(systems: Systems, options: OutputOptions, folds: int | None, wanted:
         raise InputError("With --run, name the column of folds: pass --fold COLUMN in place of --folds.")
     keys = item_keys(found.sources, options)
     found = found.each(lambda source: identified(source, keys, roles))
-    if roles.fold is not None:
+    if roles.fold is not None and roles.rater is None:
         return _with_folds(found)
     of_folds = [] if folds else clues.about_folds(found.sources[0], roles)
     if roles.run is not None:
         found = _with_runs(found, roles.run)
+    if roles.rater is not None:
+        ratings = (ratings_of(name, run, roles) for name, runs in found.systems.items() for run in runs)
+        found = dataclasses.replace(found, ratings=tuple(ratings))
     if _repeats(found) and not options.samples:
         found = _with_evident_runs(found)
     if _repeats(found):
@@ -108,7 +113,8 @@ def _check_columns(sources: Sequence[Source], roles: OutputRoles) -> None:
         )
     if len(set(roles.counters)) < len(roles.counters):
         raise InputError("Two of --run, --fold and --repeat name one column. Keep the one that says what it counts.")
-    for flag, name in (("--run", roles.run), ("--fold", roles.fold), ("--repeat", roles.repeat)):
+    named = {"--run": roles.run, "--fold": roles.fold, "--repeat": roles.repeat, "--rater": roles.rater}
+    for flag, name in named.items():
         for source in sources:
             if name is not None and (isinstance(source.format, LogFormat) or source.column(name) is None):
                 usable = source.columns and not isinstance(source.format, LogFormat)
@@ -211,7 +217,8 @@ def _with_samples(found: Arrangement) -> Arrangement:
     if (options.samples or not alike or (balanced and not grouped)) and _can_average(sources, options):
         found = found.each(lambda source: samples.averaged(source, options.missing))
         marks = all(not has_named_scores(source) and samples.right_or_wrong(source) for source in found.sources)
-        notices = (*found.notices, *([] if options.unpaired else samples.about_unequal(found.sources)))
+        by_design = options.unpaired or roles.rater is not None
+        notices = (*found.notices, *([] if by_design else samples.about_unequal(found.sources)))
         found = dataclasses.replace(
             found, most_samples=_most(counts), bounds=(0.0, 1.0) if marks else None, notices=notices
         )

@@ -9,11 +9,12 @@ import numpy as np
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.core.wording import listing
-from fairtrial.files.outputs.source import OUTPUT, Source
+from fairtrial.files.outputs.source import OUTPUT, Source, constant
 from fairtrial.files.values.cells import Cells
 from fairtrial.files.values.groups import group_codes
 from fairtrial.inputs.evaluation import clues
 from fairtrial.inputs.evaluation.gaps import MISSING_FLAG, lacking, scores_of
+from fairtrial.inputs.evaluation.human_labels import HUMAN, labels_of
 from fairtrial.metrics.attempts import all_right_or_wrong, tally
 
 
@@ -34,7 +35,7 @@ def one_row_each(source: Source) -> Source:
 
 
 def averaged(source: Source, missing: str | None) -> Source:
-    """Of scores. Every other column keeps the item's first row."""
+    """Of scores and of people's labels. Every other column keeps the item's first row."""
     assert source.ids is not None
     item = group_codes(source.ids)
     firsts = source.take(np.unique(item, return_index=True)[1])
@@ -47,7 +48,13 @@ def averaged(source: Source, missing: str | None) -> Source:
         with np.errstate(invalid="ignore"):
             means = np.bincount(item, np.nan_to_num(scores)) / tallies[key]["scored"]
         values[key] = Cells(means, firsts.values[key].place)
-    return dataclasses.replace(firsts, values=values, tallies=tallies)
+    columns = dict(firsts.columns)
+    if HUMAN in columns:
+        labels = labels_of(source)
+        with np.errstate(invalid="ignore"):
+            means = np.bincount(item, np.nan_to_num(labels)) / np.bincount(item, ~np.isnan(labels))
+        columns[HUMAN] = constant(Cells(means, firsts.output.place))
+    return dataclasses.replace(firsts, values=values, tallies=tallies, columns=columns)
 
 
 def about_unequal(sources: Sequence[Source]) -> list[Notice]:

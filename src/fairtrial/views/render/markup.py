@@ -19,6 +19,7 @@ from fairtrial.views.words.outline import remarks, sentences
 _COLUMNS = (
     *("part", "metric", "name", "a", "b", "size", "params", "score", "diff", "se", "low", "high"),
     *("rank", "best", "p", "p_adjusted", "verdict", "power"),
+    *("elo", "elo_low", "elo_high", "chance", "chance_low", "chance_high", "judge_score", "human_score", "labelled"),
 )
 
 

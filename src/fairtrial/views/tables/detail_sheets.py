@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from fairtrial.analysis.tests.registry import stored_test
 from fairtrial.core.results.comparison import Comparison, Pair
-from fairtrial.core.results.judged import Judged, RankRecord
+from fairtrial.core.results.judged import ArenaRecord, Judged, RankRecord
 from fairtrial.core.results.power import PowerRecord
 from fairtrial.core.results.record import Record, parts_in
 from fairtrial.core.results.synth import SynthRecord
@@ -13,6 +13,7 @@ from fairtrial.views.tables.sheet import Sheet
 from fairtrial.views.words.account import settings_words
 from fairtrial.views.words.followup_text import TextRows
 from fairtrial.views.words.number_format import decimals, level, number, rank_span, span, tally
+from fairtrial.views.words.preference_text import chance_words
 from fairtrial.views.words.verdict_sentences import pair_remarks
 
 
@@ -108,13 +109,16 @@ def _tests(metric: Comparison, record: Judged, places: int, place: str) -> Sheet
 
 
 def _verdicts(metric: Comparison, record: Judged, places: int, place: str) -> Sheet:
-    rows = [["", "verdict", f"{level(record.alpha)} interval", "won/tied/lost", "detects", "p within", "chances"]]
+    rows = [
+        ["", "verdict", f"{level(record.alpha)} interval", "chance", "won/tied/lost", "detects", "p within", "chances"]
+    ]
     for pair in metric.pairs:
         rows.append(
             [
                 f"{pair.a} vs {pair.b}",
                 pair.verdict,
                 span(pair.low, pair.high, places, "+"),
+                chance_words(pair),
                 tally(pair),
                 _detects(pair, places),
                 _exact_p(pair.p_equivalence, record.alpha),
@@ -123,6 +127,7 @@ def _verdicts(metric: Comparison, record: Judged, places: int, place: str) -> Sh
         )
     rows = _without_empty_columns(rows)
     meanings = {
+        "chance": '"chance" is that of a win for the first of the pair.',
         "detects": '"detects" is about the least true difference that would get a verdict four times in five.',
         "p within": '"p within" is the adjusted p-value of equivalence.',
         "chances": "The chances are the probabilities of better, equivalent and worse.",
@@ -130,6 +135,8 @@ def _verdicts(metric: Comparison, record: Judged, places: int, place: str) -> Sh
     unit = "split" if metric.systems[0].split_scores else "item"
     if metric.omnibus:
         unit = "data set"
+    if isinstance(record, ArenaRecord):
+        unit = "battle"
     meanings["won/tied/lost"] = f"Wins, ties and losses count {unit}s."
     notes = [f"Intervals are of the {'mean ' if metric.omnibus else ''}difference, and are not adjusted."]
     notes += [meaning for column, meaning in meanings.items() if column in rows[0]]

@@ -22,6 +22,7 @@ from fairtrial.views.words.number_format import (
     tally,
     unbeaten,
 )
+from fairtrial.views.words.preference_text import chance_words
 
 _LONGEST_YARDSTICK = 18
 
@@ -57,14 +58,21 @@ def _main_table(record: Judged, others: Sequence[Comparison]) -> tuple[list[list
     first = record.primary
     names, ranks = _names(first), _ranks(first)
     scores = _scores(first, names.cells, record.alpha, interval=first.omnibus is None and not ranks)
-    return _as_rows([names, *_mean_ranks(first), scores, *_differences(record, with_p=False), *ranks]), others
+    return _as_rows(
+        [names, *_mean_ranks(first), scores, *_beside(first), *_differences(record, with_p=False), *ranks]
+    ), others
 
 
 def _layouts(record: Judged, others: Sequence[Comparison]) -> Iterator[list[_Column]]:
     """From the fullest to the narrowest."""
     first, alpha = record.primary, record.alpha
     names, ranks = _names(first), _ranks(first)
-    lead = [names, *_mean_ranks(first), _scores(first, names.cells, alpha, interval=first.omnibus is None)]
+    lead = [
+        names,
+        *_mean_ranks(first),
+        _scores(first, names.cells, alpha, interval=first.omnibus is None),
+        *_beside(first),
+    ]
     for with_p, interval in ((True, first.omnibus is None), (True, False), (False, False)):
         more = [_scores(metric, names.cells, alpha, interval=interval) for metric in others]
         yield [*lead, *_differences(record, with_p=with_p), *ranks, *more]
@@ -130,6 +138,16 @@ def _mean_ranks(metric: Comparison) -> list[_Column]:
     return [_Column(["mean", "rank"], _aligned([number(system.rank, 2) for system in metric.systems]))]
 
 
+def _beside(metric: Comparison) -> list[_Column]:
+    """Another figure for each system, which is not the one that was tested."""
+    systems = metric.systems
+    if systems[0].elo is not None:
+        return [_Column(["Elo"], _aligned([number(system.elo, 0) for system in systems]))]
+    if systems[0].judge_score is not None:
+        return [_Column(["judge", "alone"], _aligned([f"{system.judge_score:#.3g}" for system in systems]))]
+    return []
+
+
 def _ranks(metric: Comparison) -> list[_Column]:
     if not shows_ranks(metric):
         return []
@@ -143,7 +161,8 @@ def _differences(record: Judged, *, with_p: bool) -> list[_Column]:
     if not pairs:
         return []
     places = _places_to_show(list(pairs.values()), decimals(metric))
-    gaps = _aligned([number(pair.diff, places, "+") for pair in pairs.values()])
+    chances = metric.pairs[0].chance is not None
+    gaps = _aligned([chance_words(pair) or number(pair.diff, places, "+") for pair in pairs.values()])
     width = max(len(pair.verdict) for pair in pairs.values())
     cells = {}
     for (name, pair), gap in zip(pairs.items(), gaps, strict=True):
@@ -152,7 +171,8 @@ def _differences(record: Judged, *, with_p: bool) -> list[_Column]:
         cells[name] = f"{gap} {pair.verdict.ljust(width)} {evidence}".rstrip()
     if len(against) > _LONGEST_YARDSTICK:
         against = "the baseline" if against == record.baseline else "the leader"
-    columns = [_Column(["difference", f"from {against}"], [cells.get(system.name, "") for system in metric.systems])]
+    header = ["chance to beat", against] if chances else ["difference", f"from {against}"]
+    columns = [_Column(header, [cells.get(system.name, "") for system in metric.systems])]
     if metric.omnibus and with_p:
         columns.append(_Column(["won/tied/", "lost"], [tally(pairs.get(system.name)) for system in metric.systems]))
     return columns

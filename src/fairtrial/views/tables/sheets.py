@@ -25,6 +25,7 @@ from fairtrial.views.words.number_format import (
     unbeaten,
 )
 from fairtrial.views.words.outline import ORACLE_NOTE, command_table
+from fairtrial.views.words.preference_text import chance_span, chance_words
 
 _MOST_PAIRS = 30
 
@@ -76,10 +77,24 @@ def score_sheet(record: ComparingRecord) -> Sheet:
         bold |= {(row, len(columns)) for row, name in enumerate(names, 1) if unbeaten(name, metric)}
         title = metric.name if metric.higher_is_better else f"{metric.name} (lower is better)"
         columns.append([title, *(cells.get(name, "n/a") for name in names)])
+    columns += _beside(first)
     note = f"In brackets: {level(record.alpha)} intervals."
     if bold:
         note += " Bold: no other system is shown to be better."
     return Sheet("scores", "Scores", list(map(list, zip(*columns, strict=True))), note, frozenset(bold))
+
+
+def _beside(metric: Comparison) -> list[list[str]]:
+    """Columns of figures that were not tested."""
+    systems = metric.systems
+    if systems[0].elo is not None:
+        return [["Elo", *(f"{number(one.elo, 0)} ({span(one.elo_low, one.elo_high, 0)})" for one in systems)]]
+    if systems[0].judge_score is not None:
+        return [
+            ["Judge alone", *(f"{system.judge_score:#.3g}" for system in systems)],
+            ["Labels alone", *(number(system.human_score, decimals(metric)) for system in systems)],
+        ]
+    return []
 
 
 def shown_pairs(metric: Comparison) -> list[int]:
@@ -106,7 +121,11 @@ def _pair_sheets(record: ComparingRecord) -> Iterator[Sheet]:
                     pair.verdict,
                 ]
             )
+            if pair.chance is not None:
+                rows[-1].insert(1, f"{chance_words(pair)} ({chance_span(pair)})")
         if metric.pairs:
+            if metric.pairs[0].chance is not None:
+                rows[0].insert(1, "Chance of a win")
             note = "The verdict is about the first of the pair."
             if not ranked and held_back(metric.pairs, record.alpha):
                 note += " Intervals are not adjusted, so a pair can be undecided although its interval excludes 0."

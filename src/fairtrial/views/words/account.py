@@ -9,12 +9,13 @@ from fairtrial.analysis.tests.registry import stored_test
 from fairtrial.core.plan import LISTED
 from fairtrial.core.results.comparison import Comparison
 from fairtrial.core.results.facts import PlanFacts, TableFacts
-from fairtrial.core.results.judged import CompareRecord, Judged, RankRecord, RunRecord
+from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Judged, RankRecord, RunRecord
 from fairtrial.core.results.record import is_unpaired
 from fairtrial.core.wording import counted, listing
 from fairtrial.files.outputs.from_python import VALUES
 from fairtrial.files.outputs.registry import item_noun
 from fairtrial.views.words.number_format import p_statement
+from fairtrial.views.words.preference_text import labelled_words
 
 INTERVAL_NAMES = {"wilson": "Wilson and Tango", "delong": "DeLong", "corrected-t": "corrected t", "instability": "t"}
 ADJUSTMENT_NAMES = {
@@ -35,6 +36,8 @@ def scope(record: Judged) -> str:
         return "This speaks of the variation between runs on this one test set, not of other items."
     if isinstance(record, CompareRecord) and "runs" in record.data:
         return "This speaks of these systems on items like these, allowing for their variation between runs."
+    if isinstance(record, ArenaRecord):
+        return "This speaks of these systems, on such prompts and before such voters."
     if isinstance(record, RunRecord):
         return "With one split, this speaks of these fitted models on test rows like these, not of the methods."
     return "This speaks of these models on such items, not of the methods that made them."
@@ -81,6 +84,10 @@ def outputs_words(record: CompareRecord) -> str:
     if data["format"] != VALUES.name:
         items += f", read as {data['format']}"
     parts = [items]
+    if record.judge:
+        parts.append(labelled_words(record))
+    if "raters" in data:
+        parts.append(f"{counted(data['raters'], 'rater')}, averaged within each item")
     if "splits" in data and "in_time" in data:
         parts.append(f"{data['splits']:,} test blocks in time")
     elif "splits" in data:

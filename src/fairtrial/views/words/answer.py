@@ -18,6 +18,7 @@ from fairtrial.views.words.number_format import (
     pair_decimals,
     span,
 )
+from fairtrial.views.words.preference_text import chance_span, chance_words
 from fairtrial.views.words.verdict_sentences import verdict_words
 
 _MOST_NAMES, _MOST_LETTERS = 4, 70
@@ -91,6 +92,10 @@ def _on_first_metric(metric: Comparison, record: ComparingRecord, also: str) -> 
 
 def _of_two(pair: Pair, metric: Comparison, record: ComparingRecord, also: str) -> _Finding:
     places = pair_decimals(pair, metric)
+    if pair.chance is not None:
+        interval = "" if interval_misleads(pair) else f" ({level(record.alpha)} interval {chance_span(pair)})"
+        text = f"{verdict_words(pair, record)}: the win rate of {pair.a} is {chance_words(pair)}{interval}."
+        return _Finding(text, pair.verdict != "undecided")
     if metric.omnibus:
         # Across data sets the verdict is about ranks, which the interval of the mean difference is not.
         evidence = f"it won {pair.wins}, tied {pair.ties} and lost {pair.losses}"

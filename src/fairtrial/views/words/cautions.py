@@ -10,7 +10,7 @@ _HARMLESS = frozenset(
     id-column missing-target rare-class first-sheet skipped-lines encoding-guessed header-guessed merged-labels
     mixed-column ignored-column summary-row conflicting-labels distribution-shift unused-option blank-reference
     fewer-splits grid-edge fit-remark undefined-metric identical-systems skewed-scores more-resamples small-level
-    epochs-averaged uneven-repeats no-oracle stale-truth stale-part untested-rows
+    epochs-averaged uneven-repeats no-oracle stale-truth stale-part untested-rows unpaired-labels
     """.split()  # noqa: SIM905
 )
 _OF_ONE_TABLE = "skewed-differences"

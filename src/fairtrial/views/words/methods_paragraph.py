@@ -8,7 +8,7 @@ from fairtrial.analysis.tests.entry import StatisticalTest, Variance
 from fairtrial.analysis.tests.registry import NO_TEST, stored_test
 from fairtrial.core.results.curve import CurveRecord, SweepRecord
 from fairtrial.core.results.facts import LearnerFacts, PlanFacts, TableFacts
-from fairtrial.core.results.judged import CompareRecord, Fitted, RankRecord, RunRecord
+from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Fitted, RankRecord, RunRecord
 from fairtrial.core.results.record import JudgedRecord, Record, is_unpaired, parts_in
 from fairtrial.core.wording import counted, listing
 from fairtrial.metrics.citations import citations_for
@@ -23,6 +23,7 @@ from fairtrial.views.words.account import (
 from fairtrial.views.words.experiment_text import ablations, candidates_tried, scope_of_parts, threshold_words
 from fairtrial.views.words.number_format import joined, level
 from fairtrial.views.words.outline import sentences
+from fairtrial.views.words.preference_text import arena_remarks, battle_words
 
 _INTERVALS = {
     "wilson": "Wilson's for scores and Tango's for differences",
@@ -31,6 +32,7 @@ _INTERVALS = {
     "instability": "from that variance, with Student's t",
     "t": "Student's",
     "jackknife": "from the jackknife with Student's t",
+    "win-rate": "those of the win rate, as log odds",
     "bootstrap": "expanded percentile intervals of the bootstrap",
 }
 _SEARCHES = {"random": ", drawn at random", "optuna": ", searched by Optuna's TPE sampler"}
@@ -61,8 +63,15 @@ class Methods:
         metrics = joined(names) + self._cite(*citations_for(names))
         if isinstance(record, CompareRecord):
             yield f"We compared {counted(count, 'system')} by {metrics} on {outputs_words(record)}"
-            if record.groups:
-                yield "Groups were resampled whole."
+            yield from self._of_outputs(record)
+        elif isinstance(record, ArenaRecord):
+            yield f"We compared {count} systems in {battle_words(record)}"
+            if record.primary.systems[0].elo is not None:
+                yield (
+                    f"Strengths are the centred log strengths of the Bradley-Terry model{self._cite('bradley-terry')}, "
+                    f"by maximum likelihood, and {'groups' if record.groups else 'battles'} counted as independent."
+                )
+            yield from arena_remarks(record)
         elif isinstance(record, RankRecord):
             yield (
                 f"We ranked {count} systems by {metrics} on {counted(record.n, 'data set')}, after averaging any "
@@ -87,6 +96,21 @@ class Methods:
             yield (
                 "Each setting was also scored on the outer splits, and tested against the best, at a level that "
                 "allows for picking the best with hindsight."
+            )
+
+    def _of_outputs(self, record: CompareRecord) -> Iterator[str]:
+        if record.groups:
+            yield "Groups were resampled whole."
+        if record.judge:
+            yield (
+                "People's mean score was estimated from their labels and a judge's scores on all items, by "
+                f"prediction-powered inference with a tuned weight{self._cite('ppi')}, taking the labelled items to "
+                "be a random sample."
+            )
+        if record.agreement:
+            yield (
+                f"Krippendorff's alpha{self._cite('krippendorff')} for the raters was {record.agreement.alpha:.2f}, "
+                "on an interval scale."
             )
 
     def _plan(self, plan: PlanFacts, data: TableFacts, opening: str) -> Iterator[str]:
@@ -152,6 +176,8 @@ class Methods:
         if test.resamples and (drawn := [metric.resamples for metric in metrics if metric.resamples]):
             how += f", with {drawn[0]:,} resamples"
         pairing = "independent samples" if is_unpaired(record) else "paired differences"
+        if isinstance(record, ArenaRecord):
+            pairing = "differences"
         yield f"For {joined(names)}, {pairing} were judged by a two-sided {how}, at level {record.alpha:g}."
         if not isinstance(record, RankRecord) and test.variance is None:
             yield "A verdict also needed the interval of the difference to exclude 0."

@@ -92,9 +92,9 @@ def _what_it_takes(need: Need, question: str, record: ComparingRecord) -> str:
         return f"To settle {question} takes more runs, or more {need.unit}s if runs differ only by chance on each."
     if need.size is None:
         remedy = "" if record.margin else " With --margin, it could be shown not to matter."
-        amount = "data" if need.of_folds else f"{need.unit}s"
+        amount = "data" if need.as_ratio else f"{need.unit}s"
         return f"The gap of {question} is too small to settle with {MOST_TIMES} times the {amount}.{remedy}"
-    if need.of_folds:
+    if need.as_ratio:
         amount = f"{float(f'{need.size / need.have:.2g}'):g} times the data"
     else:
         amount = counted(roughly(need.size - need.have), f"more {need.unit}")

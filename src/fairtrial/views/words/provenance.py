@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from fairtrial.core.results.curve import SweepRecord
-from fairtrial.core.results.judged import CompareRecord, Fitted, RankRecord, RunRecord
+from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Fitted, RankRecord, RunRecord
 from fairtrial.core.results.record import JudgedRecord, Record
 from fairtrial.core.wording import counted
 from fairtrial.views.text_layout import WIDTH
@@ -24,6 +24,7 @@ from fairtrial.views.words.account import (
 )
 from fairtrial.views.words.experiment_text import candidates_tried, threshold_words
 from fairtrial.views.words.number_format import joined
+from fairtrial.views.words.preference_text import battle_words
 
 
 def in_brief(record: Record) -> list[str]:
@@ -32,6 +33,8 @@ def in_brief(record: Record) -> list[str]:
     plan = ""
     if isinstance(record, CompareRecord):
         data = outputs_words(record)
+    elif isinstance(record, ArenaRecord):
+        data = battle_words(record)
     elif isinstance(record, RankRecord):
         data = f"{counted(record.n, 'data set')}, from {', '.join(map(_file_name, record.data['source'].split(', ')))}."
         if record.datasets:
@@ -64,7 +67,9 @@ def _short_table_words(record: Fitted) -> str:
 def in_full(record: Record) -> list[str]:
     match record:
         case CompareRecord():
-            return [*_compare(record), scope(record)]
+            return [f"Data: {outputs_words(record)}", *_method(record), scope(record)]
+        case ArenaRecord():
+            return [f"Data: {record.data['source']}: {battle_words(record)}", *_method(record), scope(record)]
         case RankRecord():
             return [*_rank(record), scope(record)]
         case Fitted():
@@ -106,8 +111,7 @@ def _intervals(record: JudgedRecord) -> str:
     return f"{' and '.join(names)} intervals" if names else ""
 
 
-def _compare(record: CompareRecord) -> Iterator[str]:
-    yield f"Data: {outputs_words(record)}"
+def _method(record: JudgedRecord) -> Iterator[str]:
     if method := "; ".join(filter(None, [test_words(record), _intervals(record)])):
         yield f"Method: {method}."
 

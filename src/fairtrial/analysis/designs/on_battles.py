@@ -1,0 +1,126 @@
+"""Systems that met in battles, by their Bradley-Terry strengths."""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairtrial.analysis.battle_links import check_linked, sole_link_error, tally
+from fairtrial.analysis.cautions import FEW_GROUPS, few_groups
+from fairtrial.analysis.drafts import Contrast, Draft, best_first, contrast, pairs_of
+from fairtrial.analysis.tests.entry import Finding
+from fairtrial.analysis.tests.on_means import JACKKNIFE
+from fairtrial.core.arrays import Floats
+from fairtrial.core.errors import InputError
+from fairtrial.core.judging import Judging
+from fairtrial.core.results.comparison import Comparison, System
+from fairtrial.core.results.preferences import Effect
+from fairtrial.core.wording import listing
+from fairtrial.inputs.battles.load import Battles
+from fairtrial.stats import bradley_terry
+from fairtrial.stats.detectable import by_t
+from fairtrial.stats.inference import Inference, student
+
+BRADLEY_TERRY = "bradley-terry"
+_ELO_CENTRE, _ELO_SCALE = 1000, 400 / math.log(10)
+_ROUNDING = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Strengths:
+    battles: Battles
+    fit: bradley_terry.Fit
+    covariance: Floats
+    df: Floats
+
+    def of(self, at: int, alpha: float, unit: float = 1) -> Inference:
+        """One coefficient, for each `unit` of its term."""
+        return _tested(self.fit.coefficients[at], self.covariance[at, at], self.df[at], alpha, unit)
+
+
+def _tested(estimate: float, variance: float, df: float, alpha: float, unit: float = 1) -> Inference:
+    # The fit's own rounding error is no evidence.
+    estimate, se = round(float(estimate), _ROUNDING), round(math.sqrt(max(variance, 0)), _ROUNDING - 3)
+    return student(estimate / unit, se / unit, df=float(df), alpha=alpha)
+
+
+def _scale(values: Floats) -> float:
+    return float(np.sqrt(np.mean(values**2))) or 1.0
+
+
+def fitted(battles: Battles) -> bradley_terry.Fit:
+    count, columns = len(battles.names), [values / _scale(values) for values in battles.covariates.values()]
+    covariates = np.column_stack(columns) if columns else np.empty((len(battles), 0))
+    terms = bradley_terry.Terms.of(battles.left, battles.right, count, covariates)
+    try:
+        return bradley_terry.fit(terms, count, battles.left_share)
+    except bradley_terry.NoEstimateError:
+        if not battles.covariates:
+            raise InputError(
+                f"In {battles.source}, some systems win so nearly always that no strengths fit. Add closer battles."
+            ) from None
+        raise InputError(
+            f"The effect of {listing(battles.covariates)} cannot be told from the strengths: in {battles.source} it "
+            "follows from who plays, or it decides every battle. Leave out that --covariate, or vary it for each pair."
+        ) from None
+
+
+def strengths_of(battles: Battles) -> Strengths:
+    check_linked(battles)
+    fit = fitted(battles)
+    try:
+        covariance = bradley_terry.jackknife_covariance(fit, battles.units)
+    except bradley_terry.SoleUnitError as sole:
+        raise sole_link_error(battles, sole.unit) from None
+    return Strengths(battles, fit, covariance, bradley_terry.degrees_of_freedom(fit, battles.units))
+
+
+def effects(strengths: Strengths, alpha: float) -> Iterator[Effect]:
+    battles = strengths.battles
+    for at, (name, values) in enumerate(battles.covariates.items(), len(battles.names)):
+        found = strengths.of(at, alpha, _scale(values))
+        yield Effect(name, found.estimate, found.interval().low, found.interval().high, found.p)
+
+
+def strength(name: str, score: float, se: float, low: float, high: float) -> System:
+    elo, elo_low, elo_high = (_ELO_CENTRE + _ELO_SCALE * value for value in (score, low, high))
+    return System(name, score, se, low, high, elo=elo, elo_low=elo_low, elo_high=elo_high)
+
+
+def with_chance(found: Contrast) -> Contrast:
+    def chance(log_odds: float | None) -> float | None:
+        return None if log_odds is None else (1 + math.tanh(log_odds / 2)) / 2
+
+    pair = found.pair
+    return found.changed(chance=chance(pair.diff), chance_low=chance(pair.low), chance_high=chance(pair.high))
+
+
+def compare_strengths(strengths: Strengths, judging: Judging) -> Draft:
+    battles, alpha, covariance = strengths.battles, judging.alpha, strengths.covariance
+    places = {name: at for at, name in enumerate(battles.names)}
+    own = {name: strengths.of(at, alpha).interval() for name, at in places.items()}
+    systems = best_first((strength(name, *dataclasses.astuple(found)) for name, found in own.items()), True)
+
+    share = battles.left_share
+    wins, ties = tally(battles, share > 0.5, share < 0.5), tally(battles, share == 0.5, share == 0.5)
+    spectrum, basis = np.linalg.eigh(covariance)
+    root = basis * np.sqrt(spectrum.clip(0))
+    expected = np.diag(strengths.fit.inverse)
+
+    def pair(a: str, b: str) -> Contrast:
+        i, j = places[a], places[b]
+        # The same groups may inform both, so their degrees of freedom are averaged, and not added.
+        df = (expected[i] + expected[j]) / (expected[i] / strengths.df[i] + expected[j] / strengths.df[j])
+        lead = strengths.fit.coefficients[i] - strengths.fit.coefficients[j]
+        found = _tested(lead, covariance[i, i] + covariance[j, j] - 2 * covariance[i, j], df, alpha)
+        detects = functools.partial(by_t, found.se or 0, df)
+        tested = with_chance(contrast((a, b), found, Finding(found), judging, detects, root[i] - root[j]))
+        return tested.changed(wins=int(wins[i, j]), ties=int(ties[i, j]), losses=int(wins[j, i]))
+
+    comparison = Comparison(BRADLEY_TERRY, True, JACKKNIFE.label, systems, (), (), "jackknife", note=battles.note)
+    count = int(battles.units.max()) + 1
+    notices = [few_groups(count, permuted=False)] if battles.groups is not None and count < FEW_GROUPS else []
+    return Draft(comparison, [pair(a, b) for a, b in pairs_of(systems, judging.baseline)], notices)

@@ -1,0 +1,192 @@
+"""What people would have said of each system, from their labels on a few items and a judge's scores on all."""
+
+import functools
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairtrial.analysis.cautions import FEW_GROUPS, few_groups
+from fairtrial.analysis.drafts import Contrast, Draft, best_first, contrast, pairs_of
+from fairtrial.analysis.tests.entry import Finding, Situation
+from fairtrial.analysis.tests.registry import choose_test
+from fairtrial.core.arrays import Bools, Floats, Ints
+from fairtrial.core.errors import InputError
+from fairtrial.core.judging import Judging
+from fairtrial.core.notices import Notice
+from fairtrial.core.results.comparison import Comparison, System
+from fairtrial.core.wording import counted, listing
+from fairtrial.metrics.metric import Measure
+from fairtrial.stats.detectable import by_t
+from fairtrial.stats.inference import Inference, student
+from fairtrial.stats.jackknife import Jackknifed
+from fairtrial.stats.prediction_powered import corrected_mean, labelled_mean
+from fairtrial.stats.skew import skew_of, skewed_t, skewed_tails, unequal_df
+from fairtrial.stats.tails import Tails
+
+LEAST_LABELS, LEAST_GROUPS = 10, 5
+_UNSEEN = 3
+"""However well the judge did on the labels, it is taken to have missed so many."""
+_SURELY = 0.001
+
+
+@dataclass(frozen=True, eq=False)
+class LabelEvidence:
+    measure: Measure
+    judge: Mapping[str, Floats]
+    labels: Mapping[str, Floats]
+    """NaN where people gave none."""
+    groups: Ints | None
+
+    @functools.cached_property
+    def units(self) -> Ints:
+        if self.groups is None:
+            return np.arange(len(next(iter(self.judge.values()))))
+        return np.unique(self.groups, return_inverse=True)[1]
+
+    def known(self, name: str) -> Bools:
+        return ~np.isnan(self.labels[name])
+
+    def labels_by_unit(self, name: str) -> Floats:
+        """Of the units that have any."""
+        counts = np.bincount(self.units, self.known(name)).astype(float)
+        return np.asarray(counts[counts > 0])
+
+    @functools.cached_property
+    def step(self) -> float:
+        """The least by which two labels differ: 1 for marks, and next to nothing for graded scores."""
+        distinct = np.unique(np.concatenate([own[self.known(name)] for name, own in self.labels.items()]))
+        return float(np.diff(distinct).min()) if len(distinct) > 1 else 0.0
+
+    @functools.cached_property
+    def judge_is_reversed(self) -> bool:
+        """Whether its scores surely fall where people's rise, as a quality's do against a count of errors."""
+        products = np.concatenate(
+            [
+                _centred(own[self.known(name)]) * _centred(self.judge[name][self.known(name)])
+                for name, own in self.labels.items()
+            ]
+        )
+        return bool(products.sum() < -3 * math.sqrt(products @ products))
+
+    def guide(self, name: str) -> Floats:
+        return -self.judge[name] if self.judge_is_reversed else self.judge[name]
+
+
+def _centred(values: Floats) -> Floats:
+    return np.asarray(values - values.mean())
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    mean: Jackknifed
+    unseen: float
+    """The variance that is added for mistakes of the judge's that no label shows."""
+    df: float
+
+    @property
+    def se(self) -> float:
+        se = math.sqrt(self.mean.se**2 + self.unseen)
+        return se if se > 1e-12 * abs(self.mean.estimate) else 0.0
+
+    def tested(self, alpha: float) -> tuple[Inference, Tails | None]:
+        skew = skew_of(self.mean.parts) * (self.mean.se / self.se) ** 3 if self.se else 0
+        tails = skewed_tails(self.mean.estimate, self.se, self.df, skew) if self.se else None
+        return skewed_t(self.mean.estimate, self.se, df=self.df, skew=skew, alpha=alpha), tails
+
+
+def estimate_of(evidence: LabelEvidence, a: str, b: str | None = None) -> Estimate:
+    """Of a system's score, or of its lead over another."""
+    labels, guide = evidence.labels[a], evidence.guide(a)
+    if b is not None and not np.array_equal(evidence.known(a), evidence.known(b)):
+        # Their labels make no pairs, but leaving out the same units for both still shows how they move together.
+        first, second = estimate_of(evidence, a), estimate_of(evidence, b)
+        return Estimate(first.mean - second.mean, first.unseen + second.unseen, min(first.df, second.df))
+    if b is not None:
+        labels, guide = labels - evidence.labels[b], guide - evidence.guide(b)
+    found, given = corrected_mean(labels, guide, evidence.units), labels[evidence.known(a)]
+    # A judge that is seldom wrong may be right on every label by chance, and its bias would then go unseen.
+    least = _UNSEEN * max(evidence.step**2, float(given.var()))
+    unseen = max(least - found.unexplained, 0) * (1 - len(given) / len(labels)) / len(given) ** 2
+    return Estimate(found.mean, unseen, unequal_df(evidence.labels_by_unit(a)))
+
+
+def compare_on_labels(evidence: LabelEvidence, judging: Judging) -> Draft:
+    measure, alpha = evidence.measure, judging.alpha
+    test = choose_test(judging, [Situation.LABELLED], "a judge that people's labels correct")
+    _check_enough(evidence)
+    own = {name: estimate_of(evidence, name).tested(alpha) for name in evidence.labels}
+    systems = best_first(
+        (
+            System(
+                name,
+                found.estimate,
+                found.se,
+                found.low,
+                found.high,
+                judge_score=float(evidence.judge[name].mean()),
+                human_score=float(np.nanmean(evidence.labels[name])),
+                labelled=int(evidence.known(name).sum()),
+            )
+            for name, (found, _) in own.items()
+        ),
+        measure.higher_is_better,
+    )
+
+    def pair(a: str, b: str) -> Contrast:
+        estimate = estimate_of(evidence, a, b)
+        found, tails = estimate.tested(alpha)
+        detects = functools.partial(by_t, estimate.se, estimate.df)
+        tested = contrast((a, b), found, Finding(found), judging, detects, estimate.mean.parts, tails)
+        if tails and judging.margin:
+            return tested.changed(p_equivalence=max(tails(-judging.margin).above, tails(judging.margin).below))
+        return tested
+
+    comparison = Comparison(measure.name, measure.higher_is_better, test.label, systems, (), (), "jackknife")
+    contrasts = [pair(a, b) for a, b in pairs_of(systems, judging.baseline)]
+    tails = {name: found for name, (_, found) in own.items() if found}
+    return Draft(comparison, contrasts, list(_notices(evidence)), tails)
+
+
+def _check_enough(evidence: LabelEvidence) -> None:
+    for name in evidence.labels:
+        count, units = int(evidence.known(name).sum()), len(evidence.labels_by_unit(name))
+        if count < LEAST_LABELS:
+            raise InputError(
+                f"{name} has {counted(count, 'label')} from people, too few to measure the judge's bias for it. "
+                f"Label at least {LEAST_LABELS} random items for each system, and better 30."
+            )
+        if units < LEAST_GROUPS:
+            raise InputError(
+                f"The labels of {name} lie in {counted(units, 'group')}, too few to show how groups vary. "
+                f"Spread them over at least {LEAST_GROUPS}."
+            )
+
+
+def _notices(evidence: LabelEvidence) -> Iterator[Notice]:
+    names = list(evidence.labels)
+    if (fewest := min(len(evidence.labels_by_unit(name)) for name in names)) < FEW_GROUPS:
+        yield few_groups(fewest, permuted=False)
+    if any(not np.array_equal(evidence.known(name), evidence.known(names[0])) for name in names):
+        yield Notice(
+            "unpaired-labels",
+            "The systems have labels on different items. The intervals hold if each choice was random, but labels on "
+            "the same items would make them narrower.",
+        )
+    if odd := [name for name in names if _selection_p(evidence, name) < _SURELY / len(names)]:
+        yield Notice(
+            "labels-not-random",
+            f"For {listing(odd, 4)}, the judge scores the labelled items unlike the others, so they seem to be no "
+            "random choice. The estimates may then be biased. Label a random sample.",
+        )
+
+
+def _selection_p(evidence: LabelEvidence, name: str) -> float:
+    """Of the labelled items' being like the whole, by the judge's scores."""
+    judge, units = evidence.judge[name], evidence.units
+    gap = labelled_mean(np.where(evidence.known(name), judge, np.nan), units) - labelled_mean(judge, units)
+    # The labelled items may all have one score by chance, and then show no spread of their own.
+    by_chance = float(judge.var()) * (1 / evidence.known(name).sum() - 1 / len(judge))
+    se, df = math.sqrt(max(gap.se**2, by_chance)), unequal_df(evidence.labels_by_unit(name))
+    return student(gap.estimate, se, df=df, alpha=0.05).p if se > 1e-9 * abs(judge).max() else 1

@@ -1,0 +1,50 @@
+"""`fairtrial arena`."""
+
+import functools
+from dataclasses import dataclass
+
+from cyclopts import Parameter
+
+import fairtrial
+from fairtrial.cli.exit_status import finish
+from fairtrial.cli.flags import DATA, OutputFlags, PairFlags, ReadingFlags, Several, keywords
+
+
+@Parameter(name="*", group=DATA)
+@dataclass(frozen=True, kw_only=True)
+class BattleFlags:
+    left: str | None = None
+    """The column of the system that was shown first. Normally recognised."""
+    right: str | None = None
+    """The column of the other system."""
+    winner: str | None = None
+    """The column that says who won: left, model_a, A, a system's name, tie, or 0 to 1 for the right side."""
+    group: str | None = None
+    """The column of prompts or voters, whose battles are not independent."""
+    covariate: Several = None
+    """What to allow for: position, a column of differences, or length for length_a and length_b. Repeatable."""
+    ignore: Several = None
+    """A system whose battles are left out. Repeatable."""
+    missing: str | None = None
+    """For battles without a winner: refuse (the default) or drop."""
+
+
+def arena(
+    file: str,
+    /,
+    *,
+    battles: BattleFlags | None = None,
+    judging: PairFlags | None = None,
+    reading: ReadingFlags | None = None,
+    output: OutputFlags | None = None,
+) -> int:
+    """Rank systems by votes on which of two outputs is better.
+
+    Example: fairtrial arena votes.csv --group prompt
+
+    Parameters
+    ----------
+    file
+        A table with two systems and a winner in each row.
+    """
+    return finish(functools.partial(fairtrial.arena, file, **keywords(battles, judging, reading, output)), output)

@@ -1,0 +1,47 @@
+"""What results add where voters, raters or a judge gave the scores."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Position:
+    share: float
+    """Of the wins, that went to the side shown first. A tie is half a win."""
+    low: float
+    high: float
+    p: float | None
+    """Of a preference for either side, beyond what the strengths explain. None where the two cannot be told apart."""
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What one unit of a covariate adds to the log odds of the left side."""
+
+    name: str
+    effect: float
+    low: float
+    high: float
+    p: float
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Krippendorff's alpha, for scores on an interval scale."""
+
+    alpha: float
+    low: float | None
+    high: float | None
+
+
+@dataclass(frozen=True)
+class Judge:
+    """What a judge's scores were worth beside people's."""
+
+    worth: int
+    """The labels that each system would need besides its own, for intervals as narrow without the judge."""
+    leader: str
+    """The system that the judge alone puts first."""
+    best: tuple[str, ...]
+    """Those that no other would be shown to beat, by the judge alone."""
+    reversed: bool
+    """Its scores fall where people's rise."""

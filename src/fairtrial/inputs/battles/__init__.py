@@ -1,0 +1,1 @@
+"""A table of battles: two systems and a winner in each row."""

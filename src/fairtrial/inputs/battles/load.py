@@ -1,0 +1,126 @@
+"""A table of battles as arrays."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fairtrial.core.arrays import Bools, Floats, Ints
+from fairtrial.core.errors import InputError, choose
+from fairtrial.core.label_text import label_text
+from fairtrial.core.limits import check_limit
+from fairtrial.core.notices import Notice
+from fairtrial.core.options import ArenaOptions, mentioned
+from fairtrial.core.wording import counted
+from fairtrial.files.table import Table
+from fairtrial.files.tables.read import read_table
+from fairtrial.inputs.battles.columns import suspected_groups, system_columns, winner_column
+from fairtrial.inputs.battles.covariates import covariate
+from fairtrial.inputs.battles.winners import read_winners
+
+
+@dataclass(frozen=True, eq=False)
+class Battles:
+    source: str
+    names: list[str]
+    left: Ints
+    right: Ints
+    left_share: Floats
+    """1 where the left side won, and 0.5 for a tie."""
+    covariates: dict[str, Floats]
+    group: str | None
+    groups: Ints | None
+    has_sides: bool
+    """False where the columns are the winner's and the loser's."""
+    note: str | None
+    notices: tuple[Notice, ...]
+
+    def __len__(self) -> int:
+        return len(self.left)
+
+    @property
+    def units(self) -> Ints:
+        """What is independent: each battle's group, or else the battle itself."""
+        return np.arange(len(self)) if self.groups is None else self.groups
+
+
+def load_battles(given: Any, options: ArenaOptions) -> Battles:
+    roles = options.roles
+    expected = (*mentioned(roles.left, roles.right, roles.winner, roles.group), "winner")
+    table = read_table(given, dataclasses.replace(options.reading, expected=expected))
+    sides, winner = system_columns(table, roles), winner_column(table, roles.winner)
+    codes, names = _coded(table, sides, "system")
+    check_limit("systems", len(names), table.name, "Check --left and --right")
+    winners = read_winners(table, winner, sides, names, codes)
+
+    notices = [*table.notices, *winners.notices]
+    kept = _kept(table, codes, names, np.isnan(winners.left_share), options, notices)
+    table = table if kept.all() else table.without_rows(np.flatnonzero(~kept).tolist())
+    present, codes = np.unique(codes[:, kept], return_inverse=True)
+    left, right = codes.reshape(2, -1)
+
+    group, groups = None if roles.group is None else table.find(roles.group), None
+    if group is None:
+        notices += suspected_groups(table, {*sides, winner})
+    else:
+        (groups,), labels = _coded(table, [group], "group")
+        if len(labels) == 1:
+            raise InputError(
+                f'Every battle is in one group, "{labels[0]}", so nothing shows how groups vary. '
+                "Group more finely, or leave out --group."
+            )
+    covariates = {name: covariate(table, name, notices) for name in dict.fromkeys(roles.covariate)}
+    return Battles(
+        source=table.name,
+        names=[names[at] for at in present],
+        left=left,
+        right=right,
+        left_share=winners.left_share[kept],
+        covariates=covariates,
+        group=group,
+        groups=groups,
+        has_sides=winner not in sides,
+        note=winners.note,
+        notices=tuple(notices),
+    )
+
+
+def _coded(table: Table, columns: Sequence[str], what: str) -> tuple[Ints, list[str]]:
+    """A row of codes for each column, and the sorted labels that they share."""
+    import pandas as pd
+
+    try:
+        codes, distinct = pd.factorize(np.concatenate([table.column(name).to_numpy(object) for name in columns]))
+    except TypeError:
+        raise InputError(f'{table.name} has lists in "{columns[0]}". Give one {what} for each battle.') from None
+    # The code of a missing value is -1, which picks the last of these.
+    texts = [*(value.strip() if isinstance(value, str) else label_text(value) for value in distinct), ""]
+    labels = sorted(set(texts) - {""})
+    places = {label: at for at, label in enumerate(labels)}
+    found = np.array([places.get(text, -1) for text in texts])[codes].reshape(len(columns), -1)
+    if (found < 0).any():
+        row, column = np.argwhere(found.T < 0)[0]
+        raise InputError(f'{table.place(row)}, column "{columns[column]}" has no {what}. Every battle needs one.')
+    return found, labels
+
+
+def _kept(
+    table: Table, codes: Ints, names: list[str], undecided: Bools, options: ArenaOptions, notices: list[Notice]
+) -> Bools:
+    ignored = [names.index(choose(name, names, "--ignore: there is no system")) for name in options.roles.ignore]
+    kept = ~(np.isin(codes[0], ignored) | np.isin(codes[1], ignored))
+    if (undecided & kept).any() and options.missing != "drop":
+        raise InputError(
+            f"{table.place(int((undecided & kept).argmax()))} has no winner. "
+            "Write one, or tie; or pass --missing drop to leave out such battles."
+        )
+    for odd, why in ((undecided, "without a winner"), (codes[0] == codes[1], "of a system against itself")):
+        if len(rows := np.flatnonzero(odd & kept)):
+            message = f"Left out: {counted(len(rows), 'battle')} {why}, the first at {table.place(rows[0])}."
+            notices.append(Notice("dropped-items", message))
+            kept = kept & ~odd
+    if kept.sum() < 2:
+        raise InputError(f"{table.name} leaves {counted(int(kept.sum()), 'battle')}. A comparison needs at least two.")
+    return kept

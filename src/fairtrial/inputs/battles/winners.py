@@ -1,0 +1,119 @@
+"""A column of winners, however it is spelled, as the left side's share of each win."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairtrial.core.arrays import Bools, Floats, Ints
+from fairtrial.core.errors import InputError
+from fairtrial.core.label_text import label_text
+from fairtrial.core.notices import Notice
+from fairtrial.files.table import Table
+from fairtrial.files.values.cells import Cells, in_column
+from fairtrial.files.values.column_names import phrase_of, words_of
+from fairtrial.inputs.battles.columns import SIDES, paired_columns
+from fairtrial.inputs.evaluation.gaps import lacking
+
+_TIES = {"tie", "tied", "draw", "equal", "same", "both", "neither", "bothbad", "both bad", "both good"}
+_SIDES = {
+    " ".join(filter(None, [noun, word])): share
+    for noun in ("", "model", "system", "response", "answer", "output", "assistant")
+    for words in SIDES
+    for word, share in zip(words, (1.0, 0.0), strict=True)
+    if noun or not word.isdecimal()
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Winners:
+    left_share: Floats
+    """NaN where the cell is empty."""
+    note: str | None = None
+    """How numbers were read."""
+    notices: tuple[Notice, ...] = ()
+
+
+def read_winners(table: Table, column: str, sides: tuple[str, str], names: Sequence[str], systems: Ints) -> Winners:
+    """`systems` has a row for each side, of positions among the `names`."""
+    import pandas as pd
+
+    cells = in_column(table, column)
+    flags = next((pair for _, *pair in paired_columns(table) if column in pair), None)
+    if flags and cells.numeric_share() > 0.5:
+        return _from_flags(table, *flags)
+    codes, distinct = pd.factorize(table.column(column).map(label_text, na_action="ignore").fillna(""))
+    spelled = Cells(list(distinct), lambda at: cells.place(int(np.argmax(codes == at))), cells.decimal)
+
+    known = {name.casefold(): at for at, name in enumerate(names)} | {name: at for at, name in enumerate(names)}
+    named = np.array([known.get(text, known.get(text.casefold(), -1)) for text in distinct])[codes]
+    ties = np.array(list(map(_is_tie, distinct)))[codes]
+    by_name = np.select([named == systems[0], named == systems[1], ties], [1, 0, 0.5], np.nan)
+    by_side, note = _by_side(spelled, column, sides)
+    by_side = by_side[codes]
+
+    given = ~lacking(spelled, numbers=True)[codes] | ~np.isnan(by_name)
+    differ = np.abs(by_name - by_side) > 0
+    if not np.isnan(by_name[given]).any():
+        if differ.any() and not np.isnan(by_side[given]).any():
+            return Winners(by_name, None, (_two_readings(cells, differ, "the name of a system, and not a side"),))
+        return Winners(by_name)
+    if not np.isnan(by_side[given]).any():
+        if differ.any() and np.isnan(by_name[given]).mean() < 0.1:
+            return Winners(by_side, note, (_two_readings(cells, differ, "a side, and not the name of a system"),))
+        return Winners(by_side, note)
+
+    mixed = np.where(np.isnan(by_name), by_side, by_name)
+    if (unknown := given & np.isnan(mixed)).any():
+        at = int(unknown.argmax())
+        raise InputError(
+            f'{cells.place(at)} has the winner "{distinct[codes[at]]:.60}", in a battle of {names[systems[0, at]]} '
+            f"against {names[systems[1, at]]}. Write left or right, A or B, a system's name, tie, or a number from 0 "
+            "(the left side won) to 1 (the right side won)."
+        )
+    if differ.any():
+        raise InputError(
+            f"{cells.place(int(differ.argmax()))} could name a side or a system, and the column has both. "
+            "Write left, right or tie in every row."
+        )
+    return Winners(mixed, note)
+
+
+def _is_tie(text: str) -> bool:
+    return text == "=" or phrase_of(text) in _TIES or words_of(text)[:1] == ["tie"]
+
+
+def _by_side(spelled: Cells, column: str, sides: tuple[str, str]) -> tuple[Floats, str | None]:
+    words = _SIDES | {phrase_of(side): share for side, share in zip(sides, (1.0, 0.0), strict=True)}
+    shares = np.array(
+        [0.5 if _is_tie(text) else words.get(phrase_of(text), np.nan) for text in spelled.values], dtype=float
+    )
+    numbers = spelled.parsed()
+    numeric = (numbers >= 0) & (numbers <= 1)
+    if not numeric.any():
+        return shares, None
+    of_left = not {"left", "a", "first"}.isdisjoint(words_of(column))
+    note = f'In "{column}", 1 means that "{sides[0 if of_left else 1]}" won.'
+    return np.where(numeric, numbers if of_left else 1 - numbers, shares), note
+
+
+def _from_flags(table: Table, left: str, right: str) -> Winners:
+    """A column for each side, as winner_model_a and winner_model_b are. Neither or both is a tie."""
+    flags = [in_column(table, name) for name in (left, right)]
+    for cells in flags:
+        if (odd := ~(np.abs(cells.parsed() - 0.5) <= 0.5) & ~lacking(cells, numbers=True)).any():
+            at = int(odd.argmax())
+            raise InputError(
+                f'{cells.place(at)} has "{cells.values[at]}". Write 1 where that side won and 0 elsewhere, '
+                "or name another column with --winner."
+            )
+    return Winners((1 + flags[0].parsed() - flags[1].parsed()) / 2)
+
+
+def _two_readings(cells: Cells, differ: Bools, taken: str) -> Notice:
+    at = int(differ.argmax())
+    return Notice(
+        "winner-guessed",
+        f'{cells.place(at)}: "{cells.values[at]}" was taken for {taken}. If that is wrong, so are the verdicts. '
+        "Write left and right, or rename the systems.",
+    )
