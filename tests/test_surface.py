@@ -27,7 +27,11 @@ KEYWORDS = {
     "sweep": f"{FITTING} learner vary",
     "compare": (
         f"{JUDGING} {READING} {SCORING} average bounds by filter fold folds force format id ignore normalize "
-        "missing oracles out plot reference repeat run samples system tokenize unpaired value human rater"
+        "missing oracles out plot reference repeat run samples system tokenize unpaired value human rater sequential"
+    ),
+    "race": (
+        f"{READING} alpha bounds budget claim filter force format higher id ignore jobs lower lower_is_better margin "
+        "metrics missing normalize out plot reference samples seed system value"
     ),
     "arena": (
         f"{READING} adjust alpha baseline claim covariate force group ignore left margin missing out plot right seed "
@@ -52,6 +56,7 @@ POSITIONAL = {
     "compare": "systems",
     "rank": "scores",
     "arena": "battles",
+    "race": "systems items",
     "power": "pilot",
     "synth": "kind",
     "split": "data",
@@ -63,6 +68,7 @@ POSITIONAL = {
     "Tuned": "estimator grid",
     "per_item": "function",
 }
+FLAGS_FOR_ARGUMENTS = {"race": ["systems"]}
 TYPES = "ClaimError Comparison FairtrialError InputError LearnerError Notice Pair Result System"
 RESULT = "best claims failures metrics pair plot require save system to_dict to_frame to_json to_text warnings"
 STATS = {
@@ -121,7 +127,7 @@ def test_a_function_s_keywords_are_its_command_s_flags(command, name):
     assert keywords == set(KEYWORDS[name].split())
     shown = command(name, *["seal"] if name == "blind" else [], "--help").out
     flags = set(re.findall(r"(?m)^│ [* ]{0,3}--(?!no-)([a-z-]+)", shown))
-    assert flags == set(map(as_flag, keywords)) | {"details", "json", "quiet"}
+    assert flags == {*map(as_flag, keywords), *FLAGS_FOR_ARGUMENTS.get(name, ()), "details", "json", "quiet"}
     assert f"Example: fairtrial {name}" in shown
 
 
@@ -131,6 +137,7 @@ def test_an_experiment_file_has_the_keywords_of_run():
 
 def test_messages_can_spell_every_flag_as_its_keyword():
     flags = {as_flag(keyword) for keywords in KEYWORDS.values() for keyword in keywords.split()}
+    flags.update(*FLAGS_FOR_ARGUMENTS.values())
     assert flags == spelling.SWITCHES | spelling.WITH_VALUES
 
 
@@ -150,6 +157,7 @@ VALUES = {
     "compare": [options.CompareOptions],
     "rank": [options.RankOptions],
     "arena": [options.ArenaOptions],
+    "race": [options.RaceOptions],
     "power": [options.PowerOptions, options.Destination],
     "split": [options.SplitOptions],
 }

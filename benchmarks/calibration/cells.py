@@ -37,6 +37,8 @@ class Cell:
     """It prompted the methods, so it cannot be held out."""
     dear_peers: bool = False
     """Its trial takes `peers=False`, which saves most of its time."""
+    bar: float = 0.065
+    """The most false alarms that it may raise."""
 
     @property
     def held_out(self):

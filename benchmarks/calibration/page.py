@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.calibration.cells import CLOSE_IN_TIME, DEFAULT, FEW_CARRY, POWER_AT_THE_FIGURE
+from benchmarks.calibration.on_preferences import AS_INDEPENDENT, JUDGE_ALONE, WIDTH
+from benchmarks.calibration.on_streams import PEEKING
 from benchmarks.calibration.on_tables import BY_NAME
 from benchmarks.calibration.study import CELLS, error, excesses
 
@@ -23,8 +25,24 @@ PEERS = (
     "one run each, seeds ignored",
     "samples taken as items",
     "no adjustment",
+    AS_INDEPENDENT,
+    JUDGE_ALONE,
+    PEEKING,
 )
-VERDICTS = ("run", "compare", "rank", "adjustments", "best", "equivalence", "claims", "ranks")
+VERDICTS = (
+    "run",
+    "compare",
+    "rank",
+    "adjustments",
+    "best",
+    "equivalence",
+    "claims",
+    "ranks",
+    "arena",
+    "judge",
+    "sequential",
+    "race",
+)
 
 
 def percent(rate, trials):
@@ -123,6 +141,11 @@ def detection_table(results):
     return table(["Experiment", "Power at its figure, %"], rows)
 
 
+def judge_table(results):
+    rows = [[label_of(name), f"{1 - width:.0%}"] for name, width in rates_of(results, DEFAULT, WIDTH).items()]
+    return table(["Cell", "Narrower than from the labels alone"], rows)
+
+
 def power_table(results):
     methods = [DEFAULT, *BY_NAME]
     cells = list(rates_of(results, BY_NAME[0], "power"))
@@ -166,7 +189,7 @@ def plot(results):
         f"fairtrial {part}": rates_of(
             {name: found for name, found in final.items() if CELLS[name].part == part}, DEFAULT, "false alarms"
         )
-        for part in ("run", "compare", "rank")
+        for part in ("run", "compare", "rank", "arena", "judge", "sequential", "race")
     }
     rare = {name: settled(found) for name, found in with_verdicts(results, rare=True).items()}
     series["fairtrial, with a warning"] = rates_of(rare, DEFAULT, "false alarms")
@@ -194,6 +217,7 @@ def write_page(results):
         "peers": peer_table,
         "rare": rare_table,
         "power": power_table,
+        "judges": judge_table,
         "detects": detection_table,
         "defaults": default_table,
     }

@@ -8,7 +8,9 @@ from benchmarks.calibration import (
     on_evaluations,
     on_items,
     on_own_designs,
+    on_preferences,
     on_repeats,
+    on_streams,
     on_tables,
     rival_learners,
     rival_outputs,
@@ -26,9 +28,11 @@ _MODULES = (
     rival_outputs,
     on_datasets,
     on_claims,
+    on_preferences,
+    on_streams,
 )
 CELLS = {cell.name: cell for module in _MODULES for cell in module.CELLS}
-MOST_FALSE_ALARMS, LEAST_COVERAGE = 0.065, 0.92
+LEAST_COVERAGE = 0.92
 LEAST_POWER, MOST_POWER = 0.75, 0.88
 FRESH_TRIALS = 5000
 
@@ -62,7 +66,7 @@ def excesses(cell, rates):
     found = {}
     for what, rate in rates.get(DEFAULT, {}).items():
         if what == judged_alarms(cell):
-            found[what] = rate - MOST_FALSE_ALARMS
+            found[what] = rate - cell.bar
         elif what == POWER_AT_THE_FIGURE:
             found[what] = max(LEAST_POWER - rate, rate - MOST_POWER)
         elif "covered" in what and not cell.rare:

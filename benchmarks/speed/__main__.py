@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import learners, outputs, quality
+from benchmarks.speed import evaluations, learners, outputs, quality
 
 with tempfile.TemporaryDirectory() as scratch:
     folder = Path(scratch)
@@ -22,6 +22,10 @@ with tempfile.TemporaryDirectory() as scratch:
         "bootstrap": lambda: outputs.bootstrap(folder),
         "run-growth": lambda: learners.growth(folder),
         "compare-growth": lambda: outputs.growth(folder),
+        "arena": evaluations.arena,
+        "arena-growth": lambda: evaluations.arena_growth(folder),
+        "race-jobs": evaluations.race_jobs,
+        "race-savings": evaluations.race_savings,
         "audit": lambda: outputs.audit(folder),
     }
     if not set(sys.argv[1:]) <= set(parts):

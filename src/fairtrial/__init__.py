@@ -31,6 +31,7 @@ __all__ = [
     "load",
     "per_item",
     "power",
+    "race",
     "rank",
     "report",
     "run",
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
     from fairtrial.api.curve import curve
     from fairtrial.api.demo import demo
     from fairtrial.api.power import power
+    from fairtrial.api.race import race
     from fairtrial.api.rank import rank
     from fairtrial.api.report import report
     from fairtrial.api.result import Result, load

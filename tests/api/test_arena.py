@@ -191,6 +191,36 @@ def test_every_spelling_of_the_winner_gives_one_result(spelling, write):
         assert fairtrial.arena(given).metrics[0].systems == fairtrial.arena(table).metrics[0].systems
 
 
+@pytest.mark.parametrize(
+    ("sides", "winners"),
+    [
+        (("model_b", "model_a"), lambda won: {"winner_model_a": 1 - won, "winner_model_b": won}),
+        (("model_b", "model_a"), lambda won: {"winner": won.map({1: "B", 0: "A"})}),
+        (("home", "away"), lambda won: {"home_win": won}),
+        (("home", "away"), lambda won: {"away_win": 1 - won}),
+        (("model_a", "model_b"), lambda won: {"model1_win": won}),
+    ],
+)
+def test_a_winner_follows_the_names_of_the_sides(sides, winners):
+    table = votes(200)
+    columns = winners((table.winner == "left").astype(int))
+    other = pd.DataFrame({sides[0]: table.left, sides[1]: table.right, **columns})
+    found = fairtrial.arena(other, left=sides[0], right=sides[1], winner=next(iter(columns)))
+    assert found.metrics[0].systems == fairtrial.arena(table).metrics[0].systems
+
+
+def test_many_ties_do_not_carry_a_claim_or_a_warning():
+    assert stats.binom.cdf(1, 30, np.tanh(0.1)) > 0.05 > stats.binom.cdf(1, 90, np.tanh(0.1))
+    assert not fairtrial.arena(duel(0, 1, 29), claim="new >= old", margin=0.2).claims[0].established
+    assert fairtrial.arena(duel(0, 1, 89), claim="new >= old", margin=0.2).claims[0].established
+    assert fairtrial.arena(duel(0, 0, 3)).pair("new", "old").chance_high > 0.8
+    assert not codes(fairtrial.arena(duel(0, 0, 34).assign(winner=["right"] * 4 + ["tie"] * 30)))
+
+
+def test_a_column_of_counts_is_not_passed_over():
+    assert "odd-column" in codes(fairtrial.arena(votes(100).assign(count=3)))
+
+
 def test_systems_named_like_sides_are_read_by_name_with_a_warning():
     result = fairtrial.arena(duel(30, 10).replace({"new": "A", "old": "B"}))
     assert (result.pair("A", "B").chance, codes(result)) == (pytest.approx(0.75), {"winner-guessed"})
@@ -212,6 +242,8 @@ def plus(*rows):
         (plus(("ant", "bee", "2")), (), "a number from 0"),
         (plus(("ant", "bee", "")), (), "line 102 has no winner"),
         (plus(("ant", "", "left")), (), 'line 102, column "right" has no system'),
+        (plus().assign(b_beats_a=1), ("--winner", "b_beats_a"), "both sides"),
+        (plus().assign(position=1), ("--covariate", "position"), "also has a column"),
         (plus(), ("--claim", "ant > 0.5"), "only relative"),
         (plus(), ("--covariate", "positon"), 'Did you mean "position"'),
         (plus().assign(prompt=1), ("--group", "prompt"), "one group"),
@@ -224,7 +256,7 @@ def test_what_cannot_be_ranked_gets_a_plain_message(refused, write, table, flags
 
 
 def test_battles_that_are_left_out_are_counted():
-    table = plus(("ace", "ant", "left"), ("ant", "ant", "left"), ("ant", "bee", None))
+    table = plus(("ace", "ant", "junk"), ("ant", "ant", "left"), ("ant", "bee", None))
     result = fairtrial.arena(table, ignore="ace", missing="drop")
     assert result.metrics == fairtrial.arena(plus()).metrics
     assert [notice.code for notice in result.warnings] == ["dropped-items"] * 2

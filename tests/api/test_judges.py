@@ -78,6 +78,7 @@ def test_a_constant_judge_leaves_the_labels_alone():
     result = corrected(judged().assign(judge=0.1))
     assert result.system("a").score == pytest.approx(result.system("a").human_score)
     assert result.to_dict()["judge"]["worth"] == 0
+    assert "would have" not in words(corrected(judged(gap=1).assign(judge=0.1)))
 
 
 def test_a_judge_that_is_right_on_every_label_is_not_taken_to_be_flawless():
@@ -125,9 +126,28 @@ def test_labels_on_the_judge_s_worst_items_are_noticed():
     assert "labels-not-random" in codes(corrected(table.assign(human=table.human.where(table.judge < -1))))
 
 
-def test_a_system_s_labels_are_never_lent_to_another():
+def test_missing_items_can_be_dropped_but_not_zeroed():
     table = judged().drop(index=[400, 401])
-    assert corrected(table, missing="zero").system("b").labelled == 38
+    result = corrected(table, missing="drop")
+    assert (result.system("a").labelled, codes(result)) == (38, {"dropped-items", "missing-matters"})
+    with pytest.raises(fairtrial.InputError, match="no label could have fallen"):
+        corrected(table, missing="zero")
+
+
+def test_labels_that_are_all_the_same_show_no_certainty():
+    table = judged(labels=10).assign(human=lambda table: table.human * 0 + 1)
+    assert corrected(table).system("a").low < 0.75
+    with pytest.raises(fairtrial.InputError, match="Every label is 5"):
+        corrected(table.assign(human=5 * table.human))
+    assert corrected(table.assign(human=5 * table.human), bounds=(1, 5)).system("a").low < 4
+
+
+def test_a_weak_judge_runs_the_way_that_its_own_column_says():
+    table = judged(gap=1, bias=0, labels=12)
+    noise = np.random.default_rng(5).normal(0, 5, len(table))
+    table = table.assign(human=-table.human, judge=table.judge + noise)
+    assert corrected(table, lower="human").to_dict()["judge"]["leader"] == "b"
+    assert corrected(table, lower=["human", "judge"]).to_dict()["judge"]["leader"] == "a"
 
 
 def test_people_s_column_says_which_way_is_better():
@@ -199,6 +219,13 @@ def test_raters_that_differ_by_system_are_noticed():
     rows = [(name, item, f"{name}{who}", item % 5 + who) for name in "ab" for item in range(40) for who in range(2)]
     assert "raters-differ" in codes(rated(rows))
     assert "raters-differ" not in codes(rated([(name, item, who[1], score) for name, item, who, score in rows]))
+
+
+def test_two_pools_of_many_raters_are_noticed_and_one_pool_is_not():
+    rng = np.random.default_rng(0)
+    rows = [(name, item, who, item % 5) for name in "ab" for item in range(50) for who in rng.permutation(12)[:2]]
+    assert "raters-differ" not in codes(rated(rows))
+    assert "raters-differ" in codes(rated([(name, item, f"{name}{who}", score) for name, item, who, score in rows]))
 
 
 def test_single_ratings_have_no_agreement_and_a_second_by_one_rater_is_refused():

@@ -5,9 +5,8 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from fairtrial.analysis.claims import Claim
+from fairtrial.analysis.claims import Claim, against_a_value
 from fairtrial.analysis.drafts import Draft, KnownRange
-from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice, unused_option
 from fairtrial.core.results.comparison import ClaimOutcome, Comparison, Pair
@@ -104,18 +103,11 @@ def _subject(claim: Claim, draft: Draft) -> _Subject | None:
             known = dataclasses.replace(known, low=known.low - known.high, high=known.high - known.low)
         side = good if found.pair.a == claim.a else -good
         return _Subject(found.pair.diff, tails, known, side, 0, found.identical)
-    (name,) = claim.systems
-    value = float(claim.b if claim.a == name else claim.a)
-    if claim.a != name and claim.relation != "equivalent" and not comparison.higher_is_better:
-        sign = ">" if claim.relation == "better" else ">="
-        raise InputError(
-            f"--claim '{claim.text}' can be read in two ways, since lower is better for {comparison.name} and > means "
-            f"\"is better than\". To claim a score below {value:g}, write '{name} {sign} {value:g}'."
-        )
+    name, value, side = against_a_value(claim, comparison.name, comparison.higher_is_better)
     system = next((system for system in comparison.systems if system.name == name), None)
     if system is None or system.score is None or system.se is None:
         return None
-    return _Subject(system.score, draft.tails.get(name), known, good if claim.a == name else -good, value)
+    return _Subject(system.score, draft.tails.get(name), known, side, value)
 
 
 def _p(claim: Claim, subject: _Subject, margin: float, tests: Sequence[Tails | None]) -> float:

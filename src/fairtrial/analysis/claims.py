@@ -54,6 +54,19 @@ def settled(judging: Judging, names: Sequence[str]) -> tuple[Judging, list[Claim
     return judging, claims
 
 
+def against_a_value(claim: Claim, metric: str, higher_is_better: bool) -> tuple[str, float, int]:
+    """The system, the value, and 1 if the score is claimed to lie above that, or else -1."""
+    (name,) = claim.systems
+    value = float(claim.b if claim.a == name else claim.a)
+    if claim.a != name and claim.relation != "equivalent" and not higher_is_better:
+        sign = ">" if claim.relation == "better" else ">="
+        raise InputError(
+            f"--claim '{claim.text}' can be read in two ways, since lower is better for {metric} and > means "
+            f"\"is better than\". To claim a score below {value:g}, write '{name} {sign} {value:g}'."
+        )
+    return name, value, 1 if (claim.a == name) == higher_is_better else -1
+
+
 def parse_claim(text: str, names: Sequence[str]) -> Claim:
     error = InputError(
         f"--claim '{text}' is not a claim. Write 'new > old' (is better than), 'new >= old' (is no worse than), "

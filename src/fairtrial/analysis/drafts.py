@@ -158,6 +158,11 @@ def contrast(
     )
 
 
+def within_margin(tails: Tails, margin: float | None) -> float | None:
+    """The p-value of equivalence."""
+    return None if margin is None else max(tails(-margin).above, tails(margin).below)
+
+
 def untested(a: str, b: str, diff: float, why: str) -> Contrast:
     return Contrast(Pair(a, b, diff, None, None, None, None, "undecided", note=why), diff)
 

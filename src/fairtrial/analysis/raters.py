@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from scipy import special
 
 from fairtrial.core.notices import Notice
 from fairtrial.core.results.preferences import Agreement
@@ -10,8 +11,9 @@ from fairtrial.files.values.groups import group_codes
 from fairtrial.inputs.evaluation.line_up import Evaluation
 from fairtrial.inputs.evaluation.ratings import Ratings
 from fairtrial.stats.agreement import krippendorff_alpha
+from fairtrial.stats.skew import effective_count
 
-_BEYOND_CHANCE = 10
+_SURELY = 0.001
 
 
 def agreement_of(
@@ -48,7 +50,8 @@ def _unlike_raters(ratings: Sequence[Ratings]) -> Iterator[Notice]:
     distance = np.diag(products)[:, None] + np.diag(products) - 2 * products
     excess = distance / (1 / sizes[:, None] + 1 / sizes)
     a, b = np.unravel_index(excess.argmax(), excess.shape)
-    if excess[a, b] > _BEYOND_CHANCE:
+    df = max(effective_count(np.bincount(codes).astype(float)) - 1, 1)
+    if excess[a, b] > special.chdtri(df, _SURELY / len(ratings) ** 2) / df:
         yield Notice(
             "raters-differ",
             f"{ratings[a].system} and {ratings[b].system} did not have the same raters in equal shares, so a strict "

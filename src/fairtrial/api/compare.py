@@ -37,6 +37,7 @@ def compare(
     average: Literal["item", "task"] | None = None,
     folds: int | None = None,
     unpaired: bool | None = None,
+    sequential: bool | None = None,
     oracles: bool | None = None,
     metrics: Metrics | None = None,
     lower: Names | None = None,
@@ -94,6 +95,8 @@ def compare(
         average: Over several tasks, what counts the same. Default: each item.
         folds: The scores are those of (repeated) cross-validation with so many folds.
         unpaired: The systems were tested on independent samples.
+        sequential: Give verdicts that hold however often you look at growing results, on the items that all systems
+            have so far. The items must arrive in random order, and their scores lie within `bounds`.
         oracles: Add an upper bound: the best system for each item.
         metrics: Names, or functions of (truth, predicted). The first is primary. Default: by the outputs.
         lower: The metrics or columns of scores that are better when lower. Default: as declared, or by the name.
@@ -108,6 +111,7 @@ def compare(
             "new > 0.8" (is better than a value). See `Result.require`.
         margin: The largest difference in the primary metric that would not matter.
         bounds: The least and the most that an item can score. With it, "new >= old" can pass an unchanged system.
+            For `sequential` the default is (0, 1).
         alpha: The accepted chance of a false verdict.
         adjust: How p-values allow for many pairs.
         test: Such as "permutation" or "t". Default: the test that suits the metric and the items.

@@ -7,7 +7,7 @@ from typing import Any
 
 from cyclopts import App, CycloptsError, Parameter
 
-from fairtrial.cli import arena, audit, blind, compare, curve, demo, power, rank, report, run, split, sweep, synth
+from fairtrial.cli import arena, audit, blind, compare, curve, demo, power, race, rank, report, run, split, sweep, synth
 from fairtrial.cli.exit_status import DONE
 from fairtrial.core.errors import InputError
 from fairtrial.core.keywords import WITH_VALUES
@@ -26,6 +26,7 @@ _COMMANDS: list[Any] = [
     compare.compare,
     rank.rank,
     arena.arena,
+    race.race,
     curve.curve,
     sweep.sweep,
     power.power,

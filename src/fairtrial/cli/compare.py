@@ -46,7 +46,7 @@ class InputFlags:
     rater: str | None = None
     """The column that says who gave each score. An item's raters are averaged, and their agreement is given."""
     bounds: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
-    """LOW,HIGH: the range of an item's score. With it, 'new >= old' can pass an unchanged system."""
+    """LOW,HIGH: the range of an item's score, for --sequential (default: 0,1) and for 'new >= old'."""
     format: str | None = None
     """lines, id-text, trn, conll, table, trec, or a tool such as lm-eval or promptfoo. Normally recognised."""
     tokenize: str | None = None
@@ -61,6 +61,8 @@ class InputFlags:
     """With no column of folds: the rows are the folds of (repeated) K-fold cross-validation."""
     unpaired: bool | None = None
     """The systems were tested on independent samples."""
+    sequential: bool | None = None
+    """Give verdicts that hold however often you look at growing files. Items must arrive in random order."""
     oracles: bool | None = None
     """Add an upper bound: the best system for each item."""
 

@@ -18,6 +18,7 @@ from fairtrial.cli.flags import (
     WorkFlags,
     keywords,
 )
+from fairtrial.cli.progress import fit_display
 
 
 @Parameter(name="*", group=QUESTION)
@@ -55,5 +56,5 @@ def curve(
     return finish(
         functools.partial(fairtrial.curve, data, **keywords(question, table, work, scoring, judging, reading, output)),
         output,
-        fits=True,
+        display=fit_display,
     )

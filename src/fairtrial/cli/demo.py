@@ -5,6 +5,7 @@ import functools
 import fairtrial
 from fairtrial.cli.exit_status import finish
 from fairtrial.cli.flags import OutputFlags, keywords
+from fairtrial.cli.progress import fit_display
 
 
 def demo(*, output: OutputFlags | None = None) -> int:
@@ -12,4 +13,4 @@ def demo(*, output: OutputFlags | None = None) -> int:
 
     Example: fairtrial demo
     """
-    return finish(functools.partial(fairtrial.demo, **keywords(output)), output, fits=True)
+    return finish(functools.partial(fairtrial.demo, **keywords(output)), output, display=fit_display)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from fairtrial.cli.flags import PrintFlags
-from fairtrial.cli.progress import messages_shown, progress_display
+from fairtrial.cli.progress import messages_shown
 from fairtrial.cli.streams import note, show
 from fairtrial.core.errors import FairtrialError, InputError, with_flags
 
@@ -17,20 +17,22 @@ if TYPE_CHECKING:
 
 DONE, NOT_ESTABLISHED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 
+Display = Callable[[], contextlib.AbstractContextManager[object]]
 
-def finish(work: Callable[..., "Result"], output: PrintFlags | None, *, fits: bool = False) -> int:
-    """A `work` that `fits` learners takes the progress callback."""
+
+def finish(work: Callable[..., "Result"], output: PrintFlags | None, *, display: Display | None = None) -> int:
+    """With a `display`, the `work` takes the progress callback that it gives."""
     output = output or PrintFlags()
     # Standard output is for the result alone, whatever a user's learner prints.
     with (
-        progress_display(quiet=output.quiet or not fits) as progress,
+        contextlib.nullcontext() if display is None or output.quiet else display() as progress,
         messages_shown(quiet=output.quiet),
         contextlib.redirect_stdout(sys.stderr),
         warnings.catch_warnings(),
     ):
         warnings.filterwarnings("ignore", ".* failed on split", RuntimeWarning)
         try:
-            result = work(progress=progress) if fits else work()
+            result = work(progress=progress) if display else work()
         except SystemExit as error:
             # Its status would pass for a verdict.
             place = traceback.extract_tb(error.__traceback__)[-1]

@@ -179,7 +179,7 @@ class PrintFlags:
 @dataclass(frozen=True, kw_only=True)
 class OutputFlags(PrintFlags):
     out: str | None = None
-    """A folder for the result and its report. Fits are kept there too, so that a run can resume."""
+    """A folder for the result and its report. Fits and calls are kept there too, so that work can resume."""
     plot: str | None = None
     """Draw the main figure: FILE.svg, .png or .pdf."""
     force: bool | None = None

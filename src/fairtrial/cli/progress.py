@@ -10,14 +10,12 @@ from fairtrial.cli.streams import note
 from fairtrial.core.options import Progress
 from fairtrial.core.pace import Pace, in_words
 
-_FIRST_LINE_AFTER, _LINE_EVERY = 5.0, 30.0
+_FIRST_LINE_AFTER, LINE_EVERY = 5.0, 30.0
 
 
 @contextlib.contextmanager
-def progress_display(*, quiet: bool) -> Iterator[Progress | None]:
-    if quiet:
-        yield None
-    elif sys.stderr.isatty():
+def fit_display() -> Iterator[Progress]:
+    if sys.stderr.isatty():
         with _bar() as show:
             yield show
     else:
@@ -72,7 +70,7 @@ def _lines() -> Progress:
         nonlocal due
         left = clock.left(done, total)
         if left and done < total and time.monotonic() > due:
-            due = time.monotonic() + _LINE_EVERY
+            due = time.monotonic() + LINE_EVERY
             note(f"fitting: {done}/{total}, {left}")
 
     return show

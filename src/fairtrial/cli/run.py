@@ -21,6 +21,7 @@ from fairtrial.cli.flags import (
     WorkFlags,
     keywords,
 )
+from fairtrial.cli.progress import fit_display
 
 
 def run(
@@ -73,5 +74,5 @@ def run(
     return finish(
         functools.partial(fairtrial.run, data[0] if len(data) == 1 else list(map(Path, data)), **options),
         output,
-        fits=True,
+        display=fit_display,
     )

@@ -18,6 +18,7 @@ from fairtrial.cli.flags import (
     WorkFlags,
     keywords,
 )
+from fairtrial.cli.progress import fit_display
 
 
 @Parameter(name="*", group=QUESTION)
@@ -53,5 +54,5 @@ def sweep(
     return finish(
         functools.partial(fairtrial.sweep, data, **keywords(question, table, work, scoring, judging, reading, output)),
         output,
-        fits=True,
+        display=fit_display,
     )

@@ -20,7 +20,7 @@ class InputError(FairtrialError, ValueError):
 
 
 class LearnerError(FairtrialError):
-    """Learners could not be fitted, or gave unusable predictions, so that nothing is left to compare."""
+    """Your code failed: no learner is left to compare, or a system of a race gave no score."""
 
 
 class ClaimError(FairtrialError, AssertionError):

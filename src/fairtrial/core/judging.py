@@ -65,6 +65,13 @@ def _checked_bounds(given: Any) -> tuple[float, float]:
     return low, high
 
 
+def outside_bounds(system: str, score: float, bounds: tuple[float, float]) -> str:
+    return (
+        f"{system} scores {score:.10g}, outside --bounds {bounds[0]:g},{bounds[1]:g}. "
+        "Give the least and the most that any item could score."
+    )
+
+
 def check_whole(flag: str, value: object, least: int) -> None:
     if not isinstance(value, numbers.Integral) or int(value) < least:
         raise InputError(f"{flag} is {value!r}. Give a whole number of {least} or more.")

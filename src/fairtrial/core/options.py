@@ -15,6 +15,8 @@ Location: TypeAlias = str | PathLike[str]
 Names: TypeAlias = str | Sequence[str]
 Progress: TypeAlias = Callable[[int, int], None]
 """Called with the number of fits done and the number in all."""
+RaceProgress: TypeAlias = Callable[[int, Sequence[str]], None]
+"""Called with the number of calls so far and the systems that are left."""
 USUAL_SHARES = "70/15/15"
 
 
@@ -241,6 +243,7 @@ class OutputOptions:
     unpaired: bool = False
     samples: bool = False
     missing: str | None = None
+    sequential: bool = False
 
     def __post_init__(self) -> None:
         if self.missing is not None:
@@ -310,6 +313,23 @@ class ArenaOptions:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "missing", choose(self.missing, ("refuse", "drop"), "An arena has no --missing"))
+
+
+@dataclass(frozen=True)
+class RaceOptions:
+    outputs: OutputOptions = OutputOptions()
+    """How finished scores are read. Of a file of items, only its form."""
+    scoring: Scoring = Scoring()
+    judging: Judging = Judging()
+    destination: Destination = Destination()
+    budget: int | None = None
+    jobs: int | None = None
+    progress: RaceProgress | None = None
+
+    def __post_init__(self) -> None:
+        for flag, count in (("--budget", self.budget), ("--jobs", self.jobs)):
+            if count is not None:
+                check_whole(flag, count, 1)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ import numpy as np
 from scipy import sparse, special
 
 from fairtrial.core.arrays import Floats, Ints
-from fairtrial.stats.inference import student
+from fairtrial.stats.inference import Inference, t_quantile
+from fairtrial.stats.tails import Sides, sides_of
 
 _MOST_STEPS, _SETTLED = 50, 1e-10
 _WORST_CONDITION = 1e10
@@ -145,6 +146,38 @@ def degrees_of_freedom(found: Fit, units: Ints) -> Floats:
     return df
 
 
+@dataclass(frozen=True)
+class Lead:
+    """An estimate in log odds, tested with the variance that it would have at the value in question.
+
+    Where most battles tie, the sample shows little spread, but a lead further off would take more decisive battles.
+    """
+
+    estimate: float
+    variance: float
+    without_ties: float
+    """Its variance if every battle were decisive and independent."""
+    df: float
+
+    def _variance_at(self, distance: float) -> float:
+        return max(self.variance, min(self.without_ties, (self.without_ties * distance + self.variance) / 2))
+
+    def tails(self, value: float) -> Sides:
+        gap = self.estimate - value
+        found = sides_of(gap / math.sqrt(self._variance_at(abs(gap))), self.df) if gap else Sides(0.5, 0.5)
+        # However alike a few groups are, they could all have fallen on one side by chance.
+        return Sides(*(max(p, 0.5 ** (self.df + 1)) for p in found))
+
+    def tested(self, alpha: float) -> Inference:
+        quantile, se = t_quantile(1 - alpha / 2, self.df), math.sqrt(self.variance)
+        half = quantile**2 * self.without_ties / 4
+        reach = half + math.sqrt(half**2 + quantile**2 * self.variance / 2)
+        reach = max(quantile * se, min(reach, quantile * math.sqrt(self.without_ties)))
+        statistic = self.estimate / math.sqrt(self._variance_at(abs(self.estimate))) if self.estimate else 0.0
+        ends = self.estimate - reach, self.estimate + reach
+        return Inference(self.estimate, self.tails(0).two_sided, se, *ends, statistic, self.df)
+
+
 def left_side_p(found: Fit, units: Ints) -> float | None:
     """The score test of an advantage for the left side. None where that cannot be told from the strengths."""
     unexplained = 1 - found.terms.times(found.inverse @ found.terms.totals(found.weights))
@@ -155,4 +188,5 @@ def left_side_p(found: Fit, units: Ints) -> float | None:
     parts = np.bincount(units, unexplained * found.residuals / np.sqrt(np.maximum(1 - found.leverages, 1e-8)))
     parts = parts - parts.sum() * shares / shares.sum()
     df = max(float(shares.sum() ** 2 / (shares @ shares)) - 1, 1)
-    return student(round(total, 9), math.sqrt(parts @ parts * (df + 1) / df), df=df, alpha=0.05).p
+    information, variance = float(shares.sum()), float(parts @ parts) * (df + 1) / df
+    return Lead(total / information, variance / information**2, 1 / information, df).tails(0).two_sided

@@ -15,9 +15,9 @@ from fairtrial.core.options import CompareOptions
 from fairtrial.core.results.judged import CompareRecord
 from fairtrial.files.outputs.from_sklearn import holds_fold_scores
 from fairtrial.files.paths import is_path
-from fairtrial.inputs.evaluation.arrange import Arrangement, arrange
+from fairtrial.inputs.evaluation.arrange import Arrangement, arrange, with_implied_samples
 from fairtrial.inputs.evaluation.choose_metrics import scorables
-from fairtrial.inputs.evaluation.human_labels import check_human_options, with_labels
+from fairtrial.inputs.evaluation.human_labels import with_labels
 from fairtrial.inputs.evaluation.line_up import line_up
 from fairtrial.inputs.evaluation.systems import (
     OneTable,
@@ -28,9 +28,16 @@ from fairtrial.inputs.evaluation.systems import (
     systems_in,
 )
 from fairtrial.inputs.run_predictions import holds_run_predictions
-from fairtrial.metrics.registry import counts_attempts, wanted_metrics
+from fairtrial.metrics.registry import wanted_metrics
 from fairtrial.workflows.compare_labelled import with_human
-from fairtrial.workflows.compare_steps import StandIns, input_notices, with_agreement, with_missing
+from fairtrial.workflows.compare_sequential import for_growing_files, sequentially
+from fairtrial.workflows.compare_steps import (
+    StandIns,
+    check_one_plain_test_set,
+    input_notices,
+    with_agreement,
+    with_missing,
+)
 from fairtrial.workflows.ledger import with_looks
 from fairtrial.workflows.write_out import Outcome, check_destination, unused_force, write_out
 
@@ -48,21 +55,31 @@ def compare_systems(given: Any, options: CompareOptions) -> Outcome:
 
 
 def _compared(given: Any, files: list[Any], options: CompareOptions) -> CompareRecord:
+    roles = options.outputs.roles
     if holds_fold_scores(given):
         from fairtrial.workflows.compare_fitted import on_fold_scores
 
+        _check_finished(options)
         return on_fold_scores(given, options)
 
-    roles, wanted = options.outputs.roles, wanted_metrics(options.scoring.metrics)
+    if options.outputs.sequential:
+        options = for_growing_files(options)
     if roles.human is not None:
-        check_human_options(options)
-    if roles.rater is not None or any(function is None and counts_attempts(name) for name, function in wanted.items()):
-        options = dataclasses.replace(options, outputs=dataclasses.replace(options.outputs, samples=True))
+        others = {"--ref": roles.reference is not None, "a second --value": len(roles.value) > 1}
+        check_one_plain_test_set("--human", options, others)
+        if options.outputs.missing == "zero":
+            raise InputError(
+                "--missing zero cannot go with --human, since no label could have fallen on a missing item. Give each "
+                "a row with a score of 0, and a label of 0 where it is in the random sample; or pass --missing drop."
+            )
+    wanted = wanted_metrics(options.scoring.metrics)
+    options = dataclasses.replace(options, outputs=with_implied_samples(options.outputs, wanted))
     check_not_tokens(given, roles.reference, wanted)
     opened = open_systems(given, options.outputs)
     if isinstance(opened, OneTable) and holds_run_predictions(opened.table, roles):
         from fairtrial.workflows.compare_fitted import on_run_predictions
 
+        _check_finished(options)
         return on_run_predictions(opened.table, options)
     systems = systems_in(opened, options.outputs) if isinstance(opened, OneTable) else opened
     labelled = systems if roles.human is None else with_labels(systems, roles.human)
@@ -70,15 +87,25 @@ def _compared(given: Any, files: list[Any], options: CompareOptions) -> CompareR
     low, high = options.judging.bounds or (0, 0)
     if options.outputs.missing == "zero" and not low <= 0 <= high:
         raise InputError(f"--missing zero gives scores of 0, outside --bounds {low:g},{high:g}. Widen the bounds.")
-    if roles.human is not None:
-        record = with_human(arranged, options, None)
-    else:
-        record = (_unpaired if arranged.options.unpaired else _paired)(arranged, options, None)
+    record = _by_its_route(arranged, options)
 
     def outputs() -> dict[str, str]:
         return {name: output_digest(runs) for name, runs in systems.items()}
 
     return with_looks(record, files, outputs, override=options.override)
+
+
+def _check_finished(options: CompareOptions) -> None:
+    if options.outputs.sequential:
+        raise InputError("--sequential needs independent items, and these are from cross-validation. Leave it out.")
+
+
+def _by_its_route(arranged: Arrangement, options: CompareOptions) -> CompareRecord:
+    if options.outputs.sequential:
+        return sequentially(arranged, options, None)
+    if options.outputs.roles.human is not None:
+        return with_human(arranged, options)
+    return (_unpaired if arranged.options.unpaired else _paired)(arranged, options, None)
 
 
 def _paired(arranged: Arrangement, options: CompareOptions, stand_ins: StandIns) -> CompareRecord:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from fairtrial.analysis.missing_items import Trial, about_missing, at_the_extremes, extremes_of
 from fairtrial.analysis.raters import agreement_of
+from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import CompareOptions
@@ -46,3 +47,21 @@ def with_agreement(record: CompareRecord, arranged: Arrangement, evaluation: Eva
         return record
     agreement, notices = agreement_of(arranged.ratings, evaluation, record.alpha)
     return dataclasses.replace(record, agreement=agreement, warnings=(*record.warnings, *notices))
+
+
+def check_one_plain_test_set(flag: str, options: CompareOptions, others: Mapping[str, bool]) -> None:
+    """`others` says of further options that cannot go with the flag whether they were given."""
+    outputs, roles = options.outputs, options.outputs.roles
+    given = {
+        "--by": roles.by is not None,
+        "--weight": roles.weight is not None,
+        "--run": roles.run is not None,
+        "--fold": roles.fold is not None,
+        "--folds": options.folds is not None,
+        "--unpaired": outputs.unpaired,
+        "--average": outputs.by_task,
+        "--oracles": options.oracles,
+        **others,
+    }
+    if clash := next((other for other, found in given.items() if found), None):
+        raise InputError(f"{flag} is for a plain mean on one set of items, and cannot go with {clash}. Leave one out.")

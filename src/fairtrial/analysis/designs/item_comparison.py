@@ -12,7 +12,7 @@ from fairtrial.analysis.cautions import reliability_notices
 from fairtrial.analysis.designs.pair_facts import with_tally
 from fairtrial.analysis.designs.right_or_wrong import mcnemar_contrasts
 from fairtrial.analysis.detection import Detection
-from fairtrial.analysis.drafts import Contrast, contrast, identical, scored, untested
+from fairtrial.analysis.drafts import Contrast, contrast, identical, scored, untested, within_margin
 from fairtrial.analysis.known_range import right_or_wrong
 from fairtrial.analysis.resampling.intervals import Estimate, Replicates
 from fairtrial.analysis.resampling.many_items import units_of
@@ -180,7 +180,7 @@ class ItemComparison:
             # Flipping the signs of even units is its own studentised test, so it tests equal means already.
             interval_p = 0
         if self._skewed and tails and judging.margin:
-            within = max(tails(-judging.margin).above, tails(judging.margin).below)
+            within = within_margin(tails, judging.margin)
         difference = Difference(
             estimate,
             judging,

@@ -10,7 +10,7 @@ import numpy as np
 
 from fairtrial.analysis.battle_links import check_linked, sole_link_error, tally
 from fairtrial.analysis.cautions import FEW_GROUPS, few_groups
-from fairtrial.analysis.drafts import Contrast, Draft, best_first, contrast, pairs_of
+from fairtrial.analysis.drafts import Contrast, Draft, best_first, contrast, pairs_of, within_margin
 from fairtrial.analysis.tests.entry import Finding
 from fairtrial.analysis.tests.on_means import JACKKNIFE
 from fairtrial.core.arrays import Floats
@@ -22,7 +22,6 @@ from fairtrial.core.wording import listing
 from fairtrial.inputs.battles.load import Battles
 from fairtrial.stats import bradley_terry
 from fairtrial.stats.detectable import by_t
-from fairtrial.stats.inference import Inference, student
 
 BRADLEY_TERRY = "bradley-terry"
 _ELO_CENTRE, _ELO_SCALE = 1000, 400 / math.log(10)
@@ -36,15 +35,17 @@ class Strengths:
     covariance: Floats
     df: Floats
 
-    def of(self, at: int, alpha: float, unit: float = 1) -> Inference:
-        """One coefficient, for each `unit` of its term."""
-        return _tested(self.fit.coefficients[at], self.covariance[at, at], self.df[at], alpha, unit)
-
-
-def _tested(estimate: float, variance: float, df: float, alpha: float, unit: float = 1) -> Inference:
-    # The fit's own rounding error is no evidence.
-    estimate, se = round(float(estimate), _ROUNDING), round(math.sqrt(max(variance, 0)), _ROUNDING - 3)
-    return student(estimate / unit, se / unit, df=float(df), alpha=alpha)
+    def of(self, at: int, against: int | None = None) -> bradley_terry.Lead:
+        """One coefficient, or its lead over another."""
+        places, signs = ([at], np.array([1])) if against is None else ([at, against], np.array([1, -1]))
+        block = np.ix_(places, places)
+        expected = self.fit.inverse[block]
+        # The same groups may inform both, so their degrees of freedom are averaged, and not added.
+        df = expected.trace() / (expected.diagonal() / self.df[places]).sum()
+        # The fit's own rounding error is no evidence.
+        estimate = round(float(signs @ self.fit.coefficients[places]), _ROUNDING)
+        variance = round(float(signs @ self.covariance[block] @ signs), 2 * _ROUNDING - 4)
+        return bradley_terry.Lead(estimate, max(variance, 0), float(signs @ expected @ signs), float(df))
 
 
 def _scale(values: Floats) -> float:
@@ -81,8 +82,8 @@ def strengths_of(battles: Battles) -> Strengths:
 def effects(strengths: Strengths, alpha: float) -> Iterator[Effect]:
     battles = strengths.battles
     for at, (name, values) in enumerate(battles.covariates.items(), len(battles.names)):
-        found = strengths.of(at, alpha, _scale(values))
-        yield Effect(name, found.estimate, found.interval().low, found.interval().high, found.p)
+        found, unit = strengths.of(at).tested(alpha), _scale(values)
+        yield Effect(name, found.estimate / unit, found.interval().low / unit, found.interval().high / unit, found.p)
 
 
 def strength(name: str, score: float, se: float, low: float, high: float) -> System:
@@ -101,24 +102,26 @@ def with_chance(found: Contrast) -> Contrast:
 def compare_strengths(strengths: Strengths, judging: Judging) -> Draft:
     battles, alpha, covariance = strengths.battles, judging.alpha, strengths.covariance
     places = {name: at for at, name in enumerate(battles.names)}
-    own = {name: strengths.of(at, alpha).interval() for name, at in places.items()}
+    own = {name: strengths.of(at).tested(alpha).interval() for name, at in places.items()}
     systems = best_first((strength(name, *dataclasses.astuple(found)) for name, found in own.items()), True)
 
     share = battles.left_share
     wins, ties = tally(battles, share > 0.5, share < 0.5), tally(battles, share == 0.5, share == 0.5)
     spectrum, basis = np.linalg.eigh(covariance)
     root = basis * np.sqrt(spectrum.clip(0))
-    expected = np.diag(strengths.fit.inverse)
 
     def pair(a: str, b: str) -> Contrast:
         i, j = places[a], places[b]
-        # The same groups may inform both, so their degrees of freedom are averaged, and not added.
-        df = (expected[i] + expected[j]) / (expected[i] / strengths.df[i] + expected[j] / strengths.df[j])
-        lead = strengths.fit.coefficients[i] - strengths.fit.coefficients[j]
-        found = _tested(lead, covariance[i, i] + covariance[j, j] - 2 * covariance[i, j], df, alpha)
-        detects = functools.partial(by_t, found.se or 0, df)
-        tested = with_chance(contrast((a, b), found, Finding(found), judging, detects, root[i] - root[j]))
-        return tested.changed(wins=int(wins[i, j]), ties=int(ties[i, j]), losses=int(wins[j, i]))
+        lead = strengths.of(i, j)
+        found = lead.tested(alpha)
+        detects = functools.partial(by_t, found.se or 0, lead.df)
+        tested = with_chance(contrast((a, b), found, Finding(found), judging, detects, root[i] - root[j], lead.tails))
+        return tested.changed(
+            wins=int(wins[i, j]),
+            ties=int(ties[i, j]),
+            losses=int(wins[j, i]),
+            p_equivalence=within_margin(lead.tails, judging.margin),
+        )
 
     comparison = Comparison(BRADLEY_TERRY, True, JACKKNIFE.label, systems, (), (), "jackknife", note=battles.note)
     count = int(battles.units.max()) + 1

@@ -58,6 +58,9 @@ def compare_duel(strengths: Strengths, judging: Judging) -> Draft:
         float(special.logit(end)) if end is not None and 0 < end < 1 else usual or 0
         for end, usual in ((rate.low, pair.low), (rate.high, pair.high))
     )
+    if not np.isin(strengths.battles.left_share, (0, 1)).all():
+        # Ties show too little spread.
+        low, high = min(low, pair.low or 0), max(high, pair.high or 0)
     se = (pair.se or 0) / 2
     each = {
         pair.a: strength(pair.a, pair.diff / 2, se, low / 2, high / 2),

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairtrial.analysis.cautions import FEW_GROUPS, few_groups
-from fairtrial.analysis.drafts import Contrast, Draft, best_first, contrast, pairs_of
+from fairtrial.analysis.drafts import Contrast, Draft, KnownRange, best_first, contrast, pairs_of, within_margin
 from fairtrial.analysis.tests.entry import Finding, Situation
 from fairtrial.analysis.tests.registry import choose_test
 from fairtrial.core.arrays import Bools, Floats, Ints
@@ -22,7 +22,7 @@ from fairtrial.stats.detectable import by_t
 from fairtrial.stats.inference import Inference, student
 from fairtrial.stats.jackknife import Jackknifed
 from fairtrial.stats.prediction_powered import corrected_mean, labelled_mean
-from fairtrial.stats.skew import skew_of, skewed_t, skewed_tails, unequal_df
+from fairtrial.stats.skew import effective_count, skew_of, skewed_t, skewed_tails, unequal_df
 from fairtrial.stats.tails import Tails
 
 LEAST_LABELS, LEAST_GROUPS = 10, 5
@@ -38,6 +38,8 @@ class LabelEvidence:
     labels: Mapping[str, Floats]
     """NaN where people gave none."""
     groups: Ints | None
+    opposite_names: bool = False
+    """By their names or by the flags, higher is better for one of the two columns alone."""
 
     @functools.cached_property
     def units(self) -> Ints:
@@ -53,22 +55,33 @@ class LabelEvidence:
         counts = np.bincount(self.units, self.known(name)).astype(float)
         return np.asarray(counts[counts > 0])
 
-    @functools.cached_property
-    def step(self) -> float:
-        """The least by which two labels differ: 1 for marks, and next to nothing for graded scores."""
-        distinct = np.unique(np.concatenate([own[self.known(name)] for name, own in self.labels.items()]))
-        return float(np.diff(distinct).min()) if len(distinct) > 1 else 0.0
+    def step(self, name: str) -> float:
+        """The least by which two of its labels differ: 1 for marks, and next to nothing for graded scores."""
+        if len(distinct := np.unique(self.labels[name][self.known(name)])) > 1:
+            return float(np.diff(distinct).min())
+        low, high = self.measure.bounds
+        if math.isfinite(high - low):
+            return high - low
+        every = np.concatenate(list(self.labels.values()))
+        if np.nanmin(every) == np.nanmax(every):
+            raise InputError(
+                f"Every label is {distinct[0]:g}, so nothing shows what other items could get. "
+                "Give the range of people's scores with --bounds LOW,HIGH."
+            )
+        return float(np.nanmax(every) - np.nanmin(every))
 
     @functools.cached_property
     def judge_is_reversed(self) -> bool:
-        """Whether its scores surely fall where people's rise, as a quality's do against a count of errors."""
+        """Whether its scores fall where people's rise. Labels that leave no doubt overrule the names."""
         products = np.concatenate(
             [
                 _centred(own[self.known(name)]) * _centred(self.judge[name][self.known(name)])
                 for name, own in self.labels.items()
             ]
         )
-        return bool(products.sum() < -3 * math.sqrt(products @ products))
+        if abs(products.sum()) > 3 * math.sqrt(products @ products):
+            return bool(products.sum() < 0)
+        return self.opposite_names
 
     def guide(self, name: str) -> Floats:
         return -self.judge[name] if self.judge_is_reversed else self.judge[name]
@@ -100,16 +113,25 @@ def estimate_of(evidence: LabelEvidence, a: str, b: str | None = None) -> Estima
     """Of a system's score, or of its lead over another."""
     labels, guide = evidence.labels[a], evidence.guide(a)
     if b is not None and not np.array_equal(evidence.known(a), evidence.known(b)):
-        # Their labels make no pairs, but leaving out the same units for both still shows how they move together.
-        first, second = estimate_of(evidence, a), estimate_of(evidence, b)
-        return Estimate(first.mean - second.mean, first.unseen + second.unseen, min(first.df, second.df))
+        return _unpaired_lead(evidence, a, b)
     if b is not None:
         labels, guide = labels - evidence.labels[b], guide - evidence.guide(b)
     found, given = corrected_mean(labels, guide, evidence.units), labels[evidence.known(a)]
     # A judge that is seldom wrong may be right on every label by chance, and its bias would then go unseen.
-    least = _UNSEEN * max(evidence.step**2, float(given.var()))
+    least = _UNSEEN * max(evidence.step(a) ** 2, evidence.step(b or a) ** 2, float(given.var()))
     unseen = max(least - found.unexplained, 0) * (1 - len(given) / len(labels)) / len(given) ** 2
     return Estimate(found.mean, unseen, unequal_df(evidence.labels_by_unit(a)))
+
+
+def _unpaired_lead(evidence: LabelEvidence, a: str, b: str) -> Estimate:
+    """Their labels make no pairs, but leaving out the same units for both still shows how they move together."""
+    first, second = estimate_of(evidence, a), estimate_of(evidence, b)
+    counts = np.array([evidence.known(a).sum(), evidence.known(b).sum()])
+    variances = np.array([first.se, second.se]) ** 2
+    # The fewer labels may have missed a long tail that the others show, so neither counts as steadier than both.
+    pooled = variances @ counts**2 / counts.sum() / counts
+    unseen = first.unseen + second.unseen + max(float(pooled.sum() - variances.sum()), 0)
+    return Estimate(first.mean - second.mean, unseen, min(first.df, second.df))
 
 
 def compare_on_labels(evidence: LabelEvidence, judging: Judging) -> Draft:
@@ -139,14 +161,16 @@ def compare_on_labels(evidence: LabelEvidence, judging: Judging) -> Draft:
         found, tails = estimate.tested(alpha)
         detects = functools.partial(by_t, estimate.se, estimate.df)
         tested = contrast((a, b), found, Finding(found), judging, detects, estimate.mean.parts, tails)
-        if tails and judging.margin:
-            return tested.changed(p_equivalence=max(tails(-judging.margin).above, tails(judging.margin).below))
-        return tested
+        return tested.changed(p_equivalence=within_margin(tails, judging.margin)) if tails else tested
 
     comparison = Comparison(measure.name, measure.higher_is_better, test.label, systems, (), (), "jackknife")
     contrasts = [pair(a, b) for a, b in pairs_of(systems, judging.baseline)]
     tails = {name: found for name, (_, found) in own.items() if found}
-    return Draft(comparison, contrasts, list(_notices(evidence)), tails)
+    known = None
+    if math.isfinite(measure.bounds[1] - measure.bounds[0]):
+        units = min(effective_count(evidence.labels_by_unit(name)) for name in own)
+        known = KnownRange(*measure.bounds, units, "label" if evidence.groups is None else "labelled group")
+    return Draft(comparison, contrasts, list(_notices(evidence)), tails, known, takes_bounds=True)
 
 
 def _check_enough(evidence: LabelEvidence) -> None:
@@ -171,8 +195,8 @@ def _notices(evidence: LabelEvidence) -> Iterator[Notice]:
     if any(not np.array_equal(evidence.known(name), evidence.known(names[0])) for name in names):
         yield Notice(
             "unpaired-labels",
-            "The systems have labels on different items. The intervals hold if each choice was random, but labels on "
-            "the same items would make them narrower.",
+            "The systems have labels on different items. Each choice must have been random. Labels on "
+            "the same items would give narrower intervals.",
         )
     if odd := [name for name in names if _selection_p(evidence, name) < _SURELY / len(names)]:
         yield Notice(

@@ -12,6 +12,7 @@ from fairtrial.analysis.designs.on_fits import FitEvidence, compare_fits
 from fairtrial.analysis.designs.on_folds import compare_folds
 from fairtrial.analysis.designs.on_items import ItemEvidence, compare_items
 from fairtrial.analysis.designs.on_labels import LabelEvidence, compare_on_labels
+from fairtrial.analysis.designs.on_streams import StreamEvidence, compare_streams
 from fairtrial.analysis.designs.unpaired import SampleEvidence, compare_unpaired
 from fairtrial.analysis.drafts import Draft, untested, within_range
 from fairtrial.core.judging import Judging
@@ -22,6 +23,7 @@ DESIGNS: dict[type, Callable[[Any, Judging], Draft]] = {
     ItemEvidence: compare_items,
     SampleEvidence: compare_unpaired,
     LabelEvidence: compare_on_labels,
+    StreamEvidence: compare_streams,
     FoldEvidence: compare_folds,
     FitEvidence: compare_fits,
     DatasetEvidence: compare_on_datasets,

@@ -11,8 +11,9 @@ from fairtrial.analysis.assemble import data_signature, versions
 from fairtrial.analysis.claims import settled
 from fairtrial.analysis.followups.pilot import Pilot
 from fairtrial.analysis.tests.entry import Variance
-from fairtrial.analysis.tests.on_means import T
+from fairtrial.analysis.tests.on_means import BETTING, PREDICTION_POWERED, T
 from fairtrial.analysis.tests.on_swaps import MCNEMAR
+from fairtrial.analysis.tests.registry import stored_test
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging, check_whole
 from fairtrial.core.notices import Notice, unused_option
@@ -209,6 +210,11 @@ def _pilot_pair(pilot: JudgedRecord, options: PowerOptions) -> tuple[Comparison,
 
 
 def _from_pilot(record: JudgedRecord, options: PowerOptions) -> PowerModel:
+    if stored_test(record.metrics[0].test) in (BETTING, PREDICTION_POWERED):
+        raise InputError(
+            "power plans a test of fixed size on plain scores. As the pilot, use a result of compare without "
+            "--sequential or --human."
+        )
     metric, pair = _pilot_pair(record, options)
     assert pair.se is not None
     pilot = Pilot(record, metric, pair)

@@ -35,6 +35,8 @@ class Situation(enum.Enum):
     DATASETS = enum.auto()
     LABELLED = enum.auto()
     """A judge has scored all items, and people a random few."""
+    STREAM = enum.auto()
+    """Bounded scores, which may be looked at again when there are more."""
 
 
 class Variance(enum.Enum):
@@ -51,6 +53,8 @@ class Variance(enum.Enum):
     """The items that exactly one of the two gets right."""
     PLACEMENTS = enum.auto()
     """The share of the other class that each item outranks."""
+    RANGE = enum.auto()
+    """The least and the most that a unit can score."""
 
 
 @dataclass(frozen=True)

@@ -79,3 +79,12 @@ PREDICTION_POWERED = StatisticalTest(
     variance=Variance.INDEPENDENT,
     needs="--human",
 )
+BETTING = StatisticalTest(
+    name="betting",
+    words="sequential test by betting",
+    citation="betting",
+    default_for=(Situation.STREAM,),
+    statistic="",
+    variance=Variance.RANGE,
+    needs="--sequential",
+)

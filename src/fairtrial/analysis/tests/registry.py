@@ -24,6 +24,7 @@ TESTS = (
     on_means.JACKKNIFE,
     on_means.WIN_RATE,
     on_means.PREDICTION_POWERED,
+    on_means.BETTING,
 )
 NO_TEST = StatisticalTest(name="none", words="no test")
 

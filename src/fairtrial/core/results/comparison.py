@@ -27,7 +27,7 @@ class System:
     high: float | None
     """The upper end of the score's interval."""
     n: int | None = None
-    """Its number of items, where each system has a sample of its own."""
+    """Its number of items, where each system has a sample of its own, and in a race."""
     rank: float | None = None
     """Its mean rank over the data sets. 1 is best."""
     tier: int | None = None
@@ -56,6 +56,8 @@ class System:
     """With `human`: people's mean, over the items that they labelled."""
     labelled: int | None = None
     """With `human`: the number of those items."""
+    dropped_at: int | None = None
+    """From `race`: after how many items it was dropped, if it was. Its score rests on those alone."""
 
 
 @dataclass(frozen=True)

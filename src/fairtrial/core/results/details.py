@@ -45,6 +45,15 @@ class Differences(TypedDict):
     spread: Numbers
 
 
+class Band(TypedDict):
+    """One system's score and interval, after so many items."""
+
+    n: list[int]
+    score: list[float]
+    low: list[float]
+    high: list[float]
+
+
 class Details(TypedDict, total=False):
     confusion: Confusion
     residuals: Residuals
@@ -57,3 +66,4 @@ class Details(TypedDict, total=False):
     differences: Differences
     scores: dict[str, list[float]]
     """Each system's score on each data set."""
+    bands: dict[str, Band]

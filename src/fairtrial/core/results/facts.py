@@ -5,6 +5,8 @@ from typing import Any, Literal, NotRequired
 # Before Python 3.12, pydantic validates only this TypedDict.
 from typing_extensions import TypedDict
 
+from fairtrial.core.results.sequential import Stop
+
 Shortcut = Literal["out-of-bag", "early-stopping"]
 
 
@@ -134,3 +136,12 @@ class ArenaFacts(TypedDict):
     ties: int
     group: NotRequired[str]
     ignored: NotRequired[list[str]]
+
+
+class RaceFacts(TypedDict):
+    items: int
+    """All that there are. The race's own `n` counts those that it reached."""
+    bounds: list[float]
+    stopped: Stop
+    replayed: bool
+    budget: NotRequired[int]

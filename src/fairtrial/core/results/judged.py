@@ -6,9 +6,10 @@ from typing import Any, Literal, TypeVar
 from fairtrial.core.notices import Failure
 from fairtrial.core.results.comparison import ClaimOutcome, Comparison
 from fairtrial.core.results.details import Details
-from fairtrial.core.results.facts import ArenaFacts, OutputFacts, PlanFacts, RankFacts, TableFacts
+from fairtrial.core.results.facts import ArenaFacts, OutputFacts, PlanFacts, RaceFacts, RankFacts, TableFacts
 from fairtrial.core.results.header import Header
 from fairtrial.core.results.preferences import Agreement, Effect, Judge, Position
+from fairtrial.core.results.sequential import Decision
 
 About = Literal["method", "models", "general"]
 OracleKind = Literal["tuned-on-test", "trained-on-test", "best-per-item", "gold-input"]
@@ -142,6 +143,17 @@ class CompareRecord(Judged):
     frontier: Frontier | None = None
     agreement: Agreement | None = None
     judge: Judge | None = None
+    sequential: Decision | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RaceRecord(Judged):
+    """Its `best` are the systems that were never dropped."""
+
+    kind: Literal["race"] = "race"
+    data: RaceFacts
+    calls: int
+    calls_saved: int
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,13 +8,13 @@ from fairtrial.core.results.audit import AuditRecord, SplitRecord
 from fairtrial.core.results.blind import BlindRecord
 from fairtrial.core.results.comparison import Comparison
 from fairtrial.core.results.curve import CurveRecord, SweepRecord
-from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Fitted, Part, RankRecord, RunRecord
+from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Fitted, Part, RaceRecord, RankRecord, RunRecord
 from fairtrial.core.results.power import PowerRecord
 from fairtrial.core.results.synth import SynthRecord
 
 FORMAT = 1
 
-ComparingRecord = RunRecord | CompareRecord | RankRecord | ArenaRecord
+ComparingRecord = RunRecord | CompareRecord | RankRecord | ArenaRecord | RaceRecord
 """Its answer is the verdicts themselves."""
 JudgedRecord = ComparingRecord | CurveRecord | SweepRecord
 Record = JudgedRecord | PowerRecord | SynthRecord | SplitRecord | AuditRecord | BlindRecord

@@ -20,12 +20,17 @@ _GROUPS = re.compile(
 )
 
 
+def parted(name: str) -> list[str]:
+    """Its words, of which a number is one: model1 has two."""
+    return re.sub(r"(?<=[^\W\d])(?=\d)", " ", phrase_of(name)).split()
+
+
 def paired_columns(table: Table) -> Iterator[tuple[str, str, str]]:
     """Columns whose names differ only in the side, such as model_a and model_b: what they share, and each name."""
-    parted = {name: re.sub(r"(?<=[^\W\d])(?=\d)", " ", phrase_of(name)).split() for name in table.names}
-    by_words = {tuple(words): name for name, words in parted.items()}
+    each = {name: parted(name) for name in table.names}
+    by_words = {tuple(words): name for name, words in each.items()}
     for left, right in SIDES:
-        for name, words in parted.items():
+        for name, words in each.items():
             other = by_words.get(tuple(right if word == left else word for word in words))
             if other is not None and other != name:
                 yield " ".join(word for word in words if word != left), name, other
@@ -82,3 +87,11 @@ def suspected_groups(table: Table, taken: set[str]) -> Iterator[Notice]:
             f"Battles count as independent, but they share {columns}. Verdicts may be too eager. "
             f"Pass --group {quote(found[0])}.",
         )
+
+
+def suspected_counts(table: Table, taken: set[str]) -> Iterator[Notice]:
+    for name in table.names:
+        if name not in taken and phrase_of(name) in ("count", "counts", "n", "votes", "battles", "weight"):
+            yield Notice(
+                "odd-column", f'Each row counts as one battle, whatever "{name}" says. Give a row for each vote.'
+            )

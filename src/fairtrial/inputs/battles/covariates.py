@@ -16,6 +16,11 @@ POSITION = "position"
 def covariate(table: Table, name: str, notices: list[Notice]) -> Floats:
     """For each battle. It is 0 where the two sides are alike."""
     if name.casefold() == POSITION:
+        if POSITION in map(str.casefold, table.names):
+            raise InputError(
+                f"--covariate {POSITION} means being on the left, but {table.name} also has a column of that name. "
+                "Rename the column, and put the system that was shown first on the left."
+            )
         return np.ones(len(table))
     pairs = {stem: (left, right) for stem, left, right in paired_columns(table) if stem}
     if name.casefold() in map(str.casefold, table.names):

@@ -16,7 +16,7 @@ from fairtrial.core.options import ArenaOptions, mentioned
 from fairtrial.core.wording import counted
 from fairtrial.files.table import Table
 from fairtrial.files.tables.read import read_table
-from fairtrial.inputs.battles.columns import suspected_groups, system_columns, winner_column
+from fairtrial.inputs.battles.columns import suspected_counts, suspected_groups, system_columns, winner_column
 from fairtrial.inputs.battles.covariates import covariate
 from fairtrial.inputs.battles.winners import read_winners
 
@@ -52,11 +52,14 @@ def load_battles(given: Any, options: ArenaOptions) -> Battles:
     table = read_table(given, dataclasses.replace(options.reading, expected=expected))
     sides, winner = system_columns(table, roles), winner_column(table, roles.winner)
     codes, names = _coded(table, sides, "system")
+    if roles.ignore:
+        table = _without_systems(table, codes, names, roles.ignore)
+        codes, names = _coded(table, sides, "system")
     check_limit("systems", len(names), table.name, "Check --left and --right")
     winners = read_winners(table, winner, sides, names, codes)
 
-    notices = [*table.notices, *winners.notices]
-    kept = _kept(table, codes, names, np.isnan(winners.left_share), options, notices)
+    notices = [*table.notices, *winners.notices, *suspected_counts(table, {winner, *roles.covariate})]
+    kept = _kept(table, codes, np.isnan(winners.left_share), options, notices)
     table = table if kept.all() else table.without_rows(np.flatnonzero(~kept).tolist())
     present, codes = np.unique(codes[:, kept], return_inverse=True)
     left, right = codes.reshape(2, -1)
@@ -106,14 +109,19 @@ def _coded(table: Table, columns: Sequence[str], what: str) -> tuple[Ints, list[
     return found, labels
 
 
-def _kept(
-    table: Table, codes: Ints, names: list[str], undecided: Bools, options: ArenaOptions, notices: list[Notice]
-) -> Bools:
-    ignored = [names.index(choose(name, names, "--ignore: there is no system")) for name in options.roles.ignore]
-    kept = ~(np.isin(codes[0], ignored) | np.isin(codes[1], ignored))
-    if (undecided & kept).any() and options.missing != "drop":
+def _without_systems(table: Table, codes: Ints, names: list[str], ignore: Sequence[str]) -> Table:
+    ignored = [names.index(choose(name, names, "--ignore: there is no system")) for name in ignore]
+    rows = np.flatnonzero(np.isin(codes, ignored).any(axis=0))
+    if len(rows) == len(table):
+        raise InputError(f"--ignore leaves no battle in {table.name}. Leave out fewer systems.")
+    return table.without_rows(rows.tolist())
+
+
+def _kept(table: Table, codes: Ints, undecided: Bools, options: ArenaOptions, notices: list[Notice]) -> Bools:
+    kept = np.ones(len(table), dtype=bool)
+    if undecided.any() and options.missing != "drop":
         raise InputError(
-            f"{table.place(int((undecided & kept).argmax()))} has no winner. "
+            f"{table.place(int(undecided.argmax()))} has no winner. "
             "Write one, or tie; or pass --missing drop to leave out such battles."
         )
     for odd, why in ((undecided, "without a winner"), (codes[0] == codes[1], "of a system against itself")):

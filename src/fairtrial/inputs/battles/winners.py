@@ -12,17 +12,11 @@ from fairtrial.core.notices import Notice
 from fairtrial.files.table import Table
 from fairtrial.files.values.cells import Cells, in_column
 from fairtrial.files.values.column_names import phrase_of, words_of
-from fairtrial.inputs.battles.columns import SIDES, paired_columns
+from fairtrial.inputs.battles.columns import SIDES, paired_columns, parted
 from fairtrial.inputs.evaluation.gaps import lacking
 
 _TIES = {"tie", "tied", "draw", "equal", "same", "both", "neither", "bothbad", "both bad", "both good"}
-_SIDES = {
-    " ".join(filter(None, [noun, word])): share
-    for noun in ("", "model", "system", "response", "answer", "output", "assistant")
-    for words in SIDES
-    for word, share in zip(words, (1.0, 0.0), strict=True)
-    if noun or not word.isdecimal()
-}
+_NOUNS = ("", "model", "system", "response", "answer", "output", "assistant")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +35,7 @@ def read_winners(table: Table, column: str, sides: tuple[str, str], names: Seque
     cells = in_column(table, column)
     flags = next((pair for _, *pair in paired_columns(table) if column in pair), None)
     if flags and cells.numeric_share() > 0.5:
-        return _from_flags(table, *flags)
+        return _from_flags(table, *(flags if _sides_in(flags[0], sides) != {0} else flags[::-1]))
     codes, distinct = pd.factorize(table.column(column).map(label_text, na_action="ignore").fillna(""))
     spelled = Cells(list(distinct), lambda at: cells.place(int(np.argmax(codes == at))), cells.decimal)
 
@@ -83,16 +77,38 @@ def _is_tie(text: str) -> bool:
     return text == "=" or phrase_of(text) in _TIES or words_of(text)[:1] == ["tie"]
 
 
+def _side_words(sides: tuple[str, str]) -> dict[str, int]:
+    """1 for each word that means the left side, and 0 for the right. The names of their columns have the last say."""
+    left, right = (set(parted(side)) for side in sides)
+    usual = {word: share for words in SIDES for word, share in zip(words, (1, 0), strict=True)}
+    return usual | dict.fromkeys(left - right, 1) | dict.fromkeys(right - left, 0)
+
+
+def _sides_in(name: str, sides: tuple[str, str]) -> set[int]:
+    return {share for word, share in _side_words(sides).items() if word in parted(name)}
+
+
 def _by_side(spelled: Cells, column: str, sides: tuple[str, str]) -> tuple[Floats, str | None]:
-    words = _SIDES | {phrase_of(side): share for side, share in zip(sides, (1.0, 0.0), strict=True)}
+    words = {
+        f"{noun} {word}".strip(): share
+        for word, share in _side_words(sides).items()
+        for noun in _NOUNS
+        if noun or not word.isdecimal()
+    }
+    words |= {" ".join(parted(side)): share for side, share in zip(sides, (1, 0), strict=True)}
     shares = np.array(
-        [0.5 if _is_tie(text) else words.get(phrase_of(text), np.nan) for text in spelled.values], dtype=float
+        [0.5 if _is_tie(text) else words.get(" ".join(parted(text)), np.nan) for text in spelled.values], dtype=float
     )
     numbers = spelled.parsed()
     numeric = (numbers >= 0) & (numbers <= 1)
     if not numeric.any():
         return shares, None
-    of_left = not {"left", "a", "first"}.isdisjoint(words_of(column))
+    if len(mentioned := _sides_in(column, sides)) > 1:
+        raise InputError(
+            f'The name "{column}" has both sides in it, so its numbers could be for either. '
+            "Rename it to left_wins or right_wins."
+        )
+    of_left = mentioned == {1}
     note = f'In "{column}", 1 means that "{sides[0 if of_left else 1]}" won.'
     return np.where(numeric, numbers if of_left else 1 - numbers, shares), note
 

@@ -22,7 +22,7 @@ from fairtrial.inputs.evaluation.item_keys import identified, item_keys
 from fairtrial.inputs.evaluation.named_scores import has_named_scores, narrowed
 from fairtrial.inputs.evaluation.ratings import Ratings, ratings_of
 from fairtrial.inputs.evaluation.systems import Systems
-from fairtrial.metrics.registry import Wanted
+from fairtrial.metrics.registry import Wanted, counts_attempts
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +52,12 @@ class Arrangement:
 
     def noting(self, code: str, message: str) -> "Arrangement":
         return dataclasses.replace(self, notices=(*self.notices, Notice(code, message)))
+
+
+def with_implied_samples(options: OutputOptions, wanted: Wanted) -> OutputOptions:
+    """pass@K and `--rater` both say that an item has several rows."""
+    of_attempts = any(function is None and counts_attempts(name) for name, function in wanted.items())
+    return dataclasses.replace(options, samples=True) if of_attempts or options.roles.rater is not None else options
 
 
 def arrange(systems: Systems, options: OutputOptions, folds: int | None, wanted: Wanted) -> Arrangement:

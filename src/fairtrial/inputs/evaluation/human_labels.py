@@ -8,7 +8,6 @@ import numpy as np
 
 from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError, choose, suggestion
-from fairtrial.core.options import CompareOptions
 from fairtrial.files.outputs.from_python import source_of_values
 from fairtrial.files.outputs.source import Source, constant
 from fairtrial.files.values.cells import Cells
@@ -17,27 +16,6 @@ from fairtrial.inputs.evaluation.systems import Systems
 
 HUMAN = "(labels)"
 """The column under which each source holds its labels, as numbers, with NaN where there is none."""
-
-
-def check_human_options(options: CompareOptions) -> None:
-    outputs, roles = options.outputs, options.outputs.roles
-    given = {
-        "--ref": roles.reference is not None,
-        "--by": roles.by is not None,
-        "--weight": roles.weight is not None,
-        "--run": roles.run is not None,
-        "--fold": roles.fold is not None,
-        "--folds": options.folds is not None,
-        "--unpaired": outputs.unpaired,
-        "--average": outputs.by_task,
-        "--oracles": options.oracles,
-        "a second --value": len(roles.value) > 1,
-    }
-    if clash := next((flag for flag, found in given.items() if found), None):
-        raise InputError(
-            f"--human corrects the plain mean of one judge's scores on shared items, and cannot go with {clash}. "
-            "Leave one out."
-        )
 
 
 def with_labels(systems: Systems, human: Any) -> Systems:

@@ -1,7 +1,7 @@
 """A value for each item, as `--group`, `--by` and `--weight` name it: COLUMN, FILE or FILE:N."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from fairtrial.files.outputs.source import Source
 from fairtrial.files.paths import is_path
 from fairtrial.files.values.cells import Cells, on_lines
 
+Order = Literal["same", "start", "none"]
+"""Whether values without ids can follow the items: one for one, with more for items to come, or not at all."""
+
 
 def unknown(flag: str, name: str, source: Source) -> InputError:
     if not source.columns:
@@ -25,12 +28,9 @@ def unknown(flag: str, name: str, source: Source) -> InputError:
 
 
 def attribute(
-    given: Any, flag: str, source: Source, encoding: str | None, notices: list[Notice], *, in_order: bool = True
+    given: Any, flag: str, source: Source, encoding: str | None, notices: list[Notice], *, order: Order = "same"
 ) -> Cells:
-    """In the order of `source`. What is to be said of how a file was read is added to `notices`.
-
-    `in_order`: that order is one of the user's, so values without ids can follow it.
-    """
+    """In the order of `source`. What is to be said of how a file was read is added to `notices`."""
     if (column := source.column(given)) is not None:
         return column
     if not is_path(given):
@@ -38,7 +38,7 @@ def attribute(
         only_counted = values.counted_ids or source.counted_ids
         if values.ids and source.ids and (not only_counted or set(values.ids) == set(source.ids)):
             return _by_id(values.output, values.ids, source, flag)
-        return _by_position(values.output, flag, source, "value", in_order)
+        return _by_position(values.output, flag, source, "value", order)
 
     path, position = str(given), None
     start, _, end = path.rpartition(":")
@@ -48,10 +48,10 @@ def attribute(
         raise unknown(flag, path, source)
     file = read_item_file(path, flag, encoding, len(source))
     notices += file.notices
-    return _from_file(file, position, flag, source, in_order)
+    return _from_file(file, position, flag, source, order)
 
 
-def _from_file(file: ItemFile, position: str | None, flag: str, source: Source, in_order: bool) -> Cells:
+def _from_file(file: ItemFile, position: str | None, flag: str, source: Source, order: Order) -> Cells:
     rows = file.rows
     keys = [row[0].strip() if row else "" for row in rows]
     if source.format.ignores_case:
@@ -73,8 +73,14 @@ def _from_file(file: ItemFile, position: str | None, flag: str, source: Source, 
     cells = on_lines(file.lines if at is None else file.column(at), file.name)
     if keyed:
         return _by_id(cells, keys, source, file.name)
-    titled = named or (len(rows) == len(source) + 1 and plain_name(file.name).lower().endswith(".csv"))
-    return _by_position(cells.take(np.arange(1, len(cells))) if titled else cells, file.name, source, "line", in_order)
+    is_csv = plain_name(file.name).lower().endswith(".csv")
+    if order == "start" and is_csv and not named and len(rows) > len(source):
+        raise InputError(
+            f"{file.name} is longer than the results so far, so nothing shows whether it has a header. "
+            f"Name its column, as in --{flag} FILE:NAME, or give it ids."
+        )
+    titled = named or (len(rows) == len(source) + 1 and is_csv)
+    return _by_position(cells.take(np.arange(1, len(cells))) if titled else cells, file.name, source, "line", order)
 
 
 def _by_id(cells: Cells, keys: list[str], source: Source, name: str) -> Cells:
@@ -90,9 +96,11 @@ def _by_id(cells: Cells, keys: list[str], source: Source, name: str) -> Cells:
     return cells.take(np.array([places[key] for key in source.ids or ()]))
 
 
-def _by_position(cells: Cells, name: str, source: Source, noun: str, in_order: bool) -> Cells:
-    if not in_order:
+def _by_position(cells: Cells, name: str, source: Source, noun: str, order: Order) -> Cells:
+    if order == "none":
         raise InputError(f"No system has all the items, so {name} cannot follow their order. Give it ids.")
+    if order == "start" and len(cells) > len(source):
+        return cells.take(np.arange(len(source)))
     if len(cells) != len(source):
         raise InputError(
             f"{name} has {counted(len(cells), noun)} but there are {len(source):,} items. "

@@ -25,11 +25,12 @@ from fairtrial.files.values.weights import checked_weights
 from fairtrial.inputs.evaluation.aligning import aligned, by_group_if_shuffled, check_distinct, judged_topics
 from fairtrial.inputs.evaluation.arrange import Arrangement
 from fairtrial.inputs.evaluation.folded import Folding, folding_of, groups_parted
-from fairtrial.inputs.evaluation.item_attributes import attribute, unknown
+from fairtrial.inputs.evaluation.item_attributes import Order, attribute, unknown
 from fairtrial.inputs.evaluation.logs import TASK
 from fairtrial.inputs.evaluation.missing import Gaps, StandIn, filled, gaps_of
 from fairtrial.inputs.evaluation.padding import padded
 from fairtrial.inputs.evaluation.samples import spread_over
+from fairtrial.inputs.evaluation.so_far import so_far
 from fairtrial.inputs.evaluation.systems import Systems
 
 
@@ -96,10 +97,14 @@ def line_up(
         systems = {name: [run.take(kept) for run in system_runs] for name, system_runs in systems.items()}
         first, references = first.take(kept), [cells.take(kept) for cells in references]
 
+    order: Order = "start" if options.sequential else "same"
+    if not in_order:
+        order = "none"
+
     def of_each_item(flag: str, given: Any) -> Cells | None:
         if given is None:
             return None
-        cells = attribute(given, flag, whole, options.reading.encoding, notices, in_order=in_order)
+        cells = attribute(given, flag, whole, options.reading.encoding, notices, order=order)
         return cells if kept is None else cells.take(kept)
 
     by, weight = of_each_item("by", roles.by), of_each_item("weight", roles.weight)
@@ -137,6 +142,9 @@ def _with_the_same_items(
         runs = [_sharing(run, columns, group) for run in by_group_if_shuffled(runs, group)]
     for run in runs:
         check_distinct(run)
+    if options.sequential:
+        judged = bool(files or columns or GOLD in runs[0].shared)
+        files, runs = so_far(files, runs, judged=judged, keep_holes=bool(options.missing), notices=notices)
     in_order = True
     if options.missing and runs[0].items is not None:
         # The rows of an item come first, so that the references can be spread over them.

@@ -9,7 +9,6 @@ import numpy as np
 from fairtrial.core.errors import InputError
 from fairtrial.files.outputs.source import Source
 from fairtrial.files.values.cells import Cells
-from fairtrial.inputs.evaluation.human_labels import HUMAN
 
 _Place = tuple[Source, int]
 
@@ -63,9 +62,6 @@ def _with_all(run: Source, ids: list[str], holders: dict[str, _Place]) -> Source
         return Cells([None if one is None else one[0].values[one[1]] for one in found], place)
 
     def column(name: str) -> Callable[[], Cells]:
-        if name == HUMAN:
-            # Labels are of a system's own outputs.
-            return lambda: values(run.columns[name]())
         return lambda: borrowed(lambda source: source.column(name))
 
     def shared(what: str) -> Cells:

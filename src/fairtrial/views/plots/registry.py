@@ -12,11 +12,11 @@ import matplotlib
 
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.results.curve import CurveRecord, SweepRecord
-from fairtrial.core.results.judged import CompareRecord, RankRecord
+from fairtrial.core.results.judged import CompareRecord, RaceRecord, RankRecord
 from fairtrial.core.results.power import PowerRecord
 from fairtrial.core.results.record import ComparingRecord, Record
 from fairtrial.core.results.synth import SynthRecord
-from fairtrial.views.plots import comparisons, curves, frontier, predictions
+from fairtrial.views.plots import comparisons, curves, frontier, predictions, race
 
 _MOST_IN_A_MATRIX = 40
 
@@ -64,6 +64,13 @@ FIGURES = {
         RankRecord,
         comparisons.critical_difference,
         "Mean ranks; 1 is best. A bar joins systems of which none is shown to beat another. Filled: unbeaten.",
+    ),
+    "race": Figure(
+        RaceRecord,
+        race.narrowing,
+        "Scores and their intervals as the items came. A cross marks where a system was dropped. "
+        "That rests on paired differences, so it can happen while the bands overlap.",
+        lambda record: "bands" in record.details,
     ),
     "frontier": Figure(
         CompareRecord,

@@ -20,6 +20,7 @@ _COLUMNS = (
     *("part", "metric", "name", "a", "b", "size", "params", "score", "diff", "se", "low", "high"),
     *("rank", "best", "p", "p_adjusted", "verdict", "power"),
     *("elo", "elo_low", "elo_high", "chance", "chance_low", "chance_high", "judge_score", "human_score", "labelled"),
+    "dropped_at",
 )
 
 

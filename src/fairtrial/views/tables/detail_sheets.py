@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from fairtrial.analysis.tests.registry import stored_test
 from fairtrial.core.results.comparison import Comparison, Pair
-from fairtrial.core.results.judged import ArenaRecord, Judged, RankRecord
+from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Judged, RankRecord
 from fairtrial.core.results.power import PowerRecord
 from fairtrial.core.results.record import Record, parts_in
 from fairtrial.core.results.synth import SynthRecord
@@ -137,6 +137,8 @@ def _verdicts(metric: Comparison, record: Judged, places: int, place: str) -> Sh
         unit = "data set"
     if isinstance(record, ArenaRecord):
         unit = "battle"
+    if isinstance(record, CompareRecord) and record.sequential and record.groups:
+        unit = "group"
     meanings["won/tied/lost"] = f"Wins, ties and losses count {unit}s."
     notes = [f"Intervals are of the {'mean ' if metric.omnibus else ''}difference, and are not adjusted."]
     notes += [meaning for column, meaning in meanings.items() if column in rows[0]]

@@ -12,6 +12,7 @@ from fairtrial.views.words.answer import yardstick
 from fairtrial.views.words.number_format import (
     deciding_p,
     decimals,
+    items_reached,
     joined,
     level,
     number,
@@ -145,6 +146,8 @@ def _beside(metric: Comparison) -> list[_Column]:
         return [_Column(["Elo"], _aligned([number(system.elo, 0) for system in systems]))]
     if systems[0].judge_score is not None:
         return [_Column(["judge", "alone"], _aligned([f"{system.judge_score:#.3g}" for system in systems]))]
+    if any(system.dropped_at for system in systems):
+        return [_Column(["items"], _aligned(list(map(items_reached, systems))))]
     return []
 
 
@@ -163,12 +166,17 @@ def _differences(record: Judged, *, with_p: bool) -> list[_Column]:
     places = _places_to_show(list(pairs.values()), decimals(metric))
     chances = metric.pairs[0].chance is not None
     gaps = _aligned([chance_words(pair) or number(pair.diff, places, "+") for pair in pairs.values()])
-    width = max(len(pair.verdict) for pair in pairs.values())
+    # A race gathers no more on a system than it takes to drop it, so there "undecided" would say nothing.
+    dropped = {system.name for system in metric.systems if system.dropped_at}
+    verdicts = {
+        name: pair.verdict for name, pair in pairs.items() if name not in dropped or pair.verdict != "undecided"
+    }
+    width = max(map(len, verdicts.values()), default=0)
     cells = {}
     for (name, pair), gap in zip(pairs.items(), gaps, strict=True):
         p, bound = deciding_p(pair)
         evidence = p_statement(p, record.alpha, bound=bound).replace(" ", "") if with_p and p is not None else ""
-        cells[name] = f"{gap} {pair.verdict.ljust(width)} {evidence}".rstrip()
+        cells[name] = f"{gap} {verdicts[name].ljust(width)} {evidence}".rstrip() if name in verdicts else gap
     if len(against) > _LONGEST_YARDSTICK:
         against = "the baseline" if against == record.baseline else "the leader"
     header = ["chance to beat", against] if chances else ["difference", f"from {against}"]

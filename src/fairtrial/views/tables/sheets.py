@@ -14,6 +14,7 @@ from fairtrial.views.words.followup_text import oracle_rows
 from fairtrial.views.words.number_format import (
     deciding_p,
     decimals,
+    items_reached,
     level,
     number,
     p_value,
@@ -94,6 +95,8 @@ def _beside(metric: Comparison) -> list[list[str]]:
             ["Judge alone", *(f"{system.judge_score:#.3g}" for system in systems)],
             ["Labels alone", *(number(system.human_score, decimals(metric)) for system in systems)],
         ]
+    if any(system.dropped_at for system in systems):
+        return [["Items", *map(items_reached, systems)]]
     return []
 
 

@@ -75,6 +75,8 @@ def outputs_words(record: CompareRecord) -> str:
     if "folds" in data and "splits" not in data:
         return f"{record.n} scores for each system, from splits that test on {share:.0%} of the rows."
     items = counted(record.n, "run" if "rows_are_runs" in data else item_noun(data["format"]))
+    if record.sequential:
+        items += " that all systems have so far"
     if "samples" in data:
         items += f" with up to {data['samples']:,} samples each"
     if record.groups:

@@ -64,8 +64,8 @@ def _scores_alone(record: ComparingRecord) -> str:
     first = record.primary
     only, places = first.systems[0], decimals(first)
     interval = "" if only.low is None else f" ({level(record.alpha)} interval {span(only.low, only.high, places)})"
-    named = "" if first.name == "score" else f" {first.name}"
-    return f"{only.name} scores{named} {number(only.score, places)}{interval}."
+    metric = "" if first.name == "score" else f" {first.name}"
+    return f"{only.name} scores{metric} {number(only.score, places)}{interval}."
 
 
 def _winner(metric: Comparison) -> str | None:
@@ -129,12 +129,12 @@ def _against_baseline(metric: Comparison, record: ComparingRecord) -> _Finding:
     clauses: list[str] = []
     for verdict, (in_full, in_short) in relations.items():
         if names := others[verdict]:
-            subject = f"{_named(names, counted(len(names), 'system'))} {_are(names)}"
+            subject = f"{named(names, counted(len(names), 'system'))} {_are(names)}"
             clauses.append(f"{subject} {in_short}" if clauses else f"{subject} {in_full} on {metric.name}")
     if not clauses:
         return _Finding(f"None of the {len(metric.pairs)} is shown to differ from {baseline} on {metric.name}.", False)
     if names := others["undecided"]:
-        clauses.append(f"{_named(names, counted(len(names), 'system'))} {_are(names)} undecided")
+        clauses.append(f"{named(names, counted(len(names), 'system'))} {_are(names)} undecided")
     return _Finding("; ".join(clauses) + ".", True)
 
 
@@ -143,7 +143,7 @@ def _of_the_leader(metric: Comparison, record: ComparingRecord) -> _Finding:
     others = _by_verdict(metric, leader)
 
     def some(names: Sequence[str], word: str = "and") -> str:
-        return _named(names, f"{len(names)} of the other {count - 1}", word)
+        return named(names, f"{len(names)} of the other {count - 1}", word)
 
     relations: dict[Verdict, str] = {"worse": "better than", "better": "worse than", "equivalent": "equivalent to"}
     decided = [f"{relation} {some(others[verdict])}" for verdict, relation in relations.items() if others[verdict]]
@@ -207,7 +207,7 @@ def _in_words(beats: Beats, metric: Comparison) -> str:
     return text if len(clauses) <= 2 and len(text) <= _MOST_LETTERS + 20 else ""
 
 
-def _named(names: Sequence[str], in_short: str, word: str = "and") -> str:
+def named(names: Sequence[str], in_short: str, word: str = "and") -> str:
     text = joined(names, word)
     return text if len(names) == 1 or (len(names) <= _MOST_NAMES and len(text) <= _MOST_LETTERS) else in_short
 

@@ -8,7 +8,7 @@ from fairtrial.analysis.tests.entry import StatisticalTest, Variance
 from fairtrial.analysis.tests.registry import NO_TEST, stored_test
 from fairtrial.core.results.curve import CurveRecord, SweepRecord
 from fairtrial.core.results.facts import LearnerFacts, PlanFacts, TableFacts
-from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Fitted, RankRecord, RunRecord
+from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Fitted, RaceRecord, RankRecord, RunRecord
 from fairtrial.core.results.record import JudgedRecord, Record, is_unpaired, parts_in
 from fairtrial.core.wording import counted, listing
 from fairtrial.metrics.citations import citations_for
@@ -24,6 +24,7 @@ from fairtrial.views.words.experiment_text import ablations, candidates_tried, s
 from fairtrial.views.words.number_format import joined, level
 from fairtrial.views.words.outline import sentences
 from fairtrial.views.words.preference_text import arena_remarks, battle_words
+from fairtrial.views.words.sequential_text import race_words, savings
 
 _INTERVALS = {
     "wilson": "Wilson's for scores and Tango's for differences",
@@ -33,6 +34,7 @@ _INTERVALS = {
     "t": "Student's",
     "jackknife": "from the jackknife with Student's t",
     "win-rate": "those of the win rate, as log odds",
+    "betting": "confidence sequences from the same bets, which hold at all numbers of items at once",
     "bootstrap": "expanded percentile intervals of the bootstrap",
 }
 _SEARCHES = {"random": ", drawn at random", "optuna": ", searched by Optuna's TPE sampler"}
@@ -72,6 +74,12 @@ class Methods:
                     f"by maximum likelihood, and {'groups' if record.groups else 'battles'} counted as independent."
                 )
             yield from arena_remarks(record)
+        elif isinstance(record, RaceRecord):
+            yield f"We raced {counted(count, 'system')} by {metrics} on {race_words(record)}"
+            yield (
+                f"A system was dropped once a rival's e-value against it passed {count / record.alpha:g}, so the "
+                f"chance of dropping the best was at most {record.alpha:g}. {savings(record)}"
+            )
         elif isinstance(record, RankRecord):
             yield (
                 f"We ranked {count} systems by {metrics} on {counted(record.n, 'data set')}, after averaging any "
@@ -99,8 +107,11 @@ class Methods:
             )
 
     def _of_outputs(self, record: CompareRecord) -> Iterator[str]:
+        if record.sequential:
+            units = "groups" if record.groups else "items"
+            yield f"The results could be looked at as they arrived, taking the {units} to come in random order."
         if record.groups:
-            yield "Groups were resampled whole."
+            yield "Each group counted the same." if record.sequential else "Groups were resampled whole."
         if record.judge:
             yield (
                 "People's mean score was estimated from their labels and a judge's scores on all items, by "

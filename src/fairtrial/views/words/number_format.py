@@ -87,6 +87,8 @@ def baseline_marks(comparison: Comparison, baseline: str | None) -> str:
 
 def shows_ranks(comparison: Comparison) -> bool:
     """Among many systems, the pairs with the leader say little of the rest."""
+    if any(system.dropped_at for system in comparison.systems):
+        return False  # A race has stopped gathering evidence on the lower ranks.
     return len(comparison.systems) > 4 and comparison.has_every_pair and comparison.systems[0].rank_low is not None
 
 
@@ -94,6 +96,11 @@ def rank_span(system: System) -> str:
     if system.rank_low is None:
         return ""
     return str(system.rank_low) if system.rank_low == system.rank_high else f"{system.rank_low} to {system.rank_high}"
+
+
+def items_reached(system: System) -> str:
+    """In a race."""
+    return f"{system.n:,}{' dropped' if system.dropped_at else ''}"
 
 
 def starred(text: str, star: bool) -> str:

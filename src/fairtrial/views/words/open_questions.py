@@ -12,6 +12,7 @@ from fairtrial.analysis.followups.settling import (
     least_need,
 )
 from fairtrial.core.results.comparison import Pair
+from fairtrial.core.results.judged import RaceRecord
 from fairtrial.core.results.record import ComparingRecord, is_unpaired
 from fairtrial.core.wording import counted
 from fairtrial.views.words.answer import yardstick
@@ -48,7 +49,7 @@ def _overlap(record: ComparingRecord) -> Iterator[str]:
 
 def _adjustment(record: ComparingRecord, in_view: list[Pair]) -> Iterator[str]:
     metric = record.primary
-    if not (held := held_back(metric.pairs, record.alpha)):
+    if isinstance(record, RaceRecord) or not (held := held_back(metric.pairs, record.alpha)):
         return
     claimed = [pair for _, pair in claims_on_pairs(record)]
     nearest = next(filter(None, (held_back(pairs, record.alpha) for pairs in (claimed, in_view))), held)

@@ -7,11 +7,11 @@ from fairtrial.analysis.followups.settling import claims_on_pairs
 from fairtrial.core.results.audit import AuditRecord, SplitRecord
 from fairtrial.core.results.blind import BlindRecord
 from fairtrial.core.results.curve import CurveRecord, SweepRecord
-from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Fitted, RankRecord, RunRecord
+from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Fitted, RaceRecord, RankRecord, RunRecord
 from fairtrial.core.results.power import PowerRecord
 from fairtrial.core.results.record import ComparingRecord, JudgedRecord, Record
 from fairtrial.core.results.synth import SynthRecord
-from fairtrial.views.words import audit_text, curve_text, followup_text, preference_text
+from fairtrial.views.words import audit_text, curve_text, followup_text, preference_text, sequential_text
 from fairtrial.views.words.answer import answer, yardstick
 from fairtrial.views.words.cautions import cautions, other_warnings
 from fairtrial.views.words.cost_text import cheapest_words
@@ -36,7 +36,9 @@ def remarks(record: Record) -> list[str]:
     if isinstance(record, ArenaRecord):
         found += preference_text.arena_remarks(record)
     if isinstance(record, CompareRecord):
-        found += preference_text.judge_remarks(record)
+        found += [*preference_text.judge_remarks(record), *sequential_text.order_words(record)]
+    if isinstance(record, RaceRecord):
+        found = [*sequential_text.race_remarks(record), *found]
     if isinstance(record, CurveRecord):
         found += curve_text.curve_remarks(record)
     return [*found, *followup_text.floor_words(record)] if isinstance(record, Fitted) else found
@@ -82,7 +84,10 @@ def _answer(record: Record) -> Iterable[str]:
         case RunRecord():
             return [*([ablation_answer(record)] if ablations(record) else answer(record)), *weakest_parts(record)]
         case CompareRecord():
-            return [*answer(record), *cheapest_words(record), *preference_text.judge_answer(record)]
+            more = [*cheapest_words(record), *preference_text.judge_answer(record)]
+            return [*answer(record), *more, *sequential_text.decision_words(record)]
+        case RaceRecord():
+            return sequential_text.race_answer(record)
         case RankRecord() | ArenaRecord():
             return answer(record)
         case CurveRecord():

@@ -54,7 +54,8 @@ def judge_answer(record: CompareRecord) -> Iterator[str]:
     if record.judge is None:
         return
     metric, judge = record.primary, record.judge
-    if judge.leader != metric.systems[0].name and len(judge.best) > 1:
+    merit = _judge_merits(record)
+    if merit[judge.leader] > merit[metric.systems[0].name] and len(judge.best) > 1:
         yield f"The judge alone would have put {judge.leader} first."
     elif len(judge.best) == 1 and judge.best != metric.best:
         yield f"The judge alone would have named {judge.best[0]} the winner."
@@ -65,10 +66,13 @@ def judge_answer(record: CompareRecord) -> Iterator[str]:
     yield "These are estimates of people's scores. They hold only if the labelled items were a random choice."
 
 
+def _judge_merits(record: CompareRecord) -> dict[str, float]:
+    sign = 1 if record.judge and record.primary.higher_is_better != record.judge.reversed else -1
+    return {system.name: sign * float(f"{system.judge_score:.12g}") for system in record.primary.systems}
+
+
 def _overturned(record: CompareRecord) -> list[tuple[str, str]]:
-    metric, beats = record.primary, beats_in(record.primary.pairs)
-    sign = 1 if record.judge and metric.higher_is_better != record.judge.reversed else -1
-    merit = {system.name: sign * (system.judge_score or 0) for system in metric.systems}
+    merit, beats = _judge_merits(record), beats_in(record.primary.pairs)
     return [(a, b) for a, b in itertools.permutations(merit, 2) if (a, b) in beats and merit[a] < merit[b]]
 
 
@@ -79,7 +83,7 @@ def judge_remarks(record: CompareRecord) -> Iterator[str]:
         else:
             yield "The judge was worth no more labels: people's alone give intervals as narrow."
         if judge.reversed:
-            yield "Its scores fall where people's rise, so they were used the other way round."
+            yield "Its scores were taken to fall where people's rise."
     if found := record.agreement:
         interval = "" if found.low is None else f" ({level(record.alpha)} interval {span(found.low, found.high, 2)})"
         yield f"The raters' agreement is {found.alpha:.2f}{interval} by Krippendorff's alpha, where 0 is chance."

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from fairtrial.core.results.curve import SweepRecord
-from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Fitted, RankRecord, RunRecord
+from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Fitted, RaceRecord, RankRecord, RunRecord
 from fairtrial.core.results.record import JudgedRecord, Record
 from fairtrial.core.wording import counted
 from fairtrial.views.text_layout import WIDTH
@@ -25,6 +25,7 @@ from fairtrial.views.words.account import (
 from fairtrial.views.words.experiment_text import candidates_tried, threshold_words
 from fairtrial.views.words.number_format import joined
 from fairtrial.views.words.preference_text import battle_words
+from fairtrial.views.words.sequential_text import race_words
 
 
 def in_brief(record: Record) -> list[str]:
@@ -35,6 +36,8 @@ def in_brief(record: Record) -> list[str]:
         data = outputs_words(record)
     elif isinstance(record, ArenaRecord):
         data = battle_words(record)
+    elif isinstance(record, RaceRecord):
+        data = race_words(record)
     elif isinstance(record, RankRecord):
         data = f"{counted(record.n, 'data set')}, from {', '.join(map(_file_name, record.data['source'].split(', ')))}."
         if record.datasets:
@@ -70,6 +73,8 @@ def in_full(record: Record) -> list[str]:
             return [f"Data: {outputs_words(record)}", *_method(record), scope(record)]
         case ArenaRecord():
             return [f"Data: {record.data['source']}: {battle_words(record)}", *_method(record), scope(record)]
+        case RaceRecord():
+            return [f"Data: {race_words(record)}", *_method(record), scope(record)]
         case RankRecord():
             return [*_rank(record), scope(record)]
         case Fitted():

@@ -1,0 +1,71 @@
+"""The items of a race: JSON values, the records of a table, or plain lines."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from fairtrial.core.errors import InputError, choose
+from fairtrial.core.notices import Notice
+from fairtrial.core.options import Location, Reading
+from fairtrial.core.wording import counted
+from fairtrial.files.compression import plain_name
+from fairtrial.files.paths import is_path
+from fairtrial.files.table import Table
+from fairtrial.files.tables.read import declares_table, is_binary, read_table, table_from_bytes, table_from_text
+from fairtrial.files.text import Text, decode, display_name, parse_json, read_bytes
+from fairtrial.files.unused_reading import unused_reading
+
+Items = tuple[list[Any], list[Notice]]
+
+
+def read_items(given: Any, reading: Reading, form: str | None) -> Items:
+    """`form` is what `--format` says."""
+    if is_path(given):
+        items, notices = _from_file(
+            given, reading, form and choose(form, ("jsonl", "table", "lines"), "Items have no --format")
+        )
+    elif hasattr(given, "columns"):
+        items, notices = _records(read_table(given, reading))
+    elif isinstance(given, Iterable) and not isinstance(given, Mapping | set | frozenset | bytes):
+        items, notices = list(given), []
+    else:
+        raise InputError(
+            f"The items are {given!r:.60}. Give a list, a frame or a file, with the items in a fixed order."
+        )
+    if not items:
+        raise InputError(f"{given if is_path(given) else 'The list of items'} is empty. Give at least one item.")
+    return items, notices
+
+
+def _from_file(path: Location, reading: Reading, form: str | None) -> Items:
+    data, name = read_bytes(path), display_name(path)
+    # The functions look values up by the names of the columns, so a table has a header unless the user says otherwise.
+    with_header = dataclasses.replace(reading, header=reading.header is not False)
+    if is_binary(data):
+        return _records(table_from_bytes(data, name, reading))
+    text, ending = decode(data, name, reading.encoding), plain_name(name).lower().rpartition(".")[2]
+    if form == "jsonl" or (form is None and (text.is_json() or ending in ("json", "jsonl", "ndjson"))):
+        return _json_values(text), [*text.notices, *unused_reading(reading, ("encoding",), "JSON")]
+    if form is None and declares_table(text) and ending != "txt":
+        return _records(table_from_text(text, reading))
+    if form == "table" or (form is None and (ending in ("csv", "tsv") or reading.delimiter or reading.header)):
+        return _records(table_from_text(text, with_header))
+    lines, notices = [line for _, line in text.numbered()], list(text.notices)
+    if blank := len(text.lines()) - len(lines):
+        notices.append(Notice("skipped-lines", f"{name}: left out as no items: {counted(blank, 'blank line')}."))
+    return lines, [*notices, *unused_reading(reading, ("encoding",), "plain lines")]
+
+
+def _json_values(text: Text) -> list[Any]:
+    """Nested values stay as they are, where a table would flatten them."""
+    first, *rest = [line for _, line in text.numbered()] or ["[]"]
+    if first.lstrip().startswith("[") and not (rest and first.rstrip().endswith("]")):
+        return list(parse_json(text.content, text.name))
+    return [parse_json(line, f"{text.name}, line {number}") for number, line in text.numbered()]
+
+
+def _records(table: Table) -> Items:
+    """The cells of a text file stay text, since only the functions know whether "007" is a number."""
+    columns = [table.column(name).tolist() for name in table.names]
+    names = [(table.given_names or {}).get(name, name) for name in table.names]
+    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)], list(table.notices)

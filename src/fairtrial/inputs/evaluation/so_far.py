@@ -1,0 +1,55 @@
+"""Of files that are still growing, the items that all systems have reached, in the order in which they came."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fairtrial.core.errors import InputError
+from fairtrial.core.notices import Notice
+from fairtrial.core.wording import counted
+from fairtrial.files.outputs.source import Source
+from fairtrial.inputs.evaluation.gaps import gaps_in
+
+
+def so_far(
+    references: Sequence[Source], runs: Sequence[Source], *, judged: bool, keep_holes: bool, notices: list[Notice]
+) -> tuple[list[Source], list[Source]]:
+    """A hole is an item that a system has passed over. With `keep_holes`, `--missing` deals with it."""
+    runs = [_without_open_end(run, judged=judged) for run in runs]
+    if any(source.ids is None or source.counted_ids for source in (*references, *runs)):
+        rows = np.arange(min(map(len, runs)))
+        return [source.take(rows[: len(source)]) for source in references], [run.take(rows) for run in runs]
+
+    order = max(runs, key=len).ids or []
+    shared = set(order).intersection(*(run.ids or () for run in runs))
+    if not shared:
+        raise InputError("No item has a result from every system yet. Wait for more, or check that their ids agree.")
+    reached = order[: max(at for at, key in enumerate(order) if key in shared) + 1]
+    if not keep_holes and len(reached) > len(shared):
+        hole = next(key for key in reached if key not in shared)
+        message = (
+            f"Left out: {counted(len(reached) - len(shared), 'item')} that some system has passed over, such as "
+            f'"{hole}". If those are failures, its score is too good: pass --missing zero.'
+        )
+        notices.append(Notice("dropped-items", message))
+        reached = [key for key in reached if key in shared]
+    runs = [_in_order(run, reached) for run in runs]
+    items = list(dict.fromkeys(item for run in sorted(runs, key=len, reverse=True) for item in run.items or reached))
+    return [_in_order(source, items) for source in references], runs
+
+
+def _without_open_end(run: Source, *, judged: bool) -> Source:
+    """A table with a column for each system has empty cells where one has not yet come."""
+    filled = np.flatnonzero(~np.all([gaps_in(run, key, judged=judged) for key in run.values], axis=0))
+    if not len(filled):
+        raise InputError(f"{run.output.place(0)} and all after it are empty. Wait for this system's first result.")
+    return run.take(np.arange(filled[-1] + 1))
+
+
+def _in_order(source: Source, ids: list[str]) -> Source:
+    """The rows with these ids. Any that repeat are kept, for the message that they get later."""
+    places = {key: at for at, key in enumerate(ids)}
+    rows = [row for row, key in enumerate(source.ids or ()) if key in places]
+    if not rows:
+        return source
+    return source.take(np.array(rows)[np.argsort([places[(source.ids or [])[row]] for row in rows], kind="stable")])

@@ -1,0 +1,96 @@
+"""The steps of `race`: with the user's functions, or as a replay of finished scores."""
+
+import contextlib
+import dataclasses
+import logging
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from fairtrial.analysis.claims import settled
+from fairtrial.analysis.race import Rules, run_race
+from fairtrial.analysis.race_record import race_record
+from fairtrial.core.errors import FairtrialError, with_flags
+from fairtrial.core.notices import unused
+from fairtrial.core.options import CompareOptions, Location, RaceOptions
+from fairtrial.core.results.judged import RaceRecord
+from fairtrial.core.wording import counted
+from fairtrial.experiment.racing.caller import Caller
+from fairtrial.experiment.racing.functions import functions_of
+from fairtrial.experiment.racing.threads import event_loop
+from fairtrial.files.paths import is_path
+from fairtrial.files.race_items import read_items
+from fairtrial.inputs.unused_options import FORM_OF_A_TABLE, all_but
+from fairtrial.metrics.direction import Subject, directions_of
+from fairtrial.metrics.metric import UNIT, Measure
+from fairtrial.store.calls import CALLS, CallLog, call_log, is_call_log
+from fairtrial.store.own_files import check_replaceable
+from fairtrial.workflows.race_replay import replayed
+from fairtrial.workflows.write_out import Outcome, check_destination, unused_force, write_out
+
+
+def hold_race(systems: Any, items: Any, options: RaceOptions) -> Outcome:
+    # With Bonferroni's adjustment, no system that is still in the race can have a verdict against it.
+    options = dataclasses.replace(options, judging=dataclasses.replace(options.judging, adjust="bonferroni"))
+    record = replayed(systems, options) if items is None else _live(systems, items, options)
+    warnings = (*record.warnings, *unused_force(options.destination))
+    return write_out(dataclasses.replace(record, warnings=warnings), options.destination)
+
+
+def _live(systems: Any, given: Any, options: RaceOptions) -> RaceRecord:
+    destination, inputs = options.destination, [given] if is_path(given) else []
+    check_destination(destination, inputs)
+    if destination.out is not None:
+        file = Path(destination.out, CALLS)
+        check_replaceable(
+            file, inputs, is_call_log, "a race's scores that this version can read", force=destination.force
+        )
+    functions = functions_of(systems)
+    items, notices = read_items(given, options.outputs.reading, options.outputs.format)
+    why = "the functions give the scores"
+    notices += all_but(CompareOptions(options.outputs), FORM_OF_A_TABLE, why)
+    notices += unused({"--metric": options.scoring.metrics}, why)
+
+    judging, claims = settled(options.judging, list(functions))
+    (direction,) = directions_of([Subject(("score", "mean"), nameless=True)], options.scoring.directions)
+    measure = direction.of(Measure("mean", True, judging.bounds or UNIT))
+    rules = Rules(list(functions), len(items), measure, judging, claims, options.budget)
+    with call_log(destination.out) as log, event_loop() as wait_for, _keeping(log, destination.out):
+        _say_what_is_stored(log, destination.out)
+        caller = Caller(functions, items, measure.bounds, log, wait_for, options)
+        finish = run_race(rules, caller)
+    return race_record(rules, finish, [*notices, *caller.notices()], replayed=False)
+
+
+def _say_what_is_stored(log: CallLog, folder: Location | None) -> None:
+    if log.calls or log.damaged:
+        damage = f", and {counted(log.damaged, 'line')} that cannot be read" if log.damaged else ""
+        logging.getLogger("fairtrial").info(
+            "%s", f"Going on from {counted(len(log.calls), 'score')} in {folder}{damage}."
+        )
+
+
+@contextlib.contextmanager
+def _keeping(log: CallLog, folder: Location | None) -> Iterator[None]:
+    """A race that breaks off says where its scores are. They were paid for, so they are kept even without `--out`."""
+
+    def where() -> str:
+        kept = f"The race has {counted(len(log.calls), 'score')} so far"
+        if folder is not None:
+            return f"{kept}, in {folder}. Start it again to go on."
+        with call_log(spare := tempfile.mkdtemp(prefix="fairtrial-race-")) as stored:
+            for call in list(log.calls.values()):
+                stored.add(call)
+        return f"{kept}. To go on from there, start it again with --out {spare}"
+
+    try:
+        yield
+    except FairtrialError as error:
+        if not log.calls:
+            raise
+        raise type(error)(f"{with_flags(error)} {where()}") from error.__cause__
+    except KeyboardInterrupt:
+        if log.calls:
+            logging.getLogger("fairtrial").warning("%s", where())
+        raise
