@@ -21,20 +21,25 @@ plugins:
             docstring_section_style: list
 nav:
   - index.md
-  - Guides:
-      - guides/reading.md
+  - guides/reading.md
+  - A table and some learners:
       - guides/table.md
       - guides/splits.md
       - guides/tuning.md
       - guides/decisions.md
+      - guides/cluster.md
+  - Outputs, scores and votes:
       - guides/text.md
       - guides/llm.md
       - guides/repeats.md
+      - guides/arena.md
+      - guides/judges.md
+      - guides/race.md
       - guides/datasets.md
+  - Before and after a comparison:
       - guides/planning.md
       - guides/blind.md
       - guides/gate.md
-      - guides/cluster.md
       - guides/reports.md
   - Evidence:
       - tests.md

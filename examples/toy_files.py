@@ -123,3 +123,32 @@ for test in range(400):
         )
 prompts = [{"label": "{{question}}", "provider": provider} for provider in providers]
 write("promptfoo.json", [json.dumps({"results": {"version": 3, "prompts": prompts, "results": results}})])
+
+strengths = {"large": 0.6, "medium": 0.3, "wordy": -0.2, "small": -0.7}
+votes = ["prompt,model_a,model_b,length_a,length_b,winner"]
+for prompt in range(60):
+    luck = {name: strength + rng.gauss(0, 0.6) for name, strength in strengths.items()}
+    for _ in range(20):
+        a, b = rng.sample(list(strengths), 2)
+        length_a, length_b = (rng.randint(100, 500) + 250 * (name == "wordy") for name in (a, b))
+        lead = luck[a] - luck[b] + 0.3 + 0.003 * (length_a - length_b) + rng.gauss(0, 1.7)
+        winner = "model_a" if lead > 0 else "model_b"
+        votes.append(f"{prompt},{a},{b},{length_a},{length_b},{'tie' if abs(lead) < 0.4 else winner}")
+write("votes.csv", votes)
+
+labelled = rng.sample(range(600), 60)
+judged, ratings = ["system,item,judge,human"], ["system,item,rater,rating"]
+for item in range(600):
+    for system, (quality, flattery) in {"plain": (3.3, 0), "flowery": (2.8, 0.9)}.items():
+        truth = rng.gauss(quality, 0.8)
+        human = f"{truth:.1f}" if item in labelled else ""
+        judged.append(f"{system},{item},{truth + flattery + rng.gauss(0, 0.35):.1f},{human}")
+        if item in labelled:
+            ratings += (f"{system},{item},r{rater},{round(truth + rng.gauss(0, 0.6))}" for rater in range(3))
+write("judged.csv", judged)
+write("ratings.csv", ratings)
+
+sums = [(rng.randint(1, 99), rng.randint(1, 99)) for _ in range(2000)]
+write("sums.jsonl", (json.dumps({"question": f"{a} + {b}", "answer": a + b}) for a, b in sums))
+for name, (skill, done) in {"old": (0.7, 400), "new": (0.82, 340)}.items():
+    write(f"growing/{name}.txt", (int(rng.random() < skill) for _ in range(done)))

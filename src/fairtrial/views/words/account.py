@@ -37,7 +37,7 @@ def scope(record: Judged) -> str:
     if isinstance(record, CompareRecord) and "runs" in record.data:
         return "This speaks of these systems on items like these, allowing for their variation between runs."
     if isinstance(record, ArenaRecord):
-        return "This speaks of these systems, on such prompts and before such voters."
+        return "This speaks of these systems, with such prompts and such voters."
     if isinstance(record, RunRecord):
         return "With one split, this speaks of these fitted models on test rows like these, not of the methods."
     return "This speaks of these models on such items, not of the methods that made them."
