@@ -2,6 +2,8 @@
 
 import pytest
 
+from benchmarks.calibration.on_preferences import AS_INDEPENDENT, JUDGE_ALONE, WIDTH
+from benchmarks.calibration.on_streams import PEEKING
 from benchmarks.calibration.study import measure
 
 pytestmark = pytest.mark.slow
@@ -92,3 +94,18 @@ def test_splits_of_the_user_s_raise_few_false_alarms(cell):
 def test_false_alarms_of_an_unstable_learner_in_time_come_with_a_warning():
     rates = measure("in time, independent rows: 1-NN, mse, 300 rows", 300)["default"]
     assert rates["unwarned"] < 0.05 < rates["false alarms"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "practice"),
+    [
+        ("6 systems, 15 prompts with shared effects", AS_INDEPENDENT),
+        ("30 labels, graded, a judge that flatters one system", JUDGE_ALONE),
+        ("every item a look, steady against a rare failure", PEEKING),
+    ],
+)
+def test_votes_judges_and_peeking_fool_the_common_practice_and_not_the_default(cell, practice):
+    rates = measure(cell, 150)
+    assert holds_its_level(rates)
+    assert rates[practice]["false alarms"] > 0.2
+    assert rates["default"].get(WIDTH, 0) < 0.65

@@ -96,3 +96,10 @@ def test_the_other_stored_formats_open(command, tmp_path):
         ]
         == 1
     )
+
+
+def test_a_race_goes_on_from_stored_calls(tmp_path):
+    items = [{"n": n, "text": "é"} for n in range(12)]
+    out = shutil.copytree(FORMATS / "race", tmp_path / "race")
+    result = fairtrial.race(dict.fromkeys("ab", lambda item: None), items, out=out)
+    assert (result.system("a").score, result.system("b").score) == (0.75, 0)

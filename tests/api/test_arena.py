@@ -244,6 +244,7 @@ def plus(*rows):
         (plus(("ant", "", "left")), (), 'line 102, column "right" has no system'),
         (plus().assign(b_beats_a=1), ("--winner", "b_beats_a"), "both sides"),
         (plus().assign(position=1), ("--covariate", "position"), "also has a column"),
+        (plus(("ANT", "bee", "left")), (), 'both "ANT" and "ant"'),
         (plus(), ("--claim", "ant > 0.5"), "only relative"),
         (plus(), ("--covariate", "positon"), 'Did you mean "position"'),
         (plus().assign(prompt=1), ("--group", "prompt"), "one group"),

@@ -18,6 +18,7 @@ from benchmarks.speed.evaluations import leaderboards
 from fairtrial.analysis.race import Rules, run_race
 from fairtrial.core.judging import Judging
 from fairtrial.metrics.metric import UNIT, Measure
+from fairtrial.store.calls import call_log
 
 SKILLS = {"good": 0.75, "fair": 0.6, "poor": 0.2}
 
@@ -85,7 +86,8 @@ def test_jobs_async_and_a_replay_all_give_the_same_race():
         return fairtrial.race({name: awaiting(name) for name in SKILLS}, range(1000), jobs=16)
 
     plain = fairtrial.race(Field().systems, range(1000))
-    for other in (fairtrial.race(Field().systems, range(1000), jobs=7), asyncio.run(in_a_notebook())):
+    others = [fairtrial.race(Field().systems, range(1000), jobs=7), *(asyncio.run(in_a_notebook()) for _ in range(2))]
+    for other in others:
         assert outcome(other.to_dict()) == outcome(plain.to_dict())
     assert len(loops) == 1
     assert fairtrial.race(table()).metrics == plain.metrics
@@ -182,6 +184,67 @@ def test_stored_scores_follow_the_item_and_a_changed_function_is_named(tmp_path)
     ]
 
 
+class Chat:
+    def __init__(self, favourite):
+        self.favourite, self.messages = favourite, []
+
+
+def test_objects_are_copied_for_each_call_and_stored_by_their_state(tmp_path):
+    def speaker(name):
+        def score(chat):
+            chat.messages.append(name)
+            return chat.messages == [chat.favourite]
+
+        return score
+
+    for favourite in "ab":
+        items = [Chat(favourite) for _ in range(60)]
+        assert fairtrial.race({name: speaker(name) for name in "ab"}, items, out=tmp_path).best == (favourite,)
+
+
+SETTINGS = {"model": "good"}
+
+
+def configured(item):
+    return mark(SETTINGS["model"], item)
+
+
+def test_a_change_of_settings_is_noticed_and_an_order_of_keys_is_none(tmp_path, monkeypatch):
+    def warned(model, items):
+        systems = {"a": lambda item, model=model: mark(model, item["q"]), "b": lambda item: configured(item["q"])}
+        return " ".join(one.message for one in fairtrial.race(systems, items, out=tmp_path).warnings)
+
+    items = [{"q": q, "a": 1} for q in range(20)]
+    assert not warned("good", items) + warned("good", [dict(reversed(item.items())) for item in items])
+    assert len((tmp_path / "calls.jsonl").read_text().splitlines()) == 40
+    assert "scores of a" in warned("poor", items)
+    monkeypatch.setitem(SETTINGS, "model", "fair")
+    assert "scores of b" in warned("good", items)
+
+
+def test_a_folder_has_one_race_at_a_time(tmp_path):
+    with call_log(tmp_path), pytest.raises(fairtrial.InputError, match="Another race is running"):
+        fairtrial.race(Field().systems, range(10), out=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("i.csv", "prompt\nx = 1; y = 2\na = 3; b = 4\nc = 5; d = 6\n", "its only column"),
+        ("i.json", '{\n "data": [1, 2]\n}', "one JSON object, with the fields data"),
+        ("i.jsonl", "", "is empty"),
+    ],
+)
+def test_items_that_could_be_misread_are_refused(write, name, content, message):
+    with pytest.raises(fairtrial.InputError, match=message):
+        fairtrial.race(Field().systems, write(name, content))
+
+
+def test_the_scores_of_dropped_systems_are_not_ranked():
+    with pytest.raises(fairtrial.InputError, match="scored on fewer items"):
+        fairtrial.rank([fairtrial.race(table(), seed=seed) for seed in range(2)])
+
+
 def test_a_file_of_the_user_s_is_not_taken_for_the_log(write):
     own = write("out/calls.jsonl", '{"mine": 1}\n')
     with pytest.raises(fairtrial.InputError, match="force"):
@@ -214,6 +277,7 @@ def test_what_is_no_score_is_never_taken_for_one(system, message, jobs):
         ("i.jsonl", '["a", 1]\n["b", 2]\n', [["a", 1], ["b", 2]]),
         ("i.json", '[\n "a",\n "b"\n]', ["a", "b"]),
         ("i.csv", "q;a\nwho;007\nwhat;who\n", [{"q": "who", "a": "007"}, {"q": "what", "a": "who"}]),
+        ("i.csv", "q,a\n  def f():, x\nb,c\n", [{"q": "  def f():", "a": " x"}, {"q": "b", "a": "c"}]),
         ("i.txt", "one, two\r\n\r\nthree, four\r\n", ["one, two", "three, four"]),
         ("frame", pd.DataFrame({"q": ["a", "b"], "n": [1, 2]}), [{"q": "a", "n": 1}, {"q": "b", "n": 2}]),
     ],

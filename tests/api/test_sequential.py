@@ -94,12 +94,44 @@ def test_only_the_items_that_all_systems_have_count(form, write):
     assert "dropped-items" not in codes(result)
 
 
-def test_items_that_a_system_passed_over_are_named_and_can_count_as_zero():
+def test_absent_items_are_named_and_only_empty_ones_can_count_as_zero():
     systems = {name: dict(enumerate(scores)) for name, scores in marks(200).items()}
-    systems["new"] = {key: score for key, score in systems["new"].items() if key % 10 != 3 and key < 150}
-    assert "dropped-items" in codes(so_far(systems))
-    zeroed = so_far(systems, missing="zero")
-    assert zeroed.system("new").score == pytest.approx(sum(systems["new"].values()) / 150)
+    had = {key: score for key, score in systems["new"].items() if key % 10 != 3 and key < 150}
+    absent, empty = systems | {"new": had}, systems | {"new": dict.fromkeys(range(150)) | had}
+    assert "dropped-items" in codes(so_far(absent)) & codes(so_far(empty))
+    assert so_far(absent, missing="zero").system("new").score == pytest.approx(sum(had.values()) / 135)
+    assert so_far(empty, missing="zero").system("new").score == pytest.approx(sum(had.values()) / 150)
+    with pytest.raises(fairtrial.InputError, match="has no value"):
+        so_far(empty, missing="refuse")
+
+
+def test_outputs_of_unequal_length_without_ids_come_with_a_warning():
+    gold = ["yes", "no"] * 100
+    assert "paired-by-position" in codes(so_far({"a": gold, "b": gold[1:]}, reference=gold))
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "row", "torn"),
+    [("a.jsonl", "", '{{"id": {}, "score": 1}}\n', '{"id": 30, "sc'), ("a.csv", "id,score\n", "{},1\n", "30")],
+)
+def test_a_line_that_is_still_being_written_waits(write, name, header, row, torn):
+    file = write(name, header + "".join(map(row.format, range(30))) + torn)
+    assert so_far({"a": file}).to_dict()["n"] == 30
+
+
+def test_an_item_whose_samples_are_still_coming_waits():
+    samples = {item: [1, 0, 1] for item in range(20)}
+    assert so_far({"a": samples, "b": samples | {19: [1]}}, metrics="pass@3").to_dict()["n"] == 19
+
+
+def test_an_order_is_noticed_before_the_second_subject_is_reached(data):
+    table = pd.DataFrame(marks()).assign(subject=np.repeat(["law", "maths", "art"], 200))
+    assert "order-not-random" in codes(so_far(table.assign(new=table.new[:150])))
+    assert "order-not-random" in codes(so_far(pd.read_csv(data / "outputs/swe-bench/resolved.csv").iloc[:, [0, 1, 13]]))
+
+
+def test_groups_of_unequal_size_come_with_a_warning():
+    assert "unequal-groups" in codes(so_far(marks(), group=np.maximum(np.arange(600), 200)))
 
 
 @pytest.mark.parametrize(
@@ -119,6 +151,7 @@ def test_items_that_a_system_passed_over_are_named_and_can_count_as_zero():
 def test_claims_are_established_ruled_out_or_open(claim, gap, established, decided):
     result = so_far(marks(5000, gap), claim=claim, margin=0.06)
     assert (result.claims[0].established, result.to_dict()["sequential"]["decided"]) == (established, decided)
+    assert ("ruled out" in " ".join(str(result).split())) == (decided and not established)
 
 
 def test_a_group_counts_once():

@@ -65,6 +65,8 @@ def datasets_in(record: Record, place: str) -> list[OnDataset]:
             TablePart(record.data["source"], record.n, record.groups, record.metrics, record.data, record.plan)
         )
         return [found if isinstance(record, RunRecord) else dataclasses.replace(found, part=None)]
+    if any(system.dropped_at for metric in metrics_of(record) for system in metric.systems):
+        raise InputError(f"{place} is a race, whose dropped systems were scored on fewer items. Rank full evaluations.")
     return [OnDataset(place, place, "comparison of outputs", metrics_of(record))]
 
 

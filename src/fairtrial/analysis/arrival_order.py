@@ -1,6 +1,7 @@
 """Signs that items did not arrive in random order, which a sequential test needs."""
 
 import re
+import string
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy import special
 from fairtrial.analysis.designs.on_streams import StreamEvidence
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.notices import Notice
+from fairtrial.files.outputs.source import Source
 from fairtrial.files.values.column_names import phrase_of
 from fairtrial.files.values.groups import group_codes
 from fairtrial.inputs.evaluation.line_up import Evaluation
@@ -19,13 +21,14 @@ _OF_THE_RUN = re.compile(r"\b(time|timestamp|date|day|batch|chunk|shard|created|
 """Such columns follow the order of arrival, whatever that is."""
 
 
-def about_order(evidence: StreamEvidence, evaluation: Evaluation) -> Iterator[Notice]:
+def about_order(evidence: StreamEvidence, evaluation: Evaluation, longest: Source) -> Iterator[Notice]:
+    """The `longest` source may show the order of items that the others have not reached."""
     groups, remedy = evaluation.groups, f"Shuffle the {evidence.unit}s before you evaluate them."
     firsts = np.arange(len(evaluation)) if groups is None else np.unique(groups, return_index=True)[1]
     if groups is not None and np.count_nonzero(np.diff(groups)) >= len(firsts):
         sign, remedy = "the items of a group do not stand together", "Evaluate whole groups, in random order."
-    elif column := _sorted_by(evaluation, firsts):
-        sign = f'they are sorted by "{column}"'
+    elif column := _sorted_by(longest if groups is None else evaluation.first.take(firsts)):
+        sign = f"they are sorted by {column}"
     elif _drifts(evidence):
         sign = "the scores differ from one stretch of them to the next"
     else:
@@ -37,15 +40,12 @@ def about_order(evidence: StreamEvidence, evaluation: Evaluation) -> Iterator[No
     )
 
 
-def _sorted_by(evaluation: Evaluation, firsts: Ints) -> str | None:
-    if evaluation.tasks is not None and _in_runs(evaluation.tasks[firsts]):
-        return "task"
-    source = evaluation.first
+def _sorted_by(source: Source) -> str | None:
     for name in source.columns if source.declared else (*source.keys, *source.spare):
-        labels = map(str, source.columns[name]().take(firsts).values)
-        if not _OF_THE_RUN.search(phrase_of(name)) and _in_runs(group_codes(labels)):
-            return name
-    return None
+        if not _OF_THE_RUN.search(phrase_of(name)) and _in_runs(group_codes(map(str, source.columns[name]().values))):
+            return f'"{name}"'
+    stems = (key.rstrip(string.digits) for key in source.ids or ())
+    return "the start of their ids" if source.ids and _in_runs(group_codes(stems)) else None
 
 
 def _in_runs(codes: Ints) -> bool:

@@ -51,6 +51,8 @@ class Reading:
     dates: str | None = None
     expected: tuple[str, ...] = ()
     """Column names that the user has mentioned: a row that holds one is a header."""
+    keeps_spaces: bool | None = None
+    """A space after a delimiter is part of the cell, unless the header has such spaces too."""
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -248,7 +250,8 @@ class OutputOptions:
     def __post_init__(self) -> None:
         if self.missing is not None:
             choice = choose(self.missing, ("refuse", "drop", "zero"), "There is no --missing")
-            object.__setattr__(self, "missing", None if choice == "refuse" else choice)
+            # To refuse is the default, except on growing files.
+            object.__setattr__(self, "missing", None if choice == "refuse" and not self.sequential else choice)
 
     @property
     def by_task(self) -> bool:

@@ -52,7 +52,7 @@ def delimited_rows(content: str, delimiter: str, quoting: Quoting, name: str) ->
     lines: Iterator[str] = io.StringIO(content, newline="")
     if delimiter == " ":
         lines = (line.replace("\t", " ").strip(" \r\n") + "\n" for line in lines)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, **quoting)
+    reader = csv.reader(lines, delimiter=delimiter, **{"skipinitialspace": True, **quoting})
     line = 1
     try:
         for cells in reader:

@@ -7,11 +7,12 @@ from typing import Any
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import Location, Reading
-from fairtrial.core.wording import counted
+from fairtrial.core.wording import counted, listing
 from fairtrial.files.compression import plain_name
 from fairtrial.files.paths import is_path
 from fairtrial.files.table import Table
 from fairtrial.files.tables.read import declares_table, is_binary, read_table, table_from_bytes, table_from_text
+from fairtrial.files.tables.summary_rows import without_summary_rows
 from fairtrial.files.text import Text, decode, display_name, parse_json, read_bytes
 from fairtrial.files.unused_reading import unused_reading
 
@@ -39,8 +40,6 @@ def read_items(given: Any, reading: Reading, form: str | None) -> Items:
 
 def _from_file(path: Location, reading: Reading, form: str | None) -> Items:
     data, name = read_bytes(path), display_name(path)
-    # The functions look values up by the names of the columns, so a table has a header unless the user says otherwise.
-    with_header = dataclasses.replace(reading, header=reading.header is not False)
     if is_binary(data):
         return _records(table_from_bytes(data, name, reading))
     text, ending = decode(data, name, reading.encoding), plain_name(name).lower().rpartition(".")[2]
@@ -49,23 +48,42 @@ def _from_file(path: Location, reading: Reading, form: str | None) -> Items:
     if form is None and declares_table(text) and ending != "txt":
         return _records(table_from_text(text, reading))
     if form == "table" or (form is None and (ending in ("csv", "tsv") or reading.delimiter or reading.header)):
-        return _records(table_from_text(text, with_header))
+        return _records(_delimited(text, reading))
     lines, notices = [line for _, line in text.numbered()], list(text.notices)
     if blank := len(text.lines()) - len(lines):
         notices.append(Notice("skipped-lines", f"{name}: left out as no items: {counted(blank, 'blank line')}."))
     return lines, [*notices, *unused_reading(reading, ("encoding",), "plain lines")]
 
 
+def _delimited(text: Text, reading: Reading) -> Table:
+    """The functions look values up by the names of the columns, so there is a header unless the user says otherwise."""
+    table = table_from_text(text, dataclasses.replace(reading, header=reading.header is not False, keeps_spaces=True))
+    first = next(text.numbered())[1].strip()
+    if reading.delimiter is None and first.isidentifier() and first not in table.names and table.reading.header:
+        raise InputError(
+            f'{text.name} starts with "{first}", which could be a title or the name of its only column. '
+            "Remove the title, or pass --delimiter comma."
+        )
+    return table
+
+
 def _json_values(text: Text) -> list[Any]:
     """Nested values stay as they are, where a table would flatten them."""
-    first, *rest = [line for _, line in text.numbered()] or ["[]"]
-    if first.lstrip().startswith("[") and not (rest and first.rstrip().endswith("]")):
-        return list(parse_json(text.content, text.name))
+    lines = [line.strip() for _, line in text.numbered()]
+    if lines and (len(lines) == 1 or not lines[0].endswith(("}", "]", '"'))) and lines[0].startswith(("{", "[")):
+        whole = parse_json(text.content, text.name)
+        if not isinstance(whole, list):
+            raise InputError(
+                f"{text.name} is one JSON object, with the fields {listing(whole)}. "
+                "Give an array of items, or one a line."
+            )
+        return whole
     return [parse_json(line, f"{text.name}, line {number}") for number, line in text.numbered()]
 
 
 def _records(table: Table) -> Items:
     """The cells of a text file stay text, since only the functions know whether "007" is a number."""
+    table = without_summary_rows(table, naming=()) if table.lines is not None else table
     columns = [table.column(name).tolist() for name in table.names]
     names = [(table.given_names or {}).get(name, name) for name in table.names]
     return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)], list(table.notices)

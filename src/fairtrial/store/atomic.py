@@ -86,14 +86,19 @@ def is_among(file: Path, inputs: Iterable[object]) -> bool:
 
 
 @contextlib.contextmanager
-def locked(path: Path) -> Iterator[IO[bytes]]:
-    """The file, open for appending, once no other process holds it. A killed holder lets go."""
+def locked(path: Path, *, if_busy: str | None = None) -> Iterator[IO[bytes]]:
+    """The file, open for appending, once no other process holds it. A killed holder lets go.
+
+    With `if_busy`, that is the error, and there is no waiting.
+    """
     import portalocker
 
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a+b") as file:
-            portalocker.lock(file, portalocker.LOCK_EX)
+            portalocker.lock(file, portalocker.LOCK_EX | portalocker.LOCK_NB if if_busy else portalocker.LOCK_EX)
             yield file
+    except portalocker.AlreadyLocked:
+        raise InputError(if_busy or f"{path} is in use. Try again.") from None
     except (OSError, portalocker.LockException) as error:
         raise InputError(f"{path} cannot be written: {error}. Check the folder and its free space.") from error

@@ -61,7 +61,7 @@ def call_log(folder: Location | None) -> Iterator[CallLog]:
         yield CallLog()
         return
     path = Path(folder).expanduser() / CALLS
-    with locked(path) as file:
+    with locked(path, if_busy=f"Another race is running in {folder}. Wait for it, or choose another folder.") as file:
         if is_foreign(path, is_call_log):
             file.truncate(0)
         file.seek(0)

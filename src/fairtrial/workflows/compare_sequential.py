@@ -6,7 +6,7 @@ import functools
 from fairtrial.analysis.arrival_order import about_order
 from fairtrial.analysis.assemble import for_each_metric, judged
 from fairtrial.analysis.claims import settled
-from fairtrial.analysis.designs.on_streams import StreamEvidence
+from fairtrial.analysis.designs.on_streams import StreamEvidence, unequal_groups
 from fairtrial.analysis.designs.registry import draft_of
 from fairtrial.analysis.output_facts import described
 from fairtrial.analysis.stopping import decision_of
@@ -35,9 +35,10 @@ def for_growing_files(options: CompareOptions) -> CompareOptions:
     check_one_plain_test_set("--sequential", options, {"--human": outputs.roles.human is not None})
     if options.judging.adjust == "romano-wolf":
         raise InputError("--adjust romano-wolf holds for one look alone. With --sequential, use holm.")
-    if outputs.missing or outputs.roles.reference is not None:
-        return options
-    return dataclasses.replace(options, outputs=dataclasses.replace(outputs, missing="drop"))
+    missing = outputs.missing or ("drop" if outputs.roles.reference is None else "refuse")
+    return dataclasses.replace(
+        options, outputs=dataclasses.replace(outputs, missing=None if missing == "refuse" else missing)
+    )
 
 
 def sequentially(arranged: Arrangement, options: CompareOptions, stand_ins: StandIns) -> CompareRecord:
@@ -57,8 +58,9 @@ def sequentially(arranged: Arrangement, options: CompareOptions, stand_ins: Stan
 
     notices += [
         *input_notices(arranged, [evaluation], [first, *others], options),
-        *about_order(evidence[0], evaluation),
+        *about_order(evidence[0], evaluation, max(arranged.sources, key=len)),
     ]
+    notices += unequal_groups(evaluation.groups)
     notices += unused({"--resamples": judging.resamples}, "this test draws none")
     drafts = list(map(draft_of, evidence, for_each_metric(judging)))
     compared, data = described(arranged, [evaluation], [first, *others], options)

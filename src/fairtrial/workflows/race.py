@@ -18,7 +18,6 @@ from fairtrial.core.results.judged import RaceRecord
 from fairtrial.core.wording import counted
 from fairtrial.experiment.racing.caller import Caller
 from fairtrial.experiment.racing.functions import functions_of
-from fairtrial.experiment.racing.threads import event_loop
 from fairtrial.files.paths import is_path
 from fairtrial.files.race_items import read_items
 from fairtrial.inputs.unused_options import FORM_OF_A_TABLE, all_but
@@ -48,6 +47,9 @@ def _live(systems: Any, given: Any, options: RaceOptions) -> RaceRecord:
         )
     functions = functions_of(systems)
     items, notices = read_items(given, options.outputs.reading, options.outputs.format)
+    for notice in notices:
+        # The result says so too, but only when the calls are paid for.
+        logging.getLogger("fairtrial").info("%s", notice.message)
     why = "the functions give the scores"
     notices += all_but(CompareOptions(options.outputs), FORM_OF_A_TABLE, why)
     notices += unused({"--metric": options.scoring.metrics}, why)
@@ -56,9 +58,9 @@ def _live(systems: Any, given: Any, options: RaceOptions) -> RaceRecord:
     (direction,) = directions_of([Subject(("score", "mean"), nameless=True)], options.scoring.directions)
     measure = direction.of(Measure("mean", True, judging.bounds or UNIT))
     rules = Rules(list(functions), len(items), measure, judging, claims, options.budget)
-    with call_log(destination.out) as log, event_loop() as wait_for, _keeping(log, destination.out):
+    with call_log(destination.out) as log, _keeping(log, destination.out):
         _say_what_is_stored(log, destination.out)
-        caller = Caller(functions, items, measure.bounds, log, wait_for, options)
+        caller = Caller(functions, items, measure.bounds, log, options)
         finish = run_race(rules, caller)
     return race_record(rules, finish, [*notices, *caller.notices()], replayed=False)
 
@@ -66,7 +68,7 @@ def _live(systems: Any, given: Any, options: RaceOptions) -> RaceRecord:
 def _say_what_is_stored(log: CallLog, folder: Location | None) -> None:
     if log.calls or log.damaged:
         damage = f", and {counted(log.damaged, 'line')} that cannot be read" if log.damaged else ""
-        logging.getLogger("fairtrial").info(
+        logging.getLogger("fairtrial").warning(
             "%s", f"Going on from {counted(len(log.calls), 'score')} in {folder}{damage}."
         )
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,10 +13,14 @@ from fairtrial.analysis.tests.entry import Situation
 from fairtrial.analysis.tests.registry import choose_test
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.judging import Judging
+from fairtrial.core.notices import Notice
 from fairtrial.core.results.comparison import Comparison, Pair, System
 from fairtrial.metrics.metric import Measure
 from fairtrial.stats.betting import Stream
 from fairtrial.stats.samples import variance
+from fairtrial.stats.skew import effective_count
+
+_NEARLY_EQUAL = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +40,17 @@ class StreamEvidence:
             scores = {name: np.bincount(groups, own) / np.bincount(groups) for name, own in scores.items()}
         streams = {name: Stream(own, *measure.bounds) for name, own in scores.items()}
         return cls(measure, streams, "item" if groups is None else "group")
+
+
+def unequal_groups(groups: Ints | None) -> Iterator[Notice]:
+    """The last group may be incomplete."""
+    sizes = np.zeros(0) if groups is None else np.bincount(groups)[:-1].astype(float)
+    if len(sizes) and effective_count(sizes) < _NEARLY_EQUAL * len(sizes):
+        yield Notice(
+            "unequal-groups",
+            f"Each group counts the same here, though they have from {sizes.min():,.0f} to {sizes.max():,.0f} items. "
+            "Without --sequential each item does, which can give other scores and another winner.",
+        )
 
 
 def compare_streams(evidence: StreamEvidence, judging: Judging) -> Draft:

@@ -7,7 +7,7 @@ import logging
 import math
 import threading
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,8 +18,9 @@ from fairtrial.core.judging import outside_bounds
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import RaceOptions
 from fairtrial.core.wording import counted, described, listing
-from fairtrial.experiment.racing.functions import Function, code_key, item_keys
-from fairtrial.experiment.racing.threads import run_all
+from fairtrial.experiment.racing.functions import Function
+from fairtrial.experiment.racing.keys import code_key, item_keys
+from fairtrial.experiment.racing.threads import awaited, run_all
 from fairtrial.store.calls import Call, CallLog
 
 PAUSES = (0.5, 1, 2, 4)
@@ -33,12 +34,11 @@ class Caller:
         items: Sequence[Any],
         bounds: tuple[float, float],
         log: CallLog,
-        wait_for: Callable[[Awaitable[Any]], Any],
         options: RaceOptions,
     ) -> None:
         self._functions, self._items, self._bounds, self._log = functions, items, bounds, log
-        self._wait_for, self._jobs, self._progress = wait_for, options.jobs or 1, options.progress
-        self.keys = item_keys(items)
+        self._jobs, self._progress = options.jobs or 1, options.progress
+        self._keys = item_keys(items)
         self._codes = {name: code_key(function) for name, function in functions.items()}
         self._halt, self._counting = threading.Event(), threading.Lock()
         self._calls, self._running = 0, list(functions)
@@ -49,7 +49,7 @@ class Caller:
         absent = [(name, at) for name, at in wanted if not self._is_stored(name, at)]
         self._count(len(wanted) - len(absent))
         run_all([functools.partial(self._call, name, at) for name, at in absent], self._jobs, self._halt)
-        calls = [self._log.calls[name, self.keys[at]] for name, at in wanted]
+        calls = [self._log.calls[name, self._keys[at]] for name, at in wanted]
         self._of_other_code.update(call.system for call in calls if call.code != self._codes[call.system])
         return np.array([call.score for call in calls]).reshape(len(places), len(systems)).T
 
@@ -66,7 +66,7 @@ class Caller:
 
     def _is_stored(self, name: str, at: int) -> bool:
         """A score outside the bounds has stopped an earlier race. If they are the same, the function was mended."""
-        call = self._log.calls.get((name, self.keys[at]))
+        call = self._log.calls.get((name, self._keys[at]))
         return call is not None and self._bounds[0] <= call.score <= self._bounds[1]
 
     def _count(self, more: int) -> None:
@@ -93,24 +93,22 @@ class Caller:
                     return
         if (score := _as_score(value)) is None:
             raise LearnerError(f"{name} gave {value!r:.60} for {place}. It must give one number, or True or False.")
-        self._log.add(Call(name, at + 1, score, self.keys[at], self._codes[name]))
+        self._log.add(Call(name, at + 1, score, self._keys[at], self._codes[name]))
         if not self._is_stored(name, at):
             raise InputError(f"On {place}, {outside_bounds(name, score, self._bounds)}")
         self._count(1)
 
     def _attempt(self, name: str, item: Any) -> Any:
-        # What one system does to a record, such as adding its answer, must not reach the next.
+        # What one system does to an item, such as adding its answer, must not reach the next.
         value = self._functions[name](_own_copy(item))
-        return self._wait_for(value) if inspect.isawaitable(value) else value
+        return awaited(value) if inspect.isawaitable(value) else value
 
 
 def _own_copy(item: Any) -> Any:
-    if not isinstance(item, dict | list):
-        return item
     try:
         return copy.deepcopy(item)
-    except TypeError:  # It holds something like an open file.
-        return copy.copy(item)
+    except Exception:  # It holds something like an open file.
+        return copy.copy(item) if isinstance(item, dict | list) else item
 
 
 def _as_score(value: Any) -> float | None:

@@ -1,16 +1,10 @@
-"""The functions of a race by name, and what tells a stored score's function and item from another."""
+"""The functions of a race, by name."""
 
-import contextlib
-import functools
 import inspect
-import json
-import re
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from fairtrial.core.errors import InputError
-from fairtrial.core.hashing import digest
 from fairtrial.core.options import names
 from fairtrial.core.user_code import OBJECT_NAME, import_object
 
@@ -55,48 +49,3 @@ def _check_takes_an_item(name: str, function: Function) -> None:
         signature.bind(None)
     except TypeError:
         raise InputError(f'The system "{name}" takes {signature}. Give a function of one item.') from None
-
-
-def code_key(function: Any) -> str:
-    """Of its source and of the texts that it reads, such as a prompt. Clients and counters change from run to run."""
-    if isinstance(function, functools.partial):
-        given = [*function.args, *sorted(function.keywords.items())]
-        return digest(code_key(function.func), _content(given))
-    function = inspect.unwrap(function)
-    owner = getattr(function, "__self__", function)
-    code = function if inspect.isroutine(function) else type(function)
-    parts: list[object] = [getattr(code, "__qualname__", ""), _texts(getattr(owner, "__dict__", {}))]
-    with contextlib.suppress(OSError, TypeError):  # Code that was typed at a prompt, or compiled, has no source.
-        parts.append(inspect.getsource(code))
-    with contextlib.suppress(TypeError, ValueError):
-        read = inspect.getclosurevars(function)
-        parts += [_texts(read.nonlocals), _texts(read.globals)]
-    return digest(*parts)
-
-
-def _texts(values: Mapping[str, Any]) -> list[tuple[str, str]]:
-    return sorted((name, value) for name, value in values.items() if isinstance(value, str))
-
-
-def item_keys(items: Sequence[Any]) -> list[str]:
-    """By content, so that items can be added or reordered. Each copy of an item has its own score."""
-    seen, keys = Counter[str](), []
-    for key in (digest(_content(item)) for item in items):
-        seen[key] += 1
-        keys.append(key if seen[key] == 1 else f"{key}-{seen[key]}")
-    return keys
-
-
-def _content(value: Any) -> str:
-    def other(part: Any) -> Any:
-        if hasattr(part, "tolist"):
-            return part.tolist()
-        if isinstance(part, set | frozenset):
-            return sorted(map(_content, part))
-        # An address in memory differs in each process.
-        return re.sub(r" at 0x[0-9A-Fa-f]+", "", repr(part))
-
-    try:
-        return json.dumps(value, default=other)
-    except (TypeError, ValueError):  # It has keys that JSON lacks, or it holds itself.
-        return str(other(value))

@@ -1,13 +1,15 @@
 """Calls that wait, several at a time."""
 
 import asyncio
-import contextlib
+import functools
 import logging
+import os
 import threading
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 Task = Callable[[], None]
+_STARTING = threading.Lock()
 
 
 def run_all(tasks: Sequence[Task], jobs: int, halt: threading.Event) -> None:
@@ -54,33 +56,29 @@ def _wait(ends: Sequence[threading.Event]) -> None:
             pass
 
 
-@contextlib.contextmanager
-def event_loop() -> Iterator[Callable[[Awaitable[Any]], Any]]:
-    """A way to await from any thread. All share one loop, as an async client needs, and it is not a notebook's own."""
-    loop = asyncio.new_event_loop()
+def awaited(awaitable: Awaitable[Any]) -> Any:
+    """From any thread, and also where a notebook's own loop is running."""
 
-    def serve() -> None:
-        with contextlib.closing(loop):
-            loop.run_forever()
-            for task in (left := asyncio.all_tasks(loop)):
-                task.cancel()
-            if left:
-                loop.run_until_complete(asyncio.wait(left, timeout=1))
-
-    async def outcome(awaitable: Awaitable[Any]) -> tuple[Any, BaseException | None]:
+    async def outcome() -> tuple[Any, BaseException | None]:
         try:
             return await awaitable, None
         except (SystemExit, KeyboardInterrupt) as error:  # These would end the loop, and leave the others waiting.
             return None, error
 
-    def wait_for(awaitable: Awaitable[Any]) -> Any:
-        value, error = asyncio.run_coroutine_threadsafe(outcome(awaitable), loop).result()
-        if error is not None:
-            raise error
-        return value
-
-    threading.Thread(target=serve, daemon=True).start()
+    with _STARTING:
+        future = asyncio.run_coroutine_threadsafe(outcome(), _event_loop(os.getpid()))
     try:
-        yield wait_for
+        value, error = future.result()
     finally:
-        loop.call_soon_threadsafe(loop.stop)
+        future.cancel()
+    if error is not None:
+        raise error
+    return value
+
+
+@functools.cache
+def _event_loop(process: int) -> asyncio.AbstractEventLoop:
+    """One for all races of a process, since an async client stays bound to the loop that first ran it."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    return loop

@@ -31,9 +31,11 @@ def read_delimited(text: Text, reading: Reading) -> Table:
         check_limit("columns", first_line.count(delimiter), text.name)
 
     first_error: InputError | None = None
+    padded = f"{delimiter} " in content.partition("\n")[0] or delimiter == " "
+    spaces: Quoting = {"skipinitialspace": False} if reading.keeps_spaces and not padded else {}
     for quoting in _quotings(content, delimiter):
         try:
-            rows = delimited_rows(content, delimiter, quoting, text.name)
+            rows = delimited_rows(content, delimiter, {**quoting, **spaces}, text.name)
             return table_from_rows(text.name, rows, reading, text.notices)
         except InputError as error:
             first_error = first_error or error

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -55,6 +56,7 @@ def load_battles(given: Any, options: ArenaOptions) -> Battles:
     if roles.ignore:
         table = _without_systems(table, codes, names, roles.ignore)
         codes, names = _coded(table, sides, "system")
+    _check_spellings(table, names)
     check_limit("systems", len(names), table.name, "Check --left and --right")
     winners = read_winners(table, winner, sides, names, codes)
 
@@ -99,7 +101,10 @@ def _coded(table: Table, columns: Sequence[str], what: str) -> tuple[Ints, list[
     except TypeError:
         raise InputError(f'{table.name} has lists in "{columns[0]}". Give one {what} for each battle.') from None
     # The code of a missing value is -1, which picks the last of these.
-    texts = [*(value.strip() if isinstance(value, str) else label_text(value) for value in distinct), ""]
+    texts = [
+        *(normalize("NFC", value.strip()) if isinstance(value, str) else label_text(value) for value in distinct),
+        "",
+    ]
     labels = sorted(set(texts) - {""})
     places = {label: at for at, label in enumerate(labels)}
     found = np.array([places.get(text, -1) for text in texts])[codes].reshape(len(columns), -1)
@@ -107,6 +112,13 @@ def _coded(table: Table, columns: Sequence[str], what: str) -> tuple[Ints, list[
         row, column = np.argwhere(found.T < 0)[0]
         raise InputError(f'{table.place(row)}, column "{columns[column]}" has no {what}. Every battle needs one.')
     return found, labels
+
+
+def _check_spellings(table: Table, names: Sequence[str]) -> None:
+    first: dict[str, str] = {}
+    for name in names:
+        if (other := first.setdefault(normalize("NFKC", name).casefold(), name)) != name:
+            raise InputError(f'{table.name} has both "{other}" and "{name}". Spell them alike, or rename one.')
 
 
 def _without_systems(table: Table, codes: Ints, names: list[str], ignore: Sequence[str]) -> Table:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 
@@ -39,8 +40,8 @@ def read_winners(table: Table, column: str, sides: tuple[str, str], names: Seque
     codes, distinct = pd.factorize(table.column(column).map(label_text, na_action="ignore").fillna(""))
     spelled = Cells(list(distinct), lambda at: cells.place(int(np.argmax(codes == at))), cells.decimal)
 
-    known = {name.casefold(): at for at, name in enumerate(names)} | {name: at for at, name in enumerate(names)}
-    named = np.array([known.get(text, known.get(text.casefold(), -1)) for text in distinct])[codes]
+    known = {name.casefold(): at for at, name in enumerate(names)}
+    named = np.array([known.get(normalize("NFC", text).casefold(), -1) for text in distinct])[codes]
     ties = np.array(list(map(_is_tie, distinct)))[codes]
     by_name = np.select([named == systems[0], named == systems[1], ties], [1, 0, 0.5], np.nan)
     by_side, note = _by_side(spelled, column, sides)

@@ -21,7 +21,7 @@ def bounded_scores(
     if not metric.is_mean:
         raise InputError(
             f"A sequential test needs a mean of per-item scores, and {metric.name} is none. "
-            "Choose a --metric such as accuracy, exact-match or rougeL, or give a score for each item."
+            "Choose a metric such as accuracy, exact-match or rougeL, or give a score for each item."
         )
     if evaluation.weights is not None:
         raise InputError("In a sequential test each item counts the same. Give each as many samples, or give scores.")

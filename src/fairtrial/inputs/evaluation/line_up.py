@@ -144,7 +144,7 @@ def _with_the_same_items(
         check_distinct(run)
     if options.sequential:
         judged = bool(files or columns or GOLD in runs[0].shared)
-        files, runs = so_far(files, runs, judged=judged, keep_holes=bool(options.missing), notices=notices)
+        files, runs = so_far(files, runs, judged=judged, notices=notices)
     in_order = True
     if options.missing and runs[0].items is not None:
         # The rows of an item come first, so that the references can be spread over them.

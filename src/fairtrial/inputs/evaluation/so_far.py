@@ -6,18 +6,25 @@ import numpy as np
 
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
-from fairtrial.core.wording import counted
+from fairtrial.core.wording import counted, listing
 from fairtrial.files.outputs.source import Source
 from fairtrial.inputs.evaluation.gaps import gaps_in
 
 
 def so_far(
-    references: Sequence[Source], runs: Sequence[Source], *, judged: bool, keep_holes: bool, notices: list[Notice]
+    references: Sequence[Source], runs: Sequence[Source], *, judged: bool, notices: list[Notice]
 ) -> tuple[list[Source], list[Source]]:
-    """A hole is an item that a system has passed over. With `keep_holes`, `--missing` deals with it."""
+    """An item that a system has no row for may still come, so it is never taken for a failure."""
     runs = [_without_open_end(run, judged=judged) for run in runs]
     if any(source.ids is None or source.counted_ids for source in (*references, *runs)):
         rows = np.arange(min(map(len, runs)))
+        if references and any(len(source) != len(rows) for source in (*references, *runs)):
+            lengths = listing((f"{source.name} has {len(source):,}" for source in (*references, *runs)), 4)
+            message = (
+                f"The first {counted(len(rows), 'item')} were paired by position: {lengths}. One that was skipped "
+                "would set all later outputs against the wrong reference. Ids would rule that out."
+            )
+            notices.append(Notice("paired-by-position", message))
         return [source.take(rows[: len(source)]) for source in references], [run.take(rows) for run in runs]
 
     order = max(runs, key=len).ids or []
@@ -25,11 +32,11 @@ def so_far(
     if not shared:
         raise InputError("No item has a result from every system yet. Wait for more, or check that their ids agree.")
     reached = order[: max(at for at, key in enumerate(order) if key in shared) + 1]
-    if not keep_holes and len(reached) > len(shared):
+    if len(reached) > len(shared):
         hole = next(key for key in reached if key not in shared)
         message = (
-            f"Left out: {counted(len(reached) - len(shared), 'item')} that some system has passed over, such as "
-            f'"{hole}". If those are failures, its score is too good: pass --missing zero.'
+            f'Left out: {counted(len(reached) - len(shared), "item")}, such as "{hole}", that some system lacks '
+            "although it has later ones. If those are failures, its score is too good: give them a row."
         )
         notices.append(Notice("dropped-items", message))
         reached = [key for key in reached if key in shared]
@@ -43,7 +50,11 @@ def _without_open_end(run: Source, *, judged: bool) -> Source:
     filled = np.flatnonzero(~np.all([gaps_in(run, key, judged=judged) for key in run.values], axis=0))
     if not len(filled):
         raise InputError(f"{run.output.place(0)} and all after it are empty. Wait for this system's first result.")
-    return run.take(np.arange(filled[-1] + 1))
+    count = filled[-1] + 1
+    for asked in [tally["asked"] for tally in run.tallies.values()][:1]:
+        if count > 1 and asked[count - 1] < asked[: count - 1].min():
+            count -= 1  # Its other samples are still to come.
+    return run.take(np.arange(count))
 
 
 def _in_order(source: Source, ids: list[str]) -> Source:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from fairtrial.core.results.judged import CompareRecord, RaceRecord
 from fairtrial.core.wording import counted
 from fairtrial.views.words.answer import answer, named
+from fairtrial.views.words.number_format import joined
 
 
 def decision_words(record: CompareRecord) -> Iterator[str]:
@@ -12,12 +13,18 @@ def decision_words(record: CompareRecord) -> Iterator[str]:
     if decision is None or not (record.claims or record.primary.pairs):
         return
     if decision.after is not None:
-        yield f"You can stop: it was decided after {counted(decision.after, unit)}."
+        yield f"You can stop: it was decided after {counted(decision.after, unit)}{_ruled_out(record)}."
         return
     question = "a claim is" if len(record.claims) > 1 else "the claim is"
     if not record.claims:
         question = "the answer is" if len(record.primary.pairs) == 1 else "some pairs are"
     yield f"Not decided, so go on: after {counted(record.groups or record.n, unit)}, {question} still open."
+
+
+def _ruled_out(record: CompareRecord | RaceRecord) -> str:
+    """Once all claims are settled."""
+    unmet = [f"'{claim.claim}'" for claim in record.claims if not claim.established]
+    return f", and {joined(unmet)} {'are' if unmet[1:] else 'is'} ruled out" if unmet else ""
 
 
 def order_words(record: CompareRecord) -> Iterator[str]:
@@ -45,7 +52,7 @@ def savings(record: RaceRecord) -> str:
     why = {
         "winner": "with one system left",
         "equivalent": f"with all that are left equivalent within {record.margin or 0:g}",
-        "claims": f"with {'every claim' if len(record.claims) > 1 else 'the claim'} settled",
+        "claims": f"with {'every claim' if len(record.claims) > 1 else 'the claim'} settled{_ruled_out(record)}",
         "budget": "at its budget",
         "items": "when the items ran out",
     }[data["stopped"]]
