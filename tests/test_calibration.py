@@ -99,7 +99,7 @@ def test_false_alarms_of_an_unstable_learner_in_time_come_with_a_warning():
 @pytest.mark.parametrize(
     ("cell", "practice"),
     [
-        ("6 systems, 15 prompts with shared effects", AS_INDEPENDENT),
+        ("2 systems, 15 prompts with shared effects", AS_INDEPENDENT),
         ("30 labels, graded, a judge that flatters one system", JUDGE_ALONE),
         ("every item a look, steady against a rare failure", PEEKING),
     ],

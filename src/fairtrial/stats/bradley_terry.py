@@ -159,12 +159,17 @@ class Lead:
     """Its variance if every battle were decisive and independent."""
     df: float
 
-    def _variance_at(self, distance: float) -> float:
-        return max(self.variance, min(self.without_ties, (self.without_ties * distance + self.variance) / 2))
+    def _variance_at(self, value: float) -> float:
+        seen, most = self.variance, self.without_ties
+        moved = (seen + most * abs(self.estimate - value)) / 2
+        # A lead of v takes a share |v| / 2 of decisive battles. Where there are few others, they are all of the spread.
+        needed, had = most * abs(value) / 2, most * abs(self.estimate) / 2
+        widened = seen + (needed - had) * needed / max(seen, needed) if needed > had else seen
+        return max(seen, min(most, max(moved, widened)))
 
     def tails(self, value: float) -> Sides:
         gap = self.estimate - value
-        found = sides_of(gap / math.sqrt(self._variance_at(abs(gap))), self.df) if gap else Sides(0.5, 0.5)
+        found = sides_of(gap / math.sqrt(self._variance_at(value)), self.df) if gap else Sides(0.5, 0.5)
         # However alike a few groups are, they could all have fallen on one side by chance.
         return Sides(*(max(p, 0.5 ** (self.df + 1)) for p in found))
 
@@ -173,7 +178,7 @@ class Lead:
         half = quantile**2 * self.without_ties / 4
         reach = half + math.sqrt(half**2 + quantile**2 * self.variance / 2)
         reach = max(quantile * se, min(reach, quantile * math.sqrt(self.without_ties)))
-        statistic = self.estimate / math.sqrt(self._variance_at(abs(self.estimate))) if self.estimate else 0.0
+        statistic = self.estimate / math.sqrt(self._variance_at(0)) if self.estimate else 0.0
         ends = self.estimate - reach, self.estimate + reach
         return Inference(self.estimate, self.tails(0).two_sided, se, *ends, statistic, self.df)
 

@@ -105,6 +105,8 @@ class Estimate:
 
     def tested(self, alpha: float) -> tuple[Inference, Tails | None]:
         skew = skew_of(self.mean.parts) * (self.mean.se / self.se) ** 3 if self.se else 0
+        # Normal scores show this much skew by chance, and Student's t already allows for it.
+        skew = math.copysign(max(abs(skew) - math.sqrt(6) / (self.df + 1), 0), skew)
         tails = skewed_tails(self.mean.estimate, self.se, self.df, skew) if self.se else None
         return skewed_t(self.mean.estimate, self.se, df=self.df, skew=skew, alpha=alpha), tails
 
