@@ -174,3 +174,14 @@ def test_a_sorted_file_is_no_leak_but_its_id_is(rows):
     assert leaks(fairtrial.audit(ordered.assign(id=range(600)).sample(frac=1, random_state=0), target="y")) == {
         "target-leak"
     }
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("older", [0, 30])
+def test_groups_that_were_kept_whole_are_no_shift(older):
+    rng = np.random.default_rng(0)
+    patient = np.repeat(np.arange(200), 5)
+    table = pd.DataFrame({"patient": patient, "age": rng.normal(50, 10, 200)[patient], "x": rng.normal(size=1000)})
+    train, test = table[patient < 150], table[patient >= 150]
+    found = fairtrial.audit(train, test.assign(age=test.age + older), group="patient")
+    assert ("distribution-shift" in {notice.code for notice in found.warnings}) == bool(older)

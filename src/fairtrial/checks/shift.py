@@ -19,10 +19,14 @@ _LARGE = 0.1
 
 def shift(rows: AuditRows) -> Iterator[Notice]:
     """Each column on its own, then a probe that tries to tell the two sets apart from all at once."""
-    if rows.layout.test is None or min(len(rows.layout.rows), len(rows.layout.test)) < _FEWEST_ROWS:
+    if rows.layout.test is None:
         return
     rng = generator(0, "shift")
-    train, test = (rng.permutation(part)[:_MOST_ROWS] for part in (rows.layout.rows, rows.layout.test))
+    train, test = (
+        _independent(rng.permutation(part), rows.layout.groups) for part in (rows.layout.rows, rows.layout.test)
+    )
+    if min(len(train), len(test)) < _FEWEST_ROWS:
+        return
     frame, kinds = rows.inputs.frame, rows.inputs.kinds
     columns = {
         name: (frame[name].to_numpy(), kinds[name] == "category")
@@ -51,6 +55,13 @@ def shift(rows: AuditRows) -> Iterator[Notice]:
             "Unless that is meant, pool them and split again."
         )
         yield Notice("distribution-shift", message, False, max(len(moved), 1))
+
+
+def _independent(shuffled: Ints, groups: Ints | None) -> Ints:
+    """One row of each group, or the probe would know a row's side from the rest of its group."""
+    if groups is not None:
+        shuffled = shuffled[np.sort(np.unique(groups[shuffled], return_index=True)[1])]
+    return shuffled[:_MOST_ROWS]
 
 
 def _difference(a: Values, b: Values, *, categorical: bool) -> tuple[float, float]:

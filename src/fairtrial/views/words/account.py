@@ -43,12 +43,20 @@ def scope(record: Judged) -> str:
     return "This speaks of these models on such items, not of the methods that made them."
 
 
+def group_words(data: TableFacts, groups: int | None) -> str:
+    """What follows the number of rows. The groups of a test file are counted too."""
+    if not groups:
+        return ""
+    tested = f" and {counted(data['test_rows'], 'test row')}" if "test_rows" in data else ""
+    return f'{tested} in {counted(groups, "group")} by "{data["group"]}"'
+
+
 def table_words(data: TableFacts, groups: int | None) -> str:
     task: str = data["task"]
     if "classes" in data:
         positive = f', positive "{data["positive"]}"' if "positive" in data else ""
         task += f" ({counted(len(data['classes']), 'class')}{positive})"
-    grouped = f' in {counted(groups, "group")} by "{data["group"]}"' if groups else ""
+    grouped = group_words(data, groups)
     text = (
         f"{data['source']}: {counted(data['rows'], 'row')}{grouped}, {counted(len(data['features']), 'feature')}; "
         f'{task} of "{data["target"]}".'

@@ -11,6 +11,7 @@ from fairtrial.views.text_layout import WIDTH
 from fairtrial.views.words.account import (
     INTERVAL_NAMES,
     choices,
+    group_words,
     omnibus_words,
     outputs_words,
     plan_words,
@@ -55,9 +56,7 @@ def _file_name(source: str) -> str:
 
 def _short_table_words(record: Fitted) -> str:
     data = record.data
-    size = f"{_file_name(data['source'])}, {counted(data['rows'], 'row')}"
-    if record.groups:
-        size += f' in {counted(record.groups, "group")} by "{data["group"]}"'
+    size = f"{_file_name(data['source'])}, {counted(data['rows'], 'row')}{group_words(data, record.groups)}"
     kind = counted(len(data["classes"]), "class") if "classes" in data else data["task"]
     if "positive" in data:
         kind = f'positive "{data["positive"]}"'
