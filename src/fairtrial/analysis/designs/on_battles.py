@@ -25,7 +25,6 @@ from fairtrial.stats.detectable import by_t
 
 BRADLEY_TERRY = "bradley-terry"
 _ELO_CENTRE, _ELO_SCALE = 1000, 400 / math.log(10)
-_ROUNDING = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,17 +34,21 @@ class Strengths:
     covariance: Floats
     df: Floats
 
-    def of(self, at: int, against: int | None = None) -> bradley_terry.Lead:
-        """One coefficient, or its lead over another."""
-        places, signs = ([at], np.array([1])) if against is None else ([at, against], np.array([1, -1]))
-        block = np.ix_(places, places)
-        expected = self.fit.inverse[block]
+    def of(self, at: int) -> bradley_terry.Lead:
+        return _lead(self.fit.coefficients[at], self.covariance[at, at], self.fit.inverse[at, at], self.df[at])
+
+    def between(self, i: int, j: int) -> bradley_terry.Lead:
+        coefficients, seen, expected = self.fit.coefficients, self.covariance, self.fit.inverse
         # The same groups may inform both, so their degrees of freedom are averaged, and not added.
-        df = expected.trace() / (expected.diagonal() / self.df[places]).sum()
-        # The fit's own rounding error is no evidence.
-        estimate = round(float(signs @ self.fit.coefficients[places]), _ROUNDING)
-        variance = round(float(signs @ self.covariance[block] @ signs), 2 * _ROUNDING - 4)
-        return bradley_terry.Lead(estimate, max(variance, 0), float(signs @ expected @ signs), float(df))
+        df = (expected[i, i] + expected[j, j]) / (expected[i, i] / self.df[i] + expected[j, j] / self.df[j])
+        variance, without_ties = (matrix[i, i] + matrix[j, j] - 2 * matrix[i, j] for matrix in (seen, expected))
+        return _lead(coefficients[i] - coefficients[j], variance, without_ties, df)
+
+
+def _lead(estimate: float, variance: float, without_ties: float, df: float) -> bradley_terry.Lead:
+    # The fit's own rounding error is no evidence.
+    estimate, variance = round(float(estimate), 12), round(float(variance), 20)
+    return bradley_terry.Lead(estimate, max(variance, 0), float(without_ties), float(df))
 
 
 def _scale(values: Floats) -> float:
@@ -91,12 +94,10 @@ def strength(name: str, score: float, se: float, low: float, high: float) -> Sys
     return System(name, score, se, low, high, elo=elo, elo_low=elo_low, elo_high=elo_high)
 
 
-def with_chance(found: Contrast) -> Contrast:
-    def chance(log_odds: float | None) -> float | None:
-        return None if log_odds is None else (1 + math.tanh(log_odds / 2)) / 2
-
-    pair = found.pair
-    return found.changed(chance=chance(pair.diff), chance_low=chance(pair.low), chance_high=chance(pair.high))
+def chances(lead: float, low: float, high: float) -> dict[str, float]:
+    """The fields of a pair that give these log odds as the chance of a win."""
+    log_odds = {"chance": lead, "chance_low": low, "chance_high": high}
+    return {field: (1 + math.tanh(value / 2)) / 2 for field, value in log_odds.items()}
 
 
 def compare_strengths(strengths: Strengths, judging: Judging) -> Draft:
@@ -112,15 +113,16 @@ def compare_strengths(strengths: Strengths, judging: Judging) -> Draft:
 
     def pair(a: str, b: str) -> Contrast:
         i, j = places[a], places[b]
-        lead = strengths.of(i, j)
+        lead = strengths.between(i, j)
         found = lead.tested(alpha)
         detects = functools.partial(by_t, found.se or 0, lead.df)
-        tested = with_chance(contrast((a, b), found, Finding(found), judging, detects, root[i] - root[j], lead.tails))
-        return tested.changed(
+        interval = found.interval()
+        return contrast((a, b), found, Finding(found), judging, detects, root[i] - root[j], lead.tails).changed(
             wins=int(wins[i, j]),
             ties=int(ties[i, j]),
             losses=int(wins[j, i]),
             p_equivalence=within_margin(lead.tails, judging.margin),
+            **chances(interval.estimate, interval.low, interval.high),
         )
 
     comparison = Comparison(BRADLEY_TERRY, True, JACKKNIFE.label, systems, (), (), "jackknife", note=battles.note)

@@ -6,7 +6,7 @@ import math
 import numpy as np
 from scipy import special
 
-from fairtrial.analysis.designs.on_battles import Strengths, compare_strengths, strength, with_chance
+from fairtrial.analysis.designs.on_battles import Strengths, chances, compare_strengths, strength
 from fairtrial.analysis.designs.on_items import ItemEvidence, compare_items
 from fairtrial.analysis.drafts import Draft, within_range
 from fairtrial.analysis.resampling.units import Sampling
@@ -73,5 +73,5 @@ def compare_duel(strengths: Strengths, judging: Judging) -> Draft:
         interval="win-rate",
         resamples=rates.comparison.resamples,
     )
-    tested = with_chance(found.changed(low=low, high=high, p=exact.pair.p, statistic=None))
+    tested = found.changed(low=low, high=high, p=exact.pair.p, statistic=None, **chances(pair.diff, low, high))
     return Draft(comparison, [dataclasses.replace(tested, at_floor=exact.at_floor)], rates.notices)

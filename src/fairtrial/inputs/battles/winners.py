@@ -37,8 +37,10 @@ def read_winners(table: Table, column: str, sides: tuple[str, str], names: Seque
     flags = next((pair for _, *pair in paired_columns(table) if column in pair), None)
     if flags and cells.numeric_share() > 0.5:
         return _from_flags(table, *(flags if _sides_in(flags[0], sides) != {0} else flags[::-1]))
-    codes, distinct = pd.factorize(table.column(column).map(label_text, na_action="ignore").fillna(""))
-    spelled = Cells(list(distinct), lambda at: cells.place(int(np.argmax(codes == at))), cells.decimal)
+    raw = table.column(column)
+    codes, texts = pd.factorize(raw.astype(str).where(raw.notna(), ""))
+    distinct = list(map(label_text, texts))
+    spelled = Cells(distinct, lambda at: cells.place(int(np.argmax(codes == at))), cells.decimal)
 
     known = {name.casefold(): at for at, name in enumerate(names)}
     named = np.array([known.get(normalize("NFC", text).casefold(), -1) for text in distinct])[codes]
