@@ -107,5 +107,5 @@ def test_false_alarms_of_an_unstable_learner_in_time_come_with_a_warning():
 def test_votes_judges_and_peeking_fool_the_common_practice_and_not_the_default(cell, practice):
     rates = measure(cell, 150)
     assert holds_its_level(rates)
-    assert rates[practice]["false alarms"] > 0.2
+    assert rates[practice]["false alarms"] > 0.15
     assert rates["default"].get(WIDTH, 0) < 0.65

@@ -26,7 +26,7 @@ def with_human(arranged: Arrangement, options: CompareOptions) -> CompareRecord:
     wanted = wanted_metrics(options.scoring.metrics)
     first, *others = scorables(evaluation, wanted, Scoring(), options.outputs)
     if (others and len(wanted) > 1) or not first.metric.is_mean or first.rows is not None or any(wanted.values()):
-        raise InputError("--human corrects the plain mean of one score that all items have. Leave out --metric.")
+        raise InputError("--human is for the plain mean of one score that all items have. Leave out --metric.")
     if evaluation.weights is not None:
         raise InputError("--human needs one score for each item. Give all rows of an item the same group.")
 

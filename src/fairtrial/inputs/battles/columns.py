@@ -43,7 +43,7 @@ def system_columns(table: Table, roles: BattleRoles) -> tuple[str, str]:
             raise InputError(f'--left and --right both name "{left}". Name the column of each side.')
         return left, right
     if roles.left is not None or roles.right is not None:
-        raise InputError("--left and --right go together. Name both columns, or neither.")
+        raise InputError("Only one of --left and --right is given. Name both columns, or neither.")
     found = [(left, right) for stem, left, right in paired_columns(table) if _SYSTEMS.fullmatch(stem)]
     by_phrase = {phrase_of(name): name for name in table.names}
     if "winner" in by_phrase and "loser" in by_phrase:

@@ -53,7 +53,7 @@ def _from_column(name: Any, run: Source) -> Cells:
             "or give a table for each system."
         )
     if run.measure is not None and run.measure.casefold() == name.casefold():
-        raise InputError(f'--human and --value both name "{name}". Give --value the judge\'s column.')
+        raise InputError(f'--human and --value both name "{name}". Name the judge\'s column with --value.')
     return _as_numbers(cells)
 
 
