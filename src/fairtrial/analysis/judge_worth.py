@@ -13,7 +13,7 @@ from fairtrial.core.judging import Judging
 from fairtrial.core.results.comparison import Comparison
 from fairtrial.core.results.preferences import Judge
 from fairtrial.metrics.metric import UNBOUNDED, mean_of, with_count
-from fairtrial.stats.prediction_powered import labelled_mean
+from fairtrial.stats.jackknife import jackknifed_mean
 
 
 def judge_of(evidence: LabelEvidence, corrected: Comparison, judging: Judging) -> Judge:
@@ -27,7 +27,7 @@ def judge_of(evidence: LabelEvidence, corrected: Comparison, judging: Judging) -
 
 def _worth(evidence: LabelEvidence, corrected: Comparison) -> int:
     """The median over the pairs, or for a single system that of its own score."""
-    alone = {name: labelled_mean(labels, evidence.units) for name, labels in evidence.labels.items()}
+    alone = {name: jackknifed_mean(labels, evidence.units) for name, labels in evidence.labels.items()}
     gains = [((alone[pair.a] - alone[pair.b]).se / pair.se) ** 2 for pair in corrected.pairs if pair.se]
     gains = gains or [(alone[system.name].se / system.se) ** 2 for system in corrected.systems if system.se] or [1]
     labelled = np.median([evidence.known(name).sum() for name in alone])

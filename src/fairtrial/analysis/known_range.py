@@ -3,13 +3,12 @@
 import math
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-
 from fairtrial.analysis.drafts import KnownRange
 from fairtrial.analysis.resampling.units import Sampling
 from fairtrial.core.arrays import Matrix
 from fairtrial.core.errors import InputError
 from fairtrial.metrics.metric import UNIT, Metric
+from fairtrial.stats.bounds import rows_outside
 from fairtrial.stats.skew import effective_count
 
 
@@ -48,11 +47,9 @@ def deciding_items(counts: Mapping[str, int], bounds: tuple[float, float], group
 
 def _check(runs: Mapping[str, Sequence[Matrix]], bounds: tuple[float, float]) -> None:
     low, high = bounds
-    # A mean of samples may pass a bound by its rounding error.
-    slack = 1e-12 * (high - low)
     for name, system_runs in runs.items():
         for values in (rows[:, 0] for rows in system_runs):
-            if len(outside := np.flatnonzero((values < low - slack) | (values > high + slack))):
+            if len(outside := rows_outside(values, low, high)):
                 raise InputError(
                     f"{name} scores {values[outside[0]]:g} on item {outside[0] + 1}, "
                     f"outside --bounds {low:g},{high:g}. Give the least and the most that any item could score."

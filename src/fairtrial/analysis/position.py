@@ -11,7 +11,7 @@ from fairtrial.inputs.battles.covariates import POSITION
 from fairtrial.inputs.battles.load import Battles
 from fairtrial.stats.bradley_terry import left_side_p
 from fairtrial.stats.inference import t_interval
-from fairtrial.stats.jackknife import jackknife, sums_by_unit
+from fairtrial.stats.jackknife import jackknifed_mean
 from fairtrial.stats.proportions import wilson
 
 
@@ -46,7 +46,6 @@ def _share(battles: Battles, alpha: float) -> tuple[float, float, float]:
     if battles.groups is None and np.isin(share, (0, 1)).all():
         found = wilson(int(share.sum()), len(share), alpha=alpha)
     else:
-        sums = sums_by_unit([share, np.ones(len(share))], battles.units)
-        mean = jackknife(lambda totals: totals[0] / totals[1], sums)
-        found = t_interval(mean.estimate, mean.se, sums.shape[1] - 1, alpha)
+        mean = jackknifed_mean(share, battles.units)
+        found = t_interval(mean.estimate, mean.se, len(mean.parts) - 1, alpha)
     return found.estimate, max(found.low, 0), min(found.high, 1)

@@ -33,3 +33,9 @@ def jackknife(from_sums: Callable[[Floats], Floats], sums: Floats) -> Jackknifed
     total = sums.sum(axis=1, keepdims=True)
     without = from_sums(total - sums)
     return Jackknifed(float(from_sums(total)[0]), without.mean() - without)
+
+
+def jackknifed_mean(values: Floats, units: Ints) -> Jackknifed:
+    """Of the values that are not NaN."""
+    sums = sums_by_unit([np.nan_to_num(values), ~np.isnan(values)], units)
+    return jackknife(lambda totals: totals[0] / totals[1], sums)

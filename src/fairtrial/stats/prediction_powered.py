@@ -47,10 +47,3 @@ def corrected_mean(labels: Floats, judge: Floats, units: Ints) -> Corrected:
 
     residuals = (y - slope(sums.sum(axis=1, keepdims=True))[0] * f)[known]
     return Corrected(jackknife(estimate, sums), float(len(residuals) * residuals.var()))
-
-
-def labelled_mean(labels: Floats, units: Ints) -> Jackknifed:
-    """Without a judge."""
-    return jackknife(
-        lambda totals: totals[0] / totals[1], sums_by_unit([np.nan_to_num(labels), ~np.isnan(labels)], units)
-    )

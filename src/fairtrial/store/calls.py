@@ -35,7 +35,8 @@ class Call:
 
 def is_call_log(file: Path) -> bool:
     """Also one that a kill has cut short in its first line."""
-    return _OPENING.startswith(start_of(file).partition(b"\n")[0][: len(_OPENING)]) and start_of(file).startswith(b"{")
+    start = start_of(file)
+    return start.startswith(b"{") and _OPENING.startswith(start.partition(b"\n")[0][: len(_OPENING)])
 
 
 class CallLog:

@@ -29,11 +29,10 @@ from fairtrial.inputs.evaluation.systems import (
 )
 from fairtrial.inputs.run_predictions import holds_run_predictions
 from fairtrial.metrics.registry import wanted_metrics
-from fairtrial.workflows.compare_labelled import with_human
+from fairtrial.workflows.compare_labelled import check_human_options, with_human
 from fairtrial.workflows.compare_sequential import for_growing_files, sequentially
 from fairtrial.workflows.compare_steps import (
     StandIns,
-    check_one_plain_test_set,
     input_notices,
     with_agreement,
     with_missing,
@@ -65,13 +64,7 @@ def _compared(given: Any, files: list[Any], options: CompareOptions) -> CompareR
     if options.outputs.sequential:
         options = for_growing_files(options)
     if roles.human is not None:
-        others = {"--ref": roles.reference is not None, "a second --value": len(roles.value) > 1}
-        check_one_plain_test_set("--human", options, others)
-        if options.outputs.missing == "zero":
-            raise InputError(
-                "--missing zero cannot go with --human, since no label could have fallen on a missing item. Give each "
-                "a row with a score of 0, and a label of 0 where it is in the random sample; or pass --missing drop."
-            )
+        check_human_options(options)
     wanted = wanted_metrics(options.scoring.metrics)
     options = dataclasses.replace(options, outputs=with_implied_samples(options.outputs, wanted))
     check_not_tokens(given, roles.reference, wanted)
@@ -143,12 +136,16 @@ def _paired(arranged: Arrangement, options: CompareOptions, stand_ins: StandIns)
     verdicts = dataclasses.replace(verdicts, details=first.details(primary))
     record = CompareRecord(**vars(verdicts), data=data, by=parts, oracles=oracles, frontier=cheapest)
     record = with_agreement(record, arranged, evaluation)
-    return with_missing(record, metrics[:1], arranged, functools.partial(_paired, arranged, options), judging)
+    return with_missing(record, metrics[:1], arranged, functools.partial(_paired, arranged, options), judging.bounds)
 
 
 def _unpaired(arranged: Arrangement, options: CompareOptions, stand_ins: StandIns) -> CompareRecord:
-    need_pairs = {"--by": options.outputs.roles.by is not None, "--folds": options.folds, "--oracles": options.oracles}
-    need_pairs["--rater"] = bool(arranged.ratings)
+    need_pairs = {
+        "--by": options.outputs.roles.by is not None,
+        "--folds": options.folds,
+        "--oracles": options.oracles,
+        "--rater": bool(arranged.ratings),
+    }
     for flag, given in need_pairs.items():
         if given:
             raise InputError(
@@ -181,4 +178,4 @@ def _unpaired(arranged: Arrangement, options: CompareOptions, stand_ins: StandIn
     if stand_ins is not None:
         return record
     first = [scored[name][common[0]] for name in samples]
-    return with_missing(record, first, arranged, functools.partial(_unpaired, arranged, options), judging)
+    return with_missing(record, first, arranged, functools.partial(_unpaired, arranged, options), judging.bounds)

@@ -17,7 +17,18 @@ from fairtrial.inputs.evaluation.human_labels import labels_of
 from fairtrial.inputs.evaluation.judge_scale import human_measure
 from fairtrial.inputs.evaluation.line_up import line_up
 from fairtrial.metrics.registry import wanted_metrics
-from fairtrial.workflows.compare_steps import input_notices, with_agreement
+from fairtrial.workflows.compare_steps import check_one_plain_test_set, input_notices, with_agreement
+
+
+def check_human_options(options: CompareOptions) -> None:
+    roles = options.outputs.roles
+    others = {"--ref": roles.reference is not None, "a second --value": len(roles.value) > 1}
+    check_one_plain_test_set("--human", options, others)
+    if options.outputs.missing == "zero":
+        raise InputError(
+            "--missing zero cannot go with --human, since no label could have fallen on a missing item. Give each "
+            "a row with a score of 0, and a label of 0 where it is in the random sample; or pass --missing drop."
+        )
 
 
 def with_human(arranged: Arrangement, options: CompareOptions) -> CompareRecord:

@@ -56,10 +56,9 @@ def sequentially(arranged: Arrangement, options: CompareOptions, stand_ins: Stan
             )
             notices.append(Notice("undefined-metric", message))
 
-    notices += [
-        *input_notices(arranged, [evaluation], [first, *others], options),
-        *about_order(evidence[0], evaluation, max(arranged.sources, key=len)),
-    ]
+    notices += input_notices(arranged, [evaluation], [first, *others], options)
+    if stand_ins is None:
+        notices += about_order(evidence[0], evaluation, max(arranged.sources, key=len))
     notices += unequal_groups(evaluation.groups)
     notices += unused({"--resamples": judging.resamples}, "this test draws none")
     drafts = list(map(draft_of, evidence, for_each_metric(judging)))
@@ -68,9 +67,9 @@ def sequentially(arranged: Arrangement, options: CompareOptions, stand_ins: Stan
     if stand_ins is not None:
         return CompareRecord(**vars(verdicts), data=data)
     record = CompareRecord(**vars(verdicts), data=data, sequential=decision_of(verdicts, evidence[0], claims, judging))
-    ranged = dataclasses.replace(judging, bounds=evidence[0].measure.bounds)
     record = with_agreement(record, arranged, evaluation)
-    return with_missing(record, [first], arranged, functools.partial(sequentially, arranged, options), ranged)
+    trial = functools.partial(sequentially, arranged, options)
+    return with_missing(record, [first], arranged, trial, evidence[0].measure.bounds)
 
 
 def _evidence(evaluation: Evaluation, scorable: Scorable, bounds: tuple[float, float] | None) -> StreamEvidence:

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from fairtrial.analysis.missing_items import Trial, about_missing, at_the_extremes, extremes_of
 from fairtrial.analysis.raters import agreement_of
 from fairtrial.core.errors import InputError
-from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import CompareOptions
 from fairtrial.core.results.judged import CompareRecord
@@ -30,12 +29,16 @@ def input_notices(
 
 
 def with_missing(
-    record: CompareRecord, first: list[Scorable], arranged: Arrangement, trial: Trial, judging: Judging
+    record: CompareRecord,
+    first: list[Scorable],
+    arranged: Arrangement,
+    trial: Trial,
+    bounds: tuple[float, float] | None,
 ) -> CompareRecord:
     if "missing_items" not in record.data:
         return record
     missing, by_reference = record.data["missing_items"], record.data["references"] > 0
-    extremes = extremes_of(first, judging.bounds or arranged.bounds, judged=by_reference)
+    extremes = extremes_of(first, bounds or arranged.bounds, judged=by_reference)
     zero = arranged.options.missing == "zero"
     notices = list(about_missing(missing, record.metrics, zero=zero, judged=by_reference))
     notices += at_the_extremes(record, missing, extremes, trial)

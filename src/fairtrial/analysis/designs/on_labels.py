@@ -20,8 +20,8 @@ from fairtrial.core.wording import counted, listing
 from fairtrial.metrics.metric import Measure
 from fairtrial.stats.detectable import by_t
 from fairtrial.stats.inference import Inference, student
-from fairtrial.stats.jackknife import Jackknifed
-from fairtrial.stats.prediction_powered import corrected_mean, labelled_mean
+from fairtrial.stats.jackknife import Jackknifed, jackknifed_mean
+from fairtrial.stats.prediction_powered import corrected_mean
 from fairtrial.stats.skew import effective_count, skew_of, skewed_t, skewed_tails, unequal_df
 from fairtrial.stats.tails import Tails
 
@@ -49,6 +49,9 @@ class LabelEvidence:
 
     def known(self, name: str) -> Bools:
         return ~np.isnan(self.labels[name])
+
+    def labelled_alike(self, a: str, b: str) -> bool:
+        return np.array_equal(self.known(a), self.known(b))
 
     def labels_by_unit(self, name: str) -> Floats:
         """Of the units that have any."""
@@ -112,10 +115,8 @@ class Estimate:
 
 
 def estimate_of(evidence: LabelEvidence, a: str, b: str | None = None) -> Estimate:
-    """Of a system's score, or of its lead over another."""
+    """Of a system's score, or of its lead over another that has labels on the same items."""
     labels, guide = evidence.labels[a], evidence.guide(a)
-    if b is not None and not np.array_equal(evidence.known(a), evidence.known(b)):
-        return _unpaired_lead(evidence, a, b)
     if b is not None:
         labels, guide = labels - evidence.labels[b], guide - evidence.guide(b)
     found, given = corrected_mean(labels, guide, evidence.units), labels[evidence.known(a)]
@@ -125,9 +126,9 @@ def estimate_of(evidence: LabelEvidence, a: str, b: str | None = None) -> Estima
     return Estimate(found.mean, unseen, unequal_df(evidence.labels_by_unit(a)))
 
 
-def _unpaired_lead(evidence: LabelEvidence, a: str, b: str) -> Estimate:
+def _unpaired_lead(evidence: LabelEvidence, estimates: Mapping[str, Estimate], a: str, b: str) -> Estimate:
     """Their labels make no pairs, but leaving out the same units for both still shows how they move together."""
-    first, second = estimate_of(evidence, a), estimate_of(evidence, b)
+    first, second = estimates[a], estimates[b]
     counts = np.array([evidence.known(a).sum(), evidence.known(b).sum()])
     variances = np.array([first.se, second.se]) ** 2
     # The fewer labels may have missed a long tail that the others show, so neither counts as steadier than both.
@@ -140,7 +141,8 @@ def compare_on_labels(evidence: LabelEvidence, judging: Judging) -> Draft:
     measure, alpha = evidence.measure, judging.alpha
     test = choose_test(judging, [Situation.LABELLED], "a judge that people's labels correct")
     _check_enough(evidence)
-    own = {name: estimate_of(evidence, name).tested(alpha) for name in evidence.labels}
+    estimates = {name: estimate_of(evidence, name) for name in evidence.labels}
+    own = {name: estimate.tested(alpha) for name, estimate in estimates.items()}
     systems = best_first(
         (
             System(
@@ -159,7 +161,8 @@ def compare_on_labels(evidence: LabelEvidence, judging: Judging) -> Draft:
     )
 
     def pair(a: str, b: str) -> Contrast:
-        estimate = estimate_of(evidence, a, b)
+        paired = evidence.labelled_alike(a, b)
+        estimate = estimate_of(evidence, a, b) if paired else _unpaired_lead(evidence, estimates, a, b)
         found, tails = estimate.tested(alpha)
         detects = functools.partial(by_t, estimate.se, estimate.df)
         tested = contrast((a, b), found, Finding(found), judging, detects, estimate.mean.parts, tails)
@@ -194,7 +197,7 @@ def _notices(evidence: LabelEvidence) -> Iterator[Notice]:
     names = list(evidence.labels)
     if (fewest := min(len(evidence.labels_by_unit(name)) for name in names)) < FEW_GROUPS:
         yield few_groups(fewest, permuted=False)
-    if any(not np.array_equal(evidence.known(name), evidence.known(names[0])) for name in names):
+    if not all(evidence.labelled_alike(name, names[0]) for name in names):
         yield Notice(
             "unpaired-labels",
             "The systems have labels on different items. Each choice must have been random. Labels on "
@@ -211,7 +214,7 @@ def _notices(evidence: LabelEvidence) -> Iterator[Notice]:
 def _selection_p(evidence: LabelEvidence, name: str) -> float:
     """Of the labelled items' being like the whole, by the judge's scores."""
     judge, units = evidence.judge[name], evidence.units
-    gap = labelled_mean(np.where(evidence.known(name), judge, np.nan), units) - labelled_mean(judge, units)
+    gap = jackknifed_mean(np.where(evidence.known(name), judge, np.nan), units) - jackknifed_mean(judge, units)
     # The labelled items may all have one score by chance, and then show no spread of their own.
     by_chance = float(judge.var()) * (1 / evidence.known(name).sum() - 1 / len(judge))
     se, df = math.sqrt(max(gap.se**2, by_chance)), unequal_df(evidence.labels_by_unit(name))

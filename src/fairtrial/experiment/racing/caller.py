@@ -75,8 +75,10 @@ class Caller:
             if self._progress is not None:
                 self._progress(self._calls, self._running)
 
+    def _place(self, at: int) -> str:
+        return f"item {at + 1} ({self._items[at]!r:.80})"
+
     def _call(self, name: str, at: int) -> None:
-        place = f"item {at + 1} ({self._items[at]!r:.80})"
         for tries, pause in enumerate((*PAUSES, None), 1):
             try:
                 value = self._attempt(name, self._items[at])
@@ -84,7 +86,7 @@ class Caller:
             except (Exception, SystemExit) as error:
                 if pause is None or isinstance(error, SystemExit):
                     raise LearnerError(
-                        f"{name} failed on {place}, in {counted(tries, 'attempt')}: {described(error)}."
+                        f"{name} failed on {self._place(at)}, in {counted(tries, 'attempt')}: {described(error)}."
                     ) from error
                 logging.getLogger("fairtrial").info(
                     "%s failed on item %d, and is tried again: %a", name, at + 1, described(error)[:200]
@@ -92,10 +94,12 @@ class Caller:
                 if self._halt.wait(pause):
                     return
         if (score := _as_score(value)) is None:
-            raise LearnerError(f"{name} gave {value!r:.60} for {place}. It must give one number, or True or False.")
+            raise LearnerError(
+                f"{name} gave {value!r:.60} for {self._place(at)}. It must give one number, or True or False."
+            )
         self._log.add(Call(name, at + 1, score, self._keys[at], self._codes[name]))
         if not self._is_stored(name, at):
-            raise InputError(f"On {place}, {outside_bounds(name, score, self._bounds)}")
+            raise InputError(f"On {self._place(at)}, {outside_bounds(name, score, self._bounds)}")
         self._count(1)
 
     def _attempt(self, name: str, item: Any) -> Any:

@@ -82,7 +82,9 @@ def arrange(systems: Systems, options: OutputOptions, folds: int | None, wanted:
         raise InputError("With --run, name the column of folds: pass --fold COLUMN in place of --folds.")
     keys = item_keys(found.sources, options)
     found = found.each(lambda source: identified(source, keys, roles))
-    if roles.fold is not None and roles.rater is None:
+    if roles.rater is not None and (roles.reference is not None or roles.fold is not None):
+        raise InputError("--rater is for scores on one test set. Leave it out, or leave out --ref and --fold.")
+    if roles.fold is not None:
         return _with_folds(found)
     of_folds = [] if folds else clues.about_folds(found.sources[0], roles)
     if roles.run is not None:

@@ -3,14 +3,13 @@
 import dataclasses
 import math
 
-import numpy as np
-
 from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import outside_bounds
 from fairtrial.inputs.evaluation.line_up import Evaluation
 from fairtrial.inputs.evaluation.scorable import Scorable
 from fairtrial.metrics.metric import UNIT, Measure
+from fairtrial.stats.bounds import rows_outside
 
 
 def bounded_scores(
@@ -29,10 +28,8 @@ def bounded_scores(
         raise InputError(f"A sequential test takes one run of each system, and {several} has several. Give one.")
     low, high = bounds or (metric.bounds if math.isfinite(metric.bounds[1] - metric.bounds[0]) else UNIT)
     scores = {name: metric.statistics(items)[:, 0] for name, (items,) in scorable.systems.items()}
-    # A mean of samples may pass a bound by its rounding error.
-    slack = 1e-12 * (high - low)
     for name, values in scores.items():
-        if len(outside := np.flatnonzero((values < low - slack) | (values > high + slack))):
+        if len(outside := rows_outside(values, low, high)):
             row = outside[0] if scorable.rows is None else scorable.rows[outside[0]]
             place = evaluation.systems[name][0].values[scorable.key].place(int(row))
             raise InputError(f"{place}: {outside_bounds(name, values[outside[0]], (low, high))}")

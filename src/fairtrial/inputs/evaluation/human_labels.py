@@ -1,4 +1,4 @@
-"""People's scores beside a judge's: where they stand, and what cannot go with them."""
+"""People's scores beside a judge's, from a column or from Python values."""
 
 import dataclasses
 from collections.abc import Mapping

@@ -22,8 +22,6 @@ class Ratings:
 
 
 def ratings_of(system: str, run: Source, roles: OutputRoles) -> Ratings:
-    if roles.reference is not None or roles.fold is not None:
-        raise InputError("--rater is for scores on one test set. Leave it out, or leave out --ref and --fold.")
     if run.ids is None:
         raise InputError(f"--rater needs to know the items, and {run.name} has no ids. Pass --id COLUMN.")
     cells = run.columns[HUMAN]() if HUMAN in run.columns else run.output

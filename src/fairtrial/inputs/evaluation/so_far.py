@@ -41,7 +41,7 @@ def so_far(
         notices.append(Notice("dropped-items", message))
         reached = [key for key in reached if key in shared]
     runs = [_in_order(run, reached) for run in runs]
-    items = list(dict.fromkeys(item for run in sorted(runs, key=len, reverse=True) for item in run.items or reached))
+    items = list(dict.fromkeys(item for run in runs for item in run.items or reached))
     return [_in_order(source, items) for source in references], runs
 
 
@@ -51,8 +51,9 @@ def _without_open_end(run: Source, *, judged: bool) -> Source:
     if not len(filled):
         raise InputError(f"{run.output.place(0)} and all after it are empty. Wait for this system's first result.")
     count = filled[-1] + 1
-    for asked in [tally["asked"] for tally in run.tallies.values()][:1]:
-        if count > 1 and asked[count - 1] < asked[: count - 1].min():
+    if run.tallies and count > 1:
+        asked = next(iter(run.tallies.values()))["asked"]
+        if asked[count - 1] < asked[: count - 1].min():
             count -= 1  # Its other samples are still to come.
     return run.take(np.arange(count))
 
