@@ -13,7 +13,7 @@ from fairtrial.core import options
 from fairtrial.files import experiment_file
 from fairtrial.synthetic.problems import ProblemSpec
 
-JUDGING = "adjust alpha baseline claim margin resamples seed test"
+JUDGING = "accept adjust alpha baseline claim margin resamples seed test"
 READING = "dates decimal delimiter encoding header sheet"
 SCORING = "cost group group_pattern higher lower lower_is_better metrics override positive weight"
 ROWS = f"{READING} format group group_pattern ignore target task time"
@@ -31,11 +31,11 @@ KEYWORDS = {
     ),
     "race": (
         f"{READING} alpha bounds budget claim filter force format higher id ignore jobs lower lower_is_better margin "
-        "metrics missing normalize out plot reference samples seed system value"
+        "metrics missing normalize out plot reference samples seed system value accept timeout"
     ),
     "arena": (
         f"{READING} adjust alpha baseline claim covariate force group ignore left margin missing out plot right seed "
-        "winner"
+        "winner accept"
     ),
     "rank": (
         f"{JUDGING} {READING} dataset drop_incomplete force higher ignore lower lower_is_better metrics out plot "

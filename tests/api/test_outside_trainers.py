@@ -69,7 +69,7 @@ def test_systems_on_other_folds_are_refused(table, write, refused, tmp_path):
 def test_a_file_of_folds_in_time_gives_run_its_own_plan_back(table, tmp_path):
     options = {"target": "y", "time": "day", "gap": 5, "window": 90}
     fairtrial.split(table, plan=4, out=tmp_path, **options)
-    assert list(pd.read_csv(tmp_path / "folds.csv")) == ["row", "repeat", "fold", "part"]
+    assert list(pd.read_csv(tmp_path / "folds.csv")) == ["row", "repeat", "fold", "part", "format"]
     own, given = (
         fairtrial.run(table, plan=plan, learners="knn,linear", jobs=1, **options)
         for plan in (4, f"file:{tmp_path / 'folds.csv'}")

@@ -161,7 +161,8 @@ def test_a_call_that_keeps_failing_stops_the_race_and_loses_nothing(tmp_path, jo
     (kept,) = tmp_path.glob("fairtrial-race-*")
     assert str(kept) in str(raised.value)
     field.broken = None
-    assert fairtrial.race(field.systems, range(1000), out=kept).metrics == fairtrial.race(table()).metrics
+    resumed = fairtrial.race(field.systems, range(1000), out=kept, accept="changed-function")
+    assert resumed.metrics == fairtrial.race(table()).metrics
     assert set(field.calls.values()) == {1}
 
 
@@ -178,10 +179,8 @@ def test_stored_scores_follow_the_item_and_a_changed_function_is_named(tmp_path)
     systems = {"a": lambda item: item < 10, "b": lambda item: item < 9}
     fairtrial.race(systems, range(20), out=tmp_path)
     assert fairtrial.race(systems, range(10, 30), out=tmp_path).system("a").score == 0
-    changed = fairtrial.race(systems | {"b": lambda item: True}, range(20), out=tmp_path)
-    assert [(one.code, "20 stored scores of b" in one.message) for one in changed.warnings] == [
-        ("changed-function", True)
-    ]
+    with pytest.raises(fairtrial.InputError, match="b has changed since it gave 20 scores"):
+        fairtrial.race(systems | {"b": lambda item: True}, range(20), out=tmp_path)
 
 
 class Chat:
@@ -210,16 +209,19 @@ def configured(item):
 
 
 def test_a_change_of_settings_is_noticed_and_an_order_of_keys_is_none(tmp_path, monkeypatch):
-    def warned(model, items):
+    def race(model, items):
         systems = {"a": lambda item, model=model: mark(model, item["q"]), "b": lambda item: configured(item["q"])}
-        return " ".join(one.message for one in fairtrial.race(systems, items, out=tmp_path).warnings)
+        fairtrial.race(systems, items, out=tmp_path)
 
     items = [{"q": q, "a": 1} for q in range(20)]
-    assert not warned("good", items) + warned("good", [dict(reversed(item.items())) for item in items])
+    race("good", items)
+    race("good", [dict(reversed(item.items())) for item in items])
     assert len((tmp_path / "calls.jsonl").read_text().splitlines()) == 40
-    assert "scores of a" in warned("poor", items)
+    with pytest.raises(fairtrial.InputError, match="a has changed"):
+        race("poor", items)
     monkeypatch.setitem(SETTINGS, "model", "fair")
-    assert "scores of b" in warned("good", items)
+    with pytest.raises(fairtrial.InputError, match="b has changed"):
+        race("good", items)
 
 
 def test_a_folder_has_one_race_at_a_time(tmp_path):

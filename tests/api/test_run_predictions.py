@@ -64,7 +64,7 @@ def test_the_same_verdicts(run, tmp_path, setup):
 def test_an_old_file_that_lacks_the_groups_is_warned_of(run, tmp_path):
     run(plan=3, group="ward", alpha=0.1)
     file = tmp_path / "out/predictions.csv"
-    pd.read_csv(file).drop(columns="group").to_csv(file, index=False)
+    pd.read_csv(file).drop(columns=["group", "format"]).to_csv(file, index=False)
     said = {warning.code: warning.message for warning in fairtrial.compare(file).warnings}
     assert "The run had --group" in said["old-predictions"]
     assert "--alpha 0.1" in said["other-options"]

@@ -93,8 +93,7 @@ KNOWING = {
     "as a transformer": lambda: make_pipeline(FunctionTransformer(tree().predict_proba), LogisticRegression()),
     "copied with its state": lambda: Memory().fit(X, NOISE),
     "warm inside a copy": lambda: Wrapper(LogisticRegression(warm_start=True)).fit(X, NOISE),
-    "shared by its class": shared_memory,
-    "never cloned": NeverCloned,
+    "filled by an earlier fit": lambda: shared_memory().fit(X, NOISE),
     "a method": lambda: tree().predict,
     "a closure": lambda: calling(tree()),
 }
@@ -108,6 +107,8 @@ INNOCENT = {
     ),
     "fitted members": lambda: VotingClassifier([("tree", tree())]),
     "a new class": Memory,
+    "shared by its class": shared_memory,
+    "never cloned": NeverCloned,
     "a new wrapper": lambda: Wrapper(LogisticRegression()),
     "a rule": lambda: lambda rows: np.where(rows["a"] > 0, "spam", "ham"),
 }

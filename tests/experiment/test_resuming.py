@@ -98,7 +98,7 @@ class Trial:
 
 @pytest.fixture
 def trial(write, visits, tmp_path):
-    write("t.csv", visits)
+    write("t.csv", visits.drop(columns="site"))
     write("noted_models.py", MODELS)
     return Trial(tmp_path)
 
@@ -107,6 +107,7 @@ def trial(write, visits, tmp_path):
 def unbroken(visits):
     from sklearn.linear_model import LogisticRegression
 
+    visits = visits.drop(columns="site")
     learners = {"noted_models:Noted": LogisticRegression(), "baseline": "baseline"}
     return fairtrial.run(visits, target="relapse", learners=learners, plan="3x4", metrics="accuracy", jobs=1).to_dict()[
         "metrics"
@@ -149,7 +150,8 @@ def test_a_full_disk_is_an_error_and_the_run_goes_on_later(trial, unbroken):
     err = process.communicate(timeout=60)[1]
     assert (process.returncode, "The fits so far are kept" in err) == (2, True), err
     assert trial.result(trial.start("--out", "out", "--jobs", "1")) == unbroken
-    assert len(trial.fits()) <= 13
+    # One fit could not be stored, and one stored fit is checked.
+    assert len(trial.fits()) <= 14
 
 
 @pytest.mark.slow
@@ -189,29 +191,87 @@ def test_only_what_is_new_is_fitted(visits, tmp_path, monkeypatch):
     assert newly_fitted() == {"baseline", "ridge"}
 
 
-@pytest.mark.slow
-def test_a_learner_with_no_fingerprint_is_said_not_to_resume(visits, tmp_path, monkeypatch, caplog):
+class Reading:
+    """It predicts from the column that a file, or else the environment, names."""
+
+    def __init__(self, file=None, noise=0.0):
+        self.file, self.noise = file, noise
+
+    def fit(self, rows, y):
+        self.column = self.file.read_text() if self.file else os.environ["OWN_COLUMN"]
+        self.model = Ridge().fit(rows[[self.column]], y)
+        return self
+
+    def predict(self, rows):
+        return self.model.predict(rows[[self.column]]) + np.random.default_rng().normal(0, self.noise, len(rows))
+
+
+@pytest.fixture
+def resuming(visits, tmp_path, monkeypatch, caplog):
+    """Runs a learner into a folder. Gives its score, and how many of its fits were said to be there."""
     monkeypatch.setattr("fairtrial.views.render.html.page", lambda record: "")
     caplog.set_level("INFO", "fairtrial")
+    table = visits.assign(y=3 * visits.marker).drop(columns=["site", "relapse"])
+
+    def run(learner, plan=3, out=tmp_path):
+        caplog.clear()
+        result = fairtrial.run(table, target="y", learners={"it": learner}, plan=plan, jobs=1, metrics="mae", out=out)
+        return result.system("it").score, sum(int(line.split()[0]) for line in caplog.messages if "already" in line)
+
+    return run
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["file", "environment", "function"])
+def test_a_learner_that_reads_what_has_changed_is_fitted_anew(resuming, write, monkeypatch, kind):
+    file = write("column.txt", "marker")
+    monkeypatch.setenv("OWN_COLUMN", "marker")
+    learner = {"file": Reading(file), "environment": Reading(), "function": lambda rows: rows[file.read_text()]}[kind]
+    first, _ = resuming(learner)
+    assert resuming(learner) == (first, 3)
+    file.write_text("age")
+    monkeypatch.setenv("OWN_COLUMN", "age")
+    fresh, _ = resuming(learner, out=None)
+    assert fresh > first
+    assert [resuming(learner), resuming(learner)] == [(fresh, 0), (fresh, 3)]
+
+
+@pytest.mark.slow
+def test_fits_from_before_a_change_are_not_mixed_with_later_ones(resuming, write):
+    learner = Reading(file := write("column.txt", "marker"))
+    resuming(learner, plan="2x3")
+    file.write_text("age")
+    resuming(learner, plan=3)
+    assert resuming(learner, plan="2x3") == resuming(learner, plan="2x3", out=None)
+
+
+@pytest.mark.slow
+def test_a_learner_that_answers_at_random_resumes_until_it_changes(resuming, write):
+    learner = Reading(file := write("column.txt", "marker"), noise=0.3)
+    first, _ = resuming(learner)
+    assert resuming(learner) == (first, 3)
+    file.write_text("age")
+    assert resuming(learner)[1] == 0
+
+
+@pytest.mark.slow
+def test_a_learner_that_holds_a_lock_resumes(resuming):
     lock = threading.Lock()
 
     def guarded(rows):
         with lock:
-            return np.where(rows.marker > 0, "yes", "no")
+            return rows.marker
 
-    def run(**options):
-        caplog.clear()
-        learners = {"guarded": guarded, "baseline": "baseline"}
-        return fairtrial.run(visits, target="relapse", learners=learners, plan=3, jobs=1, **options).to_dict()
+    assert [resuming(guarded)[1], resuming(guarded)[1]] == [0, 3]
 
-    unstored = run()
-    assert caplog.messages == []
-    run(out=tmp_path)
-    assert run(out=tmp_path)["warnings"] == unstored["warnings"]
-    unresumable, resumed = caplog.messages
-    assert unresumable.startswith(f"guarded will not resume from {tmp_path}")
-    assert "lock" in unresumable.partition("fingerprinted")[2]
-    assert resumed.startswith("3 of 6 fits are already in")
+
+def test_objects_that_all_hold_each_other_are_hashed_at_once():
+    nodes = [{"n": n} for n in range(40)]
+    for node in nodes:
+        node["others"] = list(nodes)
+    before = fingerprint(nodes).digest
+    nodes[-1]["n"] = 0
+    assert fingerprint(nodes).digest != before
 
 
 def test_code_is_known_by_what_it_does():
@@ -259,7 +319,7 @@ def test_code_is_known_by_what_it_imports(tmp_path, monkeypatch, top, inside, ch
     def digest():
         code_origin._distributions.cache_clear()
         try:
-            return fingerprint(importlib.import_module("own_package.rule").rule)
+            return fingerprint(importlib.import_module("own_package.rule").rule, with_versions=True).digest
         finally:
             for name in [name for name in sys.modules if name.startswith("own_")]:
                 del sys.modules[name]
@@ -280,7 +340,7 @@ def test_a_timeout_fails_only_the_slow_learner(trial):
 
 def test_the_last_jobs_go_longest_first():
     jobs = [Job(name, number, None) for number in range(3) for name in ("quick", "slow", "unknown")]
-    queue = JobQueue(jobs, Execution(), {}, None)
+    queue = JobQueue(jobs, Execution())
     for seconds in (0.1, 5):
         queue.record(queue.next_job(), Fit(None, {"fit-time": seconds}))
     queue.longest_first()

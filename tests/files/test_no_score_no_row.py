@@ -61,7 +61,11 @@ def test_data_sets_with_such_names_stay(ranks):
 
 
 def test_summaries_in_a_long_table_of_data_sets(ranks):
-    long = with_row(ranks, 3, "Average", 0.1, 0.2, 0.3).rename(columns={"knn": "mean"}).melt("dataset")
+    long = (
+        with_row(ranks, 3, "Average", *ranks.iloc[:, 1:].mean().round(3))
+        .rename(columns={"knn": "mean"})
+        .melt("dataset")
+    )
     result = fairtrial.rank(long, system="variable", dataset="dataset", value="value")
     assert (result.to_dict()["n"], set(systems(result))) == (8, {"svm", "rf", "mean"})
 

@@ -1,13 +1,17 @@
 """Nothing of the user's is overwritten or deleted, and what fairtrial wrote itself needs no --force."""
 
-import json
+import inspect
 import os
+import pickle
 import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from xml.etree import ElementTree
 
+import pandas as pd
 import pytest
+from PIL import Image
 
 import fairtrial
 from fairtrial.experiment.execution.job_queue import JobQueue
@@ -94,7 +98,6 @@ def test_each_kind_of_result_gives_way_to_the_next(command, write, visits):
         assert command(*arguments, "--out", "out").status == 0
     assert set(files_in("out")) == {"result.json", "report.html", "fits.sqlite"}
     fairtrial.synth("null", rows=20).save("out")
-    write("out/result.json", Path("out/result.json").read_bytes()[:100])
     assert command(*COMPARE, "--out", "out").status == 0
     assert not Path("out/predictions.csv").exists()
 
@@ -190,16 +193,13 @@ def test_synth_replaces_only_a_table_that_is_as_it_wrote_it(command, refused, wr
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("earlier", ["the same data", "other data", "the first release"])
+@pytest.mark.parametrize("earlier", ["the same data", "other data"])
 def test_a_split_in_two_removes_the_earlier_dev_part(command, write, visits, earlier):
     command(*SPLIT)
     command("blind", "seal", "parts/dev.csv")
     write("parts/dev.notes", "mine")
     if earlier == "other data":
         write("visits.csv", visits.assign(age=visits.age + 1))
-    if earlier == "the first release":
-        ledger = Path("parts/test.csv.ledger.jsonl")
-        write(ledger, [line for line in ledger.read_text().splitlines() if json.loads(line)["event"] == "seal"])
     assert "stale-part" not in warned(command(*IN_TWO).json)
     assert set(files_in("parts")) == {"train.csv", "test.csv", "test.csv.ledger.jsonl", "dev.notes"}
 
@@ -222,11 +222,11 @@ def test_a_refused_split_changes_nothing(command, refused):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["clean.csv", "clean.csv.gz"])
-def test_audit_replaces_only_a_part_of_the_test_set(visits, write, command, refused, name):
-    train, test, clean = write("train.csv", visits[:80]), write("test.csv", visits[70:]), write(name, "my,notes\n1,2\n")
+def test_audit_replaces_only_what_it_would_write(visits, write, command, refused, name):
+    train, test, clean = write("train.csv", visits[:80]), write("test.csv", visits[70:]), write(name, visits[90:99])
     arguments = ("audit", train, test, "--clean", clean)
     assert "--force" in refused(*arguments)
-    assert clean.read_text() == "my,notes\n1,2\n"
+    assert clean.read_text() == visits[90:99].to_csv(index=False)
     assert [command(*arguments, "--force").status, command(*arguments).status] == [1, 1]
 
 
@@ -235,7 +235,8 @@ def test_audit_replaces_only_a_part_of_the_test_set(visits, write, command, refu
 def test_a_user_s_own_matplotlib_figure_is_kept(write, tmp_path, command, refused, ending):
     from matplotlib.figure import Figure
 
-    Figure().savefig(mine := tmp_path / f"mine.{ending}")
+    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(ending)
+    Figure().savefig(mine := tmp_path / f"mine.{ending}", dpi=200, metadata=undated)
     arguments = ("compare", write("scores.csv", ["a,b", *["1,0", "1,1"] * 20]), "--plot", mine)
     assert "--force" in refused(*arguments)
     assert [command(*arguments, "--force").status, command(*arguments).status] == [0, 0]
@@ -247,3 +248,81 @@ def test_predictions_with_a_column_of_the_user_s_are_kept(visits, tmp_path):
     result.to_frame("predictions").assign(note="checked").to_csv(tmp_path / "predictions.csv", index=False)
     with pytest.raises(fairtrial.InputError, match="force"):
         fairtrial.compare({"a": [0, 1], "b": [1, 1]}, out=tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("ending", ["csv", "md", "tex", "bib", "html", "svg", "png", "pdf"])
+@pytest.mark.parametrize("where", [0, 0.5, 1])
+def test_a_report_or_a_figure_that_the_user_has_added_to_is_kept(command, refused, ending, where):
+    arguments, file = ("report", FORMATS / "rank.json", "--out", f"r.{ending}"), Path(f"r.{ending}")
+    command(*arguments)
+    at = int(where * len(content := file.read_bytes()))
+    file.write_bytes(edited := content[:at] + b"mine" + content[at:])
+    assert "--force" in refused(*arguments)
+    assert file.read_bytes() == edited
+
+
+@pytest.mark.slow
+def test_a_mark_leaves_a_figure_or_a_table_readable(command):
+    for ending in ("png", "svg", "csv"):
+        command("report", FORMATS / "compare.json", "--out", f"r.{ending}")
+    with Image.open("r.png") as picture:
+        assert "fairtrial" in picture.text
+    assert ElementTree.parse("r.svg").getroot().tag.endswith("svg")
+    assert pd.read_csv("r.csv").score[0] == fairtrial.load(FORMATS / "compare.json").metrics[0].systems[0].score
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("report.html", "</body>", "<p>Mine</p></body>"),
+        ("result.json", '"seed"', '"note": 1, "seed"'),
+        ("predictions.csv", "yes", "no"),
+    ],
+)
+def test_an_edit_in_a_result_folder_is_kept_and_new_line_ends_are_none(command, refused, name, old, new):
+    command(*RUN, "--out", "out")
+    for file in map(Path("out").joinpath, ("report.html", "result.json", "predictions.csv")):
+        file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
+    assert command(*RUN, "--out", "out").status == 0
+    Path("out", name).write_text(Path("out", name).read_text().replace(old, new, 1))
+    before = files_in("out")
+    assert name in refused(*RUN, "--out", "out")
+    assert (files_in("out"), Path("out/earlier").exists()) == (before, False)
+
+
+@pytest.mark.slow
+def test_a_result_with_no_mark_is_moved_aside_whole(command):
+    shutil.copytree(FORMATS / "second-release/run", "out")
+    before = files_in("out")
+    assert "out/earlier" in command(*RUN, "--out", "out").err
+    assert files_in("out/earlier") == {name: content for name, content in before.items() if name != "fits.sqlite"}
+    assert command(*RUN, "--out", "out").status == 0
+    assert not Path("out/earlier-2").exists()
+
+
+@pytest.mark.slow
+def test_a_pickle_of_the_user_s_that_holds_a_model_is_kept(command, refused, write):
+    command(*RUN, "--save-model", "model.pkl")
+    write("model.pkl", pickle.dumps([pickle.loads(Path("model.pkl").read_bytes()), "my notes"]))
+    assert "--force" in refused(*RUN, "--save-model", "model.pkl")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["fits.sqlite", "report.html", "result.json"])
+def test_a_file_that_cannot_be_read_is_not_written_over(command, refused, monkeypatch, name):
+    command(*RUN, "--out", "out")
+    before, usual = files_in("out"), Path.stat
+
+    def failing(path, **options):
+        if path.name == name and inspect.currentframe().f_back.f_code.co_name == "is_foreign":
+            raise OSError(5, "Input/output error")
+        return usual(path, **options)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(Path, "stat", failing)
+        assert "cannot be read" in refused(*RUN, "--out", "out")
+        if name == "fits.sqlite":
+            assert "cannot be read" in refused(*RUN, "--out", "out", "--force")
+    assert files_in("out") == before

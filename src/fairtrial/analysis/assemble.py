@@ -76,6 +76,7 @@ def judged(
         baseline=judging.baseline,
         seed=judging.seed,
         claims=outcomes(claims, drafts[0], metrics[0], judging),
+        accepted=judging.accept,
         versions=versions(),
     )
 
@@ -91,6 +92,7 @@ def _signature(compared: Compared, metrics: Sequence[Comparison], judging: Judgi
         "margin": judging.margin,
         "bounds": judging.bounds and "{:g},{:g}".format(*judging.bounds),
         "baseline": judging.baseline,
+        "accept": ",".join(judging.accept) or None,
         "seed": judging.seed,
         "version": VERSION,
     }

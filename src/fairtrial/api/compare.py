@@ -55,6 +55,7 @@ def compare(
     adjust: Adjustment | None = "holm",
     test: str | None = None,
     resamples: int | None = None,
+    accept: Names | None = None,
     seed: int | None = 0,
     sheet: str | int | None = None,
     header: bool | None = None,
@@ -116,6 +117,7 @@ def compare(
         adjust: How p-values allow for many pairs.
         test: Such as "permutation" or "t". Default: the test that suits the metric and the items.
         resamples: For the bootstrap and the permutation test. Default: 10,000, or 1,000 for a function of your own.
+        accept: Doubts to waive, which the result records. "summary-row" keeps every row of a table.
         seed: Fixes all randomness.
         sheet: A workbook's sheet, by name or position. Default: the first.
         header: Whether a file's first row names the columns. Normally recognised.

@@ -60,6 +60,7 @@ def curve(
     adjust: Adjustment | None = None,
     test: str | None = None,
     resamples: int | None = None,
+    accept: Names | None = None,
     seed: int | None = None,
     sheet: str | int | None = None,
     header: bool | None = None,
@@ -122,6 +123,7 @@ def curve(
         adjust: How p-values allow for many pairs. Default: "holm".
         test: Such as "corrected-t" or "5x2". Default: the test that suits the plan.
         resamples: For the bootstrap and the permutation test. Default: 10,000, or 1,000 for a function of your own.
+        accept: Doubts to waive, which the result records. "summary-row" keeps every row of a table.
         seed: Fixes all randomness. Default: 0.
         sheet: A workbook's sheet, by name or position. Default: the first.
         header: Whether a file's first row names the columns. Normally recognised.

@@ -17,6 +17,7 @@ def race(
     bounds: tuple[float, float] | str | None = None,
     budget: int | None = None,
     jobs: int | None = None,
+    timeout: float | None = None,
     progress: RaceProgress | None = None,
     lower: Names | None = None,
     higher: Names | None = None,
@@ -24,6 +25,7 @@ def race(
     claim: Names | None = None,
     margin: float | None = None,
     alpha: float | None = 0.05,
+    accept: Names | None = None,
     seed: int | None = 0,
     reference: Any = None,
     system: str | None = None,
@@ -55,6 +57,7 @@ def race(
         bounds: The least and the most that an item can score. Default: (0, 1).
         budget: The most calls to make, for all systems together.
         jobs: How many calls may be under way at once, each in a thread. Default: 1. It changes no result.
+        timeout: The seconds after which a call is given up and tried again. Each call then runs in a thread.
         progress: Called with the number of calls so far and the names of the systems that are left.
         lower: The column of scores, if it is better when lower.
         higher: The column of scores, if it is better when higher.
@@ -63,6 +66,8 @@ def race(
             "new > 0.8" (is better than a value). The race stops once all are established or ruled out.
         margin: The largest difference that would not matter. The race stops once all that are left lie within it.
         alpha: The accepted chance of dropping the best system, and that of a false verdict.
+        accept: Doubts to waive, which the result records. "changed-function" uses stored scores although their
+            function has changed, and in a replay "summary-row" keeps every row.
         seed: Fixes the order of the items.
         reference: In a replay, the true answers, as in `compare`.
         system: In a replay of a long table, the column of system names.

@@ -30,6 +30,7 @@ def rank(
     adjust: Adjustment | None = "holm",
     test: str | None = None,
     resamples: int | None = None,
+    accept: Names | None = None,
     seed: int | None = 0,
     sheet: str | int | None = None,
     header: bool | None = None,
@@ -63,6 +64,7 @@ def rank(
         adjust: How p-values allow for many pairs.
         test: "wilcoxon" (the default), "nemenyi", "sign", "t" or "permutation".
         resamples: For the permutation test and the Bayesian signed-rank test.
+        accept: Doubts to waive, which the result records. "summary-row" keeps every row of a table.
         seed: Fixes all randomness.
         sheet: A workbook's sheet, by name or position. Default: the first.
         header: Whether a file's first row names the columns. Normally recognised.

@@ -11,6 +11,7 @@ from fairtrial.cli.flags import PrintFlags
 from fairtrial.cli.progress import messages_shown
 from fairtrial.cli.streams import note, show
 from fairtrial.core.errors import FairtrialError, InputError, with_flags
+from fairtrial.core.termination import Terminated
 
 if TYPE_CHECKING:
     from fairtrial.api.result import Result
@@ -50,9 +51,9 @@ def status_of(command: Callable[[], int]) -> int:
         return command()
     except FairtrialError as error:
         _complain(with_flags(error))
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as interrupt:
         note("interrupted")
-        return INTERRUPTED
+        return interrupt.status if isinstance(interrupt, Terminated) else INTERRUPTED
     except MemoryError:
         _complain("There is not enough memory for this input. Use fewer --jobs, fewer rows, or a larger machine.")
     except OSError as error:

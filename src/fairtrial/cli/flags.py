@@ -125,6 +125,8 @@ class VerdictFlags:
     """The largest difference in the primary metric that would not matter."""
     alpha: Number = None
     """The accepted chance of a false verdict. Default: 0.05."""
+    accept: Several = None
+    """A doubt to waive, which the result records: summary-row, or in a race changed-function. Repeatable."""
     seed: int | None = None
     """Fixes all randomness. Default: 0."""
 

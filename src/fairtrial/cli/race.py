@@ -8,7 +8,7 @@ from cyclopts import Group, Parameter
 
 import fairtrial
 from fairtrial.cli.exit_status import finish
-from fairtrial.cli.flags import QUESTION, OutputFlags, ReadingFlags, Several, VerdictFlags, keywords
+from fairtrial.cli.flags import QUESTION, Number, OutputFlags, ReadingFlags, Several, VerdictFlags, keywords
 from fairtrial.cli.race_progress import race_display
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import Named
@@ -27,6 +27,8 @@ class RaceFlags:
     """The most calls to make, for all systems together."""
     jobs: int | None = None
     """How many calls may be under way at once. Default: 1. It changes no result."""
+    timeout: Number = None
+    """Seconds after which a call is given up and tried again."""
     format: str | None = None
     """Of items: jsonl, table or lines. Of scores: as in compare. Normally recognised."""
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
+
 from fairtrial.core.arrays import Floats, Ints, Matrix, Values
 from fairtrial.core.notices import Notice
 from fairtrial.core.plan import Layout
@@ -10,6 +12,21 @@ from fairtrial.core.results.facts import TableFacts
 
 ColumnKind = Literal["number", "category", "date", "text"]
 Task = Literal["classification", "regression"]
+
+
+@dataclass(frozen=True)
+class SourceRows:
+    """The rows that a table came with, as pandas and R count them: all below the header but blank lines."""
+
+    count: int
+    empty: tuple[int, ...] = ()
+    """The places, from 0, of those with no filled cell."""
+    like_notes: tuple[int, ...] = ()
+    """The places of those that read like a note, whether or not they are one."""
+
+    def filled(self) -> Ints:
+        """The places of the others. Only these have a number in format 1 of folds.csv."""
+        return np.delete(np.arange(self.count), [*self.empty, *self.like_notes])
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,13 +76,21 @@ class Dataset:
     """Each row's label in the column that the plan names."""
     levels: Values | None = None
     """Each row's level of `--by`."""
-    given_rows: int = 0
-    """How many rows the table came with, before any were left out."""
+    source: SourceRows = SourceRows(0)
+    """The rows of the table, before any were left out."""
+    columns: tuple[str, ...] = ()
+    """All those that the table came with, in its order. Values that were given beside it, as y may be, are none."""
+    table: Any = None
+    """The table as it was read, from which a saved model learns how to read new rows."""
 
     @property
     def has_named_parts(self) -> bool:
         """Its column of folds said which rows are for training, dev and test."""
         return self.folds is not None and self.layout.test is not None and self.layout.test[0] < len(self.folds)
+
+    def own_columns(self, rows: Ints) -> Ints:
+        """In a square matrix of all rows against all rows, the columns that stand for these."""
+        return np.searchsorted(self.source.filled(), self.row_numbers[rows] - 1)
 
     @property
     def digest(self) -> str:

@@ -5,6 +5,7 @@ import numbers
 from dataclasses import dataclass
 from typing import Any, Literal, cast, get_args
 
+from fairtrial.core.doubts import checked_codes
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.limits import check_limit
 
@@ -28,8 +29,11 @@ class Judging:
     seed: int = 0
     bounds: tuple[float, float] | None = None
     """The least and the most that one item can score."""
+    accept: tuple[str, ...] = ()
+    """The codes of the doubts that the user has waived."""
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "accept", checked_codes(self.accept))
         check_alpha(self.alpha)
         if self.margin is not None:
             check_margin(self.margin)

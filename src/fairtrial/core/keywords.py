@@ -9,12 +9,12 @@ def _words(text: str) -> frozenset[str]:
 
 SWITCHES = _words("details drop-incomplete force header lower-is-better oracles override samples sequential unpaired")
 WITH_VALUES = _words("""
-    ablate accuracies adjust alpha average baseline bounds budget by categorical claim clean comparisons cost covariate
-    dataset dates decimal degree delimiter dev-data disagreement effect encoding features figure filter fit-weight fold
-    folds format gap goal group group-pattern groups higher human id ignore imbalance irrelevant jobs keep learner
-    learners left looks lower margin metric missing n noise normalize oracle-input out over plan plot positive power
-    rater ref repeat resamples right rows run save-model scheduler sd seed shares sheet sizes system systems target task
-    terms test test-data threshold time timeout tokenize value vary weight window winner
+    ablate accept accuracies adjust alpha average baseline bounds budget by categorical claim clean comparisons cost
+    covariate dataset dates decimal degree delimiter dev-data disagreement effect encoding features figure filter
+    fit-weight fold folds format gap goal group group-pattern groups higher human id ignore imbalance irrelevant jobs
+    keep learner learners left looks lower margin metric missing n noise normalize oracle-input out over plan plot
+    positive power rater ref repeat resamples right rows run save-model scheduler sd seed shares sheet sizes system
+    systems target task terms test test-data threshold time timeout tokenize value vary weight window winner
 """)
 PRINTING = _words("details json quiet")
 """Flags about what the command prints. They change no result."""

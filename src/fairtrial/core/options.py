@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
+from fairtrial.core.doubts import checked_codes
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.judging import Judging, check_whole
 
@@ -53,8 +54,14 @@ class Reading:
     """Column names that the user has mentioned: a row that holds one is a header."""
     keeps_spaces: bool | None = None
     """A space after a delimiter is part of the cell, unless the header has such spaces too."""
+    keeps_rows: bool | None = None
+    """Each row needs an answer, however few cells it fills, so its wording never makes it a note."""
+    places: tuple[int, ...] = ()
+    """Without a header, the columns that are not empty, counted from 0."""
+    accept: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "accept", checked_codes(self.accept))
         if self.decimal not in (None, ".", ","):
             raise InputError(f'--decimal is "{self.decimal}". Give "." or ",".')
         if self.dates is not None:
@@ -86,8 +93,12 @@ class Execution:
             object.__setattr__(self, "jobs", None)
         if self.jobs is not None:
             check_whole("--jobs", self.jobs, 1)
-        if self.timeout is not None and not (isinstance(self.timeout, int | float) and 0 < self.timeout < 1e7):
-            raise InputError(f"--timeout is {self.timeout!r}. Give the seconds that one learner may take on one split.")
+        _check_timeout(self.timeout, "one learner may take on one split")
+
+
+def _check_timeout(seconds: object, meaning: str) -> None:
+    if seconds is not None and not (isinstance(seconds, int | float) and 0 < seconds < 1e7):
+        raise InputError(f"--timeout is {seconds!r}. Give the seconds that {meaning}.")
 
 
 @dataclass(frozen=True)
@@ -327,9 +338,11 @@ class RaceOptions:
     destination: Destination = Destination()
     budget: int | None = None
     jobs: int | None = None
+    timeout: float | None = None
     progress: RaceProgress | None = None
 
     def __post_init__(self) -> None:
+        _check_timeout(self.timeout, "one call may take")
         for flag, count in (("--budget", self.budget), ("--jobs", self.jobs)):
             if count is not None:
                 check_whole(flag, count, 1)

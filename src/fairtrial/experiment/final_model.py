@@ -23,8 +23,9 @@ from fairtrial.experiment.job import Job
 from fairtrial.experiment.learners.learner import Learner
 from fairtrial.experiment.model_output import output_of
 from fairtrial.experiment.split_data import SplitData
+from fairtrial.files.table import Table
 from fairtrial.files.tables.read import read_table
-from fairtrial.files.values.column_kinds import read_column
+from fairtrial.files.values.learned_columns import LearnedColumn, learned_column
 from fairtrial.inputs.dataset.features import aligned_matrix
 from fairtrial.splits.outer_inner import final_rows
 
@@ -40,7 +41,9 @@ class FinalModel:
     """Those that tuning chose."""
     rows: int
     input: LearnerInput
-    kinds: dict[str, ColumnKind]
+    columns: dict[str, LearnedColumn]
+    reading: Reading
+    """What the training file showed of its form, or the user said of it."""
     matrix_names: tuple[str, ...]
     preparation: Preparation | None
     decision: Decision | None = None
@@ -50,28 +53,34 @@ class FinalModel:
     """With a decision, all those of the table."""
 
     @classmethod
-    def trained(cls, split_data: SplitData, learner: Learner) -> Self:
+    def trained(cls, split_data: SplitData, learner: Learner, table: Table, asked: Reading) -> Self:
+        """`table` is the one that the dataset was read from, with the options `asked`."""
         dataset = split_data.dataset
-        inputs, rows, learner_input = dataset.inputs, final_rows(dataset.layout), learner.input
+        rows, learner_input = final_rows(dataset.layout), learner.input
         try:
             with isolated(integer_seed(split_data.seed, _ALL_ROWS, learner.name)):
                 trained = train(split_data, learner, Job(learner.name, _ALL_ROWS, Split(rows, rows[:0])))
         except Exception as error:
-            raise LearnerError(f"{learner.name} failed on all rows: {failure_of(learner, 0, error).error}") from error
+            cause = failure_of(split_data, learner, 0, error).error
+            raise LearnerError(f"{learner.name} failed on all rows: {cause}") from error
         preparation = None
         if learner.input.is_prepared:
             encoder, encoded = split_data.encoded(learner.input.columns)
             preparation = preparation_for(learner.input, encoder, encoded.take(trained.rows))
         if learner_input.form == "pairwise":
-            against = [learner_input.columns[number - 1] for number in dataset.row_numbers[trained.rows]]
+            against = [learner_input.columns[at] for at in dataset.own_columns(trained.rows)]
             learner_input = LearnerInput("raw", tuple(against))
+        found = table.reading
         return cls(
             estimator=trained.model,
             settings=trained.chosen,
             rows=len(trained.rows),
             input=learner_input,
-            kinds={name: kind for name, kind in inputs.kinds.items() if name in learner.input.columns},
-            matrix_names=inputs.matrix_names,
+            columns=_learned_columns(dataset.inputs, learner.input, table),
+            reading=Reading(
+                header=found.header, delimiter=found.delimiter, encoding=asked.encoding, places=found.places
+            ),
+            matrix_names=dataset.inputs.matrix_names,
             preparation=preparation,
             decision=split_data.decision,
             cut=trained.cut,
@@ -98,23 +107,51 @@ class FinalModel:
         return self.estimator.predict_proba(self._features(data))
 
     def _features(self, data: Any) -> Any:
-        table = read_table(data, Reading(expected=tuple(self.kinds)))
-        if (
-            table.given_names
-            and all(isinstance(label, int) for label in table.given_names.values())
-            and "0" not in self.kinds
-        ):
-            # pandas counts the columns of a file with no header from 0, and we from 1.
-            table = dataclasses.replace(table, cells=table.cells.rename(columns=lambda name: str(int(name) + 1)))
-        if absent := [name for name in self.kinds if name not in table.names]:
-            raise InputError(f'{table.name} has no column "{absent[0]}", which the model was trained on. Add it.')
-        columns = {name: read_column(table, name, kind).values for name, kind in self.kinds.items()}
+        table = self._table(data)
+        kinds = {name: column.kind for name, column in self.columns.items()}
         frame = pd.DataFrame(
-            {name: pd.Series(values, dtype=values.dtype) for name, values in columns.items()}, index=range(len(table))
+            {name: column.read(table, name) for name, column in self.columns.items()}, index=range(len(table))
         )
-        given = table.cells[list(self.kinds)].rename(columns=table.given_names) if table.given_names else None
         matrix = aligned_matrix(table, self.matrix_names) if self.matrix_names else None
-        inputs = Inputs(frame, self.kinds, given, matrix, self.matrix_names)
-        if self.preparation is None:
-            return raw_columns(inputs, self.input)
-        return prepared_columns(self.preparation.encoder.encode(inputs), self.input, self.preparation)
+        if self.preparation is not None:
+            inputs = Inputs(frame, kinds, None, matrix, self.matrix_names)
+            return prepared_columns(self.preparation.encoder.encode(inputs), self.input, self.preparation)
+        labels = {name: name if column.label is None else column.label for name, column in self.columns.items()}
+        given = frame.rename(columns=labels).set_axis(frame.index if table.index is None else table.index)
+        return raw_columns(Inputs(frame, kinds, given, matrix, self.matrix_names), self.input)
+
+    def _table(self, data: Any) -> Table:
+        """With a row for each that pandas would see, so that predictions can be put beside the rows."""
+        reading = dataclasses.replace(self.reading, expected=tuple(self.columns), keeps_rows=True)
+        try:
+            table = self._with_columns(read_table(data, reading))
+        except InputError:
+            if reading.delimiter is None:
+                raise
+            # The file may have been saved by another program than the training file.
+            table = self._with_columns(read_table(data, dataclasses.replace(reading, delimiter=None)))
+        return table.with_empty_rows()
+
+    def _with_columns(self, table: Table) -> Table:
+        labels = (table.given_names or {}).values()
+        if labels and all(isinstance(label, int) for label in labels) and self._counts_from_one():
+            # pandas counts the columns of a file with no header from 0, and we from 1.
+            names = {str(place): str(at + 1) for at, place in enumerate(self.reading.places)}
+            names = names or {str(label): str(label + 1) for label in labels}
+            table = dataclasses.replace(table, cells=table.cells.filter(list(names)).rename(columns=names))
+        if absent := [name for name in self.columns if name not in table.names]:
+            raise InputError(f'{table.name} has no column "{absent[0]}", which the model was trained on. Add it.')
+        return table
+
+    def _counts_from_one(self) -> bool:
+        named_by_pandas = any(isinstance(column.label, int) for column in self.columns.values())
+        return "0" not in self.columns and not named_by_pandas and not self.reading.header
+
+
+def _learned_columns(inputs: Inputs, learner_input: LearnerInput, table: Table) -> dict[str, LearnedColumn]:
+    names = [name for name in learner_input.columns if name in inputs.kinds]
+    raw = bool(names) and learner_input.form in ("raw", "pairwise")
+    got = raw_columns(inputs, learner_input) if raw else inputs.frame[names]
+    # To a vectoriser, even a few short texts are no levels.
+    kinds: dict[str, ColumnKind] = {names[0]: "text"} if learner_input.form == "text" else inputs.kinds
+    return {name: learned_column(table, name, kinds[name], got.iloc[:, at], raw=raw) for at, name in enumerate(names)}

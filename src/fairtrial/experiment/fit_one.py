@@ -1,5 +1,6 @@
 """One learner on one split: tune, refit on the whole training part, predict the test rows."""
 
+import contextlib
 import dataclasses
 import time
 import warnings
@@ -9,18 +10,20 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.arrays import Ints
+from fairtrial.core.dataset import Dataset
 from fairtrial.core.errors import LearnerError
 from fairtrial.core.json_values import plain
 from fairtrial.core.notices import Failure
 from fairtrial.core.predictions import Fit
 from fairtrial.core.seeds import integer_seed
-from fairtrial.core.wording import described
+from fairtrial.core.wording import described, listing
 from fairtrial.experiment.fit_context import TimeIsUp, isolated
 from fairtrial.experiment.fitting.fit_model import FittedModel, fit_model
 from fairtrial.experiment.fitting.train_test import TrainTest, configured, seeded
 from fairtrial.experiment.job import Job
 from fairtrial.experiment.learners.learner import Learner
 from fairtrial.experiment.model_output import as_items, output_of
+from fairtrial.experiment.prefitted.shared_state import stores_put_back, unshared
 from fairtrial.experiment.split_data import SplitData, allowed_extra, extra_rows
 from fairtrial.experiment.staged import stages
 from fairtrial.experiment.tuning.search import Choice
@@ -45,27 +48,56 @@ class Trained:
         return self.choice.found_for(self.choice.settings).cut
 
 
+class Rejection(Failure):
+    """The learner's own code raised an error, which may be due to the form of its columns."""
+
+
 def carry_out(split_data: SplitData, job: Job) -> Fit | Failure:
     learner = split_data.learners[job.learner]
     try:
-        with isolated(integer_seed(split_data.seed, job.number, learner.name), split_data.timeout):
+        with (
+            isolated(integer_seed(split_data.seed, job.number, learner.name), split_data.timeout),
+            contextlib.nullcontext() if learner.builtin else stores_put_back(learner.recipe.estimator),
+        ):
             return _KINDS[job.kind](split_data, learner, job)
     except (Exception, SystemExit, TimeIsUp) as error:
-        return failure_of(learner, job.number, error)
+        return failure_of(split_data, learner, job.number, error)
 
 
-def failure_of(learner: Learner, number: int, error: BaseException) -> Failure:
+def failure_of(split_data: SplitData, learner: Learner, number: int, error: BaseException) -> Failure:
     cause = str(error) if isinstance(error, LearnerError | TimeIsUp) else described(error)
-    if learner.builtin is None and learner.rule is None and isinstance(error, KeyError | ValueError | TypeError):
-        if learner.input.form == "encoded":
-            cause += " (It was given encoded columns; prepare=false gives it the raw ones.)"
-        elif "string" in cause or "NaN" in cause:
-            cause += " (It was given the raw columns; prepare=true encodes them.)"
-    return Failure(learner.name, number + 1, cause)
+    if learner.builtin or isinstance(error, TimeIsUp | SystemExit | MemoryError | OSError):
+        return Failure(learner.name, number + 1, cause)
+    if remedy := _remedy(split_data.dataset, learner, error):
+        cause += f" ({remedy})"
+    return Rejection(learner.name, number + 1, cause)
+
+
+def _remedy(dataset: Dataset, learner: Learner, error: BaseException) -> str | None:
+    """Where the error shows that the learner expected something else than it got."""
+    said, columns = str(error), learner.input.columns
+    for entry in dataset.facts["dropped"]:
+        name = entry["column"]
+        if entry["reason"] == "id-column" and name not in columns and f"'{name}'" in said:
+            return f'"{name}" was left out as an id. Pass --keep "{name}".'
+    if learner.rule:
+        return None
+    if isinstance(error, AttributeError) and "'numpy.ndarray'" in said and not dataset.inputs.matrix_names:
+        return "It gets y as an array. For a series, let its fit start with y = pandas.Series(y, index=X.index)."
+    if learner.input.form != "raw" or learner.further_inputs:
+        return None
+    of_table = [name for name in columns if name in dataset.inputs.kinds]
+    words = [name for name in of_table if dataset.inputs.kinds[name] != "number"]
+    if "string" in said and words:
+        return f"It gets its columns as they are. Give it a step that encodes {listing(words, 6)}."
+    if "NaN" in said and (gaps := [name for name in of_table if dataset.inputs.frame[name].isna().any()]):
+        return f"It gets its columns as they are. Give it a step that fills the gaps in {listing(gaps, 6)}."
+    return None
 
 
 def _estimator(split_data: SplitData, learner: Learner, job: Job) -> Any:
-    return seeded(learner.recipe.estimator, integer_seed(split_data.seed, job.number, learner.name))
+    estimator = learner.recipe.estimator if learner.builtin else unshared(learner.recipe.estimator)
+    return seeded(estimator, integer_seed(split_data.seed, job.number, learner.name))
 
 
 def _tuned(split_data: SplitData, learner: Learner, estimator: Any, job: Job) -> tuple[Choice, Ints]:

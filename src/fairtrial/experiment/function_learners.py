@@ -31,7 +31,7 @@ def apply_rule(split_data: SplitData, learner: Learner, jobs: Sequence[Job]) -> 
             seconds = (time.perf_counter() - start) / len(rows)
         items = split_data.decided(as_items(output_of_rule(answer, dataset), dataset, rows))
     except (Exception, SystemExit, TimeIsUp) as error:
-        return failure_of(learner, 0, error)
+        return failure_of(split_data, learner, 0, error)
     return [
         Fit(
             items.take(np.searchsorted(rows, job.split.test)),

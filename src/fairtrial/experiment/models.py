@@ -1,8 +1,8 @@
 """The stored forms of a saved model. Users' pickles name this module and `restore_model`: never move or rename them.
 
 A pickle is one call of `restore_model` on plain data and the libraries' own objects, so the rest of our code is free
-to change. The keys of that data are the format. Format 1 is that of version 0.1.0, which pickled our objects whole.
-Format 3 is format 2 with labels, a decision or native categories, which an older reader would pass over in silence.
+to change. The keys of that data are the format. Format 1 pickled our objects whole.
+Format 3 is format 2 with labels, a decision or native categories. Format 4 adds how each column was read.
 """
 
 import copy
@@ -16,6 +16,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from fairtrial.core.errors import InputError
+from fairtrial.core.options import Reading
 from fairtrial.experiment.decision import Decision
 from fairtrial.experiment.features.encoding import Encoder
 from fairtrial.experiment.features.impute_scale import Preparation
@@ -25,13 +26,16 @@ from fairtrial.experiment.fitting.relabelled import Relabelled
 from fairtrial.experiment.learners.builtin import densified
 from fairtrial.experiment.learners.cut_forest import CutForest
 from fairtrial.experiment.learners.path_lasso import PathLasso
+from fairtrial.files.values.learned_columns import LearnedColumn, with_levels
 
-FORMAT, _PLAIN_FORMAT = 3, 2
+FORMAT = 4
 
 Stored = dict[str, Any]
 
 # These are also the names of the classes' fields. Whoever renames a field must translate it here.
-_INPUT_KEYS = ("form", "columns", "dense")
+_INPUT_KEYS = ("form", "columns", "dense", "plain_names")
+_READING_KEYS = ("header", "delimiter", "encoding", "places")
+_COLUMN_KEYS = ("kind", "levels", "keeps_case", "gap_level", "decimal", "dates", "dtype", "as_written", "label")
 _ENCODER_KEYS = ("kinds", "matrix_names", "categories", "vocabularies", "wide_matrix", "sparse")
 _PREPARATION_KEYS = ("encoder", "flagged", "medians", "centre", "spread", "offsets", "seen", "words", "reach")
 
@@ -40,18 +44,18 @@ class SavedModel(FinalModel):
     """A final model that is pickled in the stored form."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        stored = _stored(self)
-        plain = not {"labels", "decision"} & stored.keys() and self.input.form != "native"
-        return restore_model, (_PLAIN_FORMAT if plain else FORMAT, stored)
+        return restore_model, (FORMAT, _stored(self))
 
     def __setstate__(self, attributes: Stored) -> None:
         """Only a pickle of format 1 comes this way."""
-        vars(self).update(vars(restore_model(FORMAT, _from_format_1(attributes))))
+        vars(self).update(vars(restore_model(3, _from_format_1(attributes))))
 
 
 def restore_model(format_number: int, stored: Stored) -> SavedModel:
     if format_number > FORMAT:
         raise InputError(f"This saved model is in format {format_number}, from a newer fairtrial. Upgrade fairtrial.")
+    if format_number < 4:
+        stored = _from_format_3(stored)
     estimator = stored["estimator"]
     if stored["node"] is not None:
         estimator = CutForest(clone(estimator), stored["node"]).with_trees(estimator)
@@ -66,7 +70,8 @@ def restore_model(format_number: int, stored: Stored) -> SavedModel:
         settings=stored["settings"],
         rows=stored["rows"],
         input=LearnerInput(**_only(_INPUT_KEYS, stored["input"])),
-        kinds=stored["kinds"],
+        columns={name: LearnedColumn(**_only(_COLUMN_KEYS, column)) for name, column in stored["columns"].items()},
+        reading=Reading(**_only(_READING_KEYS, stored["reading"])),
         matrix_names=stored["matrix_names"],
         preparation=stored["preparation"] and _restored_preparation(stored["preparation"]),
     )
@@ -81,7 +86,7 @@ def _restored_preparation(stored: Stored) -> Preparation:
 def _stored(model: FinalModel) -> Stored:
     estimator, node, further = model.estimator, None, dict[str, Any]()
     if isinstance(estimator, Relabelled):
-        estimator, further["labels"] = estimator.model, estimator.classes_
+        estimator, further["labels"] = estimator.model, estimator.labels
     if model.decision is not None:
         rule = _only(("positive", "cut", "cost"), vars(model.decision))
         further["decision"] = rule | {"tuned": model.cut, "classes": model.classes}
@@ -93,7 +98,8 @@ def _stored(model: FinalModel) -> Stored:
         "settings": model.settings,
         "rows": model.rows,
         "input": _only(_INPUT_KEYS, vars(model.input)),
-        "kinds": model.kinds,
+        "columns": {name: _only(_COLUMN_KEYS, vars(column)) for name, column in model.columns.items()},
+        "reading": _only(_READING_KEYS, vars(model.reading)),
         "matrix_names": model.matrix_names,
         "preparation": model.preparation and _stored_preparation(model.preparation),
         **further,
@@ -123,6 +129,36 @@ def _without_our_code(estimator: Any) -> Any:
     if type(estimator) is FunctionTransformer and estimator.func is densified:
         return copy.copy(estimator).set_params(func=operator.methodcaller("toarray"))
     return estimator
+
+
+def _from_format_3(stored: Stored) -> Stored:
+    """These do not say how their columns were read, but their encoders know the levels."""
+    preparation, raw = stored["preparation"], stored["input"]["form"] == "raw"
+    known = _levels_in_encoders(stored["estimator"]) if raw else {}
+    if preparation:
+        gaps = preparation["seen"][preparation["offsets"].astype(int)]
+        levels = preparation["encoder"]["categories"].items()
+        known = {name: (list(values), gap) for (name, values), gap in zip(levels, gaps, strict=True)}
+    columns = {}
+    for name, kind in stored["kinds"].items():
+        column = LearnedColumn(kind)
+        if kind == "category" and name in known:
+            column = with_levels(column, known[name][0], gaps=known[name][1])
+        columns[name] = vars(column)
+    return stored | {"columns": columns, "reading": vars(Reading()), "input": stored["input"] | {"plain_names": False}}
+
+
+def _levels_in_encoders(estimator: Any) -> dict[str, tuple[list[Any], bool]]:
+    """For each column that one of scikit-learn's encoders was fitted on: its levels, and whether it had gaps."""
+    found = {}
+    if hasattr(estimator, "categories_") and hasattr(estimator, "feature_names_in_"):
+        for name, values in zip(estimator.feature_names_in_, estimator.categories_, strict=True):
+            found[name] = values[~pd.isna(values)].tolist(), bool(pd.isna(values).any())
+    inner = [getattr(estimator, "best_estimator_", None), *(step for _, step in getattr(estimator, "steps", [])[:1])]
+    for part in (*inner, *(step for _, step, _ in getattr(estimator, "transformers_", []))):
+        if part is not None:
+            found |= _levels_in_encoders(part)
+    return found
 
 
 def _from_format_1(attributes: Stored) -> Stored:

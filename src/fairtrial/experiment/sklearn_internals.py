@@ -9,8 +9,6 @@ import numpy as np
 
 from fairtrial.core.arrays import Values
 
-ROUTING_DESCRIPTOR = "RequestMethod"
-"""The class of the `set_fit_request` and like attributes that every subclass of an estimator is given."""
 SETTINGS_KEPT_BY_CLONE = frozenset({"_metadata_request", "_skl_callbacks", "_sklearn_output_config"})
 """What `clone` carries over besides the parameters. None of it is learned."""
 KNN_TREE_COLUMNS = 15

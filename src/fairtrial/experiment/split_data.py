@@ -41,14 +41,17 @@ class SplitData:
     """Times are among the metrics, so every fit must really be made."""
     decision: Decision | None = None
     timeout: float | None = None
+    _raw: dict[LearnerInput, Any] = field(default_factory=dict)
     _encoded: dict[tuple[str, ...], tuple[Encoder, Encoded]] = field(default_factory=dict)
     _prepared: dict[tuple[LearnerInput, bytes, bytes], tuple[Any, Any]] = field(default_factory=dict)
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_encoded": {}, "_prepared": {}}
+        return self.__dict__ | {"_raw": {}, "_encoded": {}, "_prepared": {}}
 
     def on(self, dataset: Dataset) -> "SplitData":
-        return dataclasses.replace(self, dataset=dataset, _encoded={}, _prepared={})
+        return dataclasses.replace(
+            self, dataset=dataset, learners=dict(self.learners), _raw={}, _encoded={}, _prepared={}
+        )
 
     def train_test(self, learner: Learner, train: Ints, test: Ints, *, beliefs: bool, number: int = 0) -> TrainTest:
         """`number` is that of the outer split."""
@@ -56,15 +59,17 @@ class SplitData:
         if learner_input.is_prepared:
             x, x_test = self._prepare(learner_input, train, test)
         else:
-            columns = raw_columns(dataset.inputs, learner_input)
-            x, x_test = take(columns, train), take(columns, test)
+            if learner_input not in self._raw:
+                self._raw[learner_input] = raw_columns(dataset.inputs, learner_input)
+            x, x_test = take(self._raw[learner_input], train), take(self._raw[learner_input], test)
         if learner_input.form == "pairwise":
-            x, x_test = (against_rows(part, dataset.row_numbers[train] - 1) for part in (x, x_test))
+            x, x_test = (against_rows(part, dataset.own_columns(train)) for part in (x, x_test))
         weights = None if dataset.fit_weights is None else dataset.fit_weights[train]
         if weights is not None and learner.builtin and weights.any():
             # The built-in grids of penalties are made for rows that count 1 on average.
             weights = weights / weights.mean()
-        inside = TrainingPart(dataset.layout, self.seed, number).of_rows(train) if learner.needs_care else None
+        whole = TrainingPart(dataset.layout, self.seed, number, learner.positive)
+        inside = whole.of_rows(train) if learner.needs_care else None
         beliefs = beliefs and dataset.task == "classification"
         return TrainTest(x, dataset.target[train], x_test, beliefs, weights=weights, inside=inside)
 

@@ -14,7 +14,7 @@ from typing import Any
 from fairtrial.core.errors import InputError
 
 Row = tuple[int, list[str]]
-"""A line number and its cells."""
+"""A line number and its cells. A blank line has none."""
 
 Quoting = dict[str, Any]
 """Keywords of `csv.reader`."""
@@ -52,11 +52,16 @@ def delimited_rows(content: str, delimiter: str, quoting: Quoting, name: str) ->
     lines: Iterator[str] = io.StringIO(content, newline="")
     if delimiter == " ":
         lines = (line.replace("\t", " ").strip(" \r\n") + "\n" for line in lines)
+    # As in pandas, a line of nothing but spaces is blank. One that holds a delimiter or "" is an empty row.
+    spaces = " \t\r\n".replace(delimiter, "")
+    lines, as_written = itertools.tee(lines)
     reader = csv.reader(lines, delimiter=delimiter, **{"skipinitialspace": True, **quoting})
     line = 1
     try:
         for cells in reader:
-            yield line, cells
+            for _ in range(reader.line_num + 1 - line):
+                last = next(as_written)
+            yield line, cells if len(cells) > 1 or last.strip(spaces) else []
             line = reader.line_num + 1
     except csv.Error:
         raise InputError(

@@ -37,7 +37,7 @@ KEYS: dict[str, Any] = {
     **dict.fromkeys(("adjust", "test", "baseline", "scheduler", "out", "plot", "save_model"), str),
     **dict.fromkeys(("alpha", "margin", "timeout"), float),
     **dict.fromkeys(("resamples", "seed", "jobs", "budget"), int),
-    "claim": _TEXTS,
+    **dict.fromkeys(("claim", "accept"), _TEXTS),
     "learners": _TEXTS | dict[str, str | dict[str, Any]],
     "plan": str | int,
     **dict.fromkeys(("oracles", "force"), bool),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairtrial.core.arrays import Bools, Ints
+from fairtrial.core.dataset import SourceRows
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import Location, Reading
 from fairtrial.core.plan import Split
@@ -16,7 +17,10 @@ from fairtrial.files.values.cells import in_column
 from fairtrial.files.values.classes import encode_classes
 
 FOLDS = "folds.csv"
-_COLUMNS = ("row", "repeat", "fold", "part")
+FORMAT = 2
+"""It stands in a last column. Format 1 has none, and gave no number to empty rows and notes."""
+_COLUMNS = ("row", "repeat", "fold")
+_PART, _FORMAT = "part", "format"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +34,8 @@ class ListedSplit:
 
 def own_columns(names: Collection[str]) -> list[str]:
     """Those that a table of predictions has kept from a file of folds, if it has kept them all."""
-    kept = {_as_written(name): name for name in names if _as_written(name) in _COLUMNS}
-    return list(kept.values()) if kept.keys() >= set(_COLUMNS[:-1]) else []
+    kept = {_as_written(name): name for name in names if _as_written(name) in (*_COLUMNS, _PART, _FORMAT)}
+    return list(kept.values()) if kept.keys() >= set(_COLUMNS) else []
 
 
 def _as_written(name: str) -> str:
@@ -41,20 +45,21 @@ def _as_written(name: str) -> str:
 
 def runs_in_time(names: Collection[str]) -> bool:
     """Several folds list their training rows only under a plan in time."""
-    return len(own_columns(names)) == len(_COLUMNS)
+    return _PART in own_columns(names)
 
 
 def folds_text(splits: Sequence[Split], row_numbers: Ints, *, with_training: bool) -> str:
-    lines = [",".join(_COLUMNS if with_training else _COLUMNS[:-1])]
+    lines = [",".join([*_COLUMNS, _PART, _FORMAT] if with_training else [*_COLUMNS, _FORMAT])]
     for split in splits:
         parts = {",train": split.train, ",test": split.test} if with_training else {"": split.test}
         for part, rows in parts.items():
-            lines += (f"{row},{split.repeat + 1},{split.fold + 1}{part}" for row in row_numbers[rows].tolist())
+            rest = f"{split.repeat + 1},{split.fold + 1}{part},{FORMAT}"
+            lines += (f"{row},{rest}" for row in row_numbers[rows].tolist())
     return "\n".join([*lines, ""])
 
 
-def read_folds(path: Location, rows: int, of: str) -> list[ListedSplit]:
-    """For a table called `of`, which has so many rows."""
+def read_folds(path: Location, rows: SourceRows, of: str) -> list[ListedSplit]:
+    """For a table called `of`, which came with these rows."""
     table = read_table(path, Reading(expected=_COLUMNS))
     names = {_as_written(name.casefold()): name for name in table.names}
     if not {"row", "fold"} <= names.keys():
@@ -62,7 +67,10 @@ def read_folds(path: Location, rows: int, of: str) -> list[ListedSplit]:
             f"{table.name} needs the columns row and fold, as split --plan writes them, but has "
             f"{listing(table.names)}. For folds in a column of the table itself, pass --plan column:NAME."
         )
-    row = _rows(table, names["row"], rows, of)
+    row, filled = _rows(table, names["row"], rows.count, of), rows.filled()
+    # A file that names a row beyond the filled ones is the user's own, and counts as pandas does.
+    if _format_of(table, names.get(_FORMAT)) == 1 and row.max() < len(filled):
+        row = filled[row]
     repeat, fold = (_codes(table, names.get(name)) for name in ("repeat", "fold"))
     tested = _tested(table, names["part"]) if "part" in names else None
     split = repeat * (fold.max() + 1) + fold
@@ -73,6 +81,13 @@ def read_folds(path: Location, rows: int, of: str) -> list[ListedSplit]:
         else ListedSplit(row[lines[~tested[lines]]], row[lines[tested[lines]]])
         for lines in np.split(order, np.flatnonzero(np.diff(split[order])) + 1)
     ]
+
+
+def _format_of(table: Table, name: str | None) -> int:
+    found = 1 if name is None else int(in_column(table, name).numbers().max())
+    if found > FORMAT:
+        raise InputError(f"{table.name} is in format {found}, from a newer fairtrial. Upgrade fairtrial.")
+    return found
 
 
 def _rows(table: Table, name: str, rows: int, of: str) -> Ints:

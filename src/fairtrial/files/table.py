@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.arrays import Ints, Matrix
-from fairtrial.core.dataset import ColumnKind
+from fairtrial.core.dataset import ColumnKind, SourceRows
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import Reading
@@ -42,6 +42,8 @@ class Table:
     """Where notes and summaries start below the header. A copy of some rows leaves them out."""
     header_guessed: bool = False
     """Only the content said whether the first row is a header."""
+    source: SourceRows | None = None
+    """Set once some rows have been left out, or might have been."""
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -84,6 +86,9 @@ class Table:
     def source_rows(self) -> Ints:
         return np.arange(len(self)) if self.positions is None else self.positions
 
+    def as_it_came(self) -> SourceRows:
+        return self.source or SourceRows(len(self))
+
     def without_rows(self, rows: Sequence[int]) -> "Table":
         """For a table that has no matrix."""
         kept = np.delete(np.arange(len(self)), rows)
@@ -92,11 +97,21 @@ class Table:
             cells=self.cells.iloc[kept].reset_index(drop=True),
             index=None if self.index is None else self.index[kept],
             positions=self.source_rows()[kept],
+            source=self.as_it_came(),
         )
         if self.lines is None:
             return table
         omitted = (*self.omitted_lines, *(self.lines[row] for row in rows))
         return dataclasses.replace(table, lines=[self.lines[row] for row in kept.tolist()], omitted_lines=omitted)
+
+    def with_empty_rows(self) -> "Table":
+        """Those that reading passed over, back in their places. Each takes the line of the row that follows it."""
+        if self.lines is None or not (empty := self.as_it_came().empty):
+            return self
+        places = np.union1d(self.source_rows(), empty)
+        following = np.minimum(np.searchsorted(self.source_rows(), places), len(self) - 1)
+        cells = self.cells.set_axis(self.source_rows()).reindex(places, fill_value="").reset_index(drop=True)
+        return dataclasses.replace(self, cells=cells, positions=places, lines=[self.lines[row] for row in following])
 
     def with_notices(self, *notices: Notice) -> "Table":
         return dataclasses.replace(self, notices=(*self.notices, *notices))

@@ -41,7 +41,7 @@ def given_schedule(plan: Any, dataset: Dataset, source: Any, seed: int) -> Sched
         name, splits = f"column:{dataset.facts['fold']}", _by_column(dataset)
     elif (path := plan_argument(plan, "file")) is not None:
         name = f"file:{PurePath(path).name}"
-        splits = _of_kept_rows(read_folds(path, dataset.given_rows, dataset.name), dataset, name)
+        splits = _of_kept_rows(read_folds(path, dataset.source, dataset.name), dataset, name)
     elif isinstance(plan, str):
         name, splits = "groups", by_group(layout)
     elif hasattr(plan, "split"):
@@ -49,7 +49,7 @@ def given_schedule(plan: Any, dataset: Dataset, source: Any, seed: int) -> Sched
         splits = _by_splitter(plan, dataset, source, seed)
     else:
         name = LISTED
-        splits = _of_kept_rows(_listed(plan, dataset.given_rows, name), dataset, name)
+        splits = _of_kept_rows(_listed(plan, dataset.source.count, name), dataset, name)
     if not splits or (len(splits) == 1 and not len(splits[0].train)):
         raise InputError(f"{dataset.name}: {name} gives no split with rows on both sides. It needs two folds or more.")
     check_limit("splits", len(splits), name)
@@ -81,7 +81,7 @@ def _by_splitter(splitter: Any, dataset: Dataset, source: Any, seed: int) -> lis
     except Exception as error:
         remedy = "Name them with --group COLUMN." if groups is None and "groups" in str(error) else "Give another plan."
         raise InputError(f"{name} cannot split {dataset.name}: {described(error)} {remedy}") from error
-    listed = _listed(pairs, dataset.given_rows, name)
+    listed = _listed(pairs, dataset.source.count, name)
     # PredefinedSplit never looks at the rows, and so also counts those that were left out.
     counts_all = any(
         part.max(initial=0) >= len(rows) for one in listed for part in (one.train, one.test) if part is not None
@@ -127,7 +127,7 @@ def _positions(part: Any, rows: int, place: str) -> Ints:
 def _of_kept_rows(listed: Sequence[ListedSplit], dataset: Dataset, name: str) -> list[Split]:
     """Their places count all the rows that the table came with, also those that have no target."""
     rows = dataset.layout.rows
-    kept = np.full(dataset.given_rows, -1)
+    kept = np.full(dataset.source.count, -1)
     kept[dataset.row_numbers[rows] - 1] = rows
     return [_split(one, kept, dataset, f"{name}, split {number}") for number, one in enumerate(listed, 1)]
 

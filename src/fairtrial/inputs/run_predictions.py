@@ -176,7 +176,7 @@ def _untested(rows: PredictionRows, plan: Plan, run: Fitted | None) -> tuple[int
 
 def _what_is_lacking(table: Table, run: Fitted | None) -> list[Notice]:
     roles = ("group", "weight", "time")
-    if run is None and set(roles).isdisjoint(table.names):
+    if run is None and {*roles, "format"}.isdisjoint(table.names):
         message = (
             f"{table.name} has no group, weight or time column, and its result.json is not beside it. Early files "
             "lack them even where the run had them, and the verdicts may then be too eager."

@@ -27,7 +27,7 @@ def given_flags(options: CompareOptions) -> list[str]:
     return [
         "--" + _FLAG_OF_FIELD.get(name, name).replace("_", "-")
         for name, value in values.items()
-        if name not in ("roles", "reading") and _is_given(name, value)
+        if name not in ("roles", "reading", "accept") and _is_given(name, value)
     ]
 
 

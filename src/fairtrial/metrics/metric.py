@@ -40,11 +40,7 @@ class MetricOptions:
 
 @dataclass(frozen=True)
 class Metric:
-    """Has `from_sums` where the column sums fix the score, and else `from_rows`.
-
-    Its fields are part of the keys of stored fits, but for those marked `compare=False`. Mark any new trait so,
-    unless it changes a score.
-    """
+    """Has `from_sums` where the column sums fix the score, and else `from_rows`."""
 
     name: str
     statistics: Callable[[Items], Matrix]
@@ -54,30 +50,30 @@ class Metric:
     bounds: tuple[float, float] = (-math.inf, math.inf)
     is_mean: bool = False
     """Its statistics are the item's value and a 1."""
-    is_accuracy: bool = field(default=False, compare=False)
+    is_accuracy: bool = False
     """It is the share of the items whose label is right."""
-    is_auc: bool = field(default=False, compare=False)
+    is_auc: bool = False
     """It is the chance that a positive item outranks a negative one, which no class share moves."""
-    of_one_class: bool = field(default=False, compare=False)
+    of_one_class: bool = False
     """Its value changes with the choice of the positive class."""
-    averages_classes: bool = field(default=False, compare=False)
+    averages_classes: bool = False
     """It is a mean over the classes that occur, so on items of one class it measures something else."""
-    note: str | None = field(default=None, compare=False)
+    note: str | None = None
     """What was assumed about it, for the answer."""
-    named_range: tuple[float, float] | None = field(default=None, compare=False)
+    named_range: tuple[float, float] | None = None
     """The range that the name of the user's scores implies. It cuts intervals, and no claim rests on it."""
-    placements: Callable[[Matrix, Floats], tuple[Floats, Floats]] | None = field(default=None, compare=False)
+    placements: Callable[[Matrix, Floats], tuple[Floats, Floats]] | None = None
     """Of rows and weights, for a score that is a mean within each class: each item's value, and its share of its
     class. Each has a row for each class that is set against the rest."""
-    rests_on: Callable[[Matrix], int] | None = field(default=None, compare=False)
+    rests_on: Callable[[Matrix], int] | None = None
     """Of a share that some items alone decide, such as the positive ones: how many those are."""
-    slopes: Callable[[Matrix, Floats], Floats] | None = field(default=None, compare=False)
+    slopes: Callable[[Matrix, Floats], Floats] | None = None
     """Of rows and weights, for a smooth score that is no function of sums: its derivative by each item's weight."""
-    quantile: float | None = field(default=None, compare=False)
+    quantile: float | None = None
     """It is this quantile of its one statistic."""
-    ideal: float | None = field(default=None, compare=False)
+    ideal: float | None = None
     """The best value, where a score can lie on either side of it. No pair then gets a verdict."""
-    counts_by_type: Callable[[Items], dict[str, Floats]] | None = field(default=None, compare=False)
+    counts_by_type: Callable[[Items], dict[str, Floats]] | None = None
     """Of a metric of spans: for each type of entity, a row each for the items' right, predicted and true ones."""
     smooth: bool = True
     """False for quantiles, whose jackknife does not converge."""
@@ -142,8 +138,8 @@ class Measure:
     name: str
     higher_is_better: bool
     bounds: tuple[float, float] = (-math.inf, math.inf)
-    note: str | None = field(default=None, compare=False)
-    ideal: float | None = field(default=None, compare=False)
+    note: str | None = None
+    ideal: float | None = None
 
     @classmethod
     def of(cls, metric: "Metric | Measure") -> "Measure":

@@ -4,21 +4,23 @@ import contextlib
 import dataclasses
 import json
 import math
+import shutil
+import tempfile
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import Location
 from fairtrial.store.atomic import locked
-from fairtrial.store.own_files import is_foreign, start_of
+from fairtrial.store.own_files import OR_FORCE
 
 CALLS = "calls.jsonl"
-FORMAT = 1
+FORMAT = 2
 
-_OPENING = f'{{"format": {FORMAT}, "system": '.encode()
+_OPENINGS = [f'{{"format": {number}, "system": '.encode() for number in range(1, FORMAT + 1)]
 
 
 @dataclass(frozen=True)
@@ -31,57 +33,83 @@ class Call:
     """A hash of the item's content."""
     code: str
     """A hash of the function."""
-
-
-def is_call_log(file: Path) -> bool:
-    """Also one that a kill has cut short in its first line."""
-    start = start_of(file)
-    return start.startswith(b"{") and _OPENING.startswith(start.partition(b"\n")[0][: len(_OPENING)])
+    format: int = FORMAT
+    """Format 1 has the same fields, but made both hashes in another way."""
 
 
 class CallLog:
-    """Without a file, it only remembers."""
+    def __init__(self, folder: Location, file: IO[bytes]) -> None:
+        self.folder, self._file, self._writing = folder, file, threading.Lock()
+        self.calls: dict[tuple[str, str], Call] = {}
+        self.parts: dict[str, Mapping[str, str]] = {}
+        """For the hash of a function, those of the values that it reached, by which a change can be named."""
+        self.damaged = 0
+        """How many lines could not be read. Each counts as absent, and its call is made again."""
 
-    def __init__(self, file: IO[bytes] | None = None, calls: Iterable[Call] = (), damaged: int = 0) -> None:
-        self._file, self._writing = file, threading.Lock()
-        self.calls = {(call.system, call.key): call for call in calls}
-        self.damaged = damaged
-
-    def add(self, call: Call) -> None:
+    def add(self, call: Call, parts: Mapping[str, str]) -> None:
         with self._writing:
+            line: dict[str, Any] = {"format": call.format} | dataclasses.asdict(call)
+            if call.code not in self.parts:
+                line["parts"] = self.parts[call.code] = parts
+            self._file.write(json.dumps(line).encode() + b"\n")
+            self._file.flush()
             self.calls[call.system, call.key] = call
-            if self._file is not None:
-                self._file.write(json.dumps({"format": FORMAT, **dataclasses.asdict(call)}).encode() + b"\n")
-                self._file.flush()
+
+    def _read(self, line: bytes) -> None:
+        try:
+            found = json.loads(line)
+            if found["format"] > FORMAT and "system" in found:
+                raise InputError(f"{self.folder} has scores in format {found['format']}. Upgrade fairtrial.")
+            texts = {name: str(found[name]) for name in ("system", "key", "code")}
+            call = Call(item=int(found["item"]), score=float(found["score"]), format=int(found["format"]), **texts)
+        except InputError:
+            raise
+        except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
+            self.damaged += 1
+            return
+        if math.isfinite(call.score):
+            self.calls[call.system, call.key] = call
+        if isinstance(found.get("parts"), dict):
+            self.parts[call.code] = found["parts"]
 
 
 @contextlib.contextmanager
-def call_log(folder: Location | None) -> Iterator[CallLog]:
-    """It takes the place of any other file of its name, so that must have been checked. One race has it at a time."""
-    if folder is None:
-        yield CallLog()
-        return
+def call_log(folder: Location, *, force: bool = False) -> Iterator[CallLog]:
+    """One race has it at a time. `force` gives up a file of the same name, but only one that holds no score."""
     path = Path(folder).expanduser() / CALLS
     with locked(path, if_busy=f"Another race is running in {folder}. Wait for it, or choose another folder.") as file:
-        if is_foreign(path, is_call_log):
-            file.truncate(0)
+        # On Windows the lock bars any other handle, even of this process.
         file.seek(0)
-        content = file.read()
-        if content and not content.endswith(b"\n"):
+        content, log = file.read(), CallLog(folder, file)
+        lines = list(filter(bytes.strip, content.splitlines()))
+        for line in lines:
+            log._read(line)
+        if lines and not log.calls and not any(map(_begins_as_a_call, lines)):
+            if not force:
+                raise InputError(f"{path} exists, and holds no scores of a race. {OR_FORCE}")
+            file.truncate(0)
+            log.damaged = 0
+        elif content and not content.endswith(b"\n"):
             file.write(b"\n")
-        calls = [_read(line, path) for line in content.splitlines() if line.strip()]
-        yield CallLog(file, filter(None, calls), calls.count(None))
+        yield log
 
 
-def _read(line: bytes, path: Path) -> Call | None:
-    """A damaged line counts as absent, and its call is made again."""
+def _begins_as_a_call(line: bytes) -> bool:
+    """Also one that a kill has cut short."""
+    return any(opening.startswith(line[: len(opening)]) for opening in _OPENINGS) and len(line) > len(b'{"')
+
+
+@contextlib.contextmanager
+def spare_call_log() -> Iterator[CallLog]:
+    """For a race without a folder. Only one that breaks off, in whatever way, leaves its scores behind."""
+    folder, wanted = tempfile.mkdtemp(prefix="fairtrial-race-"), False
     try:
-        found = json.loads(line)
-        call = Call(
-            str(found["system"]), int(found["item"]), float(found["score"]), str(found["key"]), str(found["code"])
-        )
-    except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
-        return None
-    if found.get("format") != FORMAT:
-        raise InputError(f"{path} has scores that are not in format {FORMAT}. Upgrade fairtrial.")
-    return call if math.isfinite(call.score) else None
+        with call_log(folder) as log:
+            try:
+                yield log
+            except BaseException:
+                wanted = bool(log.calls)
+                raise
+    finally:
+        if not wanted:
+            shutil.rmtree(folder, ignore_errors=True)

@@ -9,7 +9,7 @@ import io
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -68,6 +68,17 @@ class FitStore:
         except (ValueError, KeyError, TypeError, EOFError):
             return None
 
+    def oldest_first(self, keys: Collection[str]) -> list[str]:
+        """Those of the keys that have an entry."""
+        with self._guarded():
+            return [key for (key,) in self._database.execute("select key from fits order by rowid") if key in keys]
+
+    def forget(self, keys: Collection[str]) -> None:
+        with self._guarded():
+            self._database.execute(
+                "delete from fits where key in (select value from json_each(?))", [json.dumps(list(keys))]
+            )
+
     def put(self, key: str, fit: Fit) -> None:
         arrays = io.BytesIO()
         blob = json.dumps(_write(fit, arrays)).encode() + b"\n" + arrays.getvalue()
@@ -87,7 +98,9 @@ class FitStore:
                 "folder, and give the same command again."
             ) from error
         except sqlite3.DatabaseError as error:
-            raise InputError(f"{self._path} is damaged: {error}. Delete that file to fit anew.") from error
+            raise InputError(
+                f"{self._path} is damaged: {error}. To fit anew, choose another folder for --out."
+            ) from error
 
 
 def _write(fit: Fit, arrays: io.BytesIO) -> dict[str, Any]:

@@ -1,12 +1,10 @@
-"""The result folder: result.json, and the held-out predictions of a run."""
+"""The files of a stored result, and reading them: result.json, and the held-out predictions of a run."""
 
 import contextlib
 import csv
 import dataclasses
-import functools
 import json
 import re
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,15 +12,14 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.limits import check_limit
 from fairtrial.core.options import Location
 from fairtrial.core.results.record import FORMAT, Record, to_document
-from fairtrial.store.atomic import Content, check_writable, locked, write_together
-from fairtrial.store.own_files import OR_FORCE, check_replaceable, is_foreign, is_page, start_of
-from fairtrial.store.prediction_file import read_predictions, write_predictions
+from fairtrial.store.own_files import start_of
+from fairtrial.store.prediction_file import read_predictions
 
 RESULT, PREDICTIONS, REPORT = "result.json", "predictions.csv", "report.html"
 
 _OPENING = re.compile(rb'\s*\{\s*"format"\s*:\s*(\d+)\s*,\s*"kind"\s*:\s*"(\w+)"\s*,\s*"about"')
 _OUR_COLUMN = re.compile(
-    r"(dataset|size|learner|split|repeat|fold|row|truth|prediction|group|time|weight)$"
+    r"(dataset|size|learner|split|repeat|fold|row|truth|prediction|group|time|weight|format)$"
     r"|(probability|score):"
 )
 
@@ -31,50 +28,16 @@ def as_json(record: Record) -> str:
     return json.dumps(to_document(record), indent=2, allow_nan=False) + "\n"
 
 
-def check_folder(folder: Location, inputs: Iterable[object], *, force: bool, remedy: str = OR_FORCE) -> None:
-    sources, place = list(inputs), Path(folder).expanduser()
-    signs = {
-        RESULT: (_is_own_result, "a result that this version of fairtrial can read"),
-        PREDICTIONS: (_is_part_of_result, "part of a result in that folder"),
-        REPORT: (is_page, "a report of fairtrial's"),
-    }
-    for name in signs:
-        check_writable(place / name, sources)
-    for name, (sign, what) in signs.items():
-        check_replaceable(place / name, (), sign, what, force=force, remedy=remedy)
-
-
-def save_result(folder: Location, record: Record, predictions: Any, report: str, *, force: bool) -> Path:
-    place = Path(folder).expanduser()
-    # Two runs may end at once, and the three files must all be of the same one.
-    with locked(place / ".lock"):
-        check_folder(place, (), force=force)
-        files: dict[Path, Content] = {place / RESULT: as_json(record).encode()}
-        if predictions is not None:
-            files[place / PREDICTIONS] = functools.partial(write_predictions, predictions)
-        elif not is_foreign(place / PREDICTIONS, _is_part_of_result):
-            # Those of an earlier result would pass for this one's.
-            files[place / PREDICTIONS] = None
-        files[place / REPORT] = report.encode(errors="backslashreplace")
-        write_together(files)
-    return place
-
-
-def _opening(file: Path) -> tuple[int, str] | None:
+def opening_of(file: Path) -> tuple[int, str] | None:
     """The format and the kind of a result, even of one that is cut short."""
     found = _OPENING.match(start_of(file)) if file.is_file() else None
     return (int(found[1]), found[2].decode()) if found else None
 
 
-def _is_own_result(file: Path) -> bool:
-    opening = _opening(file)
-    return opening is not None and opening[0] == FORMAT
-
-
-def _is_part_of_result(predictions: Path) -> bool:
+def is_part_of_result(predictions: Path) -> bool:
     """Whether the result beside them is of a kind that has predictions, and they have its columns and no others."""
     result = predictions.with_name(RESULT)
-    if (opening := _opening(result)) is None:
+    if (opening := opening_of(result)) is None:
         return False
     kind = opening[1]
     with predictions.open(encoding="utf-8", errors="replace", newline="") as file:
@@ -141,6 +104,6 @@ def _validated(document: dict[str, Any], file: Path) -> Record:
 
 def load_predictions(path: Location) -> Any:
     file = result_file(path).with_name(PREDICTIONS)
-    if result_file(path).name != RESULT or not file.exists() or not _is_part_of_result(file):
+    if result_file(path).name != RESULT or not file.exists() or not is_part_of_result(file):
         return None
     return read_predictions(file)

@@ -35,9 +35,8 @@ def audit_files(train: Any, test: Any, options: RowOptions, clean: Location | No
     cleaned = None
     if clean is not None:
         kept = np.setdiff1d(np.arange(len(tables[-1])), overlapping).astype(np.intp)
-        whole = copy_of(*files[-1], np.arange(len(tables[-1])), "")
-        part_of_it = functools.partial(_is_part_of, whole)
-        check_replaceable(clean, [train, test], part_of_it, "a part of this test set", force=force)
+        same_rows = functools.partial(_has_rows_of, copy_of(*files[-1], kept, ""))
+        check_replaceable(clean, [train, test], same_rows, "what this audit would write", force=force)
         write_bytes(clean, copy_of(*files[-1], kept, str(clean)))
         cleaned = FileSize(str(clean), len(kept))
     has_target = options.roles.target is not None or bool(tables[0].usual_target)
@@ -60,15 +59,13 @@ def audit_files(train: Any, test: Any, options: RowOptions, clean: Location | No
     )
 
 
-def _is_part_of(whole: bytes, file: Path) -> bool:
-    """What an earlier audit wrote has no row that the test set lacks, so nothing is lost with it."""
+def _has_rows_of(copy: bytes, file: Path) -> bool:
+    """A copy of the user's rows has no room for a mark, and any other choice of them may be the user's own."""
 
-    def rows(data: bytes) -> set[str]:
-        if is_binary(data):
-            return set(table_from_bytes(data, str(file), Reading()).cells.to_csv(index=False).splitlines())
-        return set(map(repr, data.splitlines()))
+    def rows(data: bytes) -> bytes:
+        return table_from_bytes(data, str(file), Reading()).cells.to_csv().encode() if is_binary(data) else data
 
     try:
-        return rows(read_bytes(file)) <= rows(whole)
+        return rows(read_bytes(file)) == rows(copy)
     except InputError:
         return False

@@ -42,6 +42,7 @@ from fairtrial.experiment.prefitted.notices import prefitted_notices
 from fairtrial.experiment.split_data import SplitData, extras_trained_on
 from fairtrial.files.truth_file import read_truth
 from fairtrial.inputs.dataset.for_audit import rows_of
+from fairtrial.inputs.positive_class import label_meant_as_one
 from fairtrial.metrics.metric import Measure, Metric
 from fairtrial.metrics.registry import wanted_metrics
 from fairtrial.splits.parse_plan import parse_plan
@@ -79,6 +80,9 @@ class Study:
         wanted, judging = wanted_metrics(options.scoring.metrics, folder), options.judging
 
         dataset = loaded(source, table, options.plan, extras)
+        # Workers are sent the dataset, and need no copy of the cells.
+        self.table: Any = dataset.table if options.save_model else None
+        dataset = dataclasses.replace(dataset, table=None)
         if options.ablate:
             specs = ablated(specs, options.ablate, dataset)
             shared = {spec.name: rows for rows in dataset.extras.values() for spec in specs}
@@ -92,7 +96,8 @@ class Study:
         self.dataset = dataset
         check_probabilities(dataset, len(specs) * sum(len(split.test) for split in self.schedule.splits))
         self.scoring = run_metrics(dataset, self.schedule, wanted, options.scoring)
-        self.learners = {spec.name: resolve(spec, dataset, options.budget) for spec in specs}
+        positive = label_meant_as_one(dataset, self.scoring.options, options.scoring.positive)
+        self.learners = {spec.name: resolve(spec, dataset, options.budget, positive) for spec in specs}
         resources = {metric.name for metric in self.scoring.metrics if isinstance(metric, Measure)}
         self.split_data = SplitData(
             dataset,

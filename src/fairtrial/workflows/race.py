@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import logging
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,20 +10,23 @@ from typing import Any
 from fairtrial.analysis.claims import settled
 from fairtrial.analysis.race import Rules, run_race
 from fairtrial.analysis.race_record import race_record
+from fairtrial.core.doubts import CHANGED_FUNCTION
 from fairtrial.core.errors import FairtrialError, with_flags
 from fairtrial.core.notices import unused
-from fairtrial.core.options import CompareOptions, Location, RaceOptions
+from fairtrial.core.options import CompareOptions, Destination, RaceOptions
 from fairtrial.core.results.judged import RaceRecord
+from fairtrial.core.termination import termination_as_interrupt
 from fairtrial.core.wording import counted
 from fairtrial.experiment.racing.caller import Caller
 from fairtrial.experiment.racing.functions import functions_of
+from fairtrial.experiment.racing.stored_scores import StoredScores
 from fairtrial.files.paths import is_path
 from fairtrial.files.race_items import read_items
 from fairtrial.inputs.unused_options import FORM_OF_A_TABLE, all_but
 from fairtrial.metrics.direction import Subject, directions_of
 from fairtrial.metrics.metric import UNIT, Measure
-from fairtrial.store.calls import CALLS, CallLog, call_log, is_call_log
-from fairtrial.store.own_files import check_replaceable
+from fairtrial.store.atomic import check_writable
+from fairtrial.store.calls import CALLS, CallLog, call_log, spare_call_log
 from fairtrial.workflows.race_replay import replayed
 from fairtrial.workflows.write_out import Outcome, check_destination, unused_force, write_out
 
@@ -41,10 +43,7 @@ def _live(systems: Any, given: Any, options: RaceOptions) -> RaceRecord:
     destination, inputs = options.destination, [given] if is_path(given) else []
     check_destination(destination, inputs)
     if destination.out is not None:
-        file = Path(destination.out, CALLS)
-        check_replaceable(
-            file, inputs, is_call_log, "a race's scores that this version can read", force=destination.force
-        )
+        check_writable(Path(destination.out, CALLS), inputs)
     functions = functions_of(systems)
     items, notices = read_items(given, options.outputs.reading, options.outputs.format)
     for notice in notices:
@@ -58,33 +57,41 @@ def _live(systems: Any, given: Any, options: RaceOptions) -> RaceRecord:
     (direction,) = directions_of([Subject(("score", "mean"), nameless=True)], options.scoring.directions)
     measure = direction.of(Measure("mean", True, judging.bounds or UNIT))
     rules = Rules(list(functions), len(items), measure, judging, claims, options.budget)
-    with call_log(destination.out) as log, _keeping(log, destination.out):
-        _say_what_is_stored(log, destination.out)
-        caller = Caller(functions, items, measure.bounds, log, options)
-        finish = run_race(rules, caller)
-    return race_record(rules, finish, [*notices, *caller.notices()], replayed=False)
+    with _calls_kept(destination) as log:
+        stored = StoredScores(log, functions, items, measure.bounds)
+        if CHANGED_FUNCTION not in judging.accept:
+            stored.check_unchanged()
+        _say_what_is_stored(log)
+        try:
+            with termination_as_interrupt(), _saying_where(log, spare=destination.out is None):
+                finish = run_race(rules, Caller(functions, items, measure.bounds, stored, options))
+        finally:
+            stored.note_own_changes()
+    return race_record(rules, finish, notices, replayed=False)
 
 
-def _say_what_is_stored(log: CallLog, folder: Location | None) -> None:
+def _calls_kept(destination: Destination) -> contextlib.AbstractContextManager[CallLog]:
+    """They are paid for, so they are written down even without `--out`."""
+    return spare_call_log() if destination.out is None else call_log(destination.out, force=destination.force)
+
+
+def _say_what_is_stored(log: CallLog) -> None:
     if log.calls or log.damaged:
         damage = f", and {counted(log.damaged, 'line')} that cannot be read" if log.damaged else ""
         logging.getLogger("fairtrial").warning(
-            "%s", f"Going on from {counted(len(log.calls), 'score')} in {folder}{damage}."
+            "%s", f"Going on from {counted(len(log.calls), 'score')} in {log.folder}{damage}."
         )
 
 
 @contextlib.contextmanager
-def _keeping(log: CallLog, folder: Location | None) -> Iterator[None]:
-    """A race that breaks off says where its scores are. They were paid for, so they are kept even without `--out`."""
+def _saying_where(log: CallLog, *, spare: bool) -> Iterator[None]:
+    """A race that breaks off says where its scores are."""
 
     def where() -> str:
         kept = f"The race has {counted(len(log.calls), 'score')} so far"
-        if folder is not None:
-            return f"{kept}, in {folder}. Start it again to go on."
-        with call_log(spare := tempfile.mkdtemp(prefix="fairtrial-race-")) as stored:
-            for call in list(log.calls.values()):
-                stored.add(call)
-        return f"{kept}. To go on from there, start it again with --out {spare}"
+        if spare:
+            return f"{kept}. To go on from there, start it again with --out {log.folder}"
+        return f"{kept}, in {log.folder}. Start it again to go on."
 
     try:
         yield
@@ -92,7 +99,7 @@ def _keeping(log: CallLog, folder: Location | None) -> Iterator[None]:
         if not log.calls:
             raise
         raise type(error)(f"{with_flags(error)} {where()}") from error.__cause__
-    except KeyboardInterrupt:
+    except BaseException:
         if log.calls:
             logging.getLogger("fairtrial").warning("%s", where())
         raise

@@ -52,7 +52,7 @@ def replayed(given: Any, options: RaceOptions) -> RaceRecord:
     finish = run_race(rules, lambda names, places: np.array([scores[name][places] for name in names]))
 
     notices = input_notices(arranged, [evaluation], [first], CompareOptions(outputs))
-    notices += unused({"--jobs": options.jobs}, "a replay makes no calls")
+    notices += unused({"--jobs": options.jobs, "--timeout": options.timeout}, "a replay makes no calls")
     if len(wanted) > 1 or len(outputs.roles.value) > 1:
         notices.append(unused_option([other.metric.name for other in others], "a race has one metric"))
     record = race_record(rules, finish, notices, replayed=True)

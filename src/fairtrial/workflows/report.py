@@ -3,18 +3,17 @@
 import contextlib
 import functools
 import shlex
-from pathlib import Path
 
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import Location
 from fairtrial.core.results.judged import Fitted, RankRecord
 from fairtrial.core.results.record import Record
 from fairtrial.store.atomic import write_bytes
-from fairtrial.store.own_files import check_replaceable, is_page, start_of
+from fairtrial.store.marks import marked
+from fairtrial.store.own_files import by_mark, check_replaceable
 from fairtrial.store.results import PREDICTIONS, load_predictions, load_record, result_file
 from fairtrial.views.render.endings import FIGURES, REPORTS, format_of
 from fairtrial.views.render.html import report_text
-from fairtrial.views.render.own_reports import is_report
 from fairtrial.views.render.terminal import render
 from fairtrial.views.tables.sheets import sheets
 from fairtrial.workflows.write_out import Outcome, check_figure, draw
@@ -36,17 +35,9 @@ def write_report(source: Record | Location, out: Location, figure: str | None, *
         return
     if figure is not None:
         raise InputError(f"--figure picks one picture, and {out} is a report. End its name in .svg, .png or .pdf.")
-    sign = functools.partial(_is_report, ending)
-    check_replaceable(out, [*stored, *_data_files(record)], sign, "a report of fairtrial's", force=force)
-    write_bytes(out, report_text(record, ending, details=details).encode(errors="backslashreplace"))
-
-
-def _is_report(ending: str, file: Path) -> bool:
-    if ending == "html":
-        return is_page(file)
-    # A table is known by its header, and may be large.
-    content = start_of(file) if ending == "csv" else file.read_bytes()
-    return is_report(content.decode(errors="replace"), ending)
+    what = "a report as this version of fairtrial wrote it"
+    check_replaceable(out, [*stored, *_data_files(record)], by_mark(ending), what, force=force)
+    write_bytes(out, marked(report_text(record, ending, details=details).encode(errors="backslashreplace"), ending))
 
 
 def _data_files(record: Record) -> list[object]:

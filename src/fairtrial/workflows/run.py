@@ -7,6 +7,7 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.options import Experiment, Location
 from fairtrial.core.results.judged import ModelFile, RunRecord
 from fairtrial.store.atomic import write_bytes
+from fairtrial.store.marks import marked
 from fairtrial.workflows.ledger import with_declaration
 from fairtrial.workflows.many_tables import run_on_tables
 from fairtrial.workflows.one_table import Study
@@ -45,6 +46,7 @@ def _with_saved_model(record: RunRecord, study: Study, path: Location) -> RunRec
     best = next((learner for learner in ranked if learner.rule is None), None)
     if best is None:
         raise InputError("--save-model found no scored learner that has a model to save. Leave it out.")
-    model = SavedModel.trained(study.split_data, best)
-    write_bytes(path, cloudpickle.dumps(model))
+    model = SavedModel.trained(study.split_data, best, study.table, study.options.table.reading)
+    check_model_file(path, study.options.destination, ())
+    write_bytes(path, marked(cloudpickle.dumps(model), "pickle"))
     return dataclasses.replace(record, model=ModelFile(best.name, str(path), model.rows, model.settings))

@@ -18,7 +18,6 @@ from fairtrial.core.results.audit import Portion, SplitFacts, SplitRecord, Way
 from fairtrial.files.paths import names_a_file
 from fairtrial.files.seal_hash import content_hash
 from fairtrial.files.tables.write_rows import copy_of, ending_of
-from fairtrial.files.text import read_bytes
 from fairtrial.inputs.dataset.for_audit import RowsFile, parallel_rows
 from fairtrial.splits.train_dev_test import parse_shares, portions
 from fairtrial.store.atomic import Content, check_writable, is_among, write_together
@@ -69,11 +68,11 @@ def split_files(data: Any, options: SplitOptions) -> SplitRecord:
         contents |= {path: copy_of(*file, chosen, path.name) for path, file in zip(copies, files, strict=True)}
         written.append(Portion(name, len(chosen), tuple(map(str, copies))))
     notices = list(files[0].table.notices)
-    for ending, file, test in zip(endings, files, paths["test"], strict=True):
+    for ending, test in zip(endings, paths["test"], strict=True):
         dev = folder / f"dev{ending}"
         if "dev" in shares or not dev.is_file():
             continue
-        if options.force and not is_among(dev, inputs) and _is_earlier_part(dev, test, file):
+        if options.force and not is_among(dev, inputs) and _is_earlier_part(dev, test):
             contents |= {dev: None, ledger_path(dev): None}
         else:
             message = f"{dev} is no part of this split, and may hold rows of its test file. Move it away."
@@ -107,13 +106,9 @@ def _endings(files: Sequence[RowsFile]) -> list[str]:
     return endings
 
 
-def _is_earlier_part(dev: Path, test: Path, source: RowsFile) -> bool:
+def _is_earlier_part(dev: Path, test: Path) -> bool:
     """Whether split wrote this dev file, and nobody has changed it since."""
-    ledger = read_ledger(ledger_path(test))
-    if splits := ledger.of("split"):
-        return content_hash(dev) in {entry.get("dev") for entry in splits}
-    # Version 0.1.0 noted no parts. There the sign is a sealed test file, and no line that the data lacks.
-    return bool(ledger.of("seal")) and set(read_bytes(dev).splitlines()) <= set((source.content or b"").splitlines())
+    return content_hash(dev) in {entry.get("dev") for entry in read_ledger(ledger_path(test)).of("split")}
 
 
 def _way(rows: AuditRows) -> Way:

@@ -13,7 +13,8 @@ from fairtrial.core.results.judged import Truth
 from fairtrial.core.results.synth import FirstRows, ProblemFacts, SynthRecord
 from fairtrial.files.truth_file import truth_file_content, truth_path
 from fairtrial.store.atomic import write_together
-from fairtrial.store.own_files import check_replaceable
+from fairtrial.store.marks import marked
+from fairtrial.store.own_files import by_mark, check_replaceable
 from fairtrial.synthetic.problems import ProblemSpec, generate
 from fairtrial.workflows.write_out import Outcome, check_figure, write_out
 
@@ -33,7 +34,7 @@ def write_problem(spec: ProblemSpec, destination: Destination, *, force: bool) -
     if out is not None:
         delimiter = "\t" if str(out).lower().endswith(".tsv") else ","
         content = table.to_csv(index=False, sep=delimiter, lineterminator="\n").encode()
-        truth_content = truth_file_content(recipe | {"target": "y"} | truth, content)
+        truth_content = marked(truth_file_content(recipe | {"target": "y"} | truth, content), "json")
         write_together({truth_path(out): truth_content, Path(out).expanduser(): content})
 
     data = ProblemFacts(
@@ -59,14 +60,10 @@ def _check_table_file(out: Location, *, force: bool) -> None:
     if not str(out).lower().endswith((".csv", ".tsv")):
         raise InputError(f"synth writes CSV or TSV, and --out is {out}. End it in .csv or .tsv.")
     check_replaceable(out, (), _is_as_written, "a table as synth wrote it", force=force)
-    check_replaceable(truth_path(out), (), _is_truth, "a truth that synth wrote", force=force)
+    check_replaceable(truth_path(out), (), by_mark("json"), "a truth as this version of synth wrote it", force=force)
 
 
 def _is_as_written(table: Path) -> bool:
     """Its truth holds its hash."""
-    return hashlib.sha256(table.read_bytes()).hexdigest().encode() in truth_path(table).read_bytes()
-
-
-def _is_truth(file: Path) -> bool:
-    content = file.read_bytes()
-    return all(key in content for key in (b'"format"', b'"best"', b'"sha256"'))
+    truth = truth_path(table)
+    return truth.is_file() and hashlib.sha256(table.read_bytes()).hexdigest().encode() in truth.read_bytes()

@@ -14,8 +14,10 @@ from fairtrial.core.options import Destination, Location
 from fairtrial.core.results.record import Record
 from fairtrial.store.atomic import write_bytes
 from fairtrial.store.fits import FITS, is_store
-from fairtrial.store.own_files import OR_FORCE, OR_MOVE, check_replaceable, is_figure, is_model
-from fairtrial.store.results import PREDICTIONS, REPORT, RESULT, check_folder, save_result
+from fairtrial.store.marks import marked
+from fairtrial.store.own_files import OR_FORCE, OR_MOVE, by_mark, check_replaceable
+from fairtrial.store.result_folder import check_folder, save_result
+from fairtrial.store.results import PREDICTIONS, REPORT, RESULT
 from fairtrial.views.render.endings import figure_format
 
 
@@ -36,12 +38,13 @@ def check_destination(destination: Destination, inputs: Sequence[object]) -> Non
 
 
 def check_figure(file: Location, inputs: Sequence[object], *, force: bool, remedy: str = OR_FORCE) -> None:
-    figure_format(file)
-    check_replaceable(file, inputs, is_figure, "a figure of fairtrial's", force=force, remedy=remedy)
+    proof = by_mark(figure_format(file))
+    check_replaceable(file, inputs, proof, "a figure as this version of fairtrial drew it", force=force, remedy=remedy)
 
 
 def check_model_file(file: Location, destination: Destination, inputs: Sequence[object]) -> None:
-    check_replaceable(file, inputs, is_model, "a model that fairtrial saved", force=destination.force)
+    what = "a model as this version of fairtrial saved it"
+    check_replaceable(file, inputs, by_mark("pickle"), what, force=destination.force)
     others = [destination.plot]
     if destination.out is not None:
         others += [Path(destination.out, name) for name in ("", RESULT, PREDICTIONS, REPORT, FITS)]
@@ -59,6 +62,8 @@ def write_out(record: Record, destination: Destination, predictions: Callable[[]
         record = dataclasses.replace(record, command=COMMAND.get())
         _save(Outcome(record, predictions), destination.out, force=destination.force)
     if destination.plot is not None:
+        # The work may have taken hours, in which a file can appear.
+        check_figure(destination.plot, (), force=destination.force)
         draw(record, destination.plot, None)
     return Outcome(record, predictions)
 
@@ -90,7 +95,7 @@ def draw(record: Record, file: Location | None, figure: str | None) -> Any:
     ending = None if file is None else figure_format(file)
     axes = registry.draw(record, figure)
     if file is not None and ending:
-        write_bytes(file, registry.rendered(axes, ending))
+        write_bytes(file, marked(registry.rendered(axes, ending), ending))
     elif "IPython" in sys.modules:
         registry.show_in_notebook(axes)
     return axes

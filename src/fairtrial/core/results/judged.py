@@ -106,6 +106,7 @@ class Judged(Header):
     margin: float | None = None
     baseline: str | None = None
     claims: tuple[ClaimOutcome, ...] = ()
+    accepted: tuple[str, ...] = ()
     blind: Wear | None = None
     details: Details = field(default_factory=lambda: Details())
 

@@ -22,7 +22,20 @@ AnyJudged = TypeVar("AnyJudged", bound=JudgedRecord)
 
 _FIRST_KEYS = (
     *("format", "kind", "about", "n", "groups", "alpha", "adjust", "metrics", "data", "warnings", "signature"),
-    *("margin", "baseline", "seed", "plan", "claims", "failures", "by", "datasets", "oracles", "curves", "relations"),
+    *(
+        "margin",
+        "baseline",
+        "seed",
+        "plan",
+        "claims",
+        "accepted",
+        "failures",
+        "by",
+        "datasets",
+        "oracles",
+        "curves",
+        "relations",
+    ),
     *("effect", "power", "truth", "looks", "blind", "declaration", "command", "details", "model"),
 )
 

@@ -5,10 +5,21 @@ import functools
 import importlib.machinery
 import importlib.metadata
 import importlib.util
+import itertools
 import sys
 import sysconfig
 import types
 from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+_BY_NAME = {"globals", "eval", "exec"}
+"""Code that calls one of these may read any global."""
+
+
+@functools.cache
+def _standard_library() -> str:
+    return sysconfig.get_path("stdlib")
 
 
 def is_library(module: str | None) -> bool:
@@ -21,9 +32,54 @@ def is_library(module: str | None) -> bool:
 
 def _installed(module: str, places: Iterable[str]) -> bool:
     return module.partition(".")[0] == "fairtrial" or all(
-        "site-packages" in place or "dist-packages" in place or place.startswith(sysconfig.get_path("stdlib"))
+        "site-packages" in place or "dist-packages" in place or place.startswith(_standard_library())
         for place in places
     )
+
+
+def home_of(code: Any) -> str:
+    """The module of a function, a class or a module. A decorator's wrapper claims that of the function in it."""
+    if isinstance(code, types.FunctionType):
+        return str(code.__globals__.get("__name__"))
+    return str(code.__name__ if isinstance(code, types.ModuleType) else code.__module__)
+
+
+def module_label(module: str) -> str:
+    """The same for a file whether it is run or imported. A notebook has no file."""
+    file = getattr(sys.modules.get(module), "__file__", None)
+    return Path(file).stem if module == "__main__" and file else module
+
+
+def globals_read(function: types.FunctionType) -> Iterator[tuple[str, str, Any]]:
+    """The module, the name and the value of each. Of the user's other modules, only the members that it names."""
+    for names in _dotted_names(function.__code__):
+        module, held = home_of(function), function.__globals__
+        if names[0] in _BY_NAME:
+            yield from ((module, name, value) for name, value in list(held.items()) if not name.startswith("_"))
+        if names[0] not in held:
+            continue
+        name, value = names[0], held[names[0]]
+        for member in names[1:]:
+            if not isinstance(value, types.ModuleType) or is_library(value.__name__) or member not in vars(value):
+                break
+            module, name, value = value.__name__, member, vars(value)[member]
+        yield module, name, value
+
+
+def _dotted_names(code: types.CodeType) -> Iterator[list[str]]:
+    """Each global that the code loads, with the attributes that it goes on to take."""
+    steps = _steps(code)
+    for at, step in enumerate(steps):
+        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+            taken = itertools.takewhile(lambda one: one.opname in ("LOAD_ATTR", "LOAD_METHOD"), steps[at + 1 :])
+            yield [step.argval, *(one.argval for one in taken)]
+    for inner in code.co_consts:
+        if isinstance(inner, types.CodeType):
+            yield from _dotted_names(inner)
+
+
+def _steps(code: types.CodeType) -> list[dis.Instruction]:
+    return [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
 
 
 def version_of(module: str) -> str:
@@ -40,13 +96,13 @@ def _installed_version(package: str) -> str | None:
 _distributions = functools.cache(importlib.metadata.packages_distributions)
 
 
-def inner_imports(code: types.CodeType, package: str | None) -> dict[str, types.CodeType | str | None]:
+def inner_imports(function: types.FunctionType) -> dict[str, types.CodeType | str | None]:
     """What the import statements of a function reach: a version, or the user's own code and its imports in turn.
 
     Nothing is run, since the function may never come to the statement.
     """
     found: dict[str, types.CodeType | str | None] = {}
-    waiting = list(_imported(code, package))
+    waiting = list(_imported(function.__code__, function.__globals__.get("__package__")))
     while waiting:
         name = waiting.pop()
         if name in found or (spec := _spec(name)) is None:
@@ -62,7 +118,7 @@ def inner_imports(code: types.CodeType, package: str | None) -> dict[str, types.
 
 def _imported(code: types.CodeType, package: str | None) -> Iterator[str]:
     """Each name that may be a module, with the packages above it."""
-    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    steps = _steps(code)
     for at, step in enumerate(steps):
         if step.opname == "IMPORT_NAME":
             level, members = steps[at - 2].argval, steps[at - 1].argval or ()

@@ -1,142 +1,272 @@
-"""A hash of what an object does: its state, its class's code and the globals that this code reads.
+"""A hash of what an object does: its state, its code, and the values that this code reaches in the user's modules.
 
 Pickles will not do: they name importable code without holding it, and differ from one process to the next.
+Clients, locks, servers and sources of randomness are known by their type alone, since their state is never the same
+twice.
 """
 
-import contextlib
+import copyreg
 import dataclasses
 import functools
 import hashlib
-import inspect
+import os
+import random
+import sys
 import types
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from fairtrial.core.hashing import digest
-from fairtrial.core.wording import described
-from fairtrial.experiment.cache.code_origin import inner_imports, is_library, version_of
-from fairtrial.experiment.cache.stable_names import stable_attributes, stable_name
-from fairtrial.experiment.sklearn_internals import ROUTING_DESCRIPTOR
+from fairtrial.experiment.cache.code_origin import (
+    globals_read,
+    home_of,
+    inner_imports,
+    is_library,
+    module_label,
+    version_of,
+)
 
-_NOT_BEHAVIOUR = {
-    "__dict__",
-    "__weakref__",
-    "__doc__",
-    "__module__",
-    "__firstlineno__",
-    "_abc_impl",
-    "__slotnames__",
-    "__annotations__",
-}
+ITSELF = ""
+"""The name of the part that holds the value itself."""
 
-
-class NoFingerprintError(Exception):
-    """The object holds something whose state cannot be read, such as a lock or a connection."""
-
-
-def fingerprint(value: Any) -> str:
-    return _Walk().digest(value)
+_ATOMS = (type(None), bool, str, bytes, int, float, complex, types.EllipsisType)
+_CODE = (types.ModuleType, types.FunctionType, type)
+_WRAPPERS = (functools.partial, property, staticmethod, classmethod, types.MethodType, functools.cached_property)
+_RANDOM = (random.Random, np.random.Generator, np.random.RandomState, np.random.BitGenerator)
+_SIGNS_OF_LIFE = ("close", "aclose", "acquire", "__enter__", "__aenter__", "__next__")
+_DECLARED_FIELDS = "__pydantic_fields__"
+"""Of a class's own bookkeeping, only this holds values that no method of it shows."""
 
 
-def user_modules(value: Any) -> set[str]:
-    """The user's own modules whose code the value reaches, as far as it can be read."""
-    walk = _Walk()
-    with contextlib.suppress(NoFingerprintError):
-        walk.digest(value)
-    return walk.user_modules
+@dataclass(frozen=True)
+class Fingerprint:
+    parts: dict[str, str]
+    """A hash for each global, class and module that was reached, by its name."""
+    user_modules: frozenset[str]
+    complete: bool
+    """The state of everything that it holds could be read."""
+
+    @property
+    def digest(self) -> str:
+        return _hashed(f"{name}={part}" for name, part in sorted(self.parts.items()))
+
+
+def fingerprint(value: Any, *, with_versions: bool = False) -> Fingerprint:
+    """Installed code counts by its name, and `with_versions` also by its version."""
+    return _Walk(with_versions=with_versions).of(value)
+
+
+def content_of(value: Any) -> Fingerprint:
+    """Of data, such as an item of a race: all of its state, and none of its classes' code."""
+    return _ContentWalk(with_versions=False).of(value)
+
+
+def is_examined(value: Any) -> bool:
+    """Whether more than its name or its type enters a fingerprint."""
+    if isinstance(value, _CODE):
+        return not is_library(home_of(value))
+    return not (isinstance(value, types.BuiltinFunctionType) or _is_live(value))
+
+
+def _is_live(value: Any) -> bool:
+    """Whether it is a library's client, lock, stream or the like, by its methods or by the lock that guards it."""
+    kind = type(value)
+    if isinstance(value, _RANDOM) or value is os.environ:
+        return True
+    if isinstance(value, PurePath) or not is_library(kind.__module__):
+        return False
+    if any(hasattr(kind, name) for name in _SIGNS_OF_LIFE):
+        return True
+    return not isinstance(value, types.SimpleNamespace) and any(
+        hasattr(type(member), "acquire") for member in _attributes(value).values()
+    )
+
+
+def _attributes(value: Any) -> dict[str, Any]:
+    return dict(getattr(value, "__dict__", {}))
+
+
+def _hashed(texts: Iterable[str]) -> str:
+    return hashlib.sha256("\0".join(texts).encode(errors="backslashreplace")).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class _Body:
+    """Stands for the members of a class, which are hashed once however often the class is met."""
+
+    of: type
 
 
 class _Walk:
-    def __init__(self) -> None:
-        self.user_modules: set[str] = set()
-        self._open: dict[int, int] = {}
+    def __init__(self, *, with_versions: bool) -> None:
+        self._with_versions = with_versions
+        self._waiting: list[tuple[str, Any]] = []
+        self._named: set[tuple[str, Hashable]] = set()
+        self._known: dict[int, tuple[Any, str]] = {}
+        self._depth = 0
+        self._user_modules: set[str] = set()
+        self._complete = True
 
-    def digest(self, value: Any) -> str:
-        try:
-            return self._hash(value)
-        except Exception as error:
-            raise NoFingerprintError(described(error)) from error
+    def of(self, value: Any) -> Fingerprint:
+        self._add_part(ITSELF, value)
+        hashes = defaultdict[str, list[str]](list)
+        for name, part in self._waiting:
+            hashes[name].append(self._hash(part))
+        parts = {name: _hashed(sorted(found)) for name, found in hashes.items()}
+        return Fingerprint(parts, frozenset(self._user_modules), self._complete)
+
+    def _add_part(self, name: str, value: Any, known_by: Hashable = None) -> None:
+        """Once for each object, or for each `known_by` where the object is made anew each time."""
+        identity = name, known_by or id(value)
+        if identity not in self._named:
+            self._named.add(identity)
+            self._waiting.append((name, value))
 
     def _hash(self, value: Any) -> str:
-        return hashlib.sha256("\0".join(self._parts(value)).encode(errors="replace")).hexdigest()
-
-    def _parts(self, value: Any) -> Iterator[str]:
-        if value is None or isinstance(value, str | bytes | int | float | complex | np.generic | types.EllipsisType):
-            yield repr(value)
-        elif id(value) in self._open:
-            yield f"cycle {self._open[id(value)]}"
-        else:
-            self._open[id(value)] = len(self._open)
-            _, kind = stable_name(type(value).__module__, type(value).__qualname__)
-            yield kind + "("
-            for member in self._members(value):
-                yield from self._parts(member)
-            yield ")"
-            del self._open[id(value)]
+        if type(value) in _ATOMS or isinstance(value, np.generic):
+            return repr(value)
+        if id(value) not in self._known:
+            # The value is held, so that its id goes to no other. Until it is done, a cycle finds it by its depth.
+            self._known[id(value)] = value, f"cycle {self._depth}"
+            self._depth += 1
+            try:
+                hashes = list(map(self._hash, self._members(value)))
+            except Exception:  # Its own code has failed, or it is nested too deeply.
+                hashes, self._complete = [], False
+            self._depth -= 1
+            self._known[id(value)] = value, _hashed([type(value).__qualname__, *hashes])
+        return self._known[id(value)][1]
 
     def _members(self, value: Any) -> list[Any]:
-        if isinstance(value, np.ndarray):
-            return [value.shape, str(value.dtype), value.tolist() if value.dtype == object else digest(value)]
-        if isinstance(value, pd.DataFrame | pd.Series):
-            return [value.axes[-1].tolist() if value.ndim == 2 else None, np.asarray(pd.util.hash_pandas_object(value))]
-        if (
-            type(value).__module__.startswith("scipy.stats")
-            and hasattr(value, "rvs")
-            and not getattr(value, "numargs", 0)
-        ):
-            # A distribution holds the global random state, which differs from one process to the next.
-            return [np.asarray(value.rvs(size=32, random_state=0))]
-        if isinstance(value, list | tuple):
+        kind = type(value)
+        if kind in (list, tuple):
             return list(value)
-        if isinstance(value, dict | types.MappingProxyType):
-            return list(value.items())
+        if kind in (dict, types.MappingProxyType):
+            return [member for pair in list(value.items()) for member in pair]
         if isinstance(value, set | frozenset):
-            return sorted(map(self._hash, value))
+            return sorted(map(self._hash, list(value)))
+        if isinstance(value, _Body):
+            return _class_members(value.of)
         if isinstance(value, types.CodeType):
-            return [value.co_code, value.co_consts, value.co_names]
-        if isinstance(value, types.ModuleType | types.FunctionType | type):
+            arguments = value.co_varnames[: value.co_argcount + value.co_kwonlyargcount]
+            return [value.co_code, value.co_consts, value.co_names, value.co_exceptiontable, arguments]
+        if isinstance(value, _CODE):
             return self._code(value)
-        if isinstance(value, functools.partial | property | staticmethod | classmethod | types.MethodType):
+        if isinstance(value, _WRAPPERS):
             return [getattr(value, part, None) for part in ("func", "args", "keywords", "fget", "__func__", "__self__")]
-        if hasattr(value, "__wrapped__"):
-            return [value.__wrapped__]
-        if dataclasses.is_dataclass(value) or hasattr(value, "get_params"):
-            return [type(value), stable_attributes(value)]
-        if not isinstance(value, types.BuiltinFunctionType | np.ufunc) and type(value).__name__.endswith(
-            ("descriptor", ROUTING_DESCRIPTOR, "Descriptor")
-        ):
+        if self._passes_over(value):
+            self._complete = False
             return []
-        reduced = value.__reduce_ex__(4) if not isinstance(value, np.ufunc) else value.__name__
+        return _data(value) or [kind, *self._state(value)]
+
+    def _passes_over(self, value: Any) -> bool:
+        return _is_live(value)
+
+    def _state(self, value: Any) -> list[Any]:
+        kind, attributes = type(value), _attributes(value)
+        if "__wrapped__" in attributes and is_library(kind.__module__):
+            # The rest is the cache or the tally of a decorator.
+            return [attributes["__wrapped__"]]
+        if hasattr(kind, "get_params") and attributes:
+            # Each fit starts from a copy of this generator, so its state is a setting.
+            seeded = attributes.get("random_state")
+            return [attributes, seeded.get_state() if isinstance(seeded, np.random.RandomState) else None]
+        if (dataclasses.is_dataclass(value) and attributes) or _is_descriptor(kind):
+            return [attributes]
+        try:
+            reduced = copyreg.dispatch_table[kind](value) if kind in copyreg.dispatch_table else value.__reduce_ex__(4)
+        except Exception:
+            self._complete = False
+            return [] if is_library(kind.__module__) else [attributes]
         if isinstance(reduced, str):
             return [reduced]
         return [*reduced[:3], *(list(items) for items in reduced[3:5] if items)]
 
     def _code(self, value: Any) -> list[Any]:
-        module = value.__name__ if inspect.ismodule(value) else value.__module__
-        closure = []
-        if inspect.isfunction(value) and value.__closure__:
-            closure = [cell.cell_contents for cell in value.__closure__]
+        module, name = home_of(value), getattr(value, "__qualname__", "")
+        closure = list(_closure(value))
         if is_library(module):
-            return [*stable_name(module, getattr(value, "__qualname__", "")), version_of(module), closure]
-        self.user_modules.add(module)
-        if inspect.isfunction(value):
-            read = {name: value.__globals__[name] for name in _names(value.__code__) if name in value.__globals__}
-            read |= {
-                f"import {name}": reached
-                for name, reached in inner_imports(value.__code__, value.__globals__.get("__package__")).items()
-            }
-            return [value.__code__, value.__defaults__, value.__kwdefaults__, closure, read]
-        members = {name: member for name, member in sorted(vars(value).items()) if name not in _NOT_BEHAVIOUR}
-        if inspect.ismodule(value):
-            return [{name: member for name, member in members.items() if not name.startswith("__")}]
-        return [value.__bases__, members]
+            if isinstance(value, types.FunctionType):
+                # A decorator's wrapper also holds its caches, so only the functions in it count.
+                closure = [one for one in closure if callable(one) or not hasattr(value, "__wrapped__")]
+                closure.append(getattr(value, "__wrapped__", None))
+            package = module.partition(".")[0]
+            return [module, name, version_of(module), closure] if self._with_versions else [package, name, closure]
+        self._user_modules.add(module)
+        if isinstance(value, type):
+            self._add_part(f"{module_label(module)}.{name}", _Body(value), ("members", id(value)))
+            return [name]
+        if isinstance(value, types.ModuleType):
+            for member, held in list(vars(value).items()):
+                if not member.startswith("__"):
+                    self._add_part(f"{module_label(module)}.{member}", held)
+            return [module_label(module)]
+        self._add_reached(value)
+        return [value.__code__, value.__defaults__, value.__kwdefaults__, closure, vars(value)]
+
+    def _add_reached(self, function: types.FunctionType) -> None:
+        for module, name, held in globals_read(function):
+            self._user_modules.add(module)
+            self._add_part(f"{module_label(module)}.{name}", held)
+        for module, reached in inner_imports(function).items():
+            is_own = isinstance(reached, types.CodeType)
+            if is_own or self._with_versions:
+                self._add_part(module, reached, "import")
+            if is_own and module in sys.modules and not self._with_versions:
+                # Its values may have been set since. A fit needs no such look, since one split is checked.
+                self._add_part(module, sys.modules[module])
 
 
-def _names(code: types.CodeType) -> list[str]:
-    return [
-        *code.co_names,
-        *(name for inner in code.co_consts if isinstance(inner, types.CodeType) for name in _names(inner)),
-    ]
+class _ContentWalk(_Walk):
+    def _passes_over(self, value: Any) -> bool:
+        """An image can be closed, and is data all the same."""
+        return False
+
+    def _code(self, value: Any) -> list[Any]:
+        if isinstance(value, types.FunctionType) and not is_library(home_of(value)):
+            return [value.__code__, value.__defaults__, list(_closure(value))]
+        return [getattr(value, "__qualname__", value.__name__)]
+
+
+def _data(value: Any) -> list[Any]:
+    """The content of an array, a frame, a path or a distribution, and nothing for any other value."""
+    if isinstance(value, np.ndarray):
+        return [value.shape, str(value.dtype), value.tolist() if value.dtype == object else digest(value)]
+    if isinstance(value, PurePath):
+        return [str(value)]
+    pandas = sys.modules.get("pandas")
+    if pandas is not None and isinstance(value, pandas.DataFrame):
+        return [value.columns.tolist(), [column for _, column in value.items()]]
+    if pandas is not None and isinstance(value, pandas.Series | pandas.Index):
+        labels = value.index if isinstance(value, pandas.Series) else None
+        return [str(value.dtype), value.to_numpy(), labels]
+    if type(value).__module__.startswith("scipy.stats") and hasattr(value, "rvs") and not getattr(value, "numargs", 0):
+        return [np.asarray(value.rvs(size=32, random_state=0))]
+    return []
+
+
+def _closure(value: Any) -> Iterator[Any]:
+    for cell in (value.__closure__ if isinstance(value, types.FunctionType) else None) or ():
+        try:
+            yield cell.cell_contents
+        except ValueError:  # The variable is not yet set.
+            yield None
+
+
+def _class_members(kind: type) -> list[Any]:
+    def counts(name: str, member: Any) -> bool:
+        if name.startswith("__") and name.endswith("__"):
+            return name == _DECLARED_FIELDS or isinstance(member, (types.FunctionType, *_WRAPPERS))
+        return name != "_abc_impl"
+
+    return [kind.__bases__, {name: member for name, member in sorted(vars(kind).items()) if counts(name, member)}]
+
+
+def _is_descriptor(kind: type) -> bool:
+    """Such as a slot, which holds no value of its own."""
+    return hasattr(kind, "__get__") and is_library(kind.__module__)

@@ -17,20 +17,31 @@ _LONG = 60.0
 class JobQueue:
     """After a learner's first failure, its other jobs are dropped."""
 
-    def __init__(
-        self, jobs: Sequence[Job], execution: Execution, found: dict[Job, Fit], keep: Callable[[Job, Fit], None] | None
-    ) -> None:
-        self.fits = found
+    def __init__(self, jobs: Sequence[Job], execution: Execution) -> None:
+        self.fits: dict[Job, Fit] = {}
         self.failures: dict[str, Failure] = {}
-        self.waiting = deque(job for job in jobs if job not in found)
-        self._left = Counter(job.learner for job in self.waiting)
-        self._total = len(jobs)
-        self._execution, self._keep = execution, keep
+        self.waiting, self.total = deque(jobs), len(jobs)
+        self._jobs, self._execution = jobs, execution
+        self._keep: Callable[[Job, Fit], None] | None = None
         self._seconds: dict[str, float] = {}
-        self._pace = Pace()
-        self._at_start = len(self.waiting)
         self._warned = False
-        self._report()
+        self._count_anew()
+
+    def go_on_from(self, found: dict[Job, Fit], keep: Callable[[Job, Fit], None]) -> None:
+        """`keep` is given each new fit."""
+        self.fits |= found
+        self.waiting, self._keep = deque(job for job in self.waiting if job not in found), keep
+        self._count_anew()
+
+    def start_again(self, learner: str) -> None:
+        del self.failures[learner]
+        self.fits = {job: fit for job, fit in self.fits.items() if job.learner != learner}
+        self.waiting.extend(job for job in self._jobs if job.learner == learner)
+        self._count_anew()
+
+    def _count_anew(self) -> None:
+        self._left = Counter(job.learner for job in self.waiting)
+        self._pace, self._at_start = Pace(), len(self.waiting)
 
     def next_job(self) -> Job | None:
         while self.waiting:
@@ -55,7 +66,7 @@ class JobQueue:
                 self.failures.get(job.learner, outcome), outcome, key=lambda failure: failure.split
             )
             self._left[job.learner] = 0
-        self._report()
+        self.report()
         left = self._left.total()
         if self._pace.spent > 8 and self._pace.seconds_left(self._at_start - left, left) > _LONG:
             self.warn_of_length()
@@ -63,12 +74,12 @@ class JobQueue:
     def warn_of_length(self) -> None:
         if not self._warned:
             self._warned = True
-            fragile = "" if self._keep else " Without --out FOLDER it cannot be resumed if it is interrupted."
+            fragile = "" if self._execution.out else " Without --out FOLDER it cannot be resumed if it is interrupted."
             logging.getLogger("fairtrial").info(
                 "This run will take minutes or longer. Fewer splits (--plan 5) or fewer --learners would shorten it.%s",
                 fragile,
             )
 
-    def _report(self) -> None:
+    def report(self) -> None:
         if self._execution.progress:
-            self._execution.progress(self._total - self._left.total(), self._total)
+            self._execution.progress(self.total - self._left.total(), self.total)

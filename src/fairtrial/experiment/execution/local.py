@@ -10,7 +10,7 @@ from typing import Any, Protocol
 from fairtrial.core.notices import Failure
 from fairtrial.core.predictions import Fit
 from fairtrial.core.wording import described
-from fairtrial.experiment.cache.fingerprint import user_modules
+from fairtrial.experiment.cache.fingerprint import fingerprint
 from fairtrial.experiment.execution.worker_main import NotPortableError, Payload, start, unpack, work
 from fairtrial.experiment.job import Job
 from fairtrial.experiment.split_data import SplitData
@@ -30,7 +30,7 @@ def packed(split_data: SplitData, *, with_code: bool = False) -> bytes:
 
     # Plain functions are applied in this process, and may hold what cannot travel, such as a connection.
     fitted = {name: learner for name, learner in split_data.learners.items() if learner.rule is None}
-    names = user_modules([fitted, split_data.objectives]) if with_code else set()
+    names = fingerprint([fitted, split_data.objectives]).user_modules if with_code else frozenset[str]()
     modules = [
         sys.modules[name]
         for name in names - {"__main__", *cloudpickle.list_registry_pickle_by_value()}

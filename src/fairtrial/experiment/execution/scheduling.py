@@ -14,14 +14,16 @@ from fairtrial.core.options import Execution
 from fairtrial.core.pace import Pace
 from fairtrial.core.predictions import Fit
 from fairtrial.experiment.cache.fit_key import FitKeys
+from fairtrial.experiment.cache.spot_check import still_holds
 from fairtrial.experiment.execution.crash_label import labelled
 from fairtrial.experiment.execution.job_queue import JobQueue
 from fairtrial.experiment.execution.local import GRACE, LocalWorkers, WorkerDiedError, Workers, packed
 from fairtrial.experiment.execution.worker_main import NotPortableError
 from fairtrial.experiment.fit_context import too_slow
-from fairtrial.experiment.fit_one import carry_out
+from fairtrial.experiment.fit_one import Rejection, carry_out
 from fairtrial.experiment.function_learners import apply_rule
 from fairtrial.experiment.job import Job
+from fairtrial.experiment.learners.learner import Learner
 from fairtrial.experiment.split_data import SplitData
 from fairtrial.experiment.tuning.ridge_loo import leave_one_out_ridge
 from fairtrial.store.fits import FitStore
@@ -36,43 +38,84 @@ _LAST_JOBS = 6
 
 
 def carry_out_all(split_data: SplitData, jobs: Sequence[Job], execution: Execution) -> JobQueue:
+    """A learner that rejects its columns is given them in its next form, which then stands in `split_data.learners`."""
     # A stored fit has every resource, so that a further metric needs no new one.
     measure_size = split_data.measure_size or execution.out is not None
     split_data = dataclasses.replace(split_data, timeout=execution.timeout, measure_size=measure_size)
     with contextlib.ExitStack() as stack:
-        if execution.out is None:
-            queue = JobQueue(jobs, execution, {}, None)
-        else:
-            store = stack.enter_context(contextlib.closing(FitStore(execution.out)))
-            queue = _resumed(split_data, jobs, execution, store)
-        _at_once(split_data, queue)
-        queue.waiting = deque(
-            job for job in queue.waiting if job not in queue.fits and job.learner not in queue.failures
-        )
-        tuned_rows = sum(len(job.split.pool) for job in queue.waiting if split_data.learners[job.learner].is_tuned)
-        if tuned_rows > _LONG_RUN:
-            queue.warn_of_length()
-        if queue.waiting:
-            _distribute(split_data, queue, execution, stack)
+        store = None if execution.out is None else stack.enter_context(contextlib.closing(FitStore(execution.out)))
+        queue, first_failures = JobQueue(jobs, execution), dict[str, Failure]()
+        while queue.waiting:
+            if store is not None:
+                _resume(split_data, queue, execution, store)
+            queue.report()
+            _work_off(split_data, queue, execution)
+            for name, failure in list(queue.failures.items()):
+                if _has_further_form(split_data, name, failure):
+                    first_failures.setdefault(name, failure)
+                    split_data.learners[name] = split_data.learners[name].in_next_form()
+                    queue.start_again(name)
+    for name, last in queue.failures.items():
+        queue.failures[name] = _told_together(first_failures.get(name, last), last, split_data.learners[name])
     return queue
 
 
-def _resumed(split_data: SplitData, jobs: Sequence[Job], execution: Execution, store: FitStore) -> JobQueue:
-    """A queue that starts with the fits that the store has, and adds each new one to it."""
+def _told_together(first: Failure, last: Failure, learner: Learner) -> Failure:
+    error = last.error
+    if first.error != error:
+        form = "prepared columns" if learner.input.is_prepared else "its columns as they are"
+        error = f"{first.error.rstrip('.')}. Given {form}, it failed too: {error}"
+    return Failure(last.learner, last.split, error)
+
+
+def _has_further_form(split_data: SplitData, name: str, failure: Failure) -> bool:
+    return isinstance(failure, Rejection) and bool(split_data.learners[name].further_inputs)
+
+
+def _resume(split_data: SplitData, queue: JobQueue, execution: Execution, store: FitStore) -> None:
+    """The queue gets the fits that the store has, and adds each new one to it."""
     log, keys = logging.getLogger("fairtrial"), FitKeys(split_data)
-    for name, cause in keys.unresumable.items():
-        if any(job.learner == name for job in jobs):
-            log.warning(
-                "%s will not resume from %s: it, or the metric that tunes it, cannot be fingerprinted (%s). "
-                "Each run fits it anew.",
-                name,
-                execution.out,
-                cause,
-            )
-    found = {job: fit for job in jobs if (fit := store.get(keys(job)))}
+    wanted = {keys(job): job for job in queue.waiting}
+    found = {wanted[key]: fit for key in store.oldest_first(wanted) if (fit := store.get(key))}
+    # If anything has changed between two runs into this folder, it has changed since the oldest fit.
+    oldest = {job.learner: job for job in reversed(found) if job.learner not in keys.vouched}
+    for name, changed in _spot_checked(split_data, {job: found[job] for job in oldest.values()}, execution).items():
+        if changed:
+            log.warning("%s no longer gives what is stored in %s, and is fitted anew.", name, execution.out)
+            store.forget([keys(job) for job in found if job.learner == name])
+        found = {job: fit for job, fit in found.items() if job.learner != name}
     if found:
-        log.info("%d of %d fits are already in %s.", len(found), len(jobs), execution.out)
-    return JobQueue(jobs, execution, found, lambda job, fit: store.put(keys(job), fit))
+        log.info("%d of %d fits are already in %s.", len(queue.fits) + len(found), queue.total, execution.out)
+    queue.go_on_from(found, lambda job, fit: store.put(keys(job), fit))
+
+
+def _spot_checked(split_data: SplitData, stored: dict[Job, Fit], execution: Execution) -> dict[str, bool]:
+    """Refits these jobs, and gives the learners that did not pass: True if they changed, False if they failed."""
+    fresh: dict[Job, list[Fit]] = {job: [] for job in stored}
+    doubted = {}
+    while fresh:
+        queue = JobQueue(list(fresh), dataclasses.replace(execution, progress=None))
+        _work_off(split_data, queue, execution)
+        for job, fits in list(fresh.items()):
+            if job in queue.fits:
+                fits.append(queue.fits[job])
+            holds = job in queue.fits and still_holds(stored[job], fits)
+            if holds is False:
+                doubted[job.learner] = job in queue.fits
+            if holds is not None:
+                del fresh[job]
+    return doubted
+
+
+def _work_off(split_data: SplitData, queue: JobQueue, execution: Execution) -> None:
+    _at_once(split_data, queue)
+    queue.waiting = deque(job for job in queue.waiting if job not in queue.fits and job.learner not in queue.failures)
+    tuned_rows = sum(len(job.split.pool) for job in queue.waiting if split_data.learners[job.learner].is_tuned)
+    if tuned_rows > _LONG_RUN:
+        queue.warn_of_length()
+    if queue.waiting:
+        with contextlib.ExitStack() as stack:
+            _distribute(split_data, queue, execution, stack)
 
 
 def _at_once(split_data: SplitData, queue: JobQueue) -> None:

@@ -12,14 +12,20 @@ from fairtrial.core.arrays import Ints
 from fairtrial.core.dataset import Inputs
 from fairtrial.experiment.features.encoding import Encoded, Encoder, matrix_columns
 from fairtrial.experiment.features.impute_scale import Preparation
+from fairtrial.experiment.features.named_columns import ColumnsMeant
 from fairtrial.experiment.fitting.anatomy import is_search
 from fairtrial.experiment.fitting.boosters import booster_of, settings_of
+from fairtrial.files.values.parse_numbers import is_number
 
 Form = Literal["scaled", "coded", "encoded", "native", "raw", "pairwise", "text", "nothing"]
 """Built-in learners get "scaled", or "coded", in which a category is one column of codes. "encoded" is "scaled" with
 numbers left as they are, in a frame. "native" is a frame of numbers with their gaps, and of pandas' categories.
 "pairwise" is a square matrix of kernels or distances, of which a fit sees only the columns of its training rows."""
 
+Columns = tuple[str, ...]
+
+_REFUSED_IN_NAMES = re.compile(r'[\[\]<>{}":,]')
+"""By XGBoost and LightGBM."""
 _READS_TEXT = {"CountVectorizer", "TfidfVectorizer", "HashingVectorizer"}
 _READS_FRAMES = {
     "ColumnTransformer",
@@ -37,31 +43,70 @@ class LearnerInput:
     columns: tuple[str, ...]
     dense: bool = False
     """The estimator takes no sparse matrix."""
+    plain_names: bool = False
+    """Marks that boosters refuse are taken out of the names of raw columns."""
+    typed: bool = False
+    """Raw columns from a file have the types that pandas would give them, for which estimators are built."""
 
     @property
     def is_prepared(self) -> bool:
         return self.form in ("scaled", "coded", "encoded", "native")
 
 
-def input_for(estimator: Any, inputs: Inputs, columns: tuple[str, ...], prepare: bool | None) -> LearnerInput:
-    """A user's estimator gets the columns as they are, unless its first step could not take them."""
-    entries = _entry_steps(estimator)
-    kinds = {inputs.kinds.get(name, "number") for name in columns}
-    names = {type(step).__name__ for step in entries}
+def inputs_for(
+    estimator: Any, inputs: Inputs, columns: Columns, features: Columns, meant: ColumnsMeant, prepare: bool | None
+) -> list[LearnerInput]:
+    """The forms to try in turn. A user's estimator gets its `columns` as they are, unless it fails on them.
+
+    `features` are those among them that a learner can learn from.
+    """
+    entries, kinds = _entry_steps(estimator), {inputs.kinds.get(name, "number") for name in features}
     if not prepare and is_pairwise(estimator):
-        return LearnerInput("pairwise", columns)
-    if prepare is None and "category" in kinds and all(_takes_categories(step, inputs, columns) for step in entries):
-        if _is_typed(inputs, columns):
-            return LearnerInput("raw", columns)
-        if has_native_form(inputs, columns):
-            return LearnerInput("native", columns)
-    if prepare is None:
-        mixed = inputs.matrix is not None and len({name in inputs.kinds for name in columns}) > 1
-        prepare = mixed or not any(_takes(step, kinds, _has_gaps(inputs, columns)) for step in entries)
-    if prepare:
-        return LearnerInput("encoded", columns, dense=not all(_tag(step, "sparse", default=True) for step in entries))
-    one_text = len(columns) == 1 and kinds != {"number"} and names & _READS_TEXT
-    return LearnerInput("text" if one_text else "raw", columns)
+        return [LearnerInput("pairwise", features)]
+    encoded = LearnerInput("encoded", features, dense=not all(_tag(step, "sparse", default=True) for step in entries))
+    mixed = inputs.matrix is not None and len({name in inputs.kinds for name in features}) > 1
+    if prepare or (prepare is None and mixed):
+        return [encoded]
+    if len(features) == 1 and kinds != {"number"} and {type(step).__name__ for step in entries} & _READS_TEXT:
+        return [LearnerInput("text", features)]
+    raw = _raw_forms(features if mixed else columns, features, meant)
+    if prepare is False:
+        return raw
+    prepared = []
+    native = all(_takes_categories(step, inputs, features) for step in entries) and has_native_form(inputs, features)
+    if native and "category" in kinds:
+        prepared.append(LearnerInput("native", features if meant.last_numbered is None else columns))
+    # Encoding moves every column but numbers.
+    keeps_places = meant.last_numbered is None or (kinds == {"number"} and columns == features)
+    if keeps_places and not any(_takes(step, kinds, _has_gaps(inputs, features)) for step in entries):
+        prepared.append(encoded)
+    if not meant and _would_pass_for_numbers(inputs, features, alone=not native):
+        return prepared + raw
+    return raw + prepared
+
+
+def _raw_forms(columns: Columns, features: Columns, meant: ColumnsMeant) -> list[LearnerInput]:
+    choices = [columns] if meant.last_numbered is not None else list(dict.fromkeys([columns, features]))
+    renamings = (False, True) if any(map(_REFUSED_IN_NAMES.search, columns)) else (False,)
+    return [LearnerInput("raw", names, plain_names=plain, typed=True) for names in choices for plain in renamings]
+
+
+def _would_pass_for_numbers(inputs: Inputs, columns: Columns, *, alone: bool) -> bool:
+    """Whether some categories are written in digits, which an estimator would take for quantities and not fail on.
+
+    With `alone`, no other column may be such that it would fail anyway.
+    """
+    types = {} if inputs.given is None else dict(zip(inputs.kinds, inputs.given.dtypes, strict=True))
+    others = [name for name in columns if inputs.kinds.get(name, "number") != "number"]
+    others = [name for name in others if _truth_values(inputs.frame[name]) is None]
+    digits = [
+        name
+        for name in others
+        if inputs.kinds[name] == "category"
+        and not isinstance(types.get(name), pd.CategoricalDtype)
+        and all(map(is_number, inputs.frame[name].dropna().unique()))
+    ]
+    return bool(digits) and (digits == others or not alone)
 
 
 def is_pairwise(estimator: Any) -> bool:
@@ -82,19 +127,6 @@ def _takes_categories(step: Any, inputs: Inputs, columns: Sequence[str]) -> bool
     return all(inputs.frame[name].nunique() <= booster.most_categories for name in categorical)
 
 
-def _is_typed(inputs: Inputs, columns: Sequence[str]) -> bool:
-    """The user's own frame already has pandas' categories wherever it has any."""
-    if inputs.given is None or not all(name in inputs.kinds for name in columns):
-        return False
-    types = dict(zip(inputs.kinds, inputs.given.dtypes, strict=True))
-    return all(
-        isinstance(types[name], pd.CategoricalDtype)
-        if inputs.kinds[name] == "category"
-        else pd.api.types.is_numeric_dtype(types[name])
-        for name in columns
-    )
-
-
 def _entry_steps(estimator: Any) -> list[Any]:
     """The steps that see the data first, inside any pipelines, searches and ensembles."""
     from sklearn.pipeline import Pipeline
@@ -112,6 +144,7 @@ def _entry_steps(estimator: Any) -> list[Any]:
 
 
 def _takes(step: Any, kinds: set[Any], gaps: bool) -> bool:
+    """Whether it is made for such columns. If it fails on them all the same, encoding would only hide the cause."""
     name = type(step).__name__
     foreign = not type(step).__module__.startswith("sklearn.")
     if name in _READS_TEXT | _READS_FRAMES or (foreign and hasattr(step, "transform") and not hasattr(step, "predict")):
@@ -146,7 +179,26 @@ def raw_columns(inputs: Inputs, learner_input: LearnerInput) -> Any:
         return matrix_columns(inputs, learner_input.columns)
     places = {name: at for at, name in enumerate(inputs.kinds)}
     frame = inputs.frame if inputs.given is None else inputs.given
-    return frame.iloc[:, [places[name] for name in learner_input.columns if name in places]]
+    frame = frame.iloc[:, [places[name] for name in learner_input.columns if name in places]]
+    if learner_input.typed and inputs.given is None:
+        frame = pd.DataFrame({name: _as_pandas_reads(column) for name, column in frame.items()})
+    return frame.set_axis(_usable(list(map(str, frame.columns))), axis=1) if learner_input.plain_names else frame
+
+
+def _as_pandas_reads(column: Any) -> Any:
+    if column.dtype.kind == "f":
+        whole = ((column % 1 == 0) & (column.abs() < 2**53)).all()
+        return column.astype(np.int64) if whole else column
+    truth = _truth_values(column)
+    return (column if truth is None else column.map(truth)).infer_objects()
+
+
+def _truth_values(column: Any) -> dict[str, bool] | None:
+    """For each spelling, if the column holds nothing but true and false."""
+    spellings = column.dropna().unique() if column.dtype.kind == "O" else ()
+    if not len(spellings) or not all(text.casefold() in ("true", "false") for text in spellings):
+        return None
+    return {text: text.casefold() == "true" for text in spellings}
 
 
 def against_rows(part: Any, positions: Ints) -> Any:
@@ -182,7 +234,7 @@ def _native_frame(rows: Encoded, encoder: Encoder) -> Any:
 
 
 def _usable(given: Sequence[str]) -> Any:
-    # XGBoost and LightGBM refuse these marks in names, and every estimator refuses a name twice.
-    names = pd.Series([re.sub(r'[\[\]<>{}":,]', "_", name) for name in given])
+    # Every estimator refuses a name twice.
+    names = pd.Series([_REFUSED_IN_NAMES.sub("_", name) for name in given])
     repeat = names.groupby(names.str.replace(" ", "_")).cumcount()
     return names.where(repeat == 0, names + "." + repeat.astype(str))

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from fairtrial.core.arrays import Ints
+from fairtrial.core.arrays import Ints, Values
 from fairtrial.core.errors import LearnerError
 from fairtrial.experiment.fitting.anatomy import components, is_pipeline, is_search, last_step, weight_keyword
 from fairtrial.experiment.fitting.boosters import Booster, booster_of, settings_of
 from fairtrial.experiment.fitting.own_folds import give_folds, own_choice, splitting_on_their_own
-from fairtrial.experiment.fitting.relabelled import Relabelled, score_on_codes
+from fairtrial.experiment.fitting.relabelled import Relabelled, favours_class_one, labels_by_code, name_codes
 from fairtrial.experiment.fitting.train_test import TrainTest, configured, take, through_head
 
 
@@ -29,7 +30,7 @@ class FittedModel:
 def needs_care(estimator: Any, *, structured: bool, in_time: bool, rows: int) -> bool:
     """Whether a plain `fit(X, y)` could fail or leak. `structured`: the rows have groups or times."""
     boosters = [(booster, part) for part in components(estimator) if (booster := booster_of(part))]
-    if any(not booster.holds_out_rows for booster, _ in boosters):
+    if any(not booster.holds_out_rows for booster, _ in boosters) or favours_class_one(estimator):
         return True
     stops = any(booster.asks_to_stop(settings_of(part), rows) for booster, part in boosters)
     return structured and (stops or bool(splitting_on_their_own(estimator, in_time=in_time)[0]))
@@ -40,24 +41,22 @@ def fit_model(model: Any, parts: TrainTest) -> FittedModel:
     if parts.inside is None:
         _fit(model, parts)
         return FittedModel(model, None, *own_choice(model))
-    classes = None
     for part in components(model):
         if booster := booster_of(part):
             part.set_params(**booster.quiet(settings_of(part)))
-            if booster.needs_codes and parts.inside.layout.classes is not None:
-                classes = np.unique(parts.target)
-    if classes is not None:
-        parts = _with_codes(parts, classes)
-        score_on_codes(model, classes.tolist())
+    labels = None if parts.inside.layout.classes is None else labels_by_code(model, parts.target, parts.inside.positive)
+    if labels is not None and labels.tolist() != list(range(len(labels))):
+        parts = _with_codes(parts, labels)
+        name_codes(model, labels.tolist())
     rounds, remarks = _fit_with_care(model, parts)
-    return FittedModel(model if classes is None else Relabelled(model, classes), rounds, *own_choice(model), remarks)
+    return FittedModel(model if labels is None else Relabelled(model, labels), rounds, *own_choice(model), remarks)
 
 
-def _with_codes(parts: TrainTest, classes: Any) -> TrainTest:
-    stop_on = parts.stop_on
-    if stop_on is not None:
-        stop_on = np.where(np.isin(stop_on, classes), np.searchsorted(classes, stop_on), -1)
-    return dataclasses.replace(parts, target=np.searchsorted(classes, parts.target), stop_on=stop_on)
+def _with_codes(parts: TrainTest, labels: Values) -> TrainTest:
+    """A label that is not among `labels` becomes -1."""
+    codes_of = pd.Index(labels).get_indexer
+    stop_on = None if parts.stop_on is None else codes_of(parts.stop_on)
+    return dataclasses.replace(parts, target=codes_of(parts.target), stop_on=stop_on)
 
 
 def _fit(model: Any, parts: TrainTest, **keywords: Any) -> None:

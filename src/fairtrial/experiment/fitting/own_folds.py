@@ -16,6 +16,8 @@ from fairtrial.splits.outer_inner import apart
 CROSSES = "cross-validated across groups or against time"
 """The remark on a fit whose own splitter did."""
 _USUAL_FOLDS = 5
+_ONLY_WITHOUT_FOLDS = ("store_cv_results", "alpha_per_target")
+"""With these, ridge can only leave out one row at a time."""
 _BUDGETS = ("n_iter", "n_trials")
 
 
@@ -26,6 +28,8 @@ def _has_folds(estimator: Any) -> bool:
 def _takes_any_folds(estimator: Any, *, in_time: bool) -> bool:
     """Some need every row to be tested once, which no split in time does, and some split only a sample of the rows."""
     if not _has_folds(estimator) or not isinstance(getattr(estimator, "subsample", 1.0), float):
+        return False
+    if any(getattr(estimator, name, False) for name in _ONLY_WITHOUT_FOLDS):
         return False
     if isinstance(estimator.cv, float | list | tuple) or getattr(estimator, "subsample", 1.0) < 1:
         return False

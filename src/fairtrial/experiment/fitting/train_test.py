@@ -19,6 +19,8 @@ class TrainingPart:
     layout: Layout
     seed: int
     number: int
+    positive: Any = None
+    """The label that is to be 1, if two classes must be numbered."""
 
     @property
     def is_structured(self) -> bool:

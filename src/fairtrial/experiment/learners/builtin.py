@@ -41,11 +41,11 @@ class Recipe:
     """Turns settings into those for a training part of so many rows."""
     outer: dict[str, str] = field(default_factory=dict)
     """Settings that belong to a step around the model, with their full parameter."""
-    shortcut: Shortcut | None = field(default=None, compare=False)
+    shortcut: Shortcut | None = None
     """A cheaper way to tune over its own grid, which may choose otherwise than plain inner folds."""
-    space: Part = field(default_factory=dict, compare=False)
+    space: Part = field(default_factory=dict)
     """What takes the place of the grid under a budget."""
-    native: bool = field(default=False, compare=False)
+    native: bool = False
     """It takes categories and missing numbers as they are."""
 
     def parameters(self, settings: Settings, rows: int) -> Settings:

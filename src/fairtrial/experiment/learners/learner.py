@@ -1,8 +1,9 @@
 """A learner that is ready to be fitted: its columns, its estimator and the settings to choose among."""
 
+import dataclasses
 import itertools
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, cast
 
 from fairtrial.core.dataset import Dataset
@@ -33,11 +34,18 @@ class Learner:
     builtin: str | None = None
     rule: Callable[[Any], Any] | None = None
     """A plain function that learns nothing."""
-    space: Space | None = field(default=None, compare=False)
+    space: Space | None = None
     """Where it is searched under a budget. `candidates` is then only a sample, by which the settings were checked."""
-    needs_care: bool = field(default=False, compare=False)
+    needs_care: bool = False
     """A plain `fit` could fail or leak: see `fit_model`."""
-    ablated: tuple[str, ...] = field(default=(), compare=False)
+    ablated: tuple[str, ...] = ()
+    positive: Any = None
+    """For one that needs care: the label that is to be 1, if two classes must be numbered."""
+    further_inputs: tuple[LearnerInput, ...] = ()
+    """The forms to try if it fails on `input`."""
+
+    def in_next_form(self) -> "Learner":
+        return dataclasses.replace(self, input=self.further_inputs[0], further_inputs=self.further_inputs[1:])
 
     @property
     def is_tuned(self) -> bool:
@@ -94,7 +102,8 @@ class Learner:
                 if value not in grid.setdefault(key, []):
                     grid[key].append(value)
         own = own_search(self.recipe.estimator)
-        picks_columns = self.input.columns not in (dataset.features, ())
+        constant = {entry["column"] for entry in dataset.facts["dropped"] if entry["reason"] == "constant"}
+        picks_columns = tuple(name for name in self.input.columns if name not in constant) not in (dataset.features, ())
         found = {
             "use": self.builtin or ("function" if self.rule else type(self.recipe.estimator).__name__),
             "input": self.input.form,

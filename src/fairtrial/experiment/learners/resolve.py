@@ -16,10 +16,12 @@ from fairtrial.core.limits import check_limit
 from fairtrial.core.user_code import OBJECT_NAME, import_object
 from fairtrial.core.wording import described
 from fairtrial.experiment.features.encoding import Encoder
-from fairtrial.experiment.features.input_form import Form, LearnerInput, has_native_form, input_for, is_pairwise
+from fairtrial.experiment.features.input_form import Form, LearnerInput, has_native_form, inputs_for, is_pairwise
+from fairtrial.experiment.features.named_columns import columns_for, columns_meant
 from fairtrial.experiment.fitting.anatomy import weight_keyword
 from fairtrial.experiment.fitting.fit_model import needs_care
 from fairtrial.experiment.fitting.own_folds import with_budget
+from fairtrial.experiment.fitting.own_studies import with_own_studies
 from fairtrial.experiment.fitting.train_test import configured
 from fairtrial.experiment.learners.builtin import (
     ABOUT_COLUMNS,
@@ -36,7 +38,7 @@ from fairtrial.experiment.learners.space import Part, Space, parts_of, space_of
 from fairtrial.experiment.sklearn_internals import check_parameters
 
 
-def resolve(spec: LearnerSpec, dataset: Dataset, budget: int | None = None) -> Learner:
+def resolve(spec: LearnerSpec, dataset: Dataset, budget: int | None = None, positive: Any = None) -> Learner:
     """Everything that can be wrong with a learner before it is fitted is found here. `budget` is that of all."""
     learner = _resolved(spec, dataset, budget)
     if learner.rule:
@@ -56,11 +58,13 @@ def resolve(spec: LearnerSpec, dataset: Dataset, budget: int | None = None) -> L
         _check_square(learner, dataset)
     structured = in_time or layout.groups is not None
     careful = any(needs_care(model, structured=structured, in_time=in_time, rows=len(layout.rows)) for model in models)
-    return dataclasses.replace(learner, needs_care=careful, ablated=spec.ablated)
+    return dataclasses.replace(
+        learner, needs_care=careful, ablated=spec.ablated, positive=positive if careful else None
+    )
 
 
 def _check_square(learner: Learner, dataset: Dataset) -> None:
-    width, rows = len(learner.input.columns), dataset.given_rows
+    width, rows = len(learner.input.columns), len(dataset.source.filled())
     if width != rows:
         raise InputError(
             f'Learner "{learner.name}" takes a precomputed matrix, which needs a column for each of the {rows:,} rows '
@@ -89,11 +93,15 @@ def _resolved(spec: LearnerSpec, dataset: Dataset, budget: int | None) -> Learne
     # A stack whose final estimator is left to the default has no predict until it is fitted.
     if hasattr(use, "fit") and (hasattr(use, "predict") or hasattr(use, "final_estimator")):
         _check_estimator(spec.name, use, dataset)
-        learner_input = input_for(use, dataset.inputs, columns, spec.prepare)
+        meant = columns_meant(use, dataset.columns)
+        own = columns_for(spec, meant, columns, dataset)
+        first, *further = inputs_for(use, dataset.inputs, own, columns, meant, spec.prepare)
+        use = with_own_studies(use)
         if spec.budget is not None and spec.grid is None:
             use = with_budget(use, spec.budget)
         candidates, space = _candidates(parts_of(spec.grid, spec.name), spec)
-        return _checked(Learner(spec.name, learner_input, Recipe(use), spec.settings, candidates, space=space))
+        learner = Learner(spec.name, first, Recipe(use), spec.settings, candidates, space=space)
+        return _checked(dataclasses.replace(learner, further_inputs=tuple(further)))
     if not callable(use):
         raise InputError(
             f'Learner "{spec.name}" is a {type(use).__name__}. Give a built-in name, an estimator with fit '

@@ -12,16 +12,24 @@ _ADDING = {"append", "extend", "add", "update", "setdefault"}
 
 
 def kept_store(estimator: Any) -> str | None:
-    """The name of a dict, list or set that `fit` adds to and `predict` reads, and that is shared or already filled."""
+    """The name of a dict, list or set that `fit` adds to and `predict` reads, and that is already filled."""
+    return next((name for name, store in _stores(estimator).items() if store), None)
+
+
+def shared_stores(estimator: Any) -> list[Any]:
+    """Those that belong to its class or its module, and so to all of its copies."""
+    return [store for name, store in _stores(estimator).items() if name not in getattr(estimator, "__dict__", {})]
+
+
+def _stores(estimator: Any) -> dict[str, Any]:
     fit, predict = (inspect.getattr_static(type(estimator), name, None) for name in ("fit", "predict"))
     if not (inspect.isfunction(fit) and inspect.isfunction(predict)) or is_library(fit.__module__):
-        return None
+        return {}
     attributes = getattr(estimator, "__dict__", {})
-    for name in sorted(_added_to(fit.__code__) & _names(predict.__code__)):
-        store = attributes.get(name, getattr(type(estimator), name, fit.__globals__.get(name)))
-        if isinstance(store, dict | list | set) and (store or name not in attributes):
-            return name
-    return None
+    # What both only add to is a log.
+    names = sorted(_added_to(fit.__code__) & (_names(predict.__code__) - _added_to(predict.__code__)))
+    found = {name: attributes.get(name, getattr(type(estimator), name, fit.__globals__.get(name))) for name in names}
+    return {name: store for name, store in found.items() if isinstance(store, dict | list | set)}
 
 
 def _names(code: types.CodeType) -> set[str]:

@@ -1,7 +1,6 @@
 """Learners that bring along what they learned elsewhere, which may have been the test rows."""
 
 import contextlib
-import dis
 import functools
 import inspect
 import numbers
@@ -12,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.notices import Notice
-from fairtrial.experiment.cache.code_origin import is_library
+from fairtrial.experiment.cache.code_origin import globals_read, is_library
 from fairtrial.experiment.exact_type import is_exactly
 from fairtrial.experiment.learners.learner import Learner
 from fairtrial.experiment.prefitted.kept_state import kept_store
@@ -38,11 +37,11 @@ def prefitted_notices(learner: Learner) -> Iterator[Notice]:
             f"{learner.name} brings an already fitted {type(fitted[0]).__name__} to every split. If that has seen any "
             "of the test rows, the score is too good. Give it unfitted, or test only on rows that it never saw.",
         )
-    elif kept := next(filter(None, map(_kept_between_fits, parts)), None):
+    elif kept := next(filter(None, map(kept_store, parts)), None):
         yield Notice(
             "prefitted",
-            f"{learner.name} keeps what it learned from one fit to the next: {kept}. It may then know the test rows, "
-            "which makes the score too good. Let each fit start from nothing.",
+            f'{learner.name} brings what an earlier fit added to "{kept}" to every split. It may then know the test '
+            "rows, which makes the score too good. Let each fit start from nothing.",
         )
     elif setting := next(filter(None, map(_prefit_setting, parts)), None):
         yield Notice(
@@ -50,18 +49,6 @@ def prefitted_notices(learner: Learner) -> Iterator[Notice]:
             f"{learner.name} has {setting}, but each split starts from an unfitted copy, so that no test row leaks. "
             "Remove that setting.",
         )
-
-
-def _kept_between_fits(estimator: Any) -> str | None:
-    kind = type(estimator)
-    if store := kept_store(estimator):
-        return f'the fit of {kind.__name__} adds to "{store}"'
-    if hasattr(kind, "__sklearn_clone__") and not is_library(kind.__module__):
-        # An estimator that cannot be cloned is never the same object twice.
-        with contextlib.suppress(Exception):
-            if estimator.__sklearn_clone__() is estimator:
-                return f"a clone of {kind.__name__} is the same object"
-    return None
 
 
 def _prefit_setting(estimator: Any) -> str | None:
@@ -107,14 +94,7 @@ def _used_by(function: types.FunctionType) -> Iterator[Any]:
         # A variable that is not yet set has no contents.
         with contextlib.suppress(ValueError):
             yield cell.cell_contents
-    yield from map(function.__globals__.get, _global_names(function.__code__))
-
-
-def _global_names(code: types.CodeType) -> Iterator[str]:
-    yield from (step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL")
-    for inner in code.co_consts:
-        if isinstance(inner, types.CodeType):
-            yield from _global_names(inner)
+    yield from (value for _, _, value in globals_read(function))
 
 
 def _attributes(value: Any) -> dict[str, Any]:

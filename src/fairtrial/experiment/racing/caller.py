@@ -2,12 +2,10 @@
 
 import copy
 import functools
-import inspect
-import logging
 import math
 import threading
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,16 +13,22 @@ import numpy as np
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.errors import InputError, LearnerError
 from fairtrial.core.judging import outside_bounds
-from fairtrial.core.notices import Notice
 from fairtrial.core.options import RaceOptions
-from fairtrial.core.wording import counted, described, listing
+from fairtrial.core.wording import counted, described
+from fairtrial.experiment.racing.delays import Delays
 from fairtrial.experiment.racing.functions import Function
-from fairtrial.experiment.racing.keys import code_key, item_keys
-from fairtrial.experiment.racing.threads import awaited, run_all
-from fairtrial.store.calls import Call, CallLog
+from fairtrial.experiment.racing.service_errors import is_hopeless, seconds_asked
+from fairtrial.experiment.racing.stored_scores import StoredScores
+from fairtrial.experiment.racing.threads import answer_of, run_all
 
 PAUSES = (0.5, 1, 2, 4)
 """The seconds before each further try."""
+_MOST_ASKED_WAITS, _LONGEST_ASKED_WAIT = 20, 900
+"""A service that says when to come back is tried more often than one that just fails, but not for ever."""
+
+
+class _HaltedError(Exception):
+    """The race ended while a call was waiting for its turn."""
 
 
 class Caller:
@@ -33,41 +37,24 @@ class Caller:
         functions: Mapping[str, Function],
         items: Sequence[Any],
         bounds: tuple[float, float],
-        log: CallLog,
+        stored: StoredScores,
         options: RaceOptions,
     ) -> None:
-        self._functions, self._items, self._bounds, self._log = functions, items, bounds, log
-        self._jobs, self._progress = options.jobs or 1, options.progress
-        self._keys = item_keys(items)
-        self._codes = {name: code_key(function) for name, function in functions.items()}
+        self._functions, self._items, self._bounds, self._stored = functions, items, bounds, stored
+        self._jobs, self._progress, self._timeout = options.jobs or 1, options.progress, options.timeout
         self._halt, self._counting = threading.Event(), threading.Lock()
         self._calls, self._running = 0, list(functions)
-        self._of_other_code = Counter[str]()
+        self._delays = Delays(has_timeout=options.timeout is not None)
+        self._not_before = dict.fromkeys(functions, 0.0)
+        """When each system's service has asked to be called again. That holds for all of its calls."""
 
     def __call__(self, systems: Sequence[str], places: Ints) -> Floats:
         wanted, self._running = [(name, at) for at in places.tolist() for name in systems], list(systems)
-        absent = [(name, at) for name, at in wanted if not self._is_stored(name, at)]
+        absent = [(name, at) for name, at in wanted if self._stored.score(name, at) is None]
         self._count(len(wanted) - len(absent))
-        run_all([functools.partial(self._call, name, at) for name, at in absent], self._jobs, self._halt)
-        calls = [self._log.calls[name, self._keys[at]] for name, at in wanted]
-        self._of_other_code.update(call.system for call in calls if call.code != self._codes[call.system])
-        return np.array([call.score for call in calls]).reshape(len(places), len(systems)).T
-
-    def notices(self) -> Iterator[Notice]:
-        if self._of_other_code:
-            whose = listing(
-                f"{counted(count, 'stored score')} of {name}" for name, count in self._of_other_code.items()
-            )
-            yield Notice(
-                "changed-function",
-                f"The function has changed since it gave {whose}. If it now scores differently, give that system a "
-                "new name, so that it is called anew.",
-            )
-
-    def _is_stored(self, name: str, at: int) -> bool:
-        """A score outside the bounds has stopped an earlier race. If they are the same, the function was mended."""
-        call = self._log.calls.get((name, self._keys[at]))
-        return call is not None and self._bounds[0] <= call.score <= self._bounds[1]
+        with self._delays.watched():
+            run_all([functools.partial(self._call, name, at) for name, at in absent], self._jobs, self._halt)
+        return np.array([self._stored.score(name, at) for name, at in wanted]).reshape(len(places), len(systems)).T
 
     def _count(self, more: int) -> None:
         with self._counting:
@@ -79,33 +66,57 @@ class Caller:
         return f"item {at + 1} ({self._items[at]!r:.80})"
 
     def _call(self, name: str, at: int) -> None:
-        for tries, pause in enumerate((*PAUSES, None), 1):
-            try:
-                value = self._attempt(name, self._items[at])
-                break
-            except (Exception, SystemExit) as error:
-                if pause is None or isinstance(error, SystemExit):
-                    raise LearnerError(
-                        f"{name} failed on {self._place(at)}, in {counted(tries, 'attempt')}: {described(error)}."
-                    ) from error
-                logging.getLogger("fairtrial").info(
-                    "%s failed on item %d, and is tried again: %a", name, at + 1, described(error)[:200]
-                )
-                if self._halt.wait(pause):
-                    return
+        try:
+            value = self._answer(name, at)
+        except _HaltedError:
+            return
         if (score := _as_score(value)) is None:
             raise LearnerError(
                 f"{name} gave {value!r:.60} for {self._place(at)}. It must give one number, or True or False."
             )
-        self._log.add(Call(name, at + 1, score, self._keys[at], self._codes[name]))
-        if not self._is_stored(name, at):
+        self._stored.add(name, at, score)
+        if self._stored.score(name, at) is None:
             raise InputError(f"On {self._place(at)}, {outside_bounds(name, score, self._bounds)}")
         self._count(1)
 
-    def _attempt(self, name: str, item: Any) -> Any:
-        # What one system does to an item, such as adding its answer, must not reach the next.
-        value = self._functions[name](_own_copy(item))
-        return awaited(value) if inspect.isawaitable(value) else value
+    def _answer(self, name: str, at: int) -> Any:
+        call, pause, failures, asked_waits = f"{name} on item {at + 1}", 0.0, 0, 0
+        while True:
+            self._wait(name, pause)
+            try:
+                with self._delays.of_call(call):
+                    # What one system does to an item, such as adding its answer, must not reach the next.
+                    return answer_of(self._functions[name], _own_copy(self._items[at]), self._timeout)
+            except (Exception, SystemExit) as error:
+                asked = seconds_asked(error)
+                if why := _why_give_up(error, asked, failures, asked_waits):
+                    attempts = counted(failures + asked_waits + 1, "attempt")
+                    raise LearnerError(
+                        f"{name} failed on {self._place(at)}, in {attempts}: {described(error).rstrip('.')}. {why}"
+                    ) from error
+                if asked is None:
+                    pause, failures = PAUSES[failures], failures + 1
+                else:
+                    pause, asked_waits = max(asked, PAUSES[0]), asked_waits + 1
+                    self._not_before[name] = max(self._not_before[name], time.monotonic() + asked)
+                self._delays.retrying(call, error, pause)
+
+    def _wait(self, name: str, pause: float) -> None:
+        end = time.monotonic() + pause
+        while (left := max(end, self._not_before[name]) - time.monotonic()) > 0:
+            # On Windows, a long wait does not notice Ctrl-C.
+            if self._halt.wait(min(left, 0.5)):
+                raise _HaltedError
+
+
+def _why_give_up(error: BaseException, asked: float | None, failures: int, asked_waits: int) -> str | None:
+    if is_hopeless(error):
+        return "Another attempt would fail in the same way."
+    if asked is None:
+        return "It may pass later." if failures == len(PAUSES) else None
+    if asked > _LONGEST_ASKED_WAIT:
+        return f"Its service asks for a wait of {math.ceil(asked / 60):,} minutes."
+    return "Its service is still busy. Try fewer --jobs." if asked_waits == _MOST_ASKED_WAITS else None
 
 
 def _own_copy(item: Any) -> Any:

@@ -2,14 +2,22 @@
 
 import asyncio
 import functools
+import inspect
 import logging
+import math
 import os
 import threading
+import time
 from collections.abc import Awaitable, Callable, Sequence
+from concurrent import futures
 from typing import Any
+
+from fairtrial.core.termination import Terminated
 
 Task = Callable[[], None]
 _STARTING = threading.Lock()
+_GRACE = 10.0
+"""Seconds for the calls under way once the process is told to end. Whoever told it may not wait much longer."""
 
 
 def run_all(tasks: Sequence[Task], jobs: int, halt: threading.Event) -> None:
@@ -40,23 +48,43 @@ def run_all(tasks: Sequence[Task], jobs: int, halt: threading.Event) -> None:
             threading.Thread(target=work, args=(ended := threading.Event(),), daemon=True).start()
             ends.append(ended)
         _wait(ends)
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as interrupt:
         halt.set()
         logging.getLogger("fairtrial").warning("Waiting for the calls under way. Press Ctrl-C again to give them up.")
-        _wait(ends)
+        _wait(ends, _GRACE if isinstance(interrupt, Terminated) else math.inf)
         raise
     if errors:
         raise errors[0]
 
 
-def _wait(ends: Sequence[threading.Event]) -> None:
+def _wait(ends: Sequence[threading.Event], seconds: float = math.inf) -> None:
+    deadline = time.monotonic() + seconds
     for ended in ends:
         # On Windows, a wait without a timeout does not notice Ctrl-C.
-        while not ended.wait(0.5):
+        while (left := deadline - time.monotonic()) > 0 and not ended.wait(min(left, 0.5)):
             pass
 
 
-def awaited(awaitable: Awaitable[Any]) -> Any:
+def answer_of(function: Callable[[Any], Any], item: Any, timeout: float | None) -> Any:
+    """Of a plain or an async function. Past the timeout, the first is left to itself and the second is cancelled."""
+    if timeout is None:
+        value = function(item)
+        return _awaited(value, None, math.inf) if inspect.isawaitable(value) else value
+    deadline = time.monotonic() + timeout
+    value = _outcome(_Threads().submit(function, item), timeout, deadline)
+    return _awaited(value, timeout, deadline) if inspect.isawaitable(value) else value
+
+
+def _outcome(future: "futures.Future[Any]", timeout: float | None, deadline: float) -> Any:
+    ended = threading.Event()
+    future.add_done_callback(lambda _: ended.set())
+    _wait([ended], deadline - time.monotonic())
+    if not future.done():
+        raise TimeoutError(f"it gave no answer within --timeout {timeout:g} s")
+    return future.result()
+
+
+def _awaited(awaitable: Awaitable[Any], timeout: float | None, deadline: float) -> Any:
     """From any thread, and also where a notebook's own loop is running."""
 
     async def outcome() -> tuple[Any, BaseException | None]:
@@ -68,7 +96,7 @@ def awaited(awaitable: Awaitable[Any]) -> Any:
     with _STARTING:
         future = asyncio.run_coroutine_threadsafe(outcome(), _event_loop(os.getpid()))
     try:
-        value, error = future.result()
+        value, error = _outcome(future, timeout, deadline)
     finally:
         future.cancel()
     if error is not None:
@@ -76,9 +104,27 @@ def awaited(awaitable: Awaitable[Any]) -> Any:
     return value
 
 
+class _Threads(futures.ThreadPoolExecutor):
+    """A thread for each task, so that one which hangs holds up neither other tasks nor the exit."""
+
+    def submit(self, task: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> "futures.Future[Any]":
+        future = futures.Future[Any]()
+        future.set_running_or_notify_cancel()
+
+        def work() -> None:
+            try:
+                future.set_result(task(*arguments, **keywords))
+            except BaseException as error:
+                future.set_exception(error)
+
+        threading.Thread(target=work, daemon=True).start()
+        return future
+
+
 @functools.cache
 def _event_loop(process: int) -> asyncio.AbstractEventLoop:
     """One for all races of a process, since an async client stays bound to the loop that first ran it."""
     loop = asyncio.new_event_loop()
+    loop.set_default_executor(_Threads())
     threading.Thread(target=loop.run_forever, daemon=True).start()
     return loop

@@ -42,7 +42,9 @@ def table_sources(table: Table, options: OutputOptions, *, alone: bool) -> list[
     if alone and roles.system is None and not roles.value:
         reference = next(iter(_columns_among(table, roles.reference)), None)
         offered = [name for name in free if not (named_like_id(name) and _numbers_rows(table, name))]
-        systems, notices = system_columns(table, offered, reference, judged=roles.reference is not None)
+        systems, notices = system_columns(
+            table, offered, reference, judged=roles.reference is not None, samples=options.samples
+        )
         spare = tuple(name for name in free if name not in systems)
         whole = dataclasses.replace(whole, notices=(*table.notices, *notices), spare=spare)
         sources = {name: _with_output(whole, table, name, unpaired=options.unpaired) for name in systems}

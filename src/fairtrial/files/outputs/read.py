@@ -12,7 +12,7 @@ from fairtrial.files.outputs.eval_log import Log, LogFormat
 from fairtrial.files.outputs.format import File, Format, Glimpse
 from fairtrial.files.outputs.registry import FORMATS, PLAIN, format_named, format_of_bytes, format_of_text
 from fairtrial.files.outputs.source import Purpose, Source, TextFormat
-from fairtrial.files.outputs.torn_line import without_torn_line
+from fairtrial.files.outputs.torn_line import whole_lines
 from fairtrial.files.paths import exists
 from fairtrial.files.table import Table
 from fairtrial.files.text import Text, decode, display_name, read_bytes
@@ -28,8 +28,9 @@ def open_file(path: Location, options: OutputOptions, *, alone: bool = False) ->
         return File(name, asked or format_of_bytes(data), data)
     if not data:
         raise InputError(f"{name} is empty. It needs one line or row for each item.")
-    text = decode(data, name, options.reading.encoding)
-    text = without_torn_line(text) if options.sequential else text
+    text = (whole_lines if options.sequential else decode)(data, name, options.reading.encoding)
+    if options.sequential and not text.content:
+        raise InputError(f"{name} has no whole line yet. Look again when it has one.")
     known = asked or format_of_text(_glimpse(text, options, alone=alone))
     if isinstance(known, TextFormat | LogFormat):
         # A table reports for itself.

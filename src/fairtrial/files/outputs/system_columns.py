@@ -11,7 +11,7 @@ from fairtrial.files.values.column_names import named_like_counter, named_like_i
 
 
 def system_columns(
-    table: Table, free: list[str], reference: str | None, *, judged: bool
+    table: Table, free: list[str], reference: str | None, *, judged: bool, samples: bool
 ) -> tuple[list[str], list[Notice]]:
     """Those of the `free` columns. `judged`: there is a reference, in the column `reference` or elsewhere."""
     labels = {str(value).strip().casefold() for value in table.column(reference)} if reference else set()
@@ -30,6 +30,9 @@ def system_columns(
         )
 
     candidates = list(filter(holds_outputs, free))
+    if not (judged or samples):
+        # Beside plain scores, a list is something else, such as the tokens or the steps of an answer.
+        candidates = [name for name in candidates if not in_column(table, name).nested] or candidates
     systems, notices = without_odd_columns(table, candidates, scores=not judged)
     if not systems:
         odd = [f'"{name}"' for name in candidates]

@@ -4,31 +4,30 @@ import dataclasses
 import json
 
 from fairtrial.core.notices import Notice
-from fairtrial.files.compression import plain_name
-from fairtrial.files.delimiter import guess_delimiter
-from fairtrial.files.text import Text
+from fairtrial.files.text import Text, decode
 
 
-def without_torn_line(text: Text) -> Text:
-    """A last line that has no end is left out if it is plainly cut short, as JSON or as a row of a table."""
-    whole, _, last = text.content.rpartition("\n")
-    first = whole.partition("\n")[0]
-    if not whole or not last.strip():
-        return text
-    if text.is_json():
-        torn = _is_json(first) and not _is_json(last)
+def whole_lines(data: bytes, name: str, encoding: str | None) -> Text:
+    """The text up to its last line end. What follows may be cut anywhere, as 0.90 is to 0, so it waits."""
+    end = b"\n" if b"\n" in data else b"\r"
+    if b"\0" in data:
+        # In UTF-16 and UTF-32, a line end has further bytes.
+        text = decode(data, name, encoding)
+        whole, mark, last = text.content.rpartition(end.decode())
+        text = dataclasses.replace(text, content=whole + mark)
     else:
-        mark = guess_delimiter(whole) if plain_name(text.name).lower().endswith((".csv", ".tsv")) else None
-        torn = mark is not None and last.count(mark) < first.count(mark)
-    if not torn:
-        return text
-    notice = Notice("skipped-lines", f"{text.name}: the last line is incomplete, and was taken to be still on its way.")
-    return dataclasses.replace(text, content=f"{whole}\n", notices=(*text.notices, notice))
+        # The bytes are cut first, since half a character would pass for another encoding.
+        start, mark_bytes, rest = data.rpartition(end)
+        text, last = decode(start + mark_bytes, name, encoding), rest.decode(errors="replace")
+    if not last.strip() or _closes_json(last) or _closes_json(text.content + last):
+        return decode(data, name, encoding) if last else text
+    message = f"{name}: the last line has no line end, so it was taken to be still on its way. End it to have it count."
+    return dataclasses.replace(text, notices=(*text.notices, Notice("skipped-lines", message)))
 
 
-def _is_json(line: str) -> bool:
+def _closes_json(text: str) -> bool:
+    """An object or an array shows that it is complete, which a number does not."""
     try:
-        json.loads(line)
+        return isinstance(json.loads(text.lstrip("\ufeff")), dict | list)
     except (ValueError, RecursionError):
         return False
-    return True

@@ -3,10 +3,11 @@
 import dataclasses
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from fairtrial.core.dataset import SourceRows
 from fairtrial.core.errors import InputError
 from fairtrial.core.limits import check_limit
 from fairtrial.core.notices import Notice
@@ -14,7 +15,7 @@ from fairtrial.core.options import Reading
 from fairtrial.core.wording import counted, listing
 from fairtrial.files.delimiter import SAMPLE_ROWS, Row
 from fairtrial.files.table import Table, check_distinct
-from fairtrial.files.tables.notes import without_notes
+from fairtrial.files.tables.notes import Notes
 from fairtrial.files.values.column_names import named_like_id, named_like_row_label
 from fairtrial.files.values.parse_dates import is_date
 from fairtrial.files.values.parse_numbers import MISSING_NUMBER, bare_score, decimal_mark, is_number, parse_number
@@ -23,7 +24,8 @@ from fairtrial.files.values.parse_numbers import MISSING_NUMBER, bare_score, dec
 def table_from_rows(name: str, rows: Iterable[Row], reading: Reading, notices: Sequence[Notice] = ()) -> Table:
     import pandas as pd
 
-    filled = (row for row in rows if any(map(str.strip, row[1])))
+    empty: list[int] = []
+    filled = _filled(rows, empty)
     head = list(itertools.islice(filled, SAMPLE_ROWS))
     if not head:
         raise InputError(f"{name} is empty. Give a table with one row for each item.")
@@ -34,7 +36,7 @@ def table_from_rows(name: str, rows: Iterable[Row], reading: Reading, notices: S
     if titles:
         message = f"{name}: the table starts on line {head[titles][0]}; the text above it was left out."
         notices.append(Notice("skipped-lines", message))
-    head = head[titles:]
+    above, head = head[:titles], head[titles:]
 
     first = [cell.strip() for cell in head[0][1]]
     body = [[cell.strip() for cell in cells] for _, cells in head[1:] if len(cells) == width]
@@ -52,44 +54,64 @@ def table_from_rows(name: str, rows: Iterable[Row], reading: Reading, notices: S
     if header and (len(first) < width or any(first[width:])):
         raise _ragged(name, head[0][0], len(first), width)
     if header:
-        head = head[1:]
+        above, head = head[:1], head[1:]
     if header and _has_second_row(first[:width], body) and len(head[0][1]) == width:
-        first, head, body = _joined(first[:width], body[0]), head[1:], body[1:]
+        first, above, head, body = _joined(first[:width], body[0]), head[:1], head[1:], body[1:]
         if not first[0] and not any(body[0][1:]):
             # pandas gives the name of the index a third row.
-            first[0], head, body = body[0][0], head[1:], body[1:]
+            first[0], above, head, body = body[0][0], head[:1], head[1:], body[1:]
 
     lines, flat = [], []
-    notes: list[Row] = []
-    margin = next((at for at in range(width) if any(cells[at] for cells in body)), 0)
-    for line, cells in without_notes(itertools.chain(head, filled), width, margin, notes):
+    notes = Notes(body, width, keeps_rows=bool(reading.keeps_rows))
+    for line, cells in notes.without(itertools.chain(head, filled)):
         if len(cells) != width:
             if len(cells) < width or any(map(str.strip, cells[width:])):
                 raise _ragged(name, line, len(cells), width)
             cells = cells[:width]
         lines.append(line)
         flat += cells
-    if notes:
-        places = listing((f'line {line} ("{" ".join(cells).strip()[:40]}")' for line, cells in notes), 4)
+    if notes.found:
+        places = listing((f'line {line} ("{" ".join(cells).strip()[:40]}")' for line, cells in notes.found), 4)
         notices.append(Notice("skipped-lines", f"{name}: left out as notes, and no rows: {places}."))
     if not lines:
         raise InputError(f"{name} has a header but no rows. Add the rows, or pass --no-header.")
     grid = np.array(flat, dtype=object).reshape(-1, width)
 
     used = [at for at in range(width) if (header and first[at]) or any(map(str.strip, grid[:, at]))]
+    if reading.places and not header:
+        used = [at for at in reading.places if at < width]
     names = [first[at] or f"Unnamed: {at}" for at in used] if header else [str(at + 1) for at in range(len(used))]
     check_distinct(names, name)
     cells = pd.DataFrame({column: pd.Series(grid[:, at], dtype=object) for column, at in zip(names, used, strict=True)})
     decimal = reading.decimal or _file_decimal(body)
+    noted = [line for line, _ in notes.found]
+    empty = [line for line in empty if not above or line > above[-1][0]]
+    # Other programs count these rows too, and must find a row again by its number.
+    counted_lines = np.sort(np.array([*lines, *noted, *empty]))
     return Table(
         name,
         cells,
         lines,
-        dataclasses.replace(reading, header=header, decimal=decimal),
+        dataclasses.replace(reading, header=header, decimal=decimal, places=() if header else tuple(used)),
         notices=tuple(notices),
-        omitted_lines=tuple(line for line, _ in notes),
+        positions=np.searchsorted(counted_lines, lines) if noted or empty else None,
+        omitted_lines=tuple(noted),
         header_guessed=reading.header is None,
+        source=SourceRows(
+            len(counted_lines),
+            tuple(np.searchsorted(counted_lines, empty).tolist()),
+            tuple(np.searchsorted(counted_lines, notes.suspects).tolist()),
+        ),
     )
+
+
+def _filled(rows: Iterable[Row], empty: list[int]) -> Iterator[Row]:
+    """The lines of the rows whose cells are all empty go to `empty`."""
+    for row in rows:
+        if any(map(str.strip, row[1])):
+            yield row
+        elif row[1]:
+            empty.append(row[0])
 
 
 def unnamed_systems(table: Table) -> list[Notice]:

@@ -1,4 +1,7 @@
-"""Rows of a file that are notes and no data: footers, footnotes and comments."""
+"""Rows of a file that are notes and no data: footers, footnotes and comments.
+
+Wording such as "Source:" only makes a row a suspect, since a prompt may start so too. Its shape and its place decide.
+"""
 
 import re
 from collections import deque
@@ -16,32 +19,68 @@ _MARK = re.compile(
     re.IGNORECASE,
 )
 _HELD_BACK = 50
+_WORDS_OF_A_TEXT, _LETTERS_OF_A_TEXT = 3, 25
 
 
-def without_notes(rows: Iterable[Row], width: int, margin: int, notes: list[Row]) -> Iterator[Row]:
-    """The rows below the header, less those that are put in `notes`. The first `margin` columns are empty."""
-    if width - margin < 2:
-        yield from rows
-        return
-    held: deque[Row] = deque()
-    for row in rows:
-        cells = row[1]
-        if (len(cells) != width or not cells[-1]) and _is_marked(_inside(cells, margin), width - margin):
-            notes.append(row)
-            continue
-        held.append(row)
-        if len(held) > _HELD_BACK:
-            yield held.popleft()
-    last = list(held)
-    inside = [(line, _inside(cells, margin)) for line, cells in last]
-    end = _footer_start(inside, width - margin, notes[-1][0] if notes else 0)
-    notes += last[end:]
-    notes.sort()
-    yield from last[:end]
+class Notes:
+    """`sample` holds the first full rows of the table."""
 
+    def __init__(self, sample: Sequence[Sequence[str]], width: int, *, keeps_rows: bool) -> None:
+        self.found: list[Row] = []
+        self.suspects: list[int] = []
+        """The lines of the notes, and of the rows that only read like one."""
+        self._margin = next((at for at in range(width) if any(cells[at] for cells in sample)), 0)
+        self._width, self._keeps_rows = width - self._margin, keeps_rows
+        firsts = [cells[self._margin] for cells in sample if cells[self._margin] and any(cells[self._margin + 1 :])]
+        texts = [one for one in firsts if len(one.split()) >= _WORDS_OF_A_TEXT or len(one) >= _LETTERS_OF_A_TEXT]
+        self._under_numbers = bool(firsts) and all(is_number(one) or is_date(one) for one in firsts)
+        self._under_texts = len(texts) >= len(firsts) / 2
 
-def _inside(cells: list[str], margin: int) -> list[str]:
-    return cells if any(map(str.strip, cells[:margin])) else cells[margin:]
+    def without(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """The rows below the header, less those that are put in `found`."""
+        if self._width < 2:
+            yield from rows
+            return
+        held: deque[Row] = deque()
+        for row in rows:
+            cells = row[1]
+            if (len(cells) != self._width + self._margin or not cells[-1]) and self._is_suspect(row):
+                self.suspects.append(row[0])
+            held.append(row)
+            if len(held) > _HELD_BACK:
+                yield from self._unless_note(held.popleft(), in_footer=False, set_apart=False)
+        last, marked = list(held), set(self.suspects)
+        others = [(line, self._inside(cells)) for line, cells in last if line not in marked]
+        start = _footer_start(others, self._width, max(marked, default=0))
+        self.suspects = sorted([*marked, *(line for line, _ in others[start:])])
+        end = others[start - 1][0] if start else 0
+        set_apart = False
+        for at, row in enumerate(last):
+            set_apart = set_apart or (row[0] > end and _set_apart(last, at))
+            yield from self._unless_note(row, in_footer=row[0] > end, set_apart=set_apart)
+
+    def _is_suspect(self, row: Row) -> bool:
+        return _is_marked(self._inside(row[1]), self._width)
+
+    def _unless_note(self, row: Row, *, in_footer: bool, set_apart: bool) -> list[Row]:
+        suspect = in_footer or (self.suspects and row[0] in self._recent_suspects())
+        if suspect and (set_apart or self._cannot_be_a_row(row, in_footer=in_footer)):
+            self.found.append(row)
+            return []
+        return [row]
+
+    def _recent_suspects(self) -> list[int]:
+        return self.suspects[-_HELD_BACK - 1 :]
+
+    def _cannot_be_a_row(self, row: Row, *, in_footer: bool) -> bool:
+        if self._under_numbers:
+            return True
+        if self._keeps_rows:
+            return False
+        return len(self._inside(row[1])) != self._width or (in_footer and not self._under_texts)
+
+    def _inside(self, cells: list[str]) -> list[str]:
+        return cells if any(map(str.strip, cells[: self._margin])) else cells[self._margin :]
 
 
 def _footer_start(rows: Sequence[Row], width: int, last_note: int) -> int:

@@ -48,6 +48,17 @@ class NumberColumn:
         shares = len(others) > 5 and others.min() >= 0.3 and others.max() <= 1
         return bool(shares and self.values[row] >= 1.5)
 
+    def is_of_another_kind(self, row: int, among: Ints) -> bool:
+        """It is no number, as "3/1/2" is, or a count or a rank below fractions of 1."""
+        others, value = self._finite(among), self.values[row]
+        if not np.isfinite(value):
+            return True
+        return len(others) > 2 and bool(others.min() >= 0 and others.max() <= 1 < value)
+
+    def is_near_mean(self, row: int, among: Ints) -> bool:
+        others = self._finite(among)
+        return len(others) > 2 and bool(abs(self.values[row] - others.mean()) <= others.std() / 4)
+
     def lies_outside(self, row: int, among: Ints) -> bool:
         """Further from the others than they are from each other."""
         others = self._finite(among)

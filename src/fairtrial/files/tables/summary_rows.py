@@ -1,7 +1,7 @@
 """Rows of a table that only sum up the others, wherever they stand.
 
-A label alone seldom settles it, since "average" is also a grade and "total" a kind of operation. So most rows must
-show it in their numbers too.
+A label alone never settles it, since "average" is also a grade and "total" a kind of operation. A row must show it in
+its numbers too. Where its label and its place say one thing and its numbers do not bear that out, we ask.
 """
 
 import functools
@@ -13,6 +13,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairtrial.core.arrays import Bools, Ints
+from fairtrial.core.doubts import SUMMARY_ROW
+from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.core.wording import counted, listing
 from fairtrial.files.table import Table
@@ -28,6 +30,7 @@ _INDEX = ""
 _COLUMNS_AT_EACH_END = 20
 _FEW_CANDIDATES, _MOST_CANDIDATES = 50, 2000
 # How easily a row's numbers may fit by chance, given what else marks it.
+_CHANCE_WITH_LABEL_AND_PLACE = 0.6
 _CHANCE_WITH_MANY_LABELS = 0.3
 _CHANCE_WITH_LABEL = 0.05
 _CHANCE_WITH_GAPS = 0.01
@@ -48,18 +51,25 @@ class _Label:
         return named_like_summary(self.text)
 
 
-def without_summary_rows(table: Table, naming: Collection[str] | None = None) -> Table:
-    """In the `naming` columns, a label such as "Average" is enough.
+def without_summary_rows(table: Table, naming: Collection[str] | None = None, *, asks: bool = True) -> Table:
+    """In the `naming` columns, a label such as "Average" is enough to make a row doubtful.
 
-    With None, that holds for the first column in the first and last rows of a table of scores.
+    With None, that holds for the first column in the first and last rows of a table of scores. Unless it `asks`, a
+    doubtful row stays.
     """
-    if table.matrix is not None or table.declared or len(table) < 3:
+    if table.matrix is not None or table.declared or len(table) < 3 or SUMMARY_ROW in table.reading.accept:
         return table
     rows = _Rows(table)
-    found = rows.labelled(naming)
+    found, by_label_alone = rows.labelled(naming)
     found |= dict.fromkeys(rows.bare(list(found)), "")
     alien, doubtful = rows.beyond_the_others(list(found), scores=naming != ())
     found |= dict.fromkeys(alien, "")
+    if asks and (unsettled := {row: label for row, label in by_label_alone.items() if row not in found}):
+        places = [f'{table.spot(row)} ("{label}")' for row, label in sorted(unsettled.items())]
+        raise InputError(
+            f"{table.name}, {listing(places, 4)}: the label is that of a summary, but the numbers do not sum up the "
+            f"other rows. If every row is data, pass --accept {SUMMARY_ROW}. Otherwise remove the summaries."
+        )
     if doubtful:
         message = (
             f"{table.name}: {listing(map(table.spot, doubtful))} lies far outside the other rows, and still counted. "
@@ -92,10 +102,11 @@ class _Rows:
         self.texts = {name: _distinct_texts(cells) for name, cells in self.cells.items()}
         self.table = table
 
-    def labelled(self, naming: Collection[str] | None) -> dict[int, str]:
+    def labelled(self, naming: Collection[str] | None) -> tuple[dict[int, str], dict[int, str]]:
+        """The labels of the rows whose numbers bear them out, and of those for which only the label speaks."""
         labels = sorted(self._labels(), key=lambda label: not label.plain)[:_MOST_CANDIDATES]
         if not labels:
-            return {}
+            return {}, {}
         suspects = [row for label in labels for row in label.rows.tolist()]
         unsuspected = self._others([*suspects, *self._with_gaps])
         top, bottom = self._run(labels, range(self.size)), self._run(labels, reversed(range(self.size)))[::-1]
@@ -105,20 +116,31 @@ class _Rows:
         at_ends += [label for label in below if label.plain or label.text.strip().isalpha()]
         likely = [int(label.rows[0]) for label in labels if label in bottom or (label.plain and len(label.rows) == 1)]
         found: dict[int, str] = {}
+        doubtful: dict[int, str] = {}
         for label in labels:
             named = label.column in (naming or ()) and label.plain
             closing = label.column in (*(self.first if naming is None else naming), _INDEX) and label in at_ends
+            suggested = ((named or closing) and not self._right_or_wrong()) or self._among_numbered(label)
             # Many labels such as "north total" can only be subtotals, and trying more would take long.
             near_only = not label.plain and len(labels) > _FEW_CANDIDATES
+            # The other suspects may be the rows of a class that is called "average".
+            rest = [unsuspected] if near_only else [unsuspected, self._others([*likely, *label.rows.tolist()])]
+            rows = dict.fromkeys(label.rows.tolist(), label.text.strip())
             if (
-                ((named or closing) and not self._right_or_wrong())
-                or self._out_of_place(label)
-                or self._adds_up(label, unsuspected, near_only=near_only)
-                # The other suspects may be the rows of a class that is called "average".
-                or (not near_only and self._adds_up(label, self._others([*likely, *label.rows.tolist()])))
+                self._towers(label)
+                or any(self._adds_up(label, others, near_only=near_only, suggested=suggested) for others in rest)
+                or (suggested and self._is_of_another_kind(label, unsuspected))
             ):
-                found |= dict.fromkeys(label.rows.tolist(), label.text.strip())
-        return found
+                found |= rows
+            elif suggested:
+                doubtful |= rows
+        # Beside a summary that is borne out, a mean may be a little off, as a weighted one is.
+        among = np.flatnonzero(unsuspected)
+        for row, text in doubtful.items():
+            near = statistic_named(text) == "mean" and all(column.is_near_mean(row, among) for column in self.numbers)
+            if near and {row - 1, row + 1} & found.keys():
+                found[row] = text
+        return found, doubtful
 
     def bare(self, known: list[int]) -> list[int]:
         """Sums and means with no label, or with one that is not known."""
@@ -208,28 +230,37 @@ class _Rows:
         beside = [self.cells[name].values[label.rows[0]] for name in self.worded if name != label.column]
         return all(map(blank, beside))
 
-    def _out_of_place(self, label: _Label) -> bool:
-        """A plain label among numbers, dates or ids such as q17; or a first or last total far above all other rows."""
-        if not label.plain:
+    def _among_numbered(self, label: _Label) -> bool:
+        """A plain label among numbers, dates or ids such as q17."""
+        if not (label.plain and self._names_rows(label.column)):
             return False
-        name = label.column
-        if self._names_rows(name):
-            texts = {str(value) for value in self.cells[name].values if not blank(value)}
-            numbered = {text for text in texts if re.search(r"\d", text)}
-            if len(numbered) >= max(3, len(label.rows)) and all(map(statistic_named, texts - numbered)):
-                return True
-        if label.statistic != "sum" or label.rows.tolist() not in ([0], [self.size - 1]):
+        texts = {str(value) for value in self.cells[label.column].values if not blank(value)}
+        numbered = {text for text in texts if re.search(r"\d", text)}
+        return len(numbered) >= max(3, len(label.rows)) and all(map(statistic_named, texts - numbered))
+
+    def _towers(self, label: _Label) -> bool:
+        """A first or last total far above all other rows. It need not add up, if rows were removed since."""
+        if not label.plain or label.statistic != "sum" or label.rows.tolist() not in ([0], [self.size - 1]):
             return False
-        # It need not add up any more, if rows were removed after it was written.
         among = np.flatnonzero(self._others(label.rows.tolist()))
         return any(column.towers(int(label.rows[0]), among) for column in self.numbers)
 
-    def _adds_up(self, label: _Label, others: Bools, *, near_only: bool = False) -> bool:
+    def _is_of_another_kind(self, label: _Label, others: Bools) -> bool:
+        """Most of its cells cannot be what the other rows hold, as with wins or ranks below fractions."""
+        among = np.flatnonzero(others)
+        return all(
+            sum(column.is_of_another_kind(row, among) for column in self.numbers) >= max(len(self.numbers) / 2, 1)
+            for row in label.rows.tolist()
+        )
+
+    def _adds_up(self, label: _Label, others: Bools, *, near_only: bool, suggested: bool) -> bool:
         """Every row with the label must, which the rows of a class do not."""
         # Words such as "max" and "all" are common, and every column has a largest cell.
         enough = _CHANCE_WITH_LABEL if label.plain else _CHANCE_WITH_GAPS
         if len(label.rows) > 3:
             enough = _CHANCE_WITH_MANY_LABELS
+        if suggested:
+            enough = _CHANCE_WITH_LABEL_AND_PLACE
         return all(
             self._sums_up(row, others, label.statistic, enough, label.column, near_only=near_only)
             for row in label.rows.tolist()

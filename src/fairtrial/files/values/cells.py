@@ -61,13 +61,15 @@ class Cells:
         """Among the first cells that are not blank."""
         if self.decimal != "," and len(self):
             with contextlib.suppress(TypeError, ValueError, OverflowError):
-                if np.isfinite(np.array(self.values[:2000], dtype=float)).all():
+                numbers = np.array(self.values[:2000], dtype=float)
+                if numbers.size and np.isfinite(numbers).all():
                     return 1.0
         head = [value for value in self.values[:2000] if not blank(value)]
         if not head:
             return 0.0
         decimal = self.decimal or decimal_mark(map(str, head)) or "."
-        return float(np.isfinite(Cells(head, self.place, decimal).parsed()).mean())
+        finite = np.isfinite(Cells(head, self.place, decimal).parsed())
+        return float(finite.mean()) if finite.size else 0.0
 
     def numbers(self, remedy: str = "") -> Floats:
         numbers = self.parsed()

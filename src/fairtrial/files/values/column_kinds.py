@@ -210,14 +210,14 @@ def _missing_labels(cells: _DistinctCells) -> Bools:
     return missing
 
 
+def spelling_key(label: str) -> str:
+    """The same for labels that differ only in case or spacing, except short ones such as genotypes aa and Aa."""
+    folded = " ".join(label.split()).casefold()
+    return folded if len(folded) > 2 or folded in ("no", "ok") else label
+
+
 def _one_spelling(labels: list[str], cells: _DistinctCells, place: str) -> tuple[list[str], tuple[Notice, ...]]:
-    """Merge labels that differ only in case or spacing, except short ones such as genotypes aa and Aa."""
-
-    def key(label: str) -> str:
-        folded = " ".join(label.split()).casefold()
-        return folded if len(folded) > 2 or folded in ("no", "ok") else label
-
-    keys = list(map(key, labels))
+    keys = list(map(spelling_key, labels))
     if len(set(keys)) == len(set(labels)):
         return labels, ()
     rows = Counter[str]()
@@ -225,8 +225,8 @@ def _one_spelling(labels: list[str], cells: _DistinctCells, place: str) -> tuple
         rows[label] += count
     usual: dict[str, str] = {}
     for label, _ in rows.most_common():
-        usual.setdefault(key(label), label)
-    changed = [f'"{label}" as "{usual[key(label)]}"' for label in rows if usual[key(label)] != label]
+        usual.setdefault(spelling_key(label), label)
+    changed = [f'"{label}" as "{usual[spelling_key(label)]}"' for label in rows if usual[spelling_key(label)] != label]
     message = f"{place}: labels that differ only in case or spacing were read as one: {listing(changed, 4)}."
     return [usual[folded] for folded in keys], (Notice("merged-labels", message),)
 

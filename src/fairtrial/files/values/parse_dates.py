@@ -25,10 +25,12 @@ def parse_dates(texts: Sequence[str], order: str | None, place: str) -> Any:
     import pandas as pd
 
     matches = [_YEAR_LAST.fullmatch(text) for text in texts]
-    order = order or _order([match for match in matches if match], place)
+    order = order or order_shown(texts)
+    if order is None and (text := next(filter(has_two_readings, texts), None)):
+        raise InputError(f'{place}: "{text}" could be day or month first. Pass --dates dmy or --dates mdy.')
 
     def year_first(match: re.Match[str]) -> str:
-        day, month = (match[1], match[3]) if order == "dmy" else (match[3], match[1])
+        day, month = (match[3], match[1]) if order == "mdy" else (match[1], match[3])
         if int(month) > 12:
             return ""
         year = match[4]
@@ -44,11 +46,15 @@ def parse_dates(texts: Sequence[str], order: str | None, place: str) -> Any:
     return dates.tz_localize(None)
 
 
-def _order(matches: Sequence[re.Match[str]], place: str) -> str:
+def order_shown(texts: Sequence[str]) -> str | None:
+    """That of day and month, where a day above 12 shows it. Dates with points have the day first."""
+    matches = [match for text in texts if (match := _YEAR_LAST.fullmatch(text))]
     day_first = sum(int(match[1]) > 12 for match in matches) - sum(int(match[3]) > 12 for match in matches)
     if day_first:
         return "dmy" if day_first > 0 else "mdy"
-    for match in matches:
-        if match[2] != "." and int(match[1]) != int(match[3]):
-            raise InputError(f'{place}: "{match[0]}" could be day or month first. Pass --dates dmy or --dates mdy.')
-    return "dmy"
+    return "dmy" if matches and all(match[2] == "." for match in matches) else None
+
+
+def has_two_readings(text: str) -> bool:
+    match = _YEAR_LAST.fullmatch(text)
+    return match is not None and match[2] != "." and int(match[1]) != int(match[3])

@@ -103,7 +103,7 @@ def with_gold(inputs: Inputs, gold: Mapping[str, str]) -> Inputs:
     def swapped(frame: Any) -> Any:
         places, copy = list(inputs.kinds), frame.copy()
         for predicted, true in gold.items():
-            copy.isetitem(places.index(predicted), frame.iloc[:, places.index(true)])
+            copy.isetitem(places.index(predicted), frame.iloc[:, places.index(true)].array)
         return copy
 
     return dataclasses.replace(
@@ -125,7 +125,12 @@ def _as_given(stack: Stack, names: list[str]) -> "pd.DataFrame | None":
         table.cells.loc[kept, [stack.name_in(table, name) for name in names]].set_axis(names, axis=1)
         for table, kept in zip(stack.tables, stack.kept, strict=True)
     ]
-    return pd.concat(parts, ignore_index=True).rename(columns=given)
+    joined = pd.concat(parts, ignore_index=True).rename(columns=given)
+    if any(table.index is None for table in stack.tables):
+        return joined
+    # A learner may read the index, or look its answers up by it.
+    first, *others = (table.index[kept] for table, kept in zip(stack.tables, stack.kept, strict=True))
+    return joined.set_axis(first.append(others))
 
 
 def _matrix(stack: Stack, dropped: Collection[str]) -> tuple[Matrix, tuple[str, ...]]:

@@ -50,7 +50,7 @@ def read_rows_file(source: Any, options: RowOptions, like: Table | None = None) 
         return RowsFile(
             table.with_notices(*unused_reading(options.reading, used, "text with one item a line")), content
         )
-    return RowsFile(without_summary_rows(table, naming=()), content)
+    return RowsFile(without_summary_rows(table, naming=(), asks=False), content)
 
 
 def _every_row(source: Any, options: RowOptions, like: Table | None) -> RowsFile:

@@ -35,7 +35,7 @@ def load_dataset(
     source: Any, options: TableOptions, extras: Mapping[str, Any] | None = None, fold: str | None = None
 ) -> Dataset:
     """`extras` maps a learner's name to its further training data, and `fold` names a column of given folds."""
-    main, roles, by_is_feature = _main_table(source, options, fold)
+    main, roles, own_columns = _main_table(source, options, fold)
     sources = {"dev_data": options.dev_data, "test_data": options.test_data}
     sources |= {f"extra of {learner}": extra for learner, extra in (extras or {}).items()}
     tables = {"main": main} | {
@@ -61,7 +61,7 @@ def load_dataset(
     classes = encode_classes(column.values) if task == "classification" else None
     dropped: dict[str, str] = {}
     for role, name in roles.items():
-        if role != "by" or not by_is_feature:
+        if role != "by" or name not in own_columns:
             dropped.setdefault(name, role)
     dropped |= {name: "ignored" for name in map(main.find, options.roles.ignore) if name not in dropped}
     gold = _gold_columns(main, options.roles.oracle_input, dropped)
@@ -118,7 +118,9 @@ def load_dataset(
         fit_weights=_weights(stack, roles.get("fit_weight")),
         folds=folds,
         levels=levels,
-        given_rows=int(main.source_rows().max()) + 1,
+        source=main.as_it_came(),
+        columns=tuple(own_columns),
+        table=main,
     )
 
 
@@ -166,8 +168,8 @@ def _with_role(table: Table, role: str, given: Any) -> tuple[Table, str]:
     return table.with_column(column, values, what).with_notices(*notices), column
 
 
-def _main_table(source: Any, options: TableOptions, fold: str | None) -> tuple[Table, dict[str, str], bool]:
-    """The table, the column of each role, and whether that of `by` is one of the table's own.
+def _main_table(source: Any, options: TableOptions, fold: str | None) -> tuple[Table, dict[str, str], list[str]]:
+    """The table, the column of each role, and the table's own columns.
 
     Values given in place of a name become a column.
     """
@@ -188,7 +190,7 @@ def _main_table(source: Any, options: TableOptions, fold: str | None) -> tuple[T
         if role not in ("target", "by") and column == roles["target"]:
             flag = "plan" if role == "fold" else role.replace("_", "-")
             raise InputError(f'"{roles[role]}" is both the target and the --{flag}. Name another column for one.')
-    return _declared(without_summary_rows(table, naming=()), options.roles), roles, roles.get("by") in own_columns
+    return _declared(without_summary_rows(table, naming=()), options.roles), roles, own_columns
 
 
 def _declared(table: Table, roles: Roles) -> Table:

@@ -42,6 +42,8 @@ def applying(runs: Sequence[Source], key: str) -> Bools:
 
 def scores_of(run: Source, key: str, rows: Ints) -> Floats:
     cells = run.values[key].take(rows)
+    if len(cells) and cells.nested:
+        raise InputError(f"{cells.place(0)} holds a list, where one score is needed. Name the scores with --value.")
     if run.declared and len(absent := np.flatnonzero(np.isnan(cells.parsed()))):
         more = f" (nor have {len(absent) - 1:,} more)" if len(absent) > 1 else ""
         short = run.tallies[key]["scored"][rows[absent[0]]] > 0

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from fairtrial.analysis.tests.entry import StatisticalTest
 from fairtrial.analysis.tests.registry import stored_test
+from fairtrial.core.doubts import WAIVERS
 from fairtrial.core.plan import LISTED
 from fairtrial.core.results.comparison import Comparison
 from fairtrial.core.results.facts import PlanFacts, TableFacts
@@ -248,3 +249,8 @@ def settings_words(settings: Mapping[str, object]) -> str:
 
 def setting_words(value: object) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def waived(record: Judged) -> list[str]:
+    """A result of a later release may have a code that this one does not know."""
+    return [f"Accepted ({code}): {WAIVERS.get(code, 'this doubt was waived')}." for code in record.accepted]

@@ -19,6 +19,7 @@ from fairtrial.views.words.account import (
     runs_in_time,
     setting_words,
     table_words,
+    waived,
 )
 from fairtrial.views.words.experiment_text import ablations, candidates_tried, scope_of_parts, threshold_words
 from fairtrial.views.words.number_format import joined, level
@@ -169,6 +170,7 @@ class Methods:
             if isinstance(record, RankRecord):
                 bayes = f", and by the Bayesian signed-rank test{self._cite('bayes')}"
             yield f"Equivalence within {record.margin:g} was judged by two one-sided tests{bayes}."
+        yield from waived(record)
         if any(claim.note for claim in record.claims):
             yield "A claim of being no worse was tested on one side, and one against a fixed value on both."
 

@@ -22,6 +22,7 @@ from fairtrial.views.words.account import (
     table_remarks,
     table_words,
     test_words,
+    waived,
 )
 from fairtrial.views.words.experiment_text import candidates_tried, threshold_words
 from fairtrial.views.words.number_format import joined
@@ -47,7 +48,7 @@ def in_brief(record: Record) -> list[str]:
         data, plan = _short_table_words(record), short_plan_words(record.plan, record.data)
     method = "; ".join(filter(None, [plan, short_test_words(record, counting=not plan) or _intervals(record)]))
     done = list(_done_to_learners(record)) if isinstance(record, Fitted) else []
-    return [f"Data: {data}", *([f"Method: {method}."] if method else []), *done, scope(record)]
+    return [f"Data: {data}", *([f"Method: {method}."] if method else []), *done, *waived(record), scope(record)]
 
 
 def _file_name(source: str) -> str:
