@@ -181,6 +181,14 @@ def test_old_folds_and_predictions_keep_their_numbering(second):
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_an_old_model_still_gets_the_types_of_the_user_s_frame(second):
+    """It one-hot encodes whole numbers as text, so 2 must not become 2.0."""
+    model = pickle.loads(Path("frame.pkl").read_bytes())
+    assert model.predict(pd.DataFrame({"code": [1, 2, 3]})).tolist() == ["a", "b", "a"]
+
+
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning", "ignore:Column .* has gaps")
 @pytest.mark.parametrize("name", ["linear", "own", "threshold"])
 def test_a_model_of_the_second_release_gets_the_mend(second, name):

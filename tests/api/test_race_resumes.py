@@ -38,11 +38,16 @@ SETTINGS = {
     "pattern": "RULE = re.compile('{}')\ndef setting(): return RULE.match('1')",
     "pydantic": "import pydantic\nclass C(pydantic.BaseModel):\n    k: int = {}\ndef setting(): return C().k",
     "decorated": "K = {}\n@functools.singledispatch\ndef k(_): return K\ndef setting(): return k(None)",
+    "docstring": "class Task:\n    '{} shots'\ndef setting(): return '1' in Task.__doc__",
+    "annotation": "class A:\n    k: list[{}]\ndef setting(): return '1' in str(A.__annotations__)",
+    "import by name": "import importlib\ndef setting(): return importlib.import_module('own_settings').K",
+    "global by name": "import sys\nK = {}\ndef setting(): return getattr(sys.modules[__name__], 'K')",
     "another module": "import own_settings\ndef setting(): return own_settings.K",
     "an import inside": "def setting():\n    from own_settings import K\n    return K",
 }
 LIVE = """
-import http.client, itertools, logging, queue, random, sqlite3, threading
+import http.client, itertools, logging, queue, random, sqlite3, threading, time
+from sklearn.feature_extraction.text import TfidfVectorizer
 import numpy as np, pydantic
 from random import random as chance
 
@@ -53,10 +58,12 @@ LOCK, READY, JOBS, COUNT = threading.Lock(), threading.Event(), queue.Queue(), i
 CLIENT = http.client.HTTPConnection("127.0.0.1", os.getpid() % 60000)
 DATABASE, LOG, NAMES = sqlite3.connect(":memory:"), logging.getLogger("own"), set("abcdef")
 RANDOM, GENERATOR = random.Random(), np.random.default_rng()
-ASKED, CALLS = [], 0
+ASKED, CALLS, LAST = [], 0, time.time()
+WORDS = TfidfVectorizer().fit(["two words"])
 
 def setting():
-    global CALLS
+    global CALLS, LAST
+    LAST = max(LAST, time.time()) + WORDS.transform(["words"]).sum()
     with LOCK:
         CALLS += 1
         ASKED.append((READY, JOBS, next(COUNT), CLIENT, DATABASE, LOG, len(NAMES), os.environ.get("HOME")))

@@ -3,6 +3,7 @@
 import asyncio
 import email.utils
 import json
+import multiprocessing
 import re
 import signal
 import subprocess
@@ -100,6 +101,11 @@ def error_with(**fields):
     return error
 
 
+def while_handling(first, second):
+    second.__context__ = first
+    return second
+
+
 def wrapped(cause):
     error = ValueError("the judge failed")
     error.__cause__ = cause
@@ -117,6 +123,10 @@ def wrapped(cause):
         (error_with(retry_after=3), False, 3),
         (error_with(status=503, headers={"Retry-After": "soon"}), False, None),
         (wrapped(error_with(status_code=401)), True, None),
+        (ExceptionGroup("tasks", [error_with(status=429, headers={"Retry-After": "20"})]), False, 20),
+        (ExceptionGroup("tasks", [error_with(status=401)]), True, None),
+        (while_handling(error_with(status=404), ConnectionError()), False, None),
+        (while_handling(error_with(status=401), RuntimeError()), True, None),
         (NameError("clinet"), True, None),
         (KeyError("choices"), False, None),
     ],
@@ -209,10 +219,45 @@ def test_a_race_with_no_folder_keeps_its_scores_when_it_is_told_to_end(write, tm
     (kept,) = tmp_path.glob("fairtrial-race-*")
     assert (process.returncode, f"--out {kept}" in said) == (128 + how, True)
     calls = list(map(json.loads, (kept / "calls.jsonl").read_text().splitlines()))
-    assert len(paid.read_text().split()) - len(calls) <= (jobs == 1)
+    assert len(paid.read_text().split()) == len(calls)
 
 
 def test_a_race_that_ends_well_leaves_no_folder_and_no_handler(tmp_path):
     before = signal.getsignal(signal.SIGTERM)
     race(lambda item: 1)
     assert (list(tmp_path.iterdir()), signal.getsignal(signal.SIGTERM)) == ([], before)
+
+
+@pytest.mark.parametrize("signals", [[signal.SIGINT], [signal.SIGTERM, signal.SIGTERM]], ids=str)
+def test_an_interrupt_that_a_system_swallows_gives_no_score(tmp_path, signals):
+    def careless(item):
+        try:
+            for number in signals if item == 2 else ():
+                signal.raise_signal(number)
+            return 1
+        except BaseException:
+            return 0
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            race(careless, out=tmp_path)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    calls = map(json.loads, (tmp_path / "calls.jsonl").read_text().splitlines())
+    assert all(call["score"] == 1 for call in calls if call["system"] == "mine")
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_system_can_still_end_its_own_child():
+    def ending_a_child(item):
+        context = multiprocessing.get_context("fork")
+        started = context.Event()
+        child = context.Process(target=lambda: (started.set(), time.sleep(60)))
+        child.start()
+        started.wait(60)
+        child.terminate()
+        child.join()
+        return child.exitcode == -signal.SIGTERM
+
+    assert race(ending_a_child, items=1).system("mine").score == 1

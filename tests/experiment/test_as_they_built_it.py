@@ -14,11 +14,11 @@ from lightgbm import LGBMClassifier
 from optuna_integration import OptunaSearchCV
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier, VotingClassifier
 from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score, cross_validate
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
@@ -219,3 +219,41 @@ def test_ridge_that_can_take_no_folds_runs_with_a_group(setting):
     model = RidgeCV(**{setting: True})
     found = system(model, NUMBERS, RISK, group=np.arange(240) // 4, metrics="r2")
     assert found.split_scores == pytest.approx(cross_val_score(model, NUMBERS, RISK, cv=FOLDS))
+
+
+def test_an_ensemble_that_numbers_the_classes_itself_keeps_its_order():
+    members = [("x", XGBClassifier(n_estimators=5)), ("l", LogisticRegression(class_weight={0: 9, 1: 1}))]
+    model, labels = VotingClassifier(members, voting="soft"), np.take(["ok", "fraud"], RARE)
+    assert system(model, NUMBERS, labels).split_scores == expected(model, NUMBERS, 1 - RARE)
+
+
+def scaling(selection):
+    return make_column_transformer((StandardScaler(), selection))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        make_pipeline(make_union(scaling(["size"]), scaling([1])), LogisticRegression()),
+        make_pipeline(scaling(lambda rows: [1]), LogisticRegression()),
+        make_pipeline(FunctionTransformer(lambda rows: rows.iloc[:, [1]]), LogisticRegression()),
+        XGBClassifier(n_estimators=3, interaction_constraints="[[1, 2]]"),
+        GridSearchCV(HistGradientBoostingClassifier(max_iter=3), {"categorical_features": [[2]]}, cv=2),
+    ],
+    ids=["beside names", "a selector", "a function", "as text", "in a grid"],
+)
+def test_an_id_in_front_is_asked_about_however_columns_are_numbered(model):
+    x = NUMBERS.reset_index(names="id")
+    with pytest.raises(InputError, match='keep="id"'):
+        system(model, x, Y)
+    assert system(model, x, Y, keep="id").split_scores == expected(model, x)
+
+
+def test_an_id_behind_the_numbered_columns_moves_none():
+    model = make_pipeline(scaling(slice(0, 2)), LogisticRegression())
+    assert system(model, NUMBERS.assign(id=range(240)), Y).split_scores == expected(model, NUMBERS)
+
+
+def test_whole_numbers_that_are_written_as_fractions_stay_so(write):
+    model, x = make_pipeline(scaling(make_column_selector(dtype_include="float")), LogisticRegression()), NUMBERS * 1.0
+    assert system(model, write("t.csv", x.assign(y=Y)), target="y").split_scores == expected(model, x)

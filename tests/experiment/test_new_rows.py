@@ -1,5 +1,6 @@
 """A saved model reads new rows as it read its training rows."""
 
+import operator
 import pickle
 import warnings
 
@@ -13,7 +14,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 import fairtrial
 
@@ -148,3 +149,33 @@ def test_codes_that_a_number_cannot_tell_apart_are_refused(tmp_path, write):
     with pytest.raises(fairtrial.InputError, match="7 could be any of the levels 007, 7"):
         model.predict(pd.read_csv(path))
     assert model.predict(pd.read_csv(path, dtype=str))[:3].tolist() == ["a", "b", "b"]
+
+
+def test_a_gap_in_one_row_changes_the_type_of_no_other(tmp_path, write):
+    path = write("t.csv", pd.DataFrame({"code": [1, 2, 3] * 20, "x": range(60, 0, -1), "y": ["a", "b", "a"] * 20}))
+    as_text = FunctionTransformer(operator.methodcaller("astype", str))
+    model = saved(tmp_path, path, make_pipeline(as_text, encoding(["code"])), keep="x")
+    both = write("new.csv", ["code,x", ",1", "2,1"])
+    alone = model.predict_proba(write("one.csv", ["code,x", "2,1"]))
+    assert alone[0, 1] > 0.8
+    for rows in (both, pd.read_csv(both)):
+        np.testing.assert_allclose(model.predict_proba(rows)[1:], alone)
+
+
+def test_an_empty_row_gets_a_gap_from_an_estimator_that_takes_none(visits, tmp_path, write):
+    table = visits.drop(columns="site").rename(columns={"relapse": "y"})
+    model = saved(tmp_path, table.assign(year=2024), make_pipeline(StandardScaler(), LogisticRegression()))
+    lines = table.head(2).to_csv(index=False).replace("marker,age", "Marker, age").splitlines()
+    path = write("new.csv", [*lines[:2], ",,", lines[2]])
+    for rows in (path, pd.read_csv(path)):
+        first, gap, second = model.predict(rows)
+        assert ([first, second], pd.isna(gap)) == (model.predict(table.head(2)).tolist(), True)
+
+
+@pytest.mark.parametrize(("column", "cells"), [("count", ['"1,500"', '"2,5"']), ("day", ["01/02/2024", "25/02/2024"])])
+def test_no_other_row_settles_a_form_that_training_did_not(tmp_path, write, column, cells):
+    values = {"count": np.arange(40) % 7, "day": [f"2024-01-0{1 + at % 7}" for at in range(40)]}[column]
+    model = saved(tmp_path, write("t.csv", pd.DataFrame({column: values, "y": np.arange(40) % 7 > 3})))
+    with pytest.raises(fairtrial.InputError, match="could"):
+        model.predict(write("new.csv", [f"{column},other", *(f"{cell},a" for cell in cells)]))
+    assert len(model.predict(write("new.csv", [f"{column},other", f"{cells[1]},a"]))) == 1

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import linear_model
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.compose import TransformedTargetRegressor
-from sklearn.ensemble import StackingClassifier, VotingClassifier
+from sklearn.ensemble import RandomForestClassifier, StackingClassifier, VotingClassifier
 from sklearn.feature_selection import SelectFromModel
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, SGDRegressor
@@ -73,6 +73,34 @@ def shared_memory():
     return Shared()
 
 
+def shared_by_a_step():
+    class Means(TransformerMixin, BaseEstimator):
+        means = {}  # noqa: RUF012
+
+        def fit(self, rows, y):
+            self.means.update(zip(rows["a"], y == "spam", strict=True))
+            return self
+
+        def transform(self, rows):
+            return [[self.means.get(a, 0.5)] for a in rows["a"]]
+
+    return make_pipeline(Means(), LogisticRegression())
+
+
+def shared_forest():
+    class Growing(BaseEstimator):
+        forest = RandomForestClassifier(1, warm_start=True, random_state=0)
+
+        def fit(self, rows, y):
+            self.forest.set_params(n_estimators=self.forest.n_estimators + 10).fit(rows, y)
+            return self
+
+        def predict(self, rows):
+            return self.forest.predict(rows)
+
+    return Growing()
+
+
 class NeverCloned(Memory):
     def __sklearn_clone__(self):
         return self
@@ -109,6 +137,8 @@ INNOCENT = {
     "a new class": Memory,
     "shared by its class": shared_memory,
     "never cloned": NeverCloned,
+    "shared by a step": shared_by_a_step,
+    "a shared forest": shared_forest,
     "a new wrapper": lambda: Wrapper(LogisticRegression()),
     "a rule": lambda: lambda rows: np.where(rows["a"] > 0, "spam", "ham"),
 }

@@ -19,7 +19,7 @@ from sklearn.linear_model import Lasso, Ridge
 import fairtrial
 from fairtrial.core.options import Execution
 from fairtrial.core.predictions import Fit
-from fairtrial.experiment.cache import code_origin
+from fairtrial.experiment import code_origin
 from fairtrial.experiment.cache.fingerprint import fingerprint
 from fairtrial.experiment.execution import scheduling
 from fairtrial.experiment.execution.job_queue import JobQueue
@@ -191,6 +191,9 @@ def test_only_what_is_new_is_fitted(visits, tmp_path, monkeypatch):
     assert newly_fitted() == {"baseline", "ridge"}
 
 
+NOISE = np.random.default_rng(0)
+
+
 class Reading:
     """It predicts from the column that a file, or else the environment, names."""
 
@@ -203,13 +206,14 @@ class Reading:
         return self
 
     def predict(self, rows):
-        return self.model.predict(rows[[self.column]]) + np.random.default_rng().normal(0, self.noise, len(rows))
+        return self.model.predict(rows[[self.column]]) + NOISE.normal(0, self.noise, len(rows))
 
 
 @pytest.fixture
 def resuming(visits, tmp_path, monkeypatch, caplog):
     """Runs a learner into a folder. Gives its score, and how many of its fits were said to be there."""
     monkeypatch.setattr("fairtrial.views.render.html.page", lambda record: "")
+    monkeypatch.setitem(globals(), "NOISE", np.random.default_rng(0))
     caplog.set_level("INFO", "fairtrial")
     table = visits.assign(y=3 * visits.marker).drop(columns=["site", "relapse"])
 
@@ -246,12 +250,39 @@ def test_fits_from_before_a_change_are_not_mixed_with_later_ones(resuming, write
 
 
 @pytest.mark.slow
-def test_a_learner_that_answers_at_random_resumes_until_it_changes(resuming, write):
-    learner = Reading(file := write("column.txt", "marker"), noise=0.3)
+def test_a_learner_that_answers_at_random_resumes_until_it_changes(resuming, monkeypatch):
+    monkeypatch.setenv("OWN_COLUMN", "marker")
+    learner = Reading(noise=0.3)
     first, _ = resuming(learner)
     assert resuming(learner) == (first, 3)
-    file.write_text("age")
+    monkeypatch.setenv("OWN_COLUMN", "age")
     assert resuming(learner)[1] == 0
+
+
+@pytest.mark.slow
+def test_a_random_learner_that_got_worse_and_noisier_is_fitted_anew(resuming, monkeypatch):
+    monkeypatch.setenv("OWN_NOISE", "0.1")
+
+    def noisy(rows):
+        return 3 * rows.marker + NOISE.normal(0, float(os.environ["OWN_NOISE"]), len(rows))
+
+    resuming(noisy)
+    monkeypatch.setenv("OWN_NOISE", "2")
+    assert resuming(noisy)[1] == 0
+
+
+@pytest.mark.slow
+def test_one_label_is_too_few_to_check_by(visits, monkeypatch, tmp_path):
+    monkeypatch.setenv("OWN_CUT", "0.3")
+    learners = {"it": lambda rows: np.where(rows.marker > float(os.environ["OWN_CUT"]), "yes", "no")}
+
+    def score(out):
+        result = fairtrial.run(visits, target="relapse", learners=learners, plan="loo", metrics="accuracy", out=out)
+        return result.system("it").score
+
+    before = score(tmp_path)
+    monkeypatch.setenv("OWN_CUT", "9")
+    assert score(tmp_path) == score(None) < before
 
 
 @pytest.mark.slow
@@ -263,6 +294,19 @@ def test_a_learner_that_holds_a_lock_resumes(resuming):
             return rows.marker
 
     assert [resuming(guarded)[1], resuming(guarded)[1]] == [0, 3]
+
+
+@pytest.mark.slow
+def test_a_change_in_a_file_counts_even_if_the_checked_split_does_not_show_it(resuming, visits, write):
+    file = write("answers.csv", visits.marker.to_frame())
+
+    def looked_up(rows):
+        return 3 * pd.read_csv(file).marker[rows.index].to_numpy()
+
+    plan = [(np.arange(60, 120), np.arange(60)), (np.arange(60), np.arange(60, 120))]
+    assert [resuming(looked_up, plan), resuming(looked_up, plan)] == [(0, 0), (0, 2)]
+    write("answers.csv", (visits.marker + 40 * (visits.index == 119)).to_frame())
+    assert resuming(looked_up, plan) == (pytest.approx(1), 0)
 
 
 def test_objects_that_all_hold_each_other_are_hashed_at_once():

@@ -41,6 +41,8 @@ class Inputs:
     matrix: Matrix = None
     """Columns that came as an array or a sparse matrix."""
     matrix_names: tuple[str, ...] = ()
+    whole: frozenset[str] = frozenset()
+    """The columns of numbers that were written as integers."""
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -46,3 +46,5 @@ class Fit:
     """What a job asks for besides: each candidate's predictions, each step's, or those for the training rows."""
     tried: int = 0
     """How many candidates were tried for it. Stored fits of version 0.1.0 do not say."""
+    files: dict[str, str] = field(default_factory=dict)
+    """For one that is stored: hashes of the files that the user's code read for it."""

@@ -1,9 +1,16 @@
-"""A request to end the process, handled as Ctrl-C is, so that paid work is put away first."""
+"""A request to end the process, put off for a moment so that paid work can be finished and put away."""
 
 import contextlib
+import logging
+import os
 import signal
 import threading
 from collections.abc import Iterator
+from typing import Any
+
+_GRACE = 10.0
+"""Seconds for the work under way. Whoever asked may not wait much longer."""
+_ENDING = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 class Terminated(KeyboardInterrupt):
@@ -13,20 +20,69 @@ class Terminated(KeyboardInterrupt):
         """As a shell reports a process that this signal has ended."""
 
 
-@contextlib.contextmanager
-def termination_as_interrupt() -> Iterator[None]:
-    """A handler that the program has set itself stays, and so does a signal that `nohup` ignores."""
+class Halt:
+    """Whether to start no further work. It holds plain flags, since a signal's handler must take no lock."""
 
-    def interrupt(number: int, _: object) -> None:
-        raise Terminated(number)
+    def __init__(self) -> None:
+        self.is_set = False
+        self._asked: Terminated | None = None
+        self._raised: BaseException | None = None
+        self._timer: threading.Timer | None = None
 
-    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    taken = [number for number in numbers if in_main_thread and signal.getsignal(number) == signal.SIG_DFL]
-    for number in taken:
-        signal.signal(number, interrupt)
-    try:
-        yield
-    finally:
-        for number in taken:
+    def raise_if_asked(self) -> None:
+        if self._asked is not None:
+            raise self._asked
+
+    def raise_if_swallowed(self) -> None:
+        """Code with a bare `except` may have caught the interrupt, and then gave no true answer."""
+        if self._raised is not None and _in_main_thread():
+            raise self._raised
+
+    @contextlib.contextmanager
+    def on_signals(self) -> Iterator[None]:
+        """A handler that the program has set for its end stays, and so does a signal that `nohup` ignores."""
+        before = {number: signal.getsignal(number) for number in (*_ENDING, signal.SIGINT) if _in_main_thread()}
+        handlers: dict[Any, Any] = {number: self._ask for number in _ENDING if before.get(number) == signal.SIG_DFL}
+        if callable(on_interrupt := before.get(signal.SIGINT)):
+            handlers[signal.SIGINT] = lambda *given: self._noting(on_interrupt, *given)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        try:
+            yield
+            self.raise_if_asked()
+        finally:
+            if self._timer is not None:
+                self._timer.cancel()
+            for number in handlers:
+                signal.signal(number, before[number])
+
+    def _ask(self, number: int, _: object) -> None:
+        if self._asked is not None:
+            self._raised = self._asked
+            raise self._asked
+        self._asked, self.is_set = Terminated(number), True
+        self._timer = threading.Timer(_GRACE, os.kill, (os.getpid(), number))
+        self._timer.start()
+        logging.getLogger("fairtrial").warning("Told to end. The calls under way have %g more seconds.", _GRACE)
+
+    def _noting(self, handler: Any, *given: Any) -> None:
+        try:
+            handler(*given)
+        except KeyboardInterrupt as interrupt:
+            self._raised = interrupt
+            raise
+
+
+def _in_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
+
+
+def _let_a_child_end() -> None:
+    """A system may run code in a child process, and end that when it takes too long."""
+    for number in _ENDING:
+        if isinstance(getattr(signal.getsignal(number), "__self__", None), Halt):
             signal.signal(number, signal.SIG_DFL)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_let_a_child_end)

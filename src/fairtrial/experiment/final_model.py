@@ -1,13 +1,14 @@
 """The model that `--save-model` writes: a learner tuned and fitted on all rows, with its preparation."""
 
 import dataclasses
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from fairtrial.core.arrays import Values
+from fairtrial.core.arrays import Ints, Values
 from fairtrial.core.dataset import ColumnKind, Inputs
 from fairtrial.core.errors import InputError, LearnerError
 from fairtrial.core.learner_spec import Settings
@@ -92,7 +93,12 @@ class FinalModel:
         return self.estimator.classes_
 
     def predict(self, data: Any) -> Any:
-        rows = self._features(data)
+        return self._answers(self._labels, data)
+
+    def predict_proba(self, data: Any) -> Any:
+        return self._answers(self.estimator.predict_proba, data)
+
+    def _labels(self, rows: Any) -> Any:
         if self.decision is None or self.classes is None:
             return self.estimator.predict(rows)
         output, probabilities = output_of(self.estimator, rows, beliefs=True), None
@@ -103,26 +109,46 @@ class FinalModel:
         decided = self.decision.decided(probabilities, output.scores, self.cut)
         return output.predicted if decided is None else self.classes[decided]
 
-    def predict_proba(self, data: Any) -> Any:
-        return self.estimator.predict_proba(self._features(data))
-
-    def _features(self, data: Any) -> Any:
+    def _answers(self, method: Callable[[Any], Any], data: Any) -> Any:
         table = self._table(data)
-        kinds = {name: column.kind for name, column in self.columns.items()}
         frame = pd.DataFrame(
             {name: column.read(table, name) for name, column in self.columns.items()}, index=range(len(table))
         )
         matrix = aligned_matrix(table, self.matrix_names) if self.matrix_names else None
+        inputs = Inputs(
+            frame, {name: column.kind for name, column in self.columns.items()}, None, matrix, self.matrix_names
+        )
         if self.preparation is not None:
-            inputs = Inputs(frame, kinds, None, matrix, self.matrix_names)
-            return prepared_columns(self.preparation.encoder.encode(inputs), self.input, self.preparation)
-        labels = {name: name if column.label is None else column.label for name, column in self.columns.items()}
-        given = frame.rename(columns=labels).set_axis(frame.index if table.index is None else table.index)
-        return raw_columns(Inputs(frame, kinds, given, matrix, self.matrix_names), self.input)
+            return method(prepared_columns(self.preparation.encoder.encode(inputs), self.input, self.preparation))
+        index = frame.index if table.index is None else table.index
+        if matrix is not None or not self.columns:
+            return method(self._raw(inputs, index))
+        # A gap turns a whole column of integers into fractions, so rows with such gaps go apart from the others.
+        varying = [name for name, column in self.columns.items() if column.constant is None]
+        empty = frame[varying].isna().all(axis=1).to_numpy()
+        kinds = np.column_stack([empty, *(column.fits_type(frame[name]) for name, column in self.columns.items())])
+        batch = np.unique(kinds, axis=0, return_inverse=True)[1].ravel()
+        answers: list[tuple[Ints, Any]] = []
+        for rows in (np.flatnonzero(batch == number) for number in range(batch.max() + 1)):
+            try:
+                answers.append(
+                    (rows, method(self._raw(dataclasses.replace(inputs, frame=frame.iloc[rows]), index[rows])))
+                )
+            except ValueError:
+                if not empty[rows].all() or empty.all():
+                    raise
+        return _joined(answers, len(frame))
+
+    def _raw(self, inputs: Inputs, index: Any) -> Any:
+        given = pd.DataFrame(
+            {name: column.typed(inputs.frame[name]) for name, column in self.columns.items()}, index=inputs.frame.index
+        )
+        labels = {name: column.label for name, column in self.columns.items() if column.label is not None}
+        return raw_columns(dataclasses.replace(inputs, given=given.rename(columns=labels).set_axis(index)), self.input)
 
     def _table(self, data: Any) -> Table:
         """With a row for each that pandas would see, so that predictions can be put beside the rows."""
-        reading = dataclasses.replace(self.reading, expected=tuple(self.columns), keeps_rows=True)
+        reading = dataclasses.replace(self.reading, expected=tuple(map(str.strip, self.columns)), keeps_rows=True)
         try:
             table = self._with_columns(read_table(data, reading))
         except InputError:
@@ -139,13 +165,31 @@ class FinalModel:
             names = {str(place): str(at + 1) for at, place in enumerate(self.reading.places)}
             names = names or {str(label): str(label + 1) for label in labels}
             table = dataclasses.replace(table, cells=table.cells.filter(list(names)).rename(columns=names))
-        if absent := [name for name in self.columns if name not in table.names]:
-            raise InputError(f'{table.name} has no column "{absent[0]}", which the model was trained on. Add it.')
-        return table
+        spellings = {name.strip().casefold(): name for name in table.names if name not in self.columns}
+        cells = table.cells.copy(deep=False)
+        for name, column in self.columns.items():
+            if name in table.names:
+                continue
+            if (spelling := spellings.get(name.strip().casefold())) is None and column.constant is None:
+                raise InputError(f'{table.name} has no column "{name}", which the model was trained on. Add it.')
+            cells[name] = column.constant if spelling is None else table.column(spelling)
+        return dataclasses.replace(table, cells=cells)
 
     def _counts_from_one(self) -> bool:
         named_by_pandas = any(isinstance(column.label, int) for column in self.columns.values())
         return "0" not in self.columns and not named_by_pandas and not self.reading.header
+
+
+def _joined(answers: list[tuple[Ints, Any]], count: int) -> Any:
+    """A row that has no answer, since it is empty and the estimator takes no gaps, gets NaN."""
+    if len(answers[0][0]) == count:
+        return answers[0][1]
+    values = np.concatenate([np.asarray(answer) for _, answer in answers])
+    joined = np.empty((count, *values.shape[1:]), dtype=values.dtype)
+    if len(values) < count:
+        joined = np.full(joined.shape, np.nan, dtype=values.dtype if values.dtype.kind == "f" else object)
+    joined[np.concatenate([rows for rows, _ in answers])] = values
+    return joined
 
 
 def _learned_columns(inputs: Inputs, learner_input: LearnerInput, table: Table) -> dict[str, LearnedColumn]:

@@ -17,6 +17,7 @@ from fairtrial.core.notices import Failure
 from fairtrial.core.predictions import Fit
 from fairtrial.core.seeds import integer_seed
 from fairtrial.core.wording import described, listing
+from fairtrial.experiment.cache.files_read import files_read
 from fairtrial.experiment.fit_context import TimeIsUp, isolated
 from fairtrial.experiment.fitting.fit_model import FittedModel, fit_model
 from fairtrial.experiment.fitting.train_test import TrainTest, configured, seeded
@@ -58,10 +59,16 @@ def carry_out(split_data: SplitData, job: Job) -> Fit | Failure:
         with (
             isolated(integer_seed(split_data.seed, job.number, learner.name), split_data.timeout),
             contextlib.nullcontext() if learner.builtin else stores_put_back(learner.recipe.estimator),
+            watching_files(split_data, learner) as files,
         ):
-            return _KINDS[job.kind](split_data, learner, job)
+            fit = _KINDS[job.kind](split_data, learner, job)
+        return dataclasses.replace(fit, files=files)
     except (Exception, SystemExit, TimeIsUp) as error:
         return failure_of(split_data, learner, job.number, error)
+
+
+def watching_files(split_data: SplitData, learner: Learner) -> contextlib.AbstractContextManager[dict[str, str]]:
+    return files_read() if split_data.stored and not learner.builtin else contextlib.nullcontext({})
 
 
 def failure_of(split_data: SplitData, learner: Learner, number: int, error: BaseException) -> Failure:
@@ -88,10 +95,12 @@ def _remedy(dataset: Dataset, learner: Learner, error: BaseException) -> str | N
         return None
     of_table = [name for name in columns if name in dataset.inputs.kinds]
     words = [name for name in of_table if dataset.inputs.kinds[name] != "number"]
-    if "string" in said and words:
+    if isinstance(error, ValueError) and "string" in said and words:
         return f"It gets its columns as they are. Give it a step that encodes {listing(words, 6)}."
     if "NaN" in said and (gaps := [name for name in of_table if dataset.inputs.frame[name].isna().any()]):
         return f"It gets its columns as they are. Give it a step that fills the gaps in {listing(gaps, 6)}."
+    if dataset.inputs.given is None and words:
+        return "A file's dates and missing cells reach it parsed. For the columns as pandas reads them, give a frame."
     return None
 
 

@@ -10,7 +10,7 @@ from fairtrial.core.predictions import Fit
 from fairtrial.core.seeds import integer_seed
 from fairtrial.experiment.features.input_form import raw_columns
 from fairtrial.experiment.fit_context import TimeIsUp, isolated
-from fairtrial.experiment.fit_one import failure_of
+from fairtrial.experiment.fit_one import failure_of, watching_files
 from fairtrial.experiment.fitting.train_test import take
 from fairtrial.experiment.job import Job
 from fairtrial.experiment.labelled_answers import in_row_order
@@ -24,7 +24,10 @@ def apply_rule(split_data: SplitData, learner: Learner, jobs: Sequence[Job]) -> 
     dataset = split_data.dataset
     rows = np.unique(np.concatenate([job.split.test for job in jobs]))
     try:
-        with isolated(integer_seed(split_data.seed, learner.name), split_data.timeout):
+        with (
+            isolated(integer_seed(split_data.seed, learner.name), split_data.timeout),
+            watching_files(split_data, learner) as files,
+        ):
             start = time.perf_counter()
             asked = take(raw_columns(dataset.inputs, learner.input), rows)
             answer = in_row_order(learner.rule(asked.copy()), asked)
@@ -36,6 +39,7 @@ def apply_rule(split_data: SplitData, learner: Learner, jobs: Sequence[Job]) -> 
         Fit(
             items.take(np.searchsorted(rows, job.split.test)),
             {"fit-time": 0.0, "predict-time": seconds * len(job.split.test)},
+            files=files,
         )
         for job in jobs
     ]

@@ -35,7 +35,19 @@ Stored = dict[str, Any]
 # These are also the names of the classes' fields. Whoever renames a field must translate it here.
 _INPUT_KEYS = ("form", "columns", "dense", "plain_names")
 _READING_KEYS = ("header", "delimiter", "encoding", "places")
-_COLUMN_KEYS = ("kind", "levels", "keeps_case", "gap_level", "decimal", "dates", "dtype", "as_written", "label")
+_COLUMN_KEYS = (
+    "kind",
+    "levels",
+    "keeps_case",
+    "gap_level",
+    "decimal",
+    "dates",
+    "dtype",
+    "as_written",
+    "label",
+    "constant",
+    "unrecorded",
+)
 _ENCODER_KEYS = ("kinds", "matrix_names", "categories", "vocabularies", "wide_matrix", "sparse")
 _PREPARATION_KEYS = ("encoder", "flagged", "medians", "centre", "spread", "offsets", "seen", "words", "reach")
 
@@ -141,7 +153,7 @@ def _from_format_3(stored: Stored) -> Stored:
         known = {name: (list(values), gap) for (name, values), gap in zip(levels, gaps, strict=True)}
     columns = {}
     for name, kind in stored["kinds"].items():
-        column = LearnedColumn(kind)
+        column = LearnedColumn(kind, unrecorded="prepared" if preparation else "raw")
         if kind == "category" and name in known:
             column = with_levels(column, known[name][0], gaps=known[name][1])
         columns[name] = vars(column)

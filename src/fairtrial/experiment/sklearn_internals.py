@@ -9,6 +9,8 @@ import numpy as np
 
 from fairtrial.core.arrays import Values
 
+OF_THE_PROCESS = frozenset({"_stop_words_id", "refit_time_", "cv_results_"})
+"""Attributes of fitted estimators that hold addresses or times, and so differ between two equal fits."""
 SETTINGS_KEPT_BY_CLONE = frozenset({"_metadata_request", "_skl_callbacks", "_sklearn_output_config"})
 """What `clone` carries over besides the parameters. None of it is learned."""
 KNN_TREE_COLUMNS = 15

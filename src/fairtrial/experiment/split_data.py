@@ -41,6 +41,8 @@ class SplitData:
     """Times are among the metrics, so every fit must really be made."""
     decision: Decision | None = None
     timeout: float | None = None
+    stored: bool = False
+    """The fits are kept for later runs."""
     _raw: dict[LearnerInput, Any] = field(default_factory=dict)
     _encoded: dict[tuple[str, ...], tuple[Encoder, Encoded]] = field(default_factory=dict)
     _prepared: dict[tuple[LearnerInput, bytes, bytes], tuple[Any, Any]] = field(default_factory=dict)

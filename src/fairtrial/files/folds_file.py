@@ -84,7 +84,9 @@ def read_folds(path: Location, rows: SourceRows, of: str) -> list[ListedSplit]:
 
 
 def _format_of(table: Table, name: str | None) -> int:
-    found = 1 if name is None else int(in_column(table, name).numbers().max())
+    # A file of the user's may have a column of this name that means something else.
+    values = [] if name is None else np.unique(in_column(table, name).parsed()).tolist()
+    found = int(values[0]) if len(values) == 1 and values[0] >= FORMAT and values[0] % 1 == 0 else 1
     if found > FORMAT:
         raise InputError(f"{table.name} is in format {found}, from a newer fairtrial. Upgrade fairtrial.")
     return found

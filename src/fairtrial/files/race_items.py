@@ -12,6 +12,7 @@ from fairtrial.files.compression import plain_name
 from fairtrial.files.paths import is_path
 from fairtrial.files.table import Table
 from fairtrial.files.tables.read import declares_table, is_binary, read_table, table_from_bytes, table_from_text
+from fairtrial.files.tables.summary_rows import without_summary_rows
 from fairtrial.files.text import Text, decode, display_name, parse_json, read_bytes
 from fairtrial.files.unused_reading import unused_reading
 
@@ -84,6 +85,7 @@ def _json_values(text: Text) -> list[Any]:
 
 def _records(table: Table) -> Items:
     """The cells of a text file stay text, since only the functions know whether "007" is a number."""
+    table = without_summary_rows(table, naming=(), asks=False) if table.lines is not None else table
     columns = [table.column(name).tolist() for name in table.names]
     names = [(table.given_names or {}).get(name, name) for name in table.names]
     return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)], list(table.notices)

@@ -116,6 +116,7 @@ def _write(fit: Fit, arrays: io.BytesIO) -> dict[str, Any]:
         "remarks": fit.remarks,
         "variants": variants,
         "tried": fit.tried,
+        "files": fit.files,
     }
 
 
@@ -123,4 +124,5 @@ def _read(head: dict[str, Any], arrays: io.BytesIO) -> Fit:
     items = Items(**{part: np.load(arrays, allow_pickle=False) for part in head["arrays"]})
     variants = tuple(_read(variant, arrays) for variant in head["variants"])
     remarks = tuple(head["remarks"])
-    return Fit(items, head["resources"], head["chosen"], head["edges"], remarks, variants, head.get("tried", 0))
+    tried, files = head.get("tried", 0), head.get("files", {})
+    return Fit(items, head["resources"], head["chosen"], head["edges"], remarks, variants, tried, files)

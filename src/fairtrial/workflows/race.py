@@ -15,7 +15,7 @@ from fairtrial.core.errors import FairtrialError, with_flags
 from fairtrial.core.notices import unused
 from fairtrial.core.options import CompareOptions, Destination, RaceOptions
 from fairtrial.core.results.judged import RaceRecord
-from fairtrial.core.termination import termination_as_interrupt
+from fairtrial.core.termination import Halt
 from fairtrial.core.wording import counted
 from fairtrial.experiment.racing.caller import Caller
 from fairtrial.experiment.racing.functions import functions_of
@@ -63,8 +63,8 @@ def _live(systems: Any, given: Any, options: RaceOptions) -> RaceRecord:
             stored.check_unchanged()
         _say_what_is_stored(log)
         try:
-            with termination_as_interrupt(), _saying_where(log, spare=destination.out is None):
-                finish = run_race(rules, Caller(functions, items, measure.bounds, stored, options))
+            with _saying_where(log, spare=destination.out is None), (halt := Halt()).on_signals():
+                finish = run_race(rules, Caller(functions, items, measure.bounds, stored, options, halt))
         finally:
             stored.note_own_changes()
     return race_record(rules, finish, notices, replayed=False)

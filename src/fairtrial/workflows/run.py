@@ -6,6 +6,7 @@ import functools
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import Experiment, Location
 from fairtrial.core.results.judged import ModelFile, RunRecord
+from fairtrial.experiment.prefitted.shared_state import stores_put_back
 from fairtrial.store.atomic import write_bytes
 from fairtrial.store.marks import marked
 from fairtrial.workflows.ledger import with_declaration
@@ -46,7 +47,9 @@ def _with_saved_model(record: RunRecord, study: Study, path: Location) -> RunRec
     best = next((learner for learner in ranked if learner.rule is None), None)
     if best is None:
         raise InputError("--save-model found no scored learner that has a model to save. Leave it out.")
-    model = SavedModel.trained(study.split_data, best, study.table, study.options.table.reading)
+    with stores_put_back(best.recipe.estimator):
+        model = SavedModel.trained(study.split_data, best, study.table, study.options.table.reading)
+        content = marked(cloudpickle.dumps(model), "pickle")
     check_model_file(path, study.options.destination, ())
-    write_bytes(path, marked(cloudpickle.dumps(model), "pickle"))
+    write_bytes(path, content)
     return dataclasses.replace(record, model=ModelFile(best.name, str(path), model.rows, model.settings))

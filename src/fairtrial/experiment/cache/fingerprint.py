@@ -22,14 +22,16 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.hashing import digest
-from fairtrial.experiment.cache.code_origin import (
+from fairtrial.experiment.code_origin import (
     globals_read,
+    globals_set,
     home_of,
     inner_imports,
     is_library,
     module_label,
     version_of,
 )
+from fairtrial.experiment.sklearn_internals import OF_THE_PROCESS
 
 ITSELF = ""
 """The name of the part that holds the value itself."""
@@ -39,8 +41,8 @@ _CODE = (types.ModuleType, types.FunctionType, type)
 _WRAPPERS = (functools.partial, property, staticmethod, classmethod, types.MethodType, functools.cached_property)
 _RANDOM = (random.Random, np.random.Generator, np.random.RandomState, np.random.BitGenerator)
 _SIGNS_OF_LIFE = ("close", "aclose", "acquire", "__enter__", "__aenter__", "__next__")
-_DECLARED_FIELDS = "__pydantic_fields__"
-"""Of a class's own bookkeeping, only this holds values that no method of it shows."""
+_DECLARATIONS = ("__doc__", "__annotations__", "__pydantic_fields__")
+"""Of a class's own bookkeeping, these may become part of a prompt, as the schema of an answer."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,10 @@ def _is_live(value: Any) -> bool:
     return not isinstance(value, types.SimpleNamespace) and any(
         hasattr(type(member), "acquire") for member in _attributes(value).values()
     )
+
+
+def _could_be_a_setting(value: Any) -> bool:
+    return isinstance(value, str | bool | dict | list | tuple) or dataclasses.is_dataclass(value)
 
 
 def _attributes(value: Any) -> dict[str, Any]:
@@ -175,7 +181,8 @@ class _Walk:
         if hasattr(kind, "get_params") and attributes:
             # Each fit starts from a copy of this generator, so its state is a setting.
             seeded = attributes.get("random_state")
-            return [attributes, seeded.get_state() if isinstance(seeded, np.random.RandomState) else None]
+            learned = {name: member for name, member in attributes.items() if name not in OF_THE_PROCESS}
+            return [learned, seeded.get_state() if isinstance(seeded, np.random.RandomState) else None]
         if (dataclasses.is_dataclass(value) and attributes) or _is_descriptor(kind):
             return [attributes]
         try:
@@ -207,10 +214,13 @@ class _Walk:
                     self._add_part(f"{module_label(module)}.{member}", held)
             return [module_label(module)]
         self._add_reached(value)
-        return [value.__code__, value.__defaults__, value.__kwdefaults__, closure, vars(value)]
+        return [value.__code__, value.__defaults__, value.__kwdefaults__, value.__annotations__, closure, vars(value)]
 
     def _add_reached(self, function: types.FunctionType) -> None:
+        rebound = globals_set(function)
         for module, name, held in globals_read(function):
+            if name in rebound and not _could_be_a_setting(held):
+                continue  # It is the function's own counter or clock, or a client that it makes when first called.
             self._user_modules.add(module)
             self._add_part(f"{module_label(module)}.{name}", held)
         for module, reached in inner_imports(function).items():
@@ -260,8 +270,10 @@ def _closure(value: Any) -> Iterator[Any]:
 
 def _class_members(kind: type) -> list[Any]:
     def counts(name: str, member: Any) -> bool:
+        if name == "__doc__" and str(member).startswith(f"{kind.__name__}("):
+            return False  # It was made from a signature, which may show addresses in memory.
         if name.startswith("__") and name.endswith("__"):
-            return name == _DECLARED_FIELDS or isinstance(member, (types.FunctionType, *_WRAPPERS))
+            return name in _DECLARATIONS or isinstance(member, (types.FunctionType, *_WRAPPERS))
         return name != "_abc_impl"
 
     return [kind.__bases__, {name: member for name, member in sorted(vars(kind).items()) if counts(name, member)}]

@@ -48,14 +48,19 @@ def _data_key(dataset: Dataset, learner: Learner) -> str:
         dataset.fit_weights,
         dataset.fingerprints if learner.name in dataset.extras else None,
     ]
-    as_given = None
+    as_given, whole = (
+        None,
+        [name for name in learner.input.columns if learner.input.typed and name in dataset.inputs.whole],
+    )
     if dataset.inputs.given is not None and learner.input.form == "raw":
         # The user's frame has types, spellings and an index that the columns as read do not show.
         places = [at for at, name in enumerate(dataset.inputs.kinds) if name in learner.input.columns]
         given = dataset.inputs.given.iloc[rows, places]
         texts = given.select_dtypes(exclude="number").astype(str)
         as_given = digest(list(given.dtypes), np.asarray(pd.util.hash_pandas_object(texts.assign(row=0))))
-    return digest(*(None if part is None else part[rows] for part in of_rows), layout.dev, layout.class_names, as_given)
+    return digest(
+        *(None if part is None else part[rows] for part in of_rows), layout.dev, layout.class_names, as_given, whole
+    )
 
 
 def _method(split_data: SplitData, learner: Learner) -> list[object]:

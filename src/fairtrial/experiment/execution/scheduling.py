@@ -14,7 +14,7 @@ from fairtrial.core.options import Execution
 from fairtrial.core.pace import Pace
 from fairtrial.core.predictions import Fit
 from fairtrial.experiment.cache.fit_key import FitKeys
-from fairtrial.experiment.cache.spot_check import still_holds
+from fairtrial.experiment.cache.spot_check import Finding, SpotCheck
 from fairtrial.experiment.execution.crash_label import labelled
 from fairtrial.experiment.execution.job_queue import JobQueue
 from fairtrial.experiment.execution.local import GRACE, LocalWorkers, WorkerDiedError, Workers, packed
@@ -40,8 +40,9 @@ _LAST_JOBS = 6
 def carry_out_all(split_data: SplitData, jobs: Sequence[Job], execution: Execution) -> JobQueue:
     """A learner that rejects its columns is given them in its next form, which then stands in `split_data.learners`."""
     # A stored fit has every resource, so that a further metric needs no new one.
-    measure_size = split_data.measure_size or execution.out is not None
-    split_data = dataclasses.replace(split_data, timeout=execution.timeout, measure_size=measure_size)
+    stored = execution.out is not None
+    measure_size = split_data.measure_size or stored
+    split_data = dataclasses.replace(split_data, timeout=execution.timeout, measure_size=measure_size, stored=stored)
     with contextlib.ExitStack() as stack:
         store = None if execution.out is None else stack.enter_context(contextlib.closing(FitStore(execution.out)))
         queue, first_failures = JobQueue(jobs, execution), dict[str, Failure]()
@@ -77,34 +78,36 @@ def _resume(split_data: SplitData, queue: JobQueue, execution: Execution, store:
     log, keys = logging.getLogger("fairtrial"), FitKeys(split_data)
     wanted = {keys(job): job for job in queue.waiting}
     found = {wanted[key]: fit for key in store.oldest_first(wanted) if (fit := store.get(key))}
-    # If anything has changed between two runs into this folder, it has changed since the oldest fit.
-    oldest = {job.learner: job for job in reversed(found) if job.learner not in keys.vouched}
-    for name, changed in _spot_checked(split_data, {job: found[job] for job in oldest.values()}, execution).items():
-        if changed:
+    checks = {
+        name: SpotCheck.of({job: fit for job, fit in found.items() if job.learner == name})
+        for name in dict.fromkeys(job.learner for job in found if job.learner not in keys.vouched)
+    }
+    findings = _findings(split_data, checks, execution)
+    for name in checks:
+        if findings.get(name) == "alike":
+            log.warning("%s answers at random. New fits are like its stored ones, so those are used.", name)
+        elif findings.get(name) == "changed":
             log.warning("%s no longer gives what is stored in %s, and is fitted anew.", name, execution.out)
             store.forget([keys(job) for job in found if job.learner == name])
-        found = {job: fit for job, fit in found.items() if job.learner != name}
+        if findings.get(name) not in ("same", "alike"):
+            found = {job: fit for job, fit in found.items() if job.learner != name}
     if found:
         log.info("%d of %d fits are already in %s.", len(queue.fits) + len(found), queue.total, execution.out)
     queue.go_on_from(found, lambda job, fit: store.put(keys(job), fit))
 
 
-def _spot_checked(split_data: SplitData, stored: dict[Job, Fit], execution: Execution) -> dict[str, bool]:
-    """Refits these jobs, and gives the learners that did not pass: True if they changed, False if they failed."""
-    fresh: dict[Job, list[Fit]] = {job: [] for job in stored}
-    doubted = {}
-    while fresh:
-        queue = JobQueue(list(fresh), dataclasses.replace(execution, progress=None))
+def _findings(split_data: SplitData, checks: dict[str, SpotCheck], execution: Execution) -> dict[str, Finding]:
+    """A learner that fails now has none."""
+    findings, open_checks = {}, dict(checks)
+    while open_checks:
+        jobs = [job for check in open_checks.values() for job in check.stored]
+        queue = JobQueue(jobs, dataclasses.replace(execution, progress=None))
         _work_off(split_data, queue, execution)
-        for job, fits in list(fresh.items()):
-            if job in queue.fits:
-                fits.append(queue.fits[job])
-            holds = job in queue.fits and still_holds(stored[job], fits)
-            if holds is False:
-                doubted[job.learner] = job in queue.fits
-            if holds is not None:
-                del fresh[job]
-    return doubted
+        for name, check in open_checks.items():
+            if name not in queue.failures and (finding := check.finding(queue.fits)):
+                findings[name] = finding
+        open_checks = {name: check for name, check in open_checks.items() if name not in {*findings, *queue.failures}}
+    return findings
 
 
 def _work_off(split_data: SplitData, queue: JobQueue, execution: Execution) -> None:

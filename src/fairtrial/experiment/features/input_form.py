@@ -86,7 +86,8 @@ def inputs_for(
 
 
 def _raw_forms(columns: Columns, features: Columns, meant: ColumnsMeant) -> list[LearnerInput]:
-    choices = [columns] if meant.last_numbered is not None else list(dict.fromkeys([columns, features]))
+    moves_none = meant.last_numbered is None or columns[: len(features)] == features
+    choices = list(dict.fromkeys([columns, features])) if moves_none else [columns]
     renamings = (False, True) if any(map(_REFUSED_IN_NAMES.search, columns)) else (False,)
     return [LearnerInput("raw", names, plain_names=plain, typed=True) for names in choices for plain in renamings]
 
@@ -181,14 +182,15 @@ def raw_columns(inputs: Inputs, learner_input: LearnerInput) -> Any:
     frame = inputs.frame if inputs.given is None else inputs.given
     frame = frame.iloc[:, [places[name] for name in learner_input.columns if name in places]]
     if learner_input.typed and inputs.given is None:
-        frame = pd.DataFrame({name: _as_pandas_reads(column) for name, column in frame.items()})
+        frame = pd.DataFrame(
+            {name: _as_pandas_reads(column, whole=name in inputs.whole) for name, column in frame.items()}
+        )
     return frame.set_axis(_usable(list(map(str, frame.columns))), axis=1) if learner_input.plain_names else frame
 
 
-def _as_pandas_reads(column: Any) -> Any:
-    if column.dtype.kind == "f":
-        whole = ((column % 1 == 0) & (column.abs() < 2**53)).all()
-        return column.astype(np.int64) if whole else column
+def _as_pandas_reads(column: Any, *, whole: bool) -> Any:
+    if whole and column.abs().max() < 2**53:
+        return column.astype(np.int64)
     truth = _truth_values(column)
     return (column if truth is None else column.map(truth)).infer_objects()
 

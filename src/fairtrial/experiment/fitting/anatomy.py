@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+GRIDS = ("param_grid", "param_distributions", "search_spaces")
+"""What searches call their candidates."""
 _LONGEST_SEARCHED = 1000
 
 
@@ -22,6 +24,12 @@ def is_search(estimator: Any) -> bool:
     """GridSearchCV, RandomizedSearchCV, OptunaSearchCV and their like."""
     names = (kind.__name__ for kind in type(estimator).__mro__)
     return hasattr(estimator, "estimator") and any(name.endswith("SearchCV") for name in names)
+
+
+def grids_of(estimator: Any) -> Iterator[dict[str, Any]]:
+    for key in GRIDS if is_search(estimator) else ():
+        given = getattr(estimator, key, ())
+        yield from [given] if isinstance(given, dict) else (grid for grid in given if isinstance(grid, dict))
 
 
 def components(value: Any) -> Iterator[Any]:

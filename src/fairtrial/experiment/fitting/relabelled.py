@@ -1,6 +1,5 @@
 """A classifier that had to be fitted on the classes 0 to k - 1, and that answers in the user's labels."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,14 +8,17 @@ import numpy as np
 from fairtrial.core.arrays import Values
 from fairtrial.core.errors import LearnerError
 from fairtrial.core.wording import listing
-from fairtrial.experiment.fitting.anatomy import can, components, is_search
+from fairtrial.experiment.fitting.anatomy import GRIDS, can, components, grids_of, is_a, is_search
 from fairtrial.experiment.fitting.boosters import booster_of
 from fairtrial.metrics.scorers import on_codes
 
 _ABOUT_CLASS_ONE = ("scale_pos_weight", "pos_bagging_fraction", "neg_bagging_fraction")
 """Settings that know the positive class only as 1. With any other labels, they take it to be the last by name."""
 _BY_CLASS = ("class_weight", "class_weights", "sampling_strategy")
-_GRIDS = ("param_grid", "param_distributions", "search_spaces")
+_NUMBER_CLASSES_THEMSELVES = (
+    *(f"sklearn.ensemble.{kind}Classifier" for kind in ("Voting", "Stacking", "Bagging")),
+    *(f"sklearn.multiclass.{kind}Classifier" for kind in ("OneVsRest", "OneVsOne", "OutputCode")),
+)
 
 
 @dataclass(eq=False)
@@ -53,7 +55,7 @@ def favours_class_one(model: Any) -> bool:
     return any(
         key.rpartition("__")[2] in _ABOUT_CLASS_ONE and is_set(value)
         for part in components(model)
-        for settings in (part.get_params(deep=False), *_grids(part))
+        for settings in (part.get_params(deep=False), *grids_of(part))
         for key, value in settings.items()
     )
 
@@ -62,10 +64,22 @@ def labels_by_code(model: Any, target: Values, positive: Any) -> Values | None:
     """None where the model can take the labels as they are. Of two, the positive one is 1, unless they are 0 and 1."""
     labels = np.unique(target)
     swapped = len(labels) == 2 and labels.tolist() != [0, 1] and labels[0] == positive
-    needs_codes = any((booster := booster_of(part)) and booster.needs_codes for part in components(model))
+    needs_codes = _needs_codes(model)
     if swapped and (needs_codes or favours_class_one(model)):
         return labels[::-1]
     return labels if needs_codes else None
+
+
+def _needs_codes(model: Any) -> bool:
+    served = {
+        id(member)
+        for part in components(model)
+        if any(is_a(part, kind) for kind in _NUMBER_CLASSES_THEMSELVES)
+        for member in components(part)
+    }
+    return any(
+        (booster := booster_of(part)) and booster.needs_codes for part in components(model) if id(part) not in served
+    )
 
 
 def name_codes(model: Any, labels: list[Any]) -> None:
@@ -74,18 +88,12 @@ def name_codes(model: Any, labels: list[Any]) -> None:
         settings = part.get_params(deep=False)
         changed = {key: _on_codes(key, value, labels) for key, value in settings.items() if _names_labels(key, value)}
         if is_search(part):
-            for key in _GRIDS:
+            for key in GRIDS:
                 if key in settings:
-                    grids = [_grid_on_codes(grid, labels) for grid in _grids(part)]
+                    grids = [_grid_on_codes(grid, labels) for grid in grids_of(part)]
                     changed[key] = grids[0] if isinstance(settings[key], dict) else grids
         if changed:
             part.set_params(**changed)
-
-
-def _grids(estimator: Any) -> Iterator[dict[str, Any]]:
-    for key in _GRIDS if is_search(estimator) else ():
-        given = getattr(estimator, key, ())
-        yield from [given] if isinstance(given, dict) else given
 
 
 def _grid_on_codes(grid: dict[str, Any], labels: list[Any]) -> dict[str, Any]:
@@ -122,7 +130,8 @@ def _scoring_on_codes(scoring: Any, labels: list[Any]) -> Any:
         return {name: _scoring_on_codes(name, labels) for name in scoring}
     if (scorer := on_codes(get_scorer(scoring), labels)) is None:
         raise LearnerError(
-            "its booster needs the classes as 0, 1 and so on, and its own scoring function would get those in place "
+            "its booster needs the classes as 0, 1 and so on, to take them or to weight the positive one, and its own "
+            "scoring function would get those in place "
             f"of {listing(labels, 4)}. Number the classes from 0, with the positive one as 1, or use fairtrial.Tuned"
         )
     return scorer

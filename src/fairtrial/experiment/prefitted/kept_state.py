@@ -6,30 +6,44 @@ import itertools
 import types
 from typing import Any
 
-from fairtrial.experiment.cache.code_origin import is_library
+from fairtrial.experiment.code_origin import is_library
 
 _ADDING = {"append", "extend", "add", "update", "setdefault"}
 
 
 def kept_store(estimator: Any) -> str | None:
-    """The name of a dict, list or set that `fit` adds to and `predict` reads, and that is already filled."""
-    return next((name for name, store in _stores(estimator).items() if store), None)
+    """The name of a dict, list or set that fitting adds to and other methods read, and that is already filled."""
+    stores = _stores(estimator)
+    return next((name for name in stores if isinstance(stores[name], dict | list | set) and stores[name]), None)
 
 
 def shared_stores(estimator: Any) -> list[Any]:
-    """Those that belong to its class or its module, and so to all of its copies."""
+    """Those that belong to its class or its module, and so to all of its copies. An estimator there is one too."""
     return [store for name, store in _stores(estimator).items() if name not in getattr(estimator, "__dict__", {})]
 
 
 def _stores(estimator: Any) -> dict[str, Any]:
-    fit, predict = (inspect.getattr_static(type(estimator), name, None) for name in ("fit", "predict"))
-    if not (inspect.isfunction(fit) and inspect.isfunction(predict)) or is_library(fit.__module__):
-        return {}
-    attributes = getattr(estimator, "__dict__", {})
-    # What both only add to is a log.
-    names = sorted(_added_to(fit.__code__) & (_names(predict.__code__) - _added_to(predict.__code__)))
-    found = {name: attributes.get(name, getattr(type(estimator), name, fit.__globals__.get(name))) for name in names}
-    return {name: store for name, store in found.items() if isinstance(store, dict | list | set)}
+    kinds = [kind for kind in type(estimator).__mro__ if not is_library(kind.__module__)]
+    methods = [
+        (name, inspect.unwrap(member))
+        for kind in kinds
+        for name, member in vars(kind).items()
+        if inspect.isfunction(member)
+    ]
+    fitting = [method for name, method in methods if "fit" in name.split("_")]
+    others = [method.__code__ for _, method in methods if method not in fitting]
+    # What other methods add to as well is a log or a cache.
+    read = set[str]().union(*map(_names, others)).difference(*map(_added_to, others))
+    found = {}
+    for fit in fitting:
+        added = _added_to(fit.__code__)
+        for name in sorted(_names(fit.__code__) & read):
+            shared = inspect.getattr_static(type(estimator), name, fit.__globals__.get(name))
+            store = getattr(estimator, "__dict__", {}).get(name, shared)
+            is_estimator = hasattr(store, "get_params") and not inspect.isclass(store)
+            if is_estimator or (name in added and isinstance(store, dict | list | set)):
+                found[name] = store
+    return found
 
 
 def _names(code: types.CodeType) -> set[str]:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.notices import Notice
-from fairtrial.experiment.cache.code_origin import globals_read, is_library
+from fairtrial.experiment.code_origin import globals_read, is_library
 from fairtrial.experiment.exact_type import is_exactly
 from fairtrial.experiment.learners.learner import Learner
 from fairtrial.experiment.prefitted.kept_state import kept_store

@@ -5,7 +5,7 @@ import copy
 from collections.abc import Iterator
 from typing import Any
 
-from fairtrial.experiment.cache.code_origin import is_library
+from fairtrial.experiment.code_origin import is_library
 from fairtrial.experiment.fitting.anatomy import components
 from fairtrial.experiment.prefitted.kept_state import shared_stores
 
@@ -22,9 +22,12 @@ def unshared(estimator: Any) -> Any:
 
 @contextlib.contextmanager
 def stores_put_back(estimator: Any) -> Iterator[None]:
-    """What a fit adds to a dict, list or set of its class or its module is gone afterwards."""
-    stores = [store for part in (estimator, *components(estimator)) for store in shared_stores(part)]
-    before = list(map(copy.copy, stores))
+    """What a fit teaches a dict, list, set or estimator of its class or its module is gone afterwards."""
+    shared = [store for part in (estimator, *components(estimator)) for store in shared_stores(part)]
+    stores = [store if isinstance(store, dict | list | set) else vars(store) for store in shared]
+    before = [
+        copy.copy(store) if store is one else copy.deepcopy(store) for store, one in zip(stores, shared, strict=True)
+    ]
     try:
         yield
     finally:

@@ -14,10 +14,11 @@ from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.errors import InputError, LearnerError
 from fairtrial.core.judging import outside_bounds
 from fairtrial.core.options import RaceOptions
+from fairtrial.core.termination import Halt
 from fairtrial.core.wording import counted, described
 from fairtrial.experiment.racing.delays import Delays
 from fairtrial.experiment.racing.functions import Function
-from fairtrial.experiment.racing.service_errors import is_hopeless, seconds_asked
+from fairtrial.experiment.racing.service_errors import is_hopeless, seconds_asked, within
 from fairtrial.experiment.racing.stored_scores import StoredScores
 from fairtrial.experiment.racing.threads import answer_of, run_all
 
@@ -39,10 +40,11 @@ class Caller:
         bounds: tuple[float, float],
         stored: StoredScores,
         options: RaceOptions,
+        halt: Halt,
     ) -> None:
         self._functions, self._items, self._bounds, self._stored = functions, items, bounds, stored
         self._jobs, self._progress, self._timeout = options.jobs or 1, options.progress, options.timeout
-        self._halt, self._counting = threading.Event(), threading.Lock()
+        self._halt, self._counting = halt, threading.Lock()
         self._calls, self._running = 0, list(functions)
         self._delays = Delays(has_timeout=options.timeout is not None)
         self._not_before = dict.fromkeys(functions, 0.0)
@@ -54,6 +56,7 @@ class Caller:
         self._count(len(wanted) - len(absent))
         with self._delays.watched():
             run_all([functools.partial(self._call, name, at) for name, at in absent], self._jobs, self._halt)
+        self._halt.raise_if_asked()
         return np.array([self._stored.score(name, at) for name, at in wanted]).reshape(len(places), len(systems)).T
 
     def _count(self, more: int) -> None:
@@ -70,6 +73,7 @@ class Caller:
             value = self._answer(name, at)
         except _HaltedError:
             return
+        self._halt.raise_if_swallowed()
         if (score := _as_score(value)) is None:
             raise LearnerError(
                 f"{name} gave {value!r:.60} for {self._place(at)}. It must give one number, or True or False."
@@ -88,25 +92,25 @@ class Caller:
                     # What one system does to an item, such as adding its answer, must not reach the next.
                     return answer_of(self._functions[name], _own_copy(self._items[at]), self._timeout)
             except (Exception, SystemExit) as error:
+                self._halt.raise_if_swallowed()
                 asked = seconds_asked(error)
                 if why := _why_give_up(error, asked, failures, asked_waits):
                     attempts = counted(failures + asked_waits + 1, "attempt")
-                    raise LearnerError(
-                        f"{name} failed on {self._place(at)}, in {attempts}: {described(error).rstrip('.')}. {why}"
-                    ) from error
+                    cause = described(within(error)).rstrip(".")
+                    raise LearnerError(f"{name} failed on {self._place(at)}, in {attempts}: {cause}. {why}") from error
                 if asked is None:
                     pause, failures = PAUSES[failures], failures + 1
                 else:
                     pause, asked_waits = max(asked, PAUSES[0]), asked_waits + 1
                     self._not_before[name] = max(self._not_before[name], time.monotonic() + asked)
-                self._delays.retrying(call, error, pause)
+                self._delays.retrying(call, within(error), pause)
 
     def _wait(self, name: str, pause: float) -> None:
         end = time.monotonic() + pause
         while (left := max(end, self._not_before[name]) - time.monotonic()) > 0:
-            # On Windows, a long wait does not notice Ctrl-C.
-            if self._halt.wait(min(left, 0.5)):
+            if self._halt.is_set:
                 raise _HaltedError
+            time.sleep(min(left, 0.1))
 
 
 def _why_give_up(error: BaseException, asked: float | None, failures: int, asked_waits: int) -> str | None:

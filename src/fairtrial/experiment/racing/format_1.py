@@ -11,8 +11,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from fairtrial.core.hashing import digest
-from fairtrial.experiment.cache.code_origin import globals_read, inner_imports
 from fairtrial.experiment.cache.fingerprint import is_examined
+from fairtrial.experiment.code_origin import globals_read, inner_imports
 
 _DEEPEST = 4
 

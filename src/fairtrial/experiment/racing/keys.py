@@ -10,6 +10,8 @@ from fairtrial.core.hashing import digest
 from fairtrial.experiment.cache.fingerprint import content_of, fingerprint
 from fairtrial.experiment.racing.functions import Function
 
+_DIGITS_OF_A_PART = 3
+"""Enough to name what has changed, and too few to find a password by."""
 _WAS: dict[str, str] = {}
 """For each state in which a race of this process left a function, the state in which the function began."""
 
@@ -43,7 +45,7 @@ class FunctionKey:
 
     def __init__(self, function: Function) -> None:
         self._function, found = function, fingerprint(function)
-        self.parts = found.parts
+        self.parts = {name: part[:_DIGITS_OF_A_PART] for name, part in found.parts.items()}
         self.code = _WAS.get(found.digest, found.digest)
         """What its scores are stored under."""
         self.known_as = {found.digest, self.code}

@@ -11,6 +11,8 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from fairtrial.experiment.code_origin import is_library
+
 _STATUS_NAMES = ("status_code", "status", "http_status", "code", "HTTPStatusCode")
 _MAY_PASS = (408, 409, 425, 429)
 """Timeout, conflict, too early, too many requests. Any other status from 400 to 499 is a fault of the request."""
@@ -20,9 +22,14 @@ _NO_CREDIT = "insufficient_quota"
 _FAULTS_OF_THE_CODE = (NameError, ImportError, SyntaxError, NotImplementedError, SystemExit)
 
 
+def within(error: BaseException) -> BaseException:
+    """A group of tasks that fails says nothing itself."""
+    return within(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+
+
 def is_hopeless(error: BaseException) -> bool:
     """Whether the same call is sure to fail again."""
-    if isinstance(error, _FAULTS_OF_THE_CODE) or _NO_CREDIT in _fields(error, "code"):
+    if isinstance(within(error), _FAULTS_OF_THE_CODE) or _NO_CREDIT in _fields(error, "code"):
         return True
     statuses = (found for name in _STATUS_NAMES for found in _fields(error, name))
     status = next((found for found in statuses if isinstance(found, int) and 400 <= found < 600), None)
@@ -77,8 +84,11 @@ def _field(holder: Any, name: str) -> Any:
 
 
 def _chain(error: BaseException) -> Iterator[BaseException]:
-    seen, cause = set(), error
+    seen, cause = set(), within(error)
     while id(cause) not in seen:
         seen.add(id(cause))
         yield cause
-        cause = cause.__cause__ or cause.__context__ or cause
+        # An error of the network or of a client that comes up while another is handled is a new one, and wraps none.
+        module = type(cause).__module__
+        wraps = not isinstance(cause, OSError) and (module == "builtins" or not is_library(module))
+        cause = within(cause.__cause__ or (cause.__context__ if wraps else None) or cause)

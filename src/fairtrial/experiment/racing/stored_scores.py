@@ -41,9 +41,12 @@ class StoredScores:
     def check_unchanged(self) -> None:
         """Before any call is paid for."""
         if doubts := [doubt for name in self._functions if (doubt := self._doubt(name))]:
+            same = "the systems still score as they did"
+            if any(item.form != "json" for item in self._items):
+                same += ", and the items are the same and in the same order"
             raise InputError(
                 f"The race cannot vouch for the scores in {self._log.folder}: {'; '.join(doubts)}. Nothing was called "
-                f"or erased. If the systems still score as they did, pass --accept {CHANGED_FUNCTION} to use those "
+                f"or erased. If {same}, pass --accept {CHANGED_FUNCTION} to use those "
                 "scores. To score all anew, choose a new folder for --out."
             )
 

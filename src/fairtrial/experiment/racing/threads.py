@@ -12,15 +12,13 @@ from collections.abc import Awaitable, Callable, Sequence
 from concurrent import futures
 from typing import Any
 
-from fairtrial.core.termination import Terminated
+from fairtrial.core.termination import Halt, Terminated
 
 Task = Callable[[], None]
 _STARTING = threading.Lock()
-_GRACE = 10.0
-"""Seconds for the calls under way once the process is told to end. Whoever told it may not wait much longer."""
 
 
-def run_all(tasks: Sequence[Task], jobs: int, halt: threading.Event) -> None:
+def run_all(tasks: Sequence[Task], jobs: int, halt: Halt) -> None:
     """After an error or Ctrl-C, no further task starts, and those under way may finish, since they are paid for.
 
     The threads are our own, because a pool's would hold up the exit after a second Ctrl-C.
@@ -28,17 +26,18 @@ def run_all(tasks: Sequence[Task], jobs: int, halt: threading.Event) -> None:
     if jobs == 1:
         # Some functions work in the main thread alone, such as those that set an alarm.
         for task in tasks:
+            halt.raise_if_asked()
             task()
         return
     waiting, errors = iter(tasks), list[BaseException]()
 
     def work(ended: threading.Event) -> None:
         try:
-            while not halt.is_set() and (task := next(waiting, None)):
+            while not halt.is_set and (task := next(waiting, None)):
                 task()
         except BaseException as error:
             errors.append(error)
-            halt.set()
+            halt.is_set = True
         finally:
             ended.set()
 
@@ -48,10 +47,12 @@ def run_all(tasks: Sequence[Task], jobs: int, halt: threading.Event) -> None:
             threading.Thread(target=work, args=(ended := threading.Event(),), daemon=True).start()
             ends.append(ended)
         _wait(ends)
-    except KeyboardInterrupt as interrupt:
-        halt.set()
+    except Terminated:
+        raise  # Its time for the calls under way is over.
+    except KeyboardInterrupt:
+        halt.is_set = True
         logging.getLogger("fairtrial").warning("Waiting for the calls under way. Press Ctrl-C again to give them up.")
-        _wait(ends, _GRACE if isinstance(interrupt, Terminated) else math.inf)
+        _wait(ends)
         raise
     if errors:
         raise errors[0]

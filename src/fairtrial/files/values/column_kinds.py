@@ -31,6 +31,8 @@ class Column:
     notices: tuple[Notice, ...] = ()
     digit_codes: bool = False
     """These categories are written in digits, so they could be read as numbers too."""
+    whole: bool = False
+    """These numbers are all written as integers, and none is missing."""
 
     @property
     def missing(self) -> Bools:
@@ -70,7 +72,8 @@ def read_column(table: Table, name: str, kind: ColumnKind | None = None) -> Colu
     if kind is None and too_long(series):
         native = None
     if native == "number" and kind in (None, "number"):
-        return Column("number", _finite(series.to_numpy(dtype=float, na_value=np.nan), table, name))
+        numbers = _finite(series.to_numpy(dtype=float, na_value=np.nan), table, name)
+        return Column("number", numbers, whole=series.dtype.kind in "iu" and not series.hasnans)
     if native == "date" and kind in (None, "date"):
         return Column("date", pd.to_datetime(series, utc=True).dt.tz_localize(None).to_numpy())
 
@@ -83,7 +86,8 @@ def read_column(table: Table, name: str, kind: ColumnKind | None = None) -> Colu
     inferred = kind is None
     kind = kind or declared or native or _inferred(cells)
     if kind == "number":
-        return Column(kind, _finite(_numbers(cells, table, name)[cells.codes], table, name))
+        whole = not cells.counts[-1] and all(text.lstrip("+-").isdecimal() for text in cells.texts[:-1])
+        return Column(kind, _finite(_numbers(cells, table, name)[cells.codes], table, name), whole=whole)
     if kind == "date":
         return Column(kind, _dates(cells, table, name)[cells.codes])
     missing = cells.flags(lambda text: text == "") if as_written else _missing_labels(cells)

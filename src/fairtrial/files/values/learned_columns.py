@@ -10,12 +10,12 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from fairtrial.core.arrays import Values
+from fairtrial.core.arrays import Bools, Values
 from fairtrial.core.dataset import ColumnKind
 from fairtrial.core.errors import InputError
 from fairtrial.core.label_text import label_text
@@ -50,25 +50,62 @@ class LearnedColumn:
     """The learner got the cells of the user's frame, in which numbers or dates may be text."""
     label: Any = None
     """Its name in the user's frame, which need not be text."""
+    constant: str | None = None
+    """The one value of all training rows, which stands in where new rows lack the column."""
+    unrecorded: Literal["raw", "prepared"] | None = None
+    """For a model from before format 4, which does not say how it read: the form in which its learner gets columns."""
 
     def read(self, table: Table, name: str) -> "pd.Series":
+        """Whole numbers and truth values get their type from `typed`, since a gap in any row would change it."""
+        cells = table.column(name)
+        as_trained = self.dtype is not None and cells.dtype == self.dtype and cells.dtype.kind != "O"
+        if table.given_names and (as_trained or (self.unrecorded == "raw" and self.levels is None)):
+            return cells
         if self.kind == "category":
             values = _Levels(self, table, name).read()
         elif self.as_written:
-            values = table.column(name).map(_as_cell, na_action="ignore").to_numpy(dtype=object)
+            values = cells.mask(cells.map(_is_empty_text)).to_numpy(dtype=object)
         elif self.kind == "text":
-            values = _texts(table.column(name))
+            values = _texts(cells)
         else:
             values = _quantities(self, table, name)
-        return _typed(pd.Series(values, dtype=values.dtype), self.dtype)
+        return pd.Series(values, dtype=values.dtype)
+
+    def fits_type(self, values: "pd.Series") -> Bools:
+        """Which values the type of the training column can hold."""
+        if self.dtype is None or self.dtype.kind not in "biu" or values.dtype == self.dtype:
+            return np.ones(len(values), dtype=bool)
+        if self.dtype.kind == "b":
+            held = values.map(lambda value: isinstance(value, bool | np.bool_))
+        else:
+            numbers, limits = pd.to_numeric(values, errors="coerce"), np.iinfo(self.dtype.type)
+            held = (numbers % 1 == 0) & numbers.between(limits.min, limits.max)
+        return np.asarray(held | (values.isna() & (not isinstance(self.dtype, np.dtype))), dtype=bool)
+
+    def typed(self, values: "pd.Series") -> "pd.Series":
+        """In the type of the training column, unless a value would be lost."""
+        if self.unrecorded == "raw" and self.levels is not None:
+            return values.infer_objects()
+        if self.dtype is None or values.dtype == self.dtype or not self.fits_type(values).all():
+            return values
+        if isinstance(self.dtype, pd.CategoricalDtype):
+            return values.where(values.isin(self.dtype.categories)).astype(self.dtype)
+        if isinstance(self.dtype, pd.DatetimeTZDtype):
+            return values.dt.tz_localize("UTC").astype(self.dtype)
+        try:
+            return values.astype(self.dtype)
+        except (TypeError, ValueError):
+            return values
 
 
 def learned_column(table: Table, name: str, kind: ColumnKind, got: "pd.Series", *, raw: bool) -> LearnedColumn:
     """`got` is the column as the learner got it if `raw`, and else as it was read."""
     from_frame = table.given_names is not None
-    texts = [cell.strip() for cell in _distinct(table.column(name))[1] if isinstance(cell, str)]
+    codes, cells = _distinct(table.column(name))
+    texts = [cell.strip() for cell in cells if isinstance(cell, str)]
     column = LearnedColumn(
         kind,
+        constant=None if np.ptp(codes) else "".join(map(_spelling, cells)),
         dtype=got.dtype if raw else None,
         as_written=raw and from_frame and got.dtype.kind == "O",
         label=(table.given_names or {}).get(name, name),
@@ -104,8 +141,8 @@ def _spelling(value: Any) -> str:
     return value if isinstance(value, str) else label_text(value)
 
 
-def _as_cell(value: Any) -> Any:
-    return np.nan if isinstance(value, str) and not value else value
+def _is_empty_text(value: Any) -> bool:
+    return isinstance(value, str) and not value
 
 
 def _texts(series: "pd.Series") -> Values:
@@ -115,44 +152,25 @@ def _texts(series: "pd.Series") -> Values:
 
 
 def _quantities(column: LearnedColumn, table: Table, name: str) -> Values:
-    """A file whose numbers plainly have the other decimal mark is read by that, if no cell could be read both ways."""
+    """A form that the training rows did not have is read only where no cell could be read in two ways."""
     texts = [cell.strip() for cell in _distinct(table.column(name))[1] if isinstance(cell, str)]
-    mark = column.decimal or table.reading.decimal
-    if mark is not None and column.kind == "number":
-        other = "," if mark == "." else "."
-        both = [(parse_number(text, mark), parse_number(text, other)) for text in texts]
-        if all(ours in (None, theirs) for ours, theirs in both):
-            mark = other
-    place = f'{table.name}, column "{name}"'
-    if mark is None and not decimal_mark(texts) and (text := next(filter(_has_two_values, texts), None)):
+    mark, order, place = column.decimal, column.dates, f'{table.name}, column "{name}"'
+    if column.unrecorded:
+        mark, order = table.reading.decimal or decimal_mark(texts), order_shown(texts)
+    if mark is None and (text := next(filter(_has_two_values, texts), None)):
         raise InputError(f'{place}: the comma in "{text}" could mark decimals or thousands.{_IN_PLAIN_FORM}')
-    if column.dates is None and not order_shown(texts) and (text := next(filter(has_two_readings, texts), None)):
+    if order is None and (text := next(filter(has_two_readings, texts), None)):
         raise InputError(f'{place}: "{text}" could be day or month first.{_IN_PLAIN_FORM}')
-    reading = dataclasses.replace(table.reading, decimal=mark, dates=column.dates)
-    return read_column(
-        dataclasses.replace(table, reading=reading, stray_remedy=_IN_PLAIN_FORM), name, column.kind
-    ).values
+    mark, other = (",", ".") if mark == "," else (".", ",")
+    if all(parse_number(text, mark) in (None, parse_number(text, other)) for text in texts):
+        mark = other
+    reading = dataclasses.replace(table.reading, decimal=mark, dates=order)
+    table = dataclasses.replace(table, reading=reading, stray_remedy=_IN_PLAIN_FORM)
+    return read_column(table, name, column.kind).values
 
 
 def _has_two_values(text: str) -> bool:
-    return "," in text and parse_number(text) is not None
-
-
-def _typed(values: "pd.Series", dtype: Any) -> "pd.Series":
-    """In the type of the training column, unless a value would be lost, as a gap is in whole numbers."""
-    if dtype is None or values.dtype == dtype:
-        return values
-    if isinstance(dtype, pd.CategoricalDtype):
-        return values.where(values.isin(dtype.categories)).astype(dtype)
-    if isinstance(dtype, pd.DatetimeTZDtype):
-        return values.dt.tz_localize("UTC").astype(dtype)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            typed = values.astype(dtype)
-    except (TypeError, ValueError):
-        return values
-    exact = dtype.kind not in "biu" or (typed.isna().equals(values.isna()) and (typed == values).dropna().all())
-    return typed if exact else values
+    return "," in text and None not in (parse_number(text), parse_number(text, ","))
 
 
 class _Levels:
@@ -196,9 +214,7 @@ class _Levels:
         if not isinstance(cell, Hashable):
             return cell if self._column.as_written else text
         if self._column.levels is None:
-            if text in MISSING:
-                return np.nan
-            return cell if self._table.given_names else text
+            return np.nan if text in MISSING else text
         # A number or a truth value that is no longer text could have had any spelling.
         found = self._by(label_text).get(text, []) if isinstance(cell, str) else []
         if not found and (blank(cell) or text in MISSING | _GAPS_TO_PANDAS):

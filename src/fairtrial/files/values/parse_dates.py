@@ -57,4 +57,6 @@ def order_shown(texts: Sequence[str]) -> str | None:
 
 def has_two_readings(text: str) -> bool:
     match = _YEAR_LAST.fullmatch(text)
-    return match is not None and match[2] != "." and int(match[1]) != int(match[3])
+    if match is None or match[2] == ".":
+        return False
+    return int(match[1]) != int(match[3]) and max(int(match[1]), int(match[3])) <= 12

@@ -30,7 +30,8 @@ class Stack:
         first = read_column(self.tables[0], name, kind)
         parts = [first, *(read_column(table, self.name_in(table, name), first.kind) for table in self.tables[1:])]
         notices = tuple(notice for part in parts for notice in part.notices)
-        return dataclasses.replace(first, values=self.joined([part.values for part in parts]), notices=notices)
+        values, whole = self.joined([part.values for part in parts]), all(part.whole for part in parts)
+        return dataclasses.replace(first, values=values, notices=notices, whole=whole)
 
     def first(self, count: int) -> "Stack":
         return Stack(self.tables[:count], self.kept[:count])
@@ -93,7 +94,8 @@ def read_features(stack: Stack, dropped: dict[str, str], keep: Collection[str], 
         index=range(sum(int(kept.sum()) for kept in stack.kept)),
     )
     kinds = {name: column.kind for name, column in columns.items()}
-    inputs = Inputs(frame, kinds, _as_given(stack, list(columns)), matrix, matrix_names)
+    whole = frozenset(name for name, column in columns.items() if column.whole)
+    inputs = Inputs(frame, kinds, _as_given(stack, list(columns)), matrix, matrix_names, whole)
     return Features(inputs, tuple(name for name in inputs.names if name not in dropped), dropped, notices)
 
 
@@ -107,7 +109,10 @@ def with_gold(inputs: Inputs, gold: Mapping[str, str]) -> Inputs:
         return copy
 
     return dataclasses.replace(
-        inputs, frame=swapped(inputs.frame), given=None if inputs.given is None else swapped(inputs.given)
+        inputs,
+        whole=inputs.whole - {name for name, true in gold.items() if true not in inputs.whole},
+        frame=swapped(inputs.frame),
+        given=None if inputs.given is None else swapped(inputs.given),
     )
 
 

@@ -6,6 +6,7 @@ import importlib.machinery
 import importlib.metadata
 import importlib.util
 import itertools
+import re
 import sys
 import sysconfig
 import types
@@ -13,6 +14,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+_MODULE_NAME = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*")
 _BY_NAME = {"globals", "eval", "exec"}
 """Code that calls one of these may read any global."""
 
@@ -54,7 +56,7 @@ def globals_read(function: types.FunctionType) -> Iterator[tuple[str, str, Any]]
     """The module, the name and the value of each. Of the user's other modules, only the members that it names."""
     for names in _dotted_names(function.__code__):
         module, held = home_of(function), function.__globals__
-        if names[0] in _BY_NAME:
+        if names[0] in _BY_NAME or names[:2] == ["sys", "modules"]:
             yield from ((module, name, value) for name, value in list(held.items()) if not name.startswith("_"))
         if names[0] not in held:
             continue
@@ -64,6 +66,10 @@ def globals_read(function: types.FunctionType) -> Iterator[tuple[str, str, Any]]
                 break
             module, name, value = value.__name__, member, vars(value)[member]
         yield module, name, value
+
+
+def globals_set(function: types.FunctionType) -> set[str]:
+    return {step.argval for step in _steps(function.__code__) if step.opname == "STORE_GLOBAL"}
 
 
 def _dotted_names(code: types.CodeType) -> Iterator[list[str]]:
@@ -128,6 +134,8 @@ def _imported(code: types.CodeType, package: str | None) -> Iterator[str]:
                 continue
             yield from (".".join(parts[:end]) for end in range(1, len(parts) + 1))
             yield from (".".join([*parts, member]) for member in members)
+    if {"import_module", "__import__"} & set(code.co_names):
+        yield from (text for text in code.co_consts if isinstance(text, str) and _MODULE_NAME.fullmatch(text))
     for inner in code.co_consts:
         if isinstance(inner, types.CodeType):
             yield from _imported(inner, package)
