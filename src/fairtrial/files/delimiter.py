@@ -4,6 +4,7 @@ The mark is chosen here because the sniffers of pandas and its peers misread rea
 """
 
 import csv
+import functools
 import io
 import itertools
 import re
@@ -52,16 +53,14 @@ def delimited_rows(content: str, delimiter: str, quoting: Quoting, name: str) ->
     lines: Iterator[str] = io.StringIO(content, newline="")
     if delimiter == " ":
         lines = (line.replace("\t", " ").strip(" \r\n") + "\n" for line in lines)
-    # As in pandas, a line of nothing but spaces is blank. One that holds a delimiter or "" is an empty row.
-    spaces = " \t\r\n".replace(delimiter, "")
-    lines, as_written = itertools.tee(lines)
+    as_written = functools.cache(lambda: list(io.StringIO(content, newline="")))
     reader = csv.reader(lines, delimiter=delimiter, **{"skipinitialspace": True, **quoting})
     line = 1
     try:
         for cells in reader:
-            for _ in range(reader.line_num + 1 - line):
-                last = next(as_written)
-            yield line, cells if len(cells) > 1 or last.strip(spaces) else []
+            # As in pandas, a line of nothing but spaces is blank. One that holds a delimiter or "" is an empty row.
+            blank = len(cells) == 1 and not cells[0].strip() and not as_written()[line - 1].strip()
+            yield line, [] if blank else cells
             line = reader.line_num + 1
     except csv.Error:
         raise InputError(

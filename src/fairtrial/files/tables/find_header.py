@@ -100,7 +100,7 @@ def table_from_rows(name: str, rows: Iterable[Row], reading: Reading, notices: S
         source=SourceRows(
             len(counted_lines),
             tuple(np.searchsorted(counted_lines, empty).tolist()),
-            tuple(np.searchsorted(counted_lines, notes.suspects).tolist()),
+            tuple(np.searchsorted(counted_lines, sorted(notes.suspects)).tolist()),
         ),
     )
 

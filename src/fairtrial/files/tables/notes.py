@@ -27,7 +27,7 @@ class Notes:
 
     def __init__(self, sample: Sequence[Sequence[str]], width: int, *, keeps_rows: bool) -> None:
         self.found: list[Row] = []
-        self.suspects: list[int] = []
+        self.suspects: set[int] = set()
         """The lines of the notes, and of the rows that only read like one."""
         self._margin = next((at for at in range(width) if any(cells[at] for cells in sample)), 0)
         self._width, self._keeps_rows = width - self._margin, keeps_rows
@@ -41,36 +41,32 @@ class Notes:
         if self._width < 2:
             yield from rows
             return
-        held: deque[Row] = deque()
+        held, full = deque[Row](), self._width + self._margin
         for row in rows:
-            cells = row[1]
-            if (len(cells) != self._width + self._margin or not cells[-1]) and self._is_suspect(row):
-                self.suspects.append(row[0])
+            line, cells = row
+            if (len(cells) != full or not cells[-1]) and _is_marked(self._inside(cells), self._width):
+                self.suspects.add(line)
             held.append(row)
             if len(held) > _HELD_BACK:
-                yield from self._unless_note(held.popleft(), in_footer=False, set_apart=False)
-        last, marked = list(held), set(self.suspects)
-        others = [(line, self._inside(cells)) for line, cells in last if line not in marked]
-        start = _footer_start(others, self._width, max(marked, default=0))
-        self.suspects = sorted([*marked, *(line for line, _ in others[start:])])
-        end = others[start - 1][0] if start else 0
-        set_apart = False
+                oldest = held.popleft()
+                if oldest[0] in self.suspects and self._cannot_be_a_row(oldest, in_footer=False):
+                    self.found.append(oldest)
+                else:
+                    yield oldest
+        yield from self._without_footer(list(held))
+
+    def _without_footer(self, last: list[Row]) -> Iterator[Row]:
+        others = [(line, self._inside(cells)) for line, cells in last if line not in self.suspects]
+        start = _footer_start(others, self._width, max(self.suspects, default=0))
+        self.suspects.update(line for line, _ in others[start:])
+        end, set_apart = others[start - 1][0] if start else 0, False
         for at, row in enumerate(last):
-            set_apart = set_apart or (row[0] > end and _set_apart(last, at))
-            yield from self._unless_note(row, in_footer=row[0] > end, set_apart=set_apart)
-
-    def _is_suspect(self, row: Row) -> bool:
-        return _is_marked(self._inside(row[1]), self._width)
-
-    def _unless_note(self, row: Row, *, in_footer: bool, set_apart: bool) -> list[Row]:
-        suspect = in_footer or (self.suspects and row[0] in self._recent_suspects())
-        if suspect and (set_apart or self._cannot_be_a_row(row, in_footer=in_footer)):
-            self.found.append(row)
-            return []
-        return [row]
-
-    def _recent_suspects(self) -> list[int]:
-        return self.suspects[-_HELD_BACK - 1 :]
+            in_footer = row[0] > end
+            set_apart = set_apart or (in_footer and _set_apart(last, at))
+            if row[0] in self.suspects and (set_apart or self._cannot_be_a_row(row, in_footer=in_footer)):
+                self.found.append(row)
+            else:
+                yield row
 
     def _cannot_be_a_row(self, row: Row, *, in_footer: bool) -> bool:
         if self._under_numbers:
