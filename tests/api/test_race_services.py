@@ -4,6 +4,7 @@ import asyncio
 import email.utils
 import json
 import multiprocessing
+import os
 import re
 import signal
 import subprocess
@@ -229,7 +230,9 @@ def test_a_race_that_ends_well_leaves_no_folder_and_no_handler(tmp_path):
 
 
 @pytest.mark.parametrize("signals", [[signal.SIGINT], [signal.SIGTERM, signal.SIGTERM]], ids=str)
-def test_an_interrupt_that_a_system_swallows_gives_no_score(tmp_path, signals):
+def test_an_interrupt_that_a_system_swallows_gives_no_score(tmp_path, monkeypatch, signals):
+    monkeypatch.setattr("fairtrial.core.termination._ECHO", 0)
+
     def careless(item):
         try:
             for number in signals if item == 2 else ():
@@ -261,3 +264,84 @@ def test_a_system_can_still_end_its_own_child():
         return child.exitcode == -signal.SIGTERM
 
     assert race(ending_a_child, items=1).system("mine").score == 1
+
+
+CHILDREN = """
+import pathlib, subprocess, time
+from concurrent.futures import ThreadPoolExecutor
+
+def right(item):
+    return 1
+
+def by_a_child(item):
+    child = subprocess.Popen(["sleep", "60"])
+    pathlib.Path(f"{item}.started").touch()
+    return child.wait() == 0
+
+def in_a_pool(item):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(time.sleep, 600).result()
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("how", "jobs"), [(signal.SIGTERM, 1), (signal.SIGTERM, 4), (signal.SIGINT, 4)])
+def test_a_child_that_the_same_signal_ends_gives_no_score(write, tmp_path, how, jobs):
+    write("bots.py", CHILDREN)
+    write("items.txt", [f"q{at}" for at in range(9)])
+    line = [sys.executable, "-m", "fairtrial", "race", "items.txt", "--systems", "bots:right,bots:by_a_child"]
+    process = subprocess.Popen(
+        [*line, f"--jobs={jobs}", "--out=out"],
+        cwd=tmp_path,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(how, signal.SIG_DFL),
+    )
+    while len(list(tmp_path.glob("*.started"))) < jobs and process.poll() is None:
+        time.sleep(0.01)
+    os.killpg(process.pid, how)
+    assert process.wait(50) == 128 + how
+    assert {json.loads(line)["system"] for line in (tmp_path / "out/calls.jsonl").read_text().splitlines()} == {"right"}
+
+
+@pytest.mark.slow
+def test_the_command_ends_although_a_call_hangs_in_a_pool(write, tmp_path):
+    write("bots.py", CHILDREN + "\nimport fairtrial.experiment.racing.caller as caller\ncaller.PAUSES = ()")
+    line = [sys.executable, "-m", "fairtrial", "race", write("items.txt", ["q"]), "--timeout=0.1", "--out=out"]
+    ended = subprocess.run(
+        [*line, "--systems", "bots:right,bots:in_a_pool"], cwd=tmp_path, capture_output=True, timeout=60
+    )
+    assert (ended.returncode, b"in_a_pool failed on item 1" in ended.stderr) == (2, True)
+
+
+@pytest.mark.slow
+def test_a_failure_is_told_while_another_call_hangs(caplog):
+    started = threading.Event()
+
+    def refused(item):
+        started.wait(60)
+        raise error_with(status=401)
+
+    def hanging(item):
+        started.set()
+        deadline = time.monotonic() + 60
+        while not caplog.messages and time.monotonic() < deadline:
+            time.sleep(0.01)
+        return 1
+
+    with pytest.raises(LearnerError):
+        fairtrial.race([refused, hanging], [0], jobs=2)
+    assert re.match("refused failed on item 1.* Waiting for the calls under way", caplog.messages[0])
+
+
+@pytest.mark.slow
+def test_an_async_function_that_blocks_is_named_as_the_cause():
+    release = threading.Event()
+
+    async def blocking(item):
+        return release.wait(60)
+
+    try:
+        with pytest.raises(LearnerError, match="a plain def"):
+            race(blocking, timeout=0.05)
+    finally:
+        release.set()

@@ -309,6 +309,14 @@ def test_a_change_in_a_file_counts_even_if_the_checked_split_does_not_show_it(re
     assert resuming(looked_up, plan) == (pytest.approx(1), 0)
 
 
+@pytest.mark.slow
+def test_a_learner_that_needed_encoding_resumes_in_that_form(visits, tmp_path, caplog):
+    caplog.set_level("INFO", "fairtrial")
+    for _ in range(2):
+        fairtrial.run(visits, target="age", learners={"it": Ridge(), "b": "baseline"}, plan=3, jobs=1, out=tmp_path)
+    assert caplog.messages == [f"6 of 6 fits are already in {tmp_path}."]
+
+
 def test_objects_that_all_hold_each_other_are_hashed_at_once():
     nodes = [{"n": n} for n in range(40)]
     for node in nodes:

@@ -42,6 +42,9 @@ def main() -> None:
         # Python's own status for an unforeseen error is 1, which a gate would read as a verdict.
         status = INTERRUPTED if interrupts else BAD_INPUT
         note("interrupted" if interrupts else traceback.format_exc().rstrip())
+    from fairtrial.core.termination import exit_despite_calls
+
+    exit_despite_calls(status)
     sys.exit(status)
 
 

@@ -5,11 +5,16 @@ import logging
 import os
 import signal
 import threading
+import time
 from collections.abc import Iterator
 from typing import Any
 
 _GRACE = 10.0
 """Seconds for the work under way. Whoever asked may not wait much longer."""
+_ECHO = 1.0
+"""Within so many seconds a further signal is the same request, sent to the process and then to its group."""
+CALL_THREAD = "fairtrial-call"
+"""The name of each thread that runs the user's calls."""
 _ENDING = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
@@ -28,6 +33,11 @@ class Halt:
         self._asked: Terminated | None = None
         self._raised: BaseException | None = None
         self._timer: threading.Timer | None = None
+        self._asked_at = 0.0
+
+    @property
+    def was_signalled(self) -> bool:
+        return self._asked is not None or self._raised is not None
 
     def raise_if_asked(self) -> None:
         if self._asked is not None:
@@ -58,9 +68,11 @@ class Halt:
 
     def _ask(self, number: int, _: object) -> None:
         if self._asked is not None:
+            if time.monotonic() < self._asked_at + _ECHO:
+                return
             self._raised = self._asked
             raise self._asked
-        self._asked, self.is_set = Terminated(number), True
+        self._asked, self._asked_at, self.is_set = Terminated(number), time.monotonic(), True
         self._timer = threading.Timer(_GRACE, os.kill, (os.getpid(), number))
         self._timer.start()
         logging.getLogger("fairtrial").warning("Told to end. The calls under way have %g more seconds.", _GRACE)
@@ -71,6 +83,14 @@ class Halt:
         except KeyboardInterrupt as interrupt:
             self._raised = interrupt
             raise
+
+
+def exit_despite_calls(status: int) -> None:
+    """For the end of the program. Python would wait for ever for a pool in which a call that was given up hangs."""
+    if any(thread.name == CALL_THREAD for thread in threading.enumerate()):
+        timer = threading.Timer(2, os._exit, [status])
+        timer.daemon = True
+        timer.start()
 
 
 def _in_main_thread() -> bool:

@@ -75,6 +75,8 @@ def _has_further_form(split_data: SplitData, name: str, failure: Failure) -> boo
 
 def _resume(split_data: SplitData, queue: JobQueue, execution: Execution, store: FitStore) -> None:
     """The queue gets the fits that the store has, and adds each new one to it."""
+    for name, job in {job.learner: job for job in reversed(queue.waiting)}.items():
+        split_data.learners[name] = _in_stored_form(split_data, job, store)
     log, keys = logging.getLogger("fairtrial"), FitKeys(split_data)
     wanted = {keys(job): job for job in queue.waiting}
     found = {wanted[key]: fit for key in store.oldest_first(wanted) if (fit := store.get(key))}
@@ -94,6 +96,17 @@ def _resume(split_data: SplitData, queue: JobQueue, execution: Execution, store:
     if found:
         log.info("%d of %d fits are already in %s.", len(queue.fits) + len(found), queue.total, execution.out)
     queue.go_on_from(found, lambda job, fit: store.put(keys(job), fit))
+
+
+def _in_stored_form(split_data: SplitData, job: Job, store: FitStore) -> Learner:
+    """An earlier run has found out which form of its columns a learner takes."""
+    forms = [split_data.learners[job.learner]]
+    while forms[-1].further_inputs:
+        forms.append(forms[-1].in_next_form())
+    for learner in reversed(forms[1:]):
+        if store.get(FitKeys(dataclasses.replace(split_data, learners={job.learner: learner}))(job)):
+            return learner
+    return forms[0]
 
 
 def _findings(split_data: SplitData, checks: dict[str, SpotCheck], execution: Execution) -> dict[str, Finding]:

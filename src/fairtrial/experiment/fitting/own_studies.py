@@ -33,7 +33,7 @@ def _emptied(study: Any) -> Any:
     import optuna
 
     empty = optuna.create_study(
-        study_name=study.study_name, directions=study.directions, sampler=study.sampler, pruner=study.pruner
+        study_name="fairtrial", directions=study.directions, sampler=study.sampler, pruner=study.pruner
     )
     # Candidates that the user has put in the queue are settings, and have seen no row.
     empty.add_trials(study.get_trials(states=[optuna.trial.TrialState.WAITING]))

@@ -16,6 +16,7 @@ from fairtrial.core.judging import outside_bounds
 from fairtrial.core.options import RaceOptions
 from fairtrial.core.termination import Halt
 from fairtrial.core.wording import counted, described
+from fairtrial.experiment.racing import children
 from fairtrial.experiment.racing.delays import Delays
 from fairtrial.experiment.racing.functions import Function
 from fairtrial.experiment.racing.service_errors import is_hopeless, seconds_asked, within
@@ -24,6 +25,7 @@ from fairtrial.experiment.racing.threads import answer_of, run_all
 
 PAUSES = (0.5, 1, 2, 4)
 """The seconds before each further try."""
+_SIGNAL_LAG = 0.1
 _MOST_ASKED_WAITS, _LONGEST_ASKED_WAIT = 20, 900
 """A service that says when to come back is tried more often than one that just fails, but not for ever."""
 
@@ -69,11 +71,14 @@ class Caller:
         return f"item {at + 1} ({self._items[at]!r:.80})"
 
     def _call(self, name: str, at: int) -> None:
+        ended_before = children.ended_so_far()
         try:
             value = self._answer(name, at)
         except _HaltedError:
             return
         self._halt.raise_if_swallowed()
+        if self._may_be_due_to_a_signal(child_ended=children.ended_so_far() != ended_before):
+            return
         if (score := _as_score(value)) is None:
             raise LearnerError(
                 f"{name} gave {value!r:.60} for {self._place(at)}. It must give one number, or True or False."
@@ -82,6 +87,12 @@ class Caller:
         if self._stored.score(name, at) is None:
             raise InputError(f"On {self._place(at)}, {outside_bounds(name, score, self._bounds)}")
         self._count(1)
+
+    def _may_be_due_to_a_signal(self, *, child_ended: bool) -> bool:
+        if child_ended and self._jobs > 1:
+            # The child may have felt the signal before the main thread has.
+            time.sleep(_SIGNAL_LAG)
+        return self._halt.was_signalled and (child_ended or children.any_now())
 
     def _answer(self, name: str, at: int) -> Any:
         call, pause, failures, asked_waits = f"{name} on item {at + 1}", 0.0, 0, 0

@@ -12,9 +12,14 @@ from collections.abc import Awaitable, Callable, Sequence
 from concurrent import futures
 from typing import Any
 
-from fairtrial.core.termination import Halt, Terminated
+from fairtrial.core.errors import FairtrialError, with_flags
+from fairtrial.core.termination import CALL_THREAD, Halt, Terminated
+from fairtrial.core.wording import described
 
 Task = Callable[[], None]
+_WAITING = "Waiting for the calls under way. Press Ctrl-C{} to give them up."
+_POLL = 0.02
+"""Seconds. A signal is handled only when the main thread wakes, which no signal is sure to bring about."""
 _STARTING = threading.Lock()
 
 
@@ -44,26 +49,32 @@ def run_all(tasks: Sequence[Task], jobs: int, halt: Halt) -> None:
     ends: list[threading.Event] = []
     try:
         for _ in range(min(jobs, len(tasks))):
-            threading.Thread(target=work, args=(ended := threading.Event(),), daemon=True).start()
+            threading.Thread(target=work, args=(ended := threading.Event(),), name=CALL_THREAD, daemon=True).start()
             ends.append(ended)
-        _wait(ends)
+        while not errors and not _wait(ends, _POLL):
+            pass
+        if not _wait(ends, 1):
+            cause = with_flags(errors[0]) if isinstance(errors[0], FairtrialError) else described(errors[0])
+            logging.getLogger("fairtrial").warning("%s %s", cause, _WAITING.format(""))
+            _wait(ends)
     except Terminated:
         raise  # Its time for the calls under way is over.
     except KeyboardInterrupt:
         halt.is_set = True
-        logging.getLogger("fairtrial").warning("Waiting for the calls under way. Press Ctrl-C again to give them up.")
+        logging.getLogger("fairtrial").warning(_WAITING.format(" again"))
         _wait(ends)
         raise
     if errors:
         raise errors[0]
 
 
-def _wait(ends: Sequence[threading.Event], seconds: float = math.inf) -> None:
+def _wait(ends: Sequence[threading.Event], seconds: float = math.inf) -> bool:
+    """Whether all have ended within so long."""
     deadline = time.monotonic() + seconds
     for ended in ends:
-        # On Windows, a wait without a timeout does not notice Ctrl-C.
-        while (left := deadline - time.monotonic()) > 0 and not ended.wait(min(left, 0.5)):
+        while (left := deadline - time.monotonic()) > 0 and not ended.wait(min(left, _POLL)):
             pass
+    return all(ended.is_set() for ended in ends)
 
 
 def answer_of(function: Callable[[Any], Any], item: Any, timeout: float | None) -> Any:
@@ -98,6 +109,12 @@ def _awaited(awaitable: Awaitable[Any], timeout: float | None, deadline: float) 
         future = asyncio.run_coroutine_threadsafe(outcome(), _event_loop(os.getpid()))
     try:
         value, error = _outcome(future, timeout, deadline)
+    except TimeoutError as late:
+        _event_loop(os.getpid()).call_soon_threadsafe((turned := threading.Event()).set)
+        if not turned.wait(0.25):
+            cause = "an async function blocks all others. Make one that calls a client without await a plain def"
+            raise TimeoutError(f"{late}, and {cause}") from None
+        raise
     finally:
         future.cancel()
     if error is not None:
@@ -118,7 +135,7 @@ class _Threads(futures.ThreadPoolExecutor):
             except BaseException as error:
                 future.set_exception(error)
 
-        threading.Thread(target=work, daemon=True).start()
+        threading.Thread(target=work, name=CALL_THREAD, daemon=True).start()
         return future
 
 
