@@ -171,10 +171,11 @@ def test_a_call_that_hangs_is_given_up_and_named(kind, jobs):
 
 def test_without_a_timeout_a_call_that_hangs_is_named(monkeypatch, caplog):
     monkeypatch.setattr("fairtrial.experiment.racing.delays.LONG_WAIT", 0.1)
+    logged = caplog.records
 
     def hanging(item):
         deadline = time.monotonic() + 60
-        while item == 2 and not caplog.messages and time.monotonic() < deadline:
+        while item == 2 and not logged and time.monotonic() < deadline:
             time.sleep(0.01)
         return 1
 
@@ -315,7 +316,7 @@ def test_the_command_ends_although_a_call_hangs_in_a_pool(write, tmp_path):
 
 @pytest.mark.slow
 def test_a_failure_is_told_while_another_call_hangs(caplog):
-    started = threading.Event()
+    started, logged = threading.Event(), caplog.records
 
     def refused(item):
         started.wait(60)
@@ -324,7 +325,7 @@ def test_a_failure_is_told_while_another_call_hangs(caplog):
     def hanging(item):
         started.set()
         deadline = time.monotonic() + 60
-        while not caplog.messages and time.monotonic() < deadline:
+        while not logged and time.monotonic() < deadline:
             time.sleep(0.01)
         return 1
 

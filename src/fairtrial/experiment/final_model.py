@@ -10,7 +10,7 @@ import pandas as pd
 
 from fairtrial.core.arrays import Ints, Values
 from fairtrial.core.dataset import ColumnKind, Inputs
-from fairtrial.core.errors import InputError, LearnerError
+from fairtrial.core.errors import LearnerError
 from fairtrial.core.learner_spec import Settings
 from fairtrial.core.options import Reading
 from fairtrial.core.plan import Split
@@ -23,9 +23,9 @@ from fairtrial.experiment.fit_one import failure_of, train
 from fairtrial.experiment.job import Job
 from fairtrial.experiment.learners.learner import Learner
 from fairtrial.experiment.model_output import output_of
+from fairtrial.experiment.new_rows import read_new_rows
 from fairtrial.experiment.split_data import SplitData
 from fairtrial.files.table import Table
-from fairtrial.files.tables.read import read_table
 from fairtrial.files.values.learned_columns import LearnedColumn, learned_column
 from fairtrial.inputs.dataset.features import aligned_matrix
 from fairtrial.splits.outer_inner import final_rows
@@ -110,7 +110,7 @@ class FinalModel:
         return output.predicted if decided is None else self.classes[decided]
 
     def _answers(self, method: Callable[[Any], Any], data: Any) -> Any:
-        table = self._table(data)
+        table = read_new_rows(data, self.columns, self.reading)
         frame = pd.DataFrame(
             {name: column.read(table, name) for name, column in self.columns.items()}, index=range(len(table))
         )
@@ -130,10 +130,9 @@ class FinalModel:
         batch = np.unique(kinds, axis=0, return_inverse=True)[1].ravel()
         answers: list[tuple[Ints, Any]] = []
         for rows in (np.flatnonzero(batch == number) for number in range(batch.max() + 1)):
+            features = self._raw(dataclasses.replace(inputs, frame=frame.iloc[rows]), index[rows])
             try:
-                answers.append(
-                    (rows, method(self._raw(dataclasses.replace(inputs, frame=frame.iloc[rows]), index[rows])))
-                )
+                answers.append((rows, method(features)))
             except ValueError:
                 if not empty[rows].all() or empty.all():
                     raise
@@ -145,39 +144,6 @@ class FinalModel:
         )
         labels = {name: column.label for name, column in self.columns.items() if column.label is not None}
         return raw_columns(dataclasses.replace(inputs, given=given.rename(columns=labels).set_axis(index)), self.input)
-
-    def _table(self, data: Any) -> Table:
-        """With a row for each that pandas would see, so that predictions can be put beside the rows."""
-        reading = dataclasses.replace(self.reading, expected=tuple(map(str.strip, self.columns)), keeps_rows=True)
-        try:
-            table = self._with_columns(read_table(data, reading))
-        except InputError:
-            if reading.delimiter is None:
-                raise
-            # The file may have been saved by another program than the training file.
-            table = self._with_columns(read_table(data, dataclasses.replace(reading, delimiter=None)))
-        return table.with_empty_rows()
-
-    def _with_columns(self, table: Table) -> Table:
-        labels = (table.given_names or {}).values()
-        if labels and all(isinstance(label, int) for label in labels) and self._counts_from_one():
-            # pandas counts the columns of a file with no header from 0, and we from 1.
-            names = {str(place): str(at + 1) for at, place in enumerate(self.reading.places)}
-            names = names or {str(label): str(label + 1) for label in labels}
-            table = dataclasses.replace(table, cells=table.cells.filter(list(names)).rename(columns=names))
-        spellings = {name.strip().casefold(): name for name in table.names if name not in self.columns}
-        cells = table.cells.copy(deep=False)
-        for name, column in self.columns.items():
-            if name in table.names:
-                continue
-            if (spelling := spellings.get(name.strip().casefold())) is None and column.constant is None:
-                raise InputError(f'{table.name} has no column "{name}", which the model was trained on. Add it.')
-            cells[name] = column.constant if spelling is None else table.column(spelling)
-        return dataclasses.replace(table, cells=cells)
-
-    def _counts_from_one(self) -> bool:
-        named_by_pandas = any(isinstance(column.label, int) for column in self.columns.values())
-        return "0" not in self.columns and not named_by_pandas and not self.reading.header
 
 
 def _joined(answers: list[tuple[Ints, Any]], count: int) -> Any:
