@@ -6,6 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from fairtrial.analysis.claims import settled
+from fairtrial.analysis.judge_panels import judge_panels
+from fairtrial.inputs.compared import Compared
+
 DATA = Path(os.environ.get("FAIRTRIAL_DATA") or Path(__file__).parents[3] / "shared" / "data")
 DEFAULT = "default"
 ALPHA = 0.05
@@ -48,6 +52,12 @@ class Cell:
 
 def decided(pair):
     return pair.verdict in ("better", "worse")
+
+
+def verdicts(panel, design, judging):
+    """The result on one panel, by the path that every command takes."""
+    judging, claims = settled(judging, panel.systems)
+    return judge_panels(Compared([panel], "cell", "models", 0, None, {}), design, judging, claims).verdicts
 
 
 def alarms(pairs, notices, false_claim=False):

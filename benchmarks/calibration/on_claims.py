@@ -6,19 +6,16 @@ import numpy as np
 
 import fairtrial
 from benchmarks.calibration import rival_learners, rival_outputs
-from benchmarks.calibration.cells import DEFAULT, POWER_AT_THE_FIGURE, Cell, alarms
+from benchmarks.calibration.cells import DEFAULT, POWER_AT_THE_FIGURE, Cell, alarms, verdicts
 from benchmarks.calibration.learners import linear, nearest
 from benchmarks.calibration.on_items import RESAMPLES, judged, latent, rows_of, summary
 from benchmarks.calibration.on_tables import metric_of
 from benchmarks.calibration.rival_outputs import of_scores
-from fairtrial.analysis.claim_outcomes import outcomes
-from fairtrial.analysis.claims import settled
-from fairtrial.analysis.designs.on_fits import FitEvidence
-from fairtrial.analysis.designs.on_items import ItemEvidence
-from fairtrial.analysis.designs.registry import draft_of
-from fairtrial.analysis.verdicts import judge
+from fairtrial.analysis.designs.held_out import HeldOutPredictions
+from fairtrial.analysis.designs.items import PairedItems
 from fairtrial.core.judging import Judging
 from fairtrial.core.seeds import generator
+from fairtrial.inputs.panel import Panel
 
 PILOTS = 101
 
@@ -26,7 +23,7 @@ PILOTS = 101
 def on_items(recipe):
     def evidence(rng, *arguments):
         metric, a, b, sampling = recipe(*arguments, rng)
-        return ItemEvidence(metric, {"0": [a], "1": [b]}, sampling)
+        return Panel(metric, {"0": [a], "1": [b]}, sampling), PairedItems()
 
     return evidence
 
@@ -34,7 +31,7 @@ def on_items(recipe):
 def on_rows(name, recipe):
     def evidence(rng, *arguments):
         held_out, _ = rival_learners.cross_validated(functools.partial(recipe, *arguments), None, rng)
-        return FitEvidence(metric_of(name, held_out.layout), held_out)
+        return Panel.of_fits(metric_of(name, held_out.layout), held_out), HeldOutPredictions()
 
     return evidence
 
@@ -110,10 +107,9 @@ def judging_for(rng, **options):
 
 def claim_trial(evidence, claim, rng, **options):
     """The claim is false, but only just."""
-    judging, claims = settled(judging_for(rng, claims=(claim() if callable(claim) else claim,), **options), ["0", "1"])
-    draft = draft_of(evidence(rng), judging)
-    (outcome,) = outcomes(claims, draft, judge([draft], judging)[0], judging)
-    return alarms([], draft.notices, outcome.established)
+    judging = judging_for(rng, claims=(claim() if callable(claim) else claim,), **options)
+    found = verdicts(*evidence(rng), judging)
+    return alarms([], found.warnings, found.claims[0].established)
 
 
 def ranks_trial(step, rng):
@@ -127,7 +123,7 @@ def ranks_trial(step, rng):
 
 def compared(evidence, gap, rng, alpha):
     judging = judging_for(rng, alpha=alpha)
-    return judge([draft_of(evidence(rng, gap), judging)], judging)[0]
+    return verdicts(*evidence(rng, gap), judging).metrics[0]
 
 
 @functools.cache

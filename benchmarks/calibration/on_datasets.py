@@ -2,12 +2,10 @@
 
 import functools
 
-from benchmarks.calibration.cells import ALPHA, CAUTIONS, DEFAULT, Cell, decided
-from fairtrial.analysis.designs.on_datasets import DatasetEvidence
-from fairtrial.analysis.designs.registry import draft_of
-from fairtrial.analysis.verdicts import judge
+from benchmarks.calibration.cells import ALPHA, CAUTIONS, DEFAULT, Cell, decided, verdicts
+from fairtrial.analysis.designs.datasets import ManyDatasets
 from fairtrial.core.judging import Judging
-from fairtrial.core.score_table import ScoreTable
+from fairtrial.inputs.panel import Panel
 from fairtrial.metrics.metric import Measure
 
 
@@ -17,10 +15,9 @@ def rank_trial(datasets, systems, margin, rng):
         -4, 0.5, (datasets, 1)
     )
     scores[:, 0] += margin or 0
-    table = ScoreTable(list(map(str, range(datasets))), list(map(str, range(systems))), scores.round(3), [])
-    judging = Judging(margin=margin, resamples=100)
-    draft = draft_of(DatasetEvidence(Measure("score", True), table), judging)
-    (comparison,) = judge([draft], judging)
+    panel = Panel.of_scores(Measure("score", True), {str(at): own for at, own in enumerate(scores.round(3).T)})
+    found = verdicts(panel, ManyDatasets(), Judging(margin=margin, resamples=100))
+    (comparison,) = found.metrics
     if margin:
         return {(DEFAULT, "false alarms"): comparison.pairs[0].p_equivalence < ALPHA}
     first = next(system for system in comparison.systems if system.name == "0")
@@ -29,7 +26,7 @@ def rank_trial(datasets, systems, margin, rng):
         (DEFAULT, "false alarms"): any(map(decided, comparison.pairs)),
         (DEFAULT, "score covered"): (first.low, first.high, 0.75),
         (DEFAULT, "difference covered"): (pair.low, pair.high, 0),
-        (DEFAULT, "warned"): bool(CAUTIONS & {notice.code for notice in draft.notices}),
+        (DEFAULT, "warned"): bool(CAUTIONS & {notice.code for notice in found.warnings}),
         ("Friedman with Iman-Davenport", "false alarms"): comparison.omnibus.p < ALPHA,
     }
 

@@ -6,19 +6,16 @@ import types
 import numpy as np
 from scipy import special
 
-from benchmarks.calibration.cells import ALPHA, DATA, DEFAULT, Cell, alarms, decided
-from fairtrial.analysis.designs.on_items import ItemEvidence
-from fairtrial.analysis.designs.registry import draft_of
-from fairtrial.analysis.resampling.units import Sampling
-from fairtrial.analysis.verdicts import judge
+from benchmarks.calibration.cells import ALPHA, DATA, DEFAULT, Cell, alarms, decided, verdicts
+from fairtrial.analysis.designs.items import PairedItems
 from fairtrial.api.options import parsed
 from fairtrial.core.judging import Judging
-from fairtrial.core.options import OutputOptions, Scoring
+from fairtrial.core.options import CompareOptions
 from fairtrial.core.predictions import Items
-from fairtrial.inputs.evaluation.arrange import arrange
-from fairtrial.inputs.evaluation.choose_metrics import scorables
-from fairtrial.inputs.evaluation.line_up import line_up
-from fairtrial.inputs.evaluation.systems import open_systems
+from fairtrial.inputs.outputs import observe, system_outputs
+from fairtrial.inputs.panel import Panel, Sampling
+from fairtrial.inputs.roles.settle import settle_roles
+from fairtrial.inputs.systems import open_inputs
 from fairtrial.metrics.metric import MetricOptions
 from fairtrial.metrics.registry import find_metric
 
@@ -28,8 +25,8 @@ RESAMPLES = 999
 
 def judged(metric, systems, rng, sampling=None, **options):
     judging = Judging(resamples=RESAMPLES, seed=int(rng.integers(2**31)), **options)
-    draft = draft_of(ItemEvidence(metric, systems, sampling or Sampling()), judging)
-    return judge([draft], judging)[0], draft.notices
+    found = verdicts(Panel(metric, systems, sampling or Sampling()), PairedItems(), judging)
+    return found.metrics[0], found.warnings
 
 
 def power_trial(metric, a, b, rng, groups=None):
@@ -61,11 +58,12 @@ def real_outputs(name, rival="ONLINE-W"):
     else:
         folder, files = DATA / "outputs/wmt24-en-de", ("systems/ONLINE-B.txt", f"systems/{rival}.txt")
         options = {"reference": folder / "refA.txt", "group": f"{folder}/docs.tsv:2"}
-    options = parsed(OutputOptions, options)
-    evaluation = line_up(arrange(open_systems([folder / file for file in files], options), options, None, {}))
-    (scorable,) = scorables(evaluation, {name: None}, Scoring(), options)
-    a, b = (scorable.metric.statistics(runs[0]) for runs in scorable.systems.values())
-    return scorable.metric, a, b, [np.flatnonzero(evaluation.groups == group) for group in np.unique(evaluation.groups)]
+    options, wanted = parsed(CompareOptions, options), {name: None}
+    inputs = open_inputs([folder / file for file in files], options.outputs)
+    found = observe(inputs, settle_roles(inputs, options.outputs, wanted, None))
+    (panel,) = system_outputs(found, wanted, options).compared.panels
+    ((a,), (b,)), groups = panel.statistics.values(), panel.sampling.groups
+    return panel.metric, a, b, [np.flatnonzero(groups == group) for group in np.unique(groups)]
 
 
 def swapped_trial(name, count, rng, *, grouped=True, peers=True):

@@ -6,18 +6,18 @@ import functools
 import numpy as np
 from sklearn.model_selection import RepeatedKFold, ShuffleSplit, TimeSeriesSplit
 
-from benchmarks.calibration.cells import CLOSE_IN_TIME, DEFAULT, Cell, alarms
+from benchmarks.calibration.cells import CLOSE_IN_TIME, DEFAULT, Cell, alarms, verdicts
 from benchmarks.calibration.learners import LEARNERS
 from benchmarks.calibration.on_tables import fits_of, masks_of, metric_of
 from benchmarks.calibration.tables import Problem
-from fairtrial.analysis.designs.on_fits import FitEvidence, held_out_notices
-from fairtrial.analysis.designs.registry import draft_of
-from fairtrial.analysis.levels import by_level, level_masks
-from fairtrial.analysis.verdicts import judge
+from fairtrial.analysis.designs.held_out import HeldOutPredictions, held_out_notices
+from fairtrial.analysis.judge_panels import judge_panels
 from fairtrial.core.errors import InputError
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.judging import Judging
 from fairtrial.core.plan import Clock, Layout, Split
+from fairtrial.inputs.compared import Compared
+from fairtrial.inputs.panel import Panel, levels_of_tested
 from fairtrial.splits.given import by_group, by_label, from_splits
 from fairtrial.splits.splitter import splitter_for
 
@@ -72,8 +72,8 @@ def whole(held_out, metric, rng):
 
     def judged(*names):
         pair = held_out.with_fits({name: held_out.fits[name] for name in names})
-        draft = draft_of(FitEvidence(metric_of(metric, held_out.layout), pair), judging)
-        return judge([draft], judging)[0], draft.notices
+        found = verdicts(Panel.of_fits(metric_of(metric, held_out.layout), pair), HeldOutPredictions(), judging)
+        return found.metrics[0], found.warnings
 
     equals, notices = judged("0", "1")
     found = alarms(equals.pairs, [*notices, *held_out.schedule.notices, *held_out_notices(held_out)])
@@ -134,10 +134,14 @@ def forecast_trial(learner, rows, window, rng):
 
 def in_levels(held_out, labels, metric, rng):
     """A false alarm is a verdict in any level."""
-    masks, judging = level_masks(labels.astype(str), held_out, ""), Judging(seed=seed_of(rng), resamples=999)
-    parts, notices = by_level(held_out, masks, [metric_of(metric, held_out.layout)], judging)
-    pairs = [pair for part in parts for pair in part.metrics[0].pairs]
-    return alarms(pairs, [*notices, *held_out.schedule.notices, *held_out_notices(held_out)])
+    panel, levels = (
+        Panel.of_fits(metric_of(metric, held_out.layout), held_out),
+        levels_of_tested(labels.astype(str), held_out, ""),
+    )
+    compared = Compared([panel], "cell", "method", 0, None, {}, levels=levels)
+    found = judge_panels(compared, HeldOutPredictions(), Judging(seed=seed_of(rng), resamples=999), ())
+    pairs = [pair for part in found.by for pair in part.metrics[0].pairs]
+    return alarms(pairs, [*found.verdicts.warnings, *held_out.schedule.notices, *held_out_notices(held_out)])
 
 
 def levels_trial(problem, shares, rng):

@@ -6,16 +6,15 @@ import functools
 import numpy as np
 
 import fairtrial
-from benchmarks.calibration.cells import ALPHA, DEFAULT, Cell, alarms, decided
+from benchmarks.calibration.cells import ALPHA, DEFAULT, Cell, alarms, decided, verdicts
 from benchmarks.calibration.learners import LEARNERS
 from benchmarks.calibration.tables import FRESH, Problem
 from fairtrial import stats
-from fairtrial.analysis.designs.on_fits import FitEvidence, held_out_notices
-from fairtrial.analysis.designs.registry import draft_of
-from fairtrial.analysis.verdicts import judge
+from fairtrial.analysis.designs.held_out import HeldOutPredictions, held_out_notices
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.judging import Judging
 from fairtrial.core.predictions import Fit, Items
+from fairtrial.inputs.panel import Panel
 from fairtrial.metrics.metric import MetricOptions
 from fairtrial.metrics.registry import find_metric
 from fairtrial.splits.outer_inner import outer_splits
@@ -75,8 +74,12 @@ def default_trial(problem, sets, y, layout, seed, test, others):
 
     def judged(names, **options):
         judging = Judging(seed=seed, resamples=999, **options)
-        draft = draft_of(FitEvidence(metric, held_out.with_fits({name: fits[name] for name in names})), judging)
-        return judge([draft], judging)[0], draft.notices
+        found = verdicts(
+            Panel.of_fits(metric, held_out.with_fits({name: fits[name] for name in names})),
+            HeldOutPredictions(),
+            judging,
+        )
+        return found.metrics[0], found.warnings
 
     *equal, weak = fits
     equals, notices = judged(equal, test=test)

@@ -5,15 +5,16 @@ import functools
 
 import numpy as np
 
-from benchmarks.calibration.cells import DEFAULT, Cell, alarms
+from benchmarks.calibration.cells import DEFAULT, Cell, alarms, verdicts
 from benchmarks.calibration.learners import linear, nearest, tree, wide_ridge
 from benchmarks.calibration.on_items import RESAMPLES
 from benchmarks.calibration.on_tables import fits_of, masks_of, metric_of
 from benchmarks.calibration.rival_outputs import sized_groups
-from fairtrial.analysis.designs.folds import FoldEvidence
-from fairtrial.analysis.designs.on_fits import FitEvidence
-from fairtrial.analysis.designs.on_splits import folds_of
-from fairtrial.analysis.designs.registry import draft_of
+from fairtrial.analysis.designs.design import drafted
+from fairtrial.analysis.designs.folds import SplitScores
+from fairtrial.analysis.designs.held_out import HeldOutPredictions
+from fairtrial.analysis.designs.held_out_splits import folds_of
+from fairtrial.analysis.designs.split_scores import OnSplitScores
 from fairtrial.analysis.followups.sweep import swept
 from fairtrial.analysis.verdicts import judge
 from fairtrial.core.held_out import HeldOut
@@ -22,6 +23,8 @@ from fairtrial.core.plan import Layout
 from fairtrial.core.predictions import Fit
 from fairtrial.core.results.comparison import System
 from fairtrial.core.seeds import generator
+from fairtrial.inputs.panel import Panel
+from fairtrial.metrics.metric import Measure
 from fairtrial.splits.splitter import splitter_for
 
 
@@ -121,14 +124,12 @@ def cross_validated(recipe, plan, rng):
 
 def rival_trial(name, recipe, rng, *, plan=None, scores_alone=False):
     held_out, judging = cross_validated(recipe, plan, rng)
-    evidence = FitEvidence(metric_of(name, held_out.layout), held_out)
-    if scores_alone:
-        scores = {
-            learner: np.array([evidence.metric.score(fit.items) for fit in fits])
-            for learner, fits in held_out.fits.items()
-        }
-        evidence = FoldEvidence(evidence.measure, scores, folds_of(held_out))
-    draft = draft_of(evidence, judging)
+    metric = metric_of(name, held_out.layout)
+    if not scores_alone:
+        found = verdicts(Panel.of_fits(metric, held_out), HeldOutPredictions(), judging)
+        return alarms(found.metrics[0].pairs, found.warnings)
+    scores = {learner: np.array([metric.score(fit.items) for fit in fits]) for learner, fits in held_out.fits.items()}
+    draft = drafted(OnSplitScores(SplitScores(Measure.of(metric), scores, folds_of(held_out)), judging))
     return alarms(judge([draft], judging)[0].pairs, draft.notices)
 
 
@@ -138,9 +139,9 @@ def copied_trial(rng):
     splits = [dataclasses.replace(split, repeat=repeat) for repeat in range(3) for split in schedule.splits]
     thrice = dataclasses.replace(schedule, plan=dataclasses.replace(schedule.plan, repeats=3), splits=splits)
     fits = {learner: 3 * list(each) for learner, each in held_out.fits.items()}
-    evidence = FitEvidence(metric_of("mse", held_out.layout), dataclasses.replace(held_out, schedule=thrice, fits=fits))
-    draft = draft_of(evidence, judging)
-    return alarms(judge([draft], judging)[0].pairs, draft.notices)
+    panel = Panel.of_fits(metric_of("mse", held_out.layout), dataclasses.replace(held_out, schedule=thrice, fits=fits))
+    found = verdicts(panel, HeldOutPredictions(), judging)
+    return alarms(found.metrics[0].pairs, found.warnings)
 
 
 def sweep_trial(rng):

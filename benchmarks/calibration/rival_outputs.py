@@ -10,8 +10,8 @@ from benchmarks.calibration.on_items import judged, rows_of, summary
 from benchmarks.calibration.on_repeats import compared
 from fairtrial.analysis.resampling.many_items import units_of
 from fairtrial.analysis.resampling.permutation import permutation_p
-from fairtrial.analysis.resampling.units import Sampling
 from fairtrial.core.predictions import Items
+from fairtrial.inputs.panel import Sampling
 from fairtrial.metrics.metric import MetricOptions
 from fairtrial.metrics.registry import find_metric
 

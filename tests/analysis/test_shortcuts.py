@@ -12,9 +12,9 @@ from scipy import stats
 
 import fairtrial
 from fairtrial.analysis.resampling import many_items
-from fairtrial.analysis.resampling.units import Sampling
 from fairtrial.core import progress_log
 from fairtrial.core.predictions import Items
+from fairtrial.inputs.panel import Sampling
 from fairtrial.metrics.metric import MetricOptions
 from fairtrial.metrics.registry import find_metric
 from fairtrial.metrics.text.edit_rate import edit_count
@@ -44,7 +44,7 @@ CASES = {
 def test_many_items_give_what_plain_resampling_gives(case, monkeypatch):
     systems, options = CASES[case]
     kinds, units_of = [], many_items.units_of
-    place = "fairtrial.analysis.designs.item_comparison.units_of"
+    place = "fairtrial.analysis.designs.items.units_of"
     monkeypatch.setattr(place, lambda *given: kinds.append(units_of(*given)) or kinds[-1])
     fast = fairtrial.compare(systems, resamples=RESAMPLES, **options)
     monkeypatch.setattr(many_items, "MANY_UNITS", N)

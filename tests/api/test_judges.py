@@ -163,7 +163,7 @@ def test_people_s_column_says_which_way_is_better():
         (judged().assign(doc=lambda table: table.item // 20), ("--group", "doc"), "lie in 2 groups"),
         (judged().fillna({"human": 0}).replace({"human": {0: "good"}}), (), '"good", which is no finite number'),
         (judged(), ("--metric", "median"), "plain mean"),
-        (judged(), ("--unpaired",), "cannot go with --unpaired"),
+        (judged(), ("--sequential",), "cannot go with --human"),
         (judged(), ("--test", "t"), "does not suit"),
         (judged().rename(columns={"human": "humans"}), (), 'Did you mean "humans"'),
     ],

@@ -91,7 +91,7 @@ def test_one_set_of_keywords_serves_run_and_curve(visits):
         ({"claim": "new ~ old"}, "claim='new ~ old' needs `margin`: the largest"),
         ({"group_pattern": "(.)"}, "`group_pattern` needs ids to look in"),
         ({"baseline": "--seed 3"}, '`baseline`: there is no system "--seed 3".'),
-        ({"unpaired": True, "folds": 2}, "`folds` needs the same items for all systems, and unpaired=True says"),
+        ({"unpaired": True, "folds": 2}, "unpaired=True cannot go with `folds`: the test"),
     ],
 )
 def test_an_error_from_python_names_keywords(given, said):

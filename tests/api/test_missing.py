@@ -184,7 +184,7 @@ def test_independent_samples_each_lose_their_own():
         ({"a": {"x": "p", "y": "q"}, "b": {"x": "p", "z": "q"}}, {"reference": ["p", "q", "p"]}, "Give it ids"),
         ({"a": {"x": 1, "y": 0}, "b": {"x": 1, "z": 0}}, {"group": [1, 2, 2]}, "cannot follow their order"),
         ({"a": {"x": "p", "y": "q"}}, {"reference": {"x": "p"}}, 'reference has no id "y"'),
-        ({"a": [0.1, 0.2, None, 0.3]}, {"folds": 2}, "for one test set"),
+        ({"a": [0.1, 0.2, None, 0.3]}, {"folds": 2}, "nothing says which repeat"),
         ({"a": [1, None, 5]}, {"missing": "zero", "bounds": (1, 5)}, "Widen the bounds"),
         ({"a": [1, None, 3]}, {"missing": "zero", "reference": [1, 2, 4], "metrics": "rmse"}, "has no zero"),
         ({"a": [1, 0]}, {"missing": "skip"}, "There is no"),

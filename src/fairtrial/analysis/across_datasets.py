@@ -1,25 +1,28 @@
 """Results of `run` on single tables, as scores on many data sets."""
 
 import dataclasses
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from fairtrial.analysis.assemble import Compared, for_each_metric, judged
+import numpy as np
+
 from fairtrial.analysis.claims import Claim
-from fairtrial.analysis.designs.on_datasets import DatasetEvidence, with_cliques
-from fairtrial.analysis.designs.registry import draft_of
+from fairtrial.analysis.designs.datasets import ManyDatasets, table_of, with_cliques
+from fairtrial.analysis.judge_panels import judge_panels
 from fairtrial.core.errors import InputError, choose
+from fairtrial.core.factor import Factor
 from fairtrial.core.hashing import digest
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.results.comparison import Comparison
 from fairtrial.core.results.judged import Fitted, RankRecord, RunRecord, TablePart
 from fairtrial.core.results.record import Record, metrics_of
-from fairtrial.core.score_table import ScoreTable
 from fairtrial.core.wording import listing
-from fairtrial.files.tables.score_tables import Entry
+from fairtrial.inputs.compared import Compared
+from fairtrial.inputs.dataset_scores import DatasetPanel, DatasetScores
 from fairtrial.metrics.metric import Measure
 
 
@@ -113,32 +116,34 @@ def common_measures(parts: Sequence[OnDataset], asked: Sequence[str] = ()) -> li
     return [Measure(name, common[name].higher_is_better) for name in chosen]
 
 
-def entries_of(parts: Sequence[OnDataset], measure: Measure) -> list[Entry]:
-    return [
-        (part.name, system.name, float("nan") if system.score is None else system.score)
+def scores_on_datasets(parts: Sequence[OnDataset], measure: Measure) -> DatasetScores:
+    found = [
+        (part, system)
         for part in parts
         for metric in part.metrics
         if metric.name == measure.name
         for system in metric.systems
     ]
+    return DatasetScores(
+        Factor.of(part.name for part, _ in found),
+        Factor.of(system.name for _, system in found),
+        np.array([math.nan if system.score is None else system.score for _, system in found]),
+    )
 
 
 def ranking_record(
-    tables: dict[Measure, ScoreTable],
-    source: str,
-    judging: Judging,
-    claims: Sequence[Claim],
-    notices: Sequence[Notice] = (),
+    each: Sequence[DatasetPanel], source: str, judging: Judging, claims: Sequence[Claim], notices: Sequence[Notice] = ()
 ) -> RankRecord:
-    judgings = for_each_metric(judging)
-    drafts = [draft_of(DatasetEvidence(measure, table), next(judgings)) for measure, table in tables.items()]
-    measure, first = next(iter(tables.items()))
+    first, panels = each[0], [one.panel for one in each]
     fixed_by = {
-        "data": digest(*(part for table in tables.values() for part in (table.systems, table.scores))),
-        "better": "higher" if measure.higher_is_better else "lower",
+        "data": digest(*(part for panel in panels for part in (panel.systems, table_of(panel)))),
+        "better": "higher" if first.panel.metric.higher_is_better else "lower",
     }
-    compared = Compared("rank", "general", len(first.datasets), None, fixed_by)
-    verdicts = with_cliques(judged(compared, drafts, judging, claims, notices))
-    scores = dict(zip(first.systems, first.scores.T.tolist(), strict=True))
-    verdicts = dataclasses.replace(verdicts, details={"scores": scores})
-    return RankRecord(**vars(verdicts), data={"source": source, "datasets": first.datasets})
+    compared = Compared(panels, "rank", "general", len(first.datasets), None, fixed_by, notices, first.levels)
+    judged = judge_panels(compared, ManyDatasets(), judging, claims)
+    verdicts = dataclasses.replace(
+        judged.verdicts,
+        metrics=tuple(map(with_cliques, judged.verdicts.metrics)),
+        details={"scores": dict(zip(first.panel.systems, table_of(first.panel).T.tolist(), strict=True))},
+    )
+    return RankRecord(**vars(verdicts), data={"source": source, "datasets": first.datasets}, by=judged.by)

@@ -1,4 +1,4 @@
-"""Claims such as 'new > old', which make a comparison a gate."""
+"""Claims such as 'new > old', which make a comparison a gate: how they are read, and whether each is established."""
 
 import dataclasses
 import math
@@ -7,10 +7,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from fairtrial.analysis.drafts import known_baseline
+from fairtrial.analysis.drafts import Draft, KnownRange, known_baseline
 from fairtrial.analysis.tests.registry import asked_test
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.judging import Judging
+from fairtrial.core.notices import Notice, unused_option
+from fairtrial.core.results.comparison import ClaimOutcome, Comparison, Pair
+from fairtrial.core.wording import counted
+from fairtrial.stats.adjustments import adjust, next_level, without_resampling
+from fairtrial.stats.search import least_size
+from fairtrial.stats.tails import NO_EVIDENCE, Tails, by_half_a_step, t_tails, unseen_tails
 
 Relation = Literal["better", "no worse", "equivalent"]
 _RELATIONS: dict[str, Relation] = {">": "better", "<": "better", ">=": "no worse", "<=": "no worse", "~": "equivalent"}
@@ -111,3 +117,150 @@ def _side(text: str, names: Sequence[str], claim: str) -> str | float:
                 f"--claim '{claim}': write {text} as a plain number in the metric's units, such as 0.8."
             ) from None
         raise
+
+
+@dataclass(frozen=True)
+class _Tested:
+    """What a claim tests: a system's score, or the first of a pair's less the second's."""
+
+    estimate: float
+    tails: Tails | None
+    known: KnownRange | None
+    """Of what one unit can add to the estimate."""
+    side: int
+    """1 where the claim says that it lies above the `value`, and -1 where below."""
+    value: float
+    identical: bool = False
+
+    def unseen(self, units: float | None = None) -> Tails | None:
+        known = self.known
+        return unseen_tails(self.estimate, known.low, known.high, units or known.units) if known else None
+
+
+def outcomes(claims: Sequence[Claim], draft: Draft, primary: Comparison, judging: Judging) -> tuple[ClaimOutcome, ...]:
+    """`primary` is the judged `draft`. Claims that take tests of their own are adjusted for each other."""
+    own, margin = dict.fromkeys(claim for claim in claims if not claim.follows_the_pair), judging.margin or 0
+    subjects = {claim: found for claim in own if (found := _subject(claim, draft))}
+    raw = [_p(claim, subject, margin, [subject.tails, subject.unseen()]) for claim, subject in subjects.items()]
+    adjusted = dict(zip(subjects, adjust(raw, without_resampling(judging.adjust)).tolist(), strict=True))
+    level = next_level(judging.adjust, judging.alpha, max(len(raw), 1), 0)
+
+    def outcome(claim: Claim) -> ClaimOutcome:
+        pair = _pair(claim, primary)
+        wins = pair is not None and pair.verdict == ("better" if pair.a == claim.a else "worse")
+        if claim.follows_the_pair:
+            if pair is None or claim.relation == "better":
+                return ClaimOutcome(claim.text, primary.name, wins, pair.p_adjusted if pair else None)
+            p = pair.p_equivalence
+            return ClaimOutcome(claim.text, primary.name, p is not None and p < judging.alpha, p)
+        if claim not in subjects:
+            return ClaimOutcome(claim.text, primary.name, False, None, note="It could not be tested.")
+        # What is shown to be better is shown to be no worse.
+        p = min(adjusted[claim], pair.p_adjusted or 1) if pair and wins else adjusted[claim]
+        note = _meaning(claim, primary, margin, shown=p < judging.alpha)
+        if p >= judging.alpha:
+            note += _obstacle(claim, subjects[claim], margin, level, takes_bounds=draft.takes_bounds)
+        elif pair and not wins and draft.takes_bounds and not draft.known_range:
+            note += " A rare failure that no item shows could undo that; --bounds would allow for one."
+        return ClaimOutcome(claim.text, primary.name, p < judging.alpha, p, note=note)
+
+    return tuple(map(outcome, claims))
+
+
+def p_no_worse(a: str, b: str, draft: Draft, judging: Judging) -> float:
+    """Of the claim 'a >= b', before any adjustment."""
+    claim = Claim(f"{a} >= {b}", a, b, "no worse")
+    subject = _subject(claim, draft)
+    return 1 if subject is None else _p(claim, subject, judging.margin or 0, [subject.tails, subject.unseen()])
+
+
+def unused_bounds(claims: Sequence[Claim], draft: Draft, judging: Judging) -> Iterator[Notice]:
+    if judging.bounds is None:
+        return
+    if draft.known_range is None:
+        yield unused_option(["--bounds"], f"{draft.comparison.name} here is no mean of paired per-item scores")
+    elif all(claim.follows_the_pair for claim in claims):
+        yield unused_option(["--bounds"], "only a claim with >= or with a number reads it")
+
+
+def _pair(claim: Claim, comparison: Comparison) -> Pair | None:
+    return next((pair for pair in comparison.pairs if {pair.a, pair.b} == {claim.a, claim.b}), None)
+
+
+def _subject(claim: Claim, draft: Draft) -> _Tested | None:
+    comparison = draft.comparison
+    good = 1 if comparison.higher_is_better else -1
+    shares = [draft.rests_on[name] for name in claim.systems if name in draft.rests_on]
+    known = draft.known_range or min(shares, key=lambda share: share.units, default=None)
+    if len(claim.systems) == 2:
+        found = next((one for one in draft.contrasts if {one.pair.a, one.pair.b} == {claim.a, claim.b}), None)
+        if found is None or found.pair.p is None:
+            return None
+        # A share is only nearly a mean, so its range may stop a claim on a pair, but not carry one.
+        tails = found.tails
+        if tails is None:
+            known = draft.known_range
+        elif known and not draft.known_range:
+            tails = by_half_a_step(tails, 1 / known.units)
+        if known:
+            known = dataclasses.replace(known, low=known.low - known.high, high=known.high - known.low)
+        side = good if found.pair.a == claim.a else -good
+        return _Tested(found.pair.diff, tails, known, side, 0, found.identical)
+    name, value, side = against_a_value(claim, comparison.name, comparison.higher_is_better)
+    system = next((system for system in comparison.systems if system.name == name), None)
+    if system is None or system.score is None or system.se is None:
+        return None
+    return _Tested(system.score, draft.tails.get(name), known, side, value)
+
+
+def _p(claim: Claim, subject: _Tested, margin: float, tests: Sequence[Tails | None]) -> float:
+    """The claim must pass each of the tests that there are."""
+
+    def beyond(side: int, slack: float) -> float:
+        found = [test(subject.value - side * slack) for test in tests if test] or [NO_EVIDENCE]
+        return max(sides.above if side > 0 else sides.below for sides in found)
+
+    if claim.relation == "better":
+        # Two-sided, as for a pair, so that it never holds while the printed interval reaches the value.
+        return min(1.0, 2 * beyond(subject.side, 0))
+    if claim.relation == "no worse":
+        return beyond(subject.side, margin)
+    return max(beyond(1, margin), beyond(-1, margin))
+
+
+def _meaning(claim: Claim, comparison: Comparison, margin: float, *, shown: bool) -> str:
+    a, b = (side if isinstance(side, str) else f"{side:g}" for side in (claim.a, claim.b))
+    verb, turned = "is shown" if shown else "is not shown", not isinstance(claim.a, str)
+    if turned:
+        a, b = b, a
+    if claim.relation == "equivalent":
+        return f"{a} {verb} to be within {margin:g} of {b}."
+    if claim.relation == "no worse":
+        return f"{a} {verb} to be no {'better' if turned else 'worse'} than {b}, within a margin of {margin:g}."
+    return f"{a} {verb} to score {'above' if comparison.higher_is_better and not turned else 'below'} {b}."
+
+
+def _obstacle(claim: Claim, subject: _Tested, margin: float, level: float, *, takes_bounds: bool) -> str:
+    """Why the claim fails, where the scores seem to bear it out."""
+    # With next to no spread, a test passes exactly if the estimate itself satisfies the claim.
+    seen = subject.tails or t_tails(subject.estimate, 1e-100, math.inf)
+    if _p(claim, subject, margin, [seen]) >= level:
+        return ""
+    if known := subject.known:
+        needed = least_size(lambda units: _p(claim, subject, margin, [subject.unseen(units)]) < level)
+        if needed is None or needed <= known.units:
+            return ""
+        return (
+            f" {counted(round(known.units), known.unit)} could all miss a rare failure that would undo it. "
+            f"To rule that out takes at least {needed:,}."
+        )
+    if subject.tails:
+        return ""
+    if len(claim.systems) == 1:
+        same = "The score shows no spread"
+    else:
+        same = "The outputs are identical" if subject.identical else "The difference shows no spread"
+    remedy = "use compare on a mean of per-item scores that are right or wrong, or have --bounds"
+    if takes_bounds:
+        remedy = "give the range of an item's score with --bounds"
+    return f" {same}, so nothing shows what other items would give. For a verdict, {remedy}."

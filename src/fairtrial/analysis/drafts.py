@@ -1,23 +1,55 @@
 """A comparison on one metric, before its p-values are adjusted and turned into verdicts."""
 
 import dataclasses
-import itertools
+import functools
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from fairtrial.analysis.detection import Detects
-from fairtrial.analysis.tests.entry import Finding
-from fairtrial.core.arrays import Floats
-from fairtrial.core.errors import choose
+import numpy as np
+
+from fairtrial.analysis.tests.entry import Finding, StatisticalTest
+from fairtrial.core.arrays import Floats, Matrix
+from fairtrial.core.errors import InputError, choose
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.results.comparison import Comparison, Pair, System
+from fairtrial.inputs.panel import Sampling
+from fairtrial.metrics.metric import UNIT, Metric
+from fairtrial.stats.bayes import Posterior
+from fairtrial.stats.bounds import rows_outside
+from fairtrial.stats.detectable import by_simulation, by_t
 from fairtrial.stats.inference import Inference, Interval, two_one_sided
+from fairtrial.stats.skew import effective_count
 from fairtrial.stats.tails import Tails, t_tails
 
 _Estimated = TypeVar("_Estimated", System, Pair)
+Detects = Callable[[float], float | None]
+"""From the level that a pair's p-value must reach, to the difference; None if no difference could reach it."""
+
+
+class Detection:
+    """For all pairs on units of some sizes. `skewed` says that their intervals allow for skew."""
+
+    def __init__(self, test: StatisticalTest, sizes: Floats, *, skewed: bool = False) -> None:
+        sizes = sizes[sizes > 0]
+        self._test, self._units = test, len(sizes)
+        self._simulated = functools.cache(
+            lambda level: by_simulation(sizes, level, flipped=test.discrete, skewed=skewed)
+        )
+
+    def of(self, estimate: Inference, sd: float | None = None) -> Detects:
+        se, df = estimate.se or 0, estimate.df or math.inf
+
+        def detects(level: float) -> float | None:
+            if self._test.discrete and 2.0 ** (1 - self._units) >= level:
+                return None
+            multiple = self._simulated(level)
+            gap = by_t(se, df, level, sd) if multiple is None else multiple * se
+            return gap / math.sqrt(self._test.efficiency)
+
+        return detects
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +79,50 @@ class KnownRange:
     high: float
     units: float
     unit: str
+
+
+def right_or_wrong(rows: Matrix) -> bool:
+    """Of the statistics of a mean."""
+    return bool(((rows[:, 0] == 0) | (rows[:, 0] == 1)).all())
+
+
+def known_range(
+    metric: Metric, runs: Mapping[str, Sequence[Matrix]], sampling: Sampling, bounds: tuple[float, float] | None
+) -> KnownRange | None:
+    """From `--bounds`, from the metric, or from the user's own scores that are all 0 or 1."""
+    if not metric.is_mean or not runs:
+        return None
+    every = [rows for system_runs in runs.values() for rows in system_runs]
+    if bounds is not None:
+        _check(runs, bounds)
+    elif math.isfinite(metric.bounds[1] - metric.bounds[0]):
+        bounds = metric.bounds
+    elif metric.bounds == (-math.inf, math.inf) and all(map(right_or_wrong, every)):
+        bounds = UNIT
+    else:
+        return None
+    return KnownRange(*bounds, effective_count(sampling.unit_sizes(len(every[0]))), sampling.noun)
+
+
+def deciding_items(counts: Mapping[str, int], bounds: tuple[float, float], groups: int | None) -> dict[str, KnownRange]:
+    """A share is near enough a mean over the items that it rests on. Those of one group count once."""
+    return {
+        name: KnownRange(*bounds, groups, "group")
+        if groups and groups < count
+        else KnownRange(*bounds, count, "deciding item")
+        for name, count in counts.items()
+    }
+
+
+def _check(runs: Mapping[str, Sequence[Matrix]], bounds: tuple[float, float]) -> None:
+    low, high = bounds
+    for name, system_runs in runs.items():
+        for values in (rows[:, 0] for rows in system_runs):
+            if len(outside := rows_outside(values, low, high)):
+                raise InputError(
+                    f"{name} scores {values[outside[0]]:g} on item {outside[0] + 1}, "
+                    f"outside --bounds {low:g},{high:g}. Give the least and the most that any item could score."
+                )
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,21 +174,13 @@ def unscored(name: str, metric: str, why: str) -> tuple[System, Notice]:
 
 
 def best_first(systems: Iterable[System], higher_is_better: bool) -> tuple[System, ...]:
-    def key(system: System) -> tuple[float, float, str]:
-        if system.score is None:
-            return system.rank or 0, math.inf, system.name
-        loss = -system.score if higher_is_better else system.score
-        return system.rank or 0, float(f"{loss:.12g}"), system.name
+    """Scores on other items cannot be set against each other, so those that lasted longer in a race come first."""
+
+    def key(system: System) -> tuple[float, float, float, str]:
+        loss = math.inf if system.score is None else system.score * (-1 if higher_is_better else 1)
+        return -(system.dropped_at or math.inf), system.rank or 0, float(f"{loss:.12g}"), system.name
 
     return tuple(sorted(systems, key=key))
-
-
-def pairs_of(systems: Sequence[System], baseline: str | None) -> list[tuple[str, str]]:
-    """The better-placed system comes first, except that the baseline always comes second."""
-    names = [system.name for system in systems if system.score is not None]
-    if baseline is None:
-        return list(itertools.combinations(names, 2))
-    return [(name, baseline) for name in names if name != baseline and baseline in names]
 
 
 def known_baseline(baseline: str | None, names: Sequence[str]) -> str | None:
@@ -171,3 +239,14 @@ def identical(a: str, b: str, unit: str) -> Notice:
     return Notice(
         "identical-systems", f"{a} and {b} have the same result on every {unit}. Check that they really differ."
     )
+
+
+def with_tally(found: Contrast, gaps: Floats, higher_is_better: bool) -> Contrast:
+    above, below = int(np.count_nonzero(gaps > 0)), int(np.count_nonzero(gaps < 0))
+    wins, losses = (above, below) if higher_is_better else (below, above)
+    return found.changed(wins=wins, ties=len(gaps) - above - below, losses=losses)
+
+
+def with_posterior(found: Contrast, posterior: Posterior, higher_is_better: bool) -> Contrast:
+    better, worse = (posterior.better, posterior.worse) if higher_is_better else (posterior.worse, posterior.better)
+    return found.changed(bayes={"better": better, "equivalent": posterior.equivalent, "worse": worse})

@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 
-from fairtrial.analysis.claim_outcomes import p_no_worse
+from fairtrial.analysis.claims import p_no_worse
 from fairtrial.analysis.drafts import Draft
 from fairtrial.core.judging import Judging
 from fairtrial.core.results.comparison import Comparison
 from fairtrial.core.results.judged import Frontier
-from fairtrial.inputs.evaluation.scorable import Scorable
+from fairtrial.inputs.panel import Panel
 from fairtrial.metrics.name_words import names_a_cost, way_of
 from fairtrial.stats.adjustments import adjust, without_resampling
 
 
-def cost_among(scorables: Sequence[Scorable], lower: Sequence[str]) -> int | None:
+def cost_among(panels: Sequence[Panel], lower: Sequence[str]) -> int | None:
     """The place of the first cost, if there is a quality too. `lower` is what `--lower` names."""
-    spent = [_is_cost(one, lower) for one in scorables]
+    spent = [_is_cost(one, lower) for one in panels]
     return spent.index(True) if any(spent) and not all(spent[:2]) else None
 
 
@@ -44,11 +44,11 @@ def frontier(of_cost: int, drafts: Sequence[Draft], metrics: Sequence[Comparison
     return Frontier(quality.name, cost.name, tuple(efficient), cheapest, against, margin)
 
 
-def _is_cost(scorable: Scorable, lower: Sequence[str]) -> bool:
+def _is_cost(panel: Panel, lower: Sequence[str]) -> bool:
     """By its name, or because the user has called it better when lower and its name says nothing else."""
-    key = scorable.key
+    key = panel.key
     said = way_of(key) is None and key.casefold() in map(str.casefold, lower)
-    return not scorable.metric.higher_is_better and (names_a_cost(key) or said)
+    return not panel.metric.higher_is_better and (names_a_cost(key) or said)
 
 
 def _not_shown_worse(quality: Comparison, names: Sequence[str], baseline: str | None) -> set[str]:

@@ -9,14 +9,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairtrial.analysis.claims import Claim, against_a_value
-from fairtrial.analysis.designs.on_streams import StreamEvidence
-from fairtrial.analysis.stopping import claim_courses, pair_level, shown_within
+from fairtrial.analysis.designs.streams import ArrivingItems, streams_of
+from fairtrial.analysis.judge_panels import judge_panels
+from fairtrial.analysis.sequential import claim_courses, pair_level, shown_within
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.errors import InputError
+from fairtrial.core.hashing import digest
 from fairtrial.core.judging import Judging
+from fairtrial.core.notices import Notice
 from fairtrial.core.results.details import Band
+from fairtrial.core.results.facts import RaceFacts
+from fairtrial.core.results.judged import RaceRecord
 from fairtrial.core.results.sequential import Stop
 from fairtrial.core.seeds import generator
+from fairtrial.inputs.compared import Compared, Missing
+from fairtrial.inputs.panel import Panel, Sampling
 from fairtrial.metrics.metric import Measure
 from fairtrial.stats.betting import STAKES, log_e_value, log_gains
 
@@ -37,6 +44,8 @@ class Rules:
     judging: Judging
     claims: Sequence[Claim] = ()
     budget: int | None = None
+    group_sizes: Ints | None = None
+    """Where whole groups are raced: the items of each. `items` then counts groups, and a score is their mean."""
 
     def __post_init__(self) -> None:
         """No call is paid for until these have passed."""
@@ -46,57 +55,73 @@ class Rules:
             raise InputError(
                 f"--budget {self.budget} is less than one call for each of {len(self.systems)} systems. Raise it."
             )
+        if self.budget is not None and self.budget < len(self.systems) * self.sizes.max():
+            raise InputError(
+                f"--budget {self.budget} does not pay for the largest group, which takes "
+                f"{len(self.systems) * self.sizes.max():,} calls for all systems. Raise it."
+            )
         for claim in self.claims:
             if len(claim.systems) == 1:
                 against_a_value(claim, self.measure.name, self.measure.higher_is_better)
 
+    @property
+    def sizes(self) -> Ints:
+        """The calls that one system needs for each item or group."""
+        return np.ones(self.items, dtype=np.intp) if self.group_sizes is None else self.group_sizes
+
 
 @dataclass(frozen=True, eq=False)
 class Finish:
-    evidence: StreamEvidence
+    panel: Panel
     stopped: Stop
+    reached: Ints
+    """How many items the race had scored after no unit, after the first, and so on."""
 
-    @property
-    def calls(self) -> int:
-        return sum(len(stream.values) for stream in self.evidence.streams.values())
+    def items_of(self, system: str) -> int:
+        return int(self.reached[len(self.panel.scores()[system])])
 
 
 def run_race(rules: Rules, score: Scorer) -> Finish:
     order = generator(rules.judging.seed, "race").permutation(rules.items)
-    field, claimed = _Field(rules), {name for claim in rules.claims for name in claim.systems}
+    reached = np.concatenate([[0], rules.sizes[order].cumsum()])
+    field, claimed = _Field(rules, reached), {name for claim in rules.claims for name in claim.systems}
+    units_a_round = int(_CALLS_A_ROUND / rules.sizes.mean())
     stopped: Stop | None = None
     while stopped is None:
-        size = max(_CALLS_A_ROUND // len(field.running), field.done // _GROWTH, 1)
+        size = max(units_a_round // len(field.running), field.done // _GROWTH, 1)
         size = min(size, field.affordable)
         field.add(score(field.running, order[field.done : field.done + size]))
         # A claim needs its systems to the end, even if another is better.
         field.drop_the_beaten(but=claimed)
         stopped = _why_stop(field, rules)
     field.drop_the_beaten(but=set())
-    return Finish(field.evidence, stopped)
+    return Finish(field.panel, stopped, reached)
 
 
 class _Field:
     """The scores so far, and what each system has won by betting against each other."""
 
-    def __init__(self, rules: Rules) -> None:
-        self._rules = rules
+    def __init__(self, rules: Rules, reached: Ints) -> None:
+        self._rules, self._reached = rules, reached
         self.running, self.done = list(rules.systems), 0
         self._scores = {name: np.empty(0) for name in self.running}
         self._dropped_at: dict[str, int] = {}
         self._log_wealth = np.zeros((len(self.running), len(self.running), len(STAKES)))
 
     @property
-    def evidence(self) -> StreamEvidence:
-        return dataclasses.replace(StreamEvidence.of(self._rules.measure, self._scores), dropped_at=self._dropped_at)
+    def panel(self) -> Panel:
+        sampling = Sampling(unit="item" if self._rules.group_sizes is None else "group")
+        dropped_at = {name: int(self._reached[done]) for name, done in self._dropped_at.items()}
+        return Panel.of_scores(self._rules.measure, self._scores, sampling=sampling, dropped_at=dropped_at)
 
     @property
     def affordable(self) -> int:
-        """The items that are left, as far as the budget pays for them."""
-        left, budget = self._rules.items - self.done, self._rules.budget
+        """The items or groups that are left, as far as the budget pays for them."""
+        budget, reached = self._rules.budget, self._reached
         if budget is None:
-            return left
-        return min(left, (budget - sum(map(len, self._scores.values()))) // len(self.running))
+            return self._rules.items - self.done
+        each = (budget - sum(reached[len(scores)] for scores in self._scores.values())) // len(self.running)
+        return int(np.searchsorted(reached, reached[self.done] + each, side="right")) - 1 - self.done
 
     def add(self, scores: Floats) -> None:
         measure = self._rules.measure
@@ -119,12 +144,12 @@ class _Field:
 def _why_stop(field: _Field, rules: Rules) -> Stop | None:
     judging = rules.judging
     if rules.claims:
-        if all(course[-1] for course in claim_courses(rules.claims, field.evidence, judging)):
+        if all(course[-1] for course in claim_courses(rules.claims, field.panel, judging)):
             return "claims"
     elif len(field.running) == 1:
         return "winner"
     elif judging.margin is not None:
-        streams, level = field.evidence.streams, pair_level(len(rules.systems), judging)
+        streams, level = streams_of(field.panel), pair_level(len(rules.systems), judging)
         leads = (streams[a] - streams[b] for a, b in itertools.combinations(field.running, 2))
         if all(shown_within(lead, 0, judging.margin, level)[-1] for lead in leads):
             return "equivalent"
@@ -133,14 +158,38 @@ def _why_stop(field: _Field, rules: Rules) -> Stop | None:
     return None if field.affordable else "budget"
 
 
-def bands(evidence: StreamEvidence, alpha: float) -> dict[str, Band]:
+def race_record(
+    rules: Rules, finish: Finish, notices: Sequence[Notice], *, replayed: bool, missing: Missing[Panel] | None = None
+) -> RaceRecord:
+    judging, scores, every = rules.judging, finish.panel.scores(), int(rules.sizes.sum())
+    scored = {name: finish.items_of(name) for name in rules.systems}
+    groups = None if rules.group_sizes is None else max(map(len, scores.values()))
+    fixed_by = {"data": digest(*scores.values()), "items": every, "groups": groups, "budget": rules.budget}
+    compared = Compared([finish.panel], "race", "models", max(scored.values()), groups, fixed_by, notices, (), missing)
+    verdicts = judge_panels(compared, ArrivingItems(), judging, rules.claims).verdicts
+    (metric,) = verdicts.metrics
+    metric = dataclasses.replace(
+        metric,
+        systems=tuple(dataclasses.replace(system, n=scored[system.name], tier=None) for system in metric.systems),
+        best=tuple(system.name for system in metric.systems if system.dropped_at is None),
+    )
+    verdicts = dataclasses.replace(verdicts, metrics=(metric,), details={"bands": _bands(finish, judging.alpha)})
+    data = RaceFacts(items=every, bounds=list(rules.measure.bounds), stopped=finish.stopped, replayed=replayed)
+    if rules.budget is not None:
+        data["budget"] = rules.budget
+    calls = sum(scored.values())
+    return RaceRecord(**vars(verdicts), data=data, calls=calls, calls_saved=len(scores) * every - calls)
+
+
+def _bands(finish: Finish, alpha: float) -> dict[str, Band]:
     """How each system's interval narrowed."""
-    longest = max(len(stream.values) for stream in evidence.streams.values())
+    streams = streams_of(finish.panel)
+    longest = max(len(stream.values) for stream in streams.values())
     sizes = np.unique(np.geomspace(min(5, max(longest // 4, 1)), longest, _POINTS_OF_A_BAND).round().astype(int))
     found = {}
-    for name, stream in evidence.streams.items():
+    for name, stream in streams.items():
         counts = [*sizes[sizes < len(stream.values)].tolist(), len(stream.values)]
         starts = list(map(stream.first, counts))
         score, low, high = np.array([(start.mean, *start.interval(alpha)) for start in starts]).T.tolist()
-        found[name] = Band(n=counts, score=score, low=low, high=high)
+        found[name] = Band(n=finish.reached[counts].tolist(), score=score, low=low, high=high)
     return found

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import special
 
+from fairtrial.core.factor import ABSENT, Factor, combined, renumbered
 from fairtrial.core.notices import Notice
 from fairtrial.core.results.preferences import Agreement
-from fairtrial.files.values.groups import group_codes
-from fairtrial.inputs.evaluation.line_up import Evaluation
-from fairtrial.inputs.evaluation.ratings import Ratings
+from fairtrial.inputs.grid import Grid
+from fairtrial.inputs.observations import Ratings
 from fairtrial.stats.agreement import krippendorff_alpha
 from fairtrial.stats.skew import effective_count
 
@@ -17,19 +17,22 @@ _SURELY = 0.001
 
 
 def agreement_of(
-    ratings: Sequence[Ratings], evaluation: Evaluation, alpha: float
+    ratings: Sequence[Ratings], grids: Sequence[Grid], alpha: float
 ) -> tuple[Agreement | None, list[Notice]]:
     """Over the outputs of all systems. Those for one item, or one group, are not independent."""
-    ids = evaluation.first.items or evaluation.first.ids or []
-    groups = group_codes(ids) if evaluation.groups is None else evaluation.groups
-    cluster = dict(zip(ids, groups.tolist(), strict=True))
-    items = [(at, item) for at, own in enumerate(ratings) for item in own.items]
-    kept = np.array([item in cluster for _, item in items], dtype=bool)
-    outputs = group_codes(f"{at} {item}" for at, item in items)
-    clusters = np.array([cluster.get(item, 0) for _, item in items], dtype=np.intp)
-    values = np.concatenate([own.values for own in ratings])
+    cluster_of: dict[str, dict[str, int]] = {}
+    start = 0
+    for grid in grids:
+        assert grid.item is not None
+        groups = renumbered(grid.item.codes) if grid.sampling.groups is None else grid.sampling.groups
+        of_items = dict(zip(grid.item.texts(), (start + groups).tolist(), strict=True))
+        cluster_of |= {origin.system: of_items for origin in grid.origins}
+        start += len(grid)
+    clusters = np.array([cluster_of[own.system].get(item, ABSENT) for own in ratings for item in own.item.texts()])
+    runs = np.repeat(np.arange(len(ratings)), [len(own.values) for own in ratings])
+    outputs = combined(runs, np.concatenate([own.item.codes for own in ratings]))
+    values, kept = np.concatenate([own.values for own in ratings]), clusters != ABSENT
     found = krippendorff_alpha(values[kept], outputs[kept], clusters[kept], alpha)
-
     notices = list(_unlike_raters(ratings))
     if found is None:
         message = "The raters' agreement is undefined: no item has two ratings, or all such ratings are the same."
@@ -38,8 +41,8 @@ def agreement_of(
 
 
 def _unlike_raters(ratings: Sequence[Ratings]) -> Iterator[Notice]:
-    codes = group_codes(rater for own in ratings for rater in own.raters)
-    sizes = np.array([len(own.raters) for own in ratings])
+    codes = Factor.stacked([own.rater for own in ratings]).codes
+    sizes = np.array([len(own.rater) for own in ratings])
     if not sizes.all():
         return
     shares = np.array(

@@ -7,7 +7,6 @@ from typing import Protocol
 
 import numpy as np
 
-from fairtrial.analysis.one_class_folds import ONE_CLASS, often_one_class
 from fairtrial.core.arrays import Floats, Ints, Values
 from fairtrial.core.errors import InputError
 from fairtrial.core.held_out import HeldOut
@@ -22,6 +21,9 @@ from fairtrial.metrics.direction import Subject, built_in, directions_of, of_fun
 from fairtrial.metrics.metric import Family, Measure, Metric, MetricOptions, UndefinedScoreError
 from fairtrial.metrics.registry import RESOURCES, Wanted, find_metric, with_scorers_resolved
 from fairtrial.metrics.scorers import of_callable, with_positive
+
+ONE_CLASS = "the test items are all of one class"
+_RARELY = 0.1
 
 
 class Targets(Protocol):
@@ -113,13 +115,22 @@ def _obstacle(metric: Metric, dataset: Targets, schedule: Schedule) -> str | Non
     if pooled:
         parts = [np.concatenate(parts)]
     for number, rows in enumerate(parts[:1] if metric.costly else parts, 1):
-        if (why := why_unscorable(metric, dataset, rows)) and (
-            why != ONE_CLASS or often_one_class(dataset.truth, parts)
-        ):
+        if _of_one_class(metric, dataset, rows) and not often_one_class(dataset.truth, parts):
+            continue
+        if why := why_unscorable(metric, dataset, rows):
             by_group = schedule.plan.given == "groups"
             remedy = "Use --plan 5x5, which tests several groups at once," if by_group else "Use fewer folds"
             return f"on split {number}, {why}. {remedy} or another --metric"
     return None
+
+
+def _of_one_class(metric: Metric, dataset: Targets | HeldOut, rows: Ints) -> bool:
+    """A mean over the classes is then that class's score, and rewards whoever always predicts it."""
+    return metric.averages_classes and len(dataset.layout.class_names) > 1 and not np.ptp(dataset.truth[rows])
+
+
+def often_one_class(truth: Values, parts: Sequence[Ints]) -> bool:
+    return sum(not np.ptp(truth[rows]) for rows in parts) > _RARELY * len(parts)
 
 
 def why_unscorable(metric: Metric, dataset: Targets | HeldOut, rows: Ints) -> str | None:
@@ -127,7 +138,7 @@ def why_unscorable(metric: Metric, dataset: Targets | HeldOut, rows: Ints) -> st
     truth, classes = dataset.truth[rows], len(dataset.layout.class_names)
     weights = None if dataset.weights is None else dataset.weights[rows]
     certain: Floats | None = (truth[:, None] == np.arange(classes)).astype(float) if classes else None
-    if metric.averages_classes and classes > 1 and not np.ptp(truth):
+    if _of_one_class(metric, dataset, rows):
         return ONE_CLASS
     if metric.ideal is not None:
         # Certainty has no slope, so only the classes are checked.

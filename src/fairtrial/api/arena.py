@@ -18,6 +18,8 @@ def arena(
     right: str | None = None,
     winner: str | None = None,
     group: str | None = None,
+    by: str | None = None,
+    weight: str | None = None,
     covariate: Names | None = None,
     ignore: Names | None = None,
     missing: Literal["refuse", "drop"] | None = "refuse",
@@ -47,6 +49,8 @@ def arena(
         winner: The column that says who won: "left", "model_a", "A", a system's name, "tie", or a number from 0 to 1
             for the right side. Normally recognised.
         group: The column of prompts or voters, whose battles are not independent.
+        by: The column of topics or languages. The comparison is repeated for each.
+        weight: The column that says how many battles a row stands for.
         covariate: What to allow for: "position", a column of differences between the sides, or what two columns such
             as length_a and length_b share in their names. Of two columns of text, their lengths count.
         ignore: Systems whose battles are left out.

@@ -28,7 +28,7 @@ def compare(
     run: str | None = None,
     fold: str | None = None,
     repeat: str | None = None,
-    human: str | Mapping[str, Any] | None = None,
+    human: Names | Mapping[str, Any] | None = None,
     rater: str | None = None,
     format: str | None = None,
     tokenize: str | None = None,
@@ -87,7 +87,8 @@ def compare(
         fold: The column of folds, where the rows are scores or predictions from cross-validation.
         repeat: The column of repeats of that cross-validation.
         human: The column of people's scores on a random few of the items, which then correct the judge's scores
-            in `value`. Or a mapping from each system to its labels, with None where an item has none.
+            in `value`. Give one for each `value` if they score different things. It may also be a mapping from each
+            system to its labels, with None where an item has none.
         rater: The column that says who gave each score. An item's raters are averaged, and their agreement is given.
         format: The format of the files, such as "lines", "table" or "conll". Normally recognised.
         tokenize: For BLEU, one of sacreBLEU's tokenizers. Default: "13a", unless the script has no spaces.

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from fairtrial.api.keywords import Metrics, checks_keywords
+from fairtrial.api.keywords import Column, Metrics, checks_keywords
 from fairtrial.api.options import parsed
 from fairtrial.api.result import Result, result_of
 from fairtrial.core.options import Location, Names, RaceOptions, RaceProgress
@@ -28,6 +28,7 @@ def race(
     accept: Names | None = None,
     seed: int | None = 0,
     reference: Any = None,
+    group: Column | None = None,
     system: str | None = None,
     id: Names | None = None,
     value: Names | None = None,
@@ -70,6 +71,7 @@ def race(
             function has changed, and in a replay "summary-row" keeps every row.
         seed: Fixes the order of the items.
         reference: In a replay, the true answers, as in `compare`.
+        group: In a replay, each item's document or speaker, as in `compare`. Whole groups are then raced.
         system: In a replay of a long table, the column of system names.
         id: In a replay, the columns that identify an item.
         value: In a replay, the column of outputs or scores.

@@ -17,6 +17,7 @@ def rank(
     system: str | None = None,
     dataset: str | None = None,
     value: str | None = None,
+    by: str | None = None,
     ignore: Names | None = None,
     metrics: Names | None = None,
     lower: Names | None = None,
@@ -50,6 +51,7 @@ def rank(
         system: In a long table, the column of system names.
         dataset: The column of data set names.
         value: In a long table, the column of scores. Repeats are averaged.
+        by: The column of kinds of data set, such as their domain or size. The ranking is repeated for each.
         ignore: Columns that are no systems.
         metrics: Which metrics of saved results to rank on, or what to call a table's scores.
         lower: The metrics or columns of scores that are better when lower. Default: as declared, or by the name.

@@ -21,6 +21,10 @@ class BattleFlags:
     """The column that says who won: left, model_a, A, a system's name, tie, or 0 to 1 for the right side."""
     group: str | None = None
     """The column of prompts or voters, whose battles are not independent."""
+    by: str | None = None
+    """The column of topics or languages: repeat the comparison for each."""
+    weight: str | None = None
+    """The column that says how many battles a row stands for."""
     covariate: Several = None
     """What to allow for: position, a column of differences, or length for length_a and length_b. Repeatable."""
     ignore: Several = None

@@ -41,8 +41,8 @@ class InputFlags:
     """The column of folds, for scores or predictions from cross-validation."""
     repeat: str | None = None
     """The column of repeats of that cross-validation."""
-    human: str | None = None
-    """The column of people's scores on a random few items. They correct the judge's scores in --value."""
+    human: Several = None
+    """The column of people's scores on a random few items. They correct the judge's --value. Repeatable."""
     rater: str | None = None
     """The column that says who gave each score. An item's raters are averaged, and their agreement is given."""
     bounds: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None

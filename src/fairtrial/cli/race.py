@@ -38,6 +38,8 @@ class RaceFlags:
 class ReplayFlags:
     reference: Annotated[Several, Parameter(name="--ref")] = None
     """A file of references, or a column of true values."""
+    group: str | None = None
+    """COLUMN, FILE or FILE:N: the document or speaker of each item. Whole groups are raced."""
     system: str | None = None
     """In a long table, the column of system names."""
     id: Several = None

@@ -20,6 +20,8 @@ class ScoreFlags:
     """The column of data set names."""
     value: str | None = None
     """In a long table, the column of scores. Repeats are averaged."""
+    by: str | None = None
+    """The column of kinds of data set, such as their domain: repeat the ranking for each."""
     ignore: Several = None
     """A column that is no system. Repeatable."""
     metrics: Annotated[Several, Parameter(name="--metric")] = None

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 Settings = dict[str, Any]
-Grid = Mapping[str, Any] | Sequence[Mapping[str, Any]]
+SettingsGrid = Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Tuned:
     """
 
     estimator: Any
-    grid: Grid
+    grid: SettingsGrid
     _: KW_ONLY
     budget: int | None = None
     search: Literal["random", "optuna"] = "random"
@@ -42,7 +42,7 @@ class LearnerSpec:
     name: str
     use: Any
     settings: dict[str, Any] = field(default_factory=dict)
-    grid: Grid | None = None
+    grid: SettingsGrid | None = None
     budget: int | None = None
     search: str = "random"
     only: tuple[str, ...] = ()

@@ -15,6 +15,7 @@ LIMITS = {
     "splits": (100_000, "splits"),
     "classes": (2_000, "classes to learn"),
     "systems": (1_000, "systems in an arena"),
+    "battles": (20_000_000, "battles"),
     "probabilities": (250_000_000, "predicted probabilities"),
     "ter": (4_000_000, "pairs of words for TER"),
     "alignment": (1_000_000_000_000, "pairs of words or characters to align"),

@@ -291,6 +291,7 @@ class ScoreRoles:
     system: str | None = None
     dataset: str | None = None
     value: str | None = None
+    by: str | None = None
     ignore: tuple[str, ...] = ()
 
 
@@ -313,6 +314,8 @@ class BattleRoles:
     right: str | None = None
     winner: str | None = None
     group: str | None = None
+    by: str | None = None
+    weight: str | None = None
     covariate: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
 

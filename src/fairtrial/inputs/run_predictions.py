@@ -2,26 +2,31 @@
 
 import dataclasses
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from fairtrial.core.arrays import Floats, Ints, Values
 from fairtrial.core.errors import InputError
+from fairtrial.core.factor import Factor, count_distinct
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.notices import Notice
-from fairtrial.core.options import OutputRoles
+from fairtrial.core.options import Reading
 from fairtrial.core.plan import Layout, Plan
 from fairtrial.core.predictions import Items
 from fairtrial.core.results.judged import Fitted
 from fairtrial.core.spreadsheet_text import restored
+from fairtrial.files.outputs.from_python import cells_of
+from fairtrial.files.paths import is_path
+from fairtrial.files.seal_hash import is_file
 from fairtrial.files.table import Table
-from fairtrial.files.values.cells import in_column
+from fairtrial.files.tables.read import read_table
+from fairtrial.files.values.cells import Cells, in_column
 from fairtrial.files.values.classes import encode_classes
 from fairtrial.files.values.weights import checked_weights
-from fairtrial.inputs.held_out_rows import PredictionRows, held_out_of
-
-_COLUMNS = {"learner", "split", "repeat", "fold", "row", "truth", "prediction"}
+from fairtrial.inputs.folds import held_out_of
+from fairtrial.store.results import RESULT, is_result, load_record
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +39,10 @@ class RunPredictions:
     whole: bool
     """It is not known to lack a column that the verdicts need."""
     notices: tuple[Notice, ...]
+    row_numbers: Ints
+    """Of each tested row in the run's own table, from 1."""
+    lines: Ints
+    """Where each of them first stands in the predictions."""
 
     @property
     def layout(self) -> Layout:
@@ -48,12 +57,7 @@ class RunPredictions:
         return self.held_out.weights
 
 
-def holds_run_predictions(table: Table, roles: OutputRoles) -> bool:
-    """Someone who names its columns wants it read as any other table."""
-    return set(table.names) >= _COLUMNS and roles.system is None and not roles.value
-
-
-def run_predictions(table: Table, beside: Fitted | None) -> RunPredictions:
+def run_predictions(table: Table) -> RunPredictions:
     if "dataset" in table.names or "size" in table.names:
         raise InputError(
             f"{table.name} holds the predictions of several tables or training sizes. "
@@ -66,6 +70,7 @@ def run_predictions(table: Table, beside: Fitted | None) -> RunPredictions:
     first = _check_same_rows(table, rows_of, places)
     split, row, repeat, fold = places[first].T
 
+    beside = _result_beside(table)
     same_run = beside is not None and beside.plan["splits"] == len(np.unique(split))
     run = beside if beside and same_run and beside.plan["tested"][0] == len(np.unique(row)) else None
     names, truth, predicted = _targets(table, run)
@@ -78,14 +83,21 @@ def run_predictions(table: Table, beside: Fitted | None) -> RunPredictions:
         cells = in_column(table, "weight")
         weights = checked_weights(cells.numbers(), cells.place)[first]
 
-    found = PredictionRows(systems, row, split, names, groups, weights, times)
-    plan = _plan(found, repeat, fold) if run is None else _plan_of(run)
-    held_out = held_out_of(table.name, found, plan, _untested(found, plan, run))
+    tested = Layout(row, class_names=names, groups=groups, times=times)
+    plan = _plan(tested, split, repeat, fold) if run is None else _plan_of(run)
+    held_out = held_out_of(table.name, systems, tested, split, weights, plan, _untested(tested, plan, run))
     uses = {} if run is None else {name: facts["use"] for name, facts in run.plan["learners"].items()}
     constant = tuple(name for name in systems if uses.get(name, name).startswith(("baseline", "Dummy")))
     labels = encode_classes(names).labels if names else None
     held_out, lacking = dataclasses.replace(held_out, constant=constant), _what_is_lacking(table, run)
-    return RunPredictions(held_out, labels, run, not lacking, (*table.notices, *lacking))
+    numbers, firsts = np.unique(row, return_index=True)
+    return RunPredictions(held_out, labels, run, not lacking, (*table.notices, *lacking), numbers, first[firsts])
+
+
+def _result_beside(table: Table) -> Fitted | None:
+    file = Path(table.name).with_name(RESULT)
+    record = load_record(file) if table.lines is not None and is_result(file) else None
+    return record if isinstance(record, Fitted) else None
 
 
 def _texts(table: Table, name: str) -> list[str]:
@@ -149,10 +161,10 @@ def _plan_of(run: Fitted) -> Plan:
     return Plan(facts["kind"], facts["repeats"], facts["folds"], facts["test_share"])
 
 
-def _plan(rows: PredictionRows, repeat: Ints, fold: Ints) -> Plan:
+def _plan(tested: Layout, split: Ints, repeat: Ints, fold: Ints) -> Plan:
     """As far as the splits show it."""
-    splits, repeats, folds = (len(np.unique(numbers)) for numbers in (rows.splits, repeat, fold))
-    units = rows.items if rows.groups is None else rows.groups
+    splits, repeats, folds = (len(np.unique(numbers)) for numbers in (split, repeat, fold))
+    units = tested.rows if tested.groups is None else tested.groups
     if splits == 2 * repeats * folds:
         return Plan("halves", repeats, folds)
     if splits != repeats * folds:
@@ -164,14 +176,14 @@ def _plan(rows: PredictionRows, repeat: Ints, fold: Ints) -> Plan:
     return Plan("loo") if repeats == 1 and len(np.unique(units)) == splits else Plan("folds", repeats, folds)
 
 
-def _untested(rows: PredictionRows, plan: Plan, run: Fitted | None) -> tuple[int, int]:
-    tested = len(np.unique(rows.items))
-    groups = 0 if rows.groups is None else len(np.unique(rows.groups))
+def _untested(layout: Layout, plan: Plan, run: Fitted | None) -> tuple[int, int]:
+    tested = len(np.unique(layout.rows))
+    groups = 0 if layout.groups is None else len(np.unique(layout.groups))
     if run is not None:
         return max(run.n - tested, 0), (run.groups or groups) - groups if groups else 0
     if plan.kind != "subsample":
         return 0, 0
-    return int(rows.items.max()) - tested, 0 if rows.groups is None else int(rows.groups.max()) - groups
+    return int(layout.rows.max()) - tested, 0 if layout.groups is None else int(layout.groups.max()) - groups
 
 
 def _what_is_lacking(table: Table, run: Fitted | None) -> list[Notice]:
@@ -190,3 +202,55 @@ def _what_is_lacking(table: Table, run: Fitted | None) -> list[Notice]:
         "these verdicts may differ from its own and be too eager. Repeat the run with its --out, which reuses the fits."
     )
     return [Notice("old-predictions", message)]
+
+
+def levels_of_rows(by: Any, table: Table, found: RunPredictions, reading: Reading) -> Values:
+    """Each tested row's level of `--by`: from a column of the predictions or of the run's table, or from values."""
+    if not is_path(by):
+        cells = cells_of("by", by)
+        if len(cells) < found.row_numbers.max():
+            raise InputError(f"by has {len(cells):,} values. Give one for each row of the table that the run tested.")
+        return np.array(cells.take(found.row_numbers - 1).filled("--by value"), dtype=object)
+    if str(by).casefold() in map(str.casefold, table.names):
+        return _column_of_predictions(table, table.find(by), found)
+    file, _, column = str(by).rpartition(":")
+    if not is_file(file):
+        file, column = found.run.data["source"] if found.run else "", str(by)
+    if not is_file(file):
+        raise InputError(
+            f'--by "{by}" is no column of {table.name}, and the table of the run was not found. '
+            "Name both that table and its column: --by FILE:COLUMN."
+        )
+    return _column_of_tested_table(file, column, found, reading)
+
+
+def _column_of_predictions(table: Table, column: str, found: RunPredictions) -> Values:
+    levels = Factor.of(_texts(table, column))
+    if count_distinct(_whole(table, "row"), levels.codes) > len(found.row_numbers):
+        raise InputError(
+            f'--by "{column}" differs between the predictions for one row. Name a column that describes the rows.'
+        )
+    return np.array(levels.take(found.lines).texts(), dtype=object)
+
+
+def _column_of_tested_table(file: str, column: str, found: RunPredictions, reading: Reading) -> Values:
+    """The true values show whether it is still the table that was tested, with its rows in the same order."""
+    table = read_table(file, Reading(encoding=reading.encoding, expected=(column,)))
+    name, numbers = table.find(column), table.source_rows() + 1
+    rows = np.searchsorted(numbers, found.row_numbers).clip(max=len(table) - 1)
+    targets = table.names if found.run is None else [found.run.data["target"]]
+    holds_truth = (_is_truth(in_column(table, target).take(rows), found) for target in targets if target in table.names)
+    if not np.array_equal(numbers[rows], found.row_numbers) or not any(holds_truth):
+        raise InputError(
+            f"{table.name} does not have the true values of {found.held_out.name} in the same rows, so it is not the "
+            "table that was tested. Name that one: --by FILE:COLUMN."
+        )
+    return np.array(in_column(table, name).take(rows).filled("--by value"), dtype=object)
+
+
+def _is_truth(cells: Cells, found: RunPredictions) -> bool:
+    if not found.layout.class_names:
+        return bool(np.allclose(cells.parsed(), found.truth))
+    # A run may have merged spellings of one class, so it is enough that each spelling has one class.
+    labels = Factor.of(map(str, cells.values)).codes
+    return count_distinct(labels, found.truth) == count_distinct(labels) < max(len(labels) / 2, 3)

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from fairtrial.core.arrays import Floats, Ints
+from fairtrial.stats.estimate import jackknife, sums_by_unit
 from fairtrial.stats.inference import t_quantile
-from fairtrial.stats.jackknife import jackknife, sums_by_unit
 
 
 def krippendorff_alpha(
@@ -33,7 +33,7 @@ def krippendorff_alpha(
     with np.errstate(all="ignore"):
         found = jackknife(log_disagreement, sums)
     if sums.shape[1] < 3 or not math.isfinite(found.se):
-        return 1 - math.exp(found.estimate), None, None
+        return 1 - math.exp(found.value), None, None
     reach = found.se * t_quantile(1 - alpha / 2, sums.shape[1] - 1)
-    low = max(1 - math.exp(min(found.estimate + reach, 1)), -1)
-    return 1 - math.exp(found.estimate), low, 1 - math.exp(found.estimate - reach)
+    low = max(1 - math.exp(min(found.value + reach, 1)), -1)
+    return 1 - math.exp(found.value), low, 1 - math.exp(found.value - reach)

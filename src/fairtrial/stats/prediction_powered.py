@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairtrial.core.arrays import Floats, Ints
-from fairtrial.stats.jackknife import Jackknifed, jackknife, sums_by_unit
+from fairtrial.stats.estimate import Estimate, jackknife, sums_by_unit
 
 _OTHER_SCALE = 2
 """A judge's weight is at most 1, unless people's scores spread so many times as far as the judge's."""
@@ -17,18 +17,18 @@ _OTHER_SCALE = 2
 
 @dataclass(frozen=True, eq=False)
 class Corrected:
-    mean: Jackknifed
+    mean: Estimate
     """Its weight is tuned anew without each unit, so the error allows for the tuning."""
     unexplained: float
     """The sum of squares of what the judge leaves unexplained in the labels."""
 
 
-def corrected_mean(labels: Floats, judge: Floats, units: Ints) -> Corrected:
-    """`labels` is NaN where people gave none."""
+def corrected_mean(labels: Floats, judge: Floats, units: Ints, weights: Floats) -> Corrected:
+    """`labels` is NaN where people gave none. The items' `weights` have a mean of 1."""
     known = ~np.isnan(labels)
     centre = float(labels[known].mean())
     y, f = np.where(known, labels - centre, 0), judge - judge.mean()
-    sums = sums_by_unit([known, y, f * known, y * f, np.ones(len(f)), f, f * f], units)
+    sums = sums_by_unit([weights * term for term in (known, y, f * known, y * f, np.ones(len(f)), f, f * f)], units)
     same_scale = labels[known].std() <= _OTHER_SCALE * judge.std()
     # Sums that have lost a unit are not exact, and what is left of a constant must not pass for spread.
     least = 1e-12 * float(f @ f + judge @ judge * 1e-12) / len(f)
@@ -36,7 +36,7 @@ def corrected_mean(labels: Floats, judge: Floats, units: Ints) -> Corrected:
     def slope(totals: Floats) -> Floats:
         n, y_sum, f_known, products, every, f_sum, squares = totals
         covariance = products / n - y_sum * f_known / n**2
-        variance = (squares - f_sum**2 / every) / (every - 1)
+        variance = (squares - f_sum**2 / every) / np.maximum(every - 1, 1)
         tuned = np.divide(covariance, variance, out=np.zeros(len(n)), where=variance > least)
         # The published weight is this slope times the share of the items that have no label.
         return np.asarray(np.clip(tuned, 0, every / np.maximum(every - n, 1) if same_scale else None))

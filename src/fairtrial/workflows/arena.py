@@ -1,19 +1,22 @@
 """The steps of `arena`."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from fairtrial.analysis.assemble import Compared, judged
 from fairtrial.analysis.claims import settled
-from fairtrial.analysis.designs.on_battles import compare_strengths, effects, strengths_of
-from fairtrial.analysis.designs.on_duels import compare_duel, compare_win_rates, is_duel, is_sweep
-from fairtrial.analysis.position import position_of
+from fairtrial.analysis.designs.battles import HeadToHead
+from fairtrial.analysis.judge_panels import judge_panels
+from fairtrial.analysis.strengths import effects, position_of
 from fairtrial.core.errors import InputError
 from fairtrial.core.hashing import digest
-from fairtrial.core.options import ArenaOptions
+from fairtrial.core.notices import Notice
+from fairtrial.core.options import ArenaOptions, BattleRoles
 from fairtrial.core.results.facts import ArenaFacts
 from fairtrial.core.results.judged import ArenaRecord
 from fairtrial.files.paths import is_path
 from fairtrial.inputs.battles.load import Battles, load_battles
+from fairtrial.inputs.compared import Compared
+from fairtrial.inputs.panel import check_few_levels, levels_of
 from fairtrial.workflows.write_out import Outcome, check_destination, unused_force, write_out
 
 
@@ -28,29 +31,31 @@ def judge_battles(given: Any, options: ArenaOptions) -> Outcome:
                 "Name two systems. To claim a win rate above a half, write 'new > old'."
             )
 
-    strengths = None if is_sweep(battles) else strengths_of(battles)
-    if strengths is None:
-        draft = compare_win_rates(battles, judging)
-    else:
-        draft = (compare_duel if is_duel(battles) else compare_strengths)(strengths, judging)
+    design = HeadToHead()
+    strengths = design.strengths(battles)
     position, of_sides = position_of(battles, strengths, judging.alpha)
     notices = [*battles.notices, *of_sides, *unused_force(options.destination)]
-    compared, data = _described(battles, options)
+    judged = judge_panels(_compared(battles, notices), design, judging, claims)
     record = ArenaRecord(
-        **vars(judged(compared, [draft], judging, claims, notices)),
-        data=data,
+        **vars(judged.verdicts),
+        data=_facts(battles, options.roles),
+        by=judged.by,
         position=position,
         covariates=() if strengths is None else tuple(effects(strengths, judging.alpha)),
     )
     return write_out(record, options.destination)
 
 
-def _described(battles: Battles, options: ArenaOptions) -> tuple[Compared, ArenaFacts]:
+def _facts(battles: Battles, roles: BattleRoles) -> ArenaFacts:
     data = ArenaFacts(source=battles.source, ties=int((battles.left_share == 0.5).sum()))
     if battles.group is not None:
         data["group"] = battles.group
-    if options.roles.ignore:
-        data["ignored"] = list(options.roles.ignore)
+    if roles.ignore:
+        data["ignored"] = list(roles.ignore)
+    return data
+
+
+def _compared(battles: Battles, notices: Sequence[Notice]) -> Compared[Battles]:
     groups = None if battles.groups is None else int(battles.groups.max()) + 1
     content = (battles.names, battles.left, battles.right, battles.left_share, battles.groups)
     fixed_by = {
@@ -58,4 +63,8 @@ def _described(battles: Battles, options: ArenaOptions) -> tuple[Compared, Arena
         "groups": groups,
         "covariates": ",".join(battles.covariates) or None,
     }
-    return Compared("arena", "models", len(battles), groups, fixed_by), data
+    levels = []
+    if battles.level is not None:
+        check_few_levels(battles.level, "battles")
+        levels = [level for level in levels_of(battles.level, battles.groups) if level.n]
+    return Compared([battles], "arena", "models", len(battles), groups, fixed_by, notices, levels)

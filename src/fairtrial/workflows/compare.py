@@ -1,44 +1,50 @@
 """The steps of `compare`."""
 
 import dataclasses
-import functools
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
-from fairtrial.analysis.assemble import for_each_metric, judged
-from fairtrial.analysis.claims import settled
+from fairtrial.analysis.claims import Claim, settled
+from fairtrial.analysis.designs.choice import design_for, structural_flags
+from fairtrial.analysis.designs.cross_validation import CrossValidation
+from fairtrial.analysis.designs.design import Design
+from fairtrial.analysis.designs.held_out import HeldOutPredictions
+from fairtrial.analysis.designs.items import PairedItems
+from fairtrial.analysis.designs.labels import CorrectedByLabels, judge_beside_labels
+from fairtrial.analysis.designs.streams import ArrivingItems
+from fairtrial.analysis.followups.figure_data import output_details
+from fairtrial.analysis.followups.oracles import best_per_item_oracle
 from fairtrial.analysis.frontier import cost_among, frontier
-from fairtrial.analysis.output_facts import described
-from fairtrial.analysis.outputs import OutputComparison, by_level, unpaired_draft
+from fairtrial.analysis.judge_panels import about_missing, judge_panels
+from fairtrial.analysis.raters import agreement_of
+from fairtrial.analysis.sequential import about_order, stopping_point, unequal_groups
+from fairtrial.analysis.tests.registry import asked_test
 from fairtrial.core.errors import InputError
-from fairtrial.core.notices import unused
+from fairtrial.core.judging import Judging
+from fairtrial.core.notices import Notice, unused, unused_option
 from fairtrial.core.options import CompareOptions
 from fairtrial.core.results.judged import CompareRecord
 from fairtrial.files.outputs.from_sklearn import holds_fold_scores
 from fairtrial.files.paths import is_path
-from fairtrial.inputs.evaluation.arrange import Arrangement, arrange, with_implied_samples
-from fairtrial.inputs.evaluation.choose_metrics import scorables
-from fairtrial.inputs.evaluation.human_labels import with_labels
-from fairtrial.inputs.evaluation.line_up import line_up
-from fairtrial.inputs.evaluation.systems import (
-    OneTable,
-    check_not_tokens,
-    input_paths,
-    open_systems,
-    output_digest,
-    systems_in,
+from fairtrial.inputs.fold_scores import fold_scores
+from fairtrial.inputs.outputs import (
+    SystemOutputs,
+    observe,
+    output_digests,
+    shown_flags,
+    system_outputs,
+    with_implied_flags,
 )
-from fairtrial.inputs.run_predictions import holds_run_predictions
+from fairtrial.inputs.panel import Panel
+from fairtrial.inputs.roles.columns import run_predictions_among
+from fairtrial.inputs.roles.settle import settle_roles
+from fairtrial.inputs.systems import check_not_tokens, input_paths, open_inputs
 from fairtrial.metrics.registry import wanted_metrics
-from fairtrial.workflows.compare_labelled import check_human_options, with_human
-from fairtrial.workflows.compare_sequential import for_growing_files, sequentially
-from fairtrial.workflows.compare_steps import (
-    StandIns,
-    input_notices,
-    with_agreement,
-    with_missing,
-)
 from fairtrial.workflows.ledger import with_looks
 from fairtrial.workflows.write_out import Outcome, check_destination, unused_force, write_out
+
+if TYPE_CHECKING:
+    from fairtrial.files.table import Table
 
 
 def compare_systems(given: Any, options: CompareOptions) -> Outcome:
@@ -54,38 +60,57 @@ def compare_systems(given: Any, options: CompareOptions) -> Outcome:
 
 
 def _compared(given: Any, files: list[Any], options: CompareOptions) -> CompareRecord:
-    roles = options.outputs.roles
     if holds_fold_scores(given):
-        from fairtrial.workflows.compare_fitted import on_fold_scores
+        return _of_fold_scores(given, options)
+    flags, wanted = structural_flags(options), wanted_metrics(options.scoring.metrics)
+    design_for(flags)  # What has no method is refused before any file is read.
+    asked, options = options, dataclasses.replace(options, outputs=with_implied_flags(options.outputs, wanted))
+    check_not_tokens(given, options.outputs.roles.reference, wanted)
+    inputs = open_inputs(given, options.outputs)
+    if (table := run_predictions_among(inputs, options.outputs.roles)) is not None:
+        return _of_run_predictions(table, asked)
+    roles = settle_roles(inputs, options.outputs, wanted, options.folds)
+    design = design_for(flags | shown_flags(inputs, roles))
+    found = observe(inputs, roles)
+    judging, claims = settled(options.judging, list(found.systems))
+    record = _of_outputs(system_outputs(found, wanted, options), design, judging, claims, options)
+    return with_looks(record, files, lambda: output_digests(inputs, options.outputs), override=options.override)
 
-        _check_finished(options)
-        return on_fold_scores(given, options)
 
-    if options.outputs.sequential:
-        options = for_growing_files(options)
-    if roles.human is not None:
-        check_human_options(options)
-    wanted = wanted_metrics(options.scoring.metrics)
-    options = dataclasses.replace(options, outputs=with_implied_samples(options.outputs, wanted))
-    check_not_tokens(given, roles.reference, wanted)
-    opened = open_systems(given, options.outputs)
-    if isinstance(opened, OneTable) and holds_run_predictions(opened.table, roles):
-        from fairtrial.workflows.compare_fitted import on_run_predictions
-
-        _check_finished(options)
-        return on_run_predictions(opened.table, options)
-    systems = systems_in(opened, options.outputs) if isinstance(opened, OneTable) else opened
-    labelled = systems if roles.human is None else with_labels(systems, roles.human)
-    arranged = arrange(labelled, options.outputs, options.folds, wanted)
-    low, high = options.judging.bounds or (0, 0)
-    if options.outputs.missing == "zero" and not low <= 0 <= high:
-        raise InputError(f"--missing zero gives scores of 0, outside --bounds {low:g},{high:g}. Widen the bounds.")
-    record = _by_its_route(arranged, options)
-
-    def outputs() -> dict[str, str]:
-        return {name: output_digest(runs) for name, runs in systems.items()}
-
-    return with_looks(record, files, outputs, override=options.override)
+def _of_outputs(
+    read: SystemOutputs, design: Design[Panel], judging: Judging, claims: Sequence[Claim], options: CompareOptions
+) -> CompareRecord:
+    compared, grid, first = read.compared, read.grids[0], read.compared.panels[0]
+    notices, plain = list(compared.notices), not first.samples and type(design) in (PairedItems, CrossValidation)
+    if isinstance(design, ArrivingItems):
+        notices += [*about_order(first, grid, read.observations), *unequal_groups(grid.sampling.groups)]
+    if design.reads_bounds:
+        notices += unused({"--resamples": judging.resamples}, "this test draws none")
+    if isinstance(design, CorrectedByLabels) and compared.missing is not None:
+        message = "No label could fall on a missing item, so the verdicts are about the other items alone."
+        notices += [*about_missing(compared.missing, ()), Notice("missing-matters", message)]
+        compared = dataclasses.replace(compared, missing=None)
+    cost = cost_among(compared.panels, options.scoring.directions.lower) if plain else None
+    reads_bounds = cost is not None and judging.margin is not None
+    judged = judge_panels(
+        dataclasses.replace(compared, notices=notices), design, judging, claims, reads_bounds=reads_bounds
+    )
+    verdicts, primary = judged.verdicts, judged.verdicts.metrics[0]
+    record = CompareRecord(**vars(verdicts), data=read.data, by=tuple(sorted(judged.by, key=lambda part: part.name)))
+    if plain:
+        oracles = best_per_item_oracle(first, primary) if options.oracles else ()
+        record = dataclasses.replace(record, details=output_details(first, primary, grid), oracles=oracles)
+    # A failure that counts as 0 would make its system look cheap.
+    if cost is not None and not (options.outputs.missing == "zero" and compared.panels[cost].key in read.lacking):
+        record = dataclasses.replace(record, frontier=frontier(cost, judged.drafts, verdicts.metrics, judging))
+    if isinstance(design, ArrivingItems):
+        record = dataclasses.replace(record, sequential=stopping_point(verdicts, first, claims, judging))
+    if isinstance(design, CorrectedByLabels):
+        record = dataclasses.replace(record, judge=judge_beside_labels(compared.panels, verdicts.metrics, judging))
+    if read.observations.ratings:
+        agreement, of_raters = agreement_of(read.observations.ratings, read.grids, judging.alpha)
+        record = dataclasses.replace(record, agreement=agreement, warnings=(*record.warnings, *of_raters))
+    return record
 
 
 def _check_finished(options: CompareOptions) -> None:
@@ -93,89 +118,24 @@ def _check_finished(options: CompareOptions) -> None:
         raise InputError("--sequential needs independent items, and these are from cross-validation. Leave it out.")
 
 
-def _by_its_route(arranged: Arrangement, options: CompareOptions) -> CompareRecord:
-    if options.outputs.sequential:
-        return sequentially(arranged, options, None)
-    if options.outputs.roles.human is not None:
-        return with_human(arranged, options)
-    return (_unpaired if arranged.options.unpaired else _paired)(arranged, options, None)
+def _of_fold_scores(given: Any, options: CompareOptions) -> CompareRecord:
+    _check_finished(options)
+    compared, data = fold_scores(given, options)
+    judging, claims = settled(options.judging, compared.panels[0].systems)
+    if judging.resamples and not ((test := asked_test(judging)) and test.resamples):
+        notices = [*compared.notices, unused_option(["--resamples"], "this test draws none")]
+        compared = dataclasses.replace(compared, notices=notices)
+    return CompareRecord(**vars(judge_panels(compared, CrossValidation(), judging, claims).verdicts), data=data)
 
 
-def _paired(arranged: Arrangement, options: CompareOptions, stand_ins: StandIns) -> CompareRecord:
-    """With `stand_ins`, a trial of the first metric alone."""
-    judging, claims = settled(options.judging, list(arranged.systems))
-    evaluation = line_up(arranged, options.folds, stand_ins)
-    judgings = for_each_metric(dataclasses.replace(judging, bounds=judging.bounds or arranged.bounds))
-    if options.oracles and evaluation.folding is not None:
-        raise InputError("--oracles is for one test set, and --fold says that there are several. Leave one out.")
-    metrics = scorables(evaluation, wanted_metrics(options.scoring.metrics), options.scoring, options.outputs)
-    comparisons = [
-        OutputComparison(evaluation, metric, next(judgings), options.folds, by_task=options.outputs.by_task)
-        for metric in (metrics if stand_ins is None else metrics[:1])
-    ]
-    parts, notices = by_level(evaluation, comparisons) if stand_ins is None else ((), [])
-    notices += input_notices(arranged, [evaluation], metrics, options)
-    compared, data = described(arranged, [evaluation], metrics, options)
-    drafts = [comparison.whole() for comparison in comparisons]
-    cost = cost_among(metrics, options.scoring.directions.lower)
-    reads_bounds = evaluation.gaps is not None or (cost is not None and judging.margin is not None)
-    verdicts = judged(compared, drafts, judging, claims, notices, reads_bounds=reads_bounds)
-    if stand_ins is not None:
-        return CompareRecord(**vars(verdicts), data=data)
+def _of_run_predictions(table: "Table", options: CompareOptions) -> CompareRecord:
+    from fairtrial.analysis.stored_run import stored_run
 
-    first, primary = comparisons[0], verdicts.metrics[0]
-    oracles = tuple(first.oracles(primary)) if options.oracles else ()
-    # A failure that counts as 0 would make its system look cheap.
-    free_failures = (
-        cost is not None
-        and options.outputs.missing == "zero"
-        and evaluation.gaps is not None
-        and metrics[cost].key in evaluation.gaps.keys
-    )
-    cheapest = None if cost is None or free_failures else frontier(cost, drafts, verdicts.metrics, judging)
-    verdicts = dataclasses.replace(verdicts, details=first.details(primary))
-    record = CompareRecord(**vars(verdicts), data=data, by=parts, oracles=oracles, frontier=cheapest)
-    record = with_agreement(record, arranged, evaluation)
-    return with_missing(record, metrics[:1], arranged, functools.partial(_paired, arranged, options), judging.bounds)
-
-
-def _unpaired(arranged: Arrangement, options: CompareOptions, stand_ins: StandIns) -> CompareRecord:
-    need_pairs = {
-        "--by": options.outputs.roles.by is not None,
-        "--folds": options.folds,
-        "--oracles": options.oracles,
-        "--rater": bool(arranged.ratings),
-    }
-    for flag, given in need_pairs.items():
-        if given:
-            raise InputError(
-                f"{flag} needs the same items for all systems, and --unpaired says they differ. Leave one out."
-            )
-    judging, claims = settled(options.judging, list(arranged.systems))
-    wanted, judgings = wanted_metrics(options.scoring.metrics), for_each_metric(judging)
-    samples = {
-        name: line_up(dataclasses.replace(arranged, systems={name: runs}), stand_ins=stand_ins)
-        for name, runs in arranged.systems.items()
-    }
-    scored = {
-        name: {found.metric.name: found for found in scorables(sample, wanted, options.scoring, options.outputs)}
-        for name, sample in samples.items()
-    }
-    common = [metric for metric in next(iter(scored.values())) if all(metric in has for has in scored.values())]
-    if not common:
-        raise InputError("The samples have no metric in common. Name one with --metric.")
-    drafts = [
-        unpaired_draft({name: (samples[name], scored[name][metric]) for name in samples}, next(judgings))
-        for metric in common
-    ]
-    metrics = [scored[name][metric] for name in samples for metric in common]
-    notices = input_notices(arranged, list(samples.values()), metrics, options)
-    compared, data = described(arranged, list(samples.values()), metrics, options)
-    reads_bounds = any(sample.gaps is not None for sample in samples.values())
-    record = CompareRecord(
-        **vars(judged(compared, drafts, judging, claims, notices, reads_bounds=reads_bounds)), data=data
-    )
-    if stand_ins is not None:
-        return record
-    first = [scored[name][common[0]] for name in samples]
-    return with_missing(record, first, arranged, functools.partial(_unpaired, arranged, options), judging.bounds)
+    _check_finished(options)
+    run = stored_run(table, options)
+    judging, claims = settled(run.judging, run.compared.panels[0].systems)
+    judged = judge_panels(run.compared, HeldOutPredictions(), judging, claims)
+    # A result names its test, but not whether that was asked for or the default.
+    if judging.test is None and run.test not in (None, judged.verdicts.metrics[0].test):
+        judged = judge_panels(run.compared, HeldOutPredictions(), dataclasses.replace(judging, test=run.test), claims)
+    return CompareRecord(**vars(dataclasses.replace(judged.verdicts, details=run.details)), data=run.data, by=judged.by)

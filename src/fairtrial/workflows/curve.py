@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fairtrial.analysis.claim_outcomes import outcomes
+from fairtrial.analysis.claims import outcomes
 from fairtrial.analysis.followups.learning_curve import FEWEST_SIZES, checked_sizes, curve_of, relations, rows_needed
 from fairtrial.analysis.verdicts import judge
 from fairtrial.core.errors import InputError

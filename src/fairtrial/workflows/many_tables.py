@@ -1,18 +1,18 @@
 """The steps of `run` on several tables: each is run, and the learners are then ranked across them."""
 
 import dataclasses
-import math
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
+
+import numpy as np
 
 from fairtrial.analysis.across_datasets import (
     check_one_task,
     common_measures,
     dataset_names,
-    entries_of,
     on_table,
     ranking_record,
+    scores_on_datasets,
 )
 from fairtrial.analysis.claims import Claim, settled
 from fairtrial.analysis.tests.entry import Situation
@@ -24,7 +24,7 @@ from fairtrial.core.notices import Failure, Notice
 from fairtrial.core.options import Execution, Experiment, Progress, RunOptions
 from fairtrial.core.results.judged import RankRecord, RunRecord, TablePart
 from fairtrial.core.wording import listing
-from fairtrial.inputs.score_table import score_table
+from fairtrial.inputs.dataset_scores import dataset_panel
 from fairtrial.store.prediction_table import stacked
 from fairtrial.workflows.ledger import with_declaration
 from fairtrial.workflows.one_table import Study, failure_sentence
@@ -99,16 +99,13 @@ def _ranking(records: Mapping[str, RunRecord], judging: Judging, claims: Sequenc
         failures += (dataclasses.replace(failure, dataset=name) for failure in record.failures)
         notices += (Notice(notice.code, f"{name}: {notice.message}") for notice in record.warnings)
 
-    results, tables = list(map(on_table, parts)), {}
+    results, tables = list(map(on_table, parts)), []
     for measure in common_measures(results):
-        entries = entries_of(results, measure)
+        found = scores_on_datasets(results, measure)
         # A learner that lacks a score on any table is not ranked; its failure or warning says why.
-        scored = Counter(name for _, name, score in entries if not math.isnan(score))
-        whole = {name for name, count in scored.items() if count == len(parts)}
-        if len(whole) > 1:
-            tables[measure] = score_table(
-                [entry for entry in entries if entry[1] in whole], "", [], drop_incomplete=False
-            )
+        whole = np.bincount(found.system.codes, ~np.isnan(found.scores)) == len(parts)
+        if whole.sum() > 1:
+            tables.append(dataset_panel(found.take(np.flatnonzero(whole[found.system.codes])), measure, ""))
     if not tables:
         causes = [failure_sentence(failure, failure.dataset) for failure in failures]
         raise LearnerError(

@@ -7,13 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from fairtrial.analysis.assemble import Compared, for_each_metric, judged
 from fairtrial.analysis.claims import settled
-from fairtrial.analysis.designs.on_fits import FitEvidence, check_before_fitting, held_out_notices
-from fairtrial.analysis.designs.registry import draft_of
+from fairtrial.analysis.designs.held_out import HeldOutPredictions, check_before_fitting, held_out_notices
 from fairtrial.analysis.drafts import Draft
 from fairtrial.analysis.followups.figure_data import run_details
-from fairtrial.analysis.levels import by_level, level_masks
+from fairtrial.analysis.judge_panels import judge_panels
 from fairtrial.analysis.run_metrics import run_metrics
 from fairtrial.analysis.tests.entry import Variance
 from fairtrial.analysis.tests.registry import asked_test
@@ -27,7 +25,7 @@ from fairtrial.core.notices import Failure, Notice, unused, unused_option
 from fairtrial.core.options import Execution, Experiment, RunOptions
 from fairtrial.core.plan import plan_argument
 from fairtrial.core.results.facts import TableFacts
-from fairtrial.core.results.judged import About, Fitted, RunRecord, Truth
+from fairtrial.core.results.judged import About, Fitted, Part, RunRecord, Truth
 from fairtrial.core.results.record import AnyJudged
 from fairtrial.experiment.decision import decision_notices, decision_of
 from fairtrial.experiment.execution.scheduling import carry_out_all
@@ -41,7 +39,9 @@ from fairtrial.experiment.plan_facts import plan_facts
 from fairtrial.experiment.prefitted.notices import prefitted_notices
 from fairtrial.experiment.split_data import SplitData, extras_trained_on
 from fairtrial.files.truth_file import read_truth
+from fairtrial.inputs.compared import Compared
 from fairtrial.inputs.dataset.for_audit import rows_of
+from fairtrial.inputs.panel import Panel, levels_of_tested
 from fairtrial.inputs.positive_class import label_meant_as_one
 from fairtrial.metrics.metric import Measure, Metric
 from fairtrial.metrics.registry import wanted_metrics
@@ -114,10 +114,10 @@ class Study:
             dataset.name, dataset.truth, dataset.layout, self.schedule, dataset.weights, {}, constant
         )
         for metric in self.scoring.metrics:
-            check_before_fitting(FitEvidence(metric, self.held_out), self.judging)
-        self._levels = {}
+            check_before_fitting(metric, self.held_out, self.judging)
+        self._levels = []
         if dataset.levels is not None:
-            self._levels = level_masks(dataset.levels, self.held_out, dataset.facts["by"])
+            self._levels = levels_of_tested(dataset.levels, self.held_out, dataset.facts["by"])
         self.notices = [notice for learner in self.learners.values() for notice in prefitted_notices(learner)]
         self.notices += decision_notices(self.split_data.decision, self.scoring.options, self.scoring.metrics)
         self.notices += self._unused_options(specs)
@@ -165,13 +165,14 @@ class Study:
         return fits, failures
 
     def draft(self, metric: Metric | Measure, fits: Fits, judging: Judging) -> Draft:
-        return draft_of(FitEvidence(metric, self.held_out.with_fits(fits)), judging)
+        return HeldOutPredictions().draft(Panel.of_fits(metric, self.held_out.with_fits(fits)), judging)
 
     def fitted(self, title: str, fits: Fits, failures: Sequence[Failure]) -> Fitted:
         """What `run`, `curve` and `sweep` all report. `title` opens the signature."""
+        return self._judged(title, fits, failures)[0]
+
+    def _judged(self, title: str, fits: Fits, failures: Sequence[Failure]) -> tuple[Fitted, tuple[Part, ...]]:
         dataset, held_out, options = self.dataset, self.held_out.with_fits(fits), self.scoring.options
-        judgings = for_each_metric(self.judging)
-        drafts = [self.draft(metric, fits, next(judgings)) for metric in self.scoring.metrics]
         tested = np.unique(held_out.tested_rows())
         notices = [
             *dataset.notices,
@@ -191,17 +192,16 @@ class Study:
         data = dataset.facts.copy()
         if options.positive is not None:
             data["positive"] = options.classes[options.positive]
-        verdicts = judged(self._compared(title, data), drafts, self.judging, self.claims, notices)
-        verdicts = dataclasses.replace(verdicts, details=run_details(held_out, options.positive))
+        compared = self._compared(title, held_out, data, notices)
+        judged = judge_panels(compared, HeldOutPredictions(), self.judging, self.claims)
+        verdicts = dataclasses.replace(judged.verdicts, details=run_details(held_out, options.positive))
         best = {metric.name: self._best[metric.name] for metric in verdicts.metrics if metric.name in self._best}
         truth = Truth(best=best) if best and data["target"] == "y" else None
-        return Fitted(**vars(verdicts), data=data, plan=plan, failures=tuple(failures), truth=truth)
+        return Fitted(**vars(verdicts), data=data, plan=plan, failures=tuple(failures), truth=truth), judged.by
 
     def run_record(self, fits: Fits, failures: Sequence[Failure]) -> RunRecord:
-        record = RunRecord(**vars(self.fitted("run", fits, failures)))
-        if self._levels:
-            parts, notices = by_level(self.held_out.with_fits(fits), self._levels, self.scoring.metrics, self.judging)
-            record = dataclasses.replace(record, by=parts, warnings=(*record.warnings, *notices))
+        fitted, parts = self._judged("run", fits, failures)
+        record = RunRecord(**vars(fitted), by=parts)
         if len(self.learners) == 1:
             record = dataclasses.replace(record, warnings=(*record.warnings, *unused_without_pairs(self.judging)))
         return self.looked_at(record, fits, with_variants=self.options.oracles)
@@ -221,7 +221,7 @@ class Study:
     def predictions(self, fits: Fits) -> Any:
         return prediction_table(self.dataset, self.schedule.splits, fits)
 
-    def _compared(self, title: str, data: TableFacts) -> Compared:
+    def _compared(self, title: str, held_out: HeldOut, data: TableFacts, notices: list[Notice]) -> Compared[Panel]:
         cost, schedule, roles = self.scoring.options.cost, self.schedule, self.options.table.roles
         decision, fit_weights = self.split_data.decision, self.dataset.fit_weights
         given = [rows for split in schedule.splits for rows in (split.pool, split.test)] if schedule.plan.given else []
@@ -238,7 +238,8 @@ class Study:
             "threshold": decision and decision.as_asked,
         }
         about: About = "method" if self.held_out.about_method else "models"
-        return Compared(title, about, len(self.dataset.layout.rows), self.held_out.groups, fixed_by)
+        panels, n = [Panel.of_fits(metric, held_out) for metric in self.scoring.metrics], len(self.dataset.layout.rows)
+        return Compared(panels, title, about, n, held_out.groups, fixed_by, notices, self._levels)
 
 
 def only_table(experiment: Experiment) -> tuple[Any, RunOptions, list[Notice]]:

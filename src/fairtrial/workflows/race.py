@@ -3,16 +3,19 @@
 import contextlib
 import dataclasses
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from fairtrial.analysis.claims import settled
-from fairtrial.analysis.race import Rules, run_race
-from fairtrial.analysis.race_record import race_record
+from fairtrial.analysis.designs.streams import streams_of
+from fairtrial.analysis.race import Finish, Rules, race_record, run_race
+from fairtrial.analysis.sequential import unequal_groups
 from fairtrial.core.doubts import CHANGED_FUNCTION
-from fairtrial.core.errors import FairtrialError, with_flags
-from fairtrial.core.notices import unused
+from fairtrial.core.errors import FairtrialError, InputError, with_flags
+from fairtrial.core.notices import unused, unused_option
 from fairtrial.core.options import CompareOptions, Destination, RaceOptions
 from fairtrial.core.results.judged import RaceRecord
 from fairtrial.core.termination import Halt
@@ -20,23 +23,74 @@ from fairtrial.core.wording import counted
 from fairtrial.experiment.racing.caller import Caller
 from fairtrial.experiment.racing.functions import functions_of
 from fairtrial.experiment.racing.stored_scores import StoredScores
+from fairtrial.files.outputs.from_sklearn import holds_fold_scores
 from fairtrial.files.paths import is_path
 from fairtrial.files.race_items import read_items
-from fairtrial.inputs.unused_options import FORM_OF_A_TABLE, all_but
+from fairtrial.inputs.outputs import observe, output_digests, system_outputs, with_implied_flags
+from fairtrial.inputs.panel import Panel
+from fairtrial.inputs.roles.columns import run_predictions_among
+from fairtrial.inputs.roles.settle import settle_roles
+from fairtrial.inputs.scoring.panels import bounded
+from fairtrial.inputs.systems import input_paths, open_inputs
+from fairtrial.inputs.unused_flags import FORM_OF_A_TABLE, all_but
 from fairtrial.metrics.direction import Subject, directions_of
 from fairtrial.metrics.metric import UNIT, Measure
+from fairtrial.metrics.registry import wanted_metrics
 from fairtrial.store.atomic import check_writable
 from fairtrial.store.calls import CALLS, CallLog, call_log, spare_call_log
-from fairtrial.workflows.race_replay import replayed
+from fairtrial.workflows.ledger import with_looks
 from fairtrial.workflows.write_out import Outcome, check_destination, unused_force, write_out
+
+_NOT_ITEMS = "A race needs scores on independent items, and these are from cross-validation. Use compare."
 
 
 def hold_race(systems: Any, items: Any, options: RaceOptions) -> Outcome:
     # With Bonferroni's adjustment, no system that is still in the race can have a verdict against it.
     options = dataclasses.replace(options, judging=dataclasses.replace(options.judging, adjust="bonferroni"))
-    record = replayed(systems, options) if items is None else _live(systems, items, options)
+    record = _replayed(systems, options) if items is None else _live(systems, items, options)
     warnings = (*record.warnings, *unused_force(options.destination))
     return write_out(dataclasses.replace(record, warnings=warnings), options.destination)
+
+
+def _replayed(given: Any, options: RaceOptions) -> RaceRecord:
+    """A race on finished scores, which shows what a real one would save."""
+    if isinstance(given, Mapping) and any(map(callable, given.values())):
+        raise InputError("A race of functions needs items to call them on. Give those too: race(systems, items).")
+    if holds_fold_scores(given):
+        raise InputError(_NOT_ITEMS)
+    wanted = wanted_metrics(options.scoring.metrics)
+    outputs = with_implied_flags(options.outputs, wanted)
+    files = input_paths(given, outputs.roles.reference)
+    check_destination(options.destination, [*files, *filter(is_path, [outputs.roles.group])])
+    inputs = open_inputs(given, outputs)
+    if run_predictions_among(inputs, outputs.roles) is not None:
+        raise InputError(_NOT_ITEMS)
+    found = observe(inputs, settle_roles(inputs, outputs, wanted, None))
+    judging, claims = settled(options.judging, list(found.systems))
+    read = system_outputs(found, wanted, CompareOptions(outputs, options.scoring, judging))
+    (first, *others), missing = read.compared.panels, read.compared.missing
+    bounds = judging.bounds or first.bounds
+
+    def raced(panel: Panel) -> tuple[Rules, Finish]:
+        scores = {name: stream.values for name, stream in streams_of(panel).items()}
+        sizes = None if panel.sampling.groups is None else panel.sampling.unit_sizes(0).astype(np.intp)
+        rules = Rules(list(scores), panel.units, panel.measure, judging, claims, options.budget, sizes)
+        return rules, run_race(rules, lambda names, places: np.array([scores[name][places] for name in names]))
+
+    rules, finish = raced(bounded(first, bounds))
+    of_others = {notice for other in others for notice in other.notices}.difference(first.notices)
+    notices = [notice for notice in read.compared.notices if notice not in of_others]
+    notices += unequal_groups(first.sampling.groups)
+    notices += unused({"--jobs": options.jobs, "--timeout": options.timeout}, "a replay makes no calls")
+    if len(wanted) > 1 or len(outputs.roles.value) > 1:
+        notices.append(unused_option([other.metric.name for other in others], "a race has one metric"))
+    if missing is not None:
+        first_with = missing.first_with
+        missing = dataclasses.replace(
+            missing, first_with=lambda given: raced(bounded(first_with(given), bounds))[1].panel
+        )
+    record = race_record(rules, finish, notices, replayed=True, missing=missing)
+    return with_looks(record, files, lambda: output_digests(inputs, outputs), override=False)
 
 
 def _live(systems: Any, given: Any, options: RaceOptions) -> RaceRecord:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fairtrial.analysis.assemble import data_signature, versions
+from fairtrial.analysis.judge_panels import data_signature, versions
 from fairtrial.checks.duplicates import ties_of
 from fairtrial.core.audit_rows import AuditRows
 from fairtrial.core.errors import InputError

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fairtrial.analysis.assemble import data_signature, versions
+from fairtrial.analysis.judge_panels import data_signature, versions
 from fairtrial.core.arrays import Ints
 from fairtrial.core.errors import InputError
 from fairtrial.core.hashing import digest

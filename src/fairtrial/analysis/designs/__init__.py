@@ -1,1 +1,1 @@
-"""One file for each way in which evidence can be structured. Each gives a draft."""
+"""One file for each way in which evidence can be structured: how it gives scores, leads and levels."""

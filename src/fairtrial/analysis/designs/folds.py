@@ -1,23 +1,26 @@
 """How splits relate to each other, and the scores of systems on them."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from fairtrial.analysis.designs.passes import Passes
 from fairtrial.analysis.drafts import KnownRange, unscored
+from fairtrial.analysis.resampling.units import item_parts
 from fairtrial.analysis.tests.entry import Situation, StatisticalTest, Variance
 from fairtrial.analysis.tests.registry import choose_test
-from fairtrial.core.arrays import Floats, Matrix
+from fairtrial.core.arrays import Floats, Ints, Matrix
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.results.comparison import System
+from fairtrial.inputs.panel import Sampling
 from fairtrial.metrics.metric import Measure, Metric, UndefinedScoreError
 from fairtrial.stats.inference import Inference, satterthwaite, student
+from fairtrial.stats.instability import Spread, spread_over_repeats
 from fairtrial.stats.samples import variance
 from fairtrial.stats.t_tests import corrected_se, halves_se
 
@@ -26,6 +29,8 @@ _STRENGTH, _FOR_ONE_PASS = "2", "1.4"
 """What the default multiplies the correction for overlap by where it cannot measure instability, and so must hold
 for the least stable learners. The scores of one pass over single rows show more of that noise, and few splits have so
 few degrees of freedom that they need no more."""
+_FEWEST_UNITS = 20
+"""With fewer rows or groups, the test of instability is too eager for 1-NN, and the corrected t is not."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +98,62 @@ class Folds:
 
 
 @dataclass(frozen=True, eq=False)
-class FoldEvidence:
+class Passes:
+    repeats: int
+    tested: Sequence[Ints]
+    """The rows of each split, pass by pass."""
+    sampling: Sampling
+
+    @functools.cached_property
+    def sizes(self) -> Floats:
+        return self.sampling.unit_sizes(sum(map(len, self.tested)) // self.repeats)
+
+    def parts(self, metric: Metric, statistics: Sequence[Matrix], scores: Floats) -> Floats | None:
+        """A row for each pass and a column for each row of the table. None where some fold is too small to tell."""
+        folds = len(self.tested) // self.repeats
+        parts = np.empty((self.repeats, sum(map(len, self.tested[:folds]))))
+        for split, (rows, values) in enumerate(zip(self.tested, statistics, strict=True)):
+            weights = self.sampling.take(rows).weights
+            parts[split // folds, rows] = item_parts(metric, values, weights, float(scores.mean())) / folds
+        return parts if np.isfinite(parts).all() else None
+
+    def spread(self, scores: Floats, parts: Floats) -> Spread:
+        return spread_over_repeats(scores, parts, self.tested, self.sampling.groups, self.sizes)
+
+
+def passes_of(
+    metric: Metric, tested: Sequence[Ints], repeats: int, groups: Ints | None, weights: Floats | None
+) -> Passes | None:
+    """None unless instability can be measured. `groups` and `weights` are indexed as the rows in `tested` are."""
+    if repeats < 2 or not metric.has_parts or len(tested) % repeats or len(tested) < 2 * repeats:
+        return None
+    if copied_splits(tested, repeats):
+        return None
+    folds = len(tested) // repeats
+    rows = np.unique(np.concatenate(tested[:folds]))
+    for start in range(0, len(tested), folds):
+        if not np.array_equal(np.sort(np.concatenate(tested[start : start + folds])), rows):
+            return None
+    codes = None if groups is None else np.unique(groups[rows], return_inverse=True)[1]
+    if (len(rows) if codes is None else codes.max() + 1) < _FEWEST_UNITS:
+        return None
+    sampling = Sampling(codes, None if weights is None else weights[rows], unit="row")
+    return Passes(repeats, [np.searchsorted(rows, part) for part in tested], sampling)
+
+
+def copied_splits(tested: Sequence[Ints], repeats: int) -> tuple[int, ...] | None:
+    """If repeats deal the rows alike, as when only a seed changes: a number for each split that its copies share."""
+    folds = len(tested) // repeats
+    parts = [np.sort(rows).tobytes() for rows in tested]
+    deals = [frozenset(parts[start : start + folds]) for start in range(0, len(parts), folds)]
+    if len(set(deals)) == len(deals):
+        return None
+    numbers: dict[object, int] = {}
+    return tuple(numbers.setdefault((deals[at // folds], part), len(numbers)) for at, part in enumerate(parts))
+
+
+@dataclass(frozen=True, eq=False)
+class SplitScores:
     measure: Measure
     scores: Mapping[str, Floats]
     folds: Folds
@@ -117,7 +177,7 @@ def scored_on_splits(
     weights: Sequence[Floats | None],
     folds: Folds,
     passes: Passes | None,
-) -> FoldEvidence:
+) -> SplitScores:
     """`weights` and each system's `statistics` have an entry for each split."""
     scores, parts, rests_on, absent = {}, {}, {}, []
     for name, by_split in statistics.items():
@@ -135,4 +195,4 @@ def scored_on_splits(
         if passes and (by_row := passes.parts(metric, rows, scores[name])) is not None:
             parts[name] = by_row
     known = len(parts) == len(scores)
-    return FoldEvidence(Measure.of(metric), scores, folds, absent, None, passes if known else None, parts, rests_on)
+    return SplitScores(Measure.of(metric), scores, folds, absent, None, passes if known else None, parts, rests_on)

@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from fairtrial.analysis.followups.class_scores import calibration, class_scores
-from fairtrial.core.arrays import Floats, Ints, Matrix
+from fairtrial.analysis.followups.class_scores import calibration, class_scores, type_scores
+from fairtrial.core.arrays import Floats, Matrix
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.predictions import Items
-from fairtrial.core.results.comparison import Pair
+from fairtrial.core.results.comparison import Comparison, Pair
 from fairtrial.core.results.details import Details, DifferingItem
 from fairtrial.files.values.cells import Cells
-from fairtrial.inputs.evaluation.line_up import Evaluation
-from fairtrial.metrics.metric import Metric
+from fairtrial.inputs.grid import Grid
+from fairtrial.inputs.panel import Panel
 from fairtrial.metrics.order_statistics import Ties
 from fairtrial.metrics.probabilistic import belief
 
@@ -42,7 +42,17 @@ def run_details(held_out: HeldOut, positive: int | None) -> Details:
     return found | calibration(every, positive, weights) | class_scores(every, classes, sizes, weights)
 
 
-def prediction_details(
+def output_details(panel: Panel, judged: Comparison, grid: Grid) -> Details:
+    """Of the first run of each system."""
+    firsts = {system.name: panel.outputs[system.name][0] for system in judged.systems if system.score is not None}
+    weights = panel.sampling.weights
+    found = _prediction_details(firsts, panel.classes, panel.positive, weights) | type_scores(
+        panel.metric, firsts, weights
+    )
+    return found | _item_differences(panel, judged.pairs[0], grid) if judged.pairs and grid.folding is None else found
+
+
+def _prediction_details(
     systems: Mapping[str, Items], classes: Sequence[str], positive: int | None, weights: Floats | None
 ) -> Details:
     found = _of_one_pass(systems, classes)
@@ -108,8 +118,11 @@ def _on_grid(items: Items, positive: int) -> tuple[Floats, Floats]:
     return np.interp(_GRID, [0, *(misses / misses[-1])], [0, *recall]), (hits / (hits + misses))[reached]
 
 
-def item_differences(metric: Metric, pair: Pair, a: Matrix, b: Matrix, evaluation: Evaluation, rows: Ints) -> Details:
+def _item_differences(panel: Panel, pair: Pair, grid: Grid) -> Details:
     """How far each item moves the corpus score when it takes a's output in place of b's."""
+    metric, rows = panel.metric, np.arange(len(grid)) if panel.rows is None else panel.rows
+    a: Matrix = panel.statistics[pair.a][0]
+    b: Matrix = panel.statistics[pair.b][0]
     if metric.from_sums is None or not isinstance(a, np.ndarray):
         return {}
     a, b, total = a[:_MOST_SEARCHED], b[:_MOST_SEARCHED], b.sum(axis=0)
@@ -120,21 +133,21 @@ def item_differences(metric: Metric, pair: Pair, a: Matrix, b: Matrix, evaluatio
             gaps = np.nan_to_num(metric.from_sums(total - b + a) - metric.from_sums(total[None])) * len(rows)
     order, half = np.argsort(-gaps, kind="stable"), _MOST_ITEMS // 2
     picked = [at for at in order[:half] if gaps[at] > 1e-12] + [at for at in order[-half:] if gaps[at] < -1e-12]
-    items = [_differing_item(evaluation, pair, int(rows[at]), float(gaps[at])) for at in picked]
+    items = [_differing_item(grid, pair, int(rows[at]), float(gaps[at])) for at in picked]
     spread = np.quantile(gaps, np.linspace(0, 1, min(len(gaps), 51)), method="nearest")
     return {"differences": {"a": pair.a, "b": pair.b, "items": items, "spread": spread.tolist()}}
 
 
-def _differing_item(evaluation: Evaluation, pair: Pair, row: int, gap: float) -> DifferingItem:
+def _differing_item(grid: Grid, pair: Pair, row: int, gap: float) -> DifferingItem:
     def shown(cells: Cells) -> str:
         value = cells.values[row]
         return (" ".join(map(str, value)) if isinstance(value, list) else str(value))[:300]
 
-    a, b, ids = evaluation.systems[pair.a][0], evaluation.systems[pair.b][0], evaluation.first.ids
-    item = DifferingItem(item=ids[row] if ids else str(row + 1), diff=gap)
+    item = DifferingItem(item=str(row + 1) if grid.names is None else grid.names[row], diff=gap)
     # A log has several scores for an item, and a ranking is too long to show.
-    if len(a.values) == 1 and evaluation.format.holds != "rankings":
-        item["a"], item["b"] = shown(a.output), shown(b.output)
-        if evaluation.references:
-            item["reference"] = shown(evaluation.references[0])
+    if len(grid.values) == 1 and grid.format.holds != "rankings":
+        outputs = grid.by_system(next(iter(grid.values.values())))
+        item["a"], item["b"] = shown(outputs[pair.a][0].cells), shown(outputs[pair.b][0].cells)
+        if grid.references:
+            item["reference"] = shown(grid.references[0])
     return item

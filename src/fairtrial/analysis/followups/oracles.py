@@ -5,9 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from fairtrial.core.arrays import Floats, Ints
+from fairtrial.core.errors import InputError
 from fairtrial.core.predictions import Fit, Items
 from fairtrial.core.results.comparison import Comparison
 from fairtrial.core.results.judged import Oracle, OracleKind
+from fairtrial.inputs.panel import Panel
 from fairtrial.metrics.metric import Metric, UndefinedScoreError
 
 _SWEEPS = 10
@@ -51,7 +53,18 @@ def best_per_item(metric: Metric, systems: Sequence[Items], weights: Floats | No
     return Items(truth, predicted[merits.argmax(axis=0), rows])
 
 
-def best_output_per_item(metric: Metric, systems: Sequence[Items], weights: Floats | None) -> float | None:
+def best_per_item_oracle(panel: Panel, judged: Comparison) -> tuple[Oracle, ...]:
+    every = [items for runs in panel.outputs.values() for items in runs]
+    found = oracle("best-per-item", None, judged, _best_output_per_item(panel.metric, every, panel.sampling.weights))
+    if not found:
+        raise InputError(
+            "--oracles needs two or more systems, and a metric by which one item's outputs can be "
+            f"ranked, which {judged.name} may not be. Leave it out."
+        )
+    return tuple(found)
+
+
+def _best_output_per_item(metric: Metric, systems: Sequence[Items], weights: Floats | None) -> float | None:
     first = systems[0]
     try:
         if isinstance(first.predicted, np.ndarray) and not metric.costly:

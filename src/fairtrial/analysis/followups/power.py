@@ -7,9 +7,9 @@ from typing import Literal
 
 import numpy as np
 
-from fairtrial.analysis.assemble import data_signature, versions
 from fairtrial.analysis.claims import settled
 from fairtrial.analysis.followups.pilot import Pilot
+from fairtrial.analysis.judge_panels import data_signature, versions
 from fairtrial.analysis.tests.entry import Variance
 from fairtrial.analysis.tests.on_means import BETTING, PREDICTION_POWERED, T
 from fairtrial.analysis.tests.on_swaps import MCNEMAR

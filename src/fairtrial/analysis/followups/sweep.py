@@ -2,14 +2,14 @@
 
 import dataclasses
 
-from fairtrial.analysis.designs.on_fits import FitEvidence
-from fairtrial.analysis.designs.registry import draft_of
+from fairtrial.analysis.designs.held_out import HeldOutPredictions
 from fairtrial.analysis.verdicts import judge
 from fairtrial.core.errors import InputError
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.judging import Judging
 from fairtrial.core.results.comparison import System
 from fairtrial.core.results.curve import SettingPoint, Sweep
+from fairtrial.inputs.panel import Panel
 from fairtrial.metrics.metric import Metric
 
 
@@ -18,16 +18,16 @@ def swept(held_out: HeldOut, nested: System, metric: Metric, judging: Judging) -
     ((name, fits),) = held_out.fits.items()
     settings = [variant.chosen for variant in fits[0].variants]
     each = {str(at): [fit.variants[at] for fit in fits] for at in range(len(settings))}
-    evidence = FitEvidence(metric, held_out.with_fits(each))
+    design, panel = HeldOutPredictions(), Panel.of_fits(metric, held_out.with_fits(each))
     plain = dataclasses.replace(judging, claims=(), baseline="0")
-    ranked = draft_of(evidence, plain).comparison.systems
+    ranked = design.draft(panel, plain).comparison.systems
     if ranked[0].score is None or nested.score is None:
         raise InputError(f"{name} has no {metric.name}: {ranked[0].note or nested.note}. Choose another --metric.")
     best = min((system for system in ranked if system.score == ranked[0].score), key=lambda system: int(system.name))
     # Any setting could have come out best, so the k - 1 tests stand for all k (k - 1) / 2 pairs.
     share = 1 if judging.adjust == "none" else min(2 / len(settings), 1)
     against_best = dataclasses.replace(plain, baseline=best.name, alpha=judging.alpha * share)
-    (judged,) = judge([draft_of(evidence, against_best)], against_best)
+    (judged,) = judge([design.draft(panel, against_best)], against_best)
     worse = {pair.a for pair in judged.pairs if pair.verdict == "worse"}
     systems = {system.name: system for system in ranked}
     points = []

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairtrial.analysis.resampling.units import MANY_UNITS, Sampling, Units, with_progress
+from fairtrial.analysis.resampling.units import MANY_UNITS, Units, with_progress
 from fairtrial.core.arrays import Floats
+from fairtrial.inputs.panel import Sampling
 from fairtrial.metrics.metric import Metric, UndefinedScoreError
 from fairtrial.stats.inference import Interval, satterthwaite, t_above, t_quantile
 from fairtrial.stats.resampling import bootstrap_weights
@@ -20,7 +21,9 @@ _FEW_GROUPS = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Estimate:
+class Resampled:
+    """A score or a difference, with what its replicates show."""
+
     interval: Interval
     df: float
     influence: Floats
@@ -53,7 +56,7 @@ class Replicates:
         self.skewed = self.method == "jackknife" and sampling.is_uneven
         """Whether the interval of a difference allows for skew. A few large units can carry it."""
 
-    def estimate(self, shares: Floats, alpha: float, more: Sequence[tuple[float, float]] = ()) -> Estimate:
+    def estimate(self, shares: Floats, alpha: float, more: Sequence[tuple[float, float]] = ()) -> Resampled:
         """`more` are further independent (variance, df) parts, such as that between seeds."""
         value, draws, noise = self._combined(shares)
         defined = np.isfinite(draws)
@@ -71,14 +74,14 @@ class Replicates:
         if self.method == "bootstrap" and not more and self._overlap == 1 and se:
             tails = functools.partial(self._percentile_sides, shares, se, df)
             low, high = np.quantile(draws[defined], self._percentiles(alpha, df))
-            return Estimate(Interval(value, se, float(low), float(high)), df, influence, tails(0).two_sided, tails)
+            return Resampled(Interval(value, se, float(low), float(high)), df, influence, tails(0).two_sided, tails)
 
         skew = 0.0
         if self.method == "jackknife" and se:
             skew = skew_of(self._unit_parts(influence), self._units.counts) * (np.linalg.norm(influence) / se) ** 3
         allowed_for = skew * unevenness(self.sizes) if self.skewed and not of_one_system else 0
         found = skewed_t(value, se, df=df, skew=allowed_for, alpha=alpha)
-        return Estimate(found.interval(), df, influence, found.p, skewed_tails(value, se, df, skew) if se else None)
+        return Resampled(found.interval(), df, influence, found.p, skewed_tails(value, se, df, skew) if se else None)
 
     def unit_parts(self, shares: Floats) -> Floats | None:
         """How far each item or group moves a weighted sum of the runs, where the jackknife can tell."""

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fairtrial.analysis.resampling.units import MANY_UNITS, RunPairs, Sampling, SummedUnits, Units, WeightedUnits
+from fairtrial.analysis.resampling.units import MANY_UNITS, RunPairs, SummedUnits, Units, WeightedUnits
 from fairtrial.core.arrays import Floats, Ints, Matrix, Values
+from fairtrial.inputs.panel import Sampling
 from fairtrial.metrics.metric import Metric
 from fairtrial.stats.skew import effective_count
 

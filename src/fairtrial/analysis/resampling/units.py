@@ -1,16 +1,15 @@
 """Per-item statistics of several runs, reduced to the units that are resampled: groups, or distinct items."""
 
-import dataclasses
 import functools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from fairtrial.core.arrays import Floats, Ints, Matrix, Values
 from fairtrial.core.progress_log import reported
+from fairtrial.inputs.panel import Sampling
 from fairtrial.metrics.metric import Metric, Weighted
 from fairtrial.stats.resampling import block_ranges, weighted_sums
 
@@ -21,42 +20,6 @@ MANY_UNITS = 5_000
 _WORTH_COLLAPSING = 10
 _DENSE_CELLS = 1 << 22
 _SWAPS_AT_ONCE, _COSTLY_AT_ONCE = 32, 5
-
-
-@dataclass(frozen=True, eq=False)
-class Sampling:
-    """How the test items came about."""
-
-    groups: Ints | None = None
-    weights: Floats | None = None
-    strata: Ints | None = None
-    overlap: float = 1.0
-    """How many times larger the variance is because the items' models share training rows."""
-    unit: str = "item"
-    group: str = "group"
-
-    @property
-    def noun(self) -> str:
-        """What an independent unit is called."""
-        return self.unit if self.groups is None else self.group
-
-    def unit_sizes(self, units: int) -> Floats:
-        """The weight of each group, or else of each item."""
-        if self.groups is not None:
-            return np.bincount(np.unique(self.groups, return_inverse=True)[1], self.weights).astype(float)
-        return np.ones(units) if self.weights is None else self.weights
-
-    @property
-    def is_uneven(self) -> bool:
-        """Whether chance has made some units larger than others. The weights of strata are set, not drawn."""
-        if self.groups is None:
-            return self.weights is not None and self.strata is None and bool(np.ptp(self.weights))
-        sizes = self.unit_sizes(0)
-        return bool(np.ptp(sizes) > (1 if self.weights is None else self.weights.min()))
-
-    def take(self, rows: Ints) -> "Sampling":
-        parts: dict[str, Any] = {"groups": self.groups, "weights": self.weights, "strata": self.strata}
-        return dataclasses.replace(self, **{key: part[rows] for key, part in parts.items() if part is not None})
 
 
 class Units(Protocol):

@@ -24,7 +24,7 @@ class Part:
     groups: int | None
     metrics: tuple[Comparison, ...]
     about: About | None = field(default=None, kw_only=True)
-    """In a run, what the verdicts within this level speak of."""
+    """With held-out predictions, what the verdicts within this level speak of."""
 
 
 @dataclass(frozen=True)
@@ -161,6 +161,7 @@ class RaceRecord(Judged):
 class ArenaRecord(Judged):
     kind: Literal["arena"] = "arena"
     data: ArenaFacts
+    by: tuple[Part, ...] = ()
     position: Position | None = None
     covariates: tuple[Effect, ...] = ()
 
@@ -171,6 +172,7 @@ class RankRecord(Judged):
 
     kind: Literal["rank"] = "rank"
     data: RankFacts
+    by: tuple[Part, ...] = ()
     datasets: tuple[TablePart, ...] = ()
     failures: tuple[Failure, ...] = ()
     declaration: Declaration | None = None

@@ -57,8 +57,8 @@ def failures_of(record: Record) -> tuple[Failure, ...]:
 def parts_in(record: Record) -> tuple[Part, ...]:
     """Levels of `--by`, sizes of a curve, or tables."""
     if isinstance(record, RankRecord):
-        return record.datasets
-    return record.by if isinstance(record, RunRecord | CompareRecord | CurveRecord) else ()
+        return record.datasets or record.by
+    return record.by if isinstance(record, RunRecord | CompareRecord | ArenaRecord | CurveRecord) else ()
 
 
 def is_unpaired(record: Record) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.judging import check_whole
-from fairtrial.core.learner_spec import Grid, LearnerSpec, Settings
+from fairtrial.core.learner_spec import LearnerSpec, Settings, SettingsGrid
 from fairtrial.core.limits import check_limit
 from fairtrial.experiment.extras import import_extra
 
@@ -100,7 +100,7 @@ def space_of(parts: Sequence[Part], spec: LearnerSpec) -> Space | None:
     return Space(tuple(parts), int(budget), search)
 
 
-def parts_of(grid: Grid | None, name: str) -> list[Part]:
+def parts_of(grid: SettingsGrid | None, name: str) -> list[Part]:
     given: Sequence[Any] = grid if isinstance(grid, list | tuple) else [{} if grid is None else grid]
     for part in given:
         if not isinstance(part, Mapping):

@@ -3,7 +3,7 @@
 from fairtrial.core.errors import InputError
 from fairtrial.files.outputs.eval_log import Log, LogFormat, Sample, expecting, id_of_text, plain_fields, score_at
 from fairtrial.files.outputs.format import File, Glimpse, Sign
-from fairtrial.files.outputs.source import Declared
+from fairtrial.files.outputs.rows import Declared
 
 _HIGHER = frozenset([True])
 _DECLARED = {"win_rate": Declared(_HIGHER, bounds=(0, 1)), "preference": Declared(_HIGHER, extra=True, bounds=(1, 2))}

@@ -3,7 +3,7 @@
 from fairtrial.core.errors import InputError
 from fairtrial.core.span_tags import is_span_tag
 from fairtrial.files.outputs.format import Glimpse, Sign
-from fairtrial.files.outputs.source import GOLD, OUTPUT, Purpose, Source, TextFormat, constant
+from fairtrial.files.outputs.rows import GOLD, OUTPUT, Purpose, Rows, TextFormat, constant
 from fairtrial.files.text import Text
 from fairtrial.files.values.cells import Cells, on_lines
 
@@ -17,7 +17,7 @@ def _is_conll(file: Glimpse) -> bool:
     return typed and len(tags) >= 0.8 * len(rows)
 
 
-def _read(text: Text, purpose: Purpose) -> Source:
+def _read(text: Text, purpose: Purpose) -> Rows:
     # With no reference, the column before the last holds the gold tags, as conlleval expects.
     with_gold = purpose is Purpose.OUTPUTS_WITHOUT_REFERENCE
     sentences: list[list[list[str]]] = []
@@ -52,7 +52,7 @@ def _read(text: Text, purpose: Purpose) -> Source:
         if width == 2 and not all(is_span_tag(tag) for tags in shared[GOLD].values for tag in tags):
             raise InputError(f"{text.name} has one column of tags. Name the file with the gold tags: --ref FILE.")
     columns = {"document": constant(on_lines(documents, text.name, starts))} if document else {}
-    return Source(text.name, FORMAT, {OUTPUT: column(-1)}, None, shared, columns, text.notices)
+    return Rows(text.name, FORMAT, {OUTPUT: column(-1)}, None, shared, columns, text.notices)
 
 
 FORMAT = TextFormat(

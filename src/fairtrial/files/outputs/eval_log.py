@@ -12,7 +12,7 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.hashing import digest
 from fairtrial.core.notices import Notice
 from fairtrial.files.outputs.format import File, Format
-from fairtrial.files.outputs.source import Declared
+from fairtrial.files.outputs.rows import Declared
 from fairtrial.files.text import parse_json, read_text
 
 GAIN = Declared(higher_is_better=frozenset([True]))

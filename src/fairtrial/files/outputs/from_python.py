@@ -11,14 +11,14 @@ from fairtrial.core.label_text import label_text
 from fairtrial.core.span_tags import is_span_tag
 from fairtrial.files.outputs import trec
 from fairtrial.files.outputs.format import Format
-from fairtrial.files.outputs.source import OUTPUT, Source, constant
+from fairtrial.files.outputs.rows import OUTPUT, Rows, constant
 from fairtrial.files.values.cells import Cells
 from fairtrial.files.values.classes import encode_classes
 
 VALUES = Format(name="values")
 
 
-def source_of_values(name: str, values: Any) -> Source:
+def rows_of_values(name: str, values: Any) -> Rows:
     """A mapping's keys, and the index of a pandas series, are ids. An index that repeats is kept as columns."""
     index = getattr(values, "index", None)
     ids, counted, levels = None, type(index).__name__ == "RangeIndex", {}
@@ -32,7 +32,7 @@ def source_of_values(name: str, values: Any) -> Source:
     cells = cells_of(name, values)
     if ids is not None and not counted:
         cells = Cells(cells.values, lambda at: f"{name}, id {ids[at]}")
-    return Source(
+    return Rows(
         name,
         trec.FORMAT if isinstance(cells.values[0], Mapping) else VALUES,
         {OUTPUT: cells},
@@ -40,8 +40,6 @@ def source_of_values(name: str, values: Any) -> Source:
         columns={level: constant(column) for level, column in levels.items()},
         counted_ids=counted,
         measure=measure if isinstance(measure, str) else None,
-        keys=() if ids is None else tuple(levels),
-        spare=tuple(levels) if ids is None else (),
     )
 
 
@@ -97,7 +95,7 @@ def looks_tokenised(values: Any, reference: Any) -> bool:
     return all(isinstance(word, str) and len(word.split()) == 1 for word in words) and not _tagged(reference)
 
 
-def streams_of(reference: Any, output: Cells) -> list[Any]:
+def references_in(reference: Any, output: Cells) -> list[Any]:
     """One reference, or a list of whole references: nested as sacreBLEU and a repeated --ref have them."""
     first = next((value for value in output.values if value is not None), None)
     if _depth(reference) < 2 or (

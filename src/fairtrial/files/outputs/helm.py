@@ -10,7 +10,7 @@ from fairtrial.core.notices import Notice
 from fairtrial.core.wording import counted
 from fairtrial.files.outputs.eval_log import Log, LogFormat, Sample, Total, expecting, is_score, json_beside, score_at
 from fairtrial.files.outputs.format import File, Sign
-from fairtrial.files.outputs.source import Declared
+from fairtrial.files.outputs.rows import Declared
 
 _BOOKKEEPING = re.compile(
     r"num_.*|finish_reason_.*|training_.*|inference_.*runtime|batch_size|prompt_truncated|max_prob|logprob|.*@\d+"

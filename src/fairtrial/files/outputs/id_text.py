@@ -3,7 +3,7 @@
 import re
 
 from fairtrial.files.outputs.format import Glimpse, Sign
-from fairtrial.files.outputs.source import OUTPUT, Purpose, Source, TextFormat
+from fairtrial.files.outputs.rows import OUTPUT, Purpose, Rows, TextFormat
 from fairtrial.files.text import Text
 from fairtrial.files.values.cells import on_lines
 from fairtrial.files.values.column_names import named_like_id
@@ -30,12 +30,12 @@ def _is_keyed(file: Glimpse) -> bool:
     )
 
 
-def _read(text: Text, purpose: Purpose) -> Source:
+def _read(text: Text, purpose: Purpose) -> Rows:
     rows = [(number, *_id_and_rest(line)) for number, line in text.numbered()]
     if rows and named_like_id(rows[0][1]) and not re.search(r"\d", rows[0][1]):
         rows = rows[1:]
     cells = on_lines([rest for _, _, rest in rows], text.name, [number for number, _, _ in rows])
-    return Source(text.name, FORMAT, {OUTPUT: cells}, [key for _, key, _ in rows], notices=text.notices)
+    return Rows(text.name, FORMAT, {OUTPUT: cells}, [key for _, key, _ in rows], notices=text.notices)
 
 
 FORMAT = TextFormat(name="id-text", aliases=("kaldi",), signs={Sign.HINT: _is_keyed}, read=_read, text_metrics=("wer",))

@@ -16,7 +16,7 @@ from fairtrial.core.notices import Notice
 from fairtrial.core.wording import listing
 from fairtrial.files.outputs.eval_log import COST, Log, LogFormat, Sample, Total, is_score, not_a_number, plain_fields
 from fairtrial.files.outputs.format import File, Glimpse, Sign
-from fairtrial.files.outputs.source import Declared
+from fairtrial.files.outputs.rows import Declared
 from fairtrial.files.text import Text, parse_json
 
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}

@@ -3,7 +3,7 @@
 import itertools
 
 from fairtrial.files.outputs.format import Glimpse, Sign
-from fairtrial.files.outputs.source import OUTPUT, Purpose, Source, TextFormat
+from fairtrial.files.outputs.rows import OUTPUT, Purpose, Rows, TextFormat
 from fairtrial.files.text import Text
 from fairtrial.files.values.cells import on_lines
 from fairtrial.files.values.parse_numbers import bare_score, is_number
@@ -15,14 +15,14 @@ def _only_numbers(file: Glimpse) -> bool:
     return all(is_number(bare_score(line)) for line in file.head) and not cut_by_commas
 
 
-def _read(text: Text, purpose: Purpose) -> Source:
+def _read(text: Text, purpose: Purpose) -> Rows:
     lines = text.lines()
     if len(lines) > 2 and is_number(lines[0].strip()) and not lines[-1].strip():
         # A blank line can be an empty output, but not an empty number.
         filled = list(itertools.takewhile(str.strip, lines))
         if not any(map(str.strip, lines[len(filled) :])) and all(is_number(line.strip()) for line in filled[:200]):
             lines = filled
-    return Source(text.name, FORMAT, {OUTPUT: on_lines(lines, text.name)}, notices=text.notices)
+    return Rows(text.name, FORMAT, {OUTPUT: on_lines(lines, text.name)}, notices=text.notices)
 
 
 FORMAT = TextFormat(

@@ -24,7 +24,7 @@ from fairtrial.files.outputs.eval_log import (
     plain_fields,
 )
 from fairtrial.files.outputs.format import File, Glimpse, Sign
-from fairtrial.files.outputs.source import PROMPT, Declared, Ratio
+from fairtrial.files.outputs.rows import PROMPT, Declared, Ratio
 
 _RATIOS: dict[str, Ratio] = {
     "word_perplexity": "perplexity",

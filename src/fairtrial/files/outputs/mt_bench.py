@@ -4,7 +4,7 @@ import math
 
 from fairtrial.files.outputs.eval_log import Log, LogFormat, Sample, expecting, plain_fields, score_at
 from fairtrial.files.outputs.format import File, Sign
-from fairtrial.files.outputs.source import Declared
+from fairtrial.files.outputs.rows import Declared
 
 _UNPARSED = -1
 _SCORE = Declared(higher_is_better=frozenset([True]), bounds=(1, 10))

@@ -27,7 +27,7 @@ from fairtrial.files.outputs.eval_log import (
     score_at,
 )
 from fairtrial.files.outputs.format import File, Glimpse, Sign
-from fairtrial.files.outputs.source import Declared
+from fairtrial.files.outputs.rows import Declared
 from fairtrial.files.text import Text, parse_json
 
 _ERROR = 2

@@ -10,11 +10,10 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.options import Location, OutputOptions, Reading, mentioned
 from fairtrial.files.outputs.eval_log import Log, LogFormat
 from fairtrial.files.outputs.format import File, Format, Glimpse
-from fairtrial.files.outputs.registry import FORMATS, PLAIN, format_named, format_of_bytes, format_of_text
-from fairtrial.files.outputs.source import Purpose, Source, TextFormat
+from fairtrial.files.outputs.registry import FORMATS, PLAIN, TABLE, format_named, format_of_bytes, format_of_text
+from fairtrial.files.outputs.rows import Purpose, Rows, TextFormat, rows_of_table
 from fairtrial.files.outputs.torn_line import whole_lines
 from fairtrial.files.paths import exists
-from fairtrial.files.table import Table
 from fairtrial.files.text import Text, decode, display_name, read_bytes
 from fairtrial.files.unused_reading import unused_reading
 from fairtrial.files.values.counters import tells_rows_apart
@@ -70,7 +69,7 @@ def common_format(files: Sequence[File]) -> Format | None:
     return max(found, key=lambda known: (found[known], known is not PLAIN), default=None)
 
 
-def read_reference(path: Location, outputs: Source, options: OutputOptions) -> Source:
+def read_reference(path: Location, outputs: Rows, options: OutputOptions) -> Rows:
     """In the format of the outputs that it judges, unless it is plainly in another."""
     file = open_file(path, OutputOptions(reading=Reading(encoding=options.reading.encoding)))
     if isinstance(outputs.format, TextFormat) and (
@@ -78,13 +77,11 @@ def read_reference(path: Location, outputs: Source, options: OutputOptions) -> S
     ):
         file = dataclasses.replace(file, format=outputs.format)
     if isinstance(file.format, TextFormat):
-        return as_source(file, Purpose.REFERENCE, options.reading)
-    from fairtrial.files.outputs.from_table import reference_source
-
-    return reference_source(as_table(file, options), options.roles)
+        return text_rows(file, Purpose.REFERENCE, options.reading)
+    return table_rows(file, options)
 
 
-def _follows_outputs(reference: File, outputs: Source) -> bool:
+def _follows_outputs(reference: File, outputs: Rows) -> bool:
     if reference.format is PLAIN:
         return True
     if outputs.format is not PLAIN or not isinstance(reference.format, TextFormat):
@@ -98,15 +95,16 @@ def _follows_outputs(reference: File, outputs: Source) -> bool:
     return reference.format.holds == "tags"
 
 
-def as_source(file: File, purpose: Purpose, reading: Reading) -> Source:
+def text_rows(file: File, purpose: Purpose, reading: Reading) -> Rows:
     assert isinstance(file.format, TextFormat)
-    source = file.format.read(file.text, purpose)
-    if not len(source):
+    rows = file.format.read(file.text, purpose)
+    if not len(rows):
         raise InputError(f"{file.name} has no items. It needs one line for each.")
-    return source.with_decimal(reading.decimal)
+    values = {key: dataclasses.replace(cells, decimal=reading.decimal) for key, cells in rows.values.items()}
+    return dataclasses.replace(rows, values=values)
 
 
-def as_table(given: File | Any, options: OutputOptions) -> Table:
+def table_rows(given: File | Any, options: OutputOptions) -> Rows:
     """From a file, or from a frame or records."""
     from fairtrial.files.tables.read import read_table, table_from_bytes, table_from_text
     from fairtrial.files.tables.summary_rows import without_summary_rows
@@ -125,7 +123,7 @@ def as_table(given: File | Any, options: OutputOptions) -> Table:
     else:
         table = table_from_bytes(given.content, given.name, reading)
     of_scores = roles.reference is None and roles.system is None
-    return without_summary_rows(table, naming=None if of_scores else ())
+    return rows_of_table(without_summary_rows(table, naming=None if of_scores else ()), TABLE)
 
 
 def _with_repeats_named(frame: Any) -> Any:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from fairtrial.core.errors import InputError
 from fairtrial.files.delimiter import Row, delimited_rows, guess_delimiter
 from fairtrial.files.outputs.format import Glimpse, Sign
-from fairtrial.files.outputs.source import OUTPUT, Purpose, Source, TextFormat
+from fairtrial.files.outputs.rows import OUTPUT, Purpose, Rows, TextFormat
 from fairtrial.files.text import Text
 from fairtrial.files.values.cells import on_lines
 from fairtrial.files.values.parse_numbers import is_number
@@ -49,7 +49,7 @@ def _rows_of_beir(text: Text) -> list[Row] | None:
     ]
 
 
-def _read(text: Text, purpose: Purpose) -> Source:
+def _read(text: Text, purpose: Purpose) -> Rows:
     """Each topic maps its documents to their scores, or to their grades."""
     qrels = purpose is Purpose.REFERENCE
     width, value, form = (4, 3, "topic 0 document grade") if qrels else (6, 4, "topic Q0 document rank score tag")
@@ -74,7 +74,7 @@ def _read(text: Text, purpose: Purpose) -> Source:
                 f"{text.name}, line {number} lists document {row[2]} again for topic {row[0]}. Keep one line."
             )
         topics[row[0]][row[2]] = score
-    return Source(
+    return Rows(
         text.name,
         FORMAT,
         {OUTPUT: on_lines(list(topics.values()), text.name, starts)},

@@ -4,7 +4,7 @@ import re
 
 from fairtrial.core.errors import InputError
 from fairtrial.files.outputs.format import Glimpse, Sign
-from fairtrial.files.outputs.source import OUTPUT, Purpose, Source, TextFormat
+from fairtrial.files.outputs.rows import OUTPUT, Purpose, Rows, TextFormat
 from fairtrial.files.text import Text
 from fairtrial.files.values.cells import on_lines
 
@@ -19,7 +19,7 @@ def _is_trn(file: Glimpse) -> bool:
     return len(ids) >= 0.66 * len(lines) and len(set(ids)) > len(ids) / 2
 
 
-def _read(text: Text, purpose: Purpose) -> Source:
+def _read(text: Text, purpose: Purpose) -> Rows:
     numbers, ids, words = [], [], []
     for number, line in text.numbered():
         if line.startswith(";;"):
@@ -34,7 +34,7 @@ def _read(text: Text, purpose: Purpose) -> Source:
         numbers.append(number)
         words.append(match[1].strip())
         ids.append(match[2].casefold())
-    return Source(text.name, FORMAT, {OUTPUT: on_lines(words, text.name, numbers)}, ids, notices=text.notices)
+    return Rows(text.name, FORMAT, {OUTPUT: on_lines(words, text.name, numbers)}, ids, notices=text.notices)
 
 
 def readings(reference: str, place: str) -> tuple[str, ...]:

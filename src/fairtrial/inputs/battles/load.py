@@ -10,6 +10,7 @@ import numpy as np
 
 from fairtrial.core.arrays import Bools, Floats, Ints
 from fairtrial.core.errors import InputError, choose
+from fairtrial.core.factor import Factor
 from fairtrial.core.label_text import label_text
 from fairtrial.core.limits import check_limit
 from fairtrial.core.notices import Notice
@@ -17,9 +18,10 @@ from fairtrial.core.options import ArenaOptions, mentioned
 from fairtrial.core.wording import counted
 from fairtrial.files.table import Table
 from fairtrial.files.tables.read import read_table
-from fairtrial.inputs.battles.columns import suspected_counts, suspected_groups, system_columns, winner_column
-from fairtrial.inputs.battles.covariates import covariate
+from fairtrial.files.values.cells import in_column
+from fairtrial.files.values.weights import checked_weights
 from fairtrial.inputs.battles.winners import read_winners
+from fairtrial.inputs.roles.battles import covariate, suspected_counts, suspected_groups, system_columns, winner_column
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,8 @@ class Battles:
     """False where the columns are the winner's and the loser's."""
     note: str | None
     notices: tuple[Notice, ...]
+    level: Factor | None = None
+    """Of `--by`."""
 
     def __len__(self) -> int:
         return len(self.left)
@@ -46,10 +50,25 @@ class Battles:
         """What is independent: each battle's group, or else the battle itself."""
         return np.arange(len(self)) if self.groups is None else self.groups
 
+    def take(self, rows: Ints) -> "Battles":
+        """With only the systems and groups that these battles have."""
+        present, sides = np.unique([self.left[rows], self.right[rows]], return_inverse=True)
+        left, right = sides.reshape(2, -1)
+        return dataclasses.replace(
+            self,
+            names=[self.names[at] for at in present],
+            left=left,
+            right=right,
+            left_share=self.left_share[rows],
+            covariates={name: values[rows] for name, values in self.covariates.items()},
+            groups=None if self.groups is None else np.unique(self.groups[rows], return_inverse=True)[1],
+            level=self.level and self.level.take(rows),
+        )
+
 
 def load_battles(given: Any, options: ArenaOptions) -> Battles:
     roles = options.roles
-    expected = (*mentioned(roles.left, roles.right, roles.winner, roles.group), "winner")
+    expected = (*mentioned(roles.left, roles.right, roles.winner, roles.group, roles.by, roles.weight), "winner")
     table = read_table(given, dataclasses.replace(options.reading, expected=expected))
     sides, winner = system_columns(table, roles), winner_column(table, roles.winner)
     codes, names = _coded(table, sides, "system")
@@ -60,7 +79,12 @@ def load_battles(given: Any, options: ArenaOptions) -> Battles:
     check_limit("systems", len(names), table.name, "Check --left and --right")
     winners = read_winners(table, winner, sides, names, codes)
 
-    notices = [*table.notices, *winners.notices, *suspected_counts(table, {winner, *roles.covariate})]
+    notices = [
+        *table.notices,
+        *winners.notices,
+    ]
+    if roles.weight is None:
+        notices += suspected_counts(table, {winner, *roles.covariate})
     kept = _kept(table, codes, np.isnan(winners.left_share), options, notices)
     table = table if kept.all() else table.without_rows(np.flatnonzero(~kept).tolist())
     present, codes = np.unique(codes[:, kept], return_inverse=True)
@@ -68,7 +92,7 @@ def load_battles(given: Any, options: ArenaOptions) -> Battles:
 
     group, groups = None if roles.group is None else table.find(roles.group), None
     if group is None:
-        notices += suspected_groups(table, {*sides, winner})
+        notices += suspected_groups(table, {*sides, winner, *map(table.find, mentioned(roles.by))})
     else:
         (groups,), labels = _coded(table, [group], "group")
         if len(labels) == 1:
@@ -77,7 +101,11 @@ def load_battles(given: Any, options: ArenaOptions) -> Battles:
                 "Group more finely, or leave out --group."
             )
     covariates = {name: covariate(table, name, notices) for name in dict.fromkeys(roles.covariate)}
-    return Battles(
+    level = None
+    if roles.by is not None:
+        (of_rows,), labels = _coded(table, [table.find(roles.by)], "--by value")
+        level = Factor(of_rows, labels)
+    battles = Battles(
         source=table.name,
         names=[names[at] for at in present],
         left=left,
@@ -89,7 +117,24 @@ def load_battles(given: Any, options: ArenaOptions) -> Battles:
         has_sides=winner not in sides,
         note=winners.note,
         notices=tuple(notices),
+        level=level,
     )
+    return battles if roles.weight is None else battles.take(_one_row_each(table, table.find(roles.weight)))
+
+
+def _one_row_each(table: Table, column: str) -> Ints:
+    """Each row, as often as the battles that it stands for."""
+    cells = in_column(table, column)
+    counts = checked_weights(cells.numbers(), cells.place)
+    if len(broken := np.flatnonzero(counts % 1)):
+        raise InputError(
+            f"{cells.place(broken[0])} has {counts[broken[0]]:g}, and --weight is how many battles a row stands for. "
+            "Give whole numbers."
+        )
+    check_limit("battles", counts.sum(), f'"{column}" in {table.name}', "Check --weight")
+    if counts.sum() < 2:
+        raise InputError(f'"{column}" in {table.name} adds up to one battle. A comparison needs at least two.')
+    return np.repeat(np.arange(len(counts)), counts.astype(np.intp))
 
 
 def _coded(table: Table, columns: Sequence[str], what: str) -> tuple[Ints, list[str]]:

@@ -13,8 +13,8 @@ from fairtrial.core.notices import Notice
 from fairtrial.files.table import Table
 from fairtrial.files.values.cells import Cells, in_column
 from fairtrial.files.values.column_names import phrase_of, words_of
-from fairtrial.inputs.battles.columns import SIDES, paired_columns, parted
-from fairtrial.inputs.evaluation.gaps import lacking
+from fairtrial.inputs.gaps import lacking
+from fairtrial.inputs.roles.battles import SIDES, paired_columns, parted
 
 _TIES = {"tie", "tied", "draw", "equal", "same", "both", "neither", "bothbad", "both bad", "both good"}
 _NOUNS = ("", "model", "system", "response", "answer", "output", "assistant")

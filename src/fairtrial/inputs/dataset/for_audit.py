@@ -16,7 +16,7 @@ from fairtrial.core.plan import Layout
 from fairtrial.files.compression import plain_name
 from fairtrial.files.delimiter import guess_delimiter
 from fairtrial.files.outputs.registry import PLAIN, TABLE
-from fairtrial.files.outputs.source import OUTPUT, Source
+from fairtrial.files.outputs.rows import OUTPUT, Rows
 from fairtrial.files.paths import exists, is_path
 from fairtrial.files.table import Table
 from fairtrial.files.tables.read import declares_table, is_binary, read_table, table_from_bytes, table_from_text
@@ -30,7 +30,7 @@ from fairtrial.files.values.parse_numbers import is_number
 from fairtrial.inputs.dataset.features import Stack, read_features
 from fairtrial.inputs.dataset.groups_and_times import with_groups_and_times
 from fairtrial.inputs.dataset.targets import infer_task
-from fairtrial.inputs.evaluation.item_attributes import attribute
+from fairtrial.inputs.item_attributes import attribute
 
 TEXT = "text"
 """The one column of a file of lines."""
@@ -173,7 +173,7 @@ def parallel_rows(sources: Sequence[Any], options: RowOptions) -> tuple[list[Row
             )
     frame, groups = pd.DataFrame({str(at): table.cells[TEXT] for at, (table, _) in enumerate(files)}), None
     if roles.group is not None:
-        lines = Source(first.name, PLAIN, {OUTPUT: on_lines(range(len(first)), first.name)})
+        lines = Rows(first.name, PLAIN, {OUTPUT: on_lines(range(len(first)), first.name)})
         notices: list[Notice] = []
         cells = attribute(roles.group, "group", lines, options.reading.encoding, notices)
         files[0] = files[0]._replace(table=first.with_notices(*notices))

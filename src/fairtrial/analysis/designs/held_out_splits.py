@@ -1,0 +1,190 @@
+"""Held-out predictions whose units are the splits. The rows add what the scores of the splits cannot show."""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from fairtrial.analysis.designs.design import Amended, Analysis, drafted
+from fairtrial.analysis.designs.folds import (
+    FEW_SPLITS,
+    Folds,
+    Passes,
+    SplitScores,
+    copied_splits,
+    passes_of,
+    scored_on_splits,
+)
+from fairtrial.analysis.designs.held_out_rows import row_sampling
+from fairtrial.analysis.designs.items import on_items
+from fairtrial.analysis.designs.split_scores import OnSplitScores
+from fairtrial.analysis.drafts import Contrast, Draft, contrast, known_range
+from fairtrial.analysis.tests.entry import Finding, Variance
+from fairtrial.analysis.tests.on_means import T
+from fairtrial.analysis.tests.registry import asked_test
+from fairtrial.core.arrays import Floats
+from fairtrial.core.held_out import HeldOut
+from fairtrial.core.judging import Judging
+from fairtrial.core.predictions import Items
+from fairtrial.inputs.panel import Panel, Sampling
+from fairtrial.metrics.metric import Measure, Metric, UndefinedScoreError
+from fairtrial.stats.detectable import by_t
+from fairtrial.stats.inference import student
+from fairtrial.stats.proportions import wilson
+from fairtrial.stats.samples import differences, variance
+from fairtrial.stats.tails import binomial_tails
+
+_NUDGE, _MOST_CLASSES = 1e-6, 200
+
+
+def folds_of(held_out: HeldOut) -> Folds:
+    schedule = held_out.schedule
+    folds = Folds(
+        schedule.passes, schedule.plan.folds, schedule.test_share, schedule.in_time, held_out.groups, schedule.in_halves
+    )
+    if schedule.plan.kind != "folds" or schedule.passes < 2 or schedule.in_time:
+        return folds
+    return dataclasses.replace(folds, copies=copied_splits([split.test for split in schedule.splits], schedule.passes))
+
+
+def passes_in(held_out: HeldOut, metric: Metric | Measure) -> Passes | None:
+    schedule = held_out.schedule
+    if isinstance(metric, Measure) or schedule.in_time or schedule.in_halves:
+        return None
+    tested = [split.test for split in schedule.splits]
+    return passes_of(metric, tested, schedule.passes, held_out.layout.groups, held_out.weights)
+
+
+def on_splits(metric: Metric, held_out: HeldOut, judging: Judging) -> Analysis:
+    weights = [None if held_out.weights is None else held_out.weights[split.test] for split in held_out.schedule.splits]
+    statistics = {name: (metric.statistics(fit.items) for fit in fits) for name, fits in held_out.fits.items()}
+    evidence = scored_on_splits(metric, statistics, weights, folds_of(held_out), passes_in(held_out, metric))
+    by_splits = evidence.test(judging).variance is not Variance.INSTABILITY
+    if by_splits:
+        hidden = _hidden_variance(metric, held_out, list(evidence.scores), judging)
+        evidence = dataclasses.replace(evidence, hidden=hidden)
+
+    def with_the_rows(draft: Draft) -> Draft:
+        if metric.is_accuracy:
+            draft = _with_row_noise(draft, len(np.unique(held_out.tested_rows())), judging.alpha)
+        contrasts = [
+            _checked_by_rows(found, metric, held_out, evidence, judging) if by_splits or not found.pair.se else found
+            for found in draft.contrasts
+        ]
+        if not judging.claims and judging.bounds is None:
+            return dataclasses.replace(draft, contrasts=contrasts)
+        first = held_out.schedule.first_pass
+        one_pass = {
+            name: [metric.statistics(held_out.joined(name, first))] for name in evidence.scores if metric.is_mean
+        }
+        span = known_range(metric, one_pass, row_sampling(held_out, first), judging.bounds)
+        return dataclasses.replace(draft, contrasts=contrasts, known_range=span)
+
+    return Amended(OnSplitScores(evidence, judging), with_the_rows)
+
+
+def _hidden_variance(
+    metric: Metric, held_out: HeldOut, learners: Sequence[str], judging: Judging
+) -> dict[str, Floats] | None:
+    """That of the class shares. A published test that is asked for by name stays as published."""
+    asked, schedule = asked_test(judging), held_out.schedule
+    published = asked is not None and not asked.strength and asked.variance is not Variance.HALVES
+    if held_out.layout.classes is None or schedule.in_time or published:
+        return None
+    splits = schedule.first_pass
+    sampling = row_sampling(held_out, splits)
+    # A subsample tests only some of the rows, while the class shares are those of all.
+    scale = math.sqrt(len(held_out.tested_rows(splits)) / held_out.rows)
+    return {name: scale * _class_share_influence(metric, held_out.joined(name, splits), sampling) for name in learners}
+
+
+def _class_share_influence(metric: Metric, items: Items, sampling: Sampling) -> Floats:
+    """Parts whose squares add up to the variance that stratified splits hide. `items` tests each row once.
+
+    Every stratified fold has the table's own class shares, so split scores do not show what other shares would do. Two
+    learners that err on opposite classes would be told apart by the luck of the sample alone. This is the delta method.
+    """
+    classes, label, counts = np.unique(items.truth, return_inverse=True, return_counts=True)
+    if metric.costly or metric.is_auc or len(classes) > _MOST_CLASSES:
+        return np.zeros(1)
+    weights = np.ones(len(label)) if sampling.weights is None else sampling.weights
+    try:
+        score = metric.weighted(metric.statistics(items))
+    except UndefinedScoreError:
+        return np.zeros(1)
+    with np.errstate(all="ignore"):
+        nudged = np.array([score((weights * (1 + _NUDGE * (label == at)))[None])[0] for at in range(-1, len(classes))])
+    slopes = np.nan_to_num(nudged[1:] - nudged[0]) / _NUDGE
+    per_row = np.where(np.abs(slopes) > 1e-6 * abs(nudged[0]), slopes, 0) / counts
+    if sampling.groups is None:
+        return np.asarray(per_row * np.sqrt(counts))
+    return np.bincount(sampling.groups, per_row[label]).astype(float)
+
+
+def _with_row_noise(draft: Draft, n: int, alpha: float) -> Draft:
+    """Every split can give one accuracy, or be all right, though other rows would give another."""
+    systems, tails = [], dict(draft.tails)
+    for system in draft.comparison.systems:
+        right = round((system.score or 0) * n)
+        rows = wilson(right, n, alpha=alpha, poisson_edge=True)
+        if system.score is None or system.se is None or system.se > rows.se / 2:
+            systems.append(system)
+            continue
+        low, high = min(rows.low, system.score), max(rows.high, system.score)
+        systems.append(dataclasses.replace(system, se=rows.se, low=low, high=high))
+        tails[system.name] = binomial_tails(right, n)
+    comparison = dataclasses.replace(draft.comparison, systems=tuple(systems))
+    return dataclasses.replace(draft, comparison=comparison, tails=tails)
+
+
+def _checked_by_rows(
+    found: Contrast, metric: Metric, held_out: HeldOut, evidence: SplitScores, judging: Judging
+) -> Contrast:
+    """Counts of right answers can agree on every split by chance, and leave a t-test little to divide by.
+
+    With the same gap on every split, the rows of one pass decide. With few splits, the default test's
+    standard error is no less than that of those rows.
+    """
+    pair, splits = found.pair, held_out.schedule.first_pass
+    scores, folds = evidence.scores, evidence.folds
+    constant = not variance(differences(scores[pair.a], scores[pair.b]))
+    counts = held_out.layout.classes is not None and metric.from_sums is not None
+    few = counts and folds.distinct_repeats * folds.folds <= FEW_SPLITS and judging.test is None
+    if not pair.diff or not (constant or few):
+        return found
+
+    outputs = {name: [held_out.joined(name, splits)] for name in (pair.a, pair.b)}
+    if constant:
+        asked = dataclasses.replace(judging, baseline=pair.b, test=None)
+    else:
+        asked = dataclasses.replace(judging, baseline=pair.b, test=T.name, resamples=500)
+    rows = drafted(on_items(Panel(metric, sampling=row_sampling(held_out, splits), outputs=outputs), asked)).contrasts
+    exact = rows[0].pair if rows else None
+    if exact is None or exact.low is None or exact.high is None:
+        return found
+    if constant and exact.diff * pair.diff > 0:
+        shift = pair.diff - exact.diff
+        by_rows = dataclasses.replace(found, tails=rows[0].tails, detects=rows[0].detects, at_floor=rows[0].at_floor)
+        return by_rows.changed(
+            p=exact.p,
+            se=exact.se,
+            df=exact.df,
+            statistic=None,
+            low=exact.low + shift,
+            high=exact.high + shift,
+            p_equivalence=exact.p_equivalence,
+            bayes=None,
+            note="the difference is the same on every split, so the test rows of one pass decide",
+        )
+    if (exact.se or 0) <= (pair.se or 0):
+        return found
+    estimate = student(pair.diff, exact.se or 0, df=pair.df or 1, alpha=judging.alpha)
+    wider = contrast(
+        (pair.a, pair.b), estimate, Finding(estimate), judging, functools.partial(by_t, exact.se or 0, pair.df or 1)
+    )
+    return dataclasses.replace(found, tails=wider.tails, detects=wider.detects).changed(
+        **{key: getattr(wider.pair, key) for key in ("p", "se", "low", "high", "statistic", "p_equivalence")},
+        bayes=None,
+    )

@@ -1,0 +1,149 @@
+"""Of scores that are still arriving: whether they come in random order, and when they have answered the question.
+
+A course has an entry for each unit, which is 0 while the matter is open. Its levels are Bonferroni's, which every
+adjustment reaches at the latest.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+from scipy import special
+
+from fairtrial.analysis.claims import Claim, against_a_value
+from fairtrial.analysis.designs.streams import streams_of
+from fairtrial.core.arrays import Bools, Floats, Ints
+from fairtrial.core.factor import count_distinct, first_rows
+from fairtrial.core.judging import Judging
+from fairtrial.core.notices import Notice
+from fairtrial.core.results.judged import Judged
+from fairtrial.core.results.sequential import Decision
+from fairtrial.inputs.grid import Grid
+from fairtrial.inputs.observations import Observations
+from fairtrial.inputs.panel import Panel
+from fairtrial.inputs.roles.clues import sorted_by
+from fairtrial.stats.betting import Stream
+from fairtrial.stats.skew import effective_count
+
+_SURELY = 0.001
+_MOST_STRETCHES, _SHORTEST_STRETCH = 20, 10
+_NEARLY_EQUAL = 0.9
+
+
+def about_order(panel: Panel, grid: Grid, found: Observations) -> Iterator[Notice]:
+    """The longest run may show the order of items that the others have not reached."""
+    groups, unit = grid.sampling.groups, grid.sampling.noun
+    if groups is None:
+        longest = max(found.runs, key=lambda run: len(found.origins[run]))
+        order = sorted_by(found.origins[longest], found.items_of(longest))
+    else:
+        firsts = first_rows(groups)
+        order = sorted_by(grid.origins[0].take(grid.rows[firsts]), grid.names and grid.names.take(firsts))
+    remedy = f"Shuffle the {unit}s before you evaluate them."
+    if groups is not None and np.count_nonzero(np.diff(groups)) >= count_distinct(groups):
+        sign, remedy = "the items of a group do not stand together", "Evaluate whole groups, in random order."
+    elif order:
+        sign = f"they are sorted by {order}"
+    elif _drifts(streams_of(panel)):
+        sign = "the scores differ from one stretch of them to the next"
+    else:
+        return
+    yield Notice(
+        "order-not-random",
+        f"The {unit}s seem not to arrive in random order: {sign}. A verdict speaks only of those so far, "
+        f"and the rest could undo it. {remedy}",
+    )
+
+
+def _drifts(streams: Mapping[str, Stream]) -> bool:
+    """In the items' difficulty, or in how any system stands to the rest."""
+    scores = np.array([stream.values for stream in streams.values()])
+    usual = scores.mean(axis=0)
+    series = [usual, *(scores - usual if len(scores) > 2 else scores[1:] - usual)]
+    most = min(_MOST_STRETCHES, len(usual) // _SHORTEST_STRETCH)
+    p = [_stretches_p(values, count) for values in series for count in {min(3, most), most} if count > 1]
+    return bool(p) and min(p) * len(p) < _SURELY
+
+
+def _stretches_p(values: Floats, count: int) -> float:
+    """Of an analysis of variance between so many stretches of equal length."""
+    centred = values - values.mean()
+    total = float(centred @ centred)
+    if total <= 1e-20 * float(values @ values):
+        return 1
+    between = sum(part.sum() ** 2 / len(part) for part in np.array_split(centred, count))
+    return float(special.betainc((len(values) - count) / 2, (count - 1) / 2, max(1 - between / total, 0)))
+
+
+def unequal_groups(groups: Ints | None) -> Iterator[Notice]:
+    """The last group may be incomplete."""
+    sizes = np.zeros(0) if groups is None else np.bincount(groups)[:-1].astype(float)
+    if len(sizes) and effective_count(sizes) < _NEARLY_EQUAL * len(sizes):
+        yield Notice(
+            "unequal-groups",
+            f"Each group counts the same here, though they have from {sizes.min():,.0f} to {sizes.max():,.0f} items. "
+            "Without --sequential each item does, which can give other scores and another winner.",
+        )
+
+
+def _shown(stream: Stream, value: float, side: int, level: float) -> Bools:
+    return stream.course(value, side) > -math.log(level)
+
+
+def shown_within(stream: Stream, value: float, margin: float | None, level: float) -> Bools:
+    if margin is None:
+        return np.zeros(len(stream.values), dtype=bool)
+    return _shown(stream, value - margin, 1, level) & _shown(stream, value + margin, -1, level)
+
+
+def pair_level(systems: int, judging: Judging) -> float:
+    pairs = math.comb(systems, 2) if judging.baseline is None else systems - 1
+    return judging.alpha / (1 if judging.adjust == "none" else max(pairs, 1))
+
+
+def _difference_course(stream: Stream, value: float, side: int, margin: float | None, level: float) -> Ints:
+    """1 where it is shown to lie on that side of the value, -1 on the other, and -2 within the margin."""
+    shown = [_shown(stream, value, way, level / 2) for way in (side, -side)]
+    return np.select([*shown, shown_within(stream, value, margin, level)], [1, -1, -2], 0)
+
+
+def claim_courses(claims: Sequence[Claim], panel: Panel, judging: Judging) -> list[Ints]:
+    """1 where a claim is established, and below 0 where it is ruled out."""
+    measure, streams, margin = panel.measure, streams_of(panel), judging.margin or 0
+    own = len({claim for claim in claims if not claim.follows_the_pair})
+
+    def course(claim: Claim) -> Ints:
+        if len(claim.systems) == 2:
+            stream = streams[claim.systems[0]] - streams[claim.systems[1]]
+            value, side = 0.0, 1 if measure.higher_is_better else -1
+        else:
+            name, value, side = against_a_value(claim, measure.name, measure.higher_is_better)
+            stream = streams[name]
+        level = pair_level(len(streams), judging) if claim.follows_the_pair else judging.alpha / own
+        if claim.relation == "better":
+            return _difference_course(stream, value, side, judging.margin if claim.follows_the_pair else None, level)
+        if claim.relation == "no worse":
+            return np.select([_shown(stream, value - side * margin, way, level) for way in (side, -side)], [1, -1], 0)
+        beyond = _shown(stream, value + margin, 1, level / 2) | _shown(stream, value - margin, -1, level / 2)
+        return np.select([shown_within(stream, value, margin, level), beyond], [1, -1], 0)
+
+    return list(map(course, claims))
+
+
+def stopping_point(verdicts: Judged, panel: Panel, claims: Sequence[Claim], judging: Judging) -> Decision:
+    """The question is the claims, or else how the baseline or the leader stands against each other system."""
+    metric, streams = verdicts.metrics[0], streams_of(panel)
+    if claims:
+        courses = claim_courses(claims, panel, judging)
+        settled = [
+            outcome.established or course[-1] < 0 for outcome, course in zip(verdicts.claims, courses, strict=True)
+        ]
+    else:
+        name, level = judging.baseline or metric.systems[0].name, pair_level(len(streams), judging)
+        pairs = [pair for pair in metric.pairs if name in (pair.a, pair.b)]
+        courses = [_difference_course(streams[pair.a] - streams[pair.b], 0, 1, judging.margin, level) for pair in pairs]
+        settled = [pair.verdict != "undecided" for pair in pairs]
+    if not settled or not all(settled):
+        return Decision(False, None)
+    as_now = np.all([(course == course[-1]) & (course != 0) for course in courses], axis=0)
+    return Decision(True, int(as_now.argmax()) + 1 if as_now.any() else len(as_now))

@@ -1,0 +1,174 @@
+"""Bradley-Terry strengths: whether the battles tie all systems together, their fit, and the effects of sides."""
+
+import dataclasses
+from collections.abc import Iterator
+from dataclasses import dataclass
+from shlex import quote
+
+import numpy as np
+from scipy.sparse import csgraph
+
+from fairtrial.core.arrays import Bools, Floats
+from fairtrial.core.errors import InputError
+from fairtrial.core.notices import Notice
+from fairtrial.core.results.preferences import Effect, Position
+from fairtrial.core.wording import counted, listing
+from fairtrial.inputs.battles.load import Battles
+from fairtrial.inputs.roles.battles import POSITION
+from fairtrial.stats import bradley_terry
+from fairtrial.stats.bradley_terry import left_side_p
+from fairtrial.stats.estimate import jackknifed_mean
+from fairtrial.stats.inference import t_interval
+from fairtrial.stats.proportions import wilson
+
+
+@dataclass(frozen=True, eq=False)
+class Strengths:
+    battles: Battles
+    fit: bradley_terry.Fit
+    covariance: Floats
+    df: Floats
+
+    def of(self, at: int) -> bradley_terry.Lead:
+        return _lead(self.fit.coefficients[at], self.covariance[at, at], self.fit.inverse[at, at], self.df[at])
+
+    def between(self, i: int, j: int) -> bradley_terry.Lead:
+        coefficients, seen, expected = self.fit.coefficients, self.covariance, self.fit.inverse
+        # The same groups may inform both, so their degrees of freedom are averaged, and not added.
+        df = (expected[i, i] + expected[j, j]) / (expected[i, i] / self.df[i] + expected[j, j] / self.df[j])
+        variance, without_ties = (matrix[i, i] + matrix[j, j] - 2 * matrix[i, j] for matrix in (seen, expected))
+        return _lead(coefficients[i] - coefficients[j], variance, without_ties, df)
+
+
+def _lead(estimate: float, variance: float, without_ties: float, df: float) -> bradley_terry.Lead:
+    # The fit's own rounding error is no evidence.
+    estimate, variance = round(float(estimate), 12), round(float(variance), 20)
+    return bradley_terry.Lead(estimate, max(variance, 0), float(without_ties), float(df))
+
+
+def _scale(values: Floats) -> float:
+    return float(np.sqrt(np.mean(values**2))) or 1.0
+
+
+def fitted(battles: Battles) -> bradley_terry.Fit:
+    count, columns = len(battles.names), [values / _scale(values) for values in battles.covariates.values()]
+    covariates = np.column_stack(columns) if columns else np.empty((len(battles), 0))
+    terms = bradley_terry.Terms.of(battles.left, battles.right, count, covariates)
+    try:
+        return bradley_terry.fit(terms, count, battles.left_share)
+    except bradley_terry.NoEstimateError:
+        if not battles.covariates:
+            raise InputError(
+                f"In {battles.source}, some systems win so nearly always that no strengths fit. Add closer battles."
+            ) from None
+        raise InputError(
+            f"The effect of {listing(battles.covariates)} cannot be told from the strengths: in {battles.source} it "
+            "follows from who plays, or it decides every battle. Leave out that --covariate, or vary it for each pair."
+        ) from None
+
+
+def strengths_of(battles: Battles) -> Strengths:
+    check_linked(battles)
+    fit = fitted(battles)
+    try:
+        covariance = bradley_terry.jackknife_covariance(fit, battles.units)
+    except bradley_terry.SoleUnitError as sole:
+        raise sole_link_error(battles, sole.unit) from None
+    return Strengths(battles, fit, covariance, bradley_terry.degrees_of_freedom(fit, battles.units))
+
+
+def effects(strengths: Strengths, alpha: float) -> Iterator[Effect]:
+    battles = strengths.battles
+    for at, (name, values) in enumerate(battles.covariates.items(), len(battles.names)):
+        found, unit = strengths.of(at).tested(alpha), _scale(values)
+        yield Effect(name, found.estimate / unit, found.interval().low / unit, found.interval().high / unit, found.p)
+
+
+def by_opponent(battles: Battles, for_left: Floats | Bools, for_right: Floats | Bools) -> Floats:
+    """For each system, what its battles against each other one add up to."""
+    size = len(battles.names)
+    of_left = np.bincount(battles.left * size + battles.right, for_left, size**2)
+    of_right = np.bincount(battles.right * size + battles.left, for_right, size**2)
+    return (of_left + of_right).reshape(size, size).astype(float)
+
+
+def check_linked(battles: Battles) -> None:
+    won = by_opponent(battles, battles.left_share, 1 - battles.left_share)
+    if (apart := _smallest_part(won)) is not None:
+        raise InputError(
+            f"In {battles.source}, {_named(battles, apart)} never meet {_named(battles, ~apart)}, so their strengths "
+            f"cannot be compared. Add battles between the two parts, or {_ignoring(battles, apart)}."
+        )
+    count, parts = csgraph.connected_components(won > 0, connection="strong")
+    if count == 1:
+        return
+    for part in np.argsort(np.bincount(parts), kind="stable"):
+        inside = parts == part
+        gained, lost = won[inside][:, ~inside].sum(), won[~inside][:, inside].sum()
+        if not (gained and lost):
+            verb = ("lose" if gained else "win") + ("s" if inside.sum() == 1 else "")
+            raise InputError(
+                f"In {battles.source}, {_named(battles, inside)} never {verb} against the others, not even a tie in "
+                f"{counted(round(gained + lost), 'battle')}, so no finite strength fits. "
+                f"Add battles, or {_ignoring(battles, inside)} to rank the rest."
+            )
+
+
+def sole_link_error(battles: Battles, unit: int) -> InputError:
+    noun, others = "battle" if battles.groups is None else f'"{battles.group}"', battles.units != unit
+    if (apart := _smallest_part(by_opponent(battles, others, others))) is None:
+        return InputError(f"In {battles.source}, a covariate rests on a single {noun}. Leave out that --covariate.")
+    return InputError(
+        f"In {battles.source}, a single {noun} links {_named(battles, apart)} to the others, so nothing shows how "
+        f"much that result varies. Add battles, or {_ignoring(battles, apart)}."
+    )
+
+
+def _smallest_part(met: Floats) -> Bools | None:
+    count, parts = csgraph.connected_components(met > 0, directed=False)
+    return None if count == 1 else np.asarray(parts == np.bincount(parts).argmin())
+
+
+def _named(battles: Battles, systems: Bools) -> str:
+    return listing((f'"{battles.names[at]}"' for at in np.flatnonzero(systems)), 4)
+
+
+def _ignoring(battles: Battles, systems: Bools) -> str:
+    names = [battles.names[at] for at in np.flatnonzero(systems)]
+    return f"pass --ignore {quote(names[0])}" + (" and likewise for the others of that part" if names[1:] else "")
+
+
+def position_of(battles: Battles, strengths: Strengths | None, alpha: float) -> tuple[Position | None, list[Notice]]:
+    if not battles.has_sides:
+        return None, []
+    others = {name: values for name, values in battles.covariates.items() if name.casefold() != POSITION}
+    allowed_for = len(others) < len(battles.covariates)
+    p = None
+    if strengths is not None:
+        fit = fitted(dataclasses.replace(battles, covariates=others)) if allowed_for else strengths.fit
+        p = left_side_p(fit, battles.units)
+    found = Position(*_share(battles, alpha), p)
+
+    if set(battles.left.tolist()).isdisjoint(battles.right.tolist()):
+        message = (
+            "No system ever changes sides, so a preference for the side shown first would pass for strength. "
+            "If the columns give the order in which the answers were shown, judge both orders."
+        )
+        return found, [Notice("fixed-sides", message)]
+    if allowed_for or p is None or p >= alpha:
+        return found, []
+    message = (
+        f"The side matters, beyond the systems' strengths: the first takes {found.share:.1%} of the wins. "
+        "That favours whichever system is more often on the preferred side. Pass --covariate position to allow for it."
+    )
+    return found, [Notice("position-bias", message)]
+
+
+def _share(battles: Battles, alpha: float) -> tuple[float, float, float]:
+    share = battles.left_share
+    if battles.groups is None and np.isin(share, (0, 1)).all():
+        found = wilson(int(share.sum()), len(share), alpha=alpha)
+    else:
+        mean = jackknifed_mean(share, battles.units)
+        found = t_interval(mean.value, mean.se, mean.df, alpha)
+    return found.estimate, max(found.low, 0), min(found.high, 1)

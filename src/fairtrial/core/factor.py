@@ -1,0 +1,116 @@
+"""Labels as integer codes, so that matching and counting rows are operations on arrays."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairtrial.core.arrays import Ints
+
+ABSENT = -1
+"""The code of a row that has no label, and the place of a row that does not exist."""
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """A label for each row, held as its position among the distinct labels."""
+
+    codes: Ints
+    labels: Sequence[str]
+
+    @classmethod
+    def of(cls, labels: Iterable[str]) -> "Factor":
+        """The labels are numbered in order of first appearance."""
+        known: dict[str, int] = {}
+        codes = np.array([known.setdefault(label, len(known)) for label in labels], dtype=np.intp)
+        return cls(codes, list(known))
+
+    @classmethod
+    def stacked(cls, factors: Sequence["Factor"]) -> "Factor":
+        """The rows of one after those of another. Equal labels get one code."""
+        known: dict[str, int] = {}
+        recoded: dict[int, Ints] = {}
+        for factor in factors:
+            # The systems of one table share their list of labels, which is then looked up once.
+            if id(factor.labels) not in recoded:
+                codes = [known.setdefault(label, len(known)) for label in factor.labels]
+                recoded[id(factor.labels)] = np.array([*codes, ABSENT], dtype=np.intp)
+        return cls(np.concatenate([recoded[id(factor.labels)][factor.codes] for factor in factors]), list(known))
+
+    @classmethod
+    def crossed(cls, factors: Sequence["Factor"], separator: str = " ") -> "Factor":
+        """One label for each combination that occurs."""
+        if len(factors) == 1:
+            return factors[0]
+        codes = combined(*(factor.codes for factor in factors))
+        firsts = first_rows(codes)
+        parts = zip(*(factor.take(firsts).texts() for factor in factors), strict=True)
+        return cls.of(map(separator.join, parts)).take(codes)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, row: int) -> str:
+        return self.labels[int(self.codes[row])]
+
+    def texts(self) -> list[str]:
+        return list(map(self.labels.__getitem__, self.codes.tolist()))
+
+    def take(self, rows: Ints | slice) -> "Factor":
+        return Factor(self.codes[rows], self.labels)
+
+    def compact(self) -> "Factor":
+        """With only the labels that occur, numbered in order of first appearance."""
+        return Factor(renumbered(self.codes), self.take(first_rows(self.codes)).texts())
+
+    def counts(self) -> Ints:
+        """How many rows have each label."""
+        return np.bincount(self.codes, minlength=len(self.labels))
+
+
+def first_rows(codes: Ints) -> Ints:
+    """The row at which each code first appears, in ascending order."""
+    firsts = np.full(codes.max(initial=-1) + 1, len(codes))
+    np.minimum.at(firsts, codes, np.arange(len(codes)))
+    return np.sort(firsts[firsts < len(codes)])
+
+
+def renumbered(codes: Ints) -> Ints:
+    """From 0, in order of first appearance."""
+    firsts = first_rows(codes)
+    numbers = np.zeros(codes.max(initial=-1) + 1, dtype=np.intp)
+    numbers[codes[firsts]] = np.arange(len(firsts))
+    return numbers[codes]
+
+
+def combined(*columns: Ints) -> Ints:
+    """A code for each combination that occurs, in order of first appearance."""
+    codes = columns[0]
+    for column in columns[1:]:
+        codes = np.unique(codes * (column.max() + 1) + column, return_inverse=True)[1]
+    return renumbered(codes)
+
+
+def count_distinct(*columns: Ints) -> int:
+    """How many combinations of these codes occur."""
+    return int(combined(*columns).max(initial=-1)) + 1
+
+
+def occurrences(codes: Ints) -> Ints:
+    """For each row, how many earlier rows have its code.
+
+    >>> occurrences(np.array([7, 3, 7, 7])).tolist()
+    [0, 0, 1, 2]
+    """
+    order = np.argsort(codes, kind="stable")
+    earlier = np.empty(len(codes), dtype=np.intp)
+    earlier[order] = np.arange(len(codes)) - np.searchsorted(codes[order], codes[order])
+    return earlier
+
+
+def first_repeat(codes: Ints) -> tuple[int, int] | None:
+    """The first row that repeats a code, and the row that had it before."""
+    if np.bincount(codes).max(initial=0) < 2:
+        return None
+    row = int(np.argmax(occurrences(codes) > 0))
+    return row, int(np.argmax(codes == codes[row]))

@@ -1,0 +1,135 @@
+"""What every reader of outputs gives: the rows of one input. Readers never join, split or average them."""
+
+import enum
+import functools
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from fairtrial.core.factor import ABSENT, Factor
+from fairtrial.core.label_text import label_text
+from fairtrial.core.notices import Notice
+from fairtrial.files.outputs.format import Format
+from fairtrial.files.text import Text
+from fairtrial.files.values.cells import Cells, blank, in_column
+
+if TYPE_CHECKING:
+    from fairtrial.files.table import Table
+
+OUTPUT = ""
+"""The key of the values of an input that has only one set of them."""
+GOLD, PROMPT = "gold tags", "prompt"
+"""Keys of what inputs share. The first is a reference, and the second alone may differ."""
+Ratio = Literal["share", "perplexity", "bits"]
+"""What a tool makes of the ratio of two sums over the items: the ratio itself, exp(-ratio), or -ratio / ln 2."""
+
+
+@dataclass(frozen=True)
+class Declared:
+    """What a log says of one of its metrics."""
+
+    higher_is_better: frozenset[bool] = frozenset()
+    """As each of its tasks has it."""
+    extra: bool = False
+    """It is compared only when asked for, as a cost is."""
+    bounds: tuple[float, float] | None = None
+    ratio: Ratio | None = None
+    reducer: str = "mean"
+    """How the attempts at an item became its score, by Inspect's name."""
+    fault: str | None = None
+    """Why it cannot be used."""
+    notices: tuple[Notice, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    name: str
+    format: Format
+    values: dict[str, Cells]
+    """The outputs or scores, if the format says which they are. A log has a set for each metric, and a table none."""
+    ids: list[str] | None = None
+    """Where the format has them."""
+    shared: dict[str, Cells] = field(default_factory=dict)
+    """What must be the same for every system: tokens, gold tags, documents, targets. Prompts should be."""
+    columns: Mapping[str, Callable[[], Cells]] = field(default_factory=dict)
+    """What flags may name. Each is made when it is asked for."""
+    notices: tuple[Notice, ...] = ()
+    counted_ids: bool = False
+    """The ids only count the rows, as pandas' default index does. They join where the others have the same ones."""
+    measure: str | None = None
+    """What its values are called, if anything."""
+    declared: dict[str, Declared] = field(default_factory=dict)
+    tallies: dict[str, Any] = field(default_factory=dict)
+    """For each metric of a log, an array that counts the attempts at each item."""
+    table: "Table | None" = None
+    """The table that the rows are of. The roles of its columns are still to be settled."""
+    _coded: dict[str, Factor] = field(default_factory=dict, init=False)
+
+    def __len__(self) -> int:
+        return len(self.output if self.table is None else self.table)
+
+    @property
+    def output(self) -> Cells:
+        return next(iter(self.values.values()))
+
+    @functools.cached_property
+    def coded_ids(self) -> Factor | None:
+        return None if self.ids is None else Factor.of(self.ids)
+
+    def spelling(self, name: object) -> str | None:
+        """That of the column with this name in any case, if there is one."""
+        if not isinstance(name, str):
+            return None
+        if name in self.columns:
+            return name
+        return next((key for key in self.columns if key.casefold() == name.casefold()), None)
+
+    def coded(self, name: str) -> Factor:
+        """A column's stripped labels. A cell that is blank or holds a list is `ABSENT`."""
+        if name not in self._coded:
+            self._coded[name] = _as_codes(self.columns[name]().values)
+        return self._coded[name]
+
+
+def _as_codes(values: Any) -> Factor:
+    """Each distinct value is spelt once, which is most of the time that a long table takes."""
+    known: dict[Any, int] = {}
+    listed = values.tolist() if isinstance(values, np.ndarray) else values
+    try:
+        raw = [known.setdefault(value, len(known)) for value in listed]
+    except TypeError:
+        return _as_codes([None if isinstance(value, list | dict | set | np.ndarray) else value for value in listed])
+    labels: dict[str, int] = {}
+    codes = [
+        ABSENT
+        if blank(value) or isinstance(value, tuple)
+        else labels.setdefault(value.strip() if isinstance(value, str) else label_text(value), len(labels))
+        for value in known
+    ]
+    return Factor(np.array(codes, dtype=np.intp)[raw], list(labels))
+
+
+def rows_of_table(table: "Table", format: Format) -> Rows:
+    columns = {name: functools.cache(functools.partial(in_column, table, name)) for name in table.names}
+    return Rows(table.name, format, {}, columns=columns, notices=table.notices, table=table)
+
+
+class Purpose(enum.Enum):
+    """What a file is read as."""
+
+    OUTPUTS = enum.auto()
+    OUTPUTS_WITHOUT_REFERENCE = enum.auto()
+    REFERENCE = enum.auto()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TextFormat(Format):
+    """A file holds the items of one run, or of one reference."""
+
+    read: Callable[[Text, Purpose], Rows]
+
+
+def constant(cells: Cells) -> Callable[[], Cells]:
+    return lambda: cells

@@ -1,1 +1,0 @@
-"""Outputs of finished systems, lined up item by item and put in the form that each metric reads."""

@@ -1,0 +1,64 @@
+"""Cells that hold no value, and the refusals that name `--missing` for them."""
+
+import contextlib
+from collections.abc import Iterator
+
+import numpy as np
+
+from fairtrial.core.arrays import Bools, Floats, Ints
+from fairtrial.core.errors import InputError, with_flags
+from fairtrial.files.values.cells import Cells, blank
+from fairtrial.files.values.parse_numbers import MISSING_NUMBER
+from fairtrial.inputs.observations import Outputs
+
+MISSING_FLAG = "To go on without, pass --missing drop or --missing zero."
+
+
+def lacking(cells: Cells, *, numbers: bool) -> Bools:
+    """Among numbers, "NA" and its kin are missing too. Any other text is only a mistake."""
+    if isinstance(cells.values, np.ndarray) and cells.values.ndim == 2:
+        return np.asarray(np.isnan(cells.parsed()).all(axis=1))
+    if not numbers or any(isinstance(value, list | tuple | dict | np.ndarray) for value in cells.values[:2000]):
+        return np.array(list(map(blank, cells.values)), dtype=bool)
+    found = np.isnan(cells.parsed())
+    for at in np.flatnonzero(found).tolist():
+        value = cells.values[at]
+        found[at] = blank(value) or (isinstance(value, str) and value.strip().casefold() in MISSING_NUMBER)
+    return found
+
+
+def gaps_in(cells: Cells, *, by_reference: bool) -> Bools:
+    """Against a reference, "None" or "-" may well be an output."""
+    return lacking(cells, numbers=not by_reference or cells.numeric_share() > 0.9)
+
+
+def scores_of(outputs: Outputs, key: str, rows: Ints) -> Floats:
+    """`key` is what a log calls them."""
+    cells = outputs.cells.take(rows)
+    if len(cells) and cells.nested:
+        raise InputError(f"{cells.place(0)} holds a list, where one score is needed. Name the scores with --value.")
+    if outputs.declared is not None and len(absent := np.flatnonzero(np.isnan(cells.parsed()))):
+        more = f" (nor have {len(absent) - 1:,} more)" if len(absent) > 1 else ""
+        short = outputs.tally["scored"][rows[absent[0]]] > 0
+        why = f", since its epochs are too few for {outputs.declared.reducer}" if short else ""
+        raise InputError(
+            f'{cells.place(absent[0])} has no score for "{key}"{why}{more}. Score it again. {MISSING_FLAG}'
+        )
+    with naming_the_flag(cells):
+        return cells.numbers()
+
+
+@contextlib.contextmanager
+def naming_the_flag(cells: Cells, *, filled: bool = False) -> Iterator[None]:
+    """Around the reading of a system's values. A refusal may be due to missing ones, or to those `filled` in."""
+    try:
+        yield
+    except InputError as error:
+        absent = np.flatnonzero(lacking(cells, numbers=cells.numeric_share() > 0.5))
+        if not len(absent) or not str(error).startswith(f"{cells.place(absent[0])} has "):  # TODO CellError
+            raise
+        if filled:
+            raise InputError(
+                f"{cells.place(absent[0])} is missing, and for this metric an output has no zero. Pass --missing drop."
+            ) from None
+        raise InputError(f"{with_flags(error)} {MISSING_FLAG}") from None

@@ -1,0 +1,359 @@
+"""The observations as a grid of runs by items, beside what is known of each item."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from fairtrial.core.arrays import Bools, Floats, Ints
+from fairtrial.core.errors import InputError
+from fairtrial.core.factor import ABSENT, Factor, combined, count_distinct, occurrences, renumbered
+from fairtrial.core.hashing import digest
+from fairtrial.core.notices import Notice
+from fairtrial.core.options import OutputOptions
+from fairtrial.core.wording import counted
+from fairtrial.files.outputs.eval_log import LogFormat
+from fairtrial.files.outputs.format import Format
+from fairtrial.files.outputs.rows import GOLD, OUTPUT, PROMPT, Rows
+from fairtrial.files.values.cells import Cells
+from fairtrial.files.values.groups import captured
+from fairtrial.files.values.weights import checked_weights
+from fairtrial.inputs.alignment import Alignment, Listing
+from fairtrial.inputs.folds import Folding, folding_of, tests_of
+from fairtrial.inputs.item_attributes import Order, attribute, column_of
+from fairtrial.inputs.logs import TASK
+from fairtrial.inputs.observations import Observations, Origin, Outputs, SettledRoles
+from fairtrial.inputs.panel import Sampling
+from fairtrial.inputs.roles.clues import first_difference
+
+Each = TypeVar("Each")
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Each of its sequences of cells has one for each item. Where a run lacks an item, its cell is None."""
+
+    roles: SettledRoles
+    origins: Sequence[Origin]
+    values: Mapping[str, Sequence[Outputs]]
+    """For each set of values, those of each run."""
+    labels: Mapping[str, Sequence[Cells]]
+    references: Sequence[Cells]
+    of_items: Mapping[str, Cells]
+    """The items' "group", "by" and "weight"; a log's "task" and "own group"; and the "id" that a pattern looks in."""
+    names: Factor | None
+    """What to call each in a message, if the first run has ids."""
+    item: Factor | None
+    """Where samples or passes give an item several places in the grid, these share a code."""
+    rows: Ints
+    """Where each stands in the first run."""
+    folding: Folding | None
+    notices: tuple[Notice, ...]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def format(self) -> Format:
+        return self.origins[0].source.format
+
+    def by_system(self, of_runs: Sequence[Each]) -> dict[str, list[Each]]:
+        """From something for each run to a list for each system."""
+        found: dict[str, list[Each]] = {}
+        for origin, own in zip(self.origins, of_runs, strict=True):
+            found.setdefault(origin.system, []).append(own)
+        return found
+
+    def take(self, rows: Ints) -> "Grid":
+        return dataclasses.replace(
+            self,
+            values={key: [own.take(rows) for own in runs] for key, runs in self.values.items()},
+            labels={key: [own.take(rows) for own in runs] for key, runs in self.labels.items()},
+            references=[cells.take(rows) for cells in self.references],
+            of_items={role: cells.take(rows) for role, cells in self.of_items.items()},
+            names=None if self.names is None else self.names.take(rows),
+            item=None if self.item is None else self.item.take(rows),
+            rows=self.rows[rows],
+            folding=self.folding and self.folding.take(rows),
+        )
+
+    @functools.cached_property
+    def levels(self) -> Factor | None:
+        """Of `--by`."""
+        return Factor.of(self.of_items["by"].filled("--by value")) if "by" in self.of_items else None
+
+    @property
+    def item_count(self) -> int:
+        """Samples of one item count once, and so do its tests in several passes."""
+        folding = self.folding
+        if folding is not None and folding.splits is not None:
+            return len(self) * folding.folds // folding.count if self.item is None else count_distinct(self.item.codes)
+        return count_distinct(self.item.codes) if self.item and self.roles.repeated == "samples" else len(self)
+
+    @property
+    def groups_are_items(self) -> bool:
+        """An item's rows are never parted, so without other groups they make one."""
+        flags = self.roles.options.roles
+        return self.roles.repeated in ("samples", "items") and flags.group is None and flags.group_pattern is None
+
+    @functools.cached_property
+    def sampling(self) -> Sampling:
+        levels, weight = self.levels, self.of_items.get("weight")
+        weights = None if weight is None else checked_weights(weight.numbers(), weight.place)
+        tasks = Factor.of(self.of_items["task"].texts()).codes if "task" in self.of_items else None
+        if self.roles.options.by_task:
+            tasks, weights = _tasks_alike(tasks, levels, weights)
+        if self.item is None or self.roles.repeated not in ("samples", "items"):
+            return Sampling(self._groups(), weights, tasks)
+        items = renumbered(self.item.codes)
+        if self.roles.repeated == "samples" and np.ptp(counts := np.bincount(items)):
+            # Each item counts the same, however many attempts it had.
+            weights = (np.ones(len(items)) if weights is None else weights) / counts[items]
+        return Sampling(items if self.groups_are_items else self._groups(), weights, tasks)
+
+    def _groups(self) -> Ints | None:
+        cells = self.of_items.get("group") or self.of_items.get("id")
+        if cells is not None:
+            groups = Factor.of(captured(cells.filled("group"), self.roles.options.roles.group_pattern, cells.place))
+            if len(groups.labels) == 1:
+                raise InputError(
+                    f'Every item is in one group, "{groups[0]}" ({cells.place(0)}), so there is nothing to resample. '
+                    "Group more finely, or leave out --group."
+                )
+            return groups.codes
+        if "own group" in self.of_items:
+            groups = Factor.of(self.of_items["own group"].filled("group"))
+            return groups.codes if 1 < len(groups.labels) < len(groups) else None
+        return None
+
+    def digest(self) -> str:
+        outputs = [runs[run].cells.values for run in range(len(self.origins)) for runs in self.values.values()]
+        references, sampling = [cells.values for cells in self.references], self.sampling
+        return digest(*outputs, *references, sampling.groups, sampling.weights, self.levels and self.levels.texts())
+
+
+def _tasks_alike(tasks: Ints | None, levels: Factor | None, weights: Floats | None) -> tuple[Ints, Floats | None]:
+    """The tasks, and weights by which each counts the same. With under two tasks, the levels of `--by` stand in."""
+    if levels is not None and (tasks is None or not tasks.any()):
+        tasks = levels.codes
+    if tasks is None:
+        raise InputError("--average task needs tasks. Give folders of evaluation logs, or name the tasks with --by.")
+    if not tasks.any():
+        return tasks, weights
+    each = np.ones(len(tasks)) if weights is None else weights
+    return tasks, each / np.bincount(tasks, each)[tasks]
+
+
+def grids_of(found: Observations, folds: int | None) -> list[Grid]:
+    """One for all systems or, where each has a sample of its own, one for each."""
+    keys = _keys(found)
+    if found.roles.options.unpaired:
+        return [_grid(found, runs, keys, folds) for runs in found.systems.values()]
+    return [_grid(found, found.runs, keys, folds)]
+
+
+def _keys(found: Observations) -> Factor | None:
+    """What a row must share with those of other runs that it is paired with."""
+    keys = found.item if found.fold is None else tests_of(found)
+    return keys if keys is None or found.sample is None else _with_numbers(keys, found.sample)
+
+
+def _with_numbers(keys: Factor, numbers: Ints) -> Factor:
+    if not numbers.any():
+        return keys
+    suffixes = ["", *(f" (row {number + 1} of it)" for number in range(1, numbers.max() + 1))]
+    return Factor.crossed([keys, Factor(numbers, suffixes)], "")
+
+
+def _keys_of_shuffled_groups(found: Observations, runs: Sequence[int]) -> Factor | None:
+    """For tables without ids that list the same groups in other orders. Within a group, the order does not matter."""
+    group = found.roles.options.roles.group
+    if len(runs) < 2 or not all(origin.has(group) for origin in found.origins):
+        return None
+    groups = Factor.stacked([origin.labels([group]) for origin in found.origins])
+    first, *others = (groups.take(found.rows_of(run)) for run in runs)
+    if all(np.array_equal(first.codes, other.codes) for other in others):
+        return None
+    if not all(np.array_equal(first.counts(), other.counts()) for other in others):
+        return None
+    return _with_numbers(groups, occurrences(combined(found.run, groups.codes)))
+
+
+def _grid(found: Observations, runs: Sequence[int], keys: Factor | None, folds: int | None) -> Grid:
+    roles = found.roles
+    lined = Alignment(found, runs, _keys_of_shuffled_groups(found, runs) if keys is None else keys)
+    lined.line_up()
+    first, listings = lined.runs[0], [*lined.references, *lined.runs]
+    ids = next((Factor(one.ids, lined.names) for one in listings if one.ids is not None), None)
+    item = ids if found.fold is None else None
+    if found.sample is not None and found.item is not None:
+        item = found.item.take(lined.observation_of_each())
+    scatter = _Scatter(lined.runs, ids)
+    described = scatter.described(item or ids)
+    remarks = [*lined.remarks, *_check_agreement(found, runs, lined, ids)]
+    notices = [notice for one in listings for notice in (*one.origin.source.notices, *one.origin.roles.notices)]
+    notices += lined.notices
+    order: Order = "start" if roles.options.sequential else "same"
+    of_items = _of_items(described, roles.options, order if lined.follows_a_file else "none", notices)
+    folding = None if folds is None else Folding(folds, 1 / folds)
+    if found.fold is not None:
+        folding, assumed = folding_of(found, lined.observation_of_each(), described, folds)
+        remarks += assumed
+    references = [column_of(described, name, "ref") for name in roles.reference_columns]
+    references += [one.cells.take(one.rows) for one in lined.references]
+    if GOLD in described.shared:
+        references.append(described.shared[GOLD])
+    return Grid(
+        roles,
+        [one.origin for one in lined.runs],
+        {key: [scatter.outputs(at, each[run]) for at, run in enumerate(runs)] for key, each in found.values.items()},
+        {key: [scatter.cells(at, each[run]) for at, run in enumerate(runs)] for key, each in found.labels.items()},
+        references,
+        of_items,
+        None if first.ids is None else ids,
+        item,
+        first.rows,
+        folding,
+        (*notices, *remarks),
+    )
+
+
+class _Scatter:
+    """Puts what each run has into the order of the grid."""
+
+    def __init__(self, runs: Sequence[Listing], ids: Factor | None) -> None:
+        self._runs, self._ids = runs, ids
+        self._has_holes = any((run.rows == ABSENT).any() for run in runs)
+
+    def _hole(self, run: int, at: int) -> str:
+        assert self._ids is not None
+        return f'{self._runs[run].name}, id "{self._ids[at]}"'
+
+    def cells(self, run: int, cells: Cells) -> Cells:
+        rows = self._runs[run].rows
+        if not self._has_holes:
+            return cells if np.array_equal(rows, np.arange(len(cells))) else cells.take(rows)
+        return Cells(
+            [None if row == ABSENT else cells.values[row] for row in rows.tolist()],
+            lambda at: self._hole(run, at) if rows[at] == ABSENT else cells.place(int(rows[at])),
+            cells.decimal,
+        )
+
+    def outputs(self, run: int, outputs: Outputs) -> Outputs:
+        tally = outputs.tally
+        if tally is not None:
+            # A hole picks the last row, which counts no attempts.
+            tally = np.append(tally, np.zeros(1, tally.dtype))[self._runs[run].rows]
+        return Outputs(self.cells(run, outputs.cells), tally, outputs.declared)
+
+    def described(self, ids: Factor | None) -> Rows:
+        """The first run's other columns. What it lacks of an item is taken from the first run that has it."""
+        first = self._runs[0].origin
+
+        def column(name: str) -> Callable[[], Cells]:
+            return lambda: self._borrowed(lambda origin: origin.column(name))
+
+        def shared(what: str) -> Cells:
+            return self._borrowed(
+                lambda origin: origin.own(origin.source.shared[what]) if what in origin.source.shared else None
+            )
+
+        return Rows(
+            first.name,
+            first.source.format,
+            {OUTPUT: self.cells(0, self._runs[0].cells)},
+            None if ids is None else ids.texts(),
+            {GOLD: shared(GOLD)} if GOLD in first.source.shared else {},
+            {name: column(name) for name in first.source.columns},
+            counted_ids=self._runs[0].counted,
+        )
+
+    def _borrowed(self, part: Callable[[Origin], Cells | None]) -> Cells:
+        own = part(self._runs[0].origin)
+        assert own is not None
+        found = self.cells(0, own)
+        holes = np.flatnonzero(self._runs[0].rows == ABSENT)
+        lenders: dict[int, tuple[Cells, int]] = {}
+        for run in self._runs[1:]:
+            if len(holes) and (cells := part(run.origin)) is not None:
+                lenders |= {at: (cells, int(run.rows[at])) for at in holes.tolist() if run.rows[at] != ABSENT}
+                holes = holes[run.rows[holes] == ABSENT]
+        if not lenders:
+            return found
+        values = list(found.values)
+        for at, (cells, row) in lenders.items():
+            values[at] = cells.values[row]
+        return Cells(
+            values, lambda at: lenders[at][0].place(lenders[at][1]) if at in lenders else found.place(at), own.decimal
+        )
+
+
+def _of_items(described: Rows, options: OutputOptions, order: Order, notices: list[Notice]) -> dict[str, Cells]:
+    flags = options.roles
+    found = {
+        flag: attribute(given, flag, described, options.reading.encoding, notices, order=order)
+        for flag, given in {"by": flags.by, "weight": flags.weight, "group": flags.group}.items()
+        if given is not None
+    }
+    if flags.group is None and flags.group_pattern is not None:
+        if described.ids is None:
+            raise InputError(f"--group-pattern needs ids to look in, and {described.name} has none. Add --group.")
+        found["id"] = Cells(described.ids, described.output.place)
+    if isinstance(described.format, LogFormat):
+        found["task"] = described.columns[TASK]()
+        if (own := described.spelling(described.format.group)) is not None:
+            found["own group"] = described.columns[own]()
+    return found
+
+
+def _copies(found: Observations, run: int) -> dict[str, Cells]:
+    """What a run says of its items that every other must say alike."""
+    origin, roles = found.origins[run], found.roles
+    copies = {what: origin.own(cells) for what, cells in origin.source.shared.items()}
+    if found.fold is not None:
+        copies["fold"] = Cells(found.fold.take(found.rows_of(run)).texts(), found.cells(run).place)
+    if origin.roles.systems and roles.options.roles.run is None:
+        return copies  # The systems of a wide table share their columns.
+    for name in roles.reference_columns:
+        if (cells := origin.column(name)) is not None:
+            copies[f'reference "{name}"'] = cells
+    if not origin.is_log and (cells := origin.column(roles.options.roles.group)) is not None:
+        copies["group"] = Cells(cells.filled("group"), cells.place)
+    return copies
+
+
+def _check_agreement(found: Observations, runs: Sequence[int], lined: Alignment, ids: Factor | None) -> list[Notice]:
+    listings = [*lined.references, *lined.runs]
+    if len(listings) == 1:
+        return []
+    copies = [*(one.origin.source.shared for one in lined.references), *(_copies(found, run) for run in runs)]
+    said: dict[str, list[tuple[Cells, Ints, Bools]]] = {}
+    prompts_differ = set()
+    for number, (one, own) in enumerate(zip(listings, copies, strict=True)):
+        for what, cells in own.items():
+            # Each item is held against the first listing that has it.
+            unchecked = one.rows != ABSENT
+            for other, rows, is_first in said.setdefault(what, []):
+                at, unchecked = np.flatnonzero(unchecked & is_first), unchecked & ~is_first
+                theirs, mine = other.take(rows[at]), cells.take(one.rows[at])
+                if (differing := first_difference(theirs, mine)) is None:
+                    continue
+                if what == PROMPT:
+                    prompts_differ.add(number)
+                    continue
+                place = int(at[differing])
+                item = f"item {place + 1}" if ids is None or one.ids is None else f'id "{ids[place]}"'
+                raise InputError(
+                    f"{theirs.place(differing)} and {mine.place(differing)} differ in the {what} of {item}, so they "
+                    "are not the same test. Evaluate all systems alike, on one version of the data."
+                )
+            if unchecked.any():
+                said[what].append((cells, one.rows, unchecked))
+    message = (
+        f"The prompts of {counted(len(prompts_differ), 'run')} differ from the first one's, as chat templates or "
+        "few-shot examples make them. The documents and targets agree, but part of any gap may be due to the prompt."
+    )
+    return [Notice("prompts-differ", message)] if prompts_differ else []

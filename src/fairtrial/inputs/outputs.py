@@ -1,0 +1,194 @@
+"""The outputs of finished systems, from rows to panels: roles, observations, a grid, its holes, and the metrics."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, cast
+
+import numpy as np
+
+from fairtrial.core.errors import InputError
+from fairtrial.core.factor import Factor, combined, count_distinct
+from fairtrial.core.hashing import digest
+from fairtrial.core.options import CompareOptions, OutputOptions
+from fairtrial.core.results.facts import MissingItems, OutputFacts, OutputSettings
+from fairtrial.core.results.judged import About
+from fairtrial.inputs.compared import Compared, Missing
+from fairtrial.inputs.folds import groups_parted, with_folds
+from fairtrial.inputs.grid import Grid, grids_of
+from fairtrial.inputs.missing import StandIns, extremes_of, holes_in, missing_in
+from fairtrial.inputs.observations import Observations, Outputs, SettledRoles, observations_of, systems_in
+from fairtrial.inputs.panel import Level, Panel, check_few_levels, levels_of
+from fairtrial.inputs.people import with_labels, with_ratings
+from fairtrial.inputs.roles.columns import column_roles
+from fairtrial.inputs.samples import averaged, numbered, one_row_each, shown_range
+from fairtrial.inputs.scoring.panels import panels_of
+from fairtrial.inputs.systems import Input
+from fairtrial.inputs.unused_flags import unread_on_outputs
+from fairtrial.metrics.registry import Wanted, counts_attempts
+
+
+@dataclass(frozen=True, eq=False)
+class SystemOutputs:
+    """What `compare` has read."""
+
+    compared: Compared[Panel]
+    data: OutputFacts
+    observations: Observations
+    grids: Sequence[Grid]
+    """As `--missing` has left them."""
+    lacking: set[str]
+    """The sets of values that had holes."""
+
+
+def with_implied_flags(options: OutputOptions, wanted: Wanted) -> OutputOptions:
+    """pass@K and `--rater` say that an item has several rows. In a growing table, a gap is a score still to come."""
+    of_attempts = any(function is None and counts_attempts(name) for name, function in wanted.items())
+    missing = options.missing
+    if options.sequential and missing is None and options.roles.reference is None:
+        missing = "drop"
+    return dataclasses.replace(
+        options,
+        samples=options.samples or of_attempts or options.roles.rater is not None,
+        missing=None if missing == "refuse" else missing,
+    )
+
+
+def shown_flags(inputs: Sequence[Input], roles: SettledRoles) -> set[str]:
+    """The structure that the inputs have although no flag has said so, as the flags that would have."""
+    several_runs = len({given.name for given in inputs}) < len(inputs) or roles.options.roles.run is not None
+    return {flag for flag, shown in {"--run": several_runs, "--unpaired": roles.options.unpaired}.items() if shown}
+
+
+def observe(inputs: Sequence[Input], roles: SettledRoles) -> Observations:
+    found = with_ratings(with_labels(one_row_each(observations_of(inputs, roles))))
+    if roles.repeated == "averaged":
+        return averaged(found)
+    return with_folds(found) if roles.repeated == "never" else numbered(found)
+
+
+def system_outputs(found: Observations, wanted: Wanted, options: CompareOptions) -> SystemOutputs:
+    """`options` are those that the user gave, and the observations have those that were settled."""
+    flags, bounds = found.roles.options, shown_range(found)
+    low, high = options.judging.bounds or (0, 0)
+    if flags.missing == "zero" and not low <= 0 <= high:
+        raise InputError(f"--missing zero gives scores of 0, outside --bounds {low:g},{high:g}. Widen the bounds.")
+    whole = grids_of(found, options.folds)
+    holes = list(map(holes_in, whole))
+
+    def with_stand_ins(stand_ins: StandIns) -> list[Grid]:
+        return [grid if own is None else own.filled(stand_ins) for grid, own in zip(whole, holes, strict=True)]
+
+    def first_with(stand_ins: StandIns) -> Panel:
+        return panels_of(with_stand_ins(stand_ins), wanted, options, bounds, filled=True).panels[0]
+
+    if flags.missing == "zero":
+        grids = with_stand_ins({})
+    else:
+        grids = [grid if own is None else own.dropped() for grid, own in zip(whole, holes, strict=True)]
+    scored, missing = panels_of(grids, wanted, options, bounds, filled=any(holes)), None
+    if items := missing_in(whole, holes):
+        by_reference = bool(grids[0].references)
+        extremes = extremes_of(scored.panels[0], options.judging.bounds or bounds, by_reference=by_reference)
+        missing = Missing(items, flags.missing == "zero", by_reference, extremes, first_with)
+    settings = _settings(scored.settings, grids[0], options, lacks_items=missing is not None)
+    notices = [*scored.left_out, *found.roles.notices]
+    for grid in grids:
+        notices += [*grid.notices, *groups_parted(grid.folding, grid.sampling.groups)]
+    notices += [notice for panel in scored.panels for notice in panel.notices]
+    notices += unread_on_outputs(options, {origin.source.format for origin in grids[0].origins}, scored.flags_read)
+    compared = dataclasses.replace(_compared(scored.panels, grids, settings, options), notices=notices, missing=missing)
+    lacking = {key for own in holes if own is not None for key in own.keys}
+    return SystemOutputs(compared, _facts(found, grids, settings, items), found, grids, lacking)
+
+
+def _settings(of_metrics: OutputSettings, grid: Grid, options: CompareOptions, *, lacks_items: bool) -> OutputSettings:
+    settings, flags = of_metrics.copy(), grid.roles.options
+    if flags.average:
+        settings["average"] = flags.average
+    if options.folds:
+        settings["folds"] = options.folds
+    if options.scoring.directions.lower_is_better:
+        settings["lower_is_better"] = True
+    if grid.folding is not None:
+        settings["folds"] = grid.folding.folds
+    if flags.unpaired:
+        settings["unpaired"] = True
+    if lacks_items and flags.missing:
+        settings["missing"] = flags.missing
+    return settings
+
+
+def _facts(
+    found: Observations, grids: Sequence[Grid], settings: OutputSettings, missing: MissingItems | None
+) -> OutputFacts:
+    first = grids[0]
+    data = cast(OutputFacts, {"format": first.format.name, "references": len(first.references), **settings})
+    if runs := {name: len(runs) for name, runs in found.systems.items() if len(runs) > 1}:
+        data["runs"] = runs
+    if (tasks := first.sampling.strata) is not None and tasks.any():
+        data["tasks"] = int(tasks.max()) + 1
+    if "weight" in first.of_items:
+        data["weighted"] = True
+    if first.folding is not None and first.folding.splits is not None and first.references:
+        data["splits"] = count_distinct(first.folding.splits)
+    if first.folding is not None and first.folding.in_time:
+        data["in_time"] = True
+    if found.ratings:
+        data["raters"] = len({rater for own in found.ratings for rater in own.rater.labels})
+    elif found.most_samples > 1:
+        data["samples"] = found.most_samples
+    if missing:
+        data["missing_items"] = missing
+    if found.roles.rows_are_runs:
+        data["rows_are_runs"] = True
+    return data
+
+
+def _compared(
+    panels: Sequence[Panel], grids: Sequence[Grid], settings: OutputSettings, options: CompareOptions
+) -> Compared[Panel]:
+    first, n = grids[0], sum(grid.item_count for grid in grids)
+    if first.folding is not None and first.folding.splits is not None and not first.references:
+        n = count_distinct(first.folding.splits)
+    # The attempts at one item are kept together as a group is, but nobody would call them one.
+    of_attempts = first.groups_are_items and first.roles.repeated == "samples"
+    grouped = [grid.sampling.groups for grid in grids if grid.sampling.groups is not None]
+    groups = sum(map(count_distinct, grouped)) if grouped and not of_attempts else None
+    keys = dict.fromkeys(panel.key for panel in panels if panel.key in first.labels)
+    labels = [cells.parsed() for grid in grids for key in keys for cells in grid.labels[key]]
+    fixed_by = {
+        "data": digest(*(grid.digest() for grid in grids), *labels),
+        "refs": len(first.references) or None,
+        "groups": groups,
+        "lower": ",".join(options.scoring.directions.lower) or None,
+        "higher": ",".join(options.scoring.directions.higher) or None,
+        **settings,
+    }
+    about: About = "method" if "folds" in settings else "models"
+    return Compared(panels, "compare", about, n, groups, fixed_by, levels=_levels(grids))
+
+
+def _levels(grids: Sequence[Grid]) -> list[Level]:
+    """Over the items of one grid after those of another."""
+    if not (each := [grid.levels for grid in grids if grid.levels is not None]):
+        return []
+    by, groups = Factor.stacked(each), [grid.sampling.groups for grid in grids]
+    check_few_levels(by, "items")
+    if any(own is None for own in groups):
+        return levels_of(by)
+    of_grids = np.repeat(np.arange(len(grids)), list(map(len, grids)))
+    return levels_of(by, combined(of_grids, np.concatenate([own for own in groups if own is not None])))
+
+
+def output_digests(inputs: Sequence[Input], options: OutputOptions) -> dict[str, str]:
+    """For a ledger. A system's is the same for the same outputs, in whatever order their ids come."""
+    roles = SettledRoles(options, [column_roles(given, options) for given in inputs])
+    parts: dict[str, list[Any]] = {}
+    for given, columns in zip(inputs, roles.columns, strict=True):
+        for origin in systems_in(given, columns, unpaired=options.unpaired):
+            ids = origin.ids()
+            ordered = origin if ids is None else origin.take(np.argsort(ids.texts(), kind="stable"))
+            names = [columns.systems[origin.system]] if columns.systems else columns.values.values()
+            parts.setdefault(origin.system, []).extend(Outputs.at(ordered, name).cells.values for name in names)
+    return {name: digest(*values) for name, values in parts.items()}

@@ -1,0 +1,1 @@
+"""From a grid of outputs to a panel for each metric."""
