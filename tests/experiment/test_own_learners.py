@@ -1,5 +1,7 @@
 """Users' learners are fitted as they are, their labels are respected, and what they already know is reported."""
 
+import types
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -101,6 +103,47 @@ def shared_forest():
     return Growing()
 
 
+def shared_through_a_helper():
+    class Helped(BaseEstimator):
+        seen = {}  # noqa: RUF012
+
+        def fit(self, rows, y):
+            return self._learn(rows, y)
+
+        _learn, predict = Memory.fit, Memory.predict
+
+    return Helped()
+
+
+SEEN, FITS = {}, []
+
+
+class InItsModule(BaseEstimator):
+    def fit(self, rows, y):
+        SEEN.update(zip(rows["a"], y, strict=True))
+        FITS.append(len(rows))
+        return self
+
+    def predict(self, rows):
+        return [SEEN.get(a, "ham") for a in rows["a"]]
+
+
+class WithConstants(BaseEstimator):
+    answers = {"usual": "ham"}  # noqa: RUF012
+
+    def fit(self, rows, y):
+        assert self.answers["usual"] == "ham"
+        return self
+
+    def predict(self, rows):
+        return [self.answers["usual"]] * len(rows)
+
+
+TREE = tree()
+SHELF = types.ModuleType("shelf")
+SHELF.model = tree()
+
+
 class NeverCloned(Memory):
     def __sklearn_clone__(self):
         return self
@@ -124,6 +167,8 @@ KNOWING = {
     "filled by an earlier fit": lambda: shared_memory().fit(X, NOISE),
     "a method": lambda: tree().predict,
     "a closure": lambda: calling(tree()),
+    "a global": lambda: lambda rows: [TREE.predict(rows.iloc[[at]])[0] for at in range(len(rows))],
+    "in another module": lambda: lambda rows: SHELF.model.predict(rows),
 }
 INNOCENT = {
     "fitted": tree,
@@ -136,6 +181,9 @@ INNOCENT = {
     "fitted members": lambda: VotingClassifier([("tree", tree())]),
     "a new class": Memory,
     "shared by its class": shared_memory,
+    "shared through a helper": shared_through_a_helper,
+    "shared by its module": InItsModule,
+    "constants in its class": WithConstants,
     "never cloned": NeverCloned,
     "shared by a step": shared_by_a_step,
     "a shared forest": shared_forest,
@@ -158,6 +206,12 @@ def test_what_a_clone_resets_is_no_leak(kind):
     result = tried(INNOCENT[kind](), NOISE)
     assert result.system("mine").score < 0.75
     assert not prefitted(result)
+
+
+def test_a_log_in_the_module_is_kept_where_a_store_is_put_back():
+    FITS.clear()
+    tried(InItsModule(), NOISE)
+    assert (SEEN, FITS) == ({}, [40] * 3)
 
 
 def test_a_prefit_setting_explains_the_failure():

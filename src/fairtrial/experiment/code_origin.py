@@ -52,6 +52,27 @@ def module_label(module: str) -> str:
     return Path(file).stem if module == "__main__" and file else module
 
 
+def names_in(function: types.FunctionType) -> list[str]:
+    """Return the globals and attributes that a function, or one inside it, mentions. Python keeps a list of them."""
+    codes = [function.__code__]
+    for code in codes:
+        codes += [inner for inner in code.co_consts if isinstance(inner, types.CodeType)]
+    return list(dict.fromkeys(name for code in codes for name in code.co_names))
+
+
+def closure_of(function: types.FunctionType) -> Iterator[Any]:
+    """Yield the value of each variable that it takes from the function around it, or None if that is not yet set."""
+    for cell in function.__closure__ or ():
+        try:
+            yield cell.cell_contents
+        except ValueError:
+            yield None
+
+
+def attributes_of(value: Any) -> dict[str, Any]:
+    return dict(getattr(value, "__dict__", {}))
+
+
 def globals_read(function: types.FunctionType) -> Iterator[tuple[str, str, Any]]:
     """The module, the name and the value of each. Of the user's other modules, only the members that it names."""
     for names in _dotted_names(function.__code__):

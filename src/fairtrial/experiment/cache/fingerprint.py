@@ -14,7 +14,7 @@ import random
 import sys
 import types
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
@@ -23,6 +23,8 @@ import numpy as np
 
 from fairtrial.core.hashing import digest
 from fairtrial.experiment.code_origin import (
+    attributes_of,
+    closure_of,
     globals_read,
     globals_set,
     home_of,
@@ -85,16 +87,12 @@ def _is_live(value: Any) -> bool:
     if any(hasattr(kind, name) for name in _SIGNS_OF_LIFE):
         return True
     return not isinstance(value, types.SimpleNamespace) and any(
-        hasattr(type(member), "acquire") for member in _attributes(value).values()
+        hasattr(type(member), "acquire") for member in attributes_of(value).values()
     )
 
 
 def _could_be_a_setting(value: Any) -> bool:
     return isinstance(value, str | bool | dict | list | tuple) or dataclasses.is_dataclass(value)
-
-
-def _attributes(value: Any) -> dict[str, Any]:
-    return dict(getattr(value, "__dict__", {}))
 
 
 def _hashed(texts: Iterable[str]) -> str:
@@ -174,7 +172,7 @@ class _Walk:
         return _is_live(value)
 
     def _state(self, value: Any) -> list[Any]:
-        kind, attributes = type(value), _attributes(value)
+        kind, attributes = type(value), attributes_of(value)
         if "__wrapped__" in attributes and is_library(kind.__module__):
             # The rest is the cache or the tally of a decorator.
             return [attributes["__wrapped__"]]
@@ -196,7 +194,7 @@ class _Walk:
 
     def _code(self, value: Any) -> list[Any]:
         module, name = home_of(value), getattr(value, "__qualname__", "")
-        closure = list(_closure(value))
+        closure = list(closure_of(value)) if isinstance(value, types.FunctionType) else []
         if is_library(module):
             if isinstance(value, types.FunctionType):
                 # A decorator's wrapper also holds its caches, so only the functions in it count.
@@ -239,7 +237,7 @@ class _ContentWalk(_Walk):
 
     def _code(self, value: Any) -> list[Any]:
         if isinstance(value, types.FunctionType) and not is_library(home_of(value)):
-            return [value.__code__, value.__defaults__, list(_closure(value))]
+            return [value.__code__, value.__defaults__, list(closure_of(value))]
         return [getattr(value, "__qualname__", value.__name__)]
 
 
@@ -258,14 +256,6 @@ def _data(value: Any) -> list[Any]:
     if type(value).__module__.startswith("scipy.stats") and hasattr(value, "rvs") and not getattr(value, "numargs", 0):
         return [np.asarray(value.rvs(size=32, random_state=0))]
     return []
-
-
-def _closure(value: Any) -> Iterator[Any]:
-    for cell in (value.__closure__ if isinstance(value, types.FunctionType) else None) or ():
-        try:
-            yield cell.cell_contents
-        except ValueError:  # The variable is not yet set.
-            yield None
 
 
 def _class_members(kind: type) -> list[Any]:

@@ -1,9 +1,9 @@
 """Learners that bring along what they learned elsewhere, which may have been the test rows."""
 
-import contextlib
 import functools
 import inspect
 import numbers
+import re
 import types
 from collections.abc import Iterator, Sized
 from typing import Any
@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.notices import Notice
-from fairtrial.experiment.code_origin import globals_read, is_library
+from fairtrial.experiment.code_origin import attributes_of, closure_of, is_library, names_in
 from fairtrial.experiment.exact_type import is_exactly
 from fairtrial.experiment.learners.learner import Learner
-from fairtrial.experiment.prefitted.kept_state import kept_store
+from fairtrial.experiment.prefitted.shared_state import shared_stores, user_methods
 from fairtrial.experiment.sklearn_internals import SETTINGS_KEPT_BY_CLONE
 
 _LONGEST_SEARCHED = 1000
@@ -22,7 +22,7 @@ _LONGEST_SEARCHED = 1000
 
 
 def prefitted_notices(learner: Learner) -> Iterator[Notice]:
-    """Each fit starts from a clone, so only what a clone still has can leak."""
+    """Yield the warning `prefitted` if a clone of the learner, from which each fit starts, already knows something."""
     from sklearn.base import clone
 
     try:
@@ -37,7 +37,7 @@ def prefitted_notices(learner: Learner) -> Iterator[Notice]:
             f"{learner.name} brings an already fitted {type(fitted[0]).__name__} to every split. If that has seen any "
             "of the test rows, the score is too good. Give it unfitted, or test only on rows that it never saw.",
         )
-    elif kept := next(filter(None, map(kept_store, parts)), None):
+    elif kept := next(filter(None, map(_filled_store, parts)), None):
         yield Notice(
             "prefitted",
             f'{learner.name} brings what an earlier fit added to "{kept}" to every split. It may then know the test '
@@ -51,15 +51,37 @@ def prefitted_notices(learner: Learner) -> Iterator[Notice]:
         )
 
 
+def _filled_store(estimator: Any) -> str | None:
+    """Return the name of a dict, list or set that its `fit` adds to, another method uses, and is not empty."""
+    fitting, others = user_methods(estimator)
+    used = {name for method in others for name in names_in(method)}
+    for name, store in (*attributes_of(estimator).items(), *shared_stores(estimator)):
+        is_filled = isinstance(store, dict | list | set) and len(store) > 0
+        if is_filled and name in used and any(_adds_to(fit, name) for fit in fitting):
+            return name
+    return None
+
+
+def _adds_to(method: types.FunctionType, name: str) -> bool:
+    """Only its source tells a store that it fills from a table of constants that it looks things up in."""
+    try:
+        source = inspect.getsource(method)
+    except OSError:  # Code that was typed at a prompt has no source.
+        return False
+    adds = re.search(rf"\b{name}(\.(append|extend|add|update|setdefault)\(|\[[^=\n]+\] *\+?=(?!=))", source)
+    renews = re.search(rf"\b{name}(\.clear\(| *=(?!=))", source)
+    return bool(adds and not renews)
+
+
 def _prefit_setting(estimator: Any) -> str | None:
-    held = _attributes(estimator)
+    held = attributes_of(estimator)
     if held.get("prefit") is True:
         return "prefit=True"
     return 'cv="prefit"' if isinstance(held.get("cv"), str) and held["cv"] == "prefit" else None
 
 
 def _reached(root: Any) -> Iterator[Any]:
-    """Outer objects come before what they hold."""
+    """Yield `root` and all that it holds or uses, at any depth, outer objects first."""
     waiting, seen = [root], {id(root)}
     for value in waiting:
         yield value
@@ -77,35 +99,34 @@ def _members(value: Any) -> list[Any]:
     if isinstance(value, functools.partial):
         return [value.func, value.args, value.keywords]
     if isinstance(value, types.FunctionType):
-        return [] if is_library(value.__module__) else list(_used_by(value))
+        return [] if is_library(value.__module__) else _used_by(value)
     if isinstance(value, type):
         return [] if is_library(value.__module__) else [*vars(value).values(), *value.__bases__]
     if isinstance(value, types.ModuleType):
         return []
     if is_library(type(value).__module__) and not (hasattr(type(value), "fit") or hasattr(type(value), "predict")):
         return []
-    return [type(value), *_attributes(value).values()]
+    return [type(value), *attributes_of(value).values()]
 
 
-def _used_by(function: types.FunctionType) -> Iterator[Any]:
-    yield function.__defaults__
-    yield function.__kwdefaults__
-    for cell in function.__closure__ or ():
-        # A variable that is not yet set has no contents.
-        with contextlib.suppress(ValueError):
-            yield cell.cell_contents
-    yield from (value for _, _, value in globals_read(function))
-
-
-def _attributes(value: Any) -> dict[str, Any]:
-    return dict(getattr(value, "__dict__", {}))
+def _used_by(function: types.FunctionType) -> list[Any]:
+    """Return its defaults, its closure, and what it names in its own module and in the user's other modules."""
+    names, namespaces = names_in(function), [function.__globals__]
+    used = [function.__defaults__, function.__kwdefaults__, *closure_of(function)]
+    for namespace in namespaces:
+        for value in (namespace[name] for name in names if name in namespace):
+            used.append(value)
+            is_user_module = isinstance(value, types.ModuleType) and not is_library(value.__name__)
+            if is_user_module and not any(vars(value) is seen for seen in namespaces):
+                namespaces.append(vars(value))
+    return used
 
 
 def _is_fitted(estimator: Any) -> bool:
-    """It holds something where a new one of the same settings holds nothing."""
+    """Whether it has a filled attribute that is blank in a new estimator of the same settings."""
     if is_exactly(estimator, "sklearn.frozen.FrozenEstimator"):
         return True
-    held = _attributes(estimator)
+    held = attributes_of(estimator)
     filled = {name for name, value in held.items() if not _is_blank(value)} - SETTINGS_KEPT_BY_CLONE
     if not filled:
         return False
@@ -114,7 +135,7 @@ def _is_fitted(estimator: Any) -> bool:
             settings = estimator.get_params(deep=False)
         else:
             settings = {name: held[name] for name in inspect.signature(type(estimator)).parameters}
-        new = _attributes(type(estimator)(**settings)) if filled - settings.keys() else held
+        new = attributes_of(type(estimator)(**settings)) if filled - settings.keys() else held
     except Exception:
         # It does not keep its settings under their names, which leaves scikit-learn's mark of what was learned.
         return any(name.endswith("_") and not hasattr(held[name], "fit") for name in filled)
