@@ -14,7 +14,7 @@ import pytest
 import sklearn
 
 import fairtrial
-from fairtrial.experiment.racing.format_1 import format_1_code
+from fairtrial.experiment.racing.stored_scores import format_1_code
 from fairtrial.files.truth_file import read_truth
 from fairtrial.store.fits import FitStore
 

@@ -170,7 +170,7 @@ def test_a_call_that_hangs_is_given_up_and_named(kind, jobs):
 
 
 def test_without_a_timeout_a_call_that_hangs_is_named(monkeypatch, caplog):
-    monkeypatch.setattr("fairtrial.experiment.racing.delays.LONG_WAIT", 0.1)
+    monkeypatch.setattr("fairtrial.experiment.racing.caller.LONG_WAIT", 0.1)
     logged = caplog.records
 
     def hanging(item):

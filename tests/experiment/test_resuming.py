@@ -20,9 +20,9 @@ import fairtrial
 from fairtrial.core.options import Execution
 from fairtrial.core.predictions import Fit
 from fairtrial.experiment import code_origin
-from fairtrial.experiment.cache.fingerprint import fingerprint
 from fairtrial.experiment.execution import scheduling
 from fairtrial.experiment.execution.job_queue import JobQueue
+from fairtrial.experiment.fingerprint import fingerprint
 from fairtrial.experiment.job import Job
 from fairtrial.experiment.learners.path_lasso import PathLasso
 from tests.reading import scores

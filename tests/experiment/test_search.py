@@ -3,7 +3,7 @@ import pytest
 
 import fairtrial
 from fairtrial.experiment.tuning import tune
-from fairtrial.experiment.tuning.grid_search import GridSearch
+from fairtrial.experiment.tuning.search import GridSearch
 
 GRID = [{"C": 0.1}, {"C": 1}, {"C": 10}]
 

@@ -1,14 +1,18 @@
-"""Rows that occur more than once: within the training data."""
+"""Rows that occur more than once: within the training data, or in two parts of the data.
+
+The parts are the training, dev and test rows, and a learner's extra rows.
+"""
 
 import dataclasses
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
-from fairtrial.checks.text_overlap import near_copies, normalised
-from fairtrial.core.arrays import Values
+from fairtrial.checks.text_overlap import LEVELS, find_passages, near_copies, normalised
+from fairtrial.core.arrays import Ints, Values
 from fairtrial.core.audit_rows import AuditRows
 from fairtrial.core.notices import Notice
 from fairtrial.core.wording import counted
@@ -17,10 +21,16 @@ from fairtrial.inputs.dataset.fingerprints import row_fingerprints
 _WORTH_A_WARNING = 0.01
 _EXAMPLES = 3
 _MOST_FOR_NEAR_COPIES = 100_000
+Copies = dict[int, tuple[int, int]]
+"""For each place among the held-out rows: the place of its level in LEVELS, and the row that has it."""
+
+_SURE = 1e-6
+_BEYOND_CHANCE = 0.2
+_FEWEST_FOR_A_WHOLE_COPY = 10
 
 
 def feature_keys(rows: AuditRows, *, loosely: bool = False) -> Values:
-    """Equal for rows with equal features; `loosely`, text is compared once normalised."""
+    """Return a key for each row, equal for rows with equal features. `loosely` normalises text first."""
     inputs = rows.inputs
     if loosely:
         texts = {
@@ -33,11 +43,14 @@ def feature_keys(rows: AuditRows, *, loosely: bool = False) -> Values:
 
 
 def ties_of(rows: AuditRows, *, parallel: bool) -> list[Values]:
-    """Labellings under which equal rows must not be parted. Among parallel files, any side's text ties them."""
+    """Return labellings of the rows, such that a split must not part two rows with the same label in any of them.
+
+    Among parallel files, the same text on any one side ties two rows.
+    """
     if not rows.features:
         return [rows.layout.rows]
     keys = feature_keys(rows, loosely=True)
-    if rows.target is not None and not fine_grained(rows):
+    if rows.target is not None and not _fine_grained(rows):
         # Equal features are common here, so only rows that are equal in the target too are duplicates.
         keys = keys + pd.util.hash_array(rows.target)
     ties = [keys]
@@ -46,7 +59,7 @@ def ties_of(rows: AuditRows, *, parallel: bool) -> list[Values]:
         ties += [side for side in sides if len(np.unique(side)) > len(side) / 2]
         columns = [rows.inputs.frame[name].tolist() for name in rows.features]
     else:
-        columns = [row_texts(rows)]
+        columns = [_row_texts(rows)]
     for texts in columns:
         if 0 < len(texts) <= _MOST_FOR_NEAR_COPIES:
             near = near_copies(texts)
@@ -56,7 +69,7 @@ def ties_of(rows: AuditRows, *, parallel: bool) -> list[Values]:
     return ties
 
 
-def row_texts(rows: AuditRows) -> list[str]:
+def _row_texts(rows: AuditRows) -> list[str]:
     """Each row's text, where that is most of the row: beside many other columns, a remark that recurs is no copy."""
     names = [name for name in rows.features if rows.inputs.kinds.get(name) == "text"]
     if not names or len(rows.features) - len(names) > 2:
@@ -64,7 +77,7 @@ def row_texts(rows: AuditRows) -> list[str]:
     return list(map(" ".join, zip(*(rows.inputs.frame[name].fillna("").tolist() for name in names), strict=True)))
 
 
-def fine_grained(rows: AuditRows) -> bool:
+def _fine_grained(rows: AuditRows) -> bool:
     """Whether there are so many possible rows that two equal ones are copies, and no coincidence."""
     frame, kinds = rows.inputs.frame.head(20_000), rows.inputs.kinds
     if any(kinds.get(name) == "text" for name in rows.features):
@@ -82,7 +95,7 @@ def repeated_rows(rows: AuditRows, keys: Values) -> Iterator[Notice]:
     train, groups = rows.layout.rows, rows.layout.groups
     table = pd.DataFrame({"key": keys[train], "target": 0 if rows.target is None else rows.target[train], "row": train})
     copies = table.duplicated(["key", "target"]).to_numpy()
-    distinctive = fine_grained(rows)
+    distinctive = _fine_grained(rows)
 
     def pairs(flags: Values, columns: list[str]) -> tuple[str, ...]:
         first = table.groupby(columns, dropna=False)["row"].transform("first").to_numpy()
@@ -113,3 +126,70 @@ def repeated_rows(rows: AuditRows, keys: Values) -> Iterator[Notice]:
             f"{counted(count, 'row')} repeat the features of an earlier one with another target. Check which is right."
         )
         yield Notice("conflicting-labels", message, False, count, pairs(conflicts, ["key"]))
+
+
+def overlap(rows: AuditRows, keys: Values) -> tuple[list[Notice], list[int]]:
+    """Return the warning that test items are in the training data, and the places of those items in the test set."""
+    train, test = rows.layout.rows, rows.layout.test
+    if test is None or not (found := _copies(rows, keys, train, test)):
+        return [], []
+    leak, texts = _is_leak(rows, keys, train, test, found), _row_texts(rows)
+    remedy = (
+        "audit --clean FILE writes the test set without them"
+        if leak
+        else "With so few possible rows, that may be chance"
+    )
+    examples = tuple(
+        f"{rows.place(int(test[at]))} is {rows.place(found[at][1])}" + (f': "{texts[test[at]][:60]}"' if texts else "")
+        for at in sorted(found)[:_EXAMPLES]
+    )
+    message = f"{len(found):,} of the {len(test):,} test items are in the training data: {_how(found)}. {remedy}."
+    return [Notice("test-overlap", message, leak, len(found), examples)], sorted(found)
+
+
+def further_overlaps(rows: AuditRows, keys: Values, tested: Ints, extras: Mapping[str, Ints]) -> Iterator[Notice]:
+    """The leaks of dev and extra data. `extras` has the extra rows that each learner does train on."""
+    train, dev = rows.layout.rows, rows.layout.dev
+    too_good, memorising = "so the scores may be too good", "so tuning favours settings that memorise"
+    pairs = []
+    if dev is not None:
+        pairs.append((tested, "test", dev, "the dev data", f"Dev data is tuned and refitted on, {too_good}"))
+        pairs.append((dev, "dev", train, "the training data", f"Learners have seen them, {memorising}"))
+    for name, extra in extras.items():
+        pairs.append((tested, "test", extra, f"the extra data of {name}", f"It is trained on them, {too_good}"))
+        if dev is not None:
+            pairs.append((dev, "dev", extra, f"the extra data of {name}", f"It has seen them, {memorising}"))
+    for held_out, part, seen, where, effect in pairs:
+        if len(seen) and (found := _copies(rows, keys, seen, held_out)) and _is_leak(rows, keys, seen, held_out, found):
+            message = (
+                f"{len(found):,} of the {len(held_out):,} {part} items are in {where}: {_how(found)}. {effect}. "
+                "Remove them from one of the two."
+            )
+            yield Notice("test-overlap", message, True, len(found))
+
+
+def _copies(rows: AuditRows, keys: Values, seen: Ints, held_out: Ints) -> Copies:
+    found: Copies = {}
+    if texts := _row_texts(rows):
+        passages = find_passages([texts[row] for row in seen], [texts[row] for row in held_out])
+        found = {at: (level, int(seen[source])) for at, (level, source) in passages.items()}
+    if any(rows.inputs.kinds.get(name) != "text" for name in rows.features):
+        twin = pd.Series(seen).groupby(keys[seen]).first().reindex(keys[held_out]).to_numpy()
+        found |= {int(at): (0, int(twin[at])) for at in np.flatnonzero(~np.isnan(twin))}
+    return found
+
+
+def _is_leak(rows: AuditRows, keys: Values, seen: Ints, held_out: Ints, found: Copies) -> bool:
+    """Whether the copies are more than chance, which makes some rows equal where few different rows are possible."""
+    if _fine_grained(rows):
+        return True
+    if len(held_out) >= _FEWEST_FOR_A_WHOLE_COPY and np.array_equal(keys[seen], keys[held_out]):
+        return len(np.unique(keys[seen])) > 1
+    # A new row has a twin about as often as one of the seen rows has (Good 1953).
+    chance = (pd.Series(keys[seen]).duplicated(keep=False).sum() + 1) / (len(seen) + 1)
+    return bool(special.bdtrc(len(found) - 1, len(held_out), min(chance + _BEYOND_CHANCE, 1)) < _SURE)
+
+
+def _how(found: Copies) -> str:
+    levels = np.bincount([level for level, _ in found.values()], minlength=len(LEVELS))
+    return "; ".join(f"{count:,} {level}" for level, count in zip(LEVELS, levels, strict=True) if count)

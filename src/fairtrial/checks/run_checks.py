@@ -4,8 +4,7 @@ import dataclasses
 from collections.abc import Mapping
 
 from fairtrial.checks.dependence import parted_groups, possible_groups, telling_order, time_order
-from fairtrial.checks.duplicates import feature_keys, repeated_rows
-from fairtrial.checks.overlap import further_overlaps, overlap
+from fairtrial.checks.duplicates import feature_keys, further_overlaps, overlap, repeated_rows
 from fairtrial.checks.shift import shift
 from fairtrial.checks.target_leaks import giveaways
 from fairtrial.core.arrays import Ints

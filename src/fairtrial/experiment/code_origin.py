@@ -74,7 +74,10 @@ def attributes_of(value: Any) -> dict[str, Any]:
 
 
 def globals_read(function: types.FunctionType) -> Iterator[tuple[str, str, Any]]:
-    """The module, the name and the value of each. Of the user's other modules, only the members that it names."""
+    """Yield the module, name and value of each global that the function reads.
+
+    Of the user's other modules, only the members that it names count.
+    """
     for names in _dotted_names(function.__code__):
         module, held = home_of(function), function.__globals__
         if names[0] in _BY_NAME or names[:2] == ["sys", "modules"]:

@@ -17,8 +17,8 @@ _MOST_CUTS = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Decision:
-    """Has one of `cut`, `cost` and `tuned_on`."""
+class DecisionRule:
+    """How probabilities or scores become a predicted class. Exactly one of `cut`, `cost` and `tuned_on` is set."""
 
     positive: int = 1
     cut: float | None = None
@@ -32,7 +32,7 @@ class Decision:
         return "tuned" if self.cost is None else "cost"
 
     def decided(self, probabilities: Floats | None, scores: Floats | None, tuned: float | None) -> Ints | None:
-        """Positions among the classes. None where a learner gives nothing to decide by."""
+        """Return each row's class as its position among the classes, or None if there is nothing to decide by."""
         if self.cost is not None:
             return None if probabilities is None else (probabilities @ self.cost).argmin(axis=1)
         cut = tuned if self.cut is None else self.cut
@@ -46,7 +46,7 @@ class Decision:
         return items if predicted is None else dataclasses.replace(items, predicted=predicted)
 
     def best_cut(self, parts: Sequence[Items], weights: Floats | None, *, constant: bool) -> float | None:
-        """Of held-out rows from inside a training part. Of equal cuts, it is the one nearest the usual."""
+        """Return the threshold that scores best on these held-out rows. Of equal ones, the nearest to the usual."""
         if self.tuned_on is None or not parts:
             return None
         items = Items.joined(parts)
@@ -72,14 +72,14 @@ class Decision:
 
 
 def _spread_to_the_ends(count: int) -> Ints:
-    """Evenly on the scale of log odds, since the best cut for a rare class has few rows beyond it."""
+    """Pick positions evenly on the scale of log odds, since the best cut for a rare class has few rows beyond it."""
     odds = np.geomspace(1 / count, count, _MOST_CUTS)
     return np.unique(np.minimum(odds / (1 + odds) * count, count - 1).astype(np.intp))
 
 
 def decision_of(
     asked: float | str | None, options: MetricOptions, metrics: Sequence[Metric | Measure]
-) -> Decision | None:
+) -> DecisionRule | None:
     if asked is None:
         return None
     word, classes = str(asked).strip().lower(), len(options.classes)
@@ -88,7 +88,7 @@ def decision_of(
     if word == "cost":
         if options.cost is None:
             raise InputError("--threshold cost needs the price of each mistake. Pass --cost FILE.")
-        return Decision(cost=options.cost)
+        return DecisionRule(cost=options.cost)
     try:
         cut = math.nan if word == "tuned" else float(word)
     except ValueError:
@@ -101,10 +101,10 @@ def decision_of(
             "decides among any number."
         )
     if word != "tuned":
-        return Decision(options.positive, cut)
+        return DecisionRule(options.positive, cut)
     if not (deciding := _of_decisions(metrics)):
         raise InputError("--threshold tuned needs a metric that scores decisions. Add one, such as --metric f1.")
-    return Decision(options.positive, tuned_on=deciding[0])
+    return DecisionRule(options.positive, tuned_on=deciding[0])
 
 
 def _of_decisions(metrics: Sequence[Metric | Measure]) -> list[Metric]:
@@ -112,7 +112,7 @@ def _of_decisions(metrics: Sequence[Metric | Measure]) -> list[Metric]:
 
 
 def decision_notices(
-    decision: Decision | None, options: MetricOptions, metrics: Sequence[Metric | Measure]
+    decision: DecisionRule | None, options: MetricOptions, metrics: Sequence[Metric | Measure]
 ) -> Iterator[Notice]:
     if decision is not None and not _of_decisions(metrics):
         yield unused_option(["--threshold"], "no metric scores decisions")

@@ -1,7 +1,7 @@
-"""The model that `--save-model` writes: a learner tuned and fitted on all rows, with its preparation."""
+"""The model that `--save-model` writes: a learner fitted on all rows, which reads new rows as it read those."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -10,22 +10,22 @@ import pandas as pd
 
 from fairtrial.core.arrays import Ints, Values
 from fairtrial.core.dataset import ColumnKind, Inputs
-from fairtrial.core.errors import LearnerError
+from fairtrial.core.errors import InputError, LearnerError
 from fairtrial.core.learner_spec import Settings
 from fairtrial.core.options import Reading
 from fairtrial.core.plan import Split
 from fairtrial.core.seeds import integer_seed
-from fairtrial.experiment.decision import Decision
-from fairtrial.experiment.features.impute_scale import Preparation
+from fairtrial.experiment.decision import DecisionRule
 from fairtrial.experiment.features.input_form import LearnerInput, preparation_for, prepared_columns, raw_columns
+from fairtrial.experiment.features.preparation import Preparation
 from fairtrial.experiment.fit_context import isolated
 from fairtrial.experiment.fit_one import failure_of, train
 from fairtrial.experiment.job import Job
 from fairtrial.experiment.learners.learner import Learner
 from fairtrial.experiment.model_output import output_of
-from fairtrial.experiment.new_rows import read_new_rows
 from fairtrial.experiment.split_data import SplitData
 from fairtrial.files.table import Table
+from fairtrial.files.tables.read import read_table
 from fairtrial.files.values.learned_columns import LearnedColumn, learned_column
 from fairtrial.inputs.dataset.features import aligned_matrix
 from fairtrial.splits.outer_inner import final_rows
@@ -39,7 +39,7 @@ class FinalModel:
 
     estimator: Any
     settings: Settings
-    """Those that tuning chose."""
+    """The settings that tuning chose."""
     rows: int
     input: LearnerInput
     columns: dict[str, LearnedColumn]
@@ -47,11 +47,11 @@ class FinalModel:
     """What the training file showed of its form, or the user said of it."""
     matrix_names: tuple[str, ...]
     preparation: Preparation | None
-    decision: Decision | None = None
+    decision: DecisionRule | None = None
     cut: float | None = None
     """The tuned threshold."""
     classes: Values | None = None
-    """With a decision, all those of the table."""
+    """All classes of the table, if there is a decision rule."""
 
     @classmethod
     def trained(cls, split_data: SplitData, learner: Learner, table: Table, asked: Reading) -> Self:
@@ -110,7 +110,7 @@ class FinalModel:
         return output.predicted if decided is None else self.classes[decided]
 
     def _answers(self, method: Callable[[Any], Any], data: Any) -> Any:
-        table = read_new_rows(data, self.columns, self.reading)
+        table = _read_new_rows(data, self.columns, self.reading)
         frame = pd.DataFrame(
             {name: column.read(table, name) for name, column in self.columns.items()}, index=range(len(table))
         )
@@ -147,7 +147,7 @@ class FinalModel:
 
 
 def _joined(answers: list[tuple[Ints, Any]], count: int) -> Any:
-    """A row that has no answer, since it is empty and the estimator takes no gaps, gets NaN."""
+    """Put the answers of the batches in row order. An empty row that the estimator refused gets NaN."""
     if len(answers[0][0]) == count:
         return answers[0][1]
     values = np.concatenate([np.asarray(answer) for _, answer in answers])
@@ -165,3 +165,42 @@ def _learned_columns(inputs: Inputs, learner_input: LearnerInput, table: Table) 
     # To a vectoriser, even a few short texts are no levels.
     kinds: dict[str, ColumnKind] = {names[0]: "text"} if learner_input.form == "text" else inputs.kinds
     return {name: learned_column(table, name, kinds[name], got.iloc[:, at], raw=raw) for at, name in enumerate(names)}
+
+
+def _read_new_rows(data: Any, columns: Mapping[str, LearnedColumn], trained: Reading) -> Table:
+    """Read the rows to predict in the form of the training file, and under the same column names.
+
+    There is a row for each that pandas would see, so that predictions can be put beside the rows.
+    """
+    reading = dataclasses.replace(trained, expected=tuple(map(str.strip, columns)), keeps_rows=True)
+    try:
+        table = _with_columns(read_table(data, reading), columns, trained)
+    except InputError:
+        if reading.delimiter is None:
+            raise
+        # The file may have been saved by another program than the training file.
+        table = _with_columns(read_table(data, dataclasses.replace(reading, delimiter=None)), columns, trained)
+    return table.with_empty_rows()
+
+
+def _with_columns(table: Table, columns: Mapping[str, LearnedColumn], trained: Reading) -> Table:
+    labels = (table.given_names or {}).values()
+    if labels and all(isinstance(label, int) for label in labels) and _counts_from_one(columns, trained):
+        # pandas counts the columns of a file with no header from 0, and we from 1.
+        names = {str(place): str(at + 1) for at, place in enumerate(trained.places)}
+        names = names or {str(label): str(label + 1) for label in labels}
+        table = dataclasses.replace(table, cells=table.cells.filter(list(names)).rename(columns=names))
+    spellings = {name.strip().casefold(): name for name in table.names if name not in columns}
+    cells = table.cells.copy(deep=False)
+    for name, column in columns.items():
+        if name in table.names:
+            continue
+        if (spelling := spellings.get(name.strip().casefold())) is None and column.constant is None:
+            raise InputError(f'{table.name} has no column "{name}", which the model was trained on. Add it.')
+        cells[name] = column.constant if spelling is None else table.column(spelling)
+    return dataclasses.replace(table, cells=cells)
+
+
+def _counts_from_one(columns: Mapping[str, LearnedColumn], trained: Reading) -> bool:
+    named_by_pandas = any(isinstance(column.label, int) for column in columns.values())
+    return "0" not in columns and not named_by_pandas and not trained.header

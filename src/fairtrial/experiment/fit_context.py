@@ -1,19 +1,38 @@
-"""The conditions under which a learner's code runs, the same in any process."""
+"""The conditions under which a learner's code runs, the same in any process.
+
+It gets one thread, known seeds and a time limit. The files that it reads are noted, and a crash shows its name.
+"""
 
 import contextlib
 import functools
+import hashlib
+import os
 import random
 import signal
+import stat
+import sys
 import threading
 import warnings
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 
+from fairtrial.core.hashing import digest
+
+_MOST_FILES = 1000
+_LARGEST_HASHED = 64 << 20
+"""A larger file is known by its size and its time."""
+_NO_DATA = ("site-packages", "dist-packages", "__pycache__", "/proc/", "/sys/")
+
+_WATCHING: list[list[tuple[str, bool]]] = []
+
+Returned = TypeVar("Returned")
+
 
 class TimeIsUp(BaseException):
-    """No Exception, so that a learner's own handlers let it pass."""
+    """Raised in a fit at its timeout. It is no `Exception`, so that a learner's own handlers let it pass."""
 
 
 def too_slow(seconds: float) -> str:
@@ -22,7 +41,7 @@ def too_slow(seconds: float) -> str:
 
 @contextlib.contextmanager
 def isolated(seed: int, timeout: float | None = None) -> Iterator[None]:
-    """One thread, known global random states, and no warnings."""
+    """Run the block with one thread, seeded global random states, no warnings, and the timeout."""
     states = np.random.get_state(), random.getstate()  # noqa: NPY002
     np.random.seed(seed)  # noqa: NPY002
     random.seed(seed)
@@ -60,3 +79,57 @@ def _thread_pools() -> Any:
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
+
+
+@contextlib.contextmanager
+def files_read() -> Iterator[dict[str, str]]:
+    """Yield a dict that, after the block, maps a hash of each path that Python read to a hash of its content.
+
+    A file that was also written is a log, and is left out.
+    """
+    _listen()
+    hashes: dict[str, str] = {}
+    opened: list[tuple[str, bool]] = []
+    _WATCHING.append(opened)
+    try:
+        yield hashes
+    finally:
+        _WATCHING[:] = [other for other in _WATCHING if other is not opened]
+    written = {path for path, writing in opened if writing}
+    paths = [path for path in dict(opened) if path not in written and not any(part in path for part in _NO_DATA)]
+    for path in paths[:_MOST_FILES]:
+        with contextlib.suppress(OSError):
+            if stat.S_ISREG((state := Path(path).stat()).st_mode):
+                hashes[digest(path)] = _content(path, state.st_size, state.st_mtime_ns)
+
+
+@functools.cache
+def _listen() -> None:
+    """Add the hook that notes opened files. It is added once, since Python cannot take a hook away again."""
+
+    def note(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and _WATCHING and not isinstance(arguments[0], int):
+            for opened in _WATCHING:
+                opened.append((os.fsdecode(arguments[0]), bool(arguments[2] & (os.O_WRONLY | os.O_RDWR))))
+
+    sys.addaudithook(note)
+
+
+def _content(path: str, size: int, changed: int) -> str:
+    if size > _LARGEST_HASHED:
+        return digest(size, changed)
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def named_in_a_crash(learner: str, function: Callable[..., Returned], *arguments: Any) -> Returned:
+    """Call the function so that the stack which Python prints after a crash in compiled code names the learner.
+
+    After a crash no code of ours runs, and `faulthandler` prints only the names of the calls under way.
+    """
+
+    def call() -> Returned:
+        return function(*arguments)
+
+    call.__code__ = call.__code__.replace(co_name=f"the learner {learner}")
+    return call()

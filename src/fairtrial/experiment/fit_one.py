@@ -1,9 +1,13 @@
-"""One learner on one split: tune, refit on the whole training part, predict the test rows."""
+"""One learner on one split: tune, refit on the whole training part, predict the test rows.
+
+A plain function learns nothing, so `apply_rule` serves all of its splits with one call.
+"""
 
 import contextlib
 import dataclasses
 import time
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,17 +21,17 @@ from fairtrial.core.notices import Failure
 from fairtrial.core.predictions import Fit
 from fairtrial.core.seeds import integer_seed
 from fairtrial.core.wording import described, listing
-from fairtrial.experiment.cache.files_read import files_read
-from fairtrial.experiment.fit_context import TimeIsUp, isolated
+from fairtrial.experiment.features.input_form import raw_columns
+from fairtrial.experiment.fit_context import TimeIsUp, files_read, isolated
 from fairtrial.experiment.fitting.fit_model import FittedModel, fit_model
-from fairtrial.experiment.fitting.train_test import TrainTest, configured, seeded
+from fairtrial.experiment.fitting.train_test import TrainTest, configured, seeded, take
 from fairtrial.experiment.job import Job
 from fairtrial.experiment.learners.learner import Learner
-from fairtrial.experiment.model_output import as_items, output_of
+from fairtrial.experiment.model_output import as_items, in_row_order, output_of, output_of_rule
 from fairtrial.experiment.prefitted.shared_state import stores_put_back, unshared
 from fairtrial.experiment.split_data import SplitData, allowed_extra, extra_rows
 from fairtrial.experiment.staged import stages
-from fairtrial.experiment.tuning.search import Choice
+from fairtrial.experiment.tuning.search import SearchResult
 from fairtrial.experiment.tuning.shared_fits import outputs_for
 from fairtrial.experiment.tuning.tune import tune
 
@@ -35,7 +39,7 @@ from fairtrial.experiment.tuning.tune import tune
 @dataclass(frozen=True, eq=False)
 class Trained:
     model: Any
-    choice: Choice
+    choice: SearchResult
     rows: Ints
     parts: TrainTest
     seconds: float
@@ -54,12 +58,13 @@ class Rejection(Failure):
 
 
 def carry_out(split_data: SplitData, job: Job) -> Fit | Failure:
+    """Do one job. Whatever the learner raises becomes a `Failure`."""
     learner = split_data.learners[job.learner]
     try:
         with (
             isolated(integer_seed(split_data.seed, job.number, learner.name), split_data.timeout),
             contextlib.nullcontext() if learner.builtin else stores_put_back(learner.recipe.estimator),
-            watching_files(split_data, learner) as files,
+            _watching_files(split_data, learner) as files,
         ):
             fit = _KINDS[job.kind](split_data, learner, job)
         return dataclasses.replace(fit, files=files)
@@ -67,7 +72,7 @@ def carry_out(split_data: SplitData, job: Job) -> Fit | Failure:
         return failure_of(split_data, learner, job.number, error)
 
 
-def watching_files(split_data: SplitData, learner: Learner) -> contextlib.AbstractContextManager[dict[str, str]]:
+def _watching_files(split_data: SplitData, learner: Learner) -> contextlib.AbstractContextManager[dict[str, str]]:
     return files_read() if split_data.stored and not learner.builtin else contextlib.nullcontext({})
 
 
@@ -81,7 +86,7 @@ def failure_of(split_data: SplitData, learner: Learner, number: int, error: Base
 
 
 def _remedy(dataset: Dataset, learner: Learner, error: BaseException) -> str | None:
-    """Where the error shows that the learner expected something else than it got."""
+    """Return advice, if the error shows that the learner expected other columns or types than it got."""
     said, columns = str(error), learner.input.columns
     for entry in dataset.facts["dropped"]:
         name = entry["column"]
@@ -109,7 +114,7 @@ def _estimator(split_data: SplitData, learner: Learner, job: Job) -> Any:
     return seeded(estimator, integer_seed(split_data.seed, job.number, learner.name))
 
 
-def _tuned(split_data: SplitData, learner: Learner, estimator: Any, job: Job) -> tuple[Choice, Ints]:
+def _tuned(split_data: SplitData, learner: Learner, estimator: Any, job: Job) -> tuple[SearchResult, Ints]:
     """The chosen settings, and all the rows to train on."""
     dataset, rows = split_data.dataset, job.split.train
     extra = allowed_extra(dataset, extra_rows(dataset, learner.name), job.split.test)
@@ -160,7 +165,7 @@ def _fit(split_data: SplitData, learner: Learner, job: Job) -> Fit:
 
 
 class _Counter:
-    """A file that keeps nothing, since a forest can be as large as the memory that is left."""
+    """A file that only counts its bytes, since a forest can be as large as the memory that is left."""
 
     size = 0
 
@@ -178,7 +183,7 @@ def _size(model: Any) -> int | None:
     return counter.size
 
 
-def _candidates(split_data: SplitData, learner: Learner, job: Job, rows: Ints, choice: Choice) -> tuple[Fit, ...]:
+def _candidates(split_data: SplitData, learner: Learner, job: Job, rows: Ints, choice: SearchResult) -> tuple[Fit, ...]:
     test = job.split.test
     candidates = learner.feasible(len(rows))
     if learner.space is not None and choice.tried:
@@ -197,7 +202,7 @@ def _candidates(split_data: SplitData, learner: Learner, job: Job, rows: Ints, c
 
 
 def _capacity(split_data: SplitData, learner: Learner, job: Job) -> Fit:
-    variants = _candidates(split_data, learner, job, job.split.test, Choice({}))
+    variants = _candidates(split_data, learner, job, job.split.test, SearchResult({}))
     if (decision := split_data.decision) is not None:
         # This oracle has seen the test rows, so its threshold may too.
         weights = None if split_data.dataset.weights is None else split_data.dataset.weights[job.split.test]
@@ -223,3 +228,30 @@ def _steps(split_data: SplitData, learner: Learner, job: Job) -> Fit:
 
 
 _KINDS = {"nested": _fit, "with-candidates": _fit, "with-training": _fit, "steps": _steps, "capacity": _capacity}
+
+
+def apply_rule(split_data: SplitData, learner: Learner, jobs: Sequence[Job]) -> list[Fit] | Failure:
+    """Ask a plain function about all test rows of these jobs. Each row is asked once, since a call may cost money."""
+    assert learner.rule is not None
+    dataset = split_data.dataset
+    rows = np.unique(np.concatenate([job.split.test for job in jobs]))
+    try:
+        with (
+            isolated(integer_seed(split_data.seed, learner.name), split_data.timeout),
+            _watching_files(split_data, learner) as files,
+        ):
+            start = time.perf_counter()
+            asked = take(raw_columns(dataset.inputs, learner.input), rows)
+            answer = in_row_order(learner.rule(asked.copy()), asked)
+            seconds = (time.perf_counter() - start) / len(rows)
+        items = split_data.decided(as_items(output_of_rule(answer, dataset), dataset, rows))
+    except (Exception, SystemExit, TimeIsUp) as error:
+        return failure_of(split_data, learner, 0, error)
+    return [
+        Fit(
+            items.take(np.searchsorted(rows, job.split.test)),
+            {"fit-time": 0.0, "predict-time": seconds * len(job.split.test)},
+            files=files,
+        )
+        for job in jobs
+    ]

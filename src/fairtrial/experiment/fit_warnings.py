@@ -12,7 +12,7 @@ from fairtrial.core.plan import Split
 from fairtrial.core.predictions import Fit
 from fairtrial.core.results.facts import LearnerFacts
 from fairtrial.core.wording import counted, listing
-from fairtrial.experiment.decision import Decision
+from fairtrial.experiment.decision import DecisionRule
 from fairtrial.experiment.fitting.own_folds import CROSSES, splitting_on_their_own
 from fairtrial.experiment.fitting.train_test import configured
 from fairtrial.experiment.learners.learner import Learner
@@ -76,7 +76,7 @@ def _splits_on_its_own(dataset: Dataset, learner: Learner) -> Iterator[Notice]:
         yield Notice("inner-overlap", message)
 
 
-def without_threshold(decision: Decision | None, fits: Fits) -> Iterator[Notice]:
+def without_threshold(decision: DecisionRule | None, fits: Fits) -> Iterator[Notice]:
     def was_cut(fit: Fit) -> bool:
         assert decision is not None
         return fit.items.probabilities is not None if decision.tuned_on is None else "threshold" in fit.chosen

@@ -1,6 +1,10 @@
-"""What a fitted model says about some rows, checked and put in the form that metrics read."""
+"""What a fitted model says about some rows, checked and put in the form that metrics read.
 
-from collections.abc import Callable
+Where an answer carries labels, its rows are matched by their index and its columns by their names.
+"""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,11 +18,12 @@ from fairtrial.core.label_text import label_text
 from fairtrial.core.predictions import Items
 from fairtrial.core.wording import listing
 from fairtrial.experiment.fitting.anatomy import can
-from fairtrial.experiment.labelled_answers import class_places, column_classes, in_row_order
 
 
 @dataclass(frozen=True, eq=False)
 class Output:
+    """A model's answers for some rows, as it gave them."""
+
     predicted: Any
     classes: Any = None
     """The classes that the columns of `probabilities` stand for."""
@@ -49,11 +54,12 @@ def output_of_rule(answer: Any, dataset: Dataset) -> Output:
     values, names = np.asarray(answer), dataset.layout.class_names
     if dataset.classes is None or values.shape[1:] != (len(names),):
         return Output(values)
-    values = values[:, np.argsort(column_classes(answer, names, range(len(names))))]
+    values = values[:, np.argsort(_column_classes(answer, names, range(len(names))))]
     return Output(dataset.classes[values.argmax(axis=1)], dataset.classes, values)
 
 
 def as_items(output: Output, dataset: Dataset, rows: Ints) -> Items:
+    """Check the output for these rows, and turn its labels and columns into positions among the classes."""
     predicted = np.asarray(output.predicted)
     if predicted.shape not in ((len(rows),), (len(rows), 1)):
         raise LearnerError(
@@ -67,7 +73,7 @@ def as_items(output: Output, dataset: Dataset, rows: Ints) -> Items:
     probabilities = scores = None
     if output.probabilities is not None:
         given = _finite(output.probabilities, "probability")
-        named = column_classes(output.probabilities, names, columns.tolist())
+        named = _column_classes(output.probabilities, names, columns.tolist())
         if given.shape != (len(rows), len(named)) or given.min() < -1e-9 or np.abs(given.sum(axis=1) - 1).max() > 1e-3:
             raise LearnerError(
                 f"its probabilities must have a column for each of {len(columns)} classes, and add up to 1 in each row"
@@ -93,9 +99,97 @@ def _positions(labels: Values, dataset: Dataset) -> Ints:
         found = np.minimum(np.searchsorted(classes, labels), len(classes) - 1)
         if (classes[found] == labels).all():
             return found
-    places = class_places(names)
+    places = _class_places(names)
     codes, distinct = pd.factorize(labels, use_na_sentinel=False)
     for label in map(label_text, distinct):
         if label not in places:
             raise LearnerError(f'it predicted "{label}", which is none of the classes ({listing(names)})')
     return np.array([places[label_text(label)] for label in distinct], dtype=np.intp).take(np.asarray(codes, np.intp))
+
+
+def in_row_order(answer: Any, rows: Any) -> Any:
+    """Return the answer in the order of `rows`. An answer that names its columns becomes a pandas frame."""
+    answer = _as_pandas(answer)
+    if not isinstance(answer, pd.Series | pd.DataFrame) or len(answer) != np.shape(rows)[0]:
+        return answer
+    index, positions = answer.index, pd.RangeIndex(len(answer))
+    asked = rows.index if isinstance(rows, pd.Series | pd.DataFrame) else positions
+    if index.equals(asked) or index.equals(positions) or index.nlevels > 1:
+        return answer
+    columns = {name: pd.Index(column) for name, column in rows.items()} if isinstance(rows, pd.DataFrame) else {}
+    if any(map(index.equals, columns.values())):
+        # It was looked up by a column, row by row.
+        return answer
+    for labels in (columns.get(index.name), asked, positions):
+        if labels is not None and labels.is_unique and index.is_unique and labels.isin(index).all():
+            return answer.iloc[index.get_indexer(labels)]
+    if _is_shuffled(index, asked):
+        raise LearnerError(
+            "its index puts the test rows in another order, but does not name each of them once. "
+            "Return one answer for each row, under the index that it was given"
+        )
+    return answer
+
+
+def _as_pandas(answer: Any) -> Any:
+    if isinstance(answer, pd.Series | pd.DataFrame):
+        return answer
+    if isinstance(answer, Mapping):
+        return pd.DataFrame(dict(answer)) if all(map(pd.api.types.is_list_like, answer.values())) else pd.Series(answer)
+    if isinstance(answer, list) and answer and isinstance(answer[0], Mapping):
+        return pd.DataFrame(answer)
+    if hasattr(answer, "columns") and hasattr(answer, "to_numpy"):
+        return pd.DataFrame(answer.to_numpy(), columns=list(answer.columns))
+    return answer
+
+
+def _is_shuffled(index: "pd.Index[Any]", asked: "pd.Index[Any]") -> bool:
+    """Whether the index names most of the rows, out of order. One that names few is about something else."""
+    if not asked.is_unique or not pd.api.types.is_integer_dtype(index):
+        return False
+    labels = index.to_numpy()
+    in_batches = labels[0] == 0 and ((np.diff(labels) == 1) | (labels[1:] == 0)).all()
+    places = asked.get_indexer(index)
+    places = places[places >= 0]
+    return not in_batches and len(np.unique(places)) > len(asked) / 2 and bool((np.diff(places) < 0).any())
+
+
+def _class_places(classes: Sequence[str]) -> dict[str, int]:
+    """The position that each spelling of a class stands for."""
+    if tuple(classes) in (("0", "1"), ("False", "True")):
+        return {"0": 0, "1": 1, "False": 0, "True": 1}
+    return {name: at for at, name in enumerate(classes)}
+
+
+def _column_classes(answer: Any, classes: Sequence[str], by_position: Sequence[int]) -> list[int]:
+    """The class of each column, as a position among `classes`. Names overrule `by_position`."""
+    if not isinstance(answer, pd.DataFrame) or answer.columns.equals(pd.RangeIndex(answer.shape[1])):
+        return list(by_position)
+    names, places = list(map(label_text, answer.columns)), _class_places(classes)
+    named = [places.get(name) for name in names]
+    if None in named:
+        named = [_mentioned(name, classes) if at is None else at for name, at in zip(names, named, strict=True)]
+    known = [at for at in named if at is not None]
+    if len(set(known)) == len(names):
+        return known
+    in_place = {at for at, usual in zip(named, by_position, strict=False) if at == usual}
+    if set(known) - in_place:
+        raise LearnerError(
+            f"its columns ({listing(names)}) are not in the order of the classes "
+            f"({listing(classes[at] for at in by_position)}), and do not name each once. Name each column as its class"
+        )
+    return list(by_position)
+
+
+def _mentioned(column: str, classes: Sequence[str]) -> int | None:
+    """Return the class in a column name such as "p_spam". "not_spam" names none, and nor does a bare number."""
+    words, spelled = _words(column), [_words(name) for name in classes]
+    found = [at for at, name in enumerate(spelled) if re.search(r"[^\W\d]", name) and name in words]
+    if not found:
+        return None
+    longest = max(found, key=lambda at: len(spelled[at]))
+    return None if {"not", "non", "no"} & set(words.replace(spelled[longest], " ").split()) else longest
+
+
+def _words(name: str) -> str:
+    return " " + " ".join(re.findall(r"[^\W_]+", name.casefold())) + " "

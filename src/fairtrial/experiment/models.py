@@ -17,10 +17,9 @@ from sklearn.preprocessing import FunctionTransformer
 
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import Reading
-from fairtrial.experiment.decision import Decision
-from fairtrial.experiment.features.encoding import Encoder
-from fairtrial.experiment.features.impute_scale import Preparation
+from fairtrial.experiment.decision import DecisionRule
 from fairtrial.experiment.features.input_form import LearnerInput
+from fairtrial.experiment.features.preparation import Encoder, Preparation
 from fairtrial.experiment.final_model import FinalModel
 from fairtrial.experiment.fitting.relabelled import Relabelled
 from fairtrial.experiment.learners.builtin import densified
@@ -75,7 +74,7 @@ def restore_model(format_number: int, stored: Stored) -> SavedModel:
         estimator = Relabelled(estimator, stored["labels"])
     decision = stored.get("decision", {})
     return SavedModel(
-        decision=Decision(decision["positive"], decision["cut"], decision["cost"]) if decision else None,
+        decision=DecisionRule(decision["positive"], decision["cut"], decision["cost"]) if decision else None,
         cut=decision.get("tuned"),
         classes=decision.get("classes"),
         estimator=estimator,

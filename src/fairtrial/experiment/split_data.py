@@ -9,8 +9,7 @@ import numpy as np
 from fairtrial.core.arrays import Ints
 from fairtrial.core.dataset import Dataset
 from fairtrial.core.predictions import Items
-from fairtrial.experiment.decision import Decision
-from fairtrial.experiment.features.encoding import Encoded, Encoder
+from fairtrial.experiment.decision import DecisionRule
 from fairtrial.experiment.features.input_form import (
     LearnerInput,
     against_rows,
@@ -18,6 +17,7 @@ from fairtrial.experiment.features.input_form import (
     prepared_columns,
     raw_columns,
 )
+from fairtrial.experiment.features.preparation import Encoded, Encoder
 from fairtrial.experiment.fitting.train_test import TrainingPart, TrainTest, take
 from fairtrial.experiment.learners.learner import Learner
 from fairtrial.metrics.metric import Metric
@@ -39,7 +39,7 @@ class SplitData:
     measure_size: bool = False
     timed: bool = False
     """Times are among the metrics, so every fit must really be made."""
-    decision: Decision | None = None
+    decision: DecisionRule | None = None
     timeout: float | None = None
     stored: bool = False
     """The fits are kept for later runs."""
@@ -112,7 +112,7 @@ def allowed_extra(dataset: Dataset, extra: Ints, test: Ints) -> Ints:
     if not len(extra):
         return extra
     extra = apart(extra, test, dataset.layout)
-    if not rows_are_distinctive(dataset):
+    if not _rows_are_distinctive(dataset):
         return extra
     return extra[~np.isin(dataset.fingerprints[extra], dataset.fingerprints[test])]
 
@@ -123,7 +123,7 @@ def extras_trained_on(dataset: Dataset, tested: Ints) -> dict[str, Ints]:
     return {name: allowed_extra(dataset, extra, held_out) for name, extra in dataset.extras.items()}
 
 
-def rows_are_distinctive(dataset: Dataset) -> bool:
+def _rows_are_distinctive(dataset: Dataset) -> bool:
     """Where most rows have a twin, as with a few yes/no features, an equal row is no copy."""
     fingerprints = dataset.fingerprints[dataset.layout.rows]
     return len(np.unique(fingerprints)) > len(fingerprints) / 2

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.errors import InputError
-from fairtrial.experiment.exact_type import is_exactly
+from fairtrial.experiment.fitting.anatomy import is_exactly, length_setting
 from fairtrial.experiment.fitting.train_test import TrainTest, through_head
 from fairtrial.experiment.learners.learner import Learner
 from fairtrial.experiment.model_output import Output, output_of
@@ -36,12 +36,8 @@ def check_steps(learner: Learner) -> None:
 
 def length_settings(learner: Learner) -> list[str]:
     """Those of its fixed settings that say how long to train, which the steps overrule."""
-    length = _length_setting(_inner(learner.recipe.estimator))
+    length = length_setting(_inner(learner.recipe.estimator))
     return [key for key in learner.fixed if learner.recipe.parameter(key).split("__")[-1] == length]
-
-
-def _length_setting(model: Any) -> str:
-    return "max_iter" if hasattr(model, "max_iter") else "n_estimators"
 
 
 def stages(model: Any, parts: TrainTest, steps: Sequence[int]) -> Iterator[tuple[Output, float]]:
@@ -81,5 +77,5 @@ def _advancing(model: Any, parts: TrainTest) -> Callable[[int, int], object]:
     if hasattr(model, "partial_fit"):
         classes = {"classes": np.unique(y)} if parts.beliefs else {}
         return lambda done, step: [model.partial_fit(x, y, **classes, **weights) for _ in range(step - done)]
-    setting = _length_setting(model)
+    setting = length_setting(model)
     return lambda done, step: model.set_params(warm_start=True, **{setting: step}).fit(x, y, **weights)

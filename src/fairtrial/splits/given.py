@@ -11,8 +11,8 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.core.plan import Clock, Layout, Plan, Schedule, Split
 from fairtrial.core.wording import counted
-from fairtrial.splits.checked_plan import check_training, rare_classes
 from fairtrial.splits.outer_inner import apart
+from fairtrial.splits.splitter import check_training, rare_classes
 
 _MORE_THAN_CHANCE = 1.5
 """Random test parts share rows in proportion to their size, give or take."""

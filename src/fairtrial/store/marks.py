@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class _Form:
+class _MarkForm:
     before: bytes
     after: bytes
     ahead_of: bytes = b""
@@ -19,19 +19,19 @@ class _Form:
     is_text: bool = True
 
 
-_MARKUP = _Form(b"\n<!-- fairtrial:", b" -->\n")
-_TEX = _Form(b"% fairtrial:", b"\n")
+_MARKUP = _MarkForm(b"\n<!-- fairtrial:", b" -->\n")
+_TEX = _MarkForm(b"% fairtrial:", b"\n")
 _FORMS = {
     "html": _MARKUP,
     "md": _MARKUP,
     "svg": _MARKUP,
     "tex": _TEX,
     "bib": _TEX,
-    "json": _Form(b',\n  "mark": "fairtrial:', b'"', b"\n}"),
+    "json": _MarkForm(b',\n  "mark": "fairtrial:', b'"', b"\n}"),
     # A comment here moves none of the objects, whose offsets the file lists.
-    "pdf": _Form(b"%fairtrial:", b"\n", b"startxref", is_text=False),
+    "pdf": _MarkForm(b"%fairtrial:", b"\n", b"startxref", is_text=False),
     # A pickle is read up to its own end.
-    "pickle": _Form(b"\nfairtrial:", b"\n", is_text=False),
+    "pickle": _MarkForm(b"\nfairtrial:", b"\n", is_text=False),
 }
 _DIGITS = 16
 _PNG_END = len(b"\0\0\0\0IEND....")
@@ -41,7 +41,7 @@ _CSV_COLUMN = b",mark"
 
 def marked(content: bytes, form: str) -> bytes:
     """`form` is the usual ending of such a file. Text must have plain line feeds."""
-    proof = short_hash(content).encode()
+    proof = _short_hash(content).encode()
     if form == "png":
         chunk = b"tEXtfairtrial\0" + proof
         mark = (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4)
@@ -61,7 +61,7 @@ def is_marked(content: bytes, form: str) -> bool:
     return _is_marked(content, form)
 
 
-def short_hash(content: bytes) -> str:
+def _short_hash(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:_DIGITS]
 
 

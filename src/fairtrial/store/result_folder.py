@@ -18,8 +18,15 @@ from fairtrial.core.results.record import FORMAT, Record
 from fairtrial.store.atomic import Content, check_writable, locked, write_together
 from fairtrial.store.marks import is_marked, marked
 from fairtrial.store.own_files import OR_FORCE, Proof, check_replaceable, is_foreign, start_of
-from fairtrial.store.prediction_file import write_predictions
-from fairtrial.store.results import PREDICTIONS, REPORT, RESULT, as_json, is_part_of_result, opening_of
+from fairtrial.store.results import (
+    PREDICTIONS,
+    REPORT,
+    RESULT,
+    as_json,
+    is_part_of_result,
+    opening_of,
+    write_predictions,
+)
 
 _EARLIER = "earlier"
 _WHAT = {

@@ -14,8 +14,8 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Failure
 from fairtrial.core.predictions import Fit
 from fairtrial.core.wording import described
-from fairtrial.experiment.execution.local import GRACE, LocalWorkers, WorkerDiedError
 from fairtrial.experiment.execution.worker_main import Payload
+from fairtrial.experiment.execution.workers import GRACE, LocalWorkers, WorkerDiedError
 from fairtrial.experiment.fit_context import too_slow
 from fairtrial.experiment.job import Job
 

@@ -1,24 +1,181 @@
-"""Going on from the fits in a result folder, as far as they can be vouched for."""
+"""Going on from the fits in a result folder, as far as they can be vouched for.
+
+A fit is stored under a key of the data, the split, the learner's settings and code, and the libraries. No key can hold
+the files and services that the user's code reads, so a few of such a learner's fits are also made again and compared.
+"""
 
 import dataclasses
+import hashlib
+import itertools
 import logging
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
 
+import numpy as np
+import pandas as pd
+
+from fairtrial.core.arrays import Floats
+from fairtrial.core.dataset import Dataset
+from fairtrial.core.hashing import digest
 from fairtrial.core.options import Execution
-from fairtrial.experiment.cache.fit_key import FitKeys
-from fairtrial.experiment.cache.spot_check import Finding, SpotCheck
+from fairtrial.core.predictions import Fit, Items
+from fairtrial.core.version import VERSION
 from fairtrial.experiment.execution.job_queue import JobQueue
+from fairtrial.experiment.fingerprint import fingerprint
 from fairtrial.experiment.job import Job
 from fairtrial.experiment.learners.learner import Learner
-from fairtrial.experiment.split_data import SplitData
+from fairtrial.experiment.split_data import SplitData, extra_rows
+from fairtrial.inputs.dataset.fingerprints import row_fingerprints
 from fairtrial.store.fits import FitStore
+
+_LIBRARIES = ("numpy", "scipy", "pandas", "sklearn")
+
+Finding = Literal["same", "alike", "changed"]
+"""A learner that answers at random can at best be "alike"."""
+
+_FEWEST_LABELS, _FEWEST_NUMBERS = 20, 5
+"""The rows to compare. Two different learners often agree on a few labels, and seldom on a few probabilities."""
+_MOST_REFITS = 8
+_DISTANCE_MARGIN = 1.5
+"""How much further stored answers may lie from fresh ones than these lie from each other."""
+_LOSS_MARGINS = np.linspace(1, 3, _MOST_REFITS - 1)
+"""How far the stored loss may lie from the fresh ones, in standard deviations: with few refits it must lie close."""
 
 WorkOff = Callable[[SplitData, JobQueue, Execution], None]
 """Carries out the jobs of a queue. A check is fitted as any other job is, on workers and under the timeout."""
 
 
+class FitKeys:
+    """Gives the key under which the fit of a job is stored."""
+
+    def __init__(self, split_data: SplitData) -> None:
+        self.vouched: set[str] = set()
+        """The learners that run none of the user's code, so that their key holds all that a fit depends on."""
+        self._learners: dict[str, str] = {}
+        for name, learner in split_data.learners.items():
+            method = fingerprint(_method(split_data, learner), with_versions=True)
+            self._learners[name] = _data_key(split_data.dataset, learner) + method.digest
+            if learner.builtin and not method.user_modules:
+                self.vouched.add(name)
+
+    def __call__(self, job: Job) -> str:
+        found = hashlib.sha256(f"{self._learners[job.learner]} {job.number} {job.kind} {job.steps}".encode())
+        for rows in (job.split.pool, job.split.test):
+            found.update(len(rows).to_bytes(8) + rows.astype(np.int64).tobytes())
+        return found.hexdigest()
+
+
+def _data_key(dataset: Dataset, learner: Learner) -> str:
+    layout = dataset.layout
+    rows = np.concatenate([layout.own_rows, extra_rows(dataset, learner.name)])
+    of_rows = [
+        row_fingerprints(dataset.inputs, learner.input.columns, dataset.target),
+        layout.groups,
+        layout.times,
+        None if layout.clock is None or layout.times is None else layout.clock.moments[layout.times],
+        dataset.weights,
+        dataset.fit_weights,
+        dataset.fingerprints if learner.name in dataset.extras else None,
+    ]
+    as_given, whole = (
+        None,
+        [name for name in learner.input.columns if learner.input.typed and name in dataset.inputs.whole],
+    )
+    if dataset.inputs.given is not None and learner.input.form == "raw":
+        # The user's frame has types, spellings and an index that the columns as read do not show.
+        places = [at for at, name in enumerate(dataset.inputs.kinds) if name in learner.input.columns]
+        given = dataset.inputs.given.iloc[rows, places]
+        texts = given.select_dtypes(exclude="number").astype(str)
+        as_given = digest(list(given.dtypes), np.asarray(pd.util.hash_pandas_object(texts.assign(row=0))))
+    return digest(
+        *(None if part is None else part[rows] for part in of_rows), layout.dev, layout.class_names, as_given, whole
+    )
+
+
+def _method(split_data: SplitData, learner: Learner) -> list[object]:
+    dataset, clock = split_data.dataset, split_data.dataset.layout.clock
+    searches = learner.space is not None and learner.space.search == "optuna"
+    libraries = (*_LIBRARIES, "optuna") if searches else _LIBRARIES
+    return [
+        learner,
+        # An untuned learner gives the same predictions whatever the metric.
+        split_data.objectives if learner.is_tuned else (),
+        split_data.seed,
+        split_data.decision,
+        dataset.task,
+        clock and (clock.gap, clock.window),
+        learner.shortcut(dataset),
+        VERSION,
+        sys.version_info[:2],
+        [sys.modules[name].__version__ for name in libraries],
+    ]
+
+
+@dataclass(eq=False)
+class SpotCheck:
+    """Whether a learner still gives what it gave, judged by fitting some of its stored jobs again."""
+
+    stored: dict[Job, Fit]
+    """The jobs to fit again."""
+    fresh: list[Sequence[Fit]] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, found: Mapping[Job, Fit]) -> "SpotCheck":
+        """`found` starts with the oldest fit. If anything has changed between two runs, it has changed since that."""
+        chosen, rows = {}, 0
+        for job, fit in found.items():
+            chosen[job], rows = fit, rows + len(job.split.test)
+            if rows >= (_FEWEST_NUMBERS if (_answers([fit]) % 1).any() else _FEWEST_LABELS):
+                break
+        return cls(chosen)
+
+    def finding(self, refitted: Mapping[Job, Fit]) -> Finding | None:
+        """Take one more fit of each job, and return the finding, or None if that needs yet another."""
+        self.fresh.append([refitted[job] for job in self.stored])
+        stored = list(self.stored.values())
+        for then, now in zip(stored, self.fresh[-1], strict=True):
+            if any(then.files.get(path, content) != content for path, content in now.files.items()):
+                return "changed"
+        nearest = min(_distance(stored, fits) for fits in self.fresh)
+        if len(self.fresh) == 1:
+            return "same" if nearest == 0 else None
+        chance = max(itertools.starmap(_distance, itertools.combinations(self.fresh, 2)))
+        if chance in (0, np.inf):
+            return "changed"
+        # A learner that got worse often got noisier too, and that alone would cover its old answers.
+        losses = np.array(list(map(_loss, self.fresh)))
+        allowed = _LOSS_MARGINS[len(losses) - 2] * losses.std(ddof=1) * np.sqrt(1 + 1 / len(losses))
+        if nearest <= _DISTANCE_MARGIN * chance and abs(_loss(stored) - losses.mean()) <= allowed:
+            return "alike"
+        return "changed" if len(self.fresh) == _MOST_REFITS else None
+
+
+def _distance(a: Sequence[Fit], b: Sequence[Fit]) -> float:
+    """Return the total difference of the answers. Rounding errors, which differ between processors, count as 0."""
+    first, second = _answers(a), _answers(b)
+    if first.shape != second.shape:
+        return np.inf
+    return float(np.abs(first - second)[~np.isclose(first, second, rtol=1e-9, atol=1e-12)].sum())
+
+
+def _answers(fits: Sequence[Fit]) -> Floats:
+    parts = [part for fit in fits for part in (fit.items.predicted, fit.items.probabilities, fit.items.scores)]
+    variants = [_answers(fit.variants) for fit in fits if fit.variants]
+    return np.concatenate([*(np.ravel(part) for part in parts if part is not None), *variants], dtype=float)
+
+
+def _loss(fits: Sequence[Fit]) -> float:
+    items = Items.joined([fit.items for fit in fits])
+    if items.probabilities is not None:
+        return float(np.mean(1 - items.probabilities[np.arange(len(items.truth)), items.truth]))
+    of_classes = items.predicted.dtype.kind in "iu"
+    return float(np.mean(items.predicted != items.truth if of_classes else np.abs(items.predicted - items.truth)))
+
+
 def resume(split_data: SplitData, queue: JobQueue, execution: Execution, store: FitStore, work_off: WorkOff) -> None:
-    """The queue gets the fits that the store has, and adds each new one to it."""
+    """Give the queue the stored fits that can be trusted, and have it store each new one."""
     for name, job in {job.learner: job for job in reversed(queue.waiting)}.items():
         split_data.learners[name] = _in_stored_form(split_data, job, store)
     log, keys = logging.getLogger("fairtrial"), FitKeys(split_data)
@@ -43,7 +200,7 @@ def resume(split_data: SplitData, queue: JobQueue, execution: Execution, store: 
 
 
 def _in_stored_form(split_data: SplitData, job: Job, store: FitStore) -> Learner:
-    """An earlier run has found out which form of its columns a learner takes."""
+    """Return the learner with the form of columns under which an earlier run stored its fits."""
     forms = [split_data.learners[job.learner]]
     while forms[-1].further_inputs:
         forms.append(forms[-1].in_next_form())
@@ -56,7 +213,7 @@ def _in_stored_form(split_data: SplitData, job: Job, store: FitStore) -> Learner
 def _findings(
     split_data: SplitData, checks: dict[str, SpotCheck], execution: Execution, work_off: WorkOff
 ) -> dict[str, Finding]:
-    """A learner that fails now has none."""
+    """Refit until each check has a finding. A learner that now fails gets none."""
     findings, open_checks = {}, dict(checks)
     while open_checks:
         jobs = [job for check in open_checks.values() for job in check.stored]

@@ -12,14 +12,12 @@ from fairtrial.core.notices import Failure
 from fairtrial.core.options import Execution
 from fairtrial.core.pace import Pace
 from fairtrial.core.predictions import Fit
-from fairtrial.experiment.execution.crash_label import labelled
 from fairtrial.experiment.execution.job_queue import JobQueue
-from fairtrial.experiment.execution.local import GRACE, LocalWorkers, WorkerDiedError, Workers, packed
 from fairtrial.experiment.execution.resuming import resume
 from fairtrial.experiment.execution.worker_main import NotPortableError
-from fairtrial.experiment.fit_context import too_slow
-from fairtrial.experiment.fit_one import Rejection, carry_out
-from fairtrial.experiment.function_learners import apply_rule
+from fairtrial.experiment.execution.workers import GRACE, LocalWorkers, WorkerDiedError, Workers, packed
+from fairtrial.experiment.fit_context import named_in_a_crash, too_slow
+from fairtrial.experiment.fit_one import Rejection, apply_rule, carry_out
 from fairtrial.experiment.job import Job
 from fairtrial.experiment.learners.learner import Learner
 from fairtrial.experiment.split_data import SplitData
@@ -36,7 +34,10 @@ _LAST_JOBS = 6
 
 
 def carry_out_all(split_data: SplitData, jobs: Sequence[Job], execution: Execution) -> JobQueue:
-    """A learner that rejects its columns is given them in its next form, which then stands in `split_data.learners`."""
+    """Do all jobs, and return the queue with their fits and failures.
+
+    A learner that rejects its columns is given them in its next form, which then stands in `split_data.learners`.
+    """
     # A stored fit has every resource, so that a further metric needs no new one.
     stored = execution.out is not None
     measure_size = split_data.measure_size or stored
@@ -83,14 +84,14 @@ def _work_off(split_data: SplitData, queue: JobQueue, execution: Execution) -> N
 
 
 def _at_once(split_data: SplitData, queue: JobQueue) -> None:
-    """The learners whose jobs are all one computation."""
+    """Do the jobs of plain functions and of leave-one-out ridge, for which all splits are one computation."""
     for learner in split_data.learners.values():
         jobs = [job for job in queue.waiting if job.learner == learner.name]
         if not jobs:
             continue
         fits: list[Fit] | Failure | None = None
         if learner.rule:
-            fits = labelled(learner.name, apply_rule, split_data, learner, jobs)
+            fits = named_in_a_crash(learner.name, apply_rule, split_data, learner, jobs)
         elif not split_data.timed:
             fits = leave_one_out_ridge(split_data, learner, jobs)
         if isinstance(fits, Failure):
@@ -129,7 +130,7 @@ def _distribute(split_data: SplitData, queue: JobQueue, execution: Execution, st
 def _work_here(split_data: SplitData, queue: JobQueue, *, until_worth_workers: bool) -> None:
     pace, done = Pace(), 0
     while job := queue.next_job():
-        queue.record(job, labelled(job.learner, carry_out, split_data, job))
+        queue.record(job, named_in_a_crash(job.learner, carry_out, split_data, job))
         done += 1
         if until_worth_workers and pace.spent > 0.5 and pace.seconds_left(done, len(queue.waiting)) > _WORTH_WORKERS:
             return

@@ -10,11 +10,10 @@ import pandas as pd
 
 from fairtrial.core.arrays import Ints
 from fairtrial.core.dataset import Inputs
-from fairtrial.experiment.features.encoding import Encoded, Encoder, matrix_columns
-from fairtrial.experiment.features.impute_scale import Preparation
 from fairtrial.experiment.features.named_columns import ColumnsMeant
-from fairtrial.experiment.fitting.anatomy import is_search
-from fairtrial.experiment.fitting.boosters import booster_of, settings_of
+from fairtrial.experiment.features.preparation import Encoded, Encoder, Preparation, matrix_columns
+from fairtrial.experiment.fitting.anatomy import is_search, settings_of
+from fairtrial.experiment.fitting.boosters import booster_of
 from fairtrial.files.values.parse_numbers import is_number
 
 Form = Literal["scaled", "coded", "encoded", "native", "raw", "pairwise", "text", "nothing"]

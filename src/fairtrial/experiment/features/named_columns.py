@@ -14,7 +14,7 @@ from fairtrial.core.dataset import Dataset
 from fairtrial.core.errors import InputError
 from fairtrial.core.learner_spec import LearnerSpec
 from fairtrial.experiment.code_origin import home_of, is_library
-from fairtrial.experiment.fitting.anatomy import components, grids_of, is_a, is_pipeline
+from fairtrial.experiment.fitting.anatomy import components, grids_of, is_a, is_pipeline, settings_of
 
 _PICKS_COLUMNS = re.compile(r"(.*_)?(features?|cols?|columns?|variables|idxs?|indices|interaction_c\w+)|categorical")
 _ONE_FOR_EACH_COLUMN = re.compile(r"monoton\w+_c(st|onstraints?)|feature_(types|weights|contri)")
@@ -24,6 +24,8 @@ _FLAGS = {"group": "--group", "time": "--time", "weight": "--weight", "fit_weigh
 
 @dataclass(frozen=True)
 class ColumnsMeant:
+    """What an estimator's settings say about the columns that it expects."""
+
     named: frozenset[str] = frozenset()
     last_numbered: float | None = None
     """The highest position that it refers to, from 0. It is infinite where every position matters."""
@@ -55,7 +57,7 @@ def _on_the_table(value: Any) -> Iterator[Any]:
     elif hasattr(value, "fit") and not isinstance(value, type):
         yield value
         if not is_a(value, _BY_COLUMNS):
-            yield from _on_the_table(list(_settings(value).values()))
+            yield from _on_the_table(list(settings_of(value).values()))
 
 
 def _picks_by_code(estimator: Any) -> bool:
@@ -63,10 +65,6 @@ def _picks_by_code(estimator: Any) -> bool:
     selections = [selection for *_, selection in estimator.transformers] if is_a(estimator, _BY_COLUMNS) else []
     functions = [one for one in (*selections, getattr(estimator, "func", None)) if isinstance(one, types.FunctionType)]
     return not all(is_library(home_of(code)) for code in (type(estimator), *functions))
-
-
-def _settings(estimator: Any) -> dict[str, Any]:
-    return dict(estimator.get_params(deep=False)) if hasattr(estimator, "get_params") else {}
 
 
 def _references(estimator: Any) -> Iterator[str | float]:
@@ -80,7 +78,7 @@ def _references(estimator: Any) -> Iterator[str | float]:
         for key, values in grid.items()
         for value in (values if isinstance(values, list | tuple) else ())
     ]
-    for key, value in (*_settings(estimator).items(), *in_grids):
+    for key, value in (*settings_of(estimator).items(), *in_grids):
         if _ONE_FOR_EACH_COLUMN.fullmatch(key) and value is not None:
             yield from _in_selection(value) if isinstance(value, dict) else [math.inf]
         elif _PICKS_COLUMNS.fullmatch(key) and not isinstance(value, numbers.Number):
@@ -105,7 +103,7 @@ def _in_selection(value: Any) -> Iterator[str | float]:
 
 
 def columns_for(spec: LearnerSpec, meant: ColumnsMeant, features: tuple[str, ...], dataset: Dataset) -> tuple[str, ...]:
-    """`features`, and in their places the columns that were left out only because our own learners need none such."""
+    """Return `features`, plus the constant columns and named ids that only built-in learners do without."""
     reasons = {entry["column"]: entry["reason"] for entry in dataset.facts["dropped"]}
     for name in sorted(meant.named):
         if reasons.get(name) in _FLAGS:
@@ -129,7 +127,7 @@ def columns_for(spec: LearnerSpec, meant: ColumnsMeant, features: tuple[str, ...
 
 
 def _check_no_id_in_front(spec: LearnerSpec, meant: ColumnsMeant, reasons: dict[str, str], dataset: Dataset) -> None:
-    """Where y came apart, X is just what the user's code was written for."""
+    """Refuse to drop an id from a separate X, since the user's code may count on every column's place."""
     for name in () if spec.only else dataset.columns[:-1]:
         if reasons.get(name) == "id-column" and name not in (*meant.named, *spec.without):
             raise InputError(
@@ -139,7 +137,7 @@ def _check_no_id_in_front(spec: LearnerSpec, meant: ColumnsMeant, reasons: dict[
 
 
 def _check_positions(spec: LearnerSpec, meant: ColumnsMeant, reasons: dict[str, str], dataset: Dataset) -> None:
-    """A column that is left out moves all those behind it, which nothing in a fit would show."""
+    """Refuse to drop a column in front of a numbered one. That would move it, and no fit would show the mistake."""
     opening = f'Learner "{spec.name}" numbers its columns'
     if spec.ablated:
         raise InputError(

@@ -1,4 +1,4 @@
-"""The estimators inside an estimator."""
+"""Looking into an estimator: what kind it is, which estimators it holds, and what its `fit` takes."""
 
 import inspect
 import sys
@@ -6,14 +6,21 @@ from collections.abc import Iterator
 from typing import Any
 
 GRIDS = ("param_grid", "param_distributions", "search_spaces")
-"""What searches call their candidates."""
-_LONGEST_SEARCHED = 1000
+"""The parameters in which searches such as GridSearchCV hold their candidates."""
+LONGEST_SEARCHED = 1000
+"""A longer list or dict holds data, and no estimators."""
 
 
 def is_a(estimator: Any, path: str) -> bool:
-    """Nothing is imported: a class that has an instance is loaded."""
+    """Like `isinstance`, for a class given by its path. Nothing is imported: a class that has an instance is loaded."""
     module, _, name = path.rpartition(".")
     return isinstance(estimator, getattr(sys.modules.get(module), name, ()))
+
+
+def is_exactly(estimator: Any, path: str) -> bool:
+    """Like `is_a`, but false for a subclass, which may fit in its own way and so must get no shortcut."""
+    module, _, name = path.rpartition(".")
+    return type(estimator) is getattr(sys.modules.get(module), name, None)
 
 
 def is_pipeline(estimator: Any) -> bool:
@@ -21,7 +28,7 @@ def is_pipeline(estimator: Any) -> bool:
 
 
 def is_search(estimator: Any) -> bool:
-    """GridSearchCV, RandomizedSearchCV, OptunaSearchCV and their like."""
+    """Whether it is a GridSearchCV, RandomizedSearchCV, OptunaSearchCV or the like."""
     names = (kind.__name__ for kind in type(estimator).__mro__)
     return hasattr(estimator, "estimator") and any(name.endswith("SearchCV") for name in names)
 
@@ -33,9 +40,9 @@ def grids_of(estimator: Any) -> Iterator[dict[str, Any]]:
 
 
 def components(value: Any) -> Iterator[Any]:
-    """At any depth, also in the lists and grids of its settings."""
+    """Yield the estimator and all those inside it, at any depth, also in the lists and grids of its settings."""
     members: Any = ()
-    if isinstance(value, dict | list | tuple) and len(value) <= _LONGEST_SEARCHED:
+    if isinstance(value, dict | list | tuple) and len(value) <= LONGEST_SEARCHED:
         members = value.values() if isinstance(value, dict) else value
     elif hasattr(value, "get_params") and not inspect.isclass(value):
         yield value
@@ -45,7 +52,7 @@ def components(value: Any) -> Iterator[Any]:
 
 
 def on_the_same_rows(estimator: Any) -> Iterator[Any]:
-    """It and those inside it that are fitted on its very rows, in their order."""
+    """Yield the estimator, and those inside it that are fitted on the very same rows in the same order."""
     yield estimator
     if is_pipeline(estimator):
         for _, step in estimator.steps:
@@ -56,12 +63,22 @@ def on_the_same_rows(estimator: Any) -> Iterator[Any]:
         yield from on_the_same_rows(estimator.regressor)
 
 
+def settings_of(estimator: Any) -> dict[str, Any]:
+    """Return its own parameters, without those of the estimators inside it."""
+    return dict(estimator.get_params(deep=False)) if hasattr(estimator, "get_params") else {}
+
+
+def length_setting(estimator: Any) -> str:
+    """Return the name of the parameter that says how many rounds or passes it trains for."""
+    return "max_iter" if hasattr(estimator, "max_iter") else "n_estimators"
+
+
 def last_step(estimator: Any) -> Any:
     return last_step(estimator.steps[-1][1]) if is_pipeline(estimator) else estimator
 
 
 def can(model: Any, method: str) -> bool:
-    """OptunaSearchCV has every method, whether or not the model that it found does."""
+    """Whether a fitted model has the method. OptunaSearchCV claims all, so the model that it found is asked."""
     final = last_step(model)
     return hasattr(model, method) and (
         not is_search(final) or hasattr(getattr(final, "best_estimator_", final), method)

@@ -21,10 +21,12 @@ _ROWS_FOR_AUTO = 10_000
 
 @dataclass(frozen=True)
 class Booster:
+    """How to drive the boosters of one library."""
+
     classes: tuple[str, ...]
     asks_to_stop: Callable[[Settings, int], bool]
-    """Of its settings and its number of training rows."""
-    stop_on: Callable[[Any, Any, Values, Floats | None], Settings]
+    """Whether it would stop early, given its settings and its number of training rows."""
+    stop_on: Callable[[Any, Values, Floats | None], Settings]
     """The keywords of `fit` for rows, targets and weights to stop on."""
     best_rounds: Callable[[Any], int]
     without_stopping: Callable[[Settings, int | None], Settings]
@@ -38,7 +40,7 @@ class Booster:
     most_categories: float = np.inf
 
 
-def _lightgbm_stop_on(model: Any, rows: Any, target: Values, weights: Floats | None) -> Settings:
+def _lightgbm_stop_on(rows: Any, target: Values, weights: Floats | None) -> Settings:
     # Version 4.7 prefers eval_X and eval_y, but does not encode the labels in those.
     given: Settings = {"eval_set": [(rows, target)]}
     return given if weights is None else given | {"eval_sample_weight": [weights]}
@@ -62,7 +64,7 @@ def _stops(callback: Any) -> bool:
     return is_a(callback, "xgboost.callback.EarlyStopping")
 
 
-def _xgboost_stop_on(model: Any, rows: Any, target: Values, weights: Floats | None) -> Settings:
+def _xgboost_stop_on(rows: Any, target: Values, weights: Floats | None) -> Settings:
     given = {"eval_set": [(rows, target)], "verbose": False}
     return given if weights is None else given | {"sample_weight_eval_set": [weights]}
 
@@ -104,7 +106,7 @@ _BOOSTERS = (
     Booster(
         ("sklearn.ensemble.HistGradientBoostingClassifier", "sklearn.ensemble.HistGradientBoostingRegressor"),
         _histogram_asks,
-        lambda model, rows, target, weights: {"X_val": rows, "y_val": target, "sample_weight_val": weights},
+        lambda rows, target, weights: {"X_val": rows, "y_val": target, "sample_weight_val": weights},
         lambda model: max(int(np.argmax(model.validation_score_)), 1),
         lambda settings, rounds: {"early_stopping": False, **({"max_iter": rounds} if rounds else {})},
         lambda settings: settings.get("categorical_features") is not None,
@@ -116,8 +118,3 @@ _BOOSTERS = (
 
 def booster_of(estimator: Any) -> Booster | None:
     return next((booster for booster in _BOOSTERS if any(is_a(estimator, kind) for kind in booster.classes)), None)
-
-
-def settings_of(booster: Any) -> Settings:
-    settings: Settings = booster.get_params(deep=False)
-    return settings

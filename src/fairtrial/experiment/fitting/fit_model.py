@@ -9,8 +9,15 @@ import pandas as pd
 
 from fairtrial.core.arrays import Ints, Values
 from fairtrial.core.errors import LearnerError
-from fairtrial.experiment.fitting.anatomy import components, is_pipeline, is_search, last_step, weight_keyword
-from fairtrial.experiment.fitting.boosters import Booster, booster_of, settings_of
+from fairtrial.experiment.fitting.anatomy import (
+    components,
+    is_pipeline,
+    is_search,
+    last_step,
+    settings_of,
+    weight_keyword,
+)
+from fairtrial.experiment.fitting.boosters import Booster, booster_of
 from fairtrial.experiment.fitting.own_folds import give_folds, own_choice, splitting_on_their_own
 from fairtrial.experiment.fitting.relabelled import Relabelled, favours_class_one, labels_by_code, name_codes
 from fairtrial.experiment.fitting.train_test import TrainTest, configured, take, through_head
@@ -22,7 +29,7 @@ class FittedModel:
     rounds: int | None = None
     """Where it stopped early, how many rounds were best."""
     chosen: dict[str, Any] = field(default_factory=dict)
-    """By a search of its own."""
+    """The settings that a search inside the model chose."""
     tried: int = 0
     remarks: tuple[str, ...] = ()
 
@@ -37,7 +44,7 @@ def needs_care(estimator: Any, *, structured: bool, in_time: bool, rows: int) ->
 
 
 def fit_model(model: Any, parts: TrainTest) -> FittedModel:
-    """`model` is the caller's own copy."""
+    """Fit `model` in place, so it must be the caller's own copy."""
     if parts.inside is None:
         _fit(model, parts)
         return FittedModel(model, None, *own_choice(model))
@@ -76,7 +83,7 @@ def _fit(model: Any, parts: TrainTest, **keywords: Any) -> None:
 
 
 def _stopping(estimator: Any, parts: TrainTest) -> Booster | None:
-    """Its library, if it asks to stop early and must be given the rows to stop on."""
+    """Return the estimator's kind of booster, if it asks to stop early and must be given the rows to stop on."""
     assert parts.inside is not None
     booster = booster_of(estimator)
     if booster is None or (booster.holds_out_rows and not parts.inside.is_structured):
@@ -133,16 +140,16 @@ def _fit_and_stop(model: Any, booster: Booster, parts: TrainTest) -> int:
     """The rows to stop on go through the steps before the booster, as the rows to predict will."""
     while is_pipeline(model):
         model, parts = model.steps[-1][1], through_head(model, parts)
-    _fit(model, parts, **_rows_to_stop_on(model, booster, parts))
+    _fit(model, parts, **_rows_to_stop_on(booster, parts))
     return booster.best_rounds(model)
 
 
-def _rows_to_stop_on(model: Any, booster: Booster, parts: TrainTest) -> dict[str, Any]:
+def _rows_to_stop_on(booster: Booster, parts: TrainTest) -> dict[str, Any]:
     assert parts.stop_on is not None and parts.inside is not None
     # A class that the fit never saw has no loss to follow.
     known = np.flatnonzero(np.isin(parts.stop_on, parts.target) | (parts.inside.layout.classes is None))
     weights = None if parts.stop_weights is None else parts.stop_weights[known]
-    return booster.stop_on(model, take(parts.test, known), parts.stop_on[known], weights)
+    return booster.stop_on(take(parts.test, known), parts.stop_on[known], weights)
 
 
 def _fit_search_that_stops(model: Any, booster: Booster, parts: TrainTest) -> tuple[str, ...]:
@@ -165,5 +172,5 @@ def _fit_search_that_stops(model: Any, booster: Booster, parts: TrainTest) -> tu
     remarks = (*give_folds(model, parts), "kept a part of its training rows out of its search, to stop early on")
     while is_pipeline(model):
         model, parts = model.steps[-1][1], through_head(model, parts)
-    _fit(search, parts, **_rows_to_stop_on(search.estimator, booster, parts))
+    _fit(search, parts, **_rows_to_stop_on(booster, parts))
     return remarks

@@ -1,4 +1,7 @@
-"""Estimators that cross-validate by themselves, such as a user's GridSearchCV: their folds, and what they chose."""
+"""Estimators that cross-validate by themselves, such as a user's GridSearchCV.
+
+They get folds that respect groups and time, the run's budget and an empty Optuna study. Their choice is reported.
+"""
 
 import numbers
 from collections.abc import Iterator
@@ -14,7 +17,7 @@ from fairtrial.experiment.fitting.train_test import TrainingPart, TrainTest, tak
 from fairtrial.splits.outer_inner import apart
 
 CROSSES = "cross-validated across groups or against time"
-"""The remark on a fit whose own splitter did."""
+"""The remark on a fit whose own splitter ignored the groups or the order of time."""
 _USUAL_FOLDS = 5
 _ONLY_WITHOUT_FOLDS = ("store_cv_results", "alpha_per_target")
 """With these, ridge can only leave out one row at a time."""
@@ -26,7 +29,10 @@ def _has_folds(estimator: Any) -> bool:
 
 
 def _takes_any_folds(estimator: Any, *, in_time: bool) -> bool:
-    """Some need every row to be tested once, which no split in time does, and some split only a sample of the rows."""
+    """Whether its `cv` can be replaced by a list of splits.
+
+    Some need every row to be tested once, which no split in time does, and some split only a sample of the rows.
+    """
     if not _has_folds(estimator) or not isinstance(getattr(estimator, "subsample", 1.0), float):
         return False
     if any(getattr(estimator, name, False) for name in _ONLY_WITHOUT_FOLDS):
@@ -41,7 +47,7 @@ def _takes_any_folds(estimator: Any, *, in_time: bool) -> bool:
 
 
 def splitting_on_their_own(estimator: Any, *, in_time: bool) -> tuple[list[Any], list[Any]]:
-    """Those inside it that can be given folds which respect groups and time, and those that cannot."""
+    """Return the components that split their rows: those that can be given our folds, and those that cannot."""
     given = [part for part in on_the_same_rows(estimator) if _takes_any_folds(part, in_time=in_time)]
     others = [part for part in components(estimator) if _has_folds(part) or _holds_out_rows(part)]
     return given, [part for part in others if not any(part is one for one in given)]
@@ -54,7 +60,7 @@ def _holds_out_rows(estimator: Any) -> bool:
 
 
 def give_folds(model: Any, parts: TrainTest) -> Iterator[str]:
-    """Sets the folds of those that take them, and yields any remark."""
+    """Give folds that respect groups and time to each component that takes them, and yield any remark."""
     inside = parts.inside
     if inside is None or not inside.is_structured:
         return
@@ -74,7 +80,7 @@ def give_folds(model: Any, parts: TrainTest) -> Iterator[str]:
 
 
 def _by_splitter(splitter: Any, parts: TrainTest, inside: TrainingPart) -> list[tuple[Ints, Ints]]:
-    """It sees the rows in the order of time, which TimeSeriesSplit takes for granted."""
+    """Return the splits of the user's splitter. It gets the rows in the order of time, as TimeSeriesSplit assumes."""
     groups, times = inside.layout.groups, inside.layout.times
     order = np.arange(len(parts.target)) if times is None else np.argsort(times, kind="stable")
     made = splitter.split(take(parts.train, order), parts.target[order], None if groups is None else groups[order])
@@ -119,3 +125,38 @@ def with_budget(estimator: Any, budget: int) -> Any:
     copy = clone(estimator)
     own_search(copy).set_params(**{keys[0]: budget})
     return copy
+
+
+def with_own_studies(estimator: Any) -> Any:
+    """Return the estimator with an empty study in memory in place of each Optuna study. Each fit then copies that.
+
+    A study in a database is the same for all copies, and any study holds trials that may have seen the test rows.
+    """
+    from sklearn.base import clone
+
+    if not _studies(estimator):
+        return estimator
+    fresh = clone(estimator)
+    for part, key, study in _studies(fresh):
+        part.set_params(**{key: _emptied(study)})
+    return fresh
+
+
+def _studies(estimator: Any) -> list[tuple[Any, str, Any]]:
+    return [
+        (part, key, value)
+        for part in components(estimator)
+        for key, value in part.get_params(deep=False).items()
+        if is_a(value, "optuna.Study")
+    ]
+
+
+def _emptied(study: Any) -> Any:
+    import optuna
+
+    empty = optuna.create_study(
+        study_name="fairtrial", directions=study.directions, sampler=study.sampler, pruner=study.pruner
+    )
+    # Candidates that the user has put in the queue are settings, and have seen no row.
+    empty.add_trials(study.get_trials(states=[optuna.trial.TrialState.WAITING]))
+    return empty

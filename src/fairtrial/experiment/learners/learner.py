@@ -11,12 +11,10 @@ from fairtrial.core.json_values import plain
 from fairtrial.core.learner_spec import Settings
 from fairtrial.core.results.facts import LearnerFacts, Shortcut
 from fairtrial.experiment.features.input_form import LearnerInput
-from fairtrial.experiment.fitting.anatomy import last_step
-from fairtrial.experiment.fitting.boosters import booster_of, settings_of
+from fairtrial.experiment.fitting.anatomy import last_step, settings_of
+from fairtrial.experiment.fitting.boosters import booster_of
 from fairtrial.experiment.fitting.own_folds import own_search
-from fairtrial.experiment.learners.builtin import (
-    Recipe,
-)
+from fairtrial.experiment.learners.builtin import Recipe
 from fairtrial.experiment.learners.space import Space, distribution_words, is_distribution
 
 _ABOUT_THE_BAG = frozenset({"bootstrap", "max_samples", "class_weight", "oob_score", "random_state", "warm_start"})
@@ -59,7 +57,7 @@ class Learner:
         return isinstance(self.recipe.estimator, DummyClassifier | DummyRegressor)
 
     def shortcut(self, dataset: Dataset) -> Shortcut | None:
-        """Its recipe's, unless the user has set what that would touch, or the rows rule it out."""
+        """Return its recipe's cheaper way to tune, unless the user's settings or the rows rule that out."""
         recipe = self.recipe
         if recipe.shortcut is None or not self.is_tuned or self.space or dataset.fit_weights is not None:
             return None

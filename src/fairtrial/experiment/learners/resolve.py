@@ -15,13 +15,12 @@ from fairtrial.core.learner_spec import LearnerSpec, Settings, Tuned
 from fairtrial.core.limits import check_limit
 from fairtrial.core.user_code import OBJECT_NAME, import_object
 from fairtrial.core.wording import described
-from fairtrial.experiment.features.encoding import Encoder
 from fairtrial.experiment.features.input_form import Form, LearnerInput, has_native_form, inputs_for, is_pairwise
 from fairtrial.experiment.features.named_columns import columns_for, columns_meant
+from fairtrial.experiment.features.preparation import Encoder
 from fairtrial.experiment.fitting.anatomy import weight_keyword
 from fairtrial.experiment.fitting.fit_model import needs_care
-from fairtrial.experiment.fitting.own_folds import with_budget
-from fairtrial.experiment.fitting.own_studies import with_own_studies
+from fairtrial.experiment.fitting.own_folds import with_budget, with_own_studies
 from fairtrial.experiment.fitting.train_test import configured
 from fairtrial.experiment.learners.builtin import (
     ABOUT_COLUMNS,

@@ -12,13 +12,10 @@ import numpy as np
 
 from fairtrial.core.notices import Notice
 from fairtrial.experiment.code_origin import attributes_of, closure_of, is_library, names_in
-from fairtrial.experiment.exact_type import is_exactly
+from fairtrial.experiment.fitting.anatomy import LONGEST_SEARCHED, is_exactly
 from fairtrial.experiment.learners.learner import Learner
 from fairtrial.experiment.prefitted.shared_state import shared_stores, user_methods
 from fairtrial.experiment.sklearn_internals import SETTINGS_KEPT_BY_CLONE
-
-_LONGEST_SEARCHED = 1000
-"""A longer list or dict holds data, and no estimators."""
 
 
 def prefitted_notices(learner: Learner) -> Iterator[Notice]:
@@ -93,7 +90,7 @@ def _reached(root: Any) -> Iterator[Any]:
 
 def _members(value: Any) -> list[Any]:
     if isinstance(value, dict | list | tuple):
-        return [] if len(value) > _LONGEST_SEARCHED else list(value.values() if isinstance(value, dict) else value)
+        return [] if len(value) > LONGEST_SEARCHED else list(value.values() if isinstance(value, dict) else value)
     if isinstance(value, types.MethodType):
         return [value.__self__, value.__func__]
     if isinstance(value, functools.partial):

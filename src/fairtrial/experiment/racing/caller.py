@@ -1,11 +1,18 @@
-"""The scores that a race asks for: from the log if they are there, and else from the functions."""
+"""The scores that a race asks for: from the log if they are there, and else from the functions.
 
+A failed call is tried again, and the user is told why a race is slow.
+"""
+
+import contextlib
 import copy
 import functools
+import logging
 import math
+import os
+import sys
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,8 +23,6 @@ from fairtrial.core.judging import outside_bounds
 from fairtrial.core.options import RaceOptions
 from fairtrial.core.termination import Halt
 from fairtrial.core.wording import counted, described
-from fairtrial.experiment.racing import children
-from fairtrial.experiment.racing.delays import Delays
 from fairtrial.experiment.racing.functions import Function
 from fairtrial.experiment.racing.service_errors import is_hopeless, seconds_asked, within
 from fairtrial.experiment.racing.stored_scores import StoredScores
@@ -28,6 +33,9 @@ PAUSES = (0.5, 1, 2, 4)
 _SIGNAL_LAG = 0.1
 _MOST_ASKED_WAITS, _LONGEST_ASKED_WAIT = 20, 900
 """A service that says when to come back is tried more often than one that just fails, but not for ever."""
+LONG_WAIT = 10.0
+"""Seconds after which a call is named as slow, if it also took five times as long as any that has ended."""
+_LINE_EVERY = 60.0
 
 
 class _HaltedError(Exception):
@@ -35,6 +43,8 @@ class _HaltedError(Exception):
 
 
 class Caller:
+    """Called with systems and the places of items, it returns their scores, with a row for each system."""
+
     def __init__(
         self,
         functions: Mapping[str, Function],
@@ -71,13 +81,13 @@ class Caller:
         return f"item {at + 1} ({self._items[at]!r:.80})"
 
     def _call(self, name: str, at: int) -> None:
-        ended_before = children.ended_so_far()
+        ended_before = _children_ended()
         try:
             value = self._answer(name, at)
         except _HaltedError:
             return
         self._halt.raise_if_swallowed()
-        if self._may_be_due_to_a_signal(child_ended=children.ended_so_far() != ended_before):
+        if self._may_be_due_to_a_signal(child_ended=_children_ended() != ended_before):
             return
         if (score := _as_score(value)) is None:
             raise LearnerError(
@@ -89,10 +99,11 @@ class Caller:
         self._count(1)
 
     def _may_be_due_to_a_signal(self, *, child_ended: bool) -> bool:
+        """A signal to the race often ends its child processes too, which a system may score as a failure."""
         if child_ended and self._jobs > 1:
             # The child may have felt the signal before the main thread has.
             time.sleep(_SIGNAL_LAG)
-        return self._halt.was_signalled and (child_ended or children.any_now())
+        return self._halt.was_signalled and (child_ended or _has_children())
 
     def _answer(self, name: str, at: int) -> Any:
         call, pause, failures, asked_waits = f"{name} on item {at + 1}", 0.0, 0, 0
@@ -148,3 +159,87 @@ def _as_score(value: Any) -> float | None:
         return float(value) if math.isfinite(value) else None
     except (TypeError, ValueError, OverflowError):
         return None
+
+
+def _children_ended() -> object:
+    """Return a value that changes whenever a child process has ended and been waited for."""
+    if sys.platform == "win32":
+        return None
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_CHILDREN)
+
+
+def _has_children() -> bool:
+    """Whether this process has child processes. Where the operating system cannot say, it may have."""
+    if not hasattr(os, "waitid"):
+        return True
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return False
+    return True
+
+
+class Delays:
+    """Tells the user why a race is slow, in a line now and then and not in one for each call."""
+
+    def __init__(self, *, has_timeout: bool) -> None:
+        self._has_timeout = has_timeout
+        self._under_way: dict[object, tuple[float, str]] = {}
+        self._slowest, self._retries, self._told_pause = 0.0, 0, 0.0
+        self._told = {"retry": -math.inf, "wait": -math.inf}
+        self._lock = threading.Lock()
+
+    def retrying(self, call: str, error: BaseException, pause: float) -> None:
+        with self._lock:
+            self._retries += 1
+            if not (self._is_due("retry") or self._told_pause < LONG_WAIT <= pause):
+                return
+            self._told_pause = pause
+            more = f"That makes {counted(self._retries, 'repeat')}." if self._retries > 1 else "Others may follow."
+        logging.getLogger("fairtrial").info(
+            "%s failed, and is tried again in %.3g s: %a. %s", call, pause, described(error)[:200], more
+        )
+
+    @contextlib.contextmanager
+    def of_call(self, call: str) -> Iterator[None]:
+        ticket, start = object(), time.monotonic()
+        with self._lock:
+            self._under_way[ticket] = start, call
+        try:
+            yield
+        finally:
+            with self._lock:
+                del self._under_way[ticket]
+                self._slowest = max(self._slowest, time.monotonic() - start)
+
+    @contextlib.contextmanager
+    def watched(self) -> Iterator[None]:
+        """Meanwhile, a call that seems to hang is named."""
+        ended = threading.Event()
+
+        def watch() -> None:
+            while not ended.wait(LONG_WAIT / 20):
+                self._name_the_oldest()
+
+        threading.Thread(target=watch, daemon=True).start()
+        try:
+            yield
+        finally:
+            ended.set()
+
+    def _name_the_oldest(self) -> None:
+        with self._lock:
+            start, call = min(self._under_way.values(), default=(math.inf, ""))
+            waited = time.monotonic() - start
+            if waited < max(LONG_WAIT, 5 * self._slowest) or not self._is_due("wait"):
+                return
+        remedy = "" if self._has_timeout else " --timeout SECONDS gives up on such a call, and tries it again."
+        logging.getLogger("fairtrial").warning("Still waiting for %s, after %.0f s.%s", call, waited, remedy)
+
+    def _is_due(self, line: str) -> bool:
+        due = time.monotonic() > self._told[line] + _LINE_EVERY
+        if due:
+            self._told[line] = time.monotonic()
+        return due

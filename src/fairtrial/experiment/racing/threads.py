@@ -16,14 +16,14 @@ from fairtrial.core.errors import FairtrialError, with_flags
 from fairtrial.core.termination import CALL_THREAD, Halt, Terminated
 from fairtrial.core.wording import described
 
-Task = Callable[[], None]
+_Work = Callable[[], None]
 _WAITING = "Waiting for the calls under way. Press Ctrl-C{} to give them up."
 _POLL = 0.02
 """Seconds. A signal is handled only when the main thread wakes, which no signal is sure to bring about."""
 _STARTING = threading.Lock()
 
 
-def run_all(tasks: Sequence[Task], jobs: int, halt: Halt) -> None:
+def run_all(tasks: Sequence[_Work], jobs: int, halt: Halt) -> None:
     """After an error or Ctrl-C, no further task starts, and those under way may finish, since they are paid for.
 
     The threads are our own, because a pool's would hold up the exit after a second Ctrl-C.

@@ -8,12 +8,12 @@ import numpy as np
 from fairtrial.core.arrays import Floats
 from fairtrial.core.json_values import plain
 from fairtrial.core.predictions import Fit, Items
-from fairtrial.experiment.exact_type import is_exactly
+from fairtrial.experiment.fitting.anatomy import is_exactly
 from fairtrial.experiment.fitting.train_test import configured, plain_numbers
 from fairtrial.experiment.job import Job
 from fairtrial.experiment.learners.learner import Learner
 from fairtrial.experiment.split_data import SplitData
-from fairtrial.experiment.tuning.one_fit_paths import is_plain_ridge
+from fairtrial.experiment.tuning.shared_fits import is_plain_ridge
 from fairtrial.stats.resampling import block_ranges
 
 _WIDEST = 200

@@ -17,9 +17,7 @@ from fairtrial.experiment.fitting.train_test import configured
 from fairtrial.experiment.learners.learner import Learner
 from fairtrial.experiment.model_output import Output, as_items
 from fairtrial.experiment.split_data import SplitData, allowed_extra
-from fairtrial.experiment.tuning.grid_search import GridSearch
-from fairtrial.experiment.tuning.optuna_search import OptunaSearch
-from fairtrial.experiment.tuning.search import Choice, Search, Tried
+from fairtrial.experiment.tuning.search import GridSearch, OptunaSearch, Search, SearchResult, Tried
 from fairtrial.experiment.tuning.shared_fits import outputs_for
 from fairtrial.metrics.metric import Metric
 from fairtrial.splits.outer_inner import inner_splits
@@ -28,10 +26,12 @@ _NEARLY_ALL_ROUNDS = 2 / 3
 """Where fits stopped sooner than this share of a candidate's rounds, their scores say nothing of it."""
 
 
-def tune(split_data: SplitData, learner: Learner, estimator: Any, train: Ints, extra: Ints, number: int) -> Choice:
+def tune(
+    split_data: SplitData, learner: Learner, estimator: Any, train: Ints, extra: Ints, number: int
+) -> SearchResult:
     tunes_cut = split_data.decision is not None and split_data.decision.tuned_on is not None
     if not (learner.is_tuned or tunes_cut):
-        return Choice(learner.candidates[0])
+        return SearchResult(learner.candidates[0])
     validation: InnerValidation
     if learner.shortcut(split_data.dataset) == "out-of-bag":
         validation, fewest_rows = (

@@ -61,12 +61,12 @@ class Fingerprint:
 
 
 def fingerprint(value: Any, *, with_versions: bool = False) -> Fingerprint:
-    """Installed code counts by its name, and `with_versions` also by its version."""
-    return _Walk(with_versions=with_versions).of(value)
+    """Hash a value and all that its code reaches. Installed code counts by name, and `with_versions` by version too."""
+    return _ObjectWalk(with_versions=with_versions).of(value)
 
 
 def content_of(value: Any) -> Fingerprint:
-    """Of data, such as an item of a race: all of its state, and none of its classes' code."""
+    """Hash data, such as an item of a race, by all of its state and by none of the code of its classes."""
     return _ContentWalk(with_versions=False).of(value)
 
 
@@ -106,7 +106,9 @@ class _Body:
     of: type
 
 
-class _Walk:
+class _ObjectWalk:
+    """One pass over a value and all that it reaches, which hashes each object once."""
+
     def __init__(self, *, with_versions: bool) -> None:
         self._with_versions = with_versions
         self._waiting: list[tuple[str, Any]] = []
@@ -230,7 +232,7 @@ class _Walk:
                 self._add_part(module, sys.modules[module])
 
 
-class _ContentWalk(_Walk):
+class _ContentWalk(_ObjectWalk):
     def _passes_over(self, value: Any) -> bool:
         """An image can be closed, and is data all the same."""
         return False

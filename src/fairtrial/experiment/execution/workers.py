@@ -1,4 +1,7 @@
-"""Worker processes on this machine. Each is sent the data once, and after that only row positions."""
+"""What the scheduler asks of any pool of workers, and the pool of processes on this machine.
+
+Each worker is sent the data once, and after that only row positions.
+"""
 
 import dataclasses
 import os
@@ -10,8 +13,8 @@ from typing import Any, Protocol
 from fairtrial.core.notices import Failure
 from fairtrial.core.predictions import Fit
 from fairtrial.core.wording import described
-from fairtrial.experiment.cache.fingerprint import fingerprint
 from fairtrial.experiment.execution.worker_main import NotPortableError, Payload, start, unpack, work
+from fairtrial.experiment.fingerprint import fingerprint
 from fairtrial.experiment.job import Job
 from fairtrial.experiment.split_data import SplitData
 
@@ -25,7 +28,7 @@ class WorkerDiedError(Exception):
 
 
 def packed(split_data: SplitData, *, with_code: bool = False) -> bytes:
-    """`with_code` sends the user's own modules along, for workers on other machines."""
+    """Pickle what a worker needs. `with_code` sends the user's own modules along, for workers on other machines."""
     import cloudpickle
 
     # Plain functions are applied in this process, and may hold what cannot travel, such as a connection.

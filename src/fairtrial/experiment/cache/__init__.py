@@ -1,1 +1,0 @@
-"""When a stored fit may stand in for a new one."""
