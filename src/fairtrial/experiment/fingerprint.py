@@ -14,7 +14,7 @@ import random
 import sys
 import types
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
@@ -23,6 +23,8 @@ import numpy as np
 
 from fairtrial.core.hashing import digest
 from fairtrial.experiment.code_origin import (
+    attributes_of,
+    closure_of,
     globals_read,
     globals_set,
     home_of,
@@ -59,12 +61,12 @@ class Fingerprint:
 
 
 def fingerprint(value: Any, *, with_versions: bool = False) -> Fingerprint:
-    """Installed code counts by its name, and `with_versions` also by its version."""
-    return _Walk(with_versions=with_versions).of(value)
+    """Hash a value and all that its code reaches. Installed code counts by name, and `with_versions` by version too."""
+    return _ObjectWalk(with_versions=with_versions).of(value)
 
 
 def content_of(value: Any) -> Fingerprint:
-    """Of data, such as an item of a race: all of its state, and none of its classes' code."""
+    """Hash data, such as an item of a race, by all of its state and by none of the code of its classes."""
     return _ContentWalk(with_versions=False).of(value)
 
 
@@ -85,16 +87,12 @@ def _is_live(value: Any) -> bool:
     if any(hasattr(kind, name) for name in _SIGNS_OF_LIFE):
         return True
     return not isinstance(value, types.SimpleNamespace) and any(
-        hasattr(type(member), "acquire") for member in _attributes(value).values()
+        hasattr(type(member), "acquire") for member in attributes_of(value).values()
     )
 
 
 def _could_be_a_setting(value: Any) -> bool:
     return isinstance(value, str | bool | dict | list | tuple) or dataclasses.is_dataclass(value)
-
-
-def _attributes(value: Any) -> dict[str, Any]:
-    return dict(getattr(value, "__dict__", {}))
 
 
 def _hashed(texts: Iterable[str]) -> str:
@@ -108,7 +106,9 @@ class _Body:
     of: type
 
 
-class _Walk:
+class _ObjectWalk:
+    """One pass over a value and all that it reaches, which hashes each object once."""
+
     def __init__(self, *, with_versions: bool) -> None:
         self._with_versions = with_versions
         self._waiting: list[tuple[str, Any]] = []
@@ -174,7 +174,7 @@ class _Walk:
         return _is_live(value)
 
     def _state(self, value: Any) -> list[Any]:
-        kind, attributes = type(value), _attributes(value)
+        kind, attributes = type(value), attributes_of(value)
         if "__wrapped__" in attributes and is_library(kind.__module__):
             # The rest is the cache or the tally of a decorator.
             return [attributes["__wrapped__"]]
@@ -196,7 +196,7 @@ class _Walk:
 
     def _code(self, value: Any) -> list[Any]:
         module, name = home_of(value), getattr(value, "__qualname__", "")
-        closure = list(_closure(value))
+        closure = list(closure_of(value)) if isinstance(value, types.FunctionType) else []
         if is_library(module):
             if isinstance(value, types.FunctionType):
                 # A decorator's wrapper also holds its caches, so only the functions in it count.
@@ -232,14 +232,14 @@ class _Walk:
                 self._add_part(module, sys.modules[module])
 
 
-class _ContentWalk(_Walk):
+class _ContentWalk(_ObjectWalk):
     def _passes_over(self, value: Any) -> bool:
         """An image can be closed, and is data all the same."""
         return False
 
     def _code(self, value: Any) -> list[Any]:
         if isinstance(value, types.FunctionType) and not is_library(home_of(value)):
-            return [value.__code__, value.__defaults__, list(_closure(value))]
+            return [value.__code__, value.__defaults__, list(closure_of(value))]
         return [getattr(value, "__qualname__", value.__name__)]
 
 
@@ -258,14 +258,6 @@ def _data(value: Any) -> list[Any]:
     if type(value).__module__.startswith("scipy.stats") and hasattr(value, "rvs") and not getattr(value, "numargs", 0):
         return [np.asarray(value.rvs(size=32, random_state=0))]
     return []
-
-
-def _closure(value: Any) -> Iterator[Any]:
-    for cell in (value.__closure__ if isinstance(value, types.FunctionType) else None) or ():
-        try:
-            yield cell.cell_contents
-        except ValueError:  # The variable is not yet set.
-            yield None
 
 
 def _class_members(kind: type) -> list[Any]:
