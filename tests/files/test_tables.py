@@ -56,7 +56,6 @@ VARIANTS = {
     "thousands": CLEAN.replace("1234.25", '"1,234.25"'),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
-    "UTF-16, no mark": CLEAN.encode("utf-16-le"),
     "Windows-1252": CLEAN.encode("cp1252"),
     "CR LF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
@@ -88,6 +87,11 @@ VARIANTS = {
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_an_ordinary_file_reads_as_the_clean_one(write, variant):
     assert digest(write("a file", VARIANTS[variant])) == digest(write("clean.csv", CLEAN))
+
+
+def test_utf16_without_a_byte_order_mark_is_read_when_it_is_named(write):
+    unmarked = write("a file", CLEAN.encode("utf-16-le"))
+    assert digest(unmarked, encoding="utf-16-le") == digest(write("clean.csv", CLEAN))
 
 
 def test_the_clean_file_has_the_values_that_pandas_finds(write):

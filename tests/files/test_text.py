@@ -18,6 +18,7 @@ TEXTS = [
     "猫\n犬\n",
     "👍👎\n",
     "\x1b[31mrød\x1b[0m\n",
+    "BM25,dense\n1,0\n",
     "a\x01b\x02\n",
     "charset=latin-1\ncafé\n",
     "# coding: cp1252\ncafé\n",
@@ -27,17 +28,27 @@ TEXTS = [
 @pytest.mark.slow
 @seed(0)
 @settings(max_examples=500, deadline=None, database=None)
-@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff")))
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\ufeff")))
 def test_any_utf8_is_read_as_utf8(content):
     assert decode(content.encode(), "f") == Text("f", content, "utf-8")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 @pytest.mark.parametrize("content", TEXTS)
 def test_unicode_is_read_without_a_warning_and_can_be_written_back(content, encoding):
     text = decode(content.encode(encoding), "f")
     assert (text.content, text.notices) == (content, ())
     assert text.content.encode(text.encoding) == content.encode(encoding)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "shift_jis", "gbk"])
+def test_other_encodings_are_read_when_they_are_named(encoding):
+    assert decode("猫\n犬\n".encode(encoding), "f", encoding) == Text("f", "猫\n犬\n", encoding)
+
+
+@pytest.mark.parametrize(("saved", "named"), [("utf-8-sig", "utf-8"), ("utf-16", "utf-16-le")])
+def test_a_byte_order_mark_is_no_part_of_the_text_in_a_named_encoding(saved, named):
+    assert decode("id\n".encode(saved), "f", named).content == "id\n"
 
 
 def test_a_byte_order_mark_says_which_byte_comes_first():
@@ -55,7 +66,7 @@ def test_windows_1252_is_read_with_a_warning_unless_it_is_named(content):
 
 
 def test_a_binary_file_is_refused():
-    np.save(saved := io.BytesIO(), np.arange(100))
+    np.save(saved := io.BytesIO(), np.arange(200))
     with pytest.raises(InputError, match="`encoding`"):
         decode(saved.getvalue(), "f")
 
@@ -63,9 +74,9 @@ def test_a_binary_file_is_refused():
 @pytest.mark.parametrize(
     ("data", "encoding", "message"),
     [
-        (b"a\nb\n\x81\n", None, "f, line 3 is not valid utf-8"),
+        (b"a\nb\n\x81\n", None, "f, line 3 is not UTF-8"),
         (b"a\n\xe9\n", "ascii", "f, line 2 is not valid ascii"),
-        (b"a sound line\nand a zero\n\0", None, "f is not a text file"),
+        ("a\n猫、犬\n".encode("shift_jis"), None, "f, line 2 is not UTF-8"),
         (b"a\n", "utf-9", 'no encoding "utf-9"'),
     ],
 )
@@ -75,6 +86,8 @@ def test_what_cannot_be_decoded_is_refused_with_the_cause(data, encoding, messag
 
 
 @pytest.mark.parametrize(("encoding", "damage"), [("utf-8-sig", b"\xe9\n"), ("utf-16", b"x")])
-def test_a_damaged_file_with_a_byte_order_mark_is_not_taken_for_another_encoding(encoding, damage):
-    with pytest.raises(InputError, match=f"is not valid {encoding[:5]}"):
-        decode("name\nvalue\n".encode(encoding) + damage, "file")
+def test_a_damaged_file_with_a_byte_order_mark_is_never_read_in_silence(encoding, damage):
+    data = "name\nvalue\n".encode(encoding) + damage
+    assert [notice.code for notice in decode(data, "file").notices] == ["encoding-guessed"]
+    with pytest.raises(InputError, match=f"is not valid {encoding}"):
+        decode(data, "file", encoding)

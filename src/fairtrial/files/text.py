@@ -1,6 +1,5 @@
 """Bytes and text of a file: compression, encoding and line ends."""
 
-import codecs
 import contextlib
 import io
 import itertools
@@ -8,7 +7,7 @@ import json
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +16,6 @@ from fairtrial.core.limits import check_limit, limit
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import Location
 from fairtrial.files.compression import DAMAGE, compression_of
-
-_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 
 @dataclass(frozen=True)
@@ -30,13 +27,13 @@ class Text:
     notices: tuple[Notice, ...] = ()
 
     def lines(self) -> list[str]:
-        """Only LF and CR LF end a line (or CR, in a file with no LF): U+2028 and its kin are text."""
+        """Only LF and CR LF end a line (or CR, in a file with no LF): U+2028 and the like do not."""
         content = self.content
         lines = content.replace("\r\n", "\n").split("\n") if "\n" in content else content.split("\r")
         return lines[:-1] if lines[-1] == "" else lines
 
     def numbered(self) -> Iterator[tuple[int, str]]:
-        """The lines that are not blank."""
+        """The lines that are not blank, each after its line number."""
         return ((number, line) for number, line in enumerate(self.lines(), 1) if line.strip())
 
     def is_json(self) -> bool:
@@ -50,7 +47,7 @@ class Text:
             yield number, value
 
     def json_records(self) -> Iterator[tuple[str, dict[str, Any]]]:
-        """Of one object a line, or of an array of objects: each with its place."""
+        """The objects of a JSONL file or of a JSON array, each after the words that say where it stands."""
         if not self.content.lstrip().startswith("["):
             yield from ((f"{self.name}, line {number}", record) for number, record in self.json_lines())
             return
@@ -115,44 +112,15 @@ def read_text(path: Location, encoding: str | None = None) -> Text:
 
 
 def decode(data: bytes, name: str, encoding: str | None = None) -> Text:
+    """Turn the bytes of the file called `name` into text, in the user's `encoding` or else in the one that fits."""
+    text = _in_named_encoding(data, name, encoding) if encoding else _in_recognised_encoding(data, name)
+    _check_line_lengths(text)
+    return text
+
+
+def _in_named_encoding(data: bytes, name: str, encoding: str) -> Text:
     try:
-        guessed = encoding or _unmarked_utf16(data)
-        text = _decode_as(data, name, guessed) if guessed else _decode_unknown(data, name)
-    except InputError:
-        if encoding is None and _looks_binary(data):
-            raise _binary(name) from None
-        raise
-    content = text.content
-    if encoding is None and ("\0" in content or text.encoding == "cp1252") and _looks_binary(data):
-        raise _binary(name)
-    if "\0" in content:
-        line = content.count("\n", 0, content.index("\0")) + 1
-        raise InputError(
-            f"{name} is not a text file, or not in {text.encoding}: line {line} has a zero byte. "
-            "Remove that, or name its --encoding."
-        )
-    if len(content) > limit("line") and not content.lstrip().startswith(("{", "[")):
-        # A JSON document may well be one line.
-        check_limit("line", max(match.end() - match.start() for match in re.finditer(r"[^\r\n]*", content)), name)
-    return replace(text, content=content.removeprefix("\ufeff"))
-
-
-def _looks_binary(data: bytes) -> bool:
-    """It has no byte-order mark, and more control characters than a text with a few strays."""
-    head = data[: 1 << 16]
-    return not head.startswith(_MARKS) and len(re.findall(rb"[\x00-\x08\x0e-\x1a]", head)) > len(head) / 50
-
-
-def _binary(name: str) -> InputError:
-    return InputError(
-        f"{name} is not a text file, but a binary file in no format that fairtrial reads. "
-        "Save it as CSV or Parquet; if it is text after all, name its --encoding."
-    )
-
-
-def _decode_as(data: bytes, name: str, encoding: str) -> Text:
-    try:
-        return Text(name, data.decode(encoding), encoding)
+        return Text(name, data.decode(encoding).removeprefix("\ufeff"), encoding)
     except LookupError:
         raise InputError(f'There is no encoding "{encoding}". Try utf-8, utf-16 or cp1252.') from None
     except UnicodeError as error:
@@ -162,37 +130,34 @@ def _decode_as(data: bytes, name: str, encoding: str) -> Text:
         ) from None
 
 
-def _decode_unknown(data: bytes, name: str) -> Text:
+def _in_recognised_encoding(data: bytes, name: str) -> Text:
     from charset_normalizer import from_bytes
 
-    # Given no sample to judge, it takes the first that fits every byte: the encoding of a byte-order mark, UTF-8,
-    # Windows-1252. Judging by how much a text looks like prose, it misreads sound UTF-8 that is rich in symbols.
+    # With no sample to judge (chunk_size=0), it takes the first that fits every byte: the encoding of a byte-order
+    # mark, UTF-8, Windows-1252. Left to judge how much a text looks like prose, it misreads valid UTF-8 that is rich
+    # in symbols. Given more encodings, it takes Windows-1252 with a few accents for Japanese or Chinese.
     match = from_bytes(
         data, steps=1, chunk_size=0, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], preemptive_behaviour=False
     ).best()
-    if match is None or (data.startswith(_MARKS) and not match.bom):
-        # This fails, and names the line.
-        return _decode_as(data, name, "utf-16" if data.startswith(_MARKS[1:3]) else "utf-8")
-    encoding = codecs.lookup(match.encoding).name
-    if encoding == "utf-8" and match.bom:
-        encoding = "utf-8-sig"
-    notices = []
-    if encoding == "cp1252":
+    if match is None:
+        raise InputError(
+            f"{name}, line {_first_line_not_utf8(data)} is not UTF-8, nor is the file UTF-16 or Windows-1252. "
+            "Mend that line, or name the file's --encoding. If it is a binary file, save it as CSV or Parquet."
+        )
+    if match.encoding == "cp1252":
         message = f"{name} is not UTF-8 and was read as Windows-1252. If that is wrong, name its --encoding."
-        notices.append(Notice("encoding-guessed", message))
-    return Text(name, str(match), encoding, tuple(notices))
+        return Text(name, str(match), "cp1252", (Notice("encoding-guessed", message),))
+    encoding = "utf-8-sig" if match.encoding == "utf_8" and match.bom else match.encoding.replace("_", "-")
+    return Text(name, str(match).removeprefix("\ufeff"), encoding)
 
 
-def _unmarked_utf16(data: bytes) -> str | None:
-    """UTF-16 with no byte-order mark shows in the zero bytes of its ASCII characters.
+def _first_line_not_utf8(data: bytes) -> int:
+    lines = enumerate(io.BytesIO(data), 1)
+    return next(number for number, line in lines if line.decode(errors="ignore").encode() != line)
 
-    By hand, because with it as a candidate charset-normalizer silently misread 50 of 1,141 UTF-8 samples,
-    and 123 of 2,282 in unmarked UTF-16.
-    """
-    head = data[:4096]
-    if head.startswith(_MARKS):
-        return None
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) < max(1, len(head) // 8):
-        return None
-    return "utf-16-be" if even > odd else "utf-16-le"
+
+def _check_line_lengths(text: Text) -> None:
+    """JSON has no such limit, since a whole document may well be one line."""
+    if len(text.content) > limit("line") and not text.content.lstrip().startswith(("{", "[")):
+        longest = max(match.end() - match.start() for match in re.finditer(r"[^\r\n]*", text.content))
+        check_limit("line", longest, text.name)
