@@ -26,5 +26,5 @@ def test_only_some_formats_declare_a_table(content, declared):
 def test_recognising_a_format_does_not_load_pandas():
     script = "import sys; from fairtrial.files.tables.read import is_binary; is_binary(b'1'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert "fairtrial.files.tables.formats" in loaded
+    assert "fairtrial.files.tables.read" in loaded
     assert "pandas" not in loaded

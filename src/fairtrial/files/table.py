@@ -1,6 +1,9 @@
 """A table as read: cells not yet given a kind, and the line that each row came from."""
 
 import dataclasses
+import io
+import itertools
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -13,6 +16,7 @@ from fairtrial.core.dataset import ColumnKind, SourceRows
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import Reading
+from fairtrial.files.text import Text
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,3 +144,19 @@ def check_distinct(names: Sequence[str], place: str) -> None:
                 f'{place} has {count} columns named "{column}". Give each its own name, '
                 "or pass --no-header if the first row is data."
             )
+
+
+def copy_lines(table: Table, text: Text, rows: Ints) -> str:
+    """Each row is copied character for character, after whatever stands above the first."""
+    assert table.lines is not None
+    any_end = table.reading.delimiter not in (None, "\n") or "\n" not in text.content
+    lines = list(io.StringIO(text.content, newline="" if any_end else "\n"))
+    if not lines[-1].endswith(("\n", "\r")):
+        lines[-1] += re.findall(r"\r\n|\n|\r|$", lines[0])[0] or "\n"
+    starts = sorted(line - 1 for line in (*table.lines, *table.omitted_lines))
+    ends = dict(itertools.pairwise([*starts, len(lines)]))
+    copied = lines[: starts[0]]
+    for row in rows.tolist():
+        start = table.lines[row] - 1
+        copied += lines[start : ends[start]]
+    return "".join(copied)

@@ -10,8 +10,7 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.limits import check_limit
 from fairtrial.core.options import Reading
 from fairtrial.core.wording import listing
-from fairtrial.files.table import Table, check_distinct
-from fairtrial.files.tables.copy_lines import copy_lines
+from fairtrial.files.table import Table, check_distinct, copy_lines
 from fairtrial.files.text import Text, parse_json
 
 

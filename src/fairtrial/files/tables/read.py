@@ -1,11 +1,18 @@
-"""Any table: a file, recognised by its content, or a value from Python."""
+"""Reading any table: a value from Python, or a file in one of `FORMATS`, recognised by its content.
+
+A new format is one file and one entry of `FORMATS`. Its file imports pandas only where it reads,
+so that recognising a file loads nothing heavy.
+"""
 
 import os
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
+from fairtrial.core.arrays import Ints
 from fairtrial.core.options import Reading
-from fairtrial.files.table import Table
-from fairtrial.files.tables.formats import binary_format, text_format
+from fairtrial.files.table import Table, copy_lines
+from fairtrial.files.tables import arff, delimited, excel, frames, json_rows, libsvm, markdown
 from fairtrial.files.tables.from_python import table_from_python
 from fairtrial.files.text import Text, decode, display_name, read_bytes
 from fairtrial.files.unused_reading import OF_CELLS, unused_reading
@@ -41,3 +48,62 @@ def table_from_bytes(data: bytes, name: str, reading: Reading) -> Table:
 def table_from_text(text: Text, reading: Reading) -> Table:
     known = text_format(text)
     return known.read(text, reading).with_notices(*unused_reading(reading, ("encoding", *known.options), known.noun))
+
+
+@dataclass(frozen=True)
+class BinaryTableFormat:
+    noun: str
+    recognises: Callable[[bytes], bool]
+    read: Callable[[bytes, str, Reading], Table]
+    copy_rows: Callable[[Table, bytes, Ints], bytes]
+    ending: str | None = None
+    """Of the name of a copy, where that is not the original's."""
+    options: tuple[str, ...] = OF_CELLS
+    """The fields of `Reading` that it uses."""
+
+
+@dataclass(frozen=True)
+class TextTableFormat:
+    noun: str
+    recognises: Callable[[Text], bool]
+    read: Callable[[Text, Reading], Table]
+    copy_rows: Callable[[Table, Text, Ints], str] = copy_lines
+    declares_table: bool = True
+    """Whether content that it recognises is surely a table, and not lines of prose."""
+    options: tuple[str, ...] = OF_CELLS
+    """The fields of `Reading` that it uses, besides the encoding."""
+
+
+FORMATS: tuple[BinaryTableFormat | TextTableFormat, ...] = (
+    BinaryTableFormat(
+        "a workbook",
+        excel.is_workbook,
+        excel.read_workbook,
+        excel.copy_rows,
+        ending=".xlsx",
+        options=("sheet", "header", *OF_CELLS),
+    ),
+    BinaryTableFormat("a Parquet file", frames.is_parquet, frames.read_parquet, frames.copy_parquet),
+    BinaryTableFormat("a Feather file", frames.is_feather, frames.read_feather, frames.copy_feather),
+    BinaryTableFormat("a Stata file", frames.is_stata, frames.read_stata, frames.copy_stata),
+    TextTableFormat("an ARFF file", arff.is_arff, arff.read_arff, options=("dates",)),
+    TextTableFormat("a LIBSVM file", libsvm.is_libsvm, libsvm.read_libsvm, options=()),
+    TextTableFormat("JSON", Text.is_json, json_rows.read_json, json_rows.copy_rows),
+    TextTableFormat("a Markdown table", markdown.is_markdown, markdown.read_markdown, options=("header", *OF_CELLS)),
+    TextTableFormat(
+        "delimited text",
+        lambda _: True,
+        delimited.read_delimited,
+        declares_table=False,
+        options=("header", "delimiter", *OF_CELLS),
+    ),
+)
+"""The first that recognises a file reads it. The last takes any text."""
+
+
+def binary_format(data: bytes) -> BinaryTableFormat | None:
+    return next((entry for entry in FORMATS if isinstance(entry, BinaryTableFormat) and entry.recognises(data)), None)
+
+
+def text_format(text: Text) -> TextTableFormat:
+    return next(entry for entry in FORMATS if isinstance(entry, TextTableFormat) and entry.recognises(text))

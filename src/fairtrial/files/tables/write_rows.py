@@ -6,7 +6,7 @@ from pathlib import Path
 from fairtrial.core.arrays import Ints
 from fairtrial.files.compression import packed_as_named, plain_name
 from fairtrial.files.table import Table
-from fairtrial.files.tables.formats import binary_format, text_format
+from fairtrial.files.tables.read import binary_format, text_format
 from fairtrial.files.text import decode
 
 

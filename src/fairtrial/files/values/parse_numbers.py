@@ -1,8 +1,9 @@
-"""Numbers as people write them, and the words that stand for a missing one."""
+"""Numbers and dates as people write them, and the words that stand for a missing value."""
 
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 from fairtrial.core.errors import InputError
 
@@ -12,13 +13,22 @@ MISSING_NUMBER = frozenset({*map(str.casefold, MISSING), "none", "nil", "missing
 """Missing among numbers or dates, in any case. Among categories these are categories."""
 
 _TRUTH = {"true": 1.0, "false": 0.0}
-_PLAIN = re.compile(r"[+-]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|(?i:inf|infinity))")
+_PLAIN_NUMBER = re.compile(r"[+-]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|(?i:inf|infinity))")
 _DRESSED = re.compile(r"([+-]?)[$€£¥]?\s?([+-]?[0-9.,][0-9.,'\u2019\s]*?(?:[eE][+-]?[0-9]+)?)\s?([%$€£¥]?)")
 _GROUPED = {
     ".": re.compile(r"[+-]?[1-9][0-9]{0,2}(?:[,'\u2019\s][0-9]{3})+(?:\.[0-9]*)?"),
     ",": re.compile(r"[+-]?[1-9][0-9]{0,2}(?:[.'\u2019\s][0-9]{3})+(?:,[0-9]*)?"),
 }
 _ORNAMENT = re.compile(r"(?<=[\d%*\s])(?:(?:±|\+/?-|\$?\\pm\$?) ?[\d.,]+ ?%?|\(±? ?[\d.,]+ ?%?\))[\s*]*$|[*†]")
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_CLOCK = r"(?:(?:T|,? +)\d{1,2}:\d\d[\d:.]* ?(?:[ap]m)? ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?)?)?"
+_YEAR_LAST = re.compile(rf"(\d{{1,2}})([./-])(\d{{1,2}})\2(\d{{4}}|\d\d)({_CLOCK})", re.IGNORECASE)
+_PLAIN_DATE = re.compile(
+    rf"(?:[12]\d{{3}}(?:[./-]\d{{1,2}}[./-]\d{{1,2}}|-(?:0[1-9]|1[0-2]))"
+    rf"|\d{{1,2}}\.?[ -]{_MONTH},?[ -](?:\d{{4}}|\d\d)|{_MONTH} (?:\d{{1,2}},? )?\d{{4}}){_CLOCK}",
+    re.IGNORECASE,
+)
 
 
 def parse_column(
@@ -45,7 +55,7 @@ def parse_column(
 
 def parse_number(text: str, decimal: str = ".") -> float | None:
     """The value of a stripped cell, or None if it is no number under this decimal mark."""
-    if _PLAIN.fullmatch(text) and (decimal == "." or "." not in text):
+    if _PLAIN_NUMBER.fullmatch(text) and (decimal == "." or "." not in text):
         return float(text)
     if len(text) > 64:
         return None
@@ -62,7 +72,7 @@ def parse_number(text: str, decimal: str = ".") -> float | None:
     if decimal == "," and "." in digits:
         return None
     digits = digits.replace(decimal, ".")
-    if not _PLAIN.fullmatch(digits):
+    if not _PLAIN_NUMBER.fullmatch(digits):
         return None
     return float(digits) / 100 if dressed[3] == "%" else float(digits)
 
@@ -85,3 +95,49 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     if lead == 0:
         return None
     return "." if lead > 0 else ","
+
+
+def is_date(text: str) -> bool:
+    return bool(_PLAIN_DATE.fullmatch(text) or _YEAR_LAST.fullmatch(text))
+
+
+def parse_dates(texts: Sequence[str], order: str | None, place: str) -> Any:
+    """A pandas DatetimeIndex, in UTC where a zone is given, with NaT for what is no date."""
+    import pandas as pd
+
+    matches = [_YEAR_LAST.fullmatch(text) for text in texts]
+    order = order or order_shown(texts)
+    if order is None and (text := next(filter(has_two_readings, texts), None)):
+        raise InputError(f'{place}: "{text}" could be day or month first. Pass --dates dmy or --dates mdy.')
+
+    def year_first(match: re.Match[str]) -> str:
+        day, month = (match[3], match[1]) if order == "mdy" else (match[1], match[3])
+        if int(month) > 12:
+            return ""
+        year = match[4]
+        if len(year) == 2:
+            century = "20" if int(year) < 69 else "19"
+            year = century + year
+        return f"{year}-{int(month):02}-{int(day):02}{match[5]}"
+
+    spelled = [year_first(match) if match else text for text, match in zip(texts, matches, strict=True)]
+    dates = pd.to_datetime(spelled, format="ISO8601", errors="coerce", utc=True)
+    if dates.isna().any():
+        dates = pd.to_datetime(spelled, format="mixed", errors="coerce", utc=True)
+    return dates.tz_localize(None)
+
+
+def order_shown(texts: Sequence[str]) -> str | None:
+    """That of day and month, where a day above 12 shows it. Dates with points have the day first."""
+    matches = [match for text in texts if (match := _YEAR_LAST.fullmatch(text))]
+    day_first = sum(int(match[1]) > 12 for match in matches) - sum(int(match[3]) > 12 for match in matches)
+    if day_first:
+        return "dmy" if day_first > 0 else "mdy"
+    return "dmy" if matches and all(match[2] == "." for match in matches) else None
+
+
+def has_two_readings(text: str) -> bool:
+    match = _YEAR_LAST.fullmatch(text)
+    if match is None or match[2] == ".":
+        return False
+    return int(match[1]) != int(match[3]) and max(int(match[1]), int(match[3])) <= 12

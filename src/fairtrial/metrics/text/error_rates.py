@@ -1,4 +1,7 @@
-"""Error rates and answer overlap. With several references, an item counts against the nearest."""
+"""Word and character error rates, answer overlap, and the limit on the lengths of texts that are aligned.
+
+With several references, an item counts against the nearest.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -6,9 +9,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from fairtrial.core.arrays import Floats
+from fairtrial.core.limits import check_limit, limit
 from fairtrial.core.predictions import Items
 from fairtrial.metrics.metric import POSITIVE, Factory, Metric, MetricOptions, mean_of, ratio
-from fairtrial.metrics.text.long_items import check_lengths
 
 
 def error_rate(name: str, options: MetricOptions) -> Metric:
@@ -47,3 +50,14 @@ def answer(name: str, options: MetricOptions) -> Metric:
 
 METRICS: dict[str, Factory] = {"wer": error_rate, "cer": error_rate, "exact-match": answer, "token-f1": answer}
 LOSSES = ("wer", "cer")
+
+
+def check_lengths(items: Items, units: Callable[[str], Sequence[str]], limit_name: str) -> None:
+    most = limit(limit_name)
+    for number, (output, references) in enumerate(zip(items.predicted, items.truth, strict=True), 1):
+        for reference in references:
+            # A text has no more units than characters, so nearly all pass without being cut up.
+            if len(output) * len(reference) > most:
+                given, wanted = len(units(output)), len(units(reference))
+                place = f"Item {number:,}, with a length of {given:,} against {wanted:,} in its reference,"
+                check_limit(limit_name, given * wanted, place, "Cut it into sentences, score it with chrF")

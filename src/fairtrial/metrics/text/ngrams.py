@@ -69,7 +69,7 @@ class _Known:
         return places, self.keys.take(places) == keys
 
 
-class _Walk:
+class _GrowingNgrams:
     """The n-grams of a text, grown one token at a time. The empty one is numbered by its segment."""
 
     def __init__(self, tokens: Tokens) -> None:
@@ -98,9 +98,9 @@ class ReferenceNgrams:
 
     def __init__(self, references: Sequence[Tokens], orders: int) -> None:
         self._segments = len(references[0].lengths)
-        self._orders = list(self._tables([_Walk(tokens) for tokens in references], orders))
+        self._orders = list(self._tables([_GrowingNgrams(tokens) for tokens in references], orders))
 
-    def _tables(self, walks: list[_Walk], orders: int) -> Iterator[tuple[_Known, Ints, Ints]]:
+    def _tables(self, walks: list[_GrowingNgrams], orders: int) -> Iterator[tuple[_Known, Ints, Ints]]:
         """For each order: its n-grams, the most of each, and where each segment's begin."""
         starts = np.arange(self._segments + 1)
         for _ in range(orders):
@@ -110,7 +110,7 @@ class ReferenceNgrams:
             yield known, np.max([walk.advance(known) for walk in walks], axis=0), starts
 
     def matches(self, tokens: Tokens) -> Floats:
-        walk, columns = _Walk(tokens), []
+        walk, columns = _GrowingNgrams(tokens), []
         for known, most, starts in self._orders:
             running = np.concatenate([[0], np.minimum(walk.advance(known), most).cumsum()])
             columns.append(np.diff(running[starts]))

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from fairtrial.core.arrays import Floats
 from fairtrial.core.predictions import Items
 from fairtrial.metrics.metric import Factory, Metric, MetricOptions, mean_of
-from fairtrial.metrics.text.long_items import check_lengths
+from fairtrial.metrics.text.error_rates import check_lengths
 from fairtrial.metrics.text.ngrams import ReferenceNgrams, Tokens, Vocabulary, reference_columns, words
 
 _KEPT = string.ascii_lowercase + string.digits
