@@ -1,6 +1,5 @@
 """The cost matrix: a row for each true class, a column for each predicted one."""
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,15 +10,16 @@ from fairtrial.core.errors import InputError, choose
 from fairtrial.core.label_text import label_text
 from fairtrial.core.options import Reading
 from fairtrial.core.wording import listing
+from fairtrial.files.paths import is_path
 from fairtrial.files.tables.read import read_table
 from fairtrial.files.values.column_kinds import read_column, read_labels, require
 
 
 def read_costs(source: Any, classes: tuple[str, ...]) -> Floats:
     """From a file or a frame, or a mapping `{true: {predicted: cost}}`, which may leave out right answers."""
-    place = str(source) if isinstance(source, str | os.PathLike) else "cost"
+    place = str(source) if is_path(source) else "cost"
     prices = source
-    if place != "cost":
+    if is_path(source):
         prices = _from_file(source)
     elif hasattr(source, "index") and hasattr(source, "columns"):
         prices = source.to_dict("index")

@@ -1,6 +1,5 @@
 """The experiment file: TOML whose keys are the flags' names, with paths relative to the file."""
 
-import os
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,7 @@ from fairtrial.core.errors import InputError, suggestion
 from fairtrial.core.keywords import PRINTING
 from fairtrial.core.options import Location
 from fairtrial.core.plan import plan_argument
+from fairtrial.files.paths import is_path
 from fairtrial.files.text import read_text
 
 FORMAT = 1
@@ -53,7 +53,7 @@ class ExperimentFile:
 
 
 def is_experiment_file(source: object) -> bool:
-    return isinstance(source, str | os.PathLike) and str(source).lower().endswith(".toml")
+    return is_path(source) and str(source).lower().endswith(".toml")
 
 
 def read_experiment(path: Location) -> ExperimentFile:

@@ -16,10 +16,10 @@ from fairtrial.files.tables.summary_rows import without_summary_rows
 from fairtrial.files.text import Text, decode, display_name, parse_json, read_bytes
 from fairtrial.files.unused_reading import unused_reading
 
-Items = tuple[list[Any], list[Notice]]
+_ItemsAndNotices = tuple[list[Any], list[Notice]]
 
 
-def read_items(given: Any, reading: Reading, form: str | None) -> Items:
+def read_items(given: Any, reading: Reading, form: str | None) -> _ItemsAndNotices:
     """`form` is what `--format` says."""
     if is_path(given):
         items, notices = _from_file(
@@ -40,7 +40,7 @@ def read_items(given: Any, reading: Reading, form: str | None) -> Items:
     return items, notices
 
 
-def _from_file(path: Location, reading: Reading, form: str | None) -> Items:
+def _from_file(path: Location, reading: Reading, form: str | None) -> _ItemsAndNotices:
     data, name = read_bytes(path), display_name(path)
     if is_binary(data):
         return _records(table_from_bytes(data, name, reading))
@@ -83,7 +83,7 @@ def _json_values(text: Text) -> list[Any]:
     return [parse_json(line, f"{text.name}, line {number}") for number, line in text.numbered()]
 
 
-def _records(table: Table) -> Items:
+def _records(table: Table) -> _ItemsAndNotices:
     """The cells of a text file stay text, since only the functions know whether "007" is a number."""
     table = without_summary_rows(table, naming=(), asks=False) if table.lines is not None else table
     columns = [table.column(name).tolist() for name in table.names]

@@ -8,7 +8,7 @@ from fairtrial.files.text import read_bytes
 
 
 def is_file(source: object) -> bool:
-    """A regular file, which unlike a pipe can be read twice."""
+    """Whether this is the path of a regular file, which unlike a pipe can be read twice."""
     if not isinstance(source, str | os.PathLike) or str(source).startswith("/dev/"):
         return False
     # Unlike those of Path, these do not raise on a name that is too long or a folder that is closed.
@@ -16,6 +16,6 @@ def is_file(source: object) -> bool:
 
 
 def content_hash(path: Location) -> str:
-    """The same after compression, or a checkout that changes the line ends."""
+    """The SHA-256 of a file's content, which is the same after compression or a change of line ends."""
     data = read_bytes(path).removeprefix(b"\xef\xbb\xbf")
     return hashlib.sha256(data.replace(b"\r\n", b"\n").rstrip(b"\n")).hexdigest()

@@ -26,7 +26,7 @@ class Table:
     """A pandas frame of text, or of values where the source has types."""
     lines: Sequence[int] | None = None
     reading: Reading = Reading()
-    """As settled by the user or by the content."""
+    """The options that it was read with: those of the user, completed by what the content showed."""
     declared: dict[str, ColumnKind] = field(default_factory=dict)
     categorical: frozenset[str] = frozenset()
     """Columns that the user calls categories, whatever they hold."""
@@ -37,7 +37,7 @@ class Table:
     usual_target: str | None = None
     notices: tuple[Notice, ...] = ()
     stray_remedy: str = ""
-    """What else the command offers for a word among numbers."""
+    """The end of the error for a word in a column of numbers: what the user can do besides correcting it."""
     index: Any = None
     """The index of the pandas frame that it came from."""
     positions: Ints | None = None
@@ -47,7 +47,7 @@ class Table:
     header_guessed: bool = False
     """Only the content said whether the first row is a header."""
     source: SourceRows | None = None
-    """Set once some rows have been left out, or might have been."""
+    """How many rows its source had, and which were empty or like notes. None means just the rows in `cells`."""
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -94,7 +94,7 @@ class Table:
         return self.source or SourceRows(len(self))
 
     def without_rows(self, rows: Sequence[int]) -> "Table":
-        """For a table that has no matrix."""
+        """Leave out these rows, and remember where the others came from. The table must have no `matrix`."""
         kept = np.delete(np.arange(len(self)), rows)
         table = dataclasses.replace(
             self,
@@ -109,7 +109,7 @@ class Table:
         return dataclasses.replace(table, lines=[self.lines[row] for row in kept.tolist()], omitted_lines=omitted)
 
     def with_empty_rows(self) -> "Table":
-        """Those that reading passed over, back in their places. Each takes the line of the row that follows it."""
+        """Put back the empty rows that reading passed over. Each gets the line number of the row after it."""
         if self.lines is None or not (empty := self.as_it_came().empty):
             return self
         places = np.union1d(self.source_rows(), empty)
@@ -147,7 +147,7 @@ def check_distinct(names: Sequence[str], place: str) -> None:
 
 
 def copy_lines(table: Table, text: Text, rows: Ints) -> str:
-    """Each row is copied character for character, after whatever stands above the first."""
+    """The text of a file with only these rows of its table: its titles and header, then each row as written."""
     assert table.lines is not None
     any_end = table.reading.delimiter not in (None, "\n") or "\n" not in text.content
     lines = list(io.StringIO(text.content, newline="" if any_end else "\n"))

@@ -2,13 +2,13 @@
 
 import hashlib
 import json
-import os
 from pathlib import Path
 from typing import Any
 
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import Location
+from fairtrial.files.paths import is_path
 from fairtrial.files.text import parse_json, read_bytes
 
 FORMAT = 1
@@ -24,7 +24,7 @@ def truth_file_content(truth: dict[str, Any], table: bytes) -> bytes:
 
 def read_truth(table: Any) -> tuple[dict[str, float], list[Notice]]:
     """The best possible score by metric, if the table has a truth and has not changed since."""
-    if not isinstance(table, str | os.PathLike) or not (path := truth_path(table)).is_file():
+    if not is_path(table) or not (path := truth_path(table)).is_file():
         return {}, []
     truth = parse_json(read_bytes(path), str(path))
     best = truth.get("best") if isinstance(truth, dict) and truth.get("format") == FORMAT else None

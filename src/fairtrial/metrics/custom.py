@@ -28,16 +28,20 @@ def function_name(function: Any) -> str:
     return str(getattr(function, "__name__", type(function).__name__))
 
 
+def parameter_names(function: Callable[..., Any]) -> list[str]:
+    """Empty where Python cannot see the signature, as for some functions written in C."""
+    try:
+        return list(inspect.signature(function).parameters)
+    except (TypeError, ValueError):
+        return []
+
+
 def from_function(name: str, function: Callable[..., Any], labels: Values | None = None) -> Metric:
     """`function(truth, predicted)`, or `function(scores)` where there is no truth.
 
     `labels` turns positions among the classes back into the labels that the user knows.
     """
-    try:
-        parameters = list(inspect.signature(function).parameters)
-    except (TypeError, ValueError):
-        parameters = []
-    python_name = function_name(function)
+    parameters, python_name = parameter_names(function), function_name(function)
     wants_beliefs = labels is not None and (not _BELIEF_NAMES.isdisjoint(parameters[1:2]) or python_name == "log_loss")
 
     def statistics(items: Items) -> Values:

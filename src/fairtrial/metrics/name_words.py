@@ -5,7 +5,7 @@ from typing import Literal
 
 from fairtrial.metrics.registry import LOSSES
 
-Way = Literal["lower", "higher"]
+_Direction = Literal["lower", "higher"]
 
 
 def _words(text: str) -> frozenset[str]:
@@ -46,8 +46,10 @@ _PHRASES = {
 }
 
 
-def way_of(name: str, *, negative: bool = False) -> Way | None:
-    """`negative`: no score is above 0, as when scikit-learn has negated a loss and its name does not say so.
+def way_of(name: str, *, negative: bool = False) -> _Direction | None:
+    """Whether lower or higher scores are better, as far as the name says.
+
+    `negative`: no score is above 0, as when scikit-learn has negated a loss and its name does not say so.
 
     >>> [way_of(name) for name in ("test_rmse", "latencyMs", "neg_log_loss", "error_detection_f1", "judge")]
     ['lower', 'lower', 'higher', 'higher', None]
@@ -57,7 +59,7 @@ def way_of(name: str, *, negative: bool = False) -> Way | None:
         return "higher"
     word = _deciding(words)
     if word is None:
-        way: Way | None = "lower" if "-".join(words) in LOSSES or _is_spent(words) else None
+        way: _Direction | None = "lower" if "-".join(words) in LOSSES or _is_spent(words) else None
     else:
         way = "lower" if word in _LOWER else "higher"
     # After the word, as in `recall_neg`, it is the negative class.
@@ -70,7 +72,7 @@ def way_of(name: str, *, negative: bool = False) -> Way | None:
 
 
 def names_a_cost(name: str) -> bool:
-    """Money, time or another resource.
+    """Whether the name is that of money, time or another resource.
 
     >>> [names_a_cost(name) for name in ("cost_usd", "latencyMs", "output_tokens", "error_rate")]
     [True, True, True, False]

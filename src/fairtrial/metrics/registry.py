@@ -112,7 +112,11 @@ def _parted(entry: Any) -> list[Any]:
 
 
 def families_of(name: str) -> list[Family]:
-    """Those with a metric of this form, so that `recall@10` is no `recall`. Else those that can say what it lacks."""
+    """The families that have this metric.
+
+    The mark after the name counts, so that `recall@10` is no `recall`. If none has that form, the families that know
+    the bare name are returned, since they can say what it lacks.
+    """
     for part in (_form, _stem):
         if found := [family for family, table in FAMILIES.items() if part(name) in map(part, table)]:
             return found
@@ -120,7 +124,7 @@ def families_of(name: str) -> list[Family]:
 
 
 def counts_attempts(name: str) -> bool:
-    """As pass@5 does."""
+    """Whether the metric counts how many attempts at an item passed, as pass@5 does."""
     return families_of(name) == ["attempts"] and _stem(name) != name.lower()
 
 
@@ -147,5 +151,5 @@ def _stem(name: str) -> str:
 
 
 def _form(name: str) -> str:
-    """The stem, with the mark that follows it."""
+    """The name without its number or class, but with the mark before that: `recall@` for `recall@10`."""
     return name.lower()[: len(_stem(name)) + 1]

@@ -16,7 +16,7 @@ import numpy as np
 from fairtrial.core.arrays import Values
 from fairtrial.core.errors import InputError
 from fairtrial.core.predictions import Items
-from fairtrial.metrics.custom import from_function, function_name
+from fairtrial.metrics.custom import from_function, function_name, parameter_names
 from fairtrial.metrics.metric import Metric
 from fairtrial.metrics.probabilistic import belief, probabilities
 
@@ -54,20 +54,20 @@ def named_scorer(name: str) -> Any:
 
 
 def scorer_name(scorer: Any) -> str:
-    """With its settings, so that two scorers of one function differ."""
+    """The name of its function with its settings, so that two scorers of one function differ."""
     settings = [f"{key}={value}" for key, value in scorer._kwargs.items() if value is not None]
     return ":".join([function_name(scorer._score_func), *settings])
 
 
 def with_positive(function: Any, label: Any) -> Any:
-    """A scorer of one class that does not say which is given this one. Anything else stays as it is."""
+    """Give a scorer that needs a positive class and names none this `label`. Anything else stays as it is."""
     if not is_scorer(function) or "pos_label" in function._kwargs or not _is_of_one_class(function):
         return function
     return _with_settings(function, {"pos_label": label})
 
 
 def on_codes(scorer: Any, labels: Sequence[Any]) -> Any:
-    """One of scikit-learn's own, for classes that are numbered by their place in `labels`. None for any other."""
+    """Adapt a scorer to classes that are numbered by their place in `labels`. None unless it is scikit-learn's."""
     if not is_scorer(scorer) or not str(getattr(scorer._score_func, "__module__", "")).startswith("sklearn."):
         return None
     settings, codes = dict[str, Any](), {label: at for at, label in enumerate(labels)}
@@ -97,14 +97,10 @@ def _methods(scorer: Any) -> list[str]:
 
 
 def of_callable(name: str, function: Callable[..., Any], labels: Values | None = None) -> Metric:
-    """A scorer, or else a function of the truth and the predictions."""
+    """Make a metric of a scorer, or else of a function of the truth and the predictions."""
     if is_scorer(function):
         return _of_scorer(name, function, labels)
-    try:
-        parameters = list(inspect.signature(function).parameters)
-    except (TypeError, ValueError):
-        parameters = []
-    if parameters[:2] in (["estimator", "X"], ["model", "X"], ["clf", "X"], ["est", "X"]):
+    if parameter_names(function)[:2] in (["estimator", "X"], ["model", "X"], ["clf", "X"], ["est", "X"]):
         raise InputError(
             f"The metric {name} takes a model, but scores come from stored predictions. "
             "Write it as a function of (truth, predicted), or with make_scorer."

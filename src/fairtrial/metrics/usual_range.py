@@ -12,7 +12,7 @@ _SPELLINGS = {"acc": "accuracy", "roc-auc": "auc", "auroc": "auc"}
 
 
 def usual_range(name: str, scores: Sequence[float]) -> tuple[float, float]:
-    """That of the built-in metric of this name, if the scores keep to it, as they are or in percent.
+    """The range of the built-in metric of this name, if the scores keep to it, as they are or in percent.
 
     >>> usual_range("test_accuracy", [0.9]), usual_range("accuracy", [90]), usual_range("rmse", [-2])
     ((0.0, 1.0), (0.0, 100.0), (-inf, inf))

@@ -25,12 +25,15 @@ _COARSE = 12
 
 
 def by_t(se: float, df: float, level: float, sd: float | None = None) -> float:
-    """`sd` is how much the estimate really varies, where the test takes a larger `se` to be safe."""
+    """What a t-test detects. `sd` is how much the estimate really varies, if the test uses a larger `se`."""
     return se * t_quantile(1 - level / 2, df) + (se if sd is None else sd) * t_quantile(POWER, df)
 
 
 def by_mcnemar(only_a: int, only_b: int, n: int, level: float) -> float | None:
-    """The better system gains the gap on items that the two now agree on, so a gap adds to their disagreements."""
+    """The smallest gap in accuracy that McNemar's test detects, or None if it detects none.
+
+    The better system gains the gap on items that the two now agree on, so a gap adds to their disagreements.
+    """
     # The smaller of two counts is too small on average, where they are near each other.
     behind = min(only_a, only_b) + min(abs(only_a - only_b) / 2, 0.3 * math.sqrt(only_a + only_b))
     if behind <= _FEW_DISAGREEMENTS:
@@ -70,7 +73,7 @@ def _most_losses(level: float) -> Floats:
 
 
 def by_simulation(sizes: Floats, level: float, *, flipped: bool, skewed: bool) -> float | None:
-    """In standard errors, for units of these sizes whose differences are normal; None where the t-test's is right.
+    """The detectable gap in standard errors, for normal differences of units of these sizes. None if `by_t` holds.
 
     `flipped` says that a permutation test must agree, and `skewed` that the interval allows for skew.
     """

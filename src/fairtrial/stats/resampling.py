@@ -32,7 +32,7 @@ def block_ranges(total: int, width: int, cells: int = _BLOCK_CELLS) -> Iterator[
 
 
 def bootstrap_weights(counts: Ints, resamples: int, rng: np.random.Generator, width: int = 0) -> Iterator[Floats]:
-    """How often each unit is drawn. `width` is how many numbers the caller makes of one resample."""
+    """How often each resample draws each unit. `width` is how many numbers the caller makes of one resample."""
     units, n = len(counts), int(counts.sum())
     for block in block_ranges(resamples, max(units, width)):
         if units < n:
@@ -47,7 +47,7 @@ def bootstrap_weights(counts: Ints, resamples: int, rng: np.random.Generator, wi
 
 
 def random_swaps(counts: Ints, resamples: int, rng: np.random.Generator, width: int = 0) -> Iterator[Values]:
-    """How many of each unit change sides: as bytes, where that is one or none."""
+    """For each resample, how many copies of each unit swap systems. If no unit has copies, as bytes of 0 or 1."""
     units = len(counts)
     for block in block_ranges(resamples, max(units, width)):
         if units < counts.sum():
@@ -58,7 +58,7 @@ def random_swaps(counts: Ints, resamples: int, rng: np.random.Generator, width: 
 
 
 def at_least(rows: int, blocks: Iterator[Values]) -> Iterator[Values]:
-    """Small blocks joined, so that one pass over very many items serves several resamples."""
+    """Join blocks until each has `rows` resamples, so that one pass over very many items serves several."""
     for first in blocks:
         rest = list(itertools.islice(blocks, (rows - 1) // len(first)))
         yield np.vstack([first, *rest]) if rest else first

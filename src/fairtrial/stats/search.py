@@ -7,7 +7,7 @@ MOST_UNITS = 10**10
 
 
 def least_size(enough: Callable[[int], bool], start: int = 2) -> int | None:
-    """None if no size is enough."""
+    """The least size from `start` up for which `enough` holds, by doubling and bisection. None if there is none."""
     low, high = start - 1, start
     while not enough(high):
         if high > MOST_UNITS:

@@ -27,7 +27,7 @@ def skew_of(parts: Floats, counts: Ints | int = 1) -> float:
 
 
 def widening(quantile: float) -> float:
-    """For each unit of skew, in standard errors: the first term of the Cornish-Fisher series of t (Johnson 1978)."""
+    """Standard errors to add for each unit of skew: the first Cornish-Fisher term of t (Johnson 1978)."""
     return _UNDERSEEN * (2 * quantile**2 + 1) / 6
 
 
@@ -62,8 +62,11 @@ def effective_count(sizes: Floats) -> float:
 
 
 def unequal_df(sizes: Floats) -> float:
-    """For a difference. Kish's number would hold if a group's items were copies of each other, and is too few for
-    real documents; the plain count is too many. This is their geometric mean."""
+    """The degrees of freedom of a difference over groups of unequal sizes.
+
+    Kish's number would hold if a group's items were copies of each other, and is too few for real documents; the plain
+    count is too many. This is their geometric mean.
+    """
     return min(math.sqrt(max(effective_count(sizes) - 1, 2) * (len(sizes) - 1)), len(sizes) - 1)
 
 

@@ -74,7 +74,7 @@ def corrected_se(values: Floats, test_share: float, strength: float = 1) -> floa
 
 
 def halves_se(pairs: Floats) -> float:
-    """Of the mean over pairs of disjoint halves. The two of a pair are independent, so their gap shows the variance."""
+    """The standard error of a mean over pairs of disjoint halves, from the gap between the independent two of each."""
     return math.sqrt(float(np.mean(differences(pairs[:, 0], pairs[:, 1]) ** 2)) / 4)
 
 

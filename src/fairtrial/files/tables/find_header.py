@@ -122,7 +122,7 @@ def table_from_rows(name: str, rows: Iterable[Row], reading: Reading, notices: S
 
 
 def _filled(rows: Iterable[Row], empty: list[int]) -> Iterator[Row]:
-    """The lines of the rows whose cells are all empty go to `empty`."""
+    """Yield the rows that hold anything, and add the line numbers of rows of empty cells to `empty`."""
     for row in rows:
         if any(map(str.strip, row[1])):
             yield row
@@ -131,7 +131,7 @@ def _filled(rows: Iterable[Row], empty: list[int]) -> Iterator[Row]:
 
 
 def unnamed_systems(table: Table) -> list[Notice]:
-    """For a table with a column for each system, whose names may be numbers that look like scores."""
+    """Warn if a table with a column for each system was guessed to have no header: its names may be numbers."""
     if table.reading.header or not table.header_guessed:
         return []
     message = (
@@ -217,7 +217,7 @@ def _has_second_row(first: list[str], body: list[list[str]]) -> bool:
 
 
 def _joined(upper: list[str], lower: list[str]) -> list[str]:
-    """The lower names, with those of their groups before them if they need that to differ."""
+    """Column names from two header rows: the lower names, each after its upper one if they would repeat."""
     names = [name or group for group, name in zip(upper, lower, strict=True)]
     if len(set(filter(None, names))) == sum(map(bool, names)):
         return names
@@ -234,7 +234,11 @@ def _file_decimal(body: list[list[str]]) -> str | None:
 
 
 class Notes:
-    """`sample` holds the first full rows of the table."""
+    """Picks out the rows that are notes and no data: footers, footnotes and comments.
+
+    Wording such as "Source:" only makes a row a suspect, since a prompt may start so too. Its shape and its place
+    decide. `sample` holds the first full rows of the table, which show what an ordinary row is like.
+    """
 
     def __init__(self, sample: Sequence[Sequence[str]], width: int, *, keeps_rows: bool) -> None:
         self.found: list[Row] = []
@@ -291,7 +295,7 @@ class Notes:
 
 
 def _footer_start(rows: Sequence[Row], width: int, last_note: int) -> int:
-    """A last row that was merely cut short is no footer, so that it is refused."""
+    """Where the footer starts in `rows`. A last row that was merely cut short is none, so that it is refused."""
     start = len(rows)
     while start > 1 and _is_prose(rows[start - 1][1], width):
         start -= 1
@@ -305,7 +309,7 @@ def _footer_start(rows: Sequence[Row], width: int, last_note: int) -> int:
 
 
 def _is_prose(cells: list[str], width: int) -> bool:
-    """It starts with words, and does not fill the columns."""
+    """Whether a row starts with words, and does not fill the columns."""
     first = cells[0].strip()
     if not re.search(r"[^\W\d]", first) or is_number(first) or is_date(first):
         return False
@@ -323,7 +327,7 @@ def _is_marked(cells: list[str], width: int) -> bool:
 
 
 def _set_apart(rows: Sequence[Row], at: int) -> bool:
-    """A blank line stands above it, and none above the row before."""
+    """Whether a blank line stands above this row, and none above the row before it."""
 
     def after_gap(row: int) -> bool:
         line, cells = rows[row - 1]

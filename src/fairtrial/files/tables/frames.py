@@ -1,8 +1,10 @@
 """Files that store a frame with its types: Parquet and Feather through pyarrow, which is optional, and Stata's .dta."""
 
+import contextlib
 import io
 import re
 import struct
+from collections.abc import Iterator
 from typing import Any
 
 from fairtrial.core.arrays import Ints
@@ -16,6 +18,21 @@ from fairtrial.files.tables.from_python import table_from_stored_frame
 _STATA_START = re.compile(b"<stata_dta>|[\x68-\x73][\x01\x02]\x01\x00")
 
 
+@contextlib.contextmanager
+def _reading_with_pyarrow(name: str, format_name: str) -> Iterator[None]:
+    """Report a missing pyarrow, or a file that it cannot read, as an `InputError`."""
+    try:
+        import pyarrow
+    except ImportError:
+        raise InputError(f"{name} is {format_name}, which needs pyarrow. Install it: pip install pyarrow") from None
+    try:
+        yield
+    except InputError:
+        raise
+    except (pyarrow.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{name} is a damaged {format_name} file ({error}). Write it again.") from None
+
+
 def is_parquet(data: bytes) -> bool:
     return data.startswith(b"PAR1") and b"\0" in data
 
@@ -23,21 +40,14 @@ def is_parquet(data: bytes) -> bool:
 def read_parquet(data: bytes, name: str, reading: Reading) -> Table:
     import pandas as pd
 
-    try:
-        import pyarrow
+    with _reading_with_pyarrow(name, "Parquet"):
         from pyarrow import parquet
-    except ImportError:
-        raise InputError(f"{name} is Parquet, which needs pyarrow. Install it: pip install pyarrow") from None
-    try:
+
         layout = parquet.ParquetFile(io.BytesIO(data)).metadata
         check_limit("columns", layout.num_columns, name)
         stored = sum(layout.row_group(at).total_byte_size for at in range(layout.num_row_groups))
         check_limit("bytes", max(stored, 2 * layout.num_rows * layout.num_columns), f"{name}, once decompressed,")
         frame = pd.read_parquet(io.BytesIO(data))
-    except InputError:
-        raise
-    except (pyarrow.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{name} is a damaged Parquet file ({error}). Write it again.") from None
     return table_from_stored_frame(frame, name, reading)
 
 
@@ -54,16 +64,8 @@ def is_feather(data: bytes) -> bool:
 
 
 def read_feather(data: bytes, name: str, reading: Reading) -> Table:
-    try:
-        import pyarrow
-    except ImportError:
-        raise InputError(f"{name} is Feather, which needs pyarrow. Install it: pip install pyarrow") from None
-    try:
+    with _reading_with_pyarrow(name, "Feather"):
         frame = _arrow_table(data, name).to_pandas()
-    except InputError:
-        raise
-    except (pyarrow.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{name} is a damaged Feather file ({error}). Write it again.") from None
     return table_from_stored_frame(frame, name, reading)
 
 
@@ -77,7 +79,7 @@ def copy_feather(table: Table, data: bytes, rows: Ints) -> bytes:
 
 
 def _arrow_table(data: bytes, name: str) -> Any:
-    """Batch by batch, since the file does not say how large it is once decompressed."""
+    """Read a Feather file batch by batch, since the file does not say how large it is once decompressed."""
     import pyarrow
 
     file = pyarrow.ipc.open_file(data)
@@ -97,7 +99,7 @@ def is_stata(data: bytes) -> bool:
 
 
 def read_stata(data: bytes, name: str, reading: Reading) -> Table:
-    """Values that have labels are read as those."""
+    """A value that has a label in Stata is read as its label."""
     import pandas as pd
 
     try:

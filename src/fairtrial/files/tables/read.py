@@ -4,13 +4,13 @@ A new format is one file and one entry of `FORMATS`. Its file imports pandas onl
 so that recognising a file loads nothing heavy.
 """
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from fairtrial.core.arrays import Ints
 from fairtrial.core.options import Reading
+from fairtrial.files.paths import is_path
 from fairtrial.files.table import Table, copy_lines
 from fairtrial.files.tables import arff, delimited, excel, frames, json_rows, libsvm, markdown
 from fairtrial.files.tables.from_python import table_from_python
@@ -19,8 +19,8 @@ from fairtrial.files.unused_reading import OF_CELLS, unused_reading
 
 
 def read_table(source: Any, reading: Reading, name: str = "the table") -> Table:
-    """`name` is what messages call a table that is no file."""
-    if isinstance(source, str | os.PathLike):
+    """Read a path, a frame, an array or records. `name` is what messages call a table that is no file."""
+    if is_path(source):
         return table_from_bytes(read_bytes(source), display_name(source), reading)
     table = table_from_python(source, name, reading)
     if table.matrix is not None:
@@ -57,7 +57,7 @@ class BinaryTableFormat:
     read: Callable[[bytes, str, Reading], Table]
     copy_rows: Callable[[Table, bytes, Ints], bytes]
     ending: str | None = None
-    """Of the name of a copy, where that is not the original's."""
+    """The file ending of a copy of some rows, if it may differ from that of the original."""
     options: tuple[str, ...] = OF_CELLS
     """The fields of `Reading` that it uses."""
 

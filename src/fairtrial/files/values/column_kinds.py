@@ -139,7 +139,7 @@ def require(column: Column, table: Table, name: str, what: str) -> Values:
 
 
 def count_missing(table: Table, name: str) -> int:
-    """Missing cells, whatever else is wrong with the column."""
+    """Count the missing cells, even of a column that cannot be read as the kind that it seems to be."""
     try:
         return int(read_column(table, name).missing.sum())
     except InputError:
@@ -224,7 +224,7 @@ def _missing_labels(cells: _DistinctCells) -> Bools:
 
 
 def spelling_key(label: str) -> str:
-    """The same for labels that differ only in case or spacing, except short ones such as genotypes aa and Aa."""
+    """A key shared by labels that differ only in case or spacing, except short ones such as genotypes aa and Aa."""
     folded = " ".join(label.split()).casefold()
     return folded if len(folded) > 2 or folded in ("no", "ok") else label
 

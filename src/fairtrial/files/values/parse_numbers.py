@@ -87,7 +87,7 @@ def is_number(text: str) -> bool:
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
-    """The mark that most of the cells which can be read only one way call for."""
+    """The decimal mark that most of the cells which can be read only one way call for."""
     lead = 0
     for cell in cells:
         if "," in cell or "." in cell:
@@ -128,7 +128,7 @@ def parse_dates(texts: Sequence[str], order: str | None, place: str) -> Any:
 
 
 def order_shown(texts: Sequence[str]) -> str | None:
-    """That of day and month, where a day above 12 shows it. Dates with points have the day first."""
+    """Return "dmy" or "mdy" if a day above 12 shows the order. Dates with points have the day first."""
     matches = [match for text in texts if (match := _YEAR_LAST.fullmatch(text))]
     day_first = sum(int(match[1]) > 12 for match in matches) - sum(int(match[3]) > 12 for match in matches)
     if day_first:

@@ -53,6 +53,7 @@ LOSSES = ("wer", "cer")
 
 
 def check_lengths(items: Items, units: Callable[[str], Sequence[str]], limit_name: str) -> None:
+    """Refuse an item that is too long to align with its reference: the work is the product of their lengths."""
     most = limit(limit_name)
     for number, (output, references) in enumerate(zip(items.predicted, items.truth, strict=True), 1):
         for reference in references:
