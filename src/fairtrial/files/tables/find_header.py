@@ -1,8 +1,9 @@
-"""Rows of text cells to a table: titles, the header, and empty rows and columns."""
+"""Finding the table among rows of text cells: its header, and the titles, notes, empty rows and columns around it."""
 
 import dataclasses
 import itertools
-from collections import Counter
+import re
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -15,10 +16,25 @@ from fairtrial.core.options import Reading
 from fairtrial.core.wording import counted, listing
 from fairtrial.files.delimiter import SAMPLE_ROWS, Row
 from fairtrial.files.table import Table, check_distinct
-from fairtrial.files.tables.notes import Notes
+from fairtrial.files.tables.summary_names import named_like_summary
 from fairtrial.files.values.column_names import named_like_id, named_like_row_label
-from fairtrial.files.values.parse_dates import is_date
-from fairtrial.files.values.parse_numbers import MISSING_NUMBER, bare_score, decimal_mark, is_number, parse_number
+from fairtrial.files.values.parse_numbers import (
+    MISSING_NUMBER,
+    bare_score,
+    decimal_mark,
+    is_date,
+    is_number,
+    parse_number,
+)
+
+_MARK = re.compile(
+    r"(data )?(sources?|notes?|footnotes?|legend|key|quelle|fuente) ?:"
+    r"|(generated|exported|downloaded|printed) (on|by|at|from)"
+    r"|copyright |©|[*†]+ ?\w|# |\(\d+ rows?( affected)?\)$",
+    re.IGNORECASE,
+)
+_HELD_BACK = 50
+_WORDS_OF_A_TEXT, _LETTERS_OF_A_TEXT = 3, 25
 
 
 def table_from_rows(name: str, rows: Iterable[Row], reading: Reading, notices: Sequence[Notice] = ()) -> Table:
@@ -106,7 +122,7 @@ def table_from_rows(name: str, rows: Iterable[Row], reading: Reading, notices: S
 
 
 def _filled(rows: Iterable[Row], empty: list[int]) -> Iterator[Row]:
-    """The lines of the rows whose cells are all empty go to `empty`."""
+    """Yield the rows that hold anything, and add the line numbers of rows of empty cells to `empty`."""
     for row in rows:
         if any(map(str.strip, row[1])):
             yield row
@@ -115,7 +131,7 @@ def _filled(rows: Iterable[Row], empty: list[int]) -> Iterator[Row]:
 
 
 def unnamed_systems(table: Table) -> list[Notice]:
-    """For a table with a column for each system, whose names may be numbers that look like scores."""
+    """Warn if a table with a column for each system was guessed to have no header: its names may be numbers."""
     if table.reading.header or not table.header_guessed:
         return []
     message = (
@@ -201,7 +217,7 @@ def _has_second_row(first: list[str], body: list[list[str]]) -> bool:
 
 
 def _joined(upper: list[str], lower: list[str]) -> list[str]:
-    """The lower names, with those of their groups before them if they need that to differ."""
+    """Column names from two header rows: the lower names, each after its upper one if they would repeat."""
     names = [name or group for group, name in zip(upper, lower, strict=True)]
     if len(set(filter(None, names))) == sum(map(bool, names)):
         return names
@@ -215,3 +231,106 @@ def _file_decimal(body: list[list[str]]) -> str | None:
     """The decimal mark of the whole file, if its columns agree on one. It settles cells such as 1,234."""
     marks = {decimal_mark(column) for column in zip(*body, strict=True)} - {None}
     return marks.pop() if len(marks) == 1 else None
+
+
+class Notes:
+    """Picks out the rows that are notes and no data: footers, footnotes and comments.
+
+    Wording such as "Source:" only makes a row a suspect, since a prompt may start so too. Its shape and its place
+    decide. `sample` holds the first full rows of the table, which show what an ordinary row is like.
+    """
+
+    def __init__(self, sample: Sequence[Sequence[str]], width: int, *, keeps_rows: bool) -> None:
+        self.found: list[Row] = []
+        self.suspects: set[int] = set()
+        """The lines of the notes, and of the rows that only read like one."""
+        self._margin = next((at for at in range(width) if any(cells[at] for cells in sample)), 0)
+        self._width, self._keeps_rows = width - self._margin, keeps_rows
+        firsts = [cells[self._margin] for cells in sample if cells[self._margin] and any(cells[self._margin + 1 :])]
+        texts = [one for one in firsts if len(one.split()) >= _WORDS_OF_A_TEXT or len(one) >= _LETTERS_OF_A_TEXT]
+        self._under_numbers = bool(firsts) and all(is_number(one) or is_date(one) for one in firsts)
+        self._under_texts = len(texts) >= len(firsts) / 2
+
+    def without(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """The rows below the header, less those that are put in `found`."""
+        if self._width < 2:
+            yield from rows
+            return
+        held, full = deque[Row](), self._width + self._margin
+        for row in rows:
+            line, cells = row
+            if (len(cells) != full or not cells[-1]) and _is_marked(self._inside(cells), self._width):
+                self.suspects.add(line)
+            held.append(row)
+            if len(held) > _HELD_BACK:
+                oldest = held.popleft()
+                if oldest[0] in self.suspects and self._cannot_be_a_row(oldest, in_footer=False):
+                    self.found.append(oldest)
+                else:
+                    yield oldest
+        yield from self._without_footer(list(held))
+
+    def _without_footer(self, last: list[Row]) -> Iterator[Row]:
+        others = [(line, self._inside(cells)) for line, cells in last if line not in self.suspects]
+        start = _footer_start(others, self._width, max(self.suspects, default=0))
+        self.suspects.update(line for line, _ in others[start:])
+        end, set_apart = others[start - 1][0] if start else 0, False
+        for at, row in enumerate(last):
+            in_footer = row[0] > end
+            set_apart = set_apart or (in_footer and _set_apart(last, at))
+            if row[0] in self.suspects and (set_apart or self._cannot_be_a_row(row, in_footer=in_footer)):
+                self.found.append(row)
+            else:
+                yield row
+
+    def _cannot_be_a_row(self, row: Row, *, in_footer: bool) -> bool:
+        if self._under_numbers:
+            return True
+        if self._keeps_rows:
+            return False
+        return len(self._inside(row[1])) != self._width or (in_footer and not self._under_texts)
+
+    def _inside(self, cells: list[str]) -> list[str]:
+        return cells if any(map(str.strip, cells[: self._margin])) else cells[self._margin :]
+
+
+def _footer_start(rows: Sequence[Row], width: int, last_note: int) -> int:
+    """Where the footer starts in `rows`. A last row that was merely cut short is none, so that it is refused."""
+    start = len(rows)
+    while start > 1 and _is_prose(rows[start - 1][1], width):
+        start -= 1
+    under_numbers = all(is_number(cells[0].strip()) or is_date(cells[0].strip()) for _, cells in rows[:start])
+    for at in range(start, len(rows)):
+        line, (first, *_) = rows[at]
+        sentence = under_numbers and re.search(r"[^\W\d] \w", first)
+        if sentence or _MARK.match(first) or _set_apart(rows, at) or rows[start - 1][0] < last_note < line:
+            return at
+    return len(rows)
+
+
+def _is_prose(cells: list[str], width: int) -> bool:
+    """Whether a row starts with words, and does not fill the columns."""
+    first = cells[0].strip()
+    if not re.search(r"[^\W\d]", first) or is_number(first) or is_date(first):
+        return False
+    return len(cells) != width or not any(map(str.strip, cells[1:]))
+
+
+def _is_marked(cells: list[str], width: int) -> bool:
+    first = cells[0].strip()
+    if len(cells) < width and named_like_summary(first):
+        return True
+    # Beside one other column, it may be a text whose label or output is empty.
+    return (
+        _MARK.match(first) is not None and _is_prose(cells, width) and (len(cells) < width or len(cells) == width > 2)
+    )
+
+
+def _set_apart(rows: Sequence[Row], at: int) -> bool:
+    """Whether a blank line stands above this row, and none above the row before it."""
+
+    def after_gap(row: int) -> bool:
+        line, cells = rows[row - 1]
+        return rows[row][0] > line + 1 + sum(cell.count("\n") for cell in cells)
+
+    return at > 1 and after_gap(at) and not after_gap(at - 1)
