@@ -1,4 +1,7 @@
-"""What went wrong, or may have, without stopping the work."""
+"""Warnings and failed fits: what went wrong, or may have, without stopping the work.
+
+Each code of a warning is declared in warning_codes.py.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -29,12 +32,12 @@ class Failure:
 
 
 def unused_option(flags: Sequence[str], why: str) -> Notice:
-    """For options that were given, and that change nothing on this route."""
+    """Warn of options that were given, and that change nothing for this input."""
     verb = "was" if len(flags) == 1 else "were"
     return Notice("unused-option", f"{', '.join(flags)} {verb} not used: {why}.")
 
 
 def unused(given: Mapping[str, object], why: str) -> list[Notice]:
-    """One notice for those of the flags that have a true value."""
+    """Return one warning that names each flag in `given` whose value is true, or none if there is no such flag."""
     flags = [flag for flag, value in given.items() if value]
     return [unused_option(flags, why)] if flags else []

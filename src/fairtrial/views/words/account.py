@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from fairtrial.analysis.tests.entry import StatisticalTest
 from fairtrial.analysis.tests.registry import stored_test
-from fairtrial.core.doubts import WAIVERS
+from fairtrial.core.doubts import waiver_of
 from fairtrial.core.plan import LISTED
 from fairtrial.core.results.comparison import Comparison
 from fairtrial.core.results.facts import PlanFacts, TableFacts
@@ -252,5 +252,5 @@ def setting_words(value: object) -> str:
 
 
 def waived(record: Judged) -> list[str]:
-    """A result of a later release may have a code that this one does not know."""
-    return [f"Accepted ({code}): {WAIVERS.get(code, 'this doubt was waived')}." for code in record.accepted]
+    """A sentence for each doubt that `--accept` waived."""
+    return [f"Accepted ({code}): {waiver_of(code)}." for code in record.accepted]

@@ -3,17 +3,7 @@
 from fairtrial.core.notices import Notice
 from fairtrial.core.results.judged import Judged, RankRecord
 from fairtrial.core.results.record import Record, failures_of
-
-# Named by what cannot change a verdict, so that a new warning stands beside the answer until someone decides otherwise.
-_HARMLESS = frozenset(
-    """
-    id-column missing-target rare-class first-sheet skipped-lines encoding-guessed header-guessed merged-labels
-    mixed-column ignored-column summary-row conflicting-labels distribution-shift unused-option blank-reference
-    fewer-splits grid-edge fit-remark undefined-metric identical-systems skewed-scores more-resamples small-level
-    epochs-averaged uneven-repeats no-oracle stale-truth stale-part untested-rows unpaired-labels
-    """.split()  # noqa: SIM905
-)
-_OF_ONE_TABLE = "skewed-differences"
+from fairtrial.core.warning_codes import kind_of
 
 
 def cautions(record: Record) -> list[str]:
@@ -32,7 +22,9 @@ def other_warnings(record: Record) -> list[str]:
 def _bears_on_the_verdict(notice: Notice, record: Record) -> bool:
     if not isinstance(record, Judged):
         return True  # Without a verdict, the warnings are findings.
-    return notice.code not in _HARMLESS and not (isinstance(record, RankRecord) and notice.code == _OF_ONE_TABLE)
+    if isinstance(record, RankRecord) and notice.code == "skewed-differences":
+        return False  # It is about one of the tables, and the verdict is about all of them.
+    return kind_of(notice.code) == "caution"
 
 
 def _words(notice: Notice) -> str:

@@ -1,0 +1,80 @@
+"""The source gives exactly the warnings that core/warning_codes.py declares, and the manual lists those."""
+
+import ast
+import json
+
+import pytest
+
+import fairtrial
+from fairtrial.core.doubts import DOUBTS
+from fairtrial.core.warning_codes import WARNINGS
+from tests.generated import ROOT, assert_in_page, table
+
+
+def codes_given(source):
+    """The code of each `Notice(...)` in a module.
+
+    It must be a string, a constant of the module, another notice's `code`, or the first parameter, called `code`, of a
+    function in the module. Anything else is returned as it is written, and so counts as undeclared.
+    """
+    nodes = list(ast.walk(module := ast.parse(source)))
+    constants = {ast.unparse(node.targets[0]): node.value for node in module.body if isinstance(node, ast.Assign)}
+    givers, passed_on = {"Notice"}, set()
+    for function in (node for node in nodes if isinstance(node, ast.FunctionDef)):
+        if [argument.arg for argument in function.args.args if argument.arg != "self"][:1] == ["code"]:
+            for code in first_arguments(ast.walk(function), {"Notice"}):
+                if ast.unparse(code) == "code":
+                    givers.add(function.name)
+                    passed_on.add(code)
+    found = set()
+    for code in first_arguments(nodes, givers):
+        if code not in passed_on and not (isinstance(code, ast.Attribute) and code.attr == "code"):
+            value = constants.get(ast.unparse(code), code)
+            found.add(value.value if isinstance(value, ast.Constant) else ast.unparse(value))
+    return found
+
+
+def first_arguments(nodes, functions):
+    for node in nodes:
+        if isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] in functions:
+            yield next((given.value for given in node.keywords if given.arg == "code"), None) or node.args[0]
+
+
+@pytest.mark.parametrize(
+    ("source", "codes"),
+    [
+        ("Notice('new', message)", {"new"}),
+        ("notices.Notice(message=message, code='new')", {"new"}),
+        ("CODE = 'new'\nNotice(CODE, message)", {"new"}),
+        ("def warn(code): return Notice(code, '')\nwarn('new')", {"new"}),
+        ("Notice(notice.code, message)", set()),
+        ("for code in codes: Notice(code, message)", {"code"}),
+    ],
+)
+def test_no_way_of_writing_a_code_escapes_the_search(source, codes):
+    assert codes_given(source) == codes
+
+
+def test_each_warning_that_is_given_is_declared_and_each_that_is_declared_is_given():
+    sources = (file.read_text(encoding="utf-8") for file in ROOT.glob("src/**/*.py"))
+    given = {code for source in sources if "Notice(" in source for code in codes_given(source)}
+    assert given == set(WARNINGS)
+
+
+def test_the_manual_lists_each_warning():
+    rows = [[f"`{code}`", warning.kind, warning.meaning] for code, warning in sorted(WARNINGS.items())]
+    assert_in_page("docs/reference/warnings.md", "warnings", table(["Code", "Kind", "Meaning"], rows))
+
+
+def test_the_manual_lists_each_doubt():
+    rows = [[f"`{code}`", doubt.meaning, doubt.waiver] for code, doubt in DOUBTS.items()]
+    assert_in_page("docs/reference/warnings.md", "doubts", table(["Code", "The doubt", "Once it is accepted"], rows))
+
+
+@pytest.mark.parametrize(("code", "beside"), [("few-groups", True), ("unused-option", False), ("from-elsewhere", True)])
+def test_a_stored_warning_stands_beside_the_verdict_unless_it_is_declared_as_a_note(write, code, beside):
+    stored = json.loads((ROOT / "tests/formats/compare.json").read_text(encoding="utf-8"))
+    stored["warnings"] = [{"code": code, "message": "Look."}]
+    text, line = fairtrial.load(write("result.json", json.dumps(stored))).to_text(), f"warning ({code}): Look."
+    assert line in text
+    assert (line in text.partition("\n\n")[0]) == beside
