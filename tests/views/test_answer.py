@@ -290,3 +290,11 @@ def test_rows_that_a_curve_cannot_pin_down_get_no_number(command, data):
     text = command("curve", data / "tables/credit-g/credit-g.arff", *arguments).words
     assert "The rows that ridge and knn would need to level off cannot be estimated" in text
     assert "never" not in text
+
+
+def test_metrics_whose_names_show_a_gain_share_one_sentence(command, write):
+    scores = spaced({"accuracy": 5, "recall": 6, "latency": 7})
+    files = [write(f"{name}.csv", pd.DataFrame(scores) + gap) for name, gap in (("old", 0), ("new", 1))]
+    said = command("compare", *files, *(part for name in scores for part in ("--value", name))).words
+    assert "Lower is better for latency. Higher is better for accuracy and recall." in said
+    assert said.count("Higher is better") == said.count("Lower is better") == 1

@@ -18,3 +18,13 @@ def counted(count: int, noun: str) -> str:
 def described(error: BaseException) -> str:
     """An exception from a user's code, as one line."""
     return f"{type(error).__name__}: {' '.join(str(error).split())}"
+
+
+def better_way(higher_is_better: bool) -> str:
+    """The opening of every note on a metric's direction."""
+    return "Higher is better" if higher_is_better else "Lower is better"
+
+
+def direction_note(name: str, higher_is_better: bool) -> str:
+    """The note of a metric whose name showed which way is better."""
+    return f"{better_way(higher_is_better)} for {name}."

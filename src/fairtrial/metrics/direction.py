@@ -1,4 +1,8 @@
-"""Which way is better: as a flag says, else as is declared, else by the words of the name, else higher."""
+"""Whether a higher or a lower score is better.
+
+A flag decides first, then what a file or a library declares, then the words of the metric's name.
+If none of them does, higher is better.
+"""
 
 import dataclasses
 import re
@@ -12,6 +16,7 @@ from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError, suggestion
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import Directions
+from fairtrial.core.wording import better_way, direction_note
 from fairtrial.metrics.custom import function_name
 from fairtrial.metrics.metric import Measure, Metric
 from fairtrial.metrics.name_words import way_of
@@ -27,7 +32,7 @@ class Subject:
     """What is known of one metric's direction before the user has a say."""
 
     names: tuple[str, ...]
-    """What it goes by, with the most telling first. A flag may use any of them."""
+    """The metric's names, with the one most likely to show its direction first. A flag may use any of them."""
     declared: bool | None = None
     """Whether higher is better, where a file, a library or our own metric says so."""
     built_in: bool = False
@@ -41,16 +46,17 @@ class Subject:
 class Direction:
     higher_is_better: bool
     note: str | None = None
-    """For the answer, where nobody has said which way is better."""
+    """The sentence that the answer adds where the direction was assumed."""
     notices: tuple[Notice, ...] = ()
 
     def of(self, metric: Directed) -> Directed:
+        """Return the metric with this direction, and with this note after any of its own."""
         note = " ".join(filter(None, [metric.note, self.note])) or None
         return dataclasses.replace(metric, higher_is_better=self.higher_is_better, note=note)
 
 
 def directions_of(subjects: Sequence[Subject], said: Directions) -> list[Direction]:
-    """For all the metrics of a comparison at once, so that a flag which names none of them is refused."""
+    """Return the direction of each metric of a comparison. A flag that names none of them is refused."""
     known = [name for subject in subjects for name in subject.names]
     stray = [
         (flag, name)
@@ -87,18 +93,18 @@ def _direction(subject: Subject, said: Directions) -> Direction:
         way = way_of(telling, negative=subject.negative)
         if way == "lower":
             message = f'"{telling}" was taken for a loss by its name. If it is none, pass --higher {_typed(telling)}.'
-            return Direction(False, f"Lower is better for {telling}.", (Notice("direction-guessed", message),))
+            return Direction(False, direction_note(telling, False), (Notice("direction-guessed", message),))
         if way == "higher" and way_of(telling) == "lower":
             message = (
                 f'No "{telling}" is above 0, so it was taken for a negated loss, as scikit-learn gives them. '
                 f"If it is none, pass --lower {_typed(telling)}."
             )
-            return Direction(True, f"Higher is better for {telling}.", (Notice("direction-guessed", message),))
+            return Direction(True, direction_note(telling, True), (Notice("direction-guessed", message),))
         if way == "higher":
-            return Direction(True, f"Higher is better for {telling}.")
+            return Direction(True, direction_note(telling, True))
     if subject.nameless:
-        return Direction(True, "Higher is better, unless you pass --lower-is-better.")
-    return Direction(True, f"Higher is better for {name}, unless you pass --lower {_typed(name)}.")
+        return Direction(True, f"{better_way(True)}, unless you pass --lower-is-better.")
+    return Direction(True, f"{better_way(True)} for {name}, unless you pass --lower {_typed(name)}.")
 
 
 def built_in(metric: Metric) -> Subject:
@@ -106,7 +112,11 @@ def built_in(metric: Metric) -> Subject:
 
 
 def of_function(name: str, function: Callable[..., Any]) -> Subject:
-    """scikit-learn's naming rule counts as a declaration, and for its own functions it is the whole truth."""
+    """Describe a user's function or scorer.
+
+    By scikit-learn's naming rule, a name such as `mean_squared_error` declares a loss, and any other function of that
+    library is a gain.
+    """
     if is_scorer(function):
         return Subject(tuple(dict.fromkeys([name, scorer_name(function)])), is_gain(function))
     python_name = function_name(function)

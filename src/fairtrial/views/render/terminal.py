@@ -1,6 +1,6 @@
 """A result as plain text: the answer, the scores, what is still open, then how it came about."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from fairtrial.core.results.curve import CurveRecord
 from fairtrial.core.results.record import ComparingRecord, Record
@@ -8,12 +8,12 @@ from fairtrial.views.tables.detail_sheets import detail_sheets
 from fairtrial.views.tables.experiment_sheets import ablation_sheets, group_sheets
 from fairtrial.views.tables.part_sheets import part_sheets
 from fairtrial.views.tables.score_table import legend, score_tables
-from fairtrial.views.tables.sheet import Sheet
-from fairtrial.views.tables.sheets import oracle_sheets
+from fairtrial.views.tables.sheet import Sheet, TextRows
+from fairtrial.views.tables.sheets import command_sheet, oracle_sheets
 from fairtrial.views.text_layout import paragraph, table, tables
 from fairtrial.views.words.cautions import cautions, other_warnings
 from fairtrial.views.words.curve_text import unestablished
-from fairtrial.views.words.outline import command_table, remarks, sentences
+from fairtrial.views.words.outline import remarks, sentences
 from fairtrial.views.words.provenance import in_brief, in_full
 
 Block = list[str]
@@ -21,13 +21,12 @@ Block = list[str]
 
 def render(record: Record, *, details: bool = False) -> str:
     blocks = [_paragraphs([*sentences(record), *cautions(record)])]
-    rows, note = command_table(record)
     if ablation := list(ablation_sheets(record)):
         blocks += map(_sheet, ablation)
     elif isinstance(record, ComparingRecord):
         blocks.append(["\n\n".join(score_tables(record)), *filter(None, [legend(record, details=details)])])
-    elif rows:
-        blocks.append([table(rows), *_paragraphs([note])])
+    elif sheet := command_sheet(record, on_screen=True):
+        blocks.append([table(_marked(sheet, dict.fromkeys(sheet.bold, " *"))), *_paragraphs([sheet.note])])
     blocks.append(_paragraphs(remarks(record)))
     if isinstance(record, ComparingRecord):
         blocks += map(_sheet, [*group_sheets(record), *part_sheets(record, with_errors=False), *oracle_sheets(record)])
@@ -43,13 +42,16 @@ def _details(record: Record) -> list[Block]:
 
 
 def _sheet(sheet: Sheet) -> Block:
-    marks = dict.fromkeys(sheet.light, " *") | dict.fromkeys(sheet.bold, " **")
-    rows = [
+    rows = _marked(sheet, dict.fromkeys(sheet.light, " *") | dict.fromkeys(sheet.bold, " **"))
+    note = sheet.legend("** is", "* is")
+    return [paragraph(f"{sheet.title}:"), "\n\n".join(tables(rows)), *filter(None, [paragraph(note)])]
+
+
+def _marked(sheet: Sheet, marks: Mapping[tuple[int, int], str]) -> TextRows:
+    return [
         [cell + marks.get((row, column), "") for column, cell in enumerate(cells)]
         for row, cells in enumerate(sheet.rows)
     ]
-    note = sheet.legend("** is", "* is")
-    return [paragraph(f"{sheet.title}:"), "\n\n".join(tables(rows)), *filter(None, [paragraph(note)])]
 
 
 def _paragraphs(texts: Iterable[str]) -> Block:

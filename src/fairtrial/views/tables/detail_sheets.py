@@ -9,9 +9,8 @@ from fairtrial.core.results.power import PowerRecord
 from fairtrial.core.results.record import Record, parts_in
 from fairtrial.core.results.synth import SynthRecord
 from fairtrial.views.tables.experiment_sheets import group_sheets
-from fairtrial.views.tables.sheet import Sheet
+from fairtrial.views.tables.sheet import Sheet, TextRows
 from fairtrial.views.words.account import settings_words
-from fairtrial.views.words.followup_text import TextRows
 from fairtrial.views.words.number_format import decimals, level, number, rank_span, span, tally
 from fairtrial.views.words.preference_text import chance_words
 from fairtrial.views.words.verdict_sentences import pair_remarks

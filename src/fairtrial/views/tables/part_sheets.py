@@ -12,7 +12,8 @@ from fairtrial.views.text_layout import fits
 from fairtrial.views.words.answer import yardstick
 from fairtrial.views.words.experiment_text import scope_of_parts
 from fairtrial.views.words.number_format import (
-    baseline_marks,
+    baseline_legend,
+    baseline_mark,
     deciding_p,
     decimals,
     level,
@@ -21,7 +22,6 @@ from fairtrial.views.words.number_format import (
     pair_decimals,
     score_with_interval,
     span,
-    standing_mark,
     tally,
 )
 
@@ -104,8 +104,7 @@ def _every_system(found: Found, record: ComparingRecord, *, with_errors: bool) -
     for row, ((part, metric), places) in enumerate(zip(found, each, strict=True), 1):
         systems = {system.name: system for system in metric.systems}
         cells = [_cell(systems.get(name), places, with_error=with_errors) for name in names]
-        if not metric.has_every_pair:
-            cells = [cell + standing_mark(name, metric) for cell, name in zip(cells, names, strict=True)]
+        cells = [cell + baseline_mark(name, metric) for cell, name in zip(cells, names, strict=True)]
         rows.append([part.name, *(f"{part.n:,}" for _ in sizes), *cells])
         # On a screen, the marks against a baseline leave no room for more.
         marked = names if with_errors or primary.has_every_pair else []
@@ -117,7 +116,7 @@ def _every_system(found: Found, record: ComparingRecord, *, with_errors: bool) -
     notes = [f"{'Mean' if ranked else 'Score'} ± standard error." if with_errors else ""]
     notes.append("{bold} the best of its row." if bold else "")
     notes.append("{light} not shown to be worse than that." if light else "")
-    notes.append(baseline_marks(primary, record.baseline))
+    notes.append(baseline_legend(primary, record.baseline))
     notes.append("" if ranked or record.adjust == "none" else "Verdicts are adjusted across the parts.")
     summary = _summary(record) if ranked and with_errors else []
     title = f"{primary.name} {'on each data set' if ranked else 'in each part'}"

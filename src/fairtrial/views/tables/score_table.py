@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from fairtrial.analysis.lookup import pairs_against
 from fairtrial.core.results.comparison import Comparison, Pair
 from fairtrial.core.results.judged import Judged
+from fairtrial.core.wording import better_way, direction_note
 from fairtrial.views.text_layout import fits, paragraph, table
 from fairtrial.views.words.answer import yardstick
 from fairtrial.views.words.number_format import (
@@ -93,11 +94,11 @@ def legend(record: Judged, *, details: bool) -> str:
         parts.append(f"Only the pairs with {record.baseline} were tested.")
     lower = [metric.name for metric in metrics if not metric.higher_is_better]
     # Where the direction was assumed, the answer has said so.
-    if not all("is better" in (metric.note or "") for metric in metrics):
-        if not lower:
-            parts.append("Higher is better.")
+    if not all(better_way(metric.higher_is_better) in (metric.note or "") for metric in metrics):
+        if 0 < len(lower) < len(metrics):
+            parts.append(direction_note(joined(lower), False))
         else:
-            parts.append("Lower is better." if len(lower) == len(metrics) else f"Lower is better for {joined(lower)}.")
+            parts.append(f"{better_way(not lower)}.")
     if record.primary.pairs and not details:
         parts.append("--details has more.")
     return paragraph(" ".join(parts))

@@ -2,26 +2,27 @@
 
 from dataclasses import dataclass
 
-from fairtrial.views.words.followup_text import TextRows
-
-Cells = frozenset[tuple[int, int]]
-"""Of a row and a column."""
+TextRows = list[list[str]]
+Places = frozenset[tuple[int, int]]
+"""Some cells of a table, each as its row and its column."""
 
 
 @dataclass(frozen=True)
 class Sheet:
     key: str
+    """Its id in an HTML page, if it has one."""
     title: str
     rows: TextRows
-    """The first is the header."""
+    """The first row is the header."""
     note: str = ""
-    """It may name the two marks as {bold} and {light}, which each format spells in its own way."""
-    bold: Cells = frozenset()
-    light: Cells = frozenset()
+    """The text under the table. It may name the two marks as {bold} and {light}, which each format spells its way."""
+    bold: Places = frozenset()
+    light: Places = frozenset()
     summary_rows: int = 0
     """How many rows, at the end, sum up the others."""
 
     def legend(self, bold: str, light: str) -> str:
+        """Return the note, with the given words for the two marks."""
         # Users' names come after the marks, and may hold anything.
         text = self.note.replace("{bold}", bold, 1) if self.bold else self.note
         return text.replace("{light}", light, 1) if self.light else text

@@ -3,15 +3,21 @@
 from collections.abc import Iterator
 
 from fairtrial.analysis.followups.settling import held_back
+from fairtrial.core.results.audit import SplitRecord
+from fairtrial.core.results.blind import BlindRecord
 from fairtrial.core.results.comparison import Comparison
+from fairtrial.core.results.curve import CurveRecord, SweepRecord
 from fairtrial.core.results.judged import CompareRecord, RunRecord
 from fairtrial.core.results.record import ComparingRecord, Record
+from fairtrial.core.wording import listing
 from fairtrial.views.tables.detail_sheets import detail_sheets
 from fairtrial.views.tables.experiment_sheets import ablation_sheets, group_sheets
 from fairtrial.views.tables.part_sheets import part_sheets
 from fairtrial.views.tables.sheet import Sheet
-from fairtrial.views.words.followup_text import oracle_rows
+from fairtrial.views.words.account import settings_words
 from fairtrial.views.words.number_format import (
+    baseline_legend,
+    baseline_mark,
     deciding_p,
     decimals,
     items_reached,
@@ -25,10 +31,15 @@ from fairtrial.views.words.number_format import (
     span,
     unbeaten,
 )
-from fairtrial.views.words.outline import ORACLE_NOTE, command_table
 from fairtrial.views.words.preference_text import chance_span, chance_words
 
 _MOST_PAIRS = 30
+_ORACLES = {
+    "tuned-on-test": "tuned on the test rows",
+    "trained-on-test": "trained on the test rows",
+    "best-per-item": "the best system for each item",
+    "gold-input": "with gold inputs",
+}
 
 
 def sheets(record: Record, *, details: bool = False) -> Iterator[Sheet]:
@@ -39,28 +50,21 @@ def sheets(record: Record, *, details: bool = False) -> Iterator[Sheet]:
         yield from part_sheets(record, with_errors=True)
         yield from _pair_sheets(record)
         yield from oracle_sheets(record)
-    else:
-        yield from _command_sheets(record)
+    elif sheet := command_sheet(record, on_screen=False):
+        yield sheet
     if details:
         yield from detail_sheets(record)
 
 
 def oracle_sheets(record: ComparingRecord) -> Iterator[Sheet]:
-    if isinstance(record, RunRecord | CompareRecord) and record.oracles:
-        yield Sheet("oracles", "Oracles", oracle_rows(record), ORACLE_NOTE)
-
-
-def _command_sheets(record: Record) -> Iterator[Sheet]:
-    """The terminal's stars become bold type."""
-    starred_rows, legend = command_table(record)
-    bold = frozenset(
-        (row, column)
-        for row, cells in enumerate(starred_rows)
-        for column, cell in enumerate(cells)
-        if column and cell.endswith(" *")
-    )
-    if rows := [[name, *(cell.removesuffix(" *") for cell in cells)] for name, *cells in starred_rows]:
-        yield Sheet(record.kind, "Results", rows, legend.replace("* N", "Bold: n"), bold)
+    if not isinstance(record, RunRecord | CompareRecord) or not record.oracles:
+        return
+    metric = next(metric for metric in record.metrics if metric.name == record.oracles[0].metric)
+    rows, places = [["", metric.name, "gain"]], decimals(metric)
+    for oracle in record.oracles:
+        title = ", ".join(filter(None, [oracle.name, _ORACLES[oracle.oracle]]))
+        rows.append([title, number(oracle.score, places), number(oracle.gain, places, "+")])
+    yield Sheet("oracles", "Oracles", rows, "They have seen the answers, so they are bounds, and enter no verdict.")
 
 
 def score_sheet(record: ComparingRecord) -> Sheet:
@@ -135,3 +139,71 @@ def _pair_sheets(record: ComparingRecord) -> Iterator[Sheet]:
             if len(rows) <= len(metric.pairs):
                 note += f" These are {len(rows) - 1} of the {len(metric.pairs)} pairs; the JSON and CSV have all."
             yield Sheet(f"pairs-{position}", f"Pairs on {metric.name}", rows, note)
+
+
+def command_sheet(record: Record, *, on_screen: bool) -> Sheet | None:
+    """The table of a command that does not just compare systems. On a screen, a star stands for bold type."""
+    match record:
+        case CurveRecord():
+            return _curve_sheet(record, on_screen=on_screen)
+        case SweepRecord():
+            return _sweep_sheet(record, on_screen=on_screen)
+        case SplitRecord() if record.data.folds is None:
+            return _split_sheet(record)
+        case BlindRecord():
+            return _looks_sheet(record)
+    return None
+
+
+def _curve_sheet(record: CurveRecord, *, on_screen: bool) -> Sheet:
+    metric = record.metrics[0]
+    points = [point for curve in record.curves for point in curve.points]
+    on_training = ["on training"] if any(point.train_score is not None for point in points) else []
+    rows, bold, places = [["", record.plan["over"], metric.name, *on_training, "fit s"]], set(), decimals(metric)
+    for curve in record.curves:
+        for at, (point, part) in enumerate(zip(curve.points, record.by, strict=True)):
+            if unbeaten(curve.name, part.metrics[0]):
+                bold.add((len(rows), 2))
+            score = score_with_interval(point, places) + baseline_mark(curve.name, part.metrics[0])
+            row = [curve.name if at == 0 else "", f"{point.size:,}", score]
+            if on_training:
+                row.append("" if point.train_score is None else number(point.train_score, places))
+            rows.append([*row, f"{point.fit_time:.2g}"])
+    note = f"In brackets: {level(record.alpha)} intervals."
+    if not metric.has_every_pair:
+        note += f" {baseline_legend(metric, record.baseline)}"
+    elif len(record.curves) > 1:
+        note += f" {'* No' if on_screen else 'Bold: no'} other is shown to beat it at that size."
+    return Sheet(record.kind, "Results", rows, note, frozenset(bold))
+
+
+def _sweep_sheet(record: SweepRecord, *, on_screen: bool) -> Sheet:
+    metric, points = record.metrics[0], record.curves[0].points
+    rows = [[settings_words(point.params), score_with_interval(point, decimals(metric))] for point in points]
+    bold = frozenset((row, 1) for row, point in enumerate(points, 1) if point.best)
+    note = f"In brackets: {level(record.alpha)} intervals."
+    note += f" {'* Not' if on_screen else 'Bold: not'} shown to be worse than the best."
+    return Sheet(record.kind, "Results", [["", metric.name], *rows], note, bold)
+
+
+def _split_sheet(record: SplitRecord) -> Sheet:
+    rows = [[listing(part.files), f"{part.rows:,}", f"{part.rows / record.n:.0%}"] for part in record.data.parts]
+    return Sheet(record.kind, "Results", [["", "rows", "share"], *rows])
+
+
+def _looks_sheet(record: BlindRecord) -> Sheet | None:
+    rows = [
+        [
+            str(system["name"]),
+            f"{count} (override)" if look.get("override") else str(count),
+            look["at"][:16].replace("T", " "),
+            f"{look.get('metric')} {_logged_score(system['score'])}",
+        ]
+        for count, look in enumerate(record.looks, 1)
+        for system in look["systems"]
+    ]
+    return Sheet(record.kind, "Results", [["", "look", "when (UTC)", "score"], *rows]) if rows else None
+
+
+def _logged_score(score: object) -> str:
+    return f"{score:.4g}" if isinstance(score, int | float) else "n/a"

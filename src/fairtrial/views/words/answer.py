@@ -98,14 +98,13 @@ def _of_two(pair: Pair, metric: Comparison, record: ComparingRecord, also: str) 
         return _Finding(text, pair.verdict != "undecided")
     if metric.omnibus:
         # Across data sets the verdict is about ranks, which the interval of the mean difference is not.
-        evidence = f"it won {pair.wins}, tied {pair.ties} and lost {pair.losses}"
+        subject = "it" if pair.verdict in ("better", "worse") else pair.a
+        evidence = f"{subject} won {pair.wins}, tied {pair.ties} and lost {pair.losses}"
     else:
         evidence = f"the difference is {number(pair.diff, places, '+')}"
         if pair.low is not None and not interval_misleads(pair):
             evidence += f" ({level(record.alpha)} interval {span(pair.low, pair.high, places, '+')})"
     opening = f"{verdict_words(pair, record)} on {metric.name}{also}"
-    if metric.omnibus and pair.verdict in ("equivalent", "undecided"):
-        evidence = pair.a + evidence.removeprefix("it")
     text = f"{opening}. On {metric.name}, {evidence}." if also else f"{opening}: {evidence}."
     return _Finding(text, pair.verdict != "undecided")
 

@@ -6,7 +6,6 @@ from fairtrial.core.results.audit import AuditRecord, FoldFacts, SplitRecord
 from fairtrial.core.results.blind import BlindRecord
 from fairtrial.core.results.judged import Judged, RankRecord, RunRecord
 from fairtrial.core.wording import counted, listing
-from fairtrial.views.words.followup_text import TextRows
 
 
 def split_answer(record: SplitRecord) -> Iterator[str]:
@@ -39,15 +38,6 @@ def _folds_answer(record: SplitRecord, folds: FoldFacts) -> Iterator[str]:
     yield f"fairtrial compare a.csv b.csv {flags}"
 
 
-def split_rows(record: SplitRecord) -> TextRows:
-    if record.data.folds is not None:
-        return []
-    return [
-        ["", "rows", "share"],
-        *([listing(part.files), f"{part.rows:,}", f"{part.rows / record.n:.0%}"] for part in record.data.parts),
-    ]
-
-
 def audit_answer(record: AuditRecord) -> Iterator[str]:
     leaks = sum(bool(finding.leak) for finding in record.warnings)
     files = " and ".join(f"{file.name} ({counted(file.rows, 'row')})" for file in record.data.files)
@@ -67,24 +57,6 @@ def blind_answer(record: BlindRecord) -> Iterator[str]:
     if declared := data.declaration:
         yield f"{data.file} declares {listing(declared['settings'].get('claim', []))} since {declared['at']}."
     yield f"The ledger is {data.ledger}. Commit it with the data."
-
-
-def blind_rows(record: BlindRecord) -> TextRows:
-    rows = [
-        [
-            str(system["name"]),
-            f"{number} (override)" if look.get("override") else str(number),
-            look["at"][:16].replace("T", " "),
-            f"{look.get('metric')} {_score(system['score'])}",
-        ]
-        for number, look in enumerate(record.looks, 1)
-        for system in look["systems"]
-    ]
-    return [["", "look", "when (UTC)", "score"], *rows] if rows else []
-
-
-def _score(score: object) -> str:
-    return f"{score:.4g}" if isinstance(score, int | float) else "n/a"
 
 
 def ledger_words(record: Judged) -> Iterator[str]:

@@ -4,15 +4,12 @@ from collections.abc import Iterator
 
 from fairtrial.core.results.curve import CurveRecord, Efficiency, RowCurve, RowsNeeded
 from fairtrial.core.wording import counted
-from fairtrial.views.words.followup_text import TextRows
 from fairtrial.views.words.number_format import (
     decimals,
     joined,
     level,
     number,
     roughly,
-    score_with_interval,
-    standing_mark,
 )
 
 _WIDEST_RATIO = 30
@@ -135,20 +132,3 @@ def unestablished(record: CurveRecord) -> Iterator[str]:
     for found in record.relations.efficiency:
         if not _is_a_lead(found, record):
             yield f"{_efficiency(found, record)} Its lead is not established."
-
-
-def curve_rows(record: CurveRecord) -> TextRows:
-    places = decimals(record.metrics[0])
-    rows = [["", record.plan["over"], record.metrics[0].name, "on training", "fit s"]]
-    for curve in record.curves:
-        for at, (point, part) in enumerate(zip(curve.points, record.by, strict=True)):
-            rows.append(
-                [
-                    curve.name if at == 0 else "",
-                    f"{point.size:,}",
-                    score_with_interval(point, places) + standing_mark(curve.name, part.metrics[0]),
-                    "" if point.train_score is None else number(point.train_score, places),
-                    f"{point.fit_time:.2g}",
-                ]
-            )
-    return rows if any(row[3] for row in rows[1:]) else [[*row[:3], row[4]] for row in rows]

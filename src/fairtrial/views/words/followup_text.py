@@ -4,21 +4,12 @@ from collections.abc import Iterator
 
 from fairtrial.analysis.tests.registry import stored_test
 from fairtrial.core.results.curve import SweepRecord
-from fairtrial.core.results.judged import CompareRecord, Fitted, RunRecord, Truth
+from fairtrial.core.results.judged import Fitted, Truth
 from fairtrial.core.results.power import PowerRecord
 from fairtrial.core.results.synth import SynthRecord
 from fairtrial.core.wording import counted, listing
-from fairtrial.views.words.account import settings_words
-from fairtrial.views.words.number_format import decimals, number, score_with_interval, starred
-
-TextRows = list[list[str]]
-
-_ORACLES = {
-    "tuned-on-test": "tuned on the test rows",
-    "trained-on-test": "trained on the test rows",
-    "best-per-item": "the best system for each item",
-    "gold-input": "with gold inputs",
-}
+from fairtrial.views.words.account import setting_words, settings_words
+from fairtrial.views.words.number_format import decimals, number
 
 
 def sweep_answer(record: SweepRecord) -> Iterator[str]:
@@ -26,9 +17,8 @@ def sweep_answer(record: SweepRecord) -> Iterator[str]:
     places, points = decimals(metric), curve.points
     good = [at for at, point in enumerate(points) if point.best]
     if len(curve.robust) == 1 and len(good) > 2 and good[-1] - good[0] < len(good):
-        where = (
-            f"{settings_words(points[good[0]].params)} to {settings_words(points[good[-1]].params).partition('=')[2]}"
-        )
+        (last,) = points[good[-1]].params.values()
+        where = f"{settings_words(points[good[0]].params)} to {setting_words(last)}"
     else:
         where = listing((settings_words(points[at].params) for at in good), 6)
     yield (
@@ -40,15 +30,6 @@ def sweep_answer(record: SweepRecord) -> Iterator[str]:
         "Report the nested one, "
         f"{number(curve.nested_score, places)}: the optimism is {number(curve.optimism, places + 1, '+')}."
     )
-
-
-def sweep_rows(record: SweepRecord) -> TextRows:
-    places = decimals(record.metrics[0])
-    points = record.curves[0].points
-    return [
-        ["", record.metrics[0].name],
-        *([settings_words(point.params), starred(score_with_interval(point, places), point.best)] for point in points),
-    ]
 
 
 def power_answer(record: PowerRecord) -> Iterator[str]:
@@ -89,12 +70,3 @@ def floor_words(record: Fitted) -> Iterator[str]:
 
 def _best_scores(truth: Truth) -> str:
     return listing(f"{name} {score:.4g}" for name, score in truth.best.items())
-
-
-def oracle_rows(record: RunRecord | CompareRecord) -> TextRows:
-    metric = next(metric for metric in record.metrics if metric.name == record.oracles[0].metric)
-    rows, places = [["", metric.name, "gain"]], decimals(metric)
-    for oracle in record.oracles:
-        title = ", ".join(filter(None, [oracle.name, _ORACLES[oracle.oracle]]))
-        rows.append([title, number(oracle.score, places), number(oracle.gain, places, "+")])
-    return rows

@@ -73,15 +73,15 @@ def unbeaten(name: str, comparison: Comparison) -> bool:
     return judged and name in comparison.best
 
 
-def standing_mark(name: str, comparison: Comparison) -> str:
-    """A star, or else how a system did against the baseline."""
+def baseline_mark(name: str, comparison: Comparison) -> str:
+    """A sign for how a system did against the baseline, where only the pairs with a baseline were tested."""
     if comparison.has_every_pair:
-        return " *" if unbeaten(name, comparison) else ""
+        return ""
     verdict = next((pair.verdict for pair in comparison.pairs if pair.a == name), "")
     return {"better": " +", "worse": " -"}.get(verdict, "")
 
 
-def baseline_marks(comparison: Comparison, baseline: str | None) -> str:
+def baseline_legend(comparison: Comparison, baseline: str | None) -> str:
     return "" if comparison.has_every_pair else f"+ Better than {baseline}. - Worse."
 
 
@@ -101,10 +101,6 @@ def rank_span(system: System) -> str:
 def items_reached(system: System) -> str:
     """In a race."""
     return f"{system.n:,}{' dropped' if system.dropped_at else ''}"
-
-
-def starred(text: str, star: bool) -> str:
-    return f"{text} *" if star else text
 
 
 def score_with_interval(scored: System | SizePoint | SettingPoint, places: int) -> str:

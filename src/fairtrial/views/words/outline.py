@@ -1,6 +1,5 @@
 """What any kind of result says, in the order that every view follows."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from fairtrial.analysis.followups.settling import claims_on_pairs
@@ -11,17 +10,15 @@ from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Fitted, Ra
 from fairtrial.core.results.power import PowerRecord
 from fairtrial.core.results.record import ComparingRecord, JudgedRecord, Record
 from fairtrial.core.results.synth import SynthRecord
+from fairtrial.core.wording import direction_note
 from fairtrial.views.words import audit_text, curve_text, followup_text, preference_text, sequential_text
 from fairtrial.views.words.answer import answer, yardstick
 from fairtrial.views.words.cautions import cautions, other_warnings
 from fairtrial.views.words.cost_text import cheapest_words
 from fairtrial.views.words.experiment_text import ablation_answer, ablations, weakest_parts
-from fairtrial.views.words.followup_text import TextRows
-from fairtrial.views.words.number_format import baseline_marks, joined, level
+from fairtrial.views.words.number_format import joined
 from fairtrial.views.words.open_questions import open_questions
 from fairtrial.views.words.verdict_sentences import claim_sentence, pair_sentence
-
-ORACLE_NOTE = "They have seen the answers, so they are bounds, and enter no verdict."
 
 
 def sentences(record: Record) -> list[str]:
@@ -53,20 +50,15 @@ def _claims(record: JudgedRecord) -> Iterator[str]:
         yield from dict.fromkeys(pair_sentence(pair, record.primary, record) for pair in hidden)
 
 
-def _assumed(record: JudgedRecord) -> Iterator[str]:
-    """What the verdicts rest on that nobody has said. A reader of the answer alone must not miss it."""
-    if notes := dict.fromkeys(metric.note for metric in record.metrics if metric.note):
-        yield _merged(list(notes))
-
-
-def _merged(notes: list[str]) -> str:
-    """A log's many metrics share one sentence on their direction."""
-    plain = {note: found[1] for note in notes if (found := re.fullmatch(r"Higher is better for ([^\s,]+)\.", note))}
-    if len(plain) < 2:
-        return " ".join(notes)
-    return " ".join(
-        [*(note for note in notes if note not in plain), f"Higher is better for {joined([*plain.values()])}."]
-    )
+def _assumed(record: JudgedRecord) -> list[str]:
+    """The metrics' notes on what was assumed, in one paragraph. A reader of the answer alone must not miss them."""
+    notes = list(dict.fromkeys(metric.note for metric in record.metrics if metric.note))
+    # A log has many metrics such as accuracy, whose names show that they are gains. They share one sentence.
+    gains = {metric.note: metric.name for metric in record.metrics if metric.note == direction_note(metric.name, True)}
+    if len(gains) > 1:
+        notes = [note for note in notes if note not in gains]
+        notes.append(direction_note(joined(list(gains.values())), True))
+    return [" ".join(notes)] if notes else []
 
 
 def unmet_claims(record: JudgedRecord) -> list[str]:
@@ -104,21 +96,3 @@ def _answer(record: Record) -> Iterable[str]:
             return audit_text.audit_answer(record)
         case BlindRecord():
             return audit_text.blind_answer(record)
-
-
-def command_table(record: Record) -> tuple[TextRows, str]:
-    """The table of a command that does not just compare systems, and its legend."""
-    match record:
-        case CurveRecord():
-            star = " * No other is shown to beat it at that size." if len(record.curves) > 1 else ""
-            if marks := baseline_marks(record.metrics[0], record.baseline):
-                star = f" {marks}"
-            return curve_text.curve_rows(record), f"In brackets: {level(record.alpha)} intervals.{star}"
-        case SweepRecord():
-            star = " * Not shown to be worse than the best."
-            return followup_text.sweep_rows(record), f"In brackets: {level(record.alpha)} intervals.{star}"
-        case SplitRecord():
-            return audit_text.split_rows(record), ""
-        case BlindRecord():
-            return audit_text.blind_rows(record), ""
-    return [], ""
