@@ -1,0 +1,106 @@
+"""The counts and rates that the README and docs/calibration.md take from docs/calibration.csv."""
+
+import csv
+import statistics
+from dataclasses import dataclass
+
+import pytest
+
+from benchmarks.calibration.cells import DEFAULT, POWER_AT_THE_FIGURE, Cell
+from benchmarks.calibration.on_preferences import WIDTH
+from benchmarks.calibration.study import CELLS, error, excesses
+from tests.generated import ROOT, assert_in_page, table
+
+PAGE = "docs/calibration.md"
+ALARMS = "false alarms"
+
+
+@dataclass(frozen=True)
+class Measured:
+    """The rates of the default in one situation."""
+
+    cell: Cell
+    trials: int
+    rates: dict
+
+    @property
+    def name(self):
+        return self.cell.name + (" †" if self.cell.held_out else "")
+
+    def misses(self, measure):
+        return excesses(self.cell, {DEFAULT: self.rates}).get(measure, 0) > 0
+
+    def percent(self, measure):
+        text = f"{100 * self.rates[measure]:.1f} ± {100 * error(self.rates[measure], self.trials):.1f}"
+        return f"**{text}**" if self.misses(measure) else text
+
+
+@pytest.fixture(scope="module")
+def measured():
+    """A situation near the bar was measured again on more data sets, and those later rows count."""
+    found = {}
+    with (ROOT / "docs/calibration.csv").open(encoding="utf-8", newline="") as file:
+        for row in csv.DictReader(file):
+            name, trials = row["cell"], int(row["data sets"])
+            if row["method"] == DEFAULT:
+                if name not in found or found[name].trials != trials:
+                    found[name] = Measured(CELLS[name], trials, {})
+                found[name].rates[row["measure"]] = float(row["rate"])
+    return list(found.values())
+
+
+@pytest.fixture(scope="module")
+def usual(measured):
+    """The situations whose bar is for all false alarms, and not only for those that come without a warning."""
+    return [one for one in measured if ALARMS in one.rates and not one.cell.rare]
+
+
+def summary(situations):
+    worst = max(situations, key=lambda one: one.rates[ALARMS])
+    mean = statistics.mean(one.rates[ALARMS] for one in situations)
+    return [len(situations), f"{100 * mean:.1f}", worst.percent(ALARMS)]
+
+
+def span(rates):
+    return f"{100 * min(rates):.0f} to {100 * max(rates):.0f}%"
+
+
+def test_the_summary_by_family(usual):
+    families = dict.fromkeys(one.cell.part for one in usual)
+    rows = [[family, *summary([one for one in usual if one.cell.part == family])] for family in families]
+    assert_in_page(PAGE, "families", table(["Family", "Situations", "Mean false alarms, %", "Most, %"], rows))
+
+
+def test_the_summary_by_half(usual):
+    rows = [
+        [half, kind, *summary([one for one in usual if (one.cell.held_out, one.cell.in_kind) == (held_out, in_kind)])]
+        for held_out, half in [(False, "chosen on"), (True, "held out †")]
+        for in_kind, kind in [(False, "exchangeable, or at the edge of a claim"), (True, "different in kind")]
+    ]
+    header = ["Half", "The systems are", "Situations", "Mean false alarms, %", "Most, %"]
+    assert_in_page(PAGE, "halves", table(header, rows))
+
+
+def test_every_situation_that_misses_a_bar_is_named(usual):
+    eager = [[one.cell.part, one.name, one.percent(ALARMS)] for one in usual if one.misses(ALARMS)]
+    assert_in_page(PAGE, "eager", table(["Family", "Situation", "False alarms, %"], eager))
+    narrow = [
+        [one.cell.part, one.name, one.percent("score covered"), f"{one.rates['warned']:.0%}"]
+        for one in usual
+        if one.misses("score covered")
+    ]
+    assert_in_page(PAGE, "narrow", table(["Family", "Situation", "Score covered, %", "Warned"], narrow))
+    assert [one.name for one in usual if one.misses("difference covered")] == []
+
+
+def test_what_a_judge_adds_and_what_an_experiment_detects(measured):
+    assert_in_page(PAGE, "narrower", span([1 - one.rates[WIDTH] for one in measured if WIDTH in one.rates]))
+    powers = [one.rates[POWER_AT_THE_FIGURE] for one in measured if POWER_AT_THE_FIGURE in one.rates]
+    assert_in_page(PAGE, "power at the figure", span(powers))
+
+
+def test_the_headline_of_the_readme(measured, usual):
+    every = [one for one in measured if ALARMS in one.rates]
+    assert_in_page("README.md", "held", f"{sum(one.rates[ALARMS] <= 0.065 for one in every)} of {len(every)}")
+    assert_in_page("README.md", "in kind", str(sum(one.cell.in_kind for one in every)))
+    assert_in_page("README.md", "missed", f"{max(one.rates[ALARMS] for one in usual):.1%}")
