@@ -25,7 +25,8 @@ class SourceRows:
     """The places of those that read like a note, whether or not they are one."""
 
     def filled(self) -> Ints:
-        """The places of the others. Only these have a number in format 1 of folds.csv."""
+        """The places of the rows that are neither empty nor like notes. Only these are numbered in format 1 of
+        folds.csv."""
         return np.delete(np.arange(self.count), [*self.empty, *self.like_notes])
 
 
@@ -81,13 +82,13 @@ class Dataset:
     source: SourceRows = SourceRows(0)
     """The rows of the table, before any were left out."""
     columns: tuple[str, ...] = ()
-    """All those that the table came with, in its order. Values that were given beside it, as y may be, are none."""
+    """The names of all columns that the table came with, in its order. A `y` given beside it is not among them."""
     table: Any = None
     """The table as it was read, from which a saved model learns how to read new rows."""
 
     @property
     def has_named_parts(self) -> bool:
-        """Its column of folds said which rows are for training, dev and test."""
+        """Whether the table's column of folds said which rows are for training, dev and test."""
         return self.folds is not None and self.layout.test is not None and self.layout.test[0] < len(self.folds)
 
     def own_columns(self, rows: Ints) -> Ints:

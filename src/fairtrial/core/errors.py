@@ -28,7 +28,7 @@ class ClaimError(FairtrialError, AssertionError):
 
 
 def with_flags(error: FairtrialError) -> str:
-    """The message for the command line."""
+    """Return the error's message as the command line shows it, with flags in place of Python's keywords."""
     return error._with_flags
 
 

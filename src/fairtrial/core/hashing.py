@@ -6,7 +6,7 @@ import numpy as np
 
 
 def digest(*parts: object) -> str:
-    """Of arrays of numbers, and of anything whose repr is its content."""
+    """Return a short hash of arrays, and of any values whose repr shows their whole content."""
     found = hashlib.sha256()
     for part in parts:
         if not isinstance(part, np.ndarray):

@@ -6,7 +6,7 @@ from typing import Any
 
 
 def plain(value: Any) -> Any:
-    """A field of a dataclass is left out where it is empty and has a default."""
+    """Return the value in JSON's types. A field of a dataclass is left out where it is empty and has a default."""
     if dataclasses.is_dataclass(value):
         present = [(entry, plain(getattr(value, entry.name))) for entry in dataclasses.fields(value)]
         return {entry.name: item for entry, item in present if _required(entry) or item not in (None, [], {})}

@@ -21,7 +21,7 @@ class Judging:
     alpha: float = 0.05
     adjust: str = "holm"
     test: str | None = None
-    """As typed. The analysis looks it up."""
+    """The name of the test, as the user typed it. The analysis looks it up."""
     margin: float | None = None
     baseline: str | None = None
     claims: tuple[str, ...] = ()

@@ -52,4 +52,4 @@ class LearnerSpec:
     folder: Path | None = None
     """Where to look first for the module of a `module:object`."""
     ablated: tuple[str, ...] = ()
-    """Those of `without` that `--ablate` took from the whole learner."""
+    """The columns in `without` that `--ablate` left out, as opposed to the user."""

@@ -1,4 +1,4 @@
-"""The one estimate of the time that is left."""
+"""Estimating how long the rest of some work will take."""
 
 import math
 import time

@@ -74,7 +74,7 @@ class Clock:
         return range(first, stop)
 
     def last_window(self, last: int) -> range:
-        """Those from which a model for the future is trained."""
+        """The places among the moments from which a model for the future is trained."""
         return range(np.searchsorted(self.moments, self.moments[last] - self.window + self._rounding), last + 1)
 
     @functools.cached_property
@@ -100,7 +100,7 @@ class Layout:
 
     @property
     def own_rows(self) -> Ints:
-        """Those of the table and of its dev and test files, and not any learner's extra ones."""
+        """The rows of the table and of its dev and test files, without any learner's extra rows."""
         return np.concatenate([part for part in (self.rows, self.dev, self.test) if part is not None])
 
 

@@ -11,7 +11,7 @@ from fairtrial.core.arrays import Floats, Ints
 
 @dataclass(frozen=True, eq=False)
 class Items:
-    """Class labels are given as positions among the classes."""
+    """The truth and one system's predictions for some items. Class labels are given as positions among the classes."""
 
     truth: Any
     predicted: Any
@@ -26,7 +26,7 @@ class Items:
         return cls(*(None if any(part is None for part in column) else np.concatenate(column) for column in columns))
 
     def take(self, rows: Ints) -> "Items":
-        """Of items that are held in arrays."""
+        """Return the items at these positions. Every part must be an array."""
         parts = (self.truth, self.predicted, self.probabilities, self.scores)
         return Items(*(None if part is None else part[rows] for part in parts))
 
@@ -47,4 +47,4 @@ class Fit:
     tried: int = 0
     """How many candidates were tried for it. Stored fits of version 0.1.0 do not say."""
     files: dict[str, str] = field(default_factory=dict)
-    """For one that is stored: hashes of the files that the user's code read for it."""
+    """For a stored fit: hashes of the files that the user's code read while fitting."""

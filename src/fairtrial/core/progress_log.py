@@ -15,7 +15,7 @@ _NEARLY_DONE, _WORTH_ADVICE = 1.0, 5.0
 def reported(
     steps: Iterable[Step], total: int, work: str, *, size: Callable[[Step], int] = lambda _: 1, advice: str = ""
 ) -> Iterator[Step]:
-    """The same steps. The time that the caller spends on the first ones foretells the rest."""
+    """Yield the same steps, and log now and then how long the rest will take at the pace so far."""
     pace, done, due = Pace(), 0, _FIRST_LINE_AFTER
     for step in steps:
         yield step

@@ -12,7 +12,7 @@ _NARROWEST_NAME = 18
 
 
 def printable(text: str) -> str:
-    """Users' text cannot move the cursor or start a line."""
+    """Escape control characters, so that users' text cannot move the cursor or start a line."""
     return re.sub("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]", lambda match: ascii(match[0])[1:-1], text)
 
 
@@ -61,7 +61,7 @@ def table(rows: Sequence[Sequence[str]]) -> str:
 
 
 def _pieces(name: str, width: int) -> list[str]:
-    """What does not fit has the next line to itself."""
+    """Cut a name into what fits its column, and the rest, which has the following lines to itself."""
     if cell_len(name) <= width:
         return [name]
     first = chop_cells(name, width)[0]

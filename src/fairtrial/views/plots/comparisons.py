@@ -82,7 +82,7 @@ def differences(record: Judged) -> Any:
 
 
 def _pair_labels(pairs: Sequence[Pair]) -> tuple[list[str], str]:
-    """A system that is on the same side of every pair is named once, on the axis."""
+    """Return a label for each pair, and words for the axis, which name a system that all pairs share."""
     if len(pairs) > 1 and len({pair.a for pair in pairs}) == 1:
         return [label(pair.b) for pair in pairs], f": {pairs[0].a} minus each"
     if len(pairs) > 1 and len({pair.b for pair in pairs}) == 1:

@@ -1,4 +1,4 @@
-"""Learning curves, sweeps, power, and a sample of a synthetic table."""
+"""Figures of a score or of power against a size or a setting, and a sample of a synthetic table."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,11 +7,15 @@ import numpy as np
 from matplotlib.lines import Line2D
 
 from fairtrial.core.results.curve import CurveRecord, SettingPoint, SizePoint, SweepRecord
+from fairtrial.core.results.judged import RaceRecord
 from fairtrial.core.results.power import PowerPoint, PowerRecord
 from fairtrial.core.results.synth import SynthRecord
 from fairtrial.views.plots.canvas import BLUE, GREY, ORANGE, label, legend_below, log_x, new_axes, row_axes, style
 from fairtrial.views.plots.comparisons import draw_floor
 from fairtrial.views.words.account import setting_words
+from fairtrial.views.words.number_format import level
+
+_MOST_NAMED_IN_A_RACE = 5
 
 
 def _values(points: Sequence[SizePoint | SettingPoint | PowerPoint], key: str) -> Any:
@@ -71,7 +75,7 @@ def sweep(record: SweepRecord) -> Any:
 
 
 def _on_two_lines(value: str) -> str:
-    """So that every row has room for a score and its interval."""
+    """Make a label two lines tall, so that its row has room for a score and its interval."""
     return label(value, 14, 2) if len(value) > 14 else label(value, 14, 2) + "\n"
 
 
@@ -135,4 +139,29 @@ def sample(record: SynthRecord) -> Any:
     ]
     axes.set(xlabel="x1", ylabel="x2")
     legend_below(axes, marks, ["y = 0", "y = 1"])
+    return axes
+
+
+def race(record: RaceRecord) -> Any:
+    """Each system's score and interval, as the items came."""
+    metric, axes, lines = record.primary, new_axes(), []
+    for at, system in enumerate(metric.systems):
+        band = record.details["bands"][system.name]
+        look = (
+            style(at, markers=False)
+            if at < _MOST_NAMED_IN_A_RACE
+            else {"color": "#bbbbbb", "linewidth": 0.7, "zorder": 1}
+        )
+        lines += axes.plot(band["n"], band["score"], **look)
+        if at < _MOST_NAMED_IN_A_RACE:
+            axes.fill_between(band["n"], band["low"], band["high"], color=look["color"], alpha=0.1, linewidth=0)
+        axes.plot(
+            band["n"][-1], band["score"][-1], "x" if system.dropped_at else "o", color=look["color"], markersize=5
+        )
+    log_x(axes)
+    axes.set(xlabel="items", ylabel=label(f"{metric.name}, {level(record.alpha)} interval", 40))
+    names = [system.name for system in metric.systems[:_MOST_NAMED_IN_A_RACE]]
+    if others := len(metric.systems) - len(names):
+        names.append(f"{others} more")
+    legend_below(axes, lines[: len(names)], names)
     return axes

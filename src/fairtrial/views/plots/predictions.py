@@ -1,11 +1,11 @@
-"""ROC, precision-recall and calibration curves, confusion, residuals, and score against cost."""
+"""Figures of predictions: ROC, precision-recall and calibration curves, the confusion matrix, and residuals."""
 
 from typing import Any, Literal
 
 import numpy as np
 
 from fairtrial.core.results.judged import Judged
-from fairtrial.views.plots.canvas import BLUE, label, legend_below, log_x, new_axes, row_axes, style
+from fairtrial.views.plots.canvas import BLUE, label, legend_below, new_axes, row_axes, style
 
 _MOST_LINES = 7
 
@@ -82,34 +82,3 @@ def residuals(record: Judged) -> Any:
     axes.axhline(0, color="black", linewidth=0.8)
     axes.set(xlabel=label(f"predicted by {name}", 50), ylabel="true minus predicted")
     return axes
-
-
-def _against(record: Judged, resource: str, unit: str) -> Any:
-    costs = {
-        system.name: system.score for metric in record.metrics if metric.name == resource for system in metric.systems
-    }
-    systems = [system for system in record.primary.systems if system.score is not None and costs.get(system.name)]
-    axes = new_axes()
-    marks = [
-        axes.plot(costs[system.name], system.score, **style(at) | {"markersize": 7, "linestyle": ""})[0]
-        for at, system in enumerate(systems)
-    ]
-    for at, system in enumerate(systems):
-        if system.low is not None:
-            axes.plot([costs[system.name]] * 2, [system.low, system.high], color=style(at)["color"])
-    log_x(axes)
-    axes.set(xlabel=f"{resource}, {unit}", ylabel=label(record.primary.name))
-    legend_below(axes, marks, [system.name for system in systems])
-    return axes
-
-
-def fit_time(record: Judged) -> Any:
-    return _against(record, "fit-time", "seconds")
-
-
-def predict_time(record: Judged) -> Any:
-    return _against(record, "predict-time", "seconds")
-
-
-def model_size(record: Judged) -> Any:
-    return _against(record, "model-size", "bytes")

@@ -16,26 +16,27 @@ from fairtrial.core.results.judged import CompareRecord, RaceRecord, RankRecord
 from fairtrial.core.results.power import PowerRecord
 from fairtrial.core.results.record import ComparingRecord, Record
 from fairtrial.core.results.synth import SynthRecord
-from fairtrial.views.plots import comparisons, curves, frontier, predictions, race
+from fairtrial.views.plots import comparisons, costs, curves, predictions
 
 _MOST_IN_A_MATRIX = 40
 
 
 @dataclass(frozen=True)
-class Figure:
-    kind: type | UnionType
-    """Of the results that can have it."""
+class FigureKind:
+    records: type | UnionType
+    """The types of result that can have it."""
     draw: Callable[[Any], Any]
     caption: str
     when: Callable[[Any], bool] = lambda record: True
+    """Whether a result of such a type has what it takes."""
     shows_something: Callable[[Any], bool] = lambda record: True
-    """Where it does not, it can be asked for by name, but a report leaves it out."""
+    """Where this is false, a report leaves the figure out, though it can still be asked for by name."""
 
 
 def _measured(resource: str) -> Callable[[ComparingRecord], bool]:
     def has_it(record: ComparingRecord) -> bool:
-        costs = [system.score for metric in record.metrics if metric.name == resource for system in metric.systems]
-        return record.primary.name != resource and any(costs)
+        spent = [system.score for metric in record.metrics if metric.name == resource for system in metric.systems]
+        return record.primary.name != resource and any(spent)
 
     return has_it
 
@@ -46,42 +47,42 @@ def _detail(key: str) -> Callable[[ComparingRecord], bool]:
 
 # The first that a result has is its main figure.
 FIGURES = {
-    "curve": Figure(CurveRecord, curves.learning, "Held-out scores, with their intervals as bands."),
-    "curve-seconds": Figure(
+    "curve": FigureKind(CurveRecord, curves.learning, "Held-out scores, with their intervals as bands."),
+    "curve-seconds": FigureKind(
         CurveRecord,
         curves.learning_by_second,
         "The same scores against the time spent training.",
         lambda record: record.plan["over"] == "steps",
     ),
-    "sweep": Figure(
+    "sweep": FigureKind(
         SweepRecord,
         curves.sweep,
         "Score against settings. Filled marks, or bold numbers, are not shown to be worse than the best.",
     ),
-    "power": Figure(PowerRecord, curves.power, "The chance of a verdict, against the size of the test set."),
-    "sample": Figure(SynthRecord, curves.sample, "The first rows of the table."),
-    "critical-difference": Figure(
+    "power": FigureKind(PowerRecord, curves.power, "The chance of a verdict, against the size of the test set."),
+    "sample": FigureKind(SynthRecord, curves.sample, "The first rows of the table."),
+    "critical-difference": FigureKind(
         RankRecord,
         comparisons.critical_difference,
         "Mean ranks; 1 is best. A bar joins systems of which none is shown to beat another. Filled: unbeaten.",
     ),
-    "race": Figure(
+    "race": FigureKind(
         RaceRecord,
-        race.narrowing,
+        curves.race,
         "Scores and their intervals as the items came. A cross marks where a system was dropped. "
         "That rests on paired differences, so it can happen while the bands overlap.",
         lambda record: "bands" in record.details,
     ),
-    "frontier": Figure(
+    "frontier": FigureKind(
         CompareRecord,
-        frontier.frontier,
+        costs.frontier,
         "Quality against cost, with intervals. Filled, and on the line: no cheaper system scores as well.",
         lambda record: record.frontier is not None,
     ),
-    "scores": Figure(
+    "scores": FigureKind(
         ComparingRecord, comparisons.scores, "Scores with intervals. Filled: no other system is shown to be better."
     ),
-    "differences": Figure(
+    "differences": FigureKind(
         ComparingRecord,
         comparisons.differences,
         "Paired differences with intervals; filled where decided. "
@@ -90,61 +91,61 @@ FIGURES = {
         lambda record: bool(record.primary.pairs),
         lambda record: any(pair.diff or pair.se for pair in record.primary.pairs),
     ),
-    "matrix": Figure(
+    "matrix": FigureKind(
         ComparingRecord,
         comparisons.matrix,
         "Each row against each column: + better, \u2212 worse, = equivalent, blank undecided.",
         lambda record: 3 < len(record.primary.systems) <= _MOST_IN_A_MATRIX and record.baseline is None,
         lambda record: any(pair.verdict != "undecided" for pair in record.primary.pairs),
     ),
-    "roc": Figure(
+    "roc": FigureKind(
         ComparingRecord, predictions.roc, "ROC curves of the leading systems, averaged over any splits.", _detail("roc")
     ),
-    "precision-recall": Figure(
+    "precision-recall": FigureKind(
         ComparingRecord,
         predictions.precision_recall,
         "Precision against recall, averaged over any splits.",
         _detail("precision_recall"),
     ),
-    "calibration": Figure(
+    "calibration": FigureKind(
         ComparingRecord,
         predictions.calibration,
         "How often the positive class occurs among rows of like predicted probability. On the diagonal, they agree.",
         _detail("calibration"),
     ),
-    "confusion": Figure(
+    "confusion": FigureKind(
         ComparingRecord,
         predictions.confusion,
         "The leading system's predictions, each test row once.",
         _detail("confusion"),
     ),
-    "residuals": Figure(
+    "residuals": FigureKind(
         ComparingRecord,
         predictions.residuals,
         "The leading system's errors on up to 200 test rows.",
         _detail("residuals"),
     ),
-    "fit-time": Figure(
-        ComparingRecord, predictions.fit_time, "Score against the time to tune and fit.", _measured("fit-time")
+    "fit-time": FigureKind(
+        ComparingRecord, costs.fit_time, "Score against the time to tune and fit.", _measured("fit-time")
     ),
-    "predict-time": Figure(
+    "predict-time": FigureKind(
         ComparingRecord,
-        predictions.predict_time,
+        costs.predict_time,
         "Score against the time to predict a test part.",
         _measured("predict-time"),
     ),
-    "model-size": Figure(
-        ComparingRecord, predictions.model_size, "Score against the size of the model.", _measured("model-size")
+    "model-size": FigureKind(
+        ComparingRecord, costs.model_size, "Score against the size of the model.", _measured("model-size")
     ),
 }
 
 
 def available(record: Record) -> list[str]:
-    return [name for name, figure in FIGURES.items() if isinstance(record, figure.kind) and figure.when(record)]
+    return [name for name, figure in FIGURES.items() if isinstance(record, figure.records) and figure.when(record)]
 
 
 def in_a_report(record: Record) -> tuple[list[str], list[str]]:
-    """Those that stand under the answer, which are the differences and the main figure, and the rest."""
+    """Return the names of the figures that stand under a report's answer, and those of the rest."""
     names = [name for name in available(record) if FIGURES[name].shows_something(record)]
     leading = list(dict.fromkeys([*(name for name in names if name == "differences"), *names[:1]]))
     return leading, [name for name in names if name not in leading]

@@ -2,36 +2,35 @@
 
 import base64
 import functools
-from collections.abc import Callable
 from typing import Any
 
 from fairtrial.core.results.judged import CompareRecord
 from fairtrial.core.results.record import Record
 from fairtrial.views.render.latex import latex
-from fairtrial.views.render.markup import markdown, spreadsheet
+from fairtrial.views.render.markdown import markdown
 from fairtrial.views.tables.detail_sheets import detail_sheets
 from fairtrial.views.tables.sheets import sheets
-from fairtrial.views.words.cautions import cautions, other_warnings
 from fairtrial.views.words.methods_paragraph import Methods
-from fairtrial.views.words.outline import remarks, sentences
+from fairtrial.views.words.outline import cautions, other_warnings, remarks, sentences
 from fairtrial.views.words.provenance import in_brief, in_full
 
 _MOST_ROWS_OF_DETAIL = 3000
 
 
 def report_text(record: Record, ending: str, *, details: bool = False) -> str:
-    writers: dict[str, Callable[[], str]] = {
-        "html": lambda: page(record, details=details),
-        "md": lambda: markdown(record, details=details),
-        "tex": lambda: latex(record, details=details),
-        "csv": lambda: spreadsheet(record),
-        "bib": lambda: Methods(record).bibtex,
-    }
-    return writers[ending]()
+    """Return the report in the format that a file's ending names."""
+    if ending == "csv":
+        # Only this format needs the module that imports pandas.
+        from fairtrial.views.tables.frames import spreadsheet
+
+        return spreadsheet(record)
+    if ending == "bib":
+        return Methods(record).bibtex
+    return {"html": page, "md": markdown, "tex": latex}[ending](record, details=details)
 
 
 def page(record: Record, *, details: bool = False) -> str:
-    """It has the details folded away, unless they are asked for. Where they are very long, it has them only then."""
+    """Return the HTML report. Without `details`, they are folded away, or left out if they are very long."""
     from fairtrial.views.plots import registry
 
     def pictures(names: list[str]) -> list[tuple[str, str, str]]:
@@ -55,7 +54,7 @@ def page(record: Record, *, details: bool = False) -> str:
 
 
 def fragment(record: Record) -> str:
-    """For a notebook. Of the pairs, it has those on the first metric."""
+    """Return the HTML that a notebook shows. Of the pairs, it has only those on the first metric."""
     shown = [sheet for sheet in sheets(record) if not sheet.key.startswith("pairs") or sheet.key == "pairs-0"]
     return _filled("notebook.html", record, sheets=shown, account=in_brief(record))
 

@@ -41,7 +41,7 @@ def as_tex(text: str) -> str:
 
 
 def latex(record: Record, *, details: bool = False) -> str:
-    """To be \\input in a document that loads booktabs."""
+    """Return the tables and the methods paragraph, to be \\input in a document that loads booktabs."""
     blocks = ["% Needs \\usepackage{booktabs}. Names outside Latin scripts need XeLaTeX or LuaLaTeX."]
     floats = (text for sheet in sheets(record, details=details) for text in _tables(sheet))
     for count, text in enumerate(floats, 1):
@@ -93,13 +93,13 @@ def _parted(cell: str) -> tuple[str, str]:
 
 
 def _letters(cell: str) -> float:
-    """Capitals are wide."""
+    """A cell's width in ordinary letters. Capitals count for more, and the small type of an error for less."""
     value, spread = _parted(cell)
     return len(value) + 0.5 * sum(map(str.isupper, value)) + 0.68 * len(spread)
 
 
 def _width(letters: Sequence[float], columns: Sequence[int], letter: float, gap: float) -> float:
-    """Of all but the names."""
+    """The width in points of these columns and all gaps, without the column of names."""
     return sum(letters[column] * letter for column in columns) + 2 * gap * (len(columns) + 1)
 
 

@@ -5,15 +5,13 @@ from collections.abc import Iterable, Mapping
 from fairtrial.core.results.curve import CurveRecord
 from fairtrial.core.results.record import ComparingRecord, Record
 from fairtrial.views.tables.detail_sheets import detail_sheets
-from fairtrial.views.tables.experiment_sheets import ablation_sheets, group_sheets
-from fairtrial.views.tables.part_sheets import part_sheets
+from fairtrial.views.tables.part_sheets import group_sheets, part_sheets
 from fairtrial.views.tables.score_table import legend, score_tables
 from fairtrial.views.tables.sheet import Sheet, TextRows
-from fairtrial.views.tables.sheets import command_sheet, oracle_sheets
+from fairtrial.views.tables.sheets import ablation_sheets, command_sheet, oracle_sheets
 from fairtrial.views.text_layout import paragraph, table, tables
-from fairtrial.views.words.cautions import cautions, other_warnings
-from fairtrial.views.words.curve_text import unestablished
-from fairtrial.views.words.outline import remarks, sentences
+from fairtrial.views.words.followups import unestablished
+from fairtrial.views.words.outline import cautions, other_warnings, remarks, sentences
 from fairtrial.views.words.provenance import in_brief, in_full
 
 Block = list[str]

@@ -8,12 +8,11 @@ from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Judged, Ra
 from fairtrial.core.results.power import PowerRecord
 from fairtrial.core.results.record import Record, parts_in
 from fairtrial.core.results.synth import SynthRecord
-from fairtrial.views.tables.experiment_sheets import group_sheets
+from fairtrial.views.tables.part_sheets import group_sheets
 from fairtrial.views.tables.sheet import Sheet, TextRows
 from fairtrial.views.words.account import settings_words
-from fairtrial.views.words.number_format import decimals, level, number, rank_span, span, tally
-from fairtrial.views.words.preference_text import chance_words
-from fairtrial.views.words.verdict_sentences import pair_remarks
+from fairtrial.views.words.answer import pair_remarks
+from fairtrial.views.words.number_format import chance_words, decimals, level, number, rank_span, span, tally
 
 
 def detail_sheets(record: Record) -> Iterator[Sheet]:
@@ -150,7 +149,7 @@ def _detects(pair: Pair, places: int) -> str:
 
 
 def _exact_p(p: float | None, alpha: float) -> str:
-    """To three digits, or as many as keep it on its side of alpha."""
+    """A p-value to three digits, or to as many as keep it on its side of alpha."""
     if p is None:
         return ""
     texts = (f"{p:.{digits}g}" for digits in range(3, 18))

@@ -1,16 +1,15 @@
-"""The scores within each level of `--by`, or on each of several data sets."""
+"""Tables of the scores within each level of `--by`, on each group that was left out, or on each data set."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from fairtrial.analysis.lookup import pairs_against
 from fairtrial.core.results.comparison import Comparison, System
 from fairtrial.core.results.judged import Part, RankRecord, RunRecord
-from fairtrial.core.results.record import ComparingRecord, parts_in
+from fairtrial.core.results.record import ComparingRecord, Record, parts_in
 from fairtrial.views.tables.sheet import Sheet
 from fairtrial.views.text_layout import fits
 from fairtrial.views.words.answer import yardstick
-from fairtrial.views.words.experiment_text import scope_of_parts
 from fairtrial.views.words.number_format import (
     baseline_legend,
     baseline_mark,
@@ -24,18 +23,22 @@ from fairtrial.views.words.number_format import (
     span,
     tally,
 )
+from fairtrial.views.words.special_designs import scope_of_parts
 
-Found = Sequence[tuple[Part, Comparison]]
+_MOST_GROUPS = 12
+
+OnParts = Sequence[tuple[Part, Comparison]]
+"""Each part, with its comparison on one metric."""
 
 
-def on_first_metric(record: ComparingRecord) -> Found:
+def _on_first_metric(record: ComparingRecord) -> OnParts:
     name = record.primary.name
     return [(part, metric) for part in parts_in(record) for metric in part.metrics if metric.name == name]
 
 
 def part_sheets(record: ComparingRecord, *, with_errors: bool) -> list[Sheet]:
-    """On the first metric; the details have the others. `with_errors` is for a paper, and without it for a screen."""
-    primary, found = record.primary, on_first_metric(record)
+    """The tables of the parts on the first metric. `with_errors` adds standard errors, as a report has them."""
+    primary, found = record.primary, _on_first_metric(record)
     if not found:
         return [_table_of_scores(record)] if with_errors and "scores" in record.details else []
     if len(primary.systems) == 1:
@@ -51,7 +54,7 @@ def part_sheets(record: ComparingRecord, *, with_errors: bool) -> list[Sheet]:
 
 
 def _one_system(record: ComparingRecord) -> Sheet:
-    """A run's has room for every metric, and gives intervals while they fit."""
+    """The table of a single system in each part. For a run it has every metric, with as many intervals as fit."""
     parts = parts_in(record)
     names = [record.primary.name]
     if isinstance(record, RunRecord):
@@ -76,7 +79,7 @@ def _one_system(record: ComparingRecord) -> Sheet:
     return Sheet("parts", f"{record.primary.systems[0].name} in each part", rows)
 
 
-def _one_pair(found: Found, record: ComparingRecord) -> Sheet:
+def _one_pair(found: OnParts, record: ComparingRecord) -> Sheet:
     a, b = record.primary.pairs[0].a, record.primary.pairs[0].b
     rows = [["", "n", "difference", f"{level(record.alpha)} interval", "p", "verdict"]]
     held_back = False
@@ -92,7 +95,7 @@ def _one_pair(found: Found, record: ComparingRecord) -> Sheet:
     return Sheet("part-pairs", f"{a} against {b} on {record.primary.name} in each part", rows, note)
 
 
-def _every_system(found: Found, record: ComparingRecord, *, with_errors: bool) -> Sheet:
+def _every_system(found: OnParts, record: ComparingRecord, *, with_errors: bool) -> Sheet:
     primary, ranked = record.primary, isinstance(record, RankRecord)
     names = [system.name for system in primary.systems]
     sizes = [] if with_errors else ["n"]
@@ -125,7 +128,7 @@ def _every_system(found: Found, record: ComparingRecord, *, with_errors: bool) -
 
 
 def _table_of_scores(record: ComparingRecord) -> Sheet:
-    """Scores that were given as a table have no standard errors, and no verdicts within a row."""
+    """The scores that `rank` was given. They have no standard errors, and no verdicts within a row."""
     assert isinstance(record, RankRecord)
     primary, scores = record.primary, record.details["scores"]
     names = [system.name for system in primary.systems]
@@ -157,7 +160,7 @@ def _cell(system: System | None, places: int, *, with_error: bool) -> str:
 
 
 def _best(scores: Mapping[str, float | None], metric: Comparison) -> list[str]:
-    """All that tie for the best score."""
+    """The names of all systems that tie for the best score."""
     known = {name: float(f"{score:.12g}") for name, score in scores.items() if score is not None}
     if metric.ideal is not None:
         return []
@@ -185,3 +188,28 @@ def _summary(record: ComparingRecord) -> list[list[str]]:
 def _summary_note(record: ComparingRecord) -> str:
     lower = "" if record.primary.higher_is_better else " Lower is better."
     return f"Wins, ties and losses are by score, against {yardstick(record.primary, record.baseline)}.{lower}"
+
+
+def group_sheets(record: Record, *, beyond_the_answer: bool = False) -> Iterator[Sheet]:
+    """The scores on each group that was left out in turn, unless `--by` shows the same.
+
+    Of many groups, the answer has the leader's weakest. `beyond_the_answer` asks for the details, which have all.
+    """
+    if not isinstance(record, RunRecord) or "held_out" not in record.plan:
+        return
+    names, primary = record.plan["held_out"], record.primary
+    if set(names) == {part.name for part in record.by} or (beyond_the_answer and len(names) <= _MOST_GROUPS):
+        return
+    columns = {system.name: (system.split_scores, decimals(primary)) for system in primary.systems}
+    title = primary.name
+    if len(primary.systems) == 1:
+        columns = {metric.name: (metric.systems[0].split_scores, decimals(metric)) for metric in record.metrics}
+        title = primary.systems[0].name
+    columns = {header: column for header, column in columns.items() if column[0]}
+    shown, note = list(range(len(names))), "The score above is the mean over these, so each counts the same."
+    if len(names) > _MOST_GROUPS and not beyond_the_answer:
+        scores = primary.systems[0].split_scores
+        shown = sorted(shown, key=scores.__getitem__, reverse=not primary.higher_is_better)[: _MOST_GROUPS // 2]
+        note = f"These are the {len(shown)} weakest of {len(names):,}, which all count the same. --details has all."
+    rows = [[names[at], *(number(scores[at], places) for scores, places in columns.values())] for at in shown]
+    yield Sheet("groups", f'{title} on each "{record.data["group"]}" that was left out', [["", *columns], *rows], note)

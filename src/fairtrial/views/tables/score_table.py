@@ -11,6 +11,7 @@ from fairtrial.core.wording import better_way, direction_note
 from fairtrial.views.text_layout import fits, paragraph, table
 from fairtrial.views.words.answer import yardstick
 from fairtrial.views.words.number_format import (
+    chance_words,
     deciding_p,
     decimals,
     items_reached,
@@ -24,7 +25,6 @@ from fairtrial.views.words.number_format import (
     tally,
     unbeaten,
 )
-from fairtrial.views.words.preference_text import chance_words
 
 _LONGEST_YARDSTICK = 18
 
@@ -32,12 +32,12 @@ _LONGEST_YARDSTICK = 18
 @dataclass(frozen=True)
 class _Column:
     header: Sequence[str]
-    """Its one or two lines."""
+    """The one or two lines of the column's header."""
     cells: Sequence[str]
 
 
 def score_tables(record: Judged) -> list[str]:
-    """One table if it fits. Other metrics that do not fit go into tables of their own."""
+    """Return the main table as text, then further tables for the metrics that do not fit into it."""
     first = record.primary
     others = [metric for metric in record.metrics if metric is not first]
     main, left = _main_table(record, others)
@@ -51,7 +51,7 @@ def score_tables(record: Judged) -> list[str]:
 
 
 def _main_table(record: Judged, others: Sequence[Comparison]) -> tuple[list[list[str]], Sequence[Comparison]]:
-    """The fullest that fits, and the other metrics that it has no room for."""
+    """Return the fullest main table that fits the screen, and the metrics that it has no room for."""
     for count in range(len(others), -1, -1):
         for rows in map(_as_rows, _layouts(record, others[:count])):
             if fits(rows):
@@ -66,7 +66,7 @@ def _main_table(record: Judged, others: Sequence[Comparison]) -> tuple[list[list
 
 
 def _layouts(record: Judged, others: Sequence[Comparison]) -> Iterator[list[_Column]]:
-    """From the fullest to the narrowest."""
+    """The sets of columns that the main table could have, from the fullest to the narrowest."""
     first, alpha = record.primary, record.alpha
     names, ranks = _names(first), _ranks(first)
     lead = [
@@ -128,7 +128,7 @@ def _scores(metric: Comparison, names: Sequence[str], alpha: float, *, interval:
 
 
 def _aligned(cells: Sequence[str]) -> list[str]:
-    """On the decimal point of the first number, and to one width."""
+    """Pad the cells to one width, so that the decimal points of their first numbers line up."""
     wholes = [len(cell.partition(".")[0].partition(" ")[0]) for cell in cells]
     shifted = [" " * (max(wholes) - whole) + cell for cell, whole in zip(cells, wholes, strict=True)]
     return [cell.ljust(max(map(len, shifted))) for cell in shifted]
@@ -188,6 +188,6 @@ def _differences(record: Judged, *, with_p: bool) -> list[_Column]:
 
 
 def _places_to_show(pairs: Sequence[Pair], usual: int) -> int:
-    """A decided difference never reads as 0."""
+    """The fewest decimal places, from `usual` on, at which no decided difference reads as 0."""
     decided = [abs(pair.diff) for pair in pairs if pair.verdict in ("better", "worse") and pair.diff]
     return next((places for places in range(usual, 10) if all(round(gap, places) for gap in decided)), 10)

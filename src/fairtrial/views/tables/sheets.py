@@ -1,23 +1,24 @@
-"""The tables of a report, before they are given any markup."""
+"""The tables of a report, before they are given any markup. The terminal shows some of them too."""
 
 from collections.abc import Iterator
 
 from fairtrial.analysis.followups.settling import held_back
 from fairtrial.core.results.audit import SplitRecord
 from fairtrial.core.results.blind import BlindRecord
-from fairtrial.core.results.comparison import Comparison
+from fairtrial.core.results.comparison import Comparison, Verdict
 from fairtrial.core.results.curve import CurveRecord, SweepRecord
 from fairtrial.core.results.judged import CompareRecord, RunRecord
 from fairtrial.core.results.record import ComparingRecord, Record
 from fairtrial.core.wording import listing
 from fairtrial.views.tables.detail_sheets import detail_sheets
-from fairtrial.views.tables.experiment_sheets import ablation_sheets, group_sheets
-from fairtrial.views.tables.part_sheets import part_sheets
+from fairtrial.views.tables.part_sheets import group_sheets, part_sheets
 from fairtrial.views.tables.sheet import Sheet
 from fairtrial.views.words.account import settings_words
 from fairtrial.views.words.number_format import (
     baseline_legend,
     baseline_mark,
+    chance_span,
+    chance_words,
     deciding_p,
     decimals,
     items_reached,
@@ -31,7 +32,7 @@ from fairtrial.views.words.number_format import (
     span,
     unbeaten,
 )
-from fairtrial.views.words.preference_text import chance_span, chance_words
+from fairtrial.views.words.special_designs import ablations
 
 _MOST_PAIRS = 30
 _ORACLES = {
@@ -39,6 +40,12 @@ _ORACLES = {
     "trained-on-test": "trained on the test rows",
     "best-per-item": "the best system for each item",
     "gold-input": "with gold inputs",
+}
+_OF_THE_COLUMN: dict[Verdict, str] = {
+    "worse": "helps",
+    "better": "harms",
+    "equivalent": "negligible",
+    "undecided": "undecided",
 }
 
 
@@ -105,7 +112,7 @@ def _beside(metric: Comparison) -> list[list[str]]:
 
 
 def shown_pairs(metric: Comparison) -> list[int]:
-    """All pairs if they are few, and else those of the leader."""
+    """The positions of the pairs that a report shows: all if they are few, and else those of the leader."""
     leader = metric.systems[0].name
     few = len(metric.pairs) <= _MOST_PAIRS or len({pair.b for pair in metric.pairs}) == 1
     return [at for at, pair in enumerate(metric.pairs) if few or pair.a == leader]
@@ -207,3 +214,30 @@ def _looks_sheet(record: BlindRecord) -> Sheet | None:
 
 def _logged_score(score: object) -> str:
     return f"{score:.4g}" if isinstance(score, int | float) else "n/a"
+
+
+def ablation_sheets(record: Record) -> Iterator[Sheet]:
+    if not isinstance(record, RunRecord) or not (pairs := ablations(record)):
+        return
+    metric = record.primary
+    systems, sign = {system.name: system for system in metric.systems}, -1 if metric.higher_is_better else 1
+    rows = [["", "without it", "adds", f"{level(record.alpha)} interval", "p", "verdict"]]
+    for column, pair in reversed(pairs.items()):
+        places, (p, bound) = pair_decimals(pair, metric), deciding_p(pair)
+        ends = sorted(sign * end for end in (pair.low, pair.high) if end is not None)
+        rows.append(
+            [
+                column,
+                number(systems[pair.a].score, decimals(metric)),
+                number(sign * pair.diff, places, "+"),
+                span(ends[0], ends[1], places, "+") if ends else "",
+                p_value(p, record.alpha, bound=bound),
+                _OF_THE_COLUMN[pair.verdict],
+            ]
+        )
+    whole = score_with_interval(systems[str(record.baseline)], decimals(metric))
+    note = "" if metric.higher_is_better else f"A column adds by lowering {metric.name}. "
+    if len(pairs) > 1 and record.adjust != "none":
+        note += "p is adjusted across the columns, and the intervals are not. "
+    note += "A column adds little where others can stand in for it."
+    yield Sheet("ablation", f"What each column adds to {record.baseline}, whose {metric.name} is {whole}", rows, note)

@@ -1,4 +1,7 @@
-"""What was done, in words: the data, the plan, the tuning and the test."""
+"""Phrases for what was done: the data, the plan, the tuning and the test.
+
+provenance.py makes a result's closing lines from them, and methods_paragraph.py the paragraph for a paper.
+"""
 
 import math
 from collections import Counter
@@ -10,13 +13,12 @@ from fairtrial.core.doubts import waiver_of
 from fairtrial.core.plan import LISTED
 from fairtrial.core.results.comparison import Comparison
 from fairtrial.core.results.facts import PlanFacts, TableFacts
-from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Judged, RankRecord, RunRecord
+from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Fitted, Judged, RaceRecord, RankRecord, RunRecord
 from fairtrial.core.results.record import is_unpaired
 from fairtrial.core.wording import counted, listing
 from fairtrial.files.outputs.from_python import VALUES
 from fairtrial.files.outputs.registry import item_noun
-from fairtrial.views.words.number_format import p_statement
-from fairtrial.views.words.preference_text import labelled_words
+from fairtrial.views.words.number_format import joined, p_statement
 
 INTERVAL_NAMES = {"wilson": "Wilson and Tango", "delong": "DeLong", "corrected-t": "corrected t", "instability": "t"}
 ADJUSTMENT_NAMES = {
@@ -45,7 +47,7 @@ def scope(record: Judged) -> str:
 
 
 def group_words(data: TableFacts, groups: int | None) -> str:
-    """What follows the number of rows. The groups of a test file are counted too."""
+    """The words on groups that follow the number of rows. The count includes the groups of a test file."""
     if not groups:
         return ""
     tested = f" and {counted(data['test_rows'], 'test row')}" if "test_rows" in data else ""
@@ -209,7 +211,7 @@ def _test_names(record: Judged) -> str:
 
 
 def _adjustment(record: Judged, *, counting: bool = True) -> str:
-    """What follows the test's name, where several pairs call for it."""
+    """The words on the adjustment that follow the test's name, or "" if there was nothing to adjust."""
     pairs = sum(pair.p is not None for pair in record.primary.pairs)
     if pairs < 2 or stored_test(record.primary.test).adjusted:
         return ""
@@ -227,7 +229,7 @@ def test_words(record: Judged) -> str:
 
 
 def short_test_words(record: Judged, *, counting: bool) -> str:
-    """`counting` says that the line has room for the number of pairs."""
+    """Name the tests and the adjustment. `counting` says that the line has room for the number of pairs."""
     return _test_names(record) + _adjustment(record, counting=counting)
 
 
@@ -254,3 +256,43 @@ def setting_words(value: object) -> str:
 def waived(record: Judged) -> list[str]:
     """A sentence for each doubt that `--accept` waived."""
     return [f"Accepted ({code}): {waiver_of(code)}." for code in record.accepted]
+
+
+def battle_words(record: ArenaRecord) -> str:
+    data = record.data
+    grouped = f' in {counted(record.groups, "group")} by "{data["group"]}"' if record.groups else ""
+    ties = f"; {counted(data['ties'], 'tie')}, as half a win each" if data["ties"] else ""
+    ignored = f"; without {joined(data['ignored'])}" if "ignored" in data else ""
+    return f"{counted(record.n, 'battle')}{grouped}{ties}{ignored}."
+
+
+def labelled_words(record: CompareRecord) -> str:
+    counts = sorted({system.labelled or 0 for system in record.primary.systems})
+    return f"{counts[0]:,}{f' to {counts[-1]:,}' if counts[1:] else ''} labelled by people"
+
+
+def race_words(record: RaceRecord) -> str:
+    data = record.data
+    low, high = data["bounds"]
+    source = "finished scores" if data["replayed"] else "scores"
+    return f"{record.n:,} of {counted(data['items'], 'item')}, in random order; {source} from {low:g} to {high:g}."
+
+
+def candidates_tried(record: Fitted) -> str:
+    """Say how many candidate settings each learner tried. Learners that tried as many are named together."""
+    sharing: dict[int, list[str]] = {}
+    for name, facts in record.plan["learners"].items():
+        if "candidates" in facts and "ablated" not in facts:
+            sharing.setdefault(facts["candidates"], []).append(name)
+    return "; ".join(f"{count:,} for {joined(names)}" for count, names in sharing.items())
+
+
+def threshold_words(record: Fitted) -> str:
+    threshold, positive = record.plan.get("threshold"), record.data.get("positive")
+    if threshold is None:
+        return ""
+    if threshold == "cost":
+        return "Each row got the class of least expected cost."
+    if threshold == "tuned":
+        return f'The threshold for "{positive}" was tuned on {record.plan["threshold_on"]} inside each training part.'
+    return f'Rows were called "{positive}" from a probability of {threshold:g}.'

@@ -1,14 +1,20 @@
-"""The answer in one or two sentences that a user can repeat to a colleague. What was decided comes first."""
+"""Verdicts in words: one claim, one pair, and the answer that sums up all pairs.
 
-from collections.abc import Iterable, Sequence
+The answer is one or two sentences that a user can repeat to a colleague. What was decided comes first.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from fairtrial.analysis.lookup import beats_in, pairs_against
-from fairtrial.core.results.comparison import Comparison, Pair, Verdict
-from fairtrial.core.results.judged import CompareRecord
+from fairtrial.core.results.comparison import ClaimOutcome, Comparison, Pair, Verdict
+from fairtrial.core.results.judged import CompareRecord, Judged
 from fairtrial.core.results.record import ComparingRecord
 from fairtrial.core.wording import counted
 from fairtrial.views.words.number_format import (
+    chance_span,
+    chance_words,
+    deciding_p,
     decimals,
     interval_misleads,
     joined,
@@ -18,13 +24,11 @@ from fairtrial.views.words.number_format import (
     pair_decimals,
     span,
 )
-from fairtrial.views.words.preference_text import chance_span, chance_words
-from fairtrial.views.words.verdict_sentences import verdict_words
 
 _MOST_NAMES, _MOST_LETTERS = 4, 70
 
 Beats = set[tuple[str, str]]
-"""Of a winner and a loser."""
+"""The decided pairs, each as its winner and its loser."""
 
 
 @dataclass(frozen=True)
@@ -194,7 +198,7 @@ def _beyond(metric: Comparison, first: Comparison) -> str:
 
 
 def _in_words(beats: Beats, metric: Comparison) -> str:
-    """Nothing, if that would take too many names."""
+    """Say who is better than whom, or return "" if that would take too many names."""
     names, losers_of = _scored(metric), dict[tuple[str, ...], list[str]]()
     for loser in names:
         if winners := tuple(name for name in names if (name, loser) in beats):
@@ -213,3 +217,52 @@ def named(names: Sequence[str], in_short: str, word: str = "and") -> str:
 
 def _are(subjects: Sequence[str] | Beats) -> str:
     return "is" if len(subjects) == 1 else "are"
+
+
+def claim_sentence(claim: ClaimOutcome) -> str:
+    text = (
+        f"The claim '{claim.claim}' is {'established' if claim.established else 'not established'} on {claim.metric}."
+    )
+    return f"{text} {claim.note}" if claim.note else text
+
+
+def verdict_words(pair: Pair, record: Judged) -> str:
+    return {
+        "better": f"{pair.a} is better than {pair.b}",
+        "worse": f"{pair.a} is worse than {pair.b}",
+        "equivalent": f"{pair.a} and {pair.b} are equivalent within {record.margin or 0:g}",
+        "undecided": f"{pair.a} and {pair.b} are undecided",
+    }[pair.verdict]
+
+
+def pair_sentence(pair: Pair, metric: Comparison, record: Judged) -> str:
+    places = pair_decimals(pair, metric)
+    gap = f"{metric.name} {number(pair.diff, places, '+')}"
+    if pair.p is None:
+        return f"No verdict on {pair.a} and {pair.b} ({gap}): {pair.note}."
+    if metric.omnibus:
+        evidence = f"won {pair.wins}, tied {pair.ties}, lost {pair.losses}, "
+    elif interval_misleads(pair):
+        evidence = ""
+    else:
+        evidence = f"{level(record.alpha)} interval {span(pair.low, pair.high, places, '+')}, "
+    p, bound = deciding_p(pair)
+    adjusted = "adjusted " if len(metric.pairs) > 1 and record.adjust != "none" else ""
+    return f"{verdict_words(pair, record)}: {gap} ({evidence}{adjusted}{p_statement(p, record.alpha, bound=bound)})."
+
+
+def pair_remarks(pair: Pair, metric: Comparison, record: Judged) -> Iterator[str]:
+    """Sentences on what a pair's verdict leaves out, such as why it was not tested or that it is borderline."""
+    both, decided = f"{pair.a} and {pair.b}", pair.verdict in ("better", "worse")
+    if pair.p is None:
+        yield f"No verdict on {both}: {pair.note}."
+    elif pair.note:
+        yield f"For {both}, {pair.note}."
+    if decided and pair.p_equivalence is not None and pair.p_equivalence < record.alpha:
+        yield f"The gap between {both} is also shown to be within the margin of {record.margin:g}."
+    # Among several pairs, one whose adjusted p-value is too large is undecided whatever its interval says.
+    if pair.borderline and (len(metric.pairs) == 1 or (pair.p_adjusted or 0) < record.alpha):
+        rule = "the verdict follows the test" if decided else "a verdict needs both"
+        yield f"Borderline: for {both}, interval and test disagree, and {rule}."
+    if pair.bayes and metric.omnibus and len(metric.pairs) == 1:
+        yield "Probability better {better:.2f}, equivalent {equivalent:.2f}, worse {worse:.2f}.".format(**pair.bayes)

@@ -14,18 +14,20 @@ from fairtrial.core.wording import counted, listing
 from fairtrial.metrics.citations import citations_for
 from fairtrial.views.words.account import (
     ADJUSTMENT_NAMES,
+    battle_words,
+    candidates_tried,
     outputs_words,
     plan_words,
+    race_words,
     runs_in_time,
     setting_words,
     table_words,
+    threshold_words,
     waived,
 )
-from fairtrial.views.words.experiment_text import ablations, candidates_tried, scope_of_parts, threshold_words
 from fairtrial.views.words.number_format import joined, level
 from fairtrial.views.words.outline import sentences
-from fairtrial.views.words.preference_text import arena_remarks, battle_words
-from fairtrial.views.words.sequential_text import race_words, savings
+from fairtrial.views.words.special_designs import ablations, arena_remarks, savings, scope_of_parts
 
 _INTERVALS = {
     "wilson": "Wilson's for scores and Tango's for differences",
@@ -208,7 +210,7 @@ def _own_design(record: Fitted) -> Iterator[str]:
 
 
 def _grids(learners: Mapping[str, LearnerFacts]) -> str:
-    """A grid that several learners share is named once."""
+    """Describe the settings that each learner was tuned over. A grid that several learners share is named once."""
     sharing: dict[str, list[str]] = {}
     for name, learner in learners.items():
         axes = [

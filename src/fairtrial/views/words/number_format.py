@@ -32,7 +32,7 @@ def number(value: float | None, places: int, sign: str = "") -> str:
 
 
 def roughly(count: int) -> int:
-    """To two digits, for a count that is itself an estimate."""
+    """Round a count that is itself an estimate to two significant digits."""
     return int(float(f"{count:.2g}"))
 
 
@@ -51,7 +51,7 @@ def span(low: float | None, high: float | None, places: int, sign: str = "") -> 
 
 
 def interval_misleads(pair: Pair) -> bool:
-    """It excludes 0 although the pair is undecided, which side by side reads as a contradiction."""
+    """Whether the interval excludes 0 although the pair is undecided. Side by side, that reads as a contradiction."""
     return pair.verdict == "undecided" and not (pair.low or 0) <= 0 <= (pair.high or 0)
 
 
@@ -68,7 +68,7 @@ def deciding_p(pair: Pair) -> tuple[float | None, bool]:
 
 
 def unbeaten(name: str, comparison: Comparison) -> bool:
-    """Whether to mark it so. With a baseline, too few pairs were tested to say."""
+    """Whether to mark a system as beaten by no other. With a baseline, too few pairs were tested to say."""
     judged = len(comparison.systems) > 1 and comparison.has_every_pair and comparison.ideal is None
     return judged and name in comparison.best
 
@@ -86,7 +86,7 @@ def baseline_legend(comparison: Comparison, baseline: str | None) -> str:
 
 
 def shows_ranks(comparison: Comparison) -> bool:
-    """Among many systems, the pairs with the leader say little of the rest."""
+    """Whether to show possible ranks. Among many systems, the pairs with the leader say little of the rest."""
     if any(system.dropped_at for system in comparison.systems):
         return False  # A race has stopped gathering evidence on the lower ranks.
     return len(comparison.systems) > 4 and comparison.has_every_pair and comparison.systems[0].rank_low is not None
@@ -99,7 +99,7 @@ def rank_span(system: System) -> str:
 
 
 def items_reached(system: System) -> str:
-    """In a race."""
+    """How many items a system was given in a race, and whether it was then dropped."""
     return f"{system.n:,}{' dropped' if system.dropped_at else ''}"
 
 
@@ -114,7 +114,7 @@ def pair_decimals(pair: Pair, comparison: Comparison) -> int:
 
 
 def p_value(p: float | None, alpha: float, *, bound: bool | None = None) -> str:
-    """`bound` says that the true p-value may be any smaller."""
+    """A p-value as text. `bound` says that it is only an upper bound."""
     if p is None:
         return "n/a"
     if p < min(0.001, alpha):
@@ -134,3 +134,18 @@ def p_statement(p: float | None, alpha: float, *, bound: bool | None = None) -> 
 
 def level(alpha: float) -> str:
     return f"{100 * (1 - alpha):g}%"
+
+
+def chance_words(pair: Pair) -> str:
+    return "" if pair.chance is None else percent(pair.chance)
+
+
+def chance_span(pair: Pair) -> str:
+    if pair.chance_low is None or pair.chance_high is None:
+        return ""
+    return f"{percent(pair.chance_low)} to {percent(pair.chance_high)}"
+
+
+def percent(share: float) -> str:
+    """A share in percent, with enough places that it is not rounded to 0, 50 or 100."""
+    return next((text for places in range(4) if float((text := f"{share:.{places}%}")[:-1]) % 50), f"{share:.0%}")

@@ -15,9 +15,8 @@ from fairtrial.core.results.comparison import Pair
 from fairtrial.core.results.judged import RaceRecord
 from fairtrial.core.results.record import ComparingRecord, is_unpaired
 from fairtrial.core.wording import counted
-from fairtrial.views.words.answer import yardstick
+from fairtrial.views.words.answer import pair_remarks, yardstick
 from fairtrial.views.words.number_format import number, p_statement, pair_decimals, roughly
-from fairtrial.views.words.verdict_sentences import pair_remarks
 
 _MOST_REMARKS = 3
 
@@ -31,7 +30,7 @@ def open_questions(record: ComparingRecord) -> list[str]:
 
 
 def _in_view(record: ComparingRecord) -> list[Pair]:
-    """The pairs that were claimed, then those of the table."""
+    """The pairs that a reader sees: those that were claimed, then those of the main table."""
     name = yardstick(record.primary, record.baseline)
     found = [pair for _, pair in claims_on_pairs(record)]
     return found + [pair for pair in record.primary.pairs if name in (pair.a, pair.b) and pair not in found]

@@ -1,48 +1,47 @@
-"""What any kind of result says, in the order that every view follows."""
+"""What any kind of result says, in the order that every view follows: answer, cautions, remarks, other warnings."""
 
 from collections.abc import Iterable, Iterator
 
 from fairtrial.analysis.followups.settling import claims_on_pairs
+from fairtrial.core.notices import Notice
 from fairtrial.core.results.audit import AuditRecord, SplitRecord
 from fairtrial.core.results.blind import BlindRecord
 from fairtrial.core.results.curve import CurveRecord, SweepRecord
-from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Fitted, RaceRecord, RankRecord, RunRecord
+from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Fitted, Judged, RaceRecord, RankRecord, RunRecord
 from fairtrial.core.results.power import PowerRecord
-from fairtrial.core.results.record import ComparingRecord, JudgedRecord, Record
+from fairtrial.core.results.record import ComparingRecord, JudgedRecord, Record, failures_of
 from fairtrial.core.results.synth import SynthRecord
+from fairtrial.core.warning_codes import kind_of
 from fairtrial.core.wording import direction_note
-from fairtrial.views.words import audit_text, curve_text, followup_text, preference_text, sequential_text
-from fairtrial.views.words.answer import answer, yardstick
-from fairtrial.views.words.cautions import cautions, other_warnings
-from fairtrial.views.words.cost_text import cheapest_words
-from fairtrial.views.words.experiment_text import ablation_answer, ablations, weakest_parts
+from fairtrial.views.words import audits, followups, special_designs
+from fairtrial.views.words.answer import answer, claim_sentence, pair_sentence, yardstick
 from fairtrial.views.words.number_format import joined
 from fairtrial.views.words.open_questions import open_questions
-from fairtrial.views.words.verdict_sentences import claim_sentence, pair_sentence
 
 
 def sentences(record: Record) -> list[str]:
+    """Return the sentences that a result opens with."""
     if not isinstance(record, JudgedRecord):
         return list(_answer(record))
-    return [*_claims(record), *_answer(record), *_assumed(record), *audit_text.ledger_words(record)]
+    return [*_claims(record), *_answer(record), *_assumed(record), *audits.ledger_words(record)]
 
 
 def remarks(record: Record) -> list[str]:
-    """What follows the main table."""
+    """Return the sentences that follow the main table."""
     found = open_questions(record) if isinstance(record, ComparingRecord) else []
     if isinstance(record, ArenaRecord):
-        found += preference_text.arena_remarks(record)
+        found += special_designs.arena_remarks(record)
     if isinstance(record, CompareRecord):
-        found += [*preference_text.judge_remarks(record), *sequential_text.order_words(record)]
+        found += [*special_designs.judge_remarks(record), *special_designs.order_words(record)]
     if isinstance(record, RaceRecord):
-        found = [*sequential_text.race_remarks(record), *found]
+        found = [*special_designs.race_remarks(record), *found]
     if isinstance(record, CurveRecord):
-        found += curve_text.curve_remarks(record)
-    return [*found, *followup_text.floor_words(record)] if isinstance(record, Fitted) else found
+        found += followups.curve_remarks(record)
+    return [*found, *followups.floor_words(record)] if isinstance(record, Fitted) else found
 
 
 def _claims(record: JudgedRecord) -> Iterator[str]:
-    """With each claimed pair that the table does not show."""
+    """A sentence on each claim, then on each claimed pair that the main table does not show."""
     yield from map(claim_sentence, record.claims)
     if isinstance(record, ComparingRecord):
         shown = yardstick(record.primary, record.baseline)
@@ -62,7 +61,7 @@ def _assumed(record: JudgedRecord) -> list[str]:
 
 
 def unmet_claims(record: JudgedRecord) -> list[str]:
-    """Each claim that is not established, then the verdicts and warnings that bear on it. Nothing if all are."""
+    """Return each claim that is not established, then the verdicts and warnings that bear on it, or else nothing."""
     unmet = [claim_sentence(claim) for claim in record.claims if not claim.established]
     if not unmet:
         return []
@@ -74,25 +73,53 @@ def unmet_claims(record: JudgedRecord) -> list[str]:
 def _answer(record: Record) -> Iterable[str]:
     match record:
         case RunRecord():
-            return [*([ablation_answer(record)] if ablations(record) else answer(record)), *weakest_parts(record)]
+            opening = [special_designs.ablation_answer(record)] if special_designs.ablations(record) else answer(record)
+            return [*opening, *special_designs.weakest_parts(record)]
         case CompareRecord():
-            more = [*cheapest_words(record), *preference_text.judge_answer(record)]
-            return [*answer(record), *more, *sequential_text.decision_words(record)]
+            more = [*special_designs.cheapest_words(record), *special_designs.judge_answer(record)]
+            return [*answer(record), *more, *special_designs.decision_words(record)]
         case RaceRecord():
-            return sequential_text.race_answer(record)
+            return special_designs.race_answer(record)
         case RankRecord() | ArenaRecord():
             return answer(record)
         case CurveRecord():
-            return curve_text.curve_answer(record)
+            return followups.curve_answer(record)
         case SweepRecord():
-            return followup_text.sweep_answer(record)
+            return followups.sweep_answer(record)
         case PowerRecord():
-            return followup_text.power_answer(record)
+            return followups.power_answer(record)
         case SynthRecord():
-            return followup_text.synth_answer(record)
+            return followups.synth_answer(record)
         case SplitRecord():
-            return audit_text.split_answer(record)
+            return audits.split_answer(record)
         case AuditRecord():
-            return audit_text.audit_answer(record)
+            return audits.audit_answer(record)
         case BlindRecord():
-            return audit_text.blind_answer(record)
+            return audits.blind_answer(record)
+
+
+def cautions(record: Record) -> list[str]:
+    """Return the failures, and the warnings that can change the verdict. Both are printed next to it."""
+    found = []
+    for failure in failures_of(record):
+        where = f" of {failure.dataset}" if failure.dataset else ""
+        found.append(f"failed: {failure.learner} has no score. On split {failure.split}{where}: {failure.error}")
+    return found + [_warning_line(notice) for notice in record.warnings if _bears_on_the_verdict(notice, record)]
+
+
+def other_warnings(record: Record) -> list[str]:
+    """Return the warnings that cannot change the verdict. They are printed after the tables."""
+    return [_warning_line(notice) for notice in record.warnings if not _bears_on_the_verdict(notice, record)]
+
+
+def _bears_on_the_verdict(notice: Notice, record: Record) -> bool:
+    if not isinstance(record, Judged):
+        return True  # Without a verdict, the warnings are findings.
+    if isinstance(record, RankRecord) and notice.code == "skewed-differences":
+        return False  # It is about one of the tables, and the verdict is about all of them.
+    return kind_of(notice.code) == "caution"
+
+
+def _warning_line(notice: Notice) -> str:
+    examples = f" For example: {'; '.join(notice.examples)}." if notice.examples else ""
+    return f"{'leak' if notice.leak else 'warning'} ({notice.code}): {notice.message}{examples}"

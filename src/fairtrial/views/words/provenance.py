@@ -10,11 +10,14 @@ from fairtrial.core.wording import counted
 from fairtrial.views.text_layout import WIDTH
 from fairtrial.views.words.account import (
     INTERVAL_NAMES,
+    battle_words,
+    candidates_tried,
     choices,
     group_words,
     omnibus_words,
     outputs_words,
     plan_words,
+    race_words,
     scope,
     settings_words,
     short_plan_words,
@@ -22,12 +25,10 @@ from fairtrial.views.words.account import (
     table_remarks,
     table_words,
     test_words,
+    threshold_words,
     waived,
 )
-from fairtrial.views.words.experiment_text import candidates_tried, threshold_words
 from fairtrial.views.words.number_format import joined
-from fairtrial.views.words.preference_text import battle_words
-from fairtrial.views.words.sequential_text import race_words
 
 
 def in_brief(record: Record) -> list[str]:

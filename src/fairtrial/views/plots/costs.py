@@ -1,12 +1,14 @@
-"""Quality against cost."""
+"""Figures of a score against its cost: money, latency, the time to fit or predict, or a model's size."""
 
 from typing import Any
 
-from fairtrial.core.results.judged import CompareRecord
+from fairtrial.core.results.judged import CompareRecord, Judged
 from fairtrial.views.plots.canvas import GREY, label, legend_below, log_x, new_axes, style
-from fairtrial.views.words.cost_text import quality_and_cost
+from fairtrial.views.words.special_designs import quality_and_cost
 
-_MOST_NAMED, _WIDE = 12, 30
+_MOST_NAMED = 12
+_WIDE = 30
+"""Costs that span more than this factor get a logarithmic axis."""
 
 
 def frontier(record: CompareRecord) -> Any:
@@ -41,3 +43,34 @@ def frontier(record: CompareRecord) -> Any:
     axes.set(xlabel=label(cost.name, 50), ylabel=label(quality.name))
     legend_below(axes, marks, named)
     return axes
+
+
+def _against_resource(record: Judged, resource: str, unit: str) -> Any:
+    costs = {
+        system.name: system.score for metric in record.metrics if metric.name == resource for system in metric.systems
+    }
+    systems = [system for system in record.primary.systems if system.score is not None and costs.get(system.name)]
+    axes = new_axes()
+    marks = [
+        axes.plot(costs[system.name], system.score, **style(at) | {"markersize": 7, "linestyle": ""})[0]
+        for at, system in enumerate(systems)
+    ]
+    for at, system in enumerate(systems):
+        if system.low is not None:
+            axes.plot([costs[system.name]] * 2, [system.low, system.high], color=style(at)["color"])
+    log_x(axes)
+    axes.set(xlabel=f"{resource}, {unit}", ylabel=label(record.primary.name))
+    legend_below(axes, marks, [system.name for system in systems])
+    return axes
+
+
+def fit_time(record: Judged) -> Any:
+    return _against_resource(record, "fit-time", "seconds")
+
+
+def predict_time(record: Judged) -> Any:
+    return _against_resource(record, "predict-time", "seconds")
+
+
+def model_size(record: Judged) -> Any:
+    return _against_resource(record, "model-size", "bytes")
