@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from fairtrial.analysis.lookup import pairs_against
 from fairtrial.core.results.comparison import Comparison, Pair
 from fairtrial.core.results.judged import Judged
+from fairtrial.core.wording import better_way, direction_note
 from fairtrial.views.text_layout import fits, paragraph, table
 from fairtrial.views.words.answer import yardstick
 from fairtrial.views.words.number_format import (
+    chance_words,
     deciding_p,
     decimals,
     items_reached,
@@ -23,7 +25,6 @@ from fairtrial.views.words.number_format import (
     tally,
     unbeaten,
 )
-from fairtrial.views.words.preference_text import chance_words
 
 _LONGEST_YARDSTICK = 18
 
@@ -31,12 +32,12 @@ _LONGEST_YARDSTICK = 18
 @dataclass(frozen=True)
 class _Column:
     header: Sequence[str]
-    """Its one or two lines."""
+    """The one or two lines of the column's header."""
     cells: Sequence[str]
 
 
 def score_tables(record: Judged) -> list[str]:
-    """One table if it fits. Other metrics that do not fit go into tables of their own."""
+    """Return the main table as text, then further tables for the metrics that do not fit into it."""
     first = record.primary
     others = [metric for metric in record.metrics if metric is not first]
     main, left = _main_table(record, others)
@@ -50,7 +51,7 @@ def score_tables(record: Judged) -> list[str]:
 
 
 def _main_table(record: Judged, others: Sequence[Comparison]) -> tuple[list[list[str]], Sequence[Comparison]]:
-    """The fullest that fits, and the other metrics that it has no room for."""
+    """Return the fullest main table that fits the screen, and the metrics that it has no room for."""
     for count in range(len(others), -1, -1):
         for rows in map(_as_rows, _layouts(record, others[:count])):
             if fits(rows):
@@ -65,7 +66,7 @@ def _main_table(record: Judged, others: Sequence[Comparison]) -> tuple[list[list
 
 
 def _layouts(record: Judged, others: Sequence[Comparison]) -> Iterator[list[_Column]]:
-    """From the fullest to the narrowest."""
+    """The sets of columns that the main table could have, from the fullest to the narrowest."""
     first, alpha = record.primary, record.alpha
     names, ranks = _names(first), _ranks(first)
     lead = [
@@ -93,11 +94,11 @@ def legend(record: Judged, *, details: bool) -> str:
         parts.append(f"Only the pairs with {record.baseline} were tested.")
     lower = [metric.name for metric in metrics if not metric.higher_is_better]
     # Where the direction was assumed, the answer has said so.
-    if not all("is better" in (metric.note or "") for metric in metrics):
-        if not lower:
-            parts.append("Higher is better.")
+    if not all(better_way(metric.higher_is_better) in (metric.note or "") for metric in metrics):
+        if 0 < len(lower) < len(metrics):
+            parts.append(direction_note(joined(lower), False))
         else:
-            parts.append("Lower is better." if len(lower) == len(metrics) else f"Lower is better for {joined(lower)}.")
+            parts.append(f"{better_way(not lower)}.")
     if record.primary.pairs and not details:
         parts.append("--details has more.")
     return paragraph(" ".join(parts))
@@ -127,7 +128,7 @@ def _scores(metric: Comparison, names: Sequence[str], alpha: float, *, interval:
 
 
 def _aligned(cells: Sequence[str]) -> list[str]:
-    """On the decimal point of the first number, and to one width."""
+    """Pad the cells to one width, so that the decimal points of their first numbers line up."""
     wholes = [len(cell.partition(".")[0].partition(" ")[0]) for cell in cells]
     shifted = [" " * (max(wholes) - whole) + cell for cell, whole in zip(cells, wholes, strict=True)]
     return [cell.ljust(max(map(len, shifted))) for cell in shifted]
@@ -187,6 +188,6 @@ def _differences(record: Judged, *, with_p: bool) -> list[_Column]:
 
 
 def _places_to_show(pairs: Sequence[Pair], usual: int) -> int:
-    """A decided difference never reads as 0."""
+    """The fewest decimal places, from `usual` on, at which no decided difference reads as 0."""
     decided = [abs(pair.diff) for pair in pairs if pair.verdict in ("better", "worse") and pair.diff]
     return next((places for places in range(usual, 10) if all(round(gap, places) for gap in decided)), 10)
