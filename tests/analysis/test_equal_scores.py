@@ -8,7 +8,7 @@ from statsmodels.stats.power import TTestPower
 
 import fairtrial
 from fairtrial.stats.adjustments import next_level
-from fairtrial.stats.detectable import POWER, by_mcnemar, by_simulation
+from fairtrial.stats.power import POWER, by_mcnemar, by_simulation
 from fairtrial.stats.skew import skewed_t, skewed_tails
 from tests.reading import metric, pair, warned
 

@@ -18,7 +18,7 @@ from fairtrial.inputs.panel import Sampling
 from fairtrial.metrics.metric import MetricOptions
 from fairtrial.metrics.registry import find_metric
 from fairtrial.metrics.text.edit_rate import edit_count
-from fairtrial.stats.many_datasets import friedman, nemenyi_p, rank_se
+from fairtrial.stats.ranks import friedman, nemenyi_p, rank_se
 
 N, RESAMPLES = 6000, 2000
 RNG = np.random.default_rng(0)

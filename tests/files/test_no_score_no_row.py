@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import fairtrial
-from fairtrial.files.tables.summary_names import statistic_named, statistics_among
+from fairtrial.files.values.column_names import statistic_named, statistics_among
 from tests.reading import scores, systems, warned
 
 QUICK = {"learners": "baseline,ridge:lambda=1", "plan": 3, "jobs": 1}

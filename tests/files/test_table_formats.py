@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from fairtrial.files.tables.read import declares_table
+from fairtrial.files.tables.formats import declares_table
 from fairtrial.files.text import Text
 
 
@@ -24,7 +24,7 @@ def test_only_some_formats_declare_a_table(content, declared):
 
 @pytest.mark.slow
 def test_recognising_a_format_does_not_load_pandas():
-    script = "import sys; from fairtrial.files.tables.read import is_binary; is_binary(b'1'); print(*sys.modules)"
+    script = "import sys; from fairtrial.files.tables.formats import is_binary; is_binary(b'1'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert "fairtrial.files.tables.read" in loaded
+    assert "fairtrial.files.tables.formats" in loaded
     assert "pandas" not in loaded

@@ -10,7 +10,7 @@ from sklearn.datasets import dump_svmlight_file
 from fairtrial import FairtrialError
 from fairtrial.api.options import parsed
 from fairtrial.core.options import Reading, TableOptions
-from fairtrial.files.tables.read import read_table
+from fairtrial.files.tables.formats import read_table
 from fairtrial.files.values.column_kinds import read_column
 from fairtrial.inputs.dataset.load import load_dataset
 

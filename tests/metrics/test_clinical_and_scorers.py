@@ -10,9 +10,9 @@ from sklearn.svm import SVC
 import fairtrial
 from fairtrial import InputError
 from fairtrial.core.predictions import Items
+from fairtrial.metrics.custom import OUR_NAMES
 from fairtrial.metrics.metric import MetricOptions, UndefinedScoreError
 from fairtrial.metrics.registry import find_metric
-from fairtrial.metrics.scorers import OUR_NAMES
 
 
 def sensitivity_at(truth, risk, weights):

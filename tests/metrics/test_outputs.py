@@ -15,8 +15,7 @@ from fairtrial.core.predictions import Items
 from fairtrial.files.outputs.trec import ranking
 from fairtrial.metrics.metric import MetricOptions
 from fairtrial.metrics.registry import find_metric
-from fairtrial.metrics.text.normalizers import normalizer
-from fairtrial.metrics.text.tokenizers import tokenizer
+from fairtrial.metrics.text.preparation import normalizer, tokenizer
 
 WORDS = ["the", "The", "cat", "sat.", "(on)", "3.5", "1,000", "a-b", "é", "&amp;", "今天", ",", "'s", "2-3"]
 SEGMENT = st.lists(st.sampled_from(WORDS), max_size=9).map(" ".join)

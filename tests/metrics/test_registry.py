@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from fairtrial.metrics.metric import MetricOptions
-from fairtrial.metrics.name_words import way_of
 from fairtrial.metrics.registry import FAMILIES, find_metric
+from fairtrial.metrics.score_names import way_of
 
 
 @pytest.mark.parametrize(("family", "name"), [(family, name) for family in FAMILIES for name in FAMILIES[family]])

@@ -15,7 +15,7 @@ from fairtrial.core.notices import Notice, unused_option
 from fairtrial.core.results.comparison import ClaimOutcome, Comparison, Pair
 from fairtrial.core.wording import counted
 from fairtrial.stats.adjustments import adjust, next_level, without_resampling
-from fairtrial.stats.search import least_size
+from fairtrial.stats.power import least_size
 from fairtrial.stats.tails import NO_EVIDENCE, Tails, by_half_a_step, t_tails, unseen_tails
 
 Relation = Literal["better", "no worse", "equivalent"]

@@ -18,9 +18,9 @@ from fairtrial.core.results.comparison import Comparison, Pair, System
 from fairtrial.inputs.panel import Sampling
 from fairtrial.metrics.metric import UNIT, Metric
 from fairtrial.stats.bayes import Posterior
-from fairtrial.stats.bounds import rows_outside
-from fairtrial.stats.detectable import by_simulation, by_t
 from fairtrial.stats.inference import Inference, Interval, two_one_sided
+from fairtrial.stats.power import by_simulation, by_t
+from fairtrial.stats.samples import rows_outside
 from fairtrial.stats.skew import effective_count
 from fairtrial.stats.tails import Tails, t_tails
 

@@ -8,7 +8,7 @@ from fairtrial.core.judging import Judging
 from fairtrial.core.results.comparison import Comparison
 from fairtrial.core.results.judged import Frontier
 from fairtrial.inputs.panel import Panel
-from fairtrial.metrics.name_words import names_a_cost, way_of
+from fairtrial.metrics.score_names import names_a_cost, way_of
 from fairtrial.stats.adjustments import adjust, without_resampling
 
 

@@ -8,7 +8,7 @@ from fairtrial.core.errors import InputError, choose
 from fairtrial.core.results.comparison import Comparison, Pair, System, opposite
 from fairtrial.core.results.judged import Judged
 from fairtrial.core.results.record import Record, failures_of, metrics_of
-from fairtrial.metrics.scorers import OUR_NAMES
+from fairtrial.metrics.custom import OUR_NAMES
 
 
 def system_in(record: Record, name: str, metric: str | None) -> System:

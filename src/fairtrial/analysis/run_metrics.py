@@ -15,12 +15,12 @@ from fairtrial.core.options import Scoring
 from fairtrial.core.plan import Layout, Schedule
 from fairtrial.core.predictions import Items
 from fairtrial.files.cost_file import read_costs
-from fairtrial.files.values.classes import positive_position
+from fairtrial.files.values.labels import positive_position
 from fairtrial.inputs.positive_class import with_positive_named
+from fairtrial.metrics.custom import of_callable, with_positive
 from fairtrial.metrics.direction import Subject, built_in, directions_of, of_function
 from fairtrial.metrics.metric import Family, Measure, Metric, MetricOptions, UndefinedScoreError
 from fairtrial.metrics.registry import RESOURCES, Wanted, find_metric, with_scorers_resolved
-from fairtrial.metrics.scorers import of_callable, with_positive
 
 ONE_CLASS = "the test items are all of one class"
 _RARELY = 0.1

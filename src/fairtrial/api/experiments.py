@@ -11,8 +11,7 @@ from fairtrial.core.judging import Judging
 from fairtrial.core.options import Experiment, Location, RunOptions, names
 from fairtrial.core.plan import plan_argument
 from fairtrial.files.experiment_file import ExperimentFile, is_experiment_file, read_experiment
-from fairtrial.files.paths import is_path
-from fairtrial.files.seal_hash import content_hash, is_file
+from fairtrial.files.paths import content_hash, is_file, is_path
 
 _NO_BEARING = {"out", "plot", "force", "jobs", "progress", "scheduler", "timeout", "save_model", "oracles", "override"}
 

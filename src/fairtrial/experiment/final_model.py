@@ -25,7 +25,7 @@ from fairtrial.experiment.learners.learner import Learner
 from fairtrial.experiment.model_output import output_of
 from fairtrial.experiment.split_data import SplitData
 from fairtrial.files.table import Table
-from fairtrial.files.tables.read import read_table
+from fairtrial.files.tables.formats import read_table
 from fairtrial.files.values.learned_columns import LearnedColumn, learned_column
 from fairtrial.inputs.dataset.features import aligned_matrix
 from fairtrial.splits.outer_inner import final_rows

@@ -11,7 +11,7 @@ from fairtrial.core.label_text import label_text
 from fairtrial.core.options import Reading
 from fairtrial.core.wording import listing
 from fairtrial.files.paths import is_path
-from fairtrial.files.tables.read import read_table
+from fairtrial.files.tables.formats import read_table
 from fairtrial.files.values.column_kinds import read_column, read_labels, require
 
 

@@ -12,9 +12,9 @@ from fairtrial.core.options import Location, Reading
 from fairtrial.core.plan import Split
 from fairtrial.core.wording import listing
 from fairtrial.files.table import Table
-from fairtrial.files.tables.read import read_table
+from fairtrial.files.tables.formats import read_table
 from fairtrial.files.values.cells import in_column
-from fairtrial.files.values.classes import encode_classes
+from fairtrial.files.values.labels import encode_classes
 
 FOLDS = "folds.csv"
 FORMAT = 2

@@ -10,11 +10,10 @@ from fairtrial.core.options import Location, Reading
 from fairtrial.core.wording import counted, listing
 from fairtrial.files.compression import plain_name
 from fairtrial.files.paths import is_path
-from fairtrial.files.table import Table
-from fairtrial.files.tables.read import declares_table, is_binary, read_table, table_from_bytes, table_from_text
+from fairtrial.files.table import Table, unused_reading
+from fairtrial.files.tables.formats import declares_table, is_binary, read_table, table_from_bytes, table_from_text
 from fairtrial.files.tables.summary_rows import without_summary_rows
 from fairtrial.files.text import Text, decode, display_name, parse_json, read_bytes
-from fairtrial.files.unused_reading import unused_reading
 
 _ItemsAndNotices = tuple[list[Any], list[Notice]]
 

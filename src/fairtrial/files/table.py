@@ -1,11 +1,11 @@
-"""A table as read: cells not yet given a kind, and the line that each row came from."""
+"""A table as read, with the line of each row, and the warning for reading options that its format does not use."""
 
 import dataclasses
 import io
 import itertools
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,9 +14,13 @@ import numpy as np
 from fairtrial.core.arrays import Ints, Matrix
 from fairtrial.core.dataset import ColumnKind, SourceRows
 from fairtrial.core.errors import InputError, choose
-from fairtrial.core.notices import Notice
+from fairtrial.core.notices import Notice, unused_option
 from fairtrial.core.options import Reading
 from fairtrial.files.text import Text
+
+OF_CELLS = ("decimal", "dates")
+"""These apply wherever a cell may hold text."""
+_OPTIONS = ("sheet", "header", "delimiter", "encoding", *OF_CELLS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,3 +164,13 @@ def copy_lines(table: Table, text: Text, rows: Ints) -> str:
         start = table.lines[row] - 1
         copied += lines[start : ends[start]]
     return "".join(copied)
+
+
+def unused_reading(reading: Reading, used: Collection[str], what: str) -> tuple[Notice, ...]:
+    """`used` names fields of `reading`, and `what` the kind of input, as in "a workbook"."""
+    flags = [
+        "--no-header" if getattr(reading, option) is False else f"--{option}"
+        for option in _OPTIONS
+        if option not in used and getattr(reading, option) is not None
+    ]
+    return (unused_option(flags, f"{what} needs no such setting"),) if flags else ()

@@ -17,7 +17,7 @@ from fairtrial.core.notices import Notice
 from fairtrial.core.options import Reading, ScoreRoles, mentioned
 from fairtrial.core.wording import counted, listing
 from fairtrial.files.table import Table
-from fairtrial.files.tables.read import read_table
+from fairtrial.files.tables.formats import read_table
 from fairtrial.files.values.cells import in_column
 from fairtrial.inputs.gaps import lacking
 from fairtrial.inputs.panel import Level, Panel, Sampling, check_few_levels, levels_of, mean_as

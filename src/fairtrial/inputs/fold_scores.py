@@ -19,7 +19,7 @@ from fairtrial.inputs.panel import Panel
 from fairtrial.inputs.unused_flags import all_but
 from fairtrial.metrics.direction import Direction, Subject, all_negative, directions_of
 from fairtrial.metrics.metric import Measure
-from fairtrial.metrics.name_words import way_of
+from fairtrial.metrics.score_names import way_of
 
 _REMEDY = "Use one cv with a fixed whole number as its random_state."
 

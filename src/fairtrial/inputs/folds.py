@@ -17,7 +17,7 @@ from fairtrial.core.plan import Layout, Plan, Schedule, Split
 from fairtrial.core.predictions import Fit, Items
 from fairtrial.files.folds_file import runs_in_time
 from fairtrial.files.outputs.rows import Rows
-from fairtrial.files.values.classes import encode_classes
+from fairtrial.files.values.labels import encode_classes
 from fairtrial.inputs.observations import Observations
 
 SURELY_ONE_PASS = 10

@@ -8,7 +8,7 @@ import numpy as np
 from fairtrial.core.arrays import Bools, Floats, Ints
 from fairtrial.core.errors import InputError, with_flags
 from fairtrial.files.values.cells import Cells, blank
-from fairtrial.files.values.parse_numbers import MISSING_NUMBER
+from fairtrial.files.values.parsing import MISSING_NUMBER
 from fairtrial.inputs.observations import Outputs
 
 MISSING_FLAG = "To go on without, pass --missing drop or --missing zero."

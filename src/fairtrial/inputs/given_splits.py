@@ -17,7 +17,7 @@ from fairtrial.core.plan import LISTED, Schedule, Split, plan_argument
 from fairtrial.core.seeds import integer_seed
 from fairtrial.core.wording import described
 from fairtrial.files.folds_file import ListedSplit, read_folds
-from fairtrial.files.values.classes import encode_classes
+from fairtrial.files.values.labels import encode_classes
 from fairtrial.splits.given import by_group, by_label, from_splits
 
 _ALWAYS_TRAINS = "-1"

@@ -18,9 +18,8 @@ from fairtrial.core.wording import counted
 from fairtrial.files.outputs.eval_log import LogFormat
 from fairtrial.files.outputs.format import Format
 from fairtrial.files.outputs.rows import GOLD, OUTPUT, PROMPT, Rows
-from fairtrial.files.values.cells import Cells
-from fairtrial.files.values.groups import captured
-from fairtrial.files.values.weights import checked_weights
+from fairtrial.files.values.cells import Cells, checked_weights
+from fairtrial.files.values.labels import captured
 from fairtrial.inputs.alignment import Alignment, Listing
 from fairtrial.inputs.folds import Folding, folding_of, tests_of
 from fairtrial.inputs.item_attributes import Order, attribute, column_of

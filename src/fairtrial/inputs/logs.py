@@ -21,7 +21,7 @@ from fairtrial.files.outputs.rows import Declared, Rows, constant
 from fairtrial.files.values.cells import Cells
 from fairtrial.metrics.attempts import TALLY, mean_of_attempts, reducer_named, tally, unscored
 from fairtrial.metrics.metric import UndefinedScoreError
-from fairtrial.metrics.ratios import ratio_metric
+from fairtrial.metrics.summaries import ratio_metric
 
 TASK = "task"
 """The column that names each item's task."""

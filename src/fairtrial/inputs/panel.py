@@ -15,7 +15,7 @@ from fairtrial.core.held_out import HeldOut
 from fairtrial.core.notices import Notice
 from fairtrial.core.predictions import Items
 from fairtrial.core.progress_log import reported
-from fairtrial.files.values.classes import encode_classes
+from fairtrial.files.values.labels import encode_classes
 from fairtrial.inputs.folds import Folding
 from fairtrial.metrics.metric import Measure, Metric, UndefinedScoreError, mean_of, with_count
 

@@ -13,7 +13,7 @@ from fairtrial.files.outputs.from_python import rows_of_values
 from fairtrial.files.values.cells import Cells
 from fairtrial.inputs.gaps import lacking
 from fairtrial.inputs.observations import Observations, Ratings
-from fairtrial.metrics.name_words import names_a_cost
+from fairtrial.metrics.score_names import names_a_cost
 
 
 def with_labels(found: Observations) -> Observations:

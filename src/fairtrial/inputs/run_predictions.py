@@ -18,13 +18,11 @@ from fairtrial.core.predictions import Items
 from fairtrial.core.results.judged import Fitted
 from fairtrial.core.spreadsheet_text import restored
 from fairtrial.files.outputs.from_python import cells_of
-from fairtrial.files.paths import is_path
-from fairtrial.files.seal_hash import is_file
+from fairtrial.files.paths import is_file, is_path
 from fairtrial.files.table import Table
-from fairtrial.files.tables.read import read_table
-from fairtrial.files.values.cells import Cells, in_column
-from fairtrial.files.values.classes import encode_classes
-from fairtrial.files.values.weights import checked_weights
+from fairtrial.files.tables.formats import read_table
+from fairtrial.files.values.cells import Cells, checked_weights, in_column
+from fairtrial.files.values.labels import encode_classes
 from fairtrial.inputs.folds import held_out_of
 from fairtrial.store.results import RESULT, is_result, load_record
 

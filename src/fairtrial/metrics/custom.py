@@ -1,10 +1,16 @@
-"""A user's own function as a metric. It is called anew for each resample, or else once for each item."""
+"""The user's own functions and scikit-learn's scorers as metrics.
 
+A function is called anew for each resample, or else once for each item. A scorer's loss keeps its own sign, and is
+better when lower. A scorer has no public way to show its function, so this file reads `_score_func`, `_kwargs`,
+`_sign` and `_response_method`. Look here when an upgrade breaks its tests.
+"""
+
+import copy
 import dataclasses
 import functools
 import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -16,10 +22,27 @@ from fairtrial.core.predictions import Items
 from fairtrial.core.progress_log import reported
 from fairtrial.core.wording import described
 from fairtrial.metrics.metric import UNBOUNDED, Metric, UndefinedScoreError, Weighted, mean_of
-from fairtrial.metrics.probabilistic import probabilities
+from fairtrial.metrics.probabilistic import belief, probabilities
 
 # scikit-learn's names. Without them its own functions would get labels for scores.
 _BELIEF_NAMES = {"y_score", "y_prob", "y_proba", "probabilities", "probs", "proba"}
+
+OUR_NAMES = {
+    "average_precision": "average-precision",
+    "balanced_accuracy": "balanced-accuracy",
+    "f1_macro": "f1-macro",
+    "f1_micro": "f1-micro",
+    "matthews_corrcoef": "mcc",
+    "neg_brier_score": "brier",
+    "neg_log_loss": "log-loss",
+    "neg_mean_absolute_error": "mae",
+    "neg_mean_absolute_percentage_error": "mape",
+    "neg_mean_squared_error": "mse",
+    "neg_median_absolute_error": "median-ae",
+    "neg_root_mean_squared_error": "rmse",
+    "roc_auc": "auc",
+}
+"""Ours resample far sooner than a call of theirs for each resample."""
 
 
 def function_name(function: Any) -> str:
@@ -113,3 +136,92 @@ def _natural(column: Values) -> Values:
     else:
         numeric = isinstance(first, np.generic)
     return np.array(column.tolist()) if numeric else column
+
+
+def is_scorer(function: Any) -> bool:
+    return type(function).__module__.startswith("sklearn.") and hasattr(function, "_score_func")
+
+
+def is_gain(scorer: Any) -> bool:
+    return bool(scorer._sign > 0)
+
+
+def named_scorer(name: str) -> Any:
+    from sklearn.metrics import get_scorer, get_scorer_names
+
+    known = get_scorer_names()
+    return next((get_scorer(spelled) for spelled in (name, f"neg_{name}") if spelled in known), None)
+
+
+def scorer_name(scorer: Any) -> str:
+    """The name of its function with its settings, so that two scorers of one function differ."""
+    settings = [f"{key}={value}" for key, value in scorer._kwargs.items() if value is not None]
+    return ":".join([function_name(scorer._score_func), *settings])
+
+
+def with_positive(function: Any, label: Any) -> Any:
+    """Give a scorer that needs a positive class and names none this `label`. Anything else stays as it is."""
+    if not is_scorer(function) or "pos_label" in function._kwargs or not _is_of_one_class(function):
+        return function
+    return _with_settings(function, {"pos_label": label})
+
+
+def on_codes(scorer: Any, labels: Sequence[Any]) -> Any:
+    """Adapt a scorer to classes that are numbered by their place in `labels`. None unless it is scikit-learn's."""
+    if not is_scorer(scorer) or not str(getattr(scorer._score_func, "__module__", "")).startswith("sklearn."):
+        return None
+    settings, codes = dict[str, Any](), {label: at for at, label in enumerate(labels)}
+    if _is_of_one_class(scorer):
+        default = inspect.signature(scorer._score_func).parameters["pos_label"].default
+        if (positive := scorer._kwargs.get("pos_label", default)) in codes:
+            settings["pos_label"] = codes[positive]
+    if scorer._kwargs.get("labels") is not None:
+        settings["labels"] = [codes[label] for label in scorer._kwargs["labels"] if label in codes]
+    return _with_settings(scorer, settings)
+
+
+def _is_of_one_class(scorer: Any) -> bool:
+    takes = "pos_label" in inspect.signature(scorer._score_func).parameters
+    return takes and scorer._kwargs.get("average", "binary") == "binary"
+
+
+def _with_settings(scorer: Any, settings: dict[str, Any]) -> Any:
+    changed = copy.copy(scorer)
+    changed._kwargs = scorer._kwargs | settings
+    return changed
+
+
+def _methods(scorer: Any) -> list[str]:
+    method = scorer._response_method
+    return [method] if isinstance(method, str) else list(method)
+
+
+def of_callable(name: str, function: Callable[..., Any], labels: Values | None = None) -> Metric:
+    """Make a metric of a scorer, or else of a function of the truth and the predictions."""
+    if is_scorer(function):
+        return _of_scorer(name, function, labels)
+    if parameter_names(function)[:2] in (["estimator", "X"], ["model", "X"], ["clf", "X"], ["est", "X"]):
+        raise InputError(
+            f"The metric {name} takes a model, but scores come from stored predictions. "
+            "Write it as a function of (truth, predicted), or with make_scorer."
+        )
+    return from_function(name, function, labels)
+
+
+def _of_scorer(name: str, scorer: Any, labels: Values | None) -> Metric:
+    function = functools.partial(scorer._score_func, **scorer._kwargs)
+    metric, methods = from_function(name, function, labels), _methods(scorer)
+    if labels is None or methods[0] == "predict":
+        return metric
+    asked = getattr(inspect.signature(function).parameters.get("pos_label"), "default", None)
+    positive = next((at for at, label in enumerate(labels.tolist()) if label == asked), len(labels) - 1)
+    by_order = methods[0] == "decision_function" and len(labels) == 2
+
+    def statistics(items: Items) -> Values:
+        if by_order:
+            beliefs: Any = belief(items, positive) if items.scores is not None else probabilities(items)[:, positive]
+        else:
+            beliefs = probabilities(items)[:, positive] if len(labels) == 2 else map(tuple, probabilities(items))
+        return np.column_stack([np.fromiter(column, dtype=object) for column in (labels[items.truth], beliefs)])
+
+    return dataclasses.replace(metric, statistics=statistics, reads="ordering" if by_order else "probabilities")

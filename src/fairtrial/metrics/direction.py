@@ -17,10 +17,9 @@ from fairtrial.core.errors import InputError, suggestion
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import Directions
 from fairtrial.core.wording import better_way, direction_note
-from fairtrial.metrics.custom import function_name
+from fairtrial.metrics.custom import function_name, is_gain, is_scorer, scorer_name
 from fairtrial.metrics.metric import Measure, Metric
-from fairtrial.metrics.name_words import way_of
-from fairtrial.metrics.scorers import is_gain, is_scorer, scorer_name
+from fairtrial.metrics.score_names import way_of
 
 Directed = TypeVar("Directed", bound=Metric | Measure)
 

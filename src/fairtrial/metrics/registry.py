@@ -1,7 +1,10 @@
-"""Metrics by name, within the family of outputs that each can score."""
+"""Metrics by name, within the family of outputs that each can score, and their papers.
+
+A paper is a key of views/templates/sources.bib.
+"""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
@@ -9,10 +12,19 @@ from fairtrial.core.errors import InputError, suggestion
 from fairtrial.core.user_code import OBJECT_NAME, import_object
 from fairtrial.core.wording import listing
 from fairtrial.metrics import attempts, classification, clinical, probabilistic, regression, retrieval, spans, summaries
-from fairtrial.metrics.custom import function_name
+from fairtrial.metrics.custom import OUR_NAMES, function_name, is_scorer, named_scorer, scorer_name
 from fairtrial.metrics.metric import Factory, Family, Metric, MetricOptions
-from fairtrial.metrics.scorers import OUR_NAMES, is_scorer, named_scorer, scorer_name
 from fairtrial.metrics.text import error_rates, rouge, translation
+
+# A log's metric may add to the name, as in "bleu,none".
+_NAMES = {
+    "bleu": "bleu.*",
+    "chrf": "chrf.*",
+    "sacrebleu": "bleu.*|chrf.*|ter",
+    "rouge": "rouge.*",
+    "pass-at-k": "pass@.*",
+    "pass-hat-k": r"pass\^.*",
+}
 
 
 class _Module(NamedTuple):
@@ -153,3 +165,7 @@ def _stem(name: str) -> str:
 def _form(name: str) -> str:
     """The name without its number or class, but with the mark before that: `recall@` for `recall@10`."""
     return name.lower()[: len(_stem(name)) + 1]
+
+
+def citations_for(metrics: Sequence[str]) -> list[str]:
+    return [paper for paper, names in _NAMES.items() if any(re.fullmatch(names, metric) for metric in metrics)]

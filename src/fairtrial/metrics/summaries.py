@@ -1,4 +1,7 @@
-"""Generalised means of per-item scores that the user brings."""
+"""Summaries of per-item scores that the user brings: means, quantiles, and ratios of two sums.
+
+For a ratio of sums, an item gives its own ratio and its denominator.
+"""
 
 import math
 from collections.abc import Callable
@@ -8,7 +11,7 @@ import numpy as np
 from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError
 from fairtrial.core.predictions import Items
-from fairtrial.metrics.metric import POSITIVE, Factory, Metric, MetricOptions, mean_of, ratio, with_count
+from fairtrial.metrics.metric import POSITIVE, UNIT, Factory, Metric, MetricOptions, mean_of, ratio, with_count
 from fairtrial.metrics.order_statistics import quantile, trimmed_mean
 
 
@@ -88,3 +91,18 @@ METRICS: dict[str, Factory] = {
     "geometric-mean": power_mean,
     "harmonic-mean": power_mean,
 }
+
+
+def ratio_metric(name: str, kind: str) -> Metric:
+    """A "share", or from log-likelihoods and counts a "perplexity" or "bits". The sizes stand in for the truth."""
+
+    def statistics(items: Items) -> Floats:
+        return np.column_stack([items.predicted * items.truth, items.truth])
+
+    if kind == "share":
+        return Metric(name, statistics, ratio, bounds=UNIT)
+
+    def from_sums(sums: Floats) -> Floats:
+        return np.exp(-ratio(sums)) if kind == "perplexity" else -ratio(sums) / math.log(2)
+
+    return Metric(name, statistics, from_sums, higher_is_better=False, bounds=POSITIVE)

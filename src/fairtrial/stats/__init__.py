@@ -10,12 +10,10 @@ Tests are two-sided unless `alternative` is "greater" or "less", which speak of 
 from fairtrial.stats.adjustments import adjust
 from fairtrial.stats.bayes import Posterior, bayesian_correlated_t, bayesian_signed_rank
 from fairtrial.stats.inference import Inference, Interval
-from fairtrial.stats.many_datasets import Friedman, friedman
-from fairtrial.stats.permutations import permutation_test
 from fairtrial.stats.proportions import exact_binomial, mcnemar, wilson
-from fairtrial.stats.resampling import bootstrap
+from fairtrial.stats.ranks import Friedman, friedman, sign_test, wilcoxon
+from fairtrial.stats.resampling import bootstrap, permutation_test
 from fairtrial.stats.roc import delong
-from fairtrial.stats.signs import sign_test, wilcoxon
 from fairtrial.stats.t_tests import (
     corrected_t,
     equivalence,

@@ -1,9 +1,9 @@
-"""Users' numbers, checked and freed of floating-point noise."""
+"""Users' numbers: checked, held against their stated range, and freed of floating-point noise."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fairtrial.core.arrays import Floats
+from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.errors import InputError
 from fairtrial.core.wording import counted
 
@@ -72,3 +72,9 @@ def midranks(values: Floats) -> Floats:
         ranks, order, np.repeat(starts % values.shape[-1] + (sizes + 1) / 2, sizes).reshape(order.shape), -1
     )
     return ranks
+
+
+def rows_outside(values: Floats, low: float, high: float) -> Ints:
+    # A mean of samples may pass a bound by its rounding error.
+    slack = 1e-12 * (high - low)
+    return np.flatnonzero((values < low - slack) | (values > high + slack))

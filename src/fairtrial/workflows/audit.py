@@ -13,8 +13,7 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.notices import unused_option
 from fairtrial.core.options import Location, Reading, RowOptions
 from fairtrial.core.results.audit import AuditFacts, AuditRecord, FileSize
-from fairtrial.files.tables.read import is_binary, table_from_bytes
-from fairtrial.files.tables.write_rows import copy_of
+from fairtrial.files.tables.formats import copy_of, is_binary, table_from_bytes
 from fairtrial.files.text import read_bytes
 from fairtrial.inputs.dataset.for_audit import audit_rows, read_rows_file
 from fairtrial.store.atomic import check_writable, write_bytes

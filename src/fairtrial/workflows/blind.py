@@ -7,7 +7,7 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.judging import check_whole
 from fairtrial.core.options import Experiment, Location
 from fairtrial.core.results.blind import BlindRecord, LedgerFacts
-from fairtrial.files.seal_hash import content_hash
+from fairtrial.files.paths import content_hash
 from fairtrial.store.ledgers import ledger_path, read_ledger, writing
 from fairtrial.store.results import RESULT
 from fairtrial.workflows.ledger import damage_in, sealed_among

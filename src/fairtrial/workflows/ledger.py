@@ -13,7 +13,7 @@ from fairtrial.core.options import Experiment
 from fairtrial.core.results.judged import Declarable
 from fairtrial.core.results.record import AnyJudged
 from fairtrial.core.wording import counted
-from fairtrial.files.seal_hash import content_hash, is_file
+from fairtrial.files.paths import content_hash, is_file
 from fairtrial.store.ledgers import ENDING, Ledger, ledger_path, read_ledger, writing
 
 

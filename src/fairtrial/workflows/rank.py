@@ -24,7 +24,7 @@ from fairtrial.files.paths import is_path
 from fairtrial.inputs.dataset_scores import DatasetScores, dataset_panel, read_scores
 from fairtrial.metrics.direction import Subject, all_negative, directions_of
 from fairtrial.metrics.metric import Measure
-from fairtrial.metrics.name_words import shared_loss
+from fairtrial.metrics.score_names import shared_loss
 from fairtrial.store.results import is_result, load_record, result_file
 from fairtrial.workflows.write_out import Outcome, check_destination, unused_force, write_out
 

@@ -15,9 +15,8 @@ from fairtrial.core.judging import check_whole
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import SplitOptions
 from fairtrial.core.results.audit import Portion, SplitFacts, SplitRecord, Way
-from fairtrial.files.paths import names_a_file
-from fairtrial.files.seal_hash import content_hash
-from fairtrial.files.tables.write_rows import copy_of, ending_of
+from fairtrial.files.paths import content_hash, names_a_file
+from fairtrial.files.tables.formats import copy_of, ending_of
 from fairtrial.inputs.dataset.for_audit import RowsFile, parallel_rows
 from fairtrial.splits.train_dev_test import parse_shares, portions
 from fairtrial.store.atomic import Content, check_writable, is_among, write_together

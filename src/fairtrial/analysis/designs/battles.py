@@ -23,7 +23,7 @@ from fairtrial.core.results.comparison import System
 from fairtrial.inputs.battles.load import Battles
 from fairtrial.inputs.panel import Level, Panel, Sampling
 from fairtrial.metrics.metric import UNIT, Measure
-from fairtrial.stats.detectable import by_t
+from fairtrial.stats.power import by_t
 
 BRADLEY_TERRY = "bradley-terry"
 _ELO_CENTRE, _ELO_SCALE = 1000, 400 / math.log(10)

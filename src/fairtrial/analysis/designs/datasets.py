@@ -30,10 +30,9 @@ from fairtrial.inputs.panel import Level, Panel
 from fairtrial.metrics.metric import Measure
 from fairtrial.stats.bayes import POSTERIOR_DRAWS, bayesian_signed_rank
 from fairtrial.stats.inference import Inference
-from fairtrial.stats.many_datasets import friedman
+from fairtrial.stats.ranks import friedman, wilcoxon
 from fairtrial.stats.resampling import block_ranges
 from fairtrial.stats.samples import exact_gaps
-from fairtrial.stats.signs import wilcoxon
 from fairtrial.stats.t_tests import mean_interval, paired_t_of_rows
 from fairtrial.stats.tails import Sides, Tails, t_tails
 

@@ -20,7 +20,7 @@ from fairtrial.core.wording import listing
 from fairtrial.inputs.compared import Judgeable
 from fairtrial.inputs.panel import Level
 from fairtrial.metrics.metric import UNBOUNDED, Measure
-from fairtrial.metrics.usual_range import usual_range
+from fairtrial.metrics.score_names import usual_range
 
 
 class Analysis(ABC):

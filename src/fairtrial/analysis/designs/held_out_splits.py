@@ -30,8 +30,8 @@ from fairtrial.core.judging import Judging
 from fairtrial.core.predictions import Items
 from fairtrial.inputs.panel import Panel, Sampling
 from fairtrial.metrics.metric import Measure, Metric, UndefinedScoreError
-from fairtrial.stats.detectable import by_t
 from fairtrial.stats.inference import student
+from fairtrial.stats.power import by_t
 from fairtrial.stats.proportions import wilson
 from fairtrial.stats.samples import differences, variance
 from fairtrial.stats.tails import binomial_tails

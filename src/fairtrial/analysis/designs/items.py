@@ -40,12 +40,12 @@ from fairtrial.core.seeds import generator
 from fairtrial.core.wording import listing
 from fairtrial.inputs.panel import Level, Panel, Sampling
 from fairtrial.metrics.metric import Metric, UndefinedScoreError
-from fairtrial.stats.detectable import by_mcnemar
 from fairtrial.stats.inference import Inference, student
+from fairtrial.stats.power import by_mcnemar
 from fairtrial.stats.proportions import mcnemar, mcnemar_of_counts, paired_equivalence_p, wilson
+from fairtrial.stats.ranks import sign_test
 from fairtrial.stats.roc import Placements, auc_difference, auc_interval, auc_tails, placements
 from fairtrial.stats.samples import differences, variance
-from fairtrial.stats.signs import sign_test
 from fairtrial.stats.skew import skew_of, skewed_tails
 from fairtrial.stats.tails import Tails, binomial_tails, tango_tails
 

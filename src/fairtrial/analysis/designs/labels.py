@@ -27,9 +27,9 @@ from fairtrial.core.results.preferences import Judge
 from fairtrial.core.wording import counted, listing
 from fairtrial.inputs.panel import Level, Panel, Sampling, mean_as
 from fairtrial.metrics.metric import Measure
-from fairtrial.stats.detectable import by_t
 from fairtrial.stats.estimate import Estimate, jackknifed_mean
 from fairtrial.stats.inference import Inference, student
+from fairtrial.stats.power import by_t
 from fairtrial.stats.prediction_powered import corrected_mean
 from fairtrial.stats.skew import effective_count, skew_of, skewed_t, skewed_tails, unequal_df
 from fairtrial.stats.tails import Tails

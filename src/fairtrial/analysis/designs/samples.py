@@ -20,9 +20,9 @@ from fairtrial.core.judging import Judging
 from fairtrial.core.results.comparison import System
 from fairtrial.inputs.panel import Level, Panel
 from fairtrial.metrics.metric import UndefinedScoreError
-from fairtrial.stats.detectable import by_t
 from fairtrial.stats.inference import satterthwaite, student
-from fairtrial.stats.permutations import few_deals, permutation_test
+from fairtrial.stats.power import by_t
+from fairtrial.stats.resampling import few_deals, permutation_test
 from fairtrial.stats.samples import differences
 from fairtrial.stats.tails import two_share_tails
 

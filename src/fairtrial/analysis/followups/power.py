@@ -23,9 +23,8 @@ from fairtrial.core.results.judged import Judged
 from fairtrial.core.results.power import PowerCurve, PowerFacts, PowerPoint, PowerRecord, VarianceFacts
 from fairtrial.core.results.record import JudgedRecord, Record
 from fairtrial.core.wording import counted
-from fairtrial.metrics.usual_range import usual_range
-from fairtrial.stats.power import mcnemar_power, t_power
-from fairtrial.stats.search import least_effect, least_size
+from fairtrial.metrics.score_names import usual_range
+from fairtrial.stats.power import least_effect, least_size, mcnemar_power, t_power
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,10 @@ from fairtrial.core.results.comparison import Comparison, Pair
 from fairtrial.core.results.judged import CompareRecord, Judged
 from fairtrial.core.results.record import ComparingRecord, JudgedRecord, failures_of
 from fairtrial.stats.adjustments import adjust, next_level, without_resampling
-from fairtrial.stats.detectable import MOST_FLIPPED, POWER, by_simulation, by_t
 from fairtrial.stats.inference import t_above, t_quantile
-from fairtrial.stats.many_datasets import rank_se
+from fairtrial.stats.power import MOST_FLIPPED, POWER, by_simulation, by_t, least_size
 from fairtrial.stats.proportions import paired_equivalence_p
-from fairtrial.stats.search import least_size
+from fairtrial.stats.ranks import rank_se
 
 MOST_TIMES = 100
 """A gap that takes more than this many times the data is mostly noise, and so is any count made from it."""

@@ -7,9 +7,8 @@ import numpy as np
 from fairtrial.analysis.tests.entry import Difference, Finding, Situation, StatisticalTest
 from fairtrial.core.arrays import Floats
 from fairtrial.stats.inference import Inference
-from fairtrial.stats.many_datasets import nemenyi_p, rank_se
+from fairtrial.stats.ranks import nemenyi_p, rank_se, sign_test, signed_ranks, wilcoxon_of_rows
 from fairtrial.stats.samples import differences
-from fairtrial.stats.signs import sign_test, signed_ranks, wilcoxon_of_rows
 
 _ON_GAPS = (Situation.ITEM_SCORES, Situation.FOLDS, Situation.BLOCKS_IN_TIME)
 

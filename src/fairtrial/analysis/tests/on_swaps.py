@@ -7,8 +7,7 @@ import numpy as np
 from fairtrial.analysis.tests.entry import Difference, Finding, Permuted, Situation, StatisticalTest, Variance
 from fairtrial.core.judging import DEFAULT_RESAMPLES
 from fairtrial.stats.inference import Inference
-from fairtrial.stats.permutations import permutation_test
-from fairtrial.stats.resampling import EXACT_UNITS
+from fairtrial.stats.resampling import EXACT_UNITS, permutation_test
 
 
 def _permutation(difference: Difference) -> Finding:

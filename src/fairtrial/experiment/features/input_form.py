@@ -14,7 +14,7 @@ from fairtrial.experiment.features.named_columns import ColumnsMeant
 from fairtrial.experiment.features.preparation import Encoded, Encoder, Preparation, matrix_columns
 from fairtrial.experiment.fitting.anatomy import is_search, settings_of
 from fairtrial.experiment.fitting.boosters import booster_of
-from fairtrial.files.values.parse_numbers import is_number
+from fairtrial.files.values.parsing import is_number
 
 Form = Literal["scaled", "coded", "encoded", "native", "raw", "pairwise", "text", "nothing"]
 """Built-in learners get "scaled", or "coded", in which a category is one column of codes. "encoded" is "scaled" with

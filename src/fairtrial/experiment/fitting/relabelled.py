@@ -10,7 +10,7 @@ from fairtrial.core.errors import LearnerError
 from fairtrial.core.wording import listing
 from fairtrial.experiment.fitting.anatomy import GRIDS, can, components, grids_of, is_a, is_search
 from fairtrial.experiment.fitting.boosters import booster_of
-from fairtrial.metrics.scorers import on_codes
+from fairtrial.metrics.custom import on_codes
 
 _ABOUT_CLASS_ONE = ("scale_pos_weight", "pos_bagging_fraction", "neg_bagging_fraction")
 """Settings that know the positive class only as 1. With any other labels, they take it to be the last by name."""

@@ -13,7 +13,7 @@ from fairtrial.files.outputs import trec
 from fairtrial.files.outputs.format import Format
 from fairtrial.files.outputs.rows import OUTPUT, Rows, constant
 from fairtrial.files.values.cells import Cells
-from fairtrial.files.values.classes import encode_classes
+from fairtrial.files.values.labels import encode_classes
 
 VALUES = Format(name="values")
 

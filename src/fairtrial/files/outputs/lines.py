@@ -6,7 +6,7 @@ from fairtrial.files.outputs.format import Glimpse, Sign
 from fairtrial.files.outputs.rows import OUTPUT, Purpose, Rows, TextFormat
 from fairtrial.files.text import Text
 from fairtrial.files.values.cells import on_lines
-from fairtrial.files.values.parse_numbers import bare_score, is_number
+from fairtrial.files.values.parsing import bare_score, is_number
 
 
 def _only_numbers(file: Glimpse) -> bool:

@@ -14,9 +14,9 @@ from fairtrial.files.outputs.registry import FORMATS, PLAIN, TABLE, format_named
 from fairtrial.files.outputs.rows import Purpose, Rows, TextFormat, rows_of_table
 from fairtrial.files.outputs.torn_line import whole_lines
 from fairtrial.files.paths import exists
+from fairtrial.files.table import unused_reading
 from fairtrial.files.text import Text, decode, display_name, read_bytes
-from fairtrial.files.unused_reading import unused_reading
-from fairtrial.files.values.counters import tells_rows_apart
+from fairtrial.files.values.column_names import tells_rows_apart
 
 
 def open_file(path: Location, options: OutputOptions, *, alone: bool = False) -> File:
@@ -42,7 +42,7 @@ def open_file(path: Location, options: OutputOptions, *, alone: bool = False) ->
 def _is_binary(data: bytes) -> bool:
     if b"\0" not in data:
         return False
-    from fairtrial.files.tables.read import is_binary
+    from fairtrial.files.tables.formats import is_binary
 
     return is_binary(data)
 
@@ -106,7 +106,7 @@ def text_rows(file: File, purpose: Purpose, reading: Reading) -> Rows:
 
 def table_rows(given: File | Any, options: OutputOptions) -> Rows:
     """From a file, or from a frame or records."""
-    from fairtrial.files.tables.read import read_table, table_from_bytes, table_from_text
+    from fairtrial.files.tables.formats import read_table, table_from_bytes, table_from_text
     from fairtrial.files.tables.summary_rows import without_summary_rows
 
     roles = options.roles

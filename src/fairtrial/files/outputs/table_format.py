@@ -6,7 +6,7 @@ from fairtrial.files.compression import plain_name
 from fairtrial.files.delimiter import guess_delimiter
 from fairtrial.files.outputs.format import Format, Glimpse, Sign
 from fairtrial.files.tables.markdown import is_markdown
-from fairtrial.files.values.parse_numbers import bare_score, is_number
+from fairtrial.files.values.parsing import bare_score, is_number
 
 
 def _is_named_so(file: Glimpse) -> bool:

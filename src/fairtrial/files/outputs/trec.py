@@ -10,7 +10,7 @@ from fairtrial.files.outputs.format import Glimpse, Sign
 from fairtrial.files.outputs.rows import OUTPUT, Purpose, Rows, TextFormat
 from fairtrial.files.text import Text
 from fairtrial.files.values.cells import on_lines
-from fairtrial.files.values.parse_numbers import is_number
+from fairtrial.files.values.parsing import is_number
 
 _BEIR = ("query-id", "corpus-id", "score")
 

@@ -17,7 +17,7 @@ from fairtrial.core.wording import counted
 from fairtrial.files.table import Table, check_distinct
 from fairtrial.files.tables.libsvm import sparse_rows
 from fairtrial.files.text import Text
-from fairtrial.files.values.parse_numbers import parse_number
+from fairtrial.files.values.parsing import parse_number
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _TOKEN = re.compile(rf"""{_QUOTED}|%.*|[{{}},]|[^\s{{}},%'"][^\s{{}},%]*|['"]""")

@@ -16,9 +16,8 @@ from fairtrial.core.options import Reading
 from fairtrial.core.wording import counted, listing
 from fairtrial.files.delimiter import SAMPLE_ROWS, Row
 from fairtrial.files.table import Table, check_distinct
-from fairtrial.files.tables.summary_names import named_like_summary
-from fairtrial.files.values.column_names import named_like_id, named_like_row_label
-from fairtrial.files.values.parse_numbers import (
+from fairtrial.files.values.column_names import named_like_id, named_like_row_label, named_like_summary
+from fairtrial.files.values.parsing import (
     MISSING_NUMBER,
     bare_score,
     decimal_mark,

@@ -9,7 +9,7 @@ import numpy as np
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import Reading
 from fairtrial.files.table import Table, check_distinct
-from fairtrial.files.values.counters import tells_rows_apart
+from fairtrial.files.values.column_names import tells_rows_apart
 
 
 def table_from_python(source: Any, name: str, reading: Reading) -> Table:

@@ -12,11 +12,9 @@ from fairtrial.core.arrays import Floats
 from fairtrial.core.notices import Notice
 from fairtrial.core.wording import listing
 from fairtrial.files.table import Table
-from fairtrial.files.tables.summary_names import statistic_named
 from fairtrial.files.values.cells import in_column
-from fairtrial.files.values.column_names import phrase_of, words_of
-from fairtrial.files.values.counters import counted_by
-from fairtrial.files.values.groups import group_codes
+from fairtrial.files.values.column_names import counted_by, phrase_of, statistic_named, words_of
+from fairtrial.files.values.labels import group_codes
 
 _SPREAD = re.compile(r"\b(std|stdev|stddev|stderr|(st|standard) (dev|deviation|err|error)|variance|iqr)\b")
 _SHORT_SPREAD = re.compile(r"\b(sd|se|sem|var|err|dev|sigma|mad|pm|ci|ci\d\d|moe|range)\b")

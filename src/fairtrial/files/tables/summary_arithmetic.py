@@ -11,7 +11,7 @@ import numpy as np
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.label_text import label_text
 from fairtrial.files.values.cells import Cells, blank
-from fairtrial.files.values.parse_numbers import bare_score, decimal_mark
+from fairtrial.files.values.parsing import bare_score, decimal_mark
 
 _FORMULAS: dict[str, tuple[Callable[..., Any], ...]] = {
     # Pivot tables call their means totals too.

@@ -19,11 +19,17 @@ from fairtrial.core.notices import Notice
 from fairtrial.core.wording import counted, listing
 from fairtrial.files.table import Table
 from fairtrial.files.tables.summary_arithmetic import NumberColumn, chance_of_row
-from fairtrial.files.tables.summary_names import named_like_summary, statistic_named, statistics_among
 from fairtrial.files.values.cells import Cells, blank, in_column
-from fairtrial.files.values.column_names import named_like_counter, named_like_id, named_like_row_label
-from fairtrial.files.values.groups import group_codes
-from fairtrial.files.values.parse_numbers import bare_score, is_number
+from fairtrial.files.values.column_names import (
+    named_like_counter,
+    named_like_id,
+    named_like_row_label,
+    named_like_summary,
+    statistic_named,
+    statistics_among,
+)
+from fairtrial.files.values.labels import group_codes
+from fairtrial.files.values.parsing import bare_score, is_number
 
 _INDEX = ""
 """Stands for the index of a frame among the names of columns."""

@@ -1,4 +1,4 @@
-"""A sequence of values from a file or from Python, to be read as numbers, labels or text."""
+"""A sequence of values from a file or from Python, to be read as numbers, weights, labels or text."""
 
 import contextlib
 import functools
@@ -12,7 +12,7 @@ import numpy as np
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.errors import InputError
 from fairtrial.core.label_text import label_text
-from fairtrial.files.values.parse_numbers import decimal_mark, parse_column
+from fairtrial.files.values.parsing import decimal_mark, parse_column
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,3 +135,12 @@ def in_column(table: Any, name: str) -> Cells:
         series.to_numpy() if series.dtype.kind in "biuf" and isinstance(series.dtype, np.dtype) else series.tolist()
     )
     return Cells(values, lambda at: f'{table.place(at)}, column "{name}"', table.reading.decimal)
+
+
+def checked_weights(weights: Floats, place: Callable[[int], str]) -> Floats:
+    if (weights < 0).any():
+        row = int((weights < 0).argmax())
+        raise InputError(f"{place(row)} has the weight {weights[row]:g}. A weight must be 0 or more.")
+    if not weights.any():
+        raise InputError(f"{place(0)} and all others have the weight 0, so no row would count. Check the column.")
+    return weights

@@ -1,4 +1,7 @@
-"""The kind of a column, and its values as that kind. Each distinct cell is looked at once."""
+"""The kind of a column, its values as that kind, and whether it only identifies the rows.
+
+Each distinct cell is looked at once. Ids matter because sorted files make them look like strong predictors.
+"""
 
 import re
 from collections import Counter
@@ -16,7 +19,8 @@ from fairtrial.core.label_text import label_text
 from fairtrial.core.notices import Notice
 from fairtrial.core.wording import listing
 from fairtrial.files.table import Table
-from fairtrial.files.values.parse_numbers import MISSING, MISSING_NUMBER, is_date, is_number, parse_column, parse_dates
+from fairtrial.files.values.column_names import named_like_id
+from fairtrial.files.values.parsing import MISSING, MISSING_NUMBER, is_date, is_number, parse_column, parse_dates
 
 _STRAY_SHARE = 0.05
 _IDEOGRAPH_OR_WORD = re.compile(r"[\u3040-\u9fff]|\S+")
@@ -30,6 +34,8 @@ _QUANTITY = re.compile(
     r"|(?:\d+ days?,? )?\d+:[0-5]\d(?::[0-5]\d)?(?:\.\d+)?(?: ?[AaPp][Mm])?"
 )
 _ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)\b")
+
+_ENOUGH_ROWS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -281,3 +287,22 @@ def quantity_in_words(distinct: Sequence[str]) -> str | None:
     # Two amounts are as good as two labels, and seats such as 12A and 12B have a letter for every few numbers.
     units = {re.sub(r"[\d\W]+", "", text) for text in found}
     return found[0] if len(found) > max(2, 0.8 * len(present)) and len(units) <= max(2, len(found) / 5) else None
+
+
+def identifies_rows(name: str, column: Column) -> bool:
+    values = column.values[~column.missing]
+    if column.kind in ("text", "date") or len(values) < 2:
+        return False
+    if column.kind == "number" and (values != np.round(values)).any():
+        return False
+    distinct = len(pd.unique(values))
+    if named_like_id(name) and (distinct == len(values) or distinct >= max(_ENOUGH_ROWS, len(values) / 3)):
+        return True
+    if len(values) < _ENOUGH_ROWS:
+        return False
+    if column.kind == "category":
+        return distinct >= 0.95 * len(values)
+    # Whole numbers that never repeat are a count of the rows if they leave few gaps, or only ever rise in small steps.
+    span = float(np.ptp(values)) + 1
+    rising = len(values) >= 30 and bool((np.diff(values) > 0).all()) and float(np.diff(values).min()) == 1
+    return distinct == len(values) and (span <= 1.25 * distinct or (rising and span <= 10 * distinct))

@@ -1,6 +1,8 @@
-"""What the name of a column or row says about it."""
+"""What the name of a column or row says about it: an id, an item, a counter such as a fold, or a summary."""
 
+import enum
 import re
+from collections.abc import Collection
 
 _ROW_NAMES = re.compile(
     r"unnamed \d+|(row|sample|record|serial|line|case) ?(no|num|number|names?)|row|index|idx|instant|no|nr|#"
@@ -11,6 +13,32 @@ _ROW_LABELS = re.compile(
     r"(data ?sets?|data|task|benchmark|corpus|problem|item|question|query|topic|example|instance|model|system|method)"
     r"( name)?|name"
 )
+
+_SPELLINGS = {
+    "sum": "total totals subtotal subtotals sum overall summary gesamt summe totale итого 合计 总计 合計",
+    "mean": "mean means average averages avg geomean mittelwert durchschnitt moyenne promedio среднее 平均",
+    "median": "median medians",
+    "std": "std stds stdev stddev sd deviation",
+    "tally": "wins win losses ties rank ranks",
+}
+_DOUBTFUL = {
+    "all": "sum",
+    "min": "min",
+    "minimum": "min",
+    "max": "max",
+    "maximum": "max",
+    "count": "count",
+    "best": "tally",
+}
+"""These are names of data sets and systems too: ALL is a leukaemia."""
+_STATISTICS = {word: statistic for statistic, words in _SPELLINGS.items() for word in words.split()} | _DOUBTFUL
+_FILLER = re.compile(
+    r"grand|sub|macro|micro|(un)?weighted|geo(metric)?|harmonic|standard|dev|scores?|accuracy|acc|results?|ranking"
+    r"|of|over|across|no|number|#|data|sets|datasets|tasks|tie|draw|loss|rate"
+)
+_TALLIES = {"w t l", "w l t", "w d l", "w l", "# best", "times best", "p value"}
+_QUARTILES = ("25%", "50%", "75%")
+_LONGEST = 60
 
 
 def words_of(name: str) -> list[str]:
@@ -34,3 +62,80 @@ def named_like_counter(name: str) -> bool:
 def named_like_row_label(name: str) -> bool:
     """It heads the column that says what each row is about."""
     return _ROW_LABELS.fullmatch(phrase_of(name)) is not None
+
+
+class Counted(enum.Enum):
+    FOLD = enum.auto()
+    REPEAT = enum.auto()
+    RUN = enum.auto()
+    ATTEMPT = enum.auto()
+    STEP = enum.auto()
+
+
+_WORDS = {
+    Counted.FOLD: "fold kfold split",
+    Counted.REPEAT: "repeat repetition rep replicate",
+    Counted.RUN: "seed run template",
+    Counted.ATTEMPT: "sample trial attempt try rollout generation completion",
+    Counted.STEP: "epoch iteration iter step checkpoint",
+}
+_KINDS = {word: kind for kind, words in _WORDS.items() for word in words.split()}
+_NUMBERING = {"id", "idx", "index", "no", "nr", "num", "number", "#", "cv", "outer", "random", "k", "i"}
+_ITEMS = {"item", "problem", "question", "example", "instance", "query", "task", "prompt", "patient"}
+
+
+def counted_by(name: str) -> Counted | None:
+    """
+    >>> [counted_by(name) is not None for name in ("cv_fold", "RandomSeed", "fold_change", "state")]
+    [True, True, False, False]
+    """
+    words = words_of(name)
+    if words == ["random", "state"]:
+        return Counted.RUN
+    telling = [word for word in words if word not in _NUMBERING]
+    if telling[-1:] in (["seed"], ["template"]):
+        return Counted.RUN
+    return _KINDS.get(telling[0]) if len(telling) == 1 else None
+
+
+def named_like_item(name: str) -> bool:
+    telling = [word for word in words_of(name) if word not in _NUMBERING]
+    return len(telling) == 1 and telling[0] in _ITEMS
+
+
+def tells_rows_apart(name: object) -> bool:
+    """Whether a level of a frame's index with this name says what a row is."""
+    if not isinstance(name, str):
+        return False
+    return named_like_id(name) or named_like_item(name) or named_like_row_label(name) or counted_by(name) is not None
+
+
+def statistics_among(labels: Collection[str]) -> dict[str, str]:
+    """The labels that may be a summary's. One look at all of them together passes over a large column of ids."""
+    together = "\n".join(label for label in labels if len(label) <= _LONGEST).casefold()
+    marks = [mark for mark in (*_STATISTICS, *_QUARTILES, "value") if mark in together]
+    telling = re.compile("|".join([*marks, r"^[\W_]*w[\W_]"]))
+    candidates = (label for label in labels if telling.search(label.casefold(), 0, 2 * _LONGEST))
+    return {label: statistic for label in candidates if (statistic := statistic_named(label))}
+
+
+def statistic_named(label: str) -> str | None:
+    """What a label such as "Total" or "north average" would stand for, if it were a summary's."""
+    if len(label) > _LONGEST:
+        return None
+    if label in _QUARTILES:
+        return "quartile"
+    words = words_of(label)
+    if named_like_summary(label):
+        return next((_STATISTICS[word] for word in words if word in _STATISTICS), "tally")
+    return next((_STATISTICS[word] for word in (*words[:1], *words[-1:]) if word in _STATISTICS), None)
+
+
+def named_like_summary(label: str) -> bool:
+    """It can hardly mean anything else: "Grand Total", "Avg. rank" and "Mean (14 sets)", but not "Total-Text"."""
+    words = words_of(label.partition("(")[0])
+    if " ".join(words) in _TALLIES:
+        return True
+    return any(word in _STATISTICS and word not in _DOUBTFUL for word in words) and all(
+        word in _STATISTICS or _FILLER.fullmatch(word) for word in words
+    )

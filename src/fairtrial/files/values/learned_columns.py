@@ -23,7 +23,7 @@ from fairtrial.core.wording import counted, listing
 from fairtrial.files.table import Table
 from fairtrial.files.values.cells import blank
 from fairtrial.files.values.column_kinds import read_column, spelling_key
-from fairtrial.files.values.parse_numbers import MISSING, decimal_mark, has_two_readings, order_shown, parse_number
+from fairtrial.files.values.parsing import MISSING, decimal_mark, has_two_readings, order_shown, parse_number
 
 _GAPS_TO_PANDAS = frozenset({"None", "#NA", "-nan", "-NaN", *MISSING} - {"?", "NaT", "\\N"})
 """What `read_csv` turns into NaN."""

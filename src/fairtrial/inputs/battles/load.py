@@ -17,9 +17,8 @@ from fairtrial.core.notices import Notice
 from fairtrial.core.options import ArenaOptions, mentioned
 from fairtrial.core.wording import counted
 from fairtrial.files.table import Table
-from fairtrial.files.tables.read import read_table
-from fairtrial.files.values.cells import in_column
-from fairtrial.files.values.weights import checked_weights
+from fairtrial.files.tables.formats import read_table
+from fairtrial.files.values.cells import checked_weights, in_column
 from fairtrial.inputs.battles.winners import read_winners
 from fairtrial.inputs.roles.battles import covariate, suspected_counts, suspected_groups, system_columns, winner_column
 

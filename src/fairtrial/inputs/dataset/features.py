@@ -14,8 +14,7 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.core.wording import listing
 from fairtrial.files.table import Table
-from fairtrial.files.values.column_kinds import Column, read_column
-from fairtrial.files.values.id_columns import identifies_rows
+from fairtrial.files.values.column_kinds import Column, identifies_rows, read_column
 
 
 @dataclass(frozen=True, eq=False)

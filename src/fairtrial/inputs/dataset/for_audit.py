@@ -18,15 +18,13 @@ from fairtrial.files.delimiter import guess_delimiter
 from fairtrial.files.outputs.registry import PLAIN, TABLE
 from fairtrial.files.outputs.rows import OUTPUT, Rows
 from fairtrial.files.paths import exists, is_path
-from fairtrial.files.table import Table
-from fairtrial.files.tables.read import declares_table, is_binary, read_table, table_from_bytes, table_from_text
+from fairtrial.files.table import Table, unused_reading
+from fairtrial.files.tables.formats import declares_table, is_binary, read_table, table_from_bytes, table_from_text
 from fairtrial.files.tables.summary_rows import without_summary_rows
 from fairtrial.files.text import Text, decode, display_name, read_bytes
-from fairtrial.files.unused_reading import unused_reading
 from fairtrial.files.values.cells import on_lines
-from fairtrial.files.values.classes import encode_classes
-from fairtrial.files.values.groups import captured, group_codes
-from fairtrial.files.values.parse_numbers import is_number
+from fairtrial.files.values.labels import captured, encode_classes, group_codes
+from fairtrial.files.values.parsing import is_number
 from fairtrial.inputs.dataset.features import Stack, read_features
 from fairtrial.inputs.dataset.groups_and_times import with_groups_and_times
 from fairtrial.inputs.dataset.targets import infer_task

@@ -11,7 +11,7 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.options import Roles
 from fairtrial.core.plan import Clock, Layout
 from fairtrial.files.values.column_kinds import Column
-from fairtrial.files.values.groups import captured, group_codes
+from fairtrial.files.values.labels import captured, group_codes
 from fairtrial.inputs.dataset.features import Stack
 
 

@@ -16,11 +16,11 @@ from fairtrial.core.plan import Layout
 from fairtrial.core.results.facts import TableFacts
 from fairtrial.core.wording import counted, listing
 from fairtrial.files.table import Table
-from fairtrial.files.tables.read import read_table
+from fairtrial.files.tables.formats import read_table
 from fairtrial.files.tables.summary_rows import without_summary_rows
-from fairtrial.files.values.classes import encode_classes
+from fairtrial.files.values.cells import checked_weights
 from fairtrial.files.values.column_kinds import count_missing, read_column
-from fairtrial.files.values.weights import checked_weights
+from fairtrial.files.values.labels import encode_classes
 from fairtrial.inputs.dataset.features import Stack, read_features
 from fairtrial.inputs.dataset.fingerprints import row_fingerprints
 from fairtrial.inputs.dataset.groups_and_times import complete_column, with_groups_and_times

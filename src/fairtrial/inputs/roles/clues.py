@@ -13,8 +13,7 @@ from fairtrial.core.arrays import Ints
 from fairtrial.core.errors import InputError
 from fairtrial.core.factor import Factor, count_distinct
 from fairtrial.files.values.cells import Cells
-from fairtrial.files.values.column_names import named_like_id, phrase_of
-from fairtrial.files.values.counters import Counted, counted_by, named_like_item
+from fairtrial.files.values.column_names import Counted, counted_by, named_like_id, named_like_item, phrase_of
 from fairtrial.inputs.observations import Origin
 
 RERUNS = (Counted.RUN, Counted.REPEAT)

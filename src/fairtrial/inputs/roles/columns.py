@@ -20,10 +20,14 @@ from fairtrial.files.table import Table
 from fairtrial.files.tables.find_header import unnamed_systems
 from fairtrial.files.tables.odd_columns import without_odd_columns
 from fairtrial.files.values.cells import in_column
-from fairtrial.files.values.column_kinds import Column
-from fairtrial.files.values.column_names import named_like_counter, named_like_id, phrase_of
-from fairtrial.files.values.counters import counted_by, named_like_item
-from fairtrial.files.values.id_columns import identifies_rows
+from fairtrial.files.values.column_kinds import Column, identifies_rows
+from fairtrial.files.values.column_names import (
+    counted_by,
+    named_like_counter,
+    named_like_id,
+    named_like_item,
+    phrase_of,
+)
 from fairtrial.inputs.observations import ColumnRoles, Origin
 from fairtrial.inputs.systems import Input
 

@@ -10,11 +10,17 @@ from fairtrial.core.wording import listing
 from fairtrial.files.table import Table
 from fairtrial.files.tables.find_header import unnamed_systems
 from fairtrial.files.tables.odd_columns import without_odd_columns
-from fairtrial.files.tables.summary_names import named_like_summary, statistic_named
 from fairtrial.files.tables.summary_rows import without_summary_rows
 from fairtrial.files.values.cells import blank, in_column
-from fairtrial.files.values.column_names import named_like_counter, named_like_id, phrase_of
-from fairtrial.files.values.counters import Counted, counted_by
+from fairtrial.files.values.column_names import (
+    Counted,
+    counted_by,
+    named_like_counter,
+    named_like_id,
+    named_like_summary,
+    phrase_of,
+    statistic_named,
+)
 
 _DATASET_NAMES = {"dataset", "data set", "datasets", "data", "task", "benchmark", "name", "dataset name"}
 

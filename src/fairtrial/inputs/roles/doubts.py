@@ -9,8 +9,7 @@ import numpy as np
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import OutputRoles
 from fairtrial.files.outputs.rows import OUTPUT
-from fairtrial.files.values.column_names import named_like_id, phrase_of, words_of
-from fairtrial.files.values.counters import Counted, counted_by, named_like_item
+from fairtrial.files.values.column_names import Counted, counted_by, named_like_id, named_like_item, phrase_of, words_of
 from fairtrial.inputs.observations import Observations, Origin
 from fairtrial.inputs.roles.clues import (
     RERUNS,

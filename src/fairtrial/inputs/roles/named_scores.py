@@ -11,8 +11,8 @@ from fairtrial.files.outputs.eval_log import LogFormat
 from fairtrial.files.outputs.rows import OUTPUT, Declared
 from fairtrial.inputs.observations import SettledRoles
 from fairtrial.inputs.systems import Input
-from fairtrial.metrics.name_words import way_of
 from fairtrial.metrics.registry import Wanted, counts_attempts, families_of
+from fairtrial.metrics.score_names import way_of
 
 MEAN = "mean"
 """The summary that goes without saying: it leaves the scores their name."""

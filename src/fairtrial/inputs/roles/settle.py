@@ -22,8 +22,7 @@ from fairtrial.files.outputs.from_python import references_in, rows_of_values
 from fairtrial.files.outputs.read import read_reference
 from fairtrial.files.outputs.rows import Rows
 from fairtrial.files.paths import exists, is_path, names_a_file
-from fairtrial.files.values.column_names import named_like_id
-from fairtrial.files.values.counters import Counted, counted_by
+from fairtrial.files.values.column_names import Counted, counted_by, named_like_id
 from fairtrial.inputs.gaps import MISSING_FLAG
 from fairtrial.inputs.item_attributes import unknown
 from fairtrial.inputs.observations import ColumnRoles, Observations, Origin, SettledRoles, observations_of
@@ -105,9 +104,8 @@ def _with_structure(found: Observations, options: OutputOptions, folds: int | No
     if _repeats(found):
         found = _with_repeated_items(found, advised=advised)
     elif options.samples and found.items_of(0) is None:
-        raise InputError(
-            f"--samples needs to know the items, and {found.origins[0].name} has no ids. Pass --id COLUMN."
-        )
+        flag = "--samples" if flags.rater is None else "--rater"
+        raise InputError(f"{flag} needs to know the items, and {found.origins[0].name} has no ids. Pass --id COLUMN.")
     several_runs = len(found.origins) > len(found.systems)
     if of_folds or folds or several_runs or found.roles.rows_are_runs or found.roles.repeated != "never":
         return _noting(found, *of_folds)

@@ -10,7 +10,7 @@ from fairtrial.core.notices import Notice
 from fairtrial.core.predictions import Items
 from fairtrial.core.wording import listing
 from fairtrial.files.values.cells import Cells
-from fairtrial.files.values.classes import encode_classes, positive_position
+from fairtrial.files.values.labels import encode_classes, positive_position
 from fairtrial.inputs.positive_class import AFFIRMATIVE
 from fairtrial.metrics.order_statistics import rank_shares
 

@@ -25,15 +25,13 @@ from fairtrial.inputs.scoring.as_labels import LabelReader
 from fairtrial.inputs.scoring.as_text import ItemReferences, about_rouge, item_references, normalized, ranked, tagged
 from fairtrial.inputs.scoring.given import ends_of, of_attempts
 from fairtrial.metrics import clinical, probabilistic
+from fairtrial.metrics.custom import is_scorer, of_callable, with_positive
 from fairtrial.metrics.direction import Subject, all_negative, built_in, of_function
 from fairtrial.metrics.metric import Family, MetricOptions
-from fairtrial.metrics.name_words import shared_loss
 from fairtrial.metrics.registry import FAMILIES, Wanted, families_of, find_metric, with_scorers_resolved
-from fairtrial.metrics.scorers import is_scorer, of_callable, with_positive
+from fairtrial.metrics.score_names import shared_loss, with_named_range
 from fairtrial.metrics.text import rouge, translation
-from fairtrial.metrics.text.normalizers import normalizer
-from fairtrial.metrics.text.tokenizers import unspaced_script
-from fairtrial.metrics.usual_range import with_named_range
+from fairtrial.metrics.text.preparation import normalizer, unspaced_script
 
 _BY_WORD = ("wer", "ter", "token-f1")
 _USUAL: dict[Family, list[str]] = {

@@ -21,12 +21,12 @@ from fairtrial.inputs.observations import Outputs
 from fairtrial.inputs.panel import Panel
 from fairtrial.inputs.roles.named_scores import MEAN
 from fairtrial.metrics.attempts import all_right_or_wrong, attempts_needed, reducer_named, tally
+from fairtrial.metrics.custom import of_callable
 from fairtrial.metrics.direction import Subject, all_negative, of_function
 from fairtrial.metrics.metric import UNIT, Metric, MetricOptions
-from fairtrial.metrics.ratios import ratio_metric
 from fairtrial.metrics.registry import Wanted, counts_attempts, find_metric
-from fairtrial.metrics.scorers import of_callable
-from fairtrial.metrics.usual_range import with_named_range
+from fairtrial.metrics.score_names import with_named_range
+from fairtrial.metrics.summaries import ratio_metric
 
 
 def named_panels(grid: Grid, wanted: Wanted, scoring: Scoring) -> Iterator[tuple[Panel, Subject]]:

@@ -23,7 +23,7 @@ from fairtrial.inputs.scoring.given import named_panels
 from fairtrial.metrics.direction import Direction, Subject, all_negative, directions_of
 from fairtrial.metrics.metric import UNBOUNDED, UNIT, with_count
 from fairtrial.metrics.registry import Wanted
-from fairtrial.stats.bounds import rows_outside
+from fairtrial.stats.samples import rows_outside
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from fairtrial.core.progress_log import reported
 from fairtrial.metrics.metric import PERCENT, POSITIVE, Factory, Metric, MetricOptions, ratio
 from fairtrial.metrics.text.error_rates import check_lengths
 from fairtrial.metrics.text.ngrams import ReferenceNgrams, Tokens, Vocabulary, characters, reference_columns, words
-from fairtrial.metrics.text.tokenizers import tokenizer
+from fairtrial.metrics.text.preparation import tokenizer
 
 References = tuple[tuple[str, ...], ...]
 

@@ -11,7 +11,7 @@ from fairtrial.core.results.facts import LearnerFacts, PlanFacts, TableFacts
 from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Fitted, RaceRecord, RankRecord, RunRecord
 from fairtrial.core.results.record import JudgedRecord, Record, is_unpaired, parts_in
 from fairtrial.core.wording import counted, listing
-from fairtrial.metrics.citations import citations_for
+from fairtrial.metrics.registry import citations_for
 from fairtrial.views.words.account import (
     ADJUSTMENT_NAMES,
     battle_words,

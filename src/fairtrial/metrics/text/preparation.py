@@ -1,8 +1,9 @@
-"""sacreBLEU's tokenizers."""
+"""What is done to a text before it is scored: sacreBLEU's tokenizers, and the choices of `--normalize`."""
 
 import functools
 import itertools
 import re
+import string
 from collections.abc import Callable, Iterable
 
 from fairtrial.core.errors import InputError, choose
@@ -12,6 +13,8 @@ TOKENIZERS = ("13a", "intl", "zh", "char", "none", "ja-mecab", "ko-mecab", "flor
 _HAN = re.compile("[\u3400-\u9fff]")
 _KANA = re.compile("[\u3040-\u30ff]")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
+
+_NO_ASCII_MARKS = str.maketrans("", "", string.punctuation)
 
 
 def tokenizer(name: str) -> Callable[[str], list[str]]:
@@ -53,3 +56,40 @@ def unspaced_script(segments: Iterable[str]) -> tuple[str, str] | None:
     if other > han + kana:
         return "in a script without spaces", "char"
     return ("Japanese", "char") if kana > 0.1 * han else ("Chinese", "zh")
+
+
+def _as_squad(text: str) -> str:
+    return " ".join(re.sub(r"\b(an?|the)\b", " ", text.lower().translate(_NO_ASCII_MARKS)).split())
+
+
+def _without_punctuation(text: str) -> str:
+    import regex
+
+    return str(regex.sub(r"\p{P}+", "", text.lower().translate(_NO_ASCII_MARKS)))
+
+
+@functools.cache
+def _stemmer() -> Callable[[str], str]:
+    # NLTK's variant of Porter's algorithm is the one behind published ROUGE scores.
+    from nltk.stem.porter import PorterStemmer
+
+    return functools.lru_cache(1 << 18)(PorterStemmer().stem)
+
+
+def _stemmed(text: str) -> str:
+    """As in rouge-score, words of up to three letters stay."""
+    stem = _stemmer()
+    return re.sub("[a-z0-9]{4,}", lambda word: stem(word[0]), text.lower())
+
+
+NORMALIZERS: dict[str, Callable[[str], str]] = {
+    "none": str,
+    "case": str.lower,
+    "punctuation": _without_punctuation,
+    "squad": _as_squad,
+    "stem": _stemmed,
+}
+
+
+def normalizer(name: str) -> Callable[[str], str]:
+    return NORMALIZERS[choose(name, NORMALIZERS, "There is no --normalize")]

@@ -1,21 +1,23 @@
-"""Reading any table: a value from Python, or a file in one of `FORMATS`, recognised by its content.
+"""The formats of tables: recognising and reading each, and copying some rows of a file in its own format.
 
 A new format is one file and one entry of `FORMATS`. Its file imports pandas only where it reads,
 so that recognising a file loads nothing heavy.
 """
 
+import csv
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from fairtrial.core.arrays import Ints
 from fairtrial.core.options import Reading
+from fairtrial.files.compression import packed_as_named, plain_name
 from fairtrial.files.paths import is_path
-from fairtrial.files.table import Table, copy_lines
+from fairtrial.files.table import OF_CELLS, Table, copy_lines, unused_reading
 from fairtrial.files.tables import arff, delimited, excel, frames, json_rows, libsvm, markdown
 from fairtrial.files.tables.from_python import table_from_python
 from fairtrial.files.text import Text, decode, display_name, read_bytes
-from fairtrial.files.unused_reading import OF_CELLS, unused_reading
 
 
 def read_table(source: Any, reading: Reading, name: str = "the table") -> Table:
@@ -107,3 +109,39 @@ def binary_format(data: bytes) -> BinaryTableFormat | None:
 
 def text_format(text: Text) -> TextTableFormat:
     return next(entry for entry in FORMATS if isinstance(entry, TextTableFormat) and entry.recognises(text))
+
+
+def ending_of(table: Table, data: bytes | None) -> str:
+    """What the name of a copy should end in."""
+    if data is None:
+        return ".txt" if _is_plain_lines(table) else ".csv"
+    binary = binary_format(data)
+    if binary and binary.ending:
+        return binary.ending
+    name = Path(table.name).name
+    plain = plain_name(name)
+    return Path(plain).suffix + name.removeprefix(plain)
+
+
+def copy_of(table: Table, data: bytes | None, rows: Ints, name: str) -> bytes:
+    """`data` is the file that the table came from, and `name` that of the copy."""
+    content = _from_cells(table, rows) if data is None else _from_file(table, data, rows)
+    return packed_as_named(content, name)
+
+
+def _from_cells(table: Table, rows: Ints) -> bytes:
+    part = table.cells.iloc[rows]
+    if _is_plain_lines(table):
+        return "".join(f"{line}\n" for line in part.iloc[:, 0]).encode()
+    return str(part.to_csv(index=False, quoting=csv.QUOTE_MINIMAL)).encode()
+
+
+def _from_file(table: Table, data: bytes, rows: Ints) -> bytes:
+    if binary := binary_format(data):
+        return binary.copy_rows(table, data, rows)
+    text = decode(data, table.name, table.reading.encoding)
+    return text_format(text).copy_rows(table, text, rows).encode(text.encoding)
+
+
+def _is_plain_lines(table: Table) -> bool:
+    return table.reading.delimiter == "\n"
