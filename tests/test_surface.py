@@ -7,11 +7,11 @@ import re
 import pytest
 
 import fairtrial
-from fairtrial.api.options import parsed
+from fairtrial.api.keywords import parsed
 from fairtrial.core import keywords as spelling
 from fairtrial.core import options
 from fairtrial.files import experiment_file
-from fairtrial.synthetic.problems import ProblemSpec
+from fairtrial.synthetic import ProblemSpec
 
 JUDGING = "accept adjust alpha baseline claim margin resamples seed test"
 READING = "dates decimal delimiter encoding header sheet"

@@ -6,8 +6,7 @@ import json
 import pytest
 
 import fairtrial
-from fairtrial.core.doubts import DOUBTS
-from fairtrial.core.warning_codes import WARNINGS
+from fairtrial.core.warning_codes import DOUBTS, WARNINGS
 from tests.generated import ROOT, assert_in_page, table
 
 

@@ -8,7 +8,7 @@ from scipy import special
 
 from benchmarks.calibration.cells import ALPHA, DATA, DEFAULT, Cell, alarms, decided, verdicts
 from fairtrial.analysis.designs.items import PairedItems
-from fairtrial.api.options import parsed
+from fairtrial.api.keywords import parsed
 from fairtrial.core.judging import Judging
 from fairtrial.core.options import CompareOptions
 from fairtrial.core.predictions import Items

@@ -18,8 +18,7 @@ from fairtrial.inputs.panel import Panel
 from fairtrial.metrics.metric import MetricOptions
 from fairtrial.metrics.registry import find_metric
 from fairtrial.splits.outer_inner import outer_splits
-from fairtrial.splits.parse_plan import parse_plan
-from fairtrial.splits.splitter import splitter_for
+from fairtrial.splits.splitter import parse_plan, splitter_for
 
 BY_NAME = ("corrected-t:1.4", "corrected-t:2")
 

@@ -61,15 +61,15 @@ if TYPE_CHECKING:
     from fairtrial.core.errors import ClaimError, FairtrialError, InputError, LearnerError
     from fairtrial.core.learner_spec import Tuned
     from fairtrial.core.notices import Notice
-    from fairtrial.core.per_item import per_item
     from fairtrial.core.results.comparison import Comparison, Pair, System
+    from fairtrial.core.user_code import per_item
 else:
     _MODULES = {
         **dict.fromkeys(("ClaimError", "FairtrialError", "InputError", "LearnerError"), "core.errors"),
         **dict.fromkeys(("Comparison", "Pair", "System"), "core.results.comparison"),
         **dict.fromkeys(("Result", "load"), "api.result"),
         "Notice": "core.notices",
-        "per_item": "core.per_item",
+        "per_item": "core.user_code",
         "Tuned": "core.learner_spec",
     }
 

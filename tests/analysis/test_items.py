@@ -11,7 +11,7 @@ from statsmodels.stats.multitest import multipletests
 import fairtrial
 from fairtrial.analysis.resampling import units
 from fairtrial.analysis.resampling.permutation import permutation_p
-from fairtrial.core import progress_log
+from fairtrial.core import progress
 from fairtrial.metrics import order_statistics
 from fairtrial.metrics.metric import MetricOptions
 from fairtrial.metrics.registry import find_metric
@@ -100,7 +100,7 @@ def test_long_resampling_shows_progress_and_changes_nothing(command, write, monk
     arguments = ("compare", write("scores.csv", "a,b\n" + rows), "--metric", "median")
     quick = command(*arguments)
     for name in ("_FIRST_LINE_AFTER", "_NEARLY_DONE", "_WORTH_ADVICE"):
-        monkeypatch.setattr(progress_log, name, 0)
+        monkeypatch.setattr(progress, name, 0)
     slow = command(*arguments)
     assert (quick.err, slow.out) == ("", quick.out)
     assert [slow.err.count(words) for words in ("intervals of median", "permutation test", "--resamples")] == [1, 1, 2]

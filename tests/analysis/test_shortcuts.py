@@ -12,7 +12,7 @@ from scipy import stats
 
 import fairtrial
 from fairtrial.analysis.resampling import many_items
-from fairtrial.core import progress_log
+from fairtrial.core import progress
 from fairtrial.core.predictions import Items
 from fairtrial.inputs.panel import Sampling
 from fairtrial.metrics.metric import MetricOptions
@@ -190,7 +190,7 @@ def test_a_changed_metric_of_one_item_tunes_anew(visits, tmp_path):
 @pytest.mark.slow
 def test_a_slow_function_is_advised_to_be_per_item(monkeypatch, caplog):
     for name in ("_FIRST_LINE_AFTER", "_NEARLY_DONE", "_WORTH_ADVICE"):
-        monkeypatch.setattr(progress_log, name, 0)
+        monkeypatch.setattr(progress, name, 0)
     with caplog.at_level("INFO", "fairtrial"):
         fairtrial.compare({name: values[:300] for name, values in NEAR.items()}, metrics=np.mean)
     assert "@fairtrial.per_item" in caplog.text

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from fairtrial.analysis.followups.test_reuse import expected_maximum
+from fairtrial.analysis.followups.ledger_findings import expected_maximum
 from fairtrial.store.ledgers import read_ledger
 from tests.reading import pair, warned
 

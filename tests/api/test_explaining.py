@@ -7,7 +7,7 @@ from sklearn.linear_model import SGDClassifier
 import fairtrial
 from fairtrial.core.plan import Layout
 from fairtrial.experiment.execution import job_queue
-from fairtrial.splits.nested_subsets import growth_order
+from fairtrial.splits.outer_inner import growth_order
 from fairtrial.stats.power_law import fit_power_laws
 from tests.reading import metric, scores, systems
 

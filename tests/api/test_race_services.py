@@ -232,7 +232,7 @@ def test_a_race_that_ends_well_leaves_no_folder_and_no_handler(tmp_path):
 
 @pytest.mark.parametrize("signals", [[signal.SIGINT], [signal.SIGTERM, signal.SIGTERM]], ids=str)
 def test_an_interrupt_that_a_system_swallows_gives_no_score(tmp_path, monkeypatch, signals):
-    monkeypatch.setattr("fairtrial.core.termination._ECHO", 0)
+    monkeypatch.setattr("fairtrial.core.process._ECHO", 0)
 
     def careless(item):
         try:

@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
 
 from fairtrial import FairtrialError
-from fairtrial.api.options import parsed
+from fairtrial.api.keywords import parsed
 from fairtrial.core.options import Reading, TableOptions
 from fairtrial.files.tables.formats import read_table
 from fairtrial.files.values.column_kinds import read_column

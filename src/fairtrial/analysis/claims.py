@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from fairtrial.analysis.drafts import Draft, KnownRange, known_baseline
-from fairtrial.analysis.tests.registry import asked_test
+from fairtrial.analysis.significance_tests import asked_test
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice, unused_option

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from fairtrial.analysis.tests.entry import Finding, StatisticalTest
+from fairtrial.analysis.significance import Finding, StatisticalTest
 from fairtrial.core.arrays import Floats, Matrix
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.judging import Judging

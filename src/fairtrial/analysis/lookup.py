@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 
-from fairtrial.analysis.tests.registry import stored_test
+from fairtrial.analysis.significance_tests import stored_test
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.results.comparison import Comparison, Pair, System, opposite
 from fairtrial.core.results.judged import Judged

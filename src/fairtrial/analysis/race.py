@@ -17,10 +17,10 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.hashing import digest
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
+from fairtrial.core.results.additions import Stop
 from fairtrial.core.results.details import Band
 from fairtrial.core.results.facts import RaceFacts
 from fairtrial.core.results.judged import RaceRecord
-from fairtrial.core.results.sequential import Stop
 from fairtrial.core.seeds import generator
 from fairtrial.inputs.compared import Compared, Missing
 from fairtrial.inputs.panel import Panel, Sampling

@@ -7,7 +7,7 @@ from scipy import special
 
 from fairtrial.core.factor import ABSENT, Factor, combined, renumbered
 from fairtrial.core.notices import Notice
-from fairtrial.core.results.preferences import Agreement
+from fairtrial.core.results.additions import Agreement
 from fairtrial.inputs.grid import Grid
 from fairtrial.inputs.observations import Ratings
 from fairtrial.stats.agreement import krippendorff_alpha

@@ -16,8 +16,8 @@ from fairtrial.core.arrays import Bools, Floats, Ints
 from fairtrial.core.factor import count_distinct, first_rows
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
+from fairtrial.core.results.additions import Stopping
 from fairtrial.core.results.judged import Judged
-from fairtrial.core.results.sequential import Decision
 from fairtrial.inputs.grid import Grid
 from fairtrial.inputs.observations import Observations
 from fairtrial.inputs.panel import Panel
@@ -130,7 +130,7 @@ def claim_courses(claims: Sequence[Claim], panel: Panel, judging: Judging) -> li
     return list(map(course, claims))
 
 
-def stopping_point(verdicts: Judged, panel: Panel, claims: Sequence[Claim], judging: Judging) -> Decision:
+def stopping_point(verdicts: Judged, panel: Panel, claims: Sequence[Claim], judging: Judging) -> Stopping:
     """The question is the claims, or else how the baseline or the leader stands against each other system."""
     metric, streams = verdicts.metrics[0], streams_of(panel)
     if claims:
@@ -144,6 +144,6 @@ def stopping_point(verdicts: Judged, panel: Panel, claims: Sequence[Claim], judg
         courses = [_difference_course(streams[pair.a] - streams[pair.b], 0, 1, judging.margin, level) for pair in pairs]
         settled = [pair.verdict != "undecided" for pair in pairs]
     if not settled or not all(settled):
-        return Decision(False, None)
+        return Stopping(False, None)
     as_now = np.all([(course == course[-1]) & (course != 0) for course in courses], axis=0)
-    return Decision(True, int(as_now.argmax()) + 1 if as_now.any() else len(as_now))
+    return Stopping(True, int(as_now.argmax()) + 1 if as_now.any() else len(as_now))

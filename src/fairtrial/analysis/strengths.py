@@ -11,9 +11,9 @@ from scipy.sparse import csgraph
 from fairtrial.core.arrays import Bools, Floats
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
-from fairtrial.core.results.preferences import Effect, Position
+from fairtrial.core.results.additions import Effect, Position
 from fairtrial.core.wording import counted, listing
-from fairtrial.inputs.battles.load import Battles
+from fairtrial.inputs.battles import Battles
 from fairtrial.inputs.roles.battles import POSITION
 from fairtrial.stats import bradley_terry
 from fairtrial.stats.bradley_terry import left_side_p
@@ -25,14 +25,14 @@ from fairtrial.stats.proportions import wilson
 @dataclass(frozen=True, eq=False)
 class Strengths:
     battles: Battles
-    fit: bradley_terry.Fit
+    fit: bradley_terry.StrengthFit
     covariance: Floats
     df: Floats
 
-    def of(self, at: int) -> bradley_terry.Lead:
+    def of(self, at: int) -> bradley_terry.LogOdds:
         return _lead(self.fit.coefficients[at], self.covariance[at, at], self.fit.inverse[at, at], self.df[at])
 
-    def between(self, i: int, j: int) -> bradley_terry.Lead:
+    def between(self, i: int, j: int) -> bradley_terry.LogOdds:
         coefficients, seen, expected = self.fit.coefficients, self.covariance, self.fit.inverse
         # The same groups may inform both, so their degrees of freedom are averaged, and not added.
         df = (expected[i, i] + expected[j, j]) / (expected[i, i] / self.df[i] + expected[j, j] / self.df[j])
@@ -40,17 +40,17 @@ class Strengths:
         return _lead(coefficients[i] - coefficients[j], variance, without_ties, df)
 
 
-def _lead(estimate: float, variance: float, without_ties: float, df: float) -> bradley_terry.Lead:
+def _lead(estimate: float, variance: float, without_ties: float, df: float) -> bradley_terry.LogOdds:
     # The fit's own rounding error is no evidence.
     estimate, variance = round(float(estimate), 12), round(float(variance), 20)
-    return bradley_terry.Lead(estimate, max(variance, 0), float(without_ties), float(df))
+    return bradley_terry.LogOdds(estimate, max(variance, 0), float(without_ties), float(df))
 
 
 def _scale(values: Floats) -> float:
     return float(np.sqrt(np.mean(values**2))) or 1.0
 
 
-def fitted(battles: Battles) -> bradley_terry.Fit:
+def fitted(battles: Battles) -> bradley_terry.StrengthFit:
     count, columns = len(battles.names), [values / _scale(values) for values in battles.covariates.values()]
     covariates = np.column_stack(columns) if columns else np.empty((len(battles), 0))
     terms = bradley_terry.Terms.of(battles.left, battles.right, count, covariates)

@@ -8,7 +8,7 @@ import numpy as np
 
 from fairtrial.analysis.drafts import Contrast, Draft
 from fairtrial.analysis.lookup import beats_in
-from fairtrial.analysis.tests.registry import stored_test
+from fairtrial.analysis.significance_tests import stored_test
 from fairtrial.core.judging import Judging
 from fairtrial.core.results.comparison import Comparison, Pair, System, Verdict
 from fairtrial.core.seeds import generator

@@ -2,8 +2,7 @@
 
 from typing import Any, Literal
 
-from fairtrial.api.keywords import checks_keywords
-from fairtrial.api.options import parsed
+from fairtrial.api.keywords import checks_keywords, parsed
 from fairtrial.api.result import Result, result_of
 from fairtrial.core.judging import Adjustment
 from fairtrial.core.options import ArenaOptions, Location, Names

@@ -2,8 +2,7 @@
 
 from typing import Any, Literal
 
-from fairtrial.api.keywords import checks_keywords
-from fairtrial.api.options import parsed
+from fairtrial.api.keywords import checks_keywords, parsed
 from fairtrial.api.result import Result
 from fairtrial.core.options import (
     Location,

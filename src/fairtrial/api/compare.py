@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from fairtrial.api.keywords import Column, Metrics, checks_keywords
-from fairtrial.api.options import parsed
+from fairtrial.api.keywords import Column, Metrics, checks_keywords, parsed
 from fairtrial.api.result import Result, result_of
 from fairtrial.core.judging import Adjustment
 from fairtrial.core.options import CompareOptions, Location, Names

@@ -4,7 +4,7 @@ import functools
 from pathlib import Path
 from typing import Any
 
-from fairtrial.api.options import Keywords, parsed
+from fairtrial.api.keywords import Keywords, parsed
 from fairtrial.core.errors import InputError
 from fairtrial.core.json_values import plain
 from fairtrial.core.judging import Judging

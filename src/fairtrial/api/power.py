@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from fairtrial.api.keywords import checks_keywords
-from fairtrial.api.options import parsed
+from fairtrial.api.keywords import checks_keywords, parsed
 from fairtrial.api.result import Result, result_of, stored
 from fairtrial.core.judging import Adjustment
 from fairtrial.core.options import (

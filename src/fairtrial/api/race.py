@@ -2,8 +2,7 @@
 
 from typing import Any, Literal
 
-from fairtrial.api.keywords import Column, Metrics, checks_keywords
-from fairtrial.api.options import parsed
+from fairtrial.api.keywords import Column, Metrics, checks_keywords, parsed
 from fairtrial.api.result import Result, result_of
 from fairtrial.core.options import Location, Names, RaceOptions, RaceProgress
 from fairtrial.workflows.race import hold_race

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from fairtrial.api.keywords import PlanLike, checks_keywords
-from fairtrial.api.options import parsed
+from fairtrial.api.keywords import PlanLike, checks_keywords, parsed
 from fairtrial.api.result import Result
 from fairtrial.core.options import (
     Location,

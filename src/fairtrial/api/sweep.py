@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from fairtrial.api.experiments import experiment_of
-from fairtrial.api.keywords import Column, Metrics, PlanLike, checks_keywords_beside_run
-from fairtrial.api.options import parsed
+from fairtrial.api.keywords import Column, Metrics, PlanLike, checks_keywords_beside_run, parsed
 from fairtrial.api.result import Result, result_of
 from fairtrial.core.judging import Adjustment
 from fairtrial.core.options import (

@@ -2,11 +2,10 @@
 
 from typing import Literal
 
-from fairtrial.api.keywords import checks_keywords
-from fairtrial.api.options import parsed
+from fairtrial.api.keywords import checks_keywords, parsed
 from fairtrial.api.result import Result, result_of
 from fairtrial.core.options import Destination, Location
-from fairtrial.synthetic.problems import ProblemSpec
+from fairtrial.synthetic import ProblemSpec
 from fairtrial.workflows.synth import write_problem
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import special
 
 from fairtrial.core.arrays import Floats, Ints, Values
-from fairtrial.core.audit_rows import AuditRows
+from fairtrial.core.dataset import AuditRows
 from fairtrial.core.notices import Notice
 from fairtrial.core.wording import counted
 from fairtrial.files.values.column_names import named_like_id, words_of

@@ -13,7 +13,7 @@ from scipy import special
 
 from fairtrial.checks.text_overlap import LEVELS, find_passages, near_copies, normalised
 from fairtrial.core.arrays import Ints, Values
-from fairtrial.core.audit_rows import AuditRows
+from fairtrial.core.dataset import AuditRows
 from fairtrial.core.notices import Notice
 from fairtrial.core.wording import counted
 from fairtrial.inputs.dataset.fingerprints import row_fingerprints

@@ -8,7 +8,7 @@ from fairtrial.checks.duplicates import feature_keys, further_overlaps, overlap,
 from fairtrial.checks.shift import shift
 from fairtrial.checks.target_leaks import giveaways
 from fairtrial.core.arrays import Ints
-from fairtrial.core.audit_rows import AuditRows
+from fairtrial.core.dataset import AuditRows
 from fairtrial.core.notices import Notice
 
 

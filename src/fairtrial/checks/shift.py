@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fairtrial.core.arrays import Ints, Values
-from fairtrial.core.audit_rows import AuditRows
+from fairtrial.core.dataset import AuditRows
 from fairtrial.core.notices import Notice
 from fairtrial.core.seeds import generator
 from fairtrial.core.wording import listing

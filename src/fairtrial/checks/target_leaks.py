@@ -8,7 +8,7 @@ import pandas as pd
 
 from fairtrial.checks.dependence import labelled
 from fairtrial.core.arrays import Floats, Values
-from fairtrial.core.audit_rows import AuditRows
+from fairtrial.core.dataset import AuditRows
 from fairtrial.core.notices import Notice
 
 _FEWEST_ROWS = 30

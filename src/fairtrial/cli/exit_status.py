@@ -11,7 +11,7 @@ from fairtrial.cli.flags import PrintFlags
 from fairtrial.cli.progress import messages_shown
 from fairtrial.cli.streams import note, show
 from fairtrial.core.errors import FairtrialError, InputError, with_flags
-from fairtrial.core.termination import Terminated
+from fairtrial.core.process import Terminated
 
 if TYPE_CHECKING:
     from fairtrial.api.result import Result

@@ -12,7 +12,7 @@ def execute(arguments: Sequence[str]) -> int:
 
     from fairtrial.cli.commands import dispatch
     from fairtrial.cli.exit_status import status_of
-    from fairtrial.core.command_line import COMMAND
+    from fairtrial.core.process import COMMAND
 
     typed = COMMAND.set(shlex.join(["fairtrial", *arguments]))
     try:
@@ -42,7 +42,7 @@ def main() -> None:
         # Python's own status for an unforeseen error is 1, which a gate would read as a verdict.
         status = INTERRUPTED if interrupts else BAD_INPUT
         note("interrupted" if interrupts else traceback.format_exc().rstrip())
-    from fairtrial.core.termination import exit_despite_calls
+    from fairtrial.core.process import exit_despite_calls
 
     exit_despite_calls(status)
     sys.exit(status)
@@ -52,7 +52,7 @@ def _in_own_process(arguments: Sequence[str]) -> int:
     import faulthandler
 
     from fairtrial.cli.streams import output_kept_apart
-    from fairtrial.core.gc_threshold import collect_seldom
+    from fairtrial.core.process import collect_seldom
 
     collect_seldom()
     with output_kept_apart():

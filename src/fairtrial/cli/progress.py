@@ -1,14 +1,15 @@
-"""Progress on standard error: a bar on a terminal, and an occasional line in a log."""
+"""Progress on standard error, of fits and of a race: a live display on a terminal, and an occasional line in a log."""
 
 import contextlib
 import logging
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from fairtrial.cli.streams import note
-from fairtrial.core.options import Progress
-from fairtrial.core.pace import Pace, in_words
+from fairtrial.core.options import Progress, RaceProgress
+from fairtrial.core.progress import Pace, in_words
+from fairtrial.core.wording import counted, listing
 
 _FIRST_LINE_AFTER, LINE_EVERY = 5.0, 30.0
 
@@ -90,3 +91,36 @@ class _Clock:
         if done - self._before < 3:
             return ""
         return f"about {in_words(self._pace.seconds_left(done - self._before, total - done))} left"
+
+
+@contextlib.contextmanager
+def race_display() -> Iterator[RaceProgress]:
+    if not sys.stderr.isatty():
+        yield _race_lines()
+        return
+    from rich.console import Console
+    from rich.live import Live
+    from rich.spinner import Spinner
+    from rich.text import Text
+
+    spinner = Spinner("dots")
+    with Live(spinner, console=Console(stderr=True), transient=True, redirect_stdout=False):
+        yield lambda calls, left: spinner.update(text=Text(_state(calls, left)))
+
+
+def _state(calls: int, left: Sequence[str]) -> str:
+    from fairtrial.views.text_layout import printable
+
+    return printable(f"racing: {counted(calls, 'call')}; {len(left)} left: {listing(left, 8)}")
+
+
+def _race_lines() -> RaceProgress:
+    due, shown = 0.0, 0
+
+    def show(calls: int, left: Sequence[str]) -> None:
+        nonlocal due, shown
+        if len(left) != shown or time.monotonic() > due:
+            due, shown = time.monotonic() + LINE_EVERY, len(left)
+            note(_state(calls, left))
+
+    return show

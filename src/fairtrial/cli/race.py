@@ -9,7 +9,7 @@ from cyclopts import Group, Parameter
 import fairtrial
 from fairtrial.cli.exit_status import finish
 from fairtrial.cli.flags import QUESTION, Number, OutputFlags, ReadingFlags, Several, VerdictFlags, keywords
-from fairtrial.cli.race_progress import race_display
+from fairtrial.cli.progress import race_display
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import Named
 

@@ -1,5 +1,6 @@
-"""A table with the role of each column settled: what `run` works on."""
+"""A table with the role of each column settled, for `run` or for the audit."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -103,3 +104,14 @@ class Dataset:
     def truth(self) -> Values:
         """The target as metrics see it: numbers, or positions among the classes."""
         return self.target if self.layout.classes is None else self.layout.classes
+
+
+@dataclass(frozen=True, eq=False)
+class AuditRows:
+    inputs: Inputs
+    features: tuple[str, ...]
+    ids: tuple[str, ...]
+    target: Values | None
+    """Numbers, or positions among the layout's classes."""
+    layout: Layout
+    place: Callable[[int], str]

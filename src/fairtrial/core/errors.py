@@ -19,6 +19,14 @@ class InputError(FairtrialError, ValueError):
     """A file, flag or keyword cannot be used as given."""
 
 
+class CellError(InputError):
+    """One cell of the input cannot be read as what is needed."""
+
+    def __init__(self, message: str = "", row: int = 0) -> None:
+        super().__init__(message)
+        self.row = row
+
+
 class LearnerError(FairtrialError):
     """Your code failed: no learner is left to compare, or a system of a race gave no score."""
 
@@ -32,12 +40,12 @@ def with_flags(error: FairtrialError) -> str:
     return error._with_flags
 
 
-def suggestion(name: str, known: Iterable[str]) -> str:
-    """The remedy for an unknown name: the nearest known one, or else all of them."""
+def suggestion(name: str, known: Iterable[str], otherwise: str | None = None) -> str:
+    """The remedy for an unknown name: the nearest known one, or else `otherwise` or all of them."""
     by_folded = {option.casefold(): option for option in known}
     if close := difflib.get_close_matches(name.casefold(), by_folded, n=1):
         return f'Did you mean "{by_folded[close[0]]}"?'
-    return f"Choose from: {listing(by_folded.values(), 40)}."
+    return otherwise or f"Choose from: {listing(by_folded.values(), 40)}."
 
 
 def choose(name: str, known: Iterable[str], absent: str) -> str:

@@ -5,9 +5,9 @@ import numbers
 from dataclasses import dataclass
 from typing import Any, Literal, cast, get_args
 
-from fairtrial.core.doubts import checked_codes
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.limits import check_limit
+from fairtrial.core.warning_codes import checked_codes
 
 Adjustment = Literal["holm", "bonferroni", "bh", "by", "romano-wolf", "none"]
 ADJUSTMENTS: tuple[str, ...] = get_args(Adjustment)

@@ -8,9 +8,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from fairtrial.core.doubts import checked_codes
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.judging import Judging, check_whole
+from fairtrial.core.warning_codes import checked_codes
 
 Location: TypeAlias = str | PathLike[str]
 Names: TypeAlias = str | Sequence[str]

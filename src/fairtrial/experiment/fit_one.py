@@ -28,7 +28,7 @@ from fairtrial.experiment.fitting.train_test import TrainTest, configured, seede
 from fairtrial.experiment.job import Job
 from fairtrial.experiment.learners.learner import Learner
 from fairtrial.experiment.model_output import as_items, in_row_order, output_of, output_of_rule
-from fairtrial.experiment.prefitted.shared_state import stores_put_back, unshared
+from fairtrial.experiment.shared_state import stores_put_back, unshared
 from fairtrial.experiment.split_data import SplitData, allowed_extra, extra_rows
 from fairtrial.experiment.staged import stages
 from fairtrial.experiment.tuning.search import SearchResult

@@ -14,8 +14,8 @@ import pandas as pd
 from fairtrial.core.arrays import Floats, Ints, Values
 from fairtrial.core.dataset import Dataset
 from fairtrial.core.errors import LearnerError
-from fairtrial.core.label_text import label_text
 from fairtrial.core.predictions import Items
+from fairtrial.core.spelling import label_text
 from fairtrial.core.wording import listing
 from fairtrial.experiment.fitting.anatomy import can
 

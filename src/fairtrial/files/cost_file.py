@@ -7,8 +7,8 @@ import numpy as np
 
 from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError, choose
-from fairtrial.core.label_text import label_text
 from fairtrial.core.options import Reading
+from fairtrial.core.spelling import label_text
 from fairtrial.core.wording import listing
 from fairtrial.files.paths import is_path
 from fairtrial.files.tables.formats import read_table

@@ -81,8 +81,7 @@ def read_bytes(path: Location) -> bytes:
         raise
     except FileNotFoundError:
         near = [entry.name for entry in file.parent.iterdir()] if file.parent.is_dir() else []
-        hint = suggestion(file.name, near)
-        remedy = hint if hint.startswith("Did") else "Check the path."
+        remedy = suggestion(file.name, near, "Check the path.")
         raise InputError(f"{path} does not exist. {remedy}") from None
     except IsADirectoryError:
         raise InputError(f"{path} is a folder. Name a file in it.") from None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fairtrial.core.arrays import Bools, Floats, Ints
-from fairtrial.core.errors import InputError, with_flags
+from fairtrial.core.errors import CellError, InputError, with_flags
 from fairtrial.files.values.cells import Cells, blank
 from fairtrial.files.values.parsing import MISSING_NUMBER
 from fairtrial.inputs.observations import Outputs
@@ -53,12 +53,9 @@ def naming_the_flag(cells: Cells, *, filled: bool = False) -> Iterator[None]:
     """Around the reading of a system's values. A refusal may be due to missing ones, or to those `filled` in."""
     try:
         yield
-    except InputError as error:
-        absent = np.flatnonzero(lacking(cells, numbers=cells.numeric_share() > 0.5))
-        if not len(absent) or not str(error).startswith(f"{cells.place(absent[0])} has "):  # TODO CellError
-            raise
-        if filled:
-            raise InputError(
-                f"{cells.place(absent[0])} is missing, and for this metric an output has no zero. Pass --missing drop."
-            ) from None
-        raise InputError(f"{with_flags(error)} {MISSING_FLAG}") from None
+    except CellError as error:
+        message = with_flags(error)
+        if lacking(cells, numbers=cells.numeric_share() > 0.5)[error.row]:
+            no_zero = "is missing, and for this metric an output has no zero. Pass --missing drop."
+            message = f"{cells.place(error.row)} {no_zero}" if filled else f"{message} {MISSING_FLAG}"
+        raise InputError(message) from None

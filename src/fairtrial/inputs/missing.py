@@ -12,7 +12,7 @@ import numpy as np
 from fairtrial.core.arrays import Bools, Floats, Ints
 from fairtrial.core.errors import InputError
 from fairtrial.core.results.facts import MissingItems
-from fairtrial.core.span_tags import is_span_tag
+from fairtrial.core.spelling import is_span_tag
 from fairtrial.core.wording import counted
 from fairtrial.files.outputs.eval_log import LogFormat
 from fairtrial.files.outputs.format import Format

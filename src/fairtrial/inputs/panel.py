@@ -14,7 +14,7 @@ from fairtrial.core.factor import ABSENT, Factor, count_distinct
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.notices import Notice
 from fairtrial.core.predictions import Items
-from fairtrial.core.progress_log import reported
+from fairtrial.core.progress import reported
 from fairtrial.files.values.labels import encode_classes
 from fairtrial.inputs.folds import Folding
 from fairtrial.metrics.metric import Measure, Metric, UndefinedScoreError, mean_of, with_count

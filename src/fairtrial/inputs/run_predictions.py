@@ -16,7 +16,7 @@ from fairtrial.core.options import Reading
 from fairtrial.core.plan import Layout, Plan
 from fairtrial.core.predictions import Items
 from fairtrial.core.results.judged import Fitted
-from fairtrial.core.spreadsheet_text import restored
+from fairtrial.core.spelling import restored
 from fairtrial.files.outputs.from_python import cells_of
 from fairtrial.files.paths import is_file, is_path
 from fairtrial.files.table import Table

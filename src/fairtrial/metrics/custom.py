@@ -17,9 +17,9 @@ import numpy as np
 
 from fairtrial.core.arrays import Floats, Values
 from fairtrial.core.errors import InputError
-from fairtrial.core.per_item import is_per_item
 from fairtrial.core.predictions import Items
-from fairtrial.core.progress_log import reported
+from fairtrial.core.progress import reported
+from fairtrial.core.user_code import is_per_item
 from fairtrial.core.wording import described
 from fairtrial.metrics.metric import UNBOUNDED, Metric, UndefinedScoreError, Weighted, mean_of
 from fairtrial.metrics.probabilistic import belief, probabilities

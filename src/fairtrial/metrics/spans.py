@@ -12,7 +12,7 @@ import numpy as np
 from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.predictions import Items
-from fairtrial.core.span_tags import is_span_tag
+from fairtrial.core.spelling import is_span_tag
 from fairtrial.metrics.classification import from_hits
 from fairtrial.metrics.metric import UNIT, Factory, Metric, MetricOptions, ratio
 

@@ -6,6 +6,7 @@ splits were made.
 
 import dataclasses
 import functools
+import re
 from collections.abc import Iterator
 from typing import Protocol
 
@@ -19,11 +20,15 @@ from fairtrial.core.plan import Layout, Plan, Schedule, Split
 from fairtrial.core.seeds import generator
 from fairtrial.core.wording import counted, listing
 from fairtrial.splits.outer_inner import apart, can_train, outer_splits, unit_count
-from fairtrial.splits.parse_plan import DEFAULT, DEFAULT_IN_TIME, parse_plan
 from fairtrial.splits.stratified import deal_folds
 
 _RARE, _RARE_IN_A_MINORITY = 10, 35
 _PAIRS = 20
+
+DEFAULT = Plan("folds", repeats=5, folds=5)
+DEFAULT_IN_TIME = Plan("folds", folds=6)
+
+_SHARE = r"(\d*\.?\d+)"
 
 
 class Splitter(Protocol):
@@ -202,3 +207,26 @@ def _half_splits(layout: Layout, folds: int, seed: int) -> list[Split]:
             fold = deal_folds(layout, rows, folds, rng)
             splits += [Split(rows, rows[fold == number], pair, number) for number in range(folds)]
     return splits
+
+
+def parse_plan(text: str | int) -> Plan:
+    spelled = str(text).strip().lower().replace("×", "x")
+    if spelled == "loo":
+        return Plan("loo")
+    if match := re.fullmatch(r"(?:(\d+)x)?(\d+)", spelled):
+        repeats, folds = int(match[1] or 1), int(match[2])
+        if repeats < 1 or folds < 2:
+            raise InputError(f"--plan {text} needs at least 1 repeat and 2 folds. The default is 5x5.")
+        return Plan("folds", repeats=repeats, folds=folds)
+    if match := re.fullmatch(rf"(?:holdout|subsample:(\d+))(?::{_SHARE})?", spelled):
+        repeats, share = int(match[1] or 1), float(match[2] or 0.2)
+        if repeats < 1 or not 0 < share < 1:
+            raise InputError(
+                f"--plan {text} needs at least 1 split and a test share between 0 and 1, "
+                "as in holdout:0.2 or subsample:100:0.1."
+            )
+        return Plan("subsample", repeats=repeats, test_share=share)
+    raise InputError(
+        f'--plan "{text}" is not a plan. Write 5x5 (repeats x folds), 10, loo, holdout:0.2, '
+        "subsample:100:0.1 (times : test share), groups, column:NAME or file:PATH."
+    )

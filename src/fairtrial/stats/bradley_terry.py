@@ -70,7 +70,7 @@ class Terms:
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class StrengthFit:
     terms: Terms
     coefficients: Floats
     """The strengths, which sum to 0, and then the covariates' effects."""
@@ -81,7 +81,7 @@ class Fit:
     leverages: Floats
 
 
-def fit(terms: Terms, systems: int, left_share: Floats) -> Fit:
+def fit(terms: Terms, systems: int, left_share: Floats) -> StrengthFit:
     """By Newton's method. A tie is half a win for each side."""
     # Only differences of strength have an effect. Adding this to the information holds their sum at 0.
     centre = np.zeros((terms.size, terms.size))
@@ -96,13 +96,13 @@ def fit(terms: Terms, systems: int, left_share: Floats) -> Fit:
         step = np.linalg.solve(information, terms.totals(residuals))
         if (longest := np.abs(step).max()) < _SETTLED:
             inverse = np.linalg.inv(information) - centre
-            return Fit(terms, coefficients, inverse, residuals, weights, weights * terms.quadratic(inverse))
+            return StrengthFit(terms, coefficients, inverse, residuals, weights, weights * terms.quadratic(inverse))
         # A full step can overshoot where the likelihood is flat.
         coefficients = coefficients + step * min(1, 2 / longest)
     raise NoEstimateError
 
 
-def jackknife_covariance(found: Fit, units: Ints) -> Floats:
+def jackknife_covariance(found: StrengthFit, units: Ints) -> Floats:
     """From leaving out each unit in turn, with one Newton step for each (the sandwich that is called CR3)."""
     terms, sizes, leverage = found.terms, np.bincount(units), np.bincount(units, found.leverages)
     if (alone := found.leverages > 1 - 1e-8).any():
@@ -125,7 +125,7 @@ def jackknife_covariance(found: Fit, units: Ints) -> Floats:
     return covariance
 
 
-def _pull_without(found: Fit, rows: Ints, unit: int) -> tuple[Ints, Floats]:
+def _pull_without(found: StrengthFit, rows: Ints, unit: int) -> tuple[Ints, Floats]:
     """One unit's part in the score equations, enlarged for the information that goes with it."""
     places, local = np.unique(found.terms.places[rows], return_inverse=True)
     own = Terms(local.reshape(len(rows), -1), found.terms.values[rows], len(places))
@@ -139,7 +139,7 @@ def _pull_without(found: Fit, rows: Ints, unit: int) -> tuple[Ints, Floats]:
     return places, enlarge @ own.totals(found.residuals[rows])
 
 
-def degrees_of_freedom(found: Fit, units: Ints) -> Floats:
+def degrees_of_freedom(found: StrengthFit, units: Ints) -> Floats:
     """For each coefficient, from Kish's number of the units that inform it."""
     shares = found.terms.by_unit(found.terms.values**2 * found.weights[:, None], units)
     df: Floats = np.maximum(shares.sum(axis=0) ** 2 / shares.power(2).sum(axis=0) - 1, 1)
@@ -147,7 +147,7 @@ def degrees_of_freedom(found: Fit, units: Ints) -> Floats:
 
 
 @dataclass(frozen=True)
-class Lead:
+class LogOdds:
     """An estimate in log odds, tested with the variance that it would have at the value in question.
 
     Where most battles tie, the sample shows little spread, but a lead further off would take more decisive battles.
@@ -183,7 +183,7 @@ class Lead:
         return Inference(self.estimate, self.tails(0).two_sided, se, *ends, statistic, self.df)
 
 
-def left_side_p(found: Fit, units: Ints) -> float | None:
+def left_side_p(found: StrengthFit, units: Ints) -> float | None:
     """The score test of an advantage for the left side. None where that cannot be told from the strengths."""
     unexplained = 1 - found.terms.times(found.inverse @ found.terms.totals(found.weights))
     shares = np.bincount(units, unexplained**2 * found.weights)
@@ -194,4 +194,4 @@ def left_side_p(found: Fit, units: Ints) -> float | None:
     parts = parts - parts.sum() * shares / shares.sum()
     df = max(float(shares.sum() ** 2 / (shares @ shares)) - 1, 1)
     information, variance = float(shares.sum()), float(parts @ parts) * (df + 1) / df
-    return Lead(total / information, variance / information**2, 1 / information, df).tails(0).two_sided
+    return LogOdds(total / information, variance / information**2, 1 / information, df).tails(0).two_sided

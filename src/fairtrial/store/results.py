@@ -12,7 +12,7 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.limits import check_limit
 from fairtrial.core.options import Location
 from fairtrial.core.results.record import FORMAT, Record, to_document
-from fairtrial.core.spreadsheet_text import is_plain_number, protected, restored
+from fairtrial.core.spelling import is_plain_number, protected, restored
 from fairtrial.store.own_files import start_of
 
 RESULT, PREDICTIONS, REPORT = "result.json", "predictions.csv", "report.html"

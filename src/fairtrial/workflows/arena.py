@@ -14,7 +14,7 @@ from fairtrial.core.options import ArenaOptions, BattleRoles
 from fairtrial.core.results.facts import ArenaFacts
 from fairtrial.core.results.judged import ArenaRecord
 from fairtrial.files.paths import is_path
-from fairtrial.inputs.battles.load import Battles, load_battles
+from fairtrial.inputs.battles import Battles, load_battles
 from fairtrial.inputs.compared import Compared
 from fairtrial.inputs.panel import check_few_levels, levels_of
 from fairtrial.workflows.write_out import Outcome, check_destination, unused_force, write_out

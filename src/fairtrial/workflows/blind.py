@@ -6,7 +6,7 @@ from fairtrial.analysis.judge_panels import data_signature, versions
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import check_whole
 from fairtrial.core.options import Experiment, Location
-from fairtrial.core.results.blind import BlindRecord, LedgerFacts
+from fairtrial.core.results.audit import BlindRecord, LedgerFacts
 from fairtrial.files.paths import content_hash
 from fairtrial.store.ledgers import ledger_path, read_ledger, writing
 from fairtrial.store.results import RESULT

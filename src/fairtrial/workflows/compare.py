@@ -18,7 +18,7 @@ from fairtrial.analysis.frontier import cost_among, frontier
 from fairtrial.analysis.judge_panels import about_missing, judge_panels
 from fairtrial.analysis.raters import agreement_of
 from fairtrial.analysis.sequential import about_order, stopping_point, unequal_groups
-from fairtrial.analysis.tests.registry import asked_test
+from fairtrial.analysis.significance_tests import asked_test
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice, unused, unused_option

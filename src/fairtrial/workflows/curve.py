@@ -20,8 +20,7 @@ from fairtrial.core.results.judged import Part
 from fairtrial.experiment.job import Job
 from fairtrial.experiment.staged import check_steps, length_settings
 from fairtrial.metrics.metric import Metric
-from fairtrial.splits.nested_subsets import growth_order
-from fairtrial.splits.outer_inner import can_train
+from fairtrial.splits.outer_inner import can_train, growth_order
 from fairtrial.store.prediction_table import stacked
 from fairtrial.workflows.one_table import Study, only_table
 from fairtrial.workflows.unused_options import unused_without_pairs

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from fairtrial.analysis.followups.declaration import against_declaration
-from fairtrial.analysis.followups.test_reuse import look_at, tried, with_wear
+from fairtrial.analysis.followups.ledger_findings import against_declaration, look_at, tried, with_wear
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import Experiment

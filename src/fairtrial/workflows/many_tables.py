@@ -15,8 +15,8 @@ from fairtrial.analysis.across_datasets import (
     scores_on_datasets,
 )
 from fairtrial.analysis.claims import Claim, settled
-from fairtrial.analysis.tests.entry import Situation
-from fairtrial.analysis.tests.registry import asked_test, suiting
+from fairtrial.analysis.significance import Situation
+from fairtrial.analysis.significance_tests import asked_test, suiting
 from fairtrial.core.errors import InputError, LearnerError
 from fairtrial.core.held_out import Fits
 from fairtrial.core.judging import Judging

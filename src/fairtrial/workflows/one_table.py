@@ -13,8 +13,8 @@ from fairtrial.analysis.drafts import Draft
 from fairtrial.analysis.followups.figure_data import run_details
 from fairtrial.analysis.judge_panels import judge_panels
 from fairtrial.analysis.run_metrics import run_metrics
-from fairtrial.analysis.tests.entry import Variance
-from fairtrial.analysis.tests.registry import asked_test
+from fairtrial.analysis.significance import Variance
+from fairtrial.analysis.significance_tests import asked_test
 from fairtrial.checks.run_checks import run_warnings
 from fairtrial.core.errors import InputError, LearnerError
 from fairtrial.core.hashing import digest
@@ -29,14 +29,12 @@ from fairtrial.core.results.judged import About, Fitted, Part, RunRecord, Truth
 from fairtrial.core.results.record import AnyJudged
 from fairtrial.experiment.decision import decision_notices, decision_of
 from fairtrial.experiment.execution.scheduling import carry_out_all
-from fairtrial.experiment.fit_warnings import fitting_notices, unequal_budgets, without_threshold
+from fairtrial.experiment.fit_facts import fitting_notices, plan_facts, unequal_budgets, without_threshold
 from fairtrial.experiment.job import Job
-from fairtrial.experiment.learners.ablation import USUAL_LEARNER, ablated
 from fairtrial.experiment.learners.parse import parse_learners
-from fairtrial.experiment.learners.resolve import resolve
+from fairtrial.experiment.learners.resolve import USUAL_LEARNER, ablated, resolve
 from fairtrial.experiment.many_classes import check_classes, check_probabilities, predicted_rows
-from fairtrial.experiment.plan_facts import plan_facts
-from fairtrial.experiment.prefitted.notices import prefitted_notices
+from fairtrial.experiment.prefitted import prefitted_notices
 from fairtrial.experiment.split_data import SplitData, extras_trained_on
 from fairtrial.files.truth_file import read_truth
 from fairtrial.inputs.compared import Compared
@@ -45,7 +43,7 @@ from fairtrial.inputs.panel import Panel, levels_of_tested
 from fairtrial.inputs.positive_class import label_meant_as_one
 from fairtrial.metrics.metric import Measure, Metric
 from fairtrial.metrics.registry import wanted_metrics
-from fairtrial.splits.parse_plan import parse_plan
+from fairtrial.splits.splitter import parse_plan
 from fairtrial.store.prediction_table import prediction_table
 from fairtrial.workflows.ledger import with_looks
 from fairtrial.workflows.planning import loaded, scheduled

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-from fairtrial.analysis.tests.entry import StatisticalTest, Variance
+from fairtrial.analysis.significance import StatisticalTest, Variance
 from fairtrial.core.dataset import Dataset
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import TableOptions

@@ -13,12 +13,12 @@ from fairtrial.analysis.claims import settled
 from fairtrial.analysis.designs.streams import streams_of
 from fairtrial.analysis.race import Finish, Rules, race_record, run_race
 from fairtrial.analysis.sequential import unequal_groups
-from fairtrial.core.doubts import CHANGED_FUNCTION
 from fairtrial.core.errors import FairtrialError, InputError, with_flags
 from fairtrial.core.notices import unused, unused_option
 from fairtrial.core.options import CompareOptions, Destination, RaceOptions
+from fairtrial.core.process import Halt
 from fairtrial.core.results.judged import RaceRecord
-from fairtrial.core.termination import Halt
+from fairtrial.core.warning_codes import CHANGED_FUNCTION
 from fairtrial.core.wording import counted
 from fairtrial.experiment.racing.caller import Caller
 from fairtrial.experiment.racing.functions import functions_of

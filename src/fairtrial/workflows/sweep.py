@@ -12,9 +12,8 @@ from fairtrial.core.learner_spec import LearnerSpec
 from fairtrial.core.notices import Notice, unused
 from fairtrial.core.options import Experiment, RunOptions, SweepOptions
 from fairtrial.core.results.curve import SweepRecord
-from fairtrial.experiment.learners.parse import parse_learners
+from fairtrial.experiment.learners.parse import parse_learners, parse_vary
 from fairtrial.experiment.learners.resolve import only_varying
-from fairtrial.experiment.tuning.parse_vary import parse_vary
 from fairtrial.workflows.one_table import Study, only_table
 from fairtrial.workflows.write_out import Outcome, check_destination, write_out
 

@@ -15,7 +15,7 @@ from fairtrial.files.truth_file import truth_file_content, truth_path
 from fairtrial.store.atomic import write_together
 from fairtrial.store.marks import marked
 from fairtrial.store.own_files import by_mark, check_replaceable
-from fairtrial.synthetic.problems import ProblemSpec, generate
+from fairtrial.synthetic import ProblemSpec, generate
 from fairtrial.workflows.write_out import Outcome, check_figure, write_out
 
 _SHOWN_ROWS = 300

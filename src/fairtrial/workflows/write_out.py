@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fairtrial.core.command_line import COMMAND
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice, unused
 from fairtrial.core.options import Destination, Location
+from fairtrial.core.process import COMMAND
 from fairtrial.core.results.record import Record
 from fairtrial.store.atomic import write_bytes
 from fairtrial.store.fits import FITS, is_store

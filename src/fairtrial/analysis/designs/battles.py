@@ -12,15 +12,14 @@ from fairtrial.analysis.cautions import FEW_GROUPS, few_groups
 from fairtrial.analysis.designs.design import Amended, Analysis, Design, drafted
 from fairtrial.analysis.designs.items import on_items
 from fairtrial.analysis.drafts import Contrast, Draft, contrast, within_margin, within_range
+from fairtrial.analysis.significance import Finding
+from fairtrial.analysis.significance_tests import JACKKNIFE, SIGN, WIN_RATE
 from fairtrial.analysis.strengths import Strengths, by_opponent, strengths_of
-from fairtrial.analysis.tests.entry import Finding
-from fairtrial.analysis.tests.on_means import JACKKNIFE, WIN_RATE
-from fairtrial.analysis.tests.on_ranks import SIGN
 from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging
 from fairtrial.core.results.comparison import System
-from fairtrial.inputs.battles.load import Battles
+from fairtrial.inputs.battles import Battles
 from fairtrial.inputs.panel import Level, Panel, Sampling
 from fairtrial.metrics.metric import UNIT, Measure
 from fairtrial.stats.power import by_t

@@ -18,12 +18,12 @@ from fairtrial.analysis.drafts import (
     with_posterior,
     with_tally,
 )
-from fairtrial.analysis.tests.entry import Difference, Finding, RankLead, Situation, StatisticalTest, Variance
-from fairtrial.analysis.tests.registry import choose_test, stored_test
+from fairtrial.analysis.significance import Difference, Finding, RankLead, Situation, StatisticalTest, Variance
+from fairtrial.analysis.significance_tests import choose_test, stored_test
 from fairtrial.core.arrays import Floats
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
-from fairtrial.core.progress_log import reported
+from fairtrial.core.progress import reported
 from fairtrial.core.results.comparison import Comparison, Omnibus, Pair, System
 from fairtrial.core.results.judged import Part
 from fairtrial.inputs.panel import Level, Panel

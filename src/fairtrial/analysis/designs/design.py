@@ -11,7 +11,7 @@ import numpy as np
 
 from fairtrial.analysis.cautions import wide_margin
 from fairtrial.analysis.drafts import Contrast, Draft, best_first, untested, within_range
-from fairtrial.analysis.tests.registry import NO_TEST
+from fairtrial.analysis.significance_tests import NO_TEST
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.results.comparison import Comparison, System

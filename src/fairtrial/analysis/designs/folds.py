@@ -10,8 +10,8 @@ import numpy as np
 
 from fairtrial.analysis.drafts import KnownRange, unscored
 from fairtrial.analysis.resampling.units import item_parts
-from fairtrial.analysis.tests.entry import Situation, StatisticalTest, Variance
-from fairtrial.analysis.tests.registry import choose_test
+from fairtrial.analysis.significance import Situation, StatisticalTest, Variance
+from fairtrial.analysis.significance_tests import choose_test
 from fairtrial.core.arrays import Floats, Ints, Matrix
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging

@@ -19,8 +19,8 @@ from fairtrial.analysis.designs.held_out_splits import folds_of, on_splits, pass
 from fairtrial.analysis.designs.split_scores import OnSplitScores
 from fairtrial.analysis.drafts import Draft, identical, unscored
 from fairtrial.analysis.run_metrics import why_unscorable
-from fairtrial.analysis.tests.entry import Variance
-from fairtrial.analysis.tests.registry import asked_test
+from fairtrial.analysis.significance import Variance
+from fairtrial.analysis.significance_tests import asked_test
 from fairtrial.core.arrays import Bools, Ints
 from fairtrial.core.errors import InputError
 from fairtrial.core.factor import ABSENT, count_distinct

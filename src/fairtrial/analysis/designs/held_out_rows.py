@@ -9,9 +9,8 @@ from fairtrial.analysis.designs.folds import MOST_BLOCKS
 from fairtrial.analysis.designs.items import on_items
 from fairtrial.analysis.designs.split_scores import too_eager
 from fairtrial.analysis.drafts import Draft, untested
-from fairtrial.analysis.tests.entry import Situation, StatisticalTest
-from fairtrial.analysis.tests.on_means import T
-from fairtrial.analysis.tests.registry import choose_test
+from fairtrial.analysis.significance import Situation, StatisticalTest
+from fairtrial.analysis.significance_tests import T, choose_test
 from fairtrial.core.errors import InputError
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.judging import Judging

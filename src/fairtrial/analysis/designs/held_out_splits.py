@@ -21,9 +21,8 @@ from fairtrial.analysis.designs.held_out_rows import row_sampling
 from fairtrial.analysis.designs.items import on_items
 from fairtrial.analysis.designs.split_scores import OnSplitScores
 from fairtrial.analysis.drafts import Contrast, Draft, contrast, known_range
-from fairtrial.analysis.tests.entry import Finding, Variance
-from fairtrial.analysis.tests.on_means import T
-from fairtrial.analysis.tests.registry import asked_test
+from fairtrial.analysis.significance import Finding, Variance
+from fairtrial.analysis.significance_tests import T, asked_test
 from fairtrial.core.arrays import Floats
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.judging import Judging

@@ -28,12 +28,12 @@ from fairtrial.analysis.drafts import (
 from fairtrial.analysis.resampling.intervals import Replicates, Resampled
 from fairtrial.analysis.resampling.many_items import units_of
 from fairtrial.analysis.resampling.permutation import permutation_p
-from fairtrial.analysis.tests.entry import Difference, Permuted, Situation, Variance
-from fairtrial.analysis.tests.registry import choose_test
+from fairtrial.analysis.significance import Difference, Permuted, Situation, Variance
+from fairtrial.analysis.significance_tests import choose_test
 from fairtrial.core.arrays import Floats, Matrix
 from fairtrial.core.judging import DEFAULT_RESAMPLES, Judging
 from fairtrial.core.notices import Notice
-from fairtrial.core.progress_log import reported
+from fairtrial.core.progress import reported
 from fairtrial.core.results.comparison import Pair, System
 from fairtrial.core.results.judged import Part
 from fairtrial.core.seeds import generator

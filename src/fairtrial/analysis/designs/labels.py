@@ -14,16 +14,15 @@ from fairtrial.analysis.designs.design import Analysis, Design, drafted
 from fairtrial.analysis.designs.items import PairedItems, items_within
 from fairtrial.analysis.designs.samples import IndependentSamples, samples_within
 from fairtrial.analysis.drafts import Contrast, Draft, KnownRange, contrast, within_margin
-from fairtrial.analysis.tests.entry import Finding, Situation
-from fairtrial.analysis.tests.on_means import T
-from fairtrial.analysis.tests.registry import choose_test
+from fairtrial.analysis.significance import Finding, Situation
+from fairtrial.analysis.significance_tests import T, choose_test
 from fairtrial.analysis.verdicts import judge
 from fairtrial.core.arrays import Bools, Floats, Ints
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
+from fairtrial.core.results.additions import Judge
 from fairtrial.core.results.comparison import Comparison, System
-from fairtrial.core.results.preferences import Judge
 from fairtrial.core.wording import counted, listing
 from fairtrial.inputs.panel import Level, Panel, Sampling, mean_as
 from fairtrial.metrics.metric import Measure

@@ -11,9 +11,8 @@ from fairtrial.analysis.designs.design import Analysis, Design
 from fairtrial.analysis.designs.items import OnItems, items_within, resamples_for
 from fairtrial.analysis.drafts import Contrast, Draft, contrast
 from fairtrial.analysis.resampling.intervals import Resampled
-from fairtrial.analysis.tests.entry import Difference, Permuted, Situation
-from fairtrial.analysis.tests.on_means import T
-from fairtrial.analysis.tests.registry import choose_test
+from fairtrial.analysis.significance import Difference, Permuted, Situation
+from fairtrial.analysis.significance_tests import T, choose_test
 from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging

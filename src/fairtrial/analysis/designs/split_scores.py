@@ -21,8 +21,8 @@ from fairtrial.analysis.drafts import (
     with_posterior,
     with_tally,
 )
-from fairtrial.analysis.tests.entry import Difference, StatisticalTest, Variance
-from fairtrial.analysis.tests.on_means import CORRECTED_T
+from fairtrial.analysis.significance import Difference, StatisticalTest, Variance
+from fairtrial.analysis.significance_tests import CORRECTED_T
 from fairtrial.core.arrays import Bools, Floats
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice

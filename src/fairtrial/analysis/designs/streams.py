@@ -9,8 +9,8 @@ import numpy as np
 from fairtrial.analysis.designs.design import Analysis
 from fairtrial.analysis.designs.items import PairedItems
 from fairtrial.analysis.drafts import Contrast, Draft, KnownRange, with_tally, within_margin
-from fairtrial.analysis.tests.entry import Situation
-from fairtrial.analysis.tests.registry import choose_test
+from fairtrial.analysis.significance import Situation
+from fairtrial.analysis.significance_tests import choose_test
 from fairtrial.core.judging import Judging
 from fairtrial.core.results.comparison import Pair, System
 from fairtrial.inputs.panel import Panel

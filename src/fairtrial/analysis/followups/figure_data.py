@@ -1,23 +1,25 @@
-"""What a report draws beyond the scores: curves, confusion, residuals, and where two systems differ most."""
+"""What a report draws beyond the scores: curves, confusion, calibration, residuals and differing items."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from fairtrial.analysis.followups.class_scores import calibration, class_scores, type_scores
-from fairtrial.core.arrays import Floats, Matrix
+from fairtrial.core.arrays import Floats, Ints, Matrix
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.predictions import Items
 from fairtrial.core.results.comparison import Comparison, Pair
-from fairtrial.core.results.details import Details, DifferingItem
+from fairtrial.core.results.details import Calibration, ClassScores, Details, DifferingItem
 from fairtrial.files.values.cells import Cells
 from fairtrial.inputs.grid import Grid
 from fairtrial.inputs.panel import Panel
+from fairtrial.metrics.metric import Metric
 from fairtrial.metrics.order_statistics import Ties
 from fairtrial.metrics.probabilistic import belief
 
 _GRID = np.linspace(0, 1, 41)
 _MOST_CLASSES, _MOST_POINTS, _MOST_ITEMS, _MOST_SEARCHED = 25, 200, 10, 200_000
+
+_BINS, _ROWS_A_BIN = 10, 10
 
 
 def run_details(held_out: HeldOut, positive: int | None) -> Details:
@@ -151,3 +153,62 @@ def _differing_item(grid: Grid, pair: Pair, row: int, gap: float) -> DifferingIt
         if grid.references:
             item["reference"] = shown(grid.references[0])
     return item
+
+
+def class_scores(systems: Mapping[str, Items], classes: Sequence[str], sizes: Ints, weights: Floats | None) -> Details:
+    """`sizes` counts the distinct items of each class. An answer that is no true class has no row."""
+
+    def of(items: Items) -> dict[str, ClassScores]:
+        each = np.ones(len(items.truth)) if weights is None else weights
+        right, predicted, true = (
+            np.bincount(labels, counts, len(classes))
+            for labels, counts in (
+                (items.truth, each * (items.truth == items.predicted)),
+                (items.predicted, each),
+                (items.truth, each),
+            )
+        )
+        return {
+            classes[at]: _scores(int(sizes[at]), float(right[at]), float(predicted[at]), float(true[at]))
+            for at in np.flatnonzero(true).tolist()
+        }
+
+    return {"classes": {name: of(items) for name, items in systems.items()}} if classes else {}
+
+
+def calibration(systems: Mapping[str, Items], positive: int | None, weights: Floats | None) -> Details:
+    """In bins of about equal size, which never part equal probabilities."""
+    found: dict[str, Calibration] = {}
+    for name, items in systems.items():
+        if positive is None or items.probabilities is None:
+            continue
+        risk = items.probabilities[:, positive]
+        bins = min(_BINS, max(len(risk) // _ROWS_A_BIN, 2))
+        place = np.searchsorted(np.quantile(risk, np.arange(1, bins) / bins), risk)
+        each = np.ones(len(risk)) if weights is None else weights
+        size = np.bincount(place, each)
+        predicted, observed = (
+            (np.bincount(place, each * values)[size > 0] / size[size > 0]).round(4).tolist()
+            for values in (risk, items.truth == positive)
+        )
+        found[name] = Calibration(predicted=predicted, observed=observed)
+    return {"calibration": found} if found else {}
+
+
+def type_scores(metric: Metric, systems: Mapping[str, Items], weights: Floats | None) -> Details:
+    """For a metric of spans, the same table with a row for each type of entity that truly occurs."""
+    if metric.counts_by_type is None:
+        return {}
+
+    found: dict[str, dict[str, ClassScores]] = {name: {} for name in systems}
+    for name, items in systems.items():
+        for entity, counts in metric.counts_by_type(items).items():
+            right, predicted, true = (counts if weights is None else counts * weights).sum(axis=1).tolist()
+            if true:
+                found[name][entity] = _scores(int(counts[2].sum()), right, predicted, true)
+    return {"classes": found}
+
+
+def _scores(n: int, right: float, predicted: float, true: float) -> ClassScores:
+    precision = right / predicted if predicted else None
+    return ClassScores(n=n, precision=precision, recall=right / true, f1=2 * right / (predicted + true))

@@ -12,7 +12,7 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging, check_whole
 from fairtrial.core.predictions import Fit
 from fairtrial.core.results.comparison import Comparison, System
-from fairtrial.core.results.curve import Crossing, Curve, Efficiency, Lead, Relations, RowsNeeded, SizePoint
+from fairtrial.core.results.curve import Crossing, Curve, Efficiency, LeadAtSizes, Relations, RowsNeeded, SizePoint
 from fairtrial.core.seeds import generator
 from fairtrial.metrics.metric import Metric
 from fairtrial.stats.power_law import fit_power_laws
@@ -92,7 +92,7 @@ def relations(sizes: Sequence[int], comparisons: Sequence[Comparison]) -> Relati
                 at_most = bool(merits[a][0] >= merits[b][-1])
                 score = sign * float(merits[b][-1])
                 efficiency.append(Efficiency(a, b, score, round(mine), round(theirs), mine / theirs, at_most))
-    leads = tuple(Lead(a, b, tuple(led_at)) for (a, b), led_at in won.items())
+    leads = tuple(LeadAtSizes(a, b, tuple(led_at)) for (a, b), led_at in won.items())
     return Relations(leads, tuple(crossings), tuple(efficiency))
 
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairtrial.analysis.claims import Claim, parse_claim
-from fairtrial.analysis.followups.pilot import Pilot
-from fairtrial.analysis.tests.entry import Variance
-from fairtrial.analysis.tests.registry import stored_test
+from fairtrial.analysis.followups.power import Pilot
+from fairtrial.analysis.significance import Variance
+from fairtrial.analysis.significance_tests import stored_test
 from fairtrial.core.errors import InputError
 from fairtrial.core.results.comparison import Comparison, Pair
 from fairtrial.core.results.judged import CompareRecord, Judged

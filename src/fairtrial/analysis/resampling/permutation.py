@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from fairtrial.analysis.resampling.units import RunPairs, SummedUnits, Units, with_progress
-from fairtrial.analysis.tests.entry import Permuted
+from fairtrial.analysis.significance import Permuted
 from fairtrial.core.arrays import Floats
 from fairtrial.stats.resampling import EXACT_UNITS, as_extreme, at_least, every_swap, random_swaps
 from fairtrial.stats.tails import sides_of

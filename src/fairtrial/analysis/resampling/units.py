@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from fairtrial.core.arrays import Floats, Ints, Matrix, Values
-from fairtrial.core.progress_log import reported
+from fairtrial.core.progress import reported
 from fairtrial.inputs.panel import Sampling
 from fairtrial.metrics.metric import Metric, Weighted
 from fairtrial.stats.resampling import block_ranges, weighted_sums

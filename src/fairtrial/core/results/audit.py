@@ -1,9 +1,12 @@
-"""The results of `audit` and `split`. The findings of an audit are its warnings."""
+"""The results of `audit`, `split` and `blind`. The findings of an audit are its warnings."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from fairtrial.core.results.header import Header
+
+LedgerEntry = dict[str, Any]
+"""A line of a ledger, as it is stored."""
 
 
 @dataclass(frozen=True)
@@ -56,3 +59,19 @@ class SplitFacts:
 class SplitRecord(Header):
     kind: Literal["split"] = "split"
     data: SplitFacts
+
+
+@dataclass(frozen=True)
+class LedgerFacts:
+    action: str
+    file: str
+    ledger: str
+    seal: LedgerEntry | None
+    declaration: LedgerEntry | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class BlindRecord(Header):
+    kind: Literal["blind"] = "blind"
+    data: LedgerFacts
+    looks: tuple[LedgerEntry, ...]

@@ -44,7 +44,7 @@ class RowCurve(Curve):
 
 
 @dataclass(frozen=True)
-class Lead:
+class LeadAtSizes:
     a: str
     b: str
     sizes: tuple[int, ...]
@@ -73,7 +73,7 @@ class Efficiency:
 
 @dataclass(frozen=True)
 class Relations:
-    leads: tuple[Lead, ...]
+    leads: tuple[LeadAtSizes, ...]
     crossings: tuple[Crossing, ...]
     efficiency: tuple[Efficiency, ...]
 

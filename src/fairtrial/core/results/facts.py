@@ -5,7 +5,7 @@ from typing import Any, Literal, NotRequired
 # Before Python 3.12, pydantic validates only this TypedDict.
 from typing_extensions import TypedDict
 
-from fairtrial.core.results.sequential import Stop
+from fairtrial.core.results.additions import Stop
 
 Shortcut = Literal["out-of-bag", "early-stopping"]
 

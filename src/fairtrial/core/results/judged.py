@@ -4,12 +4,11 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
 from fairtrial.core.notices import Failure
+from fairtrial.core.results.additions import Agreement, Effect, Judge, Position, Stopping
 from fairtrial.core.results.comparison import ClaimOutcome, Comparison
 from fairtrial.core.results.details import Details
 from fairtrial.core.results.facts import ArenaFacts, OutputFacts, PlanFacts, RaceFacts, RankFacts, TableFacts
 from fairtrial.core.results.header import Header
-from fairtrial.core.results.preferences import Agreement, Effect, Judge, Position
-from fairtrial.core.results.sequential import Decision
 
 About = Literal["method", "models", "general"]
 OracleKind = Literal["tuned-on-test", "trained-on-test", "best-per-item", "gold-input"]
@@ -144,7 +143,7 @@ class CompareRecord(Judged):
     frontier: Frontier | None = None
     agreement: Agreement | None = None
     judge: Judge | None = None
-    sequential: Decision | None = None
+    sequential: Stopping | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,8 +4,7 @@ from typing import Any, TypeVar
 
 from fairtrial.core.json_values import plain
 from fairtrial.core.notices import Failure
-from fairtrial.core.results.audit import AuditRecord, SplitRecord
-from fairtrial.core.results.blind import BlindRecord
+from fairtrial.core.results.audit import AuditRecord, BlindRecord, SplitRecord
 from fairtrial.core.results.comparison import Comparison
 from fairtrial.core.results.curve import CurveRecord, SweepRecord
 from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Fitted, Part, RaceRecord, RankRecord, RunRecord

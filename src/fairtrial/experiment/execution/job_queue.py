@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 
 from fairtrial.core.notices import Failure
 from fairtrial.core.options import Execution
-from fairtrial.core.pace import Pace
 from fairtrial.core.predictions import Fit
+from fairtrial.core.progress import Pace
 from fairtrial.experiment.job import Job
 
 _LONG = 60.0

@@ -10,8 +10,8 @@ from typing import Any
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Failure
 from fairtrial.core.options import Execution
-from fairtrial.core.pace import Pace
 from fairtrial.core.predictions import Fit
+from fairtrial.core.progress import Pace
 from fairtrial.experiment.execution.job_queue import JobQueue
 from fairtrial.experiment.execution.resuming import resume
 from fairtrial.experiment.execution.worker_main import NotPortableError

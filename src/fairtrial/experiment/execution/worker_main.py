@@ -10,7 +10,7 @@ import threading
 import time
 from typing import TYPE_CHECKING, Any
 
-from fairtrial.core.gc_threshold import collect_seldom
+from fairtrial.core.process import collect_seldom
 from fairtrial.core.wording import described
 
 if TYPE_CHECKING:

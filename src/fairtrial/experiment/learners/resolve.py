@@ -1,4 +1,4 @@
-"""A learner as it was asked for, fitted to a table's shape and checked."""
+"""A learner as it was asked for, fitted to a table's shape and checked, and its variants for `--ablate` and a sweep."""
 
 import dataclasses
 import inspect
@@ -14,7 +14,7 @@ from fairtrial.core.judging import check_whole
 from fairtrial.core.learner_spec import LearnerSpec, Settings, Tuned
 from fairtrial.core.limits import check_limit
 from fairtrial.core.user_code import OBJECT_NAME, import_object
-from fairtrial.core.wording import described
+from fairtrial.core.wording import described, listing
 from fairtrial.experiment.features.input_form import Form, LearnerInput, has_native_form, inputs_for, is_pairwise
 from fairtrial.experiment.features.named_columns import columns_for, columns_meant
 from fairtrial.experiment.features.preparation import Encoder
@@ -35,6 +35,8 @@ from fairtrial.experiment.learners.builtin import (
 from fairtrial.experiment.learners.learner import Learner
 from fairtrial.experiment.learners.space import Part, Space, parts_of, space_of
 from fairtrial.experiment.sklearn_internals import check_parameters
+
+USUAL_LEARNER = "boosting"
 
 
 def resolve(spec: LearnerSpec, dataset: Dataset, budget: int | None = None, positive: Any = None) -> Learner:
@@ -299,3 +301,52 @@ def _checked(learner: Learner) -> Learner:
         except ValueError as error:
             raise InputError(f"{place} has a setting out of range. {error}") from error
     return learner
+
+
+def ablated(specs: Sequence[LearnerSpec], asked: Sequence[str], dataset: Dataset) -> list[LearnerSpec]:
+    """The whole learner comes first."""
+    if len(specs) > 1:
+        raise InputError(
+            f"--ablate takes columns from one learner, and there are {len(specs)}: "
+            f"{listing(spec.name for spec in specs)}. Name one with --learners."
+        )
+    (whole,) = specs
+    if isinstance(whole.use, str) and whole.use.casefold() == "baseline":
+        raise InputError("--ablate needs a learner that reads columns, and baseline reads none. Name another.")
+    columns = columns_of(whole, dataset)
+    distinct: dict[frozenset[str], tuple[str, ...]] = {}
+    for one in (one for text in asked for one in _column_sets(text, columns, whole.name)):
+        distinct.setdefault(frozenset(one), tuple(dict.fromkeys(one)))
+    sets = list(distinct.values())
+    if not sets:
+        raise InputError("--ablate names no column. Give some, separated by commas, or all.")
+    for left_out in sets:
+        if set(left_out) == set(columns):
+            raise InputError(
+                f"Without {listing(left_out)}, {whole.name} has no column left. Compare it with the learner baseline."
+            )
+    return [
+        whole,
+        *(
+            dataclasses.replace(
+                whole,
+                name=f"{whole.name}:without={'+'.join(left_out)}",
+                without=whole.without + left_out,
+                ablated=left_out,
+            )
+            for left_out in sets
+        ),
+    ]
+
+
+def _column_sets(text: str, columns: Sequence[str], learner: str) -> list[tuple[str, ...]]:
+    """A column's own name wins over the marks and the word that mean more."""
+    known = {name.casefold() for name in columns}
+
+    def parted(piece: str, mark: str) -> list[str]:
+        return [piece] if piece.casefold() in known else [part.strip() for part in piece.split(mark) if part.strip()]
+
+    if text.casefold() == "all" and "all" not in known:
+        return [(name,) for name in columns]
+    absent = f"--ablate: {learner} learns from no column"
+    return [tuple(choose(name, columns, absent) for name in parted(piece, "+")) for piece in parted(text, ",")]

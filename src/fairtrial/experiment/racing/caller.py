@@ -21,7 +21,7 @@ from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.errors import InputError, LearnerError
 from fairtrial.core.judging import outside_bounds
 from fairtrial.core.options import RaceOptions
-from fairtrial.core.termination import Halt
+from fairtrial.core.process import Halt
 from fairtrial.core.wording import counted, described
 from fairtrial.experiment.racing.functions import Function
 from fairtrial.experiment.racing.service_errors import is_hopeless, seconds_asked, within

@@ -12,9 +12,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from fairtrial.core.doubts import CHANGED_FUNCTION
 from fairtrial.core.errors import InputError
 from fairtrial.core.hashing import digest
+from fairtrial.core.warning_codes import CHANGED_FUNCTION
 from fairtrial.core.wording import counted, listing
 from fairtrial.experiment.code_origin import globals_read, inner_imports
 from fairtrial.experiment.fingerprint import ITSELF, content_of, fingerprint, is_examined

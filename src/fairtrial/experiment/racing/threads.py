@@ -13,7 +13,7 @@ from concurrent import futures
 from typing import Any
 
 from fairtrial.core.errors import FairtrialError, with_flags
-from fairtrial.core.termination import CALL_THREAD, Halt, Terminated
+from fairtrial.core.process import CALL_THREAD, Halt, Terminated
 from fairtrial.core.wording import described
 
 _Work = Callable[[], None]

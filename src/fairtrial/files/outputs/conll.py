@@ -1,7 +1,7 @@
 """CoNLL columns: a token a line, a blank line between sentences, the tags last."""
 
 from fairtrial.core.errors import InputError
-from fairtrial.core.span_tags import is_span_tag
+from fairtrial.core.spelling import is_span_tag
 from fairtrial.files.outputs.format import Glimpse, Sign
 from fairtrial.files.outputs.rows import GOLD, OUTPUT, Purpose, Rows, TextFormat, constant
 from fairtrial.files.text import Text

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.errors import InputError
-from fairtrial.core.label_text import label_text
-from fairtrial.core.span_tags import is_span_tag
+from fairtrial.core.spelling import is_span_tag, label_text
 from fairtrial.files.outputs import trec
 from fairtrial.files.outputs.format import Format
 from fairtrial.files.outputs.rows import OUTPUT, Rows, constant

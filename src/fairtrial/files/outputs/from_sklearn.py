@@ -24,7 +24,7 @@ class Splitting:
 
 
 @dataclass(frozen=True)
-class SplitScores:
+class ScoresByMetric:
     scores: dict[str, dict[str, Floats]]
     """By metric, under scikit-learn's name and with its sign, and then by system."""
     splittings: list[Splitting]
@@ -44,7 +44,7 @@ def holds_fold_scores(given: Any) -> bool:
     return one(given) or (isinstance(given, Mapping) and len(given) > 0 and all(map(one, given.values())))
 
 
-def read_split_scores(given: Any) -> SplitScores:
+def read_split_scores(given: Any) -> ScoresByMetric:
     named = given if isinstance(given, Mapping) and "fit_time" not in given else {"": given}
     scores: dict[str, dict[str, Floats]] = {}
     for name, result in named.items():
@@ -53,7 +53,7 @@ def read_split_scores(given: Any) -> SplitScores:
     from sklearn.metrics import get_scorer_names
 
     scorers = frozenset(scores).intersection(get_scorer_names())
-    return SplitScores(scores, list(map(_splitting, named.values())), scorers)
+    return ScoresByMetric(scores, list(map(_splitting, named.values())), scorers)
 
 
 def _splitting(result: Any) -> Splitting:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from fairtrial.core.factor import ABSENT, Factor
-from fairtrial.core.label_text import label_text
 from fairtrial.core.notices import Notice
+from fairtrial.core.spelling import label_text
 from fairtrial.files.outputs.format import Format
 from fairtrial.files.text import Text
 from fairtrial.files.values.cells import Cells, blank, in_column

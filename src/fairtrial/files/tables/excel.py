@@ -9,10 +9,10 @@ from typing import Any
 
 from fairtrial.core.arrays import Ints
 from fairtrial.core.errors import InputError, choose
-from fairtrial.core.label_text import label_text
 from fairtrial.core.limits import check_limit
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import Reading
+from fairtrial.core.spelling import label_text
 from fairtrial.core.wording import listing
 from fairtrial.files.compression import archived_files
 from fairtrial.files.table import Table

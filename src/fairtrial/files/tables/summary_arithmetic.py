@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.arrays import Floats, Ints
-from fairtrial.core.label_text import label_text
+from fairtrial.core.spelling import label_text
 from fairtrial.files.values.cells import Cells, blank
 from fairtrial.files.values.parsing import bare_score, decimal_mark
 

@@ -13,9 +13,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairtrial.core.arrays import Bools, Ints
-from fairtrial.core.doubts import SUMMARY_ROW
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
+from fairtrial.core.warning_codes import SUMMARY_ROW
 from fairtrial.core.wording import counted, listing
 from fairtrial.files.table import Table
 from fairtrial.files.tables.summary_arithmetic import NumberColumn, chance_of_row

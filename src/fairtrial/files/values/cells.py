@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.arrays import Floats, Ints
-from fairtrial.core.errors import InputError
-from fairtrial.core.label_text import label_text
+from fairtrial.core.errors import CellError, InputError
+from fairtrial.core.spelling import label_text
 from fairtrial.files.values.parsing import decimal_mark, parse_column
 
 
@@ -78,7 +78,7 @@ class Cells:
             found = (
                 "no value" if blank(self.values[at]) else f'"{str(self.values[at])[:60]}", which is no finite number'
             )
-            raise InputError(f"{self.place(at)} has {found}. Give a number for every item.{remedy}")
+            raise CellError(f"{self.place(at)} has {found}. Give a number for every item.{remedy}", at)
         return numbers
 
     def texts(self) -> list[str]:
@@ -87,8 +87,9 @@ class Cells:
             return values
         for at, value in enumerate(values):
             if isinstance(value, list | tuple | dict | np.ndarray) or (not isinstance(value, str) and blank(value)):
-                raise InputError(
-                    f'{self.place(at)} has {value!r:.60}. Give one text or label for every item; "" is an empty one.'
+                raise CellError(
+                    f'{self.place(at)} has {value!r:.60}. Give one text or label for every item; "" is an empty one.',
+                    at,
                 )
         return [value if isinstance(value, str) else label_text(value) for value in values]
 

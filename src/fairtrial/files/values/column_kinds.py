@@ -15,8 +15,8 @@ import pandas as pd
 from fairtrial.core.arrays import Bools, Floats, Values
 from fairtrial.core.dataset import ColumnKind
 from fairtrial.core.errors import InputError
-from fairtrial.core.label_text import label_text
 from fairtrial.core.notices import Notice
+from fairtrial.core.spelling import label_text
 from fairtrial.core.wording import listing
 from fairtrial.files.table import Table
 from fairtrial.files.values.column_names import named_like_id

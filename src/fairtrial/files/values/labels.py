@@ -8,7 +8,7 @@ import numpy as np
 
 from fairtrial.core.arrays import Ints, Values
 from fairtrial.core.errors import InputError, choose
-from fairtrial.core.label_text import label_text
+from fairtrial.core.spelling import label_text
 from fairtrial.files.values.parsing import parse_number
 
 _SECONDS, _SECONDS_A_LABEL = 1.0, 1e-4

@@ -18,7 +18,7 @@ import pandas as pd
 from fairtrial.core.arrays import Bools, Values
 from fairtrial.core.dataset import ColumnKind
 from fairtrial.core.errors import InputError
-from fairtrial.core.label_text import label_text
+from fairtrial.core.spelling import label_text
 from fairtrial.core.wording import counted, listing
 from fairtrial.files.table import Table
 from fairtrial.files.values.cells import blank

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from fairtrial.core.audit_rows import AuditRows
-from fairtrial.core.dataset import Dataset, Inputs
+from fairtrial.core.dataset import AuditRows, Dataset, Inputs
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import Reading, RowOptions, mentioned
@@ -26,8 +25,7 @@ from fairtrial.files.values.cells import on_lines
 from fairtrial.files.values.labels import captured, encode_classes, group_codes
 from fairtrial.files.values.parsing import is_number
 from fairtrial.inputs.dataset.features import Stack, read_features
-from fairtrial.inputs.dataset.groups_and_times import with_groups_and_times
-from fairtrial.inputs.dataset.targets import infer_task
+from fairtrial.inputs.dataset.special_columns import infer_task, with_groups_and_times
 from fairtrial.inputs.item_attributes import attribute
 
 TEXT = "text"

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 import numpy as np
+import pandas as pd
 
-from fairtrial.core.arrays import Floats, Values
+from fairtrial.core.arrays import Floats, Ints, Values
 from fairtrial.core.dataset import ColumnKind, Dataset
 from fairtrial.core.errors import InputError
 from fairtrial.core.hashing import digest
@@ -14,6 +15,7 @@ from fairtrial.core.notices import Notice
 from fairtrial.core.options import Reading, Roles, TableOptions
 from fairtrial.core.plan import Layout
 from fairtrial.core.results.facts import TableFacts
+from fairtrial.core.spelling import label_text
 from fairtrial.core.wording import counted, listing
 from fairtrial.files.table import Table
 from fairtrial.files.tables.formats import read_table
@@ -23,12 +25,15 @@ from fairtrial.files.values.column_kinds import count_missing, read_column
 from fairtrial.files.values.labels import encode_classes
 from fairtrial.inputs.dataset.features import Stack, read_features
 from fairtrial.inputs.dataset.fingerprints import row_fingerprints
-from fairtrial.inputs.dataset.groups_and_times import complete_column, with_groups_and_times
-from fairtrial.inputs.dataset.named_parts import named_parts
-from fairtrial.inputs.dataset.pairing import in_row_order
-from fairtrial.inputs.dataset.targets import check_target, infer_task
+from fairtrial.inputs.dataset.special_columns import check_target, complete_column, infer_task, with_groups_and_times
 
 NO_LEVEL = "(missing)"
+
+_PARTS = {
+    **dict.fromkeys(("train", "training"), "main"),
+    **dict.fromkeys(("dev", "val", "valid", "validation"), "dev_data"),
+    **dict.fromkeys(("test", "testing", "holdout"), "test_data"),
+}
 
 
 def load_dataset(
@@ -241,3 +246,53 @@ def _weights(stack: Stack, name: str | None) -> Floats | None:
     return (
         None if name is None else checked_weights(complete_column(stack, name, "weight", "number").values, stack.place)
     )
+
+
+def named_parts(labels: Values, place: str) -> dict[str, Ints]:
+    """The rows of each part, or nothing for a column of folds."""
+    parts = np.array([_PARTS.get(label.casefold(), "") for label in labels])
+    if "main" not in parts:
+        return {}
+    if "" in parts:
+        others = listing((f'"{label}"' for label in dict.fromkeys(labels[parts == ""])), 4)
+        raise InputError(f"{place} has training rows, and also {others}. Write train, dev and test, or number folds.")
+    found: dict[str, Ints] = {str(part): np.flatnonzero(parts == part) for part in np.unique(parts)}
+    if "test_data" not in found and "dev_data" in found:
+        found["test_data"] = found.pop("dev_data")
+    if "test_data" not in found:
+        raise InputError(f'{place} has only training rows. Mark the rows to score on as "test".')
+    return found
+
+
+def in_row_order(table: Table, values: Any, what: str) -> tuple[Any, list[Notice]]:
+    """By index where both have one that says something, and else as they are."""
+    if table.index is None or not isinstance(values, pd.Series | pd.DataFrame) or len(values) != len(table):
+        return values, []
+    ours, theirs = table.index, values.index
+    if ours.equals(theirs):
+        return values, []
+    if _only_counts(ours) or _only_counts(theirs):
+        counted, labelled = (table.name, what) if _only_counts(ours) else (what, table.name)
+        message = (
+            f"{what} was paired with the rows of {table.name} by position, since {labelled} has an index of its own "
+            f"and {counted} has only the default one. If their orders differ, give both the same index."
+        )
+        return values, [Notice("paired-by-position", message)]
+
+    # As text, since one of them may have been read as numbers and the other not.
+    rows, labels = (pd.Index(list(map(label_text, index))) for index in (ours, theirs))
+    if rows.equals(labels):
+        return values, []
+    remedy = f"Give both the same index, or pass {what} as an array to pair them by position."
+    if len(absent := rows.difference(labels, sort=False)):
+        raise InputError(f'The index of {table.name} has "{absent[0]}", and that of {what} does not. {remedy}')
+    if not rows.is_unique:
+        raise InputError(
+            f'The indexes of {table.name} and {what} differ, and "{rows[rows.duplicated()][0]}" repeats, '
+            f"so their rows cannot be matched. {remedy}"
+        )
+    return values.iloc[labels.get_indexer(rows)], []
+
+
+def _only_counts(index: Any) -> bool:
+    return index.dtype.kind in "iu" and np.array_equal(index, np.arange(len(index)))

@@ -18,7 +18,6 @@ from fairtrial.files.outputs.from_python import VALUES
 from fairtrial.files.outputs.rows import OUTPUT, Rows
 from fairtrial.files.table import Table
 from fairtrial.files.tables.find_header import unnamed_systems
-from fairtrial.files.tables.odd_columns import without_odd_columns
 from fairtrial.files.values.cells import in_column
 from fairtrial.files.values.column_kinds import Column, identifies_rows
 from fairtrial.files.values.column_names import (
@@ -29,6 +28,7 @@ from fairtrial.files.values.column_names import (
     phrase_of,
 )
 from fairtrial.inputs.observations import ColumnRoles, Origin
+from fairtrial.inputs.roles.odd_columns import without_odd_columns
 from fairtrial.inputs.systems import Input
 
 _OF_A_RUN = {"learner", "split", "repeat", "fold", "row", "truth", "prediction"}

@@ -9,7 +9,6 @@ from fairtrial.core.options import ScoreRoles, mentioned
 from fairtrial.core.wording import listing
 from fairtrial.files.table import Table
 from fairtrial.files.tables.find_header import unnamed_systems
-from fairtrial.files.tables.odd_columns import without_odd_columns
 from fairtrial.files.tables.summary_rows import without_summary_rows
 from fairtrial.files.values.cells import blank, in_column
 from fairtrial.files.values.column_names import (
@@ -21,6 +20,7 @@ from fairtrial.files.values.column_names import (
     phrase_of,
     statistic_named,
 )
+from fairtrial.inputs.roles.odd_columns import without_odd_columns
 
 _DATASET_NAMES = {"dataset", "data set", "datasets", "data", "task", "benchmark", "name", "dataset name"}
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from fairtrial.core.errors import InputError
-from fairtrial.core.label_text import label_text
+from fairtrial.core.errors import CellError, InputError
 from fairtrial.core.notices import Notice
 from fairtrial.core.predictions import Items
+from fairtrial.core.spelling import label_text
 from fairtrial.files.outputs.trec import ranking
 from fairtrial.files.outputs.trn import readings
 from fairtrial.files.values.cells import Cells, blank
@@ -82,8 +82,9 @@ def tagged(truth: Cells, output: Cells) -> Items:
 def _sequences(cells: Cells) -> Any:
     for at, value in enumerate(cells.values):
         if not hasattr(value, "__iter__"):
-            raise InputError(
-                f"{cells.place(at)} has {value!r:.60}, not a sentence's tags. Give a list of tags for each sentence."
+            raise CellError(
+                f"{cells.place(at)} has {value!r:.60}, not a sentence's tags. Give a list of tags for each sentence.",
+                at,
             )
     return cells.values
 

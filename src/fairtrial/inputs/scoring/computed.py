@@ -9,11 +9,11 @@ import numpy as np
 
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.held_out import HeldOut
-from fairtrial.core.label_text import label_text
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import Scoring
 from fairtrial.core.predictions import Items
 from fairtrial.core.results.facts import OutputSettings
+from fairtrial.core.spelling import label_text
 from fairtrial.files.outputs.rows import OUTPUT
 from fairtrial.files.values.cells import Cells
 from fairtrial.inputs.folds import held_out_in

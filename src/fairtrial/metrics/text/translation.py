@@ -10,7 +10,7 @@ import numpy as np
 
 from fairtrial.core.arrays import Floats
 from fairtrial.core.predictions import Items
-from fairtrial.core.progress_log import reported
+from fairtrial.core.progress import reported
 from fairtrial.metrics.metric import PERCENT, POSITIVE, Factory, Metric, MetricOptions, ratio
 from fairtrial.metrics.text.error_rates import check_lengths
 from fairtrial.metrics.text.ngrams import ReferenceNgrams, Tokens, Vocabulary, characters, reference_columns, words

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fairtrial.analysis.tests.registry import stored_test
+from fairtrial.analysis.significance_tests import stored_test
 from fairtrial.core.results.comparison import Pair, opposite
 from fairtrial.core.results.judged import Fitted, Judged
 from fairtrial.views.plots.canvas import BLUE, GREY, ORANGE, label, legend_below, row_axes

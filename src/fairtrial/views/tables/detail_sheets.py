@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from fairtrial.analysis.tests.registry import stored_test
+from fairtrial.analysis.significance_tests import stored_test
 from fairtrial.core.results.comparison import Comparison, Pair
 from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Judged, RankRecord
 from fairtrial.core.results.power import PowerRecord

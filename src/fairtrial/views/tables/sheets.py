@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from fairtrial.analysis.followups.settling import held_back
-from fairtrial.core.results.audit import SplitRecord
-from fairtrial.core.results.blind import BlindRecord
+from fairtrial.core.results.audit import BlindRecord, SplitRecord
 from fairtrial.core.results.comparison import Comparison, Verdict
 from fairtrial.core.results.curve import CurveRecord, SweepRecord
 from fairtrial.core.results.judged import CompareRecord, RunRecord

@@ -7,14 +7,14 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from fairtrial.analysis.tests.entry import StatisticalTest
-from fairtrial.analysis.tests.registry import stored_test
-from fairtrial.core.doubts import waiver_of
+from fairtrial.analysis.significance import StatisticalTest
+from fairtrial.analysis.significance_tests import stored_test
 from fairtrial.core.plan import LISTED
 from fairtrial.core.results.comparison import Comparison
 from fairtrial.core.results.facts import PlanFacts, TableFacts
 from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Fitted, Judged, RaceRecord, RankRecord, RunRecord
 from fairtrial.core.results.record import is_unpaired
+from fairtrial.core.warning_codes import waiver_of
 from fairtrial.core.wording import counted, listing
 from fairtrial.files.outputs.from_python import VALUES
 from fairtrial.files.outputs.registry import item_noun

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from fairtrial.core.results.audit import AuditRecord, FoldFacts, SplitRecord
-from fairtrial.core.results.blind import BlindRecord
+from fairtrial.core.results.audit import AuditRecord, BlindRecord, FoldFacts, SplitRecord
 from fairtrial.core.results.judged import Judged, RankRecord, RunRecord
 from fairtrial.core.wording import counted, listing
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fairtrial.analysis.tests.registry import stored_test
+from fairtrial.analysis.significance_tests import stored_test
 from fairtrial.core.results.curve import CurveRecord, Efficiency, RowCurve, RowsNeeded, SweepRecord
 from fairtrial.core.results.judged import Fitted, Truth
 from fairtrial.core.results.power import PowerRecord

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 from importlib import resources
 
-from fairtrial.analysis.tests.entry import StatisticalTest, Variance
-from fairtrial.analysis.tests.registry import NO_TEST, stored_test
+from fairtrial.analysis.significance import StatisticalTest, Variance
+from fairtrial.analysis.significance_tests import NO_TEST, stored_test
 from fairtrial.core.results.curve import CurveRecord, SweepRecord
 from fairtrial.core.results.facts import LearnerFacts, PlanFacts, TableFacts
 from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Fitted, RaceRecord, RankRecord, RunRecord

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from fairtrial.analysis.followups.settling import claims_on_pairs
 from fairtrial.core.notices import Notice
-from fairtrial.core.results.audit import AuditRecord, SplitRecord
-from fairtrial.core.results.blind import BlindRecord
+from fairtrial.core.results.audit import AuditRecord, BlindRecord, SplitRecord
 from fairtrial.core.results.curve import CurveRecord, SweepRecord
 from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Fitted, Judged, RaceRecord, RankRecord, RunRecord
 from fairtrial.core.results.power import PowerRecord

@@ -11,16 +11,16 @@ import numpy as np
 from fairtrial.core.arrays import Bools, Floats, Ints
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.factor import Factor
-from fairtrial.core.label_text import label_text
 from fairtrial.core.limits import check_limit
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import ArenaOptions, mentioned
+from fairtrial.core.spelling import label_text
 from fairtrial.core.wording import counted
 from fairtrial.files.table import Table
 from fairtrial.files.tables.formats import read_table
 from fairtrial.files.values.cells import checked_weights, in_column
-from fairtrial.inputs.battles.winners import read_winners
 from fairtrial.inputs.roles.battles import covariate, suspected_counts, suspected_groups, system_columns, winner_column
+from fairtrial.inputs.roles.winners import read_winners
 
 
 @dataclass(frozen=True, eq=False)

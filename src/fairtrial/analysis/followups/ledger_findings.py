@@ -1,4 +1,4 @@
-"""What repeated looks at one test set do to a result."""
+"""What a ledger shows of a result: repeated looks at its test set, and changes after it was declared."""
 
 import dataclasses
 import math
@@ -10,10 +10,10 @@ import numpy as np
 from scipy import special
 
 from fairtrial.core.notices import Notice
-from fairtrial.core.results.comparison import Comparison
-from fairtrial.core.results.judged import Wear
+from fairtrial.core.results.comparison import ClaimOutcome, Comparison
+from fairtrial.core.results.judged import Declarable, Declaration, Wear
 from fairtrial.core.results.record import AnyJudged, JudgedRecord
-from fairtrial.core.wording import counted
+from fairtrial.core.wording import counted, listing
 
 
 def expected_maximum(draws: int) -> float:
@@ -81,3 +81,30 @@ def _with_bonferroni(metric: Comparison, count: int) -> Comparison:
         for pair in metric.pairs
     )
     return dataclasses.replace(metric, pairs=tuple(pairs))
+
+
+def against_declaration(record: Declarable, declaration: Mapping[str, Any], settings: Mapping[str, Any]) -> Declarable:
+    """A declared claim is confirmatory only if nothing that bears on it has changed."""
+    declared = declaration["settings"]
+    changes = {
+        key: (declared.get(key), settings.get(key))
+        for key in {**declared, **settings}
+        if declared.get(key) != settings.get(key)
+    }
+    intact = not changes.keys() - {"claim"}
+
+    def with_status(claim: ClaimOutcome) -> ClaimOutcome:
+        as_declared = intact and "".join(claim.claim.split()) in declared.get("claim", [])
+        return dataclasses.replace(claim, status="confirmatory" if as_declared else "exploratory")
+
+    notices = list(record.warnings)
+    if changes:
+        told = listing(f"{key} was {before}, and is {now}" for key, (before, now) in changes.items())
+        message = f"Changed since the declaration of {declaration['at']}: {told}. What was not declared is exploratory."
+        notices.append(Notice("undeclared", message))
+    return dataclasses.replace(
+        record,
+        claims=tuple(map(with_status, record.claims)),
+        declaration=Declaration(declaration["at"], changes),
+        warnings=tuple(notices),
+    )

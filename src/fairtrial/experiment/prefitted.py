@@ -14,7 +14,7 @@ from fairtrial.core.notices import Notice
 from fairtrial.experiment.code_origin import attributes_of, closure_of, is_library, names_in
 from fairtrial.experiment.fitting.anatomy import LONGEST_SEARCHED, is_exactly
 from fairtrial.experiment.learners.learner import Learner
-from fairtrial.experiment.prefitted.shared_state import shared_stores, user_methods
+from fairtrial.experiment.shared_state import shared_stores, user_methods
 from fairtrial.experiment.sklearn_internals import SETTINGS_KEPT_BY_CLONE
 
 

@@ -1,16 +1,24 @@
-"""The target column: which task it implies."""
+"""The columns that are no features: the target and its task, the groups and the times."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
 from fairtrial.core.arrays import Values
-from fairtrial.core.dataset import Task
+from fairtrial.core.dataset import ColumnKind, Task
 from fairtrial.core.errors import InputError, choose
-from fairtrial.core.label_text import label_text
 from fairtrial.core.notices import Notice
+from fairtrial.core.options import Roles
+from fairtrial.core.plan import Clock, Layout
+from fairtrial.core.spelling import label_text
 from fairtrial.core.wording import counted
 from fairtrial.files.table import Table
-from fairtrial.files.values.column_kinds import read_column
+from fairtrial.files.values.column_kinds import Column, read_column
+from fairtrial.files.values.labels import captured, group_codes
+from fairtrial.inputs.dataset.features import Stack
 
 _FEW_VALUES = 30
 
@@ -57,3 +65,43 @@ def check_target(values: Values, task: Task, place: str) -> None:
             f"{place} has {len(distinct):,} different labels in {counted(len(values), 'row')}, too many to be "
             "classes. Check --target, or pass --task regression if it is a quantity."
         )
+
+
+def complete_column(stack: Stack, name: str, role: str, kind: ColumnKind | None) -> Column:
+    column = stack.column(name, kind)
+    if column.missing.any():
+        raise InputError(
+            f'{stack.place(int(column.missing.argmax()))} has no {role} in column "{name}". '
+            "Fill it in or remove the row."
+        )
+    return column
+
+
+def with_groups_and_times(layout: Layout, stack: Stack, columns: Mapping[str, str], roles: Roles) -> Layout:
+    """`columns` gives the column of each role."""
+    if "group" in columns:
+        cells = complete_column(stack, columns["group"], "group", "category").values
+        labels = captured(cells, roles.group_pattern, stack.place)
+        layout = dataclasses.replace(layout, groups=group_codes(labels), group_names=tuple(dict.fromkeys(labels)))
+    elif roles.group_pattern is not None:
+        raise InputError("--group-pattern needs the column to look in. Add --group COLUMN.")
+    return _with_times(layout, stack, columns["time"], roles) if "time" in columns else layout
+
+
+def _with_times(layout: Layout, stack: Stack, name: str, roles: Roles) -> Layout:
+    column = complete_column(stack, name, "time", None)
+    if column.digit_codes:
+        column = complete_column(stack, name, "time", "number")
+    if column.kind not in ("number", "date"):
+        raise InputError(
+            f'{stack.place(0)}: "{column.values[0]}" in --time column "{name}" is neither a number nor a date, '
+            "so the rows cannot be put in order. Write dates as 2024-01-31."
+        )
+    distinct, times = np.unique(column.values, return_inverse=True)
+    if not roles.gap and roles.window is None:
+        return dataclasses.replace(layout, times=times)
+    moments = distinct - distinct[0]
+    if column.kind == "date":
+        moments = moments / np.timedelta64(1, "D")
+    clock = Clock(moments.astype(float), float(roles.gap or 0), float(roles.window or math.inf))
+    return dataclasses.replace(layout, times=times, clock=clock)

@@ -1,12 +1,14 @@
-"""A request to end the process, put off for a moment so that paid work can be finished and put away."""
+"""The running process: its command line, garbage collection, and requests to end it."""
 
 import contextlib
+import gc
 import logging
 import os
 import signal
 import threading
 import time
 from collections.abc import Iterator
+from contextvars import ContextVar
 from typing import Any
 
 _GRACE = 10.0
@@ -16,6 +18,8 @@ _ECHO = 1.0
 CALL_THREAD = "fairtrial-call"
 """The name of each thread that runs the user's calls."""
 _ENDING = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+COMMAND = ContextVar[str | None]("command", default=None)
 
 
 class Terminated(KeyboardInterrupt):
@@ -106,3 +110,8 @@ def _let_a_child_end() -> None:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_let_a_child_end)
+
+
+def collect_seldom() -> None:
+    # Python's default of 700 spends a sixth of a short command on searching fresh imports for garbage.
+    gc.set_threshold(50_000)

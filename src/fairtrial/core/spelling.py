@@ -1,9 +1,28 @@
-"""Text in a CSV file that a spreadsheet would run as a formula, or turn into a number."""
+"""How labels, span tags and spreadsheet cells are spelled as text. 1, 1.0 and "1" name the same class."""
 
 import re
 
+import numpy as np
+
+_WHOLE = re.compile(r"[+-]?(0|[1-9]\d*)(\.0*)?")
+
+_SPAN_TAG = re.compile(r"O|[BIESLUM]([-_]\S+)?")
+
 _NUMBER = re.compile(r"[+-]?(0|[1-9]\d{0,14})?(\.\d+)?([eE][+-]?\d+)?")
 _AT_RISK = re.compile(r"[=+\-@\t\r].*|0\d+(\.\d*)?|\d{16,}", re.DOTALL)
+
+
+def label_text(value: object) -> str:
+    if isinstance(value, bool | np.bool_):
+        return str(bool(value))
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    text = str(value).strip()
+    return str(int(text.partition(".")[0])) if _WHOLE.fullmatch(text) else text
+
+
+def is_span_tag(tag: str) -> bool:
+    return _SPAN_TAG.fullmatch(tag) is not None
 
 
 def is_plain_number(text: str) -> bool:

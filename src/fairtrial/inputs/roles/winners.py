@@ -8,8 +8,8 @@ import numpy as np
 
 from fairtrial.core.arrays import Bools, Floats, Ints
 from fairtrial.core.errors import InputError
-from fairtrial.core.label_text import label_text
 from fairtrial.core.notices import Notice
+from fairtrial.core.spelling import label_text
 from fairtrial.files.table import Table
 from fairtrial.files.values.cells import Cells, in_column
 from fairtrial.files.values.column_names import phrase_of, words_of

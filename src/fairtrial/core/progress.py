@@ -1,15 +1,39 @@
-"""Saying how far slow work has come. The command shows this log, and a program may."""
+"""Estimating and logging how long slow work will still take."""
 
 import logging
+import math
+import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
-
-from fairtrial.core.pace import Pace, in_words
 
 Step = TypeVar("Step")
 
 _FIRST_LINE_AFTER, _LINE_EVERY = 2.0, 10.0
 _NEARLY_DONE, _WORTH_ADVICE = 1.0, 5.0
+
+
+class Pace:
+    """Assumes that the rest of some work goes as fast as it has gone since this was made."""
+
+    def __init__(self) -> None:
+        self._start = time.monotonic()
+
+    @property
+    def spent(self) -> float:
+        return time.monotonic() - self._start
+
+    def seconds_left(self, done: int, left: int) -> float:
+        if not left:
+            return 0.0
+        return self.spent / done * left if done else math.inf
+
+
+def in_words(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    if seconds < 5400:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.1f} h"
 
 
 def reported(

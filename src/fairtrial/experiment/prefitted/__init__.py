@@ -1,1 +1,0 @@
-"""Finding what a learner already knows before its first fit."""

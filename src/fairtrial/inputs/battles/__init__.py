@@ -1,1 +1,0 @@
-"""A table of battles: two systems and a winner in each row."""

@@ -1,1 +1,0 @@
-"""The description of a problem in; a table and its best possible score out."""
