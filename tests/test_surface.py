@@ -31,15 +31,15 @@ KEYWORDS = {
     ),
     "race": (
         f"{READING} alpha bounds budget claim filter force format higher id ignore jobs lower lower_is_better margin "
-        "metrics missing normalize out plot reference samples seed system value accept timeout"
+        "metrics missing normalize out plot reference samples seed system value accept timeout group"
     ),
     "arena": (
         f"{READING} adjust alpha baseline claim covariate force group ignore left margin missing out plot right seed "
-        "winner accept"
+        "winner accept by weight"
     ),
     "rank": (
         f"{JUDGING} {READING} dataset drop_incomplete force higher ignore lower lower_is_better metrics out plot "
-        "system value"
+        "system value by"
     ),
     "power": "accuracies adjust alpha claim comparisons disagreement effect force n out plot power sd",
     "synth": "degree features force groups imbalance irrelevant noise out plot rows seed terms",

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.calibration.cells import CLOSE_IN_TIME, DEFAULT, FEW_CARRY, POWER_AT_THE_FIGURE
-from benchmarks.calibration.on_preferences import AS_INDEPENDENT, JUDGE_ALONE, WIDTH
+from benchmarks.calibration.cells import CLOSE_IN_TIME, DEFAULT, FEW_CARRY
+from benchmarks.calibration.on_preferences import AS_INDEPENDENT, JUDGE_ALONE
 from benchmarks.calibration.on_streams import PEEKING
 from benchmarks.calibration.on_tables import BY_NAME
 from benchmarks.calibration.study import CELLS, error, excesses
@@ -90,21 +90,6 @@ def with_verdicts(results, *, rare):
     }
 
 
-def summary_table(results):
-    rows = []
-    for held_out, half in [(False, "chosen on"), (True, "held out †")]:
-        for in_kind, kind in [(False, "exchangeable, or at the edge of a claim"), (True, "different in kind")]:
-            rates = {
-                name: settled(found)["rates"][DEFAULT]["false alarms"]
-                for name, found in with_verdicts(results, rare=False).items()
-                if (CELLS[name].held_out, CELLS[name].in_kind) == (held_out, in_kind)
-            }
-            worst = max(rates, key=rates.get)
-            mean = f"{100 * np.mean(list(rates.values())):.1f}"
-            rows.append([half, kind, len(rates), mean, marked(worst, results[worst], "false alarms"), worst])
-    return table(["Half", "The systems are", "Cells", "Mean false alarms, %", "Most, %", "In the cell"], rows)
-
-
 def rare_table(results):
     rows = [
         [
@@ -115,35 +100,6 @@ def rare_table(results):
         for name, found in with_verdicts(results, rare=True).items()
     ]
     return table(["Cell", "False alarms, %", "Without the warning, %", "Warned"], rows)
-
-
-def default_table(results):
-    rows = [
-        [
-            f"{CELLS[name].part}: {label_of(name)}",
-            f"{settled(found)['trials']:,}",
-            *(marked(name, found, what) for what in ("false alarms", "score covered", "difference covered")),
-            share(found, "power"),
-            share(found, "warned"),
-        ]
-        for name, found in with_verdicts(results, rare=False).items()
-    ]
-    header = ["Cell", "Data sets", "False alarms, %", "Score covered, %", "Difference covered, %", "Power", "Warned"]
-    return table(header, rows)
-
-
-def detection_table(results):
-    rows = [
-        [label_of(name), marked(name, found, POWER_AT_THE_FIGURE)]
-        for name, found in results.items()
-        if CELLS[name].part == "detects"
-    ]
-    return table(["Experiment", "Power at its figure, %"], rows)
-
-
-def judge_table(results):
-    rows = [[label_of(name), f"{1 - width:.0%}"] for name, width in rates_of(results, DEFAULT, WIDTH).items()]
-    return table(["Cell", "Narrower than from the labels alone"], rows)
 
 
 def power_table(results):
@@ -213,13 +169,9 @@ def plot(results):
 def write_page(results):
     text = (DOCS / "calibration.md").read_text()
     tables = {
-        "summary": summary_table,
         "peers": peer_table,
         "rare": rare_table,
         "power": power_table,
-        "judges": judge_table,
-        "detects": detection_table,
-        "defaults": default_table,
     }
     for marker, content in tables.items():
         text = re.sub(rf"(?s)(?<=<!-- {marker} -->\n).*?(?=<!-- end -->)", f"\n{content(results)}\n\n", text, count=1)

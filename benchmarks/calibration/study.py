@@ -4,6 +4,7 @@ import numpy as np
 
 from benchmarks.calibration import (
     on_claims,
+    on_combinations,
     on_datasets,
     on_evaluations,
     on_items,
@@ -30,6 +31,7 @@ _MODULES = (
     on_claims,
     on_preferences,
     on_streams,
+    on_combinations,
 )
 CELLS = {cell.name: cell for module in _MODULES for cell in module.CELLS}
 LEAST_COVERAGE = 0.92

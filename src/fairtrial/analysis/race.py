@@ -77,6 +77,10 @@ class Finish:
     reached: Ints
     """How many items the race had scored after no unit, after the first, and so on."""
 
+    @property
+    def calls(self) -> int:
+        return sum(map(self.items_of, self.panel.systems))
+
     def items_of(self, system: str) -> int:
         return int(self.reached[len(self.panel.scores()[system])])
 
@@ -177,8 +181,7 @@ def race_record(
     data = RaceFacts(items=every, bounds=list(rules.measure.bounds), stopped=finish.stopped, replayed=replayed)
     if rules.budget is not None:
         data["budget"] = rules.budget
-    calls = sum(scored.values())
-    return RaceRecord(**vars(verdicts), data=data, calls=calls, calls_saved=len(scores) * every - calls)
+    return RaceRecord(**vars(verdicts), data=data, calls=finish.calls, calls_saved=len(scores) * every - finish.calls)
 
 
 def _bands(finish: Finish, alpha: float) -> dict[str, Band]:

@@ -14,7 +14,6 @@ from fairtrial.core.notices import Notice, unused_option
 from fairtrial.core.options import Scoring
 from fairtrial.core.plan import Layout, Schedule
 from fairtrial.core.predictions import Items
-from fairtrial.files.cost_file import read_costs
 from fairtrial.files.values.labels import positive_position
 from fairtrial.inputs.positive_class import with_positive_named
 from fairtrial.metrics.custom import of_callable, with_positive
@@ -58,8 +57,11 @@ def _metric_options(dataset: Targets, scoring: Scoring) -> MetricOptions:
                 )
         return MetricOptions()
     positive = positive_position(layout.class_names, layout.classes[layout.rows], scoring.positive)
-    cost = None if scoring.cost is None else read_costs(scoring.cost, layout.class_names)
-    return MetricOptions(layout.class_names, positive, cost)
+    if scoring.cost is None:
+        return MetricOptions(layout.class_names, positive)
+    from fairtrial.files.cost_file import read_costs
+
+    return MetricOptions(layout.class_names, positive, read_costs(scoring.cost, layout.class_names))
 
 
 def run_metrics(dataset: Targets, schedule: Schedule, wanted: Wanted, scoring: Scoring) -> RunMetrics:

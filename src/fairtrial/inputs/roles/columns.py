@@ -19,7 +19,6 @@ from fairtrial.files.outputs.rows import OUTPUT, Rows
 from fairtrial.files.table import Table
 from fairtrial.files.tables.find_header import unnamed_systems
 from fairtrial.files.values.cells import in_column
-from fairtrial.files.values.column_kinds import Column, identifies_rows
 from fairtrial.files.values.column_names import (
     counted_by,
     named_like_counter,
@@ -28,7 +27,6 @@ from fairtrial.files.values.column_names import (
     phrase_of,
 )
 from fairtrial.inputs.observations import ColumnRoles, Origin
-from fairtrial.inputs.roles.odd_columns import without_odd_columns
 from fairtrial.inputs.systems import Input
 
 _OF_A_RUN = {"learner", "split", "repeat", "fold", "row", "truth", "prediction"}
@@ -167,6 +165,9 @@ def _id_columns(table: Table, roles: set[str], system: str | None) -> list[str]:
 
     Of a long table an id may repeat, but one that does not is preferred, and a counter such as `run_id` comes last.
     """
+    # It loads pandas, which outputs in lines do without.
+    from fairtrial.files.values.column_kinds import Column, identifies_rows
+
     if len(table.names) < 2:
         return []
     long, named = system is not None, []
@@ -217,6 +218,8 @@ def _system_columns(
     table: Table, free: list[str], reference: str | None, *, judged: bool, samples: bool
 ) -> tuple[list[str], list[Notice]]:
     """Those of the `free` columns. `judged`: there is a reference, in the column `reference` or elsewhere."""
+    from fairtrial.inputs.roles.odd_columns import without_odd_columns
+
     labels = {str(value).strip().casefold() for value in table.column(reference)} if reference else set()
     free_text = judged and (
         not reference or (len(labels) > len(table) / 2 and in_column(table, reference).numeric_share() < 0.5)

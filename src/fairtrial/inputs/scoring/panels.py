@@ -14,6 +14,7 @@ from fairtrial.core.judging import outside_bounds
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import CompareOptions, Scoring, mentioned
 from fairtrial.core.results.facts import OutputSettings
+from fairtrial.core.wording import listing
 from fairtrial.files.outputs.rows import OUTPUT
 from fairtrial.files.values.cells import Cells
 from fairtrial.inputs.grid import Grid
@@ -176,7 +177,9 @@ def _on_peoples_scale(
         else:
             subjects += [Subject((panel.key,), metric.higher_is_better)] * 2
     directions = directions_of(subjects, options.scoring.directions)
-    shared = len(each[0]) > 1 and len(columns) == 1
+    judges, note = [panel.metric.name for panel in each[0] if panel.key in called], None
+    if len(judges) > 1 and len(columns) == 1:
+        note = f'Each of {listing(judges)} is taken for a judge of "{columns[0]}", and gives an estimate of that.'
 
     def corrected(panel: Panel, grid: Grid, at: int) -> Panel:
         people, judge = directions[2 * at : 2 * at + 2]
@@ -185,8 +188,7 @@ def _on_peoples_scale(
         if not panel.metric.is_mean or panel.size < len(grid) or any(wanted.values()):
             raise InputError("--human is for the plain mean of scores that all items have. Leave out --metric.")
         bounds = _range_of_labels(grids, panel.key, None if at else options.judging.bounds)
-        note = f'For {panel.metric.name}, the estimates are of people\'s "{columns[0]}", with it as the judge.'
-        metric = dataclasses.replace(panel.metric, bounds=bounds, named_range=None, note=note if shared else None)
+        metric = dataclasses.replace(panel.metric, bounds=bounds, named_range=None, note=note)
         labels = {origin.system: own.parsed() for origin, own in zip(grid.origins, grid.labels[panel.key], strict=True)}
         opposes = people.higher_is_better != judge.higher_is_better
         return dataclasses.replace(

@@ -39,18 +39,26 @@ def _on_first_metric(record: ComparingRecord) -> OnParts:
 def part_sheets(record: ComparingRecord, *, with_errors: bool) -> list[Sheet]:
     """The tables of the parts on the first metric. `with_errors` adds standard errors, as a report has them."""
     primary, found = record.primary, _on_first_metric(record)
+    given = (
+        [_table_of_scores(record)] if with_errors and "scores" in record.details and not _of_datasets(record) else []
+    )
     if not found:
-        return [_table_of_scores(record)] if with_errors and "scores" in record.details else []
+        return given
     if len(primary.systems) == 1:
         shown = [_one_system(record)]
-    elif isinstance(record, RankRecord) or len(primary.pairs) != 1:
+    elif _of_datasets(record) or len(primary.pairs) != 1:
         shown = [_every_system(found, record, with_errors=with_errors)]
     elif with_errors or isinstance(record, RunRecord):
         shown = [_every_system(found, record, with_errors=with_errors), _one_pair(found, record)]
     else:
         shown = [_one_pair(found, record)]
     note = " ".join(filter(None, [shown[-1].note, scope_of_parts(record)]))
-    return [*shown[:-1], dataclasses.replace(shown[-1], note=note)]
+    return [*given, *shown[:-1], dataclasses.replace(shown[-1], note=note)]
+
+
+def _of_datasets(record: ComparingRecord) -> bool:
+    """Whether its parts are whole data sets, and not levels of `--by`."""
+    return isinstance(record, RankRecord) and bool(record.datasets)
 
 
 def _one_system(record: ComparingRecord) -> Sheet:
@@ -96,7 +104,7 @@ def _one_pair(found: OnParts, record: ComparingRecord) -> Sheet:
 
 
 def _every_system(found: OnParts, record: ComparingRecord, *, with_errors: bool) -> Sheet:
-    primary, ranked = record.primary, isinstance(record, RankRecord)
+    primary, ranked = record.primary, _of_datasets(record)
     names = [system.name for system in primary.systems]
     sizes = [] if with_errors else ["n"]
     rows, bold, light = [["Data set" if ranked and with_errors else "", *sizes, *names]], set(), set()

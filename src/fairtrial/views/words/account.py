@@ -268,14 +268,19 @@ def battle_words(record: ArenaRecord) -> str:
 
 def labelled_words(record: CompareRecord) -> str:
     counts = sorted({system.labelled or 0 for system in record.primary.systems})
-    return f"{counts[0]:,}{f' to {counts[-1]:,}' if counts[1:] else ''} labelled by people"
+    return f"{counts[0]:,}{f' to {counts[-1]:,}' if counts[1:] else ''} labelled by people{' in each' if is_unpaired(record) else ''}"
 
 
 def race_words(record: RaceRecord) -> str:
     data = record.data
     low, high = data["bounds"]
     source = "finished scores" if data["replayed"] else "scores"
-    return f"{record.n:,} of {counted(data['items'], 'item')}, in random order; {source} from {low:g} to {high:g}."
+    order = (
+        f"in {counted(record.groups, 'group')} that each count the same, in random order"
+        if record.groups
+        else "in random order"
+    )
+    return f"{record.n:,} of {counted(data['items'], 'item')}, {order}; {source} from {low:g} to {high:g}."
 
 
 def candidates_tried(record: Fitted) -> str:

@@ -157,7 +157,7 @@ class Methods:
             yield from self._test(stored_test(label), record)
         primary = record.metrics[0]
         pairs = sum(pair.p is not None for pair in primary.pairs)
-        in_parts = not isinstance(record, RankRecord) and bool(parts_in(record))
+        in_parts = bool(record.by if isinstance(record, RankRecord) else parts_in(record))
         if (pairs > 1 or in_parts) and record.adjust in ADJUSTMENT_NAMES and not stored_test(primary.test).adjusted:
             yield (
                 f"Within each metric, p-values were adjusted by the {ADJUSTMENT_NAMES[record.adjust]} "

@@ -56,13 +56,14 @@ def _scores_by_part(record: RunRecord, metric: Comparison, name: str | None) -> 
 
 def scope_of_parts(record: Record) -> str:
     """Name the levels of `--by` whose verdicts speak only of the fitted models, or return "" if there are none."""
-    if not isinstance(record, RunRecord) or record.about != "method":
+    if not isinstance(record, RunRecord | CompareRecord) or record.about != "method":
         return ""
     names = [f'"{part.name}"' for part in record.by if part.about == "models"]
     if not names:
         return ""
     which = "each part" if len(names) == len(record.by) else _some(names, "part")
-    unit = "blocks of time" if runs_in_time(record.plan, record.data) else "rows"
+    in_time = runs_in_time(record.plan, record.data) if isinstance(record, RunRecord) else "in_time" in record.data
+    unit = "blocks of time" if in_time else "rows"
     return f"Within {which} the {unit} are the unit, so this speaks of the fitted models there, not of the methods."
 
 
