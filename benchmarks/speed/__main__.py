@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import evaluations, learners, outputs, quality
+from benchmarks.speed import evaluations, learners, outputs
 
 with tempfile.TemporaryDirectory() as scratch:
     folder = Path(scratch)
@@ -13,7 +13,6 @@ with tempfile.TemporaryDirectory() as scratch:
         "paths": learners.paths,
         "default": learners.default,
         "adult": lambda: learners.adult(folder),
-        "quality": lambda: quality.quality(folder),
         "ter": outputs.edit_rate,
         "corners": lambda: outputs.corners(folder),
         "translation": outputs.translation,

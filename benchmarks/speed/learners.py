@@ -17,7 +17,7 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from benchmarks.calibration.cells import DATA
-from benchmarks.speed.timing import command, cost, first_release, in_turns, process, ratio
+from benchmarks.speed.timing import command, cost, in_turns, process, ratio
 from fairtrial.core.options import Roles, TableOptions
 
 BANK, ADULT = DATA / "tables/bank-marketing/bank.csv", DATA / "tables/adult/adult.data"
@@ -151,11 +151,10 @@ def default():
 
 
 def adult(folder):
-    """One turn each, since the first release takes over five minutes."""
-    run = ("-m", "fairtrial", "run", ADULT, "--target", "15", "--jobs", "2")
-    theirs, ours = process(*run, environment=first_release(folder)), process(*run)
-    ratio("the default `run` on `adult`, 2 cores", theirs[0], ours[0])
-    cost("the default `run` on `adult`, 2 workers", ours)
+    cost(
+        "the default `run` on `adult`, 2 workers",
+        process("-m", "fairtrial", "run", ADULT, "--target", "15", "--jobs", "2"),
+    )
 
 
 def growth(folder):

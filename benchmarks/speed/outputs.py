@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.calibration.cells import DATA
-from benchmarks.speed.timing import command, cost, first_release, in_turns, process, ratio
+from benchmarks.speed.timing import command, cost, in_turns, process, ratio
 
 COMPARE = ("-m", "fairtrial", "compare")
 _PEER = """
@@ -86,7 +86,6 @@ def samples(folder):
 
 
 def corners(folder):
-    """Against the first release."""
     rng = np.random.default_rng(0)
     skill, names = np.arange(200) / 500, [f"s{at}" for at in range(200)]
     right = rng.random((1000, 1)) + rng.normal(0, 0.2, (1000, 200)) < 0.4 + skill
@@ -103,8 +102,8 @@ def corners(folder):
     jobs["all pairs of 200 systems on 1,000 right-or-wrong items"] = (*COMPARE, folder / "right.csv")
     jobs["`rank` of 200 systems on 50 data sets"] = ("-m", "fairtrial", "rank", folder / "ranks.csv")
     for job, arguments in jobs.items():
-        (theirs, ours), _ = in_turns(command(*arguments, environment=first_release(folder)), command(*arguments))
-        ratio(job, theirs, ours)
+        (seconds,), _ = in_turns(command(*arguments))
+        print(f"| {job} | {seconds:.3g} s |", flush=True)
 
 
 def predictions(folder, metric, n):

@@ -1,26 +1,13 @@
 """Clocks for calls and for whole processes."""
 
 import functools
-import io
 import os
 import statistics
 import subprocess
 import sys
-import tarfile
 import time
 
 ROUNDS = int(os.environ.get("FAIRTRIAL_ROUNDS", "3"))
-FIRST_RELEASE = "629e38c"
-
-
-def first_release(folder):
-    """The environment in which Python imports that commit's fairtrial."""
-    source = folder / FIRST_RELEASE
-    if not source.exists():
-        archive = subprocess.run(["git", "archive", FIRST_RELEASE, "src"], capture_output=True, check=True).stdout
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-            files.extractall(source, filter="data")
-    return os.environ | {"PYTHONPATH": str(source / "src")}
 
 
 def in_turns(*calls):

@@ -26,6 +26,7 @@ from fairtrial.experiment.racing.stored_scores import StoredScores
 from fairtrial.files.outputs.from_sklearn import holds_fold_scores
 from fairtrial.files.paths import is_path
 from fairtrial.files.race_items import read_items
+from fairtrial.inputs.missing import extremes_of
 from fairtrial.inputs.outputs import observe, output_digests, system_outputs, with_implied_flags
 from fairtrial.inputs.panel import Panel
 from fairtrial.inputs.roles.columns import run_predictions_among
@@ -77,7 +78,8 @@ def _replayed(given: Any, options: RaceOptions) -> RaceRecord:
         rules = Rules(list(scores), panel.units, panel.measure, judging, claims, options.budget, sizes)
         return rules, run_race(rules, lambda names, places: np.array([scores[name][places] for name in names]))
 
-    rules, finish = raced(bounded(first, bounds))
+    first = bounded(first, bounds)
+    rules, finish = raced(first)
     of_others = {notice for other in others for notice in other.notices}.difference(first.notices)
     notices = [notice for notice in read.compared.notices if notice not in of_others]
     notices += unequal_groups(first.sampling.groups)
@@ -87,7 +89,9 @@ def _replayed(given: Any, options: RaceOptions) -> RaceRecord:
     if missing is not None:
         first_with = missing.first_with
         missing = dataclasses.replace(
-            missing, first_with=lambda given: raced(bounded(first_with(given), bounds))[1].panel
+            missing,
+            extremes=extremes_of(first, None, by_reference=missing.by_reference),
+            first_with=lambda stand_ins: raced(bounded(first_with(stand_ins), bounds))[1].panel,
         )
     record = race_record(rules, finish, notices, replayed=True, missing=missing)
     return with_looks(record, files, lambda: output_digests(inputs, outputs), override=False)

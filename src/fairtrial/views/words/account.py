@@ -268,18 +268,17 @@ def battle_words(record: ArenaRecord) -> str:
 
 def labelled_words(record: CompareRecord) -> str:
     counts = sorted({system.labelled or 0 for system in record.primary.systems})
-    return f"{counts[0]:,}{f' to {counts[-1]:,}' if counts[1:] else ''} labelled by people{' in each' if is_unpaired(record) else ''}"
+    span = f"{counts[0]:,} to {counts[-1]:,}" if counts[1:] else f"{counts[0]:,}"
+    return f"{span} labelled by people in each" if is_unpaired(record) else f"{span} labelled by people"
 
 
 def race_words(record: RaceRecord) -> str:
     data = record.data
     low, high = data["bounds"]
     source = "finished scores" if data["replayed"] else "scores"
-    order = (
-        f"in {counted(record.groups, 'group')} that each count the same, in random order"
-        if record.groups
-        else "in random order"
-    )
+    order = "in random order"
+    if record.groups:
+        order = f"in {counted(record.groups, 'group')} that each count the same, {order}"
     return f"{record.n:,} of {counted(data['items'], 'item')}, {order}; {source} from {low:g} to {high:g}."
 
 
