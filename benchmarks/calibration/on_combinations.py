@@ -65,6 +65,16 @@ def weights_that_matter_trial(rng):
     return in_whole(fairtrial.compare(table, system="system", value="judge", human="human", weight="w"))
 
 
+def heavy_items_trial(share, weight, unpaired, rng):
+    """On a few heavy items, which the labels may all miss, the judge passes a and fails b whatever they do."""
+    heavy, human = rng.random(1000) < share, (rng.random((2, 1000)) < 0.5) * 1.0
+    judge = np.where(heavy, [[1], [0]], np.where(rng.random((2, 1000)) < 0.95, human, 1 - human))
+    columns = {"judge": judge, "human": np.where(rng.permutation(1000) < 50, human, np.nan)}
+    table = long_table(columns, w=np.where(heavy, weight, 1))
+    options = {"system": "system", "value": "judge", "human": "human", "weight": "w"}
+    return in_whole(fairtrial.compare(table, unpaired=unpaired, **options))
+
+
 def unpaired_labels_trial(draw, labels, rng):
     tables = [judged_table(draw, 10 * count, count, rng) for count in labels]
     table = pd.concat(own[own.system == system] for system, own in zip("ab", tables, strict=True))
@@ -72,9 +82,9 @@ def unpaired_labels_trial(draw, labels, rng):
 
 
 def second_judge_trial(rng):
-    """The second judge is weak, and flatters the other system."""
+    """The second judge is weaker, and flatters the other system."""
     human, judge, _ = graded(rng, 300)
-    second = human + rng.normal(0, 1.5, human.shape) + [[0], [1]]
+    second = human + rng.normal(0, 1.2, human.shape) + [[0], [1]]
     table = long_table({"one": judge, "two": second, "human": np.where(np.arange(300) < 30, human, np.nan)})
     result = fairtrial.compare(table, system="system", value=["one", "two"], human="human")
     return {(DEFAULT, "false alarms"): decided(result.pair("a", "b", metric="two"))}
@@ -154,12 +164,12 @@ def failed_folds_trial(repeats, failed, rng):
     return in_whole(fairtrial.compare(scores, system="learner", fold="fold", repeat="repeat", missing="drop"))
 
 
-def rank_by_trial(rng):
+def rank_by_trial(test, rng):
     """One system is erratic, and the levels have 15, 12 and 9 data sets."""
     scores = rng.uniform(0.6, 0.9, (36, 1)) + rng.normal(size=(36, 3)) * [0.03, 0.01, 0.01]
     table = pd.DataFrame(scores.round(3), columns=list("abc"))
     table = table.assign(dataset=[f"d{at}" for at in range(36)], kind=np.repeat(list("xyz"), [15, 12, 9]))
-    return in_levels(fairtrial.rank(table, by="kind"))
+    return in_levels(fairtrial.rank(table, by="kind", test=test))
 
 
 def battles(systems, prompts, each, rng):
@@ -185,6 +195,11 @@ def counted_battles_trial(rng):
     return in_whole(fairtrial.arena(table, weight="votes"))
 
 
+def win_rates_trial(rng):
+    table = pd.DataFrame({"left": list("aab"), "right": list("bcc"), "winner": rng.binomial(100, 0.5, 3) / 100})
+    return in_whole(fairtrial.arena(table.assign(votes=100), weight="votes"))
+
+
 def grouped_race_trial(rng, groups=400):
     """Groups of 2 to 20 items, within which a system is mostly right or mostly wrong."""
     group = np.repeat(np.arange(groups), rng.integers(2, 21, groups))
@@ -205,6 +220,10 @@ CELLS = [
     cell("judge", "--human --weight, 60 labels, very uneven weights", weighted_labels_trial, erratic, 60, 1.2),
     cell("judge", "--human --weight, 30 labels, right or wrong", weighted_labels_trial, marks, 30, 1),
     cell("judge", "--human --weight, equal only by weight", weights_that_matter_trial),
+    cell("judge", "--human --weight, a judge that errs on the heaviest 2%", heavy_items_trial, 0.02, 50, False),
+    cell(
+        "judge", "--human --weight --unpaired, a judge that errs on the heaviest 5%", heavy_items_trial, 0.05, 10, True
+    ),
     cell("judge", "--human --unpaired, 20 erratic labels against 100", unpaired_labels_trial, erratic, (20, 100)),
     cell("judge", "--human --unpaired, 30 labels each, right or wrong", unpaired_labels_trial, marks, (30, 30)),
     cell("judge", "--human with a second, weak judge", second_judge_trial),
@@ -217,9 +236,11 @@ CELLS = [
     cell("compare", "--fold --missing drop, 1-NN, 1% and 5% of the rows", folds_with_holes_trial),
     cell("compare", "--fold --missing drop, 1-NN, 1 of 5 folds failed", failed_folds_trial, 1, 1, in_kind=False),
     cell("compare", "--fold --missing drop, 1-NN, 3 of 25 folds failed", failed_folds_trial, 5, 3, in_kind=False),
-    cell("rank", "rank --by, 36 data sets in 3 levels, one erratic system", rank_by_trial),
+    cell("rank", "rank --by, 36 data sets in 3 levels, one erratic system", rank_by_trial, None),
+    cell("rank", "rank --by, 36 data sets in 3 levels, Nemenyi", rank_by_trial, "nemenyi"),
     cell("arena", "arena --by, 4 systems, 60 prompts in 3 levels", arena_by_trial, 4, 60, 15),
     cell("arena", "arena --by, 2 systems, 200 battles in 3 levels", arena_by_trial, 2, 200, 1, in_kind=False),
     cell("arena", "arena --weight, 600 battles as counts", counted_battles_trial, in_kind=False),
+    cell("arena", "arena --weight, three win rates of 100 battles", win_rates_trial, in_kind=False),
     cell("race", "a replayed race of 3 equal systems in 400 groups", grouped_race_trial, in_kind=False),
 ]

@@ -21,11 +21,11 @@ def in_turns(*calls):
     return list(map(statistics.median, times)), values
 
 
-def command(*arguments, environment=None):
-    return functools.partial(process, *arguments, environment=environment)
+def command(*arguments):
+    return functools.partial(process, *arguments)
 
 
-def process(*arguments, environment=None):
+def process(*arguments):
     """Seconds, and the peak memory in MB of the largest process, for `python ARGUMENTS`."""
     start = time.perf_counter()
     # Through a small go-between, since a child's peak starts from the size of the process that forks it.
@@ -37,7 +37,6 @@ def process(*arguments, environment=None):
         [sys.executable, "-S", "-c", probe, sys.executable, *map(os.fspath, arguments)],
         capture_output=True,
         text=True,
-        env=environment,
     )
     if done.returncode not in (0, 1) or "Traceback" in done.stderr:  # audit gives 1 for a finding
         raise RuntimeError(done.stderr)

@@ -1,6 +1,7 @@
 """Values beside a frame meet its rows by index, and further tables meet its columns by name."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import fairtrial
@@ -89,3 +90,35 @@ def test_test_data_is_matched_by_index_and_by_column_name(patients):
 def test_a_level_of_the_index_can_be_named(patients):
     frame = patients[["marker", "relapse", "ward"]].set_index("ward")
     assert fairtrial.run(frame, "relapse", group="ward", plan=3, **QUICK).to_dict()["groups"] == 20
+
+
+def test_a_second_column_of_reruns_beside_the_named_one_makes_further_runs():
+    rng = np.random.default_rng(0)
+    index = pd.MultiIndex.from_product([range(3), range(2), range(40)], names=["template", "seed", "id"])
+    table = pd.DataFrame(rng.random((240, 2)), index, ["a", "b"]).reset_index()
+    assert fairtrial.compare(table, run="template").to_dict()["data"]["runs"] == {"a": 6, "b": 6}
+
+
+def test_samples_under_id_meet_items_under_another_name(write):
+    scores = np.random.default_rng(0).random(24)
+    a = write("a.csv", pd.DataFrame({"id": np.repeat(range(12), 2), "score": scores}))
+    b = write("b.csv", pd.DataFrame({"qid": range(12), "score": scores.reshape(12, 2).mean(axis=1) - 0.1})[::-1])
+    pair = fairtrial.compare([a, b], samples=True).pair("a", "b")
+    assert (pair.diff, pair.wins) == (pytest.approx(0.1), 12)
+
+
+def test_true_and_1_are_two_ids():
+    table = pd.DataFrame({"id": pd.Series([True, 1, 2, 3], dtype=object), "a": [1, 0, 1, 1], "b": [0, 0, 1, 0]})
+    assert fairtrial.compare(table, id="id").to_dict()["n"] == 4
+
+
+def test_groups_may_be_an_array_where_ids_repeat():
+    index = pd.MultiIndex.from_product([range(2), range(24)], names=["seed", "id"])
+    table = pd.DataFrame(np.random.default_rng(0).random((48, 2)), index, ["a", "b"]).reset_index()
+    assert fairtrial.compare(table, group=table.id // 2).to_dict()["groups"] == 12
+
+
+def test_a_growing_run_with_no_judged_topic_is_told_so():
+    runs = {"a": {"q1": {"d": 1.0}}, "b": {"q9": {"d": 1.0}}}
+    with pytest.raises(fairtrial.InputError, match="none of the items"):
+        fairtrial.compare(runs, reference={"q1": {"d": 1}}, sequential=True)

@@ -116,11 +116,37 @@ def test_each_judge_is_corrected_and_a_cost_is_not(judged):
     assert 'taken for a judge of "human"' in " ".join(result.to_text().split())
 
 
+def test_a_length_is_no_judge_whatever_it_is_called(judged):
+    table = judged.assign(n_words=(200 * judged.judge).round(), spend=judged.cost)
+    result = fairtrial.compare(table, human="human", **LONG | {"value": ["judge", "n_words", "spend"]})
+    means = table[table.system == "new"][["n_words", "spend"]].mean()
+    assert [result.system("new", metric=name).score for name in means.index] == pytest.approx(list(means))
+    with pytest.raises(fairtrial.InputError, match="Put the judge first"):
+        fairtrial.compare(table, human="human", **LONG | {"value": ["cost", "judge"]})
+
+
+def test_labels_that_are_not_random_within_a_level_are_named(judged):
+    easy = judged.id.map(judged.groupby("id").judge.mean()) > 0.55
+    chosen = np.where(judged.domain == "news", easy, ~easy & (judged.id % 2 == 0))
+    result = fairtrial.compare(judged.assign(human=judged.judge.where(chosen)), human="human", by="domain", **LONG)
+    assert any(one.code == "labels-not-random" and '"news"' in one.message for one in result.warnings)
+
+
+def test_independent_samples_are_never_averaged_over_different_tasks(judged):
+    kept = judged[(judged.system == "new") | (judged.domain != "law")]
+    with pytest.raises(fairtrial.InputError, match='old has no item of "law"'):
+        fairtrial.compare(kept, by="domain", unpaired=True, average="task", **LONG)
+
+
 def test_each_column_of_scores_may_have_labels_of_its_own(judged):
     table = judged.assign(stars=(5 * judged.weak).round().where(judged.id < 60))
     result = fairtrial.compare(table, human=["human", "stars"], **LONG | {"value": ["judge", "weak"]})
     alone = fairtrial.compare(table, human="stars", **LONG | {"value": "weak"})
     assert result.system("new", metric="weak").score == pytest.approx(alone.system("new").score)
+    turned = fairtrial.compare(
+        table, human=["human", "stars"], metrics=["weak", "judge"], **LONG | {"value": ["judge", "weak"]}
+    )
+    assert turned.system("new").score == pytest.approx(alone.system("new").score)
     with pytest.raises(fairtrial.InputError, match="one for each"):
         fairtrial.compare(table, human=["human", "stars"], **LONG)
 
@@ -145,7 +171,10 @@ def kept_run(tmp_path_factory):
 
 
 def pairs_by_level(result):
-    return {name: [first_pair(part)[key] for key in ("diff", "se", "p")] for name, part in levels(result).items()}
+    return {
+        name: [part["n"], *(first_pair(part)[key] for key in ("diff", "se", "p"))]
+        for name, part in levels(result).items()
+    }
 
 
 @pytest.mark.slow
@@ -175,6 +204,14 @@ def test_levels_are_never_taken_from_a_table_in_another_order(kept_run, tmp_path
         fairtrial.compare(folder / "out/predictions.csv", by=f"{tmp_path / 'sorted.csv'}:site")
     with pytest.raises(fairtrial.InputError, match="differs between the predictions for one row"):
         fairtrial.compare(folder / "out/predictions.csv", by="fold")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["format", "fold"])
+def test_a_column_of_the_table_wins_over_one_that_the_run_wrote(kept_run, tmp_path, name):
+    pd.read_csv(kept_run[0] / "table.csv").rename(columns={"site": name}).to_csv(tmp_path / "table.csv", index=False)
+    fairtrial.run(tmp_path / "table.csv", target="y", learners="baseline", plan="2x2", jobs=1, out=tmp_path / "out")
+    assert {"A", "B"} <= set(levels(fairtrial.compare(tmp_path / "out/predictions.csv", by=name)))
 
 
 FOLDED = {"system": "learner", "value": "prediction", "reference": "truth", "fold": "fold", "repeat": "repeat"}
@@ -250,6 +287,22 @@ def test_counted_battles_are_as_many_rows(votes):
     assert [pair.p for pair in counted.metrics[0].pairs] == pytest.approx([pair.p for pair in each.metrics[0].pairs])
 
 
+def test_a_counted_win_rate_is_wins_and_losses():
+    pair = fairtrial.arena({"left": ["a"], "right": ["b"], "winner": [0.42], "n": [100]}, weight="n").pair("a", "b")
+    assert (pair.wins, pair.ties, pair.losses) == (58, 0, 42)
+    assert pair.p == pytest.approx(stats.binomtest(58, 100).pvalue)
+
+
+def test_a_level_that_one_of_two_systems_has_swept_is_shown():
+    table = pd.DataFrame({"winner": list("aab"), "n": [40, 20, 20], "topic": list("xyy")}).assign(left="a", right="b")
+    result = fairtrial.arena(table, weight="n", by="topic")
+    assert {name: first_pair(part)["verdict"] for name, part in levels(result).items()} == {
+        "x": "better",
+        "y": "undecided",
+    }
+    assert "on win-rate in each part" in result.to_text()
+
+
 @pytest.mark.parametrize(("count", "cause"), [(0.5, "whole numbers"), (-1, "0 or more"), (1e12, "past the limit")])
 def test_counts_that_are_none_are_refused(votes, count, cause):
     with pytest.raises(fairtrial.InputError, match=cause):
@@ -266,6 +319,14 @@ def test_a_level_of_a_ranking_is_wilcoxon_s_test_on_its_data_sets():
     assert pair["p"] == pytest.approx(stats.wilcoxon(text[pair["a"]], text[pair["b"]]).pvalue)
     assert result.metrics == fairtrial.rank(table.drop(columns="kind")).metrics
     assert codes(result) == {"small-level"}
+
+
+def test_nemenyi_s_test_is_adjusted_across_the_levels_and_too_few_data_sets_are_named():
+    table = pd.DataFrame(np.random.default_rng(0).normal([1, 0, 0], size=(20, 3)), columns=list("abc"))
+    table = table.assign(dataset=[f"d{at}" for at in range(20)], kind=list("wxyz") * 5)
+    pairs = list(map(first_pair, levels(fairtrial.rank(table, by="kind", test="nemenyi")).values()))
+    assert [pair["p_adjusted"] for pair in pairs] == pytest.approx([min(4 * pair["p"], 1) for pair in pairs])
+    assert "few-datasets" in codes(fairtrial.rank(table, by="kind"))
 
 
 def test_a_data_set_may_have_scores_in_several_levels():

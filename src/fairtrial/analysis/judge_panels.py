@@ -1,8 +1,6 @@
 """The one path from evidence to verdicts, which every command takes."""
 
 import dataclasses
-import platform
-import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -10,27 +8,17 @@ from fairtrial.analysis.cautions import few_carry_in_levels
 from fairtrial.analysis.claims import Claim, outcomes, unused_bounds
 from fairtrial.analysis.designs.design import Design
 from fairtrial.analysis.drafts import Draft
+from fairtrial.analysis.signature import signature_of, versions
 from fairtrial.analysis.verdicts import judge
 from fairtrial.core.errors import InputError
-from fairtrial.core.hashing import digest
-from fairtrial.core.json_values import plain
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.results.comparison import ClaimOutcome, Comparison, Verdict, opposite
 from fairtrial.core.results.judged import Judged, Part
-from fairtrial.core.version import VERSION
 from fairtrial.core.wording import counted, listing
 from fairtrial.inputs.compared import Compared, Judgeable, Missing
 from fairtrial.inputs.missing import StandIn, StandIns
 from fairtrial.inputs.panel import Level
-
-_LIBRARIES = {
-    "numpy": "numpy",
-    "scipy": "scipy",
-    "pandas": "pandas",
-    "sklearn": "scikit-learn",
-    "sacrebleu": "sacrebleu",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +68,7 @@ def judge_panels(
         adjust=judging.adjust,
         metrics=metrics,
         warnings=tuple(dict.fromkeys(warnings)),
-        signature=_signature(compared, metrics, judging),
+        signature=signature_of(compared, metrics, judging),
         margin=judging.margin,
         baseline=judging.baseline,
         seed=judging.seed,
@@ -114,12 +102,24 @@ def _by_level(
         for name, comparison in judged.items():
             evidence[name].append(parts[name])
             found[name].append(comparison)
-        notices += few_carry_in_levels(drafts, judged)
+        notices += [*few_carry_in_levels(drafts, judged), *_passed_on(drafts, design.passed_on)]
         lacking.append((panel, [level.name for level in levels if level.name not in parts]))
     judged_parts = tuple(
         design.part(level, evidence[level.name], tuple(found[level.name])) for level in levels if found[level.name]
     )
     return judged_parts, [*notices, *design.about_levels(levels, judged_parts, lacking)]
+
+
+def _passed_on(drafts: Mapping[str, Draft], codes: Sequence[str]) -> Iterator[Notice]:
+    """Each warning once, in the words of the first level that has it."""
+    for code in codes:
+        found = {
+            f'"{name}"': notice for name, draft in drafts.items() for notice in draft.notices if notice.code == code
+        }
+        if found:
+            first, *others = found
+            likewise = f" Likewise within {listing(others, 5)}." if others else ""
+            yield dataclasses.replace(found[first], message=f"Within {first}: {found[first].message}{likewise}")
 
 
 def _draft_of_level(design: Design[Judgeable], panel: Judgeable, judging: Judging, levels: int) -> Draft:
@@ -207,35 +207,3 @@ def _changed_pairs(found: Comparison, other: Comparison) -> dict[str, str]:
         for pair in found.pairs
         if then[pair.a, pair.b] != pair.verdict
     }
-
-
-def _signature(compared: Compared[Judgeable], metrics: Sequence[Comparison], judging: Judging) -> str:
-    fields = {
-        **compared.fixed_by,
-        "metrics": ",".join(metric.name for metric in metrics),
-        "test": ",".join(dict.fromkeys(metric.test for metric in metrics)),
-        "resamples": max((metric.resamples or 0 for metric in metrics), default=0) or None,
-        "adjust": judging.adjust,
-        "alpha": judging.alpha,
-        "margin": judging.margin,
-        "bounds": judging.bounds and "{:g},{:g}".format(*judging.bounds),
-        "baseline": judging.baseline,
-        "accept": ",".join(judging.accept) or None,
-        "seed": judging.seed,
-        "version": VERSION,
-    }
-    parts = (" ".join(f"{key}:{value}".split()) for key, value in fields.items() if value is not None)
-    return "|".join([f"fairtrial-{compared.title}", *parts])
-
-
-def data_signature(kind: str, n: int, data: object) -> str:
-    """Of a command that compares no systems."""
-    return f"fairtrial-{kind}|data:{digest(n, plain(data))}|version:{VERSION}"
-
-
-def versions() -> dict[str, str]:
-    """Of the libraries that were loaded."""
-    loaded = {
-        name: str(sys.modules[module].__version__) for module, name in _LIBRARIES.items() if module in sys.modules
-    }
-    return {"fairtrial": VERSION, "python": platform.python_version(), **loaded}

@@ -75,14 +75,15 @@ def _stretches_p(values: Floats, count: int) -> float:
     return float(special.betainc((len(values) - count) / 2, (count - 1) / 2, max(1 - between / total, 0)))
 
 
-def unequal_groups(groups: Ints | None) -> Iterator[Notice]:
-    """The last group may be incomplete."""
-    sizes = np.zeros(0) if groups is None else np.bincount(groups)[:-1].astype(float)
+def unequal_groups(groups: Ints | None, *, growing: bool) -> Iterator[Notice]:
+    """In files that are still `growing`, the last group may be incomplete."""
+    sizes = np.zeros(0) if groups is None else np.bincount(groups)[: -1 if growing else None].astype(float)
+    otherwise = "Without --sequential" if growing else "In compare"
     if len(sizes) and effective_count(sizes) < _NEARLY_EQUAL * len(sizes):
         yield Notice(
             "unequal-groups",
             f"Each group counts the same here, though they have from {sizes.min():,.0f} to {sizes.max():,.0f} items. "
-            "Without --sequential each item does, which can give other scores and another winner.",
+            f"{otherwise} each item does, which can give other scores and another winner.",
         )
 
 

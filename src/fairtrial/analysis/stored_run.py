@@ -19,7 +19,7 @@ from fairtrial.core.wording import listing
 from fairtrial.files.table import Table
 from fairtrial.inputs.compared import Compared
 from fairtrial.inputs.panel import Panel, levels_of_tested
-from fairtrial.inputs.run_predictions import RunPredictions, levels_of_rows, run_predictions
+from fairtrial.inputs.run_predictions import RunPredictions, level_of_each_row, run_predictions
 from fairtrial.inputs.unused_flags import FORM_OF_A_TABLE, all_but
 from fairtrial.metrics.registry import RESOURCES, families_of, wanted_metrics
 
@@ -50,7 +50,7 @@ def stored_run(table: Table, options: CompareOptions) -> StoredRun:
     notices += [*remarks, *scoring.notices, *held_out_notices(held_out)]
     by, levels = options.outputs.roles.by, []
     if by is not None:
-        labels = levels_of_rows(by, table, found, options.outputs.reading)
+        labels = level_of_each_row(by, table, found, options.outputs.reading)
         levels = levels_of_tested(labels, held_out, by if isinstance(by, str) else "by")
     outputs = [part for name in held_out.fits for part in vars(held_out.joined(name)).values()]
     compared = Compared(

@@ -20,7 +20,10 @@ def judge(family: Sequence[Draft], judging: Judging) -> list[Comparison]:
     tested = [[contrast for contrast in draft.contrasts if contrast.pair.p is not None] for draft in family]
     every = [contrast for contrasts in tested for contrast in contrasts]
     p = np.array([contrast.pair.p for contrast in every], dtype=float)
-    method = "none" if all(stored_test(draft.comparison.test).adjusted for draft in family) else judging.adjust
+    method = judging.adjust
+    if method != "none" and all(stored_test(draft.comparison.test).adjusted for draft in family):
+        # Such a test allows for the pairs of one draft, and Bonferroni's factor for the other drafts.
+        method, p = "none", np.minimum(p * len(family), 1)
     plain = adjust(p, without_resampling(method))
     adjusted = plain
     if method == "romano-wolf":

@@ -28,14 +28,13 @@ class Factor:
     @classmethod
     def stacked(cls, factors: Sequence["Factor"]) -> "Factor":
         """The rows of one after those of another. Equal labels get one code."""
-        known: dict[str, int] = {}
-        recoded: dict[int, Ints] = {}
-        for factor in factors:
-            # The systems of one table share their list of labels, which is then looked up once.
-            if id(factor.labels) not in recoded:
-                codes = [known.setdefault(label, len(known)) for label in factor.labels]
-                recoded[id(factor.labels)] = np.array([*codes, ABSENT], dtype=np.intp)
-        return cls(np.concatenate([recoded[id(factor.labels)][factor.codes] for factor in factors]), list(known))
+        # The systems of one table share their list of labels, which then needs no looking up.
+        if all(factor.labels is factors[0].labels for factor in factors):
+            return cls(np.concatenate([factor.codes for factor in factors]), factors[0].labels)
+        every = cls.of(label for factor in factors for label in factor.labels)
+        starts = np.cumsum([len(factor.labels) for factor in factors])[:-1]
+        recoded = (np.append(codes, ABSENT) for codes in np.split(every.codes, starts))
+        return cls(np.concatenate([new[old.codes] for new, old in zip(recoded, factors, strict=True)]), every.labels)
 
     @classmethod
     def crossed(cls, factors: Sequence["Factor"], separator: str = " ") -> "Factor":

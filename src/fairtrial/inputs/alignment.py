@@ -321,7 +321,8 @@ def _reached(run: Listing, values: Sequence[Outputs], *, by_reference: bool) -> 
     gaps = [gaps_in(outputs.cells, by_reference=by_reference)[run.rows] for outputs in values]
     filled = np.flatnonzero(~np.all(gaps, axis=0))
     if not len(filled):
-        raise InputError(f"{run.place(0)} and all after it are empty. Wait for this system's first result.")
+        empty = f"{run.place(0)} and all after it are empty" if len(run) else f"{run.name} has none of the items"
+        raise InputError(f"{empty}. Wait for this system's first result.")
     count = int(filled[-1]) + 1
     if values[0].tally is not None and count > 1:
         asked = values[0].tally["asked"][run.rows]

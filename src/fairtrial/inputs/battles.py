@@ -10,7 +10,7 @@ import numpy as np
 
 from fairtrial.core.arrays import Bools, Floats, Ints
 from fairtrial.core.errors import InputError, choose
-from fairtrial.core.factor import Factor
+from fairtrial.core.factor import Factor, occurrences
 from fairtrial.core.limits import check_limit
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import ArenaOptions, mentioned
@@ -40,6 +40,8 @@ class Battles:
     notices: tuple[Notice, ...]
     level: Factor | None = None
     """Of `--by`."""
+    as_win_rates: bool = False
+    """Two systems are to be compared by their win rates, even if they have finite strengths."""
 
     def __len__(self) -> int:
         return len(self.left)
@@ -84,7 +86,8 @@ def load_battles(given: Any, options: ArenaOptions) -> Battles:
     ]
     if roles.weight is None:
         notices += suspected_counts(table, {winner, *roles.covariate})
-    kept = _kept(table, codes, np.isnan(winners.left_share), options, notices)
+    counts = np.ones(len(table), dtype=np.intp) if roles.weight is None else _counts(table, table.find(roles.weight))
+    kept = _kept(table, codes, counts, np.isnan(winners.left_share), options, notices)
     table = table if kept.all() else table.without_rows(np.flatnonzero(~kept).tolist())
     present, codes = np.unique(codes[:, kept], return_inverse=True)
     left, right = codes.reshape(2, -1)
@@ -118,11 +121,11 @@ def load_battles(given: Any, options: ArenaOptions) -> Battles:
         notices=tuple(notices),
         level=level,
     )
-    return battles if roles.weight is None else battles.take(_one_row_each(table, table.find(roles.weight)))
+    return battles if roles.weight is None else _repeated(battles, counts[kept])
 
 
-def _one_row_each(table: Table, column: str) -> Ints:
-    """Each row, as often as the battles that it stands for."""
+def _counts(table: Table, column: str) -> Ints:
+    """How many battles each row stands for."""
     cells = in_column(table, column)
     counts = checked_weights(cells.numbers(), cells.place)
     if len(broken := np.flatnonzero(counts % 1)):
@@ -131,9 +134,21 @@ def _one_row_each(table: Table, column: str) -> Ints:
             "Give whole numbers."
         )
     check_limit("battles", counts.sum(), f'"{column}" in {table.name}', "Check --weight")
-    if counts.sum() < 2:
-        raise InputError(f'"{column}" in {table.name} adds up to one battle. A comparison needs at least two.')
-    return np.repeat(np.arange(len(counts)), counts.astype(np.intp))
+    return counts.astype(np.intp)
+
+
+def _repeated(battles: Battles, counts: Ints) -> Battles:
+    """With a row for each battle.
+
+    Where rows that stand for several battles have outcomes such as 0.4, these are win rates. Copies of a rate would
+    show no chance, so each becomes wins and losses, and one battle has what is left over.
+    """
+    rows = np.repeat(np.arange(len(counts)), counts)
+    each = battles.take(rows)
+    if np.isin(battles.left_share[counts > 1], (0, 0.5, 1)).all():
+        return each
+    wins = (battles.left_share * counts).round(9)[rows]
+    return dataclasses.replace(each, left_share=(wins - occurrences(rows)).clip(0, 1))
 
 
 def _coded(table: Table, columns: Sequence[str], what: str) -> tuple[Ints, list[str]]:
@@ -173,8 +188,11 @@ def _without_systems(table: Table, codes: Ints, names: list[str], ignore: Sequen
     return table.without_rows(rows.tolist())
 
 
-def _kept(table: Table, codes: Ints, undecided: Bools, options: ArenaOptions, notices: list[Notice]) -> Bools:
-    kept = np.ones(len(table), dtype=bool)
+def _kept(
+    table: Table, codes: Ints, counts: Ints, undecided: Bools, options: ArenaOptions, notices: list[Notice]
+) -> Bools:
+    kept = counts > 0
+    undecided = undecided & kept
     if undecided.any() and options.missing != "drop":
         raise InputError(
             f"{table.place(int(undecided.argmax()))} has no winner. "
@@ -182,9 +200,11 @@ def _kept(table: Table, codes: Ints, undecided: Bools, options: ArenaOptions, no
         )
     for odd, why in ((undecided, "without a winner"), (codes[0] == codes[1], "of a system against itself")):
         if len(rows := np.flatnonzero(odd & kept)):
-            message = f"Left out: {counted(len(rows), 'battle')} {why}, the first at {table.place(rows[0])}."
+            message = (
+                f"Left out: {counted(int(counts[rows].sum()), 'battle')} {why}, the first at {table.place(rows[0])}."
+            )
             notices.append(Notice("dropped-items", message))
             kept = kept & ~odd
-    if kept.sum() < 2:
-        raise InputError(f"{table.name} leaves {counted(int(kept.sum()), 'battle')}. A comparison needs at least two.")
+    if (left := int(counts[kept].sum())) < 2:
+        raise InputError(f"{table.name} leaves {counted(left, 'battle')}. A comparison needs at least two.")
     return kept

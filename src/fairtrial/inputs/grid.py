@@ -84,6 +84,14 @@ class Grid:
         """Of `--by`."""
         return Factor.of(self.of_items["by"].filled("--by value")) if "by" in self.of_items else None
 
+    @functools.cached_property
+    def tasks(self) -> Factor | None:
+        """Those of logs. For `--average task`, the levels of `--by` stand in where there are under two."""
+        logged = Factor.of(self.of_items["task"].texts()) if "task" in self.of_items else None
+        if self.roles.options.by_task and (logged is None or len(logged.labels) < 2):
+            return self.levels or logged
+        return logged
+
     @property
     def item_count(self) -> int:
         """Samples of one item count once, and so do its tests in several passes."""
@@ -100,11 +108,10 @@ class Grid:
 
     @functools.cached_property
     def sampling(self) -> Sampling:
-        levels, weight = self.levels, self.of_items.get("weight")
+        weight, tasks = self.of_items.get("weight"), None if self.tasks is None else self.tasks.codes
         weights = None if weight is None else checked_weights(weight.numbers(), weight.place)
-        tasks = Factor.of(self.of_items["task"].texts()).codes if "task" in self.of_items else None
         if self.roles.options.by_task:
-            tasks, weights = _tasks_alike(tasks, levels, weights)
+            weights = _tasks_alike(self.tasks, weights)
         if self.item is None or self.roles.repeated not in ("samples", "items"):
             return Sampling(self._groups(), weights, tasks)
         items = renumbered(self.item.codes)
@@ -134,16 +141,20 @@ class Grid:
         return digest(*outputs, *references, sampling.groups, sampling.weights, self.levels and self.levels.texts())
 
 
-def _tasks_alike(tasks: Ints | None, levels: Factor | None, weights: Floats | None) -> tuple[Ints, Floats | None]:
-    """The tasks, and weights by which each counts the same. With under two tasks, the levels of `--by` stand in."""
-    if levels is not None and (tasks is None or not tasks.any()):
-        tasks = levels.codes
+def _tasks_alike(tasks: Factor | None, weights: Floats | None) -> Floats | None:
+    """Weights by which each task counts the same."""
     if tasks is None:
         raise InputError("--average task needs tasks. Give folders of evaluation logs, or name the tasks with --by.")
-    if not tasks.any():
-        return tasks, weights
+    if len(tasks.labels) == 1:
+        return weights
     each = np.ones(len(tasks)) if weights is None else weights
-    return tasks, each / np.bincount(tasks, each)[tasks]
+    totals = np.bincount(tasks.codes, each)
+    if not totals.all():
+        raise InputError(
+            f'Every item of the task "{tasks.labels[int(totals.argmin())]}" has the weight 0, so it has no score to '
+            "average. Remove that task, or give it weight."
+        )
+    return np.asarray(each / totals[tasks.codes])
 
 
 def grids_of(found: Observations, folds: int | None) -> list[Grid]:
@@ -314,7 +325,7 @@ def _copies(found: Observations, run: int) -> dict[str, Cells]:
     copies = {what: origin.own(cells) for what, cells in origin.source.shared.items()}
     if found.fold is not None:
         copies["fold"] = Cells(found.fold.take(found.rows_of(run)).texts(), found.cells(run).place)
-    if origin.roles.systems and roles.options.roles.run is None:
+    if origin.roles.systems and not roles.runs:
         return copies  # The systems of a wide table share their columns.
     for name in roles.reference_columns:
         if (cells := origin.column(name)) is not None:

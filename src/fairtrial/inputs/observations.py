@@ -51,8 +51,12 @@ class SettledRoles:
     reference_columns: Sequence[str] = ()
     references: Sequence[tuple[Rows, ColumnRoles]] = ()
     """Those that stand apart from the systems' own rows."""
+    judges: Mapping[str, Any] = field(default_factory=dict)
+    """For each set of values that people's labels correct: their column, or a mapping from each system to them."""
     repeats: tuple[str, ...] = ()
     """With folds, the columns that tell one pass of cross-validation from another."""
+    runs: tuple[str, ...] = ()
+    """Without folds, the columns that tell one run of a system from another."""
     rows_are_runs: bool = False
     repeated: Repeated = "never"
     sample_order: tuple[str, ...] = ()
@@ -106,9 +110,9 @@ class Origin:
         return None if spelling is None else self.own(self.source.columns[spelling]())
 
     def levels(self, name: object) -> Factor | None:
-        """The labels of a column, or None where it is absent or has gaps."""
+        """The labels of a column, or None where it is absent or has gaps. "id" also names the ids of any column."""
         if (spelling := self.source.spelling(name)) is None:
-            return None
+            return self.ids() if isinstance(name, str) and name.casefold() == "id" else None
         found = self.source.coded(spelling)
         found = found if self.rows is None else found.take(self.rows)
         return None if (found.codes == ABSENT).any() else found
@@ -227,11 +231,10 @@ def observations_of(inputs: Sequence[Input], roles: SettledRoles) -> Observation
     by_system: dict[str, list[Origin]] = {}
     for given, columns in zip(inputs, roles.columns, strict=True):
         for origin in systems_in(given, columns, unpaired=roles.options.unpaired):
-            by_system.setdefault(origin.system, []).extend(_runs_in(origin, roles))
+            by_system.setdefault(origin.system, []).extend(_runs_in(origin, () if roles.rows_are_runs else roles.runs))
     origins = [origin for runs in by_system.values() for origin in runs]
     values = {key: [_outputs(origin, key) for origin in origins] for key in origins[0].roles.values or [OUTPUT]}
-    run = roles.options.roles.run
-    ids = [origin.labels([run]) if run and roles.rows_are_runs else origin.ids() for origin in origins]
+    ids = [origin.labels(roles.runs) if roles.rows_are_runs else origin.ids() for origin in origins]
     return Observations(roles, origins, values, items_from(ids, origins))
 
 
@@ -273,16 +276,16 @@ def _without_empty_end(origin: Origin) -> Origin:
     return origin.take(np.arange(max(filled, default=-1) + 1))
 
 
-def _runs_in(origin: Origin, roles: SettledRoles) -> list[Origin]:
-    column = roles.options.roles.run
-    if column is None or roles.rows_are_runs or roles.options.roles.fold is not None:
+def _runs_in(origin: Origin, columns: Sequence[str]) -> list[Origin]:
+    if not columns:
         return [origin]
-    unused = tuple(name for name in origin.roles.unused if name != column)
-    columns = dataclasses.replace(origin.roles, unused=unused)
-    return [
-        dataclasses.replace(origin.take(rows), name=f"{origin.name} ({column} {label})", roles=columns)
+    column, *further = columns
+    roles = dataclasses.replace(origin.roles, unused=tuple(name for name in origin.roles.unused if name != column))
+    runs = [
+        dataclasses.replace(origin.take(rows), name=f"{origin.name} ({column} {label})", roles=roles)
         for label, rows in _rows_by_label(origin.labels([column]))
     ]
+    return [part for run in runs for part in _runs_in(run, further)]
 
 
 def _rows_by_label(factor: Factor) -> Iterator[tuple[str, Ints]]:

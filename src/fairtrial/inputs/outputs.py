@@ -56,7 +56,7 @@ def with_implied_flags(options: OutputOptions, wanted: Wanted) -> OutputOptions:
 
 def shown_flags(inputs: Sequence[Input], roles: SettledRoles) -> set[str]:
     """The structure that the inputs have although no flag has said so, as the flags that would have."""
-    several_runs = len({given.name for given in inputs}) < len(inputs) or roles.options.roles.run is not None
+    several_runs = len({given.name for given in inputs}) < len(inputs) or (bool(roles.runs) and not roles.rows_are_runs)
     return {flag for flag, shown in {"--run": several_runs, "--unpaired": roles.options.unpaired}.items() if shown}
 
 
@@ -175,10 +175,11 @@ def _levels(grids: Sequence[Grid]) -> list[Level]:
         return []
     by, groups = Factor.stacked(each), [grid.sampling.groups for grid in grids]
     check_few_levels(by, "items")
+    items = grids[0].folding.items if grids[0].folding else None
     if any(own is None for own in groups):
-        return levels_of(by)
+        return levels_of(by, None, items)
     of_grids = np.repeat(np.arange(len(grids)), list(map(len, grids)))
-    return levels_of(by, combined(of_grids, np.concatenate([own for own in groups if own is not None])))
+    return levels_of(by, combined(of_grids, np.concatenate([own for own in groups if own is not None])), items)
 
 
 def output_digests(inputs: Sequence[Input], options: OutputOptions) -> dict[str, str]:

@@ -82,7 +82,7 @@ class Panel:
     """People's scores, which are NaN where they gave none. The statistics are then a judge's."""
     judge_opposes: bool = False
     """By their names or by the flags, higher is better for only one of the judge and the labels."""
-    samples: Mapping[str, "Panel"] = field(default_factory=dict)
+    independent: Mapping[str, "Panel"] = field(default_factory=dict)
     """Where each system has items of its own, a panel for each. Their `rows` count on through all of them."""
     dropped_at: Mapping[str, int] = field(default_factory=dict)
     """After how many items a race dropped a system. Its statistics end there."""
@@ -116,7 +116,7 @@ class Panel:
 
     @property
     def systems(self) -> list[str]:
-        return list(self.held_out.fits if self.held_out else self.samples or self.scored or self.outputs)
+        return list(self.held_out.fits if self.held_out else self.independent or self.scored or self.outputs)
 
     def scores(self) -> dict[str, Floats]:
         """Of a mean: each item's score in the first run of each system that has any."""
@@ -138,8 +138,10 @@ class Panel:
 
     def take(self, chosen: Bools) -> "Panel":
         """With only some items. `chosen` has an entry for each of all the items, as a level has."""
-        if self.samples:
-            return dataclasses.replace(self, samples={name: own.take(chosen) for name, own in self.samples.items()})
+        if self.independent:
+            return dataclasses.replace(
+                self, independent={name: own.take(chosen) for name, own in self.independent.items()}
+            )
         at = np.flatnonzero(chosen if self.rows is None else chosen[self.rows])
         scored = {
             name: runs if isinstance(runs, str) else [run[at] for run in runs] for name, runs in self.statistics.items()
@@ -178,22 +180,22 @@ class Level:
     code: int
     among: Ints
     """The code of each item's level. It is `ABSENT` for an item that is in none."""
+    n: int
     groups: int | None
 
     @property
     def rows(self) -> Bools:
         return np.asarray(self.among == self.code)
 
-    @property
-    def n(self) -> int:
-        return int(self.rows.sum())
 
-
-def levels_of(by: Factor, groups: Ints | None = None) -> list[Level]:
-    return [
-        Level(name, code, by.codes, None if groups is None else count_distinct(groups[by.codes == code]))
-        for code, name in enumerate(by.labels)
-    ]
+def levels_of(by: Factor, groups: Ints | None = None, items: Ints | None = None) -> list[Level]:
+    """`items` are given where an item has a row in each of several passes, and is to count once."""
+    levels = []
+    for code, name in enumerate(by.labels):
+        rows = np.flatnonzero(by.codes == code)
+        n = len(rows) if items is None else count_distinct(items[rows])
+        levels.append(Level(name, code, by.codes, n, None if groups is None else count_distinct(groups[rows])))
+    return levels
 
 
 def levels_of_tested(labels: Values, held_out: HeldOut, column: str) -> list[Level]:

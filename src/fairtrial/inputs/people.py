@@ -8,33 +8,18 @@ import numpy as np
 
 from fairtrial.core.errors import InputError, choose, suggestion
 from fairtrial.core.factor import Factor, combined, first_repeat, renumbered
-from fairtrial.core.wording import counted
 from fairtrial.files.outputs.from_python import rows_of_values
 from fairtrial.files.values.cells import Cells
 from fairtrial.inputs.gaps import lacking
 from fairtrial.inputs.observations import Observations, Ratings
-from fairtrial.metrics.score_names import names_a_cost
 
 
 def with_labels(found: Observations) -> Observations:
-    """`--human` names a column, or one for each set of scores, or maps each system to its labels."""
-    human = found.roles.options.roles.human
-    if human is None:
-        return found
-    keys = list(found.values)
-    if isinstance(human, list | tuple) and len(human) > 1:
-        if len(human) != len(keys):
-            raise InputError(
-                f"--human names {len(human)} columns, for {counted(len(keys), 'column')} of scores. "
-                "Give one --human, or one for each --value."
-            )
-        labels = {key: _from_column(name, found) for key, name in zip(keys, human, strict=True)}
-        return dataclasses.replace(found, labels=labels)
-    (human,) = human if isinstance(human, list | tuple) and human else [human]
-    given = _from_mapping(human, found) if isinstance(human, Mapping) else _from_column(human, found)
-    # People label the quality, and so their labels say nothing of what an answer has cost.
-    judges = [key for key in keys if not names_a_cost(key)] or keys[:1]
-    return dataclasses.replace(found, labels=dict.fromkeys(judges, given))
+    labels = {
+        key: _from_mapping(human, found) if isinstance(human, Mapping) else _from_column(human, found)
+        for key, human in found.roles.judges.items()
+    }
+    return dataclasses.replace(found, labels=labels)
 
 
 def _from_column(name: Any, found: Observations) -> list[Cells]:

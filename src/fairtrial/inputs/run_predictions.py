@@ -26,6 +26,8 @@ from fairtrial.files.values.labels import encode_classes
 from fairtrial.inputs.folds import held_out_of
 from fairtrial.store.results import RESULT, is_result, load_record
 
+_OWN_COLUMNS = ("learner", "split", "repeat", "fold", "row", "truth", "prediction", "group", "time", "weight")
+
 
 @dataclass(frozen=True, eq=False)
 class RunPredictions:
@@ -202,24 +204,35 @@ def _what_is_lacking(table: Table, run: Fitted | None) -> list[Notice]:
     return [Notice("old-predictions", message)]
 
 
-def levels_of_rows(by: Any, table: Table, found: RunPredictions, reading: Reading) -> Values:
+def level_of_each_row(by: Any, table: Table, found: RunPredictions, reading: Reading) -> Values:
     """Each tested row's level of `--by`: from a column of the predictions or of the run's table, or from values."""
     if not is_path(by):
         cells = cells_of("by", by)
         if len(cells) < found.row_numbers.max():
             raise InputError(f"by has {len(cells):,} values. Give one for each row of the table that the run tested.")
         return np.array(cells.take(found.row_numbers - 1).filled("--by value"), dtype=object)
-    if str(by).casefold() in map(str.casefold, table.names):
-        return _column_of_predictions(table, table.find(by), found)
     file, _, column = str(by).rpartition(":")
-    if not is_file(file):
-        file, column = found.run.data["source"] if found.run else "", str(by)
-    if not is_file(file):
-        raise InputError(
-            f'--by "{by}" is no column of {table.name}, and the table of the run was not found. '
-            "Name both that table and its column: --by FILE:COLUMN."
-        )
-    return _column_of_tested_table(file, column, found, reading)
+    if is_file(file):
+        return _column_of_tested_table(_table_with(file, column, reading), column, found)
+    column, run = str(by), found.run
+    in_predictions = column.casefold() in map(str.casefold, table.names) and column.casefold() != "format"
+    # A column that the run wrote itself, such as "group" or "time", may share its name with one of the user's.
+    if in_predictions and column.casefold() not in _OWN_COLUMNS:
+        return _column_of_predictions(table, table.find(column), found)
+    if run is not None and "test_rows" not in run.data and is_file(run.data["source"]):
+        tested = _table_with(run.data["source"], column, reading)
+        if not in_predictions or column.casefold() in map(str.casefold, tested.names):
+            return _column_of_tested_table(tested, column, found)
+    if in_predictions:
+        return _column_of_predictions(table, table.find(column), found)
+    raise InputError(
+        f'--by "{by}" is no column of {table.name}, and the table that the run tested was not found. '
+        "Name both that table and its column: --by FILE:COLUMN."
+    )
+
+
+def _table_with(file: str, column: str, reading: Reading) -> Table:
+    return read_table(file, Reading(sheet=reading.sheet, encoding=reading.encoding, expected=(column,)))
 
 
 def _column_of_predictions(table: Table, column: str, found: RunPredictions) -> Values:
@@ -231,9 +244,8 @@ def _column_of_predictions(table: Table, column: str, found: RunPredictions) -> 
     return np.array(levels.take(found.lines).texts(), dtype=object)
 
 
-def _column_of_tested_table(file: str, column: str, found: RunPredictions, reading: Reading) -> Values:
+def _column_of_tested_table(table: Table, column: str, found: RunPredictions) -> Values:
     """The true values show whether it is still the table that was tested, with its rows in the same order."""
-    table = read_table(file, Reading(encoding=reading.encoding, expected=(column,)))
     name, numbers = table.find(column), table.source_rows() + 1
     rows = np.searchsorted(numbers, found.row_numbers).clip(max=len(table) - 1)
     targets = table.names if found.run is None else [found.run.data["target"]]

@@ -20,7 +20,7 @@ class Corrected:
     mean: Estimate
     """Its weight is tuned anew without each unit, so the error allows for the tuning."""
     unexplained: float
-    """The sum of squares of what the judge leaves unexplained in the labels."""
+    """The sum of squares of what the judge leaves unexplained in the labels, each times its weight."""
 
 
 def corrected_mean(labels: Floats, judge: Floats, units: Ints, weights: Floats) -> Corrected:
@@ -46,4 +46,5 @@ def corrected_mean(labels: Floats, judge: Floats, units: Ints, weights: Floats) 
         return np.asarray(centre + y_sum / n + slope(totals) * (f_sum / every - f_known / n))
 
     residuals = (y - slope(sums.sum(axis=1, keepdims=True))[0] * f)[known]
-    return Corrected(jackknife(estimate, sums), float(len(residuals) * residuals.var()))
+    weighted = weights[known] * (residuals - np.average(residuals, weights=weights[known]))
+    return Corrected(jackknife(estimate, sums), float(weighted @ weighted))

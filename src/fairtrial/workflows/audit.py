@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fairtrial.analysis.judge_panels import data_signature, versions
+from fairtrial.analysis.signature import data_signature, versions
 from fairtrial.checks.run_checks import all_findings
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import unused_option

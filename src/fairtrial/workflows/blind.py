@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from fairtrial.analysis.judge_panels import data_signature, versions
+from fairtrial.analysis.signature import data_signature, versions
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import check_whole
 from fairtrial.core.options import Experiment, Location

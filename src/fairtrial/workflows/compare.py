@@ -10,7 +10,7 @@ from fairtrial.analysis.designs.cross_validation import CrossValidation
 from fairtrial.analysis.designs.design import Design
 from fairtrial.analysis.designs.held_out import HeldOutPredictions
 from fairtrial.analysis.designs.items import PairedItems
-from fairtrial.analysis.designs.labels import CorrectedByLabels, judge_beside_labels
+from fairtrial.analysis.designs.labels import CorrectedByLabels, OnLabels
 from fairtrial.analysis.designs.streams import ArrivingItems
 from fairtrial.analysis.followups.figure_data import output_details
 from fairtrial.analysis.followups.oracles import best_per_item_oracle
@@ -81,9 +81,9 @@ def _of_outputs(
     read: SystemOutputs, design: Design[Panel], judging: Judging, claims: Sequence[Claim], options: CompareOptions
 ) -> CompareRecord:
     compared, grid, first = read.compared, read.grids[0], read.compared.panels[0]
-    notices, plain = list(compared.notices), not first.samples and type(design) in (PairedItems, CrossValidation)
+    notices, plain = list(compared.notices), not first.independent and type(design) in (PairedItems, CrossValidation)
     if isinstance(design, ArrivingItems):
-        notices += [*about_order(first, grid, read.observations), *unequal_groups(grid.sampling.groups)]
+        notices += [*about_order(first, grid, read.observations), *unequal_groups(grid.sampling.groups, growing=True)]
     if design.reads_bounds:
         notices += unused({"--resamples": judging.resamples}, "this test draws none")
     if isinstance(design, CorrectedByLabels) and compared.missing is not None:
@@ -106,7 +106,7 @@ def _of_outputs(
     if isinstance(design, ArrivingItems):
         record = dataclasses.replace(record, sequential=stopping_point(verdicts, first, claims, judging))
     if isinstance(design, CorrectedByLabels):
-        record = dataclasses.replace(record, judge=judge_beside_labels(compared.panels, verdicts.metrics, judging))
+        record = dataclasses.replace(record, judge=OnLabels(first, judging).judge_alone(primary))
     if read.observations.ratings:
         agreement, of_raters = agreement_of(read.observations.ratings, read.grids, judging.alpha)
         record = dataclasses.replace(record, agreement=agreement, warnings=(*record.warnings, *of_raters))

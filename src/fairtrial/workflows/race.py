@@ -82,7 +82,7 @@ def _replayed(given: Any, options: RaceOptions) -> RaceRecord:
     rules, finish = raced(first)
     of_others = {notice for other in others for notice in other.notices}.difference(first.notices)
     notices = [notice for notice in read.compared.notices if notice not in of_others]
-    notices += unequal_groups(first.sampling.groups)
+    notices += unequal_groups(first.sampling.groups, growing=False)
     notices += unused({"--jobs": options.jobs, "--timeout": options.timeout}, "a replay makes no calls")
     if len(wanted) > 1 or len(outputs.roles.value) > 1:
         notices.append(unused_option([other.metric.name for other in others], "a race has one metric"))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fairtrial.analysis.judge_panels import data_signature, versions
+from fairtrial.analysis.signature import data_signature, versions
 from fairtrial.checks.duplicates import ties_of
 from fairtrial.core.arrays import Ints
 from fairtrial.core.dataset import AuditRows

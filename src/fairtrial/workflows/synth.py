@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from fairtrial.analysis.judge_panels import data_signature, versions
+from fairtrial.analysis.signature import data_signature, versions
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import Destination, Location
 from fairtrial.core.results.judged import Truth

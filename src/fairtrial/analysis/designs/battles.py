@@ -31,6 +31,8 @@ _ELO_CENTRE, _ELO_SCALE = 1000, 400 / math.log(10)
 class HeadToHead(Design[Battles]):
     too_small = "there some system never wins or never loses, or too few battles tie the systems together"
 
+    passed_on = ("few-groups",)
+
     def __init__(self) -> None:
         self.strengths = functools.cache(_strengths_if_finite)
 
@@ -49,12 +51,17 @@ class HeadToHead(Design[Battles]):
 
     def within(self, panel: Battles, level: Level) -> Battles | None:
         part = panel.take(np.flatnonzero(level.rows))
+        if not part.units.any():
+            return None
+        if _is_duel(panel):
+            # All levels are shown on one scale, and one that a system has swept has no strengths.
+            shares = np.bincount(level.among, _first_share(panel))
+            swept = (shares == 0) | (shares == np.bincount(level.among))
+            part = dataclasses.replace(part, as_win_rates=bool(swept[np.bincount(level.among) > 1].any()))
         try:
-            # A level is shown on the scale of the whole: as strengths, or as win rates.
-            alike = part.units.any() and (self.strengths(part) is None) == (self.strengths(panel) is None)
+            return part if self.strengths(part) or part.as_win_rates else None
         except InputError:
             return None
-        return part if alike else None
 
 
 def _is_duel(battles: Battles) -> bool:
@@ -67,7 +74,8 @@ def _first_share(battles: Battles) -> Floats:
 
 def _strengths_if_finite(battles: Battles) -> Strengths | None:
     """Where one of two has won every battle, it has a win rate, but no finite strength."""
-    return None if _is_duel(battles) and float(_first_share(battles).mean()) in (0, 1) else strengths_of(battles)
+    swept = _is_duel(battles) and float(_first_share(battles).mean()) in (0, 1)
+    return None if swept or battles.as_win_rates else strengths_of(battles)
 
 
 def strength(name: str, score: float, se: float, low: float, high: float) -> System:

@@ -39,6 +39,7 @@ from fairtrial.stats.tails import Sides, Tails, t_tails
 
 class ManyDatasets(Design[Panel]):
     too_small = "it takes two data sets on which all systems have a score"
+    passed_on = ("few-datasets",)
 
     def analysis(self, panel: Panel, judging: Judging, parts: int = 1) -> Analysis:
         return OnDatasets(panel, judging)

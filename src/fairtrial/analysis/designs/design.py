@@ -110,6 +110,8 @@ class Design(ABC, Generic[Judgeable]):
     """It needs `--bounds` even without a claim."""
     too_small: ClassVar[str] = "one item or group shows no uncertainty"
     """Why a level may get no comparison."""
+    passed_on: ClassVar[tuple[str, ...]] = ()
+    """The codes of a level's own warnings that the result repeats, since the whole may not have them."""
     levels_warn_first: ClassVar[bool] = True
     """Whether the warnings about levels come before those about the whole."""
 

@@ -51,6 +51,7 @@ class CorrectedByLabels(Design[Panel]):
         "--missing zero": "no label could have fallen on a missing item (use drop, or give it a score and a label)",
     }
     reads_bounds = True
+    passed_on = ("labels-not-random", "few-groups")
     too_small = f"it takes {LEAST_LABELS} labels in {LEAST_GROUPS} groups to measure the judge's bias for a system"
 
     def analysis(self, panel: Panel, judging: Judging, parts: int = 1) -> Analysis:
@@ -61,25 +62,19 @@ class CorrectedByLabels(Design[Panel]):
     def within(self, panel: Panel, level: Level) -> Panel | None:
         if not _has_labels(panel):
             return _without_labels(panel).within(panel, level)
-        if panel.samples:
+        if panel.independent:
             return samples_within(panel, level, _can_be_corrected)
         part = items_within(panel, level)
         return part if _can_be_corrected(part) else None
 
 
-def judge_beside_labels(panels: Sequence[Panel], metrics: Sequence[Comparison], judging: Judging) -> Judge:
-    """Of the first judge."""
-    panel, corrected = next(found for found in zip(panels, metrics, strict=True) if _has_labels(found[0]))
-    return OnLabels(panel, judging).judge(corrected)
-
-
 def _has_labels(panel: Panel) -> bool:
     """A cost beside the judge's scores has none, and is compared as it stands."""
-    return any(own.labels is not None for own in panel.samples.values() or [panel])
+    return any(own.labels is not None for own in panel.independent.values() or [panel])
 
 
 def _without_labels(panel: Panel) -> Design[Panel]:
-    return IndependentSamples() if panel.samples else PairedItems()
+    return IndependentSamples() if panel.independent else PairedItems()
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +117,17 @@ class _Labelled:
         """The number of equally weighted labels that would say as much."""
         return float(self.known.sum() * effective_count(self.weights) / np.count_nonzero(self.weights))
 
+    @property
+    def weight_of_labels(self) -> float:
+        """What so many labels weigh on average."""
+        return float(self.known.sum() * self.weights[self.weights > 0].mean())
+
+    @property
+    def heaviest(self) -> float:
+        """The mean weight of as many items as all labels could miss, if those are the heaviest."""
+        weights = self.weights[self.weights > 0]
+        return float(np.sort(weights)[-math.ceil(_UNSEEN * len(weights) / self.known.sum()) :].mean())
+
     def mean(self, values: Floats) -> Estimate:
         return jackknifed_mean(values, self.units, self.weights)
 
@@ -129,7 +135,7 @@ class _Labelled:
 def _systems_in(panel: Panel) -> dict[str, _Labelled]:
     return {
         name: _Labelled(scores, own.labels[name], own.sampling)
-        for own in panel.samples.values() or [panel]
+        for own in panel.independent.values() or [panel]
         for name, scores in own.scores().items()
         if own.labels is not None
     }
@@ -177,7 +183,7 @@ class OnLabels(Analysis):
         )
         if abs(products.sum()) > 3 * math.sqrt(products @ products):
             return bool(products.sum() < 0)
-        return any(own.judge_opposes for own in self._panel.samples.values() or [self._panel])
+        return any(own.judge_opposes for own in self._panel.independent.values() or [self._panel])
 
     def _guide(self, name: str) -> Floats:
         """The judge's scores, running the way that people's do."""
@@ -198,7 +204,7 @@ class OnLabels(Analysis):
         return span
 
     def _labelled_alike(self, a: str, b: str) -> bool:
-        return not self._panel.samples and np.array_equal(self._systems[a].known, self._systems[b].known)
+        return not self._panel.independent and np.array_equal(self._systems[a].known, self._systems[b].known)
 
     def _estimate(self, a: str, b: str | None = None) -> Estimate:
         """Of a system's score, or of its lead over another that has labels on the same items."""
@@ -209,12 +215,13 @@ class OnLabels(Analysis):
         found, given = corrected_mean(labels, guide, own.units, own.weights), labels[own.known]
         # A judge that is seldom wrong may be right on every label by chance, and its bias would then go unseen.
         least = _UNSEEN * max(self._step(a) ** 2, self._step(b or a) ** 2, float(given.var()))
-        unseen = max(least - found.unexplained, 0) * (1 - len(given) / np.count_nonzero(own.weights)) / own.worth**2
+        unlabelled = 1 - len(given) / np.count_nonzero(own.weights)
+        unseen = max(least * own.heaviest**2 - found.unexplained, 0) * unlabelled / own.weight_of_labels**2
         return dataclasses.replace(found.mean, unseen=unseen, df=unequal_df(own.labels_by_unit))
 
     def _difference(self, first: Estimate, second: Estimate) -> Estimate:
         """Labels on different items make no pairs, but on shared items the judge still shows how two move together."""
-        return first.less_independent(second) if self._panel.samples else first - second
+        return first.less_independent(second) if self._panel.independent else first - second
 
     def _unpaired_lead(self, a: str, b: str) -> Estimate:
         first, second = self._estimates[a], self._estimates[b]
@@ -233,7 +240,7 @@ class OnLabels(Analysis):
             found.se,
             found.low,
             found.high,
-            n=len(own.judge) if self._panel.samples else None,
+            n=len(own.judge) if self._panel.independent else None,
             judge_score=float(np.average(own.judge, weights=own.weights)),
             human_score=float(np.average(own.given, weights=own.weights[own.known])),
             labelled=int(own.known.sum()),
@@ -245,7 +252,7 @@ class OnLabels(Analysis):
             estimate = self._estimate(a, b) if self._labelled_alike(a, b) else self._unpaired_lead(a, b)
             found, tails = _tested(estimate, judging.alpha)
             detects = functools.partial(by_t, _se(estimate), estimate.df)
-            parts = None if self._panel.samples else estimate.parts
+            parts = None if self._panel.independent else estimate.parts
             tested = contrast((a, b), found, Finding(found), judging, detects, parts, tails)
             yield tested.changed(p_equivalence=within_margin(tails, judging.margin)) if tails else tested
 
@@ -264,7 +271,7 @@ class OnLabels(Analysis):
         names, systems = self.names, self._systems
         if (fewest := min(len(own.labels_by_unit) for own in systems.values())) < FEW_GROUPS:
             yield few_groups(fewest, permuted=False)
-        if not self._panel.samples and not all(self._labelled_alike(name, names[0]) for name in names):
+        if not self._panel.independent and not all(self._labelled_alike(name, names[0]) for name in names):
             yield Notice(
                 "unpaired-labels",
                 "The systems have labels on different items. Each choice must have been random. Labels on "
@@ -277,7 +284,7 @@ class OnLabels(Analysis):
                 "random choice. The estimates may then be biased. Label a random sample.",
             )
 
-    def judge(self, corrected: Comparison) -> Judge:
+    def judge_alone(self, corrected: Comparison) -> Judge:
         """What the judge added to people's labels, and what it would have said alone."""
         measure = Measure("judge", self.measure.higher_is_better)
 
@@ -286,8 +293,8 @@ class OnLabels(Analysis):
                 measure, {name: self._guide(name) for name in panel.systems}, sampling=panel.sampling
             )
 
-        samples = {name: as_it_stands(own) for name, own in self._panel.samples.items()}
-        panel = Panel(mean_as(measure), samples=samples) if samples else as_it_stands(self._panel)
+        samples = {name: as_it_stands(own) for name, own in self._panel.independent.items()}
+        panel = Panel(mean_as(measure), independent=samples) if samples else as_it_stands(self._panel)
         plainly = dataclasses.replace(self.judging, test=T.name, margin=None, bounds=None, claims=())
         (alone,) = judge([drafted(_without_labels(panel).analysis(panel, plainly))], plainly)
         return Judge(self._judge_worth(corrected), alone.systems[0].name, alone.best, self._judge_is_reversed)

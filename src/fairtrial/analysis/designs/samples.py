@@ -34,6 +34,7 @@ class IndependentSamples(Design[Panel]):
         "--oracles": "the best system for an item needs every system's output for that item",
     }
     too_small = "it takes two items or groups of each system to show any uncertainty"
+    passed_on = ("few-groups", "skewed-scores")
 
     def analysis(self, panel: Panel, judging: Judging, parts: int = 1) -> Analysis:
         return OnSamples(panel, judging, parts)
@@ -44,9 +45,9 @@ class IndependentSamples(Design[Panel]):
 
 def samples_within(panel: Panel, level: Level, enough: Callable[[Panel], bool]) -> Panel | None:
     """With the systems that have `enough` items in the level, if any pair is left."""
-    each = {name: items_within(sample, level) for name, sample in panel.samples.items()}
+    each = {name: items_within(sample, level) for name, sample in panel.independent.items()}
     kept = {name: sample for name, sample in each.items() if enough(sample)}
-    return dataclasses.replace(panel, samples=kept) if len(kept) >= min(len(each), 2) else None
+    return dataclasses.replace(panel, independent=kept) if len(kept) >= min(len(each), 2) else None
 
 
 def _has_a_score(sample: Panel) -> bool:
@@ -70,13 +71,13 @@ def _alone(sample: Panel, judging: Judging) -> tuple[OnItems, Resampled]:
 
 class OnSamples(Analysis):
     def __init__(self, panel: Panel, judging: Judging, parts: int) -> None:
-        super().__init__(panel.measure, judging, panel.samples)
+        super().__init__(panel.measure, judging, panel.independent)
         self._metric, self._parts = panel.metric, parts
-        self._sizes = {name: sample.size for name, sample in panel.samples.items()}
+        self._sizes = {name: sample.size for name, sample in panel.independent.items()}
         self._alone, self._estimates = {}, {}
         self._values: dict[str, Floats] = {}
         """Of the samples that are plain scores."""
-        for name, sample in panel.samples.items():
+        for name, sample in panel.independent.items():
             try:
                 self._alone[name], self._estimates[name] = _alone(sample, judging)
             except UndefinedScoreError as why:

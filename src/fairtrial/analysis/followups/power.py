@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from fairtrial.analysis.claims import settled
-from fairtrial.analysis.judge_panels import data_signature, versions
+from fairtrial.analysis.signature import data_signature, versions
 from fairtrial.analysis.significance import Variance
 from fairtrial.analysis.significance_tests import BETTING, MCNEMAR, PREDICTION_POWERED, T, stored_test
 from fairtrial.core.errors import InputError

@@ -2,6 +2,7 @@
 
 import enum
 import functools
+import itertools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
@@ -95,20 +96,22 @@ class Rows:
 
 def _as_codes(values: Any) -> Factor:
     """Each distinct value is spelt once, which is most of the time that a long table takes."""
-    known: dict[Any, int] = {}
     listed = values.tolist() if isinstance(values, np.ndarray) else values
-    try:
-        raw = [known.setdefault(value, len(known)) for value in listed]
-    except TypeError:
-        return _as_codes([None if isinstance(value, list | dict | set | np.ndarray) else value for value in listed])
-    labels: dict[str, int] = {}
-    codes = [
-        ABSENT
-        if blank(value) or isinstance(value, tuple)
-        else labels.setdefault(value.strip() if isinstance(value, str) else label_text(value), len(labels))
-        for value in known
-    ]
-    return Factor(np.array(codes, dtype=np.intp)[raw], list(labels))
+    if not set(map(type, listed)) <= {str, int, float}:
+        # A list cannot be a key, and as keys True and 1 would be one.
+        listed = list(map(_label, listed))
+    spelt = {value: _label(value) for value in dict.fromkeys(listed)}
+    labels = [label for label in dict.fromkeys(spelt.values()) if label]
+    places = {"": ABSENT} | dict(zip(labels, itertools.count()))
+    codes = {value: places[label] for value, label in spelt.items()}
+    return Factor(np.fromiter(map(codes.__getitem__, listed), np.intp, len(listed)), labels)
+
+
+def _label(value: object) -> str:
+    """Empty for a cell that holds none."""
+    if isinstance(value, str):
+        return value.strip()
+    return "" if blank(value) or isinstance(value, list | tuple | dict | set | np.ndarray) else label_text(value)
 
 
 def rows_of_table(table: "Table", format: Format) -> Rows:

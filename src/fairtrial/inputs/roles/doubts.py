@@ -7,7 +7,7 @@ from shlex import quote
 import numpy as np
 
 from fairtrial.core.notices import Notice
-from fairtrial.core.options import OutputRoles
+from fairtrial.core.options import OutputRoles, mentioned
 from fairtrial.files.outputs.rows import OUTPUT
 from fairtrial.files.values.column_names import Counted, counted_by, named_like_id, named_like_item, phrase_of, words_of
 from fairtrial.inputs.observations import Observations, Origin
@@ -36,7 +36,7 @@ _SCORE = re.compile(r"scores?|correct|acc|accuracy|err|errors?|loss|log|time|f1|
 
 
 def about_folds(run: Origin, flags: OutputRoles) -> list[Notice]:
-    folds = [name for name in counters_in(run, [Counted.FOLD]) if name != flags.group]
+    folds = [name for name in counters_in(run, [Counted.FOLD]) if name not in mentioned(flags.group)]
     if not folds:
         return []
     message = (
@@ -52,7 +52,7 @@ def about_rows(found: Observations) -> list[Notice]:
     first, flags = runs[0], options.roles
     has_items = any(counted_by(key) is None or counted_by(key) is Counted.ATTEMPT for key in first.keys)
     has_items = has_items and list(map(str.casefold, first.keys)) != ["trial"]
-    counters = [name for name in counters_in(first) if name != flags.group]
+    counters = [name for name in counters_in(first) if name not in mentioned(flags.group)]
     if flags.group is not None or flags.group_pattern is not None:
         # Groups of items do not allow for the variation between runs.
         counters = [name for name in counters if kind_of(first, name) in RERUNS]

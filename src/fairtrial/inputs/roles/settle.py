@@ -37,6 +37,7 @@ from fairtrial.inputs.roles.clues import (
 )
 from fairtrial.inputs.roles.columns import column_roles, reference_roles
 from fairtrial.inputs.roles.doubts import about_folds, about_missing_reference, about_rows
+from fairtrial.inputs.roles.judges import judges_in
 from fairtrial.inputs.roles.named_scores import with_chosen_scores
 from fairtrial.inputs.samples import about_unequal, one_row_each
 from fairtrial.inputs.systems import Input
@@ -50,31 +51,23 @@ def settle_roles(inputs: Sequence[Input], options: OutputOptions, wanted: Wanted
         other = inputs[logs.index(False)].rows.name
         raise InputError(f"{other} is no evaluation log, but other inputs are. Compare files of one kind.")
     _check_columns(inputs, options.roles)
+    offered = list(roles.columns[0].values)
     roles = with_chosen_scores(inputs, roles, wanted)
 
     def read(roles: SettledRoles) -> Observations:
         return one_row_each(observations_of(inputs, roles))
 
-    found = read(_without_runs(roles))
+    found = read(roles)
     if any(logs):
         found = _noting(found, *about_unequal(found))
     elif folds is None or options.roles.counters or options.samples:
-        found = _with_structure(found, options, folds, read)
+        found = _with_structure(found, folds, read)
+    judges = judges_in(found, list(found.values) if any(logs) or not offered else offered)
     roles = _with_references(found)
-    return dataclasses.replace(roles, notices=(*about_missing_reference(found), *roles.notices))
+    return dataclasses.replace(roles, judges=judges, notices=(*about_missing_reference(found), *roles.notices))
 
 
 _Read = Callable[[SettledRoles], Observations]
-
-
-def _with_flags(roles: SettledRoles, **flags: Any) -> SettledRoles:
-    options = dataclasses.replace(roles.options, roles=dataclasses.replace(roles.options.roles, **flags))
-    return dataclasses.replace(roles, options=options)
-
-
-def _without_runs(roles: SettledRoles) -> SettledRoles:
-    """The ids are settled on all the rows of a system, before these are parted into runs."""
-    return _with_flags(roles, run=None)
 
 
 def _changed(found: Observations, **roles: Any) -> Observations:
@@ -86,13 +79,13 @@ def _noting(found: Observations, *notices: Notice) -> Observations:
     return _changed(found, notices=(*found.roles.notices, *notices))
 
 
-def _with_structure(found: Observations, options: OutputOptions, folds: int | None, read: _Read) -> Observations:
+def _with_structure(found: Observations, folds: int | None, read: _Read) -> Observations:
+    options = found.roles.options
     flags = options.roles
     if folds is not None and flags.run is not None and flags.fold is None:
         raise InputError("With --run, name the column of folds: pass --fold COLUMN in place of --folds.")
     if (keys := _item_keys(found, options)) is not None:
         found = read(dataclasses.replace(found.roles, columns=_identified(found, keys, flags)))
-    found = _changed(found, options=options)
     if flags.fold is not None:
         return _with_repeats(found)
     of_folds = [] if folds else about_folds(found.origins[0], flags)
@@ -144,21 +137,20 @@ def _item_keys(found: Observations, options: OutputOptions) -> tuple[str, ...] |
         column = item_column(found.origins, [*first.roles.unused, *grouping])
         if column is not None and _names_items(found.origins, column, options, has_ids=bool(keys)):
             keys = (column,)
-    everywhere = all(origin.has(key) for origin in found.origins for key in keys)
+    everywhere = all(
+        origin.has(key) or (keys == (key,) and origin.levels(key)) for origin in found.origins for key in keys
+    )
     return keys if everywhere and keys != first.keys else None
 
 
 def _identified(found: Observations, keys: tuple[str, ...], flags: OutputRoles) -> list[ColumnRoles]:
     """Each input's roles with these ids. The columns that were its ids before have no role."""
-    before = {id(origin.roles): origin.keys for origin in found.origins}
-    return [
-        dataclasses.replace(
-            columns,
-            id=keys,
-            unused=_unflagged([name for name in (*before[id(columns)], *columns.unused) if name not in keys], flags),
-        )
-        for columns in found.roles.columns
-    ]
+    changed = {}
+    for origin in found.origins:
+        if all(map(origin.has, keys)):
+            unused = _unflagged([name for name in (*origin.keys, *origin.roles.unused) if name not in keys], flags)
+            changed[id(origin.roles)] = dataclasses.replace(origin.roles, id=keys, unused=unused)
+    return [changed.get(id(columns), columns) for columns in found.roles.columns]
 
 
 def _unflagged(columns: Sequence[str], flags: OutputRoles) -> tuple[str, ...]:
@@ -189,7 +181,7 @@ def _names_items(runs: Sequence[Origin], column: str, options: OutputOptions, *,
         return not has_ids and (
             options.samples or any(run.labels([column]).texts() != levels.texts() for run in runs[1:])
         )
-    if options.samples or column == flags.group:
+    if options.samples or column in mentioned(flags.group):
         return True
     if only_numbers_rows([column]) and levels[0].isdecimal():
         # pandas' index counts anew in each of several joined frames, whether their items are the same or not.
@@ -250,7 +242,7 @@ def _count_alike(found: Observations) -> bool:
 
 
 def _with_runs(found: Observations, column: str, read: _Read) -> Observations:
-    roles = _with_flags(found.roles, run=column)
+    roles = dataclasses.replace(found.roles, runs=(*found.roles.runs, column))
     if found.item is not None or any(_distinct(origin, [column]) < len(origin) for origin in found.origins):
         return read(roles)
     found = read(dataclasses.replace(roles, rows_are_runs=True))
@@ -263,8 +255,8 @@ def _with_evident_runs(found: Observations, read: _Read) -> tuple[Observations, 
     """Where each seed goes through the same items. Also says whether a warning now names the flag for that."""
     first, options = found.origins[0], found.roles.options
     flags = options.roles
-    for column in counters_in(first, RERUNS) if flags.run is None else ():
-        if column == flags.group or not all(origin.has(column) for origin in found.origins):
+    for column in counters_in(first, RERUNS):
+        if column in mentioned(flags.group) or not all(origin.has(column) for origin in found.origins):
             continue
         split = _with_runs(found, column, read)
         if _repeats(split) or not (options.unpaired or options.missing or _count_alike(split)):

@@ -1,7 +1,6 @@
 """The panels of some grids: each metric with its direction, its sampling, and what its design needs besides."""
 
 import dataclasses
-import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import outside_bounds
 from fairtrial.core.notices import Notice
-from fairtrial.core.options import CompareOptions, Scoring, mentioned
+from fairtrial.core.options import CompareOptions, Scoring
 from fairtrial.core.results.facts import OutputSettings
 from fairtrial.core.wording import listing
 from fairtrial.files.outputs.rows import OUTPUT
@@ -45,6 +44,8 @@ def panels_of(
     flags = grids[0].roles.options
     if flags.filter is not None and not grids[0].origins[0].is_log:
         raise InputError("--filter picks a filter of lm-evaluation-harness logs, and these are none. Leave it out.")
+    if flags.unpaired and flags.by_task:
+        _check_same_tasks(grids)
     # With people's labels the flags are about their scale, and so the direction is settled afterwards.
     scoring = Scoring() if grids[0].labels else options.scoring
     each, settings, flags_read, start = [], OutputSettings(), set[str](), 0
@@ -95,6 +96,16 @@ def _placed(panel: Panel, direction: Direction, grid: Grid, start: int) -> Panel
     )
 
 
+def _check_same_tasks(grids: Sequence[Grid]) -> None:
+    each = {grid.origins[0].system: set(grid.tasks.labels if grid.tasks else ()) for grid in grids}
+    for system, tasks in each.items():
+        if lacking := sorted(set().union(*each.values()) - tasks):
+            raise InputError(
+                f'--average task needs the same tasks for all systems, and {system} has no item of "{lacking[0]}". '
+                "Score it there too, or remove that task from all."
+            )
+
+
 def _places(cells: Cells, rows: Ints) -> Callable[[int], str]:
     return lambda at: cells.place(int(rows[at]))
 
@@ -108,7 +119,7 @@ def _independent(each: Sequence[Sequence[Panel]]) -> list[Panel]:
     return [
         Panel(
             samples[0].metric,
-            samples={sample.systems[0]: sample for sample in samples},
+            independent={sample.systems[0]: sample for sample in samples},
             key=samples[0].key,
             notices=tuple(notice for sample in samples for notice in sample.notices),
         )
@@ -165,8 +176,12 @@ def _on_peoples_scale(
     if first.is_log and len(wanted) < 2 and len(flags.value) < 2:
         # A log may hold many scores, and people's labels are of the first unless others are named.
         each = [own[:1] for own in each]
-    columns = mentioned(flags.human) or ("human",)
-    called = dict(zip(grids[0].labels, itertools.cycle(columns)))
+    called = {key: human if isinstance(human, str) else "human" for key, human in grids[0].roles.judges.items()}
+    if each[0][0].key not in called:
+        raise InputError(
+            f"--human corrects a judge's scores, and {each[0][0].metric.name} comes first and has no labels. "
+            "Put the judge first."
+        )
     subjects = []
     for panel in each[0]:
         metric, judge = panel.metric, first.measure or panel.key or "judge"
@@ -177,18 +192,20 @@ def _on_peoples_scale(
         else:
             subjects += [Subject((panel.key,), metric.higher_is_better)] * 2
     directions = directions_of(subjects, options.scoring.directions)
-    judges, note = [panel.metric.name for panel in each[0] if panel.key in called], None
-    if len(judges) > 1 and len(columns) == 1:
-        note = f'Each of {listing(judges)} is taken for a judge of "{columns[0]}", and gives an estimate of that.'
 
     def corrected(panel: Panel, grid: Grid, at: int) -> Panel:
         people, judge = directions[2 * at : 2 * at + 2]
         if panel.key not in called:
-            return dataclasses.replace(panel, metric=people.of(panel.metric))
+            note = f"{panel.metric.name} is compared as it stands: no labels correct it."
+            return dataclasses.replace(panel, metric=dataclasses.replace(people.of(panel.metric), note=note))
         if not panel.metric.is_mean or panel.size < len(grid) or any(wanted.values()):
             raise InputError("--human is for the plain mean of scores that all items have. Leave out --metric.")
         bounds = _range_of_labels(grids, panel.key, None if at else options.judging.bounds)
-        metric = dataclasses.replace(panel.metric, bounds=bounds, named_range=None, note=note)
+        judges = [one.metric.name for one in each[0] if called.get(one.key) == called[panel.key]]
+        shared = (
+            f'Each of {listing(judges)} is taken for a judge of "{called[panel.key]}", and gives an estimate of that.'
+        )
+        metric = dataclasses.replace(panel.metric, bounds=bounds, named_range=None, note=shared if judges[1:] else None)
         labels = {origin.system: own.parsed() for origin, own in zip(grid.origins, grid.labels[panel.key], strict=True)}
         opposes = people.higher_is_better != judge.higher_is_better
         return dataclasses.replace(

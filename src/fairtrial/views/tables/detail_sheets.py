@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from fairtrial.analysis.significance_tests import stored_test
 from fairtrial.core.results.comparison import Comparison, Pair
-from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Judged, RankRecord
+from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Judged, RaceRecord, RankRecord
 from fairtrial.core.results.power import PowerRecord
 from fairtrial.core.results.record import Record, parts_in
 from fairtrial.core.results.synth import SynthRecord
@@ -135,7 +135,8 @@ def _verdicts(metric: Comparison, record: Judged, places: int, place: str) -> Sh
         unit = "data set"
     if isinstance(record, ArenaRecord):
         unit = "battle"
-    if isinstance(record, CompareRecord) and record.sequential and record.groups:
+    sequential = isinstance(record, RaceRecord) or (isinstance(record, CompareRecord) and record.sequential)
+    if sequential and record.groups:
         unit = "group"
     meanings["won/tied/lost"] = f"Wins, ties and losses count {unit}s."
     notes = [f"Intervals are of the {'mean ' if metric.omnibus else ''}difference, and are not adjusted."]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from fairtrial.analysis.lookup import pairs_against
 from fairtrial.core.results.comparison import Comparison, System
-from fairtrial.core.results.judged import Part, RankRecord, RunRecord
+from fairtrial.core.results.judged import ArenaRecord, Part, RankRecord, RunRecord
 from fairtrial.core.results.record import ComparingRecord, Record, parts_in
 from fairtrial.views.tables.sheet import Sheet
 from fairtrial.views.text_layout import fits
@@ -32,6 +32,9 @@ OnParts = Sequence[tuple[Part, Comparison]]
 
 
 def _on_first_metric(record: ComparingRecord) -> OnParts:
+    if isinstance(record, ArenaRecord):
+        # Its levels may be on win rates where the whole is on strengths.
+        return [(part, part.metrics[0]) for part in record.by]
     name = record.primary.name
     return [(part, metric) for part in parts_in(record) for metric in part.metrics if metric.name == name]
 
@@ -100,7 +103,7 @@ def _one_pair(found: OnParts, record: ComparingRecord) -> Sheet:
     note = "" if record.adjust == "none" else "p is adjusted across the parts."
     if note and held_back:
         note += " The intervals are not, so a part can be undecided although its interval excludes 0."
-    return Sheet("part-pairs", f"{a} against {b} on {record.primary.name} in each part", rows, note)
+    return Sheet("part-pairs", f"{a} against {b} on {found[0][1].name} in each part", rows, note)
 
 
 def _every_system(found: OnParts, record: ComparingRecord, *, with_errors: bool) -> Sheet:
@@ -130,7 +133,7 @@ def _every_system(found: OnParts, record: ComparingRecord, *, with_errors: bool)
     notes.append(baseline_legend(primary, record.baseline))
     notes.append("" if ranked or record.adjust == "none" else "Verdicts are adjusted across the parts.")
     summary = _summary(record) if ranked and with_errors else []
-    title = f"{primary.name} {'on each data set' if ranked else 'in each part'}"
+    title = f"{found[0][1].name} {'on each data set' if ranked else 'in each part'}"
     note = " ".join(filter(None, [*notes, _summary_note(record) if summary else ""]))
     return Sheet("parts", title, rows + summary, note, frozenset(bold), frozenset(light), len(summary))
 

@@ -278,7 +278,7 @@ def race_words(record: RaceRecord) -> str:
     source = "finished scores" if data["replayed"] else "scores"
     order = "in random order"
     if record.groups:
-        order = f"in {counted(record.groups, 'group')} that each count the same, {order}"
+        order = f"in {counted(record.groups, 'equally weighted group')}, {order}"
     return f"{record.n:,} of {counted(data['items'], 'item')}, {order}; {source} from {low:g} to {high:g}."
 
 
