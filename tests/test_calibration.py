@@ -109,3 +109,15 @@ def test_votes_judges_and_peeking_fool_the_common_practice_and_not_the_default(c
     assert holds_its_level(rates)
     assert rates[practice]["false alarms"] > 0.15
     assert rates["default"].get(WIDTH, 0) < 0.65
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "--human --weight --unpaired, a judge that errs on the heaviest 5%",
+        "rank --by, 36 data sets in 3 levels, Nemenyi",
+        "arena --weight, three win rates of 100 battles",
+    ],
+)
+def test_options_in_combination_hold_their_level(cell):
+    assert holds_its_level(measure(cell, 150))

@@ -210,7 +210,8 @@ def grouped_race_trial(rng, groups=400):
 
 
 def cell(part, name, trial, *arguments, in_kind=True):
-    return Cell(part, name, functools.partial(trial, *arguments), in_kind=in_kind)
+    prompted_a_method = trial in (heavy_items_trial, win_rates_trial) or "nemenyi" in arguments
+    return Cell(part, name, functools.partial(trial, *arguments), in_kind=in_kind, known=prompted_a_method)
 
 
 CELLS = [

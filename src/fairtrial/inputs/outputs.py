@@ -95,7 +95,7 @@ def system_outputs(found: Observations, wanted: Wanted, options: CompareOptions)
     notices = [*scored.left_out, *found.roles.notices]
     for grid in grids:
         notices += [*grid.notices, *groups_parted(grid.folding, grid.sampling.groups)]
-    notices += [notice for panel in scored.panels for notice in panel.notices]
+    notices += scored.notices
     notices += unread_on_outputs(options, {origin.source.format for origin in grids[0].origins}, scored.flags_read)
     compared = dataclasses.replace(_compared(scored.panels, grids, settings, options), notices=notices, missing=missing)
     lacking = {key for own in holes if own is not None for key in own.keys}

@@ -33,6 +33,7 @@ class Scored:
     """How the outputs were scored."""
     flags_read: set[str]
     """Among those that only some metrics read."""
+    notices: list[Notice]
     left_out: list[Notice]
     """About the metrics that the design cannot take."""
 
@@ -63,9 +64,10 @@ def panels_of(
         each = _on_peoples_scale(each, grids, wanted, options)
     panels, left_out = _independent(each) if flags.unpaired else each[0], list[Notice]()
     panels[0] = dataclasses.replace(panels[0], bounds=bounds)
+    notices = [notice for panel in panels for notice in panel.notices]
     if flags.sequential:
         panels, left_out = _as_streams(panels, options.judging.bounds)
-    return Scored(panels, settings, flags_read, left_out)
+    return Scored(panels, settings, flags_read, notices, left_out)
 
 
 def _placed(panel: Panel, direction: Direction, grid: Grid, start: int) -> Panel:
