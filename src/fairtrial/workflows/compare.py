@@ -26,6 +26,7 @@ from fairtrial.core.options import CompareOptions
 from fairtrial.core.results.judged import CompareRecord
 from fairtrial.files.outputs.from_sklearn import holds_fold_scores
 from fairtrial.files.paths import is_path
+from fairtrial.inputs.compared import Compared
 from fairtrial.inputs.fold_scores import fold_scores
 from fairtrial.inputs.outputs import (
     SystemOutputs,
@@ -64,11 +65,11 @@ def _compared(given: Any, files: list[Any], options: CompareOptions) -> CompareR
         return _of_fold_scores(given, options)
     flags, wanted = structural_flags(options), wanted_metrics(options.scoring.metrics)
     design_for(flags)  # What has no method is refused before any file is read.
-    asked, options = options, dataclasses.replace(options, outputs=with_implied_flags(options.outputs, wanted))
+    options = dataclasses.replace(options, outputs=with_implied_flags(options.outputs, wanted))
     check_not_tokens(given, options.outputs.roles.reference, wanted)
     inputs = open_inputs(given, options.outputs)
     if (table := run_predictions_among(inputs, options.outputs.roles)) is not None:
-        return _of_run_predictions(table, asked)
+        return _of_run_predictions(table, options)
     roles = settle_roles(inputs, options.outputs, wanted, options.folds)
     design = design_for(flags | shown_flags(inputs, roles))
     found = observe(inputs, roles)
@@ -80,24 +81,16 @@ def _compared(given: Any, files: list[Any], options: CompareOptions) -> CompareR
 def _of_outputs(
     read: SystemOutputs, design: Design[Panel], judging: Judging, claims: Sequence[Claim], options: CompareOptions
 ) -> CompareRecord:
-    compared, grid, first = read.compared, read.grids[0], read.compared.panels[0]
-    notices, plain = list(compared.notices), not first.independent and type(design) in (PairedItems, CrossValidation)
-    if isinstance(design, ArrivingItems):
-        notices += [*about_order(first, grid, read.observations), *unequal_groups(grid.sampling.groups, growing=True)]
-    if design.reads_bounds:
-        notices += unused({"--resamples": judging.resamples}, "this test draws none")
-    if isinstance(design, CorrectedByLabels) and compared.missing is not None:
-        message = "No label could fall on a missing item, so the verdicts are about the other items alone."
-        notices += [*about_missing(compared.missing, ()), Notice("missing-matters", message)]
-        compared = dataclasses.replace(compared, missing=None)
-    cost = cost_among(compared.panels, options.scoring.directions.lower) if plain else None
-    reads_bounds = cost is not None and judging.margin is not None
+    """The verdicts, and what only some designs can add to them."""
+    compared, grid, first = _with_warnings_of(design, read, judging), read.grids[0], read.compared.panels[0]
+    finished_pairs = type(design) in (PairedItems, CrossValidation)
+    cost = cost_among(compared.panels, options.scoring.directions.lower) if finished_pairs else None
     judged = judge_panels(
-        dataclasses.replace(compared, notices=notices), design, judging, claims, reads_bounds=reads_bounds
+        compared, design, judging, claims, reads_bounds=cost is not None and judging.margin is not None
     )
     verdicts, primary = judged.verdicts, judged.verdicts.metrics[0]
     record = CompareRecord(**vars(verdicts), data=read.data, by=tuple(sorted(judged.by, key=lambda part: part.name)))
-    if plain:
+    if finished_pairs:
         oracles = best_per_item_oracle(first, primary) if options.oracles else ()
         record = dataclasses.replace(record, details=output_details(first, primary, grid), oracles=oracles)
     # A failure that counts as 0 would make its system look cheap.
@@ -111,6 +104,22 @@ def _of_outputs(
         agreement, of_raters = agreement_of(read.observations.ratings, read.grids, judging.alpha)
         record = dataclasses.replace(record, agreement=agreement, warnings=(*record.warnings, *of_raters))
     return record
+
+
+def _with_warnings_of(design: Design[Panel], read: SystemOutputs, judging: Judging) -> Compared[Panel]:
+    """Where the input is not what the design takes it for."""
+    compared, grid = read.compared, read.grids[0]
+    notices, missing = list(compared.notices), compared.missing
+    if isinstance(design, ArrivingItems):
+        notices += about_order(compared.panels[0], grid, read.observations)
+        notices += unequal_groups(grid.sampling.groups, growing=True)
+    if isinstance(design, ArrivingItems | CorrectedByLabels):
+        notices += unused({"--resamples": judging.resamples}, "this test draws none")
+    if isinstance(design, CorrectedByLabels) and missing is not None:
+        message = "No label could fall on a missing item, so the verdicts are about the other items alone."
+        notices += [*about_missing(missing, ()), Notice("missing-matters", message)]
+        missing = None  # They have no labels to try at their extremes.
+    return dataclasses.replace(compared, notices=notices, missing=missing)
 
 
 def _check_finished(options: CompareOptions) -> None:
