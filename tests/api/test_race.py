@@ -146,7 +146,7 @@ def test_on_real_leaderboards_a_race_saves_most_calls_and_keeps_the_best(data, b
         for seed in range(100)
     ]
     assert np.mean([finish.calls for finish in finishes]) <= most * board.size
-    assert sum(board.mean().idxmax() not in finish.evidence.dropped_at for finish in finishes) >= 95
+    assert sum(board.mean().idxmax() not in finish.panel.dropped_at for finish in finishes) >= 95
     assert fairtrial.race(board.reset_index()).to_dict()["calls"] == finishes[0].calls
 
 

@@ -181,7 +181,7 @@ def _on_peoples_scale(
     called = {key: human if isinstance(human, str) else "human" for key, human in grids[0].roles.judges.items()}
     if each[0][0].key not in called:
         raise InputError(
-            f"--human corrects a judge's scores, and {each[0][0].metric.name} comes first and has no labels. "
+            f"--human is for a judge's scores, and {each[0][0].metric.name} comes first and has no labels. "
             "Put the judge first."
         )
     subjects = []
