@@ -135,8 +135,9 @@ def ranking_record(
     each: Sequence[DatasetPanel], source: str, judging: Judging, claims: Sequence[Claim], notices: Sequence[Notice] = ()
 ) -> RankRecord:
     first, panels = each[0], [one.panel for one in each]
+    tables = list(map(table_of, panels))
     fixed_by = {
-        "data": digest(*(part for panel in panels for part in (panel.systems, table_of(panel)))),
+        "data": digest(*(part for panel, table in zip(panels, tables, strict=True) for part in (panel.systems, table))),
         "better": "higher" if first.panel.metric.higher_is_better else "lower",
     }
     compared = Compared(panels, "rank", "general", len(first.datasets), None, fixed_by, notices, first.levels)
@@ -144,6 +145,6 @@ def ranking_record(
     verdicts = dataclasses.replace(
         judged.verdicts,
         metrics=tuple(map(with_cliques, judged.verdicts.metrics)),
-        details={"scores": dict(zip(first.panel.systems, table_of(first.panel).T.tolist(), strict=True))},
+        details={"scores": dict(zip(first.panel.systems, tables[0].T.tolist(), strict=True))},
     )
     return RankRecord(**vars(verdicts), data={"source": source, "datasets": first.datasets}, by=judged.by)

@@ -172,7 +172,7 @@ def _at_the_extremes(
         for case in _cases(lacking, extremes.worst, extremes.best):
             other, other_claims = trial(case)
             scores.append(other.systems[0].score)
-            of_pairs |= _changed_pairs(primary, other)
+            of_pairs.update(_changed_pairs(primary, other))
             for claim, then in zip(claims, other_claims, strict=True):
                 if claim.established != then.established:
                     of_claims[f"the claim '{claim.claim}'"] = "established" if then.established else "not established"
@@ -197,13 +197,10 @@ def _cases(systems: Sequence[str], worst: StandIn, best: StandIn) -> Iterator[di
             yield {name: ends[at >> digit & 1] for at, name in enumerate(systems)}
 
 
-def _changed_pairs(found: Comparison, other: Comparison) -> dict[str, str]:
+def _changed_pairs(found: Comparison, other: Comparison) -> Iterator[tuple[str, str]]:
     verdicts: dict[tuple[str, str], Verdict] = {}
     for pair in other.pairs:
         verdicts[pair.a, pair.b], verdicts[pair.b, pair.a] = pair.verdict, opposite(pair.verdict)
-    then = {pair: verdicts.get(pair, "undecided") for pair in ((pair.a, pair.b) for pair in found.pairs)}
-    return {
-        f"{pair.a} against {pair.b}": then[pair.a, pair.b]
-        for pair in found.pairs
-        if then[pair.a, pair.b] != pair.verdict
-    }
+    for pair in found.pairs:
+        if (verdict := verdicts.get((pair.a, pair.b), "undecided")) != pair.verdict:
+            yield f"{pair.a} against {pair.b}", verdict

@@ -16,10 +16,9 @@ from fairtrial.core.factor import Factor, renumbered
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import Reading, ScoreRoles, mentioned
 from fairtrial.core.wording import counted, listing
-from fairtrial.files.table import Table
 from fairtrial.files.tables.formats import read_table
 from fairtrial.files.values.cells import in_column
-from fairtrial.inputs.gaps import lacking
+from fairtrial.inputs.gaps import numbers_or_gaps
 from fairtrial.inputs.panel import Level, Panel, Sampling, check_few_levels, levels_of, mean_as
 from fairtrial.inputs.roles.datasets import score_roles
 from fairtrial.metrics.metric import Measure
@@ -67,7 +66,7 @@ def read_scores(source: Any, flags: ScoreRoles, reading: Reading) -> tuple[Datas
     found = DatasetScores(
         dataset.take(rows),
         labels(roles.system, "system") if roles.system else system,
-        np.ravel([_scores(table, name) for name in roles.values]),
+        np.ravel([numbers_or_gaps(in_column(table, name)) for name in roles.values]),
         None if flags.by is None else labels(flags.by, "--by value").take(rows),
     )
     return found, roles.notices
@@ -87,13 +86,6 @@ def _index_as_column(source: Any, *, long: bool) -> Any:
     if not isinstance(index, pd.RangeIndex) and (index.name or index.dtype.kind == "O"):
         return source.rename_axis(index=index.name or "dataset").reset_index()
     return source
-
-
-def _scores(table: Table, name: str) -> Floats:
-    cells = in_column(table, name)
-    filled, scores = np.flatnonzero(~lacking(cells, numbers=True)), np.full(len(cells), np.nan)
-    scores[filled] = cells.take(filled).numbers()
-    return scores
 
 
 @dataclass(frozen=True, eq=False)

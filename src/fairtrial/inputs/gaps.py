@@ -34,6 +34,15 @@ def gaps_in(cells: Cells, *, by_reference: bool) -> Bools:
     return lacking(cells, numbers=not by_reference or cells.numeric_share() > 0.9)
 
 
+def numbers_or_gaps(cells: Cells, remedy: str = "") -> Floats:
+    """NaN where a cell holds no value. Any other cell that is no number is refused."""
+    filled = np.flatnonzero(~lacking(cells, numbers=True))
+    given = cells.take(filled).numbers(remedy)
+    numbers = np.full((len(cells), *given.shape[1:]), np.nan)
+    numbers[filled] = given
+    return numbers
+
+
 def scores_of(outputs: Outputs, key: str, rows: Ints) -> Floats:
     """`key` is what a log calls them."""
     cells = outputs.cells.take(rows)

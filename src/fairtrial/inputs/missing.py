@@ -223,7 +223,7 @@ def extremes_of(panel: Panel, bounds: tuple[float, float] | None, *, by_referenc
         return Extremes(StandIn(), StandIn(right=True), possible)
     low, high = bounds or metric.named_range or metric.bounds
     if not math.isfinite(high - low):
-        outputs = [runs for one in panel.independent.values() or [panel] for runs in one.outputs.values()]
+        outputs = [runs for one in panel.paired for runs in one.outputs.values()]
         seen = np.concatenate([items.predicted for runs in outputs for items in runs]).astype(float)
         low, high = (0, 1) if np.isin(seen, (0, 1)).all() else (float(seen.min()), float(seen.max()))
         if (low, high) != (0, 1):

@@ -118,6 +118,11 @@ class Panel:
     def systems(self) -> list[str]:
         return list(self.held_out.fits if self.held_out else self.independent or self.scored or self.outputs)
 
+    @property
+    def paired(self) -> list["Panel"]:
+        """The panels within which all systems share their items: this one, or each system's own."""
+        return list(self.independent.values()) or [self]
+
     def scores(self) -> dict[str, Floats]:
         """Of a mean: each item's score in the first run of each system that has any."""
         return {name: runs[0][:, 0] for name, runs in self.statistics.items() if not isinstance(runs, str)}

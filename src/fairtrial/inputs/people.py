@@ -10,7 +10,7 @@ from fairtrial.core.errors import InputError, choose, suggestion
 from fairtrial.core.factor import Factor, combined, first_repeat, renumbered
 from fairtrial.files.outputs.from_python import rows_of_values
 from fairtrial.files.values.cells import Cells
-from fairtrial.inputs.gaps import lacking
+from fairtrial.inputs.gaps import numbers_or_gaps
 from fairtrial.inputs.observations import Observations, Ratings
 
 
@@ -71,12 +71,10 @@ def _from_values(values: Any, found: Observations, run: int) -> Cells:
 
 
 def _as_numbers(cells: Cells) -> Cells:
-    rows, numbers = np.flatnonzero(~lacking(cells, numbers=True)), np.full(len(cells), np.nan)
-    if len(rows):
-        given = cells.take(rows).numbers(" Leave it empty where people gave no score.")
-        if given.ndim > 1:
-            raise InputError(f"{cells.place(rows[0])} has several labels. Give a row for each, and name --rater.")
-        numbers[rows] = given
+    numbers = numbers_or_gaps(cells, " Leave it empty where people gave no score.")
+    if numbers.ndim > 1:
+        first = int(np.isfinite(numbers).any(axis=1).argmax())
+        raise InputError(f"{cells.place(first)} has several labels. Give a row for each, and name --rater.")
     return Cells(numbers, cells.place)
 
 

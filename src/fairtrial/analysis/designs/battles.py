@@ -55,9 +55,9 @@ class HeadToHead(Design[Battles]):
             return None
         if _is_duel(panel):
             # All levels are shown on one scale, and one that a system has swept has no strengths.
-            shares = np.bincount(level.among, _first_share(panel))
-            swept = (shares == 0) | (shares == np.bincount(level.among))
-            part = dataclasses.replace(part, as_win_rates=bool(swept[np.bincount(level.among) > 1].any()))
+            wins, battles = np.bincount(level.among, _first_share(panel)), np.bincount(level.among)
+            swept = ((wins == 0) | (wins == battles)) & (battles > 1)
+            part = dataclasses.replace(part, as_win_rates=bool(swept.any()))
         try:
             return part if self.strengths(part) or part.as_win_rates else None
         except InputError:

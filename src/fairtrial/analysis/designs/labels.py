@@ -70,7 +70,7 @@ class CorrectedByLabels(Design[Panel]):
 
 def _has_labels(panel: Panel) -> bool:
     """A cost beside the judge's scores has none, and is compared as it stands."""
-    return any(own.labels is not None for own in panel.independent.values() or [panel])
+    return any(own.labels is not None for own in panel.paired)
 
 
 def _without_labels(panel: Panel) -> Design[Panel]:
@@ -135,7 +135,7 @@ class _Labelled:
 def _systems_in(panel: Panel) -> dict[str, _Labelled]:
     return {
         name: _Labelled(scores, own.labels[name], own.sampling)
-        for own in panel.independent.values() or [panel]
+        for own in panel.paired
         for name, scores in own.scores().items()
         if own.labels is not None
     }
@@ -183,7 +183,7 @@ class OnLabels(Analysis):
         )
         if abs(products.sum()) > 3 * math.sqrt(products @ products):
             return bool(products.sum() < 0)
-        return any(own.judge_opposes for own in self._panel.independent.values() or [self._panel])
+        return any(own.judge_opposes for own in self._panel.paired)
 
     def _guide(self, name: str) -> Floats:
         """The judge's scores, running the way that people's do."""

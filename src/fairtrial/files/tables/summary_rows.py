@@ -14,6 +14,7 @@ import numpy as np
 
 from fairtrial.core.arrays import Bools, Ints
 from fairtrial.core.errors import InputError
+from fairtrial.core.factor import Factor
 from fairtrial.core.notices import Notice
 from fairtrial.core.warning_codes import SUMMARY_ROW
 from fairtrial.core.wording import counted, listing
@@ -28,7 +29,6 @@ from fairtrial.files.values.column_names import (
     statistic_named,
     statistics_among,
 )
-from fairtrial.files.values.labels import group_codes
 from fairtrial.files.values.parsing import bare_score, is_number
 
 _INDEX = ""
@@ -296,7 +296,7 @@ class _Rows:
 
     @functools.cached_property
     def _codes(self) -> dict[str, Ints]:
-        return {name: group_codes(map(str, self.cells[name].values)) for name in self.worded}
+        return {name: Factor.of(map(str, self.cells[name].values)).codes for name in self.worded}
 
 
 def _counts_or_ranks(values: list[float]) -> bool:

@@ -78,9 +78,3 @@ def captured(labels: Iterable[str], pattern: str | None, place: Callable[[int], 
             )
         found.append(match[1])
     return found
-
-
-def group_codes(labels: Iterable[str]) -> Ints:
-    """Numbers in order of first appearance."""
-    known: dict[str, int] = {}
-    return np.array([known.setdefault(label, len(known)) for label in labels], dtype=np.intp)

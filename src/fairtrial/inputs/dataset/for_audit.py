@@ -9,6 +9,7 @@ import pandas as pd
 
 from fairtrial.core.dataset import AuditRows, Dataset, Inputs
 from fairtrial.core.errors import InputError, choose
+from fairtrial.core.factor import Factor
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import Reading, RowOptions, mentioned
 from fairtrial.core.plan import Layout
@@ -22,7 +23,7 @@ from fairtrial.files.tables.formats import declares_table, is_binary, read_table
 from fairtrial.files.tables.summary_rows import without_summary_rows
 from fairtrial.files.text import Text, decode, display_name, read_bytes
 from fairtrial.files.values.cells import on_lines
-from fairtrial.files.values.labels import captured, encode_classes, group_codes
+from fairtrial.files.values.labels import captured, encode_classes
 from fairtrial.files.values.parsing import is_number
 from fairtrial.inputs.dataset.features import Stack, read_features
 from fairtrial.inputs.dataset.special_columns import infer_task, with_groups_and_times
@@ -173,6 +174,6 @@ def parallel_rows(sources: Sequence[Any], options: RowOptions) -> tuple[list[Row
         notices: list[Notice] = []
         cells = attribute(roles.group, "group", lines, options.reading.encoding, notices)
         files[0] = files[0]._replace(table=first.with_notices(*notices))
-        groups = group_codes(captured(cells.filled("group"), roles.group_pattern, cells.place))
+        groups = Factor.of(captured(cells.filled("group"), roles.group_pattern, cells.place)).codes
     inputs = Inputs(frame, dict.fromkeys(frame, "text"))
     return files, AuditRows(inputs, inputs.names, (), None, Layout(np.arange(len(first)), groups=groups), first.place)

@@ -10,6 +10,7 @@ import pandas as pd
 from fairtrial.core.arrays import Values
 from fairtrial.core.dataset import ColumnKind, Task
 from fairtrial.core.errors import InputError, choose
+from fairtrial.core.factor import Factor
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import Roles
 from fairtrial.core.plan import Clock, Layout
@@ -17,7 +18,7 @@ from fairtrial.core.spelling import label_text
 from fairtrial.core.wording import counted
 from fairtrial.files.table import Table
 from fairtrial.files.values.column_kinds import Column, read_column
-from fairtrial.files.values.labels import captured, group_codes
+from fairtrial.files.values.labels import captured
 from fairtrial.inputs.dataset.features import Stack
 
 _FEW_VALUES = 30
@@ -82,7 +83,8 @@ def with_groups_and_times(layout: Layout, stack: Stack, columns: Mapping[str, st
     if "group" in columns:
         cells = complete_column(stack, columns["group"], "group", "category").values
         labels = captured(cells, roles.group_pattern, stack.place)
-        layout = dataclasses.replace(layout, groups=group_codes(labels), group_names=tuple(dict.fromkeys(labels)))
+        groups = Factor.of(labels)
+        layout = dataclasses.replace(layout, groups=groups.codes, group_names=tuple(groups.labels))
     elif roles.group_pattern is not None:
         raise InputError("--group-pattern needs the column to look in. Add --group COLUMN.")
     return _with_times(layout, stack, columns["time"], roles) if "time" in columns else layout

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from fairtrial.core.arrays import Floats
+from fairtrial.core.factor import Factor
 from fairtrial.core.notices import Notice
 from fairtrial.core.wording import listing
 from fairtrial.files.table import Table
 from fairtrial.files.values.cells import in_column
 from fairtrial.files.values.column_names import counted_by, phrase_of, statistic_named, words_of
-from fairtrial.files.values.labels import group_codes
 
 _SPREAD = re.compile(r"\b(std|stdev|stddev|stderr|(st|standard) (dev|deviation|err|error)|variance|iqr)\b")
 _SHORT_SPREAD = re.compile(r"\b(sd|se|sem|var|err|dev|sigma|mad|pm|ci|ci\d\d|moe|range)\b")
@@ -101,8 +101,8 @@ def _coded(table: Table, values: Floats, labels: Sequence[str]) -> str | None:
     if not _MANY_CODES <= distinct <= len(values) / 4:
         return None
     for label in labels:
-        codes = group_codes(map(str, table.column(label)))
-        if np.array_equal(codes, group_codes(map(str, values))):
+        codes = Factor.of(map(str, table.column(label))).codes
+        if np.array_equal(codes, Factor.of(map(str, values)).codes):
             return label
     return None
 
