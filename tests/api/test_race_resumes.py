@@ -120,6 +120,60 @@ def test_the_message_names_what_has_changed(racing):
     assert "(in own_bots.SHOTS)" in racing(SETTINGS["int"].format(2)).err
 
 
+@pytest.mark.parametrize("jobs", [1, 3])
+@pytest.mark.parametrize("cached", ["", "@functools.cache\n"])
+def test_a_file_that_a_call_has_read_stops_the_race_once_it_changes(racing, write, cached, jobs):
+    code = cached + "def setting():\n    with open('prompt.txt') as file:\n        return 'polite' in file.read()"
+    write("prompt.txt", "Be polite.")
+    assert racing(code, "--jobs", jobs, "--budget", 10).status == 0
+    write("prompt.txt", "Be polite.")
+    assert racing(code, "--claim", "new > old").status == 0
+    before = paid()
+    write("prompt.txt", "Be rude.")
+    stopped = racing(code, "--claim", "new > old")
+    assert (stopped.status, stopped.out) == (2, "")
+    assert "prompt.txt has changed" in stopped.err
+    assert racing(code, "--accept", "changed-function").status == 0
+    assert paid() == before
+
+
+def test_files_that_the_race_writes_itself_are_no_change(racing, write):
+    code = """
+import pathlib, subprocess, sys, traceback
+def setting():
+    traceback.format_stack()
+    subprocess.run([sys.executable, "-Sc", "import time; open('answer.txt', 'w').write(str(time.time()))"])
+    notes = pathlib.Path("notes.txt").read_text()
+    if len(pathlib.Path("paid.log").read_text().split()) > 2:
+        pathlib.Path("notes.txt").write_text(notes + "more")
+    return pathlib.Path("answer.txt").read_text()
+"""
+    write("notes.txt", "")
+    assert racing(code, "--budget", 10).status == 0
+    assert racing(code + "# A comment.", "--budget", 12).status == 0
+    assert len(set(paid())) == len(paid()) == 6
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def setting(): return os.environ['OWN_MODEL'] == 'large'",
+        "from os import getenv\nNAME = 'OWN_MODEL'\ndef setting(): return getenv(NAME) == 'large'",
+        "def of(name): return os.getenv(name)\ndef setting(): return of('OWN_MODEL') == 'large'",
+    ],
+)
+def test_a_variable_that_a_call_reads_stops_the_race_once_it_changes(racing, monkeypatch, code):
+    monkeypatch.setenv("OWN_MODEL", "large")
+    assert racing(code).status == 0
+    monkeypatch.setenv("OWN_OTHER", "1")
+    assert racing(code).status == 0
+    monkeypatch.setenv("OWN_MODEL", "small")
+    stopped = racing(code, "--claim", "new > old")
+    assert (stopped.status, stopped.out) == (2, "")
+    assert "(in $OWN_MODEL)" in stopped.err
+    assert len(set(paid())) == len(paid())
+
+
 def test_what_a_function_does_not_reach_may_change(racing):
     code = SETTINGS["another module"]
     racing(code)

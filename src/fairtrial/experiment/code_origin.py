@@ -60,6 +60,10 @@ def names_in(function: types.FunctionType) -> list[str]:
     return list(dict.fromkeys(name for code in codes for name in code.co_names))
 
 
+def reads_environment(function: types.FunctionType) -> bool:
+    return not {"environ", "getenv"}.isdisjoint(names_in(function))
+
+
 def closure_of(function: types.FunctionType) -> Iterator[Any]:
     """Yield the value of each variable that it takes from the function around it, or None if that is not yet set."""
     for cell in function.__closure__ or ():

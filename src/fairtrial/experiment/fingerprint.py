@@ -31,6 +31,7 @@ from fairtrial.experiment.code_origin import (
     inner_imports,
     is_library,
     module_label,
+    reads_environment,
     version_of,
 )
 from fairtrial.experiment.sklearn_internals import OF_THE_PROCESS
@@ -117,12 +118,19 @@ class _ObjectWalk:
         self._depth = 0
         self._user_modules: set[str] = set()
         self._complete = True
+        # A shell sets "_" to the program that it starts.
+        self._variables = os.environ.keys() - {"_"}
+        self._variables_named: set[str] = set()
+        self._reads_environment = False
 
     def of(self, value: Any) -> Fingerprint:
         self._add_part(ITSELF, value)
         hashes = defaultdict[str, list[str]](list)
         for name, part in self._waiting:
             hashes[name].append(self._hash(part))
+        if self._reads_environment:
+            # A variable's name may be anywhere: in the code, in a setting, or in a call of a helper.
+            hashes |= {f"${name}": [os.environ.get(name, "")] for name in self._variables_named}
         parts = {name: _hashed(sorted(found)) for name, found in hashes.items()}
         return Fingerprint(parts, frozenset(self._user_modules), self._complete)
 
@@ -134,6 +142,8 @@ class _ObjectWalk:
             self._waiting.append((name, value))
 
     def _hash(self, value: Any) -> str:
+        if type(value) is str and value in self._variables:
+            self._variables_named.add(value)
         if type(value) in _ATOMS or isinstance(value, np.generic):
             return repr(value)
         if id(value) not in self._known:
@@ -218,6 +228,7 @@ class _ObjectWalk:
 
     def _add_reached(self, function: types.FunctionType) -> None:
         rebound = globals_set(function)
+        self._reads_environment |= reads_environment(function)
         for module, name, held in globals_read(function):
             if name in rebound and not _could_be_a_setting(held):
                 continue  # It is the function's own counter or clock, or a client that it makes when first called.

@@ -22,12 +22,13 @@ from fairtrial.core.predictions import Fit
 from fairtrial.core.seeds import integer_seed
 from fairtrial.core.wording import described, listing
 from fairtrial.experiment.features.input_form import raw_columns
-from fairtrial.experiment.fit_context import TimeIsUp, files_read, isolated
+from fairtrial.experiment.fit_context import TimeIsUp, isolated
 from fairtrial.experiment.fitting.fit_model import FittedModel, fit_model
 from fairtrial.experiment.fitting.train_test import TrainTest, configured, seeded, take
 from fairtrial.experiment.job import Job
 from fairtrial.experiment.learners.learner import Learner
 from fairtrial.experiment.model_output import as_items, in_row_order, output_of, output_of_rule
+from fairtrial.experiment.opened_files import files_read
 from fairtrial.experiment.shared_state import stores_put_back, unshared
 from fairtrial.experiment.split_data import SplitData, allowed_extra, extra_rows
 from fairtrial.experiment.staged import stages

@@ -43,14 +43,18 @@ class CallLog:
         self.calls: dict[tuple[str, str], Call] = {}
         self.parts: dict[str, Mapping[str, str]] = {}
         """For the hash of a function, those of the values that it reached, by which a change can be named."""
+        self.files: dict[str, set[str]] = {}
+        """For each file that the calls of earlier races read, the hashes that it has had."""
         self.damaged = 0
         """How many lines could not be read. Each counts as absent, and its call is made again."""
 
-    def add(self, call: Call, parts: Mapping[str, str]) -> None:
+    def add(self, call: Call, parts: Mapping[str, str], files: Mapping[str, str | None]) -> None:
         with self._writing:
             line: dict[str, Any] = {"format": call.format} | dataclasses.asdict(call)
             if call.code not in self.parts:
                 line["parts"] = self.parts[call.code] = parts
+            if files:
+                line["files"] = files
             self._file.write(json.dumps(line).encode() + b"\n")
             self._file.flush()
             self.calls[call.system, call.key] = call
@@ -71,6 +75,12 @@ class CallLog:
             self.calls[call.system, call.key] = call
         if isinstance(found.get("parts"), dict):
             self.parts[call.code] = found["parts"]
+        if isinstance(found.get("files"), dict):
+            for path, content in found["files"].items():
+                if content is None:
+                    self.files.pop(path, None)
+                else:
+                    self.files.setdefault(path, set()).add(str(content))
 
 
 @contextlib.contextmanager

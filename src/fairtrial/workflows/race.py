@@ -120,11 +120,8 @@ def _live(systems: Any, given: Any, options: RaceOptions) -> RaceRecord:
         if CHANGED_FUNCTION not in judging.accept:
             stored.check_unchanged()
         _say_what_is_stored(log)
-        try:
-            with _saying_where(log, spare=destination.out is None), (halt := Halt()).on_signals():
-                finish = run_race(rules, Caller(functions, items, measure.bounds, stored, options, halt))
-        finally:
-            stored.note_own_changes()
+        with stored.while_calling(), _saying_where(log, spare=destination.out is None), (halt := Halt()).on_signals():
+            finish = run_race(rules, Caller(functions, items, measure.bounds, stored, options, halt))
     return race_record(rules, finish, notices, replayed=False)
 
 

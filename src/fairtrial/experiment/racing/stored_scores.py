@@ -3,12 +3,14 @@
 Each is stored under a hash of its item and a hash of its function.
 """
 
+import contextlib
 import functools
 import inspect
 import json
+import threading
 import types
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -16,13 +18,16 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.hashing import digest
 from fairtrial.core.warning_codes import CHANGED_FUNCTION
 from fairtrial.core.wording import counted, listing
-from fairtrial.experiment.code_origin import globals_read, inner_imports
+from fairtrial.experiment.code_origin import globals_read, inner_imports, reads_environment
 from fairtrial.experiment.fingerprint import ITSELF, content_of, fingerprint, is_examined
+from fairtrial.experiment.opened_files import FileWatch, content_of_file
 from fairtrial.experiment.racing.functions import Function
 from fairtrial.store.calls import Call, CallLog
 
 _DIGITS_OF_A_PART = 3
 """Enough to name what has changed, and too few to find a password by."""
+_DIGITS_OF_A_FILE = 6
+"""More, since nothing else shows that a file has changed."""
 _WAS: dict[str, str] = {}
 """For each state in which a race of this process left a function, the state in which the function began."""
 _DEEPEST = 4
@@ -37,6 +42,7 @@ class StoredScores:
         self._log, self._functions, self._bounds = log, functions, bounds
         self._items = _item_keys(items)
         self._keys = {name: FunctionKey(function) for name, function in functions.items()}
+        self._files, self._adding = FileWatch(), threading.Lock()
         # Format 1 had other keys for items that are no JSON, so only its places are left to go by.
         known = {item.key for item in self._items if item.form == "json"}
         self._by_place = {
@@ -51,11 +57,16 @@ class StoredScores:
 
     def add(self, name: str, at: int, score: float) -> None:
         key = self._keys[name]
-        self._log.add(Call(name, at + 1, score, self._items[at].key, key.code), key.parts)
+        with self._adding:
+            files = {path: content and content[:_DIGITS_OF_A_FILE] for path, content in self._files.news().items()}
+            self._log.add(Call(name, at + 1, score, self._items[at].key, key.code), key.parts, files)
 
     def check_unchanged(self) -> None:
         """Refuse stored scores whose function or items may have changed. Call it before any call is paid for."""
-        if doubts := [doubt for name in self._functions if (doubt := self._doubt(name))]:
+        doubts = [doubt for name in self._functions if (doubt := self._doubt(name))]
+        if files := self._changed_files():
+            doubts.append(f"what the systems read in {listing(files, 4)} has changed or is gone")
+        if doubts:
             same = "the systems still score as they did"
             if any(item.form != "json" for item in self._items):
                 same += ", and the items are the same and in the same order"
@@ -65,9 +76,23 @@ class StoredScores:
                 "scores. To score all anew, choose a new folder for --out."
             )
 
-    def note_own_changes(self) -> None:
-        for key in self._keys.values():
-            key.note_own_changes()
+    @contextlib.contextmanager
+    def while_calling(self) -> Iterator[None]:
+        """Note the files that the calls read, and what they do to their own functions."""
+        try:
+            with self._files.watching():
+                yield
+        finally:
+            for key in self._keys.values():
+                key.note_own_changes()
+
+    def _changed_files(self) -> list[str]:
+        """A file counts for all systems, since one may read it and keep it in memory for the others."""
+        return [
+            path
+            for path, then in self._log.files.items()
+            if then != {(content_of_file(path) or "")[:_DIGITS_OF_A_FILE]}
+        ]
 
     def _call(self, name: str, at: int) -> Call | None:
         """A score outside the bounds has stopped an earlier race. If they are the same, the function was mended."""
@@ -169,7 +194,7 @@ def _code(function: Any, depth: int) -> str:
         value for module, name, value in globals_read(function) if module != function.__module__ or name not in own
     ]
     imports_own_code = any(isinstance(reached, types.CodeType) for reached in inner_imports(function).values())
-    if imports_own_code or any(map(is_examined, unseen)):
+    if imports_own_code or reads_environment(function) or any(map(is_examined, unseen)):
         raise _PassedOverError
     defaults = {name: one.default for name, one in inspect.signature(function).parameters.items()}
     return digest(
