@@ -173,10 +173,9 @@ def test_an_unknown_binary_file_is_called_that(write, refused, verb, content):
 
 
 @pytest.mark.slow
-def test_a_binary_file_that_fits_windows_1252_is_refused_or_warned_of(write, refused, command):
+def test_a_binary_file_that_fits_windows_1252_is_refused(write, refused):
     path = write("t.bin", pickle.dumps(np.arange(99.0)))
-    assert all("t.bin" in refused(verb, path) for verb in ("compare", "rank"))
-    assert "encoding-guessed" in warned(command("audit", path, "--json").json)
+    assert all("t.bin" in refused(verb, path) for verb in ("compare", "rank", "audit"))
 
 
 @pytest.mark.slow
@@ -246,7 +245,7 @@ def test_reading_options_that_a_format_does_not_use(costs, tmp_path, write, comm
 
 
 def test_one_zero_byte_does_not_make_a_text_binary(costs, write, refused):
-    assert "line 122 has 1 cell" in refused("audit", write("t.csv", costs.to_csv(index=False) + "\0"))
+    assert "line 122 has a zero byte" in refused("audit", write("t.csv", costs.to_csv(index=False) + "\0"))
 
 
 def test_padded_hours_are_numbers(write):

@@ -28,7 +28,7 @@ TEXTS = [
 @pytest.mark.slow
 @seed(0)
 @settings(max_examples=500, deadline=None, database=None)
-@given(st.text(st.characters(codec="utf-8", exclude_characters="\ufeff")))
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff")))
 def test_any_utf8_is_read_as_utf8(content):
     assert decode(content.encode(), "f") == Text("f", content, "utf-8")
 
@@ -88,6 +88,22 @@ def test_what_cannot_be_decoded_is_refused_with_the_cause(data, encoding, messag
 @pytest.mark.parametrize(("encoding", "damage"), [("utf-8-sig", b"\xe9\n"), ("utf-16", b"x")])
 def test_a_damaged_file_with_a_byte_order_mark_is_never_read_in_silence(encoding, damage):
     data = "name\nvalue\n".encode(encoding) + damage
-    assert [notice.code for notice in decode(data, "file").notices] == ["encoding-guessed"]
+    if encoding == "utf-16":
+        with pytest.raises(InputError, match="has a zero byte"):
+            decode(data, "file")
+    else:
+        assert [notice.code for notice in decode(data, "file").notices] == ["encoding-guessed"]
     with pytest.raises(InputError, match=f"is not valid {encoding}"):
         decode(data, "file", encoding)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("content", ["1\n0\n", "café\n", "id,a\n1,0\n"])
+def test_utf16_without_a_mark_is_refused_until_it_is_named(content, encoding):
+    with pytest.raises(InputError, match=r"f, line 1 has a zero byte.*utf-16-le"):
+        decode(content.encode(encoding), "f")
+    assert decode(content.encode(encoding), "f", encoding).content == content
+
+
+def test_a_zero_byte_is_text_in_a_named_encoding():
+    assert decode(b"a\0b\n", "f", "utf-8").content == "a\0b\n"

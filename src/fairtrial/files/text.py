@@ -143,11 +143,19 @@ def _in_recognised_encoding(data: bytes, name: str) -> Text:
             f"{name}, line {_first_line_not_utf8(data)} is not UTF-8, nor is the file UTF-16 or Windows-1252. "
             "Mend that line, or name the file's --encoding. If it is a binary file, save it as CSV or Parquet."
         )
+    content = str(match).removeprefix("\ufeff")
+    if (at := content.find("\0")) >= 0:
+        # Zero bytes are valid in both UTF-8 and Windows-1252, so the library lets them pass, and they would be scored.
+        line = content.count("\n", 0, at) + 1
+        raise InputError(
+            f"{name}, line {line} has a zero byte, so the file is binary, damaged, or UTF-16 without a mark. "
+            "Save it as UTF-8, or pass --encoding utf-16-le (or utf-16-be)."
+        )
     if match.encoding == "cp1252":
         message = f"{name} is not UTF-8 and was read as Windows-1252. If that is wrong, name its --encoding."
-        return Text(name, str(match), "cp1252", (Notice("encoding-guessed", message),))
+        return Text(name, content, "cp1252", (Notice("encoding-guessed", message),))
     encoding = "utf-8-sig" if match.encoding == "utf_8" and match.bom else match.encoding.replace("_", "-")
-    return Text(name, str(match).removeprefix("\ufeff"), encoding)
+    return Text(name, content, encoding)
 
 
 def _first_line_not_utf8(data: bytes) -> int:
