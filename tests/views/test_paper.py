@@ -131,3 +131,12 @@ def test_every_kind_of_line_is_in_the_legend(tables):
     curve = fairtrial.curve(tables[0], sizes=[20, 40], **options).plot()
     assert legend(curve) == ["ridge", "knn", "thin: on the training rows", "best possible"]
     assert legend(fairtrial.run(tables[0], **options).plot()) == ["best possible"]
+
+
+@pytest.mark.parametrize(("unpaired", "used", "other"), [(False, "Tango", "Welch"), (True, "Welch", "Tango")])
+def test_the_methods_name_the_interval_that_a_difference_of_shares_got(unpaired, used, other, tmp_path):
+    result = fairtrial.compare({"a": [1, 1, 0] * 20, "b": [0, 1, 0] * 20}, unpaired=unpaired)
+    paper = fairtrial.report(result, out=tmp_path / "paper.md")
+    text = " ".join(paper.read_text().split())
+    assert f"{used}'s for differences" in text
+    assert other not in text

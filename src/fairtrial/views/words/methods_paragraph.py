@@ -31,6 +31,7 @@ from fairtrial.views.words.special_designs import ablations, arena_remarks, savi
 
 _INTERVALS = {
     "wilson": "Wilson's for scores and Tango's for differences",
+    "wilson-unpaired": "Wilson's for scores and Welch's for differences",
     "delong": "from DeLong's variance",
     "corrected-t": "from the corrected variance",
     "instability": "from that variance, with Student's t",
@@ -41,7 +42,7 @@ _INTERVALS = {
     "bootstrap": "expanded percentile intervals of the bootstrap",
 }
 _SEARCHES = {"random": ", drawn at random", "optuna": ", searched by Optuna's TPE sampler"}
-_INTERVAL_SOURCES = {"wilson": ("wilson", "tango"), "bootstrap": ("bootstrap",)}
+_INTERVAL_SOURCES = {"wilson": ("wilson", "tango"), "wilson-unpaired": ("wilson",), "bootstrap": ("bootstrap",)}
 
 
 class Methods:
@@ -165,6 +166,8 @@ class Methods:
                 f"{', and across the parts' if in_parts else ''}."
             )
         if intervals := list(dict.fromkeys(metric.interval for metric in record.metrics if metric.interval)):
+            if is_unpaired(record):
+                intervals = ["wilson-unpaired" if kind == "wilson" else kind for kind in intervals]
             kinds = [_INTERVALS[kind] + self._cite(*_INTERVAL_SOURCES.get(kind, ())) for kind in intervals]
             yield f"The {level(record.alpha)} intervals are {', or '.join(kinds)}, and are not adjusted."
         if record.margin is not None:
