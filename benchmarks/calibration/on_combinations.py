@@ -87,7 +87,7 @@ def second_judge_trial(rng):
     second = human + rng.normal(0, 1.2, human.shape) + [[0], [1]]
     table = long_table({"one": judge, "two": second, "human": np.where(np.arange(300) < 30, human, np.nan)})
     result = fairtrial.compare(table, system="system", value=["one", "two"], human="human")
-    return {(DEFAULT, "false alarms"): decided(result.pair("a", "b", metric="two"))}
+    return {(DEFAULT, "false alarms"): decided(result.pair("a", "b", metric=result.metrics[1].name))}
 
 
 def unpaired_by_trial(of_marks, rng):

@@ -111,7 +111,8 @@ def test_corrected_independent_samples_add_their_variances(judged):
 def test_each_judge_is_corrected_and_a_cost_is_not(judged):
     result = fairtrial.compare(judged, human="human", **LONG | {"value": ["judge", "weak", "cost"]})
     alone = fairtrial.compare(judged, human="human", **LONG | {"value": "weak"})
-    assert result.pair("new", "old", metric="weak").diff == pytest.approx(alone.pair("new", "old").diff)
+    assert [metric.name for metric in result.metrics] == ["judge", "human-from-weak", "cost"]
+    assert result.pair("new", "old", metric="human-from-weak").diff == pytest.approx(alone.pair("new", "old").diff)
     assert result.system("new", metric="cost").score == pytest.approx(judged[judged.system == "new"].cost.mean())
     assert 'taken for a judge of "human"' in " ".join(result.to_text().split())
 

@@ -35,7 +35,10 @@ TOOK_EFFECT = {
     "--sequential": lambda found: "sequential" in found,
     "--missing": lambda found: found["data"]["missing_items"]["systems"] == {"old": 1},
     "--samples": lambda found: "samples" in found["data"] or "folds" in found["data"],
-    "a second --value": lambda found: [metric["name"] for metric in found["metrics"]] == ["score", "other"],
+    "a second --value": lambda found: (
+        [metric["name"] for metric in found["metrics"]]
+        == ["score", "people-from-other" if "judge" in found else "other"]
+    ),
 }
 
 

@@ -195,6 +195,10 @@ def _on_peoples_scale(
             subjects += [Subject((panel.key,), metric.higher_is_better)] * 2
     directions = directions_of(subjects, options.scoring.directions)
 
+    one_column = not isinstance(flags.human, list | tuple) or len(flags.human) == 1
+    # What is only taken for a judge may score another thing, and must not lend its name to an estimate of people's.
+    presumed = list(called)[1:] if one_column else []
+
     def corrected(panel: Panel, grid: Grid, at: int) -> Panel:
         people, judge = directions[2 * at : 2 * at + 2]
         if panel.key not in called:
@@ -208,6 +212,8 @@ def _on_peoples_scale(
             f'Each of {listing(judges)} is taken for a judge of "{called[panel.key]}", and gives an estimate of that.'
         )
         metric = dataclasses.replace(panel.metric, bounds=bounds, named_range=None, note=shared if judges[1:] else None)
+        if panel.key in presumed:
+            metric = dataclasses.replace(metric, name=f"{called[panel.key]}-from-{metric.name}")
         labels = {origin.system: own.parsed() for origin, own in zip(grid.origins, grid.labels[panel.key], strict=True)}
         opposes = people.higher_is_better != judge.higher_is_better
         return dataclasses.replace(
