@@ -294,6 +294,19 @@ def test_a_counted_win_rate_is_wins_and_losses():
     assert pair.p == pytest.approx(stats.binomtest(58, 100).pvalue)
 
 
+@pytest.mark.parametrize(("half", "expected"), [(0.5, (50, 0, 50)), ("tie", (0, 100, 0))])
+def test_a_counted_half_is_a_win_rate_where_it_is_all_that_two_systems_have(half, expected):
+    table = {"left": ["a"], "right": ["b"], "winner": [half], "n": [100]}
+    pair = fairtrial.arena(table, weight="n").pair("a", "b")
+    assert (pair.wins, pair.ties, pair.losses) == expected
+
+
+def test_a_counted_half_beside_wins_is_ties():
+    table = {"left": ["a"] * 3, "right": ["b"] * 3, "winner": [0, 0.5, 1], "n": [30, 50, 20]}
+    pair = fairtrial.arena(table, weight="n").pair("a", "b")
+    assert (pair.wins, pair.ties, pair.losses) == (30, 50, 20)
+
+
 def test_a_level_that_one_of_two_systems_has_swept_is_shown():
     table = pd.DataFrame({"winner": list("aab"), "n": [40, 20, 20], "topic": list("xyy")}).assign(left="a", right="b")
     result = fairtrial.arena(table, weight="n", by="topic")

@@ -10,7 +10,7 @@ import numpy as np
 
 from fairtrial.core.arrays import Bools, Floats, Ints
 from fairtrial.core.errors import InputError, choose
-from fairtrial.core.factor import Factor, occurrences
+from fairtrial.core.factor import Factor, combined, occurrences
 from fairtrial.core.limits import check_limit
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import ArenaOptions, mentioned
@@ -145,10 +145,20 @@ def _repeated(battles: Battles, counts: Ints) -> Battles:
     """
     rows = np.repeat(np.arange(len(counts)), counts)
     each = battles.take(rows)
-    if np.isin(battles.left_share[counts > 1], (0, 0.5, 1)).all():
+    if not _has_win_rates(battles, counts):
         return each
     wins = (battles.left_share * counts).round(9)[rows]
     return dataclasses.replace(each, left_share=(wins - occurrences(rows)).clip(0, 1))
+
+
+def _has_win_rates(battles: Battles, counts: Ints) -> bool:
+    """The number 0.5 is a rate too where two systems have no row of wins, since all their battles will not be ties."""
+    shares, several = battles.left_share, counts > 1
+    if not np.isin(shares[several], (0, 0.5, 1)).all():
+        return True
+    pairs = combined(np.minimum(battles.left, battles.right), np.maximum(battles.left, battles.right))
+    only_halves = ~np.isin(pairs, pairs[shares != 0.5])
+    return battles.note is not None and bool(only_halves[several].any())
 
 
 def _coded(table: Table, columns: Sequence[str], what: str) -> tuple[Ints, list[str]]:
