@@ -137,6 +137,13 @@ def test_a_file_that_a_call_has_read_stops_the_race_once_it_changes(racing, writ
     assert paid() == before
 
 
+def test_a_module_that_a_call_imports_by_a_made_name_stops_the_race_once_it_changes(racing):
+    code = "import importlib\nNAME = 'settings'\ndef setting(): return importlib.import_module('own_' + NAME).K"
+    assert racing(code).status == racing(code).status == 0
+    assert "own_settings.py has changed" in racing(code, k=0).err
+    assert len(set(paid())) == len(paid())
+
+
 def test_files_that_the_race_writes_itself_are_no_change(racing, write):
     code = """
 import pathlib, subprocess, sys, traceback

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from fairtrial.core.hashing import digest
-from fairtrial.experiment.code_origin import attributes_of
+from fairtrial.experiment.code_origin import attributes_of, is_library
 
 _MOST_FILES = 1000
 _LARGEST_HASHED = 64 << 20
@@ -45,14 +45,14 @@ class FileWatch:
 
     def __init__(self) -> None:
         self._opened, self._written = _Opened(), dict[str, bool]()
-        self._start = time.time_ns()
+        self._start, self._modules = time.time_ns(), set(sys.modules)
 
     def watching(self) -> contextlib.AbstractContextManager[None]:
         return _noted_in(self._opened)
 
     def news(self) -> dict[str, str | None]:
         """Return the hash of each file that was newly read, and None for an input that has turned out to be a log."""
-        found: dict[str, str | None] = {}
+        found: dict[str, str | None] = {path: content_of_file(path) for path in self._newly_imported()}
         while self._opened:
             path, writing = self._opened.popleft()
             was_written = self._written.get(path)
@@ -63,8 +63,15 @@ class FileWatch:
                 found[path] = content
         return found
 
+    def _newly_imported(self) -> list[str]:
+        """The user's modules, whose names the code may have put together, so that no reading of it would find them."""
+        new = set(sys.modules) - self._modules
+        self._modules |= new
+        files = (attributes_of(sys.modules.get(name)).get("__file__") for name in new if not is_library(name))
+        return [file for file in files if isinstance(file, str)]
+
     def _is_input(self, path: str) -> bool:
-        """A child process's output is none. Nor is a module, which a traceback reads: code is known by what it does."""
+        """A child process's output is none. Nor is a loaded module, which a traceback reads too."""
         if path.endswith(".py") and any(
             attributes_of(one).get("__file__") == path for one in list(sys.modules.values())
         ):
