@@ -128,8 +128,9 @@ class _ObjectWalk:
         hashes = defaultdict[str, list[str]](list)
         for name, part in self._waiting:
             hashes[name].append(self._hash(part))
-        if self._reads_environment:
+        if self._reads_environment and not self._with_versions:
             # A variable's name may be anywhere: in the code, in a setting, or in a call of a helper.
+            # A fit needs no such look, since one split is checked.
             hashes |= {f"${name}": [os.environ.get(name, "")] for name in self._variables_named}
         parts = {name: _hashed(sorted(found)) for name, found in hashes.items()}
         return Fingerprint(parts, frozenset(self._user_modules), self._complete)
