@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -89,6 +90,19 @@ def refused(command):
         assert (outcome.status, outcome.out) == (2, ""), outcome
         assert "error: " in outcome.err
         return outcome.err
+
+    return call
+
+
+@pytest.fixture
+def asked(command, refused):
+    """Runs a command that must ask, follows each line of its advice, and gives each one's document by its flags."""
+
+    def call(*arguments):
+        _, *lines = refused(*arguments).rstrip().split("\n")
+        advice = [line.strip().split("   ")[0] for line in lines]
+        assert advice
+        return {flags: command(*arguments, *shlex.split(flags), "--json").json for flags in advice}
 
     return call
 

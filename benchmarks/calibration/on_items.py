@@ -60,7 +60,7 @@ def real_outputs(name, rival="ONLINE-W"):
         options = {"reference": folder / "refA.txt", "group": f"{folder}/docs.tsv:2"}
     options, wanted = parsed(CompareOptions, options), {name: None}
     inputs = open_inputs([folder / file for file in files], options.outputs)
-    found = observe(inputs, settle_roles(inputs, options.outputs, wanted, None))
+    found = observe(settle_roles(inputs, options.outputs, wanted, None))
     (panel,) = system_outputs(found, wanted, options).compared.panels
     ((a,), (b,)), groups = panel.statistics.values(), panel.sampling.groups
     return panel.metric, a, b, [np.flatnonzero(groups == group) for group in np.unique(groups)]

@@ -58,7 +58,37 @@ def folds_trial(rng, *, predictions):
     return outcome(compared(scores, rng, fold="fold", repeat="repeat"))
 
 
+RUNS = {
+    "alike": lambda rng, n: rng.normal(size=(2, n)),
+    "steady against erratic": lambda rng, n: rng.normal(size=(2, n)) * [[0.2], [1]],
+    "bell-shaped against flat": lambda rng, n: np.array([rng.normal(size=n), rng.uniform(-2, 2, n)]),
+}
+"""The scores of each system's runs. Both are 0 on average."""
+
+
+def seeds_trial(kind, count, rng, *, shared=True):
+    """A tracker's table with a row for each run, and no flag. Without `shared` seeds, only an id names a run."""
+    runs = np.tile(np.arange(count), 2) if shared else [f"r{at}" for at in range(2 * count)]
+    table = pd.DataFrame({"model": np.repeat(["a", "b"], count), "seed" if shared else "run_id": runs})
+    return outcome(compared(table.assign(reward=RUNS[kind](rng, count).ravel()), rng), 0)
+
+
 CELLS = [
+    *(
+        Cell(
+            "compare",
+            f"one score for each of {count} {'shared seeds' if shared else 'runs'}, {kind}",
+            functools.partial(seeds_trial, kind, count, shared=shared),
+        )
+        for kind, count, shared in [
+            ("alike", 3, True),
+            ("alike", 5, True),
+            ("steady against erratic", 5, True),
+            ("bell-shaped against flat", 5, True),
+            ("alike", 5, False),
+            ("steady against erratic", 5, False),
+        ]
+    ),
     *(
         Cell("compare", f"10 samples of {items} items, {kind}", functools.partial(samples_trial, kind, items))
         for kind, items in [

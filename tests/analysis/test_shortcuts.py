@@ -167,7 +167,10 @@ def test_a_metric_of_one_item_is_called_once_for_each():
         return abs(truth - predicted)
 
     systems, truth = {name: values[:50] for name, values in NEAR.items()}, TRUTH[:50]
-    ours, built_in = (fairtrial.compare(systems, reference=truth, metrics=metric) for metric in (gap_error, "mae"))
+    ours, built_in = (
+        fairtrial.compare(systems, reference=truth, metrics=metric, lower=name)
+        for metric, name in ((gap_error, "gap_error"), ("mae", "mae"))
+    )
     assert len(calls) == 100
     assert ours.pair("a", "b") == built_in.pair("a", "b")
 
@@ -181,7 +184,14 @@ def test_a_metric_of_one_item_that_fails_names_the_item():
 def test_a_changed_metric_of_one_item_tunes_anew(visits, tmp_path):
     def chosen(sign):
         metric = fairtrial.per_item(lambda truth, predicted: sign * (truth == predicted))
-        options = {"learners": "knn", "plan": 3, "jobs": 1, "out": tmp_path / "kept", "metrics": {"hit": metric}}
+        options = {
+            "learners": "knn",
+            "plan": 3,
+            "jobs": 1,
+            "out": tmp_path / "kept",
+            "metrics": {"hit": metric},
+            "higher": "hit",
+        }
         return fairtrial.run(visits, target="relapse", **options).system("knn").chosen
 
     assert chosen(1) != chosen(-1)

@@ -92,11 +92,11 @@ def test_a_level_of_the_index_can_be_named(patients):
     assert fairtrial.run(frame, "relapse", group="ward", plan=3, **QUICK).to_dict()["groups"] == 20
 
 
-def test_a_second_column_of_reruns_beside_the_named_one_makes_further_runs():
+def test_a_second_column_of_reruns_beside_the_named_one_is_averaged_within_it():
     rng = np.random.default_rng(0)
     index = pd.MultiIndex.from_product([range(3), range(2), range(40)], names=["template", "seed", "id"])
     table = pd.DataFrame(rng.random((240, 2)), index, ["a", "b"]).reset_index()
-    assert fairtrial.compare(table, run="template").to_dict()["data"]["runs"] == {"a": 6, "b": 6}
+    assert fairtrial.compare(table, run="template").to_dict()["data"]["runs"] == {"a": 3, "b": 3}
 
 
 def test_samples_under_id_meet_items_under_another_name(write):

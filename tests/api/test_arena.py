@@ -218,7 +218,8 @@ def test_many_ties_do_not_carry_a_claim_or_a_warning():
 
 
 def test_a_column_of_counts_is_not_passed_over():
-    assert "odd-column" in codes(fairtrial.arena(votes(100).assign(count=3)))
+    with pytest.raises(fairtrial.InputError, match='weight="count"'):
+        fairtrial.arena(votes(100).assign(count=3))
 
 
 def test_systems_named_like_sides_are_read_by_name_with_a_warning():
@@ -239,7 +240,7 @@ def plus(*rows):
         (plus(("x", "ant", "tie")), (), 'a single battle links "x"'),
         (plus(("ant", "bee", "up")), (), 'line 102, column "winner" has the winner "up"'),
         (plus(("ant", "bee", "cat")), (), "in a battle of ant against bee"),
-        (plus(("ant", "bee", "2")), (), "a number from 0"),
+        (plus(("ant", "bee", "2")), (), "--votes LEFT,RIGHT,TIE"),
         (plus(("ant", "bee", "")), (), "line 102 has no winner"),
         (plus(("ant", "", "left")), (), 'line 102, column "right" has no system'),
         (plus().assign(b_beats_a=1), ("--winner", "b_beats_a"), "both sides"),
@@ -249,7 +250,7 @@ def plus(*rows):
         (plus(), ("--covariate", "positon"), 'Did you mean "position"'),
         (plus().assign(prompt=1), ("--group", "prompt"), "one group"),
         (plus(*[("x", "ant", "tie")] * 5).assign(g=np.arange(105) // 5), ("--group", "g"), 'a single "g" links "x"'),
-        (plus().rename(columns={"left": "p"}), (), "--left COLUMN --right COLUMN"),
+        (plus().drop(columns="left"), (), "--left COLUMN --right COLUMN"),
     ],
 )
 def test_what_cannot_be_ranked_gets_a_plain_message(refused, write, table, flags, message):

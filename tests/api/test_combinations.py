@@ -355,5 +355,5 @@ def test_a_data_set_may_have_scores_in_several_levels():
 def test_shuffled_tables_are_refused_also_beside_a_table_of_references(write):
     rows = pd.DataFrame({"speaker": [f"s{at // 2}" for at in range(12)], "prediction": list("xy") * 6})
     files = [write("a.csv", rows), write("b.csv", rows[::-1])]
-    with pytest.raises(fairtrial.InputError, match="cannot be paired by position"):
+    with pytest.raises(fairtrial.InputError, match="list their ids differently"):
         fairtrial.compare(files, reference=write("ref.csv", pd.DataFrame({"gold": list("xy") * 6})))

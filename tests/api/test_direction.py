@@ -1,6 +1,8 @@
-"""Which way is better: a flag, else a declaration, else the words of the name, else higher."""
+"""Which way is better: a flag, else a declaration, else a trial, else the whole name, else nobody knows."""
 
+import functools
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -13,52 +15,19 @@ from tests.logs import harness_lines
 RNG = np.random.default_rng(0)
 SMALL = RNG.uniform(1, 2, 40)
 LARGE = SMALL + RNG.uniform(0.5, 1, 40)
-LOSSES = [
-    "rmse",
-    "mape",
-    "test_rmse",
-    "cost",
-    "val_loss",
-    "MASE",
-    "latency_ms",
-    "meanSquaredError",
-    "errors",
-    "fit_time",
-    "time_s",
-    "accuracy_loss",
-    "false_positive_rate",
-    "cross_entropy",
-    "negative_log_likelihood",
-    "cost_per_token",
-    "time_to_accuracy",
-    "mean_rank",
-    "price_usd",
-    "eval/loss",
-    "neg_accuracy",
-    "detection_time",
-]
-GAINS = [
-    "accuracy",
-    "neg_mean_squared_error",
-    "test_neg_log_loss",
-    "error_detection_f1",
-    "tokens_per_second",
-    "error_reduction",
-    "reciprocal_rank",
-    "ndcg_ms_marco",
-    "time_series_score",
-    "negative_predictive_value",
-    "survival_time",
-    "judge",
-    "recall_neg",
-    "ERR@10",
-    "brier_skill_score",
-    "error_detection_rate",
-    "non_toxicity",
-    "1-wer",
-    "win_loss_ratio",
-    "time_to_failure",
-]
+LOSSES = """
+    rmse mape test_rmse cost val_loss MASE latency_ms meanSquaredError errors fit_time time_s false_positive_rate
+    cross_entropy negative_log_likelihood cost_per_token mean_rank price_usd eval/loss neg_accuracy metrics.val_rmse
+    classif.ce top5_error mse_loss output_tokens
+""".split()  # noqa: SIM905
+GAINS = """
+    accuracy neg_mean_squared_error test_neg_log_loss tokens_per_second reciprocal_rank F1-score val/acc_mean mAP50
+    ndcg@10 AUC_ROC Macro_F1 eval_return_mean win_rate rougeL
+""".split()  # noqa: SIM905
+UNKNOWN = """
+    hd95 mqm attack_success error_recovery pass_fail accuracy_loss time_to_accuracy detection_time error_detection_f1
+    ERR@10 1-wer win_loss_ratio jailbreak_score std_acc survival_time
+""".split()  # noqa: SIM905
 
 
 def codes(result):
@@ -92,7 +61,68 @@ def test_compare_and_rank_read_a_name_alike(name):
     ):
         assert result.best == (("small",) if lower else ("large",))
         assert f"{'Lower' if lower else 'Higher'} is better for {name}" in answer(result)
-        assert codes(result) == (["direction-guessed"] if lower else [])
+        assert codes(result) == []
+
+
+@pytest.mark.parametrize("name", UNKNOWN)
+def test_a_word_inside_a_longer_name_says_nothing(name):
+    for judge in (functools.partial(fairtrial.compare, test="t"), fairtrial.rank):
+        result = judge(long_table(name), system="model", value=name)
+        assert (result.best, result.metrics[0].higher_is_better, codes(result)) == ((), None, [])
+        assert (result.pair("large", "small").verdict, result.pair("small", "large").verdict) == ("higher", "lower")
+        assert answer(result).startswith(f"large scores higher than small on {name}")
+        assert "*" not in str(result)
+        with pytest.raises(fairtrial.InputError, match=r"(?s)higher=.*lower="):
+            judge(long_table(name), system="model", value=name, claim="large > small")
+        judge(long_table(name), system="model", value=name, claim="small > large", lower=name).require()
+
+
+def test_a_result_without_a_direction_is_stored_reported_and_ranked_without_one(tmp_path):
+    table = pd.concat([long_table("hd95"), long_table("hd95")[:40].assign(model="third", hd95=SMALL + LARGE)])
+    for at in range(2):
+        result = fairtrial.compare(
+            table.assign(hd95=table.hd95 + at), baseline=[None, "small"][at], out=tmp_path / str(at)
+        )
+        assert str(fairtrial.load(tmp_path / str(at))) == str(result)
+        assert not re.search(
+            r"\b(is|are) (better than|worse|the best)", (tmp_path / str(at) / "report.html").read_text()
+        )
+    assert answer(result).startswith("third and large score higher than small on hd95.")
+    assert fairtrial.rank([tmp_path / "0", tmp_path / "1"]).metrics[0].higher_is_better is None
+
+
+@pytest.mark.parametrize(
+    ("columns", "verdict"),
+    [
+        (("old_hd95", "new_hd95"), "higher"),
+        (("hd95_old", "hd95_new"), "higher"),
+        (("rmse.old", "rmse.new"), "worse"),
+        (("model_a", "model_b"), "better"),
+        (("gpt-4", "gpt-4o"), "better"),
+        (("claude-haiku", "claude-opus"), "better"),
+        (("svm_mean", "rf_mean"), "better"),
+    ],
+)
+def test_what_all_columns_share_is_the_metric_s_name_unless_it_names_a_family(columns, verdict):
+    table = pd.DataFrame(dict(zip(columns, (SMALL, LARGE), strict=True)))
+    for result in (fairtrial.compare(table, test="t"), fairtrial.rank(table)):
+        assert result.pair(*columns[::-1]).verdict == verdict
+
+
+@pytest.mark.parametrize("name", ["accuracy", "error", "closeness"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_function_with_a_reference_is_tried_whatever_it_is_called(name, sign):
+    metrics = {name: lambda truth, predicted: sign * np.abs(truth - predicted).mean()}
+    result = fairtrial.compare({"near": SMALL + 0.01, "far": LARGE}, reference=SMALL, metrics=metrics, resamples=50)
+    assert (result.best, result.metrics[0].higher_is_better) == (("near",), sign < 0)
+
+
+def test_a_function_that_no_trial_can_orient_cannot_tune_a_learner(visits):
+    def spread(truth, predicted):
+        return float(np.unique(predicted).size)
+
+    with pytest.raises(fairtrial.InputError, match='higher="spread"'):
+        fairtrial.run(visits, target="age", learners="ridge", plan=3, jobs=1, metrics=spread)
 
 
 @pytest.mark.parametrize(

@@ -126,16 +126,14 @@ def test_a_row_number_does_not_hide_the_item():
     assert fairtrial.compare(wide, samples=True, test="t").pair("a", "b").p == pytest.approx(by_hand(wide))
 
 
-def test_seeds_are_runs_and_not_patients(cases, command, refused):
+def test_seeds_are_runs_and_not_patients(cases, command):
     file = cases / "meaning/seeds-and-folds.csv"
-    advice = refused("compare", file, *LONG)
-    assert "--run seed" in advice
-    assert "--id" not in advice
     runs = command("compare", file, *LONG, "--run", "seed", "--resamples", 200, "--json").json
     assert (runs["n"], runs["data"]["runs"]) == (569, {"small": 3, "big": 3})
-    as_ids = command("compare", file, *LONG, "--id", "seed", "--resamples", 200, "--json").json
-    assert (as_ids["n"], as_ids["metrics"]) == (569, runs["metrics"])
-    assert "repeated-items" in [warning["code"] for warning in as_ids["warnings"]]
+    for flags in ((), ("--id", "seed")):
+        found = command("compare", file, *LONG, *flags, "--resamples", 200, "--json").json
+        assert (found["n"], found["metrics"]) == (569, runs["metrics"])
+        assert "repeated-items" in [warning["code"] for warning in found["warnings"]]
 
 
 @pytest.mark.parametrize("counter", ["seed", "template", "run_id"])
@@ -150,15 +148,18 @@ def test_a_column_of_runs_is_the_same_as_a_list_of_them(counter):
 
 def test_one_score_for_each_seed_speaks_of_one_test_set():
     table = pd.DataFrame({"seed": range(5), "a": [0.8, 0.82, 0.81, 0.79, 0.83], "b": [0.7, 0.75, 0.74, 0.72, 0.71]})
-    assert "--run seed" in message(fairtrial.compare(table), "repeated-items")
-    result = fairtrial.compare(table, run="seed", test="t")
+    result = fairtrial.compare(table, run="seed")
+    assert (result.metrics, ()) == ((unasked := fairtrial.compare(table)).metrics, unasked.warnings)
     assert result.pair("a", "b").p == pytest.approx(stats.ttest_rel(table.a, table.b).pvalue)
     assert "this one test set" in " ".join(str(result).split())
 
     long = table.melt("seed", var_name="model", value_name="score").assign(seed=range(10))
-    apart = fairtrial.compare(long, system="model", run="seed", test="t")
+    apart = fairtrial.compare(long, system="model", run="seed")
     assert apart.pair("a", "b").p == pytest.approx(stats.ttest_ind(table.a, table.b, equal_var=False).pvalue)
-    assert "one training" in message(fairtrial.compare(table.rename(columns={"seed": "epoch"})), "repeated-items")
+    with pytest.raises(fairtrial.InputError, match='step="epoch"'):
+        fairtrial.compare(table.rename(columns={"seed": "epoch"}))
+    by_step = fairtrial.compare(table.rename(columns={"seed": "epoch"}), id="epoch")
+    assert "one training" in message(by_step, "repeated-items")
 
 
 def test_scores_of_folds(cases):
@@ -172,7 +173,7 @@ def test_scores_of_folds(cases):
         result = fairtrial.compare(file, fold="fold", **roles, **flags)
         assert result.pair("big", "small").p == pytest.approx(corrected_p(scores.big - scores.small, 5, 2))
         assert (result.to_dict()["about"], result.to_dict()["n"]) == ("method", 15)
-        assert codes(result) == ([] if flags else ["repeated-items"])
+        assert codes(result) == []
 
 
 def test_folds_are_paired_by_name_in_any_order():
@@ -181,7 +182,7 @@ def test_folds_are_paired_by_name_in_any_order():
     long = wide.melt(["rep", "cv_fold"], var_name="model", value_name="score").sample(frac=1, random_state=0)
     result = fairtrial.compare(long, system="model", fold="cv_fold", repeat="rep")
     assert result.pair("a", "b").p == pytest.approx(corrected_p(wide.a - wide.b, 4, 2))
-    assert "--fold cv_fold --repeat rep" in message(fairtrial.compare(wide), "folds-suspected")
+    assert fairtrial.compare(wide).pair("a", "b").p == pytest.approx(result.pair("a", "b").p)
     with pytest.raises(fairtrial.InputError, match="from 3 to 4 folds"):
         fairtrial.compare(wide.iloc[1:], fold="cv_fold", repeat="rep")
 
@@ -251,7 +252,9 @@ def test_rank_does_not_take_folds_or_seeds_for_data_sets_in_silence(cases):
     long = fairtrial.rank(cases / "meaning/errors-by-fold.csv", system="model", dataset="fold", value="rmse")
     assert "compare with --fold fold" in message(long, "folds-suspected")
     wide = pd.DataFrame({"seed": range(8), "a": np.linspace(0.5, 0.6, 8), "b": np.linspace(0.4, 0.7, 8)})
-    assert "compare with --run seed" in message(fairtrial.rank(wide), "repeated-items")
+    with pytest.raises(fairtrial.InputError, match="use compare"):
+        fairtrial.rank(wide)
+    assert "compare with --run seed" in message(fairtrial.rank(wide, dataset="seed"), "repeated-items")
     assert "repeated-items" not in codes(fairtrial.rank(wide.assign(dataset=list("wwxxyyzz"))))
 
 
@@ -279,8 +282,8 @@ def test_folds_as_caret_names_them():
     rng = np.random.default_rng(3)
     names = [f"Fold{fold}.Rep{repeat}" for fold in range(1, 5) for repeat in range(1, 4)]
     table = pd.DataFrame({"Resample": names, "a": rng.random(12), "b": rng.random(12)})
-    assert "--fold Resample" in message(fairtrial.compare(table), "folds-suspected")
     result = fairtrial.compare(table, fold="Resample")
+    assert fairtrial.compare(table).metrics == result.metrics
     assert (result.pair("a", "b").p, result.warnings) == (pytest.approx(corrected_p(table.a - table.b, 4, 2)), ())
 
 
@@ -289,19 +292,21 @@ def test_items_that_repeat_under_any_name(write):
     indexed = fairtrial.compare(wide.set_index("task_id").rename_axis(None), test="t")
     assert indexed.pair("a", "b").p == pytest.approx(by_hand(wide))
     files = [write(f"{name}.csv", wide[["task_id", name]].set_axis(["image", "score"], axis=1)) for name in "ab"]
-    assert "--id image --samples" in message(fairtrial.compare(files), "repeated-items")
+    assert fairtrial.compare(files, test="t").pair("a", "b").p == pytest.approx(by_hand(wide))
 
 
 def test_ids_that_count_anew_get_the_flags_that_complete_them():
     table = attempts(item="id").assign(subject=list("vwxyz") * 40)
-    assert "--id subject --id id" in message(fairtrial.compare(table), "repeated-items")
+    with pytest.raises(fairtrial.InputError, match=r'id=\["id", "subject"\]'):
+        fairtrial.compare(table)
     assert fairtrial.compare(table, id=["subject", "id"]).to_dict()["n"] == 200
 
 
 @pytest.mark.parametrize(("column", "values"), [("fold", range(5)), ("image", range(1000, 1040, 2))])
-def test_numbers_in_another_order_show_that_positions_disagree(write, refused, column, values):
+def test_numbers_in_another_order_pair_the_rows(write, compare, column, values):
     table = pd.DataFrame({column: values, "score": np.linspace(0.1, 0.9, len(values))}).sample(frac=1, random_state=0)
-    assert f"--id {column}" in refused("compare", write("a.csv", table), write("b.csv", table[::-1]), "--folds", 5)
+    (pair,) = compare(write("a.csv", table), write("b.csv", table[::-1]), "--folds", 5)["metrics"][0]["pairs"]
+    assert (pair["diff"], pair["se"]) == (0, 0)
 
 
 @pytest.mark.parametrize("name", ["template", "prompt", "generation"])

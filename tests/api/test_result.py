@@ -98,7 +98,7 @@ def test_require_passes_only_established_claims():
         result.require()
     assert isinstance(raised.value, fairtrial.ClaimError)
     assert isinstance(raised.value, fairtrial.FairtrialError)
-    assert str(raised.value).startswith("The claim 'old > new' is not established on mean. new is better than old")
+    assert str(raised.value).startswith("The claim 'old > new' is not established on score. new scores higher than old")
 
 
 def broken(rows):
@@ -164,6 +164,6 @@ def test_a_body_that_does_not_fit_its_kind_is_refused_with_the_place(write, dama
 
 def test_a_failed_claim_speaks_only_of_its_own_pair():
     systems = {"a": [0, 1, 0, 1, 0, 1], "b": [1, 0, 0, 1, 1, 0], "c": [9] * 6}
-    with pytest.raises(fairtrial.ClaimError, match=r"on mean.\s+a and b are undecided") as failure:
+    with pytest.raises(fairtrial.ClaimError, match=r"on score.\s+a and b are undecided") as failure:
         fairtrial.compare(systems, claim="A > b", test="t").require()
     assert "c is better" not in str(failure.value)

@@ -73,7 +73,7 @@ def test_a_matrix_has_a_row_for_each_item():
     [
         ({"x": [1, 0], "y": [1]}, {}, r'\(id "y"\) has 1 sample, but pass@2 needs 2'),
         ({"x": [1, 0], "y": [1, None]}, {"missing": "drop"}, r'\(id "y"\) has 1 sample'),
-        ({"x": [1, 0], "y": [1, None]}, {}, 'has no value.*missing="drop"'),
+        ({"x": [1, 0], "y": [1, None]}, {}, '(?s)has no value.*missing="zero"'),
         ({"x": 1, "y": 0}, {}, "has 1 sample, and 1 more item too few"),
         ({"x": [1, 0], "y": [7, 9]}, {}, "outside 0 to 1"),
         ({"x": "a", "y": "b"}, {"reference": {"x": "a", "y": "c"}}, "counts the samples that passed"),
@@ -92,13 +92,12 @@ def test_partial_credit_does_not_pass_and_is_pointed_out():
 
 
 def test_the_rows_of_several_systems_are_not_pooled_as_samples():
-    with pytest.raises(InputError, match='system="model"'):
-        fairtrial.compare(LONG, metrics="pass@2")
+    assert scores(fairtrial.compare(LONG, metrics="pass@2")).keys() == set(LONG.model)
     even = LONG.groupby(["model", "task_id"]).head(3).rename(columns={"model": "llm"})
     with pytest.raises(InputError, match='system="llm"'):
         fairtrial.compare(even, metrics="pass@2")
     wide = pd.DataFrame({"id": [1, 1, 2, 2], "gpt": [1, 0, 1, 1], "success": [0, 0, 1, 1]})
-    assert scores(fairtrial.compare(wide, samples=True)) == {"gpt": 0.75, "success": 0.5}
+    assert scores(fairtrial.compare(wide, samples=True, keep="success")) == {"gpt": 0.75, "success": 0.5}
 
 
 def test_a_cost_beside_the_samples_is_averaged():

@@ -157,8 +157,8 @@ def test_tables_in_another_order_are_not_paired_by_position(write, refused):
     table = pd.DataFrame({"text": [f"What is {at} and {at}?" for at in range(40)], "doc": np.arange(40) // 4})
     a = write("a.csv", table.assign(score=SCORES["a"]))
     b = write("b.csv", table.assign(score=SCORES["b"]).iloc[::-1])
-    assert "--id text" in refused("compare", a, b)
-    joined = fairtrial.compare([a, b], id="text", test="t")
+    assert "--id" in refused("compare", a, b, "--ignore", "text", "--ignore", "doc", "--by", "doc")
+    joined = fairtrial.compare([a, b], test="t")
     assert joined.pair("a", "b").p == pytest.approx(fairtrial.compare(SCORES, test="t").pair("a", "b").p)
     by_document = fairtrial.compare([a, b], group="doc", test="t", ignore="text")
     assert by_document.pair("a", "b").p == pytest.approx(
@@ -187,11 +187,10 @@ TEXT = {"systems": {"a": GOLD, "b": GOLD[::-1]}, "reference": GOLD}
 @pytest.mark.parametrize(
     ("given", "unused"),
     [
-        ({"systems": FOLDS, "folds": 5}, {"unpaired": True, "group": "nope"}),
-        ({"systems": FOLDS, "folds": 5}, {"reference": GOLD, "oracles": True, "weight": [1] * 5}),
+        ({"systems": FOLDS, "folds": 5}, {"oracles": True}),
         ({"systems": FOLDS, "folds": 5}, {"resamples": 100}),
         ({"systems": SCORES}, {"tokenize": "zh", "normalize": "case", "positive": 0}),
-        ({"systems": SCORES}, {"system": "model", "id": "id", "value": "x", "format": "lines", "header": False}),
+        ({"systems": SCORES}, {"format": "lines", "header": False}),
         ({"systems": SCORES}, {"force": True}),
         ({"systems": SCORES}, {"override": True}),
         (TEXT | {"metrics": "chrf"}, {"tokenize": "char"}),
@@ -203,6 +202,15 @@ def test_an_option_that_changes_nothing_is_reported(given, unused):
     assert "unused-option" not in said(plain)
     assert result.metrics == plain.metrics
     assert all(f"--{key.replace('reference', 'ref')}" in said(result)["unused-option"] for key in unused)
+
+
+@pytest.mark.parametrize("systems", [FOLDS, SCORES])
+@pytest.mark.parametrize(
+    "flag", [{"system": "model"}, {"id": "id"}, {"value": "x"}, {"where": "a=1"}, {"step": "epoch"}, {"ignore": "c"}]
+)
+def test_a_flag_about_the_rows_that_cannot_take_effect_is_refused(systems, flag):
+    with pytest.raises(fairtrial.InputError, match=next(iter(flag))):
+        fairtrial.compare(systems, **flag)
 
 
 def predictions(truth="label"):
@@ -219,9 +227,11 @@ def predictions(truth="label"):
 
 
 @pytest.mark.parametrize("truth", ["label", "y", "y_true", "TRUTH", "groundTruth", "gt_label", "Actual", "outcome"])
-def test_predictions_without_their_reference_are_doubted_in_the_answer(truth):
+def test_predictions_without_their_reference_are_a_question(truth):
     table = predictions(truth)
-    assert f"pass --ref {truth}." in answer(fairtrial.compare(table))
+    with pytest.raises(fairtrial.InputError, match=f'reference="{truth}"'):
+        fairtrial.compare(table)
+    assert len(fairtrial.compare(table, keep=truth, test="t").metrics[0].systems) == 3
     advised = fairtrial.compare(table, reference=truth)
     assert advised.system("a").score == pytest.approx((table.a == table[truth]).mean())
     assert "reference-suspected" not in said(advised)
@@ -231,13 +241,16 @@ def test_a_forgotten_reference_is_noticed_among_files_and_in_long_tables(tmp_pat
     table = predictions("gold")
     for name in table:
         table[name].to_csv(tmp_path / f"{name}.txt", index=False, header=False)
-    assert "take it out of the systems" in answer(fairtrial.compare(sorted(tmp_path.iterdir())))
+    with pytest.raises(fairtrial.InputError, match=r'ignore="gold", reference=".*gold.txt"'):
+        fairtrial.compare(sorted(tmp_path.iterdir()))
 
     long = table.reset_index(names="id").melt(["id", "gold"], var_name="model", value_name="y_pred")
-    assert "pass --ref gold." in answer(fairtrial.compare(long, system="model", id="id", value="y_pred"))
+    with pytest.raises(fairtrial.InputError, match='reference="gold"'):
+        fairtrial.compare(long, system="model", id="id", value="y_pred")
 
     beliefs = pd.DataFrame({"label": ["yes", "no"] * 20, "prob_a": SCORES["a"], "prob_b": SCORES["b"]})
-    assert "pass --ref label." in answer(fairtrial.compare(beliefs))
+    with pytest.raises(fairtrial.InputError, match='reference="label"'):
+        fairtrial.compare(beliefs)
 
 
 def test_scores_beside_a_label_are_not_doubted():
@@ -252,8 +265,8 @@ def test_scores_beside_a_label_are_not_doubted():
     [
         ("prediction", [], "name the true values with --ref."),
         ("label", [], "name the true values with --ref."),
-        ("output", ["answer"], "pass --ref answer."),
-        ("y_pred", ["class", "y_true"], "pass --ref y_true."),
+        ("output", ["answer"], 'reference="answer"'),
+        ("y_pred", ["class", "y_true"], 'reference="y_true"'),
         ("output", [], None),
         ("forecast_error", ["actual"], None),
         ("log_prob", ["target"], None),
@@ -264,5 +277,8 @@ def test_the_name_of_the_values_tells_predictions_from_scores(tmp_path, value, b
     for name in "ab":
         columns = {"id": range(200), value: table[name], **dict.fromkeys(beside, table.label)}
         pd.DataFrame(columns).to_csv(tmp_path / f"{name}.csv", index=False)
-    warned = said(fairtrial.compare(sorted(tmp_path.iterdir()), value=value)).get("reference-suspected")
-    assert warned is None if advice is None else warned.endswith(advice)
+    try:
+        remark = said(fairtrial.compare(sorted(tmp_path.iterdir()), value=value)).get("reference-suspected")
+    except fairtrial.InputError as question:
+        remark = str(question)
+    assert remark is None if advice is None else advice in remark

@@ -212,7 +212,9 @@ def test_the_parts_of_a_table_in_split_form_keep_that_form(write, tmp_path):
 
 
 @pytest.mark.parametrize("indent", [None, 2])
-@pytest.mark.parametrize("document", [{"model": "m", "runs": [{"a": 1}]}, {"model": {"0": 1}, "runs": {"0": 0}}])
+@pytest.mark.parametrize(
+    "document", [{"model": "m", "runs": [{"a": 1}]}, {"model": {"name": "m"}, "runs": {"a": {"b": 0}}}]
+)
 def test_json_of_no_known_format_is_not_blamed(write, refused, document, indent):
     message = refused("compare", write("x.json", json.dumps(document, indent=indent)))
     assert "is valid JSON, but in no format that fairtrial knows. Its fields are: model, runs." in message

@@ -82,7 +82,7 @@ def test_a_race_leaves_out_a_footer_that_stands_apart_and_asks_about_a_short_row
 def test_an_unscored_prompt_is_missing_whatever_its_wording(write, at):
     lines = [f"what is {n} squared,{n % 2},1" for n in range(12)]
     lines.insert(at, "Note: reply with a word,,")
-    with pytest.raises(fairtrial.InputError, match=f"line {at + 2}.*missing="):
+    with pytest.raises(fairtrial.InputError, match=f"(?s)line {at + 2}.*missing="):
         fairtrial.compare(write("t.csv", ["prompt,a,b", *lines]), id="prompt")
 
 

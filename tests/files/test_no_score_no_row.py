@@ -55,6 +55,15 @@ def test_a_mean_is_no_data_set_wherever_it_stands(ranks, write, at, label):
     assert f"line {at + 2}" in warned(result)["summary-row"]
 
 
+def test_ranks_and_wins_below_percentages_are_borne_out_by_the_scores(ranks):
+    table = ranks.assign(**(100 * ranks.iloc[:, 1:]))
+    places = table.iloc[:, 1:].rank(axis=1, ascending=False)
+    summed = with_row(with_row(table, 8, "Avg. rank", *places.mean()), 9, "Wins", *(places == 1).sum())
+    assert fairtrial.rank(summed).metrics == fairtrial.rank(table).metrics
+    with pytest.raises(fairtrial.InputError, match="do not sum up"):
+        fairtrial.rank(with_row(table, 8, "Wins", 70, 80, 75))
+
+
 def test_data_sets_with_such_names_stay(ranks):
     result = fairtrial.rank(ranks).to_dict()
     assert (result["n"], "summary-row" in warned(result)) == (8, False)
@@ -195,7 +204,7 @@ def test_spreads_and_facts_are_not_ranked(cases, command, name, kept, odd):
 def test_other_numbers_beside_scores(items, name, values):
     result = fairtrial.compare(items.assign(**{name: values}))
     assert set(systems(result)) == {"a", "b"}
-    assert name in warned(result)["odd-column"]
+    assert result.to_dict()["roles"][-1].items() >= {"column": name, "role": "unused"}.items()
 
 
 @pytest.mark.slow
@@ -274,9 +283,10 @@ def test_a_system_just_above_the_others_is_no_summary_of_them(name):
     assert fairtrial.rank(pd.DataFrame({"a": a, "b": a + 0.001, name: a + 0.005})).best == (name,)
 
 
-def test_a_fraction_far_above_the_scores_is_warned_of(cases):
+def test_a_fraction_far_above_the_scores_is_a_question(cases):
     table = pd.read_csv(cases / "files/scores.csv").assign(**{"Imb. ratio": np.linspace(1.1, 9.7, 14)})
-    assert "Imb. ratio" in warned(fairtrial.rank(table))["odd-column"]
+    with pytest.raises(fairtrial.InputError, match=r'ignore="Imb\. ratio"'):
+        fairtrial.rank(table)
 
 
 def test_the_quick_look_at_labels_passes_over_no_summary():

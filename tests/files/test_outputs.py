@@ -108,7 +108,7 @@ def test_a_table_of_labels_against_a_column(compare, write):
     )
     result = compare(write("t.csv", table), "--ref", "gold", "--group", "doc")
     assert (scores(result, "accuracy"), result["groups"]) == ({"a": 1, "b": 0.5}, 4)
-    assert {"ignored-column", "merged-labels"} <= set(warned(result))
+    assert "merged-labels" in warned(result)
 
 
 def test_conll_in_two_files_equals_one(compare, write):

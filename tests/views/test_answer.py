@@ -56,26 +56,28 @@ def test_the_answer_fits_one_screen(command, data, snapshot, name):
 @pytest.mark.parametrize(
     ("means", "options", "sentence"),
     [
-        ({"a": 4, "b": 2, "c": 0}, {}, "a is the best on mean."),
-        ({"a": 2.1, "b": 2, "c": 0}, {}, "a is better than c on mean, but is not shown to beat b."),
-        ({"a": 0.1, "b": 0.05, "c": 0}, {}, "None of the 3 is shown to beat another on mean."),
-        ({"a": 2.1, "b": 2, "c": 0}, {"margin": 1}, "a is better than c, and equivalent to b within 1 on mean."),
+        ({"a": 4, "b": 2, "c": 0}, {}, "a is the best on score."),
+        ({"a": 2.1, "b": 2, "c": 0}, {}, "a is better than c on score, but is not shown to beat b."),
+        ({"a": 0.1, "b": 0.05, "c": 0}, {}, "None of the 3 is shown to beat another on score."),
+        ({"a": 2.1, "b": 2, "c": 0}, {"margin": 1}, "a is better than c, and is equivalent to b within 1 on score."),
         (
             {"a": 4, "b": 2.1, "c": 2, "d": 0},
             {"baseline": "c"},
-            "a is better than c on mean; d is worse; b is undecided.",
+            "a is better than c on score; d is worse; b is undecided.",
         ),
-        ({"a": 2, "b": 0}, {"baseline": "a"}, "b is worse than a on mean: the difference is -2.00 (95% interval -"),
-        ({"a": 2, "b": 0}, {"lower_is_better": True}, "b is better than a on mean: the difference is -2.00"),
+        ({"a": 2, "b": 0}, {"baseline": "a"}, "b is worse than a on score: the difference is -2.00 (95% interval -"),
+        ({"a": 2, "b": 0}, {"lower_is_better": True}, "b is better than a on score: the difference is -2.00"),
     ],
 )
 def test_the_first_sentence_says_what_is_established(means, options, sentence):
-    assert opening(fairtrial.compare(spaced(means), test="t", **options)).startswith(sentence)
+    assert opening(fairtrial.compare(spaced(means), test="t", **{"lower_is_better": False} | options)).startswith(
+        sentence
+    )
 
 
 def on_two_metrics(first, second, file):
-    quality, style = (fairtrial.compare(spaced(means), test="t").to_dict() for means in (first, second))
-    metrics = [metric(quality) | {"name": "quality"}, metric(style) | {"name": "style"}]
+    quality, style = (fairtrial.compare(spaced(means), test="t", higher="score").to_dict() for means in (first, second))
+    metrics = [metric(quality) | {"label": "quality"}, metric(style) | {"name": "style", "label": None}]
     file.write_text(json.dumps(quality | {"metrics": metrics}))
     return fairtrial.load(file)
 
@@ -85,7 +87,7 @@ def on_two_metrics(first, second, file):
     [
         ((4, 2, 0), (4, 2, 0), "a is the best on quality, and also on style."),
         ((4, 2, 0), (0, 2, 4), "a is the best on quality. On style, c is the best."),
-        ((4, 2, 0), (0.1, 0, 0), "a is the best on quality. Higher"),
+        ((4, 2, 0), (0.1, 0, 0), "a is the best on quality."),
         ((0.1, 0.05, 0), (0, 2, 2.1), "On style, c and b are better than a. None of the 3 is shown to beat another"),
     ],
 )
@@ -96,7 +98,7 @@ def test_another_metric_is_named_where_it_decides_more_or_otherwise(first, secon
 
 def test_a_claim_on_a_pair_outside_the_table_gets_its_numbers():
     result = fairtrial.compare(spaced({"a": 4, "b": 2, "c": 0}), claim="c < b", test="t")
-    assert "b is better than c: mean +2.00 (95% interval" in opening(result)
+    assert "b scores higher than c: score +2.00 (95% interval" in opening(result)
 
 
 def test_a_pair_that_only_the_adjustment_holds_back_is_explained():
@@ -155,7 +157,7 @@ def test_the_items_that_would_settle_a_claim_with_a_margin(claim):
 def test_few_items_that_would_settle_a_permutation_test():
     old, new = np.array([[7, 5, 8, 6, 4, 7], [9, 6, 8, 9, 6, 8]])
     result = fairtrial.compare({"old": old, "new": new})
-    assert opening(result).startswith("new and old are undecided on mean: the difference is +1.5. ")
+    assert opening(result).startswith("new and old are undecided: the difference is +1.5. ")
     drawn = np.random.default_rng(0).choice(new - old, (300, 6 + more(result, "item")))
     p = stats.permutation_test([drawn], np.mean, permutation_type="samples", axis=1).pvalue
     assert np.mean(p < 0.05) > 0.75

@@ -23,7 +23,7 @@ from fairtrial.core.results.record import Record, metrics_of
 from fairtrial.core.wording import listing
 from fairtrial.inputs.compared import Compared
 from fairtrial.inputs.dataset_scores import DatasetPanel, DatasetScores
-from fairtrial.metrics.metric import Measure
+from fairtrial.metrics.metric import Certainty, Measure
 
 
 def dataset_names(sources: Sequence[str]) -> list[str]:
@@ -113,7 +113,12 @@ def common_measures(parts: Sequence[OnDataset], asked: Sequence[str] = ()) -> li
             f"{listing(part.name for part in parts)} have no metric in common. Run them with the same --metric."
         )
     chosen = [choose(name, common, "Not every result has the metric") for name in asked] or list(common)
-    return [Measure(name, common[name].higher_is_better) for name in chosen]
+    return [_measure(common[name]) for name in chosen]
+
+
+def _measure(metric: Comparison) -> Measure:
+    certainty: Certainty = "unknown" if metric.higher_is_better is None else "known"
+    return Measure(metric.name, not metric.lower_is_better, certainty=certainty, label=metric.label)
 
 
 def scores_on_datasets(parts: Sequence[OnDataset], measure: Measure) -> DatasetScores:

@@ -40,8 +40,8 @@ def reliability_notices(
         yield Notice("skewed-scores", message)
     if skewed := [name for name, scores in values.items() if sampling.overlap == 1 and _too_skewed(scores)]:
         message = (
-            f"A few extreme {sampling.unit}s dominate {metric.name} for {listing(skewed, 4)}, so its intervals may "
-            "cover less often than they say."
+            f"A few extreme {sampling.unit}s dominate {metric.label or metric.name} for {listing(skewed, 4)}, "
+            "so its intervals may cover less often than they say."
         )
         yield Notice("skewed-scores", message)
 
@@ -126,7 +126,7 @@ def few_carry_notices(
     draft: Draft, parts: Callable[[Pair], Floats | None], counts: Mapping[str, int], sampling: Sampling, alpha: float
 ) -> Iterator[Notice]:
     """`parts` gives each unit's part in a difference, and `counts` the items that each system's score rests on."""
-    metric, item, unit = draft.comparison.name, sampling.unit, sampling.noun
+    metric, item, unit = draft.comparison.title, sampling.unit, sampling.noun
     scores = {system.name: system.score or 0 for system in draft.comparison.systems}
     sizes = functools.cache(sampling.unit_sizes)
     skewed, thin = [], []
@@ -163,7 +163,7 @@ def few_carry_in_levels(drafts: Mapping[str, Draft], judged: Mapping[str, Compar
     if doubtful:
         levels = listing((f'"{name}"' for name in doubtful), 5)
         message = (
-            f"Within {levels}, a few items or groups carry a difference in {judged[doubtful[0]].name}, so the "
+            f"Within {levels}, a few items or groups carry a difference in {judged[doubtful[0]].title}, so the "
             "verdicts there may be too eager. Test on more."
         )
         yield Notice(_FEW_CARRY, message)

@@ -14,6 +14,8 @@ from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice, unused_option
 from fairtrial.core.results.comparison import ClaimOutcome, Comparison, Pair
 from fairtrial.core.wording import counted
+from fairtrial.metrics.direction import require_direction
+from fairtrial.metrics.metric import Measure, Metric
 from fairtrial.stats.adjustments import adjust, next_level, without_resampling
 from fairtrial.stats.power import least_size
 from fairtrial.stats.tails import NO_EVIDENCE, Tails, by_half_a_step, t_tails, unseen_tails
@@ -58,6 +60,12 @@ def settled(judging: Judging, names: Sequence[str]) -> tuple[Judging, list[Claim
                 "Drop --baseline."
             )
     return judging, claims
+
+
+def check_direction(claims: Sequence[Claim], metric: Metric | Measure) -> None:
+    """Every claim but one of equivalence says which system is the better."""
+    if any(claim.relation != "equivalent" for claim in claims):
+        require_direction(metric, "A claim")
 
 
 def against_a_value(claim: Claim, metric: str, higher_is_better: bool) -> tuple[str, float, int]:
@@ -189,7 +197,7 @@ def _pair(claim: Claim, comparison: Comparison) -> Pair | None:
 
 def _subject(claim: Claim, draft: Draft) -> _Tested | None:
     comparison = draft.comparison
-    good = 1 if comparison.higher_is_better else -1
+    good = -1 if comparison.lower_is_better else 1
     shares = [draft.rests_on[name] for name in claim.systems if name in draft.rests_on]
     known = draft.known_range or min(shares, key=lambda share: share.units, default=None)
     if len(claim.systems) == 2:
@@ -206,7 +214,7 @@ def _subject(claim: Claim, draft: Draft) -> _Tested | None:
             known = dataclasses.replace(known, low=known.low - known.high, high=known.high - known.low)
         side = good if found.pair.a == claim.a else -good
         return _Tested(found.pair.diff, tails, known, side, 0, found.identical)
-    name, value, side = against_a_value(claim, comparison.name, comparison.higher_is_better)
+    name, value, side = against_a_value(claim, comparison.title, not comparison.lower_is_better)
     system = next((system for system in comparison.systems if system.name == name), None)
     if system is None or system.score is None or system.se is None:
         return None

@@ -24,7 +24,7 @@ def frontier(of_cost: int, drafts: Sequence[Draft], metrics: Sequence[Comparison
     costs = {system.name: system.score for system in cost.systems if system.score is not None}
     sign = 1 if quality.higher_is_better else -1
     merits = {one.name: sign * one.score for one in quality.systems if one.score is not None and one.name in costs}
-    if len(merits) < 2 or not any(pair.p is not None for pair in quality.pairs):
+    if quality.higher_is_better is None or len(merits) < 2 or not any(pair.p is not None for pair in quality.pairs):
         return None
     by_cost = sorted(merits, key=lambda name: (costs[name], -merits[name]))
     efficient = [

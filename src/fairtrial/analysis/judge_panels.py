@@ -134,7 +134,7 @@ def _draft_of_level(design: Design[Judgeable], panel: Judgeable, judging: Judgin
 
 def about_missing(missing: Missing[Judgeable], metrics: Sequence[Comparison]) -> Iterator[Notice]:
     """How many items were missing, whose they were, and what became of them."""
-    found, losses = missing.items, [metric.name for metric in metrics if not metric.higher_is_better]
+    found, losses = missing.items, [metric.title for metric in metrics if metric.lower_is_better]
     reward = (
         f" Lower is better for {listing(losses)}, so there it is a reward."
         if losses and not missing.by_reference
@@ -180,14 +180,14 @@ def _at_the_extremes(
             if of_pairs and not claims:
                 break
     except InputError:
-        message = f"A missing item has no worst or best {primary.name}, so nothing shows that the result would hold."
+        message = f"A missing item has no worst or best {primary.title}, so nothing shows that the result would hold."
         yield Notice("missing-matters", message)
         return
     if changes := [f"{subject} could be {verdict}" for subject, verdict in (of_claims | of_pairs).items()]:
         more = f"; and at least {counted(len(changes) - 2, 'more verdict')} could change" if len(changes) > 2 else ""
-        yield Notice("missing-matters", f"{opening}, then on {primary.name} {'; '.join(changes[:2])}{more}.")
+        yield Notice("missing-matters", f"{opening}, then on {primary.title} {'; '.join(changes[:2])}{more}.")
     elif len(primary.systems) == 1 and len(known := sorted(score for score in scores if score is not None)) > 1:
-        yield Notice("missing-matters", f"{opening}, {primary.name} would be {known[0]:.3g} or {known[-1]:.3g}.")
+        yield Notice("missing-matters", f"{opening}, {primary.title} would be {known[0]:.3g} or {known[-1]:.3g}.")
 
 
 def _cases(systems: Sequence[str], worst: StandIn, best: StandIn) -> Iterator[dict[str, StandIn]]:

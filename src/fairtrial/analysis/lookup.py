@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from fairtrial.analysis.significance_tests import stored_test
 from fairtrial.core.errors import InputError, choose
-from fairtrial.core.results.comparison import Comparison, Pair, System, opposite
+from fairtrial.core.results.comparison import AHEAD, BEHIND, Comparison, Pair, System, opposite
 from fairtrial.core.results.judged import Judged
 from fairtrial.core.results.record import Record, failures_of, metrics_of
 from fairtrial.metrics.custom import OUR_NAMES
@@ -43,12 +43,12 @@ def pairs_against(comparison: Comparison, name: str) -> dict[str, Pair]:
 
 def beats_in(pairs: Sequence[Pair]) -> set[tuple[str, str]]:
     """The winner and the loser of each pair that has them."""
-    beats = {(pair.a, pair.b) for pair in pairs if pair.verdict == "better"}
-    return beats | {(pair.b, pair.a) for pair in pairs if pair.verdict == "worse"}
+    beats = {(pair.a, pair.b) for pair in pairs if pair.verdict in AHEAD}
+    return beats | {(pair.b, pair.a) for pair in pairs if pair.verdict in BEHIND}
 
 
 def _comparison(record: Record, metric: str | None) -> Comparison:
-    by_name = {comparison.name: comparison for comparison in metrics_of(record)}
+    by_name = {name: comparison for comparison in metrics_of(record) for name in (comparison.title, comparison.name)}
     if not by_name:
         raise InputError(f"A result of {record.kind} compares no systems. Its to_dict() has what it found.")
     if metric is not None and metric not in by_name:

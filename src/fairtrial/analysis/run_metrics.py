@@ -17,7 +17,7 @@ from fairtrial.core.predictions import Items
 from fairtrial.files.values.labels import positive_position
 from fairtrial.inputs.positive_class import with_positive_named
 from fairtrial.metrics.custom import of_callable, with_positive
-from fairtrial.metrics.direction import Subject, built_in, directions_of, of_function
+from fairtrial.metrics.direction import Subject, built_in, directions_of, of_function, require_direction
 from fairtrial.metrics.metric import Family, Measure, Metric, MetricOptions, UndefinedScoreError
 from fairtrial.metrics.registry import RESOURCES, Wanted, find_metric, with_scorers_resolved
 
@@ -87,7 +87,7 @@ def run_metrics(dataset: Targets, schedule: Schedule, wanted: Wanted, scoring: S
             metric = of_callable(name, function, dataset.classes)
             # A function of the user's that cannot be called raises its error here, before any fit.
             _obstacle(metric, dataset, schedule)
-            found.append((metric, of_function(name, function)))
+            found.append((metric, of_function(name, function, metric, _perfect(dataset, dataset.layout.rows))))
         elif name in RESOURCES:
             found.append((Measure(name, False, (0, math.inf)), Subject((name,), False, built_in=True)))
         elif why := _obstacle(metric := find_metric(name, family, options, RESOURCES), dataset, schedule):
@@ -105,6 +105,8 @@ def run_metrics(dataset: Targets, schedule: Schedule, wanted: Wanted, scoring: S
     metrics = [direction.of(metric) for direction, (metric, _) in zip(directions, found, strict=True)]
     notices += [notice for direction in directions for notice in direction.notices]
     first = [metric for metric in metrics if isinstance(metric, Metric)][:1]
+    for metric in first:
+        require_direction(metric, "Tuning")
     return RunMetrics(metrics, (*first, find_metric(usual[0], family, options)), options, notices)
 
 
@@ -135,18 +137,22 @@ def often_one_class(truth: Values, parts: Sequence[Ints]) -> bool:
     return sum(not np.ptp(truth[rows]) for rows in parts) > _RARELY * len(parts)
 
 
+def _perfect(dataset: Targets | HeldOut, rows: Ints) -> Items:
+    truth, classes = dataset.truth[rows], len(dataset.layout.class_names)
+    return Items(truth, truth, (truth[:, None] == np.arange(classes)).astype(float) if classes else None)
+
+
 def why_unscorable(metric: Metric, dataset: Targets | HeldOut, rows: Ints) -> str | None:
     """Why not even perfect predictions for these rows would have a score."""
-    truth, classes = dataset.truth[rows], len(dataset.layout.class_names)
+    truth = dataset.truth[rows]
     weights = None if dataset.weights is None else dataset.weights[rows]
-    certain: Floats | None = (truth[:, None] == np.arange(classes)).astype(float) if classes else None
     if _of_one_class(metric, dataset, rows):
         return ONE_CLASS
     if metric.ideal is not None:
         # Certainty has no slope, so only the classes are checked.
         return None if np.ptp(truth) else "the test items lack one of the classes"
     try:
-        metric.score(Items(truth, truth, certain), weights)
+        metric.score(_perfect(dataset, rows), weights)
     except UndefinedScoreError as why:
         return str(why)
     return None

@@ -21,7 +21,7 @@ from fairtrial.core.results.judged import Judged
 from fairtrial.inputs.grid import Grid
 from fairtrial.inputs.observations import Observations
 from fairtrial.inputs.panel import Panel
-from fairtrial.inputs.roles.clues import sorted_by
+from fairtrial.inputs.roles.row_order import sorted_by
 from fairtrial.stats.betting import Stream
 from fairtrial.stats.skew import effective_count
 

@@ -19,7 +19,7 @@ class Situation(enum.Enum):
     RIGHT_OR_WRONG = enum.auto()
     AUC = enum.auto()
     RUNS = enum.auto()
-    """Some system has several runs."""
+    """Some system has several runs, or each score is that of a whole run."""
     SAMPLES = enum.auto()
     """Each system has a sample of its own."""
     SAMPLES_OF_SCORES = enum.auto()

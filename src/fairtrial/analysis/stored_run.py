@@ -113,5 +113,5 @@ def _as_in_run(options: CompareOptions, found: RunPredictions) -> tuple[CompareO
 
 def _directions(run: Fitted, names: list[str]) -> Directions:
     kept = [metric for metric in run.metrics if metric.name in names]
-    lower = tuple(metric.name for metric in kept if not metric.higher_is_better)
+    lower = tuple(metric.name for metric in kept if metric.lower_is_better)
     return Directions(lower, tuple(metric.name for metric in kept if metric.higher_is_better))

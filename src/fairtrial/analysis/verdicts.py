@@ -45,7 +45,7 @@ def judge(family: Sequence[Draft], judging: Judging) -> list[Comparison]:
         pair, p_adjusted, p_equivalence = contrast.pair, different[contrast], alike.get(contrast)
         verdict: Verdict = "undecided"
         if p_adjusted < judging.alpha and _lead_is_shown(contrast, draft.comparison):
-            verdict = "better" if (contrast.direction > 0) == draft.comparison.higher_is_better else "worse"
+            verdict = _lead(contrast.direction > 0, draft.comparison.higher_is_better)
         elif p_equivalence is not None and p_equivalence < judging.alpha:
             verdict = "equivalent"
         level = next_level(judging.adjust, judging.alpha, len(every), passed - (p_adjusted < judging.alpha))
@@ -64,6 +64,12 @@ def judge(family: Sequence[Draft], judging: Judging) -> list[Comparison]:
         _with_standings(draft.comparison, tuple(decide(contrast, draft) for contrast in draft.contrasts), judging)
         for draft in family
     ]
+
+
+def _lead(is_higher: bool, higher_is_better: bool | None) -> Verdict:
+    if higher_is_better is None:
+        return "higher" if is_higher else "lower"
+    return "better" if is_higher == higher_is_better else "worse"
 
 
 def _lead_is_shown(contrast: Contrast, comparison: Comparison) -> bool:
@@ -97,6 +103,8 @@ def _with_standings(comparison: Comparison, pairs: tuple[Pair, ...], judging: Ju
         )
 
     judged = dataclasses.replace(comparison, systems=tuple(map(placed, comparison.systems)), pairs=pairs)
+    if comparison.higher_is_better is None:
+        return judged
     best = [system for system in scored if tiers[system.name] == 1]
     if not judged.has_every_pair:
         # The baseline has met all the others, and nobody is shown to beat a top score. Any other could yet be beaten.

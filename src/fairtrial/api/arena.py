@@ -1,5 +1,6 @@
 """`fairtrial.arena`."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from fairtrial.api.keywords import checks_keywords, parsed
@@ -21,6 +22,8 @@ def arena(
     weight: str | None = None,
     covariate: Names | None = None,
     ignore: Names | None = None,
+    where: Names | Mapping[str, Any] | None = None,
+    votes: str | Sequence[object] | None = None,
     missing: Literal["refuse", "drop"] | None = "refuse",
     baseline: str | None = None,
     claim: Names | None = None,
@@ -43,7 +46,7 @@ def arena(
 
     Args:
         battles: A file, a frame or records, with two systems and a winner in each row.
-        left: The column of the system that was shown first. Normally recognised.
+        left: The column of the system that was shown first, or its name if no column holds it. Normally recognised.
         right: The column of the other system.
         winner: The column that says who won: "left", "model_a", "A", a system's name, "tie", or a number from 0 to 1
             for the right side. Normally recognised.
@@ -52,7 +55,9 @@ def arena(
         weight: The column that says how many battles a row stands for.
         covariate: What to allow for: "position", a column of differences between the sides, or what two columns such
             as length_a and length_b share in their names. Of two columns of text, their lengths count.
-        ignore: Systems whose battles are left out.
+        ignore: Systems whose battles are left out, or columns that tell nothing.
+        where: The rows to keep: "split=test", "status!=failed", a list of such, or a mapping from columns to values.
+        votes: How the winner's column spells a win of the left side, of the right side and a tie, as in "1,2,0".
         missing: For battles without a winner: "refuse" (the default), or "drop" them.
         baseline: Test only the pairs with this system. Default: all pairs.
         claim: "new > old" (is better), "new >= old" (is no worse, within `margin`) or "new ~ old" (is equivalent).

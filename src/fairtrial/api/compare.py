@@ -18,10 +18,13 @@ def compare(
     group: Column | None = None,
     group_pattern: str | None = None,
     by: Column | None = None,
-    system: str | None = None,
+    system: Names | None = None,
     id: Names | None = None,
     value: Names | None = None,
     ignore: Names | None = None,
+    keep: Names | None = None,
+    where: Names | Mapping[str, Any] | None = None,
+    step: str | None = None,
     samples: bool | None = None,
     missing: Literal["refuse", "drop", "zero"] | None = None,
     run: str | None = None,
@@ -76,10 +79,13 @@ def compare(
         group: Each item's document or speaker: values, COLUMN, FILE or FILE:N. Groups are resampled whole.
         group_pattern: A regular expression whose first capture in `group`, or else in the id, is the group.
         by: Each item's domain or task, given as `group` is. The comparison is repeated for each.
-        system: In a long table, the column of system names.
+        system: The column of system names, or several columns that together name a system.
         id: The columns that identify an item.
         value: The column of outputs or scores. Of several columns of scores, each is a metric of that name.
-        ignore: Columns that are no systems.
+        ignore: Columns that tell nothing, or systems to leave out.
+        keep: Columns to compare although they do not look like the others.
+        where: The rows to keep: "split=test", "status!=failed", a list of such, or a mapping from columns to values.
+        step: The column of epochs or steps. The last of each run counts, and the figure draws the curves.
         samples: Rows with one id, or the values of one list, are attempts at one item. "pass@5" implies it.
         missing: For items that a system lacks: "refuse" (the default), "drop" them for all, or count them as "zero".
         run: The column of seeds or templates. The variation between a system's runs enters the test.

@@ -89,6 +89,10 @@ def parsed(kind: type[Options], keywords: Keywords) -> Options:
 
 
 def _as_type(value: Any, wanted: object) -> Any:
+    if wanted == tuple[str, ...] and isinstance(value, Mapping):
+        # As in where={"split": "test"}, where a list gives alternatives.
+        listed = {key: each if isinstance(each, list | tuple | set) else [each] for key, each in value.items()}
+        return tuple(f"{key}={one}" for key, each in listed.items() for one in each)
     if wanted == tuple[str, ...]:
         return names(value)
     return bool(value) if wanted is bool else value

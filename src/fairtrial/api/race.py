@@ -1,5 +1,6 @@
 """`fairtrial.race`."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from fairtrial.api.keywords import Column, Metrics, checks_keywords, parsed
@@ -32,6 +33,8 @@ def race(
     id: Names | None = None,
     value: Names | None = None,
     ignore: Names | None = None,
+    keep: Names | None = None,
+    where: Names | Mapping[str, Any] | None = None,
     samples: bool | None = None,
     missing: Literal["refuse", "drop", "zero"] | None = None,
     metrics: Metrics | None = None,
@@ -74,7 +77,9 @@ def race(
         system: In a replay of a long table, the column of system names.
         id: In a replay, the columns that identify an item.
         value: In a replay, the column of outputs or scores.
-        ignore: In a replay, columns that are no systems.
+        ignore: In a replay, columns that tell nothing, or systems to leave out.
+        keep: In a replay, columns to compare although they do not look like the others.
+        where: In a replay, the rows to keep, as in "split=test".
         samples: In a replay, rows with one id are attempts at one item.
         missing: In a replay, for items that a system lacks: "refuse" (the default), "drop" or "zero".
         metrics: In a replay, the metric. It must be a mean of per-item scores.

@@ -1,5 +1,6 @@
 """`fairtrial.rank`."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from fairtrial.api.keywords import checks_keywords, parsed
@@ -13,16 +14,20 @@ from fairtrial.workflows.rank import rank_systems
 def rank(
     scores: Any,
     *,
-    system: str | None = None,
+    system: Names | None = None,
     dataset: str | None = None,
-    value: str | None = None,
+    value: Names | None = None,
     by: str | None = None,
     ignore: Names | None = None,
+    keep: Names | None = None,
+    where: Names | Mapping[str, Any] | None = None,
+    step: str | None = None,
     metrics: Names | None = None,
     lower: Names | None = None,
     higher: Names | None = None,
     lower_is_better: bool | None = None,
     drop_incomplete: bool | None = None,
+    failed_last: bool | None = None,
     baseline: str | None = None,
     claim: Names | None = None,
     margin: float | None = None,
@@ -47,16 +52,20 @@ def rank(
     Args:
         scores: A frame or file with a row for each data set and a column for each system, a long table, results of
             `run`, or a list of any one of these.
-        system: In a long table, the column of system names.
+        system: The column of system names, or several columns that together name a system.
         dataset: The column of data set names.
-        value: In a long table, the column of scores. Repeats are averaged.
+        value: In a long table, the columns of scores. Seeds and folds are averaged.
         by: The column of kinds of data set, such as their domain or size. The ranking is repeated for each.
-        ignore: Columns that are no systems.
+        ignore: Columns that tell nothing, or systems to leave out.
+        keep: Columns to compare although they do not look like the others.
+        where: The rows to keep: "split=test", "status!=failed", a list of such, or a mapping from columns to values.
+        step: The column of epochs or steps. The last of each run counts, and the figure draws the curves.
         metrics: Which metrics of saved results to rank on, or what to call a table's scores.
         lower: The metrics or columns of scores that are better when lower. Default: as declared, or by the name.
         higher: Those that are better when higher.
         lower_is_better: The scores are errors or costs. Default: by the name of the scores.
         drop_incomplete: Leave out data sets on which a system has no score.
+        failed_last: Rank a system last on a data set where it has no score, or where one of its repeats has none.
         baseline: Test only the pairs with this system. Default: all pairs.
         claim: "new > old" (is better), "new >= old" (is no worse, within `margin`), "new ~ old" (is equivalent) or
             "new > 0.8" (is better than a value). See `Result.require`.

@@ -2,6 +2,7 @@
 
 import functools
 from dataclasses import dataclass
+from typing import Annotated
 
 from cyclopts import Parameter
 
@@ -14,7 +15,7 @@ from fairtrial.cli.flags import DATA, OutputFlags, PairFlags, ReadingFlags, Seve
 @dataclass(frozen=True, kw_only=True)
 class BattleFlags:
     left: str | None = None
-    """The column of the system that was shown first. Normally recognised."""
+    """The column of the system that was shown first, or its name if no column holds it. Normally recognised."""
     right: str | None = None
     """The column of the other system."""
     winner: str | None = None
@@ -28,7 +29,11 @@ class BattleFlags:
     covariate: Several = None
     """What to allow for: position, a column of differences, or length for length_a and length_b. Repeatable."""
     ignore: Several = None
-    """A system whose battles are left out. Repeatable."""
+    """A system whose battles are left out, or a column that tells nothing. Repeatable."""
+    where: Several = None
+    """COLUMN=VALUE or COLUMN!=VALUE: keep only these battles. Repeatable."""
+    votes: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
+    """LEFT,RIGHT,TIE: how the winner's column spells them, as in 1,2,0. The tie is optional."""
     missing: str | None = None
     """For battles without a winner: refuse (the default) or drop."""
 

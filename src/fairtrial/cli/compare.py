@@ -23,14 +23,20 @@ class InputFlags:
     """Take the group from this expression's first capture, in --group or else in the id."""
     by: str | None = None
     """COLUMN, FILE or FILE:N: repeat the comparison for each domain or task."""
-    system: str | None = None
-    """In a long table, the column of system names."""
+    system: Several = None
+    """In a long table, the column of system names. Repeat it where several columns together name a system."""
     id: Several = None
     """The column that identifies an item. Repeatable."""
     value: Several = None
     """The column of outputs or scores. Repeat it for several scores, such as a quality and a cost."""
     ignore: Several = None
-    """A column that is no system. Repeatable."""
+    """A column that tells nothing, or a system to leave out. Repeatable."""
+    keep: Several = None
+    """A column to compare although it does not look like the others. Repeatable."""
+    where: Several = None
+    """COLUMN=VALUE or COLUMN!=VALUE: keep only these rows. Repeatable."""
+    step: str | None = None
+    """The column of epochs or steps. The last of each run counts, and the figure draws the curves."""
     samples: bool | None = None
     """Rows with one id are several attempts at one item. pass@K and pass^K imply it."""
     missing: str | None = None

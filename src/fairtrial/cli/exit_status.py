@@ -12,6 +12,7 @@ from fairtrial.cli.progress import messages_shown
 from fairtrial.cli.streams import note, show
 from fairtrial.core.errors import FairtrialError, InputError, with_flags
 from fairtrial.core.process import Terminated
+from fairtrial.core.questions import Question
 
 if TYPE_CHECKING:
     from fairtrial.api.result import Result
@@ -49,6 +50,8 @@ def status_of(command: Callable[[], int]) -> int:
     """The command's own status, or that of the error that stopped it."""
     try:
         return command()
+    except Question as question:
+        _complain(question.cause, *question.lines())
     except FairtrialError as error:
         _complain(with_flags(error))
     except KeyboardInterrupt as interrupt:
@@ -74,7 +77,7 @@ def _status(result: "Result") -> int:
     return DONE if all(claim.established for claim in result.claims) else NOT_ESTABLISHED
 
 
-def _complain(message: str) -> None:
+def _complain(*lines: str) -> None:
     from fairtrial.views.text_layout import printable
 
-    note(f"error: {printable(message)}")
+    note("error: " + "\n".join(map(printable, lines)))

@@ -47,7 +47,11 @@ class ReplayFlags:
     value: Several = None
     """The column of outputs or scores."""
     ignore: Several = None
-    """A column that is no system. Repeatable."""
+    """A column that tells nothing, or a system to leave out. Repeatable."""
+    keep: Several = None
+    """A column to compare although it does not look like the others. Repeatable."""
+    where: Several = None
+    """COLUMN=VALUE or COLUMN!=VALUE: keep only these rows. Repeatable."""
     samples: bool | None = None
     """Rows with one id are several attempts at one item."""
     missing: str | None = None

@@ -14,16 +14,22 @@ from fairtrial.cli.flags import DATA, JudgingFlags, OutputFlags, ReadingFlags, S
 @Parameter(name="*", group=DATA)
 @dataclass(frozen=True, kw_only=True)
 class ScoreFlags:
-    system: str | None = None
-    """In a long table, the column of system names."""
+    system: Several = None
+    """The column of system names. Repeat it where several columns together name a system."""
     dataset: str | None = None
     """The column of data set names."""
-    value: str | None = None
-    """In a long table, the column of scores. Repeats are averaged."""
+    value: Several = None
+    """In a long table, the column of scores. Repeatable. Seeds and folds are averaged."""
     by: str | None = None
     """The column of kinds of data set, such as their domain: repeat the ranking for each."""
     ignore: Several = None
-    """A column that is no system. Repeatable."""
+    """A column that tells nothing, or a system to leave out. Repeatable."""
+    keep: Several = None
+    """A column to compare although it does not look like the others. Repeatable."""
+    where: Several = None
+    """COLUMN=VALUE or COLUMN!=VALUE: keep only these rows. Repeatable."""
+    step: str | None = None
+    """The column of epochs or steps. The last of each run counts, and the figure draws the curves."""
     metrics: Annotated[Several, Parameter(name="--metric")] = None
     """Which metric of saved results to rank on, or what to call a table's scores."""
     lower: Several = None
@@ -34,6 +40,8 @@ class ScoreFlags:
     """The scores are errors or costs."""
     drop_incomplete: bool | None = None
     """Leave out data sets on which a system has no score."""
+    failed_last: bool | None = None
+    """Rank a system last on a data set where it has no score, or where one of its repeats has none."""
 
 
 def rank(

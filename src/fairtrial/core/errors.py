@@ -1,6 +1,7 @@
 """Errors that reach users. Each message gives the place, the cause and the remedy."""
 
 import difflib
+import unicodedata
 from collections.abc import Iterable
 
 from fairtrial.core.keywords import with_keywords
@@ -48,12 +49,16 @@ def suggestion(name: str, known: Iterable[str], otherwise: str | None = None) ->
     return otherwise or f"Choose from: {listing(by_folded.values(), 40)}."
 
 
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 def choose(name: str, known: Iterable[str], absent: str) -> str:
     """The known spelling of `name`, in whatever case it was typed. `absent` opens the error."""
     options = list(known)
     if name in options:
         return name
-    alike = [option for option in options if option.casefold() == name.strip().casefold()]
+    alike = [option for option in options if _folded(option) == _folded(name.strip())]
     if len(alike) == 1:
         return alike[0]
     raise InputError(f'{absent} "{name}". {suggestion(name, options)}')

@@ -86,7 +86,9 @@ def combined(*columns: Ints) -> Ints:
     """A code for each combination that occurs, in order of first appearance."""
     codes = columns[0]
     for column in columns[1:]:
-        codes = np.unique(codes * (column.max() + 1) + column, return_inverse=True)[1]
+        codes = codes * (column.max() + 1) + column
+        if codes.max() > 4 * len(codes) or codes.min() < 0:
+            codes = np.unique(codes, return_inverse=True)[1]
     return renumbered(codes)
 
 

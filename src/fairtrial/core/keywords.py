@@ -7,14 +7,17 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-SWITCHES = _words("details drop-incomplete force header lower-is-better oracles override samples sequential unpaired")
+SWITCHES = _words("""
+    details drop-incomplete failed-last force header lower-is-better oracles override samples sequential unpaired
+""")
 WITH_VALUES = _words("""
     ablate accept accuracies adjust alpha average baseline bounds budget by categorical claim clean comparisons cost
     covariate dataset dates decimal degree delimiter dev-data disagreement effect encoding features figure filter
     fit-weight fold folds format gap goal group group-pattern groups higher human id ignore imbalance irrelevant jobs
     keep learner learners left looks lower margin metric missing n noise normalize oracle-input out over plan plot
-    positive power rater ref repeat resamples right rows run save-model scheduler sd seed shares sheet sizes system
-    systems target task terms test test-data threshold time timeout tokenize value vary weight window winner
+    positive power rater ref repeat resamples right rows run save-model scheduler sd seed shares sheet sizes step
+    system systems target task terms test test-data threshold time timeout tokenize value vary votes weight where window
+    winner
 """)
 PRINTING = _words("details json quiet")
 """Flags about what the command prints. They change no result."""
@@ -41,11 +44,15 @@ def with_keywords(message: str) -> str:
     return _FLAG.sub(_as_keyword, message)
 
 
+def keyword_of(flag: str) -> str:
+    return _RENAMED.get(flag, flag).replace("-", "_")
+
+
 def _as_keyword(match: re.Match[str]) -> str:
     flag, value = match["flag"], match["value"]
     if flag is None:
         return match[0]
-    keyword = _RENAMED.get(flag, flag).replace("-", "_")
+    keyword = keyword_of(flag)
     rest = "" if value is None else f" {value}"
     if flag in SWITCHES:
         return f"{keyword}=True{rest}"

@@ -18,6 +18,9 @@ Progress: TypeAlias = Callable[[int, int], None]
 """Called with the number of fits done and the number in all."""
 RaceProgress: TypeAlias = Callable[[int, Sequence[str]], None]
 """Called with the number of calls so far and the systems that are left."""
+Failures: TypeAlias = Literal["drop", "last"]
+"""What becomes of a data set on which a system lacks a score."""
+
 USUAL_SHARES = "70/15/15"
 
 
@@ -38,6 +41,11 @@ def mentioned(*values: Any) -> tuple[str, ...]:
     """Whatever among these could be the name of a column. A long list holds data, so only its start is searched."""
     listed = [entry for value in values for entry in (value[:20] if isinstance(value, list | tuple) else [value])]
     return tuple(entry for entry in listed if isinstance(entry, str))
+
+
+def columns_in(conditions: Sequence[str]) -> tuple[str, ...]:
+    """The columns that `--where` names."""
+    return tuple(condition.partition("=")[0].removesuffix("!").strip() for condition in conditions)
 
 
 @dataclass(frozen=True)
@@ -226,10 +234,13 @@ class OutputRoles:
     group_pattern: str | None = None
     by: Any = None
     weight: Any = None
-    system: str | None = None
+    system: tuple[str, ...] = ()
     id: tuple[str, ...] = ()
     value: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    where: tuple[str, ...] = ()
+    step: str | None = None
     run: str | None = None
     fold: str | None = None
     repeat: str | None = None
@@ -288,11 +299,14 @@ class CompareOptions:
 class ScoreRoles:
     """What the columns of a table of scores on many data sets are for."""
 
-    system: str | None = None
+    system: tuple[str, ...] = ()
     dataset: str | None = None
-    value: str | None = None
+    value: tuple[str, ...] = ()
     by: str | None = None
     ignore: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    where: tuple[str, ...] = ()
+    step: str | None = None
 
 
 @dataclass(frozen=True)
@@ -304,6 +318,17 @@ class RankOptions:
     metrics: tuple[str, ...] = ()
     directions: Directions = Directions()
     drop_incomplete: bool = False
+    failed_last: bool = False
+
+    def __post_init__(self) -> None:
+        if self.drop_incomplete and self.failed_last:
+            raise InputError("--drop-incomplete leaves out what --failed-last would rank. Choose one.")
+
+    @property
+    def failures(self) -> Failures | None:
+        if self.failed_last:
+            return "last"
+        return "drop" if self.drop_incomplete else None
 
 
 @dataclass(frozen=True)
@@ -318,6 +343,8 @@ class BattleRoles:
     weight: str | None = None
     covariate: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
+    where: tuple[str, ...] = ()
+    votes: Any = None
 
 
 @dataclass(frozen=True)

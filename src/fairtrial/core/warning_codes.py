@@ -38,16 +38,15 @@ WARNINGS = {
     "summary-row": _note("a row that only sums up others was left out, or one that may do so still counted"),
     "merged-labels": _note("labels that differ only in case or spacing were read as one"),
     "mixed-column": _note("a column of mostly numbers also has text, so it was read as categories"),
-    "ignored-column": _note("some columns of a table of scores were not taken as systems"),
     "odd-column": _caution(
-        "a column is not what it stands among: a spread or a count beside scores, numbers with units, a count of "
-        "votes, or a covariate that is no difference"
+        "a column is not what it stands among: a spread or a count beside scores, numbers with units, or a covariate "
+        "that is no difference"
     ),
     # Options, and what was assumed without them
-    "unused-option": _note("an option was given that changes nothing for this input"),
+    "unused-option": _note("an option changes nothing for this input; one that says what the rows are is refused instead"),
     "task-guessed": _caution("a target of few whole values could be either task"),
     "direction-guessed": _caution(
-        "scores were taken for a loss, or for a negated one, by their name; `--higher` and `--lower` settle it"
+        "scores that are named like a loss and never above 0 were taken for a negated one; `--lower` overrules that"
     ),
     "positive-guessed": _caution(
         "the rarer class was taken as the positive one, though the other is called 1, true or yes"
@@ -118,8 +117,7 @@ WARNINGS = {
     ),
     # Scoring
     "reference-suspected": _caution(
-        "values were taken as scores, but a name such as `y_true` or `prediction` suggests predictions that lack "
-        "their `--ref`"
+        "values were taken as scores, but a name such as `prediction` suggests that they lack their `--ref`"
     ),
     "blank-reference": _note("an item has a blank reference beside others"),
     "unknown-labels": _caution("some outputs are no class of the reference"),
@@ -154,7 +152,7 @@ WARNINGS = {
     ),
     # Many data sets
     "few-datasets": _caution("no verdict is possible; it says how many data sets are needed"),
-    "incomplete-datasets": _caution("data sets on which some system has no score were left out"),
+    "incomplete-datasets": _caution("data sets on which some system has no score were left out, or it was ranked last there"),
     "uneven-repeats": _note("on some data sets, the systems have different numbers of repeats"),
     "mixed-scales": _caution("the metric is on very different scales across the data sets, so the largest decide"),
     # Votes, judges and raters

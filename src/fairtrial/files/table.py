@@ -112,6 +112,16 @@ class Table:
         omitted = (*self.omitted_lines, *(self.lines[row] for row in rows))
         return dataclasses.replace(table, lines=[self.lines[row] for row in kept.tolist()], omitted_lines=omitted)
 
+    def take(self, rows: Ints) -> "Table":
+        """These rows, in this order, of a table that is only to be read. Each keeps its place for messages."""
+        return dataclasses.replace(
+            self,
+            cells=self.cells.iloc[rows].reset_index(drop=True),
+            lines=None if self.lines is None else np.asarray(self.lines)[rows].tolist(),
+            index=None,
+            positions=self.source_rows()[rows],
+        )
+
     def with_empty_rows(self) -> "Table":
         """Put back the empty rows that reading passed over. Each gets the line number of the row after it."""
         if self.lines is None or not (empty := self.as_it_came().empty):

@@ -17,6 +17,8 @@ from fairtrial.core.notices import Notice
 from fairtrial.core.options import Location
 from fairtrial.files.compression import DAMAGE, compression_of
 
+GUESSED_ENCODING = "guessed"
+
 
 @dataclass(frozen=True)
 class Text:
@@ -25,6 +27,13 @@ class Text:
     encoding: str = "utf-8"
     """The codec that writes a copy: it adds a byte-order mark if the file has one."""
     notices: tuple[Notice, ...] = ()
+
+    @property
+    def telling_encoding(self) -> str | None:
+        """`GUESSED_ENCODING`, or else the name of one that is certain. None for plain ASCII, which is in any."""
+        if self.content.isascii():
+            return None
+        return GUESSED_ENCODING if any(notice.code == "encoding-guessed" for notice in self.notices) else self.encoding
 
     def lines(self) -> list[str]:
         """Only LF and CR LF end a line (or CR, in a file with no LF): U+2028 and the like do not."""
@@ -115,6 +124,11 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> Text:
     text = _in_named_encoding(data, name, encoding) if encoding else _in_recognised_encoding(data, name)
     _check_line_lengths(text)
     return text
+
+
+def encoding_beside_others(data: bytes, encoding: str | None) -> str | None:
+    """Where one flag serves several files, it is about those that are not UTF-8 text with letters beyond ASCII."""
+    return None if encoding and not data.isascii() and data.decode(errors="ignore").encode() == data else encoding
 
 
 def _in_named_encoding(data: bytes, name: str, encoding: str) -> Text:

@@ -11,12 +11,13 @@ from fairtrial.core.arrays import Bools, Ints
 from fairtrial.core.errors import InputError
 from fairtrial.core.factor import ABSENT, Factor, count_distinct, first_repeat, first_rows
 from fairtrial.core.notices import Notice
+from fairtrial.core.questions import Question, advice
 from fairtrial.core.wording import counted, listing
 from fairtrial.files.outputs.rows import GOLD, OUTPUT, Rows
 from fairtrial.files.values.cells import Cells
-from fairtrial.inputs.gaps import MISSING_FLAG, gaps_in
+from fairtrial.inputs.gaps import gaps_in, without_missing
 from fairtrial.inputs.observations import ColumnRoles, Observations, Origin, Outputs
-from fairtrial.inputs.roles.clues import check_same_order, only_numbers_rows
+from fairtrial.inputs.roles.row_order import check_same_order, only_numbers_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -289,12 +290,10 @@ class Alignment:
             return other
         for has, lacks in ((first, other), (other, first)):
             if len(absent := np.flatnonzero(self._rows_by_id(lacks)[has.ids] == ABSENT)):
-                flag = "" if lacks.is_reference else f" {MISSING_FLAG}"
                 more = f" (nor {len(absent) - 1:,} more)" if len(absent) > 1 else ""
-                raise InputError(
+                raise (InputError if lacks.is_reference else without_missing)(
                     f'{lacks.name} has no id "{self.names[_ids(has)[absent[0]]]}"{more}, which {has.place(absent[0])} '
                     "has. Every system needs every item: add it, if only with an empty output, or remove it from all."
-                    f"{flag}"
                 )
         return other.take(self._rows_by_id(other)[first.ids])
 
@@ -362,9 +361,10 @@ def _by_a_default_index(keyed: Sequence[Listing]) -> list[Notice]:
 
 def _check_length(first: Listing, other: Listing) -> None:
     if len(first) != len(other):
-        raise InputError(
+        raise Question(
             f"{other.name} has {counted(len(other), other.origin.source.format.entry)} but {first.name} has "
-            f"{len(first):,}. Each needs one for every item; for independent samples, pass --unpaired."
+            f"{len(first):,}. Each needs one for every item.",
+            [] if first.is_reference else [advice("takes them for independent samples", ("unpaired", None))],
         )
 
 

@@ -13,14 +13,20 @@ from fairtrial.core.errors import InputError, choose
 from fairtrial.core.factor import Factor, combined, occurrences
 from fairtrial.core.limits import check_limit
 from fairtrial.core.notices import Notice
-from fairtrial.core.options import ArenaOptions, mentioned
+from fairtrial.core.options import ArenaOptions, columns_in, mentioned
+from fairtrial.core.questions import Question, advice
+from fairtrial.core.results.facts import ColumnRole
 from fairtrial.core.spelling import label_text
 from fairtrial.core.wording import counted
+from fairtrial.files.outputs.registry import TABLE
+from fairtrial.files.outputs.rows import Rows, rows_of_table
 from fairtrial.files.table import Table
 from fairtrial.files.tables.formats import read_table
 from fairtrial.files.values.cells import checked_weights, in_column
-from fairtrial.inputs.roles.battles import covariate, suspected_counts, suspected_groups, system_columns, winner_column
-from fairtrial.inputs.roles.winners import read_winners
+from fairtrial.inputs.roles.account import Account
+from fairtrial.inputs.roles.battles import covariate, settle_battles, suspected_groups
+from fairtrial.inputs.roles.flags import ignore_columns, select_rows
+from fairtrial.inputs.roles.winners import Winners, read_winners
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +41,14 @@ class Battles:
     group: str | None
     groups: Ints | None
     has_sides: bool
-    """False where the columns are the winner's and the loser's."""
+    """False where the columns are the winner's and the loser's, or a battle was judged in both orders."""
     note: str | None
     notices: tuple[Notice, ...]
     level: Factor | None = None
     """Of `--by`."""
+    roles: tuple[ColumnRole, ...] = ()
+    ignored: tuple[str, ...] = ()
+    """The systems that were left out."""
     as_win_rates: bool = False
     """Two systems are to be compared by their win rates, even if they have finite strengths."""
 
@@ -67,25 +76,28 @@ class Battles:
         )
 
 
-def load_battles(given: Any, options: ArenaOptions) -> Battles:
+def open_battles(given: Any, options: ArenaOptions) -> Rows:
     roles = options.roles
-    expected = (*mentioned(roles.left, roles.right, roles.winner, roles.group, roles.by, roles.weight), "winner")
-    table = read_table(given, dataclasses.replace(options.reading, expected=expected))
-    sides, winner = system_columns(table, roles), winner_column(table, roles.winner)
+    named = mentioned(
+        roles.left, roles.right, roles.winner, roles.group, roles.by, roles.weight, columns_in(roles.where)
+    )
+    return rows_of_table(read_table(given, dataclasses.replace(options.reading, expected=(*named, "winner"))), TABLE)
+
+
+def load_battles(rows: Rows, options: ArenaOptions) -> Battles:
+    roles, account = options.roles, Account(rows)
+    select_rows(account, roles.where)
+    ignored = ignore_columns([account], roles.ignore)
+    sides, columns = settle_battles(account, roles)
+    table, winner = account.table, columns[0]
     codes, names = _coded(table, sides, "system")
-    if roles.ignore:
-        table = _without_systems(table, codes, names, roles.ignore)
+    if ignored:
+        table = _without_systems(table, codes, names, ignored)
         codes, names = _coded(table, sides, "system")
     _check_spellings(table, names)
     check_limit("systems", len(names), table.name, "Check --left and --right")
-    winners = read_winners(table, winner, sides, names, codes)
-
-    notices = [
-        *table.notices,
-        *winners.notices,
-    ]
-    if roles.weight is None:
-        notices += suspected_counts(table, {winner, *roles.covariate})
+    winners = _together([read_winners(table, name, sides, names, codes, roles.votes) for name in columns], columns)
+    notices = [*table.notices, *winners.notices]
     counts = np.ones(len(table), dtype=np.intp) if roles.weight is None else _counts(table, table.find(roles.weight))
     kept = _kept(table, codes, counts, np.isnan(winners.left_share), options, notices)
     table = table if kept.all() else table.without_rows(np.flatnonzero(~kept).tolist())
@@ -94,7 +106,7 @@ def load_battles(given: Any, options: ArenaOptions) -> Battles:
 
     group, groups = None if roles.group is None else table.find(roles.group), None
     if group is None:
-        notices += suspected_groups(table, {*sides, winner, *map(table.find, mentioned(roles.by))})
+        notices += suspected_groups(table, account.free)
     else:
         (groups,), labels = _coded(table, [group], "group")
         if len(labels) == 1:
@@ -116,12 +128,23 @@ def load_battles(given: Any, options: ArenaOptions) -> Battles:
         covariates=covariates,
         group=group,
         groups=groups,
-        has_sides=winner not in sides,
+        has_sides=winner not in sides and len(columns) == 1,
         note=winners.note,
         notices=tuple(notices),
         level=level,
+        roles=tuple(account.report()),
+        ignored=tuple(ignored),
     )
     return battles if roles.weight is None else _repeated(battles, counts[kept])
+
+
+def _together(each: Sequence[Winners], columns: Sequence[str]) -> Winners:
+    """Votes on one battle are not independent, so their mean is its outcome."""
+    if len(each) == 1:
+        return each[0]
+    note = f"Each battle counts as the mean of {' and '.join(columns)}."
+    notices = tuple(notice for winners in each for notice in winners.notices)
+    return Winners(np.mean([winners.left_share for winners in each], axis=0), note, notices)
 
 
 def _counts(table: Table, column: str) -> Ints:
@@ -191,7 +214,7 @@ def _check_spellings(table: Table, names: Sequence[str]) -> None:
 
 
 def _without_systems(table: Table, codes: Ints, names: list[str], ignore: Sequence[str]) -> Table:
-    ignored = [names.index(choose(name, names, "--ignore: there is no system")) for name in ignore]
+    ignored = [names.index(choose(name, names, "--ignore: there is no column or system")) for name in ignore]
     rows = np.flatnonzero(np.isin(codes, ignored).any(axis=0))
     if len(rows) == len(table):
         raise InputError(f"--ignore leaves no battle in {table.name}. Leave out fewer systems.")
@@ -204,9 +227,9 @@ def _kept(
     kept = counts > 0
     undecided = undecided & kept
     if undecided.any() and options.missing != "drop":
-        raise InputError(
-            f"{table.place(int(undecided.argmax()))} has no winner. "
-            "Write one, or tie; or pass --missing drop to leave out such battles."
+        raise Question(
+            f"{table.place(int(undecided.argmax()))} has no winner. Write one, or tie.",
+            [advice("leaves out such battles", ("missing", "drop"))],
         )
     for odd, why in ((undecided, "without a winner"), (codes[0] == codes[1], "of a system against itself")):
         if len(rows := np.flatnonzero(odd & kept)):

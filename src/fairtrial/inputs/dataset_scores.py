@@ -1,27 +1,24 @@
 """Scores of systems on many data sets, as papers and scripts write them. For `rank`, the item is a data set."""
 
-import dataclasses
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from fairtrial.core.arrays import Bools, Floats, Ints
-from fairtrial.core.errors import InputError
-from fairtrial.core.factor import Factor, renumbered
+from fairtrial.core.errors import InputError, choose
+from fairtrial.core.factor import Factor, first_rows, renumbered
 from fairtrial.core.notices import Notice
-from fairtrial.core.options import Reading, ScoreRoles, mentioned
+from fairtrial.core.options import Failures
+from fairtrial.core.questions import Question, advice
 from fairtrial.core.wording import counted, listing
-from fairtrial.files.tables.formats import read_table
-from fairtrial.files.values.cells import in_column
-from fairtrial.inputs.gaps import numbers_or_gaps
 from fairtrial.inputs.panel import Level, Panel, Sampling, check_few_levels, levels_of, mean_as
-from fairtrial.inputs.roles.datasets import score_roles
+from fairtrial.metrics.direction import require_direction
 from fairtrial.metrics.metric import Measure
+
+_A_HAIR = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,42 +47,12 @@ class DatasetScores:
             self.dataset.take(rows).compact(), self.system.take(rows).compact(), self.scores[rows], level
         )
 
-
-def read_scores(source: Any, flags: ScoreRoles, reading: Reading) -> tuple[DatasetScores, Sequence[Notice]]:
-    expected = mentioned(flags.system, flags.dataset, flags.value, flags.by, flags.ignore)
-    flat = _index_as_column(source, long=flags.system is not None)
-    roles = score_roles(read_table(flat, dataclasses.replace(reading, expected=expected)), flags)
-    table = roles.table
-
-    def labels(column: str, what: str) -> Factor:
-        return Factor.of(in_column(table, table.find(column)).filled(what))
-
-    dataset = labels(roles.dataset, "data set") if roles.dataset else Factor.of(map(table.place, range(len(table))))
-    rows = np.tile(np.arange(len(table)), len(roles.values))
-    system = Factor(np.repeat(np.arange(len(roles.values)), len(table)), roles.values)
-    found = DatasetScores(
-        dataset.take(rows),
-        labels(roles.system, "system") if roles.system else system,
-        np.ravel([numbers_or_gaps(in_column(table, name)) for name in roles.values]),
-        None if flags.by is None else labels(flags.by, "--by value").take(rows),
-    )
-    return found, roles.notices
-
-
-def _index_as_column(source: Any, *, long: bool) -> Any:
-    if isinstance(source, Mapping) and all(isinstance(column, Mapping) for column in source.values()):
-        source = pd.DataFrame(source)
-    if not isinstance(source, pd.DataFrame):
-        return source
-    if long:
-        return source.reset_index() if source.index.nlevels > 1 else source
-    if source.index.nlevels > 1:
-        # The first level names the data set, and the others count its repeats.
-        source = source.set_axis(source.index.get_level_values(0).astype(str))
-    index = source.index
-    if not isinstance(index, pd.RangeIndex) and (index.name or index.dtype.kind == "O"):
-        return source.rename_axis(index=index.name or "dataset").reset_index()
-    return source
+    def without(self, systems: Sequence[str], columns: Iterable[str] = ()) -> "DatasetScores":
+        """For `--ignore`. The `columns` are what else it could have meant."""
+        known = [*self.system.labels, *columns]
+        names = {choose(name, known, "--ignore: there is no column or system") for name in systems}
+        kept = np.array([label not in names for label in self.system.labels])[self.system.codes]
+        return self if kept.all() else self.take(np.flatnonzero(kept))
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,26 +62,38 @@ class DatasetPanel:
     panel: Panel
     datasets: list[str]
     levels: list[Level]
+    has_stand_ins: bool = False
+    """Failures have been given scores that rank last."""
 
 
 def dataset_panel(
-    found: DatasetScores, measure: Measure, place: str, notices: Sequence[Notice] = (), *, drop_incomplete: bool = False
+    found: DatasetScores, measure: Measure, place: str, notices: Sequence[Notice] = (), failures: Failures | None = None
 ) -> DatasetPanel:
     """Its statistics are the sum and the number of a data set's repeats.
 
     With `--by`, a data set has a row for each level that it has scores in, and these rows are a group.
     """
+    stood_in = 0
+    if failures == "last":
+        found, stood_in = _with_failures_last(found, higher_is_better=measure.higher_is_better)
+        require_direction(measure, "--failed-last")
+    if stood_in:
+        message = (
+            f"In {counted(stood_in, 'case')} a system failed on a data set, or in one of its repeats there, and so "
+            "ranks last on it. In its mean score, each counts as just worse than the worst."
+        )
+        notices = [*notices, Notice("incomplete-datasets", message)]
     dataset, system = _sorted(found.dataset), _sorted(found.system)
     if len(system.labels) < 2:
         raise InputError(
             f"{place} has {counted(len(system.labels), 'system')}. Ranking needs a column for each of two or more."
         )
     totals = _totals(found.scores, system, dataset.codes)
-    complete, remarks = _complete(totals, system.labels, dataset.labels, place, drop_incomplete=drop_incomplete)
+    complete, remarks = _complete(totals, system.labels, dataset.labels, place, drop_incomplete=failures is not None)
     names, notices = list(itertools.compress(dataset.labels, complete)), (*notices, *remarks)
     if found.level is None:
         scored = {name: [own[complete]] for name, own in zip(system.labels, totals, strict=True)}
-        return DatasetPanel(Panel(mean_as(measure), scored, notices=notices), names, [])
+        return DatasetPanel(Panel(mean_as(measure), scored, notices=notices), names, [], bool(stood_in))
     level = _sorted(found.level)
     _, firsts, cells = np.unique(
         dataset.codes * len(level.labels) + level.codes, return_index=True, return_inverse=True
@@ -124,7 +103,31 @@ def dataset_panel(
     by = _sorted(level.take(firsts[kept]))
     check_few_levels(by, "data sets")
     sampling = Sampling(renumbered(dataset.codes[firsts[kept]]))
-    return DatasetPanel(Panel(mean_as(measure), scored, sampling, notices=notices), names, levels_of(by))
+    return DatasetPanel(
+        Panel(mean_as(measure), scored, sampling, notices=notices), names, levels_of(by), bool(stood_in)
+    )
+
+
+def _with_failures_last(found: DatasetScores, *, higher_is_better: bool) -> tuple[DatasetScores, int]:
+    """Each system that lacks a score on a data set gets one just beyond the worst there. Also returns how many do."""
+    found = found.take(np.arange(len(found.scores)))
+    sums, counts = _totals(found.scores, found.system, found.dataset.codes).T
+    failed, sign = np.isnan(sums) | (counts == 0), 1 if higher_is_better else -1
+    # Where all have failed there is no worst, and the data set is left out.
+    failed &= ~failed.all(axis=1, keepdims=True)
+    with np.errstate(invalid="ignore"):
+        worst = np.fmin.reduce(sign * sums / counts, axis=1)
+    datasets, systems = np.nonzero(failed)
+    kept = np.flatnonzero(~failed[found.dataset.codes, found.system.codes])
+    rows = np.concatenate([kept, first_rows(found.dataset.codes)[datasets]])
+    stand_ins = sign * (worst - _A_HAIR * np.maximum(np.abs(worst), _A_HAIR))[datasets]
+    filled = DatasetScores(
+        found.dataset.take(rows),
+        Factor(np.concatenate([found.system.codes[kept], systems]), found.system.labels),
+        np.concatenate([found.scores[kept], stand_ins]),
+        found.level and found.level.take(rows),
+    )
+    return filled, len(datasets)
 
 
 def _sorted(factor: Factor) -> Factor:
@@ -154,9 +157,18 @@ def _complete(
     complete = ~holes.any(axis=1)
     if not complete.all() and not drop_incomplete:
         row, column = np.argwhere(holes)[0]
-        raise InputError(
-            f'{place} lacks a score for "{systems[column]}" on "{datasets[row]}". '
-            "Fill it in, or pass --drop-incomplete to leave out such data sets."
+        most = int(holes.sum(axis=0).argmax())
+        readings = [
+            advice("ranks a system last where it failed", ("failed-last", None)),
+            advice(f"uses the {counted(int(complete.sum()), 'complete data set')}", ("drop-incomplete", None)),
+        ]
+        if np.delete(holes, most, axis=1).any(axis=1).sum() < (~complete).sum() / 1.5:
+            readings.append(advice("leaves out the system that lacks most", ("ignore", systems[most])))
+        raise Question(
+            f'{place} lacks a score for "{systems[column]}" on "{datasets[row]}"'
+            f"{', in one of its repeats' if counts[row, column] > 1 else ''}. "
+            f"{int((~complete).sum()):,} of the {counted(len(complete), 'data set')} are incomplete.",
+            readings,
         )
     if dropped := list(itertools.compress(datasets, ~complete)):
         notices.append(Notice("incomplete-datasets", f"Left out for a missing score: {listing(dropped)}."))

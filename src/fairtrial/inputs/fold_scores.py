@@ -60,7 +60,7 @@ def _subject(name: str, systems: dict[str, Floats], *, declared: bool) -> Subjec
     negative = all_negative(systems.values())
     if declared or (negative and way_of(name) == "lower"):
         return Subject((name,), declared=True)
-    return Subject((name,), negative=negative, nameless=name == "score")
+    return Subject((name,), negative=negative)
 
 
 def _directed(

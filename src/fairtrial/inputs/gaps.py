@@ -7,11 +7,21 @@ import numpy as np
 
 from fairtrial.core.arrays import Bools, Floats, Ints
 from fairtrial.core.errors import CellError, InputError, with_flags
+from fairtrial.core.questions import Question, advice
 from fairtrial.files.values.cells import Cells, blank
 from fairtrial.files.values.parsing import MISSING_NUMBER
 from fairtrial.inputs.observations import Outputs
 
-MISSING_FLAG = "To go on without, pass --missing drop or --missing zero."
+
+def without_missing(cause: str) -> Question:
+    """The question of what becomes of results that are missing."""
+    return Question(
+        cause,
+        [
+            advice("leaves such items out, for all systems", ("missing", "drop")),
+            advice("counts what is missing as 0, or as wrong", ("missing", "zero")),
+        ],
+    )
 
 
 def lacking(cells: Cells, *, numbers: bool) -> Bools:
@@ -52,9 +62,7 @@ def scores_of(outputs: Outputs, key: str, rows: Ints) -> Floats:
         more = f" (nor have {len(absent) - 1:,} more)" if len(absent) > 1 else ""
         short = outputs.tally["scored"][rows[absent[0]]] > 0
         why = f", since its epochs are too few for {outputs.declared.reducer}" if short else ""
-        raise InputError(
-            f'{cells.place(absent[0])} has no score for "{key}"{why}{more}. Score it again. {MISSING_FLAG}'
-        )
+        raise without_missing(f'{cells.place(absent[0])} has no score for "{key}"{why}{more}. Score it again.')
     with naming_the_flag(cells):
         return cells.numbers()
 
@@ -68,5 +76,5 @@ def naming_the_flag(cells: Cells, *, filled: bool = False) -> Iterator[None]:
         message = with_flags(error)
         if lacking(cells, numbers=cells.numeric_share() > 0.5)[error.row]:
             no_zero = "is missing, and for this metric an output has no zero. Pass --missing drop."
-            message = f"{cells.place(error.row)} {no_zero}" if filled else f"{message} {MISSING_FLAG}"
+            raise InputError(f"{cells.place(error.row)} {no_zero}") if filled else without_missing(message) from None
         raise InputError(message) from None

@@ -26,7 +26,7 @@ from fairtrial.inputs.item_attributes import Order, attribute, column_of
 from fairtrial.inputs.logs import TASK
 from fairtrial.inputs.observations import Observations, Origin, Outputs, SettledRoles
 from fairtrial.inputs.panel import Sampling
-from fairtrial.inputs.roles.clues import first_difference
+from fairtrial.inputs.roles.row_order import first_difference
 
 Each = TypeVar("Each")
 

@@ -17,7 +17,7 @@ from fairtrial.core.wording import counted
 from fairtrial.files.outputs.eval_log import LogFormat
 from fairtrial.files.outputs.format import Format
 from fairtrial.files.values.cells import Cells
-from fairtrial.inputs.gaps import MISSING_FLAG, gaps_in
+from fairtrial.inputs.gaps import gaps_in, without_missing
 from fairtrial.inputs.grid import Grid
 from fairtrial.inputs.observations import Outputs
 from fairtrial.inputs.panel import Panel
@@ -134,9 +134,9 @@ def _check_samples(grid: Grid) -> None:
             continue
         for key, runs in grid.values.items():
             if (failed := _failed_beside_others(runs[run])).any():
-                raise InputError(
+                raise without_missing(
                     f'{origin.name} has no "{key}" for {counted(int(failed.sum()), "sample")}, such as one of the item '
-                    f"at {runs[run].cells.place(int(failed.argmax()))}. Score them again. {MISSING_FLAG}"
+                    f"at {runs[run].cells.place(int(failed.argmax()))}. Score them again."
                 )
 
 

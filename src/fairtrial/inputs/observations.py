@@ -12,6 +12,8 @@ from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.factor import ABSENT, Factor
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import OutputOptions
+from fairtrial.core.results.details import StepCurve
+from fairtrial.core.results.facts import ColumnRole
 from fairtrial.files.outputs.eval_log import LogFormat
 from fairtrial.files.outputs.rows import OUTPUT, Declared, Rows
 from fairtrial.files.values.cells import Cells, blank
@@ -36,6 +38,10 @@ class ColumnRoles:
     """The columns that name the item. None leaves that to the format."""
     unused: tuple[str, ...] = ()
     """Those that have no role. They may still show which rows belong together."""
+    measure: str | None = None
+    """What the values are called, where the name of their column does not say."""
+    higher_is_better: bool | None = None
+    """Where the values themselves say."""
     notices: tuple[Notice, ...] = ()
 
 
@@ -44,6 +50,8 @@ class SettledRoles:
     """How to read the inputs. Nothing after `settle_roles` can tell a guess in here from a flag."""
 
     options: OutputOptions
+    inputs: Sequence[Input]
+    """With only the rows that count, and reshaped where that was needed."""
     columns: Sequence[ColumnRoles]
     """For each input."""
     summaries: Sequence[tuple[str, str]] = ()
@@ -61,6 +69,8 @@ class SettledRoles:
     repeated: Repeated = "never"
     sample_order: tuple[str, ...] = ()
     """The columns that put the rows of one item in order."""
+    report: tuple[ColumnRole, ...] = ()
+    curves: Mapping[str, StepCurve] = field(default_factory=dict)
     notices: tuple[Notice, ...] = ()
 
 
@@ -93,7 +103,7 @@ class Origin:
     @property
     def measure(self) -> str | None:
         """What its values are called, if they are one set and have a name."""
-        return self.source.measure if self.source.table is None else self.roles.values.get(OUTPUT)
+        return self.source.measure if self.source.table is None else self.roles.measure or self.roles.values.get(OUTPUT)
 
     def take(self, rows: Ints) -> "Origin":
         return dataclasses.replace(self, rows=rows if self.rows is None else self.rows[rows])
@@ -226,15 +236,15 @@ class Observations:
         return None if found is None or (len(found) and found.codes[0] == ABSENT) else found
 
 
-def observations_of(inputs: Sequence[Input], roles: SettledRoles) -> Observations:
+def observations_of(roles: SettledRoles) -> Observations:
     """Each row as it stands, with its system, run and item. Nothing is averaged yet."""
     by_system: dict[str, list[Origin]] = {}
-    for given, columns in zip(inputs, roles.columns, strict=True):
+    for given, columns in zip(roles.inputs, roles.columns, strict=True):
         for origin in systems_in(given, columns, unpaired=roles.options.unpaired):
-            by_system.setdefault(origin.system, []).extend(_runs_in(origin, () if roles.rows_are_runs else roles.runs))
+            by_system.setdefault(origin.system, []).extend(_runs_in(origin, roles.runs))
     origins = [origin for runs in by_system.values() for origin in runs]
     values = {key: [_outputs(origin, key) for origin in origins] for key in origins[0].roles.values or [OUTPUT]}
-    ids = [origin.labels(roles.runs) if roles.rows_are_runs else origin.ids() for origin in origins]
+    ids = [origin.ids() for origin in origins]
     return Observations(roles, origins, values, items_from(ids, origins))
 
 

@@ -20,10 +20,8 @@ from fairtrial.inputs.missing import StandIns, extremes_of, holes_in, missing_in
 from fairtrial.inputs.observations import Observations, Outputs, SettledRoles, observations_of, systems_in
 from fairtrial.inputs.panel import Level, Panel, check_few_levels, levels_of
 from fairtrial.inputs.people import with_labels, with_ratings
-from fairtrial.inputs.roles.columns import column_roles
 from fairtrial.inputs.samples import averaged, numbered, one_row_each, shown_range
 from fairtrial.inputs.scoring.panels import panels_of
-from fairtrial.inputs.systems import Input
 from fairtrial.inputs.unused_flags import unread_on_outputs
 from fairtrial.metrics.registry import Wanted, counts_attempts
 
@@ -54,14 +52,21 @@ def with_implied_flags(options: OutputOptions, wanted: Wanted) -> OutputOptions:
     )
 
 
-def shown_flags(inputs: Sequence[Input], roles: SettledRoles) -> set[str]:
+def shown_flags(roles: SettledRoles) -> set[str]:
     """The structure that the inputs have although no flag has said so, as the flags that would have."""
-    several_runs = len({given.name for given in inputs}) < len(inputs) or (bool(roles.runs) and not roles.rows_are_runs)
-    return {flag for flag, shown in {"--run": several_runs, "--unpaired": roles.options.unpaired}.items() if shown}
+    several_runs = len({given.name for given in roles.inputs}) < len(roles.inputs) or bool(roles.runs)
+    options = roles.options
+    shown = {
+        "--run": several_runs,
+        "--unpaired": options.unpaired,
+        "--fold": options.roles.fold,
+        "--rater": options.roles.rater,
+    }
+    return {flag for flag, there in shown.items() if there}
 
 
-def observe(inputs: Sequence[Input], roles: SettledRoles) -> Observations:
-    found = with_ratings(with_labels(one_row_each(observations_of(inputs, roles))))
+def observe(roles: SettledRoles) -> Observations:
+    found = with_ratings(with_labels(one_row_each(observations_of(roles))))
     if roles.repeated == "averaged":
         return averaged(found)
     return with_folds(found) if roles.repeated == "never" else numbered(found)
@@ -182,12 +187,11 @@ def _levels(grids: Sequence[Grid]) -> list[Level]:
     return levels_of(by, combined(of_grids, np.concatenate([own for own in groups if own is not None])), items)
 
 
-def output_digests(inputs: Sequence[Input], options: OutputOptions) -> dict[str, str]:
+def output_digests(roles: SettledRoles) -> dict[str, str]:
     """For a ledger. A system's is the same for the same outputs, in whatever order their ids come."""
-    roles = SettledRoles(options, [column_roles(given, options) for given in inputs])
     parts: dict[str, list[Any]] = {}
-    for given, columns in zip(inputs, roles.columns, strict=True):
-        for origin in systems_in(given, columns, unpaired=options.unpaired):
+    for given, columns in zip(roles.inputs, roles.columns, strict=True):
+        for origin in systems_in(given, columns, unpaired=roles.options.unpaired):
             ids = origin.ids()
             ordered = origin if ids is None else origin.take(np.argsort(ids.texts(), kind="stable"))
             names = [columns.systems[origin.system]] if columns.systems else columns.values.values()

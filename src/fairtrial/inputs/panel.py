@@ -36,6 +36,8 @@ class Sampling:
     """How many times larger the variance is because the items' models share training rows."""
     unit: str = "item"
     group: str = "group"
+    of_runs: bool = False
+    """Each unit is a run of the system, and its score is a total."""
 
     @property
     def noun(self) -> str:

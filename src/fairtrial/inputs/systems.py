@@ -144,8 +144,6 @@ def _read(file: File, options: OutputOptions) -> Rows | list[Log]:
         purpose = Purpose.OUTPUTS_WITHOUT_REFERENCE if options.roles.reference is None else Purpose.OUTPUTS
         return text_rows(file, purpose, options.reading)
 
-    if options.roles.system is not None:
-        raise InputError("--system reads one long table of all the systems. Give one file, or leave out --system.")
     return table_rows(file, options)
 
 

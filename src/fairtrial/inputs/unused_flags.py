@@ -4,8 +4,10 @@ import dataclasses
 from collections.abc import Collection, Iterable
 from typing import Any
 
+from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice, unused_option
 from fairtrial.core.options import CompareOptions, mentioned
+from fairtrial.core.wording import listing
 from fairtrial.files.outputs.eval_log import LogFormat
 from fairtrial.files.outputs.format import Format
 from fairtrial.files.outputs.from_python import VALUES
@@ -14,6 +16,12 @@ from fairtrial.files.paths import exists, is_path
 
 _FLAG_OF_FIELD = {"reference": "ref"}
 FORM_OF_A_TABLE = ("--sheet", "--header", "--delimiter", "--decimal", "--dates", "--encoding", "--format")
+
+
+_ABOUT_THE_ROWS = (
+    *("--system", "--id", "--value", "--ignore", "--keep", "--where", "--step", "--ref", "--weight", "--by", "--group"),
+    *("--group-pattern", "--run", "--fold", "--repeat", "--human", "--rater", "--unpaired", "--samples"),
+)
 
 
 def given_flags(options: CompareOptions) -> list[str]:
@@ -46,18 +54,20 @@ def unread_on_outputs(options: CompareOptions, formats: Collection[Format], read
     given, roles = given_flags(options), options.outputs.roles
     of_metrics = {"--tokenize", "--normalize", "--positive", "--cost"}.difference(read)
     notices = _reported([flag for flag in given if flag in of_metrics], "no metric here reads that")
+
     # Each file reports for itself how it was not read.
     of_form, beside = set[str](), [roles.reference, roles.group, roles.by, roles.weight]
     with_files = any(map(is_path, beside)) or any(map(exists, mentioned(roles.reference)))
-    if TABLE not in formats:
-        of_form |= {"--system", "--ignore"}
-        if not with_files:
-            of_form |= {"--id"} if any(isinstance(one, LogFormat) for one in formats) else {"--id", "--value"}
+    if TABLE not in formats and not any(isinstance(one, LogFormat) for one in formats):
+        of_form |= {"--system"} if with_files else {"--system", "--id", "--value"}
     if set(formats) == {VALUES} and not with_files:
         of_form.update(FORM_OF_A_TABLE)
     return notices + _reported([flag for flag in given if flag in of_form], "that does not apply to these inputs")
 
 
 def _reported(flags: Iterable[str], why: str) -> list[Notice]:
+    """A flag about the rows is refused, since whoever gave it would take the answer for that of another question."""
     listed = list(flags)
+    if refused := [flag for flag in listed if flag in _ABOUT_THE_ROWS]:
+        raise InputError(f"{listing(refused)} cannot be used: {why}. Leave {'them' if refused[1:] else 'it'} out.")
     return [unused_option(listed, why)] if listed else []

@@ -1,7 +1,7 @@
 """Whether a higher or a lower score is better.
 
-A flag decides first, then what a file or a library declares, then the words of the metric's name.
-If none of them does, higher is better.
+A flag decides first, then what a file or a library declares or a trial of the function shows, then the metric's whole
+name. If none of them does, the direction is unknown. Values that have no name at all are scores, better when higher.
 """
 
 import dataclasses
@@ -16,14 +16,18 @@ from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError, suggestion
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import Directions
+from fairtrial.core.predictions import Items
+from fairtrial.core.questions import Question, advice
 from fairtrial.core.wording import better_way, direction_note
 from fairtrial.metrics.custom import function_name, is_gain, is_scorer, scorer_name
-from fairtrial.metrics.metric import Measure, Metric
-from fairtrial.metrics.score_names import way_of
+from fairtrial.metrics.metric import Certainty, Measure, Metric, UndefinedScoreError
+from fairtrial.metrics.score_names import is_nameless, way_of
 
 Directed = TypeVar("Directed", bound=Metric | Measure)
 
-_LOSS_ENDINGS = ("_error", "_loss", "_deviance")
+_SHUFFLES, _TRIED_ITEMS = 3, 2000
+_FEW_CALLS = 25
+"""A function of one item may be a paid judge."""
 
 
 @dataclass(frozen=True)
@@ -31,41 +35,54 @@ class Subject:
     """What is known of one metric's direction before the user has a say."""
 
     names: tuple[str, ...]
-    """The metric's names, with the one most likely to show its direction first. A flag may use any of them."""
+    """What the scores are called, with the name most likely to show their direction first."""
     declared: bool | None = None
     """Whether higher is better, where a file, a library or our own metric says so."""
     built_in: bool = False
     negative: bool = False
     """No score is above 0."""
-    nameless: bool = False
-    """Nothing names these scores, so a flag may call them anything."""
+    aliases: tuple[str, ...] = ()
+    """Further names that a flag may use, and that say nothing of the direction."""
+
+    trial: Callable[[], bool | None] | None = None
+    """Finds out whether higher is better. It calls the user's function, so only where no flag says."""
+
+    @property
+    def nameless(self) -> bool:
+        """Nothing says what these scores measure."""
+        return self.declared is None and all(map(is_nameless, self.names))
 
 
 @dataclass(frozen=True)
 class Direction:
     higher_is_better: bool
+    """Where that is unknown, it only puts the highest first."""
     note: str | None = None
-    """The sentence that the answer adds where the direction was assumed."""
+    """The sentence that the answer adds where nobody stated the direction."""
     notices: tuple[Notice, ...] = ()
+    certainty: Certainty = "known"
 
     def of(self, metric: Directed) -> Directed:
         """Return the metric with this direction, and with this note after any of its own."""
         note = " ".join(filter(None, [metric.note, self.note])) or None
-        return dataclasses.replace(metric, higher_is_better=self.higher_is_better, note=note)
+        return dataclasses.replace(metric, higher_is_better=self.higher_is_better, note=note, certainty=self.certainty)
 
 
 def directions_of(subjects: Sequence[Subject], said: Directions) -> list[Direction]:
     """Return the direction of each metric of a comparison. A flag that names none of them is refused."""
-    known = [name for subject in subjects for name in subject.names]
+    known = [name for subject in subjects for name in (*subject.names, *subject.aliases)]
     stray = [
         (flag, name)
         for flag, names in (("--lower", said.lower), ("--higher", said.higher))
         for name in names
         if not _among([name], known)
     ]
-    if len(stray) == 1 and any(subject.nameless for subject in subjects):
+    if len(stray) == 1 and any(subject.names == ("score",) for subject in subjects):
+        # A flag may call scores anything where nothing else does.
         subjects = [
-            dataclasses.replace(subject, names=(*subject.names, stray[0][1])) if subject.nameless else subject
+            dataclasses.replace(subject, aliases=(*subject.aliases, stray[0][1]))
+            if subject.names == ("score",)
+            else subject
             for subject in subjects
         ]
     elif stray:
@@ -75,10 +92,10 @@ def directions_of(subjects: Sequence[Subject], said: Directions) -> list[Directi
 
 
 def _direction(subject: Subject, said: Directions) -> Direction:
-    name = subject.names[0]
-    lower, higher = _among(subject.names, said.lower), _among(subject.names, said.higher)
+    called = (*subject.names, *subject.aliases)
+    lower, higher = _among(called, said.lower), _among(called, said.higher)
     if lower and higher:
-        raise InputError(f'--lower and --higher both name "{name}". Leave one out.')
+        raise InputError(f'--lower and --higher both name "{called[0]}". Leave one out.')
     if lower or higher:
         return Direction(higher)
     if said.lower_is_better and not subject.built_in:
@@ -87,44 +104,76 @@ def _direction(subject: Subject, said: Directions) -> Direction:
         return Direction(subject.declared)
     if said.lower_is_better is False:
         return Direction(True)
-
-    for telling in subject.names:
-        way = way_of(telling, negative=subject.negative)
-        if way == "lower":
-            message = f'"{telling}" was taken for a loss by its name. If it is none, pass --higher {_typed(telling)}.'
-            return Direction(False, direction_note(telling, False), (Notice("direction-guessed", message),))
-        if way == "higher" and way_of(telling) == "lower":
+    if subject.trial is not None and (higher_is_better := subject.trial()) is not None:
+        return Direction(higher_is_better, direction_note(called[0], higher_is_better))
+    for name in subject.names:
+        way = way_of(name, negative=subject.negative)
+        if way == "higher" and way_of(name) == "lower":
             message = (
-                f'No "{telling}" is above 0, so it was taken for a negated loss, as scikit-learn gives them. '
-                f"If it is none, pass --lower {_typed(telling)}."
+                f'No "{name}" is above 0, so it was taken for a negated loss, as scikit-learn gives them. '
+                f"If it is none, pass --lower {_typed(name)}."
             )
-            return Direction(True, direction_note(telling, True), (Notice("direction-guessed", message),))
-        if way == "higher":
-            return Direction(True, direction_note(telling, True))
+            return Direction(True, direction_note(name, True), (Notice("direction-guessed", message),))
+        if way is not None:
+            return Direction(way == "higher", direction_note(name, way == "higher"))
     if subject.nameless:
-        return Direction(True, f"{better_way(True)}, unless you pass --lower-is-better.")
-    return Direction(True, f"{better_way(True)} for {name}, unless you pass --lower {_typed(name)}.")
+        return Direction(True, f"{better_way(True)}, unless you pass --lower-is-better.", certainty="assumed")
+    name = _typed(next(name for name in subject.names if not is_nameless(name)))
+    note = f"To say which way is better, pass --higher {name} or --lower {name}."
+    return Direction(True, note, certainty="unknown")
+
+
+def require_direction(metric: Metric | Measure, purpose: str) -> None:
+    """Ask, if it is unknown. `purpose` is what needs it, such as "A claim"."""
+    if metric.certainty == "unknown":
+        raise which_way(metric.label or metric.name, purpose)
+
+
+def which_way(name: str, purpose: str) -> Question:
+    return Question(
+        f'{purpose} needs to know whether a higher or a lower "{name}" is better, and nothing says which.',
+        [advice(f"takes {way} for better", (way, name)) for way in ("higher", "lower")],
+    )
 
 
 def built_in(metric: Metric) -> Subject:
     return Subject((metric.name,), metric.higher_is_better, built_in=True)
 
 
-def of_function(name: str, function: Callable[..., Any]) -> Subject:
-    """Describe a user's function or scorer.
-
-    By scikit-learn's naming rule, a name such as `mean_squared_error` declares a loss, and any other function of that
-    library is a gain.
-    """
+def of_function(
+    name: str, function: Callable[..., Any], metric: Metric | None = None, perfect: Items | None = None
+) -> Subject:
+    """Describe a user's function or scorer. Given its `metric` and `perfect` predictions, it is tried on them."""
     if is_scorer(function):
         return Subject(tuple(dict.fromkeys([name, scorer_name(function)])), is_gain(function))
     python_name = function_name(function)
-    declared = None
-    if python_name.endswith(_LOSS_ENDINGS):
-        declared = False
-    elif str(getattr(getattr(function, "func", function), "__module__", "")).startswith("sklearn."):
-        declared = True
-    return Subject(tuple(dict.fromkeys([name, python_name])), declared)
+    names = tuple(dict.fromkeys([name, python_name.removeprefix("<lambda>")]))
+    if str(getattr(getattr(function, "func", function), "__module__", "")).startswith("sklearn."):
+        # scikit-learn names all its losses so.
+        return Subject(names, not python_name.endswith(("_error", "_loss", "_deviance")))
+    return Subject(names, trial=None if metric is None or perfect is None else lambda: _tried(metric, perfect))
+
+
+def _tried(metric: Metric, perfect: Items) -> bool | None:
+    """Whether the truth scores higher against itself than against itself shuffled, if every shuffle agrees."""
+    rng, count = np.random.default_rng(0), len(perfect.truth)
+    rows = np.sort(rng.permutation(count)[: _FEW_CALLS if metric.is_mean else _TRIED_ITEMS])
+
+    def picked(values: Any, order: Any) -> Any:
+        if values is None or isinstance(values, np.ndarray):
+            return None if values is None else values[order]
+        return [values[at] for at in order]
+
+    def score(order: Any) -> float:
+        given = picked(perfect.predicted, order), picked(perfect.probabilities, order)
+        return metric.score(Items(picked(perfect.truth, rows), *given))
+
+    try:
+        best = score(rows)
+        signs = {np.sign(best - score(rng.permutation(rows))) for _ in range(_SHUFFLES)} - {0}
+    except (InputError, UndefinedScoreError):
+        return None  # An output need not have the form of a reference.
+    return bool(signs.pop() > 0) if len(signs) == 1 else None
 
 
 def all_negative(scores: Iterable[Floats]) -> bool:

@@ -1,5 +1,6 @@
 """What a metric is: a row of statistics for each item, and a way from weighted rows to a score."""
 
+import dataclasses
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,9 @@ from fairtrial.core.predictions import Items
 Family = Literal["labels", "numbers", "text", "tags", "rankings", "scores", "attempts"]
 Weighted = Callable[[Floats], Floats]
 """Weights, a row for each resample and a column for each item, to a score for each resample."""
+
+Certainty = Literal["known", "assumed", "unknown"]
+"""Of a metric's direction. Values that have no name are assumed to be better when higher."""
 
 UNBOUNDED = (-math.inf, math.inf)
 PERCENT = (0.0, 100.0)
@@ -83,6 +87,9 @@ class Metric:
     """Each resample is a call of the user's function."""
     reads: Literal["predictions", "probabilities", "ordering"] = "predictions"
     undefined_when: str = "it divides by zero on these items"
+    certainty: Certainty = "known"
+    label: str | None = None
+    """What the answer calls it, where that is the name of its column and not its own."""
 
     @property
     def has_parts(self) -> bool:
@@ -140,11 +147,14 @@ class Measure:
     bounds: tuple[float, float] = (-math.inf, math.inf)
     note: str | None = None
     ideal: float | None = None
+    certainty: Certainty = "known"
+    label: str | None = None
 
     @classmethod
     def of(cls, metric: "Metric | Measure") -> "Measure":
         named = metric.named_range if isinstance(metric, Metric) else None
-        return cls(metric.name, metric.higher_is_better, named or metric.bounds, metric.note, metric.ideal)
+        shared = {field.name: getattr(metric, field.name) for field in dataclasses.fields(cls)}
+        return dataclasses.replace(cls(**shared), bounds=named or metric.bounds)
 
 
 Factory = Callable[[str, MetricOptions], Metric]

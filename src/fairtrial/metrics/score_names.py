@@ -1,4 +1,8 @@
-"""What the name of a column of scores, such as "test_rmse", implies: which way is better, and their range."""
+"""What the name of a column of scores, such as "test_rmse", implies: which way is better, and their range.
+
+Only a whole name counts, once such parts as `val_`, `eval/`, `_mean` and a unit are taken off. A word inside a longer
+name says nothing, since a high `attack_success` is bad and a high `error_recovery` is good.
+"""
 
 import dataclasses
 import re
@@ -10,7 +14,6 @@ from fairtrial.metrics.metric import PERCENT, UNBOUNDED, UNIT, Metric, MetricOpt
 from fairtrial.metrics.registry import LOSSES, families_of, find_metric
 
 _Direction = Literal["lower", "higher"]
-
 _SPELLINGS = {"acc": "accuracy", "roc-auc": "auc", "auroc": "auc"}
 
 
@@ -18,63 +21,123 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_NEVER_NEGATIVE = _words("""
+# Names are matched without their separators, so that "logloss" stands for log_loss and logLoss too.
+_NEVER_NEGATIVE = frozenset(re.sub(r"\W", "", name) for name in LOSSES) | _words("""
     error err mse rmse mae mad mape smape wape wmape mase msle rmsle rmsd rmspe nrmse medae sse wer cer ter der eer fpr
-    fnr fdr ece crps pinball brier logloss deviance perplexity ppl bpb bpc fid lpips latency duration runtime walltime
-    elapsed delay mistake misclassification misclassified failure failed fail wrong incorrect toxicity hallucination
-    divergence kl crossentropy
+    fnr fdr ece crps pinball brier bbrier logloss ce crossentropy deviance perplexity ppl bpb bpc fid lpips kl
+    kldivergence mistake misclassification failure failed fail wrong incorrect toxicity hallucination squarederror
+    rootsquarederror absoluteerror absolutepercentageerror squaredlogerror worderror charactererror falsepositive
+    falsenegative falsealarm bitsperbyte bitspercharacter wordperplexity byteperplexity mnlogloss brierclass
+    time latency duration runtime elapsed delay memory ram vram energy flop token price
 """)
-_LOWER = _NEVER_NEGATIVE | _words("loss losses cost regret nll aic bic")
+_LOWER = _NEVER_NEGATIVE | _words("loss losses cost regret nll aic bic rank")
 _HIGHER = _words("""
-    accuracy acc auc auroc auprc f1 precision recall sensitivity specificity mcc kappa bleu chrf rouge r2 d2 map mrr
-    ndcg iou dice psnr ssim pearson spearman correlation correct pass passed resolved solved success match em reward
-    win profit quality likelihood loglikelihood throughput speed speedup survival reduction improvement gain saved
-    saving free reciprocal skill detection correction
+    accuracy acc bacc auc auroc auprc aupr rocauc aucroc prauc aucpr ap fmeas fbeta precision recall sensitivity
+    specificity sens spec mcc matthewscorrcoef kappa kap bleu chrf meteor comet bertscore rouge rougel rougelsum rsq
+    rsquared explainedvariance map mrr reciprocalrank ndcg ndcgcut hit iou miou jaccard dice psnr ssim pearson spearman
+    correlation correct correctness pass passed resolved solved success match exactmatch em reward return win quality
+    rating grade profit likelihood loglikelihood throughput speedup fps cindex promptlevelacc instlevelacc
+    quasiexactmatch prefixexactmatch quasiprefixexactmatch
 """)
-_LOWER_AS_LAST = _words("time memory ram vram price distance rank energy flop")
-_RESOURCES = _words("cost price latency duration runtime walltime elapsed delay time memory ram vram energy flop token")
-_OF_TOKENS = _words("input output prompt completion reasoning usage")
+_NO_NAME = _words("score value result estimate metric output judge human people expert crowd rater annotator")
+"""These say that there is a number, or who gave it, and not what it measures."""
+
 _TIME_UNITS = _words("s sec second ms millisecond us ns min minute hour")
 _UNITS = (_TIME_UNITS | _words("usd eur dollar cent kb mb gb")) - {"min", "us"}
-_SUMMARIES = _words("mean avg average median total sum min max peak p50 p90 p95 p99")
-_PREPOSITIONS = _words("per at on by with to in for of after under vs")
-_NEGATIONS = _words("neg no non not without")
+_PARTS = _words("train training test val valid validation dev eval evaluation cv oof holdout")
+_QUALIFIERS = (
+    _PARTS
+    | _UNITS
+    | _words("""
+    metric summary classif regr mean avg average median total best final last overall p50 p90 p95 p99 macro micro
+    weighted balanced top at is score value rate raw norm normalized normalised pct percent mm cm db episode episodic
+    strict loose
+""")
+)
+_OF_A_RESOURCE = _words(
+    "fit predict inference wall run cpu gpu peak max input output prompt completion reasoning usage"
+)
+_RESOURCES = _words("cost price latency duration runtime walltime elapsed delay time memory ram vram energy flop token")
 _LOSS_FUNCTIONS = _words("focal ce bce cross hinge huber triplet contrastive l1 l2 margin softmax arcface weighted")
-_PHRASES = {
-    r"win loss": "win",
-    r"time (to|between) failures?": "survival",
-    r"err \d+$": "reciprocal",
-    r"^(1|one) (minus )?(?=[a-z])": "neg ",
-    r"false (positive|negative|alarm|discovery)s?": "error",
-    r"(cross entropy|log loss)": "logloss",
-    r"bits per (byte|char|character|token)": "bpb",
-    r"negative (?=(log ?)?likelihood|(\w+ )*(error|loss|mse|rmse|mae))": "neg ",
-}
+_ENUMERATED = re.compile(r"v?\d.*")
+_SYSTEM_WORDS = _words("model system method run prompt agent config variant version arm algorithm clf sys exp")
 
 
 def way_of(name: str, *, negative: bool = False) -> _Direction | None:
-    """Whether lower or higher scores are better, as far as the name says.
+    """Whether lower or higher scores are better, if the whole name says.
 
     `negative`: no score is above 0, as when scikit-learn has negated a loss and its name does not say so.
 
-    >>> [way_of(name) for name in ("test_rmse", "latencyMs", "neg_log_loss", "error_detection_f1", "judge")]
-    ['lower', 'lower', 'higher', 'higher', None]
+    >>> [way_of(name) for name in ("test_rmse", "latencyMs", "neg_log_loss", "attack_success", "hd95")]
+    ['lower', 'lower', 'higher', None, None]
     """
-    words = _split(name)
-    if "per" in words[:-1] and _singular(words[words.index("per") + 1]) in _TIME_UNITS and _deciding(words) is None:
-        return "higher"
-    word = _deciding(words)
-    if word is None:
-        way: _Direction | None = "lower" if "-".join(words) in LOSSES or _is_spent(words) else None
-    else:
-        way = "lower" if word in _LOWER else "higher"
-    # After the word, as in `recall_neg`, it is the negative class.
-    before = words[: list(map(_singular, words)).index(word)] if word else words[:-1]
-    if way is not None and ("neg" in before or _NEGATIONS & set(before[-1:])):
+    words = _bare(name) if name not in LOSSES else ["".join(_split(name))]
+    if words[:1] in (["neg"], ["negative"]) and (way := _way(words[1:])):
         return "lower" if way == "higher" else "higher"
-    if negative and word in _NEVER_NEGATIVE:
+    if negative and _stem(words) in _NEVER_NEGATIVE:
         return "higher"
-    return way
+    return _way(words)
+
+
+def _way(words: list[str]) -> _Direction | None:
+    if _stem(words) in _LOWER:
+        return "lower"
+    if _stem(words) in _HIGHER or "".join(words) in ("f1", "r2"):
+        return "higher"
+    if words[-1:] and words[-1] in _RESOURCES and _OF_A_RESOURCE.issuperset(words[:-1]):
+        return "lower"
+    if "per" in words[1:]:
+        counted, each = words[: words.index("per")], words[words.index("per") + 1 :]
+        # The units of time have been taken off, so what is left of tokens_per_second ends here.
+        if not each and counted[-1] in ("token", "sample", "request", "step", "image", "frame"):
+            return "higher"
+        return "lower" if each and counted[-1] in _RESOURCES else None
+    # As in mse_loss, two names of one kind may stand together.
+    ways = {_way([word]) for word in words} if len(words) == 2 else {None}
+    return ways.pop() if len(ways) == 1 else None
+
+
+def _stem(words: list[str]) -> str:
+    """Without the cut-off of mAP50 or rouge1."""
+    return "".join(words).rstrip("0123456789")
+
+
+def _split(name: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", re.sub("/(?=s$|sec)", " per ", name))
+    return re.findall(r"[^\W_]+", spaced.casefold())
+
+
+def _singular(word: str) -> str:
+    return (
+        word.removesuffix("s") if len(word) > 3 and not word.endswith("ss") and word not in _LOWER | _HIGHER else word
+    )
+
+
+def _bare(name: str) -> list[str]:
+    """Its words, without those that only say on what, how summed up and in what unit."""
+    if re.fullmatch(r"(?i)err@\d+|1\W.*", name):
+        return [name]  # The expected reciprocal rank is no error, and 1-wer is none either.
+    words = map(_singular, _split(re.sub("(?i)bits.per.", "bitsper", name)))
+    return [word for word in words if word not in _QUALIFIERS and not re.fullmatch(r"(top)?\d+", word)]
+
+
+def is_nameless(name: str) -> bool:
+    """Whether the name leaves open what was measured.
+
+    >>> [is_nameless(name) for name in ("score", "mean_test_score", ".estimate", "2", "hd95")]
+    [True, True, True, True, False]
+    """
+    words = _bare(name)
+    return _NO_NAME.issuperset(words) and not names_a_cost(name)
+
+
+def metrics_within(name: str) -> frozenset[str]:
+    """The words of a longer name that are metrics. They say nothing of its direction, but may show what it is not."""
+    return frozenset(word for word in _bare(name) if len(word) > 1 and _way([word]))
+
+
+def is_of_training(name: str) -> bool:
+    return not {"train", "training"}.isdisjoint(_split(name))
 
 
 def names_a_cost(name: str) -> bool:
@@ -86,52 +149,40 @@ def names_a_cost(name: str) -> bool:
     return not (_RESOURCES | _UNITS).isdisjoint(map(_singular, _split(name)))
 
 
-def _split(name: str) -> list[str]:
-    text = " ".join(
-        re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub("/(?=s$|sec)", " per ", name)).casefold())
+def shared_name(names: Sequence[str], *, of_columns: bool) -> str | None:
+    """The name of the metric that all of these have in common, as `old_rmse` and `new_rmse` do.
+
+    Only in the columns of a table does a part count that is no metric we know. Elsewhere it is more often a family
+    of models.
+
+    >>> [shared_name(names, of_columns=True) for names in (["a_hd95", "b_hd95"], ["model_a", "model_b"])]
+    ['hd95', None]
+    """
+    each = list(map(_split, names))
+    if len(names) == 1:
+        return names[0] if way_of(names[0]) else None
+    ending = _common_start([words[::-1] for words in each])[::-1]
+    opening = _common_start(each)
+    if "loss" in ending and any(_LOSS_FUNCTIONS.intersection(words[: -len(ending)]) for words in each):
+        return None  # Systems are often called after the loss that they were trained with.
+    ending, opening = (part if all(len(words) > len(part) for words in each) else [] for part in (ending, opening))
+    if known := [name for name in map("_".join, (ending, opening)) if way_of(name)]:
+        return known[0]
+    if not of_columns:
+        return None
+    if not (_SYSTEM_WORDS.issuperset(ending) or is_nameless("_".join(ending))):
+        return "_".join(ending)
+    is_family = (
+        _SYSTEM_WORDS.issuperset(opening)
+        or all(_ENUMERATED.fullmatch(words[len(opening)]) for words in each)
+        or any(re.match(rf"(?i)\W*{re.escape(opening[0])}[-:]", name) for name in names)
     )
-    for phrase, meaning in _PHRASES.items():
-        text = re.sub(rf"\b{phrase}", meaning, text)
-    return text.split()
+    return None if is_family or is_nameless("_".join(opening)) else "_".join(opening)
 
 
-def _singular(word: str) -> str:
-    return word.removesuffix("s") if len(word) > 3 and not word.endswith("ss") else word
-
-
-def _head(words: list[str]) -> list[str]:
-    """What comes before a preposition: `accuracy_at_cost` is an accuracy."""
-    return next((words[:at] for at, word in enumerate(words) if at and word in _PREPOSITIONS), words)
-
-
-def _deciding(words: list[str]) -> str | None:
-    """The last word that says anything, since `accuracy_loss` is a loss."""
-    spent = _is_spent(words) and (_head(words) != words or words[-1] in _LOWER_AS_LAST)
-    if spent and not {"survival", "reciprocal"} & set(words):
-        return None
-    for part in (_head(words), words):
-        if known := [word for word in map(_singular, part) if word in _LOWER or word in _HIGHER]:
-            return known[-1]
-    return None
-
-
-def _is_spent(words: list[str]) -> bool:
-    """Time, memory and money count only as the last word: `fit_time` is one, and `time_series_score` is not."""
-    rest = [word for word in map(_singular, _head(words)) if word not in _SUMMARIES]
-    if rest[-1:] == ["token"] and _head(words)[-1] == "tokens" and _OF_TOKENS.issuperset(rest[:-1]):
-        return True
-    return bool(rest) and (rest[-1] in _LOWER_AS_LAST or (rest[-1] in _UNITS and (len(rest) > 1 or len(rest[0]) > 1)))
-
-
-def shared_loss(names: list[str]) -> str | None:
-    """The words by which all of these are losses, as `old_rmse` and `new_rmse` are."""
-    if not names or any(way_of(name) != "lower" for name in names):
-        return None
-    if any(_LOSS_FUNCTIONS & set(_split(name)) and "loss" in _split(name) for name in names):
-        # Systems are often called after the loss that they were trained with.
-        return None
-    shared = [word for word in _split(names[0]) if all(word in _split(name) for name in names)]
-    return "_".join(shared) if way_of("_".join(shared)) == "lower" else None
+def _common_start(each: Sequence[list[str]]) -> list[str]:
+    count = next((at for at, words in enumerate(zip(*each, strict=False)) if len(set(words)) > 1), min(map(len, each)))
+    return each[0][:count]
 
 
 def usual_range(name: str, scores: Sequence[float]) -> tuple[float, float]:

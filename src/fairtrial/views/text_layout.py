@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from rich.cells import cell_len, chop_cells
 
 WIDTH = 80
+LONG, TOP = 25, 20
+"""A list of more than `LONG` rows is cut to its `TOP`."""
 _GAP = "  "
 _NARROWEST_NAME = 18
 
@@ -21,6 +23,10 @@ def paragraph(text: str, indent: str = "") -> str:
     bound = re.sub(r"\bp ([=<]) ", "p\0\\1\0", printable(text))
     lines = textwrap.wrap(bound, WIDTH, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False)
     return "\n".join(lines).replace("\0", " ")
+
+
+def more_follow(count: int) -> str:
+    return f"{count:,} more follow; --details has all."
 
 
 def fits(rows: Sequence[Sequence[str]]) -> bool:

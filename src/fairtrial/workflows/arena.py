@@ -1,5 +1,6 @@
 """The steps of `arena`."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,19 +11,20 @@ from fairtrial.analysis.strengths import effects, position_of
 from fairtrial.core.errors import InputError
 from fairtrial.core.hashing import digest
 from fairtrial.core.notices import Notice
-from fairtrial.core.options import ArenaOptions, BattleRoles
+from fairtrial.core.options import ArenaOptions
 from fairtrial.core.results.facts import ArenaFacts
 from fairtrial.core.results.judged import ArenaRecord
 from fairtrial.files.paths import is_path
-from fairtrial.inputs.battles import Battles, load_battles
+from fairtrial.inputs.battles import Battles, load_battles, open_battles
 from fairtrial.inputs.compared import Compared
 from fairtrial.inputs.panel import check_few_levels, levels_of
+from fairtrial.workflows.asking import read_or_ask
 from fairtrial.workflows.write_out import Outcome, check_destination, unused_force, write_out
 
 
 def judge_battles(given: Any, options: ArenaOptions) -> Outcome:
     check_destination(options.destination, [given] if is_path(given) else [])
-    battles = load_battles(given, options)
+    battles = read_or_ask(functools.partial(load_battles, open_battles(given, options)), options, _try_to_judge)
     judging, claims = settled(options.judging, battles.names)
     for claim in claims:
         if len(claim.systems) == 1:
@@ -38,7 +40,8 @@ def judge_battles(given: Any, options: ArenaOptions) -> Outcome:
     judged = judge_panels(_compared(battles, notices), design, judging, claims)
     record = ArenaRecord(
         **vars(judged.verdicts),
-        data=_facts(battles, options.roles),
+        data=_facts(battles),
+        roles=battles.roles,
         by=judged.by,
         position=position,
         covariates=() if strengths is None else tuple(effects(strengths, judging.alpha)),
@@ -46,12 +49,16 @@ def judge_battles(given: Any, options: ArenaOptions) -> Outcome:
     return write_out(record, options.destination)
 
 
-def _facts(battles: Battles, roles: BattleRoles) -> ArenaFacts:
+def _try_to_judge(battles: Battles) -> None:
+    HeadToHead().strengths(battles)
+
+
+def _facts(battles: Battles) -> ArenaFacts:
     data = ArenaFacts(source=battles.source, ties=int((battles.left_share == 0.5).sum()))
     if battles.group is not None:
         data["group"] = battles.group
-    if roles.ignore:
-        data["ignored"] = list(roles.ignore)
+    if battles.ignored:
+        data["ignored"] = list(battles.ignored)
     return data
 
 

@@ -1,10 +1,12 @@
 """The steps of `compare`."""
 
 import dataclasses
+import functools
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from fairtrial.analysis.claims import Claim, settled
+from fairtrial.analysis.claims import Claim, check_direction, settled
 from fairtrial.analysis.designs.choice import design_for, structural_flags
 from fairtrial.analysis.designs.cross_validation import CrossValidation
 from fairtrial.analysis.designs.design import Design
@@ -19,15 +21,18 @@ from fairtrial.analysis.judge_panels import about_missing, judge_panels
 from fairtrial.analysis.raters import agreement_of
 from fairtrial.analysis.sequential import about_order, stopping_point, unequal_groups
 from fairtrial.analysis.significance_tests import asked_test
-from fairtrial.core.errors import InputError
+from fairtrial.core.errors import InputError, with_flags
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice, unused, unused_option
 from fairtrial.core.options import CompareOptions
+from fairtrial.core.questions import Question, advice
+from fairtrial.core.results.details import Details
 from fairtrial.core.results.judged import CompareRecord
 from fairtrial.files.outputs.from_sklearn import holds_fold_scores
 from fairtrial.files.paths import is_path
 from fairtrial.inputs.compared import Compared
 from fairtrial.inputs.fold_scores import fold_scores
+from fairtrial.inputs.observations import SettledRoles
 from fairtrial.inputs.outputs import (
     SystemOutputs,
     observe,
@@ -37,10 +42,11 @@ from fairtrial.inputs.outputs import (
     with_implied_flags,
 )
 from fairtrial.inputs.panel import Panel
-from fairtrial.inputs.roles.columns import run_predictions_among
-from fairtrial.inputs.roles.settle import settle_roles
-from fairtrial.inputs.systems import check_not_tokens, input_paths, open_inputs
-from fairtrial.metrics.registry import wanted_metrics
+from fairtrial.inputs.roles.settle import run_predictions_among, settle_roles
+from fairtrial.inputs.systems import Input, check_not_tokens, input_paths, open_inputs
+from fairtrial.metrics.direction import require_direction
+from fairtrial.metrics.registry import Wanted, wanted_metrics
+from fairtrial.workflows.asking import read_or_ask
 from fairtrial.workflows.ledger import with_looks
 from fairtrial.workflows.write_out import Outcome, check_destination, unused_force, write_out
 
@@ -63,19 +69,56 @@ def compare_systems(given: Any, options: CompareOptions) -> Outcome:
 def _compared(given: Any, files: list[Any], options: CompareOptions) -> CompareRecord:
     if holds_fold_scores(given):
         return _of_fold_scores(given, options)
-    flags, wanted = structural_flags(options), wanted_metrics(options.scoring.metrics)
-    design_for(flags)  # What has no method is refused before any file is read.
-    options = dataclasses.replace(options, outputs=with_implied_flags(options.outputs, wanted))
+    wanted = wanted_metrics(options.scoring.metrics)
+    design_for(structural_flags(options))  # What has no method is refused before any file is read.
     check_not_tokens(given, options.outputs.roles.reference, wanted)
-    inputs = open_inputs(given, options.outputs)
+    inputs = open_inputs(given, with_implied_flags(options.outputs, wanted))
     if (table := run_predictions_among(inputs, options.outputs.roles)) is not None:
         return _of_run_predictions(table, options)
+    found = read_or_ask(functools.partial(_read, inputs, wanted), options, _try_to_judge)
+    record = _of_outputs(found.outputs, found.design, found.judging, found.claims, options)
+    roles = found.outputs.observations.roles
+    steps: Details = {"steps": dict(roles.curves)} if roles.curves else {}
+    record = dataclasses.replace(record, roles=roles.report, details=record.details | steps)
+    return with_looks(record, files, lambda: output_digests(roles), override=options.override)
+
+
+@dataclass(frozen=True, eq=False)
+class _Read:
+    outputs: SystemOutputs
+    design: Design[Panel]
+    judging: Judging
+    claims: Sequence[Claim]
+
+
+def _read(inputs: Sequence[Input], wanted: Wanted, options: CompareOptions) -> _Read:
+    flags = structural_flags(options)
+    design_for(flags)
+    options = dataclasses.replace(options, outputs=with_implied_flags(options.outputs, wanted))
     roles = settle_roles(inputs, options.outputs, wanted, options.folds)
-    design = design_for(flags | shown_flags(inputs, roles))
-    found = observe(inputs, roles)
+    design = _design_of(flags, roles)
+    found = observe(roles)
     judging, claims = settled(options.judging, list(found.systems))
-    record = _of_outputs(system_outputs(found, wanted, options), design, judging, claims, options)
-    return with_looks(record, files, lambda: output_digests(inputs, options.outputs), override=options.override)
+    outputs = system_outputs(found, wanted, options)
+    check_direction(claims, outputs.compared.panels[0].metric)
+    if options.oracles:
+        require_direction(outputs.compared.panels[0].metric, "--oracles")
+    return _Read(outputs, design, judging, claims)
+
+
+def _design_of(flags: set[str], roles: SettledRoles) -> Design[Panel]:
+    """A role that was only found may not go with the user's flags, who then has no flag to leave out."""
+    shown = shown_flags(roles)
+    try:
+        return design_for((flags - {"--folds"} if "--fold" in shown else flags) | shown)
+    except InputError as error:
+        found = [one.column for one in roles.report if one.source != "given" and f"--{one.role}" in shown - flags]
+        readings = [advice(f'pools the rows that "{name}" tells apart', ("ignore", name)) for name in found]
+        raise Question(with_flags(error), readings) from None
+
+
+def _try_to_judge(found: _Read) -> None:
+    found.design.analysis(found.outputs.compared.panels[0], dataclasses.replace(found.judging, resamples=20))
 
 
 def _of_outputs(
@@ -131,6 +174,7 @@ def _of_fold_scores(given: Any, options: CompareOptions) -> CompareRecord:
     _check_finished(options)
     compared, data = fold_scores(given, options)
     judging, claims = settled(options.judging, compared.panels[0].systems)
+    check_direction(claims, compared.panels[0].metric)
     if judging.resamples and not ((test := asked_test(judging)) and test.resamples):
         notices = [*compared.notices, unused_option(["--resamples"], "this test draws none")]
         compared = dataclasses.replace(compared, notices=notices)

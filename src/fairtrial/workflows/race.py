@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from fairtrial.analysis.claims import settled
+from fairtrial.analysis.claims import Claim, settled
 from fairtrial.analysis.designs.streams import streams_of
 from fairtrial.analysis.race import Finish, Rules, race_record, run_race
 from fairtrial.analysis.sequential import unequal_groups
 from fairtrial.core.errors import FairtrialError, InputError, with_flags
+from fairtrial.core.judging import Judging
 from fairtrial.core.notices import unused, unused_option
 from fairtrial.core.options import CompareOptions, Destination, RaceOptions
 from fairtrial.core.process import Halt
@@ -27,22 +28,25 @@ from fairtrial.files.outputs.from_sklearn import holds_fold_scores
 from fairtrial.files.paths import is_path
 from fairtrial.files.race_items import read_items
 from fairtrial.inputs.missing import extremes_of
-from fairtrial.inputs.outputs import observe, output_digests, system_outputs, with_implied_flags
+from fairtrial.inputs.outputs import SystemOutputs, observe, output_digests, system_outputs, with_implied_flags
 from fairtrial.inputs.panel import Panel
-from fairtrial.inputs.roles.columns import run_predictions_among
-from fairtrial.inputs.roles.settle import settle_roles
+from fairtrial.inputs.roles.settle import run_predictions_among, settle_roles
 from fairtrial.inputs.scoring.panels import bounded
 from fairtrial.inputs.systems import input_paths, open_inputs
 from fairtrial.inputs.unused_flags import FORM_OF_A_TABLE, all_but
-from fairtrial.metrics.direction import Subject, directions_of
+from fairtrial.metrics.direction import Subject, directions_of, require_direction
 from fairtrial.metrics.metric import UNIT, Measure
 from fairtrial.metrics.registry import wanted_metrics
 from fairtrial.store.atomic import check_writable
 from fairtrial.store.calls import CALLS, CallLog, call_log, spare_call_log
+from fairtrial.workflows.asking import read_or_ask
 from fairtrial.workflows.ledger import with_looks
 from fairtrial.workflows.write_out import Outcome, check_destination, unused_force, write_out
 
 _NOT_ITEMS = "A race needs scores on independent items, and these are from cross-validation. Use compare."
+
+
+_FLAGS_OF_A_REPLAY = ("system", "id", "value", "ref", "ignore", "keep", "where", "missing", "higher", "lower")
 
 
 def hold_race(systems: Any, items: Any, options: RaceOptions) -> Outcome:
@@ -66,9 +70,21 @@ def _replayed(given: Any, options: RaceOptions) -> RaceRecord:
     inputs = open_inputs(given, outputs)
     if run_predictions_among(inputs, outputs.roles) is not None:
         raise InputError(_NOT_ITEMS)
-    found = observe(inputs, settle_roles(inputs, outputs, wanted, None))
-    judging, claims = settled(options.judging, list(found.systems))
-    read = system_outputs(found, wanted, CompareOptions(outputs, options.scoring, judging))
+
+    def reading(options: RaceOptions) -> tuple[SystemOutputs, Judging, list[Claim]]:
+        outputs = with_implied_flags(options.outputs, wanted)
+        roles = settle_roles(inputs, outputs, wanted, None)
+        if roles.options.roles.fold is not None:
+            raise InputError(_NOT_ITEMS)
+        if roles.options.unpaired:
+            raise InputError("A race needs all systems on the same items, and nothing pairs these. Use compare.")
+        found = observe(roles)
+        judging, claims = settled(options.judging, list(found.systems))
+        read = system_outputs(found, wanted, CompareOptions(outputs, options.scoring, judging))
+        require_direction(read.compared.panels[0].metric, "A race")
+        return read, judging, claims
+
+    read, judging, claims = read_or_ask(reading, options, lambda _: None, _FLAGS_OF_A_REPLAY)
     (first, *others), missing = read.compared.panels, read.compared.missing
     bounds = judging.bounds or first.bounds
 
@@ -94,7 +110,7 @@ def _replayed(given: Any, options: RaceOptions) -> RaceRecord:
             first_with=lambda stand_ins: raced(bounded(first_with(stand_ins), bounds))[1].panel,
         )
     record = race_record(rules, finish, notices, replayed=True, missing=missing)
-    return with_looks(record, files, lambda: output_digests(inputs, outputs), override=False)
+    return with_looks(record, files, lambda: output_digests(read.observations.roles), override=False)
 
 
 def _live(systems: Any, given: Any, options: RaceOptions) -> RaceRecord:
@@ -112,8 +128,8 @@ def _live(systems: Any, given: Any, options: RaceOptions) -> RaceRecord:
     notices += unused({"--metric": options.scoring.metrics}, why)
 
     judging, claims = settled(options.judging, list(functions))
-    (direction,) = directions_of([Subject(("score", "mean"), nameless=True)], options.scoring.directions)
-    measure = direction.of(Measure("mean", True, judging.bounds or UNIT))
+    (direction,) = directions_of([Subject(("score",), aliases=("mean",))], options.scoring.directions)
+    measure = direction.of(Measure("mean", True, judging.bounds or UNIT, label="score"))
     rules = Rules(list(functions), len(items), measure, judging, claims, options.budget)
     with _calls_kept(destination) as log:
         stored = StoredScores(log, functions, items, measure.bounds)

@@ -1,5 +1,8 @@
 """The steps of `rank`."""
 
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -14,21 +17,31 @@ from fairtrial.analysis.across_datasets import (
     scores_on_datasets,
     with_parts,
 )
-from fairtrial.analysis.claims import settled
+from fairtrial.analysis.claims import Claim, check_direction, settled
+from fairtrial.analysis.designs.datasets import ManyDatasets
+from fairtrial.analysis.significance_tests import SIGN
 from fairtrial.core.errors import InputError
-from fairtrial.core.notices import Notice, unused_option
+from fairtrial.core.judging import Judging
+from fairtrial.core.notices import unused_option
 from fairtrial.core.options import RankOptions
+from fairtrial.core.results.details import Details
 from fairtrial.core.results.header import Header
 from fairtrial.core.wording import listing
 from fairtrial.files.paths import is_path
-from fairtrial.inputs.dataset_scores import DatasetScores, dataset_panel, read_scores
-from fairtrial.metrics.direction import Subject, all_negative, directions_of
-from fairtrial.metrics.metric import Measure
-from fairtrial.metrics.score_names import shared_loss
+from fairtrial.inputs.dataset_scores import DatasetPanel, dataset_panel
+from fairtrial.inputs.ranked_scores import RankedScores, open_scores, ranked_scores
+from fairtrial.metrics.direction import Subject, directions_of
 from fairtrial.store.results import is_result, load_record, result_file
+from fairtrial.workflows.asking import read_or_ask
 from fairtrial.workflows.write_out import Outcome, check_destination, unused_force, write_out
 
-_Scores = dict[Measure, DatasetScores]
+
+@dataclass(frozen=True, eq=False)
+class _Read:
+    scores: RankedScores
+    panels: list[DatasetPanel]
+    judging: Judging
+    claims: Sequence[Claim]
 
 
 def rank_systems(given: Any, options: RankOptions) -> Outcome:
@@ -40,36 +53,32 @@ def rank_systems(given: Any, options: RankOptions) -> Outcome:
         raise InputError("There is nothing to rank. Give a table of scores, or saved results of run.")
     paths = list(filter(is_path, sources))
     check_destination(options.destination, list(map(result_file, paths)))
-
     saved = [isinstance(source, Header) or (is_path(source) and is_result(source)) for source in sources]
     if any(saved) and not all(saved):
         raise InputError("Saved results and tables of scores cannot be ranked together. Give one kind.")
     results = _saved_results(sources) if all(saved) else []
-    by_measure, notices = _from_results(results, options) if results else _from_tables(sources, options)
-    notices += unused_force(options.destination)
+    tables = [] if results else [open_scores(source, options.roles, options.reading) for source in sources]
     place = listing(paths, 3) or "the table"
-    each = [
-        dataset_panel(scores, measure, place, notices, drop_incomplete=options.drop_incomplete)
-        for measure, scores in by_measure.items()
-    ]
-    judging, claims = settled(options.judging, each[0].panel.systems)
-    return write_out(with_parts(ranking_record(each, place, judging, claims), results), options.destination)
 
+    def read(options: RankOptions) -> _Read:
+        scores = _from_results(results, options) if results else ranked_scores(tables, options)
+        notices = [*scores.notices, *unused_force(options.destination)]
+        each = [
+            dataset_panel(own, measure, place, notices, options.failures) for measure, own in scores.by_measure.items()
+        ]
+        judging, claims = settled(options.judging, each[0].panel.systems)
+        check_direction(claims, each[0].panel.metric)
+        if judging.test is None and any(one.has_stand_ins for one in each):
+            # A failure has a sign and no size.
+            judging = dataclasses.replace(judging, test=SIGN.name)
+        return _Read(scores, each, judging, claims)
 
-def _from_tables(sources: list[Any], options: RankOptions) -> tuple[_Scores, list[Notice]]:
-    read = [read_scores(source, options.roles, options.reading) for source in sources]
-    found = DatasetScores.stacked([scores for scores, _ in read])
-    notices = [notice for _, remarks in read for notice in remarks]
-    names = [*options.metrics[:1], *filter(None, [options.roles.value])]
-    if not names and (loss := shared_loss(list(found.system.labels))):
-        names = ["score", loss]
-    negative = all_negative([found.scores])
-    subject = Subject((*names, "score"), negative=negative, nameless=not names)
-    (direction,) = directions_of([subject], options.directions)
-    notices += direction.notices
-    if len(options.metrics) > 1:
-        notices.append(unused_option([f"--metric {name}" for name in options.metrics[1:]], "a table has one score"))
-    return {direction.of(Measure(subject.names[0], True)): found}, notices
+    found = read_or_ask(read, options, lambda tried: ManyDatasets().analysis(tried.panels[0].panel, tried.judging))
+    record = with_parts(ranking_record(found.panels, place, found.judging, found.claims), results)
+    steps: Details = {"steps": dict(found.scores.curves)} if found.scores.curves else {}
+    return write_out(
+        dataclasses.replace(record, roles=found.scores.roles, details=record.details | steps), options.destination
+    )
 
 
 def _saved_results(sources: list[Any]) -> list[OnDataset]:
@@ -82,20 +91,24 @@ def _saved_results(sources: list[Any]) -> list[OnDataset]:
     return named_by_data(results)
 
 
-def _from_results(results: list[OnDataset], options: RankOptions) -> tuple[_Scores, list[Notice]]:
-    if options.directions.lower_is_better:
-        raise InputError("Saved results know which way is better. Leave out --lower-is-better.")
+def _from_results(results: list[OnDataset], options: RankOptions) -> RankedScores:
+    if given := [
+        f"--{key}" for key, value in vars(options.roles).items() if value not in (None, ()) and key != "ignore"
+    ]:
+        raise InputError(f"Saved results are no tables, and have no columns to name. Leave out {listing(given)}.")
     check_one_task({result.name: result.task for result in results})
     measures = common_measures(results, options.metrics)
-    subjects = [Subject((measure.name,), measure.higher_is_better) for measure in measures]
-    directions = directions_of(subjects, options.directions)
-    by_measure = {
-        way.of(measure): scores_on_datasets(results, measure) for way, measure in zip(directions, measures, strict=True)
-    }
-    given = [
-        f"--{key}"
-        for part in (options.roles, options.reading)
-        for key, value in vars(part).items()
-        if value not in (None, ())
+    if options.directions.lower_is_better and all(measure.certainty == "known" for measure in measures):
+        raise InputError("Saved results know which way is better. Leave out --lower-is-better.")
+    subjects = [
+        Subject(
+            (one.label or one.name,), one.higher_is_better if one.certainty == "known" else None, aliases=(one.name,)
+        )
+        for one in measures
     ]
-    return by_measure, [unused_option(given, "saved results are no tables")] if given else []
+    by_measure = {
+        way.of(measure): scores_on_datasets(results, measure).without(options.roles.ignore)
+        for way, measure in zip(directions_of(subjects, options.directions), measures, strict=True)
+    }
+    of_form = [f"--{key}" for key, value in vars(options.reading).items() if value not in (None, ())]
+    return RankedScores(by_measure, [unused_option(of_form, "saved results are no tables")] if of_form else [])

@@ -175,7 +175,7 @@ def _mixed_scales(measure: Measure, table: Floats, test: StatisticalTest) -> Ite
 def with_cliques(metric: Comparison) -> Comparison:
     """With the bars of a critical-difference diagram: longest runs of neighbours with no decided pair."""
     names = [system.name for system in metric.systems]
-    open_pairs = {frozenset((pair.a, pair.b)) for pair in metric.pairs if pair.verdict not in ("better", "worse")}
+    open_pairs = {frozenset((pair.a, pair.b)) for pair in metric.pairs if not pair.differs}
     cliques, reached = [], 0
     for start in range(len(names)):
         end = start + 1
@@ -192,6 +192,7 @@ def _on_ranks(pair: Pair) -> Pair:
     """The interval is of the mean difference, which tests on ranks are not about."""
     if not pair.borderline:
         return pair
-    apart = pair.verdict in ("better", "worse")
-    note = "the verdict is about the ranks, and the mean difference alone would not give it" if apart else pair.note
+    note = (
+        "the verdict is about the ranks, and the mean difference alone would not give it" if pair.differs else pair.note
+    )
     return dataclasses.replace(pair, borderline=None, note=note)

@@ -44,7 +44,10 @@ class Analysis(ABC):
     def comparison(
         self, systems: tuple[System, ...], test: str, interval: str | None = None, resamples: int | None = None
     ) -> Comparison:
-        return Comparison(self.measure.name, self.measure.higher_is_better, test, systems, (), (), interval, resamples)
+        measure = self.measure
+        higher = None if measure.certainty == "unknown" else measure.higher_is_better
+        found = Comparison(measure.name, higher, test, systems, (), (), interval, resamples)
+        return dataclasses.replace(found, label=measure.label, nameless=measure.certainty == "assumed" or None)
 
 
 class Amended(Analysis):

@@ -89,6 +89,8 @@ class OnSamples(Analysis):
             if plain and panel.metric.is_mean and len(sample.statistics[name]) == 1:
                 self._values |= sample.scores()
         situations = [Situation.SAMPLES_OF_SCORES] if len(self._values) == len(self.names) else []
+        if situations and all(sample.sampling.of_runs for sample in panel.paired):
+            situations.insert(0, Situation.RUNS)
         self._test = choose_test(
             judging, [*situations, Situation.SAMPLES], f"{panel.metric.name} on independent samples"
         )

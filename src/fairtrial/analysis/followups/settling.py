@@ -127,7 +127,7 @@ def _need(record: ComparingRecord, pair: Pair, claim: Claim | None, level: float
 
 def lead_of(claim: Claim, pair: Pair, metric: Comparison) -> float:
     """By how much the system that is claimed to be ahead is so."""
-    return pair.diff if (pair.a == claim.a) == metric.higher_is_better else -pair.diff
+    return pair.diff if (pair.a == claim.a) != metric.lower_is_better else -pair.diff
 
 
 def _level(record: Judged) -> float:

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-Verdict = Literal["better", "worse", "equivalent", "undecided"]
-_OPPOSITE: dict[Verdict, Verdict] = {"better": "worse", "worse": "better"}
+Verdict = Literal["better", "worse", "higher", "lower", "equivalent", "undecided"]
+_OPPOSITE: dict[Verdict, Verdict] = {"better": "worse", "worse": "better", "higher": "lower", "lower": "higher"}
+AHEAD: tuple[Verdict, ...] = ("better", "higher")
+BEHIND: tuple[Verdict, ...] = ("worse", "lower")
 
 
 def opposite(verdict: Verdict) -> Verdict:
@@ -79,7 +81,8 @@ class Pair:
     p_adjusted: float | None
     """The p-value after allowing for all pairs. It decides the verdict."""
     verdict: Verdict
-    """Whether a is "better" than b, "worse", "equivalent" within the margin, or "undecided"."""
+    """Whether a is "better" than b, "worse", "equivalent" within the margin, or "undecided". Where nothing says which
+    way is better, it is "higher" or "lower"."""
     se: float | None = None
     """The standard error of the difference."""
     statistic: float | None = None
@@ -115,6 +118,11 @@ class Pair:
     chance_high: float | None = None
     """The upper end."""
 
+    @property
+    def differs(self) -> bool:
+        """Whether one of the two is shown to be ahead of the other."""
+        return self.verdict in (*AHEAD, *BEHIND)
+
 
 @dataclass(frozen=True)
 class Omnibus:
@@ -131,8 +139,8 @@ class Comparison:
 
     name: str
     """The name of the metric."""
-    higher_is_better: bool
-    """Which way is better. No score is ever negated."""
+    higher_is_better: bool | None
+    """Which way is better. None where that is unknown: the highest score then comes first, and `best` is empty."""
     test: str
     """The test that gave the p-values."""
     systems: tuple[System, ...]
@@ -154,6 +162,20 @@ class Comparison:
     """What was assumed about the metric: which way is better, or which class is the positive one."""
     ideal: float | None = None
     """The best value, where a score can miss it on either side. The nearest comes first, and no pair has a verdict."""
+    label: str | None = None
+    """What the answer calls the metric, where the mean of a column goes by the column's name."""
+    nameless: bool | None = None
+    """True where nothing names the scores, so that higher was only assumed to be better."""
+
+    @property
+    def title(self) -> str:
+        """The metric's name in the answer."""
+        return self.label or self.name
+
+    @property
+    def lower_is_better(self) -> bool:
+        """True only where that is known."""
+        return self.higher_is_better is False
 
     @property
     def has_every_pair(self) -> bool:

@@ -54,6 +54,15 @@ class Band(TypedDict):
     high: list[float]
 
 
+class StepCurve(TypedDict):
+    """One system's mean score at each step of its training, with the lowest and the highest of its rows."""
+
+    step: Numbers
+    score: Numbers
+    low: Numbers
+    high: Numbers
+
+
 class Details(TypedDict, total=False):
     confusion: Confusion
     residuals: Residuals
@@ -67,3 +76,4 @@ class Details(TypedDict, total=False):
     scores: dict[str, list[float]]
     """Each system's score on each data set."""
     bands: dict[str, Band]
+    steps: dict[str, StepCurve]

@@ -1,5 +1,6 @@
 """What a comparison was made on: its `data` and its `plan`. A key is there only where it applies."""
 
+from dataclasses import dataclass
 from typing import Any, Literal, NotRequired
 
 # Before Python 3.12, pydantic validates only this TypedDict.
@@ -8,6 +9,22 @@ from typing_extensions import TypedDict
 from fairtrial.core.results.additions import Stop
 
 Shortcut = Literal["out-of-bag", "early-stopping"]
+
+
+RoleSource = Literal["given", "declared", "found"]
+
+
+@dataclass(frozen=True)
+class ColumnRole:
+    """How one column of a table was read."""
+
+    column: str
+    role: str
+    """The name of the flag that would have said so, "metric" or "sample", or "unused"."""
+    source: RoleSource
+    """Whether a flag gave it, the format declares it, or the table's structure showed it."""
+    note: str | None = None
+    """Which of its rows count, that they were "averaged", or why it was left out."""
 
 
 class DroppedColumn(TypedDict):

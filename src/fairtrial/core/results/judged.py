@@ -7,7 +7,15 @@ from fairtrial.core.notices import Failure
 from fairtrial.core.results.additions import Agreement, Effect, Judge, Position, Stopping
 from fairtrial.core.results.comparison import ClaimOutcome, Comparison
 from fairtrial.core.results.details import Details
-from fairtrial.core.results.facts import ArenaFacts, OutputFacts, PlanFacts, RaceFacts, RankFacts, TableFacts
+from fairtrial.core.results.facts import (
+    ArenaFacts,
+    ColumnRole,
+    OutputFacts,
+    PlanFacts,
+    RaceFacts,
+    RankFacts,
+    TableFacts,
+)
 from fairtrial.core.results.header import Header
 
 About = Literal["method", "models", "general"]
@@ -112,7 +120,7 @@ class Judged(Header):
     @property
     def primary(self) -> Comparison:
         """The first metric on which any system has a score."""
-        return next(metric for metric in self.metrics if metric.best)
+        return next(metric for metric in self.metrics if any(one.score is not None for one in metric.systems))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -138,6 +146,7 @@ class RunRecord(Fitted):
 class CompareRecord(Judged):
     kind: Literal["compare"] = "compare"
     data: OutputFacts
+    roles: tuple[ColumnRole, ...] = ()
     by: tuple[Part, ...] = ()
     oracles: tuple[Oracle, ...] = ()
     frontier: Frontier | None = None
@@ -160,6 +169,7 @@ class RaceRecord(Judged):
 class ArenaRecord(Judged):
     kind: Literal["arena"] = "arena"
     data: ArenaFacts
+    roles: tuple[ColumnRole, ...] = ()
     by: tuple[Part, ...] = ()
     position: Position | None = None
     covariates: tuple[Effect, ...] = ()
@@ -171,6 +181,7 @@ class RankRecord(Judged):
 
     kind: Literal["rank"] = "rank"
     data: RankFacts
+    roles: tuple[ColumnRole, ...] = ()
     by: tuple[Part, ...] = ()
     datasets: tuple[TablePart, ...] = ()
     failures: tuple[Failure, ...] = ()

@@ -14,7 +14,17 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.limits import check_limit
 from fairtrial.core.notices import Notice
 from fairtrial.core.wording import listing
-from fairtrial.files.outputs.eval_log import COST, Log, LogFormat, Sample, Total, is_score, not_a_number, plain_fields
+from fairtrial.files.outputs.eval_log import (
+    COST,
+    GAIN,
+    Log,
+    LogFormat,
+    Sample,
+    Total,
+    is_score,
+    not_a_number,
+    plain_fields,
+)
 from fairtrial.files.outputs.format import File, Glimpse, Sign
 from fairtrial.files.outputs.rows import Declared
 from fairtrial.files.text import Text, parse_json
@@ -125,7 +135,8 @@ def _log(name: str, header: Any, records: Iterable[Any]) -> Log:
     columns = {_reduced_name(key, reducer, reducers[0]): (key, reducer) for reducer in reducers for key in keys}
     costs = dict.fromkeys(cost for epoch in epochs for cost in epoch.sample.scores if cost not in columns)
     declared = {
-        column: Declared(reducer=reducer, fault=_fault(key, epochs)) for column, (key, reducer) in columns.items()
+        column: Declared(_direction(key, epochs), reducer=reducer, fault=_fault(key, epochs))
+        for column, (key, reducer) in columns.items()
     }
     samples = []
     for epoch in epochs:
@@ -146,6 +157,12 @@ def _totals(header: Any, first_reducer: str) -> Iterator[Total]:
         means = [metric["value"] for name, metric in score["metrics"].items() if name in ("accuracy", "mean")]
         if means and is_score(means[0]):
             yield Total(_reduced_name(key, score.get("reducer") or first_reducer, first_reducer), means[0])
+
+
+def _direction(key: str, epochs: list[_Epoch]) -> frozenset[bool]:
+    """The grades stand for correct and incorrect. A plain number could be anything."""
+    graded = any(isinstance(value := epoch.values.get(key), str) and value in _GRADES for epoch in epochs)
+    return GAIN.higher_is_better if graded else frozenset()
 
 
 def _fault(key: str, epochs: list[_Epoch]) -> str | None:

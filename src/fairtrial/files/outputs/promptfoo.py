@@ -81,13 +81,15 @@ def _read(file: File) -> list[Log]:
 
 
 def _declared(prompt: _Prompt, name: str) -> dict[str, Declared]:
+    # A named score is that of an assertion, which is higher where it passes, whatever it is called.
+    declared = {key: GAIN for sample in prompt.samples for key in sample.scores} | _DECLARED
     if not prompt.cached:
-        return _DECLARED
+        return declared
     message = (
         f"{len(prompt.cached):,} of the answers of {name} came from promptfoo's cache, so latencyMs is not that of "
         "the provider. Run it with --no-cache."
     )
-    return _DECLARED | {"latencyMs": dataclasses.replace(COST, notices=(Notice("cached-calls", message),))}
+    return declared | {"latencyMs": dataclasses.replace(COST, notices=(Notice("cached-calls", message),))}
 
 
 def _names(prompts: Sequence[_Prompt]) -> list[str]:

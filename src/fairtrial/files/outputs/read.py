@@ -11,7 +11,7 @@ from typing import Any
 
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
-from fairtrial.core.options import Location, OutputOptions, Reading, mentioned
+from fairtrial.core.options import Location, OutputOptions, Reading, columns_in, mentioned
 from fairtrial.files.compression import plain_name
 from fairtrial.files.delimiter import guess_delimiter
 from fairtrial.files.outputs.eval_log import Log, LogFormat
@@ -20,7 +20,7 @@ from fairtrial.files.outputs.registry import FORMATS, PLAIN, TABLE, format_named
 from fairtrial.files.outputs.rows import Purpose, Rows, TextFormat, rows_of_table
 from fairtrial.files.paths import exists
 from fairtrial.files.table import unused_reading
-from fairtrial.files.text import Text, decode, display_name, read_bytes
+from fairtrial.files.text import Text, decode, display_name, encoding_beside_others, read_bytes
 from fairtrial.files.values.column_names import tells_rows_apart
 
 
@@ -32,7 +32,8 @@ def open_file(path: Location, options: OutputOptions, *, alone: bool = False) ->
         return File(name, asked or format_of_bytes(data), data)
     if not data:
         raise InputError(f"{name} is empty. It needs one line or row for each item.")
-    text = (whole_lines if options.sequential else decode)(data, name, options.reading.encoding)
+    encoding = options.reading.encoding if alone else encoding_beside_others(data, options.reading.encoding)
+    text = (whole_lines if options.sequential else decode)(data, name, encoding)
     if options.sequential and not text.content:
         raise InputError(f"{name} has no whole line yet. Look again when it has one.")
     known = asked or format_of_text(_glimpse(text, options, alone=alone))
@@ -54,7 +55,7 @@ def _is_binary(data: bytes) -> bool:
 
 def _glimpse(text: Text, options: OutputOptions, *, alone: bool) -> Glimpse:
     roles, reading = options.roles, options.reading
-    rows_named = bool(roles.system is not None or roles.id or roles.counters)
+    rows_named = bool(roles.system or roles.id or roles.counters or roles.step)
     return Glimpse(
         text,
         alone,
@@ -106,7 +107,7 @@ def text_rows(file: File, purpose: Purpose, reading: Reading) -> Rows:
     if not len(rows):
         raise InputError(f"{file.name} has no items. It needs one line for each.")
     values = {key: dataclasses.replace(cells, decimal=reading.decimal) for key, cells in rows.values.items()}
-    return dataclasses.replace(rows, values=values)
+    return dataclasses.replace(rows, values=values, encoding=file.text.telling_encoding)
 
 
 def table_rows(given: File | Any, options: OutputOptions) -> Rows:
@@ -117,7 +118,15 @@ def table_rows(given: File | Any, options: OutputOptions) -> Rows:
     roles = options.roles
     expected = mentioned(roles.reference, roles.group, roles.by, roles.weight, roles.system, roles.id, roles.value)
     reading = dataclasses.replace(
-        options.reading, expected=(*expected, *mentioned(roles.human, roles.rater), *roles.ignore, *roles.counters)
+        options.reading,
+        expected=(
+            *expected,
+            *mentioned(roles.human, roles.rater),
+            *roles.ignore,
+            *roles.counters,
+            *mentioned(roles.step),
+            *columns_in(roles.where),
+        ),
     )
     if not isinstance(given, File):
         given = _with_repeats_named(given)
@@ -127,8 +136,10 @@ def table_rows(given: File | Any, options: OutputOptions) -> Rows:
         table = table_from_text(given.content, reading)
     else:
         table = table_from_bytes(given.content, given.name, reading)
-    of_scores = roles.reference is None and roles.system is None
-    return rows_of_table(without_summary_rows(table, naming=None if of_scores else ()), TABLE)
+    of_scores = roles.reference is None and not roles.system
+    rows = rows_of_table(without_summary_rows(table, naming=None if of_scores else ()), TABLE)
+    text = given.content if isinstance(given, File) else None
+    return dataclasses.replace(rows, encoding=text.telling_encoding) if isinstance(text, Text) else rows
 
 
 def _with_repeats_named(frame: Any) -> Any:

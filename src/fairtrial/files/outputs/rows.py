@@ -1,14 +1,17 @@
 """What every reader of outputs gives: the rows of one input. Readers never join, split or average them."""
 
+import dataclasses
 import enum
 import functools
 import itertools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
+from unicodedata import normalize
 
 import numpy as np
 
+from fairtrial.core.arrays import Ints
 from fairtrial.core.factor import ABSENT, Factor
 from fairtrial.core.notices import Notice
 from fairtrial.core.spelling import label_text
@@ -66,6 +69,8 @@ class Rows:
     """For each metric of a log, an array that counts the attempts at each item."""
     table: "Table | None" = None
     """The table that the rows are of. The roles of its columns are still to be settled."""
+    encoding: str | None = None
+    """Of a file of text that is not plain ASCII."""
     _coded: dict[str, Factor] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -78,6 +83,21 @@ class Rows:
     @functools.cached_property
     def coded_ids(self) -> Factor | None:
         return None if self.ids is None else Factor.of(self.ids)
+
+    def take(self, rows: Ints) -> "Rows":
+        if self.table is not None:
+            return self.with_table(self.table.take(rows))
+        return dataclasses.replace(
+            self,
+            values={key: cells.take(rows) for key, cells in self.values.items()},
+            ids=None if self.ids is None else [self.ids[row] for row in rows],
+            shared={key: cells.take(rows) for key, cells in self.shared.items()},
+            columns={name: constant(cells().take(rows)) for name, cells in self.columns.items()},
+            tallies={key: tally[rows] for key, tally in self.tallies.items()},
+        )
+
+    def with_table(self, table: "Table") -> "Rows":
+        return dataclasses.replace(self, table=table, columns=rows_of_table(table, self.format).columns)
 
     def spelling(self, name: object) -> str | None:
         """That of the column with this name in any case, if there is one."""
@@ -108,9 +128,9 @@ def _as_codes(values: Any) -> Factor:
 
 
 def _label(value: object) -> str:
-    """Empty for a cell that holds none."""
+    """Empty for a cell that holds none. An accent may be stored with its letter or after it."""
     if isinstance(value, str):
-        return value.strip()
+        return value.strip() if value.isascii() else normalize("NFC", value.strip())
     return "" if blank(value) or isinstance(value, list | tuple | dict | set | np.ndarray) else label_text(value)
 
 

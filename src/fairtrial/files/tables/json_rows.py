@@ -1,4 +1,4 @@
-"""JSON tables: one object a line, one array of objects, or the lists "columns" and "data" of pandas' split form."""
+"""JSON tables: one object a line, an array of objects, the "columns" and "data" of pandas' split form, or nested."""
 
 import json
 import re
@@ -11,6 +11,7 @@ from fairtrial.core.limits import check_limit
 from fairtrial.core.options import Reading
 from fairtrial.core.wording import listing
 from fairtrial.files.table import Table, check_distinct, copy_lines
+from fairtrial.files.tables.nested_json import nested_records
 from fairtrial.files.text import Text, parse_json
 
 
@@ -24,7 +25,7 @@ def read_json(text: Text, reading: Reading) -> Table:
         if not all(isinstance(record, dict) for record in records):
             raise InputError(f"{text.name} is a JSON array that holds more than objects. Write one object a row.")
     elif (document := _document(text)) is not None:
-        lines, records = None, _of_split_form(document, text.name)
+        lines, records = None, _of_document(document, text.name)
     else:
         numbered = dict(text.json_lines())
         lines = list(numbered)
@@ -45,6 +46,8 @@ def copy_rows(table: Table, text: Text, rows: Ints) -> str:
     document, kept = json.loads(text.content), table.source_rows()[rows]
     if isinstance(document, list):
         return json.dumps([document[row] for row in kept], ensure_ascii=False, indent=1)
+    if not _is_split_form(document):
+        raise InputError(f"{table.name} nests its rows, so they cannot be copied. Write one object a row.")
     cut = {key: [document[key][row] for row in kept] for key in ("index", "data") if key in document}
     return json.dumps(document | cut | ({"nrows": len(kept)} if "nrows" in document else {}), ensure_ascii=False)
 
@@ -62,13 +65,23 @@ def _document(text: Text) -> dict[str, Any] | None:
     return document if rest or has_records or len(nested) == len(document) else None
 
 
-def _of_split_form(document: dict[str, Any], name: str) -> list[dict[str, Any]]:
-    columns, data, index = document.get("columns"), document.get("data"), document.get("index")
-    if not (isinstance(columns, list) and isinstance(data, list)):
+def _of_document(document: dict[str, Any], name: str) -> list[dict[str, Any]]:
+    if _is_split_form(document):
+        return _of_split_form(document, name)
+    if (records := nested_records(document)) is None:
         raise InputError(
             f"{name} is valid JSON, but in no format that fairtrial knows. Its fields are: {listing(document, 20)}. "
             'Export its rows as CSV, as one object a line, or with pandas\' to_json(orient="records").'
         )
+    return records
+
+
+def _is_split_form(document: dict[str, Any]) -> bool:
+    return isinstance(document.get("columns"), list) and isinstance(document.get("data"), list)
+
+
+def _of_split_form(document: dict[str, Any], name: str) -> list[dict[str, Any]]:
+    columns, data, index = document["columns"], document["data"], document.get("index")
     names = list(map(str, columns))
     check_distinct(names, name)
     for number, row in enumerate(data, 1):

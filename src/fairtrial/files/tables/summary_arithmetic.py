@@ -113,3 +113,23 @@ def chance_of_row(
     if len(chances) > len(filled) / 2 or _CHANCE_OF_TOWERING in chances:
         return float(np.prod(chances))
     return 1.0
+
+
+def is_a_tally(columns: Sequence[NumberColumn], row: int, among: Ints) -> bool:
+    """Whether most cells of the row are the columns' mean ranks in the other rows, or their numbers of wins.
+
+    Rounded scores tie more often than those that were counted, so a cell may be a little off.
+    """
+    scores = np.array([column.values[among] for column in columns])
+    scores = scores[:, np.isfinite(scores).all(axis=0)] if len(columns) > 2 else np.zeros((0, 0))
+    if scores.shape[1] < 5:
+        return False
+    cells = np.array([column.values[row] for column in columns])
+    for merits in (scores, -scores):
+        ranks = (merits[:, None] < merits).sum(axis=1) + ((merits[:, None] == merits).sum(axis=1) + 1) / 2
+        most, least = (merits == merits.max(axis=0)).sum(axis=1), (ranks == 1).sum(axis=1)
+        slack = scores.shape[1] // 20
+        as_wins = (cells % 1 == 0) & (least - slack <= cells) & (cells <= most + slack)
+        if max(as_wins.mean(), (np.abs(cells - ranks.mean(axis=1)) < 0.15).mean()) > 0.75:
+            return True
+    return False

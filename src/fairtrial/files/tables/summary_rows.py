@@ -19,7 +19,7 @@ from fairtrial.core.notices import Notice
 from fairtrial.core.warning_codes import SUMMARY_ROW
 from fairtrial.core.wording import counted, listing
 from fairtrial.files.table import Table
-from fairtrial.files.tables.summary_arithmetic import NumberColumn, chance_of_row
+from fairtrial.files.tables.summary_arithmetic import NumberColumn, chance_of_row, is_a_tally
 from fairtrial.files.values.cells import Cells, blank, in_column
 from fairtrial.files.values.column_names import (
     named_like_counter,
@@ -136,6 +136,7 @@ class _Rows:
                 self._towers(label)
                 or any(self._adds_up(label, others, near_only=near_only, suggested=suggested) for others in rest)
                 or (suggested and self._is_of_another_kind(label, unsuspected))
+                or (suggested and self._is_a_tally(label, rest[-1]))
             ):
                 found |= rows
             elif suggested:
@@ -258,6 +259,10 @@ class _Rows:
             sum(column.is_of_another_kind(row, among) for column in self.numbers) >= max(len(self.numbers) / 2, 1)
             for row in label.rows.tolist()
         )
+
+    def _is_a_tally(self, label: _Label, others: Bools) -> bool:
+        is_named_so = label.statistic == "tally" or "rank" in label.text.casefold()
+        return is_named_so and all(is_a_tally(self.numbers, row, np.flatnonzero(others)) for row in label.rows.tolist())
 
     def _adds_up(self, label: _Label, others: Bools, *, near_only: bool, suggested: bool) -> bool:
         """Every row with the label must, which the rows of a class do not."""

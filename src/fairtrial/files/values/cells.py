@@ -12,7 +12,7 @@ import numpy as np
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.errors import CellError, InputError
 from fairtrial.core.spelling import label_text
-from fairtrial.files.values.parsing import decimal_mark, parse_column
+from fairtrial.files.values.parsing import decimal_mark, parse_column, point_in_doubt
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,7 @@ class Cells:
     def _parsed(self) -> Floats:
         if isinstance(self.values, np.ndarray) and self.values.dtype.kind in "biuf":
             return self.values.astype(float)
-        if self.decimal != ",":
+        if self.decimal == "." or (self.decimal is None and point_in_doubt(self.values) is None):
             try:
                 return np.array(self.values, dtype=float)
             except (TypeError, ValueError, OverflowError):

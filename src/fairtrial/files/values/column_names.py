@@ -74,14 +74,23 @@ class Counted(enum.Enum):
 
 _WORDS = {
     Counted.FOLD: "fold kfold split",
-    Counted.REPEAT: "repeat repetition rep replicate",
+    Counted.REPEAT: "repeat repetition rep replicate replication",
     Counted.RUN: "seed run template",
     Counted.ATTEMPT: "sample trial attempt try rollout generation completion",
-    Counted.STEP: "epoch iteration iter step checkpoint",
+    Counted.STEP: "epoch iteration iter step timestep checkpoint",
 }
 _KINDS = {word: kind for kind, words in _WORDS.items() for word in words.split()}
-_NUMBERING = {"id", "idx", "index", "no", "nr", "num", "number", "#", "cv", "outer", "random", "k", "i"}
-_ITEMS = {"item", "problem", "question", "example", "instance", "query", "task", "prompt", "patient"}
+_NUMBERING = {"id", "idx", "index", "no", "nr", "num", "number", "#", "cv", "outer", "random", "k", "i", "global"}
+_ITEMS = frozenset(
+    "item problem question example instance query task prompt patient case image topic segment seg sentence".split()  # noqa: SIM905
+)
+_NAMESPACE = re.compile(r"(?i)(params?|config|hparams?|tags?|metrics|summary|trainer)[./]|param_")
+_SYSTEM_NAMES = re.compile(
+    r"(model|system|method|agent|algorithm|algo|approach|learner|classifier|estimator|framework|arch|architecture)"
+    r"( name| id| type)?"
+)
+_DATASET_NAMES = re.compile(r"(data ?sets?|data|task|benchmark|problem|corpus|game)( name| id)?")
+_PARTS = re.compile(r"(train(ing)?|test(ing)?|val(id|idation)?|dev|eval|holdout|oof)( set| data)?")
 
 
 def counted_by(name: str) -> Counted | None:
@@ -89,7 +98,7 @@ def counted_by(name: str) -> Counted | None:
     >>> [counted_by(name) is not None for name in ("cv_fold", "RandomSeed", "fold_change", "state")]
     [True, True, False, False]
     """
-    words = words_of(name)
+    words = words_of(without_namespace(name))
     if words == ["random", "state"]:
         return Counted.RUN
     telling = [word for word in words if word not in _NUMBERING]
@@ -101,6 +110,52 @@ def counted_by(name: str) -> Counted | None:
 def named_like_item(name: str) -> bool:
     telling = [word for word in words_of(name) if word not in _NUMBERING]
     return len(telling) == 1 and telling[0] in _ITEMS
+
+
+def without_namespace(name: str) -> str:
+    """Trackers file their columns under such words as `params.` and `metrics.`."""
+    opening = _NAMESPACE.match(name)
+    return name[opening.end() :] if opening else name
+
+
+def names_a_setting(name: str) -> bool:
+    """A tracker has filed it among the settings of a run."""
+    return re.match(r"(?i)(params?|config|hparams?)[./]|param_", name) is not None
+
+
+def named_like_system(name: str) -> bool:
+    return _SYSTEM_NAMES.fullmatch(phrase_of(without_namespace(name))) is not None
+
+
+def named_like_dataset(name: str) -> bool:
+    return _DATASET_NAMES.fullmatch(phrase_of(without_namespace(name))) is not None
+
+
+def names_the_metric(name: str) -> bool:
+    return re.fullmatch(r"((eval|evaluation) )?(metric|measure|scorer)( name)?", phrase_of(name)) is not None
+
+
+def names_a_rater(name: str) -> bool:
+    return re.fullmatch(r"(rater|annotator|worker)( id)?", phrase_of(name)) is not None
+
+
+def names_a_status(name: str) -> bool:
+    return re.fullmatch(r"(run )?(state|status)", phrase_of(name)) is not None
+
+
+def labels_a_run(name: str) -> bool:
+    """As a tracker names a run. Unlike a seed, it is not meant to be the same for several systems."""
+    return re.fullmatch(r"(.* )?run (id|uuid|name)|name", phrase_of(name)) is not None
+
+
+def is_row_number(name: str) -> bool:
+    """As pandas and R call the index that they write."""
+    return re.fullmatch(r"unnamed \d+|index|level 0|", phrase_of(name)) is not None
+
+
+def names_parts(labels: Collection[str]) -> bool:
+    """Whether these are the parts of a split, such as train and test."""
+    return 0 < len(labels) <= 6 and all(_PARTS.fullmatch(phrase_of(label)) for label in labels)
 
 
 def tells_rows_apart(name: object) -> bool:

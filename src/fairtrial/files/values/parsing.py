@@ -48,9 +48,26 @@ def parse_column(
                     f'{place(at)}: the comma in "{cells[at]}" could mark decimals or thousands. '
                     'Pass --decimal "," or --decimal ".".'
                 )
+    if decimal is None and (row := point_in_doubt(texts)) is not None:
+        raise InputError(
+            f'{place(row)}: the point in "{cells[row]}" could mark decimals or thousands. '
+            'Pass --decimal "," if it marks thousands, and else --decimal ".".'
+        )
     if scores:
         return [_TRUTH.get(text.casefold(), number) for text, number in zip(texts, numbers, strict=True)]
     return numbers
+
+
+def point_in_doubt(cells: Sequence[Any]) -> int | None:
+    """The first of some cells such as 2.041, where all others are like it or are whole hundreds, such as 584."""
+    if not len(cells) or not isinstance(cells[0], str):
+        return None
+    filled = (cell.strip() for cell in cells if isinstance(cell, str) and cell.strip())
+    if not all(re.fullmatch(r"[1-9]\d{0,2}(\.\d{3})?|0", cell) for cell in filled):
+        return None
+    if not any(isinstance(cell, str) and re.fullmatch(r"\s*\d{3}\s*", cell) for cell in cells):
+        return None
+    return next((at for at, cell in enumerate(cells) if isinstance(cell, str) and re.match(r"\s*\d\d?\.", cell)), None)
 
 
 def parse_number(text: str, decimal: str = ".") -> float | None:

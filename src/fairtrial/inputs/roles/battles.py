@@ -1,7 +1,8 @@
 """Which columns of a table of battles hold the two systems, the winner, the groups and the covariates."""
 
+import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from shlex import quote
 
 import numpy as np
@@ -10,14 +11,19 @@ from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError, suggestion
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import BattleRoles
+from fairtrial.core.questions import Question, advice
+from fairtrial.core.results.facts import RoleSource
 from fairtrial.core.wording import listing
 from fairtrial.files.table import Table
 from fairtrial.files.values.cells import in_column
-from fairtrial.files.values.column_names import phrase_of, words_of
+from fairtrial.files.values.column_names import named_like_id, phrase_of, words_of
+from fairtrial.inputs.roles.account import Account
+from fairtrial.inputs.roles.flags import give_named
 
 SIDES = (("left", "right"), ("a", "b"), ("1", "2"), ("first", "second"), ("x", "y"))
 _SYSTEMS = re.compile(r"((model|system|sys|player|agent|method|generator|candidate|competitor|item)( name| id)?)?")
 _WINNERS = ("winner", "preference", "preferred", "choice", "vote", "verdict", "outcome", "result", "label")
+_COUNTS = ("count", "counts", "n", "votes", "battles", "weight")
 _GROUPS = re.compile(
     r"(prompt|question|query|instruction|item|task|example|instance|conversation|pair|doc|document|"
     r"worker|voter|judge|annotator|rater|user)( id| no| number| index| idx)?|id"
@@ -40,49 +46,114 @@ def paired_columns(table: Table) -> Iterator[tuple[str, str, str]]:
                 yield " ".join(word for word in words if word != left), name, other
 
 
-def system_columns(table: Table, roles: BattleRoles) -> tuple[str, str]:
-    if roles.left is not None and roles.right is not None:
-        left, right = table.find(roles.left), table.find(roles.right)
-        if left == right:
-            raise InputError(f'--left and --right both name "{left}". Name the column of each side.')
-        return left, right
-    if roles.left is not None or roles.right is not None:
+def settle_battles(account: Account, flags: BattleRoles) -> tuple[tuple[str, str], list[str]]:
+    """Return the columns of the two sides, and those of the winner."""
+    give_named(account, {"winner": flags.winner, "group": flags.group, "by": flags.by, "weight": flags.weight}, {})
+    for name in flags.covariate:
+        pairs = [pair for stem, *pair in paired_columns(account.table) if stem == phrase_of(name)]
+        give_named(account, {}, {"covariate": [name, *(pairs[0] if pairs else ())]})
+    sides = _sides(account, flags)
+    winners = account.having("winner") or _winner_columns(account, sides)
+    for name in winners:
+        account.give(name, "winner")
+    for name in account.free if flags.weight is None else ():
+        if phrase_of(name) in _COUNTS and account.numbers(name) is not None and account.levels(name) != ["1"]:
+            raise Question(
+                f'"{name}" in {account.name} may say how many battles each row stands for.',
+                [advice("says that it does", ("weight", name)), advice("counts each row once", ("ignore", name))],
+            )
+    return sides, winners
+
+
+def _sides(account: Account, flags: BattleRoles) -> tuple[str, str]:
+    if (flags.left is None) != (flags.right is None):
         raise InputError("Only one of --left and --right is given. Name both columns, or neither.")
+    source: RoleSource = "found" if flags.left is None else "given"
+    if flags.left is None or flags.right is None:
+        sides = _found_sides(account)
+    elif _side_candidates(account) or any(
+        name.isdecimal() or account.rows.spelling(name) for name in (flags.left, flags.right)
+    ):
+        sides = account.table.find(flags.left), account.table.find(flags.right)
+    else:
+        # No column holds names, so these are the names of the only two systems.
+        sides = account.add("left", flags.left), account.add("right", flags.right)
+    if sides[0] == sides[1] or (flags.left is not None and flags.left == flags.right):
+        raise InputError(f'--left and --right both name "{flags.left}". Name the column of each side.')
+    for name, role in zip(sides, ("left", "right"), strict=True):
+        account.give(name, role, source)
+    return sides
+
+
+def _side_candidates(account: Account) -> list[tuple[str, str]]:
+    """Pairs of columns that are named as two sides are, or else that hold the same names against each other."""
+    table = account.table
     found = [(left, right) for stem, left, right in paired_columns(table) if _SYSTEMS.fullmatch(stem)]
     by_phrase = {phrase_of(name): name for name in table.names}
     if "winner" in by_phrase and "loser" in by_phrase:
         found.append((by_phrase["winner"], by_phrase["loser"]))
-    if not found:
-        raise InputError(
-            f"Say which columns of {table.name} name the two systems: --left COLUMN --right COLUMN. "
-            f"It has: {listing(table.names, 30)}."
+    if found:
+        return found
+    labels = {name: set(account.levels(name)) for name in account.free if account.is_text(name)}
+    return [
+        (left, right)
+        for left, right in itertools.combinations(labels, 2)
+        if len(labels[left] & labels[right]) >= len(labels[left] | labels[right]) / 3 > 0
+        and np.mean(np.equal(account.labels(left).texts(), account.labels(right).texts())) < 0.1
+    ]
+
+
+def _found_sides(account: Account) -> tuple[str, str]:
+    if found := _side_candidates(account):
+        # Columns such as left and right may hold the two answers, which hardly repeat.
+        repeating = (
+            pair for pair in found if account.table.column(pair[0])[:2000].astype(str).duplicated().mean() > 0.5
         )
-    # Columns such as left and right may hold the two answers, which hardly repeat.
-    return next(
-        (pair for pair in found if table.column(pair[0])[:2000].astype(str).duplicated().mean() > 0.5), found[0]
+        return next(repeating, found[0])
+    raise Question(
+        f"No two columns of {account.name} evidently name the systems. If some do, pass --left COLUMN --right COLUMN. "
+        "If all its battles are between the same two, give their names so. "
+        f"It has: {listing(account.rows.columns, 30)}.",
+        [advice("calls the two systems first and second", ("left", "first"), ("right", "second"))],
     )
 
 
-def winner_column(table: Table, named: str | None) -> str:
-    if named is not None:
-        return table.find(named)
-    found = [name for usual in _WINNERS for name in table.names if phrase_of(name) == usual]
-    found = found[:1] if found and phrase_of(found[0]) == "winner" else found
-    found = found or [left for stem, left, _ in paired_columns(table) if "winner" in stem.split()]
-    found = found or [name for name in table.names if "winner" in words_of(name)]
-    if len(found) != 1:
-        raise InputError(
-            f"Say which column of {table.name} gives the winner: --winner COLUMN. It has: {listing(table.names, 30)}."
-        )
-    return found[0]
+def _winner_columns(account: Account, sides: tuple[str, str]) -> list[str]:
+    """Several are votes on the same battle, as those of a judge who saw it in both orders are."""
+    columns = [*account.free, *sides]
+    found = [name for usual in _WINNERS for name in columns if phrase_of(name) == usual]
+    if found and (len(found) == 1 or phrase_of(found[0]) == "winner"):
+        return found[:1]
+    for stem, left, right in paired_columns(account.table) if not found else ():
+        if "winner" in stem.split() and left in columns:
+            if account.is_text(left) and account.cells(left).numeric_share() <= 0.5:
+                return [left, right]
+            account.give(right, "winner")
+            return [left]
+    found = found or [name for name in columns if "winner" in words_of(name)]
+    if len(found) == 1:
+        return found
+    names = {*account.levels(sides[0]), *account.levels(sides[1])}
+    labels = {name: set(account.levels(name)) for name in account.free if not named_like_id(name)}
+    few = [name for name in labels if len(labels[name]) > 1 and len(labels[name] - names) <= 5]
+    raise Question(
+        f"Say which column of {account.name} gives the winner: --winner COLUMN. "
+        f"It has: {listing(account.rows.columns, 30)}.",
+        [advice(f'takes the winner from "{name}"', ("winner", name)) for name in (found or few)[:4]],
+    )
 
 
-def suspected_groups(table: Table, taken: set[str]) -> Iterator[Notice]:
-    counts = {
-        name: table.column(name).astype(str).nunique()
-        for name in table.names
-        if name not in taken and _GROUPS.fullmatch(phrase_of(name))
-    }
+def says_which_side(table: Table, column: str, sides: tuple[str, str]) -> bool:
+    """Whether the numbers in this column stand for a side, as 0 and 1 do for model_a and model_b in `winner`.
+
+    In a column such as `win` or `result`, they more often say whether the first system won.
+    """
+    two_alike = any(set(pair) == set(sides) for _, *pair in paired_columns(table))
+    return two_alike and phrase_of(column) in _WINNERS and phrase_of(column) not in ("outcome", "result")
+
+
+def suspected_groups(table: Table, free: Sequence[str]) -> Iterator[Notice]:
+    counts = {name: table.column(name).astype(str).nunique() for name in free if _GROUPS.fullmatch(phrase_of(name))}
     # The fewest groups leave the most uncertainty, so they come first.
     if found := sorted((name for name in counts if 1 < counts[name] < 0.9 * len(table)), key=counts.__getitem__):
         columns = listing((f'"{name}" ({counts[name]:,} values)' for name in found), 3)
@@ -91,16 +162,6 @@ def suspected_groups(table: Table, taken: set[str]) -> Iterator[Notice]:
             f"Battles count as independent, but they share {columns}. Verdicts may be too eager. "
             f"Pass --group {quote(found[0])}.",
         )
-
-
-def suspected_counts(table: Table, taken: set[str]) -> Iterator[Notice]:
-    for name in table.names:
-        if name not in taken and phrase_of(name) in ("count", "counts", "n", "votes", "battles", "weight"):
-            yield Notice(
-                "odd-column",
-                f'Each row counts as one battle, whatever "{name}" says. '
-                f"If it is the number of votes, pass --weight {quote(name)}.",
-            )
 
 
 POSITION = "position"

@@ -1,104 +1,110 @@
-"""Which columns of a table of scores on many data sets are its systems, and which names the data set."""
+"""The roles of the columns of a table of scores on many data sets, for `rank`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+import numpy as np
 
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
-from fairtrial.core.options import ScoreRoles, mentioned
+from fairtrial.core.options import ScoreRoles
+from fairtrial.core.questions import Question, advice
+from fairtrial.core.results.details import StepCurve
 from fairtrial.core.wording import listing
-from fairtrial.files.table import Table
-from fairtrial.files.tables.find_header import unnamed_systems
-from fairtrial.files.tables.summary_rows import without_summary_rows
-from fairtrial.files.values.cells import blank, in_column
-from fairtrial.files.values.column_names import (
-    Counted,
-    counted_by,
-    named_like_counter,
-    named_like_id,
-    named_like_summary,
-    phrase_of,
-    statistic_named,
-)
-from fairtrial.inputs.roles.odd_columns import without_odd_columns
+from fairtrial.files.outputs.rows import Rows
+from fairtrial.files.values.column_names import Counted, counted_by, named_like_dataset
+from fairtrial.inputs.roles.account import Account
+from fairtrial.inputs.roles.flags import check_kept, give_named, ignore_columns, select_rows
+from fairtrial.inputs.roles.keys import Sought, settle_keys
+from fairtrial.inputs.roles.layout import Expected, settle_layout
+from fairtrial.inputs.roles.metric_column import find_metric_column
+from fairtrial.inputs.roles.naming import with_values
+from fairtrial.inputs.roles.pairing import usual_id
+from fairtrial.inputs.roles.readings import rows_differ
+from fairtrial.inputs.roles.steps import keep_last_steps
+from fairtrial.inputs.roles.structure import Structure
 
-_DATASET_NAMES = {"dataset", "data set", "datasets", "data", "task", "benchmark", "name", "dataset name"}
+_MOSTLY = 0.8
 
 
-@dataclass(frozen=True, eq=False)
-class ScoreColumns:
-    table: Table
-    """Without its summary rows."""
-    dataset: str | None
-    """None where only its place tells a row's data set."""
-    values: Sequence[str]
-    """In a wide table, one for each system."""
-    system: str | None
-    notices: Sequence[Notice]
+def settle_datasets(rows: Rows, flags: ScoreRoles) -> tuple[Account, dict[str, StepCurve], list[str]]:
+    """Return the table as a long one, its curves if its rows were steps, and the names of `--ignore` that it lacks."""
+    account = Account(rows)
+    named = {"system": flags.system, "dataset": flags.dataset, "value": flags.value, "by": flags.by, "step": flags.step}
+    give_named(account, named, {})
+    select_rows(account, flags.where)
+    ignored = ignore_columns([account], flags.ignore)
+    kept = [column for column in map(rows.spelling, flags.keep) if column]
+    settle_layout(account, Expected(of_datasets=True, keep=kept))
+    check_kept([account], flags.keep)
+    find_metric_column(account)
+    if account.system is None and not account.systems:
+        raise InputError(f"{account.name} has 1 system. Ranking needs a column for each of two or more.")
+    if not account.having("dataset"):
+        _find_named_datasets(account)
+    settle_keys(Structure([account]), Sought("dataset"))
+    if not account.having("dataset"):
+        _find_row_labels(account)
+    if account.systems and not kept:
+        _check_way_round(account)
+    account.notices += _about_counters(account)
+    key = account.having("dataset", "run", "fold", "sample", "by", "metric")
+    curves = keep_last_steps([account], key) if account.having("step") else {}
+    if account.systems:
+        account.lengthen()
+    return account, curves, ignored
 
 
-def score_roles(table: Table, flags: ScoreRoles) -> ScoreColumns:
-    if flags.system is None and flags.value is None:
-        return _of_wide_table(table, flags)
-    table = without_summary_rows(table, naming=list(map(table.find, mentioned(flags.dataset))))
-    needed = {"--system": flags.system, "--dataset": flags.dataset, "--value": flags.value}
-    if lacking := [flag for flag, column in needed.items() if column is None]:
-        raise InputError(
-            f"A long table needs {' and '.join(lacking)} too. {table.name} has: {listing(table.names, 30)}."
+def dataset_columns(columns: Sequence[str]) -> list[str]:
+    return [name for name in columns if named_like_dataset(name)]
+
+
+def _find_named_datasets(account: Account) -> None:
+    if named := dataset_columns(account.free):
+        account.give(max(named, key=lambda name: len(account.levels(name))), "dataset")
+
+
+def _find_row_labels(account: Account) -> None:
+    """In a wide table without them, each row is a data set. A long table cannot do without."""
+    labels = [name for name in account.free if account.is_text(name) and len(account.levels(name)) > 1]
+    if not account.systems:
+        raise Question(
+            f"{account.name} has no column that evidently names the data sets: pass --dataset COLUMN. For scores on "
+            f"one data set, use compare. It has: {listing(account.rows.columns, 30)}.",
+            [advice("takes its values for data sets", ("dataset", name)) for name in labels[:3]],
         )
-    dataset, system, value = map(table.find, (flags.dataset, flags.system, flags.value))
-    return ScoreColumns(table, dataset, [value], system, [*table.notices, *_not_data_sets(table, [dataset])])
+    if labels and len(account.levels(labels[0])) < len(account):
+        raise rows_differ(Structure([account]), labels[0], [], "dataset")
+    for name in [*labels, *usual_id(account)][:1]:
+        account.give(name, "dataset")
+    if not account.having("dataset"):
+        places = [account.table.place(row) for row in range(len(account))]
+        account.give(account.add("row", places), "dataset")
 
 
-def _of_wide_table(table: Table, flags: ScoreRoles) -> ScoreColumns:
-    taken = set(map(table.find, mentioned(flags.ignore, flags.by)))
-    columns = [name for name in table.names if name not in taken]
-    words = [
-        name
-        for name in columns
-        if in_column(table, name).numeric_share() < 0.5 and not all(map(blank, table.column(name)))
-    ]
-    label: str | None
-    if flags.dataset is not None:
-        label = table.find(flags.dataset)
-    else:
-        usual = [name for name in columns if phrase_of(name) in _DATASET_NAMES]
-        label = next(iter(usual + words + list(filter(named_like_id, columns))), None)
-    table = without_summary_rows(table, naming=[label] if label else None)
-    # Remarks beside one row for each data set are harmless; with repeated data sets they may be the systems' names.
-    others = [name for name in words if name != label]
-    if others and not (label and table.column(label).is_unique and len(columns) - len(words) > 1):
-        raise InputError(
-            f'{table.name}: column "{others[0]}" holds no scores. '
-            "For a long table name --system, --dataset and --value; otherwise --ignore it."
+def _check_way_round(account: Account) -> None:
+    """Data sets differ more than systems do. Where the columns differ far more than the rows, they may be turned."""
+    (label,) = account.having("dataset")
+    if account.having("dataset", given=True) or named_like_dataset(label) or not account.is_written(label):
+        return
+    scores = np.array([account.numbers(name) for name in account.systems if account.numbers(name) is not None])
+    scores = scores[:, np.isfinite(scores).all(axis=0)] if scores.ndim == 2 else scores
+    if len(scores) < 3 or not account.is_text(label) or scores.shape[1] < 3:
+        return
+    if scores.mean(axis=1).var() > _MOSTLY * scores.var() and not np.isclose(scores.var(axis=1), 0).all():
+        raise Question(
+            f"The columns of {account.name} differ far more than its rows, so the rows, {with_values(account, label)}, "
+            "may be the systems.",
+            [advice("ranks the rows", ("system", label)), advice("ranks the columns", ("dataset", label))],
         )
-    aside = [
-        name
-        for name in columns
-        if name != label and (name in others or named_like_id(name) or named_like_counter(name) or _sums_up(name))
-    ]
-    notices = list(table.notices)
-    if aside:
-        notices.append(Notice("ignored-column", f"{table.name}: not taken as systems: {listing(aside)}."))
-    systems, odd = without_odd_columns(table, [name for name in columns if name != label and name not in aside])
-    notices += [*odd, *unnamed_systems(table), *_not_data_sets(table, [label] if label else columns)]
-    return ScoreColumns(table, label, systems, None, notices)
 
 
-def _not_data_sets(table: Table, naming: list[str]) -> list[Notice]:
+def _about_counters(account: Account) -> Sequence[Notice]:
     """Folds and seeds of one data set are no evidence about others."""
-    counters = [name for name in naming if counted_by(name) and in_column(table, name).numeric_share() > 0.5]
-    counters += [name for name in naming if counted_by(name) is Counted.FOLD and "fold" in name.casefold()]
-    if not counters:
-        return []
-    name = min(counters, key=lambda counter: counted_by(counter) is not Counted.FOLD)
-    opening = f'Each "{name}" was taken as a data set of its own.'
-    if counted_by(name) is Counted.FOLD:
-        remedy = f"For the folds of one data set that is too eager: use compare with --fold {name}."
-        return [Notice("folds-suspected", f"{opening} {remedy}")]
-    return [Notice("repeated-items", f"{opening} For runs on one data set, use compare with --run {name}.")]
-
-
-def _sums_up(name: str) -> bool:
-    """TIES and the sum rule are systems, so such columns must show it in their values."""
-    return named_like_summary(name) and statistic_named(name) != "tally" and name.casefold() != "sum"
+    for name in account.having("dataset"):
+        opening = f'Each "{name}" was taken as a data set of its own.'
+        if counted_by(name) is Counted.FOLD and ("fold" in name.casefold() or not account.is_text(name)):
+            remedy = f"For the folds of one data set that is too eager: use compare with --fold {name}."
+            return [Notice("folds-suspected", f"{opening} {remedy}")]
+        if counted_by(name) and not account.is_text(name):
+            return [Notice("repeated-items", f"{opening} For runs on one data set, use compare with --run {name}.")]
+    return []

@@ -10,7 +10,6 @@ from fairtrial.core.wording import listing
 from fairtrial.files.outputs.eval_log import LogFormat
 from fairtrial.files.outputs.rows import OUTPUT, Declared
 from fairtrial.inputs.observations import SettledRoles
-from fairtrial.inputs.systems import Input
 from fairtrial.metrics.registry import Wanted, counts_attempts, families_of
 from fairtrial.metrics.score_names import way_of
 
@@ -21,8 +20,9 @@ _Offered = Mapping[str, Declared]
 """The sets of scores that one input has, with what it says of each."""
 
 
-def with_chosen_scores(inputs: Sequence[Input], roles: SettledRoles, wanted: Wanted) -> SettledRoles:
+def with_chosen_scores(roles: SettledRoles, wanted: Wanted) -> SettledRoles:
     """With only the scores that will be compared, under the first input's names for them."""
+    inputs = roles.inputs
     named = [bool(columns.values) and OUTPUT not in columns.values for columns in roles.columns]
     if not any(named):
         return roles

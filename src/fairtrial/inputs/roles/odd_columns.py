@@ -3,18 +3,20 @@
 A name alone is not enough, since SE-ResNet, N-BEATS and VAR are systems. The values must agree with it.
 """
 
+import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from fairtrial.core.arrays import Floats
-from fairtrial.core.factor import Factor
+from fairtrial.core.factor import Factor, renumbered
 from fairtrial.core.notices import Notice
 from fairtrial.core.wording import listing
-from fairtrial.files.table import Table
-from fairtrial.files.values.cells import in_column
 from fairtrial.files.values.column_names import counted_by, phrase_of, statistic_named, words_of
+from fairtrial.inputs.roles.account import UNUSED, Account
+from fairtrial.metrics.score_names import metrics_within, shared_name, way_of
 
 _SPREAD = re.compile(r"\b(std|stdev|stddev|stderr|(st|standard) (dev|deviation|err|error)|variance|iqr)\b")
 _SHORT_SPREAD = re.compile(r"\b(sd|se|sem|var|err|dev|sigma|mad|pm|ci|ci\d\d|moe|range)\b")
@@ -22,7 +24,7 @@ _NOT_A_SCORE = re.compile(r"(.* )?(ci ?(\d\d )?(low|lower|lo|high|upper|hi)|(low
 _FACT = re.compile(
     r"(nr|num|number|#) \D+|[n#]|size|count|length|len|tokens|words|year|rows|columns|cols|instances|inst|samples"
     r"|examples|cases|support|classes|labels|features|feats?|attributes|attrs?|variables|dims?|dimensions?"
-    r"|dimensionality|imbalance( ratio)?|ir|missing"
+    r"|dimensionality|imbalance( ratio)?|ir|missing|(# )?param(s|eters)( [bm])?"
 )
 _PERHAPS_FACT = re.compile(
     r"(n|no) \D+|\D+ (count|size|length|len|tokens|samples|instances|examples|classes|features)"
@@ -34,40 +36,107 @@ _KEY = re.compile(
     r"|question|prompt|problem|task|example|instance|doc|document|seg|segment|sentence|topic|query|turn|subject|patient"
     r"|participant|user|worker|rater|annotator|session|group|cluster|site|timestamp)( (no|nr|num|number|idx|index))?"
 )
-_MANY_CODES = 12
+_TRIVIAL = re.compile(r"\b(baseline|random|chance|dummy|majority|oracle|perfect|zero ?r)\b")
+_SETTING = re.compile(
+    r"version|temperature|temp|(n |num )?(few ?)?shots?|const(ant)?|k|weight|lr|learning rate|top p|dropout|threshold"
+)
+_A_FACT, _CONSTANT = "a count or a fact about the row", "constant"
+_MANY_CODES, _FAR = 12, 20
 
 
-def without_odd_columns(table: Table, names: Sequence[str], *, scores: bool = True) -> tuple[list[str], list[Notice]]:
+def without_odd_columns(
+    account: Account, names: Sequence[str], kept: Sequence[str], *, scores: bool = True
+) -> list[str]:
     """Those of `names` that may be systems. Without `scores` they hold predictions, which can be of any size."""
-    numbers = {name: cells.parsed() for name in names if (cells := in_column(table, name)).numeric_share() > 0.5}
-    numbers = {name: values for name, values in numbers.items() if values.ndim == 1}
-    labels = [name for name in table.names if scores and name not in names]
-    odd = {name: "an id or a counter" for name, values in numbers.items() if _is_key(name, values, scores=scores)}
-    odd |= {name: f'a code for "{label}"' for name in numbers if (label := _coded(table, numbers[name], labels))}
+    numbers = {name: values for name in names if (values := account.numbers(name)) is not None}
+    suspects = [name for name in numbers if name not in kept]
+    labels = [name for name in account.rows.columns if scores and name not in names]
+    # These stay free, since they may say what a row is.
+    keys = [name for name in suspects if _is_key(name, numbers[name], scores=scores)]
+    odd = {name: f'a code for "{label}"' for name in suspects if (label := _coded(account, numbers[name], labels))}
     for test, what in _TESTS if scores else _TESTS[:1]:
-        rest = {name: values for name, values in numbers.items() if name not in odd}
-        found = [name for name in rest if test(name, rest)]
+        rest = {name: values for name, values in numbers.items() if name not in odd and name not in keys}
+        found = [name for name in rest if name in suspects and test(name, rest)]
         # If all are alike, as the counts of tokens of several systems are, they are what is being compared.
         if len(found) < len(rest):
             odd |= dict.fromkeys(found, what)
-    kept = [name for name in names if name not in odd]
-    notices = []
-    if odd:
-        described = listing(f'"{name}" ({odd[name]})' for name in names if name in odd)
+    left = [name for name in names if name not in keys]
+    odd |= dict.fromkeys(set(_among_facts(left, odd)).difference(kept), _A_FACT)
+    for name, what in odd.items():
+        if what != _A_FACT:
+            account.give(name, UNUSED, note=what)
+    if described := [f'"{name}" ({odd[name]})' for name in names if odd.get(name, _CONSTANT) != _CONSTANT]:
         message = (
-            f"{table.name}: left out, since they seem to hold no scores: {described}. "
-            "If one is a system, give a long table with --system and --value."
+            f"{account.name}: left out, since they seem to hold no scores: {listing(described, 4)}. "
+            "If one is a system, name it with --keep."
         )
-        notices.append(Notice("odd-column", message))
-    rest = {name: numbers[name] for name in kept if scores and name in numbers}
-    highests = {name: float(np.nanmax(np.abs(values))) for name, values in rest.items()}
-    if apart := [f'"{name}"' for name in rest if _stands_apart(name, rest, highests)]:
-        message = (
-            f"{table.name}: taken as systems, though they are far above the other scores: "
-            f"{listing(apart)}. If they are counts, times or ids, leave them out with --ignore."
-        )
-        notices.append(Notice("odd-column", message))
-    return kept, notices
+        account.notices.append(Notice("odd-column", message))
+    return [name for name in left if name not in odd]
+
+
+def _among_facts(names: Sequence[str], odd: dict[str, str]) -> list[str]:
+    """Columns that several facts part from one long block of all the other scores."""
+    blocks = [
+        list(block) for is_fact, block in itertools.groupby(names, lambda name: odd.get(name) == _A_FACT) if not is_fact
+    ]
+    main = max(blocks, key=len, default=[])
+    strays = [name for block in blocks if block is not main for name in block if name not in odd]
+    facts = sum(what == _A_FACT for what in odd.values())
+    return strays if facts > 1 and len(main) > max(4, 3 * len(strays)) else []
+
+
+def unlike_columns(account: Account, names: Sequence[str], kept: Sequence[str]) -> list[str]:
+    """Those that cannot be one quantity with the others: by being named for a metric, or by their range or type."""
+    numbers = {name: values for name in names if (values := account.numbers(name)) is not None}
+    metrics = [name for name in numbers if way_of(name)]
+    if len(numbers) < 2 or (shared_name(list(numbers), of_columns=False) and not metrics):
+        return []
+    within = {name: words for name in numbers if (words := metrics_within(name))}
+    if len(set(within.values())) > 1 and len(within) > len(numbers) / 2:
+        metrics = [name for name in numbers if name in within or name in metrics]
+    if len(metrics) == 1 and len(numbers) > 3:
+        metrics = []  # A system may be called MAE or EM.
+    sizes = {name: _Size.of(values) for name, values in numbers.items()}
+    unlike = [name for name in numbers if name in metrics or _stands_apart(name, sizes)]
+    return [name for name in unlike if name not in kept]
+
+
+@dataclass(frozen=True)
+class _Size:
+    least: float
+    median: float
+    most: float
+    distinct: int
+    rows: int
+
+    @classmethod
+    def of(cls, values: Floats) -> "_Size":
+        sizes = np.abs(values[np.isfinite(values)])
+        return cls(sizes.min(), float(np.median(sizes)), sizes.max(), len(np.unique(sizes[:2000])), len(sizes[:2000]))
+
+    def is_far_from(self, other: "_Size") -> bool:
+        low, high = sorted((self, other), key=lambda size: size.median)
+        return _FAR / 4 * low.most < high.least and 0 < _FAR * low.median < high.median and low.rows > 3
+
+
+def _stands_apart(name: str, sizes: dict[str, _Size]) -> bool:
+    own, others = sizes[name], [size for other, size in sizes.items() if other != name]
+
+    def most(test: Callable[[_Size], bool]) -> bool:
+        return sum(map(test, others)) > max(1, len(others) / 2)
+
+    # Most others are shares, or percentages, which this cannot be.
+    if (own.median > 1.5 and most(lambda size: size.most <= 1)) or (
+        own.median > 150 and most(lambda size: size.most <= 100)
+    ):
+        return True
+    # A setting takes a few values, where a score of the same rows takes many.
+    if 1 < own.distinct <= min(own.rows / 4, 4) and all(size.distinct > 0.9 * size.rows for size in others):
+        return True
+    # Among many systems, a constant one is most often the yardstick of their scores.
+    if own.distinct == 1 and 1 < len(others) < 6 and not _TRIVIAL.search(phrase_of(name)):
+        return all(size.distinct > max(size.rows / 2, 4) for size in others)
+    return sum(map(own.is_far_from, others)) > len(others) / 2
 
 
 def _whole(values: Floats) -> bool:
@@ -85,6 +154,8 @@ def _is_count(values: Floats) -> bool:
 
 def _is_key(name: str, values: Floats, *, scores: bool) -> bool:
     # A system that is called "prompt" or "sample" may well score 0 or 1 on each item, or predict classes.
+    if scores and len(values) >= 10 and values[0] in (0, 1) and (np.diff(values) == 1).all():
+        return True  # It numbers or ranks the rows.
     if not ((_KEY.fullmatch(phrase_of(name)) or counted_by(name)) and _whole(values)):
         return False
     counts = np.unique(values, return_counts=True)[1]
@@ -95,13 +166,13 @@ def _is_key(name: str, values: Floats, *, scores: bool) -> bool:
     return bool(scores and _KEY.fullmatch(phrase_of(name)) and len(counts) > 2 and (len(counts) > 11 or in_order))
 
 
-def _coded(table: Table, values: Floats, labels: Sequence[str]) -> str | None:
+def _coded(account: Account, values: Floats, labels: Sequence[str]) -> str | None:
     """The column of labels for which these numbers stand, one for one."""
     distinct = len(np.unique(values)) if _whole(values) else 0
     if not _MANY_CODES <= distinct <= len(values) / 4:
         return None
     for label in labels:
-        codes = Factor.of(map(str, table.column(label))).codes
+        codes = renumbered(account.labels(label).codes)
         if np.array_equal(codes, Factor.of(map(str, values)).codes):
             return label
     return None
@@ -109,6 +180,8 @@ def _coded(table: Table, values: Floats, labels: Sequence[str]) -> str | None:
 
 def _is_spread(name: str, columns: dict[str, Floats]) -> bool:
     words, level = phrase_of(name), _level(columns[name])
+    if re.sub("__(MIN|MAX)$", "", name) in columns.keys() - {name}:
+        return True  # As Weights & Biases exports a chart.
     if _NOT_A_SCORE.fullmatch(words) or "±" in name or "+/-" in name:
         return True
     stem = set(_SHORT_SPREAD.sub("", _SPREAD.sub("", words)).split())
@@ -148,7 +221,7 @@ def _is_fact(name: str, columns: dict[str, Floats]) -> bool:
 
 def _is_summary(name: str, columns: dict[str, Floats]) -> bool:
     if not (statistic_named(name) or phrase_of(name) in ("best", "diff", "difference", "delta", "gain", "gap")):
-        return False
+        return _is_their_mean(name, columns)
     others = np.array([values for other, values in columns.items() if other != name and not statistic_named(other)])
     if len(others) < 2:
         return False
@@ -162,22 +235,30 @@ def _is_summary(name: str, columns: dict[str, Floats]) -> bool:
     return any(np.allclose(columns[name], summary, atol=slack, rtol=0, equal_nan=True) for summary in summaries)
 
 
-def _stands_apart(name: str, columns: dict[str, Floats], highests: dict[str, float]) -> bool:
-    others = [highest for other, highest in highests.items() if other != name]
-    median = np.nanmedian(columns[name])
-    # Most others are shares, or percentages, which this cannot be.
-    if any(
-        sum(highest <= top for highest in others) > max(1, len(others) / 2) and median > 1.5 * top for top in (1, 100)
-    ):
-        return True
-    if not _is_count(columns[name]):
+def _is_their_mean(name: str, columns: dict[str, Floats]) -> bool:
+    """Under any name, where that cannot be chance: in many rows, of three columns or more that differ widely."""
+    head = np.array([values[:200] for other, values in columns.items() if other != name])
+    if len(head) < 3 or head.shape[1] < 8 or not np.isfinite(head).all():
         return False
-    fractional = [_level(values) for values in columns.values() if not _whole(values)]
-    return bool(fractional) and _level(columns[name]) > 5 * max(fractional)
+    return bool(np.abs(columns[name][:200] - head.mean(axis=0)).max() < 0.02 * np.median(head.std(axis=0)))
+
+
+def _is_constant(name: str, columns: dict[str, Floats]) -> bool:
+    """Beside two columns that vary. One that lies among their scores may be a system, unless its name says not."""
+    value, varying = np.nanmin(columns[name]), [column for column in columns.values() if _varies(column)]
+    if _varies(columns[name]) or len(varying) < 2 or _TRIVIAL.search(phrase_of(name)):
+        return False
+    is_a_score = min(map(np.nanmin, varying)) <= value <= max(map(np.nanmax, varying))
+    return not is_a_score or _SETTING.fullmatch(phrase_of(name)) is not None
+
+
+def _varies(values: Floats) -> bool:
+    return bool(np.nanmin(values) < np.nanmax(values))
 
 
 _TESTS = (
     (_is_spread, "a spread"),
-    (_is_fact, "a count or a fact about the row"),
+    (_is_constant, _CONSTANT),
+    (_is_fact, _A_FACT),
     (_is_summary, "made from the others"),
 )

@@ -1,111 +1,113 @@
-"""The roles of all columns of the systems' outputs: which name the item, and what the rows of one item are.
+"""The roles of all columns of the systems' outputs, for `compare` and a replayed race.
 
-Each step reads the inputs with the roles so far, looks at the observations, and may add what a flag would have said.
+A role comes from a flag, else from what the format declares, else from the structure of the table. Each guess ends up
+as the flag that would have said it, and what cannot be accounted for is a question.
 """
 
 import dataclasses
-import os
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Sequence
 from shlex import quote
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from fairtrial.core.arrays import Ints
-from fairtrial.core.errors import InputError, suggestion
-from fairtrial.core.factor import Factor, count_distinct, first_repeat
+from fairtrial.core.errors import InputError
+from fairtrial.core.factor import Factor
 from fairtrial.core.notices import Notice
-from fairtrial.core.options import Named, OutputOptions, OutputRoles, mentioned
+from fairtrial.core.options import OutputOptions, OutputRoles
+from fairtrial.core.questions import Question, advice
+from fairtrial.core.results.details import StepCurve
+from fairtrial.core.wording import listing
 from fairtrial.files.folds_file import own_columns
 from fairtrial.files.outputs.eval_log import LogFormat
-from fairtrial.files.outputs.from_python import references_in, rows_of_values
-from fairtrial.files.outputs.read import read_reference
-from fairtrial.files.outputs.rows import Rows
-from fairtrial.files.paths import exists, is_path, names_a_file
+from fairtrial.files.outputs.from_python import VALUES
+from fairtrial.files.outputs.rows import OUTPUT, Rows
+from fairtrial.files.paths import names_a_file
+from fairtrial.files.text import GUESSED_ENCODING
 from fairtrial.files.values.column_names import Counted, counted_by, named_like_id
-from fairtrial.inputs.gaps import MISSING_FLAG
-from fairtrial.inputs.item_attributes import unknown
-from fairtrial.inputs.observations import ColumnRoles, Observations, Origin, SettledRoles, observations_of
-from fairtrial.inputs.roles.clues import (
-    RERUNS,
-    completing_column,
-    counters_in,
-    flags_for_folds,
-    item_column,
-    only_numbers_rows,
-    surely_items,
+from fairtrial.inputs.folds import SURELY_ONE_PASS
+from fairtrial.inputs.observations import ColumnRoles, SettledRoles, observations_of
+from fairtrial.inputs.roles.account import UNUSED, Account
+from fairtrial.inputs.roles.doubts import about_bare_scores, about_folds, about_rows
+from fairtrial.inputs.roles.flags import (
+    check_kept,
+    column_named,
+    give_named,
+    ignore_columns,
+    select_rows,
+    without_systems,
 )
-from fairtrial.inputs.roles.columns import column_roles, reference_roles
-from fairtrial.inputs.roles.doubts import about_folds, about_missing_reference, about_rows
 from fairtrial.inputs.roles.judges import judges_in
+from fairtrial.inputs.roles.keys import Sought, settle_keys
+from fairtrial.inputs.roles.layout import Expected, settle_layout
+from fairtrial.inputs.roles.metric_column import find_metric_column, spread_metrics
 from fairtrial.inputs.roles.named_scores import with_chosen_scores
+from fairtrial.inputs.roles.pairing import Pairing, pairing_of, usual_id
+from fairtrial.inputs.roles.references import about_predictions, check_no_truth_in, with_references
+from fairtrial.inputs.roles.repeats import with_repeats_settled
+from fairtrial.inputs.roles.steps import keep_last_steps
+from fairtrial.inputs.roles.structure import Structure
 from fairtrial.inputs.samples import about_unequal, one_row_each
 from fairtrial.inputs.systems import Input
 from fairtrial.metrics.registry import Wanted
 
+if TYPE_CHECKING:
+    from fairtrial.files.table import Table
+
+_OF_A_RUN = {"learner", "split", "repeat", "fold", "row", "truth", "prediction"}
+_KEYS = ("id", "run", "repeat", "fold", "sample", "rater", "by", "group")
+
+
+def run_predictions_among(inputs: Sequence[Input], flags: OutputRoles) -> "Table | None":
+    """The predictions.csv of a `run`. Someone who names its columns wants it read as any other table."""
+    table = inputs[0].rows.table if inputs[0].alone else None
+    return table if table and set(table.names) >= _OF_A_RUN and not (flags.system or flags.value) else None
+
 
 def settle_roles(inputs: Sequence[Input], options: OutputOptions, wanted: Wanted, folds: int | None) -> SettledRoles:
-    roles = SettledRoles(options, [column_roles(given, options) for given in inputs])
+    flags = options.roles
+    _check_flags(inputs, flags, folds)
+    accounts = _laid_out(inputs, options)
+    notices = [] if flags.reference is not None else about_predictions(accounts[0])
+    pairing, curves, doubts = Pairing(None), dict[str, StepCurve](), list[Notice]()
+    if all(_has_keys(account) for account in accounts):
+        curves = _settle_rows(accounts, options, folds)
+    report = {entry.column: entry for account in reversed(accounts) for entry in account.report()}
+    accounts = _totals_as_runs(accounts)
+    if all(_has_keys(account) for account in accounts):
+        structure = Structure(accounts)
+        pairing = pairing_of(structure, options, folds=folds)
+        doubts = _doubts(structure, options, folds, pairing)
+    roles = _as_settled(accounts, pairing, options, alone=len(inputs) == 1)
+    if accounts[0].is_written(*report):
+        report |= {entry.column: entry for entry in accounts[0].report()}
+    written = dict.fromkeys(name for given in inputs if given.rows.table is not None for name in given.rows.columns)
+    offered = list(roles.columns[0].values)
+    roles = dataclasses.replace(
+        with_chosen_scores(roles, wanted),
+        report=tuple(report[name] for name in written if name in report),
+        curves=curves,
+    )
+    found = one_row_each(observations_of(roles))
+    if found.origins[0].is_log:
+        notices += about_unequal(found)
+    elif roles.options.roles.fold is None and (folds is None or options.samples):
+        counters = accounts[0].having("sample")
+        roles = with_repeats_settled(found, explained=pairing.explained, counters=counters)
+        plain = len(found.origins) == len(found.systems) and roles.repeated == "never" and not roles.rows_are_runs
+        if plain and not (doubts or roles.options.unpaired):
+            doubts = about_bare_scores(found)
+    found = dataclasses.replace(found, roles=roles)
+    judges = judges_in(found, list(found.values) if found.origins[0].is_log or not offered else offered)
+    roles = dataclasses.replace(with_references(found), judges=judges, notices=(*notices, *roles.notices, *doubts))
+    _check_encodings([*(given.rows for given in roles.inputs), *(rows for rows, _ in roles.references)])
+    return roles
+
+
+def _check_flags(inputs: Sequence[Input], flags: OutputRoles, folds: int | None) -> None:
     logs = [isinstance(given.rows.format, LogFormat) for given in inputs]
     if any(logs) and not all(logs):
         other = inputs[logs.index(False)].rows.name
         raise InputError(f"{other} is no evaluation log, but other inputs are. Compare files of one kind.")
-    _check_columns(inputs, options.roles)
-    offered = list(roles.columns[0].values)
-    roles = with_chosen_scores(inputs, roles, wanted)
-
-    def read(roles: SettledRoles) -> Observations:
-        return one_row_each(observations_of(inputs, roles))
-
-    found = read(roles)
-    if any(logs):
-        found = _noting(found, *about_unequal(found))
-    elif folds is None or options.roles.counters or options.samples:
-        found = _with_structure(found, folds, read)
-    judges = judges_in(found, list(found.values) if any(logs) or not offered else offered)
-    roles = _with_references(found)
-    return dataclasses.replace(roles, judges=judges, notices=(*about_missing_reference(found), *roles.notices))
-
-
-_Read = Callable[[SettledRoles], Observations]
-
-
-def _changed(found: Observations, **roles: Any) -> Observations:
-    """For roles that change no row, so that nothing needs to be read again."""
-    return dataclasses.replace(found, roles=dataclasses.replace(found.roles, **roles))
-
-
-def _noting(found: Observations, *notices: Notice) -> Observations:
-    return _changed(found, notices=(*found.roles.notices, *notices))
-
-
-def _with_structure(found: Observations, folds: int | None, read: _Read) -> Observations:
-    options = found.roles.options
-    flags = options.roles
-    if folds is not None and flags.run is not None and flags.fold is None:
-        raise InputError("With --run, name the column of folds: pass --fold COLUMN in place of --folds.")
-    if (keys := _item_keys(found, options)) is not None:
-        found = read(dataclasses.replace(found.roles, columns=_identified(found, keys, flags)))
-    if flags.fold is not None:
-        return _with_repeats(found)
-    of_folds = [] if folds else about_folds(found.origins[0], flags)
-    if flags.run is not None:
-        found = _with_runs(found, flags.run, read)
-    advised = False
-    if _repeats(found) and not options.samples:
-        found, advised = _with_evident_runs(found, read)
-    if _repeats(found):
-        found = _with_repeated_items(found, advised=advised)
-    elif options.samples and found.items_of(0) is None:
-        flag = "--samples" if flags.rater is None else "--rater"
-        raise InputError(f"{flag} needs to know the items, and {found.origins[0].name} has no ids. Pass --id COLUMN.")
-    several_runs = len(found.origins) > len(found.systems)
-    if of_folds or folds or several_runs or found.roles.rows_are_runs or found.roles.repeated != "never":
-        return _noting(found, *of_folds)
-    return _noting(found, *about_rows(found))
-
-
-def _check_columns(inputs: Sequence[Input], flags: OutputRoles) -> None:
     if flags.repeat is not None and flags.fold is None:
         raise InputError(
             "--repeat names the repeats of a cross-validation, so add --fold COLUMN. "
@@ -113,282 +115,248 @@ def _check_columns(inputs: Sequence[Input], flags: OutputRoles) -> None:
         )
     if len(set(flags.counters)) < len(flags.counters):
         raise InputError("Two of --run, --fold and --repeat name one column. Keep the one that says what it counts.")
-    named = {"--run": flags.run, "--fold": flags.fold, "--repeat": flags.repeat, "--rater": flags.rater}
-    for flag, name in named.items():
-        for rows in (given.rows for given in inputs):
-            is_log = isinstance(rows.format, LogFormat)
-            if name is not None and (is_log or rows.spelling(name) is None):
-                usable = rows.columns and not is_log
-                remedy = suggestion(name, rows.columns) if usable else "Give a table that has one, or leave it out."
-                raise InputError(f'{flag} "{name}" is no column of {rows.name}. {remedy}')
-
-
-def _item_keys(found: Observations, options: OutputOptions) -> tuple[str, ...] | None:
-    """The columns that name the item alone, without a seed that is part of the id. None where the ids stay as read."""
-    first, ids, flags = found.origins[0], found.items_of(0), options.roles
-    keys = _without_counters(first, _unflagged(first.keys, flags))
-    said = bool(flags.counters) or options.samples
-    unique = ids is not None and first_repeat(ids.codes) is None
-    named = bool(flags.id or (flags.fold is not None and own_columns(first.source.columns)))
-    # An id that nobody named may only number the rows, or the attempts at each item.
-    doubtful = not named and keys == first.keys and (said if unique else all(map(counted_by, keys)))
-    if not keys or doubtful:
-        grouping = mentioned(flags.group) if options.samples or not said else ()
-        column = item_column(found.origins, [*first.roles.unused, *grouping])
-        if column is not None and _names_items(found.origins, column, options, has_ids=bool(keys)):
-            keys = (column,)
-    everywhere = all(
-        origin.has(key) or (keys == (key,) and origin.levels(key)) for origin in found.origins for key in keys
-    )
-    return keys if everywhere and keys != first.keys else None
-
-
-def _identified(found: Observations, keys: tuple[str, ...], flags: OutputRoles) -> list[ColumnRoles]:
-    """Each input's roles with these ids. The columns that were its ids before have no role."""
-    changed = {}
-    for origin in found.origins:
-        if all(map(origin.has, keys)):
-            unused = _unflagged([name for name in (*origin.keys, *origin.roles.unused) if name not in keys], flags)
-            changed[id(origin.roles)] = dataclasses.replace(origin.roles, id=keys, unused=unused)
-    return [changed.get(id(columns), columns) for columns in found.roles.columns]
-
-
-def _unflagged(columns: Sequence[str], flags: OutputRoles) -> tuple[str, ...]:
-    return tuple(name for name in columns if name.casefold() not in map(str.casefold, flags.counters))
-
-
-def _distinct(run: Origin, columns: Sequence[str]) -> int:
-    """How many combinations of values these columns have."""
-    return count_distinct(*(run.labels([name]).codes for name in columns)) if columns else 0
-
-
-def _without_counters(run: Origin, keys: tuple[str, ...]) -> tuple[str, ...]:
-    """A fold stays where the other ids count anew in each."""
-    items = tuple(key for key in keys if counted_by(key) is None)
-    if not items or items == keys:
-        return keys
-    if _distinct(run, [key for key in keys if counted_by(key) is not Counted.FOLD]) == len(run):
-        return items
-    return tuple(key for key in keys if counted_by(key) in (None, Counted.FOLD))
-
-
-def _names_items(runs: Sequence[Origin], column: str, options: OutputOptions, *, has_ids: bool) -> bool:
-    first, flags = runs[0], options.roles
-    levels = first.labels([column])
-    count = count_distinct(levels.codes)
-    if count == len(first):
-        # In the same order everywhere it adds nothing, and a file of references may have other ids.
-        return not has_ids and (
-            options.samples or any(run.labels([column]).texts() != levels.texts() for run in runs[1:])
+    if folds is not None and flags.run is not None and flags.fold is None:
+        raise InputError("With --run, name the column of folds: pass --fold COLUMN in place of --folds.")
+    if len(flags.value) > 1 and flags.reference is not None and inputs[0].rows.table is not None:
+        raise InputError(
+            "Each --value is a column of scores, and --ref says that they are outputs. Give one, or leave out --ref."
         )
-    if options.samples or column in mentioned(flags.group):
-        return True
-    if only_numbers_rows([column]) and levels[0].isdecimal():
-        # pandas' index counts anew in each of several joined frames, whether their items are the same or not.
-        return False
-    if not flags.counters:
-        return surely_items(first, column)
-    with_counters = _distinct(first, [column, *flags.counters])
-    if flags.fold is not None and with_counters == count * _distinct(first, flags.counters):
-        # It is in every fold, as a task is and an item is not.
-        return False
-    return with_counters == len(first) or named_like_id(column) or surely_items(first, column)
+    for flag, name in _counter_flags(flags).items():
+        for rows in (given.rows for given in inputs):
+            if name is not None and (any(logs) or (flag == "step" and rows.table is None)):
+                raise InputError(
+                    f'--{flag} "{name}" is no column of {rows.name}. Give a table that has one, or leave it out.'
+                )
 
 
-def _with_repeats(found: Observations) -> Observations:
-    """Settles the columns that tell the passes of a cross-validation apart."""
-    if len(found.origins) > len(found.systems):
+def _counter_flags(flags: OutputRoles) -> dict[str, Any]:
+    return {"run": flags.run, "fold": flags.fold, "repeat": flags.repeat, "rater": flags.rater, "step": flags.step}
+
+
+def _laid_out(inputs: Sequence[Input], options: OutputOptions) -> list[Account]:
+    """With the roles that flags give, with only the rows that are wanted, and with the systems and values found."""
+    flags, accounts = options.roles, [Account(given.rows, given.name) for given in inputs]
+    for account in accounts:
+        of_table = {"system": flags.system, "id": flags.id, "value": flags.value}
+        beside = {
+            "ref": flags.reference,
+            "group": flags.group,
+            "by": flags.by,
+            "weight": flags.weight,
+            "human": flags.human,
+        }
+        give_named(account, _counter_flags(flags) | (of_table if account.rows.table else {}), beside)
+        if isinstance(account.rows.format, LogFormat):
+            _check_as_logged(account, flags)
+        select_rows(account, flags.where)
+    ignored = ignore_columns(accounts, flags.ignore)
+    for given, account in zip(inputs, accounts, strict=True):
+        if account.rows.table is None:
+            continue
+        if flags.fold is not None:
+            for name in own_columns(account.free + account.having("fold", "repeat")):
+                if name in account.free:
+                    account.give(name, "id" if name == "row" and not flags.id else UNUSED, "declared")
+        kept = [column for column in map(account.rows.spelling, flags.keep) if column]
+        settle_layout(account, Expected(given.alone, flags.reference is not None, options.samples, keep=kept))
+        if flags.reference is None:
+            find_metric_column(account)
+    check_kept(accounts, flags.keep)
+    accounts = without_systems(accounts, ignored)
+    if flags.reference is None:
+        check_no_truth_in(accounts, flags.keep)
+    return accounts
+
+
+def _check_as_logged(account: Account, flags: OutputRoles) -> None:
+    """A log says for itself what its systems and items are. A flag may only say the same."""
+    for flag, named in (("system", flags.system), ("id", flags.id)):
+        columns = [account.labels(column_named(account, name, flag)) for name in named]
+        if columns and len(Factor.crossed(columns).labels) != (1 if flag == "system" else len(account)):
+            raise InputError(f"{account.name} is a log, whose {flag}s are not those that --{flag} names. Leave it out.")
+
+
+def _has_keys(account: Account) -> bool:
+    """Whether its columns could say what a row is. Those of a pandas series are the levels of its index."""
+    return account.rows.table is not None or (account.rows.format is VALUES and bool(account.rows.columns))
+
+
+def _settle_rows(accounts: list[Account], options: OutputOptions, folds: int | None) -> dict[str, StepCurve]:
+    """Give roles to the columns that tell rows apart, and leave one row for each observation."""
+    flags, first = options.roles, accounts[0]
+    for account in accounts:
+        _part_counters_from_ids(account)
+    with_folds = not (options.unpaired or options.sequential or flags.human is not None or flags.rater is not None)
+    structure = Structure(accounts)
+    settle_keys(structure, Sought("id", options.samples, options.unpaired, with_folds, few=folds is not None))
+    if flags.reference is not None and not first.having("ref"):
+        _leave_ids_to_the_references(structure)
+    if folds is None:
+        _check_one_pass(first)
+    for name in first.having("run", given=False):
+        if first.having("id") and not _holds_for_each_run(first, flags):
+            for account in accounts:
+                account.regive(name, "sample")
+    key = structure.common(first.having(*_KEYS))
+    curves = keep_last_steps(accounts, [*key, *first.having("metric")]) if first.having("step") else {}
+    for account in accounts:
+        spread_metrics(account, key)
+    return curves
+
+
+def _leave_ids_to_the_references(structure: Structure) -> None:
+    """A file of references may have other ids, and a label that all systems list in one order adds nothing."""
+    first = structure.first
+    for name in first.having("id", given=False):
+        is_label = not named_like_id(name) and name != next(iter(first.rows.columns))
+        if is_label and structure.is_key([name]) and structure.in_one_order(name):
+            for account in structure.accounts:
+                account.regive(name, UNUSED)
+
+
+def _part_counters_from_ids(account: Account) -> None:
+    """A seed or an attempt that is part of the id does not make another item."""
+    if account.rows.table is None and account.rows.ids is not None:
+        for name in account.free:
+            account.give(name, "id", "declared")
+    ids = account.having("id")
+    kinds = {name: counted_by(name) for name in ids}
+    for name in ids:
+        beside_the_item = None in kinds.values() and kinds[name] not in (None, Counted.FOLD)
+        if beside_the_item or name in account.having("run", "repeat", "fold"):
+            account.release(name, "id")
+        elif len(ids) == 1 and kinds[name] is Counted.RUN and not account.having("run"):
+            account.regive(name, "run")
+
+
+def _check_one_pass(account: Account) -> None:
+    """Many folds are most often several repeats, which share far more training rows than one pass of that many."""
+    for name in account.having("fold", given=False):
+        levels = account.levels(name)
+        if len(levels) <= SURELY_ONE_PASS or account.having("id", "run", "repeat") or re.search(r"\.Rep\d", levels[0]):
+            return
+        sizes = [size for size in (5, 10, 3, 4, 2) if len(levels) % size == 0][:3]
+        raise Question(
+            f"{account.name} has scores on {len(levels)} folds, and does not say how many of them make one pass.",
+            [
+                *(advice(f"{len(levels) // size} repeats of {size} folds", ("folds", str(size))) for size in sizes),
+                advice("one pass", ("folds", str(len(levels)))),
+            ],
+        )
+
+
+def _holds_for_each_run(account: Account, flags: OutputRoles) -> bool:
+    """Values from Python have an entry for each row. And whoever groups by the id has said what its rows are."""
+    beside = [given for given in (flags.reference, flags.group, flags.by, flags.weight) if given is not None]
+    entries = [entry for given in beside for entry in (given[:1] if isinstance(given, list | tuple) else [given])]
+    return all(account.rows.spelling(one) or names_a_file(one) or str(one).casefold() == "id" for one in entries)
+
+
+def _totals_as_runs(accounts: list[Account]) -> list[Account]:
+    """Where each file holds one score, and several are of one system, they make one long table of runs."""
+    names = [account.system_name for account in accounts]
+    if len(set(names)) == len(names) or any(
+        len(one) > 1 or one.rows.table is None or one.having("ref") for one in accounts
+    ):
+        return accounts
+    import pandas as pd
+
+    first = accounts[0]
+    values = Structure(accounts).common(first.values) or first.values[:1]
+    columns = {
+        name: [one.cells(name if name in one.values else one.values[0]).values[0] for one in accounts]
+        for name in values
+    }
+    cells = pd.DataFrame({"system": names, "file": range(len(accounts)), **columns})
+    table = dataclasses.replace(
+        first.table,
+        name=listing(dict.fromkeys(one.name for one in accounts), 2),
+        cells=cells,
+        lines=None,
+        positions=None,
+    )
+    runs = Account(dataclasses.replace(first.rows.with_table(table), name=table.name))
+    runs.system = "system"
+    runs.measure = first.measure if len({one.measure for one in accounts}) == 1 else None
+    for column, role in {"system": "system", "file": "run", **dict.fromkeys(values, "value")}.items():
+        runs.give(column, role)
+    return [runs]
+
+
+def _doubts(structure: Structure, options: OutputOptions, folds: int | None, pairing: Pairing) -> list[Notice]:
+    first, flags = structure.first, options.roles
+    if folds is not None or first.having("fold"):
+        return []
+    doubts = list(about_folds(structure))
+    if not pairing.rows_are_runs and (runs := first.having("run", given=False)):
+        message = f'Each "{runs[0]}" was taken as a run on the same items. To say so, pass --run {quote(runs[0])}.'
+        return [*doubts, Notice("repeated-items", message)]
+    grouped = flags.group is not None or flags.group_pattern is not None
+    ids = structure.common(first.having("id"))
+    if doubts or grouped or options.samples or first.having("run") or (ids and not structure.is_key(ids)):
+        return doubts
+    return list(about_rows(structure))
+
+
+def _as_settled(accounts: Sequence[Account], pairing: Pairing, options: OutputOptions, *, alone: bool) -> SettledRoles:
+    """With each role that was found written into the flags."""
+    first, flags = accounts[0], options.roles
+    found = {role: next(iter(first.having(role)), None) for role in ("run", "fold", "repeat", "rater")}
+    reruns = tuple(first.having("run", "repeat"))
+    if found["fold"] is not None and len({account.system_name for account in accounts}) < len(accounts):
         raise InputError(
             "--fold needs one table for each system, all on the same folds. "
             "Put a system's repeats into one table with a column for --repeat."
         )
-    first, (*named, fold) = found.origins[0], found.roles.options.roles.counters
-    for name in counters_in(first, RERUNS):
-        passes = _distinct(first, [*named, name])
-        if passes > _distinct(first, named) and _distinct(first, [*named, name, fold]) >= 2 * passes:
-            _check_all_have(found, name)
-            message = (
-                f'"{name}" was taken to number the repeats of the cross-validation. Pass --repeat {name} to say so.'
-            )
-            return _noting(_changed(found, repeats=(*named, name)), Notice("repeated-items", message))
-    return _changed(found, repeats=tuple(named))
-
-
-def _check_all_have(found: Observations, repeats: str) -> None:
-    if other := next((origin for origin in found.origins if not origin.has(repeats)), None):
-        raise InputError(
-            f'{found.origins[0].name} has the repeats "{repeats}", and {other.name} has no such column. '
-            "Give all systems the same folds and repeats."
-        )
-
-
-def _counts_by_run(found: Observations) -> Iterator[Ints]:
-    """How many rows each run has for each id."""
-    assert found.item is not None
-    return (found.item.take(found.rows_of(run)).counts() for run in found.runs)
-
-
-def _repeats(found: Observations) -> bool:
-    if any(found.items_of(run) is None for run in found.runs):
-        return False
-    return any(counts.max() > 1 for counts in _counts_by_run(found))
-
-
-def _count_alike(found: Observations) -> bool:
-    """Whether each item has as many rows in one run as in another."""
-    counts = _counts_by_run(found)
-    first = next(counts)
-    return all(np.array_equal(first, other) for other in counts)
-
-
-def _with_runs(found: Observations, column: str, read: _Read) -> Observations:
-    roles = dataclasses.replace(found.roles, runs=(*found.roles.runs, column))
-    if found.item is not None or any(_distinct(origin, [column]) < len(origin) for origin in found.origins):
-        return read(roles)
-    found = read(dataclasses.replace(roles, rows_are_runs=True))
-    # Runs with other seeds are still runs, only not in pairs.
-    unpaired = roles.options.unpaired or not _count_alike(found)
-    return _changed(found, options=dataclasses.replace(roles.options, unpaired=unpaired))
-
-
-def _with_evident_runs(found: Observations, read: _Read) -> tuple[Observations, bool]:
-    """Where each seed goes through the same items. Also says whether a warning now names the flag for that."""
-    first, options = found.origins[0], found.roles.options
-    flags = options.roles
-    for column in counters_in(first, RERUNS):
-        if column in mentioned(flags.group) or not all(origin.has(column) for origin in found.origins):
-            continue
-        split = _with_runs(found, column, read)
-        if _repeats(split) or not (options.unpaired or options.missing or _count_alike(split)):
-            continue
-        remedy = f"--run {quote(column)}"
-        if counters_in(first, [Counted.FOLD]):
-            remedy += f", or for a verdict on the methods of a cross-validation, {flags_for_folds(first)}"
-        if not _holds_for_each_run(first, flags, column):
-            message = f'Each "{column}" has the same items, and the test ignores the variation between them. '
-            return _noting(found, Notice("repeated-items", f"{message}Pass {remedy}.")), True
-        # Ids that the user chose are not reinterpreted.
-        if (flags.id or flags.system) and column.casefold() not in map(str.casefold, flags.id):
-            raise InputError(
-                f'{first.name} has each id once for each "{column}", so its {len(first):,} rows are not that many '
-                f"items. Pass {remedy}."
-            )
-        message = f'Each "{column}" was taken as a run on the same items. To say so, pass {remedy}.'
-        return _noting(split, Notice("repeated-items", message)), True
-    return found, False
-
-
-def _is_column(run: Origin, given: object) -> bool:
-    """ "id" names the ids, whatever they are made of."""
-    return run.has(given) or (isinstance(given, str) and given.casefold() == "id")
-
-
-def _holds_for_each_run(run: Origin, flags: OutputRoles, column: str) -> bool:
-    """Values from Python have an entry for each row. And whoever groups by the id has said what its rows are."""
-    beside = [given for given in (flags.reference, flags.group, flags.by, flags.weight) if given is not None]
-    entries = [entry for given in beside for entry in (given[:1] if isinstance(given, list | tuple) else [given])]
-    named = all(_is_column(run, entry) or names_a_file(entry) for entry in entries)
-    return named and not {column, *run.keys} & set(mentioned(flags.group, flags.by))
-
-
-def _with_repeated_items(found: Observations, *, advised: bool) -> Observations:
-    """Settles what the rows of one id are. Where nothing shows that they are meant, they are refused later."""
-    options, first = found.roles.options, found.origins[0]
-    flags, counts = options.roles, [own[own > 0] for own in _counts_by_run(found)]
-    common = any(len(own) <= own.sum() / 2 for own in counts)
-    grouped = flags.group is not None or flags.group_pattern is not None
-    if not (options.samples or common or grouped or counters_in(first)):
-        return found
-    alike = options.unpaired or _count_alike(found)
-    as_attempts = options.samples or (not grouped and not any(map(np.ptp, counts)))
-    # An average would change the score of items with unequal rows, so unasked it is the last resort.
-    if (as_attempts or not alike) and _can_average(found):
-        found, done = _changed(found, repeated="averaged"), f"as {len(counts[0]):,} items, each the mean of its rows"
-        if not options.unpaired and flags.rater is None:
-            found = _noting(found, *about_unequal(found))
-    else:
-        if not (alike or options.missing):
-            _refuse_unequal_counts(found)
-        truth_varies = any(_varies_within_items(found, name) for name in mentioned(flags.reference))
-        repeated = "samples" if options.samples or (as_attempts and not truth_varies) else "items"
-        found = _changed(found, repeated=repeated, sample_order=tuple(counters_in(first)))
-        done = f"in {len(counts[0]):,} groups, one for each id"
-        if grouped:
-            return found
-    if options.samples or advised:
-        return found
-    column, ids = first.keys[0] if first.keys else "id", found.items_of(0)
-    message = (
-        f'"{column}" repeats, so the {len(first):,} rows of {first.name} were tested {done}. Pass --samples '
-        f"if they are attempts at one item, or --group {quote(column)} if they are items that belong together."
+    flags = dataclasses.replace(flags, group=flags.group if pairing.group is None else pairing.group, **found)  # type: ignore[arg-type]
+    options = dataclasses.replace(
+        options,
+        roles=flags,
+        unpaired=options.unpaired or pairing.unpaired,
+        samples=options.samples or found["rater"] is not None,
     )
-    if ids is not None and (other := completing_column(first, ids)):
-        message += f' If ids count anew for each "{other}", pass --id {quote(other)} --id {quote(column)}.'
-    return _noting(found, Notice("repeated-items", message))
+    return SettledRoles(
+        options,
+        [Input(account.system_name, account.rows) for account in accounts],
+        [_column_roles(account, pairing, flags, alone=alone) for account in accounts],
+        repeats=reruns if found["fold"] is not None else (),
+        runs=() if found["fold"] is not None or set(reruns) & set(pairing.ids or ()) else reruns,
+        rows_are_runs=pairing.rows_are_runs,
+    )
 
 
-def _varies_within_items(found: Observations, name: object) -> bool:
-    cells, ids = found.origins[0].column(name), found.items_of(0)
-    if cells is None or ids is None:
-        return False
-    return count_distinct(ids.codes, Factor.of(map(str, cells.values)).codes) > count_distinct(ids.codes)
+def _column_roles(account: Account, pairing: Pairing, flags: OutputRoles, *, alone: bool) -> ColumnRoles:
+    rows, ids = account.rows, pairing.ids
+    if rows.table is None:
+        whole = ids is None or (rows.ids is not None and set(ids) == set(rows.columns))
+        unused = tuple(account.free) if rows.format is VALUES else ()
+        return ColumnRoles({key: key for key in rows.values}, id=None if whole else ids, unused=unused)
+    if ids is None:
+        for name in [] if account.having("id") else usual_id(account):
+            account.give(name, "id")
+        ids = tuple(account.having("id"))
+    values, names = account.having("value"), account.systems
+    if len(names) == 1 and alone and flags.reference is not None and not account.having("ref"):
+        # The one column of outputs beside a file of references is named as any other file of outputs is.
+        names = [account.system_name]
+    return ColumnRoles(
+        values={OUTPUT: values[0]} if len(values) == 1 else {name: name for name in values},
+        systems=dict(zip(names, account.systems, strict=True)),
+        system=account.system,
+        id=ids,
+        unused=tuple(account.free),
+        measure=account.measure,
+        higher_is_better=account.higher_is_better,
+        notices=tuple(account.notices),
+    )
 
 
-def _can_average(found: Observations) -> bool:
-    """Scores can be, unless an item's rows differ in their group, level or weight."""
-    options = found.roles.options
-    flags = options.roles
-    if flags.reference is not None or any(found.cells(run).numeric_share() < 0.5 for run in found.runs):
-        return False
-    for given in (flags.group, flags.by, flags.weight):
-        apart = given is not None and not _is_column(found.origins[0], given)
-        if (apart and not options.samples) or _varies_within_items(found, given):
-            return False
-    return True
-
-
-def _refuse_unequal_counts(found: Observations) -> None:
-    assert found.item is not None
-    first, *others = _counts_by_run(found)
-    for run, counts in enumerate(others, 1):
-        listed = np.concatenate([found.item.codes[found.rows_of(at)] for at in (0, run)])
-        if len(odd := listed[(first != counts)[listed]]):
-            raise InputError(
-                f'The id "{found.item.labels[odd[0]]}" stands {first[odd[0]]} times in {found.origins[0].name} and '
-                f"{counts[odd[0]]} times in {found.origins[run].name}. Give each system as many rows for it, or give "
-                f"scores and pass --samples. {MISSING_FLAG}"
-            )
-
-
-def _with_references(found: Observations) -> SettledRoles:
-    """`--ref` names columns of the systems' table, files, or values from Python."""
-    first, options = found.origins[0], found.roles.options
-    given = options.roles.reference
-    if given is None:
-        return found.roles
-    if first.is_log:
-        raise InputError(f"{first.name} is a log with scores of its own. Leave out --ref.")
-
-    def names_something(entry: Any) -> bool:
-        return isinstance(entry, os.PathLike | Named) or (
-            isinstance(entry, str) and (first.has(entry) or exists(entry))
+def _check_encodings(every: Sequence[Rows]) -> None:
+    """One file's guessed encoding beside another's certain one may garble its text, and so lose it the comparison."""
+    guessed = [rows for rows in every if rows.encoding == GUESSED_ENCODING]
+    others = [rows for rows in every if rows.encoding not in (None, GUESSED_ENCODING)]
+    if guessed and others:
+        raise InputError(
+            f"{others[0].name} is {others[0].encoding} and {guessed[0].name} is not, so its letters may be misread. "
+            "Name its encoding, as in --encoding cp1252 or --encoding iso-8859-2, or save it as UTF-8."
         )
-
-    def opened(path: Any) -> Rows:
-        if first.source.columns and not exists(str(path)):
-            raise unknown("ref", str(path), first.source.columns, first.name)
-        return read_reference(path, first.source, options)
-
-    several = isinstance(given, list | tuple) and len(given) > 0 and all(map(names_something, given))
-    if is_path(given) or several:
-        entries = list(given) if several else [given]
-        columns = [entry for entry in entries if first.has(entry)]
-        apart = [opened(entry) for entry in entries if entry not in columns]
-    else:
-        columns, streams = [], references_in(given, found.cells(0))
-        apart = [
-            rows_of_values("reference" if len(streams) == 1 else f"reference {at}", stream)
-            for at, stream in enumerate(streams, 1)
-        ]
-    references = [(rows, reference_roles(rows, options.roles)) for rows in apart]
-    return dataclasses.replace(found.roles, reference_columns=columns, references=references)

@@ -21,6 +21,7 @@ from fairtrial.inputs.gaps import naming_the_flag
 from fairtrial.inputs.grid import Grid
 from fairtrial.inputs.panel import Panel
 from fairtrial.inputs.positive_class import with_positive_named
+from fairtrial.inputs.roles.named_scores import MEAN
 from fairtrial.inputs.scoring.as_labels import LabelReader
 from fairtrial.inputs.scoring.as_text import ItemReferences, about_rouge, item_references, normalized, ranked, tagged
 from fairtrial.inputs.scoring.given import ends_of, of_attempts
@@ -29,7 +30,7 @@ from fairtrial.metrics.custom import is_scorer, of_callable, with_positive
 from fairtrial.metrics.direction import Subject, all_negative, built_in, of_function
 from fairtrial.metrics.metric import Family, MetricOptions
 from fairtrial.metrics.registry import FAMILIES, Wanted, families_of, find_metric, with_scorers_resolved
-from fairtrial.metrics.score_names import shared_loss, with_named_range
+from fairtrial.metrics.score_names import shared_name, with_named_range
 from fairtrial.metrics.text import rouge, translation
 from fairtrial.metrics.text.preparation import normalizer, unspaced_script
 
@@ -143,11 +144,16 @@ class OutputScorer:
         """All summaries of the same scores go the same way, so a flag may name any of them."""
         origins = self._grid.origins
         measures = [origin.measure for origin in origins if origin.measure]
-        same = measures[0] if len(set(measures)) == 1 and len(measures) == len(origins) else None
-        name = same or shared_loss(measures or list(self._grid.by_system(origins)))
+        name = measures[0] if len(set(measures)) == 1 and len(measures) == len(origins) else None
+        of_columns = bool(origins[0].roles.systems)
+        name = name or shared_name(
+            list(dict.fromkeys(measures or self._grid.by_system(origins))), of_columns=of_columns
+        )
         summaries = [name for name, function in self._wanted.items() if function is None] or ["mean"]
         negative = all_negative(cells.parsed() for cells in self._outputs)
-        return Subject((name or "score", *summaries), negative=negative, nameless=name is None)
+        return Subject(
+            (name or "score",), origins[0].roles.higher_is_better, negative=negative, aliases=tuple(summaries)
+        )
 
     def _one_reference(self, name: str) -> Cells:
         references = self._grid.references
@@ -165,7 +171,9 @@ class OutputScorer:
         metric = find_metric(name, family, MetricOptions())
         if family == "scores":
             outputs = self._each(_scores)
-            return Panel(with_named_range(metric, self._scores_subject.names[0], ends_of(outputs)), outputs=outputs)
+            (column,) = self._scores_subject.names
+            metric = dataclasses.replace(metric, label=column if name == MEAN else f"{name}({column})")
+            return Panel(with_named_range(metric, column, ends_of(outputs)), outputs=outputs)
         truth = self._one_reference(name)
         if family == "numbers":
             numbers = _scores(truth).predicted
@@ -264,16 +272,17 @@ class OutputScorer:
         streams = [self._as_argument(cells, natural) for cells in self._grid.references]
         truth = list(zip(*streams, strict=True)) if len(streams) > 1 else next(iter(streams), None)
         outputs = self._each(lambda output: Items(truth, self._as_argument(output, natural)))
-        subject = of_function(name, function)
-        if natural == "scores" and not self._scores_subject.nameless:
-            subject = dataclasses.replace(subject, names=(*subject.names, self._scores_subject.names[0]))
         if natural == "labels" and truth is not None and self._scoring.positive is not None and is_scorer(function):
             labels = {label_text(label): label for label in np.unique(truth).tolist()}
             positive = choose(label_text(self._scoring.positive), labels, "--positive: there is no class")
             if (of_one_class := with_positive(function, labels[positive])) is not function:
                 function = of_one_class
                 self.flags_read.add("--positive")
-        return Panel(of_callable(name, function), outputs=outputs), subject
+        metric = of_callable(name, function)
+        subject = of_function(name, function, metric, Items(truth, streams[0]) if streams else None)
+        if natural == "scores":
+            subject = dataclasses.replace(subject, names=(*subject.names, *self._scores_subject.names))
+        return Panel(metric, outputs=outputs), subject
 
 
 def _scores(cells: Cells) -> Items:

@@ -21,8 +21,8 @@ from fairtrial.inputs.observations import Outputs
 from fairtrial.inputs.panel import Panel
 from fairtrial.inputs.roles.named_scores import MEAN
 from fairtrial.metrics.attempts import all_right_or_wrong, attempts_needed, reducer_named, tally
-from fairtrial.metrics.custom import of_callable
-from fairtrial.metrics.direction import Subject, all_negative, of_function
+from fairtrial.metrics.custom import is_gain, is_scorer, of_callable
+from fairtrial.metrics.direction import Subject, all_negative
 from fairtrial.metrics.metric import UNIT, Metric, MetricOptions
 from fairtrial.metrics.registry import Wanted, counts_attempts, find_metric
 from fairtrial.metrics.score_names import with_named_range
@@ -44,7 +44,7 @@ def named_panels(grid: Grid, wanted: Wanted, scoring: Scoring) -> Iterator[tuple
         else:
             panel = _of_scores(grid, summary, function, key, rows)
         subject = _subject(grid, key, name, scoring.directions)
-        if function is not None and of_function(summary, function).declared is False:
+        if function is not None and is_scorer(function) and not is_gain(function):
             subject = dataclasses.replace(subject, declared=False)
         elif over_attempts:
             subject = dataclasses.replace(subject, declared=True)
@@ -70,8 +70,7 @@ def _subject(grid: Grid, key: str, name: str, said: Directions) -> Subject:
             f"Compare their tasks apart, or pass --lower {logged} or --higher {logged}."
         )
     negative = not of_log and all_negative(own.cells.parsed() for own in runs)
-    names = tuple(dict.fromkeys([logged, key, name]))
-    return Subject(names, declared.pop() if len(declared) == 1 else None, negative=negative)
+    return Subject((logged,), declared.pop() if len(declared) == 1 else None, negative=negative, aliases=(key, name))
 
 
 def _of_scores(grid: Grid, summary: str, function: Callable[..., Any] | None, key: str, rows: Ints) -> Panel:

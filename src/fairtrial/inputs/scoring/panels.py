@@ -23,6 +23,7 @@ from fairtrial.inputs.scoring.given import named_panels
 from fairtrial.metrics.direction import Direction, Subject, all_negative, directions_of
 from fairtrial.metrics.metric import UNBOUNDED, UNIT, with_count
 from fairtrial.metrics.registry import Wanted
+from fairtrial.metrics.score_names import is_nameless
 from fairtrial.stats.samples import rows_outside
 
 
@@ -74,7 +75,7 @@ def _placed(panel: Panel, direction: Direction, grid: Grid, start: int) -> Panel
     """With its direction, and with how its items came about. `start` counts the items of the grids before it."""
     metric, folding = panel.metric, grid.folding
     rows = np.arange(len(grid)) if panel.rows is None else panel.rows
-    sampling = grid.sampling.take(rows)
+    sampling = dataclasses.replace(grid.sampling.take(rows), of_runs=grid.roles.rows_are_runs)
     if grid.roles.options.by_task and not metric.is_mean:
         raise InputError(
             f"--average task suits a mean of per-item scores, and {metric.name} is none. Use --by to see each task."
@@ -189,10 +190,13 @@ def _on_peoples_scale(
         metric, judge = panel.metric, first.measure or panel.key or "judge"
         if panel.key in called:
             given = _given_labels(grids, panel.key)
-            subjects.append(Subject((called[panel.key], metric.name), negative=all_negative([given])))
+            negative, aliases = all_negative([given]), (metric.name,)
+            # A column called "human" does not say what people scored, so the judge's name may.
+            measured = (judge,) if is_nameless(called[panel.key]) and not first.is_log else ()
+            subjects.append(Subject((called[panel.key], *measured), negative=negative, aliases=aliases))
             subjects.append(Subject(("judge" if first.is_log else judge,), metric.higher_is_better))
         else:
-            subjects += [Subject((panel.key,), metric.higher_is_better)] * 2
+            subjects += [Subject((panel.key,), metric.higher_is_better if metric.certainty == "known" else None)] * 2
     directions = directions_of(subjects, options.scoring.directions)
 
     one_column = not isinstance(flags.human, list | tuple) or len(flags.human) == 1
@@ -212,6 +216,7 @@ def _on_peoples_scale(
             f'Each of {listing(judges)} is taken for a judge of "{called[panel.key]}", and gives an estimate of that.'
         )
         metric = dataclasses.replace(panel.metric, bounds=bounds, named_range=None, note=shared if judges[1:] else None)
+        metric = dataclasses.replace(metric, label=called[panel.key] if metric.label else None)
         if panel.key in presumed:
             metric = dataclasses.replace(metric, name=f"{called[panel.key]}-from-{metric.name}")
         labels = {origin.system: own.parsed() for origin, own in zip(grid.origins, grid.labels[panel.key], strict=True)}

@@ -16,6 +16,8 @@ from fairtrial.views.words.number_format import level, unbeaten
 _SIGNS = {
     "better": ("+", "#b3d7ee"),
     "worse": ("\u2212", "#f6cdb0"),
+    "higher": ("+", "#d9d9d9"),
+    "lower": ("\u2212", "#d9d9d9"),
     "equivalent": ("=", "#c4e8d9"),
     "undecided": ("", "#f2f2f2"),
 }
@@ -42,7 +44,7 @@ def scores(record: Judged) -> Any:
         )
     if floor := draw_floor(record, axes.axvline):
         legend_below(axes, [floor], ["best possible"])
-    axes.set_xlabel(label(f"{metric.name}, {level(record.alpha)} interval", 40))
+    axes.set_xlabel(label(f"{metric.title}, {level(record.alpha)} interval", 40))
     return axes
 
 
@@ -70,14 +72,14 @@ def differences(record: Judged) -> Any:
             spread = np.array(record.details["differences"]["spread"])
         axes.plot(spread, row + rng.uniform(-0.25, 0.25, len(spread)), ".", color="#bbbbbb", markersize=3)
         # A verdict on ranks is not about the mean difference, whose interval may hold 0.
-        beside_the_point = pair.verdict in ("better", "worse") and (pair.low or 0) <= 0 <= (pair.high or 0)
+        beside_the_point = pair.differs and (pair.low or 0) <= 0 <= (pair.high or 0)
         ends = (None, None) if beside_the_point and metric.omnibus else (pair.low, pair.high)
         _interval(axes, row, pair.diff, ends, strong=pair.verdict != "undecided")
     axes.axvline(0, color="black", linewidth=0.8)
     if record.margin:
         band = axes.axvspan(-record.margin, record.margin, color=ORANGE, alpha=0.12, linewidth=0)
         legend_below(axes, [band], [f"within the margin of {record.margin:g}"])
-    axes.set_xlabel(label(f"difference in {metric.name}{against}", 40))
+    axes.set_xlabel(label(f"difference in {metric.title}{against}", 40))
     return axes
 
 

@@ -40,7 +40,7 @@ def frontier(record: CompareRecord) -> Any:
         log_x(axes)
     else:
         axes.locator_params(axis="x", nbins=5)
-    axes.set(xlabel=label(cost.name, 50), ylabel=label(quality.name))
+    axes.set(xlabel=label(cost.title, 50), ylabel=label(quality.title))
     legend_below(axes, marks, named)
     return axes
 
@@ -59,7 +59,7 @@ def _against_resource(record: Judged, resource: str, unit: str) -> Any:
         if system.low is not None:
             axes.plot([costs[system.name]] * 2, [system.low, system.high], color=style(at)["color"])
     log_x(axes)
-    axes.set(xlabel=f"{resource}, {unit}", ylabel=label(record.primary.name))
+    axes.set(xlabel=f"{resource}, {unit}", ylabel=label(record.primary.title))
     legend_below(axes, marks, [system.name for system in systems])
     return axes
 

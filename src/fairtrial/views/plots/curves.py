@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.lines import Line2D
 
 from fairtrial.core.results.curve import CurveRecord, SettingPoint, SizePoint, SweepRecord
-from fairtrial.core.results.judged import RaceRecord
+from fairtrial.core.results.judged import CompareRecord, RaceRecord, RankRecord
 from fairtrial.core.results.power import PowerPoint, PowerRecord
 from fairtrial.core.results.synth import SynthRecord
 from fairtrial.views.plots.canvas import BLUE, GREY, ORANGE, label, legend_below, log_x, new_axes, row_axes, style
@@ -15,7 +15,7 @@ from fairtrial.views.plots.comparisons import draw_floor
 from fairtrial.views.words.account import setting_words
 from fairtrial.views.words.number_format import level
 
-_MOST_NAMED_IN_A_RACE = 5
+_MOST_NAMED = 5
 
 
 def _values(points: Sequence[SizePoint | SettingPoint | PowerPoint], key: str) -> Any:
@@ -147,21 +147,41 @@ def race(record: RaceRecord) -> Any:
     metric, axes, lines = record.primary, new_axes(), []
     for at, system in enumerate(metric.systems):
         band = record.details["bands"][system.name]
-        look = (
-            style(at, markers=False)
-            if at < _MOST_NAMED_IN_A_RACE
-            else {"color": "#bbbbbb", "linewidth": 0.7, "zorder": 1}
-        )
+        look = _look_among_many(at)
         lines += axes.plot(band["n"], band["score"], **look)
-        if at < _MOST_NAMED_IN_A_RACE:
+        if at < _MOST_NAMED:
             axes.fill_between(band["n"], band["low"], band["high"], color=look["color"], alpha=0.1, linewidth=0)
         axes.plot(
             band["n"][-1], band["score"][-1], "x" if system.dropped_at else "o", color=look["color"], markersize=5
         )
     log_x(axes)
-    axes.set(xlabel="items", ylabel=label(f"{metric.name}, {level(record.alpha)} interval", 40))
-    names = [system.name for system in metric.systems[:_MOST_NAMED_IN_A_RACE]]
-    if others := len(metric.systems) - len(names):
-        names.append(f"{others} more")
-    legend_below(axes, lines[: len(names)], names)
+    axes.set(xlabel="items", ylabel=label(f"{metric.title}, {level(record.alpha)} interval", 40))
+    _legend_of_many(axes, lines, [system.name for system in metric.systems])
     return axes
+
+
+def steps(record: CompareRecord | RankRecord) -> Any:
+    """Each system's mean score at each step of its training."""
+    curves, axes, lines = record.details["steps"], new_axes(), []
+    names = [system.name for system in record.primary.systems if system.name in curves]
+    for at, name in enumerate(names):
+        curve = curves[name]
+        look = _look_among_many(at)
+        lines += axes.plot(curve["step"], curve["score"], **look)
+        if at < _MOST_NAMED and isinstance(record, CompareRecord):
+            axes.fill_between(curve["step"], curve["low"], curve["high"], color=look["color"], alpha=0.1, linewidth=0)
+    column = next((entry.column for entry in record.roles if entry.role == "step"), "step")
+    axes.set(xlabel=label(column, 50), ylabel=label(record.metrics[0].title))
+    _legend_of_many(axes, lines, names)
+    return axes
+
+
+def _look_among_many(at: int) -> dict[str, Any]:
+    return style(at, markers=False) if at < _MOST_NAMED else {"color": "#bbbbbb", "linewidth": 0.7, "zorder": 1}
+
+
+def _legend_of_many(axes: Any, lines: Sequence[Any], names: Sequence[str]) -> None:
+    shown = list(names[:_MOST_NAMED])
+    if others := len(names) - len(shown):
+        shown.append(f"{others} more")
+    legend_below(axes, lines[: len(shown)], shown)

@@ -61,6 +61,13 @@ FIGURES = {
     ),
     "power": FigureKind(PowerRecord, curves.power, "The chance of a verdict, against the size of the test set."),
     "sample": FigureKind(SynthRecord, curves.sample, "The first rows of the table."),
+    "steps": FigureKind(
+        CompareRecord | RankRecord,
+        curves.steps,
+        "The mean score at each step. A band reaches from the lowest score at that step to the highest. "
+        "Only the last step of each run was tested.",
+        _detail("steps"),
+    ),
     "critical-difference": FigureKind(
         RankRecord,
         comparisons.critical_difference,
@@ -94,7 +101,8 @@ FIGURES = {
     "matrix": FigureKind(
         ComparingRecord,
         comparisons.matrix,
-        "Each row against each column: + better, \u2212 worse, = equivalent, blank undecided.",
+        "Each row against each column: + better (or only higher), \u2212 worse (or only lower), "
+        "= equivalent, blank undecided.",
         lambda record: 3 < len(record.primary.systems) <= _MOST_IN_A_MATRIX and record.baseline is None,
         lambda record: any(pair.verdict != "undecided" for pair in record.primary.pairs),
     ),

@@ -1,15 +1,17 @@
 """A result as plain text: the answer, the scores, what is still open, then how it came about."""
 
+import dataclasses
 from collections.abc import Iterable, Mapping
 
 from fairtrial.core.results.curve import CurveRecord
 from fairtrial.core.results.record import ComparingRecord, Record
+from fairtrial.core.wording import counted
 from fairtrial.views.tables.detail_sheets import detail_sheets
 from fairtrial.views.tables.part_sheets import group_sheets, part_sheets
 from fairtrial.views.tables.score_table import legend, score_tables
 from fairtrial.views.tables.sheet import Sheet, TextRows
 from fairtrial.views.tables.sheets import ablation_sheets, command_sheet, oracle_sheets
-from fairtrial.views.text_layout import paragraph, table, tables
+from fairtrial.views.text_layout import LONG, TOP, paragraph, table, tables
 from fairtrial.views.words.followups import unestablished
 from fairtrial.views.words.outline import cautions, other_warnings, remarks, sentences
 from fairtrial.views.words.provenance import in_brief, in_full
@@ -22,12 +24,15 @@ def render(record: Record, *, details: bool = False) -> str:
     if ablation := list(ablation_sheets(record)):
         blocks += map(_sheet, ablation)
     elif isinstance(record, ComparingRecord):
-        blocks.append(["\n\n".join(score_tables(record)), *filter(None, [legend(record, details=details)])])
+        blocks.append(
+            ["\n\n".join(score_tables(record, details=details)), *filter(None, [legend(record, details=details)])]
+        )
     elif sheet := command_sheet(record, on_screen=True):
         blocks.append([table(_marked(sheet, dict.fromkeys(sheet.bold, " *"))), *_paragraphs([sheet.note])])
     blocks.append(_paragraphs(remarks(record)))
     if isinstance(record, ComparingRecord):
-        blocks += map(_sheet, [*group_sheets(record), *part_sheets(record, with_errors=False), *oracle_sheets(record)])
+        sheets = [*group_sheets(record), *part_sheets(record, with_errors=False), *oracle_sheets(record)]
+        blocks += map(_sheet, sheets if details else map(_top_of, sheets))
     blocks.append(_paragraphs(other_warnings(record)))
     blocks += _details(record) if details else [_paragraphs(in_brief(record))]
     return "\n\n".join("\n".join(block) for block in blocks if block)
@@ -37,6 +42,17 @@ def _details(record: Record) -> list[Block]:
     doubtful = unestablished(record) if isinstance(record, CurveRecord) else ()
     closing = [*in_full(record), f"Signature: {record.signature}"]
     return [_paragraphs(doubtful), *map(_sheet, detail_sheets(record)), _paragraphs(closing)]
+
+
+def _top_of(sheet: Sheet) -> Sheet:
+    """A table of parts may be long both ways, with a row for each part and a column for each system."""
+    rows, columns = len(sheet.rows) - 1, len(sheet.rows[0]) - 1
+    cut = [row[: TOP + 1] if columns > LONG else row for row in (sheet.rows[: TOP + 1] if rows > LONG else sheet.rows)]
+    more = [
+        counted(count - TOP, f"more {what}") for count, what in ((rows, "row"), (columns, "column")) if count > LONG
+    ]
+    note = f"{sheet.note} {' and '.join(more)} follow; --details has all.".strip() if more else sheet.note
+    return dataclasses.replace(sheet, rows=cut, note=note)
 
 
 def _sheet(sheet: Sheet) -> Block:

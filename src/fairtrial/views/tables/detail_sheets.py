@@ -29,7 +29,7 @@ def detail_sheets(record: Record) -> Iterator[Sheet]:
     yield from group_sheets(record, beyond_the_answer=True)
     if isinstance(record, RankRecord) and "scores" in record.details and not record.datasets:
         cells = {name: [f"{score:.6g}" for score in scores] for name, scores in record.details["scores"].items()}
-        yield _by_system(f"{record.primary.name} on each data set", "", record.data["datasets"], cells)
+        yield _by_system(f"{record.primary.title} on each data set", "", record.data["datasets"], cells)
     for part in parts_in(record):
         unit = f" {record.plan['over']}" if record.kind == "curve" else ""
         yield from _of_metrics(part.metrics, record, f"{part.name}{unit}: ")
@@ -57,7 +57,7 @@ def _of_metrics(metrics: Sequence[Comparison], record: Judged, place: str) -> It
             ("run", {system.name: system.run_scores for system in metric.systems}),
         ):
             if cells := {name: [number(score, places) for score in each] for name, each in scores.items() if each}:
-                yield _numbered(f"{place}{metric.name} on each {unit}", unit, cells)
+                yield _numbered(f"{place}{metric.title} on each {unit}", unit, cells)
     systems = metrics[0].systems if metrics else ()
     if cells := {system.name: list(map(settings_words, system.chosen)) for system in systems if system.chosen}:
         yield _numbered(f"{place}The settings chosen on each split", "split", cells)
@@ -80,7 +80,7 @@ def _systems(metric: Comparison, record: Judged, places: int, place: str) -> She
         )
     notes = ["Tier 2 is beaten only by tier 1, and so on."] if any(system.tier for system in metric.systems) else []
     notes += [f"{system.name}: {system.note}." for system in metric.systems if system.note]
-    return Sheet("", f"{place}Each system on {metric.name}", _without_empty_columns(rows), " ".join(notes))
+    return Sheet("", f"{place}Each system on {metric.title}", _without_empty_columns(rows), " ".join(notes))
 
 
 def _tests(metric: Comparison, record: Judged, places: int, place: str) -> Sheet:
@@ -103,7 +103,7 @@ def _tests(metric: Comparison, record: Judged, places: int, place: str) -> Sheet
         note += " This test allows for all pairs by itself, so it has no raw p."
     if test.variance is None:
         note += " SE and df are those of the difference's interval, not of the test."
-    return Sheet("", f"{place}Tests on {metric.name} ({test.words})", _without_empty_columns(rows), note)
+    return Sheet("", f"{place}Tests on {metric.title} ({test.words})", _without_empty_columns(rows), note)
 
 
 def _verdicts(metric: Comparison, record: Judged, places: int, place: str) -> Sheet:
@@ -142,7 +142,7 @@ def _verdicts(metric: Comparison, record: Judged, places: int, place: str) -> Sh
     notes = [f"Intervals are of the {'mean ' if metric.omnibus else ''}difference, and are not adjusted."]
     notes += [meaning for column, meaning in meanings.items() if column in rows[0]]
     notes += [remark for pair in metric.pairs for remark in pair_remarks(pair, metric, record)]
-    return Sheet("", f"{place}Verdicts on {metric.name}", rows, " ".join(notes))
+    return Sheet("", f"{place}Verdicts on {metric.title}", rows, " ".join(notes))
 
 
 def _detects(pair: Pair, places: int) -> str:

@@ -103,7 +103,7 @@ def _one_pair(found: OnParts, record: ComparingRecord) -> Sheet:
     note = "" if record.adjust == "none" else "p is adjusted across the parts."
     if note and held_back:
         note += " The intervals are not, so a part can be undecided although its interval excludes 0."
-    return Sheet("part-pairs", f"{a} against {b} on {found[0][1].name} in each part", rows, note)
+    return Sheet("part-pairs", f"{a} against {b} on {found[0][1].title} in each part", rows, note)
 
 
 def _every_system(found: OnParts, record: ComparingRecord, *, with_errors: bool) -> Sheet:
@@ -133,7 +133,7 @@ def _every_system(found: OnParts, record: ComparingRecord, *, with_errors: bool)
     notes.append(baseline_legend(primary, record.baseline))
     notes.append("" if ranked or record.adjust == "none" else "Verdicts are adjusted across the parts.")
     summary = _summary(record) if ranked and with_errors else []
-    title = f"{found[0][1].name} {'on each data set' if ranked else 'in each part'}"
+    title = f"{found[0][1].title} {'on each data set' if ranked else 'in each part'}"
     note = " ".join(filter(None, [*notes, _summary_note(record) if summary else ""]))
     return Sheet("parts", title, rows + summary, note, frozenset(bold), frozenset(light), len(summary))
 
@@ -150,8 +150,8 @@ def _table_of_scores(record: ComparingRecord) -> Sheet:
         places = usual if usual is not None else _places_for_four_digits(list(on_it.values()))
         rows.append([dataset, *(number(score, places) for score in on_it.values())])
         bold |= {(row, 1 + names.index(name)) for name in _best(on_it, primary)}
-    summary, note = _summary(record), f"{{bold}} the best of its row. {_summary_note(record)}"
-    title = f"{primary.name} on each data set"
+    summary, note = _summary(record), f"{'{bold} the best of its row. ' if bold else ''}{_summary_note(record)}"
+    title = f"{primary.title} on each data set"
     return Sheet("parts", title, rows + summary, note, frozenset(bold), summary_rows=len(summary))
 
 
@@ -173,7 +173,7 @@ def _cell(system: System | None, places: int, *, with_error: bool) -> str:
 def _best(scores: Mapping[str, float | None], metric: Comparison) -> list[str]:
     """The names of all systems that tie for the best score."""
     known = {name: float(f"{score:.12g}") for name, score in scores.items() if score is not None}
-    if metric.ideal is not None:
+    if metric.ideal is not None or metric.higher_is_better is None:
         return []
     top = (max if metric.higher_is_better else min)(known.values(), default=None)
     return [name for name, score in known.items() if score == top]
@@ -197,7 +197,7 @@ def _summary(record: ComparingRecord) -> list[list[str]]:
 
 
 def _summary_note(record: ComparingRecord) -> str:
-    lower = "" if record.primary.higher_is_better else " Lower is better."
+    lower = " Lower is better." if record.primary.lower_is_better else ""
     return f"Wins, ties and losses are by score, against {yardstick(record.primary, record.baseline)}.{lower}"
 
 

@@ -1,14 +1,18 @@
 """The terminal's main table: each system's score, and its difference from the leader or the baseline."""
 
+import itertools
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from fairtrial.analysis.followups.settling import claims_on_pairs
 from fairtrial.analysis.lookup import pairs_against
+from fairtrial.analysis.significance_tests import NO_TEST
 from fairtrial.core.results.comparison import Comparison, Pair
 from fairtrial.core.results.judged import Judged
+from fairtrial.core.results.record import ComparingRecord
 from fairtrial.core.wording import better_way, direction_note
-from fairtrial.views.text_layout import fits, paragraph, table
+from fairtrial.views.text_layout import LONG, TOP, fits, more_follow, paragraph, table
 from fairtrial.views.words.answer import yardstick
 from fairtrial.views.words.number_format import (
     chance_words,
@@ -36,8 +40,21 @@ class _Column:
     cells: Sequence[str]
 
 
-def score_tables(record: Judged) -> list[str]:
-    """Return the main table as text, then further tables for the metrics that do not fit into it."""
+def score_tables(record: ComparingRecord, *, details: bool) -> list[str]:
+    """Return the main table as text, then further tables for the metrics that do not fit into it.
+
+    Without `details`, a long list has only its top, the baseline and the systems that a claim names.
+    """
+    names = [system.name for system in record.primary.systems]
+    asked = {record.baseline, *(name for _, pair in claims_on_pairs(record) for name in (pair.a, pair.b))}
+    shown = [at < TOP or name in asked for at, name in enumerate(names)]
+    if details or len(names) <= LONG:
+        return list(map(table, _tables(record)))
+    tables = [[*rows[: -len(names)], *itertools.compress(rows[-len(names) :], shown)] for rows in _tables(record)]
+    return [f"{table(rows)}\n{more_follow(len(names) - sum(shown))}" for rows in tables]
+
+
+def _tables(record: Judged) -> list[list[list[str]]]:
     first = record.primary
     others = [metric for metric in record.metrics if metric is not first]
     main, left = _main_table(record, others)
@@ -47,7 +64,7 @@ def score_tables(record: Judged) -> list[str]:
         count = max((count for count in range(len(left) + 1) if fits(_as_rows(columns[: count + 1]))), default=0) or 1
         tables.append(_as_rows(columns[: count + 1]))
         left = left[count:]
-    return list(map(table, tables))
+    return tables
 
 
 def _main_table(record: Judged, others: Sequence[Comparison]) -> tuple[list[list[str]], Sequence[Comparison]]:
@@ -87,16 +104,18 @@ def _as_rows(columns: Sequence[_Column]) -> list[list[str]]:
 
 
 def legend(record: Judged, *, details: bool) -> str:
-    metrics, parts = [metric for metric in record.metrics if metric.ideal is None], []
-    if len(record.metrics[0].systems) > 1 and any(metric.has_every_pair for metric in metrics):
+    metrics, parts = [metric for metric in record.metrics if metric.ideal is None and metric.best], []
+    if any(unbeaten(system.name, metric) for metric in metrics for system in metric.systems):
         parts.append("* No other is shown to beat it.")
-    if any(metric.pairs and not metric.has_every_pair for metric in metrics):
+    if any(metric.pairs and not metric.has_every_pair for metric in record.metrics):
         parts.append(f"Only the pairs with {record.baseline} were tested.")
-    lower = [metric.name for metric in metrics if not metric.higher_is_better]
+    lower = [metric.title for metric in metrics if metric.lower_is_better]
     # Where the direction was assumed, the answer has said so.
-    if not all(better_way(metric.higher_is_better) in (metric.note or "") for metric in metrics):
-        if 0 < len(lower) < len(metrics):
+    if not all(better_way(not metric.lower_is_better) in (metric.note or "") for metric in metrics):
+        if 0 < len(lower) < len(record.metrics):
             parts.append(direction_note(joined(lower), False))
+        elif any(metric.higher_is_better is None for metric in record.metrics):
+            parts.append(direction_note(joined([metric.title for metric in metrics]), True))
         else:
             parts.append(f"{better_way(not lower)}.")
     if record.primary.pairs and not details:
@@ -122,9 +141,9 @@ def _scores(metric: Comparison, names: Sequence[str], alpha: float, *, interval:
     marks = [" *" if unbeaten(name, metric) else "" for name in names]
     cells = [cell + mark for cell, mark in zip(_aligned(cells), marks, strict=True)]
     if interval:
-        return _Column([metric.name, f"({level(alpha)} interval)"], cells)
-    pieces = textwrap.wrap(metric.name, max(9, *map(len, cells)), break_long_words=False)
-    return _Column(pieces if len(pieces) == 2 else [metric.name], cells)
+        return _Column([metric.title, f"({level(alpha)} interval)"], cells)
+    pieces = textwrap.wrap(metric.title, max(9, *map(len, cells)), break_long_words=False)
+    return _Column(pieces if len(pieces) == 2 else [metric.title], cells)
 
 
 def _aligned(cells: Sequence[str]) -> list[str]:
@@ -172,6 +191,7 @@ def _differences(record: Judged, *, with_p: bool) -> list[_Column]:
     verdicts = {
         name: pair.verdict for name, pair in pairs.items() if name not in dropped or pair.verdict != "undecided"
     }
+    verdicts = {} if metric.test == NO_TEST.label else verdicts
     width = max(map(len, verdicts.values()), default=0)
     cells = {}
     for (name, pair), gap in zip(pairs.items(), gaps, strict=True):
@@ -189,5 +209,5 @@ def _differences(record: Judged, *, with_p: bool) -> list[_Column]:
 
 def _places_to_show(pairs: Sequence[Pair], usual: int) -> int:
     """The fewest decimal places, from `usual` on, at which no decided difference reads as 0."""
-    decided = [abs(pair.diff) for pair in pairs if pair.verdict in ("better", "worse") and pair.diff]
+    decided = [abs(pair.diff) for pair in pairs if pair.differs and pair.diff]
     return next((places for places in range(usual, 10) if all(round(gap, places) for gap in decided)), 10)

@@ -66,7 +66,7 @@ def oracle_sheets(record: ComparingRecord) -> Iterator[Sheet]:
     if not isinstance(record, RunRecord | CompareRecord) or not record.oracles:
         return
     metric = next(metric for metric in record.metrics if metric.name == record.oracles[0].metric)
-    rows, places = [["", metric.name, "gain"]], decimals(metric)
+    rows, places = [["", metric.title, "gain"]], decimals(metric)
     for oracle in record.oracles:
         title = ", ".join(filter(None, [oracle.name, _ORACLES[oracle.oracle]]))
         rows.append([title, number(oracle.score, places), number(oracle.gain, places, "+")])
@@ -86,7 +86,7 @@ def score_sheet(record: ComparingRecord) -> Sheet:
         places = decimals(metric)
         cells = {system.name: score_with_interval(system, places) for system in metric.systems}
         bold |= {(row, len(columns)) for row, name in enumerate(names, 1) if unbeaten(name, metric)}
-        title = metric.name if metric.higher_is_better else f"{metric.name} (lower is better)"
+        title = f"{metric.title} (lower is better)" if metric.lower_is_better else metric.title
         columns.append([title, *(cells.get(name, "n/a") for name in names)])
     columns += _beside(first)
     note = f"In brackets: {level(record.alpha)} intervals."
@@ -144,7 +144,7 @@ def _pair_sheets(record: ComparingRecord) -> Iterator[Sheet]:
                 note += " Intervals are not adjusted, so a pair can be undecided although its interval excludes 0."
             if len(rows) <= len(metric.pairs):
                 note += f" These are {len(rows) - 1} of the {len(metric.pairs)} pairs; the JSON and CSV have all."
-            yield Sheet(f"pairs-{position}", f"Pairs on {metric.name}", rows, note)
+            yield Sheet(f"pairs-{position}", f"Pairs on {metric.title}", rows, note)
 
 
 def command_sheet(record: Record, *, on_screen: bool) -> Sheet | None:
@@ -235,8 +235,8 @@ def ablation_sheets(record: Record) -> Iterator[Sheet]:
             ]
         )
     whole = score_with_interval(systems[str(record.baseline)], decimals(metric))
-    note = "" if metric.higher_is_better else f"A column adds by lowering {metric.name}. "
+    note = "" if metric.higher_is_better else f"A column adds by lowering {metric.title}. "
     if len(pairs) > 1 and record.adjust != "none":
         note += "p is adjusted across the columns, and the intervals are not. "
     note += "A column adds little where others can stand in for it."
-    yield Sheet("ablation", f"What each column adds to {record.baseline}, whose {metric.name} is {whole}", rows, note)
+    yield Sheet("ablation", f"What each column adds to {record.baseline}, whose {metric.title} is {whole}", rows, note)

@@ -36,7 +36,9 @@ def scope(record: Judged) -> str:
     if record.about == "method":
         return "This speaks of the methods, trained and tested on data like this."
     if isinstance(record, CompareRecord) and "rows_are_runs" in record.data:
-        return "This speaks of the variation between runs on this one test set, not of other items."
+        normal = " It takes a system's runs to vary normally, so it cannot allow for a rare run that fails."
+        text = "This speaks of the variation between runs on this one test set, not of other items."
+        return text + normal if record.primary.test == "t" else text
     if isinstance(record, CompareRecord) and "runs" in record.data:
         return "This speaks of these systems on items like these, allowing for their variation between runs."
     if isinstance(record, ArenaRecord):
@@ -85,6 +87,8 @@ def outputs_words(record: CompareRecord) -> str:
         return f"{record.n} scores for each system, from test blocks in time."
     if "folds" in data and "splits" not in data:
         return f"{record.n} scores for each system, from splits that test on {share:.0%} of the rows."
+    if record.n == 1:
+        return "one score for each system."
     items = counted(record.n, "run" if "rows_are_runs" in data else item_noun(data["format"]))
     if record.sequential:
         items += " that all systems have so far"

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from fairtrial.analysis.lookup import beats_in, pairs_against
-from fairtrial.core.results.comparison import ClaimOutcome, Comparison, Pair, Verdict
+from fairtrial.analysis.significance_tests import NO_TEST
+from fairtrial.core.results.comparison import AHEAD, ClaimOutcome, Comparison, Pair, Verdict
 from fairtrial.core.results.judged import CompareRecord, Judged
 from fairtrial.core.results.record import ComparingRecord
 from fairtrial.core.wording import counted
@@ -27,6 +28,8 @@ from fairtrial.views.words.number_format import (
 
 _MOST_NAMES, _MOST_LETTERS = 4, 70
 
+_AS_IF_DIRECTED: dict[Verdict, Verdict] = {"higher": "better", "lower": "worse"}
+
 Beats = set[tuple[str, str]]
 """The decided pairs, each as its winner and its loser."""
 
@@ -37,6 +40,32 @@ class _Finding:
     decides: bool
 
 
+@dataclass(frozen=True)
+class _Verbs:
+    """How one system is said to stand to another."""
+
+    verb: str
+    plural: str
+    ahead: str
+    behind: str
+    first: str
+    beat: str
+
+    def of(self, subjects: Sequence[str]) -> str:
+        return self.verb if len(subjects) == 1 else self.plural
+
+
+def _verbs(metric: Comparison) -> _Verbs:
+    """Only a metric whose direction is known has a better and a worse."""
+    if metric.higher_is_better is None or metric.nameless:
+        return _Verbs("scores", "score", "higher", "lower", "highest", "score higher than")
+    return _Verbs("is", "are", "better", "worse", "the best", "beat")
+
+
+def _on(metric: Comparison) -> str:
+    return "" if metric.title == "score" and _verbs(metric).verb == "scores" else f" on {metric.title}"
+
+
 def answer(record: ComparingRecord) -> list[str]:
     first = record.primary
     # A cost has a sentence of its own.
@@ -45,9 +74,10 @@ def answer(record: ComparingRecord) -> list[str]:
     if len(_scored(first)) == 1:
         return [_scores_alone(record), *filter(None, [_news(others, first)])]
     winner = _winner(first) if first.has_every_pair else None
-    same = [metric.name for metric in others if winner is not None and _winner(metric) == winner]
+    alike = [metric for metric in others if _verbs(metric) == _verbs(first)]
+    same = [metric.title for metric in alike if winner is not None and _winner(metric) == winner]
     found = _on_first_metric(first, record, f", and also on {joined(same)}" if same else "")
-    news = _news([metric for metric in others if metric.name not in same], first)
+    news = _news([metric for metric in others if metric.title not in same], first)
     if not news:
         return [found.text]
     return [found.text, news] if found.decides else [news, found.text]
@@ -68,48 +98,57 @@ def _scores_alone(record: ComparingRecord) -> str:
     first = record.primary
     only, places = first.systems[0], decimals(first)
     interval = "" if only.low is None else f" ({level(record.alpha)} interval {span(only.low, only.high, places)})"
-    metric = "" if first.name == "score" else f" {first.name}"
+    metric = "" if first.title == "score" else f" {first.title}"
     return f"{only.name} scores{metric} {number(only.score, places)}{interval}."
 
 
 def _winner(metric: Comparison) -> str | None:
     """The system that is shown to beat each of the others."""
     names, beats = _scored(metric), beats_in(metric.pairs)
-    return next(
-        (name for name in metric.best if sum((name, other) in beats for other in names) == len(names) - 1), None
-    )
+    return next((name for name in names if sum((name, other) in beats for other in names) == len(names) - 1), None)
 
 
 def _on_first_metric(metric: Comparison, record: ComparingRecord, also: str) -> _Finding:
     if metric.ideal is not None:
-        return _Finding(f"{metric.systems[0].name} is nearest to a {metric.name} of {metric.ideal:g}.", False)
+        return _Finding(f"{metric.systems[0].name} is nearest to a {metric.title} of {metric.ideal:g}.", False)
+    if metric.test == NO_TEST.label:
+        return _of_totals(metric)
     if len(_scored(metric)) == 2 and metric.pairs:
         return _of_two(metric.pairs[0], metric, record, also)
     if not metric.pairs:
-        return _Finding(f"No pair was tested on {metric.name}, since {record.baseline} has no score.", False)
+        return _Finding(f"No pair was tested on {metric.title}, since {record.baseline} has no score.", False)
     if not metric.has_every_pair:
         return _against_baseline(metric, record)
     if winner := _winner(metric):
-        return _Finding(f"{winner} is the best on {metric.name}{also}.", True)
+        return _Finding(f"{winner} {_verbs(metric).verb} {_verbs(metric).first}{_on(metric)}{also}.", True)
     return _of_the_leader(metric, record)
+
+
+def _of_totals(metric: Comparison) -> _Finding:
+    first, end = metric.systems[0], "lowest" if metric.lower_is_better else "highest"
+    return _Finding(
+        f"{first.name} has the {end} {metric.title}, {number(first.score, decimals(metric))}. No pair was tested, "
+        "since a single score for each system shows no uncertainty.",
+        False,
+    )
 
 
 def _of_two(pair: Pair, metric: Comparison, record: ComparingRecord, also: str) -> _Finding:
     places = pair_decimals(pair, metric)
     if pair.chance is not None:
         interval = "" if interval_misleads(pair) else f" ({level(record.alpha)} interval {chance_span(pair)})"
-        text = f"{verdict_words(pair, record)}: the win rate of {pair.a} is {chance_words(pair)}{interval}."
+        text = f"{verdict_words(pair, metric, record)}: the win rate of {pair.a} is {chance_words(pair)}{interval}."
         return _Finding(text, pair.verdict != "undecided")
     if metric.omnibus:
         # Across data sets the verdict is about ranks, which the interval of the mean difference is not.
-        subject = "it" if pair.verdict in ("better", "worse") else pair.a
+        subject = "it" if pair.differs else pair.a
         evidence = f"{subject} won {pair.wins}, tied {pair.ties} and lost {pair.losses}"
     else:
         evidence = f"the difference is {number(pair.diff, places, '+')}"
         if pair.low is not None and not interval_misleads(pair):
             evidence += f" ({level(record.alpha)} interval {span(pair.low, pair.high, places, '+')})"
-    opening = f"{verdict_words(pair, record)} on {metric.name}{also}"
-    text = f"{opening}. On {metric.name}, {evidence}." if also else f"{opening}: {evidence}."
+    opening = f"{verdict_words(pair, metric, record)}{_on(metric)}{also}"
+    text = f"{opening}. On {metric.title}, {evidence}." if also else f"{opening}: {evidence}."
     return _Finding(text, pair.verdict != "undecided")
 
 
@@ -117,25 +156,26 @@ def _by_verdict(metric: Comparison, name: str) -> dict[Verdict, list[str]]:
     """The other systems, by the verdict on each of them against this one."""
     found: dict[Verdict, list[str]] = {"better": [], "worse": [], "equivalent": [], "undecided": []}
     for other, pair in pairs_against(metric, name).items():
-        found[pair.verdict].append(other)
+        found[_AS_IF_DIRECTED.get(pair.verdict, pair.verdict)].append(other)
     return found
 
 
 def _against_baseline(metric: Comparison, record: ComparingRecord) -> _Finding:
     baseline = yardstick(metric, record.baseline)
-    others = _by_verdict(metric, baseline)
+    others, verbs = _by_verdict(metric, baseline), _verbs(metric)
     relations: dict[Verdict, tuple[str, str]] = {
-        "better": (f"better than {baseline}", "better"),
-        "worse": (f"worse than {baseline}", "worse"),
+        "better": (f"{verbs.ahead} than {baseline}", verbs.ahead),
+        "worse": (f"{verbs.behind} than {baseline}", verbs.behind),
         "equivalent": (f"equivalent to {baseline} within {record.margin or 0:g}", "equivalent to it"),
     }
     clauses: list[str] = []
     for verdict, (in_full, in_short) in relations.items():
         if names := others[verdict]:
-            subject = f"{named(names, counted(len(names), 'system'))} {_are(names)}"
-            clauses.append(f"{subject} {in_short}" if clauses else f"{subject} {in_full} on {metric.name}")
+            verb = _are(names) if verdict == "equivalent" else verbs.of(names)
+            subject = f"{named(names, counted(len(names), 'system'))} {verb}"
+            clauses.append(f"{subject} {in_short}" if clauses else f"{subject} {in_full}{_on(metric)}")
     if not clauses:
-        return _Finding(f"None of the {len(metric.pairs)} is shown to differ from {baseline} on {metric.name}.", False)
+        return _Finding(f"None of the {len(metric.pairs)} is shown to differ from {baseline} on {metric.title}.", False)
     if names := others["undecided"]:
         clauses.append(f"{named(names, counted(len(names), 'system'))} {_are(names)} undecided")
     return _Finding("; ".join(clauses) + ".", True)
@@ -143,30 +183,36 @@ def _against_baseline(metric: Comparison, record: ComparingRecord) -> _Finding:
 
 def _of_the_leader(metric: Comparison, record: ComparingRecord) -> _Finding:
     leader, count = yardstick(metric, None), len(_scored(metric))
-    others = _by_verdict(metric, leader)
+    others, verbs = _by_verdict(metric, leader), _verbs(metric)
 
     def some(names: Sequence[str], word: str = "and") -> str:
         return named(names, f"{len(names)} of the other {count - 1}", word)
 
-    relations: dict[Verdict, str] = {"worse": "better than", "better": "worse than", "equivalent": "equivalent to"}
+    relations: dict[Verdict, str] = {
+        "worse": f"{verbs.verb} {verbs.ahead} than",
+        "better": f"{verbs.verb} {verbs.behind} than",
+        "equivalent": "is equivalent to",
+    }
     decided = [f"{relation} {some(others[verdict])}" for verdict, relation in relations.items() if others[verdict]]
     if decided:
         within = f" within {record.margin:g}" if others["equivalent"] else ""
-        text = f"{leader} is {', and '.join(decided)}{within} on {metric.name}"
+        text = f"{leader} {', and '.join(decided)}{within}{_on(metric)}"
         if others["undecided"]:
-            text += f", but is not shown to beat {some(others['undecided'], 'or')}"
+            text += f", but is not shown to {verbs.beat} {some(others['undecided'], 'or')}"
         return _Finding(f"{text}.", True)
     if beats := beats_in(metric.pairs):
         found = (
             _in_words(beats, metric)
             or f"{counted(len(beats), 'pair')} of the {len(metric.pairs)} {_are(beats)} decided"
         )
-        return _Finding(f"{found} on {metric.name}, but the leader, {leader}, is not shown to beat any other.", True)
+        return _Finding(
+            f"{found}{_on(metric)}, but the leader, {leader}, is not shown to {verbs.beat} any other.", True
+        )
     if metric.omnibus and metric.omnibus.p < record.alpha:
         evidence = p_statement(metric.omnibus.p, record.alpha)
-        text = f"The {count} differ on {metric.name} (Friedman's test, {evidence}), but no pair is decided."
+        text = f"The {count} differ on {metric.title} (Friedman's test, {evidence}), but no pair is decided."
         return _Finding(text, False)
-    return _Finding(f"None of the {count} is shown to beat another on {metric.name}.", False)
+    return _Finding(f"None of the {count} is shown to {verbs.beat} another{_on(metric)}.", False)
 
 
 def _news(metrics: Iterable[Comparison], first: Comparison) -> str:
@@ -174,7 +220,7 @@ def _news(metrics: Iterable[Comparison], first: Comparison) -> str:
     alike: dict[str, list[str]] = {}
     for metric in metrics:
         if text := _beyond(metric, first):
-            alike.setdefault(text, []).append(metric.name)
+            alike.setdefault(text, []).append(metric.title)
     clauses = [f"{joined(names)}, {text}" for text, names in alike.items()]
     return f"On {'; on '.join(clauses)}." if clauses else ""
 
@@ -185,7 +231,7 @@ def _beyond(metric: Comparison, first: Comparison) -> str:
     if not new:
         return ""
     if len(_scored(metric)) > 2 and metric.has_every_pair and (winner := _winner(metric)):
-        return f"{winner} is the best"
+        return f"{winner} {_verbs(metric).verb} {_verbs(metric).first}"
     # A loss of one of the best, or a verdict that turns round, matters more than a gap further down.
     turned = {(winner, loser) for winner, loser in new if (loser, winner) in known}
     telling = turned | {(winner, loser) for winner, loser in new if loser in first.best or not first.has_every_pair}
@@ -193,18 +239,19 @@ def _beyond(metric: Comparison, first: Comparison) -> str:
         return ""
     if text := _in_words(telling or new, metric):
         return text
-    text = f"{counted(len(new), 'pair')} {_are(new)} decided that {first.name} leaves open"
+    text = f"{counted(len(new), 'pair')} {_are(new)} decided that {first.title} leaves open"
     return f"{text} or decides the other way ({len(turned)})" if turned else text
 
 
 def _in_words(beats: Beats, metric: Comparison) -> str:
     """Say who is better than whom, or return "" if that would take too many names."""
-    names, losers_of = _scored(metric), dict[tuple[str, ...], list[str]]()
+    names, verbs, losers_of = _scored(metric), _verbs(metric), dict[tuple[str, ...], list[str]]()
     for loser in names:
         if winners := tuple(name for name in names if (name, loser) in beats):
             losers_of.setdefault(winners, []).append(loser)
     clauses = [
-        f"{joined(winners)} {_are(winners)} better than {joined(losers)}" for winners, losers in losers_of.items()
+        f"{joined(winners)} {verbs.of(winners)} {verbs.ahead} than {joined(losers)}"
+        for winners, losers in losers_of.items()
     ]
     text = ", and ".join(clauses)
     return text if len(clauses) <= 2 and len(text) <= _MOST_LETTERS + 20 else ""
@@ -219,25 +266,24 @@ def _are(subjects: Sequence[str] | Beats) -> str:
     return "is" if len(subjects) == 1 else "are"
 
 
-def claim_sentence(claim: ClaimOutcome) -> str:
-    text = (
-        f"The claim '{claim.claim}' is {'established' if claim.established else 'not established'} on {claim.metric}."
-    )
+def claim_sentence(claim: ClaimOutcome, record: Judged) -> str:
+    outcome = "established" if claim.established else "not established"
+    text = f"The claim '{claim.claim}' is {outcome} on {record.metrics[0].title}."
     return f"{text} {claim.note}" if claim.note else text
 
 
-def verdict_words(pair: Pair, record: Judged) -> str:
-    return {
-        "better": f"{pair.a} is better than {pair.b}",
-        "worse": f"{pair.a} is worse than {pair.b}",
-        "equivalent": f"{pair.a} and {pair.b} are equivalent within {record.margin or 0:g}",
-        "undecided": f"{pair.a} and {pair.b} are undecided",
-    }[pair.verdict]
+def verdict_words(pair: Pair, metric: Comparison, record: Judged) -> str:
+    verbs = _verbs(metric)
+    if pair.differs:
+        return f"{pair.a} {verbs.verb} {verbs.ahead if pair.verdict in AHEAD else verbs.behind} than {pair.b}"
+    if pair.verdict == "equivalent":
+        return f"{pair.a} and {pair.b} are equivalent within {record.margin or 0:g}"
+    return f"{pair.a} and {pair.b} are undecided"
 
 
 def pair_sentence(pair: Pair, metric: Comparison, record: Judged) -> str:
     places = pair_decimals(pair, metric)
-    gap = f"{metric.name} {number(pair.diff, places, '+')}"
+    gap = f"{metric.title} {number(pair.diff, places, '+')}"
     if pair.p is None:
         return f"No verdict on {pair.a} and {pair.b} ({gap}): {pair.note}."
     if metric.omnibus:
@@ -248,12 +294,13 @@ def pair_sentence(pair: Pair, metric: Comparison, record: Judged) -> str:
         evidence = f"{level(record.alpha)} interval {span(pair.low, pair.high, places, '+')}, "
     p, bound = deciding_p(pair)
     adjusted = "adjusted " if len(metric.pairs) > 1 and record.adjust != "none" else ""
-    return f"{verdict_words(pair, record)}: {gap} ({evidence}{adjusted}{p_statement(p, record.alpha, bound=bound)})."
+    evidence += adjusted + p_statement(p, record.alpha, bound=bound)
+    return f"{verdict_words(pair, metric, record)}: {gap} ({evidence})."
 
 
 def pair_remarks(pair: Pair, metric: Comparison, record: Judged) -> Iterator[str]:
     """Sentences on what a pair's verdict leaves out, such as why it was not tested or that it is borderline."""
-    both, decided = f"{pair.a} and {pair.b}", pair.verdict in ("better", "worse")
+    both, decided = f"{pair.a} and {pair.b}", pair.differs
     if pair.p is None:
         yield f"No verdict on {both}: {pair.note}."
     elif pair.note:

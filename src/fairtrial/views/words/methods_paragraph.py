@@ -65,7 +65,7 @@ class Methods:
         return f" ({'; '.join(self._sources[key][0] for key in known)})" if known else ""
 
     def _data(self, record: JudgedRecord) -> Iterator[str]:
-        count, names = len(record.metrics[0].systems), [metric.name for metric in record.metrics]
+        count, names = len(record.metrics[0].systems), [metric.title for metric in record.metrics]
         metrics = joined(names) + self._cite(*citations_for(names))
         if isinstance(record, CompareRecord):
             yield f"We compared {counted(count, 'system')} by {metrics} on {outputs_words(record)}"
@@ -114,7 +114,9 @@ class Methods:
         if record.sequential:
             units = "groups" if record.groups else "items"
             yield f"The results could be looked at as they arrived, taking the {units} to come in random order."
-        if record.groups:
+        if "rows_are_runs" in record.data:
+            yield "Each run counted as one observation, so the verdicts hold for this one test set."
+        elif record.groups:
             yield "Each group counted the same." if record.sequential else "Groups were resampled whole."
         if record.judge:
             yield (
@@ -181,7 +183,7 @@ class Methods:
 
     def _test(self, test: StatisticalTest, record: JudgedRecord) -> Iterator[str]:
         metrics = [metric for metric in record.metrics if metric.test == test.label]
-        names = [metric.name for metric in metrics if metric.pairs or isinstance(record, SweepRecord)]
+        names = [metric.title for metric in metrics if metric.pairs or isinstance(record, SweepRecord)]
         if not names or test is NO_TEST:
             return
         how = test.words + self._cite(test.citation)

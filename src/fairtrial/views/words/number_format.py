@@ -4,6 +4,7 @@ import math
 import statistics
 from collections.abc import Sequence
 
+from fairtrial.analysis.significance_tests import NO_TEST
 from fairtrial.core.results.comparison import Comparison, Pair, System
 from fairtrial.core.results.curve import SettingPoint, SizePoint
 from fairtrial.core.wording import listing
@@ -70,7 +71,7 @@ def deciding_p(pair: Pair) -> tuple[float | None, bool]:
 def unbeaten(name: str, comparison: Comparison) -> bool:
     """Whether to mark a system as beaten by no other. With a baseline, too few pairs were tested to say."""
     judged = len(comparison.systems) > 1 and comparison.has_every_pair and comparison.ideal is None
-    return judged and name in comparison.best
+    return judged and comparison.test != NO_TEST.label and name in comparison.best
 
 
 def baseline_mark(name: str, comparison: Comparison) -> str:
@@ -78,15 +79,18 @@ def baseline_mark(name: str, comparison: Comparison) -> str:
     if comparison.has_every_pair:
         return ""
     verdict = next((pair.verdict for pair in comparison.pairs if pair.a == name), "")
-    return {"better": " +", "worse": " -"}.get(verdict, "")
+    return {"better": " +", "worse": " -", "higher": " +", "lower": " -"}.get(verdict, "")
 
 
 def baseline_legend(comparison: Comparison, baseline: str | None) -> str:
-    return "" if comparison.has_every_pair else f"+ Better than {baseline}. - Worse."
+    ahead, behind = ("Higher", "Lower") if comparison.higher_is_better is None else ("Better", "Worse")
+    return "" if comparison.has_every_pair else f"+ {ahead} than {baseline}. - {behind}."
 
 
 def shows_ranks(comparison: Comparison) -> bool:
     """Whether to show possible ranks. Among many systems, the pairs with the leader say little of the rest."""
+    if comparison.test == NO_TEST.label:
+        return False
     if any(system.dropped_at for system in comparison.systems):
         return False  # A race has stopped gathering evidence on the lower ranks.
     return len(comparison.systems) > 4 and comparison.has_every_pair and comparison.systems[0].rank_low is not None

@@ -11,6 +11,7 @@ from fairtrial.analysis.followups.settling import (
     lead_of,
     least_need,
 )
+from fairtrial.analysis.significance_tests import NO_TEST
 from fairtrial.core.results.comparison import Pair
 from fairtrial.core.results.judged import RaceRecord
 from fairtrial.core.results.record import ComparingRecord, is_unpaired
@@ -22,6 +23,8 @@ _MOST_REMARKS = 3
 
 
 def open_questions(record: ComparingRecord) -> list[str]:
+    if record.primary.test == NO_TEST.label and record.primary.ideal is None:
+        return []  # The answer has said why.
     pairs = _in_view(record)
     remarks = [remark for pair in pairs for remark in pair_remarks(pair, record.primary, record)]
     if len(remarks) > _MOST_REMARKS:
@@ -39,7 +42,7 @@ def _in_view(record: ComparingRecord) -> list[Pair]:
 def _overlap(record: ComparingRecord) -> Iterator[str]:
     """Two systems invite a look at whether their own intervals overlap, which is the wrong test."""
     metric = record.primary
-    if len(metric.pairs) != 1 or metric.pairs[0].verdict not in ("better", "worse") or is_unpaired(record):
+    if len(metric.pairs) != 1 or not metric.pairs[0].differs or is_unpaired(record):
         return
     ends = [(one.low, one.high) for one in metric.systems if one.low is not None and one.high is not None]
     if len(ends) == 2 and metric.omnibus is None and max(low for low, _ in ends) <= min(high for _, high in ends):
@@ -77,7 +80,7 @@ def _settling(record: ComparingRecord, in_view: list[Pair]) -> Iterator[str]:
     need = least_need(record, pairs, claim)
     if need is None:
         if same := next((pair for pair in pairs if pair.p is not None and not pair.diff), None):
-            yield f"{same.a} and {same.b} have exactly the same {record.primary.name} here."
+            yield f"{same.a} and {same.b} have exactly the same {record.primary.title} here."
         return
     if claim is None or claim.relation == "better":
         yield _what_it_takes(need, f"{need.pair.a} against {need.pair.b}", record)

@@ -41,7 +41,7 @@ def remarks(record: Record) -> list[str]:
 
 def _claims(record: JudgedRecord) -> Iterator[str]:
     """A sentence on each claim, then on each claimed pair that the main table does not show."""
-    yield from map(claim_sentence, record.claims)
+    yield from (claim_sentence(claim, record) for claim in record.claims)
     if isinstance(record, ComparingRecord):
         shown = yardstick(record.primary, record.baseline)
         hidden = (pair for _, pair in claims_on_pairs(record) if shown not in (pair.a, pair.b))
@@ -52,7 +52,9 @@ def _assumed(record: JudgedRecord) -> list[str]:
     """The metrics' notes on what was assumed, in one paragraph. A reader of the answer alone must not miss them."""
     notes = list(dict.fromkeys(metric.note for metric in record.metrics if metric.note))
     # A log has many metrics such as accuracy, whose names show that they are gains. They share one sentence.
-    gains = {metric.note: metric.name for metric in record.metrics if metric.note == direction_note(metric.name, True)}
+    gains = {
+        metric.note: metric.title for metric in record.metrics if metric.note == direction_note(metric.title, True)
+    }
     if len(gains) > 1:
         notes = [note for note in notes if note not in gains]
         notes.append(direction_note(joined(list(gains.values())), True))
@@ -61,7 +63,7 @@ def _assumed(record: JudgedRecord) -> list[str]:
 
 def unmet_claims(record: JudgedRecord) -> list[str]:
     """Return each claim that is not established, then the verdicts and warnings that bear on it, or else nothing."""
-    unmet = [claim_sentence(claim) for claim in record.claims if not claim.established]
+    unmet = [claim_sentence(claim, record) for claim in record.claims if not claim.established]
     if not unmet:
         return []
     pairs = [pair_sentence(pair, record.metrics[0], record) for _, pair in claims_on_pairs(record, established=False)]

@@ -1,4 +1,4 @@
-"""How a result came about: in two lines for the terminal, and in full for the details and the report."""
+"""How a result came about: in a few lines for the terminal, and in full for the details and the report."""
 
 from collections.abc import Iterator
 from pathlib import PurePath
@@ -28,6 +28,7 @@ from fairtrial.views.words.account import (
     threshold_words,
     waived,
 )
+from fairtrial.views.words.columns_read import columns_line
 from fairtrial.views.words.number_format import joined
 
 
@@ -49,7 +50,14 @@ def in_brief(record: Record) -> list[str]:
         data, plan = _short_table_words(record), short_plan_words(record.plan, record.data)
     method = "; ".join(filter(None, [plan, short_test_words(record, counting=not plan) or _intervals(record)]))
     done = list(_done_to_learners(record)) if isinstance(record, Fitted) else []
-    return [f"Data: {data}", *([f"Method: {method}."] if method else []), *done, *waived(record), scope(record)]
+    return [
+        *columns_line(record, in_full=False),
+        f"Data: {data}",
+        *([f"Method: {method}."] if method else []),
+        *done,
+        *waived(record),
+        scope(record),
+    ]
 
 
 def _file_name(source: str) -> str:
@@ -69,6 +77,10 @@ def _short_table_words(record: Fitted) -> str:
 
 
 def in_full(record: Record) -> list[str]:
+    return [*columns_line(record, in_full=True), *_data_and_method(record)]
+
+
+def _data_and_method(record: Record) -> list[str]:
     match record:
         case CompareRecord():
             return [f"Data: {outputs_words(record)}", *_method(record), scope(record)]

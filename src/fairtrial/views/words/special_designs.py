@@ -32,10 +32,10 @@ _MOST_METRICS, _MOST_NAMES = 4, 5
 def weakest_parts(record: RunRecord) -> Iterator[str]:
     """Where the leader scores worst, among the levels of `--by` or the groups that were left out."""
     leader, worst = record.baseline if ablations(record) else record.primary.best[0], dict[str, list[str]]()
-    for metric in [metric for metric in record.metrics if metric.ideal is None][:_MOST_METRICS]:
+    for metric in [metric for metric in record.metrics if metric.ideal is None and metric.best][:_MOST_METRICS]:
         if len(scores := _scores_by_part(record, metric, leader)) > 1 and len(set(scores.values())) > 1:
             name = (min if metric.higher_is_better else max)(scores, key=scores.__getitem__)
-            worst.setdefault(name, []).append(f"{metric.name} {number(scores[name], max(decimals(metric), 0))}")
+            worst.setdefault(name, []).append(f"{metric.title} {number(scores[name], max(decimals(metric), 0))}")
     if worst:
         places = (f'"{name}" ({", ".join(scores)})' for name, scores in worst.items())
         yield f"The weakest {'part' if len(worst) == 1 else 'parts'} for {leader}: {joined(list(places))}."
@@ -112,17 +112,17 @@ def cheapest_words(record: CompareRecord) -> list[str]:
     name, against, costs = frontier.cheapest, frontier.against, {one.name: one.score for one in cost.systems}
     rival = against if record.baseline else "any other"
     if frontier.margin is None:
-        standard = f"not shown to be worse{f' than {against}' if record.baseline else ''} on {quality.name}"
+        standard = f"not shown to be worse{f' than {against}' if record.baseline else ''} on {quality.title}"
     else:
-        standard = f"shown to be no worse than {rival} on {quality.name}, within {frontier.margin:g}"
+        standard = f"shown to be no worse than {rival} on {quality.title}, within {frontier.margin:g}"
     spent, theirs = (number(costs[system], decimals(cost)) for system in (name, against))
     if name == against and name == frontier.efficient[0]:
-        return [f"Nothing is cheaper than {name} ({cost.name} {spent})."]
+        return [f"Nothing is cheaper than {name} ({cost.title} {spent})."]
     if name == against and frontier.margin is not None:
-        return [f"Nothing cheaper than {name} ({cost.name} {spent}) is {standard}."]
+        return [f"Nothing cheaper than {name} ({cost.title} {spent}) is {standard}."]
     if name == against:
-        return [f"{name} is the cheapest that is {standard} ({cost.name} {spent})."]
-    text = f"{name} is the cheapest that is {standard}: {cost.name} {spent}, against {theirs} for {against}."
+        return [f"{name} is the cheapest that is {standard} ({cost.title} {spent})."]
+    text = f"{name} is the cheapest that is {standard}: {cost.title} {spent}, against {theirs} for {against}."
     saving, gap = pairs_against(cost, against).get(name), pairs_against(quality, against).get(name)
     if saving is not None and saving.verdict != "better":
         text += " That saving is not shown to be real."
@@ -135,7 +135,7 @@ def cheapest_words(record: CompareRecord) -> list[str]:
             if record.margin is None:
                 text += "; --margin asks for proof."
             else:
-                text += f". The margin is of {cost.name}, which was given first."
+                text += f". The margin is of {cost.title}, which was given first."
     return [text]
 
 
@@ -163,7 +163,7 @@ def judge_answer(record: CompareRecord) -> Iterator[str]:
     merit = _judge_merits(record)
     if merit[judge.leader] > merit[metric.systems[0].name] and len(judge.best) > 1:
         yield f"The judge alone would have put {judge.leader} first."
-    elif len(judge.best) == 1 and judge.best != metric.best:
+    elif len(judge.best) == 1 and metric.best and judge.best != metric.best:
         yield f"The judge alone would have named {judge.best[0]} the winner."
     elif overturned := _overturned(record):
         winner, loser = overturned[0]
@@ -173,7 +173,7 @@ def judge_answer(record: CompareRecord) -> Iterator[str]:
 
 
 def _judge_merits(record: CompareRecord) -> dict[str, float]:
-    sign = 1 if record.judge and record.primary.higher_is_better != record.judge.reversed else -1
+    sign = 1 if record.judge and record.primary.lower_is_better == record.judge.reversed else -1
     return {system.name: sign * float(f"{system.judge_score:.12g}") for system in record.primary.systems}
 
 
@@ -227,10 +227,10 @@ def race_answer(record: RaceRecord) -> list[str]:
     if (dropped := len(metric.systems) - len(metric.best)) == 0 or len(metric.systems) == 2:
         standing = answer(record)
     elif not rivals:
-        standing = [f"{leader} wins the race on {metric.name}: the other {dropped} were dropped."]
+        standing = [f"{leader} wins the race on {metric.title}: the other {dropped} were dropped."]
     else:
         others = named(rivals, counted(len(rivals), "other"))
-        standing = [f"{leader} leads on {metric.name}, with {others} still in the race; {dropped} dropped out."]
+        standing = [f"{leader} leads on {metric.title}, with {others} still in the race; {dropped} dropped out."]
     return [*standing, savings(record)]
 
 

@@ -1,0 +1,118 @@
+"""Columns that share part of their names: the folds of one score, or several metrics of each system."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from fairtrial.files.values.column_names import (
+    Counted,
+    counted_by,
+    is_row_number,
+    named_like_dataset,
+    named_like_id,
+    named_like_item,
+    named_like_system,
+    statistic_named,
+    words_of,
+)
+from fairtrial.inputs.roles.account import Account
+from fairtrial.metrics.score_names import is_of_training, way_of
+
+_NUMBERED = re.compile(r"(.*?)(\d+)(.*)")
+
+
+def melt_numbered(account: Account) -> bool:
+    """Numbered siblings, such as split0_test_score and split1_test_score, are folds or runs where rows are systems."""
+    families: dict[tuple[str, str], dict[str, str]] = {}
+    for name in account.free:
+        if (match := _NUMBERED.fullmatch(name)) and account.numbers(name) is not None:
+            families.setdefault((match[1], match[3]), {})[match[2]] = name
+    families = {
+        stem: family
+        for stem, family in families.items()
+        if len(family) > 1 and not is_of_training(" ".join(stem)) and _counts_splits(account, stem, family)
+    }
+    if not families or not _rows_are_systems(account):
+        return False
+    numbers = next(iter(families.values())).keys()
+    families = {stem: family for stem, family in families.items() if family.keys() == numbers}
+    role = "run" if _counter(next(iter(families))) in (Counted.RUN, Counted.REPEAT, Counted.ATTEMPT) else "fold"
+    for column in (name for family in families.values() for name in family.values()):
+        account.give(column, role)
+    parts = {number: {_metric(stem): family[number] for stem, family in families.items()} for number in numbers}
+    account.give(account.melt(role, parts), role)
+    return True
+
+
+def _counter(stem: tuple[str, str]) -> Counted | None:
+    return counted_by("".join(words_of(stem[0])[-1:]))
+
+
+def _metric(stem: tuple[str, str]) -> str:
+    """What is left of the name without the counter."""
+    before = re.sub(r"[^\W_]+[\W_]*$", "", stem[0]) if _counter(stem) else stem[0]
+    return f"{before}{stem[1]}".strip(" _.-").removeprefix("test_") or "score"
+
+
+def _counts_splits(account: Account, stem: tuple[str, str], family: dict[str, str]) -> bool:
+    """Their name says so, or they stand beside their mean. Retrieval systems are called run1 and run2 too."""
+    if _counter(stem) not in (None, Counted.STEP):
+        return words_of(stem[0])[-1] != "run" or bool(account.having("system") or named_system(account))
+    if _counter(stem) or named_like_system(stem[0]):
+        return False
+    mean = np.mean([np.asarray(account.numbers(name)) for name in family.values()], axis=0)
+    beside = (account.numbers(name) for name in account.free if statistic_named(name) == "mean")
+    return len(family) > 2 and any(
+        other is not None and np.allclose(other, mean, rtol=1e-3, atol=1e-3) for other in beside
+    )
+
+
+def _rows_are_systems(account: Account) -> bool:
+    """Gives the column that names them its role, unless the rows are named as items or data sets are."""
+    if account.having("system"):
+        return True
+    labels = [name for name in account.free if account.is_text(name) and len(account.levels(name)) > 1]
+    others = [
+        name
+        for name in labels
+        if is_row_number(name) or not (named_like_id(name) or named_like_item(name) or named_like_dataset(name))
+    ]
+    column = named_system(account) or next(iter(others), None)
+    if column is not None:
+        account.give(column, "system")
+    return column is not None
+
+
+def named_system(account: Account) -> str | None:
+    """The one free column that is named as the systems' is, and that holds names."""
+    named = [name for name in account.free if named_like_system(name) and account.is_text(name)]
+    ways = {
+        account.labels(name).compact().codes.tobytes(): name for name in reversed(named) if account.levels(name)[1:]
+    }
+    return next(iter(ways.values())) if len(ways) == 1 else None
+
+
+def melt_metrics(account: Account, columns: Sequence[str]) -> bool:
+    """As in old_acc, new_acc, old_f1 and new_f1, each system has a column for each of several metrics."""
+    parts: dict[str, dict[str, str]] = {}
+    for name in columns:
+        if (split := _system_and_metric(name)) is None:
+            return False
+        parts.setdefault(split[0], {})[split[1]] = name
+    metrics = {frozenset(part) for part in parts.values()}
+    if len(parts) < 2 or len(metrics) > 1 or len(metrics.pop()) < 2:
+        return False
+    for name in columns:
+        account.give(name, "system")
+    account.lengthen(parts)
+    return True
+
+
+def _system_and_metric(name: str) -> tuple[str, str] | None:
+    """The longest end of the name that is a metric's, and the rest."""
+    if way_of(name):
+        return None
+    cuts = [(name[: cut.start()], name[cut.end() :]) for cut in re.finditer(r"\s*[_./: -]+", name)]
+    splits = [*cuts, *((system, metric) for metric, system in reversed(cuts))]
+    return next(((system, metric) for system, metric in splits if system and way_of(metric)), None)
