@@ -29,6 +29,7 @@ nav:
       - guides/decisions.md
       - guides/cluster.md
   - Outputs, scores and votes:
+      - guides/results.md
       - guides/text.md
       - guides/llm.md
       - guides/repeats.md

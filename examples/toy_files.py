@@ -152,3 +152,24 @@ sums = [(rng.randint(1, 99), rng.randint(1, 99)) for _ in range(2000)]
 write("sums.jsonl", (json.dumps({"question": f"{a} + {b}", "answer": a + b}) for a, b in sums))
 for name, (skill, done) in {"old": (0.7, 400), "new": (0.82, 340)}.items():
     write(f"growing/{name}.txt", (int(rng.random() < skill) for _ in range(done)))
+
+history, seeds = ["model,seed,epoch,split,acc"], ["run_id,model,seed,val_acc"]
+for model, (top, pace) in {"wide": (0.88, 2), "deep": (0.91, 5)}.items():
+    for seed in range(5):
+        level = rng.gauss(top, 0.006)
+        for epoch in range(1, 31):
+            for split, ceiling in {"train": 0.99, "test": level}.items():
+                score = ceiling * (1 - 0.5 * 0.5 ** (epoch / pace)) + rng.gauss(0, 0.002)
+                history.append(f"{model},{seed},{epoch},{split},{score:.4f}")
+        seeds.append(f"{rng.getrandbits(32):08x},{model},{seed},{level:.4f}")
+write("history.csv", history)
+write("seeds.csv", seeds)
+
+cases = ["case,model,dice,hd95"]
+for case in range(40):
+    hard = rng.uniform(2, 8)
+    for model, worse in {"unet": 0, "swin": 1}.items():
+        cases.append(
+            f"c{case},{model},{0.95 - hard / 40 + rng.gauss(0, 0.01):.3f},{hard + worse + rng.gauss(0, 0.6):.2f}"
+        )
+write("cases.csv", cases)

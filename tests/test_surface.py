@@ -27,19 +27,20 @@ KEYWORDS = {
     "sweep": f"{FITTING} learner vary",
     "compare": (
         f"{JUDGING} {READING} {SCORING} average bounds by filter fold folds force format id ignore normalize "
-        "missing oracles out plot reference repeat run samples system tokenize unpaired value human rater sequential"
+        "missing oracles out plot reference repeat run samples system tokenize unpaired value human rater sequential "
+        "keep step where"
     ),
     "race": (
         f"{READING} alpha bounds budget claim filter force format higher id ignore jobs lower lower_is_better margin "
-        "metrics missing normalize out plot reference samples seed system value accept timeout group"
+        "metrics missing normalize out plot reference samples seed system value accept timeout group keep where"
     ),
     "arena": (
         f"{READING} adjust alpha baseline claim covariate force group ignore left margin missing out plot right seed "
-        "winner accept by weight"
+        "winner accept by weight votes where"
     ),
     "rank": (
         f"{JUDGING} {READING} dataset drop_incomplete force higher ignore lower lower_is_better metrics out plot "
-        "system value by"
+        "system value by failed_last keep step where"
     ),
     "power": "accuracies adjust alpha claim comparisons disagreement effect force n out plot power sd",
     "synth": "degree features force groups imbalance irrelevant noise out plot rows seed terms",
