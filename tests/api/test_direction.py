@@ -22,11 +22,11 @@ LOSSES = """
 """.split()  # noqa: SIM905
 GAINS = """
     accuracy neg_mean_squared_error test_neg_log_loss tokens_per_second reciprocal_rank F1-score val/acc_mean mAP50
-    ndcg@10 AUC_ROC Macro_F1 eval_return_mean win_rate rougeL
+    ndcg@10 AUC_ROC Macro_F1 eval_return_mean win_rate rougeL tokens_per_min R²
 """.split()  # noqa: SIM905
 UNKNOWN = """
     hd95 mqm attack_success error_recovery pass_fail accuracy_loss time_to_accuracy detection_time error_detection_f1
-    ERR@10 1-wer win_loss_ratio jailbreak_score std_acc survival_time
+    ERR@10 1-wer win_loss_ratio jailbreak_score std_acc survival_time Rank-1 rank@5 100-wer memory_score
 """.split()  # noqa: SIM905
 
 
@@ -97,6 +97,8 @@ def test_a_result_without_a_direction_is_stored_reported_and_ranked_without_one(
         (("old_hd95", "new_hd95"), "higher"),
         (("hd95_old", "hd95_new"), "higher"),
         (("rmse.old", "rmse.new"), "worse"),
+        (("low_rank", "full_rank"), "higher"),
+        (("rank_8", "rank_16"), "better"),
         (("model_a", "model_b"), "better"),
         (("gpt-4", "gpt-4o"), "better"),
         (("claude-haiku", "claude-opus"), "better"),

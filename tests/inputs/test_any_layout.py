@@ -62,7 +62,7 @@ def test_every_form_gives_the_same_verdict_or_asks(seed, count, items, system, i
                 assert verdicts(judge(file, test="t")) == expected, name
                 answered.add(name)
             except fairtrial.InputError as question:
-                assert "\n  " in str(question), name  # noqa: PT017
+                assert "\n  " in str(question), name
     # Asking about everything would pass the test above.
     assert "nested.json" in answered
     assert system not in SYSTEM_COLUMNS[:2] or {"long.csv", "melted.csv"} <= answered

@@ -269,7 +269,7 @@ def test_files_in_different_encodings(reading, refused, compare, write):
     result = compare(old, new, "--ref", reference, "--metric", "wer", "--encoding", "iso-8859-2")
     assert scores(result)["old"] == pytest.approx(0.056, abs=5e-4)
 
-    lines = "доброе утро\nспокойной ночи\n"
+    lines = "\n".join(["жизнь идёт", "тихий вечер"])
     files = write("a.txt", lines.encode("cp1251")), "--ref", write("ref.txt", lines)
     assert "--encoding" in refused("compare", *files)
     assert scores(compare(*files, "--encoding", "cp1251")) == {"a": 1}
@@ -295,7 +295,7 @@ def test_nested_json(write, compare, form):
 
 def test_nested_json_that_may_be_either_way_round_is_a_question(write, asked):
     nested = {f"q{at}": {"old": at / 20, "new": at / 18 + 0.01} for at in range(10)}
-    assert set(systems(asked("compare", write("t.json", json.dumps(nested)))["--system inner"])) == {"old", "new"}
+    assert set(systems(asked("compare", write("t.json", json.dumps(nested)))["--system 'inner key'"])) == {"old", "new"}
 
 
 def test_the_costs_of_coding_agents(data, compare):

@@ -46,12 +46,12 @@ def test_a_run_that_crashed_is_a_question(runs, write, asked):
     )
 
 
-def test_a_chart_of_weights_and_biases(write, compare):
+def test_a_chart_of_weights_and_biases(write, asked):
     steps = np.arange(30)
     columns = {"Step": steps}
     for name, values in {"adam": 1 / (1 + steps), "sgd": np.where(steps < 20, 2 / (1 + steps), np.nan)}.items():
         columns |= {f"{name} - loss{end}": values for end in ("", "__MIN", "__MAX")}
-    result = compare(write("t.csv", pd.DataFrame(columns)))
+    result = asked("compare", write("t.csv", pd.DataFrame(columns)))["--step Step"]
     assert scores(result) == pytest.approx({"adam - loss": 1 / 30, "sgd - loss": 2 / 20})
     assert (metric(result)["higher_is_better"], metric(result)["test"]) == (False, "none")
 

@@ -21,7 +21,7 @@ def wild(data):
 
 
 def assert_right(result, expected):
-    assert (list(systems(result))[0], result["n"]) == (expected["leader"], expected["units"]["n"])
+    assert (next(iter(systems(result))), result["n"]) == (expected["leader"], expected["units"]["n"])
     assert set(systems(result)) == set(expected["systems"])
     assert metric(result)["higher_is_better"] is not expected["lower_is_better"]
 

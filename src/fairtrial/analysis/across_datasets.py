@@ -141,9 +141,10 @@ def ranking_record(
 ) -> RankRecord:
     first, panels = each[0], [one.panel for one in each]
     tables = list(map(table_of, panels))
+    way = "higher" if first.panel.metric.higher_is_better else "lower"
     fixed_by = {
         "data": digest(*(part for panel, table in zip(panels, tables, strict=True) for part in (panel.systems, table))),
-        "better": "higher" if first.panel.metric.higher_is_better else "lower",
+        "better": "unknown" if first.panel.metric.certainty == "unknown" else way,
     }
     compared = Compared(panels, "rank", "general", len(first.datasets), None, fixed_by, notices, first.levels)
     judged = judge_panels(compared, ManyDatasets(), judging, claims)

@@ -43,7 +43,7 @@ WARNINGS = {
         "that is no difference"
     ),
     # Options, and what was assumed without them
-    "unused-option": _note("an option changes nothing for this input; one that says what the rows are is refused instead"),
+    "unused-option": _note("an option was given that changes nothing for this input"),
     "task-guessed": _caution("a target of few whole values could be either task"),
     "direction-guessed": _caution(
         "scores that are named like a loss and never above 0 were taken for a negated one; `--lower` overrules that"
@@ -98,6 +98,7 @@ WARNINGS = {
     "folds-assumed": _caution(
         "scores on folds were taken as one pass of cross-validation; `--folds` says that they are repeats"
     ),
+    "uneven-steps": _caution("under `--step`, some runs end far earlier than others"),
     "unmatched-topics": _caution("topics that a retrieval run and the relevance judgments do not share were left out"),
     "old-predictions": _caution(
         "a run's `predictions.csv` may lack its groups, weights or times, and so may not give that run's verdicts"
@@ -152,7 +153,7 @@ WARNINGS = {
     ),
     # Many data sets
     "few-datasets": _caution("no verdict is possible; it says how many data sets are needed"),
-    "incomplete-datasets": _caution("data sets on which some system has no score were left out, or it was ranked last there"),
+    "incomplete-datasets": _caution("data sets on which a system has no score were left out, or rank it last"),
     "uneven-repeats": _note("on some data sets, the systems have different numbers of repeats"),
     "mixed-scales": _caution("the metric is on very different scales across the data sets, so the largest decide"),
     # Votes, judges and raters

@@ -9,7 +9,7 @@ import numpy as np
 
 from fairtrial.core.arrays import Bools, Floats, Ints
 from fairtrial.core.errors import InputError, choose
-from fairtrial.core.factor import Factor, first_rows, renumbered
+from fairtrial.core.factor import Factor, combined, count_distinct, first_rows, renumbered
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import Failures
 from fairtrial.core.questions import Question, advice
@@ -89,6 +89,11 @@ def dataset_panel(
             f"{place} has {counted(len(system.labels), 'system')}. Ranking needs a column for each of two or more."
         )
     totals = _totals(found.scores, system, dataset.codes)
+    if found.level is not None:
+        # A system that lacks one level of a data set would have the mean of the others there.
+        cells = combined(dataset.codes, found.level.codes)
+        systems, lacking = np.nonzero(_totals(found.scores, system, cells)[..., 1] == 0)
+        totals[systems, dataset.codes[first_rows(cells)[lacking]], 0] = np.nan
     complete, remarks = _complete(totals, system.labels, dataset.labels, place, drop_incomplete=failures is not None)
     names, notices = list(itertools.compress(dataset.labels, complete)), (*notices, *remarks)
     if found.level is None:
@@ -111,6 +116,11 @@ def dataset_panel(
 def _with_failures_last(found: DatasetScores, *, higher_is_better: bool) -> tuple[DatasetScores, int]:
     """Each system that lacks a score on a data set gets one just beyond the worst there. Also returns how many do."""
     found = found.take(np.arange(len(found.scores)))
+    if found.level is not None and count_distinct(found.dataset.codes, found.level.codes) > len(found.dataset.labels):
+        raise InputError(
+            "--failed-last ranks a system last on a whole data set, and --by parts each of these. "
+            "Rank one level at a time, with --where."
+        )
     sums, counts = _totals(found.scores, found.system, found.dataset.codes).T
     failed, sign = np.isnan(sums) | (counts == 0), 1 if higher_is_better else -1
     # Where all have failed there is no worst, and the data set is left out.
@@ -162,6 +172,8 @@ def _complete(
             advice("ranks a system last where it failed", ("failed-last", None)),
             advice(f"uses the {counted(int(complete.sum()), 'complete data set')}", ("drop-incomplete", None)),
         ]
+        if (counts == 0).mean() >= 0.5:
+            readings.pop(0)  # So many were never run, and have not failed.
         if np.delete(holes, most, axis=1).any(axis=1).sum() < (~complete).sum() / 1.5:
             readings.append(advice("leaves out the system that lacks most", ("ignore", systems[most])))
         raise Question(

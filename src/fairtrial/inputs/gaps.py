@@ -74,7 +74,7 @@ def naming_the_flag(cells: Cells, *, filled: bool = False) -> Iterator[None]:
         yield
     except CellError as error:
         message = with_flags(error)
-        if lacking(cells, numbers=cells.numeric_share() > 0.5)[error.row]:
+        if lacking(cells, numbers=cells.numeric_share() > 0)[error.row]:
             no_zero = "is missing, and for this metric an output has no zero. Pass --missing drop."
             raise InputError(f"{cells.place(error.row)} {no_zero}") if filled else without_missing(message) from None
         raise InputError(message) from None

@@ -1,13 +1,15 @@
 """Tables of scores on many data sets, as `rank` reads them: each metric with its direction and its scores."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.factor import ABSENT, Factor, count_distinct
 from fairtrial.core.notices import Notice
@@ -19,15 +21,15 @@ from fairtrial.files.outputs.registry import TABLE
 from fairtrial.files.outputs.rows import Rows, rows_of_table
 from fairtrial.files.tables.formats import read_table
 from fairtrial.files.tables.summary_rows import without_summary_rows
-from fairtrial.files.values.cells import in_column
+from fairtrial.files.values.cells import Cells, in_column
 from fairtrial.inputs.dataset_scores import DatasetScores
 from fairtrial.inputs.gaps import numbers_or_gaps
 from fairtrial.inputs.roles.account import Account
 from fairtrial.inputs.roles.datasets import dataset_columns, settle_datasets
-from fairtrial.inputs.roles.metric_column import metrics_in, several_metrics
+from fairtrial.inputs.roles.metric_column import several_metrics
 from fairtrial.metrics.direction import Subject, all_negative, directions_of, which_way
 from fairtrial.metrics.metric import Measure
-from fairtrial.metrics.score_names import shared_name
+from fairtrial.metrics.score_names import is_nameless, is_of_training
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,95 +76,82 @@ def ranked_scores(tables: Sequence[Rows], options: RankOptions) -> RankedScores:
     settled = [settle_datasets(rows, options.roles) for rows in tables]
     accounts = [account for account, _, _ in settled]
     ignored = [name for name in options.roles.ignore if all(name in lacking for _, _, lacking in settled)]
-    parts: dict[str, list[tuple[DatasetScores, Factor | None]]] = {}
-    for account in accounts:
-        for name, own in _by_metric(account).items():
-            parts.setdefault(name if len(account.values) > 1 or several_metrics(account) else "", []).append(own)
-    if "" in parts:
-        parts = {name or _name_of_scores(accounts): each for name, each in parts.items()}
-    parts = _asked_for(parts, options.metrics)
-    stacked = {name: DatasetScores.stacked([scores for scores, _ in each]) for name, each in parts.items()}
-    mixed = {
-        name: Factor.stacked([metrics for _, metrics in each if metrics is not None])
-        for name, each in parts.items()
-        if all(metrics is not None for _, metrics in each)
-    }
-    by_measure, notices = _directed(stacked, mixed, accounts, options)
-    notices = [*(notice for one in accounts for notice in (*one.rows.notices, *one.notices)), *notices]
+    parts = [part for account in accounts for part in _scores_in(account)]
+    scores, metrics = DatasetScores.stacked([own for own, _ in parts]), Factor.stacked([own for _, own in parts])
+    by_measure, notices = _by_measure(scores, metrics, accounts[0], options)
     roles = {entry.column: entry for account in reversed(accounts) for entry in account.report()}
     order = dict.fromkeys(entry.column for account in accounts for entry in account.report())
     return RankedScores(
-        {measure: scores.without(ignored, tables[0].columns) for measure, scores in by_measure.items()},
-        notices,
+        {measure: own.without(ignored, tables[0].columns) for measure, own in by_measure.items()},
+        [*(notice for one in accounts for notice in (*one.rows.notices, *one.notices)), *notices],
         tuple(roles[name] for name in order),
         settled[0][1],
     )
 
 
-def _name_of_scores(accounts: Sequence[Account]) -> str:
-    names = {account.measure or account.values[0] for account in accounts}
-    return names.pop() if len(names) == 1 else shared_name(sorted(names), of_columns=False) or "score"
-
-
-def _by_metric(account: Account) -> dict[str, tuple[DatasetScores, Factor | None]]:
-    """Each set of scores. Where the metric differs from one data set to the next, they come with each row's."""
+def _scores_in(account: Account) -> Iterator[tuple[DatasetScores, Factor]]:
+    """Each column of scores, with the metric of each of its rows. That of a failed run may be blank."""
 
     def labels(column: str, what: str) -> Factor:
         if ((coded := account.rows.coded(column)).codes == ABSENT).any():
             account.cells(column).filled(what)
         return coded
 
-    (dataset,), by = account.having("dataset"), account.having("by")
-    datasets, systems = labels(dataset, "data set"), labels(str(account.system), "system")
-    level = labels(by[0], "--by value") if by else None
-    each = {
-        name: DatasetScores(datasets, systems, numbers_or_gaps(account.cells(name)), level) for name in account.values
-    }
-    if (column := several_metrics(account)) is None:
-        return {name: (scores, None) for name, scores in each.items()}
-    ((value, scores),), metrics = each.items(), account.rows.coded(column)
-    known = metrics.codes != ABSENT
-    if (unnamed := ~known & np.isfinite(scores.scores)).any():
-        raise InputError(
-            f'{account.table.place(int(unnamed.argmax()))} has a score and no "{column}". Name its metric.'
-        )
-    if count_distinct(datasets.codes[known], metrics.codes[known]) == count_distinct(datasets.codes[known]):
-        return {value: (scores, account.labels(column))}
-    rows = {name: np.flatnonzero(metrics.codes == metrics.labels.index(name)) for name in metrics_in(account, column)}
-    return {name: (scores.take(own), None) for name, own in rows.items()}
+    datasets, systems = labels(account.having("dataset")[0], "data set"), labels(str(account.system), "system")
+    level = next((labels(name, "--by value") for name in account.having("by")), None)
+    for name in account.values:
+        scores = _scores_or_failures(account.cells(name))
+        metrics = Factor(np.zeros(len(account), dtype=np.intp), [account.measure or name])
+        if (column := several_metrics(account)) is not None:
+            metrics = account.labels(column)
+            if (unnamed := (account.rows.coded(column).codes == ABSENT) & np.isfinite(scores)).any():
+                place = account.table.place(int(unnamed.argmax()))
+                raise InputError(f'{place} has a score and no "{column}". Name its metric.')
+        yield DatasetScores(datasets, systems, scores, level), metrics
 
 
-def _asked_for(parts: dict[str, Any], asked: Sequence[str]) -> dict[str, Any]:
-    """`--metric` picks among several metrics, and names a single one."""
-    if len(parts) > 1:
-        return {
-            name: parts[name] for name in (choose(one, parts, "The scores have no metric") for one in asked)
-        } or parts
-    if len(asked) > 1:
-        raise InputError(f"--metric names {len(asked)} metrics, and the table has one score. Give one.")
-    return {asked[0]: next(iter(parts.values()))} if asked else parts
+def _scores_or_failures(cells: Cells) -> Floats:
+    """A word such as OOM or timeout stands where a system has failed."""
+    if cells.nested:
+        raise InputError(f"{cells.place(0)} holds a list, where one score is needed. Name the scores with --value.")
+    words = np.flatnonzero(np.isnan(cells.parsed()))
+    failed = {at for at in words.tolist() if re.fullmatch(r"[^\W\d][^\d]*", str(cells.values[at]).strip())}
+    if len(failed) == len(cells):
+        failed = set()
+    values = [None if at in failed else value for at, value in enumerate(cells.values)]
+    return numbers_or_gaps(dataclasses.replace(cells, values=values))
 
 
-def _directed(
-    stacked: Mapping[str, DatasetScores], mixed: Mapping[str, Factor], accounts: Sequence[Account], options: RankOptions
+def _by_measure(
+    scores: DatasetScores, metrics: Factor, first: Account, options: RankOptions
 ) -> tuple[dict[Measure, DatasetScores], list[Notice]]:
-    if mixed:
-        ((name, scores),) = stacked.items()
-        return _across_metrics(name, scores, mixed[name], options.directions)
-    column = (_name_of_scores(accounts),) if len(stacked) == 1 else ()
+    """Metrics that share data sets are ranked on one by one. Otherwise each data set is ranked on its own metric."""
+    names = sorted(filter(None, metrics.labels), key=is_of_training)
+    if len(first.values) == 1 and (len(names) == 1 or all(map(is_nameless, names))):
+        if len(options.metrics) > 1:
+            raise InputError(f"--metric names {len(options.metrics)} metrics, and the table has one score. Give one.")
+        each, called = {next(iter(options.metrics), names[0]): scores}, tuple(names[:1])
+    else:
+        asked = [choose(name, names, "The scores have no metric") for name in options.metrics]
+        rows = {name: metrics.codes == metrics.labels.index(name) for name in asked or names}
+        named = np.any(list(rows.values()), axis=0)
+        datasets = scores.dataset.codes[named]
+        if len(rows) > 1 and count_distinct(datasets, metrics.codes[named]) == count_distinct(datasets):
+            kept = np.flatnonzero(np.isin(scores.dataset.codes, datasets))
+            name = first.values[0] if is_nameless(first.values[0]) or several_metrics(first) else "score"
+            return _across_metrics(name, scores.take(kept), metrics.take(kept).compact(), options.directions)
+        each, called = {name: scores.take(np.flatnonzero(own)) for name, own in rows.items()}, ()
     subjects = [
         Subject(
-            (name, *column),
-            accounts[0].higher_is_better,
-            negative=all_negative([scores.scores]),
-            aliases=("score",) * bool(column),
+            tuple(dict.fromkeys([name, *called])),
+            first.higher_is_better,
+            negative=all_negative([own.scores]),
+            aliases=("score", *first.values) if called else (),
         )
-        for name, scores in stacked.items()
+        for name, own in each.items()
     ]
     directions = directions_of(subjects, options.directions)
-    by_measure = {
-        way.of(Measure(name, True)): scores for way, (name, scores) in zip(directions, stacked.items(), strict=True)
-    }
+    by_measure = {way.of(Measure(name, True)): own for way, (name, own) in zip(directions, each.items(), strict=True)}
     return by_measure, [notice for way in directions for notice in way.notices]
 
 

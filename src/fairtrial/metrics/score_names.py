@@ -6,6 +6,7 @@ name says nothing, since a high `attack_success` is bad and a high `error_recove
 
 import dataclasses
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Literal
 
@@ -74,36 +75,33 @@ def way_of(name: str, *, negative: bool = False) -> _Direction | None:
     words = _bare(name) if name not in LOSSES else ["".join(_split(name))]
     if words[:1] in (["neg"], ["negative"]) and (way := _way(words[1:])):
         return "lower" if way == "higher" else "higher"
-    if negative and _stem(words) in _NEVER_NEGATIVE:
+    if negative and "".join(words) in _NEVER_NEGATIVE:
         return "higher"
     return _way(words)
 
 
 def _way(words: list[str]) -> _Direction | None:
-    if _stem(words) in _LOWER:
+    whole = "".join(words)
+    if whole in _LOWER or whole in _TIME_UNITS - {"s", "us", "min"}:
         return "lower"
-    if _stem(words) in _HIGHER or "".join(words) in ("f1", "r2"):
+    # Only a gain may have a cut-off, as mAP50 has: rank1 is no rank, and ERR@10 no error.
+    if whole.rstrip("0123456789") in _HIGHER or whole in ("f1", "r2"):
         return "higher"
     if words[-1:] and words[-1] in _RESOURCES and _OF_A_RESOURCE.issuperset(words[:-1]):
         return "lower"
     if "per" in words[1:]:
-        counted, each = words[: words.index("per")], words[words.index("per") + 1 :]
-        # The units of time have been taken off, so what is left of tokens_per_second ends here.
-        if not each and counted[-1] in ("token", "sample", "request", "step", "image", "frame"):
-            return "higher"
-        return "lower" if each and counted[-1] in _RESOURCES else None
+        counted, each = words[words.index("per") - 1], words[words.index("per") + 1 :]
+        # Most units of time have been taken off, so what is left of tokens_per_second ends here.
+        if _TIME_UNITS.issuperset(each):
+            return "higher" if counted in ("token", "sample", "request", "step", "image", "frame") else None
+        return "lower" if counted in _RESOURCES else None
     # As in mse_loss, two names of one kind may stand together.
     ways = {_way([word]) for word in words} if len(words) == 2 else {None}
     return ways.pop() if len(ways) == 1 else None
 
 
-def _stem(words: list[str]) -> str:
-    """Without the cut-off of mAP50 or rouge1."""
-    return "".join(words).rstrip("0123456789")
-
-
 def _split(name: str) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", re.sub("/(?=s$|sec)", " per ", name))
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", re.sub("/(?=s$|sec)", " per ", unicodedata.normalize("NFKC", name)))
     return re.findall(r"[^\W_]+", spaced.casefold())
 
 
@@ -115,10 +113,23 @@ def _singular(word: str) -> str:
 
 def _bare(name: str) -> list[str]:
     """Its words, without those that only say on what, how summed up and in what unit."""
-    if re.fullmatch(r"(?i)err@\d+|1\W.*", name):
-        return [name]  # The expected reciprocal rank is no error, and 1-wer is none either.
-    words = map(_singular, _split(re.sub("(?i)bits.per.", "bitsper", name)))
-    return [word for word in words if word not in _QUALIFIERS and not re.fullmatch(r"(top)?\d+", word)]
+    if re.match(r"\s*[-\u2212*]", name):
+        return [name]  # Neither -loss nor *_rank is what its word says.
+    words = list(map(_singular, _split(re.sub(r"(?i)top\W?_?\d+", "", re.sub("(?i)bits.per.", "bitsper", name)))))
+    bare = [word for word in words if word not in _QUALIFIERS]
+    if not bare and len(words) == 1 and words[0] in _TIME_UNITS:
+        return words
+    # A memory_score is no amount of memory.
+    return words if "score" in words and not (_RESOURCES | {"rank"}).isdisjoint(bare) else bare
+
+
+def one_metric(names: Sequence[str]) -> str | None:
+    """What several inputs all call their scores, or else the one metric that any of them names. Two are refused."""
+    known = {_SPELLINGS.get(whole := "".join(_bare(name)), whole): name for name in reversed(names) if way_of(name)}
+    if len(known) > 1:
+        one, other = list(known.values())[:2]
+        raise InputError(f'One input holds "{other}" and another "{one}". Give all systems\' scores on one metric.')
+    return names[0] if len(set(names)) == 1 else next(iter(known.values()), None)
 
 
 def is_nameless(name: str) -> bool:
@@ -128,7 +139,7 @@ def is_nameless(name: str) -> bool:
     [True, True, True, True, False]
     """
     words = _bare(name)
-    return _NO_NAME.issuperset(words) and not names_a_cost(name)
+    return _NO_NAME.issuperset(word for word in words if not word.isdecimal()) and not names_a_cost(name)
 
 
 def metrics_within(name: str) -> frozenset[str]:
@@ -166,7 +177,9 @@ def shared_name(names: Sequence[str], *, of_columns: bool) -> str | None:
     if "loss" in ending and any(_LOSS_FUNCTIONS.intersection(words[: -len(ending)]) for words in each):
         return None  # Systems are often called after the loss that they were trained with.
     ending, opening = (part if all(len(words) > len(part) for words in each) else [] for part in (ending, opening))
-    if known := [name for name in map("_".join, (ending, opening)) if way_of(name)]:
+    if ending in (["rank"], ["memory"]):
+        return f"*_{ending[0]}" if of_columns else None  # It may as well describe the systems, as low_rank does.
+    if known := [name for name in map("_".join, (ending, opening)) if way_of(name) and name != "rank"]:
         return known[0]
     if not of_columns:
         return None

@@ -57,11 +57,15 @@ class _Trials(Generic[Options]):
             except Question as further:
                 # Of two opposites, one alone would read as the only answer.
                 wanted = max(each, 2) if len(further.readings) == 2 and most > 2 else each
+                known = len(self.refusals)
                 answers = self.working(further, tried, depth - 1, wanted) if depth else []
                 found += map(reading.then, answers)
+                if not answers:
+                    self.refusals.insert(known, f"With {reading.as_typed()}: {further.cause}")
             except InputError as error:
                 self.refusals.append(f"With {reading.as_typed()}: {with_flags(error)}")
-        return found
+        flags = [set(one.flags) for one in found]
+        return [one for at, one in enumerate(found) if flags[at] not in flags[:at]]
 
 
 def with_advice(options: Options, reading: Advice) -> Options:

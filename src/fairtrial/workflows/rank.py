@@ -19,7 +19,7 @@ from fairtrial.analysis.across_datasets import (
 )
 from fairtrial.analysis.claims import Claim, check_direction, settled
 from fairtrial.analysis.designs.datasets import ManyDatasets
-from fairtrial.analysis.significance_tests import SIGN
+from fairtrial.analysis.significance_tests import SIGN, asked_test
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import unused_option
@@ -68,9 +68,8 @@ def rank_systems(given: Any, options: RankOptions) -> Outcome:
         ]
         judging, claims = settled(options.judging, each[0].panel.systems)
         check_direction(claims, each[0].panel.metric)
-        if judging.test is None and any(one.has_stand_ins for one in each):
-            # A failure has a sign and no size.
-            judging = dataclasses.replace(judging, test=SIGN.name)
+        if any(one.has_stand_ins for one in each):
+            judging = _by_signs_alone(judging, claims)
         return _Read(scores, each, judging, claims)
 
     found = read_or_ask(read, options, lambda tried: ManyDatasets().analysis(tried.panels[0].panel, tried.judging))
@@ -79,6 +78,17 @@ def rank_systems(given: Any, options: RankOptions) -> Outcome:
     return write_out(
         dataclasses.replace(record, roles=found.scores.roles, details=record.details | steps), options.destination
     )
+
+
+def _by_signs_alone(judging: Judging, claims: Sequence[Claim]) -> Judging:
+    """A failure ranks last, but by how much it falls short is unknown."""
+    test = asked_test(judging) or SIGN
+    if judging.margin is not None or any(len(claim.systems) == 1 for claim in claims) or not test.scale_free:
+        raise InputError(
+            "Under --failed-last a failure has no score, so there is no margin, no claim against a number, and no test "
+            "but sign or nemenyi. Leave that out, or give the failures a score in the table."
+        )
+    return dataclasses.replace(judging, test=test.name)
 
 
 def _saved_results(sources: list[Any]) -> list[OnDataset]:

@@ -5,16 +5,12 @@ from typing import Any
 
 Records = list[dict[str, Any]]
 
-NEUTRAL_KEYS = ("outer", "inner")
-"""The columns for two levels of keys, where either could be the systems."""
+OUTER_KEY, INNER_KEY = "outer key", "inner key"
+"""The columns that hold the keys of the two levels."""
 
 
 def nested_records(document: dict[str, Any]) -> Records | None:
-    """Its rows, or None if it has no regular shape.
-
-    The outer keys are called the systems only where they are the fewer, or the inner ones are numbers.
-    Otherwise nothing says which level is which.
-    """
+    """Its rows, or None if it has no regular shape."""
     values = list(document.values())
     if len(values) == 1 and isinstance(values[0], list) and _all(values[0], dict):
         return list(values[0])
@@ -32,23 +28,17 @@ def nested_records(document: dict[str, Any]) -> Records | None:
         or any(len(value) < len(inner) / 4 for value in values)
     ):
         return None
-    fewer = len(values) <= len(inner) or all(key.isdecimal() for key in inner)
     if _all(leaves, dict):
-        names = (
-            ("system", "item")
-            if fewer and not any({"system", "item"} & leaf.keys() for leaf in leaves)
-            else NEUTRAL_KEYS
-        )
-        return [dict(zip(names, keys, strict=True)) | leaf for *keys, leaf in _leaves(document)]
+        return [{OUTER_KEY: a, INNER_KEY: b} | leaf for a, b, leaf in _leaves(document)]
     if _all(leaves, list):
-        return [{"system": a, NEUTRAL_KEYS[1]: b, "value": value} for a, b, leaf in _leaves(document) for value in leaf]
+        return [{OUTER_KEY: a, INNER_KEY: b, "value": value} for a, b, leaf in _leaves(document) for value in leaf]
     if any(isinstance(leaf, dict) for leaf in leaves):
         return None
-    if fewer:
+    if len(values) <= len(inner) or all(map(str.isdecimal, inner)):
         # Under the name that it would have in a CSV file from pandas, which also writes this form.
         return [{"Unnamed: 0": key} | {name: column.get(key) for name, column in document.items()} for key in inner]
     if all(leaf is None or isinstance(leaf, int | float) for leaf in leaves):
-        return [dict(zip((*NEUTRAL_KEYS, "value"), row, strict=True)) for row in _leaves(document)]
+        return [{OUTER_KEY: a, INNER_KEY: b, "value": leaf} for a, b, leaf in _leaves(document)]
     return [{"Unnamed: 0": key} | fields for key, fields in document.items()]
 
 
@@ -63,10 +53,9 @@ def _leaves(document: dict[str, Any]) -> Iterator[tuple[str, str, Any]]:
 def _of_lists(document: dict[str, list[Any]]) -> Records | None:
     entries = [entry for value in document.values() for entry in value]
     if _all(entries, dict):
-        name = NEUTRAL_KEYS[0] if any("system" in entry for entry in entries) else "system"
-        return [{name: key} | entry for key, value in document.items() for entry in value]
+        return [{OUTER_KEY: key} | entry for key, value in document.items() for entry in value]
     if not entries or any(isinstance(entry, dict) for entry in entries):
         return None
     if len(set(map(len, document.values()))) > 1:
-        return [{"system": key, "value": entry} for key, value in document.items() for entry in value]
+        return [{OUTER_KEY: key, "value": entry} for key, value in document.items() for entry in value]
     return [dict(zip(document, row, strict=True)) for row in zip(*document.values(), strict=True)]

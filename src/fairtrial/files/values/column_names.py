@@ -81,8 +81,8 @@ _WORDS = {
 }
 _KINDS = {word: kind for kind, words in _WORDS.items() for word in words.split()}
 _NUMBERING = {"id", "idx", "index", "no", "nr", "num", "number", "#", "cv", "outer", "random", "k", "i", "global"}
-_ITEMS = frozenset(
-    "item problem question example instance query task prompt patient case image topic segment seg sentence".split()  # noqa: SIM905
+_ITEMS = re.compile(
+    r"item|problem|question|example|instance|query|task|prompt|patient|case|image|topic|seg(ment)?|sentence|file(name)?"
 )
 _NAMESPACE = re.compile(r"(?i)(params?|config|hparams?|tags?|metrics|summary|trainer)[./]|param_")
 _SYSTEM_NAMES = re.compile(
@@ -109,7 +109,7 @@ def counted_by(name: str) -> Counted | None:
 
 def named_like_item(name: str) -> bool:
     telling = [word for word in words_of(name) if word not in _NUMBERING]
-    return len(telling) == 1 and telling[0] in _ITEMS
+    return len(telling) == 1 and _ITEMS.fullmatch(telling[0]) is not None
 
 
 def without_namespace(name: str) -> str:

@@ -1,6 +1,7 @@
 """One input, with the role that each of its columns has been given so far."""
 
 import dataclasses
+import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -109,7 +110,7 @@ class Account:
         return list(self.rows.coded(name).labels)
 
     def numbers(self, name: str) -> Floats | None:
-        """None unless it is a column of single numbers."""
+        """None unless it is a column of single numbers. What is no finite number is NaN."""
         if name not in self._numbers:
             self._numbers[name] = _any_numbers(self.cells(name))
         return self._numbers[name]
@@ -120,6 +121,13 @@ class Account:
             return self.cells(name).nested
         present = numbers[np.isfinite(numbers)]
         return bool((present % 1).any()) and len(np.unique(present)) > len(present) / 2
+
+    def is_round(self, name: str) -> bool:
+        """Whether all its numbers are such as people choose: of one or two digits, or powers of two."""
+        if (numbers := self.numbers(name)) is None:
+            return False
+        sizes = np.unique(np.abs(numbers[np.isfinite(numbers) & (numbers != 0)]))[:200]
+        return all(float(f"{size:.2g}") == size or math.log2(size).is_integer() for size in sizes)
 
     def is_text(self, name: str) -> bool:
         """True and False count as text."""
@@ -184,7 +192,7 @@ def _any_numbers(cells: Cells) -> Floats | None:
         numbers = cells.parsed()
     except InputError:
         numbers = dataclasses.replace(cells, decimal=".").parsed()
-    return numbers if numbers.ndim == 1 else None
+    return np.where(np.isinf(numbers), np.nan, numbers) if numbers.ndim == 1 else None
 
 
 def give_all(accounts: Sequence[Account], column: str, role: str, note: str | None = None) -> None:

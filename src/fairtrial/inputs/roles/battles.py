@@ -19,6 +19,9 @@ from fairtrial.files.values.cells import in_column
 from fairtrial.files.values.column_names import named_like_id, phrase_of, words_of
 from fairtrial.inputs.roles.account import Account
 from fairtrial.inputs.roles.flags import give_named
+from fairtrial.inputs.roles.naming import with_values
+from fairtrial.inputs.roles.readings import selections
+from fairtrial.inputs.roles.structure import Structure
 
 SIDES = (("left", "right"), ("a", "b"), ("1", "2"), ("first", "second"), ("x", "y"))
 _SYSTEMS = re.compile(r"((model|system|sys|player|agent|method|generator|candidate|competitor|item)( name| id)?)?")
@@ -62,7 +65,30 @@ def settle_battles(account: Account, flags: BattleRoles) -> tuple[tuple[str, str
                 f'"{name}" in {account.name} may say how many battles each row stands for.',
                 [advice("says that it does", ("weight", name)), advice("counts each row once", ("ignore", name))],
             )
+    if flags.by is None:
+        _check_one_question(account, sides)
     return sides, winners
+
+
+def _check_one_question(account: Account, sides: tuple[str, str]) -> None:
+    """Ask about a column, such as a criterion, under each of whose values the same battle was voted on again."""
+    structure = Structure([account])
+    items = [name for name in (*account.having("group"), *account.free) if _GROUPS.fullmatch(phrase_of(name))]
+    for name in account.free:
+        if name in items or not account.is_text(name) or not 1 < (levels := len(account.levels(name))) <= 12:
+            continue
+        for item in items:
+            battles = structure.cells([*sides, item])
+            crossed = structure.cells([*sides, item, name]) >= 0.95 * levels * battles
+            if crossed and structure.is_setting([*sides, item], name):
+                raise Question(
+                    f"{account.name} has a vote on each battle for each {with_values(account, name)}.",
+                    [
+                        advice(f"compares within each {name}", ("by", name)),
+                        *selections(structure, name),
+                        advice("pools them", ("ignore", name)),
+                    ],
+                )
 
 
 def _sides(account: Account, flags: BattleRoles) -> tuple[str, str]:
@@ -135,7 +161,7 @@ def _winner_columns(account: Account, sides: tuple[str, str]) -> list[str]:
         return found
     names = {*account.levels(sides[0]), *account.levels(sides[1])}
     labels = {name: set(account.levels(name)) for name in account.free if not named_like_id(name)}
-    few = [name for name in labels if len(labels[name]) > 1 and len(labels[name] - names) <= 5]
+    few = [name for name in labels if 1 < len(labels[name]) <= len(account) / 2 and len(labels[name] - names) <= 5]
     raise Question(
         f"Say which column of {account.name} gives the winner: --winner COLUMN. "
         f"It has: {listing(account.rows.columns, 30)}.",

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from fairtrial.core.errors import InputError
+from fairtrial.core.factor import renumbered
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import ScoreRoles
 from fairtrial.core.questions import Question, advice
 from fairtrial.core.results.details import StepCurve
 from fairtrial.core.wording import listing
 from fairtrial.files.outputs.rows import Rows
+from fairtrial.files.tables.nested_json import OUTER_KEY
 from fairtrial.files.values.column_names import Counted, counted_by, named_like_dataset
 from fairtrial.inputs.roles.account import Account
 from fairtrial.inputs.roles.flags import check_kept, give_named, ignore_columns, select_rows
@@ -44,13 +46,14 @@ def settle_datasets(rows: Rows, flags: ScoreRoles) -> tuple[Account, dict[str, S
     settle_keys(Structure([account]), Sought("dataset"))
     if not account.having("dataset"):
         _find_row_labels(account)
-    if account.systems and not kept:
-        _check_way_round(account)
+    may_be_turned = len(account.systems) > 1 or account.having("system", given=False) == [OUTER_KEY]
     account.notices += _about_counters(account)
     key = account.having("dataset", "run", "fold", "sample", "by", "metric")
     curves = keep_last_steps([account], key) if account.having("step") else {}
     if account.systems:
         account.lengthen()
+    if may_be_turned and not kept:
+        _check_way_round(account)
     return account, curves, ignored
 
 
@@ -82,19 +85,20 @@ def _find_row_labels(account: Account) -> None:
 
 
 def _check_way_round(account: Account) -> None:
-    """Data sets differ more than systems do. Where the columns differ far more than the rows, they may be turned."""
+    """Data sets differ more than systems do. Where the supposed systems differ far more, the two may be swapped."""
     (label,) = account.having("dataset")
     if account.having("dataset", given=True) or named_like_dataset(label) or not account.is_written(label):
         return
-    scores = np.array([account.numbers(name) for name in account.systems if account.numbers(name) is not None])
-    scores = scores[:, np.isfinite(scores).all(axis=0)] if scores.ndim == 2 else scores
-    if len(scores) < 3 or not account.is_text(label) or scores.shape[1] < 3:
+    scores, systems = account.numbers(account.values[0]), account.labels(str(account.system))
+    if scores is None or not account.is_text(label) or min(len(systems.labels), len(account.levels(label))) < 3:
         return
-    if scores.mean(axis=1).var() > _MOSTLY * scores.var() and not np.isclose(scores.var(axis=1), 0).all():
+    owners, scores = renumbered(systems.codes[np.isfinite(scores)]), scores[np.isfinite(scores)]
+    left = scores - (np.bincount(owners, scores) / np.bincount(owners))[owners]
+    if not np.allclose(left, 0) and left.var() < (1 - _MOSTLY) * scores.var():
         raise Question(
-            f"The columns of {account.name} differ far more than its rows, so the rows, {with_values(account, label)}, "
-            "may be the systems.",
-            [advice("ranks the rows", ("system", label)), advice("ranks the columns", ("dataset", label))],
+            f"In {account.name}, {listing(systems.labels, 3)} differ more than systems usually do. They may be "
+            f"the data sets, and {with_values(account, label)} the systems.",
+            [advice("says that it is so", ("system", label)), advice("says that it is not", ("dataset", label))],
         )
 
 

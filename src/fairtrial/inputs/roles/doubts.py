@@ -68,6 +68,7 @@ def about_bare_scores(found: Observations) -> list[Notice]:
         return []
     message = (
         f"The {n} scores of each system were taken as {n} independent items. If they are the folds of a "
-        "cross-validation, that is too eager: pass --folds K, the number of folds in one repeat."
+        "cross-validation, that is too eager: pass --folds K, the number of folds in one repeat. "
+        "If they are runs, pass --test t."
     )
     return [Notice("folds-suspected", message)]

@@ -1,5 +1,6 @@
 """What the user's flags say of an input: the roles of the columns that they name, and the rows to leave out."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
 from unicodedata import normalize
@@ -19,6 +20,9 @@ def give_named(account: Account, required: Mapping[str, Any], optional: Mapping[
     for role, given in required.items():
         for name in names(given):
             account.give(column_named(account, name, role), role, "given")
+    for one, other in itertools.combinations(("system", "value", "step", "dataset"), 2):
+        for column in set(account.having(one)).intersection(account.having(other)):
+            raise InputError(f'--{one} and --{other} both name "{column}". Name another column with one of them.')
     for role, given in optional.items():
         for column in filter(None, map(account.rows.spelling, mentioned(given))):
             account.give(column, role, "given")
@@ -94,9 +98,14 @@ def ignore_columns(accounts: Sequence[Account], ignored: Sequence[str]) -> list[
 
 
 def check_kept(accounts: Sequence[Account], kept: Sequence[str]) -> None:
-    known = [name for account in accounts for name in (account.system_name, *(one.column for one in account.report()))]
+    """`--keep` takes effect only on an input, or on one of several columns that stand side by side."""
+    entries = [entry for account in accounts for entry in account.report()]
+    compared = [entry.column for entry in entries if entry.role in ("system", "dataset")]
+    known = [*filter(None, (account.system_name for account in accounts)), *(compared if compared[1:] else ())]
     for name in kept:
-        choose(name, filter(None, known), "--keep: there is no column or system")
+        if name.casefold() in (entry.column.casefold() for entry in entries if entry.column not in known):
+            raise InputError(f'--keep "{name}": the columns of {accounts[0].name} are not compared. Leave it out.')
+        choose(name, known, "--keep: there is no column or system")
 
 
 def without_systems(accounts: Sequence[Account], ignored: Sequence[str]) -> list[Account]:

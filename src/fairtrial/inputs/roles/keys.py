@@ -22,7 +22,7 @@ from fairtrial.inputs.roles.account import AVERAGED, UNUSED, give_all
 from fairtrial.inputs.roles.naming import counter_kind, numbers_rows
 from fairtrial.inputs.roles.readings import check_no_training_rows, rows_differ, variants_differ
 from fairtrial.inputs.roles.structure import Structure
-from fairtrial.metrics.score_names import way_of
+from fairtrial.metrics.score_names import metrics_within
 
 FEWEST_UNITS = 6
 """With fewer no verdict is possible, so it costs nothing to ask whether they are units at all."""
@@ -69,12 +69,14 @@ def settle_keys(structure: Structure, sought: Sought) -> None:
         if name in named:
             continue
         role = None if name in plain else _role_of_counter(structure, name, key, bool(named), sought)
+        if role is None and sought.samples and named and structure.counts_up(name):
+            role = "sample"
         if role is None and sought.unit == "id" and len(named) == 1 and counts_anew(structure, named[0], name):
             role = "id"
         if role is None:
             raise rows_differ(structure, name, key, sought.unit)
         give_all(accounts, name, role, AVERAGED if sought.unit == "dataset" and role != "step" else None)
-    _check_settings(structure, sought.unit)
+    _check_settings(structure, sought)
 
 
 def _design(structure: Structure, known: list[str], named: list[str], sought: Sought) -> list[str]:
@@ -144,16 +146,19 @@ def _unit(structure: Structure, plain: list[str], key: list[str], sought: Sought
         return None
     first = structure.first
     name = max(plain, key=lambda name: (structure.is_named(name), structure.levels(name)))
-    levels, others = structure.levels(name), [other for other in key if other != name]
+    levels, others = structure.levels(name), [other for other in key if other not in (name, *first.having("metric"))]
     folds = [other for other in others if other in first.having("fold") or counter_kind(first, other) is Counted.FOLD]
     if sought.unit == "id" and sought.folds and folds and structure.is_crossed(folds, name, 1):
         return None  # It is in every fold, as a data set is and an item is not.
     if named_like_id(name) or (named_like_item(name) and (sought.samples or not others)):
         return name
+    if set(others).intersection(first.having("group")) and not names_parts(first.levels(name)):
+        return name  # It tells apart the items of a group, as a visit does those of a patient.
     if sought.unit == "dataset" and named_like_dataset(name):
         return name
     is_setting = not (first.is_text(name) or named_like_item(name)) and (
-        structure.follows(name, others) or (levels <= _FEW and not structure.counts_up(name))
+        structure.follows(name, [*others, *first.having("metric")])
+        or (levels <= _FEW and not structure.counts_up(name))
     )
     few = (
         levels < FEWEST_UNITS
@@ -196,33 +201,38 @@ def counts_anew(structure: Structure, item: str, within: str) -> bool:
     return not structure.is_crossed([within], item, 0.9) and structure.counts_up(item)
 
 
-def _check_settings(structure: Structure, unit: str) -> None:
+def _check_settings(structure: Structure, sought: Sought) -> None:
     """Ask about columns that part one system's rows into variants of it."""
     first = structure.first
-    if structure.owners == 1 and not first.having("run"):
+    key = structure.common(first.having(sought.unit, "step", "metric", "by", "group"))
+    counters = structure.common(first.having("run", "repeat", "fold", "sample", "rater"))
+    if structure.is_key(key) or (structure.owners == 1 and not first.having("run", sought.unit)):
         return
-    key = structure.common(first.having(unit, "step", "metric", "by", "group"))
-    of_runs = not first.having(unit) or unit == "dataset"
-    scores = structure.scores()
+    scores, ignored = structure.scores(), structure.common(first.having(UNUSED, given=True))
     scored = np.ones(structure.size, dtype=bool) if scores is None else np.isfinite(scores)
-
     # What only follows a column that the user has set aside is set aside with it.
-    cells = combined(structure.owner, structure.codes(*key, *structure.common(first.having(UNUSED, given=True))))[
-        scored
-    ]
+    cells = combined(structure.owner, structure.codes(*key, *ignored))[scored]
+    of_runs = not first.having("id")
+    few_runs = of_runs and structure.size <= _FEW * structure.cells(key)
+    unexplained = not (structure.is_key([*key, *counters, *ignored]) or sought.samples)
+    shared_counter = any(structure.overlap([name]).shared >= 0.5 for name in counters)
 
     def is_setting(name: str) -> bool:
-        if counter_kind(first, name) or numbers_rows(first, name) or labels_a_run(name) or way_of(name):
+        if counter_kind(first, name) or numbers_rows(first, name) or labels_a_run(name) or metrics_within(name):
             return False
         if not scored.any() or count_distinct(cells, structure.codes(name)[scored]) == count_distinct(cells):
             return False
         repeats = structure.cells([name]) <= structure.size / 2
         if of_runs and (names_a_status(name) or (names_a_setting(name) and (repeats or not first.is_text(name)))):
             return True
+        if few_runs and not (shared_counter or first.having("dataset")) and first.is_round(name):
+            return not any(map(counted_by, words_of(name)))  # The best epoch is an outcome.
+        if unexplained and key and structure.levels(name) < FEWEST_UNITS and structure.is_key([*key, *counters, name]):
+            return True
         return structure.is_setting(key, name)
 
-    if structure.is_key(key):
-        return
-    offered = dict.fromkeys([*structure.candidates(), *filter(names_a_setting, structure.common(first.free))])
-    if settings := list(filter(is_setting, offered)):
+    chosen = [
+        name for name in structure.common(first.free) if names_a_setting(name) or (few_runs and first.is_round(name))
+    ]
+    if settings := list(filter(is_setting, dict.fromkeys([*structure.candidates(), *chosen]))):
         raise variants_differ(structure, settings, key)

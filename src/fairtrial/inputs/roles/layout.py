@@ -14,7 +14,6 @@ from fairtrial.core.spelling import label_text
 from fairtrial.core.wording import listing
 from fairtrial.files.tables.find_header import unnamed_systems
 from fairtrial.files.values.column_names import (
-    counted_by,
     labels_a_run,
     named_like_counter,
     named_like_dataset,
@@ -27,10 +26,10 @@ from fairtrial.files.values.column_names import (
     without_namespace,
     words_of,
 )
-from fairtrial.files.values.parsing import MISSING_NUMBER, is_date
+from fairtrial.files.values.parsing import MISSING_NUMBER, bare_score, is_date, is_number
 from fairtrial.inputs.roles.account import Account
 from fairtrial.inputs.roles.naming import counter_kind, numbers_rows, quoted, says_what_a_row_is, with_values
-from fairtrial.inputs.roles.odd_columns import unlike_columns, without_odd_columns
+from fairtrial.inputs.roles.odd_columns import names_a_spread, unlike_columns, without_odd_columns
 from fairtrial.inputs.roles.references import check_no_truth_among, likeliest_truth
 from fairtrial.inputs.roles.siblings import melt_metrics, melt_numbered, named_system
 from fairtrial.inputs.roles.structure import Structure
@@ -64,7 +63,7 @@ class Expected:
 def settle_layout(account: Account, expected: Expected) -> None:
     """Afterwards the account has its values, and its systems unless it is of a single one."""
     if not expected.judged:
-        give_declared(account)
+        give_declared(account, "dataset" if expected.of_datasets else "id")
         _read_words_as_scores(account)
     if not expected.alone and account.having("system", given=True):
         raise InputError("--system reads one long table of all the systems. Give one file, or leave out --system.")
@@ -141,28 +140,18 @@ def _name_systems(account: Account, columns: Sequence[str]) -> None:
 def _numeric(account: Account) -> list[str]:
     """The free columns that could hold scores."""
     return [
-        name
-        for name in account.free
-        if account.cells(name).numeric_share() > 0.5 and not says_what_a_row_is(account, name)
+        name for name in account.free if account.numbers(name) is not None and not says_what_a_row_is(account, name)
     ]
 
 
 def _melt_datasets(account: Account, expected: Expected) -> None:
     """With a row for each system and no column that names the data set, the other columns are the data sets."""
-    structure = Structure([account])
-    labels = [name for name in account.free if account.is_text(name) or says_what_a_row_is(account, name)]
-    others = [
-        name
-        for name in labels
-        if not (counter_kind(account, name) or numbers_rows(account, name) or labels_a_run(name))
-    ]
-    if (
-        any(named_like_dataset(name) or structure.splits([], name) for name in others)
-        or len(numeric := _numeric(account)) < 2
-    ):
+    counters = [name for name in account.free if counter_kind(account, name) and not labels_a_run(name)]
+    if any(map(named_like_dataset, account.free)) or not Structure([account]).is_key(counters):
         return
+    numeric = [name for name in _numeric(account) if not names_a_spread(name) or name in expected.keep]
     metrics = [name for name in numeric if (way_of(name) or _SCORE_NAMES.fullmatch(name)) and name not in expected.keep]
-    if len(metrics) > len(numeric) / 2:
+    if len(numeric) < 2 or len(metrics) > len(numeric) / 2:
         return
     columns = without_odd_columns(account, numeric, expected.keep)
     if odd := [name for name in columns if name in metrics or (names_a_cost(name) and name not in expected.keep)]:
@@ -184,8 +173,11 @@ def _holds_outputs(account: Account, name: str, expected: Expected) -> bool:
     if named_like_counter(name) or named_like_id(name):
         return False
     if not expected.judged:
-        lacking = expected.of_datasets and not account.levels(name) if cells.numeric_share() == 0 else False
-        return lacking or cells.numeric_share() > (0.5 if expected.of_datasets else 0)
+        if not expected.of_datasets or cells.numeric_share() > 0.5:
+            return cells.numeric_share() > 0
+        # A system that failed on most data sets has a few words such as OOM there, or nothing.
+        words = [label for label in account.levels(name) if not is_number(bare_score(label))]
+        return not account.levels(name) or (cells.numeric_share() > 0 and len(words) <= 3)
     if not (reference := next(iter(account.having("ref")), None)):
         return not named_like_system(name) or len(account.levels(name)) > min(len(account) / 2, _FEW_SYSTEMS)
     labels = {label.casefold() for label in account.levels(reference)}
@@ -240,15 +232,11 @@ def _not_one_quantity(account: Account, columns: Sequence[str], unlike: Sequence
         for system, value in itertools.product(systems, values)
         if system != value
     ]
-    wide = [advice("compares the other columns", *for_each("ignore", unlike))] if len(columns) - len(unlike) > 1 else []
+    wide = [advice("compares the other columns", *for_each("ignore", unlike))] if len(unlike) < len(columns) / 2 else []
     repeats = any(len(account.levels(name)) <= len(account) / 2 for name in systems)
-    readings = (
-        [*wide, *long]
-        if len(unlike) < len(columns) / 2 and not (repeats and any(map(way_of, unlike)))
-        else [*long, *wide]
-    )
-    if not readings:
-        readings = [advice("gives this score of a single system", ("value", value)) for value in values]
+    readings = [*wide, *long] if not (repeats and any(map(way_of, unlike))) else [*long, *wide]
+    if not repeats:
+        readings += [advice("gives this score of a single system", ("value", value)) for value in values]
     return Question(
         f"The columns of {account.name} are not all one quantity, by their names or their values "
         f"({quoted(unlike if wide else columns, 6)}), so they cannot all be systems.",
@@ -261,7 +249,14 @@ def _likeliest_first(account: Account, columns: Sequence[str]) -> list[str]:
 
     def oddness(name: str) -> tuple[bool, ...]:
         unnamed = not (way_of(name) or words_of(name)[-1:] in (["score"], ["value"]))
-        return names_a_cost(name), is_of_training(name), unnamed, not account.is_measure(name), way_of(name) != "higher"
+        return (
+            names_a_spread(name),
+            names_a_cost(name),
+            is_of_training(name),
+            unnamed,
+            not account.is_measure(name),
+            way_of(name) != "higher",
+        )
 
     return sorted(columns, key=oddness)
 
@@ -276,7 +271,7 @@ def _system_candidates(account: Account) -> list[str]:
     def could(name: str) -> bool:
         if (
             account.is_measure(name)
-            or counted_by(name)
+            or counter_kind(account, name)
             or names_a_status(name)
             or names_the_metric(name)
             or way_of(name)
@@ -289,7 +284,8 @@ def _system_candidates(account: Account) -> list[str]:
             return 1 < count <= 10 * _FEW_SYSTEMS
         # A number that names a system stands about equally often, and one that was measured does not.
         counts = account.labels(name).counts()
-        return 1 < count <= _FEW_SYSTEMS and counts.min() > max(1, counts.max() / 2)
+        heads_the_rows = name == next(iter(account.rows.columns)) and account.is_round(name)
+        return 1 < count <= _FEW_SYSTEMS and (heads_the_rows or counts.min() > max(1, counts.max() / 2))
 
     return sorted(filter(could, account.free), key=oddness)
 
@@ -316,7 +312,7 @@ def _check_one_system(account: Account, expected: Expected) -> None:
 
 def _value_column(account: Account, expected: Expected) -> str:
     free = account.free
-    others = [name for name in free if not says_what_a_row_is(account, name)]
+    others = [name for name in free if not (says_what_a_row_is(account, name) or names_a_spread(name))]
     varying = [name for name in others if account.is_measure(name) or len(account.levels(name)) > 1] or others
     usual = _OUTPUT_NAMES if expected.judged else _SCORE_NAMES
     named = [name for name in free if usual.fullmatch(phrase_of(name))]

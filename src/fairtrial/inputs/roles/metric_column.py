@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fairtrial.core.errors import InputError
 from fairtrial.core.factor import combined, count_distinct, first_rows, occurrences
 from fairtrial.core.questions import Question, advice
 from fairtrial.files.values.column_names import names_a_setting, names_the_metric, phrase_of, words_of
@@ -14,7 +15,11 @@ def find_metric_column(account: Account) -> None:
     """By its name, or by its values. A column of values that names its own metric has no need of one."""
     has_no_name = bool(account.systems[1:]) or (len(account.values) == 1 and _is_general(account.values[0]))
     if has_no_name and not account.having("metric"):
-        named = [name for name in account.free if account.is_text(name) and _names_metrics(account, name)]
+        named = [
+            name
+            for name in (*account.free, *account.having("where", "by"))
+            if account.is_text(name) and _names_metrics(account, name)
+        ]
         for name in sorted(named, key=names_the_metric)[-1:]:
             account.give(name, "metric")
     for name in account.having("metric"):
@@ -32,13 +37,13 @@ def _use_only_column(account: Account) -> None:
 
 
 def _is_general(name: str) -> bool:
-    return is_nameless(name) or is_nameless(words_of(name)[0])
+    return is_nameless(name) or words_of(name)[:1] in (["score"], ["value"], ["result"])
 
 
 def _names_metrics(account: Account, name: str) -> bool:
     levels = account.levels(name)
-    if names_the_metric(name) or not 1 < len(levels) <= len(account):
-        return names_the_metric(name) and bool(levels)
+    if names_the_metric(name) or not levels:
+        return bool(levels)
     # The loss that a system was trained with is a setting.
     is_setting = way_of(name) or names_a_setting(name) or phrase_of(name) in ("criterion", "objective", "loss fn")
     return not is_setting and sum(way_of(label) is not None for label in levels[:50]) > len(levels[:50]) / 2
@@ -58,6 +63,8 @@ def spread_metrics(account: Account, key: list[str]) -> None:
     """Give each metric a column of its own, in one row for each system and key."""
     if (column := several_metrics(account)) is None:
         return
+    if column in account.having("by"):
+        raise InputError(f'"{column}" names the metrics, and each is compared by itself anyway. Leave out --by.')
     metrics, (value,) = account.labels(column), account.values
     naming = [*filter(None, [account.system]), *key]
     cells = combined(np.zeros(len(account), dtype=np.intp), *(account.labels(name).codes for name in naming))
@@ -68,7 +75,7 @@ def spread_metrics(account: Account, key: list[str]) -> None:
             [advice(f"uses the rows of {name}", ("where", f"{column}={name}")) for name in account.levels(column)[:4]],
         )
     rows = combined(cells, occurrences(combined(cells, metrics.codes)))
-    given, spread = np.array(account.cells(value).values, dtype=object), {}
+    given, spread = np.fromiter(account.cells(value).values, dtype=object), {}
     for name in metrics_in(account, column):
         own = metrics.codes == metrics.labels.index(name)
         spread[name] = np.full(rows.max() + 1, None, dtype=object)

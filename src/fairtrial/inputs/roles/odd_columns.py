@@ -92,7 +92,7 @@ def unlike_columns(account: Account, names: Sequence[str], kept: Sequence[str]) 
     if len(numbers) < 2 or (shared_name(list(numbers), of_columns=False) and not metrics):
         return []
     within = {name: words for name in numbers if (words := metrics_within(name))}
-    if len(set(within.values())) > 1 and len(within) > len(numbers) / 2:
+    if len(set(within.values())) > 1 and len(within) >= len(numbers) / 2:
         metrics = [name for name in numbers if name in within or name in metrics]
     if len(metrics) == 1 and len(numbers) > 3:
         metrics = []  # A system may be called MAE or EM.
@@ -221,7 +221,7 @@ def _is_fact(name: str, columns: dict[str, Floats]) -> bool:
 
 def _is_summary(name: str, columns: dict[str, Floats]) -> bool:
     if not (statistic_named(name) or phrase_of(name) in ("best", "diff", "difference", "delta", "gain", "gap")):
-        return _is_their_mean(name, columns)
+        return (_is_their_mean(name, columns) or _is_a_gap(name, columns)) and not _in_step(name, columns)
     others = np.array([values for other, values in columns.items() if other != name and not statistic_named(other)])
     if len(others) < 2:
         return False
@@ -235,6 +235,13 @@ def _is_summary(name: str, columns: dict[str, Floats]) -> bool:
     return any(np.allclose(columns[name], summary, atol=slack, rtol=0, equal_nan=True) for summary in summaries)
 
 
+def _in_step(name: str, columns: dict[str, Floats]) -> bool:
+    """Among columns that rise and fall exactly together, any one can be made from the others."""
+    own = columns[name]
+    others = [values for other, values in columns.items() if other != name and _varies(values)]
+    return not _varies(own) or any(not abs(np.corrcoef(own, values)[0, 1]) < 0.9999 for values in others[:2])
+
+
 def _is_their_mean(name: str, columns: dict[str, Floats]) -> bool:
     """Under any name, where that cannot be chance: in many rows, of three columns or more that differ widely."""
     head = np.array([values[:200] for other, values in columns.items() if other != name])
@@ -243,10 +250,33 @@ def _is_their_mean(name: str, columns: dict[str, Floats]) -> bool:
     return bool(np.abs(columns[name][:200] - head.mean(axis=0)).max() < 0.02 * np.median(head.std(axis=0)))
 
 
+def _is_a_gap(name: str, columns: dict[str, Floats]) -> bool:
+    """Under any name, the difference of two others, as it is or in percent, to the digit."""
+    values = columns[name][:200]
+    if not 3 <= len(columns) <= 12 or len(np.unique(values)) < 4:
+        return False
+    decimals = next((places for places in range(9) if _whole(np.round(values * 10**places, 6))), 9)
+    with np.errstate(all="ignore"):
+        for a, b in itertools.permutations((own[:200] for other, own in columns.items() if other != name), 2):
+            # Any of three such columns is made from the other two. The gap is the small one.
+            if _level(values) < min(_level(a), _level(b)) / 2 and np.allclose(values, a - b, 0, 1.01 * 10**-decimals):
+                return True
+            if any(np.allclose(values, 100 * (a - b) / base, rtol=0.03, atol=0) for base in (a, b)):
+                return True
+    return False
+
+
+def names_a_spread(name: str) -> bool:
+    words = phrase_of(name)
+    return bool(
+        _SPREAD.search(words) or _NOT_A_SCORE.fullmatch(words) or re.search(r"\b(sd|se|sem) \w| (sd|se|sem)$", words)
+    )
+
+
 def _is_constant(name: str, columns: dict[str, Floats]) -> bool:
     """Beside two columns that vary. One that lies among their scores may be a system, unless its name says not."""
     value, varying = np.nanmin(columns[name]), [column for column in columns.values() if _varies(column)]
-    if _varies(columns[name]) or len(varying) < 2 or _TRIVIAL.search(phrase_of(name)):
+    if _varies(columns[name]) or np.isnan(columns[name]).any() or len(varying) < 2 or _TRIVIAL.search(phrase_of(name)):
         return False
     is_a_score = min(map(np.nanmin, varying)) <= value <= max(map(np.nanmax, varying))
     return not is_a_score or _SETTING.fullmatch(phrase_of(name)) is not None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fairtrial.core.factor import ABSENT
+from fairtrial.core.factor import Factor, combined, first_rows
 from fairtrial.core.questions import Advice, Question, advice, for_each
 from fairtrial.core.spelling import label_text
 from fairtrial.core.wording import listing
@@ -21,7 +21,7 @@ def rows_differ(structure: Structure, name: str, key: Sequence[str], unit: str) 
     """For a column that all systems share, and that is not evidently the unit or a counter."""
     first, others = structure.first, [other for other in key if other != name]
     readings = [advice(f"compares within each {name}", ("by", name))] if not first.having("by") else []
-    where = _selections(first, name)
+    where = selections(structure, name)
     readings = [*where, *readings] if names_parts(first.levels(name)) else [*readings, *where]
     if len(first.systems) < 2 and len(structure.accounts) == 1:
         variants = _as_systems(first, [name])
@@ -43,7 +43,7 @@ def rows_differ(structure: Structure, name: str, key: Sequence[str], unit: str) 
         if kind in (Counted.STEP, Counted.FOLD) and not first.having("fold"):
             readings.append(advice("takes them for folds", ("fold", name)))
     elif unit == "dataset" and not first.having(unit):
-        readings.append(advice("takes them for data sets", ("dataset", name)))
+        readings.insert(0, advice("takes them for data sets", ("dataset", name)))
     hint = ""
     if unit == "dataset" and not first.having(unit) and kind is not None:
         hint = " These are no data sets: for runs or folds on one data set, use compare."
@@ -62,7 +62,7 @@ def variants_differ(structure: Structure, settings: Sequence[str], key: Sequence
     settings = statuses[:1] or settings
     readings = [] if statuses or first.systems or len(structure.accounts) > 1 else _as_systems(first, settings)
     if len(settings) == 1:
-        readings += _selections(first, settings[0])
+        readings += selections(structure, settings[0])
         if not statuses and not first.having("run") and not first.having("dataset"):
             readings.append(advice("takes them for runs", ("run", settings[0])))
     described = listing((with_values(first, name) for name in settings), 3)
@@ -78,7 +78,7 @@ def check_no_training_rows(structure: Structure) -> None:
     for name in structure.common(first.free):
         levels = first.levels(name) if first.is_text(name) else []
         if len(levels) > 1 and names_parts(levels) and any(map(is_of_training, levels)):
-            readings = [*_selections(first, name), advice(f"compares within each {name}", ("by", name))]
+            readings = [*selections(structure, name), advice(f"compares within each {name}", ("by", name))]
             raise Question(
                 f"{first.name} has training rows beside others: they differ in {with_values(first, name)}.",
                 [*readings, advice("averages them", ("ignore", name))],
@@ -110,15 +110,24 @@ def _several_rows(structure: Structure, key: Sequence[str]) -> str:
     return f"{first.name} has several rows for each {named}, which differ in"
 
 
-def _selections(account: Account, name: str) -> list[Advice]:
-    """`--where`, with the likeliest value first: the test part, or else the commonest."""
-    labels = account.rows.coded(name)
-    counts = np.bincount(labels.codes[labels.codes != ABSENT])
-    values = [label_text(labels.labels[at]) for at in np.argsort(-counts, kind="stable")]
+def selections(structure: Structure, name: str) -> list[Advice]:
+    """`--where` for values that leave something to compare, the likeliest first: the test part, or the commonest."""
+    labels = Factor.stacked([account.labels(name) for account in structure.accounts])
+    systems = np.bincount(labels.codes[first_rows(combined(structure.owner, labels.codes))])
+    order = np.argsort(-labels.counts(), kind="stable")
+    values = [
+        label_text(labels.labels[at]) for at in order if labels.labels[at] and systems[at] >= min(structure.owners, 2)
+    ]
     if names_parts(values):
         values = sorted(values, key=lambda value: ("test" not in value.casefold(), is_of_training(value)))
     count = len(values) if len(values) <= _FEW and not (names_parts(values) or names_a_status(name)) else 1
-    return [advice(f"uses the {value:.30} rows", ("where", f"{name}={value}")) for value in values[:count]]
+    return [
+        advice(
+            f"uses the {value} rows" if names_parts(values) else f"uses the rows where {name} is {value:.30}",
+            ("where", f"{name}={value}"),
+        )
+        for value in values[:count]
+    ]
 
 
 def _as_systems(account: Account, columns: Sequence[str]) -> list[Advice]:

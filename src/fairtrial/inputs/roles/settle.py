@@ -49,6 +49,7 @@ from fairtrial.inputs.roles.structure import Structure
 from fairtrial.inputs.samples import about_unequal, one_row_each
 from fairtrial.inputs.systems import Input
 from fairtrial.metrics.registry import Wanted
+from fairtrial.metrics.score_names import one_metric
 
 if TYPE_CHECKING:
     from fairtrial.files.table import Table
@@ -276,8 +277,8 @@ def _totals_as_runs(accounts: list[Account]) -> list[Account]:
         positions=None,
     )
     runs = Account(dataclasses.replace(first.rows.with_table(table), name=table.name))
-    runs.system = "system"
-    runs.measure = first.measure if len({one.measure for one in accounts}) == 1 else None
+    runs.system, runs.notices = "system", first.notices
+    runs.measure = one_metric([one.measure or one.values[0] for one in accounts])
     for column, role in {"system": "system", "file": "run", **dict.fromkeys(values, "value")}.items():
         runs.give(column, role)
     return [runs]

@@ -1,7 +1,10 @@
 """Columns that share part of their names: the folds of one score, or several metrics of each system."""
 
+import functools
+import math
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -13,11 +16,15 @@ from fairtrial.files.values.column_names import (
     named_like_id,
     named_like_item,
     named_like_system,
+    names_parts,
     statistic_named,
     words_of,
 )
 from fairtrial.inputs.roles.account import Account
-from fairtrial.metrics.score_names import is_of_training, way_of
+from fairtrial.metrics.score_names import is_of_training, metrics_within, way_of
+
+Parts = dict[str, dict[str, str]]
+"""For one half of a name, the column that it makes with each other half."""
 
 _NUMBERED = re.compile(r"(.*?)(\d+)(.*)")
 
@@ -95,24 +102,56 @@ def named_system(account: Account) -> str | None:
 
 def melt_metrics(account: Account, columns: Sequence[str]) -> bool:
     """As in old_acc, new_acc, old_f1 and new_f1, each system has a column for each of several metrics."""
-    parts: dict[str, dict[str, str]] = {}
-    for name in columns:
-        if (split := _system_and_metric(name)) is None:
-            return False
-        parts.setdefault(split[0], {})[split[1]] = name
-    metrics = {frozenset(part) for part in parts.values()}
-    if len(parts) < 2 or len(metrics) > 1 or len(metrics.pop()) < 2:
-        return False
-    for name in columns:
-        account.give(name, "system")
-    account.lengthen(parts)
-    return True
+    names = [name for name in columns if not way_of(name)]
+    cuts: list[Callable[[str], tuple[str, str] | None]] = [functools.partial(_at_a_mark, at) for at in (0, -1)]
+    for cut in (_at_the_metric, *cuts):
+        parts: Parts = {}
+        for name in names:
+            if halves := cut(name):
+                parts.setdefault(halves[0], {})[halves[1]] = name
+        commonest = Counter(map(frozenset, parts.values())).most_common(1)
+        parts = {first: part for first, part in parts.items() if frozenset(part) == commonest[0][0] and len(part) > 1}
+        if (
+            len(parts) > 1
+            and len(parts) * len(commonest[0][0]) > len(columns) / 2
+            and (grid := _by_system(account, parts))
+        ):
+            for name in (name for part in grid.values() for name in part.values()):
+                account.give(name, "system")
+            account.lengthen(grid)
+            return True
+    return False
 
 
-def _system_and_metric(name: str) -> tuple[str, str] | None:
-    """The longest end of the name that is a metric's, and the rest."""
-    if way_of(name):
+def _halves(name: str) -> list[tuple[str, str]]:
+    marks = re.finditer(r"(?<=.)(?:_|[^\w@()%])+(?=.)", name)
+    return [(name[: mark.start()], name[mark.end() :]) for mark in marks]
+
+
+def _at_a_mark(at: int, name: str) -> tuple[str, str] | None:
+    return halves[at] if (halves := _halves(name)) else None
+
+
+def _at_the_metric(name: str) -> tuple[str, str] | None:
+    """The rest of the name, and its longest end that is a metric's."""
+    both_ways = [*_halves(name), *((system, metric) for metric, system in reversed(_halves(name)))]
+    return next(((system, metric) for system, metric in both_ways if way_of(metric)), None)
+
+
+def _by_system(account: Account, parts: Parts) -> Parts | None:
+    """The grid with the systems outside. None if neither half names metrics: then all its columns may be systems."""
+    turned = {second: {first: parts[first][second] for first in parts} for second in next(iter(parts.values()))}
+    named = [any(map(metrics_within, half)) for half in (turned, parts)]
+    if named[0] != named[1]:
+        grid = parts if named[0] else turned
+        return None if names_parts(list(grid)) else grid
+    numbers = [account.numbers(parts[first][second]) for first in parts for second in turned]
+    sizes = np.array([np.nan if own is None else np.nanmedian(np.abs(own)) for own in numbers])
+    if not (sizes > 0).all():
         return None
-    cuts = [(name[: cut.start()], name[cut.end() :]) for cut in re.finditer(r"\s*[_./: -]+", name)]
-    splits = [*cuts, *((system, metric) for metric, system in reversed(cuts))]
-    return next(((system, metric) for system, metric in splits if system and way_of(metric)), None)
+    # Metrics differ in their scale, far more than systems do.
+    logs = np.log(sizes).reshape(len(parts), -1)
+    first, second = np.ptp(logs.mean(axis=1)), np.ptp(logs.mean(axis=0))
+    if max(first, second) < max(math.log(2), 2 * min(first, second)):
+        return None
+    return parts if second > first else turned

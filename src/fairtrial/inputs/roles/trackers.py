@@ -4,12 +4,14 @@ import re
 from pathlib import PurePath
 
 from fairtrial.core.errors import InputError
-from fairtrial.files.tables.nested_json import NEUTRAL_KEYS
+from fairtrial.files.tables.nested_json import INNER_KEY, OUTER_KEY
 from fairtrial.inputs.roles.account import UNUSED, Account
+from fairtrial.inputs.roles.siblings import named_system
+from fairtrial.metrics.score_names import way_of
 
 
-def give_declared(account: Account) -> None:
-    """A role that a flag has given stands."""
+def give_declared(account: Account, unit: str) -> None:
+    """A role that a flag has given stands. `unit` is that of the items, or of the data sets."""
     columns = set(account.rows.columns)
     if {"Wall time", "Step", "Value"} <= columns:
         _of_tensorboard(account)
@@ -17,20 +19,36 @@ def give_declared(account: Account) -> None:
         _of_tidymodels(account)
     elif {"learner_id", "resampling_id", "iteration"} <= columns:
         _of_mlr3(account)
-    elif columns == {*NEUTRAL_KEYS, "value"}:
-        _declare(account, "value", "value")
+    elif OUTER_KEY in columns:
+        _of_nested_json(account, unit)
     elif "params" in columns and any(name.startswith("split0_test_") for name in columns):
         _of_a_search(account)
 
 
 def _declare(account: Account, role: str, *columns: str) -> None:
     if not account.having(role):
-        for column in [name for name in columns if name in account.free]:
+        for column in [name for name in columns if name in (*account.free, *account.having("where"))]:
             account.give(column, role, "declared")
 
 
 def _varying(account: Account, *columns: str) -> list[str]:
     return [name for name in columns if name in account.free and len(account.levels(name)) > 1]
+
+
+def _of_nested_json(account: Account, unit: str) -> None:
+    """The outer keys are the systems, unless they outnumber inner keys that could be systems too."""
+    inner = account.levels(INNER_KEY) if INNER_KEY in account.free else []
+    only_values = set(account.rows.columns) <= {OUTER_KEY, INNER_KEY, "value"}
+    if only_values:
+        _declare(account, "value", "value")
+        if len(inner) == 1 or any(map(way_of, inner)):
+            _declare(account, "metric", INNER_KEY)
+            inner = []
+    if not inner or len(account.levels(OUTER_KEY)) <= len(inner) or all(map(str.isdecimal, inner)):
+        if named_system(account) is None:
+            _declare(account, "system", OUTER_KEY)
+        if OUTER_KEY in account.having("system") and inner and not only_values:
+            _declare(account, unit, INNER_KEY)
 
 
 def _of_tensorboard(account: Account) -> None:

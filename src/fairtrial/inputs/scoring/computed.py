@@ -30,7 +30,7 @@ from fairtrial.metrics.custom import is_scorer, of_callable, with_positive
 from fairtrial.metrics.direction import Subject, all_negative, built_in, of_function
 from fairtrial.metrics.metric import Family, MetricOptions
 from fairtrial.metrics.registry import FAMILIES, Wanted, families_of, find_metric, with_scorers_resolved
-from fairtrial.metrics.score_names import shared_name, with_named_range
+from fairtrial.metrics.score_names import one_metric, shared_name, with_named_range
 from fairtrial.metrics.text import rouge, translation
 from fairtrial.metrics.text.preparation import normalizer, unspaced_script
 
@@ -144,7 +144,7 @@ class OutputScorer:
         """All summaries of the same scores go the same way, so a flag may name any of them."""
         origins = self._grid.origins
         measures = [origin.measure for origin in origins if origin.measure]
-        name = measures[0] if len(set(measures)) == 1 and len(measures) == len(origins) else None
+        name = one_metric(measures) if len(measures) == len(origins) else None
         of_columns = bool(origins[0].roles.systems)
         name = name or shared_name(
             list(dict.fromkeys(measures or self._grid.by_system(origins))), of_columns=of_columns
@@ -287,7 +287,7 @@ class OutputScorer:
 
 def _scores(cells: Cells) -> Items:
     remedy = " If these are outputs and not scores, name the true ones with --ref."
-    numbers = cells.numbers(remedy if cells.numeric_share() < 0.5 else "")
+    numbers = cells.numbers("" if cells.numeric_share() else remedy)
     if numbers.ndim > 1:
         raise InputError(f"{cells.place(0)} has several numbers. Give one for each item.")
     return Items(None, numbers)

@@ -71,7 +71,7 @@ FIGURES = {
     "critical-difference": FigureKind(
         RankRecord,
         comparisons.critical_difference,
-        "Mean ranks; 1 is best. A bar joins systems of which none is shown to beat another. Filled: unbeaten.",
+        "Mean ranks; 1 is the top. A bar joins systems of which none is shown to beat another. Filled: unbeaten.",
     ),
     "race": FigureKind(
         RaceRecord,

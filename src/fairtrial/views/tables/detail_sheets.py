@@ -124,11 +124,12 @@ def _verdicts(metric: Comparison, record: Judged, places: int, place: str) -> Sh
             ]
         )
     rows = _without_empty_columns(rows)
+    ahead, behind = ("higher", "lower") if metric.higher_is_better is None else ("better", "worse")
     meanings = {
         "chance": '"chance" is that of a win for the first of the pair.',
         "detects": '"detects" is about the least true difference that would get a verdict four times in five.',
         "p within": '"p within" is the adjusted p-value of equivalence.',
-        "chances": "The chances are the probabilities of better, equivalent and worse.",
+        "chances": f"The chances are the probabilities of {ahead}, equivalent and {behind}.",
     }
     unit = "split" if metric.systems[0].split_scores else "item"
     if metric.omnibus:

@@ -98,7 +98,7 @@ def _scores_alone(record: ComparingRecord) -> str:
     first = record.primary
     only, places = first.systems[0], decimals(first)
     interval = "" if only.low is None else f" ({level(record.alpha)} interval {span(only.low, only.high, places)})"
-    metric = "" if first.title == "score" else f" {first.title}"
+    metric = "" if first.title in ("score", only.name) else f" {first.title}"
     return f"{only.name} scores{metric} {number(only.score, places)}{interval}."
 
 
@@ -312,4 +312,6 @@ def pair_remarks(pair: Pair, metric: Comparison, record: Judged) -> Iterator[str
         rule = "the verdict follows the test" if decided else "a verdict needs both"
         yield f"Borderline: for {both}, interval and test disagree, and {rule}."
     if pair.bayes and metric.omnibus and len(metric.pairs) == 1:
-        yield "Probability better {better:.2f}, equivalent {equivalent:.2f}, worse {worse:.2f}.".format(**pair.bayes)
+        names = _verbs(metric).ahead, "equivalent", _verbs(metric).behind
+        chances = (pair.bayes[key] for key in ("better", "equivalent", "worse"))
+        yield f"Probability {', '.join(f'{name} {chance:.2f}' for name, chance in zip(names, chances, strict=True))}."
