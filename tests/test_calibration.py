@@ -67,9 +67,9 @@ def test_a_sweep_does_not_mistake_its_luckiest_setting_for_the_best():
 
 
 @pytest.mark.parametrize("cell", ["mean, a rare failure, 300 items", "auc, some of 20 positives missed"])
-def test_false_alarms_from_rare_failures_come_with_a_warning(cell):
+def test_verdicts_that_a_rare_failure_could_undo_are_withheld(cell):
     rates = measure(cell, 300)["default"]
-    assert rates["unwarned"] < 0.03 < rates["false alarms"]
+    assert rates["false alarms"] < 0.03 < rates["withheld"]
 
 
 def test_a_stable_learner_is_decided_more_often_than_by_the_corrected_t():
@@ -91,9 +91,16 @@ def test_splits_of_the_user_s_raise_few_false_alarms(cell):
     assert holds_its_level(measure(cell, 150))
 
 
-def test_false_alarms_of_an_unstable_learner_in_time_come_with_a_warning():
+def test_close_verdicts_on_an_unstable_learner_in_time_are_withheld():
     rates = measure("in time, independent rows: 1-NN, mse, 300 rows", 300)["default"]
-    assert rates["unwarned"] < 0.05 < rates["false alarms"]
+    assert rates["false alarms"] < 0.04 < rates["withheld"]
+
+
+@pytest.mark.parametrize(
+    "cell", ["20 speakers", "3 raters with tastes", "forecasts 7 steps ahead", "a favoured side", "shared prompts"]
+)
+def test_structure_that_no_flag_names_raises_few_false_alarms(cell):
+    assert holds_its_level(measure(f"no flag, {cell}", 100))
 
 
 @pytest.mark.parametrize(

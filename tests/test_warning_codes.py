@@ -6,7 +6,7 @@ import json
 import pytest
 
 import fairtrial
-from fairtrial.core.warning_codes import DOUBTS, WARNINGS
+from fairtrial.core.warning_codes import WAIVERS, WARNINGS
 from tests.generated import ROOT, assert_in_page, table
 
 
@@ -66,14 +66,22 @@ def test_the_manual_lists_each_warning():
 
 
 def test_the_manual_lists_each_doubt():
-    rows = [[f"`{code}`", doubt.meaning, doubt.waiver] for code, doubt in DOUBTS.items()]
-    assert_in_page("docs/reference/warnings.md", "doubts", table(["Code", "The doubt", "Once it is accepted"], rows))
+    rows = [[f"`{code}`", waiver] for code, waiver in sorted(WAIVERS.items())]
+    assert_in_page("docs/reference/warnings.md", "doubts", table(["Code", "Once it is accepted"], rows))
 
 
-@pytest.mark.parametrize(("code", "beside"), [("few-groups", True), ("unused-option", False), ("from-elsewhere", True)])
+@pytest.mark.parametrize(
+    ("code", "beside"), [("target-leak", True), ("unused-option", False), ("from-elsewhere", True)]
+)
 def test_a_stored_warning_stands_beside_the_verdict_unless_it_is_declared_as_a_note(write, code, beside):
     stored = json.loads((ROOT / "tests/formats/compare.json").read_text(encoding="utf-8"))
     stored["warnings"] = [{"code": code, "message": "Look."}]
-    text, line = fairtrial.load(write("result.json", json.dumps(stored))).to_text(), f"warning ({code}): Look."
+    text, line = fairtrial.load(write("result.json", json.dumps(stored))).to_text(), f" ({code}): Look."
     assert line in text
     assert (line in text.partition("\n\n")[0]) == beside
+
+
+def test_each_remedy_and_each_doubt_can_be_accepted_and_a_note_cannot():
+    assert {code for code, warning in WARNINGS.items() if warning.kind != "note"} < set(WAIVERS)
+    with pytest.raises(fairtrial.InputError, match="is a note"):
+        fairtrial.compare({"a": [1, 0], "b": [0, 1]}, accept="id-column")

@@ -14,10 +14,8 @@ DATA = Path(os.environ.get("FAIRTRIAL_DATA") or Path(__file__).parents[3] / "sha
 DEFAULT = "default"
 ALPHA = 0.05
 POWER_AT_THE_FIGURE = "power at the figure"
-FEW_CARRY = "skewed-differences"
-CLOSE_IN_TIME = "close-in-time"
-CAUTIONS = {"few-groups", "skewed-scores", "few-runs", "short-blocks", "rare-class", FEW_CARRY, CLOSE_IN_TIME}
-"""The warnings that tell a user not to trust an interval or a test."""
+CAUTIONS = {"few-groups", "skewed-scores", "few-runs", "short-blocks", "rare-class"}
+"""The warnings that the interval of a system's own score may be too narrow."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class Cell:
     in_kind: bool = False
     """The equal systems are not exchangeable."""
     rare: bool = False
-    """No test can see the cause in the sample, so the bar is for false alarms that come without a warning."""
+    """The sample may not show the cause: a rare failure, or a learner that is unstable in time."""
     known: bool = False
     """It prompted the methods, so it cannot be held out."""
     dear_peers: bool = False
@@ -51,7 +49,7 @@ class Cell:
 
 
 def decided(pair):
-    return pair.verdict in ("better", "worse")
+    return pair.differs
 
 
 def verdicts(panel, design, judging):
@@ -61,11 +59,9 @@ def verdicts(panel, design, judging):
 
 
 def alarms(pairs, notices, false_claim=False):
-    """What a comparison of equal systems adds to the rates."""
-    alarm, codes = false_claim or any(map(decided, pairs)), {notice.code for notice in notices}
+    """What a comparison of equal systems adds to the rates. A false alarm counts whatever was said beside it."""
     return {
-        (DEFAULT, "false alarms"): alarm,
-        (DEFAULT, "unwarned"): alarm and codes.isdisjoint({FEW_CARRY, CLOSE_IN_TIME}),
-        (DEFAULT, "warned"): bool(CAUTIONS & codes),
-        (DEFAULT, FEW_CARRY): FEW_CARRY in codes,
+        (DEFAULT, "false alarms"): false_claim or any(map(decided, pairs)),
+        (DEFAULT, "withheld"): any(pair.withheld for pair in pairs),
+        (DEFAULT, "warned"): not CAUTIONS.isdisjoint(notice.code for notice in notices),
     }

@@ -16,6 +16,7 @@ import fairtrial
 from benchmarks.calibration.cells import DEFAULT, Cell, decided
 from benchmarks.calibration.on_preferences import erratic, graded, marks
 from benchmarks.calibration.on_streams import tempting
+from fairtrial.core.results.comparison import AHEAD, BEHIND
 
 RESAMPLES = 999
 
@@ -26,7 +27,7 @@ def in_whole(result):
 
 def in_levels(result):
     pairs = [pair for part in result.to_dict().get("by", ()) for pair in part["metrics"][0]["pairs"]]
-    return {(DEFAULT, "false alarms"): any(pair["verdict"] in ("better", "worse") for pair in pairs)}
+    return {(DEFAULT, "false alarms"): any(pair["verdict"] in (*AHEAD, *BEHIND) for pair in pairs)}
 
 
 def long_table(columns, **of_items):

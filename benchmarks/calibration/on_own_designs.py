@@ -6,7 +6,7 @@ import functools
 import numpy as np
 from sklearn.model_selection import RepeatedKFold, ShuffleSplit, TimeSeriesSplit
 
-from benchmarks.calibration.cells import CLOSE_IN_TIME, DEFAULT, Cell, alarms, verdicts
+from benchmarks.calibration.cells import DEFAULT, Cell, alarms, verdicts
 from benchmarks.calibration.learners import LEARNERS
 from benchmarks.calibration.on_tables import fits_of, masks_of, metric_of
 from benchmarks.calibration.tables import Problem
@@ -77,8 +77,6 @@ def whole(held_out, metric, rng):
 
     equals, notices = judged("0", "1")
     found = alarms(equals.pairs, [*notices, *held_out.schedule.notices, *held_out_notices(held_out)])
-    if held_out.schedule.in_time:
-        found[DEFAULT, CLOSE_IN_TIME] = any(notice.code == CLOSE_IN_TIME for notice in notices)
     if "2" in held_out.fits:
         found[DEFAULT, "power"] = judged("0", "2")[0].best == ("0",)
     return found

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.calibration.cells import CLOSE_IN_TIME, DEFAULT, FEW_CARRY
+from benchmarks.calibration.cells import DEFAULT
 from benchmarks.calibration.on_preferences import AS_INDEPENDENT, JUDGE_ALONE
 from benchmarks.calibration.on_streams import PEEKING
 from benchmarks.calibration.on_tables import BY_NAME
@@ -94,12 +94,12 @@ def rare_table(results):
     rows = [
         [
             label_of(name),
-            *(marked(name, found, what) for what in ("false alarms", "unwarned")),
-            share(found, CLOSE_IN_TIME) or share(found, FEW_CARRY),
+            marked(name, found, "false alarms"),
+            share(found, "withheld"),
         ]
         for name, found in with_verdicts(results, rare=True).items()
     ]
-    return table(["Cell", "False alarms, %", "Without the warning, %", "Warned"], rows)
+    return table(["Cell", "False alarms, %", "Withheld"], rows)
 
 
 def power_table(results):
@@ -148,7 +148,7 @@ def plot(results):
         for part in ("run", "compare", "rank", "arena", "judge", "sequential", "race")
     }
     rare = {name: settled(found) for name, found in with_verdicts(results, rare=True).items()}
-    series["fairtrial, with a warning"] = rates_of(rare, DEFAULT, "false alarms")
+    series["fairtrial, rare failures"] = rates_of(rare, DEFAULT, "false alarms")
     series |= {method: rates_of(results, method, "false alarms") for method in PEERS}
     axes = row_axes([label(name) for name in series])
     for row, (name, rates) in enumerate(series.items()):

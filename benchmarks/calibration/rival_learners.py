@@ -15,8 +15,9 @@ from fairtrial.analysis.designs.folds import SplitScores
 from fairtrial.analysis.designs.held_out import HeldOutPredictions
 from fairtrial.analysis.designs.held_out_splits import folds_of
 from fairtrial.analysis.designs.split_scores import OnSplitScores
+from fairtrial.analysis.doubts import with_doubts
 from fairtrial.analysis.followups.sweep import swept
-from fairtrial.analysis.verdicts import judge
+from fairtrial.analysis.metric_drafts import WHOLE, Drafts
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.judging import Judging
 from fairtrial.core.plan import Layout
@@ -130,7 +131,8 @@ def rival_trial(name, recipe, rng, *, plan=None, scores_alone=False):
         return alarms(found.metrics[0].pairs, found.warnings)
     scores = {learner: np.array([metric.score(fit.items) for fit in fits]) for learner, fits in held_out.fits.items()}
     draft = drafted(OnSplitScores(SplitScores(Measure.of(metric), scores, folds_of(held_out)), judging))
-    return alarms(judge([draft], judging)[0].pairs, draft.notices)
+    found, _ = with_doubts(Drafts(0, judging, {WHOLE: None}, {WHOLE: draft}), (), (), ())
+    return alarms(found.comparisons[WHOLE].pairs, draft.notices)
 
 
 def copied_trial(rng):

@@ -6,6 +6,7 @@ from benchmarks.calibration import (
     on_claims,
     on_combinations,
     on_datasets,
+    on_doubts,
     on_evaluations,
     on_items,
     on_own_designs,
@@ -32,6 +33,7 @@ _MODULES = (
     on_preferences,
     on_streams,
     on_combinations,
+    on_doubts,
 )
 CELLS = {cell.name: cell for module in _MODULES for cell in module.CELLS}
 LEAST_COVERAGE = 0.92
@@ -58,16 +60,11 @@ def error(rate, trials):
     return np.sqrt(rate * (1 - rate) / trials)
 
 
-def judged_alarms(cell):
-    """The measure that the bar on false alarms applies to."""
-    return "unwarned" if cell.rare else "false alarms"
-
-
 def excesses(cell, rates):
     """By how much each of the default's rates is on the wrong side of its line."""
     found = {}
     for what, rate in rates.get(DEFAULT, {}).items():
-        if what == judged_alarms(cell):
+        if what == "false alarms":
             found[what] = rate - cell.bar
         elif what == POWER_AT_THE_FIGURE:
             found[what] = max(LEAST_POWER - rate, rate - MOST_POWER)

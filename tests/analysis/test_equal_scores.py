@@ -89,14 +89,18 @@ def test_a_few_items_that_carry_the_difference_are_warned_of(failures, warns):
 
 def test_a_few_groups_are_too_and_a_gap_out_of_their_reach_is_not():
     systems = rare_failures(200, 5)
-    assert "A few groups carry" in words(fairtrial.compare(systems, group=np.arange(200) // 5, resamples=200))
+    assert "A few groups carry" in warned(fairtrial.compare(systems, group=np.arange(200) // 5, resamples=200))[CARRY]
     assert CARRY not in warned(fairtrial.compare(systems | {"b": systems["b"] + 2}, resamples=200))
 
 
 def test_a_level_whose_verdict_rests_on_a_few_items_is_named():
     systems = rare_failures(600, 1)
     result = fairtrial.compare(systems, by=np.where(np.arange(600) < 200, "news", "chat"), resamples=200)
-    assert 'Within "news", a few items' in words(result)
+    assert 'withheld (skewed-differences): Within "news": A few items' in words(result)
+    assert {part["name"]: part["metrics"][0]["pairs"][0].get("withheld") for part in result.to_dict()["by"]} == {
+        "chat": None,
+        "news": [CARRY],
+    }
 
 
 @pytest.mark.parametrize("name", ["auc", "average-precision", "recall"])
@@ -106,7 +110,7 @@ def test_few_positives_are_warned_of(name, positives, warns):
     a, b = special.expit(np.random.default_rng(3).normal(1.5 * truth - [[0.5], [2.2]], 1, (2, 400)))
     systems = {"a": a, "b": b} if name != "recall" else {"a": (a > 0.5) * 1, "b": (b > 0.5) * 1}
     result = fairtrial.compare(systems, reference=truth * 1, metrics=name, positive=1, resamples=100)
-    assert ("rests on 7 items" in words(result)) == (CARRY in warned(result)) == warns
+    assert ("rests on 7 items" in warned(result).get(CARRY, "")) == (CARRY in warned(result)) == warns
 
 
 @pytest.mark.parametrize(("behind", "n", "level"), [(0, 50, 0.05), (3, 100, 0.05), (10, 500, 0.002), (60, 900, 0.05)])

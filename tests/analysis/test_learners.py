@@ -96,7 +96,7 @@ def test_time_is_tested_over_blocks_and_not_over_rows(visits, plan, blocks):
 
 def test_a_perfect_learner_beats_the_baseline_though_no_split_differs():
     table = pd.DataFrame({"x": np.repeat([0.1, 0.9], 50), "relapse": np.repeat(["no", "yes"], 50)})
-    result = run(table, "baseline,tree:leaf=1", plan=5)
+    result = run(table, "baseline,tree:leaf=1", plan=5, accept="target-leak")
     assert (pair(result)["verdict"], pair(result)["p"]) == ("better", pytest.approx(2 * 0.5**50))
     assert systems(result)["tree:leaf=1"]["low"] == pytest.approx(
         stats.binomtest(100, 100).proportion_ci(method="wilson").low
@@ -132,7 +132,8 @@ def test_a_metric_function_gets_labels_or_probabilities_and_keeps_its_direction(
     result = run(visits, metrics=[accuracy_score, roc_auc_score, "accuracy", "auc"], plan=3)
     assert scores(result, "accuracy_score") == pytest.approx(scores(result, "accuracy"))
     assert scores(result, "roc_auc_score") == pytest.approx(scores(result, "auc"))
-    numbers = run(visits.assign(relapse=visits.marker * 2), "baseline,linear", metrics=mean_absolute_error, plan=3)
+    doubled = visits.assign(relapse=visits.marker * 2)
+    numbers = run(doubled, "baseline,linear", metrics=mean_absolute_error, plan=3, accept="target-leak")
     assert metric(numbers)["best"] == ["linear"]
 
 

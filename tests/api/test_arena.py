@@ -129,9 +129,10 @@ def test_the_stronger_system_s_being_first_is_no_position_bias():
 def test_a_biased_judge_fools_the_plain_model_and_not_the_one_with_position():
     rng, left = np.random.default_rng(0), np.array(["a1"] * 800 + ["b1"] * 200)
     table = pd.DataFrame({"left": left, "right": np.where(left == "a1", "b1", "a1"), "winner": rng.random(1000) < 0.3})
-    plain = fairtrial.arena(table)
-    assert (plain.pair("a1", "b1").verdict, codes(plain)) == ("better", {"position-bias"})
-    assert fairtrial.arena(table, covariate="position").pair("a1", "b1").verdict == "undecided"
+    assert fairtrial.arena(table, accept="position-bias").pair("a1", "b1").verdict == "better"
+    unasked = fairtrial.arena(table)
+    assert (unasked.pair("a1", "b1").verdict, codes(unasked)) == ("undecided", {"position-bias"})
+    assert unasked.metrics == fairtrial.arena(table, covariate="position").metrics
 
 
 def test_sides_that_never_change_are_named():

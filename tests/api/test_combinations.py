@@ -309,7 +309,7 @@ def test_a_counted_half_beside_wins_is_ties():
 
 def test_a_level_that_one_of_two_systems_has_swept_is_shown():
     table = pd.DataFrame({"winner": list("aab"), "n": [40, 20, 20], "topic": list("xyy")}).assign(left="a", right="b")
-    result = fairtrial.arena(table, weight="n", by="topic")
+    result = fairtrial.arena(table, weight="n", by="topic", accept="fixed-sides")
     assert {name: first_pair(part)["verdict"] for name, part in levels(result).items()} == {
         "x": "better",
         "y": "undecided",

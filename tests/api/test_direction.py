@@ -181,7 +181,7 @@ def penalty(truth, predicted):
 
 @pytest.mark.parametrize("asked", [{"metrics": rmse}, {"metrics": penalty, "lower": "penalty"}])
 def test_a_function_that_is_a_loss_is_minimised_in_tuning_too(visits, asked):
-    table = visits.assign(y=3 * visits.marker + RNG.normal(0, 0.1, 120))[["marker", "y"]]
+    table = visits.assign(y=3 * visits.marker + RNG.normal(0, 0.5, 120))[["marker", "y"]]
     learners = {"ridge": fairtrial.Tuned("ridge", {"lambda": [1e4, 0.01]}), "baseline": "baseline"}
     result = fairtrial.run(table, target="y", learners=learners, plan=3, jobs=1, **asked)
     assert result.best == ("ridge",)

@@ -122,7 +122,7 @@ def test_a_few_subjects_with_many_rows_stay_items():
 def test_a_row_number_does_not_hide_the_item():
     wide = attempts()
     wide.insert(0, "id", range(200))
-    assert "--group task_id" in message(fairtrial.compare(wide), "repeated-items")
+    assert "--group task_id" in message(fairtrial.compare(wide.assign(a=wide.a + 0.12), test="t"), "groups-suspected")
     assert fairtrial.compare(wide, samples=True, test="t").pair("a", "b").p == pytest.approx(by_hand(wide))
 
 
@@ -133,7 +133,6 @@ def test_seeds_are_runs_and_not_patients(cases, command):
     for flags in ((), ("--id", "seed")):
         found = command("compare", file, *LONG, *flags, "--resamples", 200, "--json").json
         assert (found["n"], found["metrics"]) == (569, runs["metrics"])
-        assert "repeated-items" in [warning["code"] for warning in found["warnings"]]
 
 
 @pytest.mark.parametrize("counter", ["seed", "template", "run_id"])
@@ -142,8 +141,7 @@ def test_a_column_of_runs_is_the_same_as_a_list_of_them(counter):
     listed = fairtrial.compare({name: [part[name].tolist() for _, part in wide.groupby(counter)] for name in "ab"})
     asked, unasked = fairtrial.compare(wide, run=counter), fairtrial.compare(wide)
     assert asked.metrics == unasked.metrics == listed.metrics
-    assert asked.warnings == ()
-    assert f"--run {counter}" in message(unasked, "repeated-items")
+    assert asked.warnings == unasked.warnings == ()
 
 
 def test_one_score_for_each_seed_speaks_of_one_test_set():
@@ -263,19 +261,18 @@ def test_groups_and_a_file_of_references_do_not_hide_the_seeds(write):
     runs = fairtrial.compare(wide, run="seed", group="doc")
     for ids in (None, ["id", "seed"]):
         assert fairtrial.compare(wide, id=ids, group="doc").metrics == runs.metrics
-    assert "--run seed" in message(fairtrial.compare(wide.drop(columns="doc"), group="id"), "repeated-items")
+    assert fairtrial.compare(wide.drop(columns="doc"), group="id").to_dict()["data"]["runs"] == {"a": 5, "b": 5}
 
     files = [write(f"{name}.csv", wide[["id", "seed", name]]) for name in "ab"]
     for gold in (wide[["id"]].drop_duplicates(), wide[["id", "seed"]]):
         reference = write("gold.csv", gold.assign(label=gold.id % 2))
         unasked, asked = (fairtrial.compare(files, reference=reference, run=run) for run in (None, "seed"))
         assert unasked.metrics == asked.metrics
-        assert "--run seed" in message(unasked, "repeated-items")
 
 
-def test_unpaired_samples_are_doubted_too():
+def test_unpaired_samples_have_runs_too():
     table = attempts(counter="seed").drop(columns="task_id")
-    assert "--run seed" in message(fairtrial.compare(table, unpaired=True, test="t"), "repeated-items")
+    assert fairtrial.compare(table, unpaired=True, test="t").to_dict()["data"]["runs"] == {"a": 5, "b": 5}
 
 
 def test_folds_as_caret_names_them():

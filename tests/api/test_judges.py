@@ -26,6 +26,10 @@ def codes(result):
     return {notice.code for notice in result.warnings}
 
 
+def doubts(result):
+    return {notice.code for notice in result.warnings if notice.kind == "withhold"}
+
+
 def words(result):
     return " ".join(str(result).split())
 
@@ -129,7 +133,7 @@ def test_labels_on_the_judge_s_worst_items_are_noticed():
 def test_missing_items_can_be_dropped_but_not_zeroed():
     table = judged().drop(index=[400, 401])
     result = corrected(table, missing="drop")
-    assert (result.system("a").labelled, codes(result)) == (38, {"dropped-items", "missing-matters"})
+    assert (result.system("a").labelled, codes(result)) == (38, {"dropped-items"})
     with pytest.raises(fairtrial.InputError, match="no label could have fallen"):
         corrected(table, missing="zero")
 
@@ -217,15 +221,15 @@ def test_alpha_is_that_of_krippendorff_s_own_example():
 
 def test_raters_that_differ_by_system_are_noticed():
     rows = [(name, item, f"{name}{who}", item % 5 + who) for name in "ab" for item in range(40) for who in range(2)]
-    assert "raters-differ" in codes(rated(rows))
-    assert "raters-differ" not in codes(rated([(name, item, who[1], score) for name, item, who, score in rows]))
+    assert "raters-differ" in doubts(rated(rows))
+    assert "raters-differ" not in doubts(rated([(name, item, who[1], score) for name, item, who, score in rows]))
 
 
 def test_two_pools_of_many_raters_are_noticed_and_one_pool_is_not():
     rng = np.random.default_rng(0)
     rows = [(name, item, who, item % 5) for name in "ab" for item in range(50) for who in rng.permutation(12)[:2]]
-    assert "raters-differ" not in codes(rated(rows))
-    assert "raters-differ" in codes(rated([(name, item, f"{name}{who}", score) for name, item, who, score in rows]))
+    assert "raters-differ" not in doubts(rated(rows))
+    assert "raters-differ" in doubts(rated([(name, item, f"{name}{who}", score) for name, item, who, score in rows]))
 
 
 def test_single_ratings_have_no_agreement_and_a_second_by_one_rater_is_refused():

@@ -67,13 +67,13 @@ def marks(a_only, b_only, lacking):
     return {"a": a, "b": [0] * a_only + [1] * b_only + [1] * (30 + lacking)}
 
 
-def test_a_verdict_that_the_missing_items_could_undo_is_warned_of():
+def test_a_verdict_that_the_missing_items_could_undo_is_withheld():
     close, clear = (fairtrial.compare(marks(wins, 0, 3), missing="drop") for wins in (7, 30))
-    assert close.pair("a", "b").verdict == clear.pair("a", "b").verdict == "better"
-    assert "a against b could be undecided" in warned(close)["missing-matters"]
-    assert "missing-matters" not in warned(clear)
-    hidden = fairtrial.compare(marks(0, 4, 5), missing="drop", claim="b > a")
-    assert "the claim 'b > a' could be established" in warned(hidden)["missing-matters"]
+    assert (close.pair("a", "b").verdict, close.pair("a", "b").withheld) == ("undecided", ("missing-matters",))
+    assert (clear.pair("a", "b").verdict, set(warned(clear))) == ("better", {"dropped-items"})
+    assert (
+        fairtrial.compare(marks(7, 0, 3), missing="drop", accept="missing-matters").pair("a", "b").verdict == "better"
+    )
 
 
 def test_each_system_is_tried_at_its_worst_against_each_other_at_its_best():
@@ -83,7 +83,7 @@ def test_each_system_is_tried_at_its_worst_against_each_other_at_its_best():
     outputs["a"].append(1)
     outputs["b"][0] = outputs["c"][0] = 0
     result = fairtrial.compare(outputs, missing="drop", adjust="none")
-    assert "b against c could be undecided" in warned(result)["missing-matters"]
+    assert [(pair.a, pair.b) for pair in result.metrics[0].pairs if pair.withheld] == [("b", "c")]
 
 
 def test_bounds_say_what_the_worst_score_is():
@@ -92,9 +92,9 @@ def test_bounds_say_what_the_worst_score_is():
     assert "missing-matters" in warned(fairtrial.compare(given, missing="drop", test="t", bounds=(0, 10)))
 
 
-def test_a_zero_that_is_a_reward_is_pointed_out():
-    result = fairtrial.compare(GAPPED[["id", "a", "b"]], missing="zero", lower_is_better=True)
-    assert "a reward" in warned(result)["zeroed-items"]
+def test_a_zero_that_is_a_reward_is_refused():
+    with pytest.raises(InputError, match="rewards a failure"):
+        fairtrial.compare(GAPPED[["id", "a", "b"]], missing="zero", lower_is_better=True)
 
 
 TEXTS = {f"u{at}": f"the cat number {at} sat on the mat" for at in range(6)}
@@ -120,10 +120,9 @@ def test_a_missing_label_is_wrong_and_a_missing_quantity_has_no_zero():
     numbers = {"a": [0.5, None, 2.5, 3.0], "b": [1.5, 2.0, 2.0, 3.0]}
     with pytest.raises(InputError, match="has no zero"):
         fairtrial.compare(numbers, reference=[1.1, 2, 3, 4], missing="zero")
-    assert (
-        "no worst or best rmse"
-        in warned(fairtrial.compare(numbers, reference=[1.1, 2, 3, 4], missing="drop"))["missing-matters"]
-    )
+    far_apart = {"a": [None, *np.linspace(0.1, 0.2, 30)], "b": np.linspace(5, 6, 31)}
+    result = fairtrial.compare(far_apart, reference=np.linspace(0, 0.3, 31), metrics="rmse", missing="drop")
+    assert result.pair("a", "b").withheld == ("missing-matters",)
 
 
 def test_a_run_that_lacks_a_topic_scores_as_with_trec_eval_c(command, write):
@@ -199,7 +198,7 @@ def test_failed_samples_are_tried_at_their_worst_too():
     whole = {item: [1, 0, 1, 0] for item in range(30)}
     given = {"a": {item: [1, None, 1, None] for item in whole}, "b": whole}
     result = fairtrial.compare(given, metrics="pass@1", missing="drop", claim="a > b")
-    assert "the claim 'a > b' could be not established" in warned(result)["missing-matters"]
+    assert (result.claims[0].established, result.claims[0].withheld) == (False, ("missing-matters",))
     assert "60 unscored samples left out" in " ".join(result.to_text().split())
     absent = {"a": {item: [1] * (1 + item % 4) for item in whole}, "b": whole}
     assert "from 1 to 4" in warned(fairtrial.compare(absent, metrics="pass@1"))["unequal-samples"]

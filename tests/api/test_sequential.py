@@ -130,8 +130,9 @@ def test_an_order_is_noticed_before_the_second_subject_is_reached(data):
     assert "order-not-random" in codes(so_far(pd.read_csv(data / "outputs/swe-bench/resolved.csv").iloc[:, [0, 1, 13]]))
 
 
-def test_groups_of_unequal_size_come_with_a_warning():
-    assert "unequal-groups" in codes(so_far(marks(), group=np.maximum(np.arange(600), 200)))
+def test_groups_of_unequal_size_keep_a_verdict_that_holds_for_items_too():
+    result = so_far(marks(), group=np.maximum(np.arange(600), 200))
+    assert (result.pair("new", "old").verdict, codes(result)) == ("better", set())
 
 
 @pytest.mark.parametrize(

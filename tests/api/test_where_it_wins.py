@@ -134,7 +134,9 @@ def test_the_calibration_plot_draws_scikit_learn_s_curve():
 
 def test_one_patient_is_no_evidence_for_a_level_and_a_few_are_warned_of():
     ward = np.select([TABLE.patient == 0, TABLE.patient < 9], ["one", "few"], "many")
-    result = run(TABLE.assign(ward=ward, y=3 * TABLE.u + TABLE.noise / 9), by="ward", group="patient")
+    result = run(
+        TABLE.assign(ward=ward, y=3 * TABLE.u + TABLE.noise / 9), by="ward", group="patient", accept="target-leak"
+    )
     assert set(parts(result)) == {"few", "many"}
     assert '"one"' in warned(result)["small-level"]
     assert 'within "few" rest' in warned(result)["few-groups"]

@@ -82,7 +82,7 @@ def test_among_few_possible_rows_only_more_than_chance_is_a_leak():
 
     train, dev, test = drawn(), drawn(), drawn()
     assert not said(fairtrial.run(train, dev_data=dev, test_data=test, **QUICK), "test-overlap")
-    assert "in the dev data" in said(fairtrial.run(train, dev_data=test[::-1], test_data=test, **QUICK), "test-overlap")
+    assert "60 of the 60" in said(fairtrial.run(train, dev_data=test[::-1], test_data=test, **QUICK), "test-overlap")
 
 
 @pytest.mark.parametrize(
@@ -107,5 +107,5 @@ def test_groups_that_nobody_named_are_found_between_dev_and_test():
 
     apart = fairtrial.run(visits(0, 0), dev_data=visits(1, 10), test_data=visits(2, 20), **QUICK)
     shared = fairtrial.run(visits(0, 0), dev_data=visits(1, 20), test_data=visits(2, 20), **QUICK)
-    assert not said(apart, "possible-groups")
+    assert [(notice.code, notice.kind) for notice in apart.warnings] == [("possible-groups", "remedy")]
     assert "60 test rows share a group" in said(shared, "possible-groups")

@@ -79,6 +79,7 @@ def test_no_test_row_reaches_any_fit(table, form, plan, extra):
 
 
 def test_the_chosen_setting_is_refitted_on_the_whole_training_part(table):
+    table = table.drop(columns="patient")
     fairtrial.run(table, target="y", learners=fairtrial.Tuned(Spy(), {"setting": [0, 1]}), plan="holdout:0.25", jobs=1)
     assert [len(train) for train, _ in CALLS] == [60] * 6 + [90]
 

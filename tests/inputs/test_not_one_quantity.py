@@ -99,7 +99,7 @@ def test_a_flag_that_says_what_the_rows_are_leaves_no_question():
 def test_votes_on_several_criteria(write, asked):
     table = grid(item=range(30), criterion=["fluent", "true"]).assign(model_a="p", model_b="q")
     table["winner"] = np.where((table.criterion == "fluent") == (table.item > 2), "p", "q")
-    answers = asked("arena", write("t.csv", table))
+    answers = asked("arena", write("t.csv", table), "--accept", "fixed-sides")
     assert [metric(answers[f"--where criterion={name}"])["best"] for name in ("fluent", "true")] == [["p"], ["q"]]
 
 

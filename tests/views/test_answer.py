@@ -201,10 +201,15 @@ def test_a_gap_near_nothing_gets_no_count():
     assert "more items" not in text
 
 
-def test_a_warning_that_can_change_the_verdict_comes_before_the_table_and_others_after_it():
+def test_a_doubt_comes_before_the_table_a_note_after_it_and_a_detail_only_when_asked():
     systems = spaced({"a": 2, "b": 0})
-    shown = str(fairtrial.compare({**systems, "c": systems["b"]}, group=np.arange(60) // 10))
-    assert shown.index("(few-groups)") < shown.index("(95% interval)") < shown.index("(identical-systems)")
+    result = fairtrial.compare({**systems, "c": systems["b"]}, group=np.arange(60) // 10)
+    assert str(result).index("(95% interval)") < str(result).index("note (identical-systems)")
+    assert "--details has notes on: few-groups" in str(result)
+    assert "note (few-groups)" in result.to_text(details=True)
+    votes = {"left": ["a"] * 40, "right": ["b"] * 40, "winner": ["a", "a", "a", "b"] * 10}
+    shown = str(fairtrial.arena(votes))
+    assert shown.index("withheld (fixed-sides)") < shown.index("(95% interval)")
 
 
 def numbers_in(text, title):

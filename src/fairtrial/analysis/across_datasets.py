@@ -1,19 +1,25 @@
 """Results of `run` on single tables, as scores on many data sets."""
 
 import dataclasses
+import functools
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from fairtrial.analysis.claims import Claim
+from fairtrial.analysis.clustering import ItemChecks, grouping_doubt, if_grouped, level_for
+from fairtrial.analysis.dependence import Estimand
 from fairtrial.analysis.designs.datasets import ManyDatasets, table_of, with_cliques
+from fairtrial.analysis.doubts import OtherReading
 from fairtrial.analysis.judge_panels import judge_panels
+from fairtrial.analysis.metric_drafts import drafts_of
+from fairtrial.core.arrays import Ints
 from fairtrial.core.errors import InputError, choose
-from fairtrial.core.factor import Factor
+from fairtrial.core.factor import Factor, count_distinct
 from fairtrial.core.hashing import digest
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
@@ -23,6 +29,8 @@ from fairtrial.core.results.record import Record, metrics_of
 from fairtrial.core.wording import listing
 from fairtrial.inputs.compared import Compared
 from fairtrial.inputs.dataset_scores import DatasetPanel, DatasetScores
+from fairtrial.inputs.panel import Panel
+from fairtrial.inputs.roles.traits import possible_groups_among
 from fairtrial.metrics.metric import Certainty, Measure
 
 
@@ -136,9 +144,7 @@ def scores_on_datasets(parts: Sequence[OnDataset], measure: Measure) -> DatasetS
     )
 
 
-def ranking_record(
-    each: Sequence[DatasetPanel], source: str, judging: Judging, claims: Sequence[Claim], notices: Sequence[Notice] = ()
-) -> RankRecord:
+def as_ranked(each: Sequence[DatasetPanel], notices: Sequence[Notice] = ()) -> Compared[Panel]:
     first, panels = each[0], [one.panel for one in each]
     tables = list(map(table_of, panels))
     way = "higher" if first.panel.metric.higher_is_better else "lower"
@@ -146,11 +152,68 @@ def ranking_record(
         "data": digest(*(part for panel, table in zip(panels, tables, strict=True) for part in (panel.systems, table))),
         "better": "unknown" if first.panel.metric.certainty == "unknown" else way,
     }
-    compared = Compared(panels, "rank", "general", len(first.datasets), None, fixed_by, notices, first.levels)
-    judged = judge_panels(compared, ManyDatasets(), judging, claims)
+    return Compared(panels, "rank", "general", len(first.datasets), None, fixed_by, notices, first.levels)
+
+
+def ranking_record(
+    each: Sequence[DatasetPanel],
+    source: str,
+    judging: Judging,
+    claims: Sequence[Claim],
+    notices: Sequence[Notice] = (),
+    readings: Sequence[OtherReading[Panel]] = (),
+) -> RankRecord:
+    first = each[0]
+    judged = judge_panels(as_ranked(each, notices), ManyDatasets(), judging, claims, readings=readings)
     verdicts = dataclasses.replace(
         judged.verdicts,
         metrics=tuple(map(with_cliques, judged.verdicts.metrics)),
-        details={"scores": dict(zip(first.panel.systems, tables[0].T.tolist(), strict=True))},
+        details={"scores": dict(zip(first.panel.systems, table_of(first.panel).T.tolist(), strict=True))},
     )
     return RankRecord(**vars(verdicts), data={"source": source, "datasets": first.datasets}, by=judged.by)
+
+
+def if_datasets_are_related(
+    each: Sequence[DatasetPanel], traits: Mapping[str, Mapping[str, str]]
+) -> Iterator[OtherReading[Panel]]:
+    """For each column without a role by which the systems' ranks cluster."""
+    first = each[0]
+    alike = [one.panel for one in each if one.datasets == first.datasets]
+    of_rows = {
+        name: Factor.of(labels[dataset] for dataset in first.datasets).take(first.panel.unit_of_each)
+        for name, labels in traits.items()
+    }
+    columns = possible_groups_among(
+        {name: labels for name, labels in of_rows.items() if 3 <= len(labels.labels) < len(first.datasets)},
+        [level.among for level in first.levels[:1]],
+    )
+
+    def clustered(labels: Ints, panel: Panel) -> set[Estimand]:
+        if panel not in alike:
+            return set()
+        table = table_of(panel)
+        ranks = np.sign(table[:, :, None] - table[:, None, :]).sum(axis=2)
+        parts = ItemChecks(Panel.of_scores(panel.measure, dict(zip(panel.systems, ranks.T, strict=True))))
+        of_datasets = np.zeros(len(ranks), dtype=np.intp)
+        of_datasets[panel.unit_of_each] = labels
+        return parts.clustered(of_datasets, level_for(count_distinct(labels), len(columns)))
+
+    for name, labels in columns.items():
+        groups = count_distinct(labels)
+        doubt = grouping_doubt(
+            name, groups, takes_by=groups <= len(labels) / 2, such_as="families of related data sets"
+        )
+        yield if_grouped(doubt, ManyDatasets(), labels, functools.partial(clustered, labels))
+
+
+def if_failures_rank_last(with_failures: Callable[[], Sequence[DatasetPanel]], judging: Judging) -> OtherReading[Panel]:
+    """For `--drop-incomplete`: the data sets that a system lacks may be those that it cannot do."""
+    message = (
+        "A verdict would not hold if each system ranked last on the data sets that it lacks. Score it there, "
+        "or pass --failed-last."
+    )
+    compared = functools.cache(lambda: as_ranked(with_failures()))
+    return OtherReading(
+        Notice("incomplete-datasets", message),
+        lambda found: [drafts_of(ManyDatasets(), judging, compared(), found.place)],
+    )

@@ -1,13 +1,15 @@
 """Warnings for situations in which an interval, a test or a margin is known to be weak."""
 
+import dataclasses
 import functools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from fairtrial.analysis.drafts import Draft
+from fairtrial.analysis.drafts import Contrast, Draft
 from fairtrial.core.arrays import Floats
+from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.results.comparison import Comparison, Pair
 from fairtrial.core.wording import counted, listing
@@ -15,6 +17,7 @@ from fairtrial.inputs.panel import Sampling
 from fairtrial.metrics.metric import UNIT, Measure, Metric
 from fairtrial.stats.samples import variance
 from fairtrial.stats.skew import skew_of
+from fairtrial.stats.tails import Sides, Tails, t_tails
 
 FEW_GROUPS = 10
 _FEW_BEYOND = 5
@@ -23,6 +26,8 @@ _FEW_CARRY = "skewed-differences"
 _COCHRAN, _FEW, _THEIR_SHARE = 25, 5, 0.85
 _OUT_OF_REACH = 20
 """A difference is safe if it would take more than so many further units like the most extreme to undo it."""
+_UNLUCKY = 3
+"""A verdict that a few units carry must survive so many more like the one that goes furthest against it."""
 _FEW_POSITIVES, _MANY_POSITIVES, _UNSEEN_FAILURES = 10, 50, 5
 
 
@@ -43,7 +48,7 @@ def reliability_notices(
             f"A few extreme {sampling.unit}s dominate {metric.label or metric.name} for {listing(skewed, 4)}, "
             "so its intervals may cover less often than they say."
         )
-        yield Notice("skewed-scores", message)
+        yield Notice("skewed-scores", message, concerns=tuple((name,) for name in skewed))
 
 
 def few_groups(count: int, *, permuted: bool = True) -> Notice:
@@ -65,9 +70,7 @@ def short_blocks(target: Floats, block_rows: float) -> Iterator[Notice]:
     if lagged * np.sqrt(len(target)) > 4 and block_rows < _MEMORIES_IN_A_BLOCK * memory:
         message = (
             f"The target stays alike for about {memory:.0f} rows, and a test block has {block_rows:.0f}. "
-            "Neighbouring blocks "
-            "are not independent, so intervals may be too narrow and verdicts too eager. "
-            "Fewer blocks (--plan 4) are safer."
+            "The interval of a learner's own score may then be too narrow. Fewer blocks (--plan 4) are safer."
         )
         yield Notice("short-blocks", message)
 
@@ -122,51 +125,62 @@ def _few_positives_carry(pair: Pair, shares: Sequence[tuple[float, int]], alpha:
     return None
 
 
-def few_carry_notices(
-    draft: Draft, parts: Callable[[Pair], Floats | None], counts: Mapping[str, int], sampling: Sampling, alpha: float
-) -> Iterator[Notice]:
-    """`parts` gives each unit's part in a difference, and `counts` the items that each system's score rests on."""
+def with_few_carrying(
+    draft: Draft,
+    parts: Callable[[Pair], Floats | None],
+    counts: Mapping[str, int],
+    sampling: Sampling,
+    judging: Judging,
+) -> Draft:
+    """With the doubt about each difference that a few units carry.
+
+    `parts` gives each unit's part in a difference, and `counts` the items that each system's score rests on.
+    """
     metric, item, unit = draft.comparison.title, sampling.unit, sampling.noun
     scores = {system.name: system.score or 0 for system in draft.comparison.systems}
     sizes = functools.cache(sampling.unit_sizes)
-    skewed, thin = [], []
-    for pair in (contrast.pair for contrast in draft.contrasts if contrast.pair.p is not None):
+    skewed, thin = list[Pair](), list[tuple[Pair, int]]()
+
+    def examined(found: Contrast) -> Contrast:
+        pair = found.pair
+        if pair.p is None:
+            return found
         rests_on = [(scores[name], counts[name]) for name in (pair.a, pair.b) if name in counts]
-        if count := _few_positives_carry(pair, rests_on, alpha):
+        if count := _few_positives_carry(pair, rests_on, judging.alpha):
             thin.append((pair, count))
-        elif (found := parts(pair)) is not None and _few_units_carry(pair, found, sizes(len(found)), alpha):
+            down, up = 1 / count, 1 / count
+        elif (own := parts(pair)) is not None and _few_units_carry(pair, own, sizes(len(own)), judging.alpha):
             skewed.append(pair)
+            down, up = max(-float(own.min()), 0), max(float(own.max()), 0)
+        else:
+            return found
+        return found.doubted(_FEW_CARRY, found.also_passing(_with_bad_luck(pair, down, up), judging.margin))
+
+    contrasts, notices = list(map(examined, draft.contrasts)), list(draft.notices)
     if thin:
         message = (
             f"For {_named([pair for pair, _ in thin])}, {metric} rests on "
             f"{counted(min(count for _, count in thin), item)}, and a few more failures among them could undo the "
-            "difference. Verdicts may be too eager and intervals too narrow. Test on more of the rarer class."
+            "difference. Test on more of the rarer class."
         )
-        yield Notice(_FEW_CARRY, message)
+        notices.append(Notice(_FEW_CARRY, message))
     if skewed:
         message = (
-            f"A few {unit}s carry the difference in {metric} for {_named(skewed)}. Another sample could hold more of "
-            f"them or fewer, so verdicts may be too eager and intervals too narrow. "
-            f"Look at those {unit}s, and test on more."
+            f"A few {unit}s carry the difference in {metric} for {_named(skewed)}, and another sample could hold more "
+            f"of them or fewer. Look at those {unit}s, and test on more."
         )
-        yield Notice(_FEW_CARRY, message)
+        notices.append(Notice(_FEW_CARRY, message))
+    return dataclasses.replace(draft, contrasts=contrasts, notices=notices)
 
 
-def few_carry_in_levels(drafts: Mapping[str, Draft], judged: Mapping[str, Comparison]) -> Iterator[Notice]:
-    """Of the levels of `--by` that have a verdict. Small levels would otherwise each repeat the warning."""
-    doubtful = [
-        name
-        for name, draft in drafts.items()
-        if any(notice.code == _FEW_CARRY for notice in draft.notices)
-        and any(pair.verdict != "undecided" for pair in judged[name].pairs)
-    ]
-    if doubtful:
-        levels = listing((f'"{name}"' for name in doubtful), 5)
-        message = (
-            f"Within {levels}, a few items or groups carry a difference in {judged[doubtful[0]].title}, so the "
-            "verdicts there may be too eager. Test on more."
-        )
-        yield Notice(_FEW_CARRY, message)
+def _with_bad_luck(pair: Pair, down: float, up: float) -> Tails:
+    """The test of a sample with a few more units, each of which moves the difference so far against the claim."""
+
+    def moved(step: float) -> Tails:
+        se = math.sqrt((pair.se or 0) ** 2 + _UNLUCKY * step**2)
+        return t_tails(pair.diff + _UNLUCKY * step, se, pair.df or math.inf)
+
+    return lambda value: Sides(moved(-down)(value).above, moved(up)(value).below)
 
 
 def _named(pairs: Sequence[Pair]) -> str:

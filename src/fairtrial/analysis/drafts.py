@@ -22,7 +22,7 @@ from fairtrial.stats.inference import Inference, Interval, two_one_sided
 from fairtrial.stats.power import by_simulation, by_t
 from fairtrial.stats.samples import rows_outside
 from fairtrial.stats.skew import effective_count
-from fairtrial.stats.tails import Tails, t_tails
+from fairtrial.stats.tails import Tails, t_tails, weakest
 
 _Estimated = TypeVar("_Estimated", System, Pair)
 Detects = Callable[[float], float | None]
@@ -66,9 +66,26 @@ class Contrast:
     """Its p-value is the least that the resampling can give."""
     identical: bool = False
     """The two have the same statistics on every item."""
+    in_doubt: Mapping[str, "Contrast"] = dataclasses.field(default_factory=dict)
+    """For the code of each doubt about this pair, the contrast as it is if the doubt is right."""
 
     def changed(self, **fields: Any) -> "Contrast":
         return dataclasses.replace(self, pair=dataclasses.replace(self.pair, **fields))
+
+    def doubted(self, code: str, cautious: "Contrast") -> "Contrast":
+        return dataclasses.replace(self, in_doubt={**self.in_doubt, code: cautious})
+
+    def also_passing(self, tails: Tails, margin: float | None, p: float | None = None) -> "Contrast":
+        """With a further test that each verdict and claim must pass. `p` stands in for that of its `tails`."""
+        pair, p = self.pair, tails(0).two_sided if p is None else p
+        if pair.p is None:
+            return self
+        within = pair.p_equivalence and max(pair.p_equivalence, within_margin(tails, margin) or 0)
+        return dataclasses.replace(
+            self.changed(p=max(pair.p, p), p_equivalence=within),
+            tails=self.tails and weakest(self.tails, tails),
+            at_floor=self.at_floor and p <= pair.p,
+        )
 
 
 @dataclass(frozen=True)
@@ -137,8 +154,13 @@ class Draft:
     """For a share that some items alone decide, such as recall: those of each system."""
     takes_bounds: bool = False
     """Whether `--bounds` would make the range known."""
-    widest: float = math.inf
-    """The largest difference that the metric allows."""
+    bounds: tuple[float, float] = (-math.inf, math.inf)
+    """The least and the most that a system can score."""
+
+    @property
+    def widest(self) -> float:
+        """The largest difference that the metric allows."""
+        return self.bounds[1] - self.bounds[0]
 
 
 def scored(name: str, interval: Interval, bounds: tuple[float, float]) -> System:
@@ -164,7 +186,7 @@ def within_range(draft: Draft, bounds: tuple[float, float]) -> Draft:
         draft,
         comparison=dataclasses.replace(draft.comparison, systems=systems),
         contrasts=list(map(with_cut_pair, draft.contrasts)),
-        widest=widest,
+        bounds=bounds,
     )
 
 

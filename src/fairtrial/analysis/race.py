@@ -10,6 +10,7 @@ import numpy as np
 
 from fairtrial.analysis.claims import Claim, against_a_value
 from fairtrial.analysis.designs.streams import ArrivingItems, streams_of
+from fairtrial.analysis.doubts import OtherReading
 from fairtrial.analysis.judge_panels import judge_panels
 from fairtrial.analysis.sequential import claim_courses, pair_level, shown_within
 from fairtrial.core.arrays import Floats, Ints
@@ -163,19 +164,27 @@ def _why_stop(field: _Field, rules: Rules) -> Stop | None:
 
 
 def race_record(
-    rules: Rules, finish: Finish, notices: Sequence[Notice], *, replayed: bool, missing: Missing[Panel] | None = None
+    rules: Rules,
+    finish: Finish,
+    notices: Sequence[Notice],
+    *,
+    replayed: bool,
+    missing: Missing[Panel] | None = None,
+    readings: Sequence[OtherReading[Panel]] = (),
 ) -> RaceRecord:
     judging, scores, every = rules.judging, finish.panel.scores(), int(rules.sizes.sum())
     scored = {name: finish.items_of(name) for name in rules.systems}
     groups = None if rules.group_sizes is None else max(map(len, scores.values()))
     fixed_by = {"data": digest(*scores.values()), "items": every, "groups": groups, "budget": rules.budget}
     compared = Compared([finish.panel], "race", "models", max(scored.values()), groups, fixed_by, notices, (), missing)
-    verdicts = judge_panels(compared, ArrivingItems(), judging, rules.claims).verdicts
+    verdicts = judge_panels(compared, ArrivingItems(), judging, rules.claims, readings=readings).verdicts
     (metric,) = verdicts.metrics
+    # Systems were dropped on the same evidence as that of a verdict which is withheld.
+    in_doubt = {name for pair in metric.pairs if pair.withheld for name in (pair.a, pair.b)}.intersection(metric.best)
     metric = dataclasses.replace(
         metric,
         systems=tuple(dataclasses.replace(system, n=scored[system.name], tier=None) for system in metric.systems),
-        best=tuple(system.name for system in metric.systems if system.dropped_at is None),
+        best=tuple(system.name for system in metric.systems if system.dropped_at is None or system.name in in_doubt),
     )
     verdicts = dataclasses.replace(verdicts, metrics=(metric,), details={"bands": _bands(finish, judging.alpha)})
     data = RaceFacts(items=every, bounds=list(rules.measure.bounds), stopped=finish.stopped, replayed=replayed)

@@ -1,62 +1,161 @@
-"""How well raters agree, and whether each system had the same ones."""
+"""Raters: how well they agree, whether each system had the same ones, and what their variation adds to a test."""
 
+import itertools
+import math
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from fairtrial.core.factor import ABSENT, Factor, combined, renumbered
+from fairtrial.analysis.dependence import Dependence, Estimand, Uncertainty, lead_in, spreads_in
+from fairtrial.analysis.drafts import Draft
+from fairtrial.core.arrays import Floats, Ints
+from fairtrial.core.factor import ABSENT, Factor, combined, count_distinct, renumbered
+from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.results.additions import Agreement
+from fairtrial.core.wording import listing
 from fairtrial.inputs.grid import Grid
 from fairtrial.inputs.observations import Ratings
+from fairtrial.inputs.panel import Panel
 from fairtrial.stats.agreement import krippendorff_alpha
+from fairtrial.stats.inference import satterthwaite
 from fairtrial.stats.skew import effective_count
 
+RATERS_DIFFER = "raters-differ"
 _SURELY = 0.001
+_MOSTLY_SHARED = 0.5
 
 
 def agreement_of(
     ratings: Sequence[Ratings], grids: Sequence[Grid], alpha: float
 ) -> tuple[Agreement | None, list[Notice]]:
     """Over the outputs of all systems. Those for one item, or one group, are not independent."""
-    cluster_of: dict[str, dict[str, int]] = {}
-    start = 0
+    units = []
     for grid in grids:
         assert grid.item is not None
-        groups = renumbered(grid.item.codes) if grid.sampling.groups is None else grid.sampling.groups
-        of_items = dict(zip(grid.item.texts(), (start + groups).tolist(), strict=True))
-        cluster_of |= {origin.system: of_items for origin in grid.origins}
-        start += len(grid)
-    clusters = np.array([cluster_of[own.system].get(item, ABSENT) for own in ratings for item in own.item.texts()])
+        units.append(grid.item.codes if grid.sampling.groups is None else grid.sampling.groups)
+    of_items = combined(np.repeat(np.arange(len(grids)), list(map(len, grids))), np.concatenate(units))
+    clusters = np.append(of_items, ABSENT)[np.concatenate(_places_among_all(ratings, grids))]
     runs = np.repeat(np.arange(len(ratings)), [len(own.values) for own in ratings])
     outputs = combined(runs, np.concatenate([own.item.codes for own in ratings]))
     values, kept = np.concatenate([own.values for own in ratings]), clusters != ABSENT
     found = krippendorff_alpha(values[kept], outputs[kept], clusters[kept], alpha)
-    notices = list(_unlike_raters(ratings))
     if found is None:
         message = "The raters' agreement is undefined: no item has two ratings, or all such ratings are the same."
-        return None, [*notices, Notice("undefined-metric", message)]
-    return Agreement(*found), notices
+        return None, [Notice("undefined-metric", message)]
+    return Agreement(*found), []
 
 
-def _unlike_raters(ratings: Sequence[Ratings]) -> Iterator[Notice]:
-    codes = Factor.stacked([own.rater for own in ratings]).codes
-    sizes = np.array([len(own.rater) for own in ratings])
+def with_separate_raters(ratings: Sequence[Ratings]) -> list[tuple[str, str]]:
+    """The pairs of systems whose ratings mostly come from different people, and not by the luck of the deal."""
+    systems, raters = Factor.of(own.system for own in ratings), Factor.stacked([own.rater for own in ratings])
+    counts = np.zeros((len(systems.labels), len(raters.labels)))
+    np.add.at(counts, (np.repeat(systems.codes, [len(own.rater) for own in ratings]), raters.codes), 1)
+    sizes = counts.sum(axis=1)
     if not sizes.all():
-        return
-    shares = np.array(
-        [np.bincount(own, minlength=codes.max() + 1) / len(own) for own in np.split(codes, sizes.cumsum()[:-1])]
-    )
-    products = shares @ shares.T
+        return []
+    shares, df = counts / sizes[:, None], max(effective_count(counts.sum(axis=0)) - 1, 1)
+    by_chance = special.chdtri(df, _SURELY / len(sizes) ** 2) / df
     # Where raters are dealt at random, the squared distance of two systems' shares is about 1/n + 1/m.
-    distance = np.diag(products)[:, None] + np.diag(products) - 2 * products
-    excess = distance / (1 / sizes[:, None] + 1 / sizes)
-    a, b = np.unravel_index(excess.argmax(), excess.shape)
-    df = max(effective_count(np.bincount(codes).astype(float)) - 1, 1)
-    if excess[a, b] > special.chdtri(df, _SURELY / len(ratings) ** 2) / df:
-        yield Notice(
-            "raters-differ",
-            f"{ratings[a].system} and {ratings[b].system} did not have the same raters in equal shares, so a strict "
-            "rater could pass for a weak system. Let each rater score all systems on an item.",
+    return [
+        (systems.labels[a], systems.labels[b])
+        for a, b in itertools.combinations(range(len(sizes)), 2)
+        if np.minimum(shares[a], shares[b]).sum() < _MOSTLY_SHARED
+        and ((shares[a] - shares[b]) ** 2).sum() > by_chance * (1 / sizes[a] + 1 / sizes[b])
+    ]
+
+
+def about_raters(ratings: Sequence[Ratings], separate: Sequence[tuple[str, str]]) -> Iterator[Notice]:
+    if separate:
+        pairs = listing((f"{a} and {b}" for a, b in separate), 3)
+        message = (
+            f"{pairs} were scored by different raters, so a strict rater could pass for a weak system. "
+            "Let each rater score all systems on an item."
         )
+        yield Notice(RATERS_DIFFER, message, kind="withhold", concerns=tuple(separate))
+    count = len({rater for own in ratings for rater in own.rater.labels})
+    if count > 1 and ratings[0].scores and len(separate) < max(math.comb(len({own.system for own in ratings}), 2), 1):
+        yield Notice(RATERS_DIFFER, f"The tests allow for the variation between the {count:,} raters.")
+
+
+def by_raters(
+    ratings: Sequence[Ratings], grids: Sequence[Grid], separate: Sequence[tuple[str, str]]
+) -> Dependence[Panel]:
+    """Other raters would have other tastes. A rater's strictness cancels where that rater scored both systems."""
+    raters = Factor.stacked([own.rater for own in ratings])
+    of_runs = np.split(raters.codes, np.cumsum([len(own.rater) for own in ratings])[:-1])
+    places = _places_among_all(ratings, grids)
+    unmeasured = set(map(frozenset, separate))
+
+    def spreads(panel: Panel, draft: Draft, _: Judging) -> dict[Estimand, Uncertainty]:
+        if not panel.metric.is_mean or panel.key not in ratings[0].scores:
+            return {}
+        weights = np.zeros(sum(map(len, grids)) + 1)
+        for sample in panel.paired:
+            weights[sample.places_among_all] = 1 if sample.sampling.weights is None else sample.sampling.weights
+        runs: dict[str, list[_ByRater]] = {}
+        for own, codes, at in zip(ratings, of_runs, places, strict=True):
+            runs.setdefault(own.system, []).append(
+                _ByRater.of(own.scores[panel.key], codes, at, weights, len(raters.labels))
+            )
+        parts = {name: np.mean([run.parts for run in each], axis=0) for name, each in runs.items()}
+        found = {}
+        for key, own_spread in spreads_in(draft, renumbered(panel.unit_of_each)).items():
+            shares = np.mean([run.shares for name in key for run in runs[name]], axis=0)
+            if key not in unmeasured and np.count_nonzero(shares) > 1:
+                each = float(np.mean([run.each for name in key for run in runs[name]]))
+                found[key] = _with_raters(own_spread, lead_in(parts, key), effective_count(shares), each)
+        return found
+
+    return spreads
+
+
+class _ByRater(NamedTuple):
+    """One run's mean score, taken apart."""
+
+    parts: Floats
+    shares: Floats
+    """Of the weight of all ratings."""
+    each: float
+    """The mean number of ratings of an item."""
+
+    @classmethod
+    def of(cls, scores: Floats, raters: Ints, items: Ints, weights: Floats, count: int) -> "_ByRater":
+        kept = np.isfinite(scores) & (weights[items] > 0)
+        scores, raters, items = scores[kept], raters[kept], items[kept]
+        if not len(scores):
+            return cls(np.zeros(count), np.zeros(count), 1)
+        shares = weights[items] / np.bincount(items)[items]
+        shares /= shares.sum()
+        parts = np.bincount(raters, shares * (scores - shares @ scores), count)
+        return cls(
+            parts.astype(float), np.bincount(raters, shares, count).astype(float), len(items) / count_distinct(items)
+        )
+
+
+def _with_raters(own: Uncertainty, parts: Floats, raters: float, each: float) -> Uncertainty:
+    """`raters` is their effective number, of whom an item has `each`."""
+    df = max(raters - 1, 1)
+    variance = float(parts @ parts) * (df + 1) / df
+    # Where raters see different items, their variation repeats that of the items.
+    shared = min(variance, own.variance * max(1 - each / raters, 0))
+    # Satterthwaite's rule trusts the variance of a few raters too much whenever it comes out small.
+    se, together = satterthwaite([(own.variance - shared, own.df), (variance, df * df / (df + 2))])
+    return Uncertainty(se**2, max(together, min(df, own.df)))
+
+
+def _places_among_all(ratings: Sequence[Ratings], grids: Sequence[Grid]) -> list[Ints]:
+    """For each run, where the item of each rating stands in the grids. It is `ABSENT` if it was left out."""
+    place_of: dict[str, dict[str, int]] = {}
+    start = 0
+    for grid in grids:
+        assert grid.item is not None
+        places = dict(zip(grid.item.texts(), itertools.count(start)))
+        place_of |= {origin.system: places for origin in grid.origins}
+        start += len(grid)
+    return [
+        np.array([place_of[own.system].get(item, ABSENT) for item in own.item.texts()], dtype=np.intp)
+        for own in ratings
+    ]

@@ -4,27 +4,36 @@ A course has an entry for each unit, which is 0 while the matter is open. Its le
 adjustment reaches at the latest.
 """
 
+import dataclasses
+import functools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 from scipy import special
 
 from fairtrial.analysis.claims import Claim, against_a_value
+from fairtrial.analysis.designs.items import PairedItems
 from fairtrial.analysis.designs.streams import streams_of
+from fairtrial.analysis.doubts import OtherReading
+from fairtrial.analysis.drafts import Draft
+from fairtrial.analysis.metric_drafts import Drafts, drafts_of
 from fairtrial.core.arrays import Bools, Floats, Ints
 from fairtrial.core.factor import count_distinct, first_rows
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.results.additions import Stopping
 from fairtrial.core.results.judged import Judged
+from fairtrial.inputs.compared import Compared
 from fairtrial.inputs.grid import Grid
 from fairtrial.inputs.observations import Observations
 from fairtrial.inputs.panel import Panel
 from fairtrial.inputs.roles.row_order import sorted_by
 from fairtrial.stats.betting import Stream
 from fairtrial.stats.skew import effective_count
+from fairtrial.stats.tails import Sides, Tails
 
+_NOT_RANDOM = "order-not-random"
 _SURELY = 0.001
 _MOST_STRETCHES, _SHORTEST_STRETCH = 20, 10
 _NEARLY_EQUAL = 0.9
@@ -49,9 +58,9 @@ def about_order(panel: Panel, grid: Grid, found: Observations) -> Iterator[Notic
     else:
         return
     yield Notice(
-        "order-not-random",
-        f"The {unit}s seem not to arrive in random order: {sign}. A verdict speaks only of those so far, "
-        f"and the rest could undo it. {remedy}",
+        _NOT_RANDOM,
+        f"The {unit}s seem not to arrive in random order: {sign}. Those still to come could undo a verdict on "
+        f"those so far. {remedy}",
     )
 
 
@@ -75,16 +84,55 @@ def _stretches_p(values: Floats, count: int) -> float:
     return float(special.betainc((len(values) - count) / 2, (count - 1) / 2, max(1 - between / total, 0)))
 
 
-def unequal_groups(groups: Ints | None, *, growing: bool) -> Iterator[Notice]:
-    """In files that are still `growing`, the last group may be incomplete."""
+def if_items_count_alike(finished: Compared[Panel], *, growing: bool) -> Iterator[OtherReading[Panel]]:
+    """A bet counts each group the same, and `compare` each item. In `growing` files the last may be incomplete."""
+    groups = finished.panels[0].sampling.groups
     sizes = np.zeros(0) if groups is None else np.bincount(groups)[: -1 if growing else None].astype(float)
-    otherwise = "Without --sequential" if growing else "In compare"
     if len(sizes) and effective_count(sizes) < _NEARLY_EQUAL * len(sizes):
-        yield Notice(
-            "unequal-groups",
+        message = (
             f"Each group counts the same here, though they have from {sizes.min():,.0f} to {sizes.max():,.0f} items. "
-            f"{otherwise} each item does, which can give other scores and another winner.",
+            "A verdict does not hold if each item does. For that question, use compare without --sequential."
         )
+        yield on_all_so_far(OtherReading(Notice("unequal-groups", message), lambda found: [found]), finished)
+
+
+def on_all_so_far(reading: OtherReading[Panel], finished: Compared[Panel]) -> OtherReading[Panel]:
+    """A doubt about a stream is computed as if its items were all that there are, by the tests of `compare`."""
+
+    def redrafted(found: Drafts[Panel]) -> Iterable[Drafts[Panel]]:
+        judging = dataclasses.replace(found.judging, test=None)
+        return reading.redrafted(drafts_of(PairedItems(), judging, finished, found.place))
+
+    return OtherReading(reading.doubt, redrafted)
+
+
+def if_skipped_items_failed(skipped: int) -> OtherReading[Panel]:
+    """Of items that one system has no row for, although it has later ones. Each could have gone either way."""
+
+    def at_the_worst(panel: Panel, draft: Draft, judging: Judging) -> Draft:
+        low, high = panel.metric.bounds
+        share = skipped / (panel.size + skipped)
+
+        def shifted(tails: Tails, least: float, most: float) -> Tails:
+            return lambda value: Sides(
+                tails((value - share * least) / (1 - share)).above, tails((value - share * most) / (1 - share)).below
+            )
+
+        streams = streams_of(panel)
+        contrasts = [
+            one.also_passing(
+                shifted((streams[one.pair.a] - streams[one.pair.b]).tails, low - high, high - low), judging.margin
+            )
+            for one in draft.contrasts
+        ]
+        tails = {name: shifted(own, low, high) for name, own in draft.tails.items()}
+        return dataclasses.replace(draft, contrasts=contrasts, tails=tails)
+
+    message = "A verdict would not hold if the items that were skipped had gone against it. Give each of them a row."
+    return OtherReading(
+        Notice("missing-matters", message),
+        lambda found: [found.amended(functools.partial(at_the_worst, judging=found.judging))],
+    )
 
 
 def _shown(stream: Stream, value: float, side: int, level: float) -> Bools:
@@ -134,6 +182,8 @@ def claim_courses(claims: Sequence[Claim], panel: Panel, judging: Judging) -> li
 def stopping_point(verdicts: Judged, panel: Panel, claims: Sequence[Claim], judging: Judging) -> Stopping:
     """The question is the claims, or else how the baseline or the leader stands against each other system."""
     metric, streams = verdicts.metrics[0], streams_of(panel)
+    if any(notice.withholds and notice.code == _NOT_RANDOM for notice in verdicts.warnings):
+        return Stopping(False, None)
     if claims:
         courses = claim_courses(claims, panel, judging)
         settled = [

@@ -4,6 +4,7 @@ import dataclasses
 from dataclasses import dataclass
 
 from fairtrial.analysis.designs.held_out import held_out_notices
+from fairtrial.analysis.doubts import doubts_stored_in
 from fairtrial.analysis.followups.figure_data import run_details
 from fairtrial.analysis.run_metrics import run_metrics
 from fairtrial.core.errors import InputError
@@ -15,6 +16,7 @@ from fairtrial.core.options import CompareOptions, Directions
 from fairtrial.core.results.details import Details
 from fairtrial.core.results.facts import OutputFacts
 from fairtrial.core.results.judged import Fitted
+from fairtrial.core.warning_codes import WAIVERS
 from fairtrial.core.wording import listing
 from fairtrial.files.table import Table
 from fairtrial.inputs.compared import Compared
@@ -48,6 +50,8 @@ def stored_run(table: Table, options: CompareOptions) -> StoredRun:
         raise InputError(f"{table.name} does not hold {measured[0]}. The run's own result does.")
     scoring = run_metrics(found, schedule, wanted, options.scoring)
     notices += [*remarks, *scoring.notices, *held_out_notices(held_out)]
+    if found.run is not None:
+        notices += doubts_stored_in(found.run, "The run")
     by, levels = options.outputs.roles.by, []
     if by is not None:
         labels = level_of_each_row(by, table, found, options.outputs.reading)
@@ -99,6 +103,10 @@ def _as_in_run(options: CompareOptions, found: RunPredictions) -> tuple[CompareO
             notices.append(Notice("undefined-metric", message))
     if judging.baseline is None and not judging.claims and run.baseline in found.held_out.fits:
         judging = dataclasses.replace(judging, baseline=run.baseline)
+
+    judging = dataclasses.replace(
+        judging, accept=(*judging.accept, *(code for code in run.accepted if code in WAIVERS))
+    )
 
     # These have defaults, which cannot be told from the same value given on purpose.
     usual = Judging()

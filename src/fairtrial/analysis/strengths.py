@@ -1,6 +1,6 @@
-"""Bradley-Terry strengths: whether the battles tie all systems together, their fit, and the effects of sides."""
+"""Bradley-Terry strengths: whether the battles tie all systems together, their fit, and the effects of covariates."""
 
-import dataclasses
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from shlex import quote
@@ -10,16 +10,13 @@ from scipy.sparse import csgraph
 
 from fairtrial.core.arrays import Bools, Floats
 from fairtrial.core.errors import InputError
-from fairtrial.core.notices import Notice
-from fairtrial.core.results.additions import Effect, Position
+from fairtrial.core.results.additions import Effect
+from fairtrial.core.results.comparison import System
 from fairtrial.core.wording import counted, listing
 from fairtrial.inputs.battles import Battles
-from fairtrial.inputs.roles.battles import POSITION
 from fairtrial.stats import bradley_terry
-from fairtrial.stats.bradley_terry import left_side_p
-from fairtrial.stats.estimate import jackknifed_mean
-from fairtrial.stats.inference import t_interval
-from fairtrial.stats.proportions import wilson
+
+_ELO_CENTRE, _ELO_SCALE = 1000, 400 / math.log(10)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +41,17 @@ def _lead(estimate: float, variance: float, without_ties: float, df: float) -> b
     # The fit's own rounding error is no evidence.
     estimate, variance = round(float(estimate), 12), round(float(variance), 20)
     return bradley_terry.LogOdds(estimate, max(variance, 0), float(without_ties), float(df))
+
+
+def strength(name: str, score: float, se: float, low: float, high: float) -> System:
+    elo, elo_low, elo_high = (_ELO_CENTRE + _ELO_SCALE * value for value in (score, low, high))
+    return System(name, score, se, low, high, elo=elo, elo_low=elo_low, elo_high=elo_high)
+
+
+def chances(lead: float, low: float, high: float) -> dict[str, float]:
+    """The fields of a pair that give these log odds as the chance of a win."""
+    log_odds = {"chance": lead, "chance_low": low, "chance_high": high}
+    return {field: (1 + math.tanh(value / 2)) / 2 for field, value in log_odds.items()}
 
 
 def _scale(values: Floats) -> float:
@@ -71,10 +79,10 @@ def strengths_of(battles: Battles) -> Strengths:
     check_linked(battles)
     fit = fitted(battles)
     try:
-        covariance = bradley_terry.jackknife_covariance(fit, battles.units)
+        covariance = bradley_terry.jackknife_covariance(fit, battles.unit_of_each)
     except bradley_terry.SoleUnitError as sole:
         raise sole_link_error(battles, sole.unit) from None
-    return Strengths(battles, fit, covariance, bradley_terry.degrees_of_freedom(fit, battles.units))
+    return Strengths(battles, fit, covariance, bradley_terry.degrees_of_freedom(fit, battles.unit_of_each))
 
 
 def effects(strengths: Strengths, alpha: float) -> Iterator[Effect]:
@@ -115,7 +123,7 @@ def check_linked(battles: Battles) -> None:
 
 
 def sole_link_error(battles: Battles, unit: int) -> InputError:
-    noun, others = "battle" if battles.groups is None else f'"{battles.group}"', battles.units != unit
+    noun, others = "battle" if battles.groups is None else f'"{battles.group}"', battles.unit_of_each != unit
     if (apart := _smallest_part(by_opponent(battles, others, others))) is None:
         return InputError(f"In {battles.source}, a covariate rests on a single {noun}. Leave out that --covariate.")
     return InputError(
@@ -136,39 +144,3 @@ def _named(battles: Battles, systems: Bools) -> str:
 def _ignoring(battles: Battles, systems: Bools) -> str:
     names = [battles.names[at] for at in np.flatnonzero(systems)]
     return f"pass --ignore {quote(names[0])}" + (" and likewise for the others of that part" if names[1:] else "")
-
-
-def position_of(battles: Battles, strengths: Strengths | None, alpha: float) -> tuple[Position | None, list[Notice]]:
-    if not battles.has_sides:
-        return None, []
-    others = {name: values for name, values in battles.covariates.items() if name.casefold() != POSITION}
-    allowed_for = len(others) < len(battles.covariates)
-    p = None
-    if strengths is not None:
-        fit = fitted(dataclasses.replace(battles, covariates=others)) if allowed_for else strengths.fit
-        p = left_side_p(fit, battles.units)
-    found = Position(*_share(battles, alpha), p)
-
-    if set(battles.left.tolist()).isdisjoint(battles.right.tolist()):
-        message = (
-            "No system ever changes sides, so a preference for the side shown first would pass for strength. "
-            "If the columns give the order in which the answers were shown, judge both orders."
-        )
-        return found, [Notice("fixed-sides", message)]
-    if allowed_for or p is None or p >= alpha:
-        return found, []
-    message = (
-        f"The side matters, beyond the systems' strengths: the first takes {found.share:.1%} of the wins. "
-        "That favours whichever system is more often on the preferred side. Pass --covariate position to allow for it."
-    )
-    return found, [Notice("position-bias", message)]
-
-
-def _share(battles: Battles, alpha: float) -> tuple[float, float, float]:
-    share = battles.left_share
-    if battles.groups is None and np.isin(share, (0, 1)).all():
-        found = wilson(int(share.sum()), len(share), alpha=alpha)
-    else:
-        mean = jackknifed_mean(share, battles.units)
-        found = t_interval(mean.value, mean.se, mean.df, alpha)
-    return found.estimate, max(found.low, 0), min(found.high, 1)

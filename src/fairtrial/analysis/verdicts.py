@@ -61,7 +61,9 @@ def judge(family: Sequence[Draft], judging: Judging) -> list[Comparison]:
         )
 
     return [
-        _with_standings(draft.comparison, tuple(decide(contrast, draft) for contrast in draft.contrasts), judging)
+        with_standings(
+            draft.comparison, tuple(decide(contrast, draft) for contrast in draft.contrasts), judging.baseline
+        )
         for draft in family
     ]
 
@@ -86,7 +88,8 @@ def _interval_agrees(contrast: Contrast) -> bool:
     return low > 0 if contrast.direction > 0 else high < 0
 
 
-def _with_standings(comparison: Comparison, pairs: tuple[Pair, ...], judging: Judging) -> Comparison:
+def with_standings(comparison: Comparison, pairs: tuple[Pair, ...], baseline: str | None) -> Comparison:
+    """With these pairs, and with what their verdicts say of each system."""
     beats = beats_in(pairs)
     scored = [system for system in comparison.systems if system.score is not None]
     tiers = _tiers([system.name for system in scored], beats)
@@ -97,7 +100,7 @@ def _with_standings(comparison: Comparison, pairs: tuple[Pair, ...], judging: Ju
             return system
         return dataclasses.replace(
             system,
-            tier=tiers[system.name] if judging.baseline is None and len(scored) > 2 else None,
+            tier=tiers[system.name] if baseline is None and len(scored) > 2 else None,
             rank_low=1 + losses[system.name],
             rank_high=len(scored) - wins[system.name],
         )
@@ -109,7 +112,7 @@ def _with_standings(comparison: Comparison, pairs: tuple[Pair, ...], judging: Ju
     if not judged.has_every_pair:
         # The baseline has met all the others, and nobody is shown to beat a top score. Any other could yet be beaten.
         top = best[0].rank, best[0].score
-        best = [system for system in best if system.name == judging.baseline or (system.rank, system.score) == top]
+        best = [system for system in best if system.name == baseline or (system.rank, system.score) == top]
     return dataclasses.replace(judged, best=tuple(system.name for system in best))
 
 

@@ -17,7 +17,7 @@ def arena(
     left: str | None = None,
     right: str | None = None,
     winner: str | None = None,
-    group: str | None = None,
+    group: Names | None = None,
     by: str | None = None,
     weight: str | None = None,
     covariate: Names | None = None,
@@ -50,7 +50,7 @@ def arena(
         right: The column of the other system.
         winner: The column that says who won: "left", "model_a", "A", a system's name, "tie", or a number from 0 to 1
             for the right side. Normally recognised.
-        group: The column of prompts or voters, whose battles are not independent.
+        group: The column of prompts or voters, whose battles are not independent, or a list of both. Normally found.
         by: The column of topics or languages. The comparison is repeated for each.
         weight: The column that says how many battles a row stands for.
         covariate: What to allow for: "position", a column of differences between the sides, or what two columns such

@@ -10,7 +10,7 @@ from fairtrial.core.options import (
     RowOptions,
 )
 from fairtrial.workflows.audit import audit_files
-from fairtrial.workflows.write_out import Outcome
+from fairtrial.workflows.write_out import Outcome, with_kinds
 
 
 @checks_keywords
@@ -63,4 +63,5 @@ def audit(
         >>> [(finding.code, finding.count) for finding in result.warnings]
         [('test-overlap', 1)]
     """
-    return Result(Outcome(audit_files(train, test, parsed(RowOptions, locals()), clean, force=bool(force))))
+    record = audit_files(train, test, parsed(RowOptions, locals()), clean, force=bool(force))
+    return Result(Outcome(with_kinds(record)))

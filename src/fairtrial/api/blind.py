@@ -10,7 +10,7 @@ from fairtrial.core.options import (
     Location,
 )
 from fairtrial.workflows.blind import declare, ledger_record, seal
-from fairtrial.workflows.write_out import Outcome
+from fairtrial.workflows.write_out import Outcome, with_kinds
 
 
 @checks_keywords
@@ -48,4 +48,4 @@ def blind(
         raise InputError("--looks is set when a file is sealed. Leave it out here.")
     elif chosen == "declare":
         declare(file, declared_experiment(file))
-    return Result(Outcome(ledger_record(chosen, file)))
+    return Result(Outcome(with_kinds(ledger_record(chosen, file))))

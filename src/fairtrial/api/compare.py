@@ -17,6 +17,7 @@ def compare(
     reference: Any = None,
     group: Column | None = None,
     group_pattern: str | None = None,
+    time: Column | None = None,
     by: Column | None = None,
     system: Names | None = None,
     id: Names | None = None,
@@ -76,8 +77,11 @@ def compare(
             and a list of whole runs is several runs of one system. It may also be paths, a frame, the predictions of
             a `run`, a fitted search, or a mapping of names to results of `cross_validate`.
         reference: The true answers: values, a file, or a column. Several are a list of whole references.
-        group: Each item's document or speaker: values, COLUMN, FILE or FILE:N. Groups are resampled whole.
+        group: Each item's document or speaker: values, COLUMN, FILE or FILE:N. Groups are resampled whole. A list
+            of two gives groups that cross, such as prompts and voters.
         group_pattern: A regular expression whose first capture in `group`, or else in the id, is the group.
+        time: Each item's date or number in time, given as `group` is. The tests then allow for neighbours in time being
+            alike. A column of dates is used unasked where they are shown to be.
         by: Each item's domain or task, given as `group` is. The comparison is repeated for each.
         system: The column of system names, or several columns that together name a system.
         id: The columns that identify an item.
@@ -123,7 +127,7 @@ def compare(
         adjust: How p-values allow for many pairs.
         test: Such as "permutation" or "t". Default: the test that suits the metric and the items.
         resamples: For the bootstrap and the permutation test. Default: 10,000, or 1,000 for a function of your own.
-        accept: Doubts to waive, which the result records. "summary-row" keeps every row of a table.
+        accept: Doubts to waive, which the result records. They are the codes of warnings, such as "groups-suspected".
         seed: Fixes all randomness.
         sheet: A workbook's sheet, by name or position. Default: the first.
         header: Whether a file's first row names the columns. Normally recognised.

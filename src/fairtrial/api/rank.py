@@ -18,6 +18,7 @@ def rank(
     dataset: str | None = None,
     value: Names | None = None,
     by: str | None = None,
+    group: str | None = None,
     ignore: Names | None = None,
     keep: Names | None = None,
     where: Names | Mapping[str, Any] | None = None,
@@ -56,6 +57,7 @@ def rank(
         dataset: The column of data set names.
         value: In a long table, the columns of scores. Seeds and folds are averaged.
         by: The column of kinds of data set, such as their domain or size. The ranking is repeated for each.
+        group: The column of families of related data sets. Each family counts as one, with the mean of its scores.
         ignore: Columns that tell nothing, or systems to leave out.
         keep: Columns to compare although they do not look like the others.
         where: The rows to keep: "split=test", "status!=failed", a list of such, or a mapping from columns to values.

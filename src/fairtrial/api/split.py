@@ -11,7 +11,7 @@ from fairtrial.core.options import (
     SplitOptions,
 )
 from fairtrial.workflows.split import split_files
-from fairtrial.workflows.write_out import Outcome
+from fairtrial.workflows.write_out import Outcome, with_kinds
 
 
 @checks_keywords
@@ -77,4 +77,4 @@ def split(
         >>> [part["rows"] for part in result.to_dict()["data"]["parts"]]
         [80, 20]
     """
-    return Result(Outcome(split_files(data, parsed(SplitOptions, locals()))))
+    return Result(Outcome(with_kinds(split_files(data, parsed(SplitOptions, locals())))))

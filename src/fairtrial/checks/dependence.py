@@ -1,6 +1,9 @@
 """Rows that are not independent: those of one group, and neighbours in time or in the file."""
 
+import functools
+import itertools
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,9 +11,11 @@ from scipy import special
 
 from fairtrial.core.arrays import Floats, Ints, Values
 from fairtrial.core.dataset import AuditRows
+from fairtrial.core.factor import first_rows
 from fairtrial.core.notices import Notice
+from fairtrial.core.seeds import generator
 from fairtrial.core.wording import counted
-from fairtrial.files.values.column_names import named_like_id, words_of
+from fairtrial.files.values.column_names import named_like_id, named_like_time, words_of
 
 _GROUP_WORDS = {
     "patient",
@@ -28,9 +33,9 @@ _GROUP_WORDS = {
     "group",
     "cluster",
 }
-_TIME_WORDS = {"time", "timestamp", "date", "day", "week", "year", "t"}
 _PREFIXES = (r"(.*)_", r"(.*)-", r"(.*)[./: ]", r"(.*?)_", r"(.*?)-")
 _SURE = 1e-4
+_ALIKE, _NEAR_COPIES = 0.5, 0.8
 
 
 def target_columns(rows: AuditRows, among: Ints) -> Floats:
@@ -73,6 +78,25 @@ def neighbour_likeness(values: Floats) -> float:
     return lagged if lagged * np.sqrt(len(values)) > 4 else 0.0
 
 
+class FoundGroups(NamedTuple):
+    column: str
+    what: str
+    """The column, or the start of its values, as a sentence opens with it."""
+    labels: Values
+    """For every row, those of dev, test and extra files included."""
+    alike: bool
+    """The rows of one group are so alike that a split by row leaks."""
+    finding: Notice
+
+
+class FoundTime(NamedTuple):
+    column: str
+    alike: bool
+    """Neighbours in time have like targets."""
+    finding: Notice | None
+    """None where the test rows come after all others, so that nothing leaks."""
+
+
 def _group_candidates(rows: AuditRows) -> Iterator[tuple[str, str | None, Values, bool]]:
     """A column, a pattern, each row's label, and whether name or form says that they are groups."""
     for name in (*rows.ids, *rows.features):
@@ -84,8 +108,7 @@ def _group_candidates(rows: AuditRows) -> Iterator[tuple[str, str | None, Values
         named = named_like_id(name) or (
             bool(words & _GROUP_WORDS) and words <= _GROUP_WORDS | {"id", "no", "number", "code", "name", "#"}
         )
-        if named or rows.inputs.kinds[name] == "category":
-            yield name, None, column.to_numpy(), named
+        yield name, None, column.to_numpy(), named
         if name not in rows.ids or rows.inputs.kinds[name] != "category":
             continue
         for pattern in _PREFIXES:
@@ -95,31 +118,39 @@ def _group_candidates(rows: AuditRows) -> Iterator[tuple[str, str | None, Values
 
 
 def possible_groups(rows: AuditRows) -> Iterator[Notice]:
+    return (found.finding for found in groups_shown(rows))
+
+
+def _are_quantities(values: Values, groups: Ints, others: Floats) -> bool:
+    """Whole numbers are no mere labels if the rows of one value are also like those of the next."""
+    order = np.argsort(values[first_rows(groups)], kind="stable")
+    means = np.column_stack([np.bincount(groups, column) / np.bincount(groups) for column in others.T])[order]
+    centred = means - means.mean(axis=0)
+    return bool((centred[1:] * centred[:-1]).sum() > 0.3 * (centred**2).sum())
+
+
+def groups_shown(rows: AuditRows) -> Iterator[FoundGroups]:
     layout = rows.layout
     if layout.groups is not None:
         return
     train, reported = labelled(rows), set()
     numbers = [name for name in rows.features if rows.inputs.kinds.get(name) == "number"][:50]
+    ranks = functools.cache(lambda: rows.inputs.frame[numbers].iloc[train].rank().fillna(len(train) / 2).to_numpy())
     for name, pattern, labels, named in _group_candidates(rows):
         groups = pd.factorize(labels[train], use_na_sentinel=False)[0]
         count = int(groups.max()) + 1
         fewest = 5 if named else max(15, len(train) / 50)
         if name in reported or not fewest <= count <= len(train) / 1.5:
             continue
-        others = (
-            rows.inputs.frame[[other for other in numbers if other != name]]
-            .iloc[train]
-            .rank()
-            .fillna(len(train) / 2)
-            .to_numpy()
-        )
         in_target = 0.0 if rows.target is None else likeness(target_columns(rows, train), groups)
+        others = ranks()[:, [other != name for other in numbers]]
         in_features = likeness(others, groups) if others.size else 0.0
         # A category that merely predicts the target is a feature, and only one whose rows are near copies is more.
-        if not named and min(in_features, in_target if rows.target is not None else 1) < 0.5:
+        are_copies = in_features >= (_ALIKE if in_target > 0.2 or rows.target is None else _NEAR_COPIES)
+        if not named and (not are_copies or (name in numbers and _are_quantities(labels[train], groups, others))):
             continue
         reported.add(name)
-        alike = max(in_target, in_features if rows.target is None else 0) > 0.2
+        alike = max(in_target, in_features if rows.target is None else 0) > 0.2 or in_features >= _ALIKE
         shared = None
         if layout.test is not None:
             shared = int(pd.Series(labels[layout.test]).isin(set(labels[_trained_on(rows)])).sum())
@@ -134,13 +165,9 @@ def possible_groups(rows: AuditRows) -> Iterator[Notice]:
         else:
             effect = "If they are, a split by row leaks."
         example = f'"{labels[train[0]]}" has {counted(int((groups == groups[0]).sum()), "row")}'
-        yield Notice(
-            "possible-groups",
-            f"{what} looks like {count:,} groups. {effect} Pass {flags}.",
-            alike and shared != 0,
-            count,
-            (example,),
-        )
+        message = f"{what} looks like {count:,} groups. {effect} Pass {flags}."
+        finding = Notice("possible-groups", message, alike and shared != 0, count, (example,))
+        yield FoundGroups(name, what, labels, alike, finding)
 
 
 def parted_groups(rows: AuditRows) -> Iterator[Notice]:
@@ -168,45 +195,47 @@ def parted_groups(rows: AuditRows) -> Iterator[Notice]:
 
 
 def time_order(rows: AuditRows) -> Iterator[Notice]:
+    return (found.finding for found in itertools.islice(times_shown(rows), 1) if found.finding)
+
+
+def times_shown(rows: AuditRows) -> Iterator[FoundTime]:
+    """Dates along which the targets are alike, and columns of time that the rows are in the order of."""
     if rows.layout.times is not None:
         return
     train, test = labelled(rows), rows.layout.test
     for name in rows.features:
         kind = rows.inputs.kinds.get(name)
-        if kind != "date" and not (kind == "number" and set(words_of(name)) <= _TIME_WORDS):
+        if kind != "date" and not (kind == "number" and named_like_time(name)):
             continue
         every = rows.inputs.frame[name]
         when = every.iloc[train]
         in_order = when.is_monotonic_increasing or when.is_monotonic_decreasing
-        if (
-            when.isna().any()
-            or when.nunique() < 20
-            or not (in_order or (kind == "date" and when.nunique() > len(train) / 2))
-        ):
-            continue
-        if test is not None and every.iloc[test].min() > every.iloc[_trained_on(rows)].max():
+        if every.isna().any() or when.nunique() < 20 or not (in_order or kind == "date"):
             continue
         alike = 0.0 if rows.target is None else _likeness_along(when, rows, train)
         leak = alike > 0.3
-        if leak:
-            effect = (
-                f"neighbours in time have like targets (correlation {alike:.2f}), so a random split trains on "
-                "the future"
-            )
-        elif in_order:
+        if test is not None and every.iloc[test].min() > every.iloc[_trained_on(rows)].max():
+            yield FoundTime(name, leak, None)
+        elif leak or in_order:
             effect = "a random split would train on the future"
-        else:
-            continue
-        relation = "are in the order of" if in_order else "are dated by"
-        message = f'The rows {relation} "{name}", and {effect}. Pass --time "{name}".'
-        span = f"from {when.min()} to {when.max()}".replace(" 00:00:00", "")
-        yield Notice("time-order", message, leak, len(train), (span,))
-        return
+            if leak:
+                effect = f"neighbours in time have like targets (correlation {alike:.2f}), so {effect}"
+            relation = "are in the order of" if in_order else "are dated by"
+            message = f'The rows {relation} "{name}", and {effect}. Pass --time "{name}".'
+            span = f"from {when.min()} to {when.max()}".replace(" 00:00:00", "")
+            yield FoundTime(name, leak, Notice("time-order", message, leak, len(train), (span,)))
 
 
 def _likeness_along(column: pd.Series, rows: AuditRows, train: Ints) -> float:
-    """Of the targets of neighbours, once the rows are sorted by the column."""
-    return neighbour_likeness(target_columns(rows, train[np.argsort(column.to_numpy(), kind="stable")]))
+    """Of the targets of neighbours, once the rows are sorted by the column.
+
+    Rows that tie come in random order, since a file may be sorted by its target. Two of one group are no neighbours.
+    """
+    shuffled = generator(0, "ties in time").permutation(len(train))
+    order = train[shuffled[np.argsort(column.to_numpy()[shuffled], kind="stable")]]
+    if (groups := rows.layout.groups) is not None:
+        order = order[np.append(True, np.diff(groups[order]) != 0)]
+    return neighbour_likeness(target_columns(rows, order))
 
 
 def telling_order(rows: AuditRows) -> Iterator[Notice]:

@@ -147,25 +147,40 @@ def overlap(rows: AuditRows, keys: Values) -> tuple[list[Notice], list[int]]:
     return [Notice("test-overlap", message, leak, len(found), examples)], sorted(found)
 
 
+def tested_and_trained_on(rows: AuditRows, keys: Values) -> Ints:
+    """The test rows that the training or the dev data has too, more often than by chance."""
+    test, found = rows.layout.test, list[int]()
+    assert test is not None
+    for seen in (rows.layout.rows, rows.layout.dev):
+        if (
+            seen is not None
+            and (copies := _copies(rows, keys, seen, test))
+            and _is_leak(rows, keys, seen, test, copies)
+        ):
+            found += copies
+    return test[np.unique(np.array(found, dtype=np.intp))]
+
+
 def further_overlaps(rows: AuditRows, keys: Values, tested: Ints, extras: Mapping[str, Ints]) -> Iterator[Notice]:
     """The leaks of dev and extra data. `extras` has the extra rows that each learner does train on."""
-    train, dev = rows.layout.rows, rows.layout.dev
-    too_good, memorising = "so the scores may be too good", "so tuning favours settings that memorise"
-    pairs = []
-    if dev is not None:
-        pairs.append((tested, "test", dev, "the dev data", f"Dev data is tuned and refitted on, {too_good}"))
-        pairs.append((dev, "dev", train, "the training data", f"Learners have seen them, {memorising}"))
-    for name, extra in extras.items():
-        pairs.append((tested, "test", extra, f"the extra data of {name}", f"It is trained on them, {too_good}"))
-        if dev is not None:
-            pairs.append((dev, "dev", extra, f"the extra data of {name}", f"It has seen them, {memorising}"))
-    for held_out, part, seen, where, effect in pairs:
+
+    def shared(held_out: Ints, part: str, seen: Ints, where: str) -> Iterator[str]:
         if len(seen) and (found := _copies(rows, keys, seen, held_out)) and _is_leak(rows, keys, seen, held_out, found):
-            message = (
-                f"{len(found):,} of the {len(held_out):,} {part} items are in {where}: {_how(found)}. {effect}. "
-                "Remove them from one of the two."
-            )
-            yield Notice("test-overlap", message, True, len(found))
+            yield f"{len(found):,} of the {len(held_out):,} {part} items are in {where}: {_how(found)}."
+
+    remedy = "Remove them from one of the two."
+    for name, extra in extras.items():
+        for found in shared(tested, "test", extra, f"the extra data of {name}"):
+            yield Notice("test-overlap", f"{found} {remedy}", kind="withhold", concerns=((name,),))
+    if (dev := rows.layout.dev) is not None:
+        sources = {"the training data": rows.layout.rows} | {
+            f"the extra data of {name}": own for name, own in extras.items()
+        }
+        for where, seen in sources.items():
+            for found in shared(dev, "dev", seen, where):
+                yield Notice(
+                    "test-overlap", f"{found} Tuning then favours settings that memorise. {remedy}", kind="note"
+                )
 
 
 def _copies(rows: AuditRows, keys: Values, seen: Ints, held_out: Ints) -> Copies:

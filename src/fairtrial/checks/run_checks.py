@@ -1,4 +1,4 @@
-"""All the checks, and the cheap ones that every run makes."""
+"""All the checks of an audit, and those that a run has no remedy for."""
 
 import dataclasses
 from collections.abc import Mapping
@@ -12,33 +12,22 @@ from fairtrial.core.dataset import AuditRows
 from fairtrial.core.notices import Notice
 
 
-def _cheap(rows: AuditRows) -> tuple[list[Notice], list[int]]:
-    if not rows.features:
-        return list(possible_groups(rows)), []
-    keys = feature_keys(rows)
-    found, overlapping = overlap(rows, keys)
-    return [
-        *found,
-        *giveaways(rows),
-        *possible_groups(rows),
-        *time_order(rows),
-        *repeated_rows(rows, keys),
-    ], overlapping
-
-
 def all_findings(rows: AuditRows) -> tuple[list[Notice], list[int]]:
     """Leaks first; and the test items that the training data has."""
-    found, overlapping = _cheap(rows)
+    found, overlapping = list(possible_groups(rows)), list[int]()
+    if rows.features:
+        keys = feature_keys(rows)
+        shared, overlapping = overlap(rows, keys)
+        found = [*shared, *giveaways(rows), *found, *time_order(rows), *repeated_rows(rows, keys)]
     findings = [*parted_groups(rows), *found, *telling_order(rows), *shift(rows)]
     return sorted(findings, key=lambda notice: not notice.leak), overlapping
 
 
-def run_warnings(rows: AuditRows, tested: Ints, extras: Mapping[str, Ints]) -> list[Notice]:
-    """Only what could make this run's scores too good."""
-    found = _cheap(rows)[0]
-    if rows.features and (extras or rows.layout.dev is not None):
+def run_doubts(rows: AuditRows, tested: Ints, extras: Mapping[str, Ints]) -> list[Notice]:
+    """What makes a run's scores too good, however its rows are split."""
+    if not rows.features:
+        return []
+    found = [dataclasses.replace(notice, leak=None, examples=()) for notice in giveaways(rows)]
+    if extras or rows.layout.dev is not None:
         found += further_overlaps(rows, feature_keys(rows), tested, extras)
-    wanted = (
-        notice for notice in found if notice.leak or (notice.code == "possible-groups" and rows.layout.test is None)
-    )
-    return [dataclasses.replace(notice, leak=None, examples=()) for notice in wanted]
+    return found

@@ -20,8 +20,8 @@ class BattleFlags:
     """The column of the other system."""
     winner: str | None = None
     """The column that says who won: left, model_a, A, a system's name, tie, or 0 to 1 for the right side."""
-    group: str | None = None
-    """The column of prompts or voters, whose battles are not independent."""
+    group: Several = None
+    """The column of prompts or voters, whose battles are not independent. Give it twice for both. Normally found."""
     by: str | None = None
     """The column of topics or languages: repeat the comparison for each."""
     weight: str | None = None

@@ -41,7 +41,7 @@ app.command(blind.blind)
 
 
 _READ = {"ref", "dev-data", "test-data", "cost"}
-_COLUMN_OR_FILE = {"group", "by", "weight"}
+_COLUMN_OR_FILE = {"group", "time", "by", "weight"}
 _WRITTEN = {"out", "plot", "clean", "save-model"}
 
 

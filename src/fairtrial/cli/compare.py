@@ -17,10 +17,12 @@ from fairtrial.core.options import Named
 class InputFlags:
     reference: Annotated[Several, Parameter(name="--ref")] = None
     """A file of references, gold tags or qrels, or a column of true values. Repeatable."""
-    group: str | None = None
-    """COLUMN, FILE or FILE:N: the document or speaker of each item. Groups are resampled whole."""
+    group: Several = None
+    """COLUMN, FILE or FILE:N: the document or speaker of each item. Give it twice for groups that cross."""
     group_pattern: str | None = None
     """Take the group from this expression's first capture, in --group or else in the id."""
+    time: str | None = None
+    """COLUMN, FILE or FILE:N: the date of each item, for forecasts and for models in production."""
     by: str | None = None
     """COLUMN, FILE or FILE:N: repeat the comparison for each domain or task."""
     system: Several = None
@@ -93,4 +95,6 @@ def compare(
     options = keywords(inputs, scoring, judging, reading, output)
     if "reference" in options:
         options["reference"] = list(map(Named, options["reference"]))
+    if "group" in options:
+        options["group"] = list(map(Named, options["group"]))
     return finish(functools.partial(fairtrial.compare, list(files), **options), output)

@@ -22,6 +22,8 @@ class ScoreFlags:
     """In a long table, the column of scores. Repeatable. Seeds and folds are averaged."""
     by: str | None = None
     """The column of kinds of data set, such as their domain: repeat the ranking for each."""
+    group: Several = None
+    """The column of families of related data sets. Each family counts as one data set."""
     ignore: Several = None
     """A column that tells nothing, or a system to leave out. Repeatable."""
     keep: Several = None

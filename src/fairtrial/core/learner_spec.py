@@ -53,3 +53,8 @@ class LearnerSpec:
     """Where to look first for the module of a `module:object`."""
     ablated: tuple[str, ...] = ()
     """The columns in `without` that `--ablate` left out, as opposed to the user."""
+
+    @property
+    def picks_columns(self) -> bool:
+        """Whether it may ask for a column by name, as a pipeline of the user's own can."""
+        return bool(self.only or self.without) or not isinstance(self.use, str) or ":" in self.use

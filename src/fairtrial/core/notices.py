@@ -3,8 +3,11 @@
 Each code of a warning is declared in warning_codes.py.
 """
 
-from collections.abc import Mapping, Sequence
+import dataclasses
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+
+from fairtrial.core.warning_codes import WarningKind, kind_of
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,39 @@ class Notice:
     """From `audit`: how many rows, items or groups it concerns."""
     examples: tuple[str, ...] = ()
     """From `audit`: where some of them are."""
+    kind: WarningKind | None = None
+    """What became of it: "remedy", "withhold" or "note". Until a result is finished, None stands for the kind that its
+    code is declared with. A result of an earlier release has none."""
+    concerns: tuple[tuple[str, ...], ...] = ()
+    """For a doubt about some verdicts alone: the systems, or the pairs of them. A finished result has none."""
+    metric: str | None = None
+    """Likewise, for a doubt about one metric alone."""
+
+    @property
+    def withholds(self) -> bool:
+        return (self.kind or kind_of(self.code)) == "withhold"
+
+    def touches(self, systems: Collection[str]) -> bool:
+        """Whether it is about a verdict or a claim on these."""
+        return not self.concerns or any(set(some) <= set(systems) for some in self.concerns)
+
+    def as_note(self) -> "Notice":
+        return dataclasses.replace(self, kind="note")
+
+
+def finished(notices: Iterable[Notice], *, with_verdicts: bool) -> tuple[Notice, ...]:
+    """As a result holds them. Where there is no verdict, there is nothing to remedy or to withhold."""
+    return tuple(
+        dict.fromkeys(
+            dataclasses.replace(
+                notice,
+                kind=(notice.kind or kind_of(notice.code)) if with_verdicts else "note",
+                concerns=(),
+                metric=None,
+            )
+            for notice in notices
+        )
+    )
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,23 @@ def columns_in(conditions: Sequence[str]) -> tuple[str, ...]:
     return tuple(condition.partition("=")[0].removesuffix("!").strip() for condition in conditions)
 
 
+def _two_groupings(given: Any) -> tuple[Any, Any]:
+    """`--group` names one grouping, or two that cross. Any longer list from Python has a value for each item."""
+    if not isinstance(given, list | tuple) or not given:
+        return given, None
+    if len(given) > 2 and all(isinstance(entry, Named) for entry in given):
+        raise InputError("--group may be given twice, for two groupings that cross. Leave out the others.")
+    if len(given) > 2 or any(isinstance(entry, numbers.Number) for entry in given):
+        return given, None
+    return given[0], given[1] if given[1:] else None
+
+
+def _part_groupings(roles: Any) -> None:
+    if roles.crossed is None:
+        for field, given in zip(("group", "crossed"), _two_groupings(roles.group), strict=True):
+            object.__setattr__(roles, field, given)
+
+
 @dataclass(frozen=True)
 class Reading:
     """What the user has settled about a file's form. None leaves it to the content."""
@@ -246,6 +263,17 @@ class OutputRoles:
     repeat: str | None = None
     human: Any = None
     rater: str | None = None
+    time: Any = None
+    crossed: Any = None
+    """A second `--group`."""
+
+    def __post_init__(self) -> None:
+        _part_groupings(self)
+
+    @property
+    def of_items(self) -> dict[str, Any]:
+        """The fields that say something of each item, in a column, in a file or as values."""
+        return {"by": self.by, "weight": self.weight, "group": self.group, "crossed": self.crossed, "time": self.time}
 
     @property
     def counters(self) -> tuple[str, ...]:
@@ -303,6 +331,7 @@ class ScoreRoles:
     dataset: str | None = None
     value: tuple[str, ...] = ()
     by: str | None = None
+    group: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
     where: tuple[str, ...] = ()
@@ -345,6 +374,13 @@ class BattleRoles:
     ignore: tuple[str, ...] = ()
     where: tuple[str, ...] = ()
     votes: Any = None
+    crossed: str | None = None
+    """A second `--group`."""
+
+    def __post_init__(self) -> None:
+        _part_groupings(self)
+        if isinstance(self.group, list | tuple):
+            raise InputError("--group names one column of the battles, or two that cross. Leave out the others.")
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,14 @@
-"""Every warning, and every doubt that `--accept` can waive, with its code and meaning."""
+"""Every warning with its code, its kind and its meaning, and what `--accept` can waive."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from fairtrial.core.errors import choose
+from fairtrial.core.errors import InputError, choose
 
-WarningKind = Literal["caution", "note"]
-"""A caution can change the verdict, and is printed beside it. A note cannot, and comes after the tables."""
+WarningKind = Literal["remedy", "withhold", "note"]
+"""A remedy says which cautious analysis was made. A doubt that has no remedy withholds the verdicts that depend on it.
+A note changes no verdict."""
 
 CHANGED_FUNCTION, SUMMARY_ROW = "changed-function", "summary-row"
 
@@ -17,14 +18,26 @@ class DeclaredWarning:
     kind: WarningKind
     meaning: str
     """Its row in the manual, as Markdown."""
+    waiver: str | None = None
+    """What holds once it is accepted. The answer and the methods paragraph state this."""
+    is_detail: bool = False
+    """As a note it asks nothing of the user, so the terminal has it only under `--details`."""
 
 
-def _caution(meaning: str) -> DeclaredWarning:
-    return DeclaredWarning("caution", meaning)
+def _remedy(meaning: str, waiver: str) -> DeclaredWarning:
+    return DeclaredWarning("remedy", meaning, waiver)
 
 
-def _note(meaning: str) -> DeclaredWarning:
-    return DeclaredWarning("note", meaning)
+def _withhold(meaning: str, waiver: str, *, is_detail: bool = False) -> DeclaredWarning:
+    return DeclaredWarning("withhold", meaning, waiver, is_detail)
+
+
+def _note(meaning: str, waiver: str | None = None) -> DeclaredWarning:
+    return DeclaredWarning("note", meaning, waiver)
+
+
+def _detail(meaning: str) -> DeclaredWarning:
+    return DeclaredWarning("note", meaning, is_detail=True)
 
 
 WARNINGS = {
@@ -35,179 +48,248 @@ WARNINGS = {
     "skipped-lines": _note(
         "lines that are no data were left out, such as notes, blank lines or a last line that was cut short"
     ),
-    "summary-row": _note("a row that only sums up others was left out, or one that may do so still counted"),
+    "summary-row": _note(
+        "a row that only sums up others was left out, or one that may do so still counted",
+        "every row counts, even one that looks like a summary of others",
+    ),
     "merged-labels": _note("labels that differ only in case or spacing were read as one"),
     "mixed-column": _note("a column of mostly numbers also has text, so it was read as categories"),
-    "odd-column": _caution(
+    "odd-column": _note(
         "a column is not what it stands among: a spread or a count beside scores, numbers with units, or a covariate "
         "that is no difference"
     ),
     # Options, and what was assumed without them
     "unused-option": _note("an option was given that changes nothing for this input"),
-    "task-guessed": _caution("a target of few whole values could be either task"),
-    "direction-guessed": _caution(
+    "task-guessed": _note("a target of few whole values could be either task"),
+    "direction-guessed": _note(
         "scores that are named like a loss and never above 0 were taken for a negated one; `--lower` overrules that"
     ),
-    "positive-guessed": _caution(
+    "positive-guessed": _note(
         "the rarer class was taken as the positive one, though the other is called 1, true or yes"
     ),
-    "winner-guessed": _caution("a winner such as `A` could be a side or a system's name"),
-    "wide-margin": _caution("`--margin` spans the metric's whole range"),
+    "winner-guessed": _note("a winner such as `A` could be a side or a system's name"),
+    "wide-margin": _withhold(
+        "`--margin` spans the metric's whole range, so nothing rests on it", "the margin is meant, however wide"
+    ),
     "more-resamples": _note("`--resamples` was too low for so many pairs, and was raised"),
     # A table to learn from
-    "id-column": _note("a column only identifies rows"),
+    "id-column": _detail("a column only identifies rows"),
     "missing-target": _note("rows with no target were left out"),
-    "rare-class": _note("a class has under 10 rows, or under 35 and a third of an even share"),
+    "rare-class": _detail("a class has under 10 rows, or under 35 and a third of an even share"),
     # Leaks
-    "test-overlap": _caution("test items also occur among those for training or tuning"),
-    "duplicate-rows": _caution("rows repeat an earlier row"),
-    "conflicting-labels": _note("rows with the same features have different targets"),
-    "target-leak": _caution("a column or an id gives the target away"),
-    "possible-groups": _caution("rows seem to come in groups that no `--group` names"),
-    "group-overlap": _caution("a group has rows on both sides of a split"),
-    "time-order": _caution("training rows are not earlier than the test rows, or neighbours in time have like targets"),
-    "row-order": _caution("the order of the rows predicts the target"),
+    "test-overlap": _remedy(
+        "test rows were also trained on, and were left out", "test rows count even if they were trained on"
+    ),
+    "duplicate-rows": _remedy(
+        "rows repeat an earlier row, and their copies stay in one fold", "copies of a row count as independent rows"
+    ),
+    "conflicting-labels": _detail("rows with the same features have different targets"),
+    "target-leak": _withhold(
+        "a column or an id gives the target away", "every column is known when a prediction is due"
+    ),
+    "possible-groups": _remedy(
+        "in `run`, rows of one group are alike, and were split by group",
+        "the rows are independent, although they seem to come in groups",
+    ),
+    "group-overlap": _withhold(
+        "a group has rows on both sides of a split that you made", "a group may be both trained and tested on"
+    ),
+    "time-order": _remedy(
+        "neighbours in time are alike, so the dates were used as `--time` would use them",
+        "the order in time does not matter",
+    ),
+    "row-order": _note("the order of the rows predicts the target"),
     "distribution-shift": _note("the test data is distributed unlike the training data"),
     # Splits
     "fewer-splits": _note("the plan could not have that many different splits"),
     "untested-rows": _note("some rows are in no test part of the splits that you gave"),
-    "one-training-part": _caution("all of your splits train on the same rows, so they count as one"),
-    "short-blocks": _caution("in time, the test blocks are short beside the target's memory"),
+    "one-training-part": _note("all of your splits train on the same rows, so they count as one"),
+    "short-blocks": _withhold(
+        "in time, the test blocks are short beside the target's memory, and a claim against a number is close",
+        "test blocks in time are independent, however short",
+        is_detail=True,
+    ),
     "stale-part": _note("a dev file in the folder of `split` is no part of this split, and was left there"),
     # Learners and their fits
-    "prefitted": _caution("a learner came already fitted, so it may have seen the test rows"),
-    "inner-overlap": _caution("a learner's own search or early stop mixes groups or ignores time"),
-    "unequal-budget": _caution("under `--budget`, some learner tried another number of candidates"),
-    "grid-edge": _note("on most splits an extreme value of a setting clearly won"),
-    "fit-remark": _note("a learner did not converge, or could not be tuned as asked"),
-    "costs-ignored": _caution(
-        "mistakes differ in cost, but without `--threshold cost` the likeliest class was predicted"
+    "prefitted": _withhold(
+        "a learner came already fitted, so it may have seen the test rows",
+        "what a learner brings along has never seen the test rows",
     ),
-    "no-threshold": _caution("a learner gives no probabilities, so `--threshold` did not apply to it"),
+    "inner-overlap": _detail("a learner's own search or early stop mixes groups or ignores time"),
+    "unequal-budget": _note("under `--budget`, some learner tried another number of candidates"),
+    "grid-edge": _detail("on most splits an extreme value of a setting clearly won"),
+    "fit-remark": _detail("a learner did not converge, or could not be tuned as asked"),
+    "costs-ignored": _note("mistakes differ in cost, but without `--threshold cost` the likeliest class was predicted"),
+    "no-threshold": _note("a learner gives no probabilities, so `--threshold` did not apply to it"),
     "no-oracle": _note("an oracle could not be trained or scored"),
     "stale-truth": _note("a table of `synth` has changed since it was made, so its best possible score is not shown"),
     # Lining up the items of several systems
-    "paired-by-position": _caution(
+    "paired-by-position": _note(
         "values were matched to rows by their order, though an index or their number might have said otherwise"
     ),
-    "paired-by-index": _caution("a default index was matched to the same numbers in another order"),
-    "repeated-items": _caution(
-        "ids repeat, or a column such as `seed` or `epoch` shows that rows may not be independent items"
+    "paired-by-index": _note("a default index was matched to the same numbers in another order"),
+    "repeated-items": _remedy(
+        "ids repeat, so the rows of one id were averaged or kept together", "rows with one id are independent items"
     ),
-    "folds-suspected": _caution("rows were tested as independent items, but may be the folds of a cross-validation"),
-    "folds-assumed": _caution(
+    "folds-suspected": _withhold(
+        "the folds of a cross-validation were given as independent items or data sets",
+        "the rows are independent, and no folds",
+    ),
+    "folds-assumed": _note(
         "scores on folds were taken as one pass of cross-validation; `--folds` says that they are repeats"
     ),
-    "uneven-steps": _caution("under `--step`, some runs end far earlier than others"),
-    "unmatched-topics": _caution("topics that a retrieval run and the relevance judgments do not share were left out"),
-    "old-predictions": _caution(
-        "a run's `predictions.csv` may lack its groups, weights or times, and so may not give that run's verdicts"
+    "uneven-steps": _note("under `--step`, some runs end far earlier than others"),
+    "unmatched-topics": _note("topics that a retrieval run and the relevance judgments do not share were left out"),
+    "old-predictions": _withhold(
+        "a run's `predictions.csv` lacks the groups, weights or times that the run had",
+        "the predictions need no groups, weights or times",
     ),
-    "other-options": _caution(
-        "the run that wrote a `predictions.csv` had other options, such as `--alpha` or `--adjust`"
-    ),
+    "other-options": _note("the run that wrote a `predictions.csv` had other options, such as `--alpha` or `--adjust`"),
     # Missing items and samples
-    "dropped-items": _caution("items or battles were left out; it says how many, and whose they were"),
-    "zeroed-items": _caution("missing items counted as 0; it says how many, and whose they were"),
-    "missing-matters": _caution(
-        "at their worst or best, the missing items could change a verdict, or that could not be checked"
+    "dropped-items": _note("items or battles were left out; it says how many, and whose they were"),
+    "zeroed-items": _note("missing items counted as 0; it says how many, and whose they were"),
+    "missing-matters": _withhold(
+        "at their worst or best, the items that were left out would undo a verdict",
+        "the missing items are like the others",
     ),
-    "unscored-samples": _caution("some samples have no score, though their items have others"),
-    "unequal-samples": _caution(
-        "a system has fewer samples of some items than of others, so failed ones may be absent"
+    "unscored-samples": _note("some samples have no score, though their items have others"),
+    "unequal-samples": _withhold(
+        "a system has fewer samples of some items, and a verdict would not hold if the absent ones failed",
+        "the absent samples are like the others",
     ),
     # Scoring
-    "reference-suspected": _caution(
+    "reference-suspected": _note(
         "values were taken as scores, but a name such as `prediction` suggests that they lack their `--ref`"
     ),
     "blank-reference": _note("an item has a blank reference beside others"),
-    "unknown-labels": _caution("some outputs are no class of the reference"),
-    "thresholded": _caution("probabilities were cut at 0.5"),
-    "tokenizer": _caution("the text has no spaces between words, or lacks what ROUGE reads"),
-    "partial-scores": _caution("for pass@K, scores between 0 and 1 counted as failed"),
-    "undefined-metric": _note("a metric has no value, for one system or for all, and was left out there"),
-    "partial-metric": _caution("a metric covers only some of the items"),
-    # Logs of evaluation tools
-    "prompts-differ": _caution(
-        "the logs have the same documents and different prompts, which may explain part of a gap"
+    "unknown-labels": _note("some outputs are no class of the reference"),
+    "thresholded": _note("probabilities were cut at 0.5"),
+    "tokenizer": _withhold(
+        "a metric counts words, and the text has no spaces between them", "the metric suits the text"
     ),
-    "unfinished-log": _caution("an evaluation did not end in success, so only the samples that it logged count"),
+    "partial-scores": _note("for pass@K, scores between 0 and 1 counted as failed"),
+    "undefined-metric": _note("a metric has no value, for one system or for all, and was left out there"),
+    "partial-metric": _note("a metric covers only some of the items"),
+    # Logs of evaluation tools
+    "prompts-differ": _note("the logs have the same documents and different prompts, which may explain part of a gap"),
+    "unfinished-log": _note("an evaluation did not end in success, so only the samples that it logged count"),
     "epochs-averaged": _note("the epochs of each sample were averaged, though the log reduces them in another way"),
-    "totals-differ": _caution("a log reports another total than its items give"),
-    "cached-calls": _caution("promptfoo took answers from its cache, so their latencies say nothing"),
+    "totals-differ": _withhold(
+        "a log reports another total than its items give", "the items of a log count, whatever total it reports"
+    ),
+    "cached-calls": _withhold(
+        "promptfoo took answers from its cache, so their latencies say nothing", "the latencies of cached answers count"
+    ),
     # Tests and intervals
     "identical-systems": _note("two systems have the same result throughout"),
-    "few-groups": _caution("under 10 groups; with 5 or fewer no permutation p reaches 0.05"),
-    "few-runs": _caution("a system has only two runs, so its interval may be too narrow"),
-    "single-run": _caution("a system has one run, beside systems with several"),
-    "skewed-differences": _caution(
-        "a few items, groups or positives carry a difference, so [verdicts may be too "
-        "eager](methods.md#what-no-test-can-know)"
+    "few-groups": _detail("under 10 groups; with 5 or fewer no permutation p reaches 0.05"),
+    "few-runs": _withhold(
+        "a system has only two runs, and a claim against a number is close",
+        "two runs show how a system varies",
+        is_detail=True,
     ),
-    "skewed-scores": _note("extremes dominate, so intervals may be too narrow"),
+    "single-run": _remedy(
+        "a system has one run beside systems with several, and was taken to vary as they do",
+        "a system with one run would give the same on any other",
+    ),
+    "skewed-differences": _withhold(
+        "a few items, groups or positives carry a difference, and [a few more would undo a "
+        "verdict](methods.md#what-no-test-can-know)",
+        "the sample holds its fair share of rare failures",
+        is_detail=True,
+    ),
+    "skewed-scores": _withhold(
+        "extremes dominate a score, and a claim against a number is close",
+        "the intervals of scores hold, although extremes dominate",
+        is_detail=True,
+    ),
     "small-level": _note("a part of `--by` has one item or group, or lacks a class that a metric needs"),
-    "eager-test": _caution("the test asked for is too eager for these splits"),
-    "loo-baseline": _caution("leave-one-out gives no verdict against a constant"),
-    "close-in-time": _caution(
-        "a verdict in time [would not hold](methods.md#blocks-in-time) if the blocks' shared past were allowed for"
+    "eager-test": _withhold(
+        "the test that you asked for gives a verdict that the default test for these splits does not",
+        "the test that was asked for decides, although the splits share training rows",
+    ),
+    "loo-baseline": _note("leave-one-out gives no verdict against a constant"),
+    "close-in-time": _withhold(
+        "a verdict in time [would not hold](methods.md#blocks-in-time) if the blocks' shared past were allowed for",
+        "test blocks in time are independent, although their models share a past",
     ),
     # Many data sets
-    "few-datasets": _caution("no verdict is possible; it says how many data sets are needed"),
-    "incomplete-datasets": _caution("data sets on which a system has no score were left out, or rank it last"),
-    "uneven-repeats": _note("on some data sets, the systems have different numbers of repeats"),
-    "mixed-scales": _caution("the metric is on very different scales across the data sets, so the largest decide"),
+    "few-datasets": _note("no verdict is possible; it says how many data sets are needed"),
+    "incomplete-datasets": _withhold(
+        "a verdict would not hold if a system ranked last on the data sets that it lacks",
+        "the incomplete data sets are like the others",
+    ),
+    "uneven-repeats": _detail("on some data sets, the systems have different numbers of repeats"),
+    "mixed-scales": _note("the metric is on very different scales across the data sets, so the largest decide"),
     # Votes, judges and raters
-    "groups-suspected": _caution("battles counted as independent, but a column such as `prompt` repeats"),
-    "position-bias": _caution("voters prefer one side, and that was not allowed for"),
-    "fixed-sides": _caution("no system changes sides, so a preference for one side cannot be measured"),
-    "labels-not-random": _caution(
-        "the judge scores the labelled items unlike the rest, so they seem to be no random choice"
+    "groups-suspected": _withhold(
+        "the differences cluster by a column that has no role, and a verdict does not survive grouping by it; an "
+        "arena is grouped by its prompts and voters",
+        "the items are independent, although they cluster by a column",
     ),
-    "unpaired-labels": _note("the systems have people's labels on different items"),
-    "raters-differ": _caution("two systems had different raters"),
+    "position-bias": _remedy(
+        "voters prefer one side, and the strengths allow for that", "the side that is shown first has no advantage"
+    ),
+    "fixed-sides": _withhold(
+        "no system changes sides, so a preference for one side would pass for strength",
+        "the sides do not say which answer was shown first",
+    ),
+    "labels-not-random": _withhold(
+        "the judge scores the labelled items unlike the rest, so they seem to be no random choice",
+        "the labelled items were a random choice",
+    ),
+    "unpaired-labels": _detail("the systems have people's labels on different items"),
+    "raters-differ": _remedy(
+        "the variation between raters entered the test; two systems that had separate raters get no verdict",
+        "only these raters' scores matter, whoever rated what",
+    ),
     # Items that are still arriving
-    "order-not-random": _caution("under `--sequential`, a column or the scores show that the items come in some order"),
-    "unequal-groups": _caution("under `--sequential` each group counts the same, though their sizes differ"),
-    # Ledgers
-    "worn-test": _caution(
-        "a sealed test set has had [several looks](../guides/blind.md#count-the-looks), which wears it out"
+    "order-not-random": _withhold(
+        "under `--sequential`, a column or the scores show that the items come in some order",
+        "the items arrive in random order",
     ),
-    "undeclared": _caution("the experiment has changed since it was declared, so its claims are exploratory"),
-    "seal-broken": _caution("a file has changed since it was sealed, so this look is not counted"),
-    "torn-ledger": _caution("a ledger is damaged: lines cannot be read, or looks or its seal are lost"),
+    "unequal-groups": _withhold(
+        "under `--sequential` or in a race each group counts the same, and a verdict does not hold if each item does",
+        "each group is meant to count the same, whatever its size",
+    ),
+    # Ledgers
+    "worn-test": _withhold(
+        "a sealed test set has had [several looks](../guides/blind.md#count-the-looks), and a verdict does not "
+        "survive allowing for all",
+        "earlier looks at the sealed test set do not count",
+    ),
+    "undeclared": _note("the experiment has changed since it was declared, so its claims are exploratory"),
+    "seal-broken": _note("a file has changed since it was sealed, so this look is not counted"),
+    "torn-ledger": _note("a ledger is damaged: lines cannot be read, or looks or its seal are lost"),
 }
 
 
 def kind_of(code: str) -> WarningKind:
-    """A result stored by another release may have a code that is not declared here. That counts as a caution."""
-    return WARNINGS[code].kind if code in WARNINGS else "caution"
+    """A result stored by another release may have a code that is not declared here. That is no mere note."""
+    return WARNINGS[code].kind if code in WARNINGS else "withhold"
 
 
-@dataclass(frozen=True)
-class DeclaredDoubt:
-    meaning: str
-    """Its row in the manual, as Markdown."""
-    waiver: str
-    """What holds once it is accepted. The answer and the methods paragraph state this."""
+def is_detail(code: str) -> bool:
+    return code in WARNINGS and WARNINGS[code].is_detail
 
 
-DOUBTS = {
-    CHANGED_FUNCTION: DeclaredDoubt(
-        "a race has [stored scores](../guides/race.md#going-on-after-a-break) of a function that has changed since",
-        "stored scores count even if their function has changed since",
-    ),
-    SUMMARY_ROW: DeclaredDoubt(
-        "a row has [the label of a summary](formats.md#rows-that-are-no-data), and not its numbers",
-        "every row counts, even one that looks like a summary of others",
-    ),
+WAIVERS = {
+    CHANGED_FUNCTION: "stored scores count even if their function has changed since",
+    **{code: warning.waiver for code, warning in WARNINGS.items() if warning.waiver},
 }
+"""The codes that `--accept` takes. A changed function stops a race, and so is no warning."""
 
 
 def checked_codes(codes: Iterable[str]) -> tuple[str, ...]:
     """Return the codes given to `--accept` in their declared spelling, each once. An unknown one is refused."""
-    return tuple(dict.fromkeys(choose(code, DOUBTS, "--accept: there is no doubt") for code in codes))
+    codes = tuple(codes)
+    if note := next((code for code in codes if code in WARNINGS and code not in WAIVERS), None):
+        raise InputError(
+            f'"{note}" is a note, which changes no verdict, so there is nothing to --accept. Leave it out.'
+        )
+    return tuple(dict.fromkeys(choose(code, WAIVERS, "--accept: there is no doubt") for code in codes))
 
 
 def waiver_of(code: str) -> str:
     """A result stored by another release may have a code that is not declared here."""
-    return DOUBTS[code].waiver if code in DOUBTS else "this doubt was waived"
+    return WAIVERS.get(code, "this doubt was waived")

@@ -97,7 +97,7 @@ def fitting_notices(
             f"Up to {withheld:,} of the {len(extra):,} extra rows of {name} copy a test row, share its group or "
             "come after it. They were kept out of that split's training."
         )
-        yield Notice("test-overlap", message)
+        yield Notice("test-overlap", message, kind="note")
     if (dev := dataset.layout.dev) is not None and learner.is_tuned:
         extra = allowed_extra(dataset, extra, splits[0].test)
         if withheld := len(extra) - len(allowed_extra(dataset, extra, np.intersect1d(dev, splits[0].train))):
@@ -105,7 +105,7 @@ def fitting_notices(
                 f"{counted(withheld, 'extra row')} of {name} copy a dev row, share its group or come after it. "
                 "They were left out while tuning."
             )
-            yield Notice("test-overlap", message)
+            yield Notice("test-overlap", message, kind="note")
 
 
 def _splits_on_its_own(dataset: Dataset, learner: Learner) -> Iterator[Notice]:

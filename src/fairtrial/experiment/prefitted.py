@@ -33,18 +33,21 @@ def prefitted_notices(learner: Learner) -> Iterator[Notice]:
             "prefitted",
             f"{learner.name} brings an already fitted {type(fitted[0]).__name__} to every split. If that has seen any "
             "of the test rows, the score is too good. Give it unfitted, or test only on rows that it never saw.",
+            concerns=((learner.name,),),
         )
     elif kept := next(filter(None, map(_filled_store, parts)), None):
         yield Notice(
             "prefitted",
             f'{learner.name} brings what an earlier fit added to "{kept}" to every split. It may then know the test '
             "rows, which makes the score too good. Let each fit start from nothing.",
+            concerns=((learner.name,),),
         )
     elif setting := next(filter(None, map(_prefit_setting, parts)), None):
         yield Notice(
             "prefitted",
             f"{learner.name} has {setting}, but each split starts from an unfitted copy, so that no test row leaks. "
             "Remove that setting.",
+            kind="note",
         )
 
 

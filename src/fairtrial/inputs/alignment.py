@@ -56,6 +56,7 @@ class Alignment:
         self._found, self._numbers, self._options = found, runs, found.roles.options
         self.names = [] if keys is None else list(keys.labels)
         self.notices: list[Notice] = []
+        self.skipped = 0
         self.remarks: list[Notice] = []
         """Those about the pairing itself."""
         self.follows_a_file = True
@@ -172,10 +173,10 @@ class Alignment:
         if len(skipped := np.flatnonzero(~shared[: np.flatnonzero(shared)[-1]])):
             message = (
                 f'Left out: {counted(len(skipped), "item")}, such as "{self.names[order[skipped[0]]]}", that '
-                "some system lacks although it has later ones. If those are failures, its score is too good: "
-                "give them a row."
+                "some system lacks although it has later ones. If those are failures, give them a row."
             )
             self.notices.append(Notice("dropped-items", message))
+            self.skipped = len(skipped)
         self.runs = [run.take(self._rows_by_id(run)[order[shared]]) for run in runs]
         items = order[shared] if found.sample is None else self._items()
         self.references = [_in_order_of_items(one, items, len(self.names)) for one in references]

@@ -1,7 +1,7 @@
 """A table of battles as arrays."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 from unicodedata import normalize
@@ -24,7 +24,7 @@ from fairtrial.files.table import Table
 from fairtrial.files.tables.formats import read_table
 from fairtrial.files.values.cells import checked_weights, in_column
 from fairtrial.inputs.roles.account import Account
-from fairtrial.inputs.roles.battles import covariate, settle_battles, suspected_groups
+from fairtrial.inputs.roles.battles import battle_traits, covariate, has_sides, settle_battles
 from fairtrial.inputs.roles.flags import ignore_columns, select_rows
 from fairtrial.inputs.roles.winners import Winners, read_winners
 
@@ -51,14 +51,27 @@ class Battles:
     """The systems that were left out."""
     as_win_rates: bool = False
     """Two systems are to be compared by their win rates, even if they have finite strengths."""
+    crossed: Mapping[str, Ints] = dataclasses.field(default_factory=dict)
+    """A second `--group`, with a code for each of all battles."""
+    traits: Mapping[str, Ints] = dataclasses.field(default_factory=dict)
+    """Likewise the columns without a role, by which the battles may cluster."""
+    rows: Ints | None = None
+    """Which of all battles these are, if not all."""
 
     def __len__(self) -> int:
         return len(self.left)
 
     @property
-    def units(self) -> Ints:
+    def unit_of_each(self) -> Ints:
         """What is independent: each battle's group, or else the battle itself."""
         return np.arange(len(self)) if self.groups is None else self.groups
+
+    @property
+    def places_among_all(self) -> Ints:
+        return np.arange(len(self)) if self.rows is None else self.rows
+
+    def regrouped(self, groups: Ints | None) -> "Battles":
+        return dataclasses.replace(self, groups=groups)
 
     def take(self, rows: Ints) -> "Battles":
         """With only the systems and groups that these battles have."""
@@ -73,13 +86,21 @@ class Battles:
             covariates={name: values[rows] for name, values in self.covariates.items()},
             groups=None if self.groups is None else np.unique(self.groups[rows], return_inverse=True)[1],
             level=self.level and self.level.take(rows),
+            rows=self.places_among_all[rows],
         )
 
 
 def open_battles(given: Any, options: ArenaOptions) -> Rows:
     roles = options.roles
     named = mentioned(
-        roles.left, roles.right, roles.winner, roles.group, roles.by, roles.weight, columns_in(roles.where)
+        roles.left,
+        roles.right,
+        roles.winner,
+        roles.group,
+        roles.crossed,
+        roles.by,
+        roles.weight,
+        columns_in(roles.where),
     )
     return rows_of_table(read_table(given, dataclasses.replace(options.reading, expected=(*named, "winner"))), TABLE)
 
@@ -89,7 +110,7 @@ def load_battles(rows: Rows, options: ArenaOptions) -> Battles:
     select_rows(account, roles.where)
     ignored = ignore_columns([account], roles.ignore)
     sides, columns = settle_battles(account, roles)
-    table, winner = account.table, columns[0]
+    table = account.table
     codes, names = _coded(table, sides, "system")
     if ignored:
         table = _without_systems(table, codes, names, ignored)
@@ -104,16 +125,7 @@ def load_battles(rows: Rows, options: ArenaOptions) -> Battles:
     present, codes = np.unique(codes[:, kept], return_inverse=True)
     left, right = codes.reshape(2, -1)
 
-    group, groups = None if roles.group is None else table.find(roles.group), None
-    if group is None:
-        notices += suspected_groups(table, account.free)
-    else:
-        (groups,), labels = _coded(table, [group], "group")
-        if len(labels) == 1:
-            raise InputError(
-                f'Every battle is in one group, "{labels[0]}", so nothing shows how groups vary. '
-                "Group more finely, or leave out --group."
-            )
+    group, crossed = (None if name is None else table.find(name) for name in (roles.group, roles.crossed))
     covariates = {name: covariate(table, name, notices) for name in dict.fromkeys(roles.covariate)}
     level = None
     if roles.by is not None:
@@ -127,15 +139,27 @@ def load_battles(rows: Rows, options: ArenaOptions) -> Battles:
         left_share=winners.left_share[kept],
         covariates=covariates,
         group=group,
-        groups=groups,
-        has_sides=winner not in sides and len(columns) == 1,
+        groups=None if group is None else _groups(table, group),
+        has_sides=has_sides(account, sides, columns, winners.left_share),
         note=winners.note,
         notices=tuple(notices),
         level=level,
         roles=tuple(account.report()),
         ignored=tuple(ignored),
+        crossed={} if crossed is None else {crossed: _groups(table, crossed)},
+        traits=battle_traits(table, account.free, names),
     )
     return battles if roles.weight is None else _repeated(battles, counts[kept])
+
+
+def _groups(table: Table, column: str) -> Ints:
+    (groups,), labels = _coded(table, [column], "group")
+    if len(labels) == 1:
+        raise InputError(
+            f'Every battle is in one group, "{labels[0]}", so nothing shows how groups vary. '
+            "Group more finely, or leave out --group."
+        )
+    return np.asarray(groups)
 
 
 def _together(each: Sequence[Winners], columns: Sequence[str]) -> Winners:
@@ -167,7 +191,12 @@ def _repeated(battles: Battles, counts: Ints) -> Battles:
     show no chance, so each becomes wins and losses, and one battle has what is left over.
     """
     rows = np.repeat(np.arange(len(counts)), counts)
-    each = battles.take(rows)
+    each = dataclasses.replace(
+        battles.take(rows),
+        rows=None,
+        crossed={name: codes[rows] for name, codes in battles.crossed.items()},
+        traits={name: codes[rows] for name, codes in battles.traits.items()},
+    )
     if not _has_win_rates(battles, counts):
         return each
     wins = (battles.left_share * counts).round(9)[rows]

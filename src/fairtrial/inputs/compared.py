@@ -21,9 +21,10 @@ class Missing(Generic[Judgeable]):
     items: MissingItems
     as_zero: bool
     by_reference: bool
-    extremes: Extremes
-    first_with: Callable[[StandIns], Judgeable]
-    """Gives the first metric again, with these in the place of what each system lacks."""
+    extremes: Callable[[int], Extremes]
+    """For the metric in this place."""
+    filled_with: Callable[[StandIns], "Compared[Judgeable]"]
+    """Gives the evidence again, with these in the place of what each system lacks."""
 
 
 @dataclass(frozen=True, eq=False)

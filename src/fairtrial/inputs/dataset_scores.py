@@ -1,8 +1,9 @@
 """Scores of systems on many data sets, as papers and scripts write them. For `rank`, the item is a data set."""
 
+import dataclasses
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -82,7 +83,7 @@ def dataset_panel(
             f"In {counted(stood_in, 'case')} a system failed on a data set, or in one of its repeats there, and so "
             "ranks last on it. In its mean score, each counts as just worse than the worst."
         )
-        notices = [*notices, Notice("incomplete-datasets", message)]
+        notices = [*notices, Notice("incomplete-datasets", message, kind="note")]
     dataset, system = _sorted(found.dataset), _sorted(found.system)
     if len(system.labels) < 2:
         raise InputError(
@@ -111,6 +112,21 @@ def dataset_panel(
     return DatasetPanel(
         Panel(mean_as(measure), scored, sampling, notices=notices), names, levels_of(by), bool(stood_in)
     )
+
+
+def in_families(found: DatasetPanel, families: Mapping[str, str], column: str) -> DatasetPanel:
+    """Each family stands in the place of its data sets, with the mean of their scores."""
+    panel, of_datasets = found.panel, _sorted(Factor.of(families[name] for name in found.datasets))
+    if len(of_datasets.labels) < 2:
+        raise InputError(f'--group "{column}" puts all data sets into one family. Group more finely, or leave it out.')
+    datasets = panel.unit_of_each
+    scored = {
+        name: [runs[0] / np.bincount(datasets, runs[0][:, 1])[datasets, None]]
+        for name, runs in panel.statistics.items()
+        if not isinstance(runs, str)
+    }
+    grouped = dataclasses.replace(panel, scored=scored, sampling=Sampling(of_datasets.codes[datasets]))
+    return dataclasses.replace(found, panel=grouped, datasets=list(of_datasets.labels))
 
 
 def _with_failures_last(found: DatasetScores, *, higher_is_better: bool) -> tuple[DatasetScores, int]:
@@ -183,7 +199,7 @@ def _complete(
             readings,
         )
     if dropped := list(itertools.compress(datasets, ~complete)):
-        notices.append(Notice("incomplete-datasets", f"Left out for a missing score: {listing(dropped)}."))
+        notices.append(Notice("incomplete-datasets", f"Left out for a missing score: {listing(dropped)}.", kind="note"))
     if uneven := list(itertools.compress(datasets, complete & (np.ptp(counts, axis=1) > 0))):
         message = f"The systems have different numbers of repeats on: {listing(uneven, 5)}."
         notices.append(Notice("uneven-repeats", message))

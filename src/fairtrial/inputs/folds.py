@@ -169,7 +169,7 @@ def groups_parted(folding: Folding | None, groups: Ints | None) -> list[Notice]:
         return []
     message = (
         "Some groups have rows in several folds of one repeat, so the models were trained on the groups that they "
-        "were tested on. The scores may be too good. Make the folds from whole groups."
+        "were tested on. Make the folds from whole groups."
     )
     return [Notice("group-overlap", message)]
 

@@ -22,13 +22,14 @@ from fairtrial.files.values.cells import Cells, checked_weights
 from fairtrial.files.values.labels import captured
 from fairtrial.inputs.alignment import Alignment, Listing
 from fairtrial.inputs.folds import Folding, folding_of, tests_of
-from fairtrial.inputs.item_attributes import Order, attribute, column_of
+from fairtrial.inputs.item_attributes import Order, attribute, column_of, ranks_in_time
 from fairtrial.inputs.logs import TASK
 from fairtrial.inputs.observations import Observations, Origin, Outputs, SettledRoles
 from fairtrial.inputs.panel import Sampling
 from fairtrial.inputs.roles.row_order import first_difference
 
 Each = TypeVar("Each")
+_FEWEST_TIMES = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,7 @@ class Grid:
     labels: Mapping[str, Sequence[Cells]]
     references: Sequence[Cells]
     of_items: Mapping[str, Cells]
-    """The items' "group", "by" and "weight"; a log's "task" and "own group"; and the "id" that a pattern looks in."""
+    """What the flags say of the items; a log's "task" and "own group"; and the "id" that a pattern looks in."""
     names: Factor | None
     """What to call each in a message, if the first run has ids."""
     item: Factor | None
@@ -51,6 +52,8 @@ class Grid:
     """Where each stands in the first run."""
     folding: Folding | None
     notices: tuple[Notice, ...]
+    skipped: int = 0
+    """In growing files, the items that were left out since a system lacks them, although it has later ones."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -123,22 +126,46 @@ class Grid:
     def _groups(self) -> Ints | None:
         cells = self.of_items.get("group") or self.of_items.get("id")
         if cells is not None:
-            groups = Factor.of(captured(cells.filled("group"), self.roles.options.roles.group_pattern, cells.place))
-            if len(groups.labels) == 1:
-                raise InputError(
-                    f'Every item is in one group, "{groups[0]}" ({cells.place(0)}), so there is nothing to resample. '
-                    "Group more finely, or leave out --group."
-                )
-            return groups.codes
+            return _grouping(cells, self.roles.options.roles.group_pattern)
         if "own group" in self.of_items:
             groups = Factor.of(self.of_items["own group"].filled("group"))
             return groups.codes if 1 < len(groups.labels) < len(groups) else None
         return None
 
+    @functools.cached_property
+    def crossed(self) -> Ints | None:
+        """The groups of a second `--group`."""
+        return _grouping(self.of_items["crossed"], None) if "crossed" in self.of_items else None
+
+    @functools.cached_property
+    def times(self) -> Ints | None:
+        """The rank of each item in the order of `--time`."""
+        if (cells := self.of_items.get("time")) is None:
+            return None
+        given = self.roles.options.roles.time
+        name = given if isinstance(given, str) else "time"
+        ranks = ranks_in_time(Factor.of(cells.filled("time")), name, self.roles.options.reading)
+        if ranks.max() + 1 < _FEWEST_TIMES:
+            raise InputError(
+                f'--time "{name}" has {counted(int(ranks.max()) + 1, "different time")}, too few to show how '
+                "neighbours depend on each other. Give --group in its place, or leave it out."
+            )
+        return ranks
+
     def digest(self) -> str:
         outputs = [runs[run].cells.values for run in range(len(self.origins)) for runs in self.values.values()]
         references, sampling = [cells.values for cells in self.references], self.sampling
         return digest(*outputs, *references, sampling.groups, sampling.weights, self.levels and self.levels.texts())
+
+
+def _grouping(cells: Cells, pattern: str | None) -> Ints:
+    groups = Factor.of(captured(cells.filled("group"), pattern, cells.place))
+    if len(groups.labels) == 1:
+        raise InputError(
+            f'Every item is in one group, "{groups[0]}" ({cells.place(0)}), so there is nothing to resample. '
+            "Group more finely, or leave out --group."
+        )
+    return groups.codes
 
 
 def _tasks_alike(tasks: Factor | None, weights: Floats | None) -> Floats | None:
@@ -228,6 +255,7 @@ def _grid(found: Observations, runs: Sequence[int], keys: Factor | None, folds: 
         first.rows,
         folding,
         (*notices, *remarks),
+        lined.skipped,
     )
 
 
@@ -304,8 +332,10 @@ class _Scatter:
 def _of_items(described: Rows, options: OutputOptions, order: Order, notices: list[Notice]) -> dict[str, Cells]:
     flags = options.roles
     found = {
-        flag: attribute(given, flag, described, options.reading.encoding, notices, order=order)
-        for flag, given in {"by": flags.by, "weight": flags.weight, "group": flags.group}.items()
+        key: attribute(
+            given, key.replace("crossed", "group"), described, options.reading.encoding, notices, order=order
+        )
+        for key, given in flags.of_items.items()
         if given is not None
     }
     if flags.group is None and flags.group_pattern is not None:

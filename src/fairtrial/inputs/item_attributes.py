@@ -6,15 +6,20 @@ from typing import Any, Literal
 
 import numpy as np
 
+from fairtrial.core.arrays import Ints
 from fairtrial.core.errors import InputError, suggestion
+from fairtrial.core.factor import Factor
 from fairtrial.core.notices import Notice
+from fairtrial.core.options import Reading
 from fairtrial.core.wording import counted, listing
 from fairtrial.files.compression import plain_name
 from fairtrial.files.outputs.from_python import rows_of_values
 from fairtrial.files.outputs.item_file import ItemFile, read_item_file
 from fairtrial.files.outputs.rows import Rows
 from fairtrial.files.paths import is_path
+from fairtrial.files.tables.from_python import table_from_python
 from fairtrial.files.values.cells import Cells, on_lines
+from fairtrial.files.values.column_kinds import read_column
 
 Order = Literal["same", "start", "none"]
 """Whether values without ids can follow the items: one for one, with more for items to come, or not at all."""
@@ -56,6 +61,25 @@ def attribute(
     file = read_item_file(path, flag, encoding, len(source))
     notices += file.notices
     return _from_file(file, position, flag, source, order)
+
+
+def ranks_in_time(labels: Factor, name: str, reading: Reading) -> Ints:
+    """From each item's date or number. Equal times share a rank."""
+    import pandas as pd
+
+    table = table_from_python(
+        pd.DataFrame({name: list(labels.labels)}), "--time", Reading(decimal=reading.decimal, dates=reading.dates)
+    )
+    column = read_column(table, name)
+    if column.digit_codes:
+        column = read_column(table, name, "number")
+    if column.kind not in ("number", "date") or column.missing.any():
+        odd = labels.labels[int(column.missing.argmax())]
+        raise InputError(
+            f'--time "{name}" has values such as "{odd}", which are neither all numbers nor all dates, so the items '
+            "cannot be put in order. Write dates as 2024-01-31."
+        )
+    return np.asarray(np.unique(column.values, return_inverse=True)[1][labels.codes])
 
 
 def _from_file(file: ItemFile, position: str | None, flag: str, source: Rows, order: Order) -> Cells:

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from fairtrial.core.arrays import Bools, Floats, Ints
 from fairtrial.core.errors import InputError
+from fairtrial.core.notices import Notice
 from fairtrial.core.results.facts import MissingItems
 from fairtrial.core.spelling import is_span_tag
 from fairtrial.core.wording import counted
@@ -172,6 +173,23 @@ def _with_samples(outputs: Outputs, score: float) -> Outputs:
     return Outputs(Cells(values, outputs.cells.place), counts, outputs.declared)
 
 
+def with_absent_samples(grid: Grid, stand_in: StandIn) -> Grid:
+    """Each item is given as many samples as its run has for any, and the added ones have this score."""
+
+    def filled(outputs: Outputs) -> Outputs:
+        if outputs.tally is None:
+            return outputs
+        counts = outputs.tally.copy()
+        absent = np.where(counts["scored"] > 0, counts["asked"].max() - counts["asked"], 0)
+        share = absent / np.maximum(counts["scored"] + absent, 1)
+        values = outputs.cells.parsed() * (1 - share) + stand_in.score * share
+        for name in ("asked", "scored", *(["passed"] if stand_in.score == 1 else [])):
+            counts[name] += absent
+        return Outputs(Cells(values, outputs.cells.place), counts, outputs.declared)
+
+    return dataclasses.replace(grid, values={key: list(map(filled, runs)) for key, runs in grid.values.items()})
+
+
 def _two_classes(references: Sequence[Cells]) -> list[Any]:
     if not references or not all(isinstance(value, str | int | float | np.generic) for value in references[0].values):
         return []
@@ -215,6 +233,24 @@ def missing_in(grids: Sequence[Grid], holes: Sequence[Holes | None]) -> MissingI
     if failed := {name: count for one in known for name, count in one.samples.items()}:
         found["samples"] = failed
     return found
+
+
+def rewarded_failures(panels: Sequence[Panel], lacking: Collection[str]) -> Iterator[Notice]:
+    """Under `--missing zero`, on a loss or a cost. The first metric is refused, and any other gets no verdict."""
+    for place, panel in enumerate(panels):
+        metric, outputs = panel.metric, [runs for own in panel.paired for runs in own.outputs.values()]
+        scores = [items.predicted for runs in outputs for items in runs]
+        if panel.key not in lacking or not all(isinstance(own, np.ndarray) and own.dtype.kind == "f" for own in scores):
+            continue
+        merits = np.concatenate(scores) * (1 if metric.higher_is_better else -1)
+        if merits.min() < 0 and merits.max() <= 0:
+            message = (
+                f"--missing zero gives each missing item the best {metric.label or metric.name} that there is, and so "
+                "rewards a failure. Write the score of a failure into the empty cells, or pass --missing drop."
+            )
+            if not place:
+                raise InputError(message)
+            yield Notice("missing-matters", message, metric=metric.name)
 
 
 def extremes_of(panel: Panel, bounds: tuple[float, float] | None, *, by_reference: bool) -> Extremes:

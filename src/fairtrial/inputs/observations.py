@@ -19,9 +19,9 @@ from fairtrial.files.outputs.rows import OUTPUT, Declared, Rows
 from fairtrial.files.values.cells import Cells, blank
 from fairtrial.inputs.systems import Input
 
-Repeated = Literal["never", "averaged", "samples", "items"]
+Repeated = Literal["never", "averaged", "samples", "items", "independent"]
 """What rows with one id are: a mistake; attempts whose scores are averaged; attempts that stay rows of their own, as
-outputs must; or different items that belong together."""
+outputs must; different items that belong together; or, on the user's word, items that do not."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +66,8 @@ class SettledRoles:
     runs: tuple[str, ...] = ()
     """Without folds, the columns that tell one run of a system from another."""
     rows_are_runs: bool = False
+    bare_scores: bool = False
+    """Nothing says that the scores are those of items, and not of folds."""
     repeated: Repeated = "never"
     sample_order: tuple[str, ...] = ()
     """The columns that put the rows of one item in order."""
@@ -174,6 +176,8 @@ class Ratings:
     item: Factor
     rater: Factor
     values: Floats
+    scores: Mapping[str, Floats]
+    """What the same rows have in each set of values. With `--human` there are none."""
 
 
 @dataclass(frozen=True, eq=False)

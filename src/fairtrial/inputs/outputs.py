@@ -1,7 +1,7 @@
 """The outputs of finished systems, from rows to panels: roles, observations, a grid, its holes, and the metrics."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -16,7 +16,15 @@ from fairtrial.core.results.judged import About
 from fairtrial.inputs.compared import Compared, Missing
 from fairtrial.inputs.folds import groups_parted, with_folds
 from fairtrial.inputs.grid import Grid, grids_of
-from fairtrial.inputs.missing import StandIns, extremes_of, holes_in, missing_in
+from fairtrial.inputs.missing import (
+    Extremes,
+    StandIns,
+    extremes_of,
+    holes_in,
+    missing_in,
+    rewarded_failures,
+    with_absent_samples,
+)
 from fairtrial.inputs.observations import Observations, Outputs, SettledRoles, observations_of, systems_in
 from fairtrial.inputs.panel import Level, Panel, check_few_levels, levels_of
 from fairtrial.inputs.people import with_labels, with_ratings
@@ -37,6 +45,8 @@ class SystemOutputs:
     """As `--missing` has left them."""
     lacking: set[str]
     """The sets of values that had holes."""
+    with_absent_samples_failed: Callable[[int], Compared[Panel]]
+    """With as many samples of each item as a run has at most. Those added are the worst on that metric."""
 
 
 def with_implied_flags(options: OutputOptions, wanted: Wanted) -> OutputOptions:
@@ -84,27 +94,40 @@ def system_outputs(found: Observations, wanted: Wanted, options: CompareOptions)
     def with_stand_ins(stand_ins: StandIns) -> list[Grid]:
         return [grid if own is None else own.filled(stand_ins) for grid, own in zip(whole, holes, strict=True)]
 
-    def first_with(stand_ins: StandIns) -> Panel:
-        return panels_of(with_stand_ins(stand_ins), wanted, options, bounds, filled=True).panels[0]
+    def of_grids(grids: Sequence[Grid]) -> Compared[Panel]:
+        return _compared(panels_of(grids, wanted, options, bounds, filled=True).panels, grids, {}, options)
 
     if flags.missing == "zero":
         grids = with_stand_ins({})
     else:
         grids = [grid if own is None else own.dropped() for grid, own in zip(whole, holes, strict=True)]
     scored, missing = panels_of(grids, wanted, options, bounds, filled=any(holes)), None
+    by_reference = bool(grids[0].references)
+
+    def extremes(place: int) -> Extremes:
+        known = None if place else options.judging.bounds or bounds
+        return extremes_of(scored.panels[place], known, by_reference=by_reference)
+
+    def with_absent_samples_failed(place: int) -> Compared[Panel]:
+        return of_grids([with_absent_samples(grid, extremes(place).worst) for grid in grids])
+
     if items := missing_in(whole, holes):
-        by_reference = bool(grids[0].references)
-        extremes = extremes_of(scored.panels[0], options.judging.bounds or bounds, by_reference=by_reference)
-        missing = Missing(items, flags.missing == "zero", by_reference, extremes, first_with)
+        missing = Missing(
+            items, flags.missing == "zero", by_reference, extremes, lambda given: of_grids(with_stand_ins(given))
+        )
     settings = _settings(scored.settings, grids[0], options, lacks_items=missing is not None)
     notices = [*scored.left_out, *found.roles.notices]
     for grid in grids:
         notices += [*grid.notices, *groups_parted(grid.folding, grid.sampling.groups)]
     notices += scored.notices
     notices += unread_on_outputs(options, {origin.source.format for origin in grids[0].origins}, scored.flags_read)
-    compared = dataclasses.replace(_compared(scored.panels, grids, settings, options), notices=notices, missing=missing)
     lacking = {key for own in holes if own is not None for key in own.keys}
-    return SystemOutputs(compared, _facts(found, grids, settings, items), found, grids, lacking)
+    if flags.missing == "zero" and not by_reference:
+        notices += rewarded_failures(scored.panels, lacking)
+    compared = dataclasses.replace(_compared(scored.panels, grids, settings, options), notices=notices, missing=missing)
+    return SystemOutputs(
+        compared, _facts(found, grids, settings, items), found, grids, lacking, with_absent_samples_failed
+    )
 
 
 def _settings(of_metrics: OutputSettings, grid: Grid, options: CompareOptions, *, lacks_items: bool) -> OutputSettings:
@@ -147,6 +170,8 @@ def _facts(
         data["missing_items"] = missing
     if found.roles.rows_are_runs:
         data["rows_are_runs"] = True
+    if found.roles.bare_scores:
+        data["bare_scores"] = True
     return data
 
 

@@ -143,6 +143,28 @@ class Panel:
         """The number of groups, or else of items."""
         return self.size if self.sampling.groups is None else count_distinct(self.sampling.groups)
 
+    @property
+    def places_among_all(self) -> Ints:
+        return np.concatenate([np.arange(own.size) if own.rows is None else own.rows for own in self.paired])
+
+    @property
+    def unit_of_each(self) -> Ints:
+        """Each item's group, or else a code of its own. Independent samples share none."""
+        each = [np.arange(own.size) if own.sampling.groups is None else own.sampling.groups for own in self.paired]
+        return np.concatenate([units * len(each) + at for at, units in enumerate(each)])
+
+    def regrouped(self, groups: Ints | None) -> "Panel":
+        if self.independent:
+            ends = np.cumsum([own.size for own in self.paired])[:-1]
+            each = [None] * len(self.independent) if groups is None else np.split(groups, ends)
+            samples = {
+                name: own.regrouped(part) for (name, own), part in zip(self.independent.items(), each, strict=True)
+            }
+            return dataclasses.replace(self, independent=samples)
+        return dataclasses.replace(
+            self, scored=self.statistics, sampling=dataclasses.replace(self.sampling, groups=groups)
+        )
+
     def take(self, chosen: Bools) -> "Panel":
         """With only some items. `chosen` has an entry for each of all the items, as a level has."""
         if self.independent:

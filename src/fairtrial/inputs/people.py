@@ -93,9 +93,9 @@ def _ratings(found: Observations, run: int) -> Ratings:
     rows = np.flatnonzero(np.isfinite(cells.parsed()))
     column = origin.column(found.roles.options.roles.rater)
     assert column is not None
-    ratings = Ratings(
-        origin.system, items.take(rows), Factor.of(column.take(rows).filled("rater")), cells.parsed()[rows]
-    )
+    scores = {} if found.labels else {key: runs[run].cells.parsed()[rows] for key, runs in found.values.items()}
+    raters = Factor.of(column.take(rows).filled("rater"))
+    ratings = Ratings(origin.system, items.take(rows), raters, cells.parsed()[rows], scores)
     if len(rows) and (twice := first_repeat(combined(ratings.item.codes, ratings.rater.codes))):
         at, before = twice
         raise InputError(

@@ -38,11 +38,22 @@ class RankedScores:
     notices: Sequence[Notice] = ()
     roles: tuple[ColumnRole, ...] = ()
     curves: Mapping[str, StepCurve] = dataclasses.field(default_factory=dict)
+    group: str | None = None
+    """The column of `--group`."""
+    traits: Mapping[str, Mapping[str, str]] = dataclasses.field(default_factory=dict)
+    """What that column, and each that has no role, says of each data set."""
 
 
 def open_scores(source: Any, flags: ScoreRoles, reading: Reading) -> Rows:
     expected = mentioned(
-        flags.system, flags.dataset, flags.value, flags.by, flags.ignore, flags.step, columns_in(flags.where)
+        flags.system,
+        flags.dataset,
+        flags.value,
+        flags.by,
+        flags.group,
+        flags.ignore,
+        flags.step,
+        columns_in(flags.where),
     )
     flat = _index_as_column(source, long=bool(flags.system))
     table = read_table(flat, dataclasses.replace(reading, expected=expected))
@@ -86,7 +97,24 @@ def ranked_scores(tables: Sequence[Rows], options: RankOptions) -> RankedScores:
         [*(notice for one in accounts for notice in (*one.rows.notices, *one.notices)), *notices],
         tuple(roles[name] for name in order),
         settled[0][1],
+        next(iter(accounts[0].having("group")), None),
+        _traits(accounts),
     )
+
+
+def _traits(accounts: Sequence[Account]) -> dict[str, dict[str, str]]:
+    """Only a column with one value for each data set is any."""
+    first, found = accounts[0], {}
+    for name in first.having("group") or first.free:
+        if not all(name in one.rows.columns for one in accounts) or (name in first.free and first.is_measure(name)):
+            continue
+        datasets = Factor.stacked([one.labels(one.having("dataset")[0]) for one in accounts])
+        labels = Factor.stacked([one.labels(name) for one in accounts])
+        if count_distinct(datasets.codes, labels.codes) == count_distinct(datasets.codes) and "" not in labels.labels:
+            found[name] = dict(zip(datasets.texts(), labels.texts(), strict=True))
+        elif name not in first.free:
+            raise InputError(f'--group "{name}" must name one family for each data set of {first.name}. Fill it in so.')
+    return found
 
 
 def _scores_in(account: Account) -> Iterator[tuple[DatasetScores, Factor]]:

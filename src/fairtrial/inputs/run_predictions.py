@@ -191,15 +191,15 @@ def _what_is_lacking(table: Table, run: Fitted | None) -> list[Notice]:
     if run is None and {*roles, "format"}.isdisjoint(table.names):
         message = (
             f"{table.name} has no group, weight or time column, and its result.json is not beside it. Early files "
-            "lack them even where the run had them, and the verdicts may then be too eager."
+            "lack them even where the run had them, so put its result.json beside it if it had any."
         )
-        return [Notice("old-predictions", message)]
+        return [Notice("old-predictions", message, kind="note")]
     lacking = [role for role in roles if run is not None and role in run.data and role not in table.names]
     if not lacking:
         return []
     message = (
-        f"The run had {' and '.join(f'--{role}' for role in lacking)}, but {table.name} has no column for that, so "
-        "these verdicts may differ from its own and be too eager. Repeat the run with its --out, which reuses the fits."
+        f"The run had {' and '.join(f'--{role}' for role in lacking)}, but {table.name} has no column for that. "
+        "Repeat the run with its --out, which reuses the fits."
     )
     return [Notice("old-predictions", message)]
 

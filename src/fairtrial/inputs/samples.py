@@ -107,6 +107,6 @@ def about_unequal(found: Observations) -> list[Notice]:
     uneven = [f"{origin.name} has from {least:,} to {most:,}" for origin, least, most in spans if least < most]
     message = (
         f"The items differ in their number of samples: {listing(uneven, 3)}. If those that failed are absent, "
-        "the scores are too good: add them without a score, and pass --missing zero."
+        "add them without a score, and pass --missing zero."
     )
-    return [Notice("unequal-samples", message)] if uneven else []
+    return [Notice("unequal-samples", message, kind="note")] if uneven else []

@@ -14,13 +14,13 @@ from fairtrial.files.outputs.from_python import VALUES
 from fairtrial.files.outputs.registry import TABLE
 from fairtrial.files.paths import exists, is_path
 
-_FLAG_OF_FIELD = {"reference": "ref"}
+_FLAG_OF_FIELD = {"reference": "ref", "crossed": "group"}
 FORM_OF_A_TABLE = ("--sheet", "--header", "--delimiter", "--decimal", "--dates", "--encoding", "--format")
 
 
 _ABOUT_THE_ROWS = (
     *("--system", "--id", "--value", "--ignore", "--keep", "--where", "--step", "--ref", "--weight", "--by", "--group"),
-    *("--group-pattern", "--run", "--fold", "--repeat", "--human", "--rater", "--unpaired", "--samples"),
+    *("--group-pattern", "--run", "--fold", "--repeat", "--human", "--rater", "--unpaired", "--samples", "--time"),
 )
 
 
@@ -56,7 +56,7 @@ def unread_on_outputs(options: CompareOptions, formats: Collection[Format], read
     notices = _reported([flag for flag in given if flag in of_metrics], "no metric here reads that")
 
     # Each file reports for itself how it was not read.
-    of_form, beside = set[str](), [roles.reference, roles.group, roles.by, roles.weight]
+    of_form, beside = set[str](), [roles.reference, *roles.of_items.values()]
     with_files = any(map(is_path, beside)) or any(map(exists, mentioned(roles.reference)))
     if TABLE not in formats and not any(isinstance(one, LogFormat) for one in formats):
         of_form |= {"--system"} if with_files else {"--system", "--id", "--value"}

@@ -107,7 +107,7 @@ def _on_the_past(splits: Sequence[Split], layout: Layout, place: str, notices: l
             )
     if tied := max(int((times[split.train] == times[split.test].min()).sum()) for split in splits):
         message = f"Up to {counted(tied, 'training row')} share a time with test rows, and were not trained on."
-        notices.append(Notice("time-order", message))
+        notices.append(Notice("time-order", message, kind="note"))
     in_order = sorted(splits, key=lambda split: times[split.test].min())
     return [Split(apart(split.train, split.test, layout), split.test) for split in in_order]
 

@@ -186,16 +186,17 @@ def _withheld_rows(splits: list[Split], layout: Layout) -> Iterator[Notice]:
         if lost := max(len(apart(layout.rows, split.test, in_time)) - len(split.train) for split in splits):
             most = "Up to " if len(splits) > 1 else ""
             message = f"{most}{counted(lost, 'training row')} share a group with test rows, and were not trained on."
-            yield Notice("group-overlap", message)
+            yield Notice("group-overlap", message, kind="note")
 
 
 def _between(layout: Layout, rows: Ints, part: str, held_out: Ints, other: str, effect: str) -> Iterator[Notice]:
     groups, times = layout.groups, layout.times
     if groups is not None and (count := int(np.isin(groups[rows], groups[held_out]).sum())):
-        yield Notice("group-overlap", f"{counted(count, f'{part} row')} share a group with {other} rows, and {effect}.")
+        message = f"{counted(count, f'{part} row')} share a group with {other} rows, and {effect}."
+        yield Notice("group-overlap", message, kind="note")
     if times is not None and len(held_out) and (count := int((times[rows] >= times[held_out].min()).sum())):
         message = f"{counted(count, f'{part} row')} are not earlier than the {other} rows, and {effect}."
-        yield Notice("time-order", message)
+        yield Notice("time-order", message, kind="note")
 
 
 def _half_splits(layout: Layout, folds: int, seed: int) -> list[Split]:

@@ -35,7 +35,7 @@ def portions(layout: Layout, target: Values | None, ties: Sequence[Values], shar
     if layout.times is not None:
         return cut_at(layout.times, shares.cumsum()[:-1])
     rows, rng = layout.rows, generator(seed, "portions")
-    unit = _connected(ties if layout.groups is None else [*ties, layout.groups])
+    unit = connected(ties if layout.groups is None else [*ties, layout.groups])
     strata = np.zeros(len(rows), dtype=np.intp)
     if target is not None:
         cuts = (
@@ -61,7 +61,8 @@ def portions(layout: Layout, target: Values | None, ties: Sequence[Values], shar
     return part
 
 
-def _connected(labellings: Sequence[Values]) -> Ints:
+def connected(labellings: Sequence[Values]) -> Ints:
+    """A code for each row, shared by the rows that a label in any of these ties together."""
     from scipy.sparse import coo_array, csgraph
 
     n = len(labellings[0])

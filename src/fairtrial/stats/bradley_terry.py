@@ -183,9 +183,12 @@ class LogOdds:
         return Inference(self.estimate, self.tails(0).two_sided, se, *ends, statistic, self.df)
 
 
-def left_side_p(found: StrengthFit, units: Ints) -> float | None:
-    """The score test of an advantage for the left side. None where that cannot be told from the strengths."""
-    unexplained = 1 - found.terms.times(found.inverse @ found.terms.totals(found.weights))
+def left_side_p(found: StrengthFit, units: Ints, side: Floats) -> float | None:
+    """The score test of an advantage for the left side. None where that cannot be told from the strengths.
+
+    `side` is how much each battle tells of it.
+    """
+    unexplained = side - found.terms.times(found.inverse @ found.terms.totals(found.weights * side))
     shares = np.bincount(units, unexplained**2 * found.weights)
     if shares.sum() < 1e-8 * found.weights.sum() or len(shares) < 2:
         return None

@@ -34,6 +34,16 @@ def t_tails(estimate: float, se: float, df: float) -> Tails:
     return lambda value: sides_of((estimate - value) / se, df) if se > 0 else NO_EVIDENCE
 
 
+def weakest(*tests: Tails) -> Tails:
+    """A claim must pass each of them."""
+    return lambda value: Sides(*map(max, zip(*(test(value) for test in tests), strict=True)))
+
+
+def stretched(tails: Tails, estimate: float, factor: float) -> Tails:
+    """For an estimate that is so many times as uncertain."""
+    return lambda value: tails(estimate + (value - estimate) / factor)
+
+
 def binomial_tails(successes: int, n: int) -> Tails:
     """Exact, for a share of right answers."""
 

@@ -4,11 +4,14 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
+from fairtrial.analysis.battle_doubts import if_the_side_matters, with_groups_found, with_side_fitted
 from fairtrial.analysis.claims import settled
+from fairtrial.analysis.dependence import by_groups
 from fairtrial.analysis.designs.battles import HeadToHead
 from fairtrial.analysis.judge_panels import judge_panels
-from fairtrial.analysis.strengths import effects, position_of
+from fairtrial.analysis.strengths import effects
 from fairtrial.core.errors import InputError
+from fairtrial.core.factor import count_distinct
 from fairtrial.core.hashing import digest
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import ArenaOptions
@@ -34,10 +37,14 @@ def judge_battles(given: Any, options: ArenaOptions) -> Outcome:
             )
 
     design = HeadToHead()
-    strengths = design.strengths(battles)
-    position, of_sides = position_of(battles, strengths, judging.alpha)
-    notices = [*battles.notices, *of_sides, *unused_force(options.destination)]
-    judged = judge_panels(_compared(battles, notices), design, judging, claims)
+    battles, readings = with_groups_found(battles, design, judging)
+    battles, position = with_side_fitted(battles, design, judging)
+    readings += if_the_side_matters(battles, design, position)
+    strengths, notices = design.strengths(battles), [*battles.notices, *unused_force(options.destination)]
+    dependence = [by_groups(design, labels) for labels in battles.crossed.values()]
+    judged = judge_panels(
+        _compared(battles, notices), design, judging, claims, dependence=dependence, readings=readings
+    )
     record = ArenaRecord(
         **vars(judged.verdicts),
         data=_facts(battles),
@@ -57,6 +64,8 @@ def _facts(battles: Battles) -> ArenaFacts:
     data = ArenaFacts(source=battles.source, ties=int((battles.left_share == 0.5).sum()))
     if battles.group is not None:
         data["group"] = battles.group
+    if battles.crossed:
+        data["crossed"] = {name: count_distinct(labels) for name, labels in battles.crossed.items()}
     if battles.ignored:
         data["ignored"] = list(battles.ignored)
     return data
@@ -66,7 +75,7 @@ def _compared(battles: Battles, notices: Sequence[Notice]) -> Compared[Battles]:
     groups = None if battles.groups is None else int(battles.groups.max()) + 1
     content = (battles.names, battles.left, battles.right, battles.left_share, battles.groups)
     fixed_by = {
-        "data": digest(*content, *battles.covariates.values()),
+        "data": digest(*content, *battles.covariates.values(), *battles.crossed.values()),
         "groups": groups,
         "covariates": ",".join(battles.covariates) or None,
     }

@@ -14,23 +14,23 @@ from fairtrial.analysis.designs.held_out import HeldOutPredictions
 from fairtrial.analysis.designs.items import PairedItems
 from fairtrial.analysis.designs.labels import CorrectedByLabels, OnLabels
 from fairtrial.analysis.designs.streams import ArrivingItems
+from fairtrial.analysis.doubts import codes_taken
 from fairtrial.analysis.followups.figure_data import output_details
 from fairtrial.analysis.followups.oracles import best_per_item_oracle
 from fairtrial.analysis.frontier import cost_among, frontier
-from fairtrial.analysis.judge_panels import about_missing, judge_panels
+from fairtrial.analysis.judge_panels import judge_panels
 from fairtrial.analysis.raters import agreement_of
-from fairtrial.analysis.sequential import about_order, stopping_point, unequal_groups
+from fairtrial.analysis.sequential import stopping_point
 from fairtrial.analysis.significance_tests import asked_test
 from fairtrial.core.errors import InputError, with_flags
 from fairtrial.core.judging import Judging
-from fairtrial.core.notices import Notice, unused, unused_option
+from fairtrial.core.notices import unused, unused_option
 from fairtrial.core.options import CompareOptions
 from fairtrial.core.questions import Question, advice
 from fairtrial.core.results.details import Details
 from fairtrial.core.results.judged import CompareRecord
 from fairtrial.files.outputs.from_sklearn import holds_fold_scores
 from fairtrial.files.paths import is_path
-from fairtrial.inputs.compared import Compared
 from fairtrial.inputs.fold_scores import fold_scores
 from fairtrial.inputs.observations import SettledRoles
 from fairtrial.inputs.outputs import (
@@ -47,6 +47,7 @@ from fairtrial.inputs.systems import Input, check_not_tokens, input_paths, open_
 from fairtrial.metrics.direction import require_direction
 from fairtrial.metrics.registry import Wanted, wanted_metrics
 from fairtrial.workflows.asking import read_or_ask
+from fairtrial.workflows.item_doubts import cautions_for
 from fairtrial.workflows.ledger import with_looks
 from fairtrial.workflows.write_out import Outcome, check_destination, unused_force, write_out
 
@@ -57,9 +58,7 @@ if TYPE_CHECKING:
 def compare_systems(given: Any, options: CompareOptions) -> Outcome:
     roles = options.outputs.roles
     files = input_paths(given, roles.reference)
-    check_destination(
-        options.destination, [*files, *filter(is_path, (roles.group, roles.by, roles.weight, options.scoring.cost))]
-    )
+    check_destination(options.destination, [*files, *filter(is_path, (*roles.of_items.values(), options.scoring.cost))])
     record = _compared(given, files, options)
     idle = unused({"--override": options.override and record.blind is None}, "no file that was scored is sealed")
     warnings = (*record.warnings, *idle, *unused_force(options.destination))
@@ -79,7 +78,7 @@ def _compared(given: Any, files: list[Any], options: CompareOptions) -> CompareR
     record = _of_outputs(found.outputs, found.design, found.judging, found.claims, options)
     roles = found.outputs.observations.roles
     steps: Details = {"steps": dict(roles.curves)} if roles.curves else {}
-    record = dataclasses.replace(record, roles=roles.report, details=record.details | steps)
+    record = dataclasses.replace(record, details=record.details | steps)
     return with_looks(record, files, lambda: output_digests(roles), override=options.override)
 
 
@@ -94,6 +93,8 @@ class _Read:
 def _read(inputs: Sequence[Input], wanted: Wanted, options: CompareOptions) -> _Read:
     flags = structural_flags(options)
     design_for(flags)
+    if options.outputs.sequential and options.outputs.roles.crossed is not None:
+        raise InputError("--sequential bets on one independent group at a time, so it takes one --group. Give one.")
     options = dataclasses.replace(options, outputs=with_implied_flags(options.outputs, wanted))
     roles = settle_roles(inputs, options.outputs, wanted, options.folds)
     design = _design_of(flags, roles)
@@ -125,17 +126,36 @@ def _of_outputs(
     read: SystemOutputs, design: Design[Panel], judging: Judging, claims: Sequence[Claim], options: CompareOptions
 ) -> CompareRecord:
     """The verdicts, and what only some designs can add to them."""
-    compared, grid, first = _with_warnings_of(design, read, judging), read.grids[0], read.compared.panels[0]
+    cautions = cautions_for(read, design, judging)
+    read = cautions.read
+    compared, grid, first = read.compared, read.grids[0], read.compared.panels[0]
+    if isinstance(design, ArrivingItems | CorrectedByLabels):
+        idle = unused({"--resamples": judging.resamples}, "this test draws none")
+        compared = dataclasses.replace(compared, notices=[*compared.notices, *idle])
     finished_pairs = type(design) in (PairedItems, CrossValidation)
     cost = cost_among(compared.panels, options.scoring.directions.lower) if finished_pairs else None
     judged = judge_panels(
-        compared, design, judging, claims, reads_bounds=cost is not None and judging.margin is not None
+        compared,
+        design,
+        judging,
+        claims,
+        dependence=cautions.dependence,
+        readings=cautions.readings,
+        reads_bounds=cost is not None and judging.margin is not None,
     )
     verdicts, primary = judged.verdicts, judged.verdicts.metrics[0]
-    record = CompareRecord(**vars(verdicts), data=read.data, by=tuple(sorted(judged.by, key=lambda part: part.name)))
+    roles = tuple(
+        dataclasses.replace(entry, role="time", source="found") if entry.column == cautions.time else entry
+        for entry in read.observations.roles.report
+    )
+    record = CompareRecord(
+        **vars(verdicts), data=read.data, roles=roles, by=tuple(sorted(judged.by, key=lambda part: part.name))
+    )
     if finished_pairs:
         oracles = best_per_item_oracle(first, primary) if options.oracles else ()
         record = dataclasses.replace(record, details=output_details(first, primary, grid), oracles=oracles)
+    if cost is not None and codes_taken(verdicts.metrics):
+        cost = None  # A verdict that is withheld would pass for no difference.
     # A failure that counts as 0 would make its system look cheap.
     if cost is not None and not (options.outputs.missing == "zero" and compared.panels[cost].key in read.lacking):
         record = dataclasses.replace(record, frontier=frontier(cost, judged.drafts, verdicts.metrics, judging))
@@ -147,22 +167,6 @@ def _of_outputs(
         agreement, of_raters = agreement_of(read.observations.ratings, read.grids, judging.alpha)
         record = dataclasses.replace(record, agreement=agreement, warnings=(*record.warnings, *of_raters))
     return record
-
-
-def _with_warnings_of(design: Design[Panel], read: SystemOutputs, judging: Judging) -> Compared[Panel]:
-    """Where the input is not what the design takes it for."""
-    compared, grid = read.compared, read.grids[0]
-    notices, missing = list(compared.notices), compared.missing
-    if isinstance(design, ArrivingItems):
-        notices += about_order(compared.panels[0], grid, read.observations)
-        notices += unequal_groups(grid.sampling.groups, growing=True)
-    if isinstance(design, ArrivingItems | CorrectedByLabels):
-        notices += unused({"--resamples": judging.resamples}, "this test draws none")
-    if isinstance(design, CorrectedByLabels) and missing is not None:
-        message = "No label could fall on a missing item, so the verdicts are about the other items alone."
-        notices += [*about_missing(missing, ()), Notice("missing-matters", message)]
-        missing = None  # They have no labels to try at their extremes.
-    return dataclasses.replace(compared, notices=notices, missing=missing)
 
 
 def _check_finished(options: CompareOptions) -> None:

@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from fairtrial.analysis.claims import outcomes
+from fairtrial.analysis.doubts import as_they_acted, codes_taken, with_doubts
 from fairtrial.analysis.followups.learning_curve import FEWEST_SIZES, checked_sizes, curve_of, relations, rows_needed
-from fairtrial.analysis.verdicts import judge
+from fairtrial.analysis.metric_drafts import WHOLE, Drafts
 from fairtrial.core.errors import InputError
 from fairtrial.core.held_out import Fits
 from fairtrial.core.notices import Failure, Notice, unused
 from fairtrial.core.options import CurveOptions, Experiment
 from fairtrial.core.plan import Split
+from fairtrial.core.results.comparison import Comparison
 from fairtrial.core.results.curve import CurveRecord, RowCurve
-from fairtrial.core.results.judged import Part
+from fairtrial.core.results.judged import Fitted, Part
 from fairtrial.experiment.job import Job
 from fairtrial.experiment.staged import check_steps, length_settings
 from fairtrial.metrics.metric import Metric
@@ -45,8 +46,8 @@ def learning_curves(experiment: Experiment, question: CurveOptions) -> Outcome:
 
     sizes, at_size, failures = (_fit_in_steps if over_steps else _fit_on_subsets)(study, question)
     study.notices += [*notices, *_unused_options(study, question, sizes)]
-    drafts = [study.draft(metric, fits, judging) for fits in at_size]
-    comparisons = judge(drafts, judging)
+    title = f"curve|{'steps' if over_steps else 'sizes'}:{','.join(map(str, sizes))}"
+    largest, comparisons = _judged_across_sizes(study, title, at_size, failures)
     curves = []
     for name in (system.name for system in comparisons[-1].systems):
         curve = curve_of(name, sizes, comparisons, [fits[name] for fits in at_size], metric)
@@ -54,15 +55,7 @@ def learning_curves(experiment: Experiment, question: CurveOptions) -> Outcome:
             curve = RowCurve(name, curve.points, rows_needed(sizes, comparisons, name, metric, question.goal, judging))
         curves.append(curve)
 
-    title = f"curve|{'steps' if over_steps else 'sizes'}:{','.join(map(str, sizes))}"
-    largest = study.fitted(title, at_size[-1], failures)
-    # The first metric is adjusted across all sizes, so its verdicts come from the curve.
-    largest = dataclasses.replace(
-        largest,
-        metrics=(comparisons[-1], *largest.metrics[1:]),
-        claims=outcomes(study.claims, drafts[-1], comparisons[-1], judging),
-        plan=largest.plan | {"over": question.over},
-    )
+    largest = dataclasses.replace(largest, plan=largest.plan | {"over": question.over})
     record = CurveRecord(
         **vars(largest),
         by=tuple(Part(str(size), size, None, (found,)) for size, found in zip(sizes, comparisons, strict=True)),
@@ -74,6 +67,29 @@ def learning_curves(experiment: Experiment, question: CurveOptions) -> Outcome:
         return stacked("size", dict(zip(sizes, map(study.predictions, at_size), strict=True)))
 
     return write_out(study.looked_at(record, at_size[-1]), options.destination, predictions)
+
+
+def _judged_across_sizes(
+    study: Study, title: str, at_size: Sequence[Fits], failures: Sequence[Failure]
+) -> tuple[Fitted, list[Comparison]]:
+    """The result at the largest size, and the first metric at each size, whose verdicts are adjusted across all."""
+    largest, judging = study.fitted(title, at_size[-1], failures), study.judging
+    keys = [*map(str, range(len(at_size) - 1)), WHOLE]
+    drafts = {key: study.draft(study.first_metric(), fits, judging) for key, fits in zip(keys, at_size, strict=True)}
+    doubts = study.doubts(at_size[-1])
+    found, _ = with_doubts(
+        Drafts(0, judging, dict.fromkeys(keys), drafts, as_one_family=True), study.claims, doubts, ()
+    )
+    comparisons = [found.comparisons[key] for key in keys]
+
+    metrics = (comparisons[-1], *largest.metrics[1:])
+    taken = codes_taken([*comparisons, *metrics], found.claims)
+    unsaid = taken - {notice.code for notice in largest.warnings if notice.withholds}
+    every = (*doubts, *(notice for draft in drafts.values() for notice in draft.notices))
+    warnings = [notice for notice in largest.warnings if notice.code not in unsaid]
+    warnings += {notice.code: notice for notice in every if notice.code in unsaid}.values()
+    warnings = list(as_they_acted(warnings, taken, judging.accept))
+    return dataclasses.replace(largest, metrics=metrics, claims=found.claims, warnings=tuple(warnings)), comparisons
 
 
 def _unused_options(study: Study, question: CurveOptions, sizes: Sequence[int]) -> Iterator[Notice]:

@@ -15,6 +15,7 @@ from fairtrial.analysis.across_datasets import (
     scores_on_datasets,
 )
 from fairtrial.analysis.claims import Claim, settled
+from fairtrial.analysis.doubts import is_about_scores
 from fairtrial.analysis.significance import Situation
 from fairtrial.analysis.significance_tests import asked_test, suiting
 from fairtrial.core.errors import InputError, LearnerError
@@ -97,7 +98,10 @@ def _ranking(records: Mapping[str, RunRecord], judging: Judging, claims: Sequenc
     for name, record in records.items():
         parts.append(TablePart(name, record.n, record.groups, record.metrics, record.data, record.plan))
         failures += (dataclasses.replace(failure, dataset=name) for failure in record.failures)
-        notices += (Notice(notice.code, f"{name}: {notice.message}") for notice in record.warnings)
+        for notice in record.warnings:
+            # A doubt about one table's own test does not reach the ranking, which reads only its scores.
+            passed_on = notice.as_note() if notice.withholds and not is_about_scores(notice) else notice
+            notices.append(dataclasses.replace(passed_on, message=f"{name}: {notice.message}", count=None))
 
     results, tables = list(map(on_table, parts)), []
     for measure in common_measures(results):

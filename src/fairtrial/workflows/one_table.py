@@ -1,6 +1,7 @@
 """One table with its learners, splits and metrics: checked as a whole, then fitted, then judged."""
 
 import dataclasses
+import functools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from fairtrial.analysis.judge_panels import judge_panels
 from fairtrial.analysis.run_metrics import run_metrics
 from fairtrial.analysis.significance import Variance
 from fairtrial.analysis.significance_tests import asked_test
-from fairtrial.checks.run_checks import run_warnings
+from fairtrial.checks.run_checks import run_doubts
 from fairtrial.core.errors import InputError, LearnerError
 from fairtrial.core.hashing import digest
 from fairtrial.core.held_out import Fits, HeldOut
@@ -46,7 +47,7 @@ from fairtrial.metrics.registry import wanted_metrics
 from fairtrial.splits.splitter import parse_plan
 from fairtrial.store.prediction_table import prediction_table
 from fairtrial.workflows.ledger import with_looks
-from fairtrial.workflows.planning import loaded, scheduled
+from fairtrial.workflows.planning import loaded, planned
 from fairtrial.workflows.unused_options import (
     unused_by_call,
     unused_by_learner,
@@ -90,7 +91,9 @@ class Study:
             judging = dataclasses.replace(judging, baseline=specs[0].name)
         self.judging, self.claims = settled(judging, [spec.name for spec in specs])
         check_classes(dataset)
-        dataset, self.schedule = scheduled(dataset, source, options.plan, judging.seed, asked_test(judging))
+        chosen = options.ablate or table.roles.keep or dataset.gold or any(spec.picks_columns for spec in specs)
+        found = planned(dataset, source, options.plan, judging, needs_every_feature=bool(chosen))
+        dataset, self.schedule, self._remedies = found.dataset, found.schedule, found.notices
         self.dataset = dataset
         check_probabilities(dataset, len(specs) * sum(len(split.test) for split in self.schedule.splits))
         self.scoring = run_metrics(dataset, self.schedule, wanted, options.scoring)
@@ -169,17 +172,25 @@ class Study:
         """What `run`, `curve` and `sweep` all report. `title` opens the signature."""
         return self._judged(title, fits, failures)[0]
 
+    def doubts(self, fits: Fits) -> list[Notice]:
+        """The warnings that may bear on a verdict, and what else was known before any fit."""
+        return [*self._about_the_rows, *held_out_notices(self.held_out.with_fits(fits)), *self.notices]
+
+    @functools.cached_property
+    def _about_the_rows(self) -> list[Notice]:
+        dataset, tested = self.dataset, np.unique(self.held_out.tested_rows())
+        doubts = run_doubts(rows_of(dataset), tested, extras_trained_on(dataset, tested))
+        # Of a table that `synth` made, it is known that the target follows from the features.
+        return [*self._remedies, *(one for one in doubts if not (self._best and one.code == "target-leak"))]
+
     def _judged(self, title: str, fits: Fits, failures: Sequence[Failure]) -> tuple[Fitted, tuple[Part, ...]]:
         dataset, held_out, options = self.dataset, self.held_out.with_fits(fits), self.scoring.options
-        tested = np.unique(held_out.tested_rows())
         notices = [
             *dataset.notices,
-            *run_warnings(rows_of(dataset), tested, extras_trained_on(dataset, tested)),
             *self._truth_notices,
             *self.schedule.notices,
             *self.scoring.notices,
-            *held_out_notices(held_out),
-            *self.notices,
+            *self.doubts(fits),
         ]
         for name, learner_fits in fits.items():
             notices += fitting_notices(dataset, self.learners[name], self.schedule.splits, learner_fits)

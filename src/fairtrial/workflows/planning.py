@@ -1,24 +1,74 @@
 """A table and a plan to a dataset with its splits. `run` and `split` share this, so they give the same folds."""
 
+import contextlib
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from fairtrial.analysis.significance import StatisticalTest, Variance
+from fairtrial.analysis.significance_tests import asked_test
+from fairtrial.checks.remedies import REMEDIES, without_feature
 from fairtrial.core.dataset import Dataset
 from fairtrial.core.errors import InputError
+from fairtrial.core.judging import Judging
+from fairtrial.core.notices import Notice
 from fairtrial.core.options import TableOptions
 from fairtrial.core.plan import Schedule, plan_argument
+from fairtrial.inputs.dataset.for_audit import rows_of
 from fairtrial.inputs.dataset.load import load_dataset
 from fairtrial.inputs.given_splits import given_schedule, is_given
 from fairtrial.splits.splitter import splitter_for
+
+
+@dataclass(frozen=True, eq=False)
+class Planned:
+    dataset: Dataset
+    schedule: Schedule
+    notices: list[Notice]
+    """About the groups, copies and time that the table shows, and what became of each."""
+
+
+def planned(
+    dataset: Dataset,
+    source: Any,
+    plan: Any,
+    judging: Judging,
+    *,
+    needs_every_feature: bool = False,
+) -> Planned:
+    """With splits that honour what the table shows. Where the user's own splits forbid that, verdicts are withheld.
+
+    A column that gets a role is no feature any more, unless some learner may ask for it.
+    """
+
+    def split(dataset: Dataset) -> tuple[Dataset, Schedule]:
+        return _scheduled(dataset, source, plan, judging.seed, asked_test(judging))
+
+    if isinstance(plan, Iterator):
+        plan = list(plan)  # It may be tried on more than one layout.
+    (dataset, schedule), notices = split(dataset), list[Notice]()
+    for remedy in REMEDIES:
+        for shown in remedy(dataset, rows_of(dataset)):
+            if shown.doubt.code in judging.accept:
+                continue
+            amended, notice = shown.amended, shown.doubt
+            if amended is not None and shown.column is not None and not needs_every_feature:
+                amended = without_feature(
+                    amended, shown.column, "time" if amended.facts.get("time") == shown.column else "group"
+                )
+            if amended is not None:
+                with contextlib.suppress(InputError):
+                    (dataset, schedule), notice = split(amended), shown.notice
+            notices.append(notice)
+    return Planned(dataset, schedule, notices)
 
 
 def loaded(source: Any, table: TableOptions, plan: Any, extras: Mapping[str, Any] | None = None) -> Dataset:
     return load_dataset(source, table, extras, plan_argument(plan, "column"))
 
 
-def scheduled(
+def _scheduled(
     dataset: Dataset, source: Any, plan: Any, seed: int, test: StatisticalTest | None = None
 ) -> tuple[Dataset, Schedule]:
     """The dataset gains the order in time that given splits show, so that tuning follows it too."""

@@ -12,7 +12,6 @@ import numpy as np
 from fairtrial.analysis.claims import Claim, settled
 from fairtrial.analysis.designs.streams import streams_of
 from fairtrial.analysis.race import Finish, Rules, race_record, run_race
-from fairtrial.analysis.sequential import unequal_groups
 from fairtrial.core.errors import FairtrialError, InputError, with_flags
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import unused, unused_option
@@ -27,7 +26,8 @@ from fairtrial.experiment.racing.stored_scores import StoredScores
 from fairtrial.files.outputs.from_sklearn import holds_fold_scores
 from fairtrial.files.paths import is_path
 from fairtrial.files.race_items import read_items
-from fairtrial.inputs.missing import extremes_of
+from fairtrial.inputs.compared import Compared
+from fairtrial.inputs.missing import StandIns, extremes_of
 from fairtrial.inputs.outputs import SystemOutputs, observe, output_digests, system_outputs, with_implied_flags
 from fairtrial.inputs.panel import Panel
 from fairtrial.inputs.roles.settle import run_predictions_among, settle_roles
@@ -40,6 +40,7 @@ from fairtrial.metrics.registry import wanted_metrics
 from fairtrial.store.atomic import check_writable
 from fairtrial.store.calls import CALLS, CallLog, call_log, spare_call_log
 from fairtrial.workflows.asking import read_or_ask
+from fairtrial.workflows.item_doubts import doubts_of_a_stream
 from fairtrial.workflows.ledger import with_looks
 from fairtrial.workflows.write_out import Outcome, check_destination, unused_force, write_out
 
@@ -61,6 +62,8 @@ def _replayed(given: Any, options: RaceOptions) -> RaceRecord:
     """A race on finished scores, which shows what a real one would save."""
     if isinstance(given, Mapping) and any(map(callable, given.values())):
         raise InputError("A race of functions needs items to call them on. Give those too: race(systems, items).")
+    if options.outputs.roles.crossed is not None:
+        raise InputError("A race takes one independent group at a time, and so one --group. Give one.")
     if holds_fold_scores(given):
         raise InputError(_NOT_ITEMS)
     wanted = wanted_metrics(options.scoring.metrics)
@@ -98,18 +101,20 @@ def _replayed(given: Any, options: RaceOptions) -> RaceRecord:
     rules, finish = raced(first)
     of_others = {notice for other in others for notice in other.notices}.difference(first.notices)
     notices = [notice for notice in read.compared.notices if notice not in of_others]
-    notices += unequal_groups(first.sampling.groups, growing=False)
     notices += unused({"--jobs": options.jobs, "--timeout": options.timeout}, "a replay makes no calls")
     if len(wanted) > 1 or len(outputs.roles.value) > 1:
         notices.append(unused_option([other.metric.name for other in others], "a race has one metric"))
     if missing is not None:
-        first_with = missing.first_with
-        missing = dataclasses.replace(
-            missing,
-            extremes=extremes_of(first, None, by_reference=missing.by_reference),
-            first_with=lambda stand_ins: raced(bounded(first_with(stand_ins), bounds))[1].panel,
-        )
-    record = race_record(rules, finish, notices, replayed=True, missing=missing)
+        filled_with = missing.filled_with
+
+        def raced_with(stand_ins: StandIns) -> Compared[Panel]:
+            filled = filled_with(stand_ins)
+            return dataclasses.replace(filled, panels=[raced(bounded(filled.panels[0], bounds))[1].panel])
+
+        extremes = extremes_of(first, None, by_reference=missing.by_reference)
+        missing = dataclasses.replace(missing, extremes=lambda _: extremes, filled_with=raced_with)
+    readings = doubts_of_a_stream(read, judging, growing=False)
+    record = race_record(rules, finish, notices, replayed=True, missing=missing, readings=readings)
     return with_looks(record, files, lambda: output_digests(read.observations.roles), override=False)
 
 

@@ -12,6 +12,8 @@ from fairtrial.analysis.across_datasets import (
     check_one_task,
     common_measures,
     datasets_in,
+    if_datasets_are_related,
+    if_failures_rank_last,
     named_by_data,
     ranking_record,
     scores_on_datasets,
@@ -19,16 +21,17 @@ from fairtrial.analysis.across_datasets import (
 )
 from fairtrial.analysis.claims import Claim, check_direction, settled
 from fairtrial.analysis.designs.datasets import ManyDatasets
+from fairtrial.analysis.doubts import doubts_stored_in
 from fairtrial.analysis.significance_tests import SIGN, asked_test
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging
-from fairtrial.core.notices import unused_option
-from fairtrial.core.options import RankOptions
+from fairtrial.core.notices import Notice, unused_option
+from fairtrial.core.options import Failures, RankOptions
 from fairtrial.core.results.details import Details
 from fairtrial.core.results.header import Header
 from fairtrial.core.wording import listing
 from fairtrial.files.paths import is_path
-from fairtrial.inputs.dataset_scores import DatasetPanel, dataset_panel
+from fairtrial.inputs.dataset_scores import DatasetPanel, dataset_panel, in_families
 from fairtrial.inputs.ranked_scores import RankedScores, open_scores, ranked_scores
 from fairtrial.metrics.direction import Subject, directions_of
 from fairtrial.store.results import is_result, load_record, result_file
@@ -56,16 +59,22 @@ def rank_systems(given: Any, options: RankOptions) -> Outcome:
     saved = [isinstance(source, Header) or (is_path(source) and is_result(source)) for source in sources]
     if any(saved) and not all(saved):
         raise InputError("Saved results and tables of scores cannot be ranked together. Give one kind.")
-    results = _saved_results(sources) if all(saved) else []
+    results, doubts = _saved_results(sources) if all(saved) else ([], [])
     tables = [] if results else [open_scores(source, options.roles, options.reading) for source in sources]
     place = listing(paths, 3) or "the table"
 
+    def panels(scores: RankedScores, failures: Failures | None) -> list[DatasetPanel]:
+        notices = [*scores.notices, *unused_force(options.destination)]
+        each = [dataset_panel(own, measure, place, notices, failures) for measure, own in scores.by_measure.items()]
+        return (
+            each
+            if scores.group is None
+            else [in_families(one, scores.traits[scores.group], scores.group) for one in each]
+        )
+
     def read(options: RankOptions) -> _Read:
         scores = _from_results(results, options) if results else ranked_scores(tables, options)
-        notices = [*scores.notices, *unused_force(options.destination)]
-        each = [
-            dataset_panel(own, measure, place, notices, options.failures) for measure, own in scores.by_measure.items()
-        ]
+        each = panels(scores, options.failures)
         judging, claims = settled(options.judging, each[0].panel.systems)
         check_direction(claims, each[0].panel.metric)
         if any(one.has_stand_ins for one in each):
@@ -73,7 +82,13 @@ def rank_systems(given: Any, options: RankOptions) -> Outcome:
         return _Read(scores, each, judging, claims)
 
     found = read_or_ask(read, options, lambda tried: ManyDatasets().analysis(tried.panels[0].panel, tried.judging))
-    record = with_parts(ranking_record(found.panels, place, found.judging, found.claims), results)
+    readings = [] if found.scores.group else list(if_datasets_are_related(found.panels, found.scores.traits))
+    dropped = any(notice.code == "incomplete-datasets" for one in found.panels for notice in one.panel.notices)
+    if dropped and options.drop_incomplete:
+        readings.append(if_failures_rank_last(lambda: panels(found.scores, "last"), found.judging))
+    record = with_parts(ranking_record(found.panels, place, found.judging, found.claims, doubts, readings), results)
+    if found.scores.group is not None:
+        record = dataclasses.replace(record, data=record.data | {"group": found.scores.group})
     steps: Details = {"steps": dict(found.scores.curves)} if found.scores.curves else {}
     return write_out(
         dataclasses.replace(record, roles=found.scores.roles, details=record.details | steps), options.destination
@@ -91,14 +106,14 @@ def _by_signs_alone(judging: Judging, claims: Sequence[Claim]) -> Judging:
     return dataclasses.replace(judging, test=test.name)
 
 
-def _saved_results(sources: list[Any]) -> list[OnDataset]:
-    results = []
+def _saved_results(sources: list[Any]) -> tuple[list[OnDataset], list[Notice]]:
+    """With the doubts about their scores."""
+    results, doubts = list[OnDataset](), list[Notice]()
     for number, source in enumerate(sources, 1):
-        if is_path(source):
-            results += datasets_in(load_record(source), str(source))
-        else:
-            results += datasets_in(source, f"result {number}")
-    return named_by_data(results)
+        record, place = (load_record(source), str(source)) if is_path(source) else (source, f"result {number}")
+        results += datasets_in(record, place)
+        doubts += doubts_stored_in(record, place)
+    return named_by_data(results), doubts
 
 
 def _from_results(results: list[OnDataset], options: RankOptions) -> RankedScores:

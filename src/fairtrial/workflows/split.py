@@ -14,7 +14,7 @@ from fairtrial.core.arrays import Ints
 from fairtrial.core.dataset import AuditRows
 from fairtrial.core.errors import InputError
 from fairtrial.core.hashing import digest
-from fairtrial.core.judging import check_whole
+from fairtrial.core.judging import Judging, check_whole
 from fairtrial.core.notices import Notice, unused
 from fairtrial.core.options import USUAL_SHARES, SplitOptions, TableOptions
 from fairtrial.core.plan import Layout, Schedule, plan_argument
@@ -30,7 +30,7 @@ from fairtrial.splits.train_dev_test import parse_shares, portions
 from fairtrial.store.atomic import Content, check_writable, is_among, write_bytes, write_together
 from fairtrial.store.ledgers import ledger_path, read_ledger, writing
 from fairtrial.workflows.blind import seal
-from fairtrial.workflows.planning import loaded, scheduled
+from fairtrial.workflows.planning import loaded, planned
 
 
 def split_files(data: Any, options: SplitOptions) -> SplitRecord:
@@ -168,9 +168,10 @@ def _planned(sources: Sequence[Any], options: SplitOptions) -> tuple[Layout, Sch
             return *_without_target(rows.layout, table.name, options), table.source_rows() + 1, table.notices
         roles = dataclasses.replace(roles, target=table.usual_target)
     dataset = loaded(sources[0], TableOptions(roles, options.rows.reading), options.plan)
-    dataset, schedule = scheduled(dataset, sources[0], options.plan, options.seed)
+    found = planned(dataset, sources[0], options.plan, Judging(seed=options.seed, accept=options.rows.reading.accept))
+    dataset, schedule = found.dataset, found.schedule
     # What was said of the features bears on no split.
-    notices = [notice for notice in dataset.notices if notice.code != "id-column"]
+    notices = [notice for notice in (*dataset.notices, *found.notices) if notice.code != "id-column"]
     return dataset.layout, schedule, dataset.row_numbers, notices
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from fairtrial.analysis.doubts import is_about_scores
 from fairtrial.analysis.followups.sweep import swept
 from fairtrial.core.errors import InputError
 from fairtrial.core.learner_spec import LearnerSpec
@@ -33,7 +34,13 @@ def sweep_settings(experiment: Experiment, question: SweepOptions) -> Outcome:
 
     fits, failures = study.fit([dataclasses.replace(job, kind="with-candidates") for job in study.jobs()])
     nested = study.fitted("sweep", fits, failures)
-    found = swept(study.held_out.with_fits(fits), nested.metrics[0].systems[0], metric, study.judging)
+    found = swept(
+        study.held_out.with_fits(fits),
+        nested.metrics[0].systems[0],
+        metric,
+        study.judging,
+        in_doubt=any(map(is_about_scores, nested.warnings)),
+    )
     record = study.looked_at(SweepRecord(**vars(nested), curves=(found,)), fits, with_variants=True)
     return write_out(record, options.destination, functools.partial(study.predictions, fits))
 

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from fairtrial.core.errors import InputError
-from fairtrial.core.notices import Notice, unused
+from fairtrial.core.notices import Notice, finished, unused
 from fairtrial.core.options import Destination, Location
 from fairtrial.core.process import COMMAND
+from fairtrial.core.results.judged import Judged
 from fairtrial.core.results.record import Record
 from fairtrial.store.atomic import write_bytes
 from fairtrial.store.fits import FITS, is_store
@@ -57,7 +58,13 @@ def unused_force(destination: Destination) -> list[Notice]:
     return unused({"--force": destination.force and not writes}, "it is for --out, which is not given")
 
 
+def with_kinds(record: Record) -> Record:
+    """Each warning says what became of it."""
+    return dataclasses.replace(record, warnings=finished(record.warnings, with_verdicts=isinstance(record, Judged)))
+
+
 def write_out(record: Record, destination: Destination, predictions: Callable[[], Any] | None = None) -> Outcome:
+    record = with_kinds(record)
     if destination.out is not None:
         record = dataclasses.replace(record, command=COMMAND.get())
         _save(Outcome(record, predictions), destination.out, force=destination.force)

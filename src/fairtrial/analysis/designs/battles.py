@@ -14,7 +14,7 @@ from fairtrial.analysis.designs.items import on_items
 from fairtrial.analysis.drafts import Contrast, Draft, contrast, within_margin, within_range
 from fairtrial.analysis.significance import Finding
 from fairtrial.analysis.significance_tests import JACKKNIFE, SIGN, WIN_RATE
-from fairtrial.analysis.strengths import Strengths, by_opponent, strengths_of
+from fairtrial.analysis.strengths import Strengths, by_opponent, chances, strength, strengths_of
 from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging
@@ -25,7 +25,6 @@ from fairtrial.metrics.metric import UNIT, Measure
 from fairtrial.stats.power import by_t
 
 BRADLEY_TERRY = "bradley-terry"
-_ELO_CENTRE, _ELO_SCALE = 1000, 400 / math.log(10)
 
 
 class HeadToHead(Design[Battles]):
@@ -51,7 +50,7 @@ class HeadToHead(Design[Battles]):
 
     def within(self, panel: Battles, level: Level) -> Battles | None:
         part = panel.take(np.flatnonzero(level.rows))
-        if not part.units.any():
+        if not part.unit_of_each.any():
             return None
         if _is_duel(panel):
             # All levels are shown on one scale, and one that a system has swept has no strengths.
@@ -76,17 +75,6 @@ def _strengths_if_finite(battles: Battles) -> Strengths | None:
     """Where one of two has won every battle, it has a win rate, but no finite strength."""
     swept = _is_duel(battles) and float(_first_share(battles).mean()) in (0, 1)
     return None if swept or battles.as_win_rates else strengths_of(battles)
-
-
-def strength(name: str, score: float, se: float, low: float, high: float) -> System:
-    elo, elo_low, elo_high = (_ELO_CENTRE + _ELO_SCALE * value for value in (score, low, high))
-    return System(name, score, se, low, high, elo=elo, elo_low=elo_low, elo_high=elo_high)
-
-
-def chances(lead: float, low: float, high: float) -> dict[str, float]:
-    """The fields of a pair that give these log odds as the chance of a win."""
-    log_odds = {"chance": lead, "chance_low": low, "chance_high": high}
-    return {field: (1 + math.tanh(value / 2)) / 2 for field, value in log_odds.items()}
 
 
 class OnStrengths(Analysis):
@@ -119,7 +107,7 @@ class OnStrengths(Analysis):
 
     def draft(self, systems: tuple[System, ...], contrasts: list[Contrast]) -> Draft:
         battles = self._strengths.battles
-        count = int(battles.units.max()) + 1
+        count = int(battles.unit_of_each.max()) + 1
         notices = [few_groups(count, permuted=False)] if battles.groups is not None and count < FEW_GROUPS else []
         return Draft(self.comparison(systems, JACKKNIFE.label, "jackknife"), contrasts, notices)
 
@@ -140,7 +128,9 @@ def _on_win_rates(battles: Battles, judging: Judging, parts: int) -> Analysis:
 def _with_tails_in_log_odds(draft: Draft) -> Draft:
     def in_log_odds(found: Contrast) -> Contrast:
         of_lead = found.tails
-        return dataclasses.replace(found, tails=of_lead and (lambda log_odds: of_lead(math.tanh(log_odds / 2))))
+        return dataclasses.replace(
+            found, tails=of_lead and (lambda log_odds: of_lead(math.tanh(log_odds / 2))), in_doubt={}
+        )
 
     notices = [notice for notice in draft.notices if notice.code != "identical-systems"]
     return within_range(Draft(draft.comparison, list(map(in_log_odds, draft.contrasts)), notices), UNIT)

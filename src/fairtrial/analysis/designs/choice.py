@@ -19,6 +19,11 @@ _DESIGNS: tuple[Design[Panel], ...] = (ArrivingItems(), CorrectedByLabels(), Ind
 _OF_THE_ROWS = {
     ("--rater", "--ref"): "raters give scores, and outputs that have a reference are no scores",
     ("--rater", "--fold"): "the agreement of raters takes items as independent, and those of folds are not",
+    ("--time", "--fold"): "folds that run in time are recognised by themselves, and others have no order",
+    ("--time", "--folds"): "folds have no order in time",
+    ("--time", "--unpaired"): "the test follows the difference on each item through time",
+    ("--time", "--human"): "the labels are a random choice of items, and no series",
+    ("--time", "--sequential"): "a bet needs items in random order",
     ("--folds", "--missing"): "without a column of folds, nothing says which repeat a missing score is of",
 }
 

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Mapping, Sequence
 
-from fairtrial.analysis.designs.design import Amended, Analysis
+from fairtrial.analysis.designs.design import Amended, Analysis, drafted
 from fairtrial.analysis.designs.folds import MOST_BLOCKS
 from fairtrial.analysis.designs.items import on_items
 from fairtrial.analysis.designs.split_scores import too_eager
@@ -55,7 +55,11 @@ def on_test_rows(metric: Metric, systems: Mapping[str, Items], held_out: HeldOut
 
     def left_one_out(draft: Draft) -> Draft:
         if not test.allows_for_overlap:
-            draft = dataclasses.replace(draft, notices=[*draft.notices, too_eager(test)])
+            corrected = drafted(on_items(panel, dataclasses.replace(judging, test=T.name))).contrasts
+            contrasts = [
+                one.doubted("eager-test", other) for one, other in zip(draft.contrasts, corrected, strict=True)
+            ]
+            draft = dataclasses.replace(draft, contrasts=contrasts, notices=[*draft.notices, too_eager(test)])
         tips_a_constant = held_out.layout.classes is not None or metric.bounds == CORRELATION
         return _under(test, _without_verdicts_on(held_out.constant, draft) if tips_a_constant else draft)
 

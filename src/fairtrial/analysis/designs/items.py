@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from fairtrial.analysis.cautions import few_carry_notices, reliability_notices
+from fairtrial.analysis.cautions import reliability_notices, with_few_carrying
 from fairtrial.analysis.designs.design import Analysis, Design, Untested, small_levels
 from fairtrial.analysis.drafts import (
     Contrast,
@@ -50,6 +50,7 @@ from fairtrial.stats.skew import skew_of, skewed_tails
 from fairtrial.stats.tails import Tails, binomial_tails, tango_tails
 
 _FUNCTION_RESAMPLES = 1_000
+_LONE_RUN = "single-run"
 
 
 class PairedItems(Design[Panel]):
@@ -181,8 +182,7 @@ class OnItems(Analysis):
             deciding_items(counts, metric.bounds, groups),
             takes_bounds=metric.is_mean and sampling.unit == "item",
         )
-        carried = few_carry_notices(draft, self._unit_parts, counts, sampling, self.judging.alpha)
-        return dataclasses.replace(draft, notices=[*notices, *carried])
+        return with_few_carrying(draft, self._unit_parts, counts, sampling, self.judging)
 
     def score_tails(self) -> dict[str, Tails]:
         """Tests of each system's own score against any value. Only a claim asks for them."""
@@ -200,12 +200,19 @@ class OnItems(Analysis):
 
     def estimate(self, a: str, b: str | None = None) -> Resampled:
         """Of a system's score, or of its lead over another. Runs are averaged, and add their own variance."""
-        seeds = [
-            (variance(scores) / len(scores), len(scores) - 1.0)
-            for scores in (self._run_scores(name) for name in (a, b) if name is not None)
-            if len(scores) > 1
-        ]
-        return self._replicates.estimate(self._shares(a, b), self.judging.alpha, seeds)
+        return self._replicates.estimate(self._shares(a, b), self.judging.alpha, self._between_runs(a, b))
+
+    def _between_runs(self, a: str, b: str | None) -> list[tuple[float, float]]:
+        """What the runs add to the variance, with its degrees of freedom. A lone run varies as the others' runs do."""
+        each = [self._run_scores(name) for name in (a, b) if name is not None]
+        parts = [(variance(scores) / len(scores), len(scores) - 1.0) for scores in each if len(scores) > 1]
+        if len(parts) == len(each) or not self._seeded or _LONE_RUN in self.judging.accept:
+            return parts
+        several = [scores for scores in map(self._run_scores, self._runs) if len(scores) > 1]
+        df = sum(len(scores) - 1.0 for scores in several)
+        pooled = sum(variance(scores) * (len(scores) - 1) for scores in several) / df
+        # The same runs show both, so it is one estimate.
+        return [((len(each) - len(parts)) * pooled + sum(part for part, _ in parts), df)]
 
     def _shares(self, a: str, b: str | None) -> Floats:
         shares = np.zeros(len(self._owner))
@@ -307,17 +314,16 @@ class OnItems(Analysis):
 
     def notices(self, contrasts: Sequence[Contrast]) -> list[Notice]:
         found = [identical(one.pair.a, one.pair.b, self._sampling.unit) for one in contrasts if one.identical]
-        if self._seeded and (single := [name for name, runs in self._runs.items() if len(runs) == 1]):
-            message = (
-                f"With one run of {listing(single, 4)}, its variation from seed to seed is unknown and counts as none."
-            )
-            found.append(Notice("single-run", message))
+        single = [name for name, runs in self._runs.items() if len(runs) == 1]
+        if self._seeded and single and _LONE_RUN not in self.judging.accept:
+            message = f"The one run of {listing(single, 4)} is taken to vary as the runs of the others do."
+            found.append(Notice(_LONE_RUN, message))
         if two := [name for name, runs in self._runs.items() if len(runs) == 2]:
             message = (
                 f"With two runs of {listing(two, 4)}, the interval of its own score may be too narrow. "
                 "Three are enough."
             )
-            found.append(Notice("few-runs", message))
+            found.append(Notice("few-runs", message, concerns=tuple((name,) for name in two)))
         if self.judging.resamples and self._drew_swaps and self._swaps > self._asked:
             message = (
                 f"--resamples {self._asked} could not reach a verdict on so many pairs; {self._swaps:,} were drawn."

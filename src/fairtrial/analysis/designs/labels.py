@@ -281,7 +281,7 @@ class OnLabels(Analysis):
             yield Notice(
                 "labels-not-random",
                 f"For {listing(odd, 4)}, the judge scores the labelled items unlike the others, so they seem to be no "
-                "random choice. The estimates may then be biased. Label a random sample.",
+                "random choice, which biases the estimates. Label a random sample.",
             )
 
     def judge_alone(self, corrected: Comparison) -> Judge:

@@ -2,13 +2,13 @@
 
 import dataclasses
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from fairtrial.analysis.cautions import few_carry_notices
+from fairtrial.analysis.cautions import with_few_carrying
 from fairtrial.analysis.designs.design import Analysis
 from fairtrial.analysis.designs.folds import Passes, SplitScores
 from fairtrial.analysis.drafts import (
@@ -35,6 +35,8 @@ from fairtrial.stats.inference import Inference
 from fairtrial.stats.samples import differences
 from fairtrial.stats.skew import skew_of, skewed_t, skewed_tails, unevenness
 from fairtrial.stats.tails import Tails, t_tails
+
+_CLOSE_IN_TIME = "close-in-time"
 
 
 class Mean(NamedTuple):
@@ -124,46 +126,51 @@ class OnSplitScores(Analysis):
         folds = evidence.folds
         interval = "t" if folds.halves or (folds.in_time and not test.allows_for_overlap) else "corrected-t"
         comparison = self.comparison(systems, test.label, "instability" if passes else interval)
-        notices = [] if folds.in_time or test.allows_for_overlap else [too_eager(test)]
-        notices += [notice for _, notice in evidence.unscored]
-        if folds.in_time and judging.test is None:
-            notices += _close_in_time(evidence, contrasts, judging)
+        notices = [notice for _, notice in evidence.unscored]
+        if not (folds.in_time or test.allows_for_overlap):
+            contrasts, notices = self._in_doubt("eager-test", contrasts), [too_eager(test), *notices]
+        elif folds.in_time and judging.test is None:
+            contrasts = self._in_doubt(_CLOSE_IN_TIME, contrasts)
+            notices += _close_in_time(evidence.measure.name, contrasts, judging)
         tails = {name: found.tails for name, found in self._own.items() if found.tails}
         deciding = deciding_items(evidence.rests_on, self.measure.bounds, folds.groups)
         draft = Draft(comparison, contrasts, notices, tails, evidence.known_range, deciding)
         sampling = passes.sampling if passes else Sampling(unit="row")
-        few = few_carry_notices(
-            draft, lambda pair: self._parts[pair.a, pair.b], evidence.rests_on, sampling, judging.alpha
-        )
-        return dataclasses.replace(draft, notices=[*notices, *few])
+        return with_few_carrying(draft, lambda pair: self._parts[pair.a, pair.b], evidence.rests_on, sampling, judging)
+
+    def _in_doubt(self, code: str, contrasts: Sequence[Contrast]) -> list[Contrast]:
+        """Each with the corrected test beside it, which allows for the training rows that the splits share."""
+        evidence, judging = self._evidence, self.judging
+        corrected = BySplits(evidence, CORRECTED_T, judging.alpha)
+
+        def doubted(found: Contrast) -> Contrast:
+            a, b = found.pair.a, found.pair.b
+            tails = corrected(differences(evidence.scores[a], evidence.scores[b]), a, b).tails
+            return found.doubted(code, found.also_passing(tails, judging.margin)) if tails else found
+
+        return list(map(doubted, contrasts))
 
 
-def _close_in_time(evidence: SplitScores, contrasts: Sequence[Contrast], judging: Judging) -> Iterator[Notice]:
+def _close_in_time(metric: str, contrasts: Sequence[Contrast], judging: Judging) -> Iterator[Notice]:
     """Blocks share their past. One pass cannot show how much that matters, so name the verdicts that hang on it."""
-    pairs = [found.pair for found in contrasts if found.pair.p is not None]
-    corrected = BySplits(evidence, CORRECTED_T, judging.alpha)
-    cautious = [
-        corrected(differences(evidence.scores[pair.a], evidence.scores[pair.b]), pair.a, pair.b) for pair in pairs
-    ]
 
-    def passing(p: Sequence[float | None]) -> Bools:
-        known = np.array([1 if one is None else one for one in p], dtype=float)
-        return adjust(known, without_resampling(judging.adjust)) < judging.alpha
+    def passing(some: Iterable[Contrast]) -> Bools:
+        p = np.array([1 if one.pair.p is None else one.pair.p for one in some], dtype=float)
+        return adjust(p, without_resampling(judging.adjust)) < judging.alpha
 
-    lost = passing([pair.p for pair in pairs]) & ~passing([mean.estimate.p for mean in cautious])
+    lost = passing(contrasts) & ~passing(one.in_doubt.get(_CLOSE_IN_TIME, one) for one in contrasts)
     if lost.any():
-        named = listing((f"{pair.a} against {pair.b}" for pair in itertools.compress(pairs, lost)), 3)
+        named = listing((f"{one.pair.a} against {one.pair.b}" for one in itertools.compress(contrasts, lost)), 3)
         message = (
-            f"The verdict on {evidence.measure.name} for {named} takes the blocks in time as independent, though "
-            "their models share a past. That is too eager for an unstable learner such as nearest neighbours. "
-            "--test corrected-t allows for it, and leaves this undecided."
+            f"On {metric}, {named} is decided only if the blocks in time are independent, and their models share a "
+            "past. That matters for an unstable learner such as nearest neighbours. Test on a longer span."
         )
-        yield Notice("close-in-time", message)
+        yield Notice(_CLOSE_IN_TIME, message)
 
 
 def too_eager(test: StatisticalTest) -> Notice:
     message = (
         f"--test {test.label} is too eager here: the splits share training rows, so it finds winners among equals "
-        "far more often than alpha allows. The default test allows for that."
+        "far more often than alpha allows. The default test allows for that, so leave out --test."
     )
     return Notice("eager-test", message)

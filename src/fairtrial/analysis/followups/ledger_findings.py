@@ -9,11 +9,15 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from fairtrial.analysis.claims import parse_claim
+from fairtrial.analysis.doubts import codes_taken, withhold_claim, withhold_pairs
 from fairtrial.core.notices import Notice
 from fairtrial.core.results.comparison import ClaimOutcome, Comparison
 from fairtrial.core.results.judged import Declarable, Declaration, Wear
 from fairtrial.core.results.record import AnyJudged, JudgedRecord
 from fairtrial.core.wording import counted, listing
+
+_WORN = "worn-test"
 
 
 def expected_maximum(draws: int) -> float:
@@ -66,13 +70,34 @@ def with_wear(
         f"p_ledger is the Bonferroni p-value over all {counted(comparisons, 'comparison')}{first}. "
         "No adjustment covers systems that were tuned after seeing these scores."
     )
+    notice, claims = Notice(_WORN, message), record.claims
+    if _WORN not in record.accepted and comparisons > len(primary.pairs):
+        judged = withhold_pairs(
+            judged,
+            _WORN,
+            lambda pair: pair.verdict != "equivalent" and (pair.p_ledger or 0) >= record.alpha,
+            record.baseline,
+        )
+        claims = tuple(
+            withhold_claim(claim, _WORN) if _is_worn(claim, primary, comparisons, record.alpha) else claim
+            for claim in claims
+        )
     return dataclasses.replace(
         record,
         details=details,
         blind=dataclasses.replace(wear, comparisons=comparisons, luck=luck),
         metrics=(judged, *record.metrics[1:]),
-        warnings=(*record.warnings, Notice("worn-test", message)),
+        claims=claims,
+        warnings=(*record.warnings, notice if _WORN in codes_taken([judged], claims) else notice.as_note()),
     )
+
+
+def _is_worn(outcome: ClaimOutcome, primary: Comparison, comparisons: int, alpha: float) -> bool:
+    """Whether a claim fails once it is allowed for as one of so many."""
+    claim = parse_claim(outcome.claim, [system.name for system in primary.systems])
+    pair = next((pair for pair in primary.pairs if {pair.a, pair.b} == {claim.a, claim.b}), None)
+    p = pair.p if pair is not None and claim.relation == "better" else outcome.p_adjusted
+    return (p or 0) * comparisons >= alpha
 
 
 def _with_bonferroni(metric: Comparison, count: int) -> Comparison:

@@ -3,7 +3,8 @@
 import dataclasses
 
 from fairtrial.analysis.designs.held_out import HeldOutPredictions
-from fairtrial.analysis.verdicts import judge
+from fairtrial.analysis.doubts import with_doubts
+from fairtrial.analysis.metric_drafts import WHOLE, Drafts
 from fairtrial.core.errors import InputError
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.judging import Judging
@@ -13,8 +14,8 @@ from fairtrial.inputs.panel import Panel
 from fairtrial.metrics.metric import Metric
 
 
-def swept(held_out: HeldOut, nested: System, metric: Metric, judging: Judging) -> Sweep:
-    """The curve of one learner whose fits hold a variant for each setting."""
+def swept(held_out: HeldOut, nested: System, metric: Metric, judging: Judging, *, in_doubt: bool) -> Sweep:
+    """The curve of one learner whose fits hold a variant for each setting. Scores `in_doubt` show none to be worse."""
     ((name, fits),) = held_out.fits.items()
     settings = [variant.chosen for variant in fits[0].variants]
     each = {str(at): [fit.variants[at] for fit in fits] for at in range(len(settings))}
@@ -27,8 +28,9 @@ def swept(held_out: HeldOut, nested: System, metric: Metric, judging: Judging) -
     # Any setting could have come out best, so the k - 1 tests stand for all k (k - 1) / 2 pairs.
     share = 1 if judging.adjust == "none" else min(2 / len(settings), 1)
     against_best = dataclasses.replace(plain, baseline=best.name, alpha=judging.alpha * share)
-    (judged,) = judge([design.draft(panel, against_best)], against_best)
-    worse = {pair.a for pair in judged.pairs if pair.verdict == "worse"}
+    drafts = Drafts(0, against_best, {WHOLE: panel}, {WHOLE: design.draft(panel, against_best)})
+    judged = with_doubts(drafts, (), (), ())[0].comparisons[WHOLE]
+    worse = {pair.a for pair in judged.pairs if pair.verdict == "worse" and not in_doubt}
     systems = {system.name: system for system in ranked}
     points = []
     for at, params in enumerate(settings):

@@ -117,6 +117,13 @@ class Pair:
     """The lower end of that chance's interval."""
     chance_high: float | None = None
     """The upper end."""
+    withheld: tuple[str, ...] = ()
+    """The codes of the doubts that took its verdict. It is then "undecided", whatever its p-value."""
+
+    @property
+    def outcome(self) -> str:
+        """Its verdict as a table has it."""
+        return "withheld" if self.withheld else self.verdict
 
     @property
     def differs(self) -> bool:
@@ -193,3 +200,5 @@ class ClaimOutcome:
     status: Literal["confirmatory", "exploratory"] | None = None
     note: str | None = None
     """What a claim with `>=` or with a number says, and why it is not established."""
+    withheld: tuple[str, ...] = ()
+    """The codes of the doubts without which it would be established."""

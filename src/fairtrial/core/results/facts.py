@@ -141,17 +141,27 @@ class OutputFacts(OutputSettings):
     weighted: NotRequired[bool]
     missing_items: NotRequired[MissingItems]
     raters: NotRequired[int]
+    bare_scores: NotRequired[bool]
+    """They had no ids, so they may be the scores of folds."""
+    time: NotRequired[str]
+    """The column by which the items follow each other."""
+    crossed: NotRequired[int]
+    """The number of groups of a second `--group`."""
 
 
 class RankFacts(TypedDict):
     source: str
     datasets: list[str]
+    group: NotRequired[str]
+    """The column whose families of data sets stand in their place."""
 
 
 class ArenaFacts(TypedDict):
     source: str
     ties: int
     group: NotRequired[str]
+    crossed: NotRequired[dict[str, int]]
+    """Further columns that group the battles, with their numbers of groups."""
     ignored: NotRequired[list[str]]
 
 

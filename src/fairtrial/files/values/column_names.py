@@ -194,3 +194,8 @@ def named_like_summary(label: str) -> bool:
     return any(word in _STATISTICS and word not in _DOUBTFUL for word in words) and all(
         word in _STATISTICS or _FILLER.fullmatch(word) for word in words
     )
+
+
+def named_like_time(name: str) -> bool:
+    words = set(words_of(name))
+    return bool(words) and words <= {"time", "timestamp", "date", "hour", "day", "week", "month", "year", "period", "t"}

@@ -2,13 +2,13 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
-from shlex import quote
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from fairtrial.core.arrays import Floats
+from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.errors import InputError, suggestion
+from fairtrial.core.factor import count_distinct, renumbered
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import BattleRoles
 from fairtrial.core.questions import Question, advice
@@ -52,6 +52,7 @@ def paired_columns(table: Table) -> Iterator[tuple[str, str, str]]:
 def settle_battles(account: Account, flags: BattleRoles) -> tuple[tuple[str, str], list[str]]:
     """Return the columns of the two sides, and those of the winner."""
     give_named(account, {"winner": flags.winner, "group": flags.group, "by": flags.by, "weight": flags.weight}, {})
+    give_named(account, {"group": flags.crossed}, {})
     for name in flags.covariate:
         pairs = [pair for stem, *pair in paired_columns(account.table) if stem == phrase_of(name)]
         give_named(account, {}, {"covariate": [name, *(pairs[0] if pairs else ())]})
@@ -178,16 +179,39 @@ def says_which_side(table: Table, column: str, sides: tuple[str, str]) -> bool:
     return two_alike and phrase_of(column) in _WINNERS and phrase_of(column) not in ("outcome", "result")
 
 
-def suspected_groups(table: Table, free: Sequence[str]) -> Iterator[Notice]:
-    counts = {name: table.column(name).astype(str).nunique() for name in free if _GROUPS.fullmatch(phrase_of(name))}
-    # The fewest groups leave the most uncertainty, so they come first.
-    if found := sorted((name for name in counts if 1 < counts[name] < 0.9 * len(table)), key=counts.__getitem__):
-        columns = listing((f'"{name}" ({counts[name]:,} values)' for name in found), 3)
-        yield Notice(
-            "groups-suspected",
-            f"Battles count as independent, but they share {columns}. Verdicts may be too eager. "
-            f"Pass --group {quote(found[0])}.",
-        )
+def has_sides(account: Account, sides: tuple[str, str], winners: Sequence[str], left_share: Floats) -> bool:
+    """Not where the winner is always listed first, where both orders were judged, or with no columns of systems."""
+    decided = left_share[np.isfinite(left_share) & (left_share != 0.5)]
+    one_side_wins = len(np.unique(decided)) == 1 and len(set(account.levels(sides[0]))) > 1
+    return winners[0] not in sides and len(winners) == 1 and account.is_written(*sides) and not one_side_wins
+
+
+def battle_traits(table: Table, free: Sequence[str], systems: Collection[str]) -> dict[str, Ints]:
+    """The columns that may group the battles, with those first that are named like prompts or voters.
+
+    What is said of one side, or names a system, tells of the result and not of where the battle came from.
+    """
+    import pandas as pd
+
+    of_a_side = {name for _, *pair in paired_columns(table) for name in pair}
+    found = {}
+    for name in free:
+        column = table.column(name)
+        if name in of_a_side or (column.dtype.kind == "f" and (column.dropna() % 1).any()):
+            continue
+        codes, labels = pd.factorize(column.astype(str).str.strip().mask(column.isna(), ""))
+        if "" in labels:
+            blanks = codes == labels.get_loc("")
+            codes = np.where(blanks, len(labels) + blanks.cumsum(), codes)
+        if 3 <= count_distinct(codes) < 0.9 * len(table) and set(systems).isdisjoint(labels):
+            found[name] = renumbered(codes)
+    return {
+        name: found[name] for name in sorted(found, key=lambda name: (not names_battle_groups(name), found[name].max()))
+    }
+
+
+def names_battle_groups(column: str) -> bool:
+    return bool(_GROUPS.fullmatch(phrase_of(column)))
 
 
 POSITION = "position"

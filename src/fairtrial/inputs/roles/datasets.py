@@ -32,7 +32,9 @@ def settle_datasets(rows: Rows, flags: ScoreRoles) -> tuple[Account, dict[str, S
     """Return the table as a long one, its curves if its rows were steps, and the names of `--ignore` that it lacks."""
     account = Account(rows)
     named = {"system": flags.system, "dataset": flags.dataset, "value": flags.value, "by": flags.by, "step": flags.step}
-    give_named(account, named, {})
+    if flags.group[1:]:
+        raise InputError("In rank each family of data sets counts as one, so it takes one --group. Give one.")
+    give_named(account, {**named, "group": flags.group}, {})
     select_rows(account, flags.where)
     ignored = ignore_columns([account], flags.ignore)
     kept = [column for column in map(rows.spelling, flags.keep) if column]
@@ -107,8 +109,12 @@ def _about_counters(account: Account) -> Sequence[Notice]:
     for name in account.having("dataset"):
         opening = f'Each "{name}" was taken as a data set of its own.'
         if counted_by(name) is Counted.FOLD and ("fold" in name.casefold() or not account.is_text(name)):
-            remedy = f"For the folds of one data set that is too eager: use compare with --fold {name}."
+            remedy = f"Folds of one data set share their training rows, so use compare with --fold {name}."
             return [Notice("folds-suspected", f"{opening} {remedy}")]
         if counted_by(name) and not account.is_text(name):
-            return [Notice("repeated-items", f"{opening} For runs on one data set, use compare with --run {name}.")]
+            return [
+                Notice(
+                    "repeated-items", f"{opening} For runs on one data set, use compare with --run {name}.", kind="note"
+                )
+            ]
     return []

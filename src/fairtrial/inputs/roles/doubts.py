@@ -1,74 +1,64 @@
-"""Warnings about rows that were tested as independent items, although a column or their number suggests otherwise."""
+"""Rows that were tested as independent items, although they are or may be the folds of a cross-validation."""
 
 from collections.abc import Iterator
 from shlex import quote
 
 import numpy as np
 
+from fairtrial.core.arrays import Floats
 from fairtrial.core.notices import Notice
-from fairtrial.files.values.column_names import Counted, counted_by, named_like_item
+from fairtrial.files.values.column_names import Counted
 from fairtrial.inputs.observations import Observations
 from fairtrial.inputs.roles.naming import counter_kind
 from fairtrial.inputs.roles.structure import Structure
 
-_FEW_SCORES = 30
+_FEW_SCORES, _MOST_SPLITS = 30, 200
 
 
 def about_folds(structure: Structure) -> Iterator[Notice]:
-    """Of a column that counts folds, where it did not get that role."""
+    """Where nothing but a fold, and its repeat, says what a row is."""
     first = structure.first
-    columns = structure.common([*first.having("id"), *first.free, *first.having("run", "repeat")])
-    kinds = {
-        name: counter_kind(first, name) for name in columns if structure.levels(name) > 1 and not first.is_measure(name)
-    }
-    flags = (("--fold", Counted.FOLD), ("--run", Counted.RUN), ("--repeat", Counted.REPEAT))
-    named = {flag: name for flag, kind in flags for name in kinds if kinds[name] is kind}
-    if "--fold" in named:
+    kinds = {counter_kind(first, name): name for name in structure.common(first.having("id"))}
+    if Counted.FOLD in kinds and None not in kinds and not first.having("fold"):
+        flags = (("--fold", Counted.FOLD), ("--run", Counted.RUN), ("--repeat", Counted.REPEAT))
+        remedy = " ".join(f"{flag} {quote(kinds[kind])}" for flag, kind in flags if kind in kinds)
         yield Notice(
             "folds-suspected",
-            f'The rows were taken as independent, but "{named["--fold"]}" suggests cross-validation. Folds share '
-            "training rows, so a verdict on the methods is then too eager. For the corrected test, pass "
-            f"{' '.join(f'{flag} {quote(name)}' for flag, name in named.items())}.",
+            f'Each "{kinds[Counted.FOLD]}" was taken as an independent item, but folds share their training rows. '
+            f"For the corrected test, pass {remedy} in place of --id, --unpaired or --sequential.",
         )
 
 
-def about_rows(structure: Structure) -> Iterator[Notice]:
-    """Where each row is going to be tested as an item of its own."""
-    first, rows = structure.first, structure.size / structure.owners
-    ids = first.having("id")
-    if ids and all(counted_by(name) is Counted.STEP for name in ids):
-        yield Notice(
-            "repeated-items",
-            f'Each "{ids[0]}" was taken as an independent item, but the steps of one training depend on each other. '
-            f"For the last of each run, pass --step {quote(ids[0])} in place of --id.",
-        )
-    for name in structure.common(first.free):
-        if (ids and not named_like_item(name)) or structure.is_measure(name):
-            continue
-        levels = structure.levels(name)
-        telling = named_like_item(name) or (levels >= 10 and not np.ptp(np.bincount(structure.codes(name))))
-        if telling and rows**0.5 <= levels <= rows / 2:
-            remedy = "" if ids else f"--id {quote(name)} --samples; if they only belong together, "
-            yield Notice(
-                "repeated-items",
-                f'"{name}" has {levels:,} values in {rows:,.0f} rows, and each row was taken as an independent item. '
-                f"If they are attempts at one item, pass {remedy}--group {quote(name)}.",
-            )
-            return
-
-
-def about_bare_scores(found: Observations) -> list[Notice]:
-    n, flags, runs = len(found.origins[0]), found.roles.options.roles, found.runs
-    if flags.reference is not None or flags.by is not None or len(runs) < 2 or not 1 < n <= _FEW_SCORES:
-        return []
-    if any(ids.texts() != list(map(str, range(len(ids)))) for ids in map(found.items_of, runs) if ids is not None):
-        return []
-    scores = list(map(found.cells, runs))
-    if any(cells.nested for cells in scores) or all((np.nan_to_num(cells.parsed()) % 1 == 0).all() for cells in scores):
-        return []
-    message = (
-        f"The {n} scores of each system were taken as {n} independent items. If they are the folds of a "
-        "cross-validation, that is too eager: pass --folds K, the number of folds in one repeat. "
-        "If they are runs, pass --test t."
+def are_bare_scores(found: Observations) -> bool:
+    """Fractions with no ids and no other column, which may as well be the scores of folds as of items."""
+    if found.roles.options.roles.reference is not None or len(found.runs) < 2 or len(found.origins[0]) < 2:
+        return False
+    if any(value is not None for value in found.roles.options.roles.of_items.values()):
+        return False
+    for origin in found.origins:
+        if origin.roles.unused or (origin.ids() is not None and not origin.source.counted_ids):
+            return False
+    scores = list(map(found.cells, found.runs))
+    return not any(cells.nested for cells in scores) and any(
+        np.nan_to_num(cells.parsed() % 1).any() for cells in scores
     )
-    return [Notice("folds-suspected", message)]
+
+
+def about_bare_scores(found: Observations) -> Iterator[Notice]:
+    """The answer always says that they have no ids. This adds a note where they also look like those of folds."""
+    n, scores = len(found.origins[0]), np.concatenate([found.cells(run).parsed() for run in found.runs])
+    if n <= _FEW_SCORES or (n <= _MOST_SPLITS and n % 5 == 0 and _are_shares_right(scores)):
+        message = (
+            f"The {n} scores of each system were taken as {n} independent items. If they are the folds of a "
+            "cross-validation, pass --folds K, the number of folds in one repeat. If they are runs, pass --test t."
+        )
+        yield Notice("folds-suspected", message, kind="note")
+
+
+def _are_shares_right(scores: Floats) -> bool:
+    """Whether they are accuracies on test parts of one size: in even steps, and seldom at either end."""
+    distinct = np.unique(scores[np.isfinite(scores)])
+    if len(distinct) < 5 or distinct[0] <= 0 or distinct[-1] > 1:
+        return False
+    steps = distinct / np.diff(distinct).min()
+    return len(distinct) < len(scores) / 3 and bool(np.abs(steps - steps.round()).max() < 0.05)

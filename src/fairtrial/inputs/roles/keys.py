@@ -29,7 +29,7 @@ FEWEST_UNITS = 6
 
 _FEW = 30
 _RERUNS = (Counted.RUN, Counted.REPEAT)
-_KNOWN = ("run", "repeat", "fold", "step", "rater", "metric", "by", "group")
+_KNOWN = ("run", "repeat", "fold", "step", "rater", "metric", "by", "group", "time")
 
 
 @dataclass(frozen=True)
@@ -204,7 +204,7 @@ def counts_anew(structure: Structure, item: str, within: str) -> bool:
 def _check_settings(structure: Structure, sought: Sought) -> None:
     """Ask about columns that part one system's rows into variants of it."""
     first = structure.first
-    key = structure.common(first.having(sought.unit, "step", "metric", "by", "group"))
+    key = structure.common(first.having(sought.unit, "step", "metric", "by", "group", "time"))
     counters = structure.common(first.having("run", "repeat", "fold", "sample", "rater"))
     if structure.is_key(key) or (structure.owners == 1 and not first.having("run", sought.unit)):
         return

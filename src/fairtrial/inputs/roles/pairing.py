@@ -35,7 +35,7 @@ def pairing_of(structure: Structure, options: OutputOptions, *, folds: int | Non
     ids, runs = (structure.common(first.having(*roles)) for roles in (["id"], ["run", "repeat"]))
     counters = structure.common(first.having("run", "repeat", "fold", "sample", "rater"))
     ignored = structure.common(first.having(UNUSED, given=True))
-    parts = structure.common(first.having("by", "group"))
+    parts = structure.common(first.having("by", "group", "time"))
     groups = structure.common(first.having("group"))
     if not ids and (first.having("sample", "rater") or (runs and structure.is_key([*runs, *groups]))):
         ids = [name for name in groups if structure.splits(runs, name)]

@@ -15,6 +15,8 @@ from fairtrial.inputs.gaps import without_missing
 from fairtrial.inputs.observations import Observations, Origin, Repeated, SettledRoles
 from fairtrial.inputs.samples import about_unequal
 
+_REPEATED = "repeated-items"
+
 
 def with_repeats_settled(found: Observations, *, explained: bool, counters: Sequence[str]) -> SettledRoles:
     """`explained`: the user has said that something which tells the rows apart is to be passed over.
@@ -34,6 +36,8 @@ def with_repeats_settled(found: Observations, *, explained: bool, counters: Sequ
     if all(own.max() == 1 for own in counts) or not (options.samples or common or grouped or explained or counters):
         return roles
     alike, notices = options.unpaired or _count_alike(found), []
+    if _REPEATED in options.reading.accept and alike and not (options.samples or grouped or explained):
+        return dataclasses.replace(roles, repeated="independent")
     as_attempts = options.samples or explained or (not grouped and not any(map(np.ptp, counts)))
     # An average would change the score of items with unequal rows, so unasked it is the last resort.
     if (as_attempts or not alike) and _can_average(found):
@@ -56,7 +60,7 @@ def with_repeats_settled(found: Observations, *, explained: bool, counters: Sequ
             f'"{column}" repeats, so the {len(first):,} rows of {first.name} were tested {done}. Pass --samples '
             f"if they are attempts at one item, or --group {quote(column)} if they are items that belong together."
         )
-        notices.append(Notice("repeated-items", message))
+        notices.append(Notice(_REPEATED, message))
     return dataclasses.replace(roles, notices=(*roles.notices, *notices))
 
 
@@ -91,7 +95,7 @@ def _can_average(found: Observations) -> bool:
     flags = options.roles
     if flags.reference is not None or any(found.cells(run).numeric_share() < 0.5 for run in found.runs):
         return False
-    for given in (flags.group, flags.by, flags.weight):
+    for given in flags.of_items.values():
         apart = given is not None and not _is_column(found.origins[0], given)
         if (apart and not options.samples) or _varies_within_items(found, given):
             return False

@@ -7,7 +7,6 @@ as the flag that would have said it, and what cannot be accounted for is a quest
 import dataclasses
 import re
 from collections.abc import Sequence
-from shlex import quote
 from typing import TYPE_CHECKING, Any
 
 from fairtrial.core.errors import InputError
@@ -26,8 +25,8 @@ from fairtrial.files.text import GUESSED_ENCODING
 from fairtrial.files.values.column_names import Counted, counted_by, named_like_id
 from fairtrial.inputs.folds import SURELY_ONE_PASS
 from fairtrial.inputs.observations import ColumnRoles, SettledRoles, observations_of
-from fairtrial.inputs.roles.account import UNUSED, Account
-from fairtrial.inputs.roles.doubts import about_bare_scores, about_folds, about_rows
+from fairtrial.inputs.roles.account import UNUSED, Account, give_all
+from fairtrial.inputs.roles.doubts import about_bare_scores, about_folds, are_bare_scores
 from fairtrial.inputs.roles.flags import (
     check_kept,
     column_named,
@@ -41,6 +40,7 @@ from fairtrial.inputs.roles.keys import Sought, settle_keys
 from fairtrial.inputs.roles.layout import Expected, settle_layout
 from fairtrial.inputs.roles.metric_column import find_metric_column, spread_metrics
 from fairtrial.inputs.roles.named_scores import with_chosen_scores
+from fairtrial.inputs.roles.naming import counter_kind
 from fairtrial.inputs.roles.pairing import Pairing, pairing_of, usual_id
 from fairtrial.inputs.roles.references import about_predictions, check_no_truth_in, with_references
 from fairtrial.inputs.roles.repeats import with_repeats_settled
@@ -55,7 +55,7 @@ if TYPE_CHECKING:
     from fairtrial.files.table import Table
 
 _OF_A_RUN = {"learner", "split", "repeat", "fold", "row", "truth", "prediction"}
-_KEYS = ("id", "run", "repeat", "fold", "sample", "rater", "by", "group")
+_KEYS = ("id", "run", "repeat", "fold", "sample", "rater", "by", "group", "time")
 
 
 def run_predictions_among(inputs: Sequence[Input], flags: OutputRoles) -> "Table | None":
@@ -77,7 +77,7 @@ def settle_roles(inputs: Sequence[Input], options: OutputOptions, wanted: Wanted
     if all(_has_keys(account) for account in accounts):
         structure = Structure(accounts)
         pairing = pairing_of(structure, options, folds=folds)
-        doubts = _doubts(structure, options, folds, pairing)
+        doubts = [] if folds is not None else list(about_folds(structure))
     roles = _as_settled(accounts, pairing, options, alone=len(inputs) == 1)
     if accounts[0].is_written(*report):
         report |= {entry.column: entry for entry in accounts[0].report()}
@@ -95,8 +95,8 @@ def settle_roles(inputs: Sequence[Input], options: OutputOptions, wanted: Wanted
         counters = accounts[0].having("sample")
         roles = with_repeats_settled(found, explained=pairing.explained, counters=counters)
         plain = len(found.origins) == len(found.systems) and roles.repeated == "never" and not roles.rows_are_runs
-        if plain and not (doubts or roles.options.unpaired):
-            doubts = about_bare_scores(found)
+        if plain and not roles.options.unpaired and not options.sequential and are_bare_scores(found):
+            roles, doubts = dataclasses.replace(roles, bare_scores=True), list(about_bare_scores(found))
     found = dataclasses.replace(found, roles=roles)
     judges = judges_in(found, list(found.values) if found.origins[0].is_log or not offered else offered)
     roles = dataclasses.replace(with_references(found), judges=judges, notices=(*notices, *roles.notices, *doubts))
@@ -142,11 +142,13 @@ def _laid_out(inputs: Sequence[Input], options: OutputOptions) -> list[Account]:
         beside = {
             "ref": flags.reference,
             "group": flags.group,
+            "time": flags.time,
             "by": flags.by,
             "weight": flags.weight,
             "human": flags.human,
         }
         give_named(account, _counter_flags(flags) | (of_table if account.rows.table else {}), beside)
+        give_named(account, {}, {"group": flags.crossed})
         if isinstance(account.rows.format, LogFormat):
             _check_as_logged(account, flags)
         select_rows(account, flags.where)
@@ -194,6 +196,8 @@ def _settle_rows(accounts: list[Account], options: OutputOptions, folds: int | N
         _leave_ids_to_the_references(structure)
     if folds is None:
         _check_one_pass(first)
+    if folds is None and with_folds and not options.samples:
+        _find_folds_of_items(structure)
     for name in first.having("run", given=False):
         if first.having("id") and not _holds_for_each_run(first, flags):
             for account in accounts:
@@ -248,7 +252,7 @@ def _check_one_pass(account: Account) -> None:
 
 def _holds_for_each_run(account: Account, flags: OutputRoles) -> bool:
     """Values from Python have an entry for each row. And whoever groups by the id has said what its rows are."""
-    beside = [given for given in (flags.reference, flags.group, flags.by, flags.weight) if given is not None]
+    beside = [given for given in (flags.reference, *flags.of_items.values()) if given is not None]
     entries = [entry for given in beside for entry in (given[:1] if isinstance(given, list | tuple) else [given])]
     return all(account.rows.spelling(one) or names_a_file(one) or str(one).casefold() == "id" for one in entries)
 
@@ -284,19 +288,18 @@ def _totals_as_runs(accounts: list[Account]) -> list[Account]:
     return [runs]
 
 
-def _doubts(structure: Structure, options: OutputOptions, folds: int | None, pairing: Pairing) -> list[Notice]:
-    first, flags = structure.first, options.roles
-    if folds is not None or first.having("fold"):
-        return []
-    doubts = list(about_folds(structure))
-    if not pairing.rows_are_runs and (runs := first.having("run", given=False)):
-        message = f'Each "{runs[0]}" was taken as a run on the same items. To say so, pass --run {quote(runs[0])}.'
-        return [*doubts, Notice("repeated-items", message)]
-    grouped = flags.group is not None or flags.group_pattern is not None
-    ids = structure.common(first.having("id"))
-    if doubts or grouped or options.samples or first.having("run") or (ids and not structure.is_key(ids)):
-        return doubts
-    return list(about_rows(structure))
+def _find_folds_of_items(structure: Structure) -> None:
+    """Where each item was tested once, its id tells the rows apart, and the column of folds is left over."""
+    first, systems = structure.first, {account.system_name for account in structure.accounts}
+    if first.having("fold", "run", "repeat", "sample", "time") or len(systems) < len(structure.accounts):
+        return
+    for name in structure.common(first.free):
+        if (
+            counter_kind(first, name) is Counted.FOLD
+            and 1 < structure.levels(name) <= structure.size / structure.owners / 2
+        ):
+            give_all(structure.accounts, name, "fold")
+            return
 
 
 def _as_settled(accounts: Sequence[Account], pairing: Pairing, options: OutputOptions, *, alone: bool) -> SettledRoles:

@@ -105,10 +105,11 @@ def about_rouge(name: str, truth: Sequence[Sequence[str]], outputs: Sequence[Seq
     if unread > 0.5:
         raise InputError(f"{cause} Use --metric chrf.")
     if unread > 0.01:
-        yield Notice("tokenizer", f"{cause} Each one cuts its word in two. chrf reads them all.")
+        yield Notice("tokenizer", f"{cause} Each one cuts its word in two. chrf reads them all.", kind="note")
     if name == "rougeLsum" and not any("\n" in text.strip() for texts in (references, *outputs) for text in texts):
         yield Notice(
             "tokenizer",
             "rougeLsum parts sentences at line breaks, and no text has one, so it equals rougeL here. "
             "Give the texts in JSON or a table, with each sentence on a line of its own.",
+            kind="note",
         )

@@ -225,7 +225,7 @@ class OutputScorer:
         if script and name == "bleu" and tokenize is None:
             tokenize = script[1]
             message = f"The references are {script[0]}, so BLEU uses --tokenize {tokenize}, not the usual 13a."
-            notices.append(Notice("tokenizer", message))
+            notices.append(Notice("tokenizer", message, kind="note"))
         elif script and (name in _BY_WORD or (name == "bleu" and tokenize in ("13a", "intl", "none"))):
             remedy = f"--tokenize {script[1]}" if name == "bleu" else "cer or chrf"
             message = (

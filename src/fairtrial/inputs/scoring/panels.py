@@ -65,7 +65,11 @@ def panels_of(
         each = _on_peoples_scale(each, grids, wanted, options)
     panels, left_out = _independent(each) if flags.unpaired else each[0], list[Notice]()
     panels[0] = dataclasses.replace(panels[0], bounds=bounds)
-    notices = [notice for panel in panels for notice in panel.notices]
+    notices = [
+        dataclasses.replace(notice, metric=panel.metric.name) if notice.withholds else notice
+        for panel in panels
+        for notice in panel.notices
+    ]
     if flags.sequential:
         panels, left_out = _as_streams(panels, options.judging.bounds)
     return Scored(panels, settings, flags_read, notices, left_out)

@@ -33,7 +33,7 @@ def render(record: Record, *, details: bool = False) -> str:
     if isinstance(record, ComparingRecord):
         sheets = [*group_sheets(record), *part_sheets(record, with_errors=False), *oracle_sheets(record)]
         blocks += map(_sheet, sheets if details else map(_top_of, sheets))
-    blocks.append(_paragraphs(other_warnings(record)))
+    blocks.append(_paragraphs(other_warnings(record, details=details)))
     blocks += _details(record) if details else [_paragraphs(in_brief(record))]
     return "\n\n".join("\n".join(block) for block in blocks if block)
 

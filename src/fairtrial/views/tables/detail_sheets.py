@@ -114,7 +114,7 @@ def _verdicts(metric: Comparison, record: Judged, places: int, place: str) -> Sh
         rows.append(
             [
                 f"{pair.a} vs {pair.b}",
-                pair.verdict,
+                pair.outcome,
                 span(pair.low, pair.high, places, "+"),
                 chance_words(pair),
                 tally(pair),

@@ -98,8 +98,8 @@ def _one_pair(found: OnParts, record: ComparingRecord) -> Sheet:
         if pair := pairs_against(metric, b).get(a):
             places, (p, bound) = pair_decimals(pair, metric), deciding_p(pair)
             gap, interval = number(pair.diff, places, "+"), span(pair.low, pair.high, places, "+")
-            rows.append([part.name, f"{part.n:,}", gap, interval, p_value(p, record.alpha, bound=bound), pair.verdict])
-            held_back |= pair.verdict == "undecided" and pair.p is not None and pair.p < record.alpha
+            rows.append([part.name, f"{part.n:,}", gap, interval, p_value(p, record.alpha, bound=bound), pair.outcome])
+            held_back |= pair.outcome == "undecided" and pair.p is not None and pair.p < record.alpha
     note = "" if record.adjust == "none" else "p is adjusted across the parts."
     if note and held_back:
         note += " The intervals are not, so a part can be undecided although its interval excludes 0."

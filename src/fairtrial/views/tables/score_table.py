@@ -189,14 +189,18 @@ def _differences(record: Judged, *, with_p: bool) -> list[_Column]:
     # A race gathers no more on a system than it takes to drop it, so there "undecided" would say nothing.
     dropped = {system.name for system in metric.systems if system.dropped_at}
     verdicts = {
-        name: pair.verdict for name, pair in pairs.items() if name not in dropped or pair.verdict != "undecided"
+        name: pair.outcome for name, pair in pairs.items() if name not in dropped or pair.outcome != "undecided"
     }
     verdicts = {} if metric.test == NO_TEST.label else verdicts
     width = max(map(len, verdicts.values()), default=0)
     cells = {}
     for (name, pair), gap in zip(pairs.items(), gaps, strict=True):
         p, bound = deciding_p(pair)
-        evidence = p_statement(p, record.alpha, bound=bound).replace(" ", "") if with_p and p is not None else ""
+        evidence = (
+            p_statement(p, record.alpha, bound=bound).replace(" ", "")
+            if with_p and p is not None and not pair.withheld
+            else ""
+        )
         cells[name] = f"{gap} {verdicts[name].ljust(width)} {evidence}".rstrip() if name in verdicts else gap
     if len(against) > _LONGEST_YARDSTICK:
         against = "the baseline" if against == record.baseline else "the leader"

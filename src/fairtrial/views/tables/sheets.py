@@ -131,7 +131,7 @@ def _pair_sheets(record: ComparingRecord) -> Iterator[Sheet]:
                     number(pair.diff, places, "+"),
                     f"{pair.wins}, {pair.ties}, {pair.losses}" if ranked else span(pair.low, pair.high, places, "+"),
                     p_value(p, record.alpha, bound=bound),
-                    pair.verdict,
+                    pair.outcome,
                 ]
             )
             if pair.chance is not None:
@@ -231,7 +231,7 @@ def ablation_sheets(record: Record) -> Iterator[Sheet]:
                 number(sign * pair.diff, places, "+"),
                 span(ends[0], ends[1], places, "+") if ends else "",
                 p_value(p, record.alpha, bound=bound),
-                _OF_THE_COLUMN[pair.verdict],
+                pair.outcome if pair.withheld else _OF_THE_COLUMN[pair.verdict],
             ]
         )
     whole = score_with_interval(systems[str(record.baseline)], decimals(metric))

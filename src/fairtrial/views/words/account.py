@@ -96,6 +96,12 @@ def outputs_words(record: CompareRecord) -> str:
         items += f" with up to {data['samples']:,} samples each"
     if record.groups:
         items += f" in {counted(record.groups, 'group')}"
+    if "crossed" in data:
+        items += f", crossed with {data['crossed']:,} others"
+    if "time" in data:
+        items += f' in order of "{data["time"]}"'
+    if "bare_scores" in data:
+        items += " with no ids (if they are folds, pass --folds K)"
     if is_unpaired(record):
         items += " in independent samples"
     if data["format"] != VALUES.name:
@@ -131,6 +137,12 @@ def outputs_words(record: CompareRecord) -> str:
             f"{counted(sum(missing['samples'].values()), 'unscored sample')} {'counted as 0' if zero else 'left out'}"
         )
     return "; ".join(parts) + "."
+
+
+def datasets_words(record: RankRecord) -> str:
+    if "group" in record.data:
+        return f'{counted(record.n, "group")} of data sets by "{record.data["group"]}"'
+    return counted(record.n, "data set")
 
 
 def omnibus_words(record: RankRecord) -> str:
@@ -209,9 +221,10 @@ def _test_name(test: StatisticalTest) -> str:
 
 
 def _test_names(record: Judged) -> str:
-    return " and ".join(
-        dict.fromkeys(_test_name(stored_test(metric.test)) for metric in record.metrics if metric.pairs)
-    )
+    names = [_test_name(stored_test(metric.test)) for metric in record.metrics if metric.pairs]
+    if names and isinstance(record, CompareRecord) and "time" in record.data:
+        names.insert(0, "cosine test in time")
+    return " and ".join(dict.fromkeys(names))
 
 
 def _adjustment(record: Judged, *, counting: bool = True) -> str:
@@ -257,6 +270,18 @@ def setting_words(value: object) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 
+def remedies(record: Judged) -> list[str]:
+    """A sentence for each thing that the data showed and that the analysis allowed for."""
+    return [notice.message for notice in record.warnings if notice.kind == "remedy"]
+
+
+def remedy_words(record: Judged) -> str:
+    """What follows the method, with the way back to the plain analysis."""
+    codes = dict.fromkeys(notice.code for notice in record.warnings if notice.kind == "remedy")
+    flags = " ".join(f"--accept {code}" for code in codes)
+    return f" {' '.join(remedies(record))} To do without that, pass {flags}." if codes else ""
+
+
 def waived(record: Judged) -> list[str]:
     """A sentence for each doubt that `--accept` waived."""
     return [f"Accepted ({code}): {waiver_of(code)}." for code in record.accepted]
@@ -265,6 +290,7 @@ def waived(record: Judged) -> list[str]:
 def battle_words(record: ArenaRecord) -> str:
     data = record.data
     grouped = f' in {counted(record.groups, "group")} by "{data["group"]}"' if record.groups else ""
+    grouped += "".join(f' and {count:,} by "{name}"' for name, count in data.get("crossed", {}).items())
     ties = f"; {counted(data['ties'], 'tie')}, as half a win each" if data["ties"] else ""
     ignored = f"; without {joined(data['ignored'])}" if "ignored" in data else ""
     return f"{counted(record.n, 'battle')}{grouped}{ties}{ignored}."

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from fairtrial.analysis.lookup import beats_in, pairs_against
 from fairtrial.analysis.significance_tests import NO_TEST
 from fairtrial.core.results.comparison import AHEAD, ClaimOutcome, Comparison, Pair, Verdict
-from fairtrial.core.results.judged import CompareRecord, Judged
+from fairtrial.core.results.judged import CompareRecord, Judged, RaceRecord
 from fairtrial.core.results.record import ComparingRecord
-from fairtrial.core.wording import counted
+from fairtrial.core.wording import counted, listing
 from fairtrial.views.words.number_format import (
     chance_span,
     chance_words,
@@ -78,9 +78,25 @@ def answer(record: ComparingRecord) -> list[str]:
     same = [metric.title for metric in alike if winner is not None and _winner(metric) == winner]
     found = _on_first_metric(first, record, f", and also on {joined(same)}" if same else "")
     news = _news([metric for metric in others if metric.title not in same], first)
-    if not news:
-        return [found.text]
-    return [found.text, news] if found.decides else [news, found.text]
+    ordered = [found.text, news] if found.decides else [news, found.text]
+    return list(filter(None, [*ordered, _also_withheld(record)]))
+
+
+def _all_are_withheld(metric: Comparison) -> bool:
+    """Whether the doubts have left it no verdict."""
+    return any(pair.withheld for pair in metric.pairs) and all(pair.verdict == "undecided" for pair in metric.pairs)
+
+
+def _also_withheld(record: ComparingRecord) -> str:
+    """Of the verdicts that the sentence on the first metric does not speak for."""
+    if _all_are_withheld(record.primary):
+        return ""
+    counts = {metric.title: sum(bool(pair.withheld) for pair in metric.pairs) for metric in record.metrics}
+    places = [f"{count:,} on {title}" for title, count in counts.items() if count]
+    parts = () if isinstance(record, RaceRecord) else record.by
+    if in_parts := sum(bool(pair.withheld) for part in parts for metric in part.metrics for pair in metric.pairs):
+        places.append(f"{in_parts:,} within the parts")
+    return f"Some verdicts are withheld: {listing(places, 4)}." if places else ""
 
 
 def yardstick(metric: Comparison, baseline: str | None) -> str:
@@ -117,6 +133,11 @@ def _on_first_metric(metric: Comparison, record: ComparingRecord, also: str) -> 
         return _of_two(metric.pairs[0], metric, record, also)
     if not metric.pairs:
         return _Finding(f"No pair was tested on {metric.title}, since {record.baseline} has no score.", False)
+    if _all_are_withheld(metric):
+        end = "lowest" if metric.lower_is_better else "highest"
+        return _Finding(
+            f"No verdict is given on {metric.title}, although {metric.systems[0].name} has the {end} score.", False
+        )
     if not metric.has_every_pair:
         return _against_baseline(metric, record)
     if winner := _winner(metric):
@@ -269,6 +290,8 @@ def _are(subjects: Sequence[str] | Beats) -> str:
 def claim_sentence(claim: ClaimOutcome, record: Judged) -> str:
     outcome = "established" if claim.established else "not established"
     text = f"The claim '{claim.claim}' is {outcome} on {record.metrics[0].title}."
+    if claim.withheld:
+        return f"{text} It is withheld, since the data leaves a doubt."
     return f"{text} {claim.note}" if claim.note else text
 
 
@@ -278,6 +301,8 @@ def verdict_words(pair: Pair, metric: Comparison, record: Judged) -> str:
         return f"{pair.a} {verbs.verb} {verbs.ahead if pair.verdict in AHEAD else verbs.behind} than {pair.b}"
     if pair.verdict == "equivalent":
         return f"{pair.a} and {pair.b} are equivalent within {record.margin or 0:g}"
+    if pair.withheld:
+        return f"No verdict is given for {pair.a} against {pair.b}"
     return f"{pair.a} and {pair.b} are undecided"
 
 
@@ -286,6 +311,8 @@ def pair_sentence(pair: Pair, metric: Comparison, record: Judged) -> str:
     gap = f"{metric.title} {number(pair.diff, places, '+')}"
     if pair.p is None:
         return f"No verdict on {pair.a} and {pair.b} ({gap}): {pair.note}."
+    if pair.withheld:
+        return f"{verdict_words(pair, metric, record)}: {gap}."
     if metric.omnibus:
         evidence = f"won {pair.wins}, tied {pair.ties}, lost {pair.losses}, "
     elif interval_misleads(pair):
@@ -305,6 +332,8 @@ def pair_remarks(pair: Pair, metric: Comparison, record: Judged) -> Iterator[str
         yield f"No verdict on {both}: {pair.note}."
     elif pair.note:
         yield f"For {both}, {pair.note}."
+    if pair.withheld:
+        return
     if decided and pair.p_equivalence is not None and pair.p_equivalence < record.alpha:
         yield f"The gap between {both} is also shown to be within the margin of {record.margin:g}."
     # Among several pairs, one whose adjusted p-value is too large is undecided whatever its interval says.

@@ -142,10 +142,10 @@ def sweep_answer(record: SweepRecord) -> Iterator[str]:
         where = f"{settings_words(points[good[0]].params)} to {setting_words(last)}"
     else:
         where = listing((settings_words(points[at].params) for at in good), 6)
-    yield (
-        f"{curve.name} does best at {settings_words(curve.best_params)}. "
-        f"{len(good)} of the {len(points)} settings are not shown to be worse: {where}."
-    )
+    others = f"{len(good)} of the {len(points)} settings are not shown to be worse: {where}."
+    if len(good) == len(points) and any(notice.kind == "withhold" for notice in record.warnings):
+        others = "No verdict is given on the other settings."
+    yield f"{curve.name} does best at {settings_words(curve.best_params)}. {others}"
     yield (
         f"The best swept {metric.name} is {number(curve.best_score, places)}, picked with hindsight. "
         "Report the nested one, "

@@ -19,6 +19,7 @@ from fairtrial.views.words.account import (
     outputs_words,
     plan_words,
     race_words,
+    remedies,
     runs_in_time,
     setting_words,
     table_words,
@@ -118,6 +119,10 @@ class Methods:
             yield "Each run counted as one observation, so the verdicts hold for this one test set."
         elif record.groups:
             yield "Each group counted the same." if record.sequential else "Groups were resampled whole."
+        if "crossed" in record.data:
+            yield f"The variances of the two groupings were combined{self._cite('two-way')}."
+        if "time" in record.data:
+            yield f"Each verdict also had to pass the equal-weighted cosine test in time{self._cite('cosine')}."
         if record.judge:
             yield (
                 "People's mean score was estimated from their labels and a judge's scores on all items, by "
@@ -177,6 +182,9 @@ class Methods:
             if isinstance(record, RankRecord):
                 bayes = f", and by the Bayesian signed-rank test{self._cite('bayes')}"
             yield f"Equivalence within {record.margin:g} was judged by two one-sided tests{bayes}."
+        yield from remedies(record)
+        if doubts := list(dict.fromkeys(notice.code for notice in record.warnings if notice.kind == "withhold")):
+            yield f"Verdicts were withheld where the data left a doubt ({listing(doubts)})."
         yield from waived(record)
         if any(claim.note for claim in record.claims):
             yield "A claim of being no worse was tested on one side, and one against a fixed value on both."

@@ -29,7 +29,16 @@ def open_questions(record: ComparingRecord) -> list[str]:
     remarks = [remark for pair in pairs for remark in pair_remarks(pair, record.primary, record)]
     if len(remarks) > _MOST_REMARKS:
         remarks[_MOST_REMARKS - 1 :] = [f"--details has {len(remarks) - _MOST_REMARKS + 1} more such remarks."]
-    return [*remarks, *_overlap(record), *_adjustment(record, pairs), *_settling(record, pairs)]
+    if any(notice.kind == "withhold" for notice in record.warnings):
+        return remarks  # It is not more data that is wanted.
+    settling = () if _varies_in_two_ways(record) else _settling(record, pairs)
+    return [*remarks, *_overlap(record), *_adjustment(record, pairs), *settling]
+
+
+def _varies_in_two_ways(record: ComparingRecord) -> bool:
+    """More of one kind of unit alone may then never settle it."""
+    by_raters = any(notice.code == "raters-differ" for notice in record.warnings)
+    return by_raters or "crossed" in record.data
 
 
 def _in_view(record: ComparingRecord) -> list[Pair]:

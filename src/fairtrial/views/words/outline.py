@@ -10,7 +10,7 @@ from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Fitted, Ju
 from fairtrial.core.results.power import PowerRecord
 from fairtrial.core.results.record import ComparingRecord, JudgedRecord, Record, failures_of
 from fairtrial.core.results.synth import SynthRecord
-from fairtrial.core.warning_codes import kind_of
+from fairtrial.core.warning_codes import is_detail, kind_of
 from fairtrial.core.wording import direction_note
 from fairtrial.views.words import audits, followups, special_designs
 from fairtrial.views.words.answer import answer, claim_sentence, pair_sentence, yardstick
@@ -100,27 +100,34 @@ def _answer(record: Record) -> Iterable[str]:
 
 
 def cautions(record: Record) -> list[str]:
-    """Return the failures, and the warnings that can change the verdict. Both are printed next to it."""
+    """Return the failures, and the doubts that withhold verdicts. Both are printed next to the answer."""
     found = []
     for failure in failures_of(record):
         where = f" of {failure.dataset}" if failure.dataset else ""
         found.append(f"failed: {failure.learner} has no score. On split {failure.split}{where}: {failure.error}")
-    return found + [_warning_line(notice) for notice in record.warnings if _bears_on_the_verdict(notice, record)]
+    for notice in (notice for notice in record.warnings if _stands_by_the_answer(notice, record)):
+        if notice.kind == "withhold":
+            found.append(f"withheld ({notice.code}): {notice.message} --accept {notice.code} waives this doubt.")
+        else:
+            found.append(_warning_line(notice))
+    return found
 
 
-def other_warnings(record: Record) -> list[str]:
-    """Return the warnings that cannot change the verdict. They are printed after the tables."""
-    return [_warning_line(notice) for notice in record.warnings if not _bears_on_the_verdict(notice, record)]
+def other_warnings(record: Record, *, details: bool = True) -> list[str]:
+    """Return the notes, which are printed after the tables. Without `details`, some are only named."""
+    notes = [one for one in record.warnings if one.kind != "remedy" and not _stands_by_the_answer(one, record)]
+    hidden = list(dict.fromkeys(notice.code for notice in notes if is_detail(notice.code) and not details))
+    lines = [_warning_line(notice, "note") for notice in notes if notice.code not in hidden]
+    return [*lines, f"--details has notes on: {', '.join(hidden)}."] if hidden else lines
 
 
-def _bears_on_the_verdict(notice: Notice, record: Record) -> bool:
+def _stands_by_the_answer(notice: Notice, record: Record) -> bool:
     if not isinstance(record, Judged):
         return True  # Without a verdict, the warnings are findings.
-    if isinstance(record, RankRecord) and notice.code == "skewed-differences":
-        return False  # It is about one of the tables, and the verdict is about all of them.
-    return kind_of(notice.code) == "caution"
+    # A result of an earlier release has no kinds, and kept the verdicts that it warned of.
+    return notice.kind == "withhold" or (notice.kind is None and kind_of(notice.code) != "note")
 
 
-def _warning_line(notice: Notice) -> str:
+def _warning_line(notice: Notice, label: str = "warning") -> str:
     examples = f" For example: {'; '.join(notice.examples)}." if notice.examples else ""
-    return f"{'leak' if notice.leak else 'warning'} ({notice.code}): {notice.message}{examples}"
+    return f"{'leak' if notice.leak else label} ({notice.code}): {notice.message}{examples}"

@@ -13,11 +13,13 @@ from fairtrial.views.words.account import (
     battle_words,
     candidates_tried,
     choices,
+    datasets_words,
     group_words,
     omnibus_words,
     outputs_words,
     plan_words,
     race_words,
+    remedy_words,
     scope,
     settings_words,
     short_plan_words,
@@ -43,7 +45,7 @@ def in_brief(record: Record) -> list[str]:
     elif isinstance(record, RaceRecord):
         data = race_words(record)
     elif isinstance(record, RankRecord):
-        data = f"{counted(record.n, 'data set')}, from {', '.join(map(_file_name, record.data['source'].split(', ')))}."
+        data = f"{datasets_words(record)}, from {', '.join(map(_file_name, record.data['source'].split(', ')))}."
         if record.datasets:
             plan = f"{short_plan_words(record.datasets[0].plan, record.datasets[0].data)} on each"
     else:
@@ -53,7 +55,7 @@ def in_brief(record: Record) -> list[str]:
     return [
         *columns_line(record, in_full=False),
         f"Data: {data}",
-        *([f"Method: {method}."] if method else []),
+        *([f"Method: {method}.{remedy_words(record)}"] if method else []),
         *done,
         *waived(record),
         scope(record),
@@ -77,7 +79,8 @@ def _short_table_words(record: Fitted) -> str:
 
 
 def in_full(record: Record) -> list[str]:
-    return [*columns_line(record, in_full=True), *_data_and_method(record)]
+    allowed_for = [remedy_words(record).strip(), *waived(record)] if isinstance(record, JudgedRecord) else []
+    return [*columns_line(record, in_full=True), *_data_and_method(record), *filter(None, allowed_for)]
 
 
 def _data_and_method(record: Record) -> list[str]:
@@ -135,7 +138,7 @@ def _method(record: JudgedRecord) -> Iterator[str]:
 
 
 def _rank(record: RankRecord) -> Iterator[str]:
-    yield f"Data: {counted(record.n, 'data set')}, from {record.data['source']}."
+    yield f"Data: {datasets_words(record)}, from {record.data['source']}."
     if record.datasets:
         yield f"Plan: {plan_words(record.datasets[0].plan, record.datasets[0].data)}, on each."
     yield f"Method: {test_words(record)}."

@@ -81,6 +81,10 @@ def ablation_answer(record: RunRecord) -> str:
     for column, pair in reversed(ablations(record).items()):
         columns[pair.verdict].append(column)
     whole, metric = record.baseline, record.primary.name
+    if not (columns["worse"] or columns["better"] or columns["equivalent"]) and any(
+        pair.withheld for pair in record.primary.pairs
+    ):
+        return f"No verdict is given on what any column adds to the {metric} of {whole}."
     if not (columns["worse"] or columns["better"] or columns["equivalent"]):
         return f"No column is shown to add to the {metric} of {whole}, or to harm it."
     verbs: dict[Verdict, tuple[str, str]] = {
@@ -199,6 +203,9 @@ def decision_words(record: CompareRecord) -> Iterator[str]:
     decision, unit = record.sequential, "group" if record.groups else "item"
     if decision is None or not (record.claims or record.primary.pairs):
         return
+    if decision.after is None and any(notice.kind == "withhold" for notice in record.warnings):
+        yield "Do not stop on this."
+        return
     if decision.after is not None:
         yield f"You can stop: it was decided after {counted(decision.after, unit)}{_ruled_out(record)}."
         return
@@ -210,7 +217,7 @@ def decision_words(record: CompareRecord) -> Iterator[str]:
 
 def _ruled_out(record: CompareRecord | RaceRecord) -> str:
     """A clause that names the claims which are ruled out. It is true only once all claims are settled."""
-    unmet = [f"'{claim.claim}'" for claim in record.claims if not claim.established]
+    unmet = [f"'{claim.claim}'" for claim in record.claims if not (claim.established or claim.withheld)]
     return f", and {joined(unmet)} {'are' if unmet[1:] else 'is'} ruled out" if unmet else ""
 
 
@@ -224,7 +231,8 @@ def order_words(record: CompareRecord) -> Iterator[str]:
 def race_answer(record: RaceRecord) -> list[str]:
     metric = record.primary
     leader, *rivals = metric.best
-    if (dropped := len(metric.systems) - len(metric.best)) == 0 or len(metric.systems) == 2:
+    dropped, in_doubt = len(metric.systems) - len(metric.best), any(pair.withheld for pair in metric.pairs)
+    if dropped == 0 or len(metric.systems) == 2 or in_doubt:
         standing = answer(record)
     elif not rivals:
         standing = [f"{leader} wins the race on {metric.title}: the other {dropped} were dropped."]

@@ -1,0 +1,136 @@
+"""Evidence that items are not independent: their differences cluster by a column, or follow each other in time."""
+
+import contextlib
+import functools
+import itertools
+import math
+from collections.abc import Callable, Collection, Iterator, Mapping
+from shlex import quote
+
+import numpy as np
+
+from fairtrial.analysis.cautions import FEW_GROUPS
+from fairtrial.analysis.dependence import Estimand, Grouped, Uncertainty, allowing_for, by_groups
+from fairtrial.analysis.designs.design import Design
+from fairtrial.analysis.doubts import OtherReading
+from fairtrial.analysis.drafts import Draft
+from fairtrial.analysis.item_parts import parts_of
+from fairtrial.analysis.metric_drafts import WHOLE, Drafts
+from fairtrial.core.arrays import Bools, Floats, Ints
+from fairtrial.core.errors import InputError
+from fairtrial.core.factor import combined, count_distinct, first_rows, renumbered
+from fairtrial.core.judging import Judging
+from fairtrial.core.notices import Notice
+from fairtrial.inputs.panel import Panel
+from fairtrial.stats.dependence import clustering_p, persistence_p
+
+_LEVELS = {FEW_GROUPS: 0.15, 5: 0.1, 0: 0.05}
+"""Of the check for groups, from so many on. To allow for many groups costs little power, and for a few much."""
+_IN_TIME = 0.1
+
+
+def level_for(groups: int, columns: int) -> float:
+    """Below which p-value a column of so many groups is taken to matter, as one of so many that are looked at."""
+    return next(level for fewest, level in _LEVELS.items() if groups >= fewest) / columns
+
+
+class ItemChecks:
+    """The parts of all systems on one metric, and checks of each system and each pair at once."""
+
+    def __init__(self, panel: Panel) -> None:
+        parts = parts_of(panel)
+        self._panel, self._names = panel, list(parts)
+        self._rows = np.array(list(parts.values())).reshape(len(parts), len(panel.places_among_all))
+
+    def clustered(self, labels: Ints, level: float) -> set[Estimand]:
+        """Those whose parts cluster by these labels of all items, beyond what the panel's own groups explain."""
+        panel = self._panel
+        groups = renumbered(labels[panel.places_among_all])
+        # An item that several passes of a cross-validation have tested is still one item.
+        of_passes = None if panel.folding is None else panel.folding.items
+        units = panel.unit_of_each if of_passes is None or panel.sampling.groups is not None else of_passes
+        cells = renumbered(combined(units, groups))
+        means = self._sums(cells) / np.bincount(cells)
+        means -= means.mean(axis=1, keepdims=True)
+        of_cells = groups[first_rows(cells)]
+        sums = np.array([np.bincount(of_cells, row) for row in means]) / np.sqrt(np.bincount(of_cells))
+        between, total, count = _products(sums, sums), _products(means, means), sums.shape[1]
+        p = clustering_p(between, total, count - 1, means.shape[1] - count)
+        if count < FEW_GROUPS:
+            # A few values that leave nothing of a difference unexplained only restate it.
+            p[between > (1 - 1e-9) * total] = 1
+        return self._subjects(p < level)
+
+    def follow_each_other(self, times: Ints) -> bool:
+        """Whether any difference does, from one time to the next or within one. A lone system's scores stand in."""
+        steps = np.unique(times[self._panel.places_among_all], return_inverse=True)[1]
+        series = self._sums(steps)
+        p = persistence_p(_products(series[:, 1:], series[:, :-1]), _products(series, series), series.shape[1])
+        size = min(len(self._names), 2)
+        level = _IN_TIME / max(math.comb(len(self._names), 2), 1)
+        return any(len(found) == size for found in self._subjects(p < level) | self.clustered(times, level / 2))
+
+    def _sums(self, codes: Ints) -> Floats:
+        return np.array([np.bincount(codes, row) for row in self._rows], dtype=float).reshape(
+            len(self._rows), codes.max() + 1
+        )
+
+    def _subjects(self, shown: Bools) -> set[Estimand]:
+        return {frozenset((self._names[a], self._names[b])) for a, b in np.argwhere(shown)}
+
+
+def _products(left: Floats, right: Floats) -> Floats:
+    """Sums of products: on the diagonal for each row, and off it for the difference of two rows."""
+    products = left @ right.T
+    own = np.diag(products).copy()
+    found = own[:, None] + own - products - products.T
+    # What is left of two equal rows is rounding error.
+    found[np.abs(found) < 1e-12 * np.abs(own[:, None] + own)] = 0
+    np.fill_diagonal(found, own)
+    return np.asarray(found)
+
+
+def grouping_doubt(column: str, groups: int, *, takes_by: bool, such_as: str = "speakers") -> Notice:
+    fixed = f"; or --by {quote(column)} if they are fixed parts, as the subjects of a benchmark are" if takes_by else ""
+    return Notice(
+        "groups-suspected",
+        f'The results cluster by "{column}", and a verdict would not hold for other values of it. Pass --group '
+        f"{quote(column)} if its {groups:,} values are a sample, as {such_as} are{fixed}.",
+    )
+
+
+def if_grouped(
+    doubt: Notice, design: Design[Grouped], labels: Ints, shown: Callable[[Grouped], Collection[Estimand] | None]
+) -> OtherReading[Grouped]:
+    """`shown` gives the systems and pairs of a metric that cluster by these labels, or None for all of them."""
+
+    def redrafted(found: Drafts[Grouped]) -> Iterator[Drafts[Grouped]]:
+        subjects = shown(found.panels[WHOLE])
+        if subjects is not None and not any(len(one) == 2 or found.judging.claims for one in subjects):
+            return
+
+        def spreads(panel: Grouped, draft: Draft, judging: Judging) -> dict[Estimand, Uncertainty]:
+            every = by_groups(design, labels)(panel, draft, judging)
+            return {key: spread for key, spread in every.items() if subjects is None or key in subjects}
+
+        # A column by which nothing can be grouped is no other reading.
+        with contextlib.suppress(InputError):
+            yield allowing_for([spreads], found)
+
+    return OtherReading(doubt, redrafted)
+
+
+def if_columns_are_groups(
+    design: Design[Panel], columns: Mapping[str, Ints], *, takes_by: bool = True
+) -> list[OtherReading[Panel]]:
+    """`columns` have no role, and give each item one of three labels or more."""
+    parts = functools.lru_cache(maxsize=1)(ItemChecks)
+
+    def reading(name: str, labels: Ints) -> OtherReading[Panel]:
+        groups = count_distinct(labels)
+        doubt = grouping_doubt(name, groups, takes_by=takes_by and groups <= len(labels) / 2)
+        return if_grouped(
+            doubt, design, labels, lambda panel: parts(panel).clustered(labels, level_for(groups, len(columns)))
+        )
+
+    return list(itertools.starmap(reading, columns.items()))

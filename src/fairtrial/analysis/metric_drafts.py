@@ -1,0 +1,86 @@
+"""The drafts of one metric, on all items and within each level of `--by`, and the verdicts that they give."""
+
+import dataclasses
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeAlias
+
+from fairtrial.analysis.claims import Claim, outcomes
+from fairtrial.analysis.designs.design import Design
+from fairtrial.analysis.drafts import Draft
+from fairtrial.analysis.verdicts import judge
+from fairtrial.core.errors import InputError
+from fairtrial.core.judging import Judging
+from fairtrial.core.results.comparison import ClaimOutcome, Comparison
+from fairtrial.inputs.compared import Compared, Judgeable
+
+WHOLE = None
+"""The key of all items, among the names of the levels."""
+
+
+@dataclass(frozen=True, eq=False)
+class Drafts(Generic[Judgeable]):
+    place: int
+    """The metric's, among all. Claims are about the first."""
+    judging: Judging
+    panels: Mapping[str | None, Judgeable]
+    """Under the key `WHOLE`, and under the name of each level that can be judged."""
+    drafts: Mapping[str | None, Draft]
+    as_one_family: bool = False
+    """The whole is adjusted together with the levels, as the largest size of a curve is with the others."""
+
+    @property
+    def whole(self) -> Draft:
+        return self.drafts[WHOLE]
+
+    def amended(self, amend: Callable[[Judgeable, Draft], Draft]) -> "Drafts[Judgeable]":
+        return dataclasses.replace(self, drafts={key: amend(self.panels[key], one) for key, one in self.drafts.items()})
+
+
+Drafting: TypeAlias = Callable[[Compared[Judgeable], int], Drafts[Judgeable]]
+"""From the evidence and the place of a metric, to its drafts."""
+
+
+@dataclass(frozen=True, eq=False)
+class Decisions:
+    comparisons: Mapping[str | None, Comparison]
+    """With the keys of the drafts."""
+    claims: tuple[ClaimOutcome, ...]
+
+
+def drafts_of(
+    design: Design[Judgeable], judging: Judging, compared: Compared[Judgeable], place: int
+) -> Drafts[Judgeable]:
+    if place:
+        # The margin and the bounds are in the primary metric's units, so they hold for that metric alone.
+        judging = dataclasses.replace(judging, margin=None, bounds=None)
+    panel, levels = compared.panels[place], compared.levels
+    panels: dict[str | None, Judgeable] = {WHOLE: panel}
+    drafts: dict[str | None, Draft] = {WHOLE: design.draft(panel, judging)}
+    for level in levels:
+        if (part := design.within(panel, level)) is not None:
+            panels[level.name] = part
+            drafts[level.name] = _draft_of_level(design, part, dataclasses.replace(judging, claims=()), len(levels))
+    return Drafts(place, judging, panels, drafts)
+
+
+def _draft_of_level(design: Design[Judgeable], panel: Judgeable, judging: Judging, levels: int) -> Draft:
+    """A level may not suit the test that was asked for the whole, and it then gets its own default."""
+    try:
+        return design.draft(panel, judging, levels)
+    except InputError:
+        if judging.test is None:
+            raise
+        return design.draft(panel, dataclasses.replace(judging, test=None), levels)
+
+
+def decided(found: Drafts[Judgeable], claims: Sequence[Claim]) -> Decisions:
+    """The pairs of the levels are adjusted across all levels."""
+    levels = [name for name in found.drafts if name is not WHOLE]
+    comparisons: dict[str | None, Comparison] = {}
+    families: list[list[str | None]] = [[*levels, WHOLE]] if found.as_one_family else [[WHOLE], [*levels]]
+    for family in filter(None, families):
+        comparisons |= zip(family, judge([found.drafts[key] for key in family], found.judging), strict=True)
+    return Decisions(
+        comparisons, () if found.place else outcomes(claims, found.whole, comparisons[WHOLE], found.judging)
+    )
