@@ -22,6 +22,7 @@ plugins:
 nav:
   - index.md
   - guides/reading.md
+  - guides/doubts.md
   - A table and some learners:
       - guides/table.md
       - guides/splits.md

@@ -28,7 +28,7 @@ KEYWORDS = {
     "compare": (
         f"{JUDGING} {READING} {SCORING} average bounds by filter fold folds force format id ignore normalize "
         "missing oracles out plot reference repeat run samples system tokenize unpaired value human rater sequential "
-        "keep step where"
+        "keep step where time"
     ),
     "race": (
         f"{READING} alpha bounds budget claim filter force format higher id ignore jobs lower lower_is_better margin "
@@ -40,11 +40,11 @@ KEYWORDS = {
     ),
     "rank": (
         f"{JUDGING} {READING} dataset drop_incomplete force higher ignore lower lower_is_better metrics out plot "
-        "system value by failed_last keep step where"
+        "system value by failed_last keep step where group"
     ),
     "power": "accuracies adjust alpha claim comparisons disagreement effect force n out plot power sd",
     "synth": "degree features force groups imbalance irrelevant noise out plot rows seed terms",
-    "split": f"{ROWS} force gap looks out plan seed shares window",
+    "split": f"accept {ROWS} force gap looks out plan seed shares window",
     "audit": f"{ROWS} clean force",
     "blind": "looks",
     "report": "details figure force out",
@@ -60,7 +60,7 @@ POSITIONAL = {
     "race": "systems items",
     "power": "pilot",
     "synth": "kind",
-    "split": "data",
+    "split": "accept data",
     "audit": "train test",
     "blind": "action file",
     "report": "result",

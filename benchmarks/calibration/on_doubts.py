@@ -15,6 +15,8 @@ from benchmarks.calibration.cells import DEFAULT, Cell, decided
 
 RESAMPLES = 999
 QUICK_RUN = {"learners": "baseline,knn:k=1", "jobs": 1, "plan": "2x5"}
+FITTED = 400
+"""The trials of a cell that fits scikit-learn's learners."""
 PLAIN = "with the column left out"
 
 
@@ -192,7 +194,7 @@ def cell(part, name, trial, *arguments, in_kind=False, **options):
 
 
 def against_a_constant(name, trial, *arguments):
-    return Cell("run", f"no flag, {name}", functools.partial(trial, *arguments), in_kind=True, known=True)
+    return Cell("run", f"no flag, {name}", functools.partial(trial, *arguments), FITTED, in_kind=True, known=True)
 
 
 CELLS = [
@@ -202,7 +204,7 @@ CELLS = [
     against_a_constant("weak: likewise in a column of another name", patients_trial, "k7", 0.3, 0.6),
     against_a_constant("a third of the rows thrice", copies_trial, 50, 3),
     against_a_constant("weak: three rows twice", copies_trial, 3, 2),
-    cell("run", "dated random walks", walks_trial),
+    Cell("run", "no flag, dated random walks", walks_trial, FITTED, known=True),
     cell("compare", "20 speakers", speakers_trial, 20, 0.05),
     cell("compare", "20 speakers, even against uneven", speakers_trial, 20, 0.07, in_kind=True),
     cell("compare", "weak: 20 speakers", speakers_trial, 20, 0.022),

@@ -47,7 +47,7 @@ def test_no_verdict_stands_beside_an_interval_that_holds_0(options):
         decided += found.verdict == "better"
         assert found.verdict == "undecided" or found.low > 0 or found.high < 0
         if "test" not in options:
-            assert (found.verdict != "undecided") == (found.p_adjusted < 0.05)
+            assert (found.outcome != "undecided") == (found.p_adjusted < 0.05)
     assert 0 < decided < 40
 
 

@@ -48,7 +48,8 @@ def test_errors_by_fold(cases, command):
     assert compared.words.startswith("good is better than bad")
     assert "Lower is better for rmse." in compared.out.partition("\n\n")[0]
     ranked = command("rank", file, "--system", "model", "--dataset", "fold", "--value", "rmse", "--json")
-    assert ranked.json["metrics"][0]["best"] == ["good"]
+    (pair,) = ranked.json["metrics"][0]["pairs"]
+    assert (pair["a"], pair["withheld"]) == ("good", ["folds-suspected"])
 
 
 @pytest.mark.slow

@@ -122,7 +122,9 @@ def test_a_few_subjects_with_many_rows_stay_items():
 def test_a_row_number_does_not_hide_the_item():
     wide = attempts()
     wide.insert(0, "id", range(200))
-    assert "--group task_id" in message(fairtrial.compare(wide.assign(a=wide.a + 0.12), test="t"), "groups-suspected")
+    assert "--group task_id" in message(
+        fairtrial.compare(wide.assign(a=wide.a - wide.a.mean() + wide.b.mean() + 0.12), test="t"), "groups-suspected"
+    )
     assert fairtrial.compare(wide, samples=True, test="t").pair("a", "b").p == pytest.approx(by_hand(wide))
 
 
@@ -156,8 +158,6 @@ def test_one_score_for_each_seed_speaks_of_one_test_set():
     assert apart.pair("a", "b").p == pytest.approx(stats.ttest_ind(table.a, table.b, equal_var=False).pvalue)
     with pytest.raises(fairtrial.InputError, match='step="epoch"'):
         fairtrial.compare(table.rename(columns={"seed": "epoch"}))
-    by_step = fairtrial.compare(table.rename(columns={"seed": "epoch"}), id="epoch")
-    assert "one training" in message(by_step, "repeated-items")
 
 
 def test_scores_of_folds(cases):

@@ -61,7 +61,9 @@ def test_each_table_runs_as_it_is_and_its_facts_hold(data, command, name):
 
 def test_nearest_neighbour_looks_good_by_row_and_not_by_subject(data, command):
     run = ("run", data / "tables/parkinsons/parkinsons.data", "--target", "status", "--learners", "knn:k=1", "--json")
-    by_row, by_subject = command(*run).json, command(*run, "--group", "name", "--group-pattern", "(.*)_").json
+    by_row = command(*run, "--accept", "possible-groups").json
+    by_subject = command(*run, "--group", "name", "--group-pattern", "(.*)_").json
+    assert command(*run).json["metrics"] == by_subject["metrics"]
     assert scores(by_row)["knn:k=1"] > 0.90
     assert by_row["data"]["dropped"] == [{"column": "name", "reason": "id-column"}]
     assert scores(by_subject)["knn:k=1"] < 0.82

@@ -31,7 +31,7 @@ def test_a_pair_is_about_its_first_system_whichever_leads():
 
 def fields(pair):
     flat = dataclasses.asdict(pair)
-    return flat | (flat.pop("bayes") or {}) | {"bayes": None}
+    return flat | (flat.pop("bayes") or {}) | {"bayes": None, "withheld": ",".join(pair.withheld)}
 
 
 @pytest.mark.slow

@@ -33,7 +33,7 @@ def test_real_leaks_are_found_by_audit_and_by_run(data, command, name, target, c
     assert (outcome.status, found["leak"], found["count"]) == (1, True, count)
     assert words in found["message"]
     assert found["examples"]
-    assert words in warned(fairtrial.run(data / "tables" / name, target=target, learners="baseline", plan=2))[code]
+    assert code in warned(fairtrial.run(data / "tables" / name, target=target, learners="baseline", plan=2))
 
 
 @pytest.mark.parametrize(

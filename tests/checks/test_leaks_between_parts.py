@@ -30,7 +30,7 @@ def test_a_dev_file_that_is_the_test_file(command, cases, question):
     parts = [folder / "train.csv", "--dev-data", folder / "dev.csv", "--test-data", folder / "test.csv"]
     found = command(*question.split(), *parts, "--target", "y", "--jobs", 1, "--resamples", 50, "--json").json
     (message,) = (warning["message"] for warning in found["warnings"] if warning["code"] == "test-overlap")
-    assert "test items are in the dev data" in message
+    assert "100 of the 100 test rows are also trained on" in message
 
 
 def test_parts_that_share_nothing_get_no_warning():

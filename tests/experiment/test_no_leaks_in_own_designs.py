@@ -179,7 +179,8 @@ def test_a_search_with_a_splitter_that_suits_gets_the_groups_or_the_order(cv, op
 def test_inner_splits_that_cannot_be_kept_apart_are_warned_of(learner):
     learners = {"it": {"use": learner, "only": "tag"}}
     assert "inner-overlap" in warned(fairtrial.run(SHUFFLED, target="y", learners=learners, jobs=1, **BY_GROUP))
-    assert "inner-overlap" not in warned(fairtrial.run(SHUFFLED, target="y", learners=learners, jobs=1, plan=2))
+    by_row = fairtrial.run(SHUFFLED, target="y", learners=learners, jobs=1, plan=2, accept="possible-groups")
+    assert "inner-overlap" not in warned(by_row)
 
 
 def test_the_spy_catches_a_search_that_crosses_groups():

@@ -48,7 +48,7 @@ SCREENS = {
 def test_the_answer_fits_one_screen(command, data, snapshot, name):
     shown = command(*SCREENS[name](data)).out
     assert shown == snapshot(f"{name}.txt", shown)
-    lines = re.sub(r"(?m)^warning .*\n(  .*\n)*", "", shown).splitlines()
+    lines = re.sub(r"(?m)^note .*\n(  .*\n)*", "", shown).splitlines()
     assert len(lines) - (8 if name.startswith("wmt24") else 0) <= 20
     assert max(map(len, shown.splitlines())) <= 80
 

@@ -193,7 +193,9 @@ def if_datasets_are_related(
             return set()
         table = table_of(panel)
         ranks = np.sign(table[:, :, None] - table[:, None, :]).sum(axis=2)
-        parts = ItemChecks(Panel.of_scores(panel.measure, dict(zip(panel.systems, ranks.T, strict=True))))
+        parts = ItemChecks(
+            Panel.of_scores(panel.measure, dict(zip(panel.systems, ranks.T, strict=True))), may_be_restated=False
+        )
         of_datasets = np.zeros(len(ranks), dtype=np.intp)
         of_datasets[panel.unit_of_each] = labels
         return parts.clustered(of_datasets, level_for(count_distinct(labels), len(columns)))

@@ -1,6 +1,5 @@
 """What an arena does unasked: it allows for a favoured side, and for the prompts and voters that battles share."""
 
-import contextlib
 import dataclasses
 import itertools
 from collections.abc import Iterator
@@ -72,27 +71,31 @@ def _with_side(battles: Battles) -> Battles:
     return dataclasses.replace(battles, covariates={**battles.covariates, POSITION: np.ones(len(battles))})
 
 
-def if_the_side_matters(
-    battles: Battles, design: HeadToHead, position: Position | None
-) -> Iterator[OtherReading[Battles]]:
+def if_the_side_matters(battles: Battles, design: HeadToHead, judging: Judging) -> Iterator[OtherReading[Battles]]:
     """Where some system is mostly on one side, a preference too weak to be shown is enough for a false verdict."""
-    if position is None or position.p is None or POSITION in map(str.casefold, battles.covariates):
+    settled = "fixed-sides" in (*judging.accept, *(notice.code for notice in battles.notices))
+    if settled or not battles.has_sides or POSITION in map(str.casefold, battles.covariates):
         return
+    if design.strengths(battles) is None:
+        return  # One of two systems has won on both sides.
     first, second = (np.bincount(side, minlength=len(battles.names)) for side in (battles.left, battles.right))
     if special.chdtrc(1, ((first - second) ** 2 / (first + second)).max()) * len(first) > _SURELY:
         return
 
     def redrafted(found: Drafts[Battles]) -> list[Drafts[Battles]]:
         def with_side(part: Battles, draft: Draft) -> Draft:
-            with contextlib.suppress(InputError):  # A level may have too few battles in both orders.
+            try:
                 return design.draft(_with_side(part), found.judging)
-            return draft
+            except InputError:
+                if part is battles:
+                    raise
+                return draft  # A level may have too few battles in both orders.
 
         return [found.amended(with_side)]
 
     message = (
         "Some systems are shown first more often than others, and a verdict does not hold once the side is allowed "
-        "for. Judge both orders, or pass --covariate position."
+        "for. Judge both orders."
     )
     yield OtherReading(Notice(_POSITION_BIAS, message, kind="withhold"), redrafted)
 

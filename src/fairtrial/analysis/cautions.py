@@ -151,10 +151,13 @@ def with_few_carrying(
             down, up = 1 / count, 1 / count
         elif (own := parts(pair)) is not None and _few_units_carry(pair, own, sizes(len(own)), judging.alpha):
             skewed.append(pair)
-            down, up = max(-float(own.min()), 0), max(float(own.max()), 0)
+            # What the sample may lack lies in its long tail.
+            down, up = (-float(own.min()), 0) if -own.min() > own.max() else (0, float(own.max()))
         else:
             return found
-        return found.doubted(_FEW_CARRY, found.also_passing(_with_bad_luck(pair, down, up), judging.margin))
+        unlucky = _with_bad_luck(pair, down, up)
+        p = min(2 * (unlucky(0).above if found.direction > 0 else unlucky(0).below), 1)
+        return found.doubted(_FEW_CARRY, found.also_passing(unlucky, judging.margin, p))
 
     contrasts, notices = list(map(examined, draft.contrasts)), list(draft.notices)
     if thin:
@@ -177,6 +180,8 @@ def _with_bad_luck(pair: Pair, down: float, up: float) -> Tails:
     """The test of a sample with a few more units, each of which moves the difference so far against the claim."""
 
     def moved(step: float) -> Tails:
+        if not step:
+            return lambda _: Sides(0, 0)
         se = math.sqrt((pair.se or 0) ** 2 + _UNLUCKY * step**2)
         return t_tails(pair.diff + _UNLUCKY * step, se, pair.df or math.inf)
 

@@ -10,7 +10,7 @@ from shlex import quote
 import numpy as np
 
 from fairtrial.analysis.cautions import FEW_GROUPS
-from fairtrial.analysis.dependence import Estimand, Grouped, Uncertainty, allowing_for, by_groups
+from fairtrial.analysis.dependence import Estimand, Grouped, Uncertainty, allowing_for, blocks_in_time, by_groups
 from fairtrial.analysis.designs.design import Design
 from fairtrial.analysis.doubts import OtherReading
 from fairtrial.analysis.drafts import Draft
@@ -21,12 +21,13 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.factor import combined, count_distinct, first_rows, renumbered
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
+from fairtrial.inputs.folds import groups_parted
 from fairtrial.inputs.panel import Panel
 from fairtrial.stats.dependence import clustering_p, persistence_p
 
 _LEVELS = {FEW_GROUPS: 0.15, 5: 0.1, 0: 0.05}
 """Of the check for groups, from so many on. To allow for many groups costs little power, and for a few much."""
-_IN_TIME = 0.1
+_IN_TIME, _SURELY = 0.1, 0.01
 
 
 def level_for(groups: int, columns: int) -> float:
@@ -37,8 +38,8 @@ def level_for(groups: int, columns: int) -> float:
 class ItemChecks:
     """The parts of all systems on one metric, and checks of each system and each pair at once."""
 
-    def __init__(self, panel: Panel) -> None:
-        parts = parts_of(panel)
+    def __init__(self, panel: Panel, *, may_be_restated: bool = True) -> None:
+        parts, self._may_be_restated = parts_of(panel), may_be_restated
         self._panel, self._names = panel, list(parts)
         self._rows = np.array(list(parts.values())).reshape(len(parts), len(panel.places_among_all))
 
@@ -56,8 +57,8 @@ class ItemChecks:
         sums = np.array([np.bincount(of_cells, row) for row in means]) / np.sqrt(np.bincount(of_cells))
         between, total, count = _products(sums, sums), _products(means, means), sums.shape[1]
         p = clustering_p(between, total, count - 1, means.shape[1] - count)
-        if count < FEW_GROUPS:
-            # A few values that leave nothing of a difference unexplained only restate it.
+        if count == 3 and self._may_be_restated:
+            # Three values that leave nothing of a difference unexplained only say who won the item.
             p[between > (1 - 1e-9) * total] = 1
         return self._subjects(p < level)
 
@@ -94,7 +95,7 @@ def grouping_doubt(column: str, groups: int, *, takes_by: bool, such_as: str = "
     fixed = f"; or --by {quote(column)} if they are fixed parts, as the subjects of a benchmark are" if takes_by else ""
     return Notice(
         "groups-suspected",
-        f'The results cluster by "{column}", and a verdict would not hold for other values of it. Pass --group '
+        f'The results cluster by "{column}", and what is withheld would not hold for other values of it. Pass --group '
         f"{quote(column)} if its {groups:,} values are a sample, as {such_as} are{fixed}.",
     )
 
@@ -118,6 +119,36 @@ def if_grouped(
             yield allowing_for([spreads], found)
 
     return OtherReading(doubt, redrafted)
+
+
+def if_dates_matter(design: Design[Panel], column: str, times: Ints) -> OtherReading[Panel]:
+    """For a design that has no test in time. Blocks of time stand in as groups."""
+    blocks = blocks_in_time(times)
+    message = (
+        f'The results of neighbours in "{column}" are alike, which this design cannot allow for. '
+        "Give --group a column of longer spans of time."
+    )
+    level = level_for(count_distinct(blocks), 1)
+    return if_grouped(
+        Notice("time-order", message, kind="withhold"),
+        design,
+        blocks,
+        lambda panel: ItemChecks(panel).clustered(blocks, level),
+    )
+
+
+def groups_across_folds(panel: Panel, columns: Mapping[str, Ints]) -> Iterator[Notice]:
+    """No test mends folds whose models were trained on the groups that they were tested on."""
+    for name, labels in columns.items():
+        is_parted = groups_parted(panel.folding, labels[panel.places_among_all])
+        if is_parted and any(
+            len(one) == 2 for one in ItemChecks(panel).clustered(labels, _SURELY / len(panel.systems) ** 2)
+        ):
+            yield Notice(
+                "groups-suspected",
+                f'The differences cluster by "{name}", and the folds part its values. Make the folds from whole '
+                f"groups; or pass --by {quote(name)} if its values are fixed parts.",
+            )
 
 
 def if_columns_are_groups(

@@ -122,7 +122,7 @@ def in_time(design: Design[Panel], times: Ints) -> Dependence[Panel]:
         if not has_parts(panel):
             # Whole blocks are the nearest thing, where single items have no part in the metric.
             blocks = np.zeros_like(times)
-            blocks[panel.places_among_all] = steps * (cosine_count(length) + 1) // length
+            blocks[panel.places_among_all] = blocks_in_time(steps)
             return by_groups(design, blocks)(panel, draft, judging)
         parts, cells = parts_of(panel), renumbered(combined(panel.unit_of_each, steps))
         slow = {name: cosine_terms(np.bincount(steps, own).astype(float)) for name, own in parts.items()}
@@ -134,6 +134,12 @@ def in_time(design: Design[Panel], times: Ints) -> Dependence[Panel]:
         return found
 
     return spreads
+
+
+def blocks_in_time(steps: Ints) -> Ints:
+    """So many that they give the degrees of freedom of the cosine test. `steps` count from 0."""
+    length = int(steps.max()) + 1
+    return steps * (cosine_count(length) + 1) // length
 
 
 def _variance_of_sum(parts: Floats) -> float:

@@ -31,6 +31,7 @@ def split(
     shares: str | Sequence[float] | None = "70/15/15",
     plan: PlanLike | None = None,
     looks: int | None = None,
+    accept: Names | None = None,
     seed: int | None = 0,
     force: bool | None = None,
     sheet: str | int | None = None,
@@ -57,6 +58,7 @@ def split(
         shares: Of train, dev and test, or of train and test.
         plan: Any plan of `run`, such as "5x5". Its splits are written to folds.csv, in place of the parts.
         looks: How often the test file may be scored. Default: no limit.
+        accept: "possible-groups" or "time-order": split at random although the table shows groups or time.
         seed: Fixes all randomness.
         force: Overwrite parts that are already there, and remove a dev part of an earlier split.
         sheet: A workbook's sheet, by name or position. Default: the first.

@@ -151,6 +151,8 @@ def groups_shown(rows: AuditRows) -> Iterator[FoundGroups]:
             continue
         reported.add(name)
         alike = max(in_target, in_features if rows.target is None else 0) > 0.2 or in_features >= _ALIKE
+        if count < 10 and not (in_features or pattern or named_like_id(name)):
+            alike = False  # A few values that only bear on the target are a feature, as the arms of a trial are.
         shared = None
         if layout.test is not None:
             shared = int(pd.Series(labels[layout.test]).isin(set(labels[_trained_on(rows)])).sum())
@@ -208,11 +210,16 @@ def times_shown(rows: AuditRows) -> Iterator[FoundTime]:
         if kind != "date" and not (kind == "number" and named_like_time(name)):
             continue
         every = rows.inputs.frame[name]
-        when = every.iloc[train]
+        dated = train[every.iloc[train].notna().to_numpy()]
+        when = every.iloc[dated]
         in_order = when.is_monotonic_increasing or when.is_monotonic_decreasing
-        if every.isna().any() or when.nunique() < 20 or not (in_order or kind == "date"):
+        fewest = 8 if kind == "date" else 20
+        if len(dated) < 0.9 * len(train) or when.nunique() < fewest:
             continue
-        alike = 0.0 if rows.target is None else _likeness_along(when, rows, train)
+        # Dates that many unsorted rows share, as those of a field season are, are a trait like any other.
+        if not (in_order or (kind == "date" and when.nunique() > min(len(train) / 2, 100))):
+            continue
+        alike = 0.0 if rows.target is None else _likeness_along(when, rows, dated)
         leak = alike > 0.3
         if test is not None and every.iloc[test].min() > every.iloc[_trained_on(rows)].max():
             yield FoundTime(name, leak, None)

@@ -1,7 +1,7 @@
 """All the checks of an audit, and those that a run has no remedy for."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from fairtrial.checks.dependence import parted_groups, possible_groups, telling_order, time_order
 from fairtrial.checks.duplicates import feature_keys, further_overlaps, overlap, repeated_rows
@@ -23,11 +23,12 @@ def all_findings(rows: AuditRows) -> tuple[list[Notice], list[int]]:
     return sorted(findings, key=lambda notice: not notice.leak), overlapping
 
 
-def run_doubts(rows: AuditRows, tested: Ints, extras: Mapping[str, Ints]) -> list[Notice]:
-    """What makes a run's scores too good, however its rows are split."""
+def run_doubts(rows: AuditRows, tested: Ints, extras: Mapping[str, Ints], explained: Collection[str]) -> list[Notice]:
+    """What makes a run's scores too good, however its rows are split. The `explained` columns are groups or times."""
     if not rows.features:
         return []
-    found = [dataclasses.replace(notice, leak=None, examples=()) for notice in giveaways(rows)]
+    others = dataclasses.replace(rows, features=tuple(name for name in rows.features if name not in explained))
+    found = [dataclasses.replace(notice, leak=None, examples=()) for notice in giveaways(others)]
     if extras or rows.layout.dev is not None:
         found += further_overlaps(rows, feature_keys(rows), tested, extras)
     return found

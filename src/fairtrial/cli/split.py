@@ -9,7 +9,7 @@ from cyclopts import Parameter
 
 import fairtrial
 from fairtrial.cli.exit_status import finish
-from fairtrial.cli.flags import OUTPUT, Number, PrintFlags, ReadingFlags, RowFlags, keywords
+from fairtrial.cli.flags import OUTPUT, Number, PrintFlags, ReadingFlags, RowFlags, Several, keywords
 
 
 @Parameter(name="*", group=OUTPUT)
@@ -27,6 +27,8 @@ class SplitFlags:
     """With --plan and --time: the longest stretch of time to train on."""
     looks: int | None = None
     """How often the test file may be scored. Default: no limit."""
+    accept: Several = None
+    """possible-groups or time-order: split at random although the table shows groups or time. Repeatable."""
     seed: int | None = None
     """Default: 0."""
     force: bool | None = None

@@ -84,6 +84,8 @@ class Dataset:
     """The rows of the table, before any were left out."""
     columns: tuple[str, ...] = ()
     """The names of all columns that the table came with, in its order. A `y` given beside it is not among them."""
+    dates: Values | None = None
+    """Those of a frame's index, where it has dates and no other table comes with it."""
     table: Any = None
     """The table as it was read, from which a saved model learns how to read new rows."""
 

@@ -28,7 +28,7 @@ class Notice:
     """What became of it: "remedy", "withhold" or "note". Until a result is finished, None stands for the kind that its
     code is declared with. A result of an earlier release has none."""
     concerns: tuple[tuple[str, ...], ...] = ()
-    """For a doubt about some verdicts alone: the systems, or the pairs of them. A finished result has none."""
+    """The systems, pairs of systems or columns that it is about, if not all. A finished result has none."""
     metric: str | None = None
     """Likewise, for a doubt about one metric alone."""
 

@@ -148,7 +148,7 @@ class Grid:
         if ranks.max() + 1 < _FEWEST_TIMES:
             raise InputError(
                 f'--time "{name}" has {counted(int(ranks.max()) + 1, "different time")}, too few to show how '
-                "neighbours depend on each other. Give --group in its place, or leave it out."
+                "neighbours depend on each other. Name it with --group, or leave it out."
             )
         return ranks
 

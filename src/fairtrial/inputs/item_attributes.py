@@ -17,9 +17,7 @@ from fairtrial.files.outputs.from_python import rows_of_values
 from fairtrial.files.outputs.item_file import ItemFile, read_item_file
 from fairtrial.files.outputs.rows import Rows
 from fairtrial.files.paths import is_path
-from fairtrial.files.tables.from_python import table_from_python
 from fairtrial.files.values.cells import Cells, on_lines
-from fairtrial.files.values.column_kinds import read_column
 
 Order = Literal["same", "start", "none"]
 """Whether values without ids can follow the items: one for one, with more for items to come, or not at all."""
@@ -66,6 +64,9 @@ def attribute(
 def ranks_in_time(labels: Factor, name: str, reading: Reading) -> Ints:
     """From each item's date or number. Equal times share a rank."""
     import pandas as pd
+
+    from fairtrial.files.tables.from_python import table_from_python
+    from fairtrial.files.values.column_kinds import read_column
 
     table = table_from_python(
         pd.DataFrame({name: list(labels.labels)}), "--time", Reading(decimal=reading.decimal, dates=reading.dates)

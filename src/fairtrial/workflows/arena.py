@@ -39,7 +39,7 @@ def judge_battles(given: Any, options: ArenaOptions) -> Outcome:
     design = HeadToHead()
     battles, readings = with_groups_found(battles, design, judging)
     battles, position = with_side_fitted(battles, design, judging)
-    readings += if_the_side_matters(battles, design, position)
+    readings += if_the_side_matters(battles, design, judging)
     strengths, notices = design.strengths(battles), [*battles.notices, *unused_force(options.destination)]
     dependence = [by_groups(design, labels) for labels in battles.crossed.values()]
     judged = judge_panels(

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from fairtrial.analysis.clustering import ItemChecks, if_columns_are_groups
+from fairtrial.analysis.clustering import ItemChecks, groups_across_folds, if_columns_are_groups, if_dates_matter
 from fairtrial.analysis.dependence import Dependence, by_groups, in_time
 from fairtrial.analysis.designs.design import Design
 from fairtrial.analysis.designs.items import PairedItems
@@ -66,15 +66,17 @@ def cautions_for(read: SystemOutputs, design: Design[Panel], judging: Judging) -
         notices += about_order(compared.panels[0], grids[0], found)
         readings = doubts_of_a_stream(read, judging, growing=True)
     else:
-        # Accepting the order in time also accepts that items of one time are alike.
-        dates = {found_time} if times is not None else set()
-        if _TIME_ORDER in judging.accept:
-            dates = {name for name, _ in possible_times_among(traits, found.roles.options.reading)}
-        others = {name: labels for name, labels in traits.items() if name not in dates}
+        dates = dict(possible_times_among(traits, found.roles.options.reading))
+        # Whatever becomes of the order in time holds for the items of one time too.
+        settled = times is not None or _TIME_ORDER in judging.accept
+        columns = _possible_groups(read, {name: own for name, own in traits.items() if not (settled and name in dates)})
         readings = [
-            *if_columns_are_groups(design, _possible_groups(read, others)),
+            *if_columns_are_groups(design, columns, takes_by=not compared.levels),
             *_if_absent_samples_failed(read, design, judging),
         ]
+        if type(design) is not PairedItems:
+            readings += (if_dates_matter(design, name, ranks) for name, ranks in dates.items())
+        notices += groups_across_folds(compared.panels[0], columns)
 
     compared = dataclasses.replace(compared, notices=[*compared.notices, *notices], fixed_by=fixed_by)
     return Cautions(dataclasses.replace(read, compared=compared, data=data), dependence, readings, found_time)

@@ -90,7 +90,7 @@ def _fit_all(studies: Sequence[Study], execution: Execution) -> list[tuple[Fits,
 
 
 def _shifted(progress: Progress | None, before: int, total: int) -> Progress | None:
-    return None if progress is None else lambda done, _: progress(before + done, total)
+    return None if not progress else lambda done, _: progress(before + done, total)
 
 
 def _ranking(records: Mapping[str, RunRecord], judging: Judging, claims: Sequence[Claim]) -> RankRecord:

@@ -93,7 +93,7 @@ class Study:
         check_classes(dataset)
         chosen = options.ablate or table.roles.keep or dataset.gold or any(spec.picks_columns for spec in specs)
         found = planned(dataset, source, options.plan, judging, needs_every_feature=bool(chosen))
-        dataset, self.schedule, self._remedies = found.dataset, found.schedule, found.notices
+        dataset, self.schedule, self._planned = found.dataset, found.schedule, found
         self.dataset = dataset
         check_probabilities(dataset, len(specs) * sum(len(split.test) for split in self.schedule.splits))
         self.scoring = run_metrics(dataset, self.schedule, wanted, options.scoring)
@@ -179,9 +179,9 @@ class Study:
     @functools.cached_property
     def _about_the_rows(self) -> list[Notice]:
         dataset, tested = self.dataset, np.unique(self.held_out.tested_rows())
-        doubts = run_doubts(rows_of(dataset), tested, extras_trained_on(dataset, tested))
+        doubts = run_doubts(rows_of(dataset), tested, extras_trained_on(dataset, tested), self._planned.columns)
         # Of a table that `synth` made, it is known that the target follows from the features.
-        return [*self._remedies, *(one for one in doubts if not (self._best and one.code == "target-leak"))]
+        return [*self._planned.notices, *(one for one in doubts if not (self._best and one.code == "target-leak"))]
 
     def _judged(self, title: str, fits: Fits, failures: Sequence[Failure]) -> tuple[Fitted, tuple[Part, ...]]:
         dataset, held_out, options = self.dataset, self.held_out.with_fits(fits), self.scoring.options

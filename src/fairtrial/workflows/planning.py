@@ -8,7 +8,6 @@ from typing import Any
 
 from fairtrial.analysis.significance import StatisticalTest, Variance
 from fairtrial.analysis.significance_tests import asked_test
-from fairtrial.checks.remedies import REMEDIES, without_feature
 from fairtrial.core.dataset import Dataset
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging
@@ -19,6 +18,7 @@ from fairtrial.inputs.dataset.for_audit import rows_of
 from fairtrial.inputs.dataset.load import load_dataset
 from fairtrial.inputs.given_splits import given_schedule, is_given
 from fairtrial.splits.splitter import splitter_for
+from fairtrial.workflows.remedies import REMEDIES, without_feature
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +27,8 @@ class Planned:
     schedule: Schedule
     notices: list[Notice]
     """About the groups, copies and time that the table shows, and what became of each."""
+    columns: set[str]
+    """Those that show them. A patient's id that tells the class is a group, and no further leak."""
 
 
 def planned(
@@ -48,8 +50,10 @@ def planned(
     if isinstance(plan, Iterator):
         plan = list(plan)  # It may be tried on more than one layout.
     (dataset, schedule), notices = split(dataset), list[Notice]()
+    columns = set[str]()
     for remedy in REMEDIES:
         for shown in remedy(dataset, rows_of(dataset)):
+            columns.update(filter(None, [shown.column]))
             if shown.doubt.code in judging.accept:
                 continue
             amended, notice = shown.amended, shown.doubt
@@ -61,7 +65,7 @@ def planned(
                 with contextlib.suppress(InputError):
                     (dataset, schedule), notice = split(amended), shown.notice
             notices.append(notice)
-    return Planned(dataset, schedule, notices)
+    return Planned(dataset, schedule, notices, columns)
 
 
 def loaded(source: Any, table: TableOptions, plan: Any, extras: Mapping[str, Any] | None = None) -> Dataset:

@@ -31,6 +31,7 @@ from fairtrial.store.atomic import Content, check_writable, is_among, write_byte
 from fairtrial.store.ledgers import ledger_path, read_ledger, writing
 from fairtrial.workflows.blind import seal
 from fairtrial.workflows.planning import loaded, planned
+from fairtrial.workflows.remedies import honoured
 
 
 def split_files(data: Any, options: SplitOptions) -> SplitRecord:
@@ -51,6 +52,7 @@ def split_files(data: Any, options: SplitOptions) -> SplitRecord:
         check_whole("--looks", options.looks, 1)
     shares = parse_shares(options.shares)
     files, rows = parallel_rows(sources, options.rows)
+    rows, remedies = honoured(rows, options.rows.reading.accept)
 
     ties = ties_of(rows, parallel=len(files) > 1)
     part = portions(rows.layout, rows.target, ties, np.array(list(shares.values())), options.seed)
@@ -74,7 +76,7 @@ def split_files(data: Any, options: SplitOptions) -> SplitRecord:
         chosen = np.flatnonzero(part == at)
         contents |= {path: copy_of(*file, chosen, path.name) for path, file in zip(copies, files, strict=True)}
         written.append(Portion(name, len(chosen), tuple(map(str, copies))))
-    notices = list(files[0].table.notices)
+    notices = [*files[0].table.notices, *remedies]
     for ending, test in zip(endings, paths["test"], strict=True):
         dev = folder / f"dev{ending}"
         if "dev" in shares or not dev.is_file():

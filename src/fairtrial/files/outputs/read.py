@@ -116,7 +116,7 @@ def table_rows(given: File | Any, options: OutputOptions) -> Rows:
     from fairtrial.files.tables.summary_rows import without_summary_rows
 
     roles = options.roles
-    expected = mentioned(roles.reference, roles.group, roles.by, roles.weight, roles.system, roles.id, roles.value)
+    expected = mentioned(roles.reference, *roles.of_items.values(), roles.system, roles.id, roles.value)
     reading = dataclasses.replace(
         options.reading,
         expected=(
@@ -129,8 +129,9 @@ def table_rows(given: File | Any, options: OutputOptions) -> Rows:
         ),
     )
     if not isinstance(given, File):
-        given = _with_repeats_named(given)
-        levels = [level for level in getattr(getattr(given, "index", None), "names", ()) if tells_rows_apart(level)]
+        given = _with_index_named(given)
+        index = getattr(given, "index", None)
+        levels = [level for level in getattr(index, "names", ()) if tells_rows_apart(level) or _has_dates(index)]
         table = read_table(given, dataclasses.replace(reading, expected=(*reading.expected, *levels)))
     elif isinstance(given.content, Text):
         table = table_from_text(given.content, reading)
@@ -142,13 +143,17 @@ def table_rows(given: File | Any, options: OutputOptions) -> Rows:
     return dataclasses.replace(rows, encoding=text.telling_encoding) if isinstance(text, Text) else rows
 
 
-def _with_repeats_named(frame: Any) -> Any:
-    """An index of labels that repeat shows which rows belong together, with a name or without."""
+def _has_dates(index: Any) -> bool:
+    return bool(index.dtype.kind == "M")
+
+
+def _with_index_named(frame: Any) -> Any:
+    """Dates show the time, and labels that repeat which rows belong together, with a name or without."""
     index = getattr(frame, "index", None)
-    unnamed = list(getattr(index, "names", ())) == [None]
-    if index is None or not unnamed or index.is_unique or index.dtype.kind in "iu":
+    if index is None or list(getattr(index, "names", ())) != [None]:
         return frame
-    return frame.rename_axis("index")
+    tells = _has_dates(index) or not (index.is_unique or index.dtype.kind in "iu")
+    return frame.rename_axis("index") if tells else frame
 
 
 def logs_in(folder: Path, options: OutputOptions) -> list[Log]:

@@ -118,7 +118,8 @@ def with_gold(inputs: Inputs, gold: Mapping[str, str]) -> Inputs:
 def _id_notice(name: str, column: Column) -> Notice:
     repeats = len(pd.unique(column.values)) < 0.95 * len(column.values)
     hint = f' If rows that share a value belong together, pass --group "{name}".' if repeats else ""
-    return Notice("id-column", f'"{name}" only identifies rows, so it was left out (--keep uses it).{hint}')
+    message = f'"{name}" only identifies rows, so it was left out (--keep uses it).{hint}'
+    return Notice("id-column", message, concerns=((name,),))
 
 
 def _as_given(stack: Stack, names: list[str]) -> "pd.DataFrame | None":

@@ -125,8 +125,16 @@ def load_dataset(
         levels=levels,
         source=main.as_it_came(),
         columns=tuple(own_columns),
+        dates=_dates_of_index(stack),
         table=main,
     )
+
+
+def _dates_of_index(stack: Stack) -> Values | None:
+    index = stack.tables[0].index
+    if len(stack.tables) > 1 or not isinstance(index, pd.DatetimeIndex) or len(index) != len(stack.tables[0]):
+        return None
+    return np.asarray(index.tz_localize(None))[stack.kept[0]]
 
 
 def _gold_columns(table: Table, texts: Sequence[str], dropped: dict[str, str]) -> dict[str, str]:

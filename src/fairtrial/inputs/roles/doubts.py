@@ -25,7 +25,7 @@ def about_folds(structure: Structure) -> Iterator[Notice]:
         yield Notice(
             "folds-suspected",
             f'Each "{kinds[Counted.FOLD]}" was taken as an independent item, but folds share their training rows. '
-            f"For the corrected test, pass {remedy} in place of --id, --unpaired or --sequential.",
+            f"For the corrected test, pass {remedy} and none of --id, --unpaired and --sequential.",
         )
 
 

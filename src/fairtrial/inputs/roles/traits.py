@@ -1,6 +1,7 @@
 """Columns without a role that say something of each item, and so may show its group or its time."""
 
 import contextlib
+import dataclasses
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
@@ -15,11 +16,15 @@ from fairtrial.inputs.item_attributes import ranks_in_time
 from fairtrial.inputs.observations import Observations, Origin
 
 _FEWEST_LEVELS, _MANY_VALUES, _FEWEST_TIMES = 3, 10, 20
+_SLIPS = 0.02
+"""The share of its labels in which runs may disagree by a slip of the pen."""
 _LIKE_A_DATE = re.compile(r"\d{1,4}[-/.](\d{1,2}|[^\W\d]{3,})\b.*|.*\b[^\W\d]{3,}\.? (\d{1,2},? )?\d{4}\b.*")
 
 
 def item_traits(found: Observations, listed: Sequence[tuple[Origin, Ints]]) -> dict[str, Factor]:
-    """Each with a label for every item. The parts of an id are among them, and so is an id itself.
+    """Each has an entry for every item, which is `ABSENT` where it is blank.
+
+    The parts of an id are among them, and so is an id itself.
 
     `listed` has the first run of each grid, with the row in which it has each item.
     """
@@ -28,28 +33,36 @@ def item_traits(found: Observations, listed: Sequence[tuple[Origin, Ints]]) -> d
         return traits
     given = {entry.column for entry in found.roles.report if entry.source == "given" and entry.role != "id"}
     systems = {name.casefold() for name in found.systems}
-    for name in (*first.keys, *first.roles.unused):
-        if name in given or not all(origin.has(name) for origin, _ in listed) or _is_of_a_system(name, systems):
+    names = dict.fromkeys(name for origin in found.origins for name in (*origin.keys, *origin.roles.unused))
+    of_systems = [name for name in names if _is_of_a_system(name, systems)]
+    for name in names:
+        runs = [run for run in found.runs if found.origins[run].has(name)]
+        if (
+            name in given
+            or (name in of_systems and of_systems[1:])
+            or not runs
+            or _has_fractions(found.origins[runs[0]], name)
+        ):
             continue
-        if _has_fractions(first, name):
+        labels = _of_shared_items(found, name, runs, listed[0][1]) if len(listed) == 1 else _of_own_items(name, listed)
+        if labels is None:
             continue
-        labels = Factor.stacked([_labels(origin, name, rows) for origin, rows in listed]).compact()
-        if len(labels.labels) < _FEWEST_LEVELS or not systems.isdisjoint(map(str.casefold, labels.labels[:50])):
-            continue
+        values = [label.casefold() for label in labels.take(np.flatnonzero(labels.codes != ABSENT)).compact().labels]
+        names_the_winner = len(systems.intersection(values)) >= max(len(values) - 2, 2)
         # Where no item is shared, only its many values show that a column is no result of the system.
-        if len(labels.labels) >= _MANY_VALUES if len(listed) > 1 else _all_agree(found, name):
+        if len(values) >= (_FEWEST_LEVELS if len(listed) == 1 else _MANY_VALUES) and not names_the_winner:
             traits[name] = labels
     return traits
 
 
 def _is_of_a_system(column: str, systems: Collection[str]) -> bool:
-    """As old_answer is, beside the scores of old."""
+    """As old_answer and new_answer are, beside the scores of old and new."""
     words = f" {phrase_of(column)} "
     return any(f" {phrase_of(name)} " in words for name in systems)
 
 
 def _has_fractions(origin: Origin, name: str) -> bool:
-    cells = origin.source.columns[name]()
+    cells = origin.source.columns[origin.source.spelling(name) or name]()
     start = cells.take(np.arange(min(len(cells), 200)))
     return (
         start.nested
@@ -57,34 +70,41 @@ def _has_fractions(origin: Origin, name: str) -> bool:
     )
 
 
-def _labels(origin: Origin, name: str, rows: Ints) -> Factor:
-    """A row that has no label, or that the run lacks, gets one of its own: nothing says that they belong together."""
+def _labels(origin: Origin, name: str) -> Factor:
     coded = origin.source.coded(origin.source.spelling(name) or name)
-    codes = np.append(coded.codes if origin.rows is None else coded.codes[origin.rows], ABSENT)[rows]
-    blanks = np.flatnonzero(codes == ABSENT)
-    codes[blanks] = len(coded.labels) + np.arange(len(blanks))
-    return Factor(codes, [*coded.labels, *(f"\0{at}" for at in range(len(blanks)))])
+    return coded if origin.rows is None else coded.take(origin.rows)
 
 
-def _all_agree(found: Observations, name: str) -> bool:
-    """Whether all runs that have the column say the same of each item. Otherwise it holds results of theirs."""
+def _of_own_items(name: str, listed: Sequence[tuple[Origin, Ints]]) -> Factor | None:
+    if not all(origin.has(name) for origin, _ in listed):
+        return None
+    return Factor.stacked([_labels(origin, name).take(rows) for origin, rows in listed])
+
+
+def _of_shared_items(found: Observations, name: str, runs: Sequence[int], rows: Ints) -> Factor | None:
+    """From the first run that says it of each item. Where the runs disagree, it holds results of theirs."""
     if found.origins[0].roles.systems and not found.roles.runs:
-        return True
-    runs = [run for run in found.runs if found.origins[run].has(name)]
-    rows = np.concatenate([np.arange(found.rows_of(run).start, found.rows_of(run).stop) for run in runs])
+        runs = runs[:1]  # The systems of a wide table share their columns.
     items = occurrences(found.run) if found.item is None or (found.item.codes == ABSENT).any() else found.item.codes
-    items = (items if found.sample is None else combined(items, found.sample))[rows]
-    origins = [found.origins[run] for run in runs]
-    labels = Factor.stacked([_labels(origin, name, np.arange(len(origin))) for origin in origins])
-    known = np.array([not label.startswith("\0") for label in labels.labels])[labels.codes]
-    return count_distinct(items[known], labels.codes[known]) == count_distinct(items[known])
+    items = items if found.sample is None else combined(items, found.sample)
+    labels = Factor.stacked([_labels(found.origins[run], name) for run in runs])
+    known = labels.codes != ABSENT
+    said_of, said = np.concatenate([items[found.rows_of(run)] for run in runs])[known], labels.codes[known]
+    of_items = np.full(items.max() + 1, ABSENT)
+    of_items[said_of[::-1]] = said[::-1]
+    if np.count_nonzero(of_items[said_of] != said) > _SLIPS * len(said):
+        return None
+    return Factor(np.append(of_items[items[found.rows_of(0)]], ABSENT)[rows], labels.labels)
 
 
 def possible_groups_among(traits: Mapping[str, Factor], fixed: Sequence[Ints]) -> dict[str, Ints]:
     """`fixed` are the parts that the user or a log has named. What they determine is as fixed as they are."""
     found: dict[str, Ints] = {}
     for name, labels in traits.items():
-        codes, count = labels.codes, len(labels.labels)
+        # Nothing says that items without a label belong together.
+        blanks = labels.codes == ABSENT
+        codes = np.where(blanks, len(labels.labels) + blanks.cumsum(), labels.codes)
+        count = count_distinct(codes)
         if count > 0.9 * len(codes) or any(count_distinct(parts, codes) == count_distinct(parts) for parts in fixed):
             continue
         if not any(count_distinct(other, codes) == count == count_distinct(other) for other in found.values()):
@@ -93,11 +113,21 @@ def possible_groups_among(traits: Mapping[str, Factor], fixed: Sequence[Ints]) -
 
 
 def possible_times_among(traits: Mapping[str, Factor], reading: Reading) -> Iterator[tuple[str, Ints]]:
-    """Dates, and numbers that are named like a time or a step, each with the rank of every item."""
+    """Dates, and numbers that are named like a time or a step, each with the rank of every item.
+
+    An item without a date has the time of the one above it. Dates that can be read in two ways come twice.
+    """
     for name, labels in traits.items():
-        if len(labels.labels) < _FEWEST_TIMES or any(label.startswith("\0") for label in labels.labels):
+        is_named = named_like_time(name) or counted_by(name) is Counted.STEP
+        if len(labels.labels) < _FEWEST_TIMES or not (is_named or any(map(_LIKE_A_DATE.fullmatch, labels.labels[:20]))):
             continue
-        is_date = all(map(_LIKE_A_DATE.fullmatch, labels.labels[:20]))
-        if is_date or named_like_time(name) or counted_by(name) is Counted.STEP:
+        is_time = [bool(_LIKE_A_DATE.fullmatch(label) or (is_named and label.isdecimal())) for label in labels.labels]
+        dated = np.array([*is_time, False])[labels.codes]
+        if dated.mean() < 0.9:
+            continue
+        above = np.maximum.accumulate(np.where(dated, np.arange(len(dated)), dated.argmax()))
+        for order in (reading.dates, "dmy", "mdy"):
             with contextlib.suppress(InputError):
-                yield name, ranks_in_time(labels, name, reading)
+                yield name, ranks_in_time(labels.take(above).compact(), name, dataclasses.replace(reading, dates=order))
+                if order == reading.dates:
+                    break

@@ -224,6 +224,8 @@ def _test_names(record: Judged) -> str:
     names = [_test_name(stored_test(metric.test)) for metric in record.metrics if metric.pairs]
     if names and isinstance(record, CompareRecord) and "time" in record.data:
         names.insert(0, "cosine test in time")
+    if names and isinstance(record, CompareRecord) and "crossed" in record.data:
+        names.insert(0, "t-test for two groupings")
     return " and ".join(dict.fromkeys(names))
 
 
