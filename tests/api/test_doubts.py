@@ -498,3 +498,21 @@ def test_the_parts_of_a_split_keep_patients_whole(case, tmp_path):
 
     assert not shared("whole")
     assert shared("by row", accept="possible-groups")
+
+
+@pytest.mark.parametrize("time", [None, "date"])
+def test_shops_that_last_through_the_time_are_forecast_and_not_held_out(time):
+    rng, (day, shop) = np.random.default_rng(0), np.divmod(np.arange(1200), 10)
+    sales = 0.1 * day + 1.5 * shop + rng.normal(size=1200)
+    dates = pd.Timestamp("2024-01-01") + pd.to_timedelta(day, "D")
+    table = pd.DataFrame(
+        {"date": dates, "store_id": [f"s{at}" for at in shop], "x": rng.normal(size=1200), "sales": sales}
+    )
+    result = fairtrial.run(table, target="sales", time=time, learners="baseline,linear", jobs=1)
+    assert (result.to_dict()["data"]["time"], result.to_dict().get("groups")) == ("date", None)
+    assert verdicts(result) == ["better"]
+
+
+def test_items_of_one_length_are_no_group():
+    table = drifting().drop(columns="date").assign(length=np.arange(240) // 20)
+    assert verdicts(fairtrial.compare(table)) == ["better"]

@@ -126,14 +126,14 @@ class Grid:
     def _groups(self) -> Ints | None:
         cells = self.of_items.get("group") or self.of_items.get("id")
         if cells is not None:
-            return _grouping(cells, self.roles.options.roles.group_pattern)
+            return _grouping(cells, self.roles.options.roles.group_pattern).codes
         if "own group" in self.of_items:
             groups = Factor.of(self.of_items["own group"].filled("group"))
             return groups.codes if 1 < len(groups.labels) < len(groups) else None
         return None
 
     @functools.cached_property
-    def crossed(self) -> Ints | None:
+    def crossed(self) -> Factor | None:
         """The groups of a second `--group`."""
         return _grouping(self.of_items["crossed"], None) if "crossed" in self.of_items else None
 
@@ -158,14 +158,14 @@ class Grid:
         return digest(*outputs, *references, sampling.groups, sampling.weights, self.levels and self.levels.texts())
 
 
-def _grouping(cells: Cells, pattern: str | None) -> Ints:
+def _grouping(cells: Cells, pattern: str | None) -> Factor:
     groups = Factor.of(captured(cells.filled("group"), pattern, cells.place))
     if len(groups.labels) == 1:
         raise InputError(
             f'Every item is in one group, "{groups[0]}" ({cells.place(0)}), so there is nothing to resample. '
             "Group more finely, or leave out --group."
         )
-    return groups.codes
+    return groups
 
 
 def _tasks_alike(tasks: Factor | None, weights: Floats | None) -> Floats | None:

@@ -106,7 +106,9 @@ def _traits(accounts: Sequence[Account]) -> dict[str, dict[str, str]]:
     """Only a column with one value for each data set is any."""
     first, found = accounts[0], {}
     for name in first.having("group") or first.free:
-        if not all(name in one.rows.columns for one in accounts) or (name in first.free and first.is_measure(name)):
+        numbers = first.numbers(name) if name in first.free else None
+        was_measured = numbers is not None and np.nan_to_num(numbers % 1).any()
+        if was_measured or not all(name in one.rows.columns for one in accounts):
             continue
         datasets = Factor.stacked([one.labels(one.having("dataset")[0]) for one in accounts])
         labels = Factor.stacked([one.labels(name) for one in accounts])

@@ -47,7 +47,7 @@ from fairtrial.inputs.systems import Input, check_not_tokens, input_paths, open_
 from fairtrial.metrics.direction import require_direction
 from fairtrial.metrics.registry import Wanted, wanted_metrics
 from fairtrial.workflows.asking import read_or_ask
-from fairtrial.workflows.item_doubts import cautions_for
+from fairtrial.workflows.item_doubts import Cautions
 from fairtrial.workflows.ledger import with_looks
 from fairtrial.workflows.write_out import Outcome, check_destination, unused_force, write_out
 
@@ -126,9 +126,8 @@ def _of_outputs(
     read: SystemOutputs, design: Design[Panel], judging: Judging, claims: Sequence[Claim], options: CompareOptions
 ) -> CompareRecord:
     """The verdicts, and what only some designs can add to them."""
-    cautions = cautions_for(read, design, judging)
-    read = cautions.read
-    compared, grid, first = read.compared, read.grids[0], read.compared.panels[0]
+    cautions = Cautions(read, design, judging)
+    compared, grid, first = cautions.compared, read.grids[0], read.compared.panels[0]
     if isinstance(design, ArrivingItems | CorrectedByLabels):
         idle = unused({"--resamples": judging.resamples}, "this test draws none")
         compared = dataclasses.replace(compared, notices=[*compared.notices, *idle])
@@ -144,12 +143,11 @@ def _of_outputs(
         reads_bounds=cost is not None and judging.margin is not None,
     )
     verdicts, primary = judged.verdicts, judged.verdicts.metrics[0]
-    roles = tuple(
-        dataclasses.replace(entry, role="time", source="found") if entry.column == cautions.time else entry
-        for entry in read.observations.roles.report
-    )
     record = CompareRecord(
-        **vars(verdicts), data=read.data, roles=roles, by=tuple(sorted(judged.by, key=lambda part: part.name))
+        **vars(verdicts),
+        data=cautions.data,
+        roles=cautions.roles,
+        by=tuple(sorted(judged.by, key=lambda part: part.name)),
     )
     if finished_pairs:
         oracles = best_per_item_oracle(first, primary) if options.oracles else ()

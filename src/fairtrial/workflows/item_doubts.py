@@ -1,8 +1,7 @@
 """What `compare` and a replayed race do about items that are not independent, or not all there."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 
 from fairtrial.analysis.clustering import ItemChecks, groups_across_folds, if_columns_are_groups, if_dates_matter
 from fairtrial.analysis.dependence import Dependence, by_groups, in_time
@@ -18,6 +17,7 @@ from fairtrial.core.factor import Factor
 from fairtrial.core.hashing import digest
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
+from fairtrial.core.results.facts import ColumnRole
 from fairtrial.inputs.outputs import SystemOutputs
 from fairtrial.inputs.panel import Panel
 from fairtrial.inputs.roles.traits import item_traits, possible_groups_among, possible_times_among
@@ -25,69 +25,82 @@ from fairtrial.inputs.roles.traits import item_traits, possible_groups_among, po
 _TIME_ORDER = "time-order"
 
 
-@dataclass(frozen=True, eq=False)
 class Cautions:
-    """What `judge_panels` needs beside the design, and the evidence as the result is to describe it."""
+    """What `judge_panels` needs beside the design, and what the result is to say of it."""
 
-    read: SystemOutputs
-    dependence: Sequence[Dependence[Panel]]
-    readings: Sequence[OtherReading[Panel]]
-    time: str | None
-    """The column of dates that was used unasked."""
+    def __init__(self, read: SystemOutputs, design: Design[Panel], judging: Judging) -> None:
+        self._read, self._design, self._judging, self._traits = read, design, judging, _traits(read)
+        self._dates = list(possible_times_among(self._traits, read.observations.roles.options.reading))
+        self._notices, self._fixed_by = list(read.compared.notices), dict(read.compared.fixed_by)
+        self.dependence: list[Dependence[Panel]] = []
+        self.readings: list[OtherReading[Panel]] = []
+        self.data, self.roles = read.data.copy(), read.observations.roles.report
 
+        self._allow_for_a_second_grouping()
+        self._allow_for_time()
+        self._allow_for_raters()
+        if isinstance(design, ArrivingItems):
+            self._notices += about_order(read.compared.panels[0], read.grids[0], read.observations)
+            self.readings += doubts_of_a_stream(read, growing=True)
+        else:
+            self._doubt_unused_columns()
+            self.readings += _if_absent_samples_failed(read, design)
+        self.compared = dataclasses.replace(read.compared, notices=self._notices, fixed_by=self._fixed_by)
 
-def cautions_for(read: SystemOutputs, design: Design[Panel], judging: Judging) -> Cautions:
-    compared, data, grids, found = read.compared, read.data.copy(), read.grids, read.observations
-    dependence, notices, fixed_by = list[Dependence[Panel]](), list[Notice](), dict(compared.fixed_by)
-    traits, times, found_time = _traits(read), grids[0].times, None
+    def _allow_for_a_second_grouping(self) -> None:
+        if each := [grid.crossed for grid in self._read.grids if grid.crossed is not None]:
+            labels = Factor.stacked(each)
+            self.dependence.append(by_groups(self._design, labels.codes))
+            self.data["crossed"], self._fixed_by["crossed"] = len(labels.labels), digest(labels.codes)
 
-    if grids[0].crossed is not None:
-        labels = Factor.stacked([Factor.of(grid.of_items["crossed"].texts()) for grid in grids])
-        dependence.append(by_groups(design, labels.codes))
-        data["crossed"], fixed_by["crossed"] = len(labels.labels), digest(labels.codes)
+    def _allow_for_time(self) -> None:
+        times, given = self._read.grids[0].times, self._read.observations.roles.options.roles.time
+        column = given if isinstance(given, str) else "time"
+        if times is None:
+            if (found := self._dates_that_matter()) is None:
+                return
+            column, times = found
+            message = f'The results of neighbours in "{column}" are alike, so it is the time.'
+            self._notices.append(Notice(_TIME_ORDER, message))
+            self.roles = tuple(
+                ColumnRole(column, "time", "found") if one.column == column else one for one in self.roles
+            )
+        self.dependence.append(in_time(self._design, times))
+        self.data["time"], self._fixed_by["time"] = column, digest(times)
 
-    if times is None and type(design) is PairedItems and _TIME_ORDER not in judging.accept:
-        found_time, times = _dates_that_matter(read, traits)
-    if times is not None:
-        dependence.append(in_time(design, times))
-        given = found.roles.options.roles.time
-        data["time"], fixed_by["time"] = found_time or (given if isinstance(given, str) else "time"), digest(times)
-    if found_time is not None:
-        notices.append(
-            Notice(_TIME_ORDER, f'The results of neighbours in "{found_time}" are alike, so it is the time.')
-        )
+    def _dates_that_matter(self) -> tuple[str, Ints] | None:
+        """The finest column of times along which the differences on some metric follow each other."""
+        if type(self._design) is not PairedItems or _TIME_ORDER in self._judging.accept:
+            return None
+        for name, times in sorted(self._dates, key=lambda found: -found[1].max()):
+            if any(ItemChecks(panel).follow_each_other(times) for panel in self._read.compared.panels):
+                return name, times
+        return None
 
-    if found.ratings and RATERS_DIFFER not in judging.accept:
-        separate = with_separate_raters(found.ratings)
-        notices += about_raters(found.ratings, separate)
-        dependence.append(by_raters(found.ratings, grids, separate))
+    def _allow_for_raters(self) -> None:
+        if (ratings := self._read.observations.ratings) and RATERS_DIFFER not in self._judging.accept:
+            separate = with_separate_raters(ratings)
+            self._notices += about_raters(ratings, separate)
+            self.dependence.append(by_raters(ratings, self._read.grids, separate))
 
-    if isinstance(design, ArrivingItems):
-        notices += about_order(compared.panels[0], grids[0], found)
-        readings = doubts_of_a_stream(read, judging, growing=True)
-    else:
-        dates = dict(possible_times_among(traits, found.roles.options.reading))
-        # Whatever becomes of the order in time holds for the items of one time too.
-        settled = times is not None or _TIME_ORDER in judging.accept
-        columns = _possible_groups(read, {name: own for name, own in traits.items() if not (settled and name in dates)})
-        readings = [
-            *if_columns_are_groups(design, columns, takes_by=not compared.levels),
-            *_if_absent_samples_failed(read, design, judging),
-        ]
+    def _doubt_unused_columns(self) -> None:
+        design, compared, traits = self._design, self._read.compared, self._traits
+        if "time" in self.data or _TIME_ORDER in self._judging.accept:
+            # Whatever became of the order in time holds for the items of one time too.
+            traits = {name: labels for name, labels in traits.items() if name not in dict(self._dates)}
+        columns = _possible_groups(self._read, traits)
+        self.readings += if_columns_are_groups(design, columns, takes_by=not compared.levels)
+        self._notices += groups_across_folds(compared.panels[0], columns)
         if type(design) is not PairedItems:
-            readings += (if_dates_matter(design, name, ranks) for name, ranks in dates.items())
-        notices += groups_across_folds(compared.panels[0], columns)
-
-    compared = dataclasses.replace(compared, notices=[*compared.notices, *notices], fixed_by=fixed_by)
-    return Cautions(dataclasses.replace(read, compared=compared, data=data), dependence, readings, found_time)
+            self.readings += (if_dates_matter(design, name, times) for name, times in self._dates)
 
 
-def doubts_of_a_stream(read: SystemOutputs, judging: Judging, *, growing: bool) -> list[OtherReading[Panel]]:
+def doubts_of_a_stream(read: SystemOutputs, *, growing: bool) -> list[OtherReading[Panel]]:
     """A race has no levels, and is not `growing`."""
     compared, columns = read.compared, _possible_groups(read, _traits(read))
     readings = [
         *if_columns_are_groups(PairedItems(), columns, takes_by=growing),
-        *_if_absent_samples_failed(read, PairedItems(), judging),
+        *_if_absent_samples_failed(read, PairedItems()),
     ]
     readings = [*(on_all_so_far(one, compared) for one in readings), *if_items_count_alike(compared, growing=growing)]
     skipped = read.grids[0].skipped
@@ -104,21 +117,9 @@ def _possible_groups(read: SystemOutputs, traits: Mapping[str, Factor]) -> dict[
     return possible_groups_among(traits, [level.among for level in read.compared.levels[:1]])
 
 
-def _dates_that_matter(read: SystemOutputs, traits: Mapping[str, Factor]) -> tuple[str | None, Ints | None]:
-    """The finest column of times along which the differences on some metric follow each other."""
-    candidates = possible_times_among(traits, read.observations.roles.options.reading)
-    for name, times in sorted(candidates, key=lambda found: -found[1].max()):
-        if any(ItemChecks(panel).follow_each_other(times) for panel in read.compared.panels):
-            return name, times
-    return None, None
-
-
-def _if_absent_samples_failed(
-    read: SystemOutputs, design: Design[Panel], judging: Judging
-) -> Iterator[OtherReading[Panel]]:
+def _if_absent_samples_failed(read: SystemOutputs, design: Design[Panel]) -> Iterator[OtherReading[Panel]]:
     def redrafted(found: Drafts[Panel]) -> list[Drafts[Panel]]:
-        given = dataclasses.replace(judging, test=found.judging.test)
-        return [drafts_of(design, given, read.with_absent_samples_failed(found.place), found.place)]
+        return [drafts_of(design, found.judging, read.with_absent_samples_failed(found.place), found.place)]
 
     for notice in read.compared.notices:
         if notice.code == "unequal-samples":

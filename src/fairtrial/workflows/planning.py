@@ -58,9 +58,8 @@ def planned(
                 continue
             amended, notice = shown.amended, shown.doubt
             if amended is not None and shown.column is not None and not needs_every_feature:
-                amended = without_feature(
-                    amended, shown.column, "time" if amended.facts.get("time") == shown.column else "group"
-                )
+                role = "time" if amended.facts.get("time") == shown.column else "group"
+                amended = without_feature(amended, shown.column, role)
             if amended is not None:
                 with contextlib.suppress(InputError):
                     (dataset, schedule), notice = split(amended), shown.notice

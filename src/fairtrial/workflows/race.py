@@ -113,7 +113,7 @@ def _replayed(given: Any, options: RaceOptions) -> RaceRecord:
 
         extremes = extremes_of(first, None, by_reference=missing.by_reference)
         missing = dataclasses.replace(missing, extremes=lambda _: extremes, filled_with=raced_with)
-    readings = doubts_of_a_stream(read, judging, growing=False)
+    readings = doubts_of_a_stream(read, growing=False)
     record = race_record(rules, finish, notices, replayed=True, missing=missing, readings=readings)
     return with_looks(record, files, lambda: output_digests(read.observations.roles), override=False)
 

@@ -25,6 +25,7 @@ from fairtrial.inputs.dataset.fingerprints import row_fingerprints
 from fairtrial.splits.train_dev_test import connected
 
 _GROUPS = "possible-groups"
+_TIME = "time-order"
 _ANEW = "Run on the whole table, with no --plan and no --test-data, or split it with fairtrial split."
 _INDEX = "the index"
 _COPIES = "copies of a row"
@@ -62,10 +63,8 @@ def without_feature(dataset: Dataset, column: str, role: str) -> Dataset:
     features, facts = tuple(name for name in dataset.features if name != column), dataset.facts.copy()
     if not features:
         return dataset
-    facts["features"], facts["kinds"] = (
-        list(features),
-        {name: kind for name, kind in facts["kinds"].items() if name != column},
-    )
+    facts["features"] = list(features)
+    facts["kinds"] = {name: kind for name, kind in facts["kinds"].items() if name != column}
     facts["dropped"] = [
         *(one for one in facts["dropped"] if one["column"] != column),
         {"column": column, "reason": role},
@@ -89,30 +88,38 @@ def _by_group(dataset: Dataset, rows: AuditRows) -> Iterator[Shown]:
     for found, groups in _alike_groups(rows):
         cause = f"{found.what} makes {len(groups.labels):,} groups of like rows"
         if layout.groups is not None:
-            cells = count_distinct(groups.codes, layout.groups)
-            if found.finding.leak and cells > max(len(groups.labels), count_distinct(layout.groups)):
-                yield Shown(
-                    None,
-                    "",
-                    _doubt(
-                        _GROUPS,
-                        f"{cause}, which cross the other groups. Give --group a column that holds both together.",
-                    ),
-                    found.column,
-                )
+            if found.finding.leak and _cross(groups.codes, layout.groups):
+                message = f"{cause}, which cross the other groups. Give --group a column that holds both together."
+                yield Shown(None, "", _doubt(_GROUPS, message), found.column)
+            continue
+        if _are_series(groups.codes, rows):
             continue
         layout = dataclasses.replace(layout, groups=groups.codes, group_names=tuple(groups.labels))
-        doubt = f"{cause}, and the splits cannot keep them whole. {_ANEW}"
-        if is_parted := layout.test is not None and found.finding.leak:
-            shared = int(
-                np.isin(
-                    groups.codes[layout.test],
-                    groups.codes[layout.rows if layout.dev is None else np.append(layout.rows, layout.dev)],
-                ).sum()
-            )
-            doubt = f"{cause}, and {counted(shared, 'test row')} share a group with training rows. {_ANEW}"
-        amended = None if is_parted else _with_layout(dataset, layout, group=found.column)
-        yield Shown(amended, f"{cause}, and each stays on one side of a split.", _doubt(_GROUPS, doubt), found.column)
+        amended: Dataset | None = _with_layout(dataset, layout, group=found.column)
+        fault = "the splits cannot keep them whole"
+        if layout.test is not None and found.finding.leak:
+            trained_on = np.setdiff1d(layout.own_rows, layout.test)
+            shared = int(np.isin(groups.codes[layout.test], groups.codes[trained_on]).sum())
+            amended, fault = None, f"{counted(shared, 'test row')} share a group with training rows"
+        doubt = _doubt(_GROUPS, f"{cause}, and {fault}. {_ANEW}")
+        yield Shown(amended, f"{cause}, and each stays on one side of a split.", doubt, found.column)
+
+
+def _cross(groups: Ints, others: Ints) -> bool:
+    """Whether neither lies within the other."""
+    return count_distinct(groups, others) > max(count_distinct(groups), count_distinct(others))
+
+
+def _are_series(groups: Ints, rows: AuditRows) -> bool:
+    """Groups that last through much of the time, as shops do. Their past is then what a forecast is meant to use."""
+    times = rows.layout.times
+    if times is None:
+        grouped = dataclasses.replace(rows, layout=dataclasses.replace(rows.layout, groups=groups))
+        if (found := next((one for one in times_shown(grouped) if one.alike), None)) is None:
+            return False
+        times = _ranks_of(rows.inputs.frame[found.column])
+    by_group = pd.Series(times).groupby(groups)
+    return bool((by_group.max() - by_group.min()).median() > times.max() / 4)
 
 
 def _groups(labels: Values) -> Factor:
@@ -136,10 +143,9 @@ def _by_time(dataset: Dataset, rows: AuditRows) -> Iterator[Shown]:
         amended = _with_layout(dataset, dataclasses.replace(dataset.layout, times=_ranks_of(when)), time=found.column)
         if dataset.layout.groups is not None:
             remedy = f"Its groups span the time, so pass --time {quote(found.column)} and no --group."
-    doubt = _doubt("time-order", f"{cause}, and the splits do not follow that order. {remedy}")
-    yield Shown(
-        amended, f"{cause}, so it is the time.", doubt, found.column if found.column in dataset.features else None
-    )
+    doubt = _doubt(_TIME, f"{cause}, and the splits do not follow that order. {remedy}")
+    column = found.column if found.column in dataset.features else None
+    yield Shown(amended, f"{cause}, so it is the time.", doubt, column)
 
 
 def _ranks_of(times: Any) -> Ints:
@@ -198,19 +204,20 @@ def honoured(rows: AuditRows, accept: Collection[str]) -> tuple[AuditRows, list[
     """For the parts that `split` writes: with the groups that the rows show, or else their time."""
     if rows.layout.groups is not None or rows.layout.times is not None:
         return rows, []
-    for found, groups in [] if _GROUPS in accept else _alike_groups(rows):
-        message = f"{found.what} makes {len(groups.labels):,} groups of like rows, and each stays in one part."
-        layout = dataclasses.replace(rows.layout, groups=groups.codes)
-        return dataclasses.replace(rows, layout=layout), [
-            Notice(_GROUPS, f"{message} --accept {_GROUPS} splits by row.")
-        ]
-    for dates in [] if "time-order" in accept else times_shown(rows):
-        if dates.alike and (when := rows.inputs.frame[dates.column]).notna().all():
-            message = f'Neighbours in "{dates.column}" have like targets, so it is the time.'
-            layout = dataclasses.replace(rows.layout, times=_ranks_of(when))
-            return dataclasses.replace(rows, layout=layout), [
-                Notice("time-order", f"{message} --accept time-order splits at random.")
-            ]
+    if _GROUPS not in accept:
+        for found, groups in _alike_groups(rows):
+            if not _are_series(groups.codes, rows):
+                message = f"{found.what} makes {len(groups.labels):,} groups of like rows, and each stays in one part."
+                notice = Notice(_GROUPS, f"{message} --accept {_GROUPS} splits by row.")
+                return dataclasses.replace(rows, layout=dataclasses.replace(rows.layout, groups=groups.codes)), [notice]
+    if _TIME not in accept:
+        for dates in times_shown(rows):
+            if dates.alike and (when := rows.inputs.frame[dates.column]).notna().all():
+                message = f'Neighbours in "{dates.column}" have like targets, so it is the time.'
+                notice = Notice(_TIME, f"{message} --accept {_TIME} splits at random.")
+                return dataclasses.replace(rows, layout=dataclasses.replace(rows.layout, times=_ranks_of(when))), [
+                    notice
+                ]
     return rows, []
 
 

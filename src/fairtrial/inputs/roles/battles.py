@@ -20,6 +20,7 @@ from fairtrial.files.values.column_names import named_like_id, phrase_of, words_
 from fairtrial.inputs.roles.account import Account
 from fairtrial.inputs.roles.flags import give_named
 from fairtrial.inputs.roles.naming import with_values
+from fairtrial.inputs.roles.odd_columns import is_a_size
 from fairtrial.inputs.roles.readings import selections
 from fairtrial.inputs.roles.structure import Structure
 
@@ -203,7 +204,11 @@ def battle_traits(table: Table, free: Sequence[str], systems: Collection[str]) -
         if "" in labels:
             blanks = codes == labels.get_loc("")
             codes = np.where(blanks, len(labels) + blanks.cumsum(), codes)
-        if 3 <= count_distinct(codes) < 0.9 * len(table) and set(systems).isdisjoint(labels):
+        if (
+            3 <= count_distinct(codes) < 0.9 * len(table)
+            and set(systems).isdisjoint(labels)
+            and not is_a_size(name, labels)
+        ):
             found[name] = renumbered(codes)
     return {
         name: found[name] for name in sorted(found, key=lambda name: (not names_battle_groups(name), found[name].max()))

@@ -5,7 +5,7 @@ A name alone is not enough, since SE-ResNet, N-BEATS and VAR are systems. The va
 
 import itertools
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,6 +42,13 @@ _SETTING = re.compile(
 )
 _A_FACT, _CONSTANT = "a count or a fact about the row", "constant"
 _MANY_CODES, _FAR = 12, 20
+
+
+def is_a_size(name: str, labels: Iterable[str]) -> bool:
+    """Whole numbers under a name such as `length`. Two rows of one size have not come from one source."""
+    phrase = phrase_of(name)
+    is_named = len(phrase) > 1 and phrase != "year" and bool(_FACT.fullmatch(phrase) or _PERHAPS_FACT.fullmatch(phrase))
+    return is_named and all(label.isdecimal() for label in labels)
 
 
 def without_odd_columns(

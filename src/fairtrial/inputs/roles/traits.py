@@ -14,6 +14,7 @@ from fairtrial.core.options import Reading
 from fairtrial.files.values.column_names import Counted, counted_by, named_like_time, phrase_of
 from fairtrial.inputs.item_attributes import ranks_in_time
 from fairtrial.inputs.observations import Observations, Origin
+from fairtrial.inputs.roles.odd_columns import is_a_size
 
 _FEWEST_LEVELS, _MANY_VALUES, _FEWEST_TIMES = 3, 10, 20
 _SLIPS = 0.02
@@ -105,7 +106,9 @@ def possible_groups_among(traits: Mapping[str, Factor], fixed: Sequence[Ints]) -
         blanks = labels.codes == ABSENT
         codes = np.where(blanks, len(labels.labels) + blanks.cumsum(), labels.codes)
         count = count_distinct(codes)
-        if count > 0.9 * len(codes) or any(count_distinct(parts, codes) == count_distinct(parts) for parts in fixed):
+        if is_a_size(name, labels.labels) or count > 0.9 * len(codes):
+            continue
+        if any(count_distinct(parts, codes) == count_distinct(parts) for parts in fixed):
             continue
         if not any(count_distinct(other, codes) == count == count_distinct(other) for other in found.values()):
             found[name] = codes
