@@ -51,7 +51,7 @@ def measured():
 
 @pytest.fixture(scope="module")
 def usual(measured):
-    """The situations whose bar is for all false alarms, and not only for those that come without a warning."""
+    """The situations whose cause a sample can show."""
     return [one for one in measured if ALARMS in one.rates and not one.cell.rare]
 
 
@@ -104,3 +104,14 @@ def test_the_headline_of_the_readme(measured, usual):
     assert_in_page("README.md", "held", f"{sum(one.rates[ALARMS] <= 0.065 for one in every)} of {len(every)}")
     assert_in_page("README.md", "in kind", str(sum(one.cell.in_kind for one in every)))
     assert_in_page("README.md", "missed", f"{max(one.rates[ALARMS] for one in usual):.1%}")
+
+
+def test_what_a_harmless_column_costs():
+    with (ROOT / "docs/calibration.csv").open(encoding="utf-8", newline="") as file:
+        rows = [row for row in csv.DictReader(file) if "harmless" in row["cell"]]
+    costs = {}
+    for row in rows:
+        name, sign = row["cell"].removeprefix("no flag, "), -1 if row["method"] == DEFAULT else 1
+        costs[name] = costs.get(name, 0) + sign * 100 * float(row["rate"])
+    assert max(costs.values()) <= 5
+    assert_in_page(PAGE, "harmless", "; ".join(f"{cost:.1f} points for {name}" for name, cost in costs.items()))
