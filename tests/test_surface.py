@@ -60,7 +60,7 @@ POSITIONAL = {
     "race": "systems items",
     "power": "pilot",
     "synth": "kind",
-    "split": "accept data",
+    "split": "data",
     "audit": "train test",
     "blind": "action file",
     "report": "result",

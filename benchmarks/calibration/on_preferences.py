@@ -45,7 +45,8 @@ def arena_trial(systems, prompts, rng, *, each=20, ties=0.2, erratic=False, uneq
     if one.elo is not None:
         found[DEFAULT, "score covered"] = (one.low, one.high, 0)
     if each > 1 and not first:
-        found[AS_INDEPENDENT, "false alarms"] = any(map(decided, fairtrial.arena(table).metrics[0].pairs))
+        plain = fairtrial.arena(table, accept=["groups-suspected", "position-bias"])
+        found[AS_INDEPENDENT, "false alarms"] = any(map(decided, plain.metrics[0].pairs))
     return found
 
 

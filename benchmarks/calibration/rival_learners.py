@@ -154,7 +154,7 @@ def sweep_trial(rng):
         for each in zip(*held_out.fits.values(), strict=True)
     ]
     metric, nested = metric_of("accuracy", held_out.layout), System("knn", 0.0, None, None, None)
-    found = swept(held_out.with_fits({"knn": fits}), nested, metric, judging)
+    found = swept(held_out.with_fits({"knn": fits}), nested, metric, judging, in_doubt=False)
     return {(DEFAULT, "false alarms"): not all(point.best for point in found.points)}
 
 
