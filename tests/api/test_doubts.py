@@ -516,3 +516,9 @@ def test_shops_that_last_through_the_time_are_forecast_and_not_held_out(time):
 def test_items_of_one_length_are_no_group():
     table = drifting().drop(columns="date").assign(length=np.arange(240) // 20)
     assert verdicts(fairtrial.compare(table)) == ["better"]
+
+
+def test_dates_that_a_spreadsheet_saved_as_numbers(case):
+    table = case("forecast")
+    serials = fairtrial.compare(table.assign(date=46023 + table.index), reference="actual")
+    assert serials.metrics == fairtrial.compare(table, reference="actual").metrics

@@ -14,7 +14,7 @@ from fairtrial.core.arrays import Floats
 from fairtrial.core.factor import Factor, renumbered
 from fairtrial.core.notices import Notice
 from fairtrial.core.wording import listing
-from fairtrial.files.values.column_names import counted_by, phrase_of, statistic_named, words_of
+from fairtrial.files.values.column_names import counted_by, named_like_time, phrase_of, statistic_named, words_of
 from fairtrial.inputs.roles.account import UNUSED, Account
 from fairtrial.metrics.score_names import metrics_within, shared_name, way_of
 
@@ -163,13 +163,21 @@ def _is_key(name: str, values: Floats, *, scores: bool) -> bool:
     # A system that is called "prompt" or "sample" may well score 0 or 1 on each item, or predict classes.
     if scores and len(values) >= 10 and values[0] in (0, 1) and (np.diff(values) == 1).all():
         return True  # It numbers or ranks the rows.
+    steps = np.diff(values)
+    if (
+        named_like_time(name)
+        and _whole(values)
+        and np.count_nonzero(steps) >= 10
+        and np.ptp(np.sign(steps[steps != 0])) == 0
+    ):
+        return True  # Days in order, as a spreadsheet numbers them.
     if not ((_KEY.fullmatch(phrase_of(name)) or counted_by(name)) and _whole(values)):
         return False
     counts = np.unique(values, return_counts=True)[1]
     if (counts == counts[0]).all():
         return True
     # Marks from 0 to 10 may be such a system's too.
-    in_order = bool((np.diff(values) >= 0).all())
+    in_order = bool((steps >= 0).all())
     return bool(scores and _KEY.fullmatch(phrase_of(name)) and len(counts) > 2 and (len(counts) > 11 or in_order))
 
 
