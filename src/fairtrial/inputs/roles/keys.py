@@ -12,6 +12,7 @@ from fairtrial.files.values.column_names import (
     named_like_dataset,
     named_like_id,
     named_like_item,
+    named_like_time,
     names_a_rater,
     names_a_setting,
     names_a_status,
@@ -152,6 +153,8 @@ def _unit(structure: Structure, plain: list[str], key: list[str], sought: Sought
         return None  # It is in every fold, as a data set is and an item is not.
     if named_like_id(name) or (named_like_item(name) and (sought.samples or not others)):
         return name
+    if sought.unit == "id" and named_like_time(name) and levels > _FEW and not others:
+        return name  # Numbered days are items as dates are, and their order is looked into later.
     if set(others).intersection(first.having("group")) and not names_parts(first.levels(name)):
         return name  # It tells apart the items of a group, as a visit does those of a patient.
     if sought.unit == "dataset" and named_like_dataset(name):
