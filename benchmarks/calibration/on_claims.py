@@ -191,11 +191,14 @@ CELLS = [
         )
         for sizes, shares in [((100, 1000), (0.97, 0.98)), ((30, 500), (0.93, 0.95)), ((200, 200), (0.7, 0.75))]
     ),
-    Cell(
-        "claims",
-        ">=, rare failures amid noise, 100 items, no bounds given",
-        functools.partial(claim_trial, items(spoilt_amid_noise, 100, 0.02), "0 >= 1", margin=0.014),
-        rare=True,
+    *(
+        edge(
+            f"{sign}, rare failures amid noise, {n} items, no bounds given",
+            items(spoilt_amid_noise, n, 0.02),
+            f"0 {sign} 1",
+            margin=0.014,
+        )
+        for sign, n in [(">=", 100), (">=", 300), ("~", 300)]
     ),
     edge("> 0.8, right or wrong, 100 items", items(right_alone, 100, 0, 0), "0 > 0.8"),
     edge("> 0, normal, 20 unequal groups", items(shifted, "mean", 400, 20, 0.8, 0), "0 > 0.0"),

@@ -97,10 +97,10 @@ def fold_of_each_item_trial(rng):
     return alarm(fairtrial.compare(cross_validated(1, 5, rng).drop(columns="repeat")))
 
 
-def raters_trial(pool, each, taste, rng, *, batch=1, items=100):
+def raters_trial(pool, each, taste, rng, *, batch=1, items=100, systems="ab"):
     """So many raters of the pool score each output. They are dealt to batches of items, for each system anew."""
     strictness, difficulty, parts = rng.normal(0, 0.4, pool), rng.normal(0, 0.5, items), []
-    for system in "ab":
+    for system in systems:
         who = np.repeat(np.argsort(rng.random((items // batch, pool)), axis=1)[:, :each], batch, axis=0)
         quality, leaning = difficulty + rng.normal(0, 0.5, items), strictness + rng.normal(0, taste, pool)
         marks = (3 + quality[:, None] + leaning[who] + rng.normal(0, 0.6, who.shape)).round().clip(1, 5)
@@ -210,11 +210,15 @@ CELLS = [
     cell("compare", "weak: 20 speakers", speakers_trial, 20, 0.022),
     cell("compare", "6 speakers", speakers_trial, 6, 0.05),
     cell("compare", "weak: 6 speakers", speakers_trial, 6, 0.02),
+    cell("compare", "weak: 12 speakers", speakers_trial, 12, 0.022),
+    Cell("compare", "no flag, weak: 4 speakers", functools.partial(speakers_trial, 4, 0.018), known=True, rare=True),
     cell("compare", "columns of 5 repeats and 5 folds", fold_scores_trial, 5, 5),
     cell("compare", "a column of 10 folds", fold_scores_trial, 1, 10),
     cell("compare", "the fold of each item", fold_of_each_item_trial),
     cell("compare", "3 raters with tastes", raters_trial, 3, 3, 0.25),
     cell("compare", "2 raters with tastes", raters_trial, 2, 2, 0.25),
+    cell("compare", "2 raters with strong tastes", raters_trial, 2, 2, 0.4),
+    cell("compare", "3 raters with tastes, 5 systems", raters_trial, 3, 3, 0.4, systems="abcde"),
     cell("compare", "weak: 6 raters with tastes", raters_trial, 6, 6, 0.1),
     cell("compare", "2 of 6 raters, dealt in batches", raters_trial, 6, 2, 0, batch=10),
     cell("compare", "1 of 20 raters with tastes", raters_trial, 20, 1, 0.4),

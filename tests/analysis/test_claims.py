@@ -28,10 +28,33 @@ def right(count, n):
 @pytest.mark.parametrize("lower", [False, True])
 @pytest.mark.parametrize("claim", ["new >= old", "old<=new"])
 def test_no_worse_is_the_one_sided_t_test_at_the_margin(gain, holds, lower, claim):
-    new = OLD + (EVEN + gain) * (-1 if lower else 1)
-    found = outcome({"old": OLD, "new": new}, claim, margin=0.02, lower_is_better=lower)
+    # So much noise on so many items that no rare failure has a say.
+    old, gaps = np.full(2000, 0.5), np.tile([-0.25, 0.25], 1000) + gain
+    found = outcome({"old": old, "new": old + (-gaps if lower else gaps)}, claim, margin=0.02, lower_is_better=lower)
     assert found.established == holds
-    assert found.p_adjusted == pytest.approx(stats.ttest_1samp(EVEN + gain, -0.02, alternative="greater").pvalue)
+    expected = stats.ttest_1samp(gaps, -0.02, alternative="greater").pvalue
+    assert found.p_adjusted == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.parametrize("claim", ["new >= old", "new ~ old"])
+@pytest.mark.parametrize(("low", "high", "span"), [(0.6, 0.9, 1), (2, 5, 3.001)])
+def test_scores_have_at_least_the_range_that_they_show(claim, low, high, span):
+    def compared(n):
+        old = np.linspace(low, high, n)
+        new = old + np.tile([-0.0005, 0.0005], n // 2)
+        return fairtrial.compare({"old": old, "new": new}, claim=claim, margin=0.02 * span, resamples=500)
+
+    few, enough = compared(60), compared(150)
+    assert few.claims[0].p_adjusted == pytest.approx(0.98**60)
+    assert (few.claims[0].established, enough.claims[0].established) == (False, True)
+    assert "about 89 more items" in " ".join(str(few).split())
+
+
+def test_a_few_seeds_can_be_no_worse():
+    scores = {"old": [0.801, 0.803, 0.799, 0.802, 0.8], "new": [0.802, 0.801, 0.8, 0.8, 0.801]}
+    table = pd.DataFrame(scores).assign(seed=range(5)).melt("seed", var_name="model", value_name="acc")
+    assert outcome(table, "new >= old", margin=0.01).established
+    assert outcome(table, "new ~ old", margin=0.01).established
 
 
 @pytest.mark.parametrize(
@@ -170,7 +193,8 @@ def test_a_note_says_what_stands_in_the_way_and_what_was_assumed():
     def note(new, **options):
         return outcome({"old": OLD, "new": new}, "new >= old", margin=0.02, **options).note
 
-    assert "bounds" in note(OLD + EVEN)
+    assert "80 items could all miss" in note(OLD + EVEN)
+    assert "bounds" in outcome({"old": OLD + 1, "new": OLD + 1 + EVEN}, "new >= old", margin=0.1).note
     assert "identical" in note(OLD)
     assert "no spread" in note(OLD - 0.01)
     assert note(OLD - 0.5).endswith("within a margin of 0.02.")

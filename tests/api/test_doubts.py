@@ -319,6 +319,18 @@ def test_raters_vary_as_runs_do(case):
     assert only_pair(result).se == pytest.approx(np.hypot(gaps.sem(), items.sem()))
 
 
+def test_two_raters_who_agree_by_luck_decide_little_more_than_their_own_t_test():
+    rng = np.random.default_rng(0)
+    table = pd.MultiIndex.from_product([range(100), range(2)], names=["item", "rater"]).to_frame(index=False)
+    noise = np.repeat(rng.normal(0, 1, 100), 2)
+    lead = noise - noise.mean() + np.tile([0.36, 0.44], 100)
+    table = pd.concat([table.assign(system="old", rating=3.0), table.assign(system="new", rating=3 + lead)])
+    alone = stats.ttest_1samp([0.36, 0.44], 0).pvalue
+    assert alone / 1.25 > 0.05
+    assert verdicts(fairtrial.compare(table, rater="rater")) == []
+    assert verdicts(fairtrial.compare(table, rater="rater", accept="raters-differ")) == ["better"]
+
+
 def test_a_strict_rater_who_scored_both_systems_costs_no_verdict():
     rng = np.random.default_rng(0)
     table = pd.MultiIndex.from_product(

@@ -15,7 +15,7 @@ from fairtrial.core.notices import Notice, unused_option
 from fairtrial.core.results.comparison import ClaimOutcome, Comparison, Pair
 from fairtrial.core.wording import counted
 from fairtrial.metrics.direction import require_direction
-from fairtrial.metrics.metric import Measure, Metric
+from fairtrial.metrics.metric import UNIT, Measure, Metric
 from fairtrial.stats.adjustments import adjust, next_level, without_resampling
 from fairtrial.stats.power import least_size
 from fairtrial.stats.tails import NO_EVIDENCE, Tails, by_half_a_step, t_tails, unseen_tails
@@ -168,8 +168,8 @@ def outcomes(claims: Sequence[Claim], draft: Draft, primary: Comparison, judging
         note = _meaning(claim, primary, margin, shown=p < judging.alpha)
         if p >= judging.alpha:
             note += _obstacle(claim, subjects[claim], margin, level, takes_bounds=draft.takes_bounds)
-        elif pair and not wins and draft.takes_bounds and not draft.known_range:
-            note += " A rare failure that no item shows could undo that; --bounds would allow for one."
+        elif pair and not wins and (shown := draft.shown_range) and (shown.low, shown.high) != UNIT:
+            note += " A failure that is worse than any score here could undo that; --bounds would allow for one."
         return ClaimOutcome(claim.text, primary.name, p < judging.alpha, p, note=note)
 
     return tuple(map(outcome, claims))
@@ -210,10 +210,10 @@ def _subject(claim: Claim, draft: Draft) -> _Tested | None:
             known = draft.known_range
         elif known and not draft.known_range:
             tails = by_half_a_step(tails, 1 / known.units)
-        if known:
-            known = dataclasses.replace(known, low=known.low - known.high, high=known.high - known.low)
+        else:
+            known = known or draft.shown_range
         side = good if found.pair.a == claim.a else -good
-        return _Tested(found.pair.diff, tails, known, side, 0, found.identical)
+        return _Tested(found.pair.diff, tails, known and known.of_a_difference(), side, 0, found.identical)
     name, value, side = against_a_value(claim, comparison.title, not comparison.lower_is_better)
     system = next((system for system in comparison.systems if system.name == name), None)
     if system is None or system.score is None or system.se is None:

@@ -9,7 +9,6 @@ from shlex import quote
 
 import numpy as np
 
-from fairtrial.analysis.cautions import FEW_GROUPS
 from fairtrial.analysis.dependence import Estimand, Grouped, Uncertainty, allowing_for, blocks_in_time, by_groups
 from fairtrial.analysis.designs.design import Design
 from fairtrial.analysis.doubts import OtherReading
@@ -25,8 +24,9 @@ from fairtrial.inputs.folds import groups_parted
 from fairtrial.inputs.panel import Panel
 from fairtrial.stats.dependence import clustering_p, persistence_p
 
-_LEVELS = {FEW_GROUPS: 0.15, 5: 0.1, 0: 0.05}
-"""Of the check for groups, from so many on. To allow for many groups costs little power, and for a few much."""
+_LEVELS = {12: 0.15, 6: 0.25, 5: 0.1, 0: 0.05}
+"""Of the check for groups, from so many on. From six, they keep the false alarms of a missed clustering near alpha.
+Fewer values are nearly always fixed parts, and to allow for them as a sample would cost half of the power."""
 _IN_TIME, _SURELY = 0.1, 0.01
 
 
@@ -95,8 +95,8 @@ def grouping_doubt(column: str, groups: int, *, takes_by: bool, such_as: str = "
     fixed = f"; or --by {quote(column)} if they are fixed parts, as the subjects of a benchmark are" if takes_by else ""
     return Notice(
         "groups-suspected",
-        f'The results cluster by "{column}", and what is withheld would not hold for other values of it. Pass --group '
-        f"{quote(column)} if its {groups:,} values are a sample, as {such_as} are{fixed}.",
+        f'The results seem to cluster by "{column}", and what is withheld may not hold for other values of it. Pass '
+        f"--group {quote(column)} if its {groups:,} values are a sample, as {such_as} are{fixed}.",
     )
 
 

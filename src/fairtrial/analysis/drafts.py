@@ -22,7 +22,7 @@ from fairtrial.stats.inference import Inference, Interval, two_one_sided
 from fairtrial.stats.power import by_simulation, by_t
 from fairtrial.stats.samples import rows_outside
 from fairtrial.stats.skew import effective_count
-from fairtrial.stats.tails import Tails, t_tails, weakest
+from fairtrial.stats.tails import Tails, t_tails, unseen_tails, weakest
 
 _Estimated = TypeVar("_Estimated", System, Pair)
 Detects = Callable[[float], float | None]
@@ -97,6 +97,9 @@ class KnownRange:
     units: float
     unit: str
 
+    def of_a_difference(self) -> "KnownRange":
+        return dataclasses.replace(self, low=self.low - self.high, high=self.high - self.low)
+
 
 def right_or_wrong(rows: Matrix) -> bool:
     """Of the statistics of a mean."""
@@ -119,6 +122,14 @@ def known_range(
     else:
         return None
     return KnownRange(*bounds, effective_count(sampling.unit_sizes(len(every[0]))), sampling.noun)
+
+
+def shown_range(runs: Mapping[str, Sequence[Matrix]], sampling: Sampling) -> KnownRange:
+    """The least that the range of a mean's items can be. Scores from 0 to 1 are taken to have all of that."""
+    scores = np.array([rows[:, 0] for system_runs in runs.values() for rows in system_runs])
+    low, high = float(scores.min()), float(scores.max())
+    bounds = UNIT if low >= 0 and high <= 1 else (low, high)
+    return KnownRange(*bounds, effective_count(sampling.unit_sizes(scores.shape[1])), sampling.noun)
 
 
 def deciding_items(counts: Mapping[str, int], bounds: tuple[float, float], groups: int | None) -> dict[str, KnownRange]:
@@ -156,6 +167,8 @@ class Draft:
     """Whether `--bounds` would make the range known."""
     bounds: tuple[float, float] = (-math.inf, math.inf)
     """The least and the most that a system can score."""
+    shown_range: KnownRange | None = None
+    """Where none is known. A failure could be worse still, so it may stop a claim on a pair, but not carry one."""
 
     @property
     def widest(self) -> float:
@@ -251,6 +264,23 @@ def contrast(
 def within_margin(tails: Tails, margin: float | None) -> float | None:
     """The p-value of equivalence."""
     return None if margin is None else max(tails(-margin).above, tails(margin).below)
+
+
+def with_unseen_failures(draft: Draft, margin: float) -> Draft:
+    """Two systems are equivalent only on enough units to rule out a rare failure that would part them."""
+    known = draft.known_range or draft.shown_range
+    if known is None:
+        return draft
+    gaps = known.of_a_difference()
+
+    def checked(found: Contrast) -> Contrast:
+        pair = found.pair
+        if pair.p_equivalence is None:
+            return found
+        unseen = within_margin(unseen_tails(pair.diff, gaps.low, gaps.high, gaps.units), margin)
+        return found.changed(p_equivalence=max(pair.p_equivalence, unseen or 0))
+
+    return dataclasses.replace(draft, contrasts=list(map(checked, draft.contrasts)))
 
 
 def untested(a: str, b: str, diff: float, why: str) -> Contrast:

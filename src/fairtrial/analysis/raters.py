@@ -20,12 +20,13 @@ from fairtrial.inputs.grid import Grid
 from fairtrial.inputs.observations import Ratings
 from fairtrial.inputs.panel import Panel
 from fairtrial.stats.agreement import krippendorff_alpha
-from fairtrial.stats.inference import satterthwaite
+from fairtrial.stats.inference import satterthwaite, t_quantile
 from fairtrial.stats.skew import effective_count
 
 RATERS_DIFFER = "raters-differ"
 _SURELY = 0.001
 _MOSTLY_SHARED = 0.5
+_LEEWAY = 1.25
 
 
 def agreement_of(
@@ -89,7 +90,7 @@ def by_raters(
     places = _places_among_all(ratings, grids)
     unmeasured = set(map(frozenset, separate))
 
-    def spreads(panel: Panel, draft: Draft, _: Judging) -> dict[Estimand, Uncertainty]:
+    def spreads(panel: Panel, draft: Draft, judging: Judging) -> dict[Estimand, Uncertainty]:
         if not panel.metric.is_mean or panel.key not in ratings[0].scores:
             return {}
         weights = np.zeros(sum(map(len, grids)) + 1)
@@ -101,12 +102,12 @@ def by_raters(
                 _ByRater.of(own.scores[panel.key], codes, at, weights, len(raters.labels))
             )
         parts = {name: np.mean([run.parts for run in each], axis=0) for name, each in runs.items()}
-        found = {}
+        found, level = {}, judging.alpha / (1 if judging.adjust == "none" else max(len(draft.contrasts), 1))
         for key, own_spread in spreads_in(draft, renumbered(panel.unit_of_each)).items():
             shares = np.mean([run.shares for name in key for run in runs[name]], axis=0)
             if key not in unmeasured and np.count_nonzero(shares) > 1:
                 each = float(np.mean([run.each for name in key for run in runs[name]]))
-                found[key] = _with_raters(own_spread, lead_in(parts, key), effective_count(shares), each)
+                found[key] = _with_raters(own_spread, lead_in(parts, key), effective_count(shares), each, level)
         return found
 
     return spreads
@@ -135,14 +136,18 @@ class _ByRater(NamedTuple):
         )
 
 
-def _with_raters(own: Uncertainty, parts: Floats, raters: float, each: float) -> Uncertainty:
-    """`raters` is their effective number, of whom an item has `each`."""
+def _with_raters(own: Uncertainty, parts: Floats, raters: float, each: float, level: float) -> Uncertainty:
+    """`raters` is their effective number, of whom an item has `each`. `level` is the least that p may have to reach."""
     df = max(raters - 1, 1)
     variance = float(parts @ parts) * (df + 1) / df
     # Where raters see different items, their variation repeats that of the items.
     shared = min(variance, own.variance * max(1 - each / raters, 0))
     # Satterthwaite's rule trusts the variance of a few raters too much whenever it comes out small.
     se, together = satterthwaite([(own.variance - shared, own.df), (variance, df * df / (df + 2))])
+    # Even so, a few who agree by luck would pass too often. The t-test of the raters alone puts a ceiling on that.
+    of_raters = t_quantile(1 - _LEEWAY * level / 2, df) * math.sqrt(variance)
+    if of_raters > se * t_quantile(1 - level / 2, together):
+        together = float(special.stdtridf(1 - level / 2, of_raters / se))
     return Uncertainty(se**2, max(together, min(df, own.df)))
 
 

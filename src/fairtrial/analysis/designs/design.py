@@ -10,7 +10,7 @@ from typing import ClassVar, Generic
 import numpy as np
 
 from fairtrial.analysis.cautions import wide_margin
-from fairtrial.analysis.drafts import Contrast, Draft, best_first, untested, within_range
+from fairtrial.analysis.drafts import Contrast, Draft, best_first, untested, with_unseen_failures, within_range
 from fairtrial.analysis.significance_tests import NO_TEST
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
@@ -129,6 +129,8 @@ class Design(ABC, Generic[Judgeable]):
     def draft(self, panel: Judgeable, judging: Judging, parts: int = 1) -> Draft:
         analysis = self.analysis(panel, judging, parts)
         draft, measure = drafted(analysis), analysis.measure
+        if judging.margin is not None:
+            draft = with_unseen_failures(draft, judging.margin)
         if measure.ideal is not None:
             draft = _around_an_ideal(draft, measure.ideal)
         comparison = dataclasses.replace(draft.comparison, note=measure.note)

@@ -72,7 +72,7 @@ def on_splits(metric: Metric, held_out: HeldOut, judging: Judging) -> Analysis:
             _checked_by_rows(found, metric, held_out, evidence, judging) if by_splits or not found.pair.se else found
             for found in draft.contrasts
         ]
-        if not judging.claims and judging.bounds is None:
+        if not judging.claims and judging.bounds is None and judging.margin is None:
             return dataclasses.replace(draft, contrasts=contrasts)
         first = held_out.schedule.first_pass
         one_pass = {

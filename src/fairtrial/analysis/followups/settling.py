@@ -97,10 +97,13 @@ def _need(record: ComparingRecord, pair: Pair, claim: Claim | None, level: float
     if (claim is None or claim.relation == "better") and (pair.se or (pair.diff and (exact or pilot.test.discrete))):
         ways.append(_for_a_difference(pilot, metric, pair, level))
     if record.margin is not None and claim is not None and claim.relation == "no worse" and pair.se:
-        ways.append(_for_a_gap(pilot, record.margin + lead_of(claim, pair, metric), 2 * record.alpha))
+        p = next(one.p_adjusted for one in record.claims if one.claim == claim.text)
+        gap = _for_a_gap(pilot, record.margin + lead_of(claim, pair, metric), 2 * record.alpha)
+        ways.append(_beyond_rare_failures(gap, pilot, p, record.alpha))
     elif record.margin is not None and (claim is None or claim.relation == "equivalent"):
         if pair.se:
-            ways.append(_for_equivalence(pilot, pair, record.margin, level))
+            within = _for_equivalence(pilot, pair, record.margin, level)
+            ways.append(_beyond_rare_failures(within, pilot, pair.p_equivalence, record.alpha))
         elif exact and not pair.diff:
             margin = record.margin
             ways.append(lambda size: paired_equivalence_p(0, 0, size, margin) < level)
@@ -123,6 +126,11 @@ def _need(record: ComparingRecord, pair: Pair, claim: Claim | None, level: float
         pilot.of_folds or (isinstance(record, CompareRecord) and record.judge is not None),
         pilot.has_runs,
     )
+
+
+def _beyond_rare_failures(enough: Enough, pilot: Pilot, p: float | None, alpha: float) -> Enough:
+    """A p-value may be the chance that all units missed a rare failure, which falls as a power of their number."""
+    return lambda size: enough(size) and (p is None or p >= 1 or p ** (size / pilot.units) < alpha)
 
 
 def lead_of(claim: Claim, pair: Pair, metric: Comparison) -> float:
