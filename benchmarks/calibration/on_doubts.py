@@ -114,6 +114,23 @@ def raters_trial(pool, each, taste, rng, *, batch=1, items=100, systems="ab"):
     return alarm(fairtrial.compare(table, system="system", value="rating", rater="rater", resamples=RESAMPLES))
 
 
+def raters_and_a_judge_trial(rng, items=150, raters=3):
+    quality = rng.normal(3, 1, (2, items, 1))
+    human = quality + rng.normal(0, 0.3, (2, 1, raters)) + rng.normal(0, 0.5, (2, items, raters))
+    human[:, 50:] = np.nan
+    judge = np.repeat(quality + rng.normal(0, 0.4, quality.shape), raters)
+    index = pd.MultiIndex.from_product([["a", "b"], range(items), range(raters)], names=["system", "item", "rater"])
+    table = index.to_frame(index=False).assign(judge=judge, human=human.ravel())
+    return alarm(fairtrial.compare(table, value="judge", human="human", rater="rater"))
+
+
+def resamples_trial(rng, items=200):
+    """The accuracies on 100 bootstrap samples of one test set."""
+    right = rng.random((2, items)) < 0.8
+    a, b = right[:, rng.integers(0, items, (100, items))].mean(axis=2)
+    return alarm(fairtrial.compare(pd.DataFrame({"bootstrap": range(100), "a": a, "b": b})))
+
+
 def forecasts_trial(length, ahead, rng, *, in_kind=False):
     """Errors of forecasts so many steps ahead. With `in_kind`, the second's are as large, and independent."""
     shocks = rng.normal(0, 1, (2, length + ahead - 1))
@@ -222,6 +239,8 @@ CELLS = [
     cell("compare", "weak: 6 raters with tastes", raters_trial, 6, 6, 0.1),
     cell("compare", "2 of 6 raters, dealt in batches", raters_trial, 6, 2, 0, batch=10),
     cell("compare", "1 of 20 raters with tastes", raters_trial, 20, 1, 0.4),
+    cell("judge", "3 raters with tastes beside a judge", raters_and_a_judge_trial),
+    cell("compare", "bootstrap samples of one test set", resamples_trial),
     cell("compare", "forecasts 7 steps ahead", forecasts_trial, 365, 7),
     cell("compare", "forecasts 7 steps ahead against 1", forecasts_trial, 365, 7, in_kind=True),
     cell("compare", "100 forecasts 7 steps ahead", forecasts_trial, 100, 7),

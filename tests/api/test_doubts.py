@@ -331,6 +331,31 @@ def test_two_raters_who_agree_by_luck_decide_little_more_than_their_own_t_test()
     assert verdicts(fairtrial.compare(table, rater="rater", accept="raters-differ")) == ["better"]
 
 
+def test_raters_vary_beside_a_judge_too():
+    rng = np.random.default_rng(0)
+    table = pd.MultiIndex.from_product([["old", "new"], range(200), range(3)], names=["system", "item", "rater"])
+    table = table.to_frame(index=False).assign(judge=np.repeat(rng.normal(3, 1, 400), 3))
+    taste = np.array([1.3, 0.7, -0.2])
+    people = table.judge + rng.normal(0, 0.05, 1200) + taste[table.rater] * (table.system == "new")
+    table["human"] = people.where(table.item < 60)
+    options = {"value": "judge", "human": "human", "rater": "rater"}
+    result = fairtrial.compare(table, **options)
+    assert verdicts(result) == []
+    assert only_pair(result).se == pytest.approx(stats.sem(taste), rel=0.1)
+    assert verdicts(fairtrial.compare(table, accept="raters-differ", **options)) == ["better"]
+
+
+@pytest.mark.parametrize("flags", [{"time": "day", "ignore": "owner"}, {"group": "owner", "ignore": "day"}])
+def test_a_test_file_that_leaves_little_to_train_on_gives_no_verdict(flags):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"day": range(400), "owner": rng.integers(0, 60, 400), "x": rng.normal(size=400)})
+    table["y"] = table.x + rng.normal(0, 0.1, 400)
+    tested = (rng.random(400) < 0.25) & (table.day > 30)
+    options = {"target": "y", "test_data": table[tested], "learners": "baseline,linear", "metrics": "mae", "jobs": 1}
+    assert only_pair(fairtrial.run(table[~tested], **options, **flags)).withheld == ("little-training",)
+    assert verdicts(fairtrial.run(table[~tested], accept="little-training", **options, **flags)) == ["better"]
+
+
 def test_a_strict_rater_who_scored_both_systems_costs_no_verdict():
     rng = np.random.default_rng(0)
     table = pd.MultiIndex.from_product(

@@ -165,3 +165,68 @@ def test_a_flag_that_cannot_apply_to_its_column(history, write, refused, name, f
         columns="seed" if name == "rank" else "dataset"
     )
     assert flags[1] in refused(name, write("t.jsonl", table.to_json(orient="records", lines=True)), *flags)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [("faithfulness", "answer_relevancy"), ("Coherence", "fluency_score"), ("validity", "diversity", "qed")],
+)
+def test_columns_that_are_named_for_properties_are_no_systems(names, write, refused):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"id": range(40), **{name: rng.integers(1, 6, 40) for name in names}})
+    message = refused("compare", write("t.csv", table.to_csv(index=False)))
+    assert "not all one quantity" in message
+    assert f"--value {names[0]}" in message
+    assert "--system" not in message
+
+
+def test_one_system_may_be_named_like_a_property():
+    scores = np.random.default_rng(0).uniform(size=(40, 3))
+    names = ["persistence", "attention", "regression"]
+    assert {one.name for one in fairtrial.compare(pd.DataFrame(scores, columns=names)).metrics[0].systems} == set(names)
+
+
+def test_a_share_beside_amounts_is_another_quantity():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"case": range(40), "hd95": rng.gamma(4, 2, 40), "nsd": rng.uniform(0.6, 1, 40)})
+    with pytest.raises(fairtrial.InputError, match="not all one quantity"):
+        fairtrial.compare(table)
+
+
+@pytest.mark.parametrize("judge", [fairtrial.compare, fairtrial.rank])
+def test_training_rows_as_a_level_decide_nothing_about_the_whole(judge):
+    table = grid(dataset=list("qrstuvwxyz"), model=["overfit", "sound"], part=["Train", "Test"])
+    lead = np.where(table.part == "Train", 0.25, -0.05) * (table.model == "overfit")
+    table = table.assign(acc=0.7 + lead + noise(table) / 10)
+    options = {"by": "part", "claim": "overfit > sound"} | ({"id": "dataset"} if judge is fairtrial.compare else {})
+    result = judge(table, **options)
+    assert (result.pair("overfit", "sound").verdict, result.claims[0].withheld) == ("undecided", ("training-rows",))
+    best = {part["name"]: part["metrics"][0]["best"] for part in result.to_dict()["by"]}
+    assert best == {"Train": ["overfit"], "Test": ["sound"]}
+    assert judge(table, accept="training-rows", **options).claims[0].established
+
+
+@pytest.mark.parametrize(
+    ("column", "spelling"), [("id", "Bootstrap{:03}"), ("Resample", "Resample{:02}"), ("boot_iter", "{}")]
+)
+@pytest.mark.parametrize("long", [False, True])
+def test_more_resamples_of_the_same_rows_are_no_more_evidence(column, spelling, long):
+    rng = np.random.default_rng(0)
+    a, b = rng.normal([[0.8], [0.81]], 0.02, (2, 200))
+    table = pd.DataFrame({column: map(spelling.format, range(200)), "a": a, "b": b})
+    found = fairtrial.compare(table.melt(column, var_name="model", value_name="auc") if long else table).pair("a", "b")
+    assert found.verdict == "undecided"
+    assert 1 < found.se / np.std(a - b, ddof=1) < 1.1
+
+
+def test_a_switch_called_bootstrap_is_a_setting():
+    table = grid(model=["a", "b"], bootstrap=[True, False], seed=range(5))
+    with pytest.raises(fairtrial.InputError, match='differ in "bootstrap"'):
+        fairtrial.compare(table.assign(acc=0.8 + noise(table)))
+
+
+def test_an_empty_column_of_names_is_no_system(write, refused):
+    table = pd.DataFrame(np.random.default_rng(0).uniform(size=(8, 2)).round(3), columns=["svm", "rf"])
+    assert fairtrial.rank(write("t.csv", table.assign(dataset="").to_csv(index=False))).to_dict()["n"] == 8
+    spoilt = table.astype(str).assign(rf=lambda own: own.rf.mask(own.index == 2, "0.8x7"))
+    assert 'line 4, column "rf" has "0.8x7"' in refused("rank", write("u.csv", spoilt.to_csv(index=False)))

@@ -17,7 +17,7 @@ from fairtrial.analysis.metric_drafts import Drafts
 from fairtrial.analysis.strengths import fitted
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.errors import InputError
-from fairtrial.core.factor import combined, count_distinct, first_rows, renumbered
+from fairtrial.core.factor import combined, count_distinct, determines, first_rows, renumbered
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.results.additions import Position
@@ -132,13 +132,13 @@ def with_groups_found(
     for name, labels in battles.traits.items():
         groups = count_distinct(labels)
         known = [*([] if battles.groups is None else [battles.groups]), *battles.crossed.values()]
-        is_finer = any(count_distinct(labels, codes) == groups for codes in known)
-        if is_finer or any(count_distinct(labels, codes) == count_distinct(codes) for codes in fixed):
+        is_finer = any(determines(labels, codes) for codes in known)
+        if is_finer or any(determines(codes, labels) for codes in fixed):
             continue
         # One check speaks for all systems here, and it changes the whole analysis, so it is held to half the level.
         if _clustering_p(battles, residuals, labels) >= level_for(groups, len(battles.traits)) / 2:
             continue
-        is_coarser = any(count_distinct(labels, codes) == count_distinct(codes) for codes in known)
+        is_coarser = any(determines(codes, labels) for codes in known)
         many = groups >= (_FEWEST_NAMED_GROUPS if names_battle_groups(name) else FEW_GROUPS)
         if many and not is_coarser and _can_be_grouped(battles, design, labels):
             grouped: dict[str, Any] = (

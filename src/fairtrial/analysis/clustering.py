@@ -139,11 +139,12 @@ def if_dates_matter(design: Design[Panel], column: str, times: Ints) -> OtherRea
 
 def groups_across_folds(panel: Panel, columns: Mapping[str, Ints]) -> Iterator[Notice]:
     """No test mends folds whose models were trained on the groups that they were tested on."""
-    for name, labels in columns.items():
-        is_parted = groups_parted(panel.folding, labels[panel.places_among_all])
-        if is_parted and any(
-            len(one) == 2 for one in ItemChecks(panel).clustered(labels, _SURELY / len(panel.systems) ** 2)
-        ):
+    parted = [name for name, labels in columns.items() if groups_parted(panel.folding, labels[panel.places_among_all])]
+    if not parted:
+        return
+    checks = ItemChecks(panel)
+    for name in parted:
+        if any(len(one) == 2 for one in checks.clustered(columns[name], _SURELY / len(panel.systems) ** 2)):
             yield Notice(
                 "groups-suspected",
                 f'The differences cluster by "{name}", and the folds part its values. Make the folds from whole '

@@ -118,10 +118,6 @@ def codes_taken(comparisons: Iterable[Comparison], claims: Iterable[ClaimOutcome
     return {code for pair in pairs for code in pair.withheld} | {code for claim in claims for code in claim.withheld}
 
 
-def withhold_outright(comparison: Comparison, doubt: Notice, baseline: str | None) -> Comparison:
-    return withhold_pairs(comparison, doubt.code, lambda pair: doubt.touches((pair.a, pair.b)), baseline)
-
-
 def _outright(
     found: Decisions, key: str | None, doubt: Notice, claims: Sequence[Claim], baseline: str | None
 ) -> Decisions:
@@ -129,7 +125,10 @@ def _outright(
         withhold_claim(outcome, doubt.code) if key is WHOLE and doubt.touches(claim.systems) else outcome
         for claim, outcome in zip(claims, found.claims, strict=False)
     )
-    return Decisions({**found.comparisons, key: withhold_outright(found.comparisons[key], doubt, baseline)}, outcomes)
+    comparison = withhold_pairs(
+        found.comparisons[key], doubt.code, lambda pair: doubt.touches((pair.a, pair.b)), baseline
+    )
+    return Decisions({**found.comparisons, key: comparison}, outcomes)
 
 
 _Subject: TypeAlias = tuple[str | None, frozenset[str]] | int

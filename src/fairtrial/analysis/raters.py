@@ -77,7 +77,7 @@ def about_raters(ratings: Sequence[Ratings], separate: Sequence[tuple[str, str]]
         )
         yield Notice(RATERS_DIFFER, message, kind="withhold", concerns=tuple(separate))
     count = len({rater for own in ratings for rater in own.rater.labels})
-    if count > 1 and ratings[0].scores and len(separate) < max(math.comb(len({own.system for own in ratings}), 2), 1):
+    if count > 1 and len(separate) < max(math.comb(len({own.system for own in ratings}), 2), 1):
         yield Notice(RATERS_DIFFER, f"The tests allow for the variation between the {count:,} raters.")
 
 

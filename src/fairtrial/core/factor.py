@@ -97,6 +97,21 @@ def count_distinct(*columns: Ints) -> int:
     return int(combined(*columns).max(initial=-1)) + 1
 
 
+def determines(codes: Ints, others: Ints) -> bool:
+    """Whether rows with one of the `codes` always have one of the `others`, as a document's have one source.
+
+    >>> determines(np.array([0, 0, 1, 2]), np.array([5, 5, 5, 7]))
+    True
+    """
+    return count_distinct(codes, others) == count_distinct(codes)
+
+
+def with_blanks_apart(labels: Factor) -> Ints:
+    """Its codes, with one of its own for each blank: nothing says that rows without a label belong together."""
+    blanks = labels.codes == ABSENT
+    return renumbered(np.where(blanks, len(labels.labels) + blanks.cumsum(), labels.codes))
+
+
 def occurrences(codes: Ints) -> Ints:
     """For each row, how many earlier rows have its code.
 

@@ -94,6 +94,10 @@ WARNINGS = {
     "group-overlap": _withhold(
         "a group has rows on both sides of a split that you made", "a group may be both trained and tested on"
     ),
+    "little-training": _withhold(
+        "to keep the groups or the time apart from a test file, most of the training rows had to be left out",
+        "the training rows that are left are enough",
+    ),
     "time-order": _remedy(
         "neighbours in time are alike, so the dates were used as `--time` would use them",
         "the order in time does not matter",
@@ -130,6 +134,10 @@ WARNINGS = {
     "paired-by-index": _note("a default index was matched to the same numbers in another order"),
     "repeated-items": _remedy(
         "ids repeat, so the rows of one id were averaged or kept together", "rows with one id are independent items"
+    ),
+    "training-rows": _withhold(
+        "one level of `--by` holds scores on training rows, which the verdict on all levels would pool with the others",
+        "scores on training rows count as much as the others",
     ),
     "folds-suspected": _withhold(
         "the folds of a cross-validation were given as independent items or data sets",

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from fairtrial.core.arrays import Ints, Matrix
+from fairtrial.core.arrays import Ints, Matrix, Values
 from fairtrial.core.dataset import ColumnKind, SourceRows
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.notices import Notice, unused_option
@@ -52,6 +52,8 @@ class Table:
     """Only the content said whether the first row is a header."""
     source: SourceRows | None = None
     """How many rows its source had, and which were empty or like notes. None means just the rows in `cells`."""
+    stacked_from: dict[str, Values] = field(default_factory=dict)
+    """For a column that was stacked from several, the one that each of its cells was written in."""
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -85,6 +87,10 @@ class Table:
 
     def place(self, row: int) -> str:
         return f"{self.name}, {self.spot(row)}"
+
+    def place_of_cell(self, row: int, column: str) -> str:
+        written = self.stacked_from[column][row] if column in self.stacked_from else column
+        return f'{self.place(row)}, column "{written}"'
 
     def spot(self, row: int) -> str:
         if self.lines is not None:
@@ -120,6 +126,7 @@ class Table:
             lines=None if self.lines is None else np.asarray(self.lines)[rows].tolist(),
             index=None,
             positions=self.source_rows()[rows],
+            stacked_from={name: written[rows] for name, written in self.stacked_from.items()},
         )
 
     def with_empty_rows(self) -> "Table":

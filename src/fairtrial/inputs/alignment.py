@@ -9,7 +9,7 @@ import numpy as np
 
 from fairtrial.core.arrays import Bools, Ints
 from fairtrial.core.errors import InputError
-from fairtrial.core.factor import ABSENT, Factor, count_distinct, first_repeat, first_rows
+from fairtrial.core.factor import ABSENT, Factor, determines, first_repeat, first_rows
 from fairtrial.core.notices import Notice
 from fairtrial.core.questions import Question, advice
 from fairtrial.core.wording import counted, listing
@@ -345,7 +345,7 @@ def _once_each(reference: Listing) -> Listing:
     if first_repeat(ids) is None:
         return reference
     truths = Factor.of(map(str, reference.cells.take(reference.rows).values))
-    return reference.take(first_rows(ids)) if count_distinct(ids, truths.codes) == count_distinct(ids) else reference
+    return reference.take(first_rows(ids)) if determines(ids, truths.codes) else reference
 
 
 def _by_a_default_index(keyed: Sequence[Listing]) -> list[Notice]:

@@ -1,6 +1,7 @@
 """Rows that come from cross-validation: scores of folds, or scores or predictions of their items."""
 
 import dataclasses
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -21,6 +22,9 @@ from fairtrial.files.values.labels import encode_classes
 from fairtrial.inputs.observations import Observations
 
 SURELY_ONE_PASS = 10
+_OUT_OF_BAG = math.exp(-1)
+"""The share of the rows that a bootstrap sample leaves to test on. With it, the standard error is a little over the
+spread of single resamples, and so it also holds for those of one test set."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,6 +122,8 @@ def folding_of(found: Observations, rows: Ints, described: Rows, folds: int | No
     has_passes = in_pass is not None
     in_pass = np.zeros(len(rows), dtype=np.intp) if in_pass is None else in_pass
     _, firsts, splits = np.unique(in_pass * len(rows) + fold.codes, return_index=True, return_inverse=True)
+    if folds is None and found.roles.folds_are_resamples:
+        return Folding(1, _OUT_OF_BAG, False, splits, len(firsts), None, len(firsts) == len(rows)), []
     each, notices = np.bincount(in_pass[firsts]), []
     if np.ptp(each):
         raise InputError(

@@ -65,6 +65,8 @@ class SettledRoles:
     """With folds, the columns that tell one pass of cross-validation from another."""
     runs: tuple[str, ...] = ()
     """Without folds, the columns that tell one run of a system from another."""
+    folds_are_resamples: bool = False
+    """They are random draws from one set of rows, and make no passes over it."""
     rows_are_runs: bool = False
     bare_scores: bool = False
     """Nothing says that the scores are those of items, and not of folds."""
@@ -138,7 +140,7 @@ class Origin:
             return found
         cells = self.column(name)
         assert cells is not None
-        return Factor.of(cells.filled("id" if name in self.keys else name))
+        return Factor.of(cells.filled(name))
 
     def ids(self) -> Factor | None:
         if self.roles.id is not None:
@@ -177,7 +179,7 @@ class Ratings:
     rater: Factor
     values: Floats
     scores: Mapping[str, Floats]
-    """What the same rows have in each set of values. With `--human` there are none."""
+    """What the same rows have in each set of values. With `--human`, what the judge leaves of people's."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -160,6 +160,8 @@ def _facts(
         data["weighted"] = True
     if first.folding is not None and first.folding.splits is not None and first.references:
         data["splits"] = count_distinct(first.folding.splits)
+    if first.folding is not None and first.folding.folds == 1:
+        data["test_share"] = first.folding.test_share
     if first.folding is not None and first.folding.in_time:
         data["in_time"] = True
     if found.ratings:

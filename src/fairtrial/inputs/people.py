@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError, choose, suggestion
 from fairtrial.core.factor import Factor, combined, first_repeat, renumbered
 from fairtrial.files.outputs.from_python import rows_of_values
@@ -93,7 +94,9 @@ def _ratings(found: Observations, run: int) -> Ratings:
     rows = np.flatnonzero(np.isfinite(cells.parsed()))
     column = origin.column(found.roles.options.roles.rater)
     assert column is not None
-    scores = {} if found.labels else {key: runs[run].cells.parsed()[rows] for key, runs in found.values.items()}
+    scores = {key: runs[run].cells.parsed()[rows] for key, runs in found.values.items()}
+    if found.labels:
+        scores = {key: _beyond(labels[run].parsed()[rows], scores[key]) for key, labels in found.labels.items()}
     raters = Factor.of(column.take(rows).filled("rater"))
     ratings = Ratings(origin.system, items.take(rows), raters, cells.parsed()[rows], scores)
     if len(rows) and (twice := first_repeat(combined(ratings.item.codes, ratings.rater.codes))):
@@ -104,3 +107,12 @@ def _ratings(found: Observations, run: int) -> Ratings:
             "Keep one, or name all the columns that identify an item with --id."
         )
     return ratings
+
+
+def _beyond(labels: Floats, judged: Floats) -> Floats:
+    """What a line through the judge's scores leaves of the labels. The luck of a rater's items is then not a taste."""
+    known = np.isfinite(labels) & np.isfinite(judged)
+    if not known.any() or not np.ptp(judged[known]):
+        return labels
+    centred = np.where(known, judged - judged[known].mean(), 0)
+    return labels - centred * float(centred[known] @ labels[known] / (centred @ centred))

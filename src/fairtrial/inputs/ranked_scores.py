@@ -11,7 +11,7 @@ import pandas as pd
 
 from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError, choose
-from fairtrial.core.factor import ABSENT, Factor, count_distinct
+from fairtrial.core.factor import ABSENT, Factor, determines
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import Directions, RankOptions, Reading, ScoreRoles, columns_in, mentioned
 from fairtrial.core.results.details import StepCurve
@@ -112,7 +112,7 @@ def _traits(accounts: Sequence[Account]) -> dict[str, dict[str, str]]:
             continue
         datasets = Factor.stacked([one.labels(one.having("dataset")[0]) for one in accounts])
         labels = Factor.stacked([one.labels(name) for one in accounts])
-        if count_distinct(datasets.codes, labels.codes) == count_distinct(datasets.codes) and "" not in labels.labels:
+        if determines(datasets.codes, labels.codes) and "" not in labels.labels:
             found[name] = dict(zip(datasets.texts(), labels.texts(), strict=True))
         elif name not in first.free:
             raise InputError(f'--group "{name}" must name one family for each data set of {first.name}. Fill it in so.')
@@ -166,7 +166,7 @@ def _by_measure(
         rows = {name: metrics.codes == metrics.labels.index(name) for name in asked or names}
         named = np.any(list(rows.values()), axis=0)
         datasets = scores.dataset.codes[named]
-        if len(rows) > 1 and count_distinct(datasets, metrics.codes[named]) == count_distinct(datasets):
+        if len(rows) > 1 and determines(datasets, metrics.codes[named]):
             kept = np.flatnonzero(np.isin(scores.dataset.codes, datasets))
             name = first.values[0] if is_nameless(first.values[0]) or several_metrics(first) else "score"
             return _across_metrics(name, scores.take(kept), metrics.take(kept).compact(), options.directions)

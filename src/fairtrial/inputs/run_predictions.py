@@ -9,7 +9,7 @@ import numpy as np
 
 from fairtrial.core.arrays import Floats, Ints, Values
 from fairtrial.core.errors import InputError
-from fairtrial.core.factor import Factor, count_distinct
+from fairtrial.core.factor import Factor, count_distinct, determines
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import Reading
@@ -263,4 +263,4 @@ def _is_truth(cells: Cells, found: RunPredictions) -> bool:
         return bool(np.allclose(cells.parsed(), found.truth))
     # A run may have merged spellings of one class, so it is enough that each spelling has one class.
     labels = Factor.of(map(str, cells.values)).codes
-    return count_distinct(labels, found.truth) == count_distinct(labels) < max(len(labels) / 2, 3)
+    return determines(labels, found.truth) and count_distinct(labels) < max(len(labels) / 2, 3)

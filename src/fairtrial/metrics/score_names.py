@@ -60,6 +60,7 @@ _OF_A_RESOURCE = _words(
 )
 _RESOURCES = _words("cost price latency duration runtime walltime elapsed delay time memory ram vram energy flop token")
 _LOSS_FUNCTIONS = _words("focal ce bce cross hinge huber triplet contrastive l1 l2 margin softmax arcface weighted")
+_A_PROPERTY = re.compile(r"[a-z]{3,}(ness|ity|[ae]nc[ey])")
 _ENUMERATED = re.compile(r"v?\d.*")
 _SYSTEM_WORDS = _words("model system method run prompt agent config variant version arm algorithm clf sys exp")
 
@@ -145,6 +146,15 @@ def is_nameless(name: str) -> bool:
 def metrics_within(name: str) -> frozenset[str]:
     """The words of a longer name that are metrics. They say nothing of its direction, but may show what it is not."""
     return frozenset(word for word in _bare(name) if len(word) > 1 and _way([word]))
+
+
+def qualities_within(name: str) -> frozenset[str]:
+    """The metric that a name ends in, by its grammar: English calls a property by a noun such as these.
+
+    >>> [sorted(qualities_within(name)) for name in ("answer_relevancy", "faithfulness_score", "attention")]
+    [['relevancy'], ['faithfulness'], []]
+    """
+    return frozenset(filter(_A_PROPERTY.fullmatch, _bare(name)[-1:]))
 
 
 def is_of_training(name: str) -> bool:

@@ -177,6 +177,13 @@ def _withheld_rows(splits: list[Split], layout: Layout) -> Iterator[Notice]:
     """Yield a warning wherever keeping groups or times apart took rows out of training."""
     if layout.test is not None:
         yield from _between(layout, layout.rows, "training", layout.test, "test", "were not trained on")
+        if (left := len(apart(layout.rows, layout.test, layout))) < len(layout.rows) / 2:
+            message = (
+                f"Only {left:,} of the {len(layout.rows):,} training rows lie apart from the test file, which seems to "
+                "have been split off at random. Split the whole table with fairtrial split and the same --group or "
+                "--time."
+            )
+            yield Notice("little-training", message)
         if layout.dev is not None:
             yield from _between(layout, layout.dev, "dev", layout.test, "test", "were neither tuned nor trained on")
             train, dev = (apart(part, layout.test, layout) for part in (layout.rows, layout.dev))

@@ -12,6 +12,7 @@ from fairtrial.analysis.doubts import OtherReading
 from fairtrial.analysis.metric_drafts import Drafts, drafts_of
 from fairtrial.analysis.raters import RATERS_DIFFER, about_raters, by_raters, with_separate_raters
 from fairtrial.analysis.sequential import about_order, if_items_count_alike, if_skipped_items_failed, on_all_so_far
+from fairtrial.analysis.training_rows import if_levels_were_trained_on
 from fairtrial.core.arrays import Ints
 from fairtrial.core.factor import Factor
 from fairtrial.core.hashing import digest
@@ -39,6 +40,7 @@ class Cautions:
         self._allow_for_a_second_grouping()
         self._allow_for_time()
         self._allow_for_raters()
+        self.readings += if_levels_were_trained_on(read.compared.levels)
         if isinstance(design, ArrivingItems):
             self._notices += about_order(read.compared.panels[0], read.grids[0], read.observations)
             self.readings += doubts_of_a_stream(read, growing=True)
@@ -70,10 +72,11 @@ class Cautions:
 
     def _dates_that_matter(self) -> tuple[str, Ints] | None:
         """The finest column of times along which the differences on some metric follow each other."""
-        if type(self._design) is not PairedItems or _TIME_ORDER in self._judging.accept:
+        if type(self._design) is not PairedItems or _TIME_ORDER in self._judging.accept or not self._dates:
             return None
+        checks = list(map(ItemChecks, self._read.compared.panels))
         for name, times in sorted(self._dates, key=lambda found: -found[1].max()):
-            if any(ItemChecks(panel).follow_each_other(times) for panel in self._read.compared.panels):
+            if any(one.follow_each_other(times) for one in checks):
                 return name, times
         return None
 

@@ -23,6 +23,7 @@ from fairtrial.analysis.claims import Claim, check_direction, settled
 from fairtrial.analysis.designs.datasets import ManyDatasets
 from fairtrial.analysis.doubts import doubts_stored_in
 from fairtrial.analysis.significance_tests import SIGN, asked_test
+from fairtrial.analysis.training_rows import if_levels_were_trained_on
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice, unused_option
@@ -83,6 +84,7 @@ def rank_systems(given: Any, options: RankOptions) -> Outcome:
 
     found = read_or_ask(read, options, lambda tried: ManyDatasets().analysis(tried.panels[0].panel, tried.judging))
     readings = [] if found.scores.group else list(if_datasets_are_related(found.panels, found.scores.traits))
+    readings += if_levels_were_trained_on(found.panels[0].levels)
     dropped = any(notice.code == "incomplete-datasets" for one in found.panels for notice in one.panel.notices)
     if dropped and options.drop_incomplete:
         readings.append(if_failures_rank_last(lambda: panels(found.scores, "last"), found.judging))

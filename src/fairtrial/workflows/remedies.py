@@ -14,7 +14,7 @@ from fairtrial.checks.dependence import FoundGroups, groups_shown, times_shown
 from fairtrial.checks.duplicates import feature_keys, repeated_rows, tested_and_trained_on
 from fairtrial.core.arrays import Ints, Values
 from fairtrial.core.dataset import AuditRows, Dataset
-from fairtrial.core.factor import Factor, count_distinct, first_rows, renumbered
+from fairtrial.core.factor import Factor, count_distinct, determines, first_rows, renumbered
 from fairtrial.core.hashing import digest
 from fairtrial.core.notices import Notice
 from fairtrial.core.plan import Layout
@@ -107,7 +107,7 @@ def _by_group(dataset: Dataset, rows: AuditRows) -> Iterator[Shown]:
 
 def _cross(groups: Ints, others: Ints) -> bool:
     """Whether neither lies within the other."""
-    return count_distinct(groups, others) > max(count_distinct(groups), count_distinct(others))
+    return not (determines(groups, others) or determines(others, groups))
 
 
 def _are_series(groups: Ints, rows: AuditRows) -> bool:

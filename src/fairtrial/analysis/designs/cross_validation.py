@@ -14,7 +14,7 @@ from fairtrial.analysis.designs.split_scores import OnSplitScores
 from fairtrial.analysis.drafts import known_range, unscored
 from fairtrial.analysis.run_metrics import ONE_CLASS, often_one_class
 from fairtrial.core.errors import InputError
-from fairtrial.core.factor import count_distinct, first_rows
+from fairtrial.core.factor import count_distinct, determines, first_rows
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
@@ -45,7 +45,7 @@ class CrossValidation(PairedItems):
         assert folding is not None
         items = None if folding.of_scores else folding.items
         # A level of items, as in a run, may lie in few folds or in one. A level of whole repeats is none of items.
-        of_items = items is not None and count_distinct(items, level.among) == count_distinct(items)
+        of_items = items is not None and determines(items, level.among)
         in_every_fold = folding.take(np.flatnonzero(level.rows)).is_complete
         held_out = panel.held_out or (None if in_every_fold else _as_predictions(panel, folding))
         if items is not None and of_items and held_out is not None:

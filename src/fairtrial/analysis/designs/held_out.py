@@ -23,7 +23,7 @@ from fairtrial.analysis.significance import Variance
 from fairtrial.analysis.significance_tests import asked_test
 from fairtrial.core.arrays import Bools, Ints
 from fairtrial.core.errors import InputError
-from fairtrial.core.factor import ABSENT, count_distinct
+from fairtrial.core.factor import ABSENT, determines
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
@@ -182,7 +182,7 @@ def _looks_inside_groups(held_out: HeldOut, levels: Ints) -> bool:
     groups, tested = held_out.layout.groups, levels != ABSENT
     if groups is None:
         return False
-    if count_distinct(levels[tested], groups[tested]) == count_distinct(levels[tested]):
+    if determines(levels[tested], groups[tested]):
         return True
     return all(len(np.unique(groups[split.test])) == 1 for split in held_out.schedule.splits)
 

@@ -135,7 +135,7 @@ def in_column(table: Any, name: str) -> Cells:
     values = (
         series.to_numpy() if series.dtype.kind in "biuf" and isinstance(series.dtype, np.dtype) else series.tolist()
     )
-    return Cells(values, lambda at: f'{table.place(at)}, column "{name}"', table.reading.decimal)
+    return Cells(values, lambda at: table.place_of_cell(at, name), table.reading.decimal)
 
 
 def checked_weights(weights: Floats, place: Callable[[int], str]) -> Floats:

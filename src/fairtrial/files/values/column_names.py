@@ -84,6 +84,8 @@ _NUMBERING = {"id", "idx", "index", "no", "nr", "num", "number", "#", "cv", "out
 _ITEMS = re.compile(
     r"item|problem|question|example|instance|query|task|prompt|patient|case|image|topic|seg(ment)?|sentence|file(name)?"
 )
+_RESAMPLES = re.compile(r"(boot|bootstrap|resample)( (id|idx|index|no|nr|i|iter|iteration|sample|rep|replicate))?")
+_A_RESAMPLE = re.compile(r"(?i)(boot|bootstrap|resample)[\W_]?\d+")
 _NAMESPACE = re.compile(r"(?i)(params?|config|hparams?|tags?|metrics|summary|trainer)[./]|param_")
 _SYSTEM_NAMES = re.compile(
     r"(model|system|method|agent|algorithm|algo|approach|learner|classifier|estimator|framework|arch|architecture)"
@@ -105,6 +107,16 @@ def counted_by(name: str) -> Counted | None:
     if telling[-1:] in (["seed"], ["template"]):
         return Counted.RUN
     return _KINDS.get(telling[0]) if len(telling) == 1 else None
+
+
+def counts_resamples(name: str, labels: Collection[str]) -> bool:
+    """Whether the column numbers random draws from one set of rows, by its name or as tidymodels and caret spell them.
+
+    >>> counts_resamples("boot_iter", ["0", "1", "2"]), counts_resamples("bootstrap", ["True", "False"])
+    (True, False)
+    """
+    is_named = _RESAMPLES.fullmatch(phrase_of(name)) is not None
+    return len(labels) > 2 and all((is_named and one.isdecimal()) or _A_RESAMPLE.fullmatch(one) for one in labels)
 
 
 def named_like_item(name: str) -> bool:

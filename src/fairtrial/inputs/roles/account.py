@@ -166,7 +166,10 @@ class Account:
         self._use(self.table.take(np.tile(np.arange(len(table)), len(parts))))
         for value in next(iter(parts.values())):
             pieces = [table.column(part[value]).astype(object) for part in parts.values()]
-            self.give(self.add(value, pd.concat(pieces, ignore_index=True)), "value")
+            name = self.add(value, pd.concat(pieces, ignore_index=True))
+            written = np.repeat(np.array([part[value] for part in parts.values()], dtype=object), len(table))
+            self._use(dataclasses.replace(self.table, stacked_from=self.table.stacked_from | {name: written}))
+            self.give(name, "value")
         return self.add(into, np.repeat(np.array(list(parts), dtype=object), len(table)))
 
     def lengthen(self, parts: Mapping[str, Mapping[str, str]] | None = None) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.errors import InputError, suggestion
-from fairtrial.core.factor import count_distinct, renumbered
+from fairtrial.core.factor import Factor, count_distinct, with_blanks_apart
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import BattleRoles
 from fairtrial.core.questions import Question, advice
@@ -200,16 +200,15 @@ def battle_traits(table: Table, free: Sequence[str], systems: Collection[str]) -
         column = table.column(name)
         if name in of_a_side or (column.dtype.kind == "f" and (column.dropna() % 1).any()):
             continue
-        codes, labels = pd.factorize(column.astype(str).str.strip().mask(column.isna(), ""))
-        if "" in labels:
-            blanks = codes == labels.get_loc("")
-            codes = np.where(blanks, len(labels) + blanks.cumsum(), codes)
+        texts = column.astype(str).str.strip()
+        codes, labels = pd.factorize(texts.mask(column.isna() | (texts == "")))
+        codes = with_blanks_apart(Factor(codes, list(labels)))
         if (
             3 <= count_distinct(codes) < 0.9 * len(table)
             and set(systems).isdisjoint(labels)
             and not is_a_size(name, labels)
         ):
-            found[name] = renumbered(codes)
+            found[name] = codes
     return {
         name: found[name] for name in sorted(found, key=lambda name: (not names_battle_groups(name), found[name].max()))
     }

@@ -64,7 +64,7 @@ def dataset_columns(columns: Sequence[str]) -> list[str]:
 
 
 def _find_named_datasets(account: Account) -> None:
-    if named := dataset_columns(account.free):
+    if named := list(filter(account.levels, dataset_columns(account.free))):
         account.give(max(named, key=lambda name: len(account.levels(name))), "dataset")
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairtrial.core.factor import combined, count_distinct
+from fairtrial.core.factor import combined, determines
 from fairtrial.files.values.column_names import (
     Counted,
     counted_by,
@@ -223,7 +223,7 @@ def _check_settings(structure: Structure, sought: Sought) -> None:
     def is_setting(name: str) -> bool:
         if counter_kind(first, name) or numbers_rows(first, name) or labels_a_run(name) or metrics_within(name):
             return False
-        if not scored.any() or count_distinct(cells, structure.codes(name)[scored]) == count_distinct(cells):
+        if not scored.any() or determines(cells, structure.codes(name)[scored]):
             return False
         repeats = structure.cells([name]) <= structure.size / 2
         if of_runs and (names_a_status(name) or (names_a_setting(name) and (repeats or not first.is_text(name)))):

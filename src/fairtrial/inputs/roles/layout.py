@@ -19,6 +19,7 @@ from fairtrial.files.values.column_names import (
     named_like_dataset,
     named_like_id,
     named_like_item,
+    named_like_row_label,
     named_like_system,
     names_a_status,
     names_the_metric,
@@ -34,7 +35,7 @@ from fairtrial.inputs.roles.references import check_no_truth_among, likeliest_tr
 from fairtrial.inputs.roles.siblings import melt_metrics, melt_numbered, named_system
 from fairtrial.inputs.roles.structure import Structure
 from fairtrial.inputs.roles.trackers import give_declared
-from fairtrial.metrics.score_names import is_of_training, names_a_cost, shared_name, way_of
+from fairtrial.metrics.score_names import is_of_training, names_a_cost, qualities_within, shared_name, way_of
 
 _OUTPUT_NAMES = re.compile(r"pred(iction|icted)?s?|y pred|outputs?|hyp(othesis)?|response")
 _SCORE_NAMES = re.compile(r"scores?|correct|value")
@@ -170,7 +171,7 @@ def _holds_outputs(account: Account, name: str, expected: Expected) -> bool:
     cells = account.cells(name)
     if name in expected.keep:
         return True
-    if named_like_counter(name) or named_like_id(name):
+    if named_like_counter(name) or named_like_id(name) or (named_like_row_label(name) and not account.levels(name)):
         return False
     if not expected.judged:
         if not expected.of_datasets or cells.numeric_share() > 0.5:
@@ -282,6 +283,8 @@ def _system_candidates(account: Account) -> list[str]:
             return False
         if account.is_text(name):
             return 1 < count <= 10 * _FEW_SYSTEMS
+        if qualities_within(name):
+            return False
         # A number that names a system stands about equally often, and one that was measured does not.
         counts = account.labels(name).counts()
         heads_the_rows = name == next(iter(account.rows.columns)) and account.is_round(name)

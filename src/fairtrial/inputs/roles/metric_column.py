@@ -3,7 +3,7 @@
 import numpy as np
 
 from fairtrial.core.errors import InputError
-from fairtrial.core.factor import combined, count_distinct, first_rows, occurrences
+from fairtrial.core.factor import combined, determines, first_rows, occurrences
 from fairtrial.core.questions import Question, advice
 from fairtrial.files.values.column_names import names_a_setting, names_the_metric, phrase_of, words_of
 from fairtrial.inputs.roles.account import Account
@@ -68,7 +68,7 @@ def spread_metrics(account: Account, key: list[str]) -> None:
     metrics, (value,) = account.labels(column), account.values
     naming = [*filter(None, [account.system]), *key]
     cells = combined(np.zeros(len(account), dtype=np.intp), *(account.labels(name).codes for name in naming))
-    if count_distinct(cells, metrics.codes) == count_distinct(cells):
+    if determines(cells, metrics.codes):
         raise Question(
             f"The rows of {account.name} are scored by different metrics, {with_values(account, column)}, so their "
             "mean says nothing. For a verdict across data sets, use rank.",

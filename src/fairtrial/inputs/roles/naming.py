@@ -1,20 +1,24 @@
 """Columns as a question names them, and what a column's name and values together say that it counts."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from fairtrial.core.spelling import label_text
 from fairtrial.core.wording import listing
 from fairtrial.files.values.column_names import (
     Counted,
     counted_by,
+    counts_resamples,
     is_row_number,
     named_like_counter,
     named_like_id,
     named_like_item,
+    names_parts,
 )
 from fairtrial.inputs.roles.account import Account
+from fairtrial.metrics.score_names import is_of_training
 
 
 def quoted(names: Iterable[str], most: int = 4) -> str:
@@ -27,12 +31,26 @@ def with_values(account: Account, name: str) -> str:
 
 def counter_kind(account: Account, name: str) -> Counted | None:
     """By the column's name, or else by values such as Fold01, which caret and tidymodels write."""
+    if are_resamples(account, name):
+        return Counted.FOLD
     if (kind := counted_by(name)) is None:
         numbered = re.fullmatch(r"(?i)(fold|repeat|seed)\W?_?\d+(\W\w+)?", str(account.cells(name).values[0]))
         return counted_by(numbered[1]) if numbered else None
     # A split may also be dev or test.
     is_part = "split" in name.casefold() and not all(label[-1].isdigit() for label in account.levels(name))
     return None if is_part else kind
+
+
+def are_resamples(account: Account, name: str) -> bool:
+    # The start of the column spares nearly all others the spelling of their labels.
+    start = account.cells(name).values[:3]
+    return counts_resamples(name, list(map(label_text, start))) and counts_resamples(name, account.levels(name))
+
+
+def training_parts(labels: Sequence[str]) -> list[str]:
+    """Where these are the parts of a split, those that were trained on, unless all were."""
+    trained = list(filter(is_of_training, labels)) if names_parts(labels) else []
+    return trained if len(trained) < len(labels) else []
 
 
 def numbers_rows(account: Account, name: str) -> bool:

@@ -16,7 +16,7 @@ from fairtrial.core.notices import Notice
 from fairtrial.core.wording import listing
 from fairtrial.files.values.column_names import counted_by, named_like_time, phrase_of, statistic_named, words_of
 from fairtrial.inputs.roles.account import UNUSED, Account
-from fairtrial.metrics.score_names import metrics_within, shared_name, way_of
+from fairtrial.metrics.score_names import metrics_within, qualities_within, shared_name, way_of
 
 _SPREAD = re.compile(r"\b(std|stdev|stddev|stderr|(st|standard) (dev|deviation|err|error)|variance|iqr)\b")
 _SHORT_SPREAD = re.compile(r"\b(sd|se|sem|var|err|dev|sigma|mad|pm|ci|ci\d\d|moe|range)\b")
@@ -98,7 +98,7 @@ def unlike_columns(account: Account, names: Sequence[str], kept: Sequence[str]) 
     metrics = [name for name in numbers if way_of(name)]
     if len(numbers) < 2 or (shared_name(list(numbers), of_columns=False) and not metrics):
         return []
-    within = {name: words for name in numbers if (words := metrics_within(name))}
+    within = {name: words for name in numbers if (words := metrics_within(name) or qualities_within(name))}
     if len(set(within.values())) > 1 and len(within) >= len(numbers) / 2:
         metrics = [name for name in numbers if name in within or name in metrics]
     if len(metrics) == 1 and len(numbers) > 3:
@@ -121,6 +121,10 @@ class _Size:
         sizes = np.abs(values[np.isfinite(values)])
         return cls(sizes.min(), float(np.median(sizes)), sizes.max(), len(np.unique(sizes[:2000])), len(sizes[:2000]))
 
+    @property
+    def is_a_share(self) -> bool:
+        return self.most <= 1 and self.median > 0.5 and self.distinct >= 10
+
     def is_far_from(self, other: "_Size") -> bool:
         low, high = sorted((self, other), key=lambda size: size.median)
         return _FAR / 4 * low.most < high.least and 0 < _FAR * low.median < high.median and low.rows > 3
@@ -136,6 +140,9 @@ def _stands_apart(name: str, sizes: dict[str, _Size]) -> bool:
     if (own.median > 1.5 and most(lambda size: size.most <= 1)) or (
         own.median > 150 and most(lambda size: size.most <= 100)
     ):
+        return True
+    # Shares that crowd toward 1 and never pass it are another quantity than amounts that mostly do.
+    if own.is_a_share and all(size.median > 1.5 for size in others):
         return True
     # A setting takes a few values, where a score of the same rows takes many.
     if 1 < own.distinct <= min(own.rows / 4, 4) and all(size.distinct > 0.9 * size.rows for size in others):

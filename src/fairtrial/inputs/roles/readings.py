@@ -10,7 +10,7 @@ from fairtrial.core.spelling import label_text
 from fairtrial.core.wording import listing
 from fairtrial.files.values.column_names import Counted, named_like_dataset, named_like_id, names_a_status, names_parts
 from fairtrial.inputs.roles.account import Account
-from fairtrial.inputs.roles.naming import counter_kind, with_values
+from fairtrial.inputs.roles.naming import counter_kind, training_parts, with_values
 from fairtrial.inputs.roles.structure import Structure
 from fairtrial.metrics.score_names import is_of_training
 
@@ -76,8 +76,7 @@ def check_no_training_rows(structure: Structure) -> None:
     """Scores on training rows say nothing of a system, even where each row has an id of its own."""
     first = structure.first
     for name in structure.common(first.free):
-        levels = first.levels(name) if first.is_text(name) else []
-        if len(levels) > 1 and names_parts(levels) and any(map(is_of_training, levels)):
+        if first.is_text(name) and training_parts(first.levels(name)):
             readings = [*selections(structure, name), advice(f"compares within each {name}", ("by", name))]
             raise Question(
                 f"{first.name} has training rows beside others: they differ in {with_values(first, name)}.",

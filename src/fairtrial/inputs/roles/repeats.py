@@ -8,7 +8,7 @@ import numpy as np
 
 from fairtrial.core.arrays import Ints
 from fairtrial.core.errors import InputError
-from fairtrial.core.factor import Factor, count_distinct
+from fairtrial.core.factor import Factor, determines
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import mentioned
 from fairtrial.inputs.gaps import without_missing
@@ -86,7 +86,7 @@ def _varies_within_items(found: Observations, name: object) -> bool:
     cells, ids = found.origins[0].column(name), found.items_of(0)
     if cells is None or ids is None:
         return False
-    return count_distinct(ids.codes, Factor.of(map(str, cells.values)).codes) > count_distinct(ids.codes)
+    return not determines(ids.codes, Factor.of(map(str, cells.values)).codes)
 
 
 def _can_average(found: Observations) -> bool:

@@ -40,7 +40,7 @@ from fairtrial.inputs.roles.keys import Sought, settle_keys
 from fairtrial.inputs.roles.layout import Expected, settle_layout
 from fairtrial.inputs.roles.metric_column import find_metric_column, spread_metrics
 from fairtrial.inputs.roles.named_scores import with_chosen_scores
-from fairtrial.inputs.roles.naming import counter_kind
+from fairtrial.inputs.roles.naming import are_resamples, counter_kind
 from fairtrial.inputs.roles.pairing import Pairing, pairing_of, usual_id
 from fairtrial.inputs.roles.references import about_predictions, check_no_truth_in, with_references
 from fairtrial.inputs.roles.repeats import with_repeats_settled
@@ -238,6 +238,8 @@ def _check_one_pass(account: Account) -> None:
     """Many folds are most often several repeats, which share far more training rows than one pass of that many."""
     for name in account.having("fold", given=False):
         levels = account.levels(name)
+        if are_resamples(account, name):
+            return
         if len(levels) <= SURELY_ONE_PASS or account.having("id", "run", "repeat") or re.search(r"\.Rep\d", levels[0]):
             return
         sizes = [size for size in (5, 10, 3, 4, 2) if len(levels) % size == 0][:3]
@@ -326,6 +328,7 @@ def _as_settled(accounts: Sequence[Account], pairing: Pairing, options: OutputOp
         repeats=reruns if found["fold"] is not None else (),
         runs=() if found["fold"] is not None or set(reruns) & set(pairing.ids or ()) else reruns,
         rows_are_runs=pairing.rows_are_runs,
+        folds_are_resamples=found["fold"] is not None and are_resamples(first, found["fold"]),
     )
 
 

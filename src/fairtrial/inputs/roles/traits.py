@@ -9,7 +9,7 @@ import numpy as np
 
 from fairtrial.core.arrays import Ints
 from fairtrial.core.errors import InputError
-from fairtrial.core.factor import ABSENT, Factor, combined, count_distinct, occurrences
+from fairtrial.core.factor import ABSENT, Factor, combined, count_distinct, determines, occurrences, with_blanks_apart
 from fairtrial.core.options import Reading
 from fairtrial.files.values.column_names import Counted, counted_by, named_like_time, phrase_of
 from fairtrial.inputs.item_attributes import ranks_in_time
@@ -102,15 +102,12 @@ def possible_groups_among(traits: Mapping[str, Factor], fixed: Sequence[Ints]) -
     """`fixed` are the parts that the user or a log has named. What they determine is as fixed as they are."""
     found: dict[str, Ints] = {}
     for name, labels in traits.items():
-        # Nothing says that items without a label belong together.
-        blanks = labels.codes == ABSENT
-        codes = np.where(blanks, len(labels.labels) + blanks.cumsum(), labels.codes)
-        count = count_distinct(codes)
-        if is_a_size(name, labels.labels) or count > 0.9 * len(codes):
+        codes = with_blanks_apart(labels)
+        if is_a_size(name, labels.labels) or count_distinct(codes) > 0.9 * len(codes):
             continue
-        if any(count_distinct(parts, codes) == count_distinct(parts) for parts in fixed):
+        if any(determines(parts, codes) for parts in fixed):
             continue
-        if not any(count_distinct(other, codes) == count == count_distinct(other) for other in found.values()):
+        if not any(determines(other, codes) and determines(codes, other) for other in found.values()):
             found[name] = codes
     return found
 

@@ -1,0 +1,27 @@
+"""Scores on training rows as a level of `--by`. Each level has its verdicts, but their pool favours overfitting."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+
+from fairtrial.analysis.doubts import OtherReading
+from fairtrial.analysis.drafts import untested
+from fairtrial.analysis.metric_drafts import WHOLE, Drafts
+from fairtrial.core.notices import Notice
+from fairtrial.core.wording import listing
+from fairtrial.inputs.panel import Level, Panel
+from fairtrial.inputs.roles.naming import training_parts
+
+
+def if_levels_were_trained_on(levels: Sequence[Level]) -> Iterator[OtherReading[Panel]]:
+    if trained := training_parts([level.name for level in levels]):
+        message = (
+            f'The scores of all levels together include those on "{listing(trained)}", where a system that memorises '
+            "does best. Read the verdicts of each level, or choose one with --where."
+        )
+        yield OtherReading(Notice("training-rows", message), _without_the_whole)
+
+
+def _without_the_whole(found: Drafts[Panel]) -> list[Drafts[Panel]]:
+    contrasts = [untested(one.pair.a, one.pair.b, one.pair.diff, "") for one in found.whole.contrasts]
+    whole = dataclasses.replace(found.whole, contrasts=contrasts, tails={}, known_range=None, rests_on={})
+    return [dataclasses.replace(found, drafts={**found.drafts, WHOLE: whole})]
