@@ -80,6 +80,13 @@ def unpaired_trial(sizes, shares, rng):
     return {(DEFAULT, "false alarms"): result.claims[0].established}
 
 
+def unpaired_failures_trial(rng):
+    a, b = rng.normal(0.8, 0.02, (2, 30))
+    samples = {"a": np.where(rng.random(30) < 0.025, 0, a), "b": b}
+    result = fairtrial.compare(samples, unpaired=True, claim="a >= b", margin=0.02, resamples=100)
+    return {(DEFAULT, "false alarms"): result.claims[0].established}
+
+
 def behind(recipe, gap, rng):
     metric, a, b, sampling = recipe(rng)
     return metric, a - gap * np.eye(a.shape[1])[0], b, sampling
@@ -200,6 +207,7 @@ CELLS = [
         )
         for sign, n in [(">=", 100), (">=", 300), ("~", 300)]
     ),
+    Cell("claims", ">=, unpaired, rare failures among 30 items", unpaired_failures_trial),
     edge("> 0.8, right or wrong, 100 items", items(right_alone, 100, 0, 0), "0 > 0.8"),
     edge("> 0, normal, 20 unequal groups", items(shifted, "mean", 400, 20, 0.8, 0), "0 > 0.0"),
     edge("> 1, median of lognormal, 200 items", items(ERRATIC), "0 > 1.0"),

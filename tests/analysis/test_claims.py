@@ -50,6 +50,31 @@ def test_scores_have_at_least_the_range_that_they_show(claim, low, high, span):
     assert "about 89 more items" in " ".join(str(few).split())
 
 
+@pytest.mark.parametrize("design", ["unpaired", "unpaired with bounds", "folds", "labels"])
+def test_no_design_passes_on_too_few_items_to_show_a_rare_failure(design):
+    old = np.linspace(0.7, 0.71, 30)
+    systems = {"old": old, "new": old + (EVEN[:30] - EVEN[:30].mean()) / 100}
+    given, options = {
+        "unpaired": (systems, {"unpaired": True}),
+        "unpaired with bounds": (systems, {"unpaired": True, "bounds": (0, 1)}),
+        "folds": (pd.DataFrame(systems).assign(id=range(30), fold=np.arange(30) % 5), {}),
+        "labels": (systems, {"human": {name: own + EVEN[:30] / 100 for name, own in systems.items()}}),
+    }[design]
+    for claim in ("new >= old", "new ~ old"):
+        found = outcome(given, claim, margin=0.02, **options)
+        assert found.p_adjusted == pytest.approx(0.98**30, rel=0.01)
+        assert "could all miss a rare failure" in found.note
+
+
+def test_the_range_that_scores_show_is_that_of_the_pair_in_any_unit():
+    systems = {"old": 2 + 4 * OLD, "new": 2 + 4 * OLD + EVEN}
+    alone = outcome(systems, "new >= old", margin=0.1)
+    assert alone.established
+    beside = outcome(systems | {"other": np.r_[900, OLD[1:]]}, "new >= old", margin=0.1)
+    smaller = outcome({name: own / 1000 for name, own in systems.items()}, "new >= old", margin=0.0001)
+    assert [beside.p_adjusted, smaller.p_adjusted] == pytest.approx([alone.p_adjusted] * 2)
+
+
 def test_a_few_seeds_can_be_no_worse():
     scores = {"old": [0.801, 0.803, 0.799, 0.802, 0.8], "new": [0.802, 0.801, 0.8, 0.8, 0.801]}
     table = pd.DataFrame(scores).assign(seed=range(5)).melt("seed", var_name="model", value_name="acc")
@@ -163,7 +188,9 @@ def test_learners_take_the_same_claims_and_a_pilot_ignores_those_without_a_pair(
     assert fairtrial.power(result, effect=0.05).to_dict()["data"]["b"] == "floor"
 
 
-@pytest.mark.parametrize(("new", "old"), [((10, 10), (190, 200)), ((95, 100), (900, 1000)), ((0, 20), (0, 30))])
+@pytest.mark.parametrize(
+    ("new", "old"), [((10, 10), (190, 200)), ((95, 100), (900, 1000)), ((80, 100), (78, 100)), ((0, 20), (0, 30))]
+)
 def test_independent_shares_get_the_score_test(new, old):
     found = outcome({"new": right(*new), "old": right(*old)}, "new >= old", margin=0.01, unpaired=True)
     # The likeliest shares at the edge of the margin, by search.
@@ -171,7 +198,9 @@ def test_independent_shares_get_the_score_test(new, old):
     b = grid[np.argmax(stats.binom.logpmf(*new, grid - 0.01) + stats.binom.logpmf(*old, grid))]
     a, n = b - 0.01, new[1] + old[1]
     se = np.sqrt((a * (1 - a) / new[1] + b * (1 - b) / old[1]) * n / (n - 1))
-    assert found.p_adjusted == pytest.approx(stats.norm.sf((new[0] / new[1] - old[0] / old[1] + 0.01) / se), rel=0.01)
+    lead = new[0] / new[1] - old[0] / old[1]
+    unseen = (0.99 / (1 + lead)) ** new[1]
+    assert found.p_adjusted == pytest.approx(max(stats.norm.sf((lead + 0.01) / se), unseen), rel=0.01)
     assert found.established == (new[0] == 95)
 
 

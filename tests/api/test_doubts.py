@@ -356,6 +356,14 @@ def test_a_test_file_that_leaves_little_to_train_on_gives_no_verdict(flags):
     assert verdicts(fairtrial.run(table[~tested], accept="little-training", **options, **flags)) == ["better"]
 
 
+def test_raters_are_found_where_each_output_has_one():
+    table = pd.MultiIndex.from_product([["old", "new"], range(80)], names=["system", "item"]).to_frame(index=False)
+    table["rating"] = np.random.default_rng(0).normal(3, 0.5, 160) + (table.system == "new")
+    apart = table.assign(annotator=np.where(table.system == "new", "lenient", "strict"))
+    assert only_pair(fairtrial.compare(apart)).withheld == ("raters-differ",)
+    assert verdicts(fairtrial.compare(table.assign(annotator=table.item % 2))) == ["better"]
+
+
 def test_a_strict_rater_who_scored_both_systems_costs_no_verdict():
     rng = np.random.default_rng(0)
     table = pd.MultiIndex.from_product(

@@ -186,6 +186,18 @@ def test_one_system_may_be_named_like_a_property():
     assert {one.name for one in fairtrial.compare(pd.DataFrame(scores, columns=names)).metrics[0].systems} == set(names)
 
 
+def test_beside_a_random_one_they_are_strategies():
+    table = pd.DataFrame(np.random.default_rng(0).uniform(size=(40, 3)), columns=["random", "uncertainty", "diversity"])
+    assert len(fairtrial.compare(table).metrics[0].systems) == 3
+
+
+@pytest.mark.parametrize("column", ["params_lr", "config/dropout", "is_hard", "has_image"])
+def test_settings_and_switches_are_no_systems(column):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.integers(0, 2, (60, 3)), columns=[column, "gpt", "claude"])
+    assert {one.name for one in fairtrial.compare(table).metrics[0].systems} == {"gpt", "claude"}
+
+
 def test_a_share_beside_amounts_is_another_quantity():
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"case": range(40), "hd95": rng.gamma(4, 2, 40), "nsd": rng.uniform(0.6, 1, 40)})
@@ -193,21 +205,15 @@ def test_a_share_beside_amounts_is_another_quantity():
         fairtrial.compare(table)
 
 
-@pytest.mark.parametrize("judge", [fairtrial.compare, fairtrial.rank])
-def test_training_rows_as_a_level_decide_nothing_about_the_whole(judge):
-    table = grid(dataset=list("qrstuvwxyz"), model=["overfit", "sound"], part=["Train", "Test"])
-    lead = np.where(table.part == "Train", 0.25, -0.05) * (table.model == "overfit")
-    table = table.assign(acc=0.7 + lead + noise(table) / 10)
-    options = {"by": "part", "claim": "overfit > sound"} | ({"id": "dataset"} if judge is fairtrial.compare else {})
-    result = judge(table, **options)
-    assert (result.pair("overfit", "sound").verdict, result.claims[0].withheld) == ("undecided", ("training-rows",))
-    best = {part["name"]: part["metrics"][0]["best"] for part in result.to_dict()["by"]}
-    assert best == {"Train": ["overfit"], "Test": ["sound"]}
-    assert judge(table, accept="training-rows", **options).claims[0].established
-
-
 @pytest.mark.parametrize(
-    ("column", "spelling"), [("id", "Bootstrap{:03}"), ("Resample", "Resample{:02}"), ("boot_iter", "{}")]
+    ("column", "spelling"),
+    [
+        ("id", "Bootstrap{:03}"),
+        ("Resample", "Resample{:02}"),
+        ("boot_iter", "{}"),
+        ("n_bootstrap", "{}.0"),
+        ("bootstrap_seed", "{0}{0}7"),
+    ],
 )
 @pytest.mark.parametrize("long", [False, True])
 def test_more_resamples_of_the_same_rows_are_no_more_evidence(column, spelling, long):

@@ -114,6 +114,12 @@ def test_nor_are_steps_under_any_name_and_of_any_length(write, asked):
     )
 
 
+def test_a_sample_of_one_group_is_refused():
+    table = grid(model=["a", "b"], doc=range(3), line=range(2)).query("model == 'a' or doc == 0")
+    with pytest.raises(fairtrial.InputError, match="one group"):
+        fairtrial.compare(table.assign(score=noise(table)), unpaired=True, group="doc", ignore="line")
+
+
 @pytest.mark.parametrize("name", ["five-seeds.csv", "three-seeds.csv"])
 def test_a_few_seeds_get_student_s_t(cases, command, name):
     file = cases / "sentences" / name

@@ -15,7 +15,7 @@ from fairtrial.core.notices import Notice, unused_option
 from fairtrial.core.results.comparison import ClaimOutcome, Comparison, Pair
 from fairtrial.core.wording import counted
 from fairtrial.metrics.direction import require_direction
-from fairtrial.metrics.metric import UNIT, Measure, Metric
+from fairtrial.metrics.metric import Measure, Metric
 from fairtrial.stats.adjustments import adjust, next_level, without_resampling
 from fairtrial.stats.power import least_size
 from fairtrial.stats.tails import NO_EVIDENCE, Tails, by_half_a_step, t_tails, unseen_tails
@@ -160,7 +160,10 @@ def outcomes(claims: Sequence[Claim], draft: Draft, primary: Comparison, judging
             if pair is None or claim.relation == "better":
                 return ClaimOutcome(claim.text, primary.name, wins, pair.p_adjusted if pair else None)
             p = pair.p_equivalence
-            return ClaimOutcome(claim.text, primary.name, p is not None and p < judging.alpha, p)
+            holds, why = p is not None and p < judging.alpha, ""
+            if not holds and (subject := _subject(claim, draft)) and subject.known:
+                why = _obstacle(claim, subject, margin, judging.alpha, takes_bounds=draft.takes_bounds)
+            return ClaimOutcome(claim.text, primary.name, holds, p, note=why.strip() or None)
         if claim not in subjects:
             return ClaimOutcome(claim.text, primary.name, False, None, note="It could not be tested.")
         # What is shown to be better is shown to be no worse.
@@ -168,11 +171,16 @@ def outcomes(claims: Sequence[Claim], draft: Draft, primary: Comparison, judging
         note = _meaning(claim, primary, margin, shown=p < judging.alpha)
         if p >= judging.alpha:
             note += _obstacle(claim, subjects[claim], margin, level, takes_bounds=draft.takes_bounds)
-        elif pair and not wins and (shown := draft.shown_range) and (shown.low, shown.high) != UNIT:
+        elif pair and not wins and draft.takes_bounds and _is_open_ended(subjects[claim].known):
             note += " A failure that is worse than any score here could undo that; --bounds would allow for one."
         return ClaimOutcome(claim.text, primary.name, p < judging.alpha, p, note=note)
 
     return tuple(map(outcome, claims))
+
+
+def _is_open_ended(gaps: KnownRange | None) -> bool:
+    """Whether the range of a difference is only what scores showed that are not from 0 to 1."""
+    return gaps is not None and gaps.shown is not None and gaps.high != 1
 
 
 def p_no_worse(a: str, b: str, draft: Draft, judging: Judging) -> float:
@@ -185,10 +193,10 @@ def p_no_worse(a: str, b: str, draft: Draft, judging: Judging) -> float:
 def unused_bounds(claims: Sequence[Claim], draft: Draft, judging: Judging) -> Iterator[Notice]:
     if judging.bounds is None:
         return
-    if draft.known_range is None:
+    if draft.sure_range is None:
         yield unused_option(["--bounds"], f"{draft.comparison.name} here is no mean of paired per-item scores")
-    elif all(claim.follows_the_pair for claim in claims):
-        yield unused_option(["--bounds"], "only a claim with >= or with a number reads it")
+    elif judging.margin is None and all(claim.follows_the_pair for claim in claims):
+        yield unused_option(["--bounds"], "only --margin and a claim with a number read it")
 
 
 def _pair(claim: Claim, comparison: Comparison) -> Pair | None:
@@ -199,7 +207,7 @@ def _subject(claim: Claim, draft: Draft) -> _Tested | None:
     comparison = draft.comparison
     good = -1 if comparison.lower_is_better else 1
     shares = [draft.rests_on[name] for name in claim.systems if name in draft.rests_on]
-    known = draft.known_range or min(shares, key=lambda share: share.units, default=None)
+    known = draft.sure_range or min(shares, key=lambda share: share.units, default=None)
     if len(claim.systems) == 2:
         found = next((one for one in draft.contrasts if {one.pair.a, one.pair.b} == {claim.a, claim.b}), None)
         if found is None or found.pair.p is None:
@@ -207,13 +215,14 @@ def _subject(claim: Claim, draft: Draft) -> _Tested | None:
         # A share is only nearly a mean, so its range may stop a claim on a pair, but not carry one.
         tails = found.tails
         if tails is None:
+            known = draft.sure_range
+        elif known is None:
             known = draft.known_range
-        elif known and not draft.known_range:
+        elif not draft.sure_range:
             tails = by_half_a_step(tails, 1 / known.units)
-        else:
-            known = known or draft.shown_range
+        known = known and known.of_a_difference(found.pair.a, found.pair.b)
         side = good if found.pair.a == claim.a else -good
-        return _Tested(found.pair.diff, tails, known and known.of_a_difference(), side, 0, found.identical)
+        return _Tested(found.pair.diff, tails, known, side, 0, found.identical)
     name, value, side = against_a_value(claim, comparison.title, not comparison.lower_is_better)
     system = next((system for system in comparison.systems if system.name == name), None)
     if system is None or system.score is None or system.se is None:
@@ -258,9 +267,11 @@ def _obstacle(claim: Claim, subject: _Tested, margin: float, level: float, *, ta
         needed = least_size(lambda units: _p(claim, subject, margin, [subject.unseen(units)]) < level)
         if needed is None or needed <= known.units:
             return ""
+        assumed = takes_bounds and known.shown is not None and not _is_open_ended(known)
+        narrower = " If scores have a narrower range than 0 to 1, give it with --bounds." if assumed else ""
         return (
             f" {counted(round(known.units), known.unit)} could all miss a rare failure that would undo it. "
-            f"To rule that out takes at least {needed:,}."
+            f"To rule that out takes at least {needed:,}.{narrower}"
         )
     if subject.tails:
         return ""

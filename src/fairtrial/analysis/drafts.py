@@ -16,7 +16,7 @@ from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.results.comparison import Comparison, Pair, System
 from fairtrial.inputs.panel import Sampling
-from fairtrial.metrics.metric import UNIT, Metric
+from fairtrial.metrics.metric import UNBOUNDED, UNIT, Metric
 from fairtrial.stats.bayes import Posterior
 from fairtrial.stats.inference import Inference, Interval, two_one_sided
 from fairtrial.stats.power import by_simulation, by_t
@@ -96,9 +96,26 @@ class KnownRange:
     high: float
     units: float
     unit: str
+    shown: Mapping[str, tuple[float, float]] | None = None
+    """Where only the scores show a range, that of each system. A failure could be worse still, so such a range may
+    stop a claim on a pair, but not carry one."""
 
-    def of_a_difference(self) -> "KnownRange":
-        return dataclasses.replace(self, low=self.low - self.high, high=self.high - self.low)
+    def of_a_difference(self, a: str, b: str) -> "KnownRange":
+        low, high = self.low, self.high
+        if self.shown is not None:
+            low, high = _span([*self.shown[a], *self.shown[b]])
+        return dataclasses.replace(self, low=low - high, high=high - low)
+
+
+def _span(scores: Sequence[float]) -> tuple[float, float]:
+    """Scores that use the scale from 0 to 1 are taken to have all of it. Milliseconds in seconds do not use it."""
+    low, high = min(scores), max(scores)
+    return UNIT if low >= 0 and 0.1 < high <= 1 else (low, high)
+
+
+def shown_range(scores: Mapping[str, Floats], units: float, unit: str) -> KnownRange:
+    shown = {name: (float(own.min()), float(own.max())) for name, own in scores.items()}
+    return KnownRange(*UNBOUNDED, units, unit, shown)
 
 
 def right_or_wrong(rows: Matrix) -> bool:
@@ -109,27 +126,23 @@ def right_or_wrong(rows: Matrix) -> bool:
 def known_range(
     metric: Metric, runs: Mapping[str, Sequence[Matrix]], sampling: Sampling, bounds: tuple[float, float] | None
 ) -> KnownRange | None:
-    """From `--bounds`, from the metric, or from the user's own scores that are all 0 or 1."""
+    """From `--bounds`, from the metric, or from scores that are all 0 or 1. Else it is as the scores show it."""
     if not metric.is_mean or not runs:
         return None
     every = [rows for system_runs in runs.values() for rows in system_runs]
+    units = effective_count(sampling.unit_sizes(len(every[0])))
     if bounds is not None:
         _check(runs, bounds)
     elif math.isfinite(metric.bounds[1] - metric.bounds[0]):
         bounds = metric.bounds
     elif metric.bounds == (-math.inf, math.inf) and all(map(right_or_wrong, every)):
         bounds = UNIT
+    elif sampling.of_runs:
+        return None  # The answer says that it cannot allow for a rare run that fails.
     else:
-        return None
-    return KnownRange(*bounds, effective_count(sampling.unit_sizes(len(every[0]))), sampling.noun)
-
-
-def shown_range(runs: Mapping[str, Sequence[Matrix]], sampling: Sampling) -> KnownRange:
-    """The least that the range of a mean's items can be. Scores from 0 to 1 are taken to have all of that."""
-    scores = np.array([rows[:, 0] for system_runs in runs.values() for rows in system_runs])
-    low, high = float(scores.min()), float(scores.max())
-    bounds = UNIT if low >= 0 and high <= 1 else (low, high)
-    return KnownRange(*bounds, effective_count(sampling.unit_sizes(scores.shape[1])), sampling.noun)
+        scores = {name: np.concatenate([rows[:, 0] for rows in own]) for name, own in runs.items()}
+        return shown_range(scores, units, sampling.noun)
+    return KnownRange(*bounds, units, sampling.noun)
 
 
 def deciding_items(counts: Mapping[str, int], bounds: tuple[float, float], groups: int | None) -> dict[str, KnownRange]:
@@ -167,8 +180,11 @@ class Draft:
     """Whether `--bounds` would make the range known."""
     bounds: tuple[float, float] = (-math.inf, math.inf)
     """The least and the most that a system can score."""
-    shown_range: KnownRange | None = None
-    """Where none is known. A failure could be worse still, so it may stop a claim on a pair, but not carry one."""
+
+    @property
+    def sure_range(self) -> KnownRange | None:
+        """The known range, unless only the scores show it."""
+        return self.known_range if self.known_range and self.known_range.shown is None else None
 
     @property
     def widest(self) -> float:
@@ -268,15 +284,15 @@ def within_margin(tails: Tails, margin: float | None) -> float | None:
 
 def with_unseen_failures(draft: Draft, margin: float) -> Draft:
     """Two systems are equivalent only on enough units to rule out a rare failure that would part them."""
-    known = draft.known_range or draft.shown_range
+    known = draft.known_range
     if known is None:
         return draft
-    gaps = known.of_a_difference()
 
     def checked(found: Contrast) -> Contrast:
         pair = found.pair
         if pair.p_equivalence is None:
             return found
+        gaps = known.of_a_difference(pair.a, pair.b)
         unseen = within_margin(unseen_tails(pair.diff, gaps.low, gaps.high, gaps.units), margin)
         return found.changed(p_equivalence=max(pair.p_equivalence, unseen or 0))
 

@@ -23,6 +23,7 @@ from fairtrial.splits.outer_inner import apart, can_train, outer_splits, unit_co
 from fairtrial.splits.stratified import deal_folds
 
 _RARE, _RARE_IN_A_MINORITY = 10, 35
+_SPLIT_ANEW = "Split the whole table with fairtrial split, and give it the same --group or --time."
 _PAIRS = 20
 
 DEFAULT = Plan("folds", repeats=5, folds=5)
@@ -167,10 +168,10 @@ def check_training(splits: list[Split], layout: Layout, place: str) -> None:
             )
         if layout.classes is not None and not can_train(layout, split.train):
             only = layout.class_names[layout.classes[split.train[0]]]
-            raise InputError(
-                f'{place}: the training rows of split {number} are all of class "{only}". '
-                "Use a plan that trains on more of the rows, such as --plan holdout:0.2."
-            )
+            remedy = "Use a plan that trains on more of the rows, such as --plan holdout:0.2."
+            if layout.test is not None:
+                remedy = f"{counted(len(split.train), 'row')} lie apart from the test file. {_SPLIT_ANEW}"
+            raise InputError(f'{place}: the training rows of split {number} are all of class "{only}". {remedy}')
 
 
 def _withheld_rows(splits: list[Split], layout: Layout) -> Iterator[Notice]:
@@ -180,8 +181,7 @@ def _withheld_rows(splits: list[Split], layout: Layout) -> Iterator[Notice]:
         if (left := len(apart(layout.rows, layout.test, layout))) < len(layout.rows) / 2:
             message = (
                 f"Only {left:,} of the {len(layout.rows):,} training rows lie apart from the test file, which seems to "
-                "have been split off at random. Split the whole table with fairtrial split and the same --group or "
-                "--time."
+                f"have been split off at random. {_SPLIT_ANEW}"
             )
             yield Notice("little-training", message)
         if layout.dev is not None:

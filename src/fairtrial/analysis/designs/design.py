@@ -169,8 +169,8 @@ def _around_an_ideal(draft: Draft, ideal: float) -> Draft:
 
 
 def _range(draft: Draft, measure: Measure) -> tuple[float, float]:
-    if draft.known_range:
-        return draft.known_range.low, draft.known_range.high
+    if known := draft.sure_range:
+        return known.low, known.high
     if measure.bounds != UNBOUNDED:
         return measure.bounds
     scores = [score for system in draft.comparison.systems for score in (system.score, *system.split_scores)]

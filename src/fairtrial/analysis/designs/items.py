@@ -14,13 +14,13 @@ from fairtrial.analysis.drafts import (
     Contrast,
     Detection,
     Draft,
+    KnownRange,
     contrast,
     deciding_items,
     identical,
     known_range,
     right_or_wrong,
     scored,
-    shown_range,
     unscored,
     untested,
     with_tally,
@@ -174,19 +174,19 @@ class OnItems(Analysis):
         notices = [*(notice for _, notice in self._absent.values()), *self.notices(contrasts)]
         counts = {name: min(map(metric.rests_on, rows)) for name, rows in runs.items()} if metric.rests_on else {}
         groups = len(np.unique(sampling.groups)) if counts and sampling.groups is not None else None
-        known = known_range(metric, runs, sampling, self._bounds)
-        takes_bounds = metric.is_mean and sampling.unit == "item"
         draft = Draft(
             self.comparison(systems, self.test.label, self.interval, self.resamples),
             contrasts,
             notices,
             self.score_tails(),
-            known,
+            self.known_range(),
             deciding_items(counts, metric.bounds, groups),
-            takes_bounds=takes_bounds,
-            shown_range=shown_range(runs, sampling) if takes_bounds and not (known or sampling.of_runs) else None,
+            takes_bounds=metric.is_mean and sampling.unit == "item",
         )
         return with_few_carrying(draft, self._unit_parts, counts, sampling, self.judging)
+
+    def known_range(self) -> KnownRange | None:
+        return known_range(self._metric, self._runs, self._sampling, self._bounds)
 
     def score_tails(self) -> dict[str, Tails]:
         """Tests of each system's own score against any value. Only a claim asks for them."""

@@ -13,7 +13,7 @@ from fairtrial.analysis.cautions import FEW_GROUPS, few_groups
 from fairtrial.analysis.designs.design import Analysis, Design, drafted
 from fairtrial.analysis.designs.items import PairedItems, items_within
 from fairtrial.analysis.designs.samples import IndependentSamples, samples_within
-from fairtrial.analysis.drafts import Contrast, Draft, KnownRange, contrast, within_margin
+from fairtrial.analysis.drafts import Contrast, Draft, KnownRange, contrast, shown_range, within_margin
 from fairtrial.analysis.significance import Finding, Situation
 from fairtrial.analysis.significance_tests import T, choose_test
 from fairtrial.analysis.verdicts import judge
@@ -258,11 +258,13 @@ class OnLabels(Analysis):
 
     def draft(self, systems: tuple[System, ...], contrasts: list[Contrast]) -> Draft:
         each = {name: _tested(estimate, self.judging.alpha)[1] for name, estimate in self._estimates.items()}
-        known, (low, high) = None, self.measure.bounds
+        low, high = self.measure.bounds
+        units = min(effective_count(own.labels_by_unit) for own in self._systems.values())
+        unit = "label" if self._systems[self.names[0]].sampling.groups is None else "labelled group"
         if math.isfinite(high - low):
-            units = min(effective_count(own.labels_by_unit) for own in self._systems.values())
-            grouped = self._systems[self.names[0]].sampling.groups is not None
-            known = KnownRange(low, high, units, "labelled group" if grouped else "label")
+            known = KnownRange(low, high, units, unit)
+        else:
+            known = shown_range({name: own.given for name, own in self._systems.items()}, units, unit)
         tails = {name: found for name, found in each.items() if found}
         comparison = self.comparison(systems, self._test.label, "jackknife")
         return Draft(comparison, contrasts, list(self._notices()), tails, known, takes_bounds=True)

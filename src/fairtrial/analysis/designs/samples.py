@@ -2,14 +2,14 @@
 
 import dataclasses
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import ClassVar
 
 import numpy as np
 
 from fairtrial.analysis.designs.design import Analysis, Design
 from fairtrial.analysis.designs.items import OnItems, items_within, resamples_for
-from fairtrial.analysis.drafts import Contrast, Draft, contrast
+from fairtrial.analysis.drafts import Contrast, Draft, KnownRange, contrast, shown_range
 from fairtrial.analysis.resampling.intervals import Resampled
 from fairtrial.analysis.significance import Difference, Permuted, Situation
 from fairtrial.analysis.significance_tests import T, choose_test
@@ -61,8 +61,10 @@ def _has_a_score(sample: Panel) -> bool:
 def _alone(sample: Panel, judging: Judging) -> tuple[OnItems, Resampled]:
     """The analysis of one system's sample, and its estimate."""
     ((name, runs),) = sample.statistics.items()
-    if isinstance(runs, str) or sample.size < 2:
-        raise UndefinedScoreError(runs if isinstance(runs, str) else "it has one item")
+    if isinstance(runs, str):
+        raise UndefinedScoreError(runs)
+    if sample.units < 2:
+        raise UndefinedScoreError(f"it has one {sample.sampling.noun}")
     sample.metric.score_rows(runs[0], sample.sampling.weights)
     with np.errstate(all="ignore"):
         analysis = OnItems(sample, dataclasses.replace(judging, test=T.name, baseline=None))
@@ -135,7 +137,20 @@ class OnSamples(Analysis):
         comparison = self.comparison(systems, self._test.label, self._alone[self.names[0]].interval, resamples)
         notices = [notice for alone in self._alone.values() for notice in alone.notices([])]
         tails = {name: found for alone in self._alone.values() for name, found in alone.score_tails().items()}
-        return Draft(comparison, contrasts, notices, tails)
+        known = _together({name: alone.known_range() for name, alone in self._alone.items()})
+        return Draft(comparison, contrasts, notices, tails, known, takes_bounds=self._metric.is_mean)
+
+
+def _together(each: Mapping[str, KnownRange | None]) -> KnownRange | None:
+    """The smallest sample is the likeliest to miss a rare failure."""
+    ranges = {name: own for name, own in each.items() if own is not None}
+    if len(ranges) < len(each):
+        return None
+    smallest = min(ranges.values(), key=lambda own: own.units)
+    if all(own.shown is None for own in ranges.values()):
+        return smallest
+    ends = {name: np.array(own.shown[name] if own.shown else (own.low, own.high)) for name, own in ranges.items()}
+    return shown_range(ends, smallest.units, smallest.unit)
 
 
 def _least_p(first: int, second: int) -> float:

@@ -84,15 +84,20 @@ _NUMBERING = {"id", "idx", "index", "no", "nr", "num", "number", "#", "cv", "out
 _ITEMS = re.compile(
     r"item|problem|question|example|instance|query|task|prompt|patient|case|image|topic|seg(ment)?|sentence|file(name)?"
 )
-_RESAMPLES = re.compile(r"(boot|bootstrap|resample)( (id|idx|index|no|nr|i|iter|iteration|sample|rep|replicate))?")
+_RESAMPLES = re.compile(r"\b(boot(strap)?|resample)s?\b")
 _A_RESAMPLE = re.compile(r"(?i)(boot|bootstrap|resample)[\W_]?\d+")
-_NAMESPACE = re.compile(r"(?i)(params?|config|hparams?|tags?|metrics|summary|trainer)[./]|param_")
+_NAMESPACE = re.compile(r"(?i)(params?|config|hparams?|tags?|metrics|summary|trainer)[./]|params?_")
 _SYSTEM_NAMES = re.compile(
     r"(model|system|method|agent|algorithm|algo|approach|learner|classifier|estimator|framework|arch|architecture)"
     r"( name| id| type)?"
 )
 _DATASET_NAMES = re.compile(r"(data ?sets?|data|task|benchmark|problem|corpus|game)( name| id)?")
 _PARTS = re.compile(r"(train(ing)?|test(ing)?|val(id|idation)?|dev|eval|holdout|oof)( set| data)?")
+_SIDES = (
+    re.compile(r"train(ing|set)?\d*"),
+    re.compile(r"(test(ing|set)?|val|valid\w*|dev|eval\w*|holdout|held|oof)\d*"),
+)
+_MOST_PARTS = 12
 
 
 def counted_by(name: str) -> Counted | None:
@@ -112,11 +117,15 @@ def counted_by(name: str) -> Counted | None:
 def counts_resamples(name: str, labels: Collection[str]) -> bool:
     """Whether the column numbers random draws from one set of rows, by its name or as tidymodels and caret spell them.
 
-    >>> counts_resamples("boot_iter", ["0", "1", "2"]), counts_resamples("bootstrap", ["True", "False"])
+    >>> counts_resamples("n_boot", ["0", "1", "2"]), counts_resamples("n_boot", ["100", "200", "500"])
     (True, False)
     """
-    is_named = _RESAMPLES.fullmatch(phrase_of(name)) is not None
-    return len(labels) > 2 and all((is_named and one.isdecimal()) or _A_RESAMPLE.fullmatch(one) for one in labels)
+    if len(labels) < 3:
+        return False
+    if not _RESAMPLES.search(phrase_of(name)) or not all(re.fullmatch(r"\d+(\.0)?", one) for one in labels):
+        return all(map(_A_RESAMPLE.fullmatch, labels))
+    numbers = list(map(float, labels))
+    return counted_by(name) is Counted.RUN or max(numbers) - min(numbers) == len(numbers) - 1
 
 
 def named_like_item(name: str) -> bool:
@@ -132,7 +141,7 @@ def without_namespace(name: str) -> str:
 
 def names_a_setting(name: str) -> bool:
     """A tracker has filed it among the settings of a run."""
-    return re.match(r"(?i)(params?|config|hparams?)[./]|param_", name) is not None
+    return re.match(r"(?i)(params?|config|hparams?)[./]|params?_", name) is not None
 
 
 def named_like_system(name: str) -> bool:
@@ -166,8 +175,26 @@ def is_row_number(name: str) -> bool:
 
 
 def names_parts(labels: Collection[str]) -> bool:
-    """Whether these are the parts of a split, such as train and test."""
-    return 0 < len(labels) <= 6 and all(_PARTS.fullmatch(phrase_of(label)) for label in labels)
+    """Whether these are the parts of a split. Beside a car and a bus, a train is none.
+
+    >>> [names_parts(labels.split()) for labels in ("dev test", "train test_ood external", "train car bus")]
+    [True, True, False]
+    """
+    if not 0 < len(labels) <= _MOST_PARTS:
+        return False
+    trained, held_out = ([words for words in map(words_of, labels) if any(map(one.fullmatch, words))] for one in _SIDES)
+    is_whole = [_PARTS.fullmatch(phrase_of(label)) is not None for label in labels]
+    return all(is_whole) or bool(trained and (held_out or (len(labels) == 2 and any(is_whole))))
+
+
+def marks_a_part(name: str) -> bool:
+    """As a switch such as `is_train` does."""
+    return re.fullmatch(r"(is|in) (train(ing)?|test|holdout|held out)( set| data)?", phrase_of(name)) is not None
+
+
+def without_part(name: str) -> str:
+    """One spelling for train_score and test_score."""
+    return " ".join(word for word in words_of(name) if not any(side.fullmatch(word) for side in _SIDES))
 
 
 def tells_rows_apart(name: object) -> bool:

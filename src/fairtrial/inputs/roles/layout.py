@@ -21,6 +21,7 @@ from fairtrial.files.values.column_names import (
     named_like_item,
     named_like_row_label,
     named_like_system,
+    names_a_setting,
     names_a_status,
     names_the_metric,
     phrase_of,
@@ -29,8 +30,15 @@ from fairtrial.files.values.column_names import (
 )
 from fairtrial.files.values.parsing import MISSING_NUMBER, bare_score, is_date, is_number
 from fairtrial.inputs.roles.account import Account
-from fairtrial.inputs.roles.naming import counter_kind, numbers_rows, quoted, says_what_a_row_is, with_values
-from fairtrial.inputs.roles.odd_columns import names_a_spread, unlike_columns, without_odd_columns
+from fairtrial.inputs.roles.naming import (
+    are_resamples,
+    counter_kind,
+    numbers_rows,
+    quoted,
+    says_what_a_row_is,
+    with_values,
+)
+from fairtrial.inputs.roles.odd_columns import named_like_setting, names_a_spread, unlike_columns, without_odd_columns
 from fairtrial.inputs.roles.references import check_no_truth_among, likeliest_truth
 from fairtrial.inputs.roles.siblings import melt_metrics, melt_numbered, named_system
 from fairtrial.inputs.roles.structure import Structure
@@ -171,7 +179,9 @@ def _holds_outputs(account: Account, name: str, expected: Expected) -> bool:
     cells = account.cells(name)
     if name in expected.keep:
         return True
-    if named_like_counter(name) or named_like_id(name) or (named_like_row_label(name) and not account.levels(name)):
+    if named_like_counter(name) or named_like_id(name) or names_a_setting(name) or are_resamples(account, name):
+        return False
+    if named_like_row_label(name) and not account.levels(name):
         return False
     if not expected.judged:
         if not expected.of_datasets or cells.numeric_share() > 0.5:
@@ -233,7 +243,9 @@ def _not_one_quantity(account: Account, columns: Sequence[str], unlike: Sequence
         for system, value in itertools.product(systems, values)
         if system != value
     ]
-    wide = [advice("compares the other columns", *for_each("ignore", unlike))] if len(unlike) < len(columns) / 2 else []
+    rest = [name for name in columns if name not in unlike]
+    could_be_systems = len(rest) > len(unlike) and not any(map(named_like_setting, rest))
+    wide = [advice("compares the other columns", *for_each("ignore", unlike))] if could_be_systems else []
     repeats = any(len(account.levels(name)) <= len(account) / 2 for name in systems)
     readings = [*wide, *long] if not (repeats and any(map(way_of, unlike))) else [*long, *wide]
     if not repeats:

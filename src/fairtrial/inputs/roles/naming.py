@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from fairtrial.core.spelling import label_text
 from fairtrial.core.wording import listing
 from fairtrial.files.values.column_names import (
     Counted,
@@ -42,9 +41,12 @@ def counter_kind(account: Account, name: str) -> Counted | None:
 
 
 def are_resamples(account: Account, name: str) -> bool:
-    # The start of the column spares nearly all others the spelling of their labels.
-    start = account.cells(name).values[:3]
-    return counts_resamples(name, list(map(label_text, start))) and counts_resamples(name, account.levels(name))
+    """Each stands equally often, which the marks of a system that is called bootstrap would not."""
+    # A look at the first cell spares nearly all other columns the spelling of their labels.
+    if not re.search("(?i)boot|resample", f"{name} {account.cells(name).values[0]}"):
+        return False
+    counts = account.labels(name).counts()
+    return counts_resamples(name, account.levels(name)) and bool(np.mean(counts == counts.max()) > 0.8)
 
 
 def training_parts(labels: Sequence[str]) -> list[str]:
@@ -60,7 +62,7 @@ def numbers_rows(account: Account, name: str) -> bool:
 
 def says_what_a_row_is(account: Account, name: str) -> bool:
     """An id, or a column such as `problem` or `attempt` that holds whole numbers and not just right and wrong."""
-    if named_like_id(name) or named_like_counter(name):
+    if named_like_id(name) or named_like_counter(name) or are_resamples(account, name):
         return True
     if not (counted_by(name) or named_like_item(name)) or (numbers := account.numbers(name)) is None:
         return False

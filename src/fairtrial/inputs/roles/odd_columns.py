@@ -14,9 +14,17 @@ from fairtrial.core.arrays import Floats
 from fairtrial.core.factor import Factor, renumbered
 from fairtrial.core.notices import Notice
 from fairtrial.core.wording import listing
-from fairtrial.files.values.column_names import counted_by, named_like_time, phrase_of, statistic_named, words_of
+from fairtrial.files.values.column_names import (
+    counted_by,
+    marks_a_part,
+    named_like_time,
+    phrase_of,
+    statistic_named,
+    without_part,
+    words_of,
+)
 from fairtrial.inputs.roles.account import UNUSED, Account
-from fairtrial.metrics.score_names import metrics_within, qualities_within, shared_name, way_of
+from fairtrial.metrics.score_names import is_of_training, metrics_within, qualities_within, shared_name, way_of
 
 _SPREAD = re.compile(r"\b(std|stdev|stddev|stderr|(st|standard) (dev|deviation|err|error)|variance|iqr)\b")
 _SHORT_SPREAD = re.compile(r"\b(sd|se|sem|var|err|dev|sigma|mad|pm|ci|ci\d\d|moe|range)\b")
@@ -96,9 +104,14 @@ def unlike_columns(account: Account, names: Sequence[str], kept: Sequence[str]) 
     """Those that cannot be one quantity with the others: by being named for a metric, or by their range or type."""
     numbers = {name: values for name in names if (values := account.numbers(name)) is not None}
     metrics = [name for name in numbers if way_of(name)]
+    if trained := _of_training_rows(list(numbers)):
+        return [name for name in numbers if name in (*trained, *metrics) and name not in kept]
     if len(numbers) < 2 or (shared_name(list(numbers), of_columns=False) and not metrics):
         return []
-    within = {name: words for name in numbers if (words := metrics_within(name) or qualities_within(name))}
+    within = {name: words for name in numbers if (words := metrics_within(name))}
+    # Beside "random", "uncertainty" and "diversity" are strategies.
+    if not any(_TRIVIAL.search(phrase_of(name)) for name in numbers):
+        within = {name: words for name in numbers if (words := qualities_within(name))} | within
     if len(set(within.values())) > 1 and len(within) >= len(numbers) / 2:
         metrics = [name for name in numbers if name in within or name in metrics]
     if len(metrics) == 1 and len(numbers) > 3:
@@ -106,6 +119,13 @@ def unlike_columns(account: Account, names: Sequence[str], kept: Sequence[str]) 
     sizes = {name: _Size.of(values) for name, values in numbers.items()}
     unlike = [name for name in numbers if name in metrics or _stands_apart(name, sizes)]
     return [name for name in unlike if name not in kept]
+
+
+def _of_training_rows(names: Sequence[str]) -> list[str]:
+    """As train_score is beside test_score. Alone, self_training is a system."""
+    others = [name for name in names if not is_of_training(name)]
+    held_out = {without_part(name) for name in others if without_part(name) != phrase_of(name)}
+    return [name for name in names if name not in others and without_part(name) in held_out]
 
 
 @dataclass(frozen=True)
@@ -123,7 +143,7 @@ class _Size:
 
     @property
     def is_a_share(self) -> bool:
-        return self.most <= 1 and self.median > 0.5 and self.distinct >= 10
+        return 0.95 < self.most <= 1 and self.median > 0.5 and self.distinct >= 10
 
     def is_far_from(self, other: "_Size") -> bool:
         low, high = sorted((self, other), key=lambda size: size.median)
@@ -224,6 +244,8 @@ def _named_like_fact(name: str) -> bool:
 
 def _is_fact(name: str, columns: dict[str, Floats]) -> bool:
     values, words = columns[name], phrase_of(name)
+    if marks_a_part(name) or (re.match("(is|has) ", words) and not metrics_within(name)):
+        return bool(np.isin(values[np.isfinite(values)], (0, 1)).all())
     if not (_FACT.fullmatch(words) or _is_count(values)):
         return False
     others = [column for other, column in columns.items() if not _named_like_fact(other)]
@@ -295,13 +317,17 @@ def names_a_spread(name: str) -> bool:
     )
 
 
+def named_like_setting(name: str) -> bool:
+    return _SETTING.fullmatch(phrase_of(name)) is not None
+
+
 def _is_constant(name: str, columns: dict[str, Floats]) -> bool:
     """Beside two columns that vary. One that lies among their scores may be a system, unless its name says not."""
     value, varying = np.nanmin(columns[name]), [column for column in columns.values() if _varies(column)]
     if _varies(columns[name]) or np.isnan(columns[name]).any() or len(varying) < 2 or _TRIVIAL.search(phrase_of(name)):
         return False
     is_a_score = min(map(np.nanmin, varying)) <= value <= max(map(np.nanmax, varying))
-    return not is_a_score or _SETTING.fullmatch(phrase_of(name)) is not None
+    return not is_a_score or named_like_setting(name)
 
 
 def _varies(values: Floats) -> bool:

@@ -8,7 +8,15 @@ from fairtrial.core.factor import Factor, combined, first_rows
 from fairtrial.core.questions import Advice, Question, advice, for_each
 from fairtrial.core.spelling import label_text
 from fairtrial.core.wording import listing
-from fairtrial.files.values.column_names import Counted, named_like_dataset, named_like_id, names_a_status, names_parts
+from fairtrial.files.values.column_names import (
+    Counted,
+    marks_a_part,
+    named_like_dataset,
+    named_like_id,
+    names_a_status,
+    names_parts,
+)
+from fairtrial.files.values.parsing import is_date
 from fairtrial.inputs.roles.account import Account
 from fairtrial.inputs.roles.naming import counter_kind, training_parts, with_values
 from fairtrial.inputs.roles.structure import Structure
@@ -35,11 +43,15 @@ def rows_differ(structure: Structure, name: str, key: Sequence[str], unit: str) 
         is_step = kind is Counted.STEP or structure.follows(name, others)
         readings = [step, *readings] if is_step else readings
     units = for_each(unit, first.having(unit, given=False))
+    if unit == "id" and len(units) == 1 and not first.having("time", "group") and is_date(first.levels(name)[0]):
+        readings.insert(0, advice("takes them for the times of series", ("time", name), ("group", units[0][1])))
     if unit == "id" and not names_parts(first.levels(name)):
         readings.append(advice("takes them for different items", *units, ("id", name)))
         has_runs = first.having("run") or any(counter_kind(first, other) is Counted.RUN for other in others)
         if not has_runs and (units or first.having("id") or not first.is_text(name)):
             readings.append(advice("takes them for runs", ("run", name)))
+        if first.having("id") and not (kind or first.having("rater", "ref")):
+            readings.append(advice("takes them for raters", ("rater", name)))
         if kind in (Counted.STEP, Counted.FOLD) and not first.having("fold"):
             readings.append(advice("takes them for folds", ("fold", name)))
     elif unit == "dataset" and not first.having(unit):
@@ -81,6 +93,16 @@ def check_no_training_rows(structure: Structure) -> None:
             raise Question(
                 f"{first.name} has training rows beside others: they differ in {with_values(first, name)}.",
                 [*readings, advice("averages them", ("ignore", name))],
+            )
+        if marks_a_part(name) and len(levels := first.levels(name)) == 2:
+            # False and 0 sort before True and 1, and no before yes.
+            held_out = sorted(levels, key=str.casefold)[not is_of_training(name)]
+            raise Question(
+                f"{first.name} may have training rows beside others: they differ in {with_values(first, name)}.",
+                [
+                    advice("uses the held-out rows", ("where", f"{name}={label_text(held_out)}")),
+                    advice("averages them", ("ignore", name)),
+                ],
             )
 
 

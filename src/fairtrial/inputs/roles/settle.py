@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from fairtrial.core.errors import InputError
-from fairtrial.core.factor import Factor
+from fairtrial.core.factor import Factor, determines
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import OutputOptions, OutputRoles
 from fairtrial.core.questions import Question, advice
@@ -22,7 +22,7 @@ from fairtrial.files.outputs.from_python import VALUES
 from fairtrial.files.outputs.rows import OUTPUT, Rows
 from fairtrial.files.paths import names_a_file
 from fairtrial.files.text import GUESSED_ENCODING
-from fairtrial.files.values.column_names import Counted, counted_by, named_like_id
+from fairtrial.files.values.column_names import Counted, counted_by, named_like_id, names_a_rater
 from fairtrial.inputs.folds import SURELY_ONE_PASS
 from fairtrial.inputs.observations import ColumnRoles, SettledRoles, observations_of
 from fairtrial.inputs.roles.account import UNUSED, Account, give_all
@@ -198,6 +198,8 @@ def _settle_rows(accounts: list[Account], options: OutputOptions, folds: int | N
         _check_one_pass(first)
     if folds is None and with_folds and not options.samples:
         _find_folds_of_items(structure)
+    if flags.reference is None and not options.sequential:
+        _find_raters_of_outputs(structure)
     for name in first.having("run", given=False):
         if first.having("id") and not _holds_for_each_run(first, flags):
             for account in accounts:
@@ -301,6 +303,19 @@ def _find_folds_of_items(structure: Structure) -> None:
             and 1 < structure.levels(name) <= structure.size / structure.owners / 2
         ):
             give_all(structure.accounts, name, "fold")
+            return
+
+
+def _find_raters_of_outputs(structure: Structure) -> None:
+    """Where each output has one rating, the column of raters is left over. It matters if the systems differ in it."""
+    first = structure.first
+    ids = structure.common(first.having("id"))
+    if not ids or first.having("rater", "fold", "sample", "run", "repeat") or not structure.is_key(ids):
+        return
+    for name in filter(names_a_rater, structure.common(first.free)):
+        is_filled = not any("" in account.labels(name).labels for account in structure.accounts)
+        if is_filled and not determines(structure.codes(*ids), structure.codes(name)):
+            give_all(structure.accounts, name, "rater")
             return
 
 

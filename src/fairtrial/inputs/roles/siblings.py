@@ -118,9 +118,13 @@ def melt_metrics(account: Account, columns: Sequence[str]) -> bool:
         ):
             for name in (name for part in grid.values() for name in part.values()):
                 account.give(name, "system")
-            account.lengthen(grid)
+            account.lengthen({system: _training_last(part) for system, part in grid.items()})
             return True
     return False
+
+
+def _training_last(columns: dict[str, str]) -> dict[str, str]:
+    return {metric: columns[metric] for metric in sorted(columns, key=is_of_training)}
 
 
 def _halves(name: str) -> list[tuple[str, str]]:
@@ -145,6 +149,9 @@ def _by_system(account: Account, parts: Parts) -> Parts | None:
     if named[0] != named[1]:
         grid = parts if named[0] else turned
         return None if names_parts(list(grid)) else grid
+    for grid, other in ((parts, turned), (turned, parts)):
+        if names_parts(list(other)) and any(map(is_of_training, other)) and not any(named):
+            return grid
     numbers = [account.numbers(parts[first][second]) for first in parts for second in turned]
     sizes = np.array([np.nan if own is None else np.nanmedian(np.abs(own)) for own in numbers])
     if not (sizes > 0).all():
