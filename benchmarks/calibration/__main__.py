@@ -33,7 +33,8 @@ def main():
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
-    files = {name: options.out / (re.sub(r"\W+", "-", name) + ".json") for name in CELLS}
+    files = {name: options.out / (re.sub(r"[^\w~]+", "-", name) + ".json") for name in CELLS}
+    assert len(set(files.values())) == len(files), "Two cells would share a file. Rename one."
     todo = [
         name
         for name, file in files.items()
