@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from fairtrial.analysis.drafts import Draft, KnownRange, known_baseline
+from fairtrial.analysis.drafts import Draft, known_baseline
+from fairtrial.analysis.score_ranges import KnownRange
 from fairtrial.analysis.significance_tests import asked_test
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.judging import Judging
@@ -179,7 +180,7 @@ def outcomes(claims: Sequence[Claim], draft: Draft, primary: Comparison, judging
 
 
 def _is_open_ended(gaps: KnownRange | None) -> bool:
-    """Whether the range of a difference is only what scores showed that are not from 0 to 1."""
+    """Whether only the scores show the range, and it was not taken to be that from 0 to 1."""
     return gaps is not None and gaps.shown is not None and gaps.high != 1
 
 

@@ -9,19 +9,16 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from fairtrial.analysis.score_ranges import KnownRange
 from fairtrial.analysis.significance import Finding, StatisticalTest
-from fairtrial.core.arrays import Floats, Matrix
-from fairtrial.core.errors import InputError, choose
+from fairtrial.core.arrays import Floats
+from fairtrial.core.errors import choose
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.results.comparison import Comparison, Pair, System
-from fairtrial.inputs.panel import Sampling
-from fairtrial.metrics.metric import UNBOUNDED, UNIT, Metric
 from fairtrial.stats.bayes import Posterior
 from fairtrial.stats.inference import Inference, Interval, two_one_sided
 from fairtrial.stats.power import by_simulation, by_t
-from fairtrial.stats.samples import rows_outside
-from fairtrial.stats.skew import effective_count
 from fairtrial.stats.tails import Tails, t_tails, unseen_tails, weakest
 
 _Estimated = TypeVar("_Estimated", System, Pair)
@@ -86,84 +83,6 @@ class Contrast:
             tails=self.tails and weakest(self.tails, tails),
             at_floor=self.at_floor and p <= pair.p,
         )
-
-
-@dataclass(frozen=True)
-class KnownRange:
-    """The score is a mean over so many independent units, each of which lies from `low` to `high`."""
-
-    low: float
-    high: float
-    units: float
-    unit: str
-    shown: Mapping[str, tuple[float, float]] | None = None
-    """Where only the scores show a range, that of each system. A failure could be worse still, so such a range may
-    stop a claim on a pair, but not carry one."""
-
-    def of_a_difference(self, a: str, b: str) -> "KnownRange":
-        low, high = self.low, self.high
-        if self.shown is not None:
-            low, high = _span([*self.shown[a], *self.shown[b]])
-        return dataclasses.replace(self, low=low - high, high=high - low)
-
-
-def _span(scores: Sequence[float]) -> tuple[float, float]:
-    """Scores that use the scale from 0 to 1 are taken to have all of it. Milliseconds in seconds do not use it."""
-    low, high = min(scores), max(scores)
-    return UNIT if low >= 0 and 0.1 < high <= 1 else (low, high)
-
-
-def shown_range(scores: Mapping[str, Floats], units: float, unit: str) -> KnownRange:
-    shown = {name: (float(own.min()), float(own.max())) for name, own in scores.items()}
-    return KnownRange(*UNBOUNDED, units, unit, shown)
-
-
-def right_or_wrong(rows: Matrix) -> bool:
-    """Of the statistics of a mean."""
-    return bool(((rows[:, 0] == 0) | (rows[:, 0] == 1)).all())
-
-
-def known_range(
-    metric: Metric, runs: Mapping[str, Sequence[Matrix]], sampling: Sampling, bounds: tuple[float, float] | None
-) -> KnownRange | None:
-    """From `--bounds`, from the metric, or from scores that are all 0 or 1. Else it is as the scores show it."""
-    if not metric.is_mean or not runs:
-        return None
-    every = [rows for system_runs in runs.values() for rows in system_runs]
-    units = effective_count(sampling.unit_sizes(len(every[0])))
-    if bounds is not None:
-        _check(runs, bounds)
-    elif math.isfinite(metric.bounds[1] - metric.bounds[0]):
-        bounds = metric.bounds
-    elif metric.bounds == (-math.inf, math.inf) and all(map(right_or_wrong, every)):
-        bounds = UNIT
-    elif sampling.of_runs:
-        return None  # The answer says that it cannot allow for a rare run that fails.
-    else:
-        scores = {name: np.concatenate([rows[:, 0] for rows in own]) for name, own in runs.items()}
-        return shown_range(scores, units, sampling.noun)
-    return KnownRange(*bounds, units, sampling.noun)
-
-
-def deciding_items(counts: Mapping[str, int], bounds: tuple[float, float], groups: int | None) -> dict[str, KnownRange]:
-    """A share is near enough a mean over the items that it rests on. Those of one group count once."""
-    return {
-        name: KnownRange(*bounds, groups, "group")
-        if groups and groups < count
-        else KnownRange(*bounds, count, "deciding item")
-        for name, count in counts.items()
-    }
-
-
-def _check(runs: Mapping[str, Sequence[Matrix]], bounds: tuple[float, float]) -> None:
-    low, high = bounds
-    for name, system_runs in runs.items():
-        for values in (rows[:, 0] for rows in system_runs):
-            if len(outside := rows_outside(values, low, high)):
-                raise InputError(
-                    f"{name} scores {values[outside[0]]:g} on item {outside[0] + 1}, "
-                    f"outside --bounds {low:g},{high:g}. Give the least and the most that any item could score."
-                )
 
 
 @dataclass(frozen=True, eq=False)

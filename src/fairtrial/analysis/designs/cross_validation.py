@@ -11,8 +11,9 @@ from fairtrial.analysis.designs.folds import Folds, SplitScores, copied_splits, 
 from fairtrial.analysis.designs.held_out import HeldOutPredictions, held_out_within, unjudged_levels
 from fairtrial.analysis.designs.items import PairedItems
 from fairtrial.analysis.designs.split_scores import OnSplitScores
-from fairtrial.analysis.drafts import known_range, unscored
+from fairtrial.analysis.drafts import unscored
 from fairtrial.analysis.run_metrics import ONE_CLASS, often_one_class
+from fairtrial.analysis.score_ranges import known_range
 from fairtrial.core.errors import InputError
 from fairtrial.core.factor import count_distinct, determines, first_rows
 from fairtrial.core.held_out import HeldOut

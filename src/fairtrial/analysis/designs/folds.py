@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairtrial.analysis.drafts import KnownRange, unscored
+from fairtrial.analysis.drafts import unscored
 from fairtrial.analysis.resampling.units import item_parts
+from fairtrial.analysis.score_ranges import KnownRange
 from fairtrial.analysis.significance import Situation, StatisticalTest, Variance
 from fairtrial.analysis.significance_tests import choose_test
 from fairtrial.core.arrays import Floats, Ints, Matrix

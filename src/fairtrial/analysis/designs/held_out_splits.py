@@ -20,7 +20,8 @@ from fairtrial.analysis.designs.folds import (
 from fairtrial.analysis.designs.held_out_rows import row_sampling
 from fairtrial.analysis.designs.items import on_items
 from fairtrial.analysis.designs.split_scores import OnSplitScores
-from fairtrial.analysis.drafts import Contrast, Draft, contrast, known_range
+from fairtrial.analysis.drafts import Contrast, Draft, contrast
+from fairtrial.analysis.score_ranges import known_range
 from fairtrial.analysis.significance import Finding, Variance
 from fairtrial.analysis.significance_tests import T, asked_test
 from fairtrial.core.arrays import Floats

@@ -14,12 +14,8 @@ from fairtrial.analysis.drafts import (
     Contrast,
     Detection,
     Draft,
-    KnownRange,
     contrast,
-    deciding_items,
     identical,
-    known_range,
-    right_or_wrong,
     scored,
     unscored,
     untested,
@@ -29,6 +25,7 @@ from fairtrial.analysis.drafts import (
 from fairtrial.analysis.resampling.intervals import Replicates, Resampled
 from fairtrial.analysis.resampling.many_items import units_of
 from fairtrial.analysis.resampling.permutation import permutation_p
+from fairtrial.analysis.score_ranges import KnownRange, deciding_items, known_range, right_or_wrong
 from fairtrial.analysis.significance import Difference, Permuted, Situation, Variance
 from fairtrial.analysis.significance_tests import choose_test
 from fairtrial.core.arrays import Floats, Matrix

@@ -13,7 +13,8 @@ from fairtrial.analysis.cautions import FEW_GROUPS, few_groups
 from fairtrial.analysis.designs.design import Analysis, Design, drafted
 from fairtrial.analysis.designs.items import PairedItems, items_within
 from fairtrial.analysis.designs.samples import IndependentSamples, samples_within
-from fairtrial.analysis.drafts import Contrast, Draft, KnownRange, contrast, shown_range, within_margin
+from fairtrial.analysis.drafts import Contrast, Draft, contrast, within_margin
+from fairtrial.analysis.score_ranges import KnownRange, shown_range
 from fairtrial.analysis.significance import Finding, Situation
 from fairtrial.analysis.significance_tests import T, choose_test
 from fairtrial.analysis.verdicts import judge

@@ -9,8 +9,9 @@ import numpy as np
 
 from fairtrial.analysis.designs.design import Analysis, Design
 from fairtrial.analysis.designs.items import OnItems, items_within, resamples_for
-from fairtrial.analysis.drafts import Contrast, Draft, KnownRange, contrast, shown_range
+from fairtrial.analysis.drafts import Contrast, Draft, contrast
 from fairtrial.analysis.resampling.intervals import Resampled
+from fairtrial.analysis.score_ranges import KnownRange, shown_range
 from fairtrial.analysis.significance import Difference, Permuted, Situation
 from fairtrial.analysis.significance_tests import T, choose_test
 from fairtrial.core.arrays import Floats

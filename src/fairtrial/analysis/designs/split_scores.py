@@ -11,16 +11,8 @@ import numpy as np
 from fairtrial.analysis.cautions import with_few_carrying
 from fairtrial.analysis.designs.design import Analysis
 from fairtrial.analysis.designs.folds import Passes, SplitScores
-from fairtrial.analysis.drafts import (
-    Contrast,
-    Detection,
-    Draft,
-    contrast,
-    deciding_items,
-    scored,
-    with_posterior,
-    with_tally,
-)
+from fairtrial.analysis.drafts import Contrast, Detection, Draft, contrast, scored, with_posterior, with_tally
+from fairtrial.analysis.score_ranges import deciding_items
 from fairtrial.analysis.significance import Difference, StatisticalTest, Variance
 from fairtrial.analysis.significance_tests import CORRECTED_T
 from fairtrial.core.arrays import Bools, Floats

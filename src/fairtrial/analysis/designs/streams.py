@@ -8,7 +8,8 @@ import numpy as np
 
 from fairtrial.analysis.designs.design import Analysis
 from fairtrial.analysis.designs.items import PairedItems
-from fairtrial.analysis.drafts import Contrast, Draft, KnownRange, with_tally, within_margin
+from fairtrial.analysis.drafts import Contrast, Draft, with_tally, within_margin
+from fairtrial.analysis.score_ranges import KnownRange
 from fairtrial.analysis.significance import Situation
 from fairtrial.analysis.significance_tests import choose_test
 from fairtrial.core.judging import Judging
