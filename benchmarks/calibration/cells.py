@@ -34,7 +34,7 @@ class Cell:
     in_kind: bool = False
     """The equal systems are not exchangeable."""
     rare: bool = False
-    """The sample may not show the cause: a rare failure, or a learner that is unstable in time."""
+    """The sample may not show the cause: a rare failure, a learner that is unstable in time, or very few groups."""
     known: bool = False
     """It prompted the methods, so it cannot be held out."""
     dear_peers: bool = False
