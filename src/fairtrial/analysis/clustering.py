@@ -24,7 +24,7 @@ from fairtrial.inputs.folds import groups_parted
 from fairtrial.inputs.panel import Panel
 from fairtrial.stats.dependence import clustering_p, persistence_p
 
-_LEVELS = {12: 0.15, 6: 0.25, 5: 0.1, 0: 0.05}
+_LEVELS = {12: 0.15, 6: 0.3, 5: 0.1, 0: 0.05}
 """Of the check for groups, from so many on. From six, they keep the false alarms of a missed clustering near alpha.
 Fewer values are nearly always fixed parts, and to allow for them as a sample would cost half of the power."""
 _IN_TIME, _SURELY = 0.1, 0.01
