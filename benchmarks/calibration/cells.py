@@ -14,6 +14,7 @@ DATA = Path(os.environ.get("FAIRTRIAL_DATA") or Path(__file__).parents[3] / "sha
 DEFAULT = "default"
 ALPHA = 0.05
 POWER_AT_THE_FIGURE = "power at the figure"
+BIAS, ERROR_RATIO = "bias, in standard errors", "squared error against the labels alone"
 CAUTIONS = {"few-groups", "skewed-scores", "few-runs", "short-blocks", "rare-class"}
 """The warnings that the interval of a system's own score may be too narrow."""
 

@@ -72,6 +72,18 @@ def tree(x, y, masks):
     return predicted
 
 
+def grown_tree(x, y, masks, leaf=1):
+    """scikit-learn's own, grown until its leaves are this small."""
+    import sklearn
+    from sklearn.tree import DecisionTreeRegressor
+
+    x, ties = x.astype(np.float32), np.random.RandomState(0)
+    with sklearn.config_context(skip_parameter_validation=True):
+        model = DecisionTreeRegressor(min_samples_leaf=leaf, random_state=ties)
+        fits = (model.fit(x[train], y[train], check_input=False) for train in masks > 0)
+        return np.array([fit.predict(x, check_input=False) for fit in fits])
+
+
 def tuned(x, y, masks):
     """Ridge, with its penalty chosen by three inner folds of each training part."""
     fold = masks.cumsum(axis=1) % 3

@@ -228,7 +228,7 @@ CELLS = [
     cell("compare", "6 speakers", speakers_trial, 6, 0.05),
     cell("compare", "weak: 6 speakers", speakers_trial, 6, 0.02),
     cell("compare", "weak: 12 speakers", speakers_trial, 12, 0.022),
-    Cell("compare", "no flag, weak: 4 speakers", functools.partial(speakers_trial, 4, 0.018), known=True, rare=True),
+    *(cell("compare", f"weak: {count} speakers", speakers_trial, count, 0.018) for count in (3, 4, 5)),
     cell("compare", "columns of 5 repeats and 5 folds", fold_scores_trial, 5, 5),
     cell("compare", "a column of 10 folds", fold_scores_trial, 1, 10),
     cell("compare", "the fold of each item", fold_of_each_item_trial),

@@ -214,7 +214,7 @@ UNSTABLE_IN_TIME = {
     ),
 }
 CELLS = [
-    *(Cell("run", name, trial, rare=True, known=True) for name, trial in UNSTABLE_IN_TIME.items()),
+    *(Cell("run", name, trial, known=True) for name, trial in UNSTABLE_IN_TIME.items()),
     *(Cell("run", name, trial) for name, trial in TRIALS.items()),
     *(Cell("run", name, trial, in_kind=True) for name, trial in IN_KIND.items()),
 ]

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.calibration.cells import DEFAULT
-from benchmarks.calibration.on_preferences import AS_INDEPENDENT, JUDGE_ALONE
+from benchmarks.calibration.cells import BIAS, DEFAULT, ERROR_RATIO
+from benchmarks.calibration.on_preferences import AS_INDEPENDENT, JUDGE_ALONE, WIDTH
+from benchmarks.calibration.on_sentences import AS_SCORED
 from benchmarks.calibration.on_streams import PEEKING
 from benchmarks.calibration.on_tables import BY_NAME
 from benchmarks.calibration.study import CELLS, error, excesses
@@ -126,6 +127,21 @@ def power_table(results):
     return table(["Mean power, %", "`instability`", *(f"`{method}`" for method in BY_NAME)], rows)
 
 
+def picked_table(results):
+    def row(name):
+        ours, plain = (settled(results[name])["rates"][method] for method in (DEFAULT, AS_SCORED))
+        return [
+            name,
+            f"{plain[BIAS]:+.2f}",
+            f"{100 * plain['picked covered']:.0f}",
+            f"{ours[BIAS]:+.2f}",
+            marked(name, results[name], "picked covered"),
+        ]
+
+    header = ["The leader of", "Bias of its score", "Covered, %", "Bias of `picked`", "Covered, %"]
+    return table(header, map(row, rates_of(results, DEFAULT, BIAS)))
+
+
 def peer_table(results):
     rows = []
     for method in PEERS:
@@ -172,6 +188,7 @@ def write_page(results):
         "peers": peer_table,
         "rare": rare_table,
         "power": power_table,
+        "picked": picked_table,
     }
     for marker, content in tables.items():
         text = re.sub(rf"(?s)(?<=<!-- {marker} -->\n).*?(?=<!-- end -->)", f"\n{content(results)}\n\n", text, count=1)
@@ -195,7 +212,7 @@ def write_page(results):
                         measure,
                         measured["trials"],
                         f"{rate:.4f}",
-                        f"{error(rate, measured['trials']):.4f}",
+                        "" if measure in (BIAS, ERROR_RATIO, WIDTH) else f"{error(rate, measured['trials']):.4f}",
                     ]
                     for method, measure, rate in rows
                 )

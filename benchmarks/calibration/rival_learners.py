@@ -5,8 +5,9 @@ import functools
 
 import numpy as np
 
+import fairtrial
 from benchmarks.calibration.cells import DEFAULT, Cell, alarms, verdicts
-from benchmarks.calibration.learners import linear, nearest, tree, wide_ridge
+from benchmarks.calibration.learners import grown_tree, linear, nearest, tree, wide_ridge
 from benchmarks.calibration.on_items import RESAMPLES
 from benchmarks.calibration.on_tables import fits_of, masks_of, metric_of
 from benchmarks.calibration.rival_outputs import sized_groups
@@ -135,6 +136,48 @@ def rival_trial(name, recipe, rng, *, plan=None, scores_alone=False):
     return alarms(found.comparisons[WHOLE].pairs, draft.notices)
 
 
+def near_interpolation(rows, width, rng):
+    """Four features of each learner's own tell of the target."""
+    y = rng.normal(size=rows)
+    sets = rng.normal(size=(2, rows, width)) + 0.5 * (np.arange(width) < 4) * y[:, None]
+    return y, None, [on(wide_ridge, x, y) for x in sets]
+
+
+def one_pass_trial(plan, rng):
+    from sklearn.compose import make_column_transformer
+    from sklearn.linear_model import Ridge
+    from sklearn.pipeline import make_pipeline
+
+    halves = {"a": slice(100), "b": slice(100, 200)}
+    learners = {
+        name: make_pipeline(make_column_transformer(("passthrough", own)), Ridge()) for name, own in halves.items()
+    }
+    x, y = rng.normal(size=(100, 200)), rng.normal(size=100)
+    result = fairtrial.run(x, y, learners=learners, metrics="mse", plan=plan, jobs=1)
+    return alarms(result.metrics[0].pairs, result.warnings)
+
+
+def trees(rng, rows=130):
+    """Two equal deep trees, and one with leaves of 5 on the features of the first."""
+    y = rng.normal(size=rows)
+    first, second = rng.normal(size=(2, rows, 4)) + 0.5 * y[:, None]
+    pruned = functools.partial(grown_tree, leaf=5)
+    return y, None, [on(grown_tree, first, y), on(grown_tree, second, y), on(pruned, first, y)]
+
+
+def deep_tree_trial(rng):
+    held_out, judging = cross_validated(trees, None, rng)
+
+    def judged(*names):
+        pair = held_out.with_fits({name: held_out.fits[name] for name in names})
+        return verdicts(Panel.of_fits(metric_of("mse", held_out.layout), pair), HeldOutPredictions(), judging)
+
+    equals = judged("0", "1")
+    return alarms(equals.metrics[0].pairs, equals.warnings) | {
+        (DEFAULT, "power"): judged("0", "2").metrics[0].best == ("2",)
+    }
+
+
 def copied_trial(rng):
     held_out, judging = cross_validated(WIDE, "5", rng)
     schedule = held_out.schedule
@@ -168,12 +211,47 @@ def recipe(function, *arguments, **options):
 
 
 WIDE = recipe(on_noise, [wide_ridge] * 2, 100, 1000)
+SQUARE = recipe(on_noise, [wide_ridge] * 2, 100, 100)
+DEEP_TREE = "a deep tree against another, and against one with leaves of 5"
 NARROW = recipe(on_noise, [linear] * 2, 200, 10)
 LIMIT = "linear, mse, a feature that is wild on 2% of 200 rows"
 
 CELLS = [
     cell(LIMIT, "mse", rare_wild_feature, in_kind=True, known=True, rare=True),
     cell("ridge, mse, 100 rows of 1000 noise features", "mse", WIDE, known=True),
+    *(
+        cell(
+            f"ridge, mse, 100 rows of {width} noise features",
+            "mse",
+            recipe(on_noise, [wide_ridge] * 2, 100, width),
+            known=True,
+        )
+        for width in (80, 100, 150)
+    ),
+    cell("ridge, mse, 80 rows of 90 features", "mse", recipe(near_interpolation, 80, 90), known=True),
+    *(
+        cell(f"ridge, mse, 100 rows of 100 noise features, {plan}", "mse", SQUARE, plan=plan, known=True)
+        for plan in ("2x5", "3x10")
+    ),
+    *(
+        Cell(
+            "run",
+            f"end to end: ridge, 100 rows of 100 noise features, {plan}",
+            functools.partial(one_pass_trial, plan),
+            400,
+            known=True,
+        )
+        for plan in ("5", "10")
+    ),
+    cell(
+        "ridge, mse, 100 rows of 100 noise features, scores alone",
+        "mse",
+        SQUARE,
+        scores_alone=True,
+        known=True,
+        rare=True,
+    ),
+    Cell("run", DEEP_TREE, deep_tree_trial, known=True),
     cell("linear, pearson, 200 rows of 10 noise features", "pearson", NARROW, known=True),
     Cell("run", "sweep of ten equal 1-NN settings", sweep_trial, known=True),
     *(

@@ -12,6 +12,7 @@ from benchmarks.calibration import (
     on_own_designs,
     on_preferences,
     on_repeats,
+    on_sentences,
     on_streams,
     on_tables,
     rival_learners,
@@ -34,6 +35,7 @@ _MODULES = (
     on_streams,
     on_combinations,
     on_doubts,
+    on_sentences,
 )
 CELLS = {cell.name: cell for module in _MODULES for cell in module.CELLS}
 LEAST_COVERAGE = 0.92

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from fairtrial.analysis.claims import Claim
-from fairtrial.analysis.clustering import ItemChecks, grouping_doubt, if_grouped, level_for
+from fairtrial.analysis.clustering import ItemChecks, grouping_doubt, if_grouped, level_for, of_column
 from fairtrial.analysis.dependence import Estimand
 from fairtrial.analysis.designs.datasets import ManyDatasets, table_of, with_cliques
 from fairtrial.analysis.doubts import OtherReading
@@ -188,7 +188,7 @@ def if_datasets_are_related(
         [level.among for level in first.levels[:1]],
     )
 
-    def clustered(labels: Ints, panel: Panel) -> set[Estimand]:
+    def clustered(name: str, labels: Ints, panel: Panel) -> set[Estimand]:
         if panel not in alike:
             return set()
         table = table_of(panel)
@@ -198,14 +198,16 @@ def if_datasets_are_related(
         )
         of_datasets = np.zeros(len(ranks), dtype=np.intp)
         of_datasets[panel.unit_of_each] = labels
-        return parts.clustered(of_datasets, level_for(count_distinct(labels), len(columns)))
+        return parts.clustered(of_datasets, level_for(name, count_distinct(labels), len(columns)))
 
     for name, labels in columns.items():
         groups = count_distinct(labels)
         doubt = grouping_doubt(
             name, groups, takes_by=groups <= len(labels) / 2, such_as="families of related data sets"
         )
-        yield if_grouped(doubt, ManyDatasets(), labels, functools.partial(clustered, labels))
+        yield of_column(
+            if_grouped(doubt, ManyDatasets(), labels, functools.partial(clustered, name, labels)), name, groups
+        )
 
 
 def if_failures_rank_last(with_failures: Callable[[], Sequence[DatasetPanel]], judging: Judging) -> OtherReading[Panel]:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from fairtrial.analysis.cautions import FEW_GROUPS
-from fairtrial.analysis.clustering import grouping_doubt, if_grouped, level_for
+from fairtrial.analysis.clustering import grouping_doubt, if_grouped, level_for, of_column
 from fairtrial.analysis.designs.battles import HeadToHead
 from fairtrial.analysis.doubts import OtherReading
 from fairtrial.analysis.drafts import Draft
@@ -127,7 +127,7 @@ def with_groups_found(
     """Grouped by each column of many values by which the results cluster. One of few values may name fixed parts."""
     if _GROUPS_SUSPECTED in judging.accept or not battles.traits:
         return battles, []
-    residuals, readings, used = _residuals(battles, design), [], []
+    residuals, readings, used = _residuals(battles, design), list[OtherReading[Battles]](), []
     fixed = [] if battles.level is None else [battles.level.codes]
     for name, labels in battles.traits.items():
         groups = count_distinct(labels)
@@ -135,8 +135,10 @@ def with_groups_found(
         is_finer = any(determines(labels, codes) for codes in known)
         if is_finer or any(determines(codes, labels) for codes in fixed):
             continue
+        doubt = grouping_doubt(name, groups, takes_by=groups <= len(battles) / 2)
         # One check speaks for all systems here, and it changes the whole analysis, so it is held to half the level.
-        if _clustering_p(battles, residuals, labels) >= level_for(groups, len(battles.traits)) / 2:
+        if _clustering_p(battles, residuals, labels) >= level_for(name, groups, len(battles.traits)) / 2:
+            readings.append(of_column(OtherReading(doubt, lambda _: ()), name, groups))
             continue
         is_coarser = any(determines(codes, labels) for codes in known)
         many = groups >= (_FEWEST_NAMED_GROUPS if names_battle_groups(name) else FEW_GROUPS)
@@ -147,7 +149,6 @@ def with_groups_found(
             battles = dataclasses.replace(battles, **grouped)
             used.append(name)
         else:
-            doubt = grouping_doubt(name, groups, takes_by=groups <= len(battles) / 2)
             readings.append(if_grouped(doubt, design, labels, lambda _: None))
     if used:
         columns = " and by ".join(f'"{name}"' for name in used)

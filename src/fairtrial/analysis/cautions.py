@@ -145,11 +145,13 @@ def with_few_carrying(
         pair = found.pair
         if pair.p is None:
             return found
+        own = parts(pair)
+        found = dataclasses.replace(found, skew=None if own is None else skew_of(own))
         rests_on = [(scores[name], counts[name]) for name in (pair.a, pair.b) if name in counts]
         if count := _few_positives_carry(pair, rests_on, judging.alpha):
             thin.append((pair, count))
             down, up = 1 / count, 1 / count
-        elif (own := parts(pair)) is not None and _few_units_carry(pair, own, sizes(len(own)), judging.alpha):
+        elif own is not None and _few_units_carry(pair, own, sizes(len(own)), judging.alpha):
             skewed.append(pair)
             # What the sample may lack lies in its long tail.
             down, up = (-float(own.min()), 0) if -own.min() > own.max() else (0, float(own.max()))

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from fairtrial.analysis.drafts import Draft, known_baseline
+from fairtrial.analysis.picking import allowance
 from fairtrial.analysis.score_ranges import KnownRange
 from fairtrial.analysis.significance_tests import asked_test
 from fairtrial.core.errors import InputError, choose
@@ -19,7 +20,7 @@ from fairtrial.metrics.direction import require_direction
 from fairtrial.metrics.metric import Measure, Metric
 from fairtrial.stats.adjustments import adjust, next_level, without_resampling
 from fairtrial.stats.power import least_size
-from fairtrial.stats.tails import NO_EVIDENCE, Tails, by_half_a_step, t_tails, unseen_tails
+from fairtrial.stats.tails import NO_EVIDENCE, Tails, moved_against, t_tails, unseen_tails
 
 Relation = Literal["better", "no worse", "equivalent"]
 _RELATIONS: dict[str, Relation] = {">": "better", "<": "better", ">=": "no worse", "<=": "no worse", "~": "equivalent"}
@@ -42,6 +43,10 @@ class Claim:
     def follows_the_pair(self) -> bool:
         """Whether the verdicts already settle it. Any other claim takes a test of its own."""
         return len(self.systems) == 2 and self.relation != "no worse"
+
+    def sides(self, side: int) -> tuple[int, ...]:
+        """On which sides of a bound it claims a score to lie, if `side` is the one that it calls better."""
+        return (1, -1) if self.relation == "equivalent" else (side,)
 
 
 def settled(judging: Judging, names: Sequence[str]) -> tuple[Judging, list[Claim]]:
@@ -140,6 +145,8 @@ class _Tested:
     """1 where the claim says that it lies above the `value`, and -1 where below."""
     value: float
     identical: bool = False
+    as_scored: Tails | None = None
+    """The test of a system's score, had the system not been one of many."""
 
     def unseen(self, units: float | None = None) -> Tails | None:
         known = self.known
@@ -149,7 +156,7 @@ class _Tested:
 def outcomes(claims: Sequence[Claim], draft: Draft, primary: Comparison, judging: Judging) -> tuple[ClaimOutcome, ...]:
     """`primary` is the judged `draft`. Claims that take tests of their own are adjusted for each other."""
     own, margin = dict.fromkeys(claim for claim in claims if not claim.follows_the_pair), judging.margin or 0
-    subjects = {claim: found for claim in own if (found := _subject(claim, draft))}
+    subjects = {claim: found for claim in own if (found := _subject(claim, draft, judging))}
     raw = [_p(claim, subject, margin, [subject.tails, subject.unseen()]) for claim, subject in subjects.items()]
     adjusted = dict(zip(subjects, adjust(raw, without_resampling(judging.adjust)).tolist(), strict=True))
     level = next_level(judging.adjust, judging.alpha, max(len(raw), 1), 0)
@@ -162,13 +169,13 @@ def outcomes(claims: Sequence[Claim], draft: Draft, primary: Comparison, judging
                 return ClaimOutcome(claim.text, primary.name, wins, pair.p_adjusted if pair else None)
             p = pair.p_equivalence
             holds, why = p is not None and p < judging.alpha, ""
-            if not holds and (subject := _subject(claim, draft)) and subject.known:
+            if not holds and (subject := _subject(claim, draft, judging)) and subject.known:
                 why = _obstacle(claim, subject, margin, judging.alpha, takes_bounds=draft.takes_bounds)
             return ClaimOutcome(claim.text, primary.name, holds, p, note=why.strip() or None)
         if claim not in subjects:
             return ClaimOutcome(claim.text, primary.name, False, None, note="It could not be tested.")
-        # What is shown to be better is shown to be no worse.
-        p = min(adjusted[claim], pair.p_adjusted or 1) if pair and wins else adjusted[claim]
+        # What is shown to be better is shown to be no worse, unless that is by ranks which its mean does not bear out.
+        p = min(adjusted[claim], pair.p_adjusted or 1) if pair and wins and not pair.borderline else adjusted[claim]
         note = _meaning(claim, primary, margin, shown=p < judging.alpha)
         if p >= judging.alpha:
             note += _obstacle(claim, subjects[claim], margin, level, takes_bounds=draft.takes_bounds)
@@ -187,7 +194,7 @@ def _is_open_ended(gaps: KnownRange | None) -> bool:
 def p_no_worse(a: str, b: str, draft: Draft, judging: Judging) -> float:
     """Of the claim 'a >= b', before any adjustment."""
     claim = Claim(f"{a} >= {b}", a, b, "no worse")
-    subject = _subject(claim, draft)
+    subject = _subject(claim, draft, judging)
     return 1 if subject is None else _p(claim, subject, judging.margin or 0, [subject.tails, subject.unseen()])
 
 
@@ -204,7 +211,7 @@ def _pair(claim: Claim, comparison: Comparison) -> Pair | None:
     return next((pair for pair in comparison.pairs if {pair.a, pair.b} == {claim.a, claim.b}), None)
 
 
-def _subject(claim: Claim, draft: Draft) -> _Tested | None:
+def _subject(claim: Claim, draft: Draft, judging: Judging) -> _Tested | None:
     comparison = draft.comparison
     good = -1 if comparison.lower_is_better else 1
     shares = [draft.rests_on[name] for name in claim.systems if name in draft.rests_on]
@@ -220,7 +227,8 @@ def _subject(claim: Claim, draft: Draft) -> _Tested | None:
         elif known is None:
             known = draft.known_range
         elif not draft.sure_range:
-            tails = by_half_a_step(tails, 1 / known.units)
+            # The correction for continuity: a share moves in steps of one item.
+            tails = moved_against(tails, 0.5 / known.units, 0.5 / known.units)
         known = known and known.of_a_difference(found.pair.a, found.pair.b)
         side = good if found.pair.a == claim.a else -good
         return _Tested(found.pair.diff, tails, known, side, 0, found.identical)
@@ -228,7 +236,9 @@ def _subject(claim: Claim, draft: Draft) -> _Tested | None:
     system = next((system for system in comparison.systems if system.name == name), None)
     if system is None or system.score is None or system.se is None:
         return None
-    return _Tested(system.score, draft.tails.get(name), known, side, value)
+    own = draft.tails.get(name)
+    down, up = (allowance(draft, name, way, judging) if way in claim.sides(side) else 0 for way in (1, -1))
+    return _Tested(system.score, own and moved_against(own, down, up), known, side, value, as_scored=own)
 
 
 def _p(claim: Claim, subject: _Tested, margin: float, tests: Sequence[Tails | None]) -> float:
@@ -263,6 +273,8 @@ def _obstacle(claim: Claim, subject: _Tested, margin: float, level: float, *, ta
     # With next to no spread, a test passes exactly if the estimate itself satisfies the claim.
     seen = subject.tails or t_tails(subject.estimate, 1e-100, math.inf)
     if _p(claim, subject, margin, [seen]) >= level:
+        if _p(claim, subject, margin, [subject.as_scored]) < level:
+            return " Its score would do, but for the luck of being picked from several. Test it alone, on new items."
         return ""
     if known := subject.known:
         needed = least_size(lambda units: _p(claim, subject, margin, [subject.unseen(units)]) < level)

@@ -1,6 +1,7 @@
 """Evidence that items are not independent: their differences cluster by a column, or follow each other in time."""
 
 import contextlib
+import dataclasses
 import functools
 import itertools
 import math
@@ -22,16 +23,25 @@ from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.inputs.folds import groups_parted
 from fairtrial.inputs.panel import Panel
+from fairtrial.inputs.roles.traits import names_a_sample
 from fairtrial.stats.dependence import clustering_p, persistence_p
 
-_LEVELS = {12: 0.15, 6: 0.3, 5: 0.1, 0: 0.05}
-"""Of the check for groups, from so many on. From six, they keep the false alarms of a missed clustering near alpha.
-Fewer values are nearly always fixed parts, and to allow for them as a sample would cost half of the power."""
+_LEVELS = {12: 0.15, 6: 0.3, 4: 0.5, 0: 0.6}
+"""Of the check for groups, from so many on. They keep the false alarms of a missed clustering near alpha."""
+_OF_FIXED_PARTS = {5: 0.1, 4: 0.05, 3: 0.05, 2: 0.05, 1: 0.05}
+"""So few values are nearly always fixed parts, and to allow for them as a sample would cost half of the power."""
 _IN_TIME, _SURELY = 0.1, 0.01
 
 
-def level_for(groups: int, columns: int) -> float:
+def is_fixed_part(column: str, groups: int) -> bool:
+    """Whether its values are taken as they are unless they plainly cluster. Only its name can say otherwise."""
+    return groups in _OF_FIXED_PARTS and not names_a_sample(column)
+
+
+def level_for(column: str, groups: int, columns: int) -> float:
     """Below which p-value a column of so many groups is taken to matter, as one of so many that are looked at."""
+    if is_fixed_part(column, groups):
+        return _OF_FIXED_PARTS[groups] / columns
     return next(level for fewest, level in _LEVELS.items() if groups >= fewest) / columns
 
 
@@ -121,6 +131,10 @@ def if_grouped(
     return OtherReading(doubt, redrafted)
 
 
+def of_column(reading: OtherReading[Grouped], column: str, groups: int) -> OtherReading[Grouped]:
+    return dataclasses.replace(reading, fixed_part=column) if is_fixed_part(column, groups) else reading
+
+
 def if_dates_matter(design: Design[Panel], column: str, times: Ints) -> OtherReading[Panel]:
     """For a design that has no test in time. Blocks of time stand in as groups."""
     blocks = blocks_in_time(times)
@@ -128,7 +142,7 @@ def if_dates_matter(design: Design[Panel], column: str, times: Ints) -> OtherRea
         f'The results of neighbours in "{column}" are alike, which this design cannot allow for. '
         "Give --group a column of longer spans of time."
     )
-    level = level_for(count_distinct(blocks), 1)
+    level = level_for(column, count_distinct(blocks), 1)
     return if_grouped(
         Notice("time-order", message, kind="withhold"),
         design,
@@ -161,8 +175,8 @@ def if_columns_are_groups(
     def reading(name: str, labels: Ints) -> OtherReading[Panel]:
         groups = count_distinct(labels)
         doubt = grouping_doubt(name, groups, takes_by=takes_by and groups <= len(labels) / 2)
-        return if_grouped(
-            doubt, design, labels, lambda panel: parts(panel).clustered(labels, level_for(groups, len(columns)))
-        )
+        level = level_for(name, groups, len(columns))
+        found = if_grouped(doubt, design, labels, lambda panel: parts(panel).clustered(labels, level))
+        return of_column(found, name, groups)
 
     return list(itertools.starmap(reading, columns.items()))

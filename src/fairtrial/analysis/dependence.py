@@ -212,7 +212,7 @@ def _wider_contrast(found: Contrast, spread: Uncertainty | None, judging: Judgin
     found = found.changed(se=se, df=spread.df, low=low, high=high, statistic=None)
     if pair.chance is not None:
         found = found.changed(**chances(pair.diff, low, high))
-    return dataclasses.replace(found, detects=functools.partial(by_t, se, spread.df))
+    return dataclasses.replace(found, sd=None, detects=functools.partial(by_t, se, spread.df))
 
 
 def _with_interval(system: System, interval: Interval) -> System:

@@ -30,6 +30,8 @@ class OtherReading(Generic[Judgeable]):
     doubt: Notice
     redrafted: Callable[[Drafts[Judgeable]], Iterable[Drafts[Judgeable]]]
     """The drafts as they may be if the doubt is right. An InputError says that it cannot be ruled out."""
+    fixed_part: str | None = None
+    """A column that the verdicts take as fixed unless this doubt is raised, since its check is easily missed."""
 
 
 def withhold_pairs(
@@ -154,7 +156,7 @@ def _lost_by(
     standing = set(every)
     try:
         for other in reading.redrafted(found):
-            standing &= set(_verdicts_in(decided(other, claims)))
+            standing &= set(_verdicts_in(decided(dataclasses.replace(other, beside=found.beside), claims)))
             if not standing:
                 break
     except InputError:
@@ -203,7 +205,7 @@ def _as_in_doubt(draft: Draft, doubt: Notice) -> Draft:
 
 _CAUTIOUS: dict[str, Callable[[Draft, Notice], Draft]] = {
     **dict.fromkeys(("skewed-scores", "few-runs", "short-blocks"), _with_wider_scores),
-    **dict.fromkeys(("skewed-differences", "close-in-time", "eager-test"), _as_in_doubt),
+    **dict.fromkeys(("skewed-differences", "no-single-order", "eager-test"), _as_in_doubt),
     "wide-margin": _without_the_margin,
 }
 """The doubts that a draft can compute for itself. Any other notice that withholds does so outright."""

@@ -55,7 +55,7 @@ class Contrast:
     direction: float
     """Its sign says whose scores the test found higher, which for ranks need not be whose mean is."""
     influence: Floats | None = None
-    """Each unit's part in the difference. Romano-Wolf reads from these how the pairs move together."""
+    """Each unit's part in the difference. It shows how the pairs move together, and is kept where that is asked."""
     tails: Tails | None = None
     """Tests the difference against any value. None without any spread."""
     detects: Detects | None = None
@@ -63,8 +63,16 @@ class Contrast:
     """Its p-value is the least that the resampling can give."""
     identical: bool = False
     """The two have the same statistics on every item."""
+    skew: float | None = None
+    """Of the difference, where the units' parts in it are known and the test is not exact."""
+    sd: float | None = None
+    """How much the difference is thought to vary, where the pair's standard error is absent or cautious."""
     in_doubt: Mapping[str, "Contrast"] = dataclasses.field(default_factory=dict)
     """For the code of each doubt about this pair, the contrast as it is if the doubt is right."""
+
+    @property
+    def likely_se(self) -> float | None:
+        return self.pair.se if self.sd is None else self.sd
 
     def changed(self, **fields: Any) -> "Contrast":
         return dataclasses.replace(self, pair=dataclasses.replace(self.pair, **fields))
@@ -157,6 +165,11 @@ def known_baseline(baseline: str | None, names: Sequence[str]) -> str | None:
     return None if baseline is None else choose(str(baseline), names, "--baseline: there is no system")
 
 
+def needs_influence(judging: Judging) -> bool:
+    """Romano-Wolf reads it. So does the leader's luck, where a baseline leaves most pairs without a standard error."""
+    return judging.adjust == "romano-wolf" or judging.baseline is not None
+
+
 def contrast(
     names: tuple[str, str],
     estimate: Inference,
@@ -189,7 +202,7 @@ def contrast(
     return Contrast(
         pair,
         estimate.estimate if finding.direction is None else finding.direction,
-        influence if judging.adjust == "romano-wolf" else None,
+        influence if needs_influence(judging) else None,
         tails or (t_tails(estimate.estimate, se, df) if se else None),
         detects,
         finding.at_floor,

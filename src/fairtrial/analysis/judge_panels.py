@@ -11,9 +11,11 @@ from fairtrial.analysis.dependence import Dependence, allowing_for
 from fairtrial.analysis.designs.design import Design
 from fairtrial.analysis.doubts import OtherReading, as_they_acted, codes_taken, with_doubts
 from fairtrial.analysis.drafts import Draft
-from fairtrial.analysis.metric_drafts import WHOLE, Decisions, Drafts, drafts_of
+from fairtrial.analysis.metric_drafts import WHOLE, Decisions, Drafts, adjusted_for_each_other, drafts_of
 from fairtrial.analysis.missing_results import about_missing, at_the_extremes, range_of_a_lone_score
+from fairtrial.analysis.picking import picked_in
 from fairtrial.analysis.signature import signature_of, versions
+from fairtrial.analysis.small_levels import with_pooled_variance
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
@@ -47,7 +49,11 @@ def judge_panels(
     command's own body does.
     """
     drafting = functools.partial(drafts_of, design, judging)
-    each = [allowing_for(dependence, drafting(compared, place)) for place in range(len(compared.panels))]
+    each = [
+        allowing_for(dependence, with_pooled_variance(drafting(compared, place), compared.levels))
+        for place in range(len(compared.panels))
+    ]
+    each[1:] = adjusted_for_each_other(each[1:])
     drafts, missing = [found.whole for found in each], compared.missing
     if all(system.score is None for draft in drafts for system in draft.comparison.systems):
         raise InputError(f"{drafts[0].notices[0].message} Nothing is left to compare: choose another --metric.")
@@ -86,6 +92,8 @@ def judge_panels(
         seed=judging.seed,
         claims=decisions[0].claims,
         accepted=judging.accept,
+        picked=picked_in(drafts[0], judging) if design.scores_carry_over else None,
+        fixed_parts=tuple(one.fixed_part for one in readings if one.fixed_part and one.doubt not in warnings),
         versions=versions(),
     )
     return Judgement(verdicts, parts, drafts)

@@ -29,6 +29,9 @@ class Drafts(Generic[Judgeable]):
     as_one_family: bool = False
     """The whole is adjusted together with the levels, as the largest size of a curve is with the others."""
 
+    beside: Sequence[Mapping[str | None, Draft]] = ()
+    """The drafts of the other metrics that this one is adjusted for."""
+
     @property
     def whole(self) -> Draft:
         return self.drafts[WHOLE]
@@ -56,22 +59,28 @@ def drafts_of(
         judging = dataclasses.replace(judging, margin=None, bounds=None)
     panel, levels = compared.panels[place], compared.levels
     panels: dict[str | None, Judgeable] = {WHOLE: panel}
-    drafts: dict[str | None, Draft] = {WHOLE: design.draft(panel, judging)}
+    metrics = len(compared.panels) - 1 if place else 1
+    drafts: dict[str | None, Draft] = {WHOLE: design.draft(panel, judging, metrics)}
     for level in levels:
         if (part := design.within(panel, level)) is not None:
             panels[level.name] = part
-            drafts[level.name] = _draft_of_level(design, part, dataclasses.replace(judging, claims=()), len(levels))
+            without_claims = dataclasses.replace(judging, claims=())
+            drafts[level.name] = _draft_of_level(design, part, without_claims, metrics * len(levels))
     return Drafts(place, judging, panels, drafts)
 
 
-def _draft_of_level(design: Design[Judgeable], panel: Judgeable, judging: Judging, levels: int) -> Draft:
+def _draft_of_level(design: Design[Judgeable], panel: Judgeable, judging: Judging, parts: int) -> Draft:
     """A level may not suit the test that was asked for the whole, and it then gets its own default."""
     try:
-        return design.draft(panel, judging, levels)
+        return design.draft(panel, judging, parts)
     except InputError:
         if judging.test is None:
             raise
-        return design.draft(panel, dataclasses.replace(judging, test=None), levels)
+        return design.draft(panel, dataclasses.replace(judging, test=None), parts)
+
+
+def adjusted_for_each_other(each: Sequence[Drafts[Judgeable]]) -> list[Drafts[Judgeable]]:
+    return [dataclasses.replace(one, beside=[other.drafts for other in each if other is not one]) for one in each]
 
 
 def decided(found: Drafts[Judgeable], claims: Sequence[Claim]) -> Decisions:
@@ -80,7 +89,8 @@ def decided(found: Drafts[Judgeable], claims: Sequence[Claim]) -> Decisions:
     comparisons: dict[str | None, Comparison] = {}
     families: list[list[str | None]] = [[*levels, WHOLE]] if found.as_one_family else [[WHOLE], [*levels]]
     for family in filter(None, families):
-        comparisons |= zip(family, judge([found.drafts[key] for key in family], found.judging), strict=True)
+        beside = [one for other in found.beside for key, one in other.items() if (key is WHOLE) == (WHOLE in family)]
+        comparisons |= zip(family, judge([found.drafts[key] for key in family], found.judging, beside), strict=True)
     return Decisions(
         comparisons, () if found.place else outcomes(claims, found.whole, comparisons[WHOLE], found.judging)
     )

@@ -14,10 +14,11 @@ from scipy import special
 
 from fairtrial.analysis.claims import Claim, against_a_value
 from fairtrial.analysis.designs.items import PairedItems
-from fairtrial.analysis.designs.streams import streams_of
+from fairtrial.analysis.designs.streams import ArrivingItems, streams_of
 from fairtrial.analysis.doubts import OtherReading
 from fairtrial.analysis.drafts import Draft
 from fairtrial.analysis.metric_drafts import Drafts, drafts_of
+from fairtrial.analysis.picking import allowance
 from fairtrial.core.arrays import Bools, Floats, Ints
 from fairtrial.core.factor import count_distinct, first_rows
 from fairtrial.core.judging import Judging
@@ -103,7 +104,7 @@ def on_all_so_far(reading: OtherReading[Panel], finished: Compared[Panel]) -> Ot
         judging = dataclasses.replace(found.judging, test=None)
         return reading.redrafted(drafts_of(PairedItems(), judging, finished, found.place))
 
-    return OtherReading(reading.doubt, redrafted)
+    return dataclasses.replace(reading, redrafted=redrafted)
 
 
 def if_skipped_items_failed(skipped: int) -> OtherReading[Panel]:
@@ -161,13 +162,9 @@ def claim_courses(claims: Sequence[Claim], panel: Panel, judging: Judging) -> li
     measure, streams, margin = panel.measure, streams_of(panel), judging.margin or 0
     own = len({claim for claim in claims if not claim.follows_the_pair})
 
-    def course(claim: Claim) -> Ints:
-        if len(claim.systems) == 2:
-            stream = streams[claim.systems[0]] - streams[claim.systems[1]]
-            value, side = 0.0, 1 if measure.higher_is_better else -1
-        else:
-            name, value, side = against_a_value(claim, measure.name, measure.higher_is_better)
-            stream = streams[name]
+    draft = functools.cache(lambda: ArrivingItems().draft(panel, judging))
+
+    def course(claim: Claim, stream: Stream, value: float, side: int) -> Ints:
         level = pair_level(len(streams), judging) if claim.follows_the_pair else judging.alpha / own
         if claim.relation == "better":
             return _difference_course(stream, value, side, judging.margin if claim.follows_the_pair else None, level)
@@ -176,7 +173,19 @@ def claim_courses(claims: Sequence[Claim], panel: Panel, judging: Judging) -> li
         beyond = _shown(stream, value + margin, 1, level / 2) | _shown(stream, value - margin, -1, level / 2)
         return np.select([shown_within(stream, value, margin, level), beyond], [1, -1], 0)
 
-    return list(map(course, claims))
+    def of_a_claim(claim: Claim) -> Ints:
+        if len(claim.systems) == 2:
+            lead = streams[claim.systems[0]] - streams[claim.systems[1]]
+            return course(claim, lead, 0, 1 if measure.higher_is_better else -1)
+        name, value, side = against_a_value(claim, measure.name, measure.higher_is_better)
+        found = course(claim, streams[name], value, side)
+        # The luck of being picked is dear to compute, and matters only to a claim that would stand without it.
+        for way in claim.sides(side) if found[-1] > 0 else ():
+            further = course(claim, streams[name], value + way * allowance(draft(), name, way, judging), side)
+            found[(found > 0) & (further <= 0)] = 0
+        return found
+
+    return list(map(of_a_claim, claims))
 
 
 def stopping_point(verdicts: Judged, panel: Panel, claims: Sequence[Claim], judging: Judging) -> Stopping:

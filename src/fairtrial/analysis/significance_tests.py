@@ -26,16 +26,15 @@ def _five_by_two(difference: Difference) -> Finding:
 T = StatisticalTest(
     name="t",
     words="t-test",
-    suits=(Situation.ITEMS, Situation.FOLDS, Situation.LEAVE_ONE_OUT, Situation.DATASETS),
-    default_for=(Situation.RUNS, Situation.SAMPLES, Situation.BLOCKS_IN_TIME, Situation.ROWS_IN_TIME),
+    suits=(Situation.ITEMS, Situation.FOLDS, Situation.LEAVE_ONE_OUT, Situation.BLOCKS_IN_TIME, Situation.DATASETS),
+    default_for=(Situation.RUNS, Situation.SAMPLES, Situation.ROWS_IN_TIME),
     variance=Variance.INDEPENDENT,
 )
 CORRECTED_T = StatisticalTest(
     name="corrected-t",
     words="corrected t-test",
     citation="corrected-t",
-    default_for=(Situation.FOLDS, Situation.LEAVE_ONE_OUT),
-    suits=(Situation.BLOCKS_IN_TIME,),
+    default_for=(Situation.FOLDS, Situation.LEAVE_ONE_OUT, Situation.BLOCKS_IN_TIME),
     variance=Variance.OVERLAP,
 )
 INSTABILITY = StatisticalTest(

@@ -15,15 +15,16 @@ from fairtrial.core.seeds import generator
 from fairtrial.stats.adjustments import adjust, correlated_step_down, next_level, without_resampling
 
 
-def judge(family: Sequence[Draft], judging: Judging) -> list[Comparison]:
-    """The drafts of one metric, whose pairs are adjusted together."""
-    tested = [[contrast for contrast in draft.contrasts if contrast.pair.p is not None] for draft in family]
+def judge(family: Sequence[Draft], judging: Judging, beside: Sequence[Draft] = ()) -> list[Comparison]:
+    """The drafts of one metric, whose pairs are adjusted for each other and for those `beside` them."""
+    together = [*family, *(draft for draft in beside if any(one.pair.p is not None for one in draft.contrasts))]
+    tested = [[contrast for contrast in draft.contrasts if contrast.pair.p is not None] for draft in together]
     every = [contrast for contrasts in tested for contrast in contrasts]
     p = np.array([contrast.pair.p for contrast in every], dtype=float)
     method = judging.adjust
-    if method != "none" and all(stored_test(draft.comparison.test).adjusted for draft in family):
+    if method != "none" and all(stored_test(draft.comparison.test).adjusted for draft in together):
         # Such a test allows for the pairs of one draft, and Bonferroni's factor for the other drafts.
-        method, p = "none", np.minimum(p * len(family), 1)
+        method, p = "none", np.minimum(p * len(together), 1)
     plain = adjust(p, without_resampling(method))
     adjusted = plain
     if method == "romano-wolf":

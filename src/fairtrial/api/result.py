@@ -10,6 +10,7 @@ from fairtrial.core.errors import ClaimError, InputError
 from fairtrial.core.keywords import with_keywords
 from fairtrial.core.notices import Failure, Notice
 from fairtrial.core.options import Location
+from fairtrial.core.results.additions import Picked
 from fairtrial.core.results.comparison import ClaimOutcome, Comparison, Pair, System
 from fairtrial.core.results.judged import Judged
 from fairtrial.core.results.record import JudgedRecord, failures_of, metrics_of, to_document
@@ -57,6 +58,11 @@ class Result:
     def best(self) -> tuple[str, ...]:
         """The names of the systems that no other is shown to beat on the primary metric."""
         return self.metrics[0].best if self.metrics else ()
+
+    @property
+    def picked(self) -> Picked | None:
+        """What the leader among three systems or more can be expected to score on new items."""
+        return self._record.picked if isinstance(self._record, Judged) else None
 
     @property
     def claims(self) -> tuple[ClaimOutcome, ...]:

@@ -15,24 +15,8 @@ from fairtrial.core.factor import first_rows
 from fairtrial.core.notices import Notice
 from fairtrial.core.seeds import generator
 from fairtrial.core.wording import counted
-from fairtrial.files.values.column_names import named_like_id, named_like_time, words_of
+from fairtrial.files.values.column_names import named_like_group, named_like_id, named_like_time
 
-_GROUP_WORDS = {
-    "patient",
-    "subject",
-    "participant",
-    "speaker",
-    "user",
-    "customer",
-    "author",
-    "document",
-    "doc",
-    "session",
-    "household",
-    "person",
-    "group",
-    "cluster",
-}
 _PREFIXES = (r"(.*)_", r"(.*)-", r"(.*)[./: ]", r"(.*?)_", r"(.*?)-")
 _SURE = 1e-4
 _ALIKE, _NEAR_COPIES = 0.5, 0.8
@@ -102,13 +86,10 @@ def _group_candidates(rows: AuditRows) -> Iterator[tuple[str, str | None, Values
     for name in (*rows.ids, *rows.features):
         if rows.inputs.kinds.get(name) not in ("category", "number"):
             continue
-        column, words = rows.inputs.frame[name], set(words_of(name))
+        column = rows.inputs.frame[name]
         if rows.inputs.kinds[name] == "number" and (column.dropna() % 1).any():
             continue
-        named = named_like_id(name) or (
-            bool(words & _GROUP_WORDS) and words <= _GROUP_WORDS | {"id", "no", "number", "code", "name", "#"}
-        )
-        yield name, None, column.to_numpy(), named
+        yield name, None, column.to_numpy(), named_like_id(name) or named_like_group(name)
         if name not in rows.ids or rows.inputs.kinds[name] != "category":
             continue
         for pattern in _PREFIXES:

@@ -216,11 +216,12 @@ WARNINGS = {
         "the test that you asked for gives a verdict that the default test for these splits does not",
         "the test that was asked for decides, although the splits share training rows",
     ),
-    "loo-baseline": _note("leave-one-out gives no verdict against a constant"),
-    "close-in-time": _withhold(
-        "a verdict in time [would not hold](methods.md#blocks-in-time) if the blocks' shared past were allowed for",
-        "test blocks in time are independent, although their models share a past",
+    "near-interpolation": _withhold(
+        "a learner with fixed settings has about as many features as training rows, and a verdict is too close for "
+        "splits that [cannot measure its instability](methods.md#folds)",
+        "learners with about as many features as training rows are stable",
     ),
+    "loo-baseline": _note("leave-one-out gives no verdict against a constant"),
     # Many data sets
     "few-datasets": _note("no verdict is possible; it says how many data sets are needed"),
     "incomplete-datasets": _withhold(
@@ -237,6 +238,10 @@ WARNINGS = {
     ),
     "position-bias": _remedy(
         "voters prefer one side, and the strengths allow for that", "the side that is shown first has no advantage"
+    ),
+    "no-single-order": _withhold(
+        "the battles [fit no single order](methods.md#battles), and a verdict is not borne out head to head",
+        "the strengths decide, although the battles fit no single order",
     ),
     "fixed-sides": _withhold(
         "no system changes sides, so a preference for one side would pass for strength",

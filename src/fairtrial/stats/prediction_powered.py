@@ -13,6 +13,8 @@ from fairtrial.stats.estimate import Estimate, jackknife, sums_by_unit
 
 _OTHER_SCALE = 2
 """A judge's weight is at most 1, unless people's scores spread so many times as far as the judge's."""
+_MOST_OVERSHOOT = 1.5
+"""The weight is at most so many times the slope among the labelled items. At twice, the judge would add nothing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,21 +30,24 @@ def corrected_mean(labels: Floats, judge: Floats, units: Ints, weights: Floats) 
     known = ~np.isnan(labels)
     centre = float(labels[known].mean())
     y, f = np.where(known, labels - centre, 0), judge - judge.mean()
-    sums = sums_by_unit([weights * term for term in (known, y, f * known, y * f, np.ones(len(f)), f, f * f)], units)
+    terms = known, y, f * known, y * f, np.ones(len(f)), f, f * f, f * f * known
+    sums = sums_by_unit([weights * term for term in terms], units)
     same_scale = labels[known].std() <= _OTHER_SCALE * judge.std()
     # Sums that have lost a unit are not exact, and what is left of a constant must not pass for spread.
     least = 1e-12 * float(f @ f + judge @ judge * 1e-12) / len(f)
 
     def slope(totals: Floats) -> Floats:
-        n, y_sum, f_known, products, every, f_sum, squares = totals
+        n, y_sum, f_known, products, every, f_sum, squares, squares_known = totals
         covariance = products / n - y_sum * f_known / n**2
         variance = (squares - f_sum**2 / every) / np.maximum(every - 1, 1)
+        # A judge's rare verdict among the labelled items would otherwise give it a weight far beyond the best one.
+        variance = np.maximum(variance, (squares_known / n - (f_known / n) ** 2) / _MOST_OVERSHOOT)
         tuned = np.divide(covariance, variance, out=np.zeros(len(n)), where=variance > least)
         # The published weight is this slope times the share of the items that have no label.
         return np.asarray(np.clip(tuned, 0, every / np.maximum(every - n, 1) if same_scale else None))
 
     def estimate(totals: Floats) -> Floats:
-        n, y_sum, f_known, _, every, f_sum, _ = totals
+        n, y_sum, f_known, _, every, f_sum, *_ = totals
         return np.asarray(centre + y_sum / n + slope(totals) * (f_sum / every - f_known / n))
 
     residuals = (y - slope(sums.sum(axis=1, keepdims=True))[0] * f)[known]

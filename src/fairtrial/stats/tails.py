@@ -44,6 +44,11 @@ def stretched(tails: Tails, estimate: float, factor: float) -> Tails:
     return lambda value: tails(estimate + (value - estimate) / factor)
 
 
+def moved_against(tails: Tails, down: float, up: float) -> Tails:
+    """For an estimate that may be too high by `down`, or too low by `up`."""
+    return lambda value: Sides(tails(value + down).above, tails(value - up).below)
+
+
 def binomial_tails(successes: int, n: int) -> Tails:
     """Exact, for a share of right answers."""
 
@@ -58,11 +63,6 @@ def tango_tails(only_a: int, only_b: int, n: int) -> Tails:
     """For a difference of paired shares."""
     z = tango_score(only_a, only_b, n)
     return lambda value: sides_of(z(min(max(value, 1e-9 - 1), 1 - 1e-9)), math.inf)
-
-
-def by_half_a_step(tails: Tails, step: float) -> Tails:
-    """With the correction for continuity, where an estimate moves in steps."""
-    return lambda value: Sides(tails(value + step / 2).above, tails(value - step / 2).below)
 
 
 def unseen_tails(estimate: float, least: float, most: float, n: float) -> Tails:

@@ -12,6 +12,7 @@ from fairtrial.analysis.claims import settled
 from fairtrial.analysis.designs.held_out import HeldOutPredictions, check_before_fitting, held_out_notices
 from fairtrial.analysis.drafts import Draft
 from fairtrial.analysis.followups.figure_data import run_details
+from fairtrial.analysis.interpolation import if_fits_interpolate
 from fairtrial.analysis.judge_panels import judge_panels
 from fairtrial.analysis.run_metrics import run_metrics
 from fairtrial.analysis.significance import Variance
@@ -202,7 +203,9 @@ class Study:
         if options.positive is not None:
             data["positive"] = options.classes[options.positive]
         compared = self._compared(title, held_out, data, notices)
-        judged = judge_panels(compared, HeldOutPredictions(), self.judging, self.claims)
+        widths = {name: len(one.input.columns) for name, one in self.learners.items() if one.may_interpolate}
+        readings = list(if_fits_interpolate(held_out, widths))
+        judged = judge_panels(compared, HeldOutPredictions(), self.judging, self.claims, readings=readings)
         verdicts = dataclasses.replace(judged.verdicts, details=run_details(held_out, options.positive))
         best = {metric.name: self._best[metric.name] for metric in verdicts.metrics if metric.name in self._best}
         truth = Truth(best=best) if best and data["target"] == "y" else None

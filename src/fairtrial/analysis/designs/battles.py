@@ -12,6 +12,7 @@ from fairtrial.analysis.cautions import FEW_GROUPS, few_groups
 from fairtrial.analysis.designs.design import Amended, Analysis, Design, drafted
 from fairtrial.analysis.designs.items import on_items
 from fairtrial.analysis.drafts import Contrast, Draft, contrast, within_margin, within_range
+from fairtrial.analysis.head_to_head import with_head_to_head
 from fairtrial.analysis.significance import Finding
 from fairtrial.analysis.significance_tests import JACKKNIFE, SIGN, WIN_RATE
 from fairtrial.analysis.strengths import Strengths, by_opponent, chances, strength, strengths_of
@@ -29,7 +30,7 @@ BRADLEY_TERRY = "bradley-terry"
 
 class HeadToHead(Design[Battles]):
     too_small = "there some system never wins or never loses, or too few battles tie the systems together"
-
+    scores_carry_over = False
     passed_on = ("few-groups",)
 
     def __init__(self) -> None:
@@ -109,7 +110,8 @@ class OnStrengths(Analysis):
         battles = self._strengths.battles
         count = int(battles.unit_of_each.max()) + 1
         notices = [few_groups(count, permuted=False)] if battles.groups is not None and count < FEW_GROUPS else []
-        return Draft(self.comparison(systems, JACKKNIFE.label, "jackknife"), contrasts, notices)
+        draft = Draft(self.comparison(systems, JACKKNIFE.label, "jackknife"), contrasts, notices)
+        return with_head_to_head(draft, self._strengths, self.judging)
 
 
 def _on_win_rates(battles: Battles, judging: Judging, parts: int) -> Analysis:

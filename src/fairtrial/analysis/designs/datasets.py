@@ -17,6 +17,7 @@ from fairtrial.analysis.drafts import (
     scored,
     with_posterior,
     with_tally,
+    within_margin,
 )
 from fairtrial.analysis.significance import Difference, Finding, RankLead, Situation, StatisticalTest, Variance
 from fairtrial.analysis.significance_tests import choose_test, stored_test
@@ -33,12 +34,14 @@ from fairtrial.stats.inference import Inference
 from fairtrial.stats.ranks import friedman, wilcoxon
 from fairtrial.stats.resampling import block_ranges
 from fairtrial.stats.samples import exact_gaps
+from fairtrial.stats.skew import skew_of, skewed_tails
 from fairtrial.stats.t_tests import mean_interval, paired_t_of_rows
-from fairtrial.stats.tails import Sides, Tails, t_tails
+from fairtrial.stats.tails import Sides, Tails, t_tails, weakest
 
 
 class ManyDatasets(Design[Panel]):
     too_small = "it takes two data sets on which all systems have a score"
+    scores_carry_over = False
     passed_on = ("few-datasets",)
 
     def analysis(self, panel: Panel, judging: Judging, parts: int = 1) -> Analysis:
@@ -94,7 +97,12 @@ class OnDatasets(Analysis):
             n, k = self._table.shape
             finding = self._test.contrast(Difference(mean, judging, lambda: gaps, ranks=RankLead(lead, n, k)))
         differ = mean.se or mean.estimate
-        tails = _signed_rank_tails(gaps) if differ and self._test.variance is not Variance.INDEPENDENT else None
+        tails = None
+        if differ and self._test.variance is not Variance.INDEPENDENT:
+            # A margin is in the metric's units, and ranks alone would overlook a few large losses.
+            tails = _signed_rank_tails(gaps)
+            if mean.se:
+                tails = weakest(tails, skewed_tails(mean.estimate, mean.se, len(gaps) - 1, skew_of(gaps - gaps.mean())))
         parts = gaps if finding.parts is None else finding.parts
         found = with_tally(contrast(pair, mean, finding, judging, detects, parts, tails), gaps, higher)
         if judging.margin is None:
@@ -102,11 +110,7 @@ class OnDatasets(Analysis):
         draws = judging.resamples or POSTERIOR_DRAWS
         posterior = bayesian_signed_rank(gaps, margin=judging.margin, resamples=draws, seed=judging.seed)
         found = with_posterior(found, posterior, higher)
-        if tails is None:
-            return found
-        return found.changed(
-            p_equivalence=max(_beyond(gaps, -judging.margin, "greater"), _beyond(gaps, judging.margin, "less"))
-        )
+        return found.changed(p_equivalence=within_margin(tails, judging.margin)) if tails else found
 
     def draft(self, systems: tuple[System, ...], contrasts: list[Contrast]) -> Draft:
         overall, n = self._overall, len(self._table)
@@ -131,12 +135,10 @@ def _in_blocks(
             yield a, b, row, mean, finding
 
 
-def _beyond(gaps: Floats, value: float, side: str) -> float:
-    return wilcoxon(gaps, np.full(len(gaps), value), alternative=side).p
-
-
 def _signed_rank_tails(gaps: Floats) -> Tails:
-    return lambda value: Sides(_beyond(gaps, value, "greater"), _beyond(gaps, value, "less"))
+    return lambda value: Sides(
+        *(wilcoxon(gaps, np.full(len(gaps), value), alternative=side).p for side in ("greater", "less"))
+    )
 
 
 def _fewest_datasets(

@@ -111,6 +111,8 @@ class Design(ABC, Generic[Judgeable]):
     """The options that it has no method for, each with the reason."""
     reads_bounds: ClassVar[bool] = False
     """It needs `--bounds` even without a claim."""
+    scores_carry_over: ClassVar[bool] = True
+    """The leader is the one with the best score, and that score says what to expect of it on new items."""
     too_small: ClassVar[str] = "one item or group shows no uncertainty"
     """Why a level may get no comparison."""
     passed_on: ClassVar[tuple[str, ...]] = ()

@@ -28,8 +28,10 @@ from fairtrial.stats.t_tests import corrected_se, halves_se
 MOST_BLOCKS, FEW_SPLITS = 10, 5
 _STRENGTH, _FOR_ONE_PASS = "2", "1.4"
 """What the default multiplies the correction for overlap by where it cannot measure instability, and so must hold
-for the least stable learners. The scores of one pass over single rows show more of that noise, and few splits have so
+for unstable learners. The scores of one pass over single rows show more of that noise, and few splits of groups have so
 few degrees of freedom that they need no more."""
+_USUALLY = 1.8
+"""The variance of a cross-validated score, as a multiple of that of one pass of independent folds."""
 _FEWEST_UNITS = 20
 """With fewer rows or groups, the test of instability is too eager for 1-NN, and the corrected t is not."""
 
@@ -62,14 +64,22 @@ class Folds:
         else:
             test = choose_test(judging, [Situation.FOLDS], "scores on folds")
         repeats = self.distinct_repeats
-        if judging.test is None and not by_rows and repeats * self.folds > FEW_SPLITS:
-            return dataclasses.replace(test, strength=_STRENGTH if repeats > 1 or self.groups else _FOR_ONE_PASS)
+        many = repeats * self.folds > FEW_SPLITS
+        if judging.test is None and not by_rows and (many or not self.groups):
+            in_full = many and (repeats > 1 or self.groups)
+            return dataclasses.replace(test, strength=_STRENGTH if in_full else _FOR_ONE_PASS)
         if test.plan and (self.repeats, self.folds) != (test.plan.repeats, test.plan.folds):
             raise InputError(
                 f"--test {test.name} needs {test.plan.repeats} repeats of {test.plan.folds} folds. "
                 f"Use --plan {test.plan}, or another test."
             )
         return test
+
+    def likely_se(self, values: Floats) -> float | None:
+        """For a learner of middling stability, where the tests must hold for the least stable."""
+        if self.in_time or self.halves:
+            return None
+        return math.sqrt(_USUALLY * max(self.test_share, 1 / len(values)) * variance(values))
 
     def mean(self, values: Floats, alpha: float, test: StatisticalTest, hidden: Floats | float = 0) -> Inference:
         """With the corrected standard error, unless the test takes the splits as independent.

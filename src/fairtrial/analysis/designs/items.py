@@ -16,6 +16,7 @@ from fairtrial.analysis.drafts import (
     Draft,
     contrast,
     identical,
+    needs_influence,
     scored,
     unscored,
     untested,
@@ -206,7 +207,13 @@ class OnItems(Analysis):
     def _between_runs(self, a: str, b: str | None) -> list[tuple[float, float]]:
         """What the runs add to the variance, with its degrees of freedom. A lone run varies as the others' runs do."""
         each = [self._run_scores(name) for name in (a, b) if name is not None]
-        parts = [(variance(scores) / len(scores), len(scores) - 1.0) for scores in each if len(scores) > 1]
+        # Satterthwaite's rule is too eager where the system with fewer runs varies more, so those count for less.
+        most = max(map(len, each))
+        parts = [
+            (variance(scores) / len(scores), max((len(scores) - 1) * math.sqrt(len(scores) / most), 1))
+            for scores in each
+            if len(scores) > 1
+        ]
         if len(parts) == len(each) or not self._seeded or _LONE_RUN in self.judging.accept:
             return parts
         several = [scores for scores in map(self._run_scores, self._runs) if len(scores) > 1]
@@ -416,7 +423,7 @@ def _mcnemar_contrasts(
         yield Contrast(
             pair,
             test.estimate,
-            influence(a, b) if judging.adjust == "romano-wolf" else None,
+            influence(a, b) if needs_influence(judging) else None,
             tango_tails(ahead, behind, n) if ahead or behind else None,
             functools.partial(by_mcnemar, ahead, behind, n),
             identical=not (ahead or behind),

@@ -1,8 +1,7 @@
 """Systems scored on each of several shared splits. A mean takes its variance from the rows, or from the splits."""
 
 import dataclasses
-import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,20 +14,16 @@ from fairtrial.analysis.drafts import Contrast, Detection, Draft, contrast, scor
 from fairtrial.analysis.score_ranges import deciding_items
 from fairtrial.analysis.significance import Difference, StatisticalTest, Variance
 from fairtrial.analysis.significance_tests import CORRECTED_T
-from fairtrial.core.arrays import Bools, Floats
+from fairtrial.core.arrays import Floats
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.results.comparison import System
-from fairtrial.core.wording import listing
 from fairtrial.inputs.panel import Sampling
-from fairtrial.stats.adjustments import adjust, without_resampling
 from fairtrial.stats.bayes import t_posterior
 from fairtrial.stats.inference import Inference
 from fairtrial.stats.samples import differences
 from fairtrial.stats.skew import skew_of, skewed_t, skewed_tails, unevenness
 from fairtrial.stats.tails import Tails, t_tails
-
-_CLOSE_IN_TIME = "close-in-time"
 
 
 class Mean(NamedTuple):
@@ -70,7 +65,7 @@ class BySplits:
         unseen: Floats | float = 0
         if hidden:
             unseen = hidden[a] if b is None else hidden[a] - hidden[b]
-        test = self.test if b is not None or self.test.allows_for_overlap or folds.in_time else CORRECTED_T
+        test = self.test if b is not None or self.test.allows_for_overlap else CORRECTED_T
         found = folds.mean(values, self.alpha, test, unseen)
         tails = t_tails(found.estimate, found.se, found.df or 1) if found.se else None
         return Mean(found, tails, folds.mean(values, self.alpha, CORRECTED_T, unseen).se if test.strength else None)
@@ -111,26 +106,25 @@ class OnSplitScores(Analysis):
         if judging.margin is not None and estimate.se:
             posterior = t_posterior(estimate.estimate, estimate.se, estimate.df or 1, judging.margin)
             found = with_posterior(found, posterior, higher)
+        if self._passes is None:
+            found = dataclasses.replace(found, sd=self._evidence.folds.likely_se(gaps))
         return with_tally(found, gaps, higher)
 
     def draft(self, systems: tuple[System, ...], contrasts: list[Contrast]) -> Draft:
         evidence, test, passes, judging = self._evidence, self._test, self._passes, self.judging
         folds = evidence.folds
-        interval = "t" if folds.halves or (folds.in_time and not test.allows_for_overlap) else "corrected-t"
+        interval = "t" if folds.halves else "corrected-t"
         comparison = self.comparison(systems, test.label, "instability" if passes else interval)
         notices = [notice for _, notice in evidence.unscored]
-        if not (folds.in_time or test.allows_for_overlap):
-            contrasts, notices = self._in_doubt("eager-test", contrasts), [too_eager(test), *notices]
-        elif folds.in_time and judging.test is None:
-            contrasts = self._in_doubt(_CLOSE_IN_TIME, contrasts)
-            notices += _close_in_time(evidence.measure.name, contrasts, judging)
+        if not test.allows_for_overlap:
+            contrasts, notices = self._beside_the_corrected(contrasts), [too_eager(test), *notices]
         tails = {name: found.tails for name, found in self._own.items() if found.tails}
         deciding = deciding_items(evidence.rests_on, self.measure.bounds, folds.groups)
         draft = Draft(comparison, contrasts, notices, tails, evidence.known_range, deciding)
         sampling = passes.sampling if passes else Sampling(unit="row")
         return with_few_carrying(draft, lambda pair: self._parts[pair.a, pair.b], evidence.rests_on, sampling, judging)
 
-    def _in_doubt(self, code: str, contrasts: Sequence[Contrast]) -> list[Contrast]:
+    def _beside_the_corrected(self, contrasts: Sequence[Contrast]) -> list[Contrast]:
         """Each with the corrected test beside it, which allows for the training rows that the splits share."""
         evidence, judging = self._evidence, self.judging
         corrected = BySplits(evidence, CORRECTED_T, judging.alpha)
@@ -138,26 +132,9 @@ class OnSplitScores(Analysis):
         def doubted(found: Contrast) -> Contrast:
             a, b = found.pair.a, found.pair.b
             tails = corrected(differences(evidence.scores[a], evidence.scores[b]), a, b).tails
-            return found.doubted(code, found.also_passing(tails, judging.margin)) if tails else found
+            return found.doubted("eager-test", found.also_passing(tails, judging.margin)) if tails else found
 
         return list(map(doubted, contrasts))
-
-
-def _close_in_time(metric: str, contrasts: Sequence[Contrast], judging: Judging) -> Iterator[Notice]:
-    """Blocks share their past. One pass cannot show how much that matters, so name the verdicts that hang on it."""
-
-    def passing(some: Iterable[Contrast]) -> Bools:
-        p = np.array([1 if one.pair.p is None else one.pair.p for one in some], dtype=float)
-        return adjust(p, without_resampling(judging.adjust)) < judging.alpha
-
-    lost = passing(contrasts) & ~passing(one.in_doubt.get(_CLOSE_IN_TIME, one) for one in contrasts)
-    if lost.any():
-        named = listing((f"{one.pair.a} against {one.pair.b}" for one in itertools.compress(contrasts, lost)), 3)
-        message = (
-            f"On {metric}, {named} is decided only if the blocks in time are independent, and their models share a "
-            "past. That matters for an unstable learner such as nearest neighbours. Test on a longer span."
-        )
-        yield Notice(_CLOSE_IN_TIME, message)
 
 
 def too_eager(test: StatisticalTest) -> Notice:

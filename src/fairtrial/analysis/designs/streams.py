@@ -8,7 +8,7 @@ import numpy as np
 
 from fairtrial.analysis.designs.design import Analysis
 from fairtrial.analysis.designs.items import PairedItems
-from fairtrial.analysis.drafts import Contrast, Draft, with_tally, within_margin
+from fairtrial.analysis.drafts import Contrast, Draft, needs_influence, with_tally, within_margin
 from fairtrial.analysis.score_ranges import KnownRange
 from fairtrial.analysis.significance import Situation
 from fairtrial.analysis.significance_tests import choose_test
@@ -49,6 +49,10 @@ def streams_of(panel: Panel) -> dict[str, Stream]:
     return {name: Stream(own, *panel.metric.bounds) for name, own in scores.items()}
 
 
+def _se(stream: Stream) -> float:
+    return math.sqrt(variance(stream.values) / len(stream.values)) if len(stream.values) > 1 else 0.0
+
+
 class OnStreams(Analysis):
     def __init__(self, panel: Panel, judging: Judging) -> None:
         super().__init__(panel.measure, judging, panel.systems)
@@ -57,9 +61,8 @@ class OnStreams(Analysis):
 
     def score(self, name: str) -> System:
         stream = self._streams[name]
-        se = math.sqrt(variance(stream.values) / len(stream.values)) if len(stream.values) > 1 else 0.0
         low, high = stream.interval(self.judging.alpha)
-        return System(name, stream.mean, se, low, high, dropped_at=self._panel.dropped_at.get(name))
+        return System(name, stream.mean, _se(stream), low, high, dropped_at=self._panel.dropped_at.get(name))
 
     def leads(self, pairs: Sequence[tuple[str, str]]) -> Iterator[Contrast]:
         judging = self.judging
@@ -69,7 +72,9 @@ class OnStreams(Analysis):
             found = Pair(a, b, lead.mean, low, high, lead.tails(0).two_sided, None, "undecided", p_equivalence=within)
             # Only a claim asks for the tails, which keep the differences in memory.
             tails = lead.tails if judging.claims else None
-            yield with_tally(Contrast(found, lead.mean, tails=tails), lead.values, self.measure.higher_is_better)
+            influence = lead.values - lead.mean if needs_influence(judging) else None
+            tested = Contrast(found, lead.mean, influence, tails, sd=_se(lead))
+            yield with_tally(tested, lead.values, self.measure.higher_is_better)
 
     def draft(self, systems: tuple[System, ...], contrasts: list[Contrast]) -> Draft:
         longest = max(len(stream.values) for stream in self._streams.values())

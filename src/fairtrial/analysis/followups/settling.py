@@ -1,4 +1,4 @@
-"""Why a pair has no verdict, and about how much data would give it one."""
+"""Why a pair has no verdict, and about how large a new experiment would have to be to give it one."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -22,6 +22,8 @@ from fairtrial.stats.ranks import rank_se
 
 MOST_TIMES = 100
 """A gap that takes more than this many times the data is mostly noise, and so is any count made from it."""
+_LEAST_TIMES = 2
+"""An experiment that only just failed had an even chance, and four in five take about twice as many units."""
 _MOST_TRIED = 5
 
 Enough = Callable[[int], bool]
@@ -110,7 +112,7 @@ def _need(record: ComparingRecord, pair: Pair, claim: Claim | None, level: float
     if not ways:
         return None
 
-    size = least_size(lambda units: any(enough(units) for enough in ways), pilot.units + 1)
+    size = least_size(lambda units: any(enough(units) for enough in ways), _LEAST_TIMES * pilot.units)
     unit = pilot.item
     if isinstance(record, CompareRecord) and "rows_are_runs" in record.data:
         unit = "run"
@@ -158,10 +160,13 @@ def _for_a_difference(pilot: Pilot, metric: Comparison, pair: Pair, level: float
         gap, share = abs(pair.diff), pilot.disagreement
         spread = z * math.sqrt(share) + z_power * math.sqrt(max(share - gap * gap, 0))
         return lambda size: size * gap - 1 >= spread * math.sqrt(size)
-    if not pilot.test.on_ranks or not pair.se:
-        return _for_a_gap(pilot, abs(pair.diff), level)
-    # A test of ranks may be near a verdict where the means are not, so its own evidence is scaled.
+    by_the_gap = _for_a_gap(pilot, abs(pair.diff), level)
+    if not pair.se:
+        return by_the_gap
+    # The test may be nearer to a verdict than the standard error suggests, or further, so its own evidence is scaled.
     seen = -t_quantile((pair.p or 1) / 2, math.inf)
+    if not pilot.test.on_ranks:
+        return lambda size: by_the_gap(size) and seen * math.sqrt(size / pilot.units) >= z + z_power
     if pilot.test.adjusted and metric.omnibus:
         seen = pair.statistic or 0
         z = metric.omnibus.critical_difference / rank_se(pilot.units, len(metric.systems))

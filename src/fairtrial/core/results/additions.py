@@ -1,10 +1,24 @@
-"""What results add where voters, raters or a judge gave the scores, or where they may be looked at again and again."""
+"""What only some results add: of a leader among many, of voters, raters or a judge, and of repeated looks."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 Stop = Literal["winner", "equivalent", "claims", "budget", "items"]
 """Why a race ended."""
+
+
+@dataclass(frozen=True)
+class Picked:
+    """The leader among three systems or more on the first metric, without the luck that made it the leader."""
+
+    name: str
+    """The system with the best score."""
+    score: float
+    """What it can be expected to score on new items."""
+    low: float
+    """The lower end of that score's interval."""
+    high: float
+    """The upper end."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
 from fairtrial.core.notices import Failure
-from fairtrial.core.results.additions import Agreement, Effect, Judge, Position, Stopping
+from fairtrial.core.results.additions import Agreement, Effect, Judge, Picked, Position, Stopping
 from fairtrial.core.results.comparison import ClaimOutcome, Comparison
 from fairtrial.core.results.details import Details
 from fairtrial.core.results.facts import (
@@ -114,6 +114,9 @@ class Judged(Header):
     baseline: str | None = None
     claims: tuple[ClaimOutcome, ...] = ()
     accepted: tuple[str, ...] = ()
+    picked: Picked | None = None
+    fixed_parts: tuple[str, ...] = ()
+    """The unused columns whose few values the verdicts take as they are, and not as a sample of others."""
     blind: Wear | None = None
     details: Details = field(default_factory=lambda: Details())
 

@@ -8,6 +8,20 @@ _ROW_NAMES = re.compile(
     r"unnamed \d+|(row|sample|record|serial|line|case) ?(no|num|number|names?)|row|index|idx|instant|no|nr|#"
 )
 _ID_WORDS = {"id", "uuid", "guid", "qid"}
+_DRAWN = {
+    "patient",
+    "participant",
+    "speaker",
+    "user",
+    "customer",
+    "author",
+    "document",
+    "doc",
+    "session",
+    "household",
+    "person",
+}
+_DRAWN_OR_FIXED = {"subject", "group", "cluster"}
 _COUNTERS = {"fold", "repeat", "repetition", "split", "seed", "run", "iteration", "epoch", "trial"}
 _ROW_LABELS = re.compile(
     r"(data ?sets?|data|task|benchmark|corpus|problem|item|question|query|topic|example|instance|model|system|method)"
@@ -53,6 +67,12 @@ def phrase_of(name: str) -> str:
 def named_like_id(name: str) -> bool:
     words = words_of(name)
     return bool(_ID_WORDS & {*words[:1], *words[-1:]} or _ROW_NAMES.fullmatch(" ".join(words)))
+
+
+def named_like_group(name: str, *, surely_drawn: bool = False) -> bool:
+    """Patients are a sample of others. Subjects may be too, or may be those of an exam."""
+    nouns = set(words_of(name)) - {"id", "no", "number", "code", "name", "#"}
+    return bool(nouns) and nouns <= (_DRAWN if surely_drawn else _DRAWN | _DRAWN_OR_FIXED)
 
 
 def named_like_counter(name: str) -> bool:

@@ -11,7 +11,7 @@ from fairtrial.core.arrays import Ints
 from fairtrial.core.errors import InputError
 from fairtrial.core.factor import ABSENT, Factor, combined, count_distinct, determines, occurrences, with_blanks_apart
 from fairtrial.core.options import Reading
-from fairtrial.files.values.column_names import Counted, counted_by, named_like_time, phrase_of
+from fairtrial.files.values.column_names import Counted, counted_by, named_like_group, named_like_time, phrase_of
 from fairtrial.inputs.item_attributes import ranks_in_time
 from fairtrial.inputs.observations import Observations, Origin
 from fairtrial.inputs.roles.odd_columns import is_a_size
@@ -110,6 +110,10 @@ def possible_groups_among(traits: Mapping[str, Factor], fixed: Sequence[Ints]) -
         if not any(determines(other, codes) and determines(codes, other) for other in found.values()):
             found[name] = codes
     return found
+
+
+def names_a_sample(column: str) -> bool:
+    return named_like_group(column, surely_drawn=True)
 
 
 def possible_times_among(traits: Mapping[str, Factor], reading: Reading) -> Iterator[tuple[str, Ints]]:

@@ -31,8 +31,17 @@ ADJUSTMENT_NAMES = {
 
 
 def scope(record: Judged) -> str:
-    if record.about == "general":
-        return "This speaks of the methods in general, on data sets like these."
+    """What the verdicts speak of."""
+    if not record.fixed_parts:
+        return _subject(record)
+    columns = listing((f'"{name}"' for name in record.fixed_parts), 4)
+    return f"{_subject(record)} It holds for these values of {columns}, and says nothing of others."
+
+
+def _subject(record: Judged) -> str:
+    if isinstance(record, RankRecord):
+        unrelated = "" if "group" in record.data else " It takes them to be unrelated; --group names families."
+        return f"This speaks of the methods in general, on data sets like these.{unrelated}"
     if record.about == "method":
         return "This speaks of the methods, trained and tested on data like this."
     if isinstance(record, CompareRecord) and "rows_are_runs" in record.data:
@@ -227,6 +236,11 @@ def _test_names(record: Judged) -> str:
     if names and isinstance(record, CompareRecord) and "crossed" in record.data:
         names.insert(0, "t-test for two groupings")
     return " and ".join(dict.fromkeys(names))
+
+
+def further_metrics(record: Judged) -> int:
+    """How many metrics after the first were adjusted for each other."""
+    return sum(any(pair.p is not None for pair in one.pairs) for one in record.metrics[1:] if record.adjust != "none")
 
 
 def _adjustment(record: Judged, *, counting: bool = True) -> str:

@@ -28,6 +28,9 @@ from fairtrial.views.words.number_format import (
 
 _MOST_NAMES, _MOST_LETTERS = 4, 70
 
+_VISIBLE_LUCK = 0.25
+"""In standard errors of the leader's score."""
+
 _AS_IF_DIRECTED: dict[Verdict, Verdict] = {"higher": "better", "lower": "worse"}
 
 Beats = set[tuple[str, str]]
@@ -285,6 +288,20 @@ def named(names: Sequence[str], in_short: str, word: str = "and") -> str:
 
 def _are(subjects: Sequence[str] | Beats) -> str:
     return "is" if len(subjects) == 1 else "are"
+
+
+def picked_words(record: Judged) -> Iterator[str]:
+    """What the leader can be expected to score, if that is visibly less good than its score here."""
+    picked, metric = record.picked, record.metrics[0]
+    if picked is None:
+        return
+    leader, places = metric.systems[0], decimals(metric)
+    expected, shown = number(picked.score, places), number(leader.score, places)
+    if expected != shown and abs(picked.score - (leader.score or 0)) > _VISIBLE_LUCK * (leader.se or 0):
+        yield (
+            f"{picked.name} leads the {len(_scored(metric)):,} partly by luck: on new data, expect {expected} "
+            f"({level(record.alpha)} interval {span(picked.low, picked.high, places)}), not {shown}."
+        )
 
 
 def claim_sentence(claim: ClaimOutcome, record: Judged) -> str:

@@ -16,6 +16,7 @@ from fairtrial.views.words.account import (
     ADJUSTMENT_NAMES,
     battle_words,
     candidates_tried,
+    further_metrics,
     outputs_words,
     plan_words,
     race_words,
@@ -26,6 +27,7 @@ from fairtrial.views.words.account import (
     threshold_words,
     waived,
 )
+from fairtrial.views.words.answer import picked_words
 from fairtrial.views.words.number_format import joined, level
 from fairtrial.views.words.outline import sentences
 from fairtrial.views.words.special_designs import ablations, arena_remarks, savings, scope_of_parts
@@ -172,6 +174,10 @@ class Methods:
                 f"method{self._cite(record.adjust)} for {counted(pairs, 'pair')}"
                 f"{', and across the parts' if in_parts else ''}."
             )
+        if (further := further_metrics(record)) > 1:
+            yield f"The {further} further metrics were also adjusted for each other."
+        if any(picked_words(record)):
+            yield f"The leader's expected score allows for its being picked on these data{self._cite('picking')}."
         if intervals := list(dict.fromkeys(metric.interval for metric in record.metrics if metric.interval)):
             if is_unpaired(record):
                 intervals = ["wilson-unpaired" if kind == "wilson" else kind for kind in intervals]

@@ -100,8 +100,12 @@ def _settling(record: ComparingRecord, in_view: list[Pair]) -> Iterator[str]:
 
 
 def _what_it_takes(need: Need, question: str, record: ComparingRecord) -> str:
+    """The size of a new experiment. To add to this one and look again would raise the false alarms."""
     if need.has_runs and need.size is None:
-        return f"To settle {question} takes more runs, or more {need.unit}s if runs differ only by chance on each."
+        return (
+            f"To settle {question}, a new experiment needs more runs, or more {need.unit}s if runs differ only by "
+            "chance on each."
+        )
     if need.size is None:
         remedy = "" if record.margin else " With --margin, it could be shown not to matter."
         amount = "data" if need.as_ratio else f"{need.unit}s"
@@ -109,9 +113,9 @@ def _what_it_takes(need: Need, question: str, record: ComparingRecord) -> str:
     if need.as_ratio:
         amount = f"{float(f'{need.size / need.have:.2g}'):g} times the data"
     else:
-        amount = counted(roughly(need.size - need.have), f"more {need.unit}")
+        amount = counted(roughly(need.size), need.unit)
     each = " each" if is_unpaired(record) and not record.groups else ""
-    return f"At this gap, about {amount}{each} would settle {question}."
+    return f"At this gap, a new test on about {amount}{each} would settle {question}."
 
 
 def _reach(pair: Pair, record: ComparingRecord) -> str:

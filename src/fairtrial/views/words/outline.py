@@ -13,7 +13,7 @@ from fairtrial.core.results.synth import SynthRecord
 from fairtrial.core.warning_codes import is_detail, kind_of
 from fairtrial.core.wording import direction_note
 from fairtrial.views.words import audits, followups, special_designs
-from fairtrial.views.words.answer import answer, claim_sentence, pair_sentence, yardstick
+from fairtrial.views.words.answer import answer, claim_sentence, pair_sentence, picked_words, yardstick
 from fairtrial.views.words.number_format import joined
 from fairtrial.views.words.open_questions import open_questions
 
@@ -22,7 +22,7 @@ def sentences(record: Record) -> list[str]:
     """Return the sentences that a result opens with."""
     if not isinstance(record, JudgedRecord):
         return list(_answer(record))
-    return [*_claims(record), *_answer(record), *_assumed(record), *audits.ledger_words(record)]
+    return [*_claims(record), *_answer(record), *picked_words(record), *_assumed(record), *audits.ledger_words(record)]
 
 
 def remarks(record: Record) -> list[str]:
