@@ -53,10 +53,11 @@ def decided(pair):
     return pair.differs
 
 
-def verdicts(panel, design, judging):
+def verdicts(panel, design, judging, readings=()):
     """The result on one panel, by the path that every command takes."""
     judging, claims = settled(judging, panel.systems)
-    return judge_panels(Compared([panel], "cell", "models", 0, None, {}), design, judging, claims).verdicts
+    compared = Compared([panel], "cell", "models", 0, None, {})
+    return judge_panels(compared, design, judging, claims, readings=readings).verdicts
 
 
 def alarms(pairs, notices, false_claim=False):

@@ -98,4 +98,4 @@ def tuned(x, y, masks):
     return linear(x, y, masks, best)
 
 
-LEARNERS = {"linear": linear, "1-NN": nearest, "tree": tree, "tuned": tuned}
+LEARNERS = {"linear": linear, "1-NN": nearest, "tree": tree, "deep tree": grown_tree, "tuned": tuned}

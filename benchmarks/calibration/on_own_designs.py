@@ -12,6 +12,7 @@ from benchmarks.calibration.on_tables import fits_of, masks_of, metric_of
 from benchmarks.calibration.tables import Problem
 from fairtrial.analysis.designs.held_out import HeldOutPredictions, held_out_notices
 from fairtrial.analysis.judge_panels import judge_panels
+from fairtrial.analysis.shared_past import with_shared_past
 from fairtrial.core.errors import InputError
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.judging import Judging
@@ -58,7 +59,8 @@ def named(layout):
 def held_out_with(predictions, y, layout, schedule):
     """`predictions` gives each system's scores for every split and row."""
     held_out = HeldOut("", y if layout.classes is None else layout.classes, schedule.found_order or layout, schedule)
-    return held_out.with_fits({str(at): fits_of(scores, held_out) for at, scores in enumerate(predictions)})
+    fits = {str(at): fits_of(scores, held_out) for at, scores in enumerate(predictions)}
+    return with_shared_past(held_out.with_fits(fits))
 
 
 def fitted(learner, sets, y, layout, schedule):
@@ -211,6 +213,11 @@ UNSTABLE_IN_TIME = {
     "gap of 10, labels that overlap: 1-NN, 300 rows": functools.partial(forecast_trial, "1-NN", 300, np.inf),
     "in time, independent rows: 1-NN, mse, 300 rows": functools.partial(
         given_trial, Problem("1-NN", "mse", 300), functools.partial(by_splitter, TimeSeriesSplit, n_splits=6)
+    ),
+    "gap of 10, labels that overlap: tree, 300 rows": functools.partial(forecast_trial, "tree", 300, np.inf),
+    "gap of 10, labels that overlap: deep tree, 300 rows": functools.partial(forecast_trial, "deep tree", 300, np.inf),
+    "in time, independent rows: 1-NN, accuracy, 300 rows": functools.partial(
+        given_trial, Problem("1-NN", "accuracy", 300), functools.partial(by_splitter, TimeSeriesSplit, n_splits=10)
     ),
 }
 CELLS = [

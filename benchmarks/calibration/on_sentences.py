@@ -88,7 +88,11 @@ def levels_trial(levels, each, failures, rng, **options):
     n = levels * each
     erratic = np.where(rng.random(n) < failures, 2, (8 - 2 * failures) / (1 - failures) + rng.uniform(-0.5, 0.5, n))
     scores = {"a": rng.integers(7, 10, n), "b": erratic}
-    result = fairtrial.compare(scores, by=np.arange(n) // each, resamples=RESAMPLES, **options)
+    table = pd.concat(
+        pd.DataFrame({"system": name, "id": range(n), "task": np.arange(n) // each, "score": own})
+        for name, own in scores.items()
+    )
+    result = fairtrial.compare(table, system="system", value="score", by="task", resamples=RESAMPLES, **options)
     pairs = (pair for part in result.to_dict()["by"] for pair in part["metrics"][0]["pairs"])
     return {(DEFAULT, "false alarms"): any(pair["verdict"] != "undecided" for pair in pairs)}
 
@@ -152,6 +156,17 @@ CELLS = [
     cell("picked", "a race of 8 spread systems", race_trial, np.linspace(0.66, 0.8, 8).tolist(), trials=300),
     cell("compare", "4 further metrics", metrics_trial),
     cell("compare", "30 levels of 20 items, a fifth fail", levels_trial, 30, 20, 0.2, in_kind=True),
+    cell(
+        "compare",
+        "12 levels of 20 items, a tenth fail, unpaired",
+        levels_trial,
+        12,
+        20,
+        0.1,
+        in_kind=True,
+        trials=500,
+        unpaired=True,
+    ),
     cell("compare", "12 levels of 100 items, 3% fail", levels_trial, 12, 100, 0.03, in_kind=True),
     cell(
         "claims", ">=, 30 data sets, collapses on a tenth, at twice the margin", collapse_trial, 0.1, 0.2, in_kind=True

@@ -2,6 +2,7 @@
 use the product's splits and statistics on the scores of the splits."""
 
 import functools
+import itertools
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from benchmarks.calibration.learners import LEARNERS
 from benchmarks.calibration.tables import FRESH, Problem
 from fairtrial import stats
 from fairtrial.analysis.designs.held_out import HeldOutPredictions, held_out_notices
+from fairtrial.analysis.shared_past import with_shared_past
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.judging import Judging
 from fairtrial.core.predictions import Fit, Items
@@ -47,12 +49,21 @@ def metric_of(name, layout):
 
 def fits_of(predicted, held_out):
     """From a learner's predictions for every split and row."""
-    fits = []
-    for scores, split in zip(predicted, held_out.schedule.splits, strict=True):
+    splits = held_out.schedule.splits
+
+    def items(scores, split):
         true, score = held_out.truth[split.test], scores[split.test]
-        classify = held_out.layout.classes is not None
-        fits.append(Fit(Items(true, (score > 0.5).astype(int), None, score) if classify else Items(true, score), {}))
-    return fits
+        return (
+            Items(true, score)
+            if held_out.layout.classes is None
+            else Items(true, (score > 0.5).astype(int), None, score)
+        )
+
+    following = splits[1:] if held_out.schedule.in_time else []
+    return [
+        Fit(items(scores, split), {}, ahead=after and items(scores, after))
+        for scores, split, after in itertools.zip_longest(predicted, splits, following)
+    ]
 
 
 def default_trial(problem, sets, y, layout, seed, test, others):
@@ -74,7 +85,7 @@ def default_trial(problem, sets, y, layout, seed, test, others):
     def judged(names, **options):
         judging = Judging(seed=seed, resamples=999, **options)
         found = verdicts(
-            Panel.of_fits(metric, held_out.with_fits({name: fits[name] for name in names})),
+            Panel.of_fits(metric, with_shared_past(held_out.with_fits({name: fits[name] for name in names}))),
             HeldOutPredictions(),
             judging,
         )

@@ -5,7 +5,6 @@ import functools
 
 import numpy as np
 
-import fairtrial
 from benchmarks.calibration.cells import DEFAULT, Cell, alarms, verdicts
 from benchmarks.calibration.learners import grown_tree, linear, nearest, tree, wide_ridge
 from benchmarks.calibration.on_items import RESAMPLES
@@ -18,6 +17,7 @@ from fairtrial.analysis.designs.held_out_splits import folds_of
 from fairtrial.analysis.designs.split_scores import OnSplitScores
 from fairtrial.analysis.doubts import with_doubts
 from fairtrial.analysis.followups.sweep import swept
+from fairtrial.analysis.interpolation import if_fits_interpolate
 from fairtrial.analysis.metric_drafts import WHOLE, Drafts
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.judging import Judging
@@ -124,12 +124,18 @@ def cross_validated(recipe, plan, rng):
     return held_out.with_fits(fits), judging
 
 
-def rival_trial(name, recipe, rng, *, plan=None, scores_alone=False):
+def as_in_run(metric, held_out, judging, width):
+    """`width` is the number of features of each learner, where that is large."""
+    readings = list(if_fits_interpolate(held_out, dict.fromkeys(held_out.fits, width)))
+    found = verdicts(Panel.of_fits(metric, held_out), HeldOutPredictions(), judging, readings)
+    return alarms(found.metrics[0].pairs, found.warnings)
+
+
+def rival_trial(name, recipe, rng, *, plan=None, scores_alone=False, width=0):
     held_out, judging = cross_validated(recipe, plan, rng)
     metric = metric_of(name, held_out.layout)
     if not scores_alone:
-        found = verdicts(Panel.of_fits(metric, held_out), HeldOutPredictions(), judging)
-        return alarms(found.metrics[0].pairs, found.warnings)
+        return as_in_run(metric, held_out, judging, width)
     scores = {learner: np.array([metric.score(fit.items) for fit in fits]) for learner, fits in held_out.fits.items()}
     draft = drafted(OnSplitScores(SplitScores(Measure.of(metric), scores, folds_of(held_out)), judging))
     found, _ = with_doubts(Drafts(0, judging, {WHOLE: None}, {WHOLE: draft}), (), (), ())
@@ -141,20 +147,6 @@ def near_interpolation(rows, width, rng):
     y = rng.normal(size=rows)
     sets = rng.normal(size=(2, rows, width)) + 0.5 * (np.arange(width) < 4) * y[:, None]
     return y, None, [on(wide_ridge, x, y) for x in sets]
-
-
-def one_pass_trial(plan, rng):
-    from sklearn.compose import make_column_transformer
-    from sklearn.linear_model import Ridge
-    from sklearn.pipeline import make_pipeline
-
-    halves = {"a": slice(100), "b": slice(100, 200)}
-    learners = {
-        name: make_pipeline(make_column_transformer(("passthrough", own)), Ridge()) for name, own in halves.items()
-    }
-    x, y = rng.normal(size=(100, 200)), rng.normal(size=100)
-    result = fairtrial.run(x, y, learners=learners, metrics="mse", plan=plan, jobs=1)
-    return alarms(result.metrics[0].pairs, result.warnings)
 
 
 def trees(rng, rows=130):
@@ -184,9 +176,8 @@ def copied_trial(rng):
     splits = [dataclasses.replace(split, repeat=repeat) for repeat in range(3) for split in schedule.splits]
     thrice = dataclasses.replace(schedule, plan=dataclasses.replace(schedule.plan, repeats=3), splits=splits)
     fits = {learner: 3 * list(each) for learner, each in held_out.fits.items()}
-    panel = Panel.of_fits(metric_of("mse", held_out.layout), dataclasses.replace(held_out, schedule=thrice, fits=fits))
-    found = verdicts(panel, HeldOutPredictions(), judging)
-    return alarms(found.metrics[0].pairs, found.warnings)
+    copied = dataclasses.replace(held_out, schedule=thrice, fits=fits)
+    return as_in_run(metric_of("mse", held_out.layout), copied, judging, 1000)
 
 
 def sweep_trial(rng):
@@ -230,18 +221,8 @@ CELLS = [
     ),
     cell("ridge, mse, 80 rows of 90 features", "mse", recipe(near_interpolation, 80, 90), known=True),
     *(
-        cell(f"ridge, mse, 100 rows of 100 noise features, {plan}", "mse", SQUARE, plan=plan, known=True)
-        for plan in ("2x5", "3x10")
-    ),
-    *(
-        Cell(
-            "run",
-            f"end to end: ridge, 100 rows of 100 noise features, {plan}",
-            functools.partial(one_pass_trial, plan),
-            400,
-            known=True,
-        )
-        for plan in ("5", "10")
+        cell(f"ridge, mse, 100 rows of 100 noise features, {plan}", "mse", SQUARE, plan=plan, width=100, known=True)
+        for plan in ("2x5", "3x10", "10", "5")
     ),
     cell(
         "ridge, mse, 100 rows of 100 noise features, scores alone",
@@ -255,7 +236,7 @@ CELLS = [
     cell("linear, pearson, 200 rows of 10 noise features", "pearson", NARROW, known=True),
     Cell("run", "sweep of ten equal 1-NN settings", sweep_trial, known=True),
     *(
-        cell(f"ridge, mse, 100 rows of 1000 noise features, {plan}", "mse", WIDE, plan=plan)
+        cell(f"ridge, mse, 100 rows of 1000 noise features, {plan}", "mse", WIDE, plan=plan, width=1000)
         for plan in ("2x5", "10x2", "3x10", "10", "5", "subsample:20:0.2")
     ),
     cell("ridge, mse, 100 rows of 1000 noise features, scores alone", "mse", WIDE, scores_alone=True),

@@ -21,7 +21,7 @@ from fairtrial.stats.tails import Sides, Tails, t_tails
 
 FEW_GROUPS = 10
 _FEW_BEYOND = 5
-_MEMORIES_IN_A_BLOCK = 12
+_MEMORIES_IN_A_BLOCK, _WITH_TWICE_THE_VARIANCE = 12, 1
 _FEW_CARRY = "skewed-differences"
 _COCHRAN, _FEW, _THEIR_SHARE = 25, 5, 0.85
 _OUT_OF_REACH = 20
@@ -62,12 +62,18 @@ def _too_skewed(scores: Floats) -> bool:
     return bool(variance(scores)) and is_skewed(skew_of(scores - scores.mean()), len(scores))
 
 
-def short_blocks(target: Floats, block_rows: float) -> Iterator[Notice]:
-    """`target` is in the order of time. Blocks count as independent only if they are long beside its memory."""
+def short_blocks(target: Floats, block_rows: float, *, doubled: bool) -> Iterator[Notice]:
+    """`target` is in the order of time. Blocks count as independent only if they are long beside its memory.
+
+    `doubled` says that a score's variance is taken twice, for the past that the blocks' models share.
+    """
     centred = target - target.mean()
     lagged = min(float(centred[1:] @ centred[:-1]) / max(float(centred @ centred), 1e-300), 0.999)
     memory = (1 + lagged) / (1 - lagged)
-    if lagged * np.sqrt(len(target)) > 4 and block_rows < _MEMORIES_IN_A_BLOCK * memory:
+    if (
+        lagged * np.sqrt(len(target)) > 4
+        and block_rows < (_WITH_TWICE_THE_VARIANCE if doubled else _MEMORIES_IN_A_BLOCK) * memory
+    ):
         message = (
             f"The target stays alike for about {memory:.0f} rows, and a test block has {block_rows:.0f}. "
             "The interval of a learner's own score may then be too narrow. Fewer blocks (--plan 4) are safer."

@@ -49,5 +49,5 @@ def _floors(in_levels: Sequence[tuple[Level, Contrast]]) -> list[tuple[Level, Un
     skew = (order * skews * spreads**3).sum() / sizes.sum() / variance**1.5
     pooled = unit**2 * variance / sizes
     lacking = (pooled > errors**2 * (1 + 1e-9)) & (order * gaps * skew < 0) & (sizes < _FOR_EACH_SQUARED_SKEW * skew**2)
-    floors = (Uncertainty(floor, float(df.sum())) for floor in pooled.tolist())
+    floors = map(Uncertainty, pooled.tolist(), df.tolist())
     return list(itertools.compress(zip((level for level, _ in in_levels), floors, strict=True), lacking))

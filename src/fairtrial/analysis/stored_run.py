@@ -51,6 +51,7 @@ def stored_run(table: Table, options: CompareOptions) -> StoredRun:
     scoring = run_metrics(found, schedule, wanted, options.scoring)
     notices += [*remarks, *scoring.notices, *held_out_notices(held_out)]
     if found.run is not None:
+        held_out = dataclasses.replace(held_out, shared_past=found.run.plan.get("shared_past", {}))
         notices += doubts_stored_in(found.run, "The run")
     by, levels = options.outputs.roles.by, []
     if by is not None:

@@ -28,6 +28,8 @@ class HeldOut:
     """The learners that predict one value for all rows."""
     untested: tuple[int, int] = (0, 0)
     """How many rows and groups the table had beyond those of the layout, as a file of predictions lacks them."""
+    shared_past: Mapping[str, Mapping[str, float]] = dataclasses.field(default_factory=dict)
+    """In time, for two learners in the order of their names: from 0 to 1, how unstable their difference is."""
 
     def with_fits(self, fits: Fits) -> "HeldOut":
         return dataclasses.replace(self, fits=fits)

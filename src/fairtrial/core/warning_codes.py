@@ -217,9 +217,9 @@ WARNINGS = {
         "the test that was asked for decides, although the splits share training rows",
     ),
     "near-interpolation": _withhold(
-        "a learner with fixed settings has about as many features as training rows, and a verdict is too close for "
+        "a learner with fixed settings has features enough to fit every training row, and a verdict is too close for "
         "splits that [cannot measure its instability](methods.md#folds)",
-        "learners with about as many features as training rows are stable",
+        "learners are stable, although their features could fit every training row",
     ),
     "loo-baseline": _note("leave-one-out gives no verdict against a constant"),
     # Many data sets

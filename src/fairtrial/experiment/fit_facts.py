@@ -39,6 +39,8 @@ def plan_facts(held_out: HeldOut, split_data: SplitData) -> PlanFacts:
     )
     if plan.given:
         facts["given"] = True
+    if held_out.shared_past:
+        facts["shared_past"] = {name: dict(rivals) for name, rivals in held_out.shared_past.items()}
     if schedule.found_order is not None:
         facts["in_time"] = True
     elif layout.clock is not None:

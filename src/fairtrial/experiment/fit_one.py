@@ -18,7 +18,7 @@ from fairtrial.core.dataset import Dataset
 from fairtrial.core.errors import LearnerError
 from fairtrial.core.json_values import plain
 from fairtrial.core.notices import Failure
-from fairtrial.core.predictions import Fit
+from fairtrial.core.predictions import Fit, Items
 from fairtrial.core.seeds import integer_seed
 from fairtrial.core.wording import described, listing
 from fairtrial.experiment.features.input_form import raw_columns
@@ -162,7 +162,18 @@ def _fit(split_data: SplitData, learner: Learner, job: Job) -> Fit:
         on_training = output_of(model, parts.train.copy(), beliefs=parts.beliefs)
         variants = (Fit(split_data.decided(as_items(on_training, split_data.dataset, trained.rows), trained.cut), {}),)
     items = split_data.decided(as_items(output, split_data.dataset, job.split.test), trained.cut)
-    return Fit(items, resources, trained.chosen, trained.choice.edges, trained.remarks, variants, trained.tried)
+    fit = Fit(items, resources, trained.chosen, trained.choice.edges, trained.remarks, variants, trained.tried)
+    return fit if job.ahead is None else dataclasses.replace(fit, ahead=_ahead(split_data, learner, trained, job.ahead))
+
+
+def _ahead(split_data: SplitData, learner: Learner, trained: Trained, rows: Ints) -> Items | None:
+    """A model may be unable to look that far, and its blocks then get the test that holds for any learner."""
+    try:
+        parts = split_data.train_test(learner, trained.rows, rows, beliefs=True)
+        output = output_of(trained.model, parts.test.copy(), beliefs=parts.beliefs)
+        return split_data.decided(as_items(output, split_data.dataset, rows), trained.cut)
+    except Exception:
+        return None
 
 
 class _Counter:
@@ -235,7 +246,7 @@ def apply_rule(split_data: SplitData, learner: Learner, jobs: Sequence[Job]) -> 
     """Ask a plain function about all test rows of these jobs. Each row is asked once, since a call may cost money."""
     assert learner.rule is not None
     dataset = split_data.dataset
-    rows = np.unique(np.concatenate([job.split.test for job in jobs]))
+    rows = np.unique(np.concatenate([part for job in jobs for part in (job.split.test, job.ahead) if part is not None]))
     try:
         with (
             isolated(integer_seed(split_data.seed, learner.name), split_data.timeout),
@@ -248,11 +259,16 @@ def apply_rule(split_data: SplitData, learner: Learner, jobs: Sequence[Job]) -> 
         items = split_data.decided(as_items(output_of_rule(answer, dataset), dataset, rows))
     except (Exception, SystemExit, TimeIsUp) as error:
         return failure_of(split_data, learner, 0, error)
+
+    def of_rows(some: Ints) -> Items:
+        return items.take(np.searchsorted(rows, some))
+
     return [
         Fit(
-            items.take(np.searchsorted(rows, job.split.test)),
+            of_rows(job.split.test),
             {"fit-time": 0.0, "predict-time": seconds * len(job.split.test)},
             files=files,
+            ahead=None if job.ahead is None else of_rows(job.ahead),
         )
         for job in jobs
     ]

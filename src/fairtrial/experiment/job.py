@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from fairtrial.core.arrays import Ints
 from fairtrial.core.plan import Split
 
 
@@ -15,3 +16,5 @@ class Job:
     kind: Literal["nested", "with-candidates", "with-training", "steps", "capacity"] = "nested"
     """Which variants the fit holds. "capacity" trains every candidate on the test rows themselves."""
     steps: tuple[int, ...] = ()
+    ahead: Ints | None = None
+    """In time: the test rows of the next split, which the fit predicts too."""

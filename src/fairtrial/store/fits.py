@@ -117,6 +117,7 @@ def _write(fit: Fit, arrays: io.BytesIO) -> dict[str, Any]:
         "variants": variants,
         "tried": fit.tried,
         "files": fit.files,
+        "ahead": None if fit.ahead is None else _write(Fit(fit.ahead, {}), arrays),
     }
 
 
@@ -125,4 +126,5 @@ def _read(head: dict[str, Any], arrays: io.BytesIO) -> Fit:
     variants = tuple(_read(variant, arrays) for variant in head["variants"])
     remarks = tuple(head["remarks"])
     tried, files = head.get("tried", 0), head.get("files", {})
-    return Fit(items, head["resources"], head["chosen"], head["edges"], remarks, variants, tried, files)
+    ahead = _read(head["ahead"], arrays).items if head.get("ahead") else None
+    return Fit(items, head["resources"], head["chosen"], head["edges"], remarks, variants, tried, files, ahead)

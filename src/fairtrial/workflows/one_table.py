@@ -15,6 +15,7 @@ from fairtrial.analysis.followups.figure_data import run_details
 from fairtrial.analysis.interpolation import if_fits_interpolate
 from fairtrial.analysis.judge_panels import judge_panels
 from fairtrial.analysis.run_metrics import run_metrics
+from fairtrial.analysis.shared_past import with_shared_past
 from fairtrial.analysis.significance import Variance
 from fairtrial.analysis.significance_tests import asked_test
 from fairtrial.checks.run_checks import run_doubts
@@ -152,9 +153,11 @@ class Study:
         return metric
 
     def jobs(self) -> list[Job]:
+        splits, in_blocks = self.schedule.splits, self.schedule.in_time and not self.schedule.leaves_one_out
+        following = [split.test if in_blocks else None for split in splits[1:]]
         return [
-            Job(name, number, split, "with-candidates" if self.options.oracles else "nested")
-            for number, split in enumerate(self.schedule.splits)
+            Job(name, number, split, "with-candidates" if self.options.oracles else "nested", ahead=ahead)
+            for number, (split, ahead) in enumerate(zip(splits, [*following, None], strict=True))
             for name in self.learners
         ]
 
@@ -185,7 +188,7 @@ class Study:
         return [*self._planned.notices, *(one for one in doubts if not (self._best and one.code == "target-leak"))]
 
     def _judged(self, title: str, fits: Fits, failures: Sequence[Failure]) -> tuple[Fitted, tuple[Part, ...]]:
-        dataset, held_out, options = self.dataset, self.held_out.with_fits(fits), self.scoring.options
+        dataset, held_out, options = self.dataset, with_shared_past(self.held_out.with_fits(fits)), self.scoring.options
         notices = [
             *dataset.notices,
             *self._truth_notices,

@@ -28,7 +28,7 @@ from fairtrial.stats.t_tests import corrected_se, halves_se
 MOST_BLOCKS, FEW_SPLITS = 10, 5
 _STRENGTH, _FOR_ONE_PASS = "2", "1.4"
 """What the default multiplies the correction for overlap by where it cannot measure instability, and so must hold
-for unstable learners. The scores of one pass over single rows show more of that noise, and few splits of groups have so
+for unstable learners. The scores of one pass over single rows show more of that noise, and few splits have so
 few degrees of freedom that they need no more."""
 _USUALLY = 1.8
 """The variance of a cross-validated score, as a multiple of that of one pass of independent folds."""
@@ -48,6 +48,8 @@ class Folds:
     halves: bool = False
     copies: tuple[int, ...] | None = None
     """Where repeats share their folds, a number for each split that its copies share. Copies show only the seeds."""
+    shared_past: Mapping[str, Mapping[str, float]] = dataclasses.field(default_factory=dict)
+    """As held-out predictions in time have it."""
 
     @property
     def distinct_repeats(self) -> int:
@@ -64,10 +66,8 @@ class Folds:
         else:
             test = choose_test(judging, [Situation.FOLDS], "scores on folds")
         repeats = self.distinct_repeats
-        many = repeats * self.folds > FEW_SPLITS
-        if judging.test is None and not by_rows and (many or not self.groups):
-            in_full = many and (repeats > 1 or self.groups)
-            return dataclasses.replace(test, strength=_STRENGTH if in_full else _FOR_ONE_PASS)
+        if judging.test is None and not by_rows and repeats * self.folds > FEW_SPLITS:
+            return dataclasses.replace(test, strength=_STRENGTH if repeats > 1 or self.groups else _FOR_ONE_PASS)
         if test.plan and (self.repeats, self.folds) != (test.plan.repeats, test.plan.folds):
             raise InputError(
                 f"--test {test.name} needs {test.plan.repeats} repeats of {test.plan.folds} folds. "
@@ -81,7 +81,13 @@ class Folds:
             return None
         return math.sqrt(_USUALLY * max(self.test_share, 1 / len(values)) * variance(values))
 
-    def mean(self, values: Floats, alpha: float, test: StatisticalTest, hidden: Floats | float = 0) -> Inference:
+    def unstable_share(self, a: str, b: str | None) -> float:
+        """In time. Where nothing has measured it, the learners are taken to be as unstable as any."""
+        return 1 if b is None else self.shared_past.get(min(a, b), {}).get(max(a, b), 1)
+
+    def mean(
+        self, values: Floats, alpha: float, test: StatisticalTest, hidden: Floats | float = 0, unstable: float = 1
+    ) -> Inference:
         """With the corrected standard error, unless the test takes the splits as independent.
 
         `hidden` are further parts of that error.
@@ -92,8 +98,8 @@ class Folds:
             units = np.array([block.mean() for block in np.array_split(values, MOST_BLOCKS)])
         share = 0 if test.variance is Variance.INDEPENDENT else self.test_share
         if self.in_time:
-            # As if each block were tested on a model of as many blocks as there are, which doubles the variance.
-            share = 1 / (len(units) + 1) if test.variance is Variance.OVERLAP else 0
+            # This test share multiplies the variance by 1 + `unstable`.
+            share = unstable / (len(units) + unstable) if test.variance is Variance.OVERLAP else 0
         se, df = corrected_se(units, share, float(test.strength or 1)), len(units) - 1.0
         if self.copies is not None:
             of_seeds = variance(values.reshape(self.repeats, -1).mean(axis=1)) / self.repeats

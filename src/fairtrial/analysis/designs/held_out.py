@@ -127,7 +127,9 @@ def held_out_notices(held_out: HeldOut) -> list[Notice]:
     if layout.times is not None:
         count = min(len(held_out.schedule.splits), MOST_BLOCKS) if held_out.about_method else HOLDOUT_BLOCKS
         in_order = layout.own_rows[np.argsort(layout.times[layout.own_rows], kind="stable")]
-        found += short_blocks(held_out.truth[in_order].astype(float), len(tested) / count)
+        found += short_blocks(
+            held_out.truth[in_order].astype(float), len(tested) / count, doubled=not _by_rows(held_out)
+        )
     if layout.groups is not None and (groups := len(np.unique(layout.groups[tested]))) < FEW_GROUPS:
         found.append(few_groups(groups, permuted=not held_out.about_method))
     return found
@@ -163,7 +165,9 @@ def _on_resource(measure: Measure, held_out: HeldOut, judging: Judging) -> Analy
             scores[name] = measured
     if held_out.about_method:
         usual = dataclasses.replace(judging, test=None) if _by_rows(held_out) else _for(measure, judging)
-        return OnSplitScores(SplitScores(measure, scores, folds_of(held_out), absent), usual)
+        return OnSplitScores(
+            SplitScores(measure, scores, dataclasses.replace(folds_of(held_out), shared_past={}), absent), usual
+        )
     systems = [System(name, float(measured[0]), None, None, None) for name, measured in scores.items()]
     systems += [system for system, _ in absent]
     why = "one split gives one measurement, with no spread"

@@ -44,7 +44,9 @@ def folds_of(held_out: HeldOut) -> Folds:
     folds = Folds(
         schedule.passes, schedule.plan.folds, schedule.test_share, schedule.in_time, held_out.groups, schedule.in_halves
     )
-    if schedule.plan.kind != "folds" or schedule.passes < 2 or schedule.in_time:
+    if schedule.in_time:
+        return dataclasses.replace(folds, shared_past=held_out.shared_past)
+    if schedule.plan.kind != "folds" or schedule.passes < 2:
         return folds
     return dataclasses.replace(folds, copies=copied_splits([split.test for split in schedule.splits], schedule.passes))
 

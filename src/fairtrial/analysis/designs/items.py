@@ -181,7 +181,7 @@ class OnItems(Analysis):
             deciding_items(counts, metric.bounds, groups),
             takes_bounds=metric.is_mean and sampling.unit == "item",
         )
-        return with_few_carrying(draft, self._unit_parts, counts, sampling, self.judging)
+        return with_few_carrying(draft, lambda pair: self.unit_parts(pair.a, pair.b), counts, sampling, self.judging)
 
     def known_range(self) -> KnownRange | None:
         return known_range(self._metric, self._runs, self._sampling, self._bounds)
@@ -314,11 +314,11 @@ class OnItems(Analysis):
         gaps = [mine - theirs for mine, theirs in zip(self._placed[a], self._placed[b], strict=True)]
         return np.concatenate([(side - side.mean()) / len(side) for side in gaps])
 
-    def _unit_parts(self, pair: Pair) -> Floats | None:
-        """How far each item or group moves the difference. None where that is unknown, or the test is exact anyway."""
+    def unit_parts(self, a: str, b: str | None = None) -> Floats | None:
+        """How far each item or group moves a score or a lead. None where that is unknown, or the test is exact."""
         if self._placed:
-            return self._placement_parts(pair.a, pair.b)
-        return None if self._binary else self._replicates.unit_parts(self._shares(pair.a, pair.b))
+            return None if b is None else self._placement_parts(a, b)
+        return None if self._binary else self._replicates.unit_parts(self._shares(a, b))
 
     def notices(self, contrasts: Sequence[Contrast]) -> list[Notice]:
         found = [identical(one.pair.a, one.pair.b, self._sampling.unit) for one in contrasts if one.identical]

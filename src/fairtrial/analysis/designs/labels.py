@@ -255,6 +255,7 @@ class OnLabels(Analysis):
             detects = functools.partial(by_t, _se(estimate), estimate.df)
             parts = None if self._panel.independent else estimate.parts
             tested = contrast((a, b), found, Finding(found), judging, detects, parts, tails)
+            tested = dataclasses.replace(tested, skew=skew_of(estimate.parts))
             yield tested.changed(p_equivalence=within_margin(tails, judging.margin)) if tails else tested
 
     def draft(self, systems: tuple[System, ...], contrasts: list[Contrast]) -> Draft:

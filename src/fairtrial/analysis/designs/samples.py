@@ -24,6 +24,7 @@ from fairtrial.stats.inference import satterthwaite, student
 from fairtrial.stats.power import by_t
 from fairtrial.stats.resampling import few_deals, permutation_test
 from fairtrial.stats.samples import differences
+from fairtrial.stats.skew import skew_of
 from fairtrial.stats.tails import two_share_tails
 
 
@@ -130,7 +131,11 @@ class OnSamples(Analysis):
         # The permuted statistic is studentised, so the interval need only not hold 0.
         interval_p = estimate.p if se and estimate.p >= judging.alpha else 0
         difference = Difference(estimate, judging, lambda: gap, permuted, interval_p=interval_p)
-        return contrast((a, b), estimate, self._test.contrast(difference), judging, detects, tails=tails)
+        found = contrast((a, b), estimate, self._test.contrast(difference), judging, detects, tails=tails)
+        mine, theirs = (self._alone[name].unit_parts(name) for name in (a, b))
+        if mine is None or theirs is None:
+            return found
+        return dataclasses.replace(found, skew=skew_of(np.concatenate([mine, -theirs])))
 
     def draft(self, systems: tuple[System, ...], contrasts: list[Contrast]) -> Draft:
         enumerated = all(few_deals(self._sizes[one.pair.a], self._sizes[one.pair.b]) for one in contrasts)

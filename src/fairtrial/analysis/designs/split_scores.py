@@ -66,7 +66,7 @@ class BySplits:
         if hidden:
             unseen = hidden[a] if b is None else hidden[a] - hidden[b]
         test = self.test if b is not None or self.test.allows_for_overlap else CORRECTED_T
-        found = folds.mean(values, self.alpha, test, unseen)
+        found = folds.mean(values, self.alpha, test, unseen, folds.unstable_share(a, b))
         tails = t_tails(found.estimate, found.se, found.df or 1) if found.se else None
         return Mean(found, tails, folds.mean(values, self.alpha, CORRECTED_T, unseen).se if test.strength else None)
 
@@ -75,7 +75,9 @@ class OnSplitScores(Analysis):
     def __init__(self, evidence: SplitScores, judging: Judging) -> None:
         if judging.test is not None:
             # A published test that is asked for by name stays as published.
-            evidence = dataclasses.replace(evidence, folds=dataclasses.replace(evidence.folds, copies=None))
+            evidence = dataclasses.replace(
+                evidence, folds=dataclasses.replace(evidence.folds, copies=None, shared_past={})
+            )
         self._evidence, self._test = evidence, evidence.test(judging)
         self._absent = {system.name: system for system, _ in evidence.unscored}
         super().__init__(evidence.measure, judging, [*evidence.scores, *self._absent])

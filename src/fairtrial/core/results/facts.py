@@ -94,6 +94,8 @@ class PlanFacts(TypedDict):
     """The user made the splits, and `name` says how."""
     in_time: NotRequired[bool]
     """Given splits run in time, although no column of times was named."""
+    shared_past: NotRequired[dict[str, dict[str, float]]]
+    """For each pair of learners, the share by which the variance of blocks in time was raised."""
     gap: NotRequired[float]
     window: NotRequired[float]
     held_out: NotRequired[list[str]]

@@ -62,7 +62,7 @@ class FitKeys:
 
     def __call__(self, job: Job) -> str:
         found = hashlib.sha256(f"{self._learners[job.learner]} {job.number} {job.kind} {job.steps}".encode())
-        for rows in (job.split.pool, job.split.test):
+        for rows in (job.split.pool, job.split.test, *([] if job.ahead is None else [job.ahead])):
             found.update(len(rows).to_bytes(8) + rows.astype(np.int64).tobytes())
         return found.hexdigest()
 
