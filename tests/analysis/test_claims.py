@@ -47,7 +47,7 @@ def test_scores_have_at_least_the_range_that_they_show(claim, low, high, span):
     few, enough = compared(60), compared(150)
     assert few.claims[0].p_adjusted == pytest.approx(0.98**60)
     assert (few.claims[0].established, enough.claims[0].established) == (False, True)
-    assert "about 89 more items" in " ".join(str(few).split())
+    assert "a new test on about 150 items" in " ".join(str(few).split())
 
 
 @pytest.mark.parametrize("design", ["unpaired", "unpaired with bounds", "folds", "labels"])

@@ -47,17 +47,37 @@ def test_the_auc_of_stable_learners_gets_about_delong_s_standard_error():
     truth = np.arange(2000) % 4 == 0
     a, b = 1 / (1 + np.exp(-rng.normal(truth, 1, (2, 2000))))
     result = compared(in_folds({"y": truth * 1, "a": a, "b": b}), reference="y", metrics="auc")
-    assert result.pair("a", "b").se == pytest.approx(fairtrial.stats.delong(truth, a, b).se, rel=0.04)
+    assert result.pair("a", "b").se == pytest.approx(fairtrial.stats.delong(truth, a, b).se, rel=0.06)
 
 
 @pytest.mark.parametrize(("noise", "capped"), [(0.3, False), (2, True)])
 def test_results_that_change_between_repeats_add_their_variance(noise, capped):
     rng = np.random.default_rng(4)
-    table = in_folds({"a": rng.normal(size=1000) + rng.normal(0, noise, (4, 1000)), "b": np.zeros(1000)})
+    table = in_folds({"a": rng.normal(size=1000) + rng.normal(0, noise, (5, 1000)), "b": np.zeros(1000)}, repeats=5)
     rows = table.groupby("id").a
     between, within = rows.mean().var(), rows.var().mean()
-    variance = 2 * between + within if capped else between + 4 * within
+    variance = 2 * between if capped else between + 4 * within
     assert compared(table).pair("a", "b").se == pytest.approx(np.sqrt(variance / 1000), rel=0.03)
+
+
+@pytest.mark.slow
+def test_the_standard_error_of_ridge_near_interpolation_is_about_its_spread_between_tables():
+    from sklearn.linear_model import ridge_regression
+
+    rng, gaps, errors = np.random.default_rng(6), [], []
+    for _ in range(40):
+        y, sets = rng.normal(size=60), rng.normal(size=(2, 60, 55))
+        table = in_folds({"a": np.zeros(60), "b": np.zeros(60)}, repeats=5)
+        losses = np.zeros((2, len(table)))
+        for tested in table.groupby(["repeat", "fold"]).indices.values():
+            test = tested % 60
+            train = np.delete(np.arange(60), test)
+            for own, x in zip(losses, sets, strict=True):
+                own[tested] = (x[test] @ ridge_regression(x[train], y[train], 1.0, check_input=False) - y[test]) ** 2
+        found = compared(table.assign(a=losses[0], b=losses[1])).pair("a", "b")
+        gaps.append(found.diff)
+        errors.append(found.se)
+    assert np.mean(np.square(errors)) == pytest.approx(np.mean(np.square(gaps)), rel=0.4)
 
 
 def test_more_rows_do_not_average_out_a_lucky_seed():

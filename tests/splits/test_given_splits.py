@@ -43,7 +43,7 @@ def rows_tested(result):
         (selection.StratifiedKFold(5, shuffle=True, random_state=1), False, "folds", "corrected-t"),
         (selection.RepeatedStratifiedKFold(n_splits=3, n_repeats=2, random_state=1), False, "folds", "instability"),
         (selection.ShuffleSplit(6, test_size=0.2, train_size=0.5, random_state=1), False, "subsample", "corrected-t:2"),
-        (selection.TimeSeriesSplit(4, gap=3, max_train_size=50), False, "folds", "t"),
+        (selection.TimeSeriesSplit(4, gap=3, max_train_size=50), False, "folds", "corrected-t"),
         (selection.PredefinedSplit(np.arange(ROWS) % 4 - 1), False, "folds", "corrected-t"),
         (selection.GroupKFold(4), True, "folds", "corrected-t"),
         (selection.GroupShuffleSplit(4, test_size=0.3, random_state=1), True, "subsample", "corrected-t"),
@@ -91,7 +91,7 @@ def test_positions_count_the_rows_that_have_no_target(as_splitter):
 def test_order_in_time_is_seen_in_a_shuffled_table_too():
     order = np.random.default_rng(1).permutation(ROWS)
     result = run([(order[train], order[test]) for train, test in selection.TimeSeriesSplit(4).split(X)])
-    assert result.metrics[0].test == "t"
+    assert result.metrics[0].test == "corrected-t"
     assert "4 test blocks as given, trained on the past only" in result.to_text()
 
 
@@ -243,9 +243,8 @@ def test_the_four_hospitals(data, command):
     assert "the rows are the unit, so this speaks of the fitted models there" in outcome[1].words
 
 
-@pytest.mark.parametrize(("lead", "warns"), [(0.2, False), (1.3, True), (3, False)])
-def test_a_verdict_in_time_that_twice_the_variance_would_undo_is_warned_of(lead, warns):
-    gaps = lead + np.array([-1, 1, -1, 1, -1, 1])
+def test_fixed_rules_in_time_get_the_plain_t_and_the_named_test_doubles_its_variance():
+    gaps = 1.3 + np.array([-1, 1, -1, 1, -1, 1])
     day = np.repeat(range(7), 3)
     table = pd.DataFrame({"day": day, "block": day, "y": np.tile([-0.1, 0, 0.1], 7), "miss": 10 + gaps[day - 1]})
     learners = {"steady": lambda rows: np.full(len(rows), 10.0), "other": lambda rows: rows["miss"].to_numpy()}
@@ -254,8 +253,29 @@ def test_a_verdict_in_time_that_twice_the_variance_would_undo_is_warned_of(lead,
     expected = scipy.stats.ttest_1samp(gaps, 0)
     assert plain.pair("other", "steady").p == pytest.approx(expected.pvalue)
     assert corrected.pair("other", "steady").p == pytest.approx(2 * scipy.stats.t.sf(expected.statistic / 2**0.5, 5))
-    assert ("close-in-time" in warned(plain)) == warns
-    assert "close-in-time" not in warned(corrected)
+    assert (plain.pair("other", "steady").verdict, plain.warnings) == ("worse", ())
+
+
+@pytest.mark.parametrize(("learner", "least", "most"), [("ridge:lambda=0.01", 1, 1.1), ("knn:k=1", 1.6, 2.001)])
+def test_the_variance_in_time_grows_with_instability_also_from_stored_fits_and_predictions(
+    learner, least, most, tmp_path
+):
+    noise = np.random.default_rng(0).normal(size=(600, 3))
+    table = pd.DataFrame({"day": range(600), "a": noise[:, 0], "b": noise[:, 1], "y": noise.sum(axis=1)})
+    learners = {name: f"{learner}:only={name}" for name in "ab"}
+    options = {
+        "target": "y",
+        "time": "day",
+        "learners": learners,
+        "metrics": "mse",
+        "jobs": 1,
+        "out": tmp_path / "kept",
+    }
+    result = fairtrial.run(table, **options)
+    plain = scipy.stats.sem(np.subtract(*(result.system(name).split_scores for name in "ab")))
+    assert least <= (result.pair("a", "b").se / plain) ** 2 <= most
+    for again in (fairtrial.run(table, **options), fairtrial.compare(tmp_path / "kept/predictions.csv")):
+        assert again.pair("a", "b").se == pytest.approx(result.pair("a", "b").se)
 
 
 @pytest.mark.parametrize("train", [np.arange(40), np.arange(80, 120)])

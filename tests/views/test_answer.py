@@ -111,8 +111,10 @@ def test_a_pair_that_only_the_adjustment_holds_back_is_explained():
     assert "adjustment" not in words(fairtrial.compare(systems, test="t", adjust="none"))
 
 
-def more(result, unit):
-    return int(re.search(rf"about ([\d,]+) more {unit}s? (?:each )?would settle", words(result))[1].replace(",", ""))
+def needed(result, unit):
+    return int(
+        re.search(rf"a new test on about ([\d,]+) {unit}s? (?:each )?would settle", words(result))[1].replace(",", "")
+    )
 
 
 @pytest.mark.parametrize(("gap", "n"), [(0.2, 60), (0.1, 200), (0.6, 10)])
@@ -120,7 +122,7 @@ def test_the_items_that_would_settle_a_mean_give_about_80_percent_power(gap, n):
     from statsmodels.stats.power import TTestPower
 
     systems = spaced({"a": gap, "b": 0}, n)
-    size = n + more(fairtrial.compare(systems, test="t"), "item")
+    size = needed(fairtrial.compare(systems, test="t"), "item")
     assert 0.78 < TTestPower().power(gap / np.std(systems["a"] - systems["b"], ddof=1), size, 0.05) < 0.87
 
 
@@ -128,7 +130,7 @@ def test_the_items_that_would_settle_a_mean_give_about_80_percent_power(gap, n):
 def test_the_items_that_would_settle_right_or_wrong_give_about_80_percent_power(only_a, only_b, n):
     a, b = np.zeros((2, n), dtype=int)
     a[:only_a], b[only_a : only_a + only_b] = 1, 1
-    size = n + more(fairtrial.compare({"a": a, "b": b}), "item")
+    size = needed(fairtrial.compare({"a": a, "b": b}), "item")
     shares = [only_a / n, only_b / n, 1 - (only_a + only_b) / n]
     wins, losses, _ = np.random.default_rng(0).multinomial(size, shares, 4000).T
     assert 0.76 < np.mean(2 * stats.binom.cdf(losses, wins + losses, 0.5) < 0.05) < 0.95
@@ -137,7 +139,7 @@ def test_the_items_that_would_settle_right_or_wrong_give_about_80_percent_power(
 @pytest.mark.slow
 def test_the_data_sets_that_would_settle_a_ranking_give_about_80_percent_power():
     systems = spaced({"a": 0.4, "b": 0}, 25)
-    size = 25 + more(fairtrial.rank(pd.DataFrame(systems)), "data set")
+    size = needed(fairtrial.rank(pd.DataFrame(systems)), "data set")
     drawn = np.random.default_rng(0).choice(systems["a"] - systems["b"], (1000, size))
     assert 0.7 < np.mean(stats.wilcoxon(drawn, axis=1, method="approx").pvalue < 0.05) < 0.92
 
@@ -145,7 +147,7 @@ def test_the_data_sets_that_would_settle_a_ranking_give_about_80_percent_power()
 @pytest.mark.parametrize("claim", ["a >= b", "a ~ b"])
 def test_the_items_that_would_settle_a_claim_with_a_margin(claim):
     systems = spaced({"a": 0, "b": 0.05})
-    size = 60 + more(fairtrial.compare(systems, claim=claim, margin=0.2, test="t"), "item")
+    size = needed(fairtrial.compare(systems, claim=claim, margin=0.2, test="t"), "item")
     drawn = np.random.default_rng(0).normal(-0.05, np.std(systems["a"] - systems["b"], ddof=1), (1000, size))
     p = stats.ttest_1samp(drawn, -0.2, axis=1, alternative="greater").pvalue
     if "~" in claim:
@@ -158,14 +160,14 @@ def test_few_items_that_would_settle_a_permutation_test():
     old, new = np.array([[7, 5, 8, 6, 4, 7], [9, 6, 8, 9, 6, 8]])
     result = fairtrial.compare({"old": old, "new": new})
     assert opening(result).startswith("new and old are undecided: the difference is +1.5. ")
-    drawn = np.random.default_rng(0).choice(new - old, (300, 6 + more(result, "item")))
+    drawn = np.random.default_rng(0).choice(new - old, (300, needed(result, "item")))
     p = stats.permutation_test([drawn], np.mean, permutation_type="samples", axis=1).pvalue
     assert np.mean(p < 0.05) > 0.75
 
 
-def test_a_system_that_has_won_every_time_needs_only_enough_wins():
-    assert more(fairtrial.compare({"a": [1] * 5, "b": [0] * 5}), "item") == 1
-    assert more(fairtrial.rank(pd.DataFrame({"a": [0.9, 0.8], "b": [0.5, 0.3]})), "data set") == 4
+def test_a_system_that_has_won_every_time_needs_enough_wins_and_twice_the_items():
+    assert needed(fairtrial.compare({"a": [1] * 5, "b": [0] * 5}), "item") == 10
+    assert needed(fairtrial.rank(pd.DataFrame({"a": [0.9, 0.8], "b": [0.5, 0.3]})), "data set") == 6
     assert stats.binomtest(6, 6).pvalue < 0.05 < stats.binomtest(5, 5).pvalue
 
 
@@ -178,11 +180,11 @@ def test_more_data_is_not_advised_for_a_claim_that_the_gap_speaks_against():
 def test_with_samples_of_their_own_only_the_two_systems_are_counted():
     two = spaced({"a": 0.25, "b": 0})
     counts = [
-        more(fairtrial.compare(systems, unpaired=True, test="t", adjust="none"), "item")
+        needed(fairtrial.compare(systems, unpaired=True, test="t", adjust="none"), "item")
         for systems in (two, two | spaced({"c": -5, "d": -9}))
     ]
     # Two samples of 260 detect 0.25 standard deviations.
-    assert counts == pytest.approx([200, 200], abs=15)
+    assert counts == pytest.approx([260, 260], abs=15)
 
 
 def test_a_second_metric_is_named_where_only_one_system_has_the_first():
@@ -192,13 +194,13 @@ def test_a_second_metric_is_named_where_only_one_system_has_the_first():
 
 
 def test_groups_are_what_is_counted_where_there_are_groups():
-    assert more(fairtrial.compare(spaced({"a": 0.2, "b": 0}), group=np.arange(60) // 3), "group") > 20
+    assert needed(fairtrial.compare(spaced({"a": 0.2, "b": 0}), group=np.arange(60) // 3), "group") > 40
 
 
 def test_a_gap_near_nothing_gets_no_count():
     text = words(fairtrial.compare(spaced({"a": 0.001, "b": 0})))
     assert "too small to settle with 100 times the items" in text
-    assert "more items" not in text
+    assert "new test" not in text
 
 
 def test_a_doubt_comes_before_the_table_a_note_after_it_and_a_detail_only_when_asked():

@@ -13,11 +13,11 @@ from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.factor import combined, first_rows, renumbered
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
+from fairtrial.core.warning_codes import NO_SINGLE_ORDER
 from fairtrial.core.wording import listing
 from fairtrial.stats.dependence import clustering_p
 from fairtrial.stats.tails import NO_EVIDENCE, Sides, Tails, sides_of, t_tails
 
-NO_SINGLE_ORDER = "no-single-order"
 _SURELY = 0.01
 _LEAST_MISFIT = 0.1
 """In log odds, or 2.5 points of a win rate. Enough battles show that any model is a little off."""

@@ -10,7 +10,7 @@ WarningKind = Literal["remedy", "withhold", "note"]
 """A remedy says which cautious analysis was made. A doubt that has no remedy withholds the verdicts that depend on it.
 A note changes no verdict."""
 
-CHANGED_FUNCTION, SUMMARY_ROW = "changed-function", "summary-row"
+CHANGED_FUNCTION, NO_SINGLE_ORDER, SUMMARY_ROW = "changed-function", "no-single-order", "summary-row"
 
 
 @dataclass(frozen=True)

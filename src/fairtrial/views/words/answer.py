@@ -360,4 +360,5 @@ def pair_remarks(pair: Pair, metric: Comparison, record: Judged) -> Iterator[str
     if pair.bayes and metric.omnibus and len(metric.pairs) == 1:
         names = _verbs(metric).ahead, "equivalent", _verbs(metric).behind
         chances = (pair.bayes[key] for key in ("better", "equivalent", "worse"))
-        yield f"Probability {', '.join(f'{name} {chance:.2f}' for name, chance in zip(names, chances, strict=True))}."
+        each = (f"{name} {chance:.2f}" for name, chance in zip(names, chances, strict=True))
+        yield f"Probability {', '.join(each)}, on a typical data set."

@@ -10,7 +10,7 @@ from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Fitted, Ju
 from fairtrial.core.results.power import PowerRecord
 from fairtrial.core.results.record import ComparingRecord, JudgedRecord, Record, failures_of
 from fairtrial.core.results.synth import SynthRecord
-from fairtrial.core.warning_codes import is_detail, kind_of
+from fairtrial.core.warning_codes import NO_SINGLE_ORDER, is_detail, kind_of
 from fairtrial.core.wording import direction_note
 from fairtrial.views.words import audits, followups, special_designs
 from fairtrial.views.words.answer import answer, claim_sentence, pair_sentence, picked_words, yardstick
@@ -58,6 +58,10 @@ def _assumed(record: JudgedRecord) -> list[str]:
     if len(gains) > 1:
         notes = [note for note in notes if note not in gains]
         notes.append(direction_note(joined(list(gains.values())), True))
+    unknown = [metric.note for metric in record.metrics if metric.higher_is_better is None and metric.note]
+    if len(set(unknown)) > 1:
+        notes = [note for note in notes if note not in unknown[1:] or note == unknown[0]]
+        notes.insert(notes.index(unknown[0]) + 1, "Do likewise for the other metrics without a direction.")
     return [" ".join(notes)] if notes else []
 
 
@@ -109,7 +113,7 @@ def cautions(record: Record) -> list[str]:
         if notice.kind == "withhold":
             found.append(f"withheld ({notice.code}): {notice.message} --accept {notice.code} waives this doubt.")
         else:
-            found.append(_warning_line(notice))
+            found.append(_warning_line(notice, "note" if isinstance(record, Judged) and notice.kind else "warning"))
     return found
 
 
@@ -125,9 +129,11 @@ def _stands_by_the_answer(notice: Notice, record: Record) -> bool:
     if not isinstance(record, Judged):
         return True  # Without a verdict, the warnings are findings.
     # A result of an earlier release has no kinds, and kept the verdicts that it warned of.
-    return notice.kind == "withhold" or (notice.kind is None and kind_of(notice.code) != "note")
+    if notice.kind is None:
+        return kind_of(notice.code) != "note"
+    return notice.kind == "withhold" or notice.code == NO_SINGLE_ORDER
 
 
-def _warning_line(notice: Notice, label: str = "warning") -> str:
+def _warning_line(notice: Notice, label: str) -> str:
     examples = f" For example: {'; '.join(notice.examples)}." if notice.examples else ""
     return f"{'leak' if notice.leak else label} ({notice.code}): {notice.message}{examples}"
