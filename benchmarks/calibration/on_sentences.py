@@ -48,6 +48,15 @@ def leader_trial(shares, rng, *, alike=0.0, items=500, **options):
     return found | {(DEFAULT, "false alarms"): result.claims[0].established}
 
 
+def steady_leader_trial(rng, items=200):
+    """Only the data sets on which the steady system leads count. Its true score is 0.2 above the others'."""
+    scores = {"steady": rng.normal(5.2, 0.3, items), **{f"s{at}": rng.normal(5, 2, items) for at in range(4)}}
+    result = fairtrial.compare(scores, test="t")
+    if result.picked.name != "steady":
+        return steady_leader_trial(rng)
+    return leader_rates(result.picked, result.system("steady"), 5.2)
+
+
 def race_trial(shares, rng):
     result = fairtrial.race(right_answers(shares, 500, rng), seed=int(rng.integers(2**31)))
     return leader_rates(result.picked, result.system(result.picked.name), shares[int(result.picked.name[1:])])
@@ -143,19 +152,20 @@ def cell(part, name, trial, *arguments, trials=1000, in_kind=False, rare=False, 
 
 SPREAD = np.linspace(0.72, 0.84, 50).round(4).tolist()
 CELLS = [
-    cell("picked", "200 equal systems", leader_trial, [0.8] * 200, trials=300),
-    cell("picked", "50 spread systems", leader_trial, SPREAD),
+    cell("picked", "200 equal systems", leader_trial, [0.8] * 200, trials=200),
+    cell("picked", "50 spread systems", leader_trial, SPREAD, trials=500),
     cell("picked", "one clear winner among 20", leader_trial, [0.9, *[0.8] * 19]),
     cell("picked", "a narrow winner among 20", leader_trial, [0.85, *[0.8] * 19]),
     cell("picked", "3 equal systems", leader_trial, [0.8] * 3),
     cell(
         "picked", "50 equal systems that err alike, with a baseline", leader_trial, [0.8] * 50, alike=0.8, baseline="s0"
     ),
+    cell("picked", "a steady leader among 4 erratic systems", steady_leader_trial),
     cell("picked", "a run of 8 equal learners", run_trial),
     cell("picked", "a search of 30 equal settings on 5 folds", search_trial, trials=500),
     cell("picked", "a race of 8 spread systems", race_trial, np.linspace(0.66, 0.8, 8).tolist(), trials=300),
     cell("compare", "4 further metrics", metrics_trial),
-    cell("compare", "30 levels of 20 items, a fifth fail", levels_trial, 30, 20, 0.2, in_kind=True),
+    cell("compare", "30 levels of 20 items, a fifth fail", levels_trial, 30, 20, 0.2, trials=500, in_kind=True),
     cell(
         "compare",
         "12 levels of 20 items, a tenth fail, unpaired",

@@ -126,7 +126,7 @@ def cross_validated(recipe, plan, rng):
 
 def as_in_run(metric, held_out, judging, width):
     """`width` is the number of features of each learner, where that is large."""
-    readings = list(if_fits_interpolate(held_out, dict.fromkeys(held_out.fits, width)))
+    readings = list(if_fits_interpolate(held_out, {name: {"coefficients": width} for name in held_out.fits}))
     found = verdicts(Panel.of_fits(metric, held_out), HeldOutPredictions(), judging, readings)
     return alarms(found.metrics[0].pairs, found.warnings)
 

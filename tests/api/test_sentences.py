@@ -1,4 +1,4 @@
-"""What an answer says is what was tested: of a leader among many, small levels, further metrics, margins and circles."""
+"""What an answer says is what was tested: of a leader, small levels, further metrics, margins and circles."""
 
 import numpy as np
 import pandas as pd
@@ -38,7 +38,7 @@ def in_levels(result):
 def test_the_luck_of_equal_systems_is_the_expected_normal_order_statistic(count, place, expected):
     """The values are those of Harter's (1961) table."""
     rng = np.random.default_rng(0)
-    found = [luck_at(place, rng.normal(size=count), np.eye(count), rng) for _ in range(300)]
+    found = [luck_at(place, -np.sort(rng.normal(size=count)), np.eye(count), np.ones(count), rng) for _ in range(300)]
     assert np.mean(found) == pytest.approx(expected, abs=0.1)
 
 
@@ -72,6 +72,20 @@ def test_a_clear_winner_keeps_its_score_and_its_claim_and_nothing_is_said():
     assert (picked.score, picked.low, picked.high) == (leader.score, leader.low, leader.high)
     assert result.claims == alone.claims
     assert "luck" not in words(result)
+
+
+def test_a_steady_leader_has_no_part_in_the_luck_of_erratic_rivals():
+    rng = np.random.default_rng(2)
+    scores = {"steady": rng.normal(5.2, 0.05, 200), **{f"s{at}": rng.normal(5, 2, 200) for at in range(4)}}
+    result = fairtrial.compare(scores, claim="steady > 5.15", test="t")
+    assert (result.picked.name, result.picked.score) == ("steady", pytest.approx(5.2, abs=0.003))
+    assert result.claims[0].established
+
+
+def test_a_perfect_score_among_many_is_luck_too():
+    result = fairtrial.compare(right_answers([0.95] * 40, 50))
+    assert result.metrics[0].systems[0].score == 1
+    assert result.picked.score == pytest.approx(0.95, abs=0.025)
 
 
 def test_copies_of_one_system_bring_no_luck():
@@ -160,17 +174,24 @@ def test_no_level_of_equal_judge_scores_gets_a_verdict(case):
 
 
 @pytest.mark.parametrize("unpaired", [False, True])
-def test_a_level_that_happens_to_lack_failures_takes_the_pooled_variance(unpaired):
+def test_a_level_that_happens_to_lack_failures_has_its_verdict_withheld(unpaired):
     task = np.repeat(range(10), 20)
     fails = (np.arange(200) % 5 == 0) & (task > 0)
     old, new = 8 + np.arange(200) % 3 / 10, np.where(fails, 2, 9.5 + np.arange(200) % 2 / 10)
     table = pd.DataFrame({"system": np.repeat(["old", "new"], 200), "id": [*range(200)] * 2, "task": [*task] * 2})
     table["score"] = [*old, *new]
     options = {"system": "system", "value": "score", "unpaired": unpaired, "resamples": 999}
-    lucky = in_levels(fairtrial.compare(table, by="task", **options))["0"]
-    pooled = np.mean([stats.sem((new - old)[task == at]) ** 2 for at in range(10)])
-    assert (lucky["verdict"], lucky["se"]) == ("undecided", pytest.approx(np.sqrt(pooled), rel=0.01))
-    assert fairtrial.compare(table[table.task == 0], ignore="task", **options).metrics[0].pairs[0].differs
+    doubted, waived = (
+        in_levels(fairtrial.compare(table, by="task", accept=accept, **options))["0"]
+        for accept in ((), "unseen-failures")
+    )
+    assert (doubted["verdict"], doubted["withheld"], waived["verdict"]) == ("undecided", ["unseen-failures"], "better")
+
+
+def test_failures_that_belong_to_one_level_say_nothing_of_the_others():
+    level, noise = np.repeat(range(8), 30), np.random.default_rng(5).normal(5, 0.1, (2, 240))
+    new = noise[0] + 0.5 * (level == 0) - 20 * ((level == 1) & (np.arange(240) % 3 == 0))
+    assert in_levels(fairtrial.compare({"new": new, "old": noise[1]}, by=level))["0"]["verdict"] == "better"
 
 
 def test_a_steady_level_keeps_its_verdict_beside_noisy_ones_that_have_no_long_tail():
@@ -251,17 +272,35 @@ def test_one_rare_verdict_of_a_lenient_judge_does_not_carry_the_estimate_away():
 
 
 @pytest.mark.slow
-def test_one_pass_gives_no_close_verdict_on_fits_that_nearly_interpolate():
-    rng = np.random.default_rng(0)
+def test_one_pass_gives_no_close_verdict_on_fits_that_nearly_interpolate(tmp_path):
+    rng = np.random.default_rng(1)
     x, y = rng.normal(size=(100, 100)), rng.normal(size=100)
+    learners = {"ridge": Ridge(), "mean": "baseline"}
 
-    def pair(learner, **options):
-        learners = {"a": learner, "b": "baseline"}
-        return fairtrial.run(x, y, learners=learners, metrics="mae", jobs=1, **options).pair("a", "b")
+    def run(**options):
+        return fairtrial.run(x, y, learners=learners, metrics="mae", jobs=1, **options)
 
-    assert pair(Ridge(), plan=5).withheld == ("near-interpolation",)
-    assert pair(Ridge(), plan=5, accept="near-interpolation").verdict == "worse"
-    assert not pair(Ridge(), plan="3x5").withheld
+    assert run(plan=5, accept="near-interpolation").pair("ridge", "mean").verdict == "worse"
+    assert not run(plan="3x5").pair("ridge", "mean").withheld
+    learners["far"] = lambda rows: np.full(len(rows), 1000)
+    for result in (run(plan=5, out=tmp_path / "kept"), fairtrial.compare(tmp_path / "kept/predictions.csv")):
+        assert [pair.withheld for pair in result.metrics[0].pairs] == [("near-interpolation",), (), ()]
+
+
+@pytest.mark.slow
+def test_the_coefficients_of_a_fit_count_and_not_the_columns_of_the_table():
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import PolynomialFeatures
+    from sklearn.tree import DecisionTreeRegressor
+
+    x = np.random.default_rng(0).normal(size=(60, 10))
+    learners = {
+        "terms": make_pipeline(PolynomialFeatures(), Ridge()),
+        "tree": DecisionTreeRegressor(),
+        "tuned": "ridge",
+    }
+    facts = fairtrial.run(x, x[:, 0], learners=learners, plan=3, jobs=1).to_dict()["plan"]["learners"]
+    assert [own.get("coefficients") for own in facts.values()] == [pytest.approx(66, abs=1), None, None]
 
 
 def test_a_few_speakers_are_a_sample_and_a_few_topics_are_said_to_be_fixed():

@@ -179,6 +179,7 @@ def outcomes(claims: Sequence[Claim], draft: Draft, primary: Comparison, judging
         note = _meaning(claim, primary, margin, shown=p < judging.alpha)
         if p >= judging.alpha:
             note += _obstacle(claim, subjects[claim], margin, level, takes_bounds=draft.takes_bounds)
+            note += " It wins by ranks, but its mean must clear the margin too." if wins else ""
         elif pair and not wins and draft.takes_bounds and _is_open_ended(subjects[claim].known):
             note += " A failure that is worse than any score here could undo that; --bounds would allow for one."
         return ClaimOutcome(claim.text, primary.name, p < judging.alpha, p, note=note)

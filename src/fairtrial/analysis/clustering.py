@@ -28,21 +28,20 @@ from fairtrial.stats.dependence import clustering_p, persistence_p
 
 _LEVELS = {12: 0.15, 6: 0.3, 4: 0.5, 0: 0.6}
 """Of the check for groups, from so many on. They keep the false alarms of a missed clustering near alpha."""
-_OF_FIXED_PARTS = {5: 0.1, 4: 0.05, 3: 0.05, 2: 0.05, 1: 0.05}
-"""So few values are nearly always fixed parts, and to allow for them as a sample would cost half of the power."""
+_FEWEST_OF_A_SAMPLE, _OF_FIXED_PARTS = 6, {5: 0.1, 0: 0.05}
+"""Fewer values are nearly always fixed parts, and to allow for them as a sample would cost half of the power."""
 _IN_TIME, _SURELY = 0.1, 0.01
 
 
 def is_fixed_part(column: str, groups: int) -> bool:
     """Whether its values are taken as they are unless they plainly cluster. Only its name can say otherwise."""
-    return groups in _OF_FIXED_PARTS and not names_a_sample(column)
+    return groups < _FEWEST_OF_A_SAMPLE and not names_a_sample(column)
 
 
 def level_for(column: str, groups: int, columns: int) -> float:
     """Below which p-value a column of so many groups is taken to matter, as one of so many that are looked at."""
-    if is_fixed_part(column, groups):
-        return _OF_FIXED_PARTS[groups] / columns
-    return next(level for fewest, level in _LEVELS.items() if groups >= fewest) / columns
+    levels = _OF_FIXED_PARTS if is_fixed_part(column, groups) else _LEVELS
+    return next(level for fewest, level in levels.items() if groups >= fewest) / columns
 
 
 class ItemChecks:

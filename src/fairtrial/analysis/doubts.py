@@ -104,7 +104,7 @@ def as_they_acted(notices: Iterable[Notice], taken: Collection[str], accepted: C
 
 def is_about_scores(notice: Notice) -> bool:
     """Whether a doubt of a run also holds for whatever is made of that run's scores or predictions."""
-    return notice.withholds and notice.code not in (*_CAUTIOUS, "worn-test")
+    return notice.withholds and notice.code not in (*_CAUTIOUS, "near-interpolation", "unseen-failures", "worn-test")
 
 
 def doubts_stored_in(record: Header, place: str) -> list[Notice]:

@@ -15,7 +15,7 @@ from fairtrial.analysis.metric_drafts import WHOLE, Decisions, Drafts, adjusted_
 from fairtrial.analysis.missing_results import about_missing, at_the_extremes, range_of_a_lone_score
 from fairtrial.analysis.picking import picked_in
 from fairtrial.analysis.signature import signature_of, versions
-from fairtrial.analysis.small_levels import with_pooled_variance
+from fairtrial.analysis.small_levels import if_levels_lack_failures
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
@@ -49,16 +49,15 @@ def judge_panels(
     command's own body does.
     """
     drafting = functools.partial(drafts_of, design, judging)
-    each = [
-        allowing_for(dependence, with_pooled_variance(drafting(compared, place), compared.levels))
-        for place in range(len(compared.panels))
-    ]
+    each = [allowing_for(dependence, drafting(compared, place)) for place in range(len(compared.panels))]
     each[1:] = adjusted_for_each_other(each[1:])
     drafts, missing = [found.whole for found in each], compared.missing
     if all(system.score is None for draft in drafts for system in draft.comparison.systems):
         raise InputError(f"{drafts[0].notices[0].message} Nothing is left to compare: choose another --metric.")
     if missing is not None and not missing.as_zero:
         readings = [*readings, at_the_extremes(missing, drafting)]
+    if compared.levels:
+        readings = [*readings, if_levels_lack_failures(compared.levels)]
 
     decisions, raised = zip(*(with_doubts(found, claims, compared.notices, readings) for found in each), strict=True)
     metrics = tuple(found.comparisons[WHOLE] for found in decisions)

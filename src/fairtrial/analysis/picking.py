@@ -54,14 +54,16 @@ def _rivals(draft: Draft) -> list[System]:
 
 def _luck(draft: Draft, name: str, side: int, judging: Judging) -> float:
     """How far its place among the rivals has moved its score to that side."""
-    rivals = sorted(_rivals(draft), key=lambda one: -side * (one.score or 0))
+    # Of systems with one score, any could have been named first.
+    rivals = sorted(_rivals(draft), key=lambda one: (-side * (one.score or 0), one.name != name))
     scores = side * np.array([one.score for one in rivals], dtype=float)
+    # A perfect score has no standard error, but its interval shows how far it could fall.
+    errors = np.abs(scores - side * np.array([one.low if side > 0 else one.high for one in rivals], dtype=float))
     covariance = _covariance(draft, rivals, judging.baseline)
     if not np.isfinite(covariance).all():
         return 0
-    # Of systems with one score, any could have been named first.
-    place = int(np.count_nonzero(scores > scores[[one.name for one in rivals].index(name)]))
-    luck = luck_at(place, scores, covariance, generator(judging.seed, "picking"))
+    place = [one.name for one in rivals].index(name)
+    luck = luck_at(place, scores, covariance, errors, generator(judging.seed, "picking"))
     return luck if luck > 1e-12 * np.abs(scores).max() else 0
 
 

@@ -4,8 +4,9 @@ import dataclasses
 from dataclasses import dataclass
 
 from fairtrial.analysis.designs.held_out import held_out_notices
-from fairtrial.analysis.doubts import doubts_stored_in
+from fairtrial.analysis.doubts import OtherReading, doubts_stored_in
 from fairtrial.analysis.followups.figure_data import run_details
+from fairtrial.analysis.interpolation import if_fits_interpolate
 from fairtrial.analysis.run_metrics import run_metrics
 from fairtrial.core.errors import InputError
 from fairtrial.core.hashing import digest
@@ -34,6 +35,7 @@ class StoredRun:
     """The one that the run itself used on this first metric, if the file still holds all that it took."""
     data: OutputFacts
     details: Details
+    readings: list[OtherReading[Panel]]
 
 
 def stored_run(table: Table, options: CompareOptions) -> StoredRun:
@@ -71,7 +73,9 @@ def stored_run(table: Table, options: CompareOptions) -> StoredRun:
     ran = found.run.metrics[0] if found.run and found.whole else None
     test = ran.test if ran and ran.pairs and ran.name == scoring.metrics[0].name else None
     positive = scoring.options.positive
-    return StoredRun(compared, options.judging, test, _facts(held_out, positive), run_details(held_out, positive))
+    readings = list(if_fits_interpolate(held_out, found.run.plan["learners"] if found.run else {}))
+    data, details = _facts(held_out, positive), run_details(held_out, positive)
+    return StoredRun(compared, options.judging, test, data, details, readings)
 
 
 def _facts(held_out: HeldOut, positive: int | None) -> OutputFacts:

@@ -48,5 +48,7 @@ class Fit:
     """How many candidates were tried for it. Stored fits of version 0.1.0 do not say."""
     files: dict[str, str] = field(default_factory=dict)
     """For a stored fit: hashes of the files that the user's code read while fitting."""
+    coefficients: int = 0
+    """Of a linear model: how many are not 0."""
     ahead: Items | None = None
     """In time: its predictions for the test rows of the next split."""

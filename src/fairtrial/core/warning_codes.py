@@ -212,14 +212,19 @@ WARNINGS = {
         is_detail=True,
     ),
     "small-level": _note("a part of `--by` has one item or group, or lacks a class that a metric needs"),
+    "unseen-failures": _withhold(
+        "a small level of `--by` lacks the rare failures that other levels show, and its verdict does not survive "
+        "[their variance](methods.md#many-pairs)",
+        "each level of `--by` is judged by its own items alone",
+    ),
     "eager-test": _withhold(
         "the test that you asked for gives a verdict that the default test for these splits does not",
         "the test that was asked for decides, although the splits share training rows",
     ),
     "near-interpolation": _withhold(
-        "a learner with fixed settings has features enough to fit every training row, and a verdict is too close for "
-        "splits that [cannot measure its instability](methods.md#folds)",
-        "learners are stable, although their features could fit every training row",
+        "a linear regression with fixed settings has about as many coefficients as training rows, or more, and a "
+        "verdict is too close for splits that [cannot measure its instability](methods.md#folds)",
+        "linear fits are stable, however many coefficients they have",
     ),
     "loo-baseline": _note("leave-one-out gives no verdict against a constant"),
     # Many data sets

@@ -37,6 +37,10 @@ def plan_facts(held_out: HeldOut, split_data: SplitData) -> PlanFacts:
         tuned_on=split_data.objectives[0].name,
         learners={name: one.description(dataset, tried.get(name, 0)) for name, one in split_data.learners.items()},
     )
+    for name, fits in held_out.fits.items():
+        most = max(fit.coefficients for fit in fits)
+        if most and layout.classes is None and not split_data.learners[name].is_tuned:
+            facts["learners"][name]["coefficients"] = most
     if plan.given:
         facts["given"] = True
     if held_out.shared_past:

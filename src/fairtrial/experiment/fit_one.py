@@ -23,6 +23,7 @@ from fairtrial.core.seeds import integer_seed
 from fairtrial.core.wording import described, listing
 from fairtrial.experiment.features.input_form import raw_columns
 from fairtrial.experiment.fit_context import TimeIsUp, isolated
+from fairtrial.experiment.fitting.anatomy import coefficient_count
 from fairtrial.experiment.fitting.fit_model import FittedModel, fit_model
 from fairtrial.experiment.fitting.train_test import TrainTest, configured, seeded, take
 from fairtrial.experiment.job import Job
@@ -163,7 +164,8 @@ def _fit(split_data: SplitData, learner: Learner, job: Job) -> Fit:
         variants = (Fit(split_data.decided(as_items(on_training, split_data.dataset, trained.rows), trained.cut), {}),)
     items = split_data.decided(as_items(output, split_data.dataset, job.split.test), trained.cut)
     fit = Fit(items, resources, trained.chosen, trained.choice.edges, trained.remarks, variants, trained.tried)
-    return fit if job.ahead is None else dataclasses.replace(fit, ahead=_ahead(split_data, learner, trained, job.ahead))
+    ahead = None if job.ahead is None else _ahead(split_data, learner, trained, job.ahead)
+    return dataclasses.replace(fit, coefficients=coefficient_count(model), ahead=ahead)
 
 
 def _ahead(split_data: SplitData, learner: Learner, trained: Trained, rows: Ints) -> Items | None:

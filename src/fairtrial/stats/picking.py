@@ -12,12 +12,15 @@ from fairtrial.core.arrays import Floats
 _DRAWS = 2000
 _NOISE = 0.6
 """In standard errors. More would pick worse than the real scores did, and less would make the result erratic."""
+_MUCH_STEADIER = 0.4
+"""A variance that is less than this share of the rivals' is not so by chance."""
 
 
-def luck_at(place: int, scores: Floats, covariance: Floats, rng: np.random.Generator) -> float:
-    """By how much the score at a place, where 0 is the highest, exceeds what its system can be expected to score anew.
+def luck_at(place: int, scores: Floats, covariance: Floats, errors: Floats, rng: np.random.Generator) -> float:
+    """By how much the score at a place exceeds what its system can be expected to score anew.
 
-    Only differences decide the places, so a covariance that is right for them will do.
+    The `scores` fall from the highest. Only differences decide the places, so a `covariance` that is right for them
+    will do. `errors` say how uncertain each score is by itself, in any unit.
     """
     spectrum, basis = np.linalg.eigh(covariance)
     # The symmetric root does not depend on the signs that the basis happens to have.
@@ -26,4 +29,7 @@ def luck_at(place: int, scores: Floats, covariance: Floats, rng: np.random.Gener
     noise = np.vstack([noise, -noise])
     picked = np.argsort(-(scores + _NOISE * noise), axis=1, kind="stable")[:, place]
     anew = scores[picked] - noise[np.arange(len(noise)), picked] / _NOISE
-    return float(np.sort(scores)[-1 - place] - anew.mean())
+    # A steady system has no part in the luck of erratic rivals.
+    usual = _MUCH_STEADIER * np.mean(errors[picked] ** 2)
+    share = (errors[place] ** 2 / usual) ** 2 if errors[place] ** 2 < usual else 1
+    return float(share * (scores[place] - anew.mean()))

@@ -117,6 +117,7 @@ def _write(fit: Fit, arrays: io.BytesIO) -> dict[str, Any]:
         "variants": variants,
         "tried": fit.tried,
         "files": fit.files,
+        "coefficients": fit.coefficients,
         "ahead": None if fit.ahead is None else _write(Fit(fit.ahead, {}), arrays),
     }
 
@@ -125,6 +126,6 @@ def _read(head: dict[str, Any], arrays: io.BytesIO) -> Fit:
     items = Items(**{part: np.load(arrays, allow_pickle=False) for part in head["arrays"]})
     variants = tuple(_read(variant, arrays) for variant in head["variants"])
     remarks = tuple(head["remarks"])
-    tried, files = head.get("tried", 0), head.get("files", {})
+    later = head.get("tried", 0), head.get("files", {}), head.get("coefficients", 0)
     ahead = _read(head["ahead"], arrays).items if head.get("ahead") else None
-    return Fit(items, head["resources"], head["chosen"], head["edges"], remarks, variants, tried, files, ahead)
+    return Fit(items, head["resources"], head["chosen"], head["edges"], remarks, variants, *later, ahead)

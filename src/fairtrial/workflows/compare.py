@@ -189,8 +189,9 @@ def _of_run_predictions(table: "Table", options: CompareOptions) -> CompareRecor
     _check_finished(options)
     run = stored_run(table, options)
     judging, claims = settled(run.judging, run.compared.panels[0].systems)
-    judged = judge_panels(run.compared, HeldOutPredictions(), judging, claims)
+    judged_with = functools.partial(judge_panels, run.compared, HeldOutPredictions(), readings=run.readings)
+    judged = judged_with(judging, claims)
     # A result names its test, but not whether that was asked for or the default.
     if judging.test is None and run.test not in (None, judged.verdicts.metrics[0].test):
-        judged = judge_panels(run.compared, HeldOutPredictions(), dataclasses.replace(judging, test=run.test), claims)
+        judged = judged_with(dataclasses.replace(judging, test=run.test), claims)
     return CompareRecord(**vars(dataclasses.replace(judged.verdicts, details=run.details)), data=run.data, by=judged.by)

@@ -206,8 +206,7 @@ class Study:
         if options.positive is not None:
             data["positive"] = options.classes[options.positive]
         compared = self._compared(title, held_out, data, notices)
-        widths = {name: len(one.input.columns) for name, one in self.learners.items() if one.may_interpolate}
-        readings = list(if_fits_interpolate(held_out, widths))
+        readings = list(if_fits_interpolate(held_out, plan["learners"]))
         judged = judge_panels(compared, HeldOutPredictions(), self.judging, self.claims, readings=readings)
         verdicts = dataclasses.replace(judged.verdicts, details=run_details(held_out, options.positive))
         best = {metric.name: self._best[metric.name] for metric in verdicts.metrics if metric.name in self._best}

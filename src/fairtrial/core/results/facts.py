@@ -73,6 +73,8 @@ class LearnerFacts(TypedDict):
     search: NotRequired[str]
     """Either "random" or "optuna", or the class of the user's own search. Without it, a grid was tried in full."""
     stops_early: NotRequired[bool]
+    coefficients: NotRequired[int]
+    """Of a linear regression with fixed settings: the most that a fit had."""
     ablated: NotRequired[list[str]]
     """The columns that `--ablate` took from the whole learner."""
 

@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 GRIDS = ("param_grid", "param_distributions", "search_spaces")
 """The parameters in which searches such as GridSearchCV hold their candidates."""
 LONGEST_SEARCHED = 1000
@@ -100,3 +102,11 @@ def weight_keyword(estimator: Any) -> str | None:
     parameters = inspect.signature(estimator.fit).parameters.values()
     takes = any(one.name == "sample_weight" or one.kind is one.VAR_KEYWORD for one in parameters)
     return "sample_weight" if takes else None
+
+
+def coefficient_count(model: Any) -> int:
+    """How many coefficients of a fitted linear model are not 0, after whatever its pipeline made of the columns."""
+    fitted = getattr(last_step(model), "__dict__", {})
+    if "regressor_" in fitted:
+        return coefficient_count(fitted["regressor_"])
+    return int(np.count_nonzero(fitted["coef_"])) if isinstance(fitted.get("coef_"), np.ndarray) else 0

@@ -46,11 +46,6 @@ class Learner:
         return dataclasses.replace(self, input=self.further_inputs[0], further_inputs=self.further_inputs[1:])
 
     @property
-    def may_interpolate(self) -> bool:
-        """Whether it could be least squares with too light a penalty. Tuning would choose a heavier one."""
-        return not (self.is_tuned or self.rule) and self.input.form in ("scaled", "encoded", "raw")
-
-    @property
     def is_tuned(self) -> bool:
         return len(self.candidates) > 1 or self.space is not None
 

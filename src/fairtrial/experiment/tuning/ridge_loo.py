@@ -51,10 +51,8 @@ def leave_one_out_ridge(split_data: SplitData, learner: Learner, jobs: Sequence[
     scaled = encoded.numbers.shape[1] if learner.input.form == "scaled" else 0
     predicted[rows] = _predictions(x, dataset.target[rows], model.alpha, scaled)
     resources = {"fit-time": (time.perf_counter() - start) / len(rows)}
-    return [
-        Fit(Items(dataset.target[job.split.test], predicted[job.split.test]), resources, plain(learner.candidates[0]))
-        for job in jobs
-    ]
+    each = (Items(dataset.target[job.split.test], predicted[job.split.test]) for job in jobs)
+    return [Fit(items, resources, plain(learner.candidates[0]), coefficients=x.shape[1]) for items in each]
 
 
 def _predictions(x: Floats, y: Floats, alpha: float, scaled: int) -> Floats:
