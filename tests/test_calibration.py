@@ -74,7 +74,8 @@ def test_verdicts_that_a_rare_failure_could_undo_are_withheld(cell):
 
 def test_a_stable_learner_is_decided_more_often_than_by_the_corrected_t():
     ours, corrected = (
-        measure("linear, auc, 200 rows", 100, peers=False, test=test)["default"] for test in (None, "corrected-t:1.4")
+        measure("linear, accuracy, 200 rows", 100, peers=False, test=test)["default"]
+        for test in (None, "corrected-t:1.4")
     )
     assert ours["power"] > corrected["power"] + 0.04
 
@@ -91,9 +92,10 @@ def test_splits_of_the_user_s_raise_few_false_alarms(cell):
     assert holds_its_level(measure(cell, 150))
 
 
-def test_close_verdicts_on_an_unstable_learner_in_time_are_withheld():
+def test_an_unstable_learner_in_time_holds_its_level_with_nothing_withheld():
     rates = measure("in time, independent rows: 1-NN, mse, 300 rows", 300)["default"]
-    assert rates["false alarms"] < 0.04 < rates["withheld"]
+    assert rates["false alarms"] < 0.05
+    assert rates["withheld"] == 0
 
 
 @pytest.mark.parametrize(

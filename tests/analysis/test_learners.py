@@ -87,7 +87,10 @@ def test_leave_one_out_refuses_auc_and_a_verdict_against_the_majority_class():
 def test_time_is_tested_over_blocks_and_not_over_rows(visits, plan, blocks):
     table = visits.assign(relapse=visits.marker + visits.age / 20, day=np.arange(120))
     result = run(table, "baseline,knn:k=3", time="day", plan=plan, metrics="mae")
-    assert (metric(result)["test"], pair(result)["df"]) == ("t", pytest.approx(blocks - 1))
+    assert (metric(result)["test"], pair(result)["df"]) == (
+        "t" if plan in ("holdout:0.4", "loo") else "corrected-t",
+        pytest.approx(blocks - 1),
+    )
     if plan == "holdout:0.4":
         rows = result.to_frame("predictions")
         means = (rows.truth - rows.prediction).abs().groupby([(rows.row - 1) // 6, rows.learner]).mean().unstack()

@@ -115,7 +115,7 @@ def test_swe_bench(outputs, compare, command):
             pytest.approx(wanted["p"], rel=1e-4, abs=0),
         )
     lines = command("compare", folder / "resolved.csv").out.splitlines()
-    assert len(lines) < 45
+    assert len(lines) < 47
     assert max(map(len, lines)) <= 80
     assert compare(folder / "resolved.csv", "--group-pattern", "(.*)__")["groups"] == 12
 

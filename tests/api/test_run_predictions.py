@@ -55,10 +55,13 @@ def test_the_same_verdicts(run, tmp_path, setup):
     asked = {key: options.get(key) for key in ("resamples", "metrics", "positive", "test", "margin")}
     for alone in (shutil.copy(tmp_path / "out/predictions.csv", tmp_path), result.to_frame("predictions")):
         for mine, theirs in zip(fairtrial.compare(alone, **asked).metrics, result.metrics, strict=True):
-            assert [pair.verdict for pair in mine.pairs] == [pair.verdict for pair in theirs.pairs]
-            assert [pair.p or 0 for pair in mine.pairs] == pytest.approx(
-                [pair.p or 0 for pair in theirs.pairs], rel=0.1
-            )
+            p, ran = ([pair.p or 0 for pair in metric.pairs] for metric in (mine, theirs))
+            if setup == "time":
+                # Only the run's result says how stable the learners were. Without it, the variance is doubled.
+                assert (np.array(p) >= np.array(ran) - 1e-12).all()
+            else:
+                assert [pair.verdict for pair in mine.pairs] == [pair.verdict for pair in theirs.pairs]
+                assert p == pytest.approx(ran, rel=0.1)
 
 
 def test_an_old_file_that_lacks_the_groups_is_warned_of(run, tmp_path):

@@ -222,7 +222,7 @@ def test_to_win_by_ranks_is_not_to_be_no_worse_on_average():
 def test_a_ranking_says_that_it_takes_the_data_sets_to_be_unrelated(case):
     table = case("rank-related")
     grouped = fairtrial.rank(table.assign(family=table.dataset.str.split("_").str[0]), group="family")
-    assert "takes them to be unrelated" in words(fairtrial.rank(table))
+    assert "taking the data sets to be unrelated" in words(fairtrial.rank(table))
     assert "unrelated" not in words(grouped)
     assert grouped.metrics[0].pairs[0].verdict == "undecided"
 

@@ -82,18 +82,30 @@ def check_apart(options, train, test):
         assert end - options.get("window", np.inf) <= train.min() // 2 <= train.max() // 2 < end
 
 
+def without_looks_ahead(outer):
+    """In time, the model of a block may also predict the block after its own."""
+    own_block, kept = {}, []
+    for train, test in CALLS:
+        if set(test) in outer:
+            block = outer.index(set(test))
+            if own_block.setdefault(train.tobytes(), block) == block - 1:
+                continue
+        kept.append((train, test))
+    return kept
+
+
 def spied(learner, options, table=SHUFFLED):
     """Checks every call, and gives the result."""
     it = {"use": learner, "only": "tag"}
     result = fairtrial.run(table, target="y", learners={"it": it}, metrics="accuracy", jobs=1, **options)
     assert not result.failures
     outer = [set(tags(table)[rows - 1]) for _, rows in result.to_frame("predictions").groupby("split").row]
-    at, inner = 0, 0
-    for number, (train, test) in enumerate(CALLS):
+    at, inner, calls = 0, 0, without_looks_ahead(outer) if "time" in options else CALLS
+    for number, (train, test) in enumerate(calls):
         check_apart(options, train, test)
         if set(test) == outer[at]:
             # A model may be asked about its test rows more than once.
-            at += number + 1 < len(CALLS) and set(CALLS[number + 1][1]) != outer[at]
+            at += number + 1 < len(calls) and set(calls[number + 1][1]) != outer[at]
         else:
             inner += 1
             check_apart(options, np.union1d(train, test), np.array(sorted(outer[at])))

@@ -308,3 +308,17 @@ def test_a_scorer_of_one_class_follows_the_positive_class(positive):
     guess = (X[:, 0] > 0).astype(int)
     finished = fairtrial.compare({"a": guess}, reference=Y, metrics="jaccard", positive=positive, resamples=20)
     assert finished.system("a").score == pytest.approx(jaccard_score(Y, guess, pos_label=positive))
+
+
+def test_in_time_a_model_of_your_own_predicts_each_row_once_and_gets_twice_the_variance():
+    asked = []
+
+    class Counting(LogisticRegression):
+        def predict(self, x):
+            asked.append(len(x))
+            return super().predict(x)
+
+    result = run(selection.TimeSeriesSplit(4), learners={"a": Counting(), "b": LogisticRegression(C=0.001)})
+    gaps = np.subtract(*(result.system(name).split_scores for name in "ab"))
+    assert len(asked) == 4
+    assert result.pair("a", "b").se == pytest.approx(2**0.5 * scipy.stats.sem(gaps))

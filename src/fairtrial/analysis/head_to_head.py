@@ -95,7 +95,7 @@ def with_head_to_head(draft: Draft, strengths: Strengths, judging: Judging) -> D
         p = min(2 * (either(0).above if found.direction > 0 else either(0).below), 1)
         return found.doubted(NO_SINGLE_ORDER, found.also_passing(either, judging.margin, p))
 
-    notice = Notice(NO_SINGLE_ORDER, _in_words(draft.contrasts, direct, judging.alpha))
+    notice = Notice("no-single-order", _in_words(draft.contrasts, direct, judging.alpha))
     contrasts = list(map(doubted, draft.contrasts, direct))
     return dataclasses.replace(draft, contrasts=contrasts, notices=[*draft.notices, notice])
 

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -32,6 +32,7 @@ from fairtrial.core.results.judged import About, Fitted, Part, RunRecord, Truth
 from fairtrial.core.results.record import AnyJudged
 from fairtrial.experiment.decision import decision_notices, decision_of
 from fairtrial.experiment.execution.scheduling import carry_out_all
+from fairtrial.experiment.fingerprint import fingerprint
 from fairtrial.experiment.fit_facts import fitting_notices, plan_facts, unequal_budgets, without_threshold
 from fairtrial.experiment.job import Job
 from fairtrial.experiment.learners.parse import parse_learners
@@ -154,10 +155,15 @@ class Study:
 
     def jobs(self) -> list[Job]:
         splits, in_blocks = self.schedule.splits, self.schedule.in_time and not self.schedule.leaves_one_out
-        following = [split.test if in_blocks else None for split in splits[1:]]
+        # A further call of the user's own model may cost money, or change its state. A rule is asked only once anyway.
+        looking_ahead = {
+            name for name, one in self.learners.items() if in_blocks and (one.rule or not fingerprint(one).user_modules)
+        }
+        following = [*(split.test for split in splits[1:]), None]
+        kind: Literal["with-candidates", "nested"] = "with-candidates" if self.options.oracles else "nested"
         return [
-            Job(name, number, split, "with-candidates" if self.options.oracles else "nested", ahead=ahead)
-            for number, (split, ahead) in enumerate(zip(splits, [*following, None], strict=True))
+            Job(name, number, split, kind, ahead=following[number] if name in looking_ahead else None)
+            for number, split in enumerate(splits)
             for name in self.learners
         ]
 

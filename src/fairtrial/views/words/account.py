@@ -40,8 +40,9 @@ def scope(record: Judged) -> str:
 
 def _subject(record: Judged) -> str:
     if isinstance(record, RankRecord):
-        unrelated = "" if "group" in record.data else " It takes them to be unrelated; --group names families."
-        return f"This speaks of the methods in general, on data sets like these.{unrelated}"
+        if "group" not in record.data:
+            return "This speaks of the methods in general, taking the data sets to be unrelated."
+        return "This speaks of the methods in general, on data sets like these."
     if record.about == "method":
         return "This speaks of the methods, trained and tested on data like this."
     if isinstance(record, CompareRecord) and "rows_are_runs" in record.data:
