@@ -324,3 +324,8 @@ def test_what_would_settle_a_pair_is_a_new_test_of_at_least_twice_the_size():
         assert "more group" not in before + after
         if found:
             assert int(after.split()[0].replace(",", "")) >= 24
+
+
+def test_shared_prompts_that_were_waived_do_not_return_as_a_misfit(data):
+    result = fairtrial.arena(data / "evals/llmfao/crowd-comparisons.csv", accept=["groups-suspected", "position-bias"])
+    assert (sum(pair.differs for pair in result.metrics[0].pairs), result.warnings) == (607, ())

@@ -10,7 +10,7 @@ from scipy import special
 from fairtrial.analysis.drafts import Contrast, Draft
 from fairtrial.analysis.strengths import Strengths
 from fairtrial.core.arrays import Floats, Ints
-from fairtrial.core.factor import combined, first_rows, renumbered
+from fairtrial.core.factor import combined, determines, first_rows, renumbered
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.warning_codes import NO_SINGLE_ORDER
@@ -59,10 +59,10 @@ class _Meetings:
         return tails
 
 
-def _misfit(strengths: Strengths, keys: Ints, residuals: Floats) -> tuple[float, float] | None:
+def _misfit(strengths: Strengths, keys: Ints, residuals: Floats, units: Ints) -> tuple[float, float] | None:
     """If the lack of fit is shown: how far a pair's log odds vary about the strengths', and its degrees of freedom."""
     pairs = renumbered(keys)
-    cells = renumbered(combined(pairs, strengths.battles.unit_of_each))
+    cells = renumbered(combined(pairs, units))
     sums, weights = np.bincount(cells, residuals), np.bincount(cells, np.maximum(strengths.fit.weights, _LEAST_WEIGHT))
     owners = pairs[first_rows(cells)]
     of_pairs = np.bincount(owners, weights)
@@ -79,11 +79,16 @@ def _misfit(strengths: Strengths, keys: Ints, residuals: Floats) -> tuple[float,
 
 def with_head_to_head(draft: Draft, strengths: Strengths, judging: Judging) -> Draft:
     """Where the strengths do not fit, a verdict must be borne out by the pair's own battles, or outweigh the misfit."""
-    meetings = _Meetings(strengths)
-    misfit = _misfit(strengths, meetings.keys, meetings.residuals)
-    if misfit is None:
+    meetings, battles = _Meetings(strengths), strengths.battles
+    groupings = [battles.unit_of_each]
+    if "groups-suspected" in judging.accept:
+        # Battles that share a prompt look like a misfit, and the user has waived that doubt.
+        traits = (labels[battles.places_among_all] for labels in battles.traits.values())
+        groupings += (labels for labels in traits if not determines(meetings.keys, labels))
+    misfits = [_misfit(strengths, meetings.keys, meetings.residuals, units) for units in groupings]
+    if misfits[0] is None or None in misfits:
         return draft
-    spread, df = misfit
+    spread, df = misfits[0]
     direct = list(map(meetings.tails, draft.contrasts))
 
     def doubted(found: Contrast, own: Tails) -> Contrast:
