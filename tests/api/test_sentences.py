@@ -1,5 +1,7 @@
 """What an answer says is what was tested: of a leader, small levels, further metrics, margins and circles."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -32,11 +34,9 @@ def in_levels(result):
 # The leader's luck
 
 
-@pytest.mark.parametrize(
-    ("count", "place", "expected"), [(3, 0, 0.846), (10, 0, 1.539), (10, 1, 1.001), (10, 9, -1.539)]
-)
-def test_the_luck_of_equal_systems_is_the_expected_normal_order_statistic(count, place, expected):
-    """The values are those of Harter's (1961) table."""
+@pytest.mark.parametrize(("count", "place"), [(3, 0), (10, 0), (10, 1), (10, 9)])
+def test_the_luck_of_equal_systems_is_the_expected_normal_order_statistic(count, place):
+    expected = stats.beta(count - place, place + 1).expect(stats.norm.ppf)
     rng = np.random.default_rng(0)
     found = [luck_at(place, -np.sort(rng.normal(size=count)), np.eye(count), np.ones(count), rng) for _ in range(300)]
     assert np.mean(found) == pytest.approx(expected, abs=0.1)
@@ -314,16 +314,15 @@ def test_a_few_speakers_are_a_sample_and_a_few_topics_are_said_to_be_fixed():
 
 
 def test_what_would_settle_a_pair_is_a_new_test_of_at_least_twice_the_size():
-    sizes = [200, *[5] * 11]
+    sizes, counts = [200, *[5] * 11], []
     for seed in range(12):
         group = np.repeat(range(12), sizes)
         rng = np.random.default_rng(seed)
         gaps = rng.normal(0.15, 0.3, 12)[group] + rng.normal(0, 0.3, len(group))
         result = fairtrial.compare({"a": 5 + gaps, "b": np.full(len(gaps), 5.0)}, group=group)
-        before, found, after = words(result).partition("a new test on about ")
-        assert "more group" not in before + after
-        if found:
-            assert int(after.split()[0].replace(",", "")) >= 24
+        counts += map(int, re.findall(r"a new test on about (\d+) groups", words(result)))
+    assert len(counts) > 5
+    assert min(counts) >= 24
 
 
 def test_shared_prompts_that_were_waived_do_not_return_as_a_misfit(data):

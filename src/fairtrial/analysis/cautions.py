@@ -151,8 +151,8 @@ def with_few_carrying(
         pair = found.pair
         if pair.p is None:
             return found
-        own = parts(pair)
-        found = dataclasses.replace(found, skew=None if own is None else skew_of(own))
+        if (own := parts(pair)) is not None:
+            found = dataclasses.replace(found, skew=skew_of(own))
         rests_on = [(scores[name], counts[name]) for name in (pair.a, pair.b) if name in counts]
         if count := _few_positives_carry(pair, rests_on, judging.alpha):
             thin.append((pair, count))
