@@ -1,6 +1,7 @@
 """What a system can be expected to score on new items, if it was picked from many for its score on these."""
 
 import itertools
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -63,7 +64,8 @@ def _luck(draft: Draft, name: str, side: int, judging: Judging) -> float:
     if not np.isfinite(covariance).all():
         return 0
     place = [one.name for one in rivals].index(name)
-    luck = luck_at(place, scores, covariance, errors, generator(judging.seed, "picking"))
+    df = max((one.pair.df or math.inf for one in draft.contrasts), default=math.inf)
+    luck = luck_at(place, scores, covariance, errors, generator(judging.seed, "picking"), df)
     return luck if luck > 1e-12 * np.abs(scores).max() else 0
 
 

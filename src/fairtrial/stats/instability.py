@@ -17,7 +17,7 @@ from fairtrial.core.arrays import Floats, Ints
 from fairtrial.stats.inference import satterthwaite
 from fairtrial.stats.samples import NOISE, variance
 
-_USUAL_REPEATS, _MOST_TIMES = 5, 11
+_USUAL_REPEATS, _MOST_TIMES, _FEW_ROWS = 5, 11, 40
 _BY_CHANCE, _UNTIL_SURE, _FOR_FEWER_REPEATS = 0.15, 0.35, 1.3
 """Of the correlation that shows spoiled fits. Like the multiples of S, they were chosen in docs/calibration.md."""
 
@@ -54,8 +54,9 @@ def spread_over_repeats(
     between, within = float(means @ means), float(parts.var(axis=0, ddof=1).sum())
     # More repeats take noise out of S, and do not make the score that much steadier.
     as_usual = between + max(1 / _USUAL_REPEATS - 1 / repeats, 0) * within
-    least = min(between + (folds - 1) * within, 2 * as_usual)
-    most = min(between + (folds + 1) * within, _MOST_TIMES * as_usual)
+    # Few rows may understate S by chance, so W stays beside it.
+    least = min(between + (folds - 1) * within, 2 * as_usual + (within if n < _FEW_ROWS else 0))
+    most = max(min(between + (folds + 1) * within, _MOST_TIMES * as_usual), least)
     of_rows = least + _spoiling(explained.reshape(repeats, folds), unexplained.reshape(repeats, folds)) * (most - least)
     # A fit can be good or bad on all of its rows at once, as with a lucky seed. More rows do not average that out.
     of_fits = max(float(unexplained @ unexplained) / (repeats - 1) - within, 0) / (repeats - 1)

@@ -5,22 +5,27 @@ independent (Rasines and Young 2023). That is like picking on most of the items 
 others 2018), and needs only the scores' covariance.
 """
 
+import math
+
 import numpy as np
+from scipy import special
 
 from fairtrial.core.arrays import Floats
 
 _DRAWS = 2000
 _NOISE = 0.6
 """In standard errors. More would pick worse than the real scores did, and less would make the result erratic."""
-_MUCH_STEADIER = 0.4
-"""A variance that is less than this share of the rivals' is not so by chance."""
+_MUCH_STEADIER, _BY_CHANCE = 0.4, 0.01
+"""A system is steady if its variance is under this share of its rivals', and less than chance would make it."""
 
 
-def luck_at(place: int, scores: Floats, covariance: Floats, errors: Floats, rng: np.random.Generator) -> float:
+def luck_at(
+    place: int, scores: Floats, covariance: Floats, errors: Floats, rng: np.random.Generator, df: float = math.inf
+) -> float:
     """By how much the score at a place exceeds what its system can be expected to score anew.
 
     The `scores` fall from the highest. Only differences decide the places, so a `covariance` that is right for them
-    will do. `errors` say how uncertain each score is by itself, in any unit.
+    will do. `errors` say how uncertain each score is by itself, in any unit, and have `df` degrees of freedom.
     """
     spectrum, basis = np.linalg.eigh(covariance)
     # The symmetric root does not depend on the signs that the basis happens to have.
@@ -30,6 +35,7 @@ def luck_at(place: int, scores: Floats, covariance: Floats, errors: Floats, rng:
     picked = np.argsort(-(scores + _NOISE * noise), axis=1, kind="stable")[:, place]
     anew = scores[picked] - noise[np.arange(len(noise)), picked] / _NOISE
     # A steady system has no part in the luck of erratic rivals.
-    usual = _MUCH_STEADIER * np.mean(errors[picked] ** 2)
+    by_chance = special.chdtri(df, 1 - _BY_CHANCE) / df if math.isfinite(df) else 1
+    usual = min(_MUCH_STEADIER, by_chance) * np.mean(errors[picked] ** 2)
     share = (errors[place] ** 2 / usual) ** 2 if errors[place] ** 2 < usual else 1
     return float(share * (scores[place] - anew.mean()))
