@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import pytest
 
-from benchmarks.calibration.cells import DEFAULT, POWER_AT_THE_FIGURE, Cell
+from benchmarks.calibration.cells import BIAS, DEFAULT, ERROR_RATIO, POWER_AT_THE_FIGURE, Cell
 from benchmarks.calibration.on_preferences import WIDTH
+from benchmarks.calibration.rival_learners import DEEP_TREE
 from benchmarks.calibration.study import CELLS, error, excesses
 from tests.generated import ROOT, assert_in_page, table
 
@@ -82,8 +83,7 @@ def test_the_summary_by_half(usual):
 
 
 def test_every_situation_that_misses_a_bar_is_named(usual):
-    eager = [[one.cell.part, one.name, one.percent(ALARMS)] for one in usual if one.misses(ALARMS)]
-    assert_in_page(PAGE, "eager", table(["Family", "Situation", "False alarms, %"], eager))
+    assert [one.name for one in usual if one.misses(ALARMS)] == []
     narrow = [
         [one.cell.part, one.name, one.percent("score covered"), f"{one.rates['warned']:.0%}"]
         for one in usual
@@ -99,11 +99,23 @@ def test_what_a_judge_adds_and_what_an_experiment_detects(measured):
     assert_in_page(PAGE, "power at the figure", span(powers))
 
 
-def test_the_headline_of_the_readme(measured, usual):
+def test_the_headline_of_the_readme(measured):
     every = [one for one in measured if ALARMS in one.rates]
     assert_in_page("README.md", "held", f"{sum(one.rates[ALARMS] <= 0.065 for one in every)} of {len(every)}")
     assert_in_page("README.md", "in kind", str(sum(one.cell.in_kind for one in every)))
-    assert_in_page("README.md", "missed", f"{max(one.rates[ALARMS] for one in usual):.1%}")
+    missed = [one for one in every if one.misses(ALARMS)]
+    for cause, one in zip(("wild", "scores alone", "weak circle"), missed, strict=True):
+        assert cause in one.name
+        assert_in_page("README.md", f"limit: {cause}", f"{one.rates[ALARMS]:.0%}")
+
+
+def test_deep_trees_the_leader_and_a_lenient_judge(measured):
+    rates = {one.cell.name: one.rates for one in measured}
+    assert_in_page(PAGE, "deep tree", f"{rates[DEEP_TREE]['power']:.0%}")
+    assert_in_page(PAGE, "lenient judge", span([own[ERROR_RATIO] for own in rates.values() if ERROR_RATIO in own]))
+    assert min(own["picked covered"] for own in rates.values() if BIAS in own) >= 0.92
+    for name in ("200 equal systems", "50 spread systems", "one clear winner among 20"):
+        assert abs(rates[name][BIAS]) < 0.25
 
 
 def test_what_a_harmless_column_costs():

@@ -43,6 +43,7 @@ VERDICTS = (
     "judge",
     "sequential",
     "race",
+    "picked",
 )
 
 
