@@ -55,16 +55,23 @@ def walks_trial(rng, rows=200):
     return alarm(fairtrial.run(table.assign(date=days(rows)), target="price", metrics="mse", learners=learners, jobs=1))
 
 
-def speakers_trial(speakers, effect, rng, *, in_kind=False):
-    """With `in_kind`, one system is the same for all speakers, and the other suits a few of them much better."""
+WORDS = ["amber", "birch", "cedar", "delta", "ember", "fjord", "grove", "heath", "inlet"]
+
+
+def speakers_trial(speakers, effect, rng, *, in_kind=False, column="speaker", names=None, others=0):
+    """With `in_kind`, one system is the same for all speakers, and the other suits a few of them much better.
+
+    `others` is the number of harmless columns beside theirs.
+    """
     owner = np.repeat(np.arange(speakers), rng.integers(5, 25, speakers) * 20 // speakers)
     effects = rng.normal(0, effect, (2, speakers))
     if in_kind:
         effects = np.array([np.zeros(speakers), effect * (rng.gamma(4, 0.5, speakers) - 2)])
     scores = 0.6 + effects[:, owner] + rng.normal(0, 0.1, (2, len(owner)))
-    table = pd.DataFrame(
-        {"id": range(len(owner)), "speaker": [f"s{at}" for at in owner], "a": scores[0], "b": scores[1]}
-    )
+    labels = [names[at] if names else f"s{at}" for at in owner]
+    table = pd.DataFrame({"id": range(len(owner)), column: labels, "a": scores[0], "b": scores[1]})
+    for at in range(others):
+        table[f"kind_{at}"] = rng.choice(WORDS[: 3 + 2 * at], len(owner))
     return alarm(fairtrial.compare(table, resamples=RESAMPLES))
 
 
@@ -205,9 +212,9 @@ def harmless_prompts_trial(rng):
     return power(fairtrial.arena, battles(rng, systems=2, count=300, lead=0.33, prompt=(20, 0)), "prompt")
 
 
-def cell(part, name, trial, *arguments, in_kind=False, **options):
+def cell(part, name, trial, *arguments, in_kind=False, rare=False, **options):
     trial = functools.partial(trial, *arguments, **options, **({"in_kind": True} if in_kind else {}))
-    return Cell(part, f"no flag, {name}", trial, in_kind=in_kind, known=True)
+    return Cell(part, f"no flag, {name}", trial, in_kind=in_kind, known=True, rare=rare)
 
 
 def against_a_constant(name, trial, *arguments):
@@ -229,6 +236,24 @@ CELLS = [
     cell("compare", "weak: 6 speakers", speakers_trial, 6, 0.02),
     cell("compare", "weak: 12 speakers", speakers_trial, 12, 0.022),
     *(cell("compare", f"weak: {count} speakers", speakers_trial, count, 0.018) for count in (3, 4, 5)),
+    *(
+        cell("compare", f"weak: {count} speakers under another header", speakers_trial, count, 0.018, column="c")
+        for count in (3, 5)
+    ),
+    *(
+        cell("compare", f"weak: {count} speakers beside 4 other columns", speakers_trial, count, 0.022, others=4)
+        for count in (4, 8, 20)
+    ),
+    cell(
+        "compare",
+        "weak: 4 speakers that neither header nor values show to be a sample",
+        speakers_trial,
+        4,
+        0.018,
+        column="c",
+        names=WORDS,
+        rare=True,
+    ),
     cell("compare", "columns of 5 repeats and 5 folds", fold_scores_trial, 5, 5),
     cell("compare", "a column of 10 folds", fold_scores_trial, 1, 10),
     cell("compare", "the fold of each item", fold_of_each_item_trial),

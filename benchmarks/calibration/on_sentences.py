@@ -150,6 +150,7 @@ def cell(part, name, trial, *arguments, trials=1000, in_kind=False, rare=False, 
     return Cell(part, name, trial, trials, in_kind=in_kind, rare=rare, known=True)
 
 
+CHAIN = [300 if b == a + 1 else 20 for a, b in itertools.combinations(range(5), 2)]
 SPREAD = np.linspace(0.72, 0.84, 50).round(4).tolist()
 CELLS = [
     cell("picked", "200 equal systems", leader_trial, [0.8] * 200, trials=200),
@@ -183,15 +184,8 @@ CELLS = [
     ),
     cell("claims", ">=, 30 data sets, loses on a quarter", collapse_trial, 0.25, 0.04, in_kind=True),
     cell("arena", "a circle of 3, with an uneven schedule", cycle_trial, 0.65, [300, 50, 50], in_kind=True),
-    cell(
-        "arena",
-        "a weak circle of 3, with an uneven schedule",
-        cycle_trial,
-        0.57,
-        [300, 50, 300],
-        in_kind=True,
-        rare=True,
-    ),
+    cell("arena", "a weak circle of 3, with an uneven schedule", cycle_trial, 0.57, [300, 50, 300], in_kind=True),
+    cell("arena", "a weak circle of 5 whose far pairs seldom met", cycle_trial, 0.55, CHAIN, in_kind=True, rare=True),
     cell("arena", "a circle of 5, with an uneven schedule", cycle_trial, 0.7, [300, *[40] * 9], in_kind=True),
     cell("judge", "30 labels, a judge that passes nearly everything", lenient_judge_trial, 0.98, 30),
     cell("judge", "30 labels, a judge that passes most", lenient_judge_trial, 0.85, 30),

@@ -256,6 +256,17 @@ def test_a_verdict_that_comes_only_from_the_schedule_is_withheld():
     assert fairtrial.arena(table, claim="x > z", accept="no-single-order").claims[0].established
 
 
+def test_a_weak_circle_of_three_takes_a_close_verdict_and_is_otherwise_not_mentioned():
+    table = battles(xy=(176, 124), yz=(176, 124), xz=(24, 26))
+    result = fairtrial.arena(table, claim="x > z")
+    assert result.pair("x", "z").withheld == result.claims[0].withheld == ("no-single-order",)
+    assert "These battles may fit no single order" in words(result)
+    assert "This speaks of strength against all these opponents" in words(result)
+    assert fairtrial.arena(table, claim="x > z", accept="no-single-order").claims[0].established
+    clear = fairtrial.arena(battles(xy=(200, 100), yz=(200, 100), xz=(35, 15)))
+    assert ([pair.verdict for pair in clear.metrics[0].pairs], clear.warnings) == (["better"] * 3, ())
+
+
 def test_strengths_that_fit_decide_a_pair_that_seldom_met():
     result = fairtrial.arena(battles(xy=(390, 210), yz=(390, 210), xz=(4, 2)))
     assert (result.pair("x", "z").verdict, result.warnings) == ("better", ())
@@ -303,14 +314,43 @@ def test_the_coefficients_of_a_fit_count_and_not_the_columns_of_the_table():
     assert [own.get("coefficients") for own in facts.values()] == [pytest.approx(66, abs=1), None, None]
 
 
-def test_a_few_speakers_are_a_sample_and_a_few_topics_are_said_to_be_fixed():
+def four_weak_groups(column, values):
     gaps = np.tile(stats.norm.ppf(np.arange(0.5, 50) / 50), 4) + np.repeat([0.5, 0.35, 0.2, 0.05], 50)
-    table = pd.DataFrame({"id": range(200), "a": 5 + gaps, "b": 5.0, "speaker": np.repeat(list("wxyz"), 50)})
     assert stats.f_oneway(*gaps.reshape(4, 50)).pvalue > 0.1
-    assert fairtrial.compare(table).pair("a", "b").withheld == ("groups-suspected",)
-    topics = fairtrial.compare(table.rename(columns={"speaker": "topic"}))
+    return pd.DataFrame({"id": range(200), "a": 5 + gaps, "b": 5.0, column: np.repeat(values, 50)})
+
+
+@pytest.mark.parametrize(
+    ("column", "values"),
+    [
+        ("speaker", ["Ann", "Bo", "Cy", "Di"]),
+        ("c", ["s0", "s1", "s2", "s3"]),
+        ("c", ["P017", "P203", "P44b", "Q001"]),
+        ("c", ["Speaker A", "Speaker B", "Speaker C", "Speaker D"]),
+        ("c", ["3fa85f64", "9b1deb4d", "1b9d6bcd", "6ec0bd7f"]),
+    ],
+)
+def test_a_few_individuals_are_a_sample_whatever_stands_beside_them(column, values):
+    table = four_weak_groups(column, values)
+    others = {f"kind_{count}": np.resize(list("uvwxyz")[:count], 200) for count in (3, 4, 5, 6)}
+    for given in (table, table.assign(**others)):
+        result = fairtrial.compare(given, claim="a > b")
+        assert result.pair("a", "b").withheld == result.claims[0].withheld == ("groups-suspected",)
+        assert f'The results may cluster by "{column}"' in words(result)
+
+
+@pytest.mark.parametrize(
+    "values", [["law", "math", "art", "code"], ["Level 1", "Level 2", "Level 3", "Level 4"], ["1k", "2k", "4k", "8k"]]
+)
+def test_a_few_kinds_are_said_to_be_fixed(values):
+    topics = fairtrial.compare(four_weak_groups("topic", values))
     assert (topics.pair("a", "b").verdict, topics.to_dict()["fixed_parts"]) == ("better", ["topic"])
     assert 'It holds for these values of "topic", and says nothing of others.' in words(topics)
+
+
+def test_a_column_of_ids_shows_that_the_names_before_it_are_a_sample():
+    table = four_weak_groups("who", ["Ann", "Bo", "Cy", "Di"]).assign(c=np.repeat(["s1", "s2", "s3", "s4"], 50))
+    assert fairtrial.compare(table).pair("a", "b").withheld == ("groups-suspected",)
 
 
 def test_what_would_settle_a_pair_is_a_new_test_of_at_least_twice_the_size():

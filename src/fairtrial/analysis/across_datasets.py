@@ -17,9 +17,8 @@ from fairtrial.analysis.designs.datasets import ManyDatasets, table_of, with_cli
 from fairtrial.analysis.doubts import OtherReading
 from fairtrial.analysis.judge_panels import judge_panels
 from fairtrial.analysis.metric_drafts import drafts_of
-from fairtrial.core.arrays import Ints
 from fairtrial.core.errors import InputError, choose
-from fairtrial.core.factor import Factor, count_distinct
+from fairtrial.core.factor import Factor
 from fairtrial.core.hashing import digest
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
@@ -30,7 +29,7 @@ from fairtrial.core.wording import listing
 from fairtrial.inputs.compared import Compared
 from fairtrial.inputs.dataset_scores import DatasetPanel, DatasetScores
 from fairtrial.inputs.panel import Panel
-from fairtrial.inputs.roles.traits import possible_groups_among
+from fairtrial.inputs.roles.possible_groups import PossibleGroups, possible_groups_among
 from fairtrial.metrics.metric import Certainty, Measure
 
 
@@ -188,7 +187,7 @@ def if_datasets_are_related(
         [level.among for level in first.levels[:1]],
     )
 
-    def clustered(name: str, labels: Ints, panel: Panel) -> set[Estimand]:
+    def clustered(groups: PossibleGroups, panel: Panel) -> set[Estimand]:
         if panel not in alike:
             return set()
         table = table_of(panel)
@@ -197,16 +196,13 @@ def if_datasets_are_related(
             Panel.of_scores(panel.measure, dict(zip(panel.systems, ranks.T, strict=True))), may_be_restated=False
         )
         of_datasets = np.zeros(len(ranks), dtype=np.intp)
-        of_datasets[panel.unit_of_each] = labels
-        return parts.clustered(of_datasets, level_for(name, count_distinct(labels), len(columns)))
+        of_datasets[panel.unit_of_each] = groups.codes
+        return parts.clustered(of_datasets, level_for(groups, columns.values()))
 
-    for name, labels in columns.items():
-        groups = count_distinct(labels)
-        doubt = grouping_doubt(
-            name, groups, takes_by=groups <= len(labels) / 2, such_as="families of related data sets"
-        )
+    for name, groups in columns.items():
+        doubt = grouping_doubt(name, groups, such_as="families of related data sets")
         yield of_column(
-            if_grouped(doubt, ManyDatasets(), labels, functools.partial(clustered, name, labels)), name, groups
+            if_grouped(doubt, ManyDatasets(), groups.codes, functools.partial(clustered, groups)), name, groups
         )
 
 

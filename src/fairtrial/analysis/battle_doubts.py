@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from fairtrial.analysis.cautions import FEW_GROUPS
-from fairtrial.analysis.clustering import grouping_doubt, if_grouped, level_for, of_column
+from fairtrial.analysis.clustering import grouping_doubt, if_grouped, level_for
 from fairtrial.analysis.designs.battles import HeadToHead
 from fairtrial.analysis.doubts import OtherReading
 from fairtrial.analysis.drafts import Draft
@@ -17,7 +17,7 @@ from fairtrial.analysis.metric_drafts import Drafts
 from fairtrial.analysis.strengths import fitted
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.errors import InputError
-from fairtrial.core.factor import combined, count_distinct, determines, first_rows, renumbered
+from fairtrial.core.factor import combined, determines, first_rows, renumbered
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.results.additions import Position
@@ -106,7 +106,7 @@ def _noting(battles: Battles, notice: Notice) -> Battles:
 
 def _changes_of_side(battles: Battles) -> Floats:
     """Being on the left, less what the usual order of that pair explains. It is 0 for a pair with one order."""
-    pairs = renumbered(combined(np.minimum(battles.left, battles.right), np.maximum(battles.left, battles.right)))
+    pairs = renumbered(battles.pair_of_each)
     order = np.where(battles.left < battles.right, 1.0, -1.0)
     return np.asarray(1 - order * (np.bincount(pairs, order) / np.bincount(pairs))[pairs])
 
@@ -129,19 +129,20 @@ def with_groups_found(
         return battles, []
     residuals, readings, used = _residuals(battles, design), list[OtherReading[Battles]](), []
     fixed = [] if battles.level is None else [battles.level.codes]
-    for name, labels in battles.traits.items():
-        groups = count_distinct(labels)
+    for name, groups in battles.traits.items():
+        labels = groups.codes
         known = [*([] if battles.groups is None else [battles.groups]), *battles.crossed.values()]
         is_finer = any(determines(labels, codes) for codes in known)
         if is_finer or any(determines(codes, labels) for codes in fixed):
             continue
-        doubt = grouping_doubt(name, groups, takes_by=groups <= len(battles) / 2)
+        doubt = grouping_doubt(name, groups)
         # One check speaks for all systems here, and it changes the whole analysis, so it is held to half the level.
-        if _clustering_p(battles, residuals, labels) >= level_for(name, groups, len(battles.traits)) / 2:
-            readings.append(of_column(OtherReading(doubt, lambda _: ()), name, groups))
+        if _clustering_p(battles, residuals, labels) >= level_for(groups, battles.traits.values()) / 2:
+            if groups.are_fixed_parts:
+                readings.append(OtherReading(doubt, lambda _: (), fixed_part=name))
             continue
         is_coarser = any(determines(codes, labels) for codes in known)
-        many = groups >= (_FEWEST_NAMED_GROUPS if names_battle_groups(name) else FEW_GROUPS)
+        many = groups.count >= (_FEWEST_NAMED_GROUPS if names_battle_groups(name) else FEW_GROUPS)
         if many and not is_coarser and _can_be_grouped(battles, design, labels):
             grouped: dict[str, Any] = (
                 {"crossed": {**battles.crossed, name: labels}} if known else {"group": name, "groups": labels}

@@ -23,25 +23,24 @@ from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.inputs.folds import groups_parted
 from fairtrial.inputs.panel import Panel
-from fairtrial.inputs.roles.traits import names_a_sample
+from fairtrial.inputs.roles.possible_groups import PossibleGroups
 from fairtrial.stats.dependence import clustering_p, persistence_p
 
 _LEVELS = {12: 0.15, 6: 0.3, 4: 0.5, 0: 0.6}
 """Of the check for groups, from so many on. They keep the false alarms of a missed clustering near alpha."""
-_FEWEST_OF_A_SAMPLE, _OF_FIXED_PARTS = 6, {5: 0.1, 0: 0.05}
-"""Fewer values are nearly always fixed parts, and to allow for them as a sample would cost half of the power."""
+_OF_FIXED_PARTS = {5: 0.1, 0: 0.05}
 _IN_TIME, _SURELY = 0.1, 0.01
 
 
-def is_fixed_part(column: str, groups: int) -> bool:
-    """Whether its values are taken as they are unless they plainly cluster. Only its name can say otherwise."""
-    return groups < _FEWEST_OF_A_SAMPLE and not names_a_sample(column)
+def level_for(groups: PossibleGroups, among: Collection[PossibleGroups] = ()) -> float:
+    """Below which p-value these groups are taken to matter. `among` are all columns that are looked at.
 
-
-def level_for(column: str, groups: int, columns: int) -> float:
-    """Below which p-value a column of so many groups is taken to matter, as one of so many that are looked at."""
-    levels = _OF_FIXED_PARTS if is_fixed_part(column, groups) else _LEVELS
-    return next(level for fewest, level in levels.items() if groups >= fewest) / columns
+    Columns that may be harmless share their level, but a sample is no less of a danger beside other columns.
+    """
+    levels = _OF_FIXED_PARTS if groups.are_fixed_parts else _LEVELS
+    alike = sum(one.are_fixed_parts == groups.are_fixed_parts and not one.are_individuals for one in among)
+    level = next(level for fewest, level in levels.items() if groups.count >= fewest)
+    return level if groups.are_individuals else level / max(alike, 1)
 
 
 class ItemChecks:
@@ -100,12 +99,15 @@ def _products(left: Floats, right: Floats) -> Floats:
     return np.asarray(found)
 
 
-def grouping_doubt(column: str, groups: int, *, takes_by: bool, such_as: str = "speakers") -> Notice:
+def grouping_doubt(column: str, groups: PossibleGroups, *, takes_by: bool = True, such_as: str = "speakers") -> Notice:
+    takes_by = takes_by and groups.count <= len(groups.codes) / 2
     fixed = f"; or --by {quote(column)} if they are fixed parts, as the subjects of a benchmark are" if takes_by else ""
+    # Few groups are doubted on slight evidence.
+    surely = "seem to" if level_for(groups) <= min(_LEVELS.values()) else "may"
     return Notice(
         "groups-suspected",
-        f'The results seem to cluster by "{column}", and what is withheld may not hold for other values of it. Pass '
-        f"--group {quote(column)} if its {groups:,} values are a sample, as {such_as} are{fixed}.",
+        f'The results {surely} cluster by "{column}", and what is withheld may not hold for other values of it. Pass '
+        f"--group {quote(column)} if its {groups.count:,} values are a sample, as {such_as} are{fixed}.",
     )
 
 
@@ -130,8 +132,8 @@ def if_grouped(
     return OtherReading(doubt, redrafted)
 
 
-def of_column(reading: OtherReading[Grouped], column: str, groups: int) -> OtherReading[Grouped]:
-    return dataclasses.replace(reading, fixed_part=column) if is_fixed_part(column, groups) else reading
+def of_column(reading: OtherReading[Grouped], column: str, groups: PossibleGroups) -> OtherReading[Grouped]:
+    return dataclasses.replace(reading, fixed_part=column) if groups.are_fixed_parts else reading
 
 
 def if_dates_matter(design: Design[Panel], column: str, times: Ints) -> OtherReading[Panel]:
@@ -141,7 +143,7 @@ def if_dates_matter(design: Design[Panel], column: str, times: Ints) -> OtherRea
         f'The results of neighbours in "{column}" are alike, which this design cannot allow for. '
         "Give --group a column of longer spans of time."
     )
-    level = level_for(column, count_distinct(blocks), 1)
+    level = level_for(PossibleGroups(blocks, count_distinct(blocks), are_individuals=True))
     return if_grouped(
         Notice("time-order", message, kind="withhold"),
         design,
@@ -150,14 +152,14 @@ def if_dates_matter(design: Design[Panel], column: str, times: Ints) -> OtherRea
     )
 
 
-def groups_across_folds(panel: Panel, columns: Mapping[str, Ints]) -> Iterator[Notice]:
+def groups_across_folds(panel: Panel, columns: Mapping[str, PossibleGroups]) -> Iterator[Notice]:
     """No test mends folds whose models were trained on the groups that they were tested on."""
-    parted = [name for name, labels in columns.items() if groups_parted(panel.folding, labels[panel.places_among_all])]
+    parted = [name for name, one in columns.items() if groups_parted(panel.folding, one.codes[panel.places_among_all])]
     if not parted:
         return
     checks = ItemChecks(panel)
     for name in parted:
-        if any(len(one) == 2 for one in checks.clustered(columns[name], _SURELY / len(panel.systems) ** 2)):
+        if any(len(one) == 2 for one in checks.clustered(columns[name].codes, _SURELY / len(panel.systems) ** 2)):
             yield Notice(
                 "groups-suspected",
                 f'The differences cluster by "{name}", and the folds part its values. Make the folds from whole '
@@ -166,16 +168,14 @@ def groups_across_folds(panel: Panel, columns: Mapping[str, Ints]) -> Iterator[N
 
 
 def if_columns_are_groups(
-    design: Design[Panel], columns: Mapping[str, Ints], *, takes_by: bool = True
+    design: Design[Panel], columns: Mapping[str, PossibleGroups], *, takes_by: bool = True
 ) -> list[OtherReading[Panel]]:
     """`columns` have no role, and give each item one of three labels or more."""
     parts = functools.lru_cache(maxsize=1)(ItemChecks)
 
-    def reading(name: str, labels: Ints) -> OtherReading[Panel]:
-        groups = count_distinct(labels)
-        doubt = grouping_doubt(name, groups, takes_by=takes_by and groups <= len(labels) / 2)
-        level = level_for(name, groups, len(columns))
-        found = if_grouped(doubt, design, labels, lambda panel: parts(panel).clustered(labels, level))
+    def reading(name: str, groups: PossibleGroups) -> OtherReading[Panel]:
+        doubt, level = grouping_doubt(name, groups, takes_by=takes_by), level_for(groups, columns.values())
+        found = if_grouped(doubt, design, groups.codes, lambda panel: parts(panel).clustered(groups.codes, level))
         return of_column(found, name, groups)
 
     return list(itertools.starmap(reading, columns.items()))

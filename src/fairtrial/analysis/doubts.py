@@ -16,6 +16,7 @@ from fairtrial.core.notices import Notice
 from fairtrial.core.results.comparison import ClaimOutcome, Comparison, Pair, opposite
 from fairtrial.core.results.header import Header
 from fairtrial.core.results.judged import Fitted, RankRecord
+from fairtrial.core.warning_codes import is_of_the_test
 from fairtrial.inputs.compared import Judgeable
 from fairtrial.stats.tails import stretched
 
@@ -104,7 +105,7 @@ def as_they_acted(notices: Iterable[Notice], taken: Collection[str], accepted: C
 
 def is_about_scores(notice: Notice) -> bool:
     """Whether a doubt of a run also holds for whatever is made of that run's scores or predictions."""
-    return notice.withholds and notice.code not in (*_CAUTIOUS, "near-interpolation", "unseen-failures", "worn-test")
+    return notice.withholds and not is_of_the_test(notice.code)
 
 
 def doubts_stored_in(record: Header, place: str) -> list[Notice]:
@@ -200,7 +201,7 @@ def _without_the_margin(draft: Draft, _: Notice) -> Draft:
 
 
 def _as_in_doubt(draft: Draft, doubt: Notice) -> Draft:
-    return dataclasses.replace(draft, contrasts=[one.in_doubt.get(doubt.code, one) for one in draft.contrasts])
+    return draft.as_in_doubt(doubt.code)
 
 
 _CAUTIOUS: dict[str, Callable[[Draft, Notice], Draft]] = {

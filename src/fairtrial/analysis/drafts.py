@@ -108,6 +108,9 @@ class Draft:
     bounds: tuple[float, float] = (-math.inf, math.inf)
     """The least and the most that a system can score."""
 
+    def as_in_doubt(self, code: str) -> "Draft":
+        return dataclasses.replace(self, contrasts=[one.in_doubt.get(code, one) for one in self.contrasts])
+
     @property
     def sure_range(self) -> KnownRange | None:
         """The known range, unless only the scores show it."""

@@ -2,54 +2,69 @@
 
 import dataclasses
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
+from fairtrial.analysis.doubts import OtherReading
 from fairtrial.analysis.drafts import Contrast, Draft
+from fairtrial.analysis.metric_drafts import Drafts
 from fairtrial.analysis.strengths import Strengths
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.factor import combined, determines, first_rows, renumbered
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
-from fairtrial.core.warning_codes import NO_SINGLE_ORDER
 from fairtrial.core.wording import listing
+from fairtrial.inputs.battles import Battles
 from fairtrial.stats.dependence import clustering_p
 from fairtrial.stats.tails import NO_EVIDENCE, Sides, Tails, sides_of, t_tails
 
-_SURELY = 0.01
+_SURELY, _WITH_ONE_DF = 0.01, 0.3
+"""Levels of the check. With few degrees of freedom it easily misses a misfit, so slighter evidence must do."""
+_IF_UNSURE = "a misfit that is not sure"
 _LEAST_MISFIT = 0.1
 """In log odds, or 2.5 points of a win rate. Enough battles show that any model is a little off."""
 _LEAST_WEIGHT = 0.1
 """Of a battle, lest a single upset pass for a misfit."""
 
 
+class _Misfit(NamedTuple):
+    spread: float
+    """How far a pair's log odds vary about the strengths'."""
+    df: int
+    is_sure: bool
+
+
+def _from_the_lower_number(strengths: Strengths) -> Floats:
+    """The residuals, as the system sees them that has the lower number."""
+    battles, residuals = strengths.battles, strengths.fit.residuals
+    return np.where(battles.left > battles.right, -residuals, residuals)
+
+
 class _Meetings:
     """The battles of each pair, seen from the side of the system that has the lower number."""
 
     def __init__(self, strengths: Strengths) -> None:
-        battles, fit = strengths.battles, strengths.fit
+        battles = self._battles = strengths.battles
         self._places, self._units = {name: at for at, name in enumerate(battles.names)}, battles.unit_of_each
-        self.keys = np.minimum(battles.left, battles.right) * len(battles.names) + np.maximum(
-            battles.left, battles.right
-        )
-        turned = battles.left > battles.right
-        self.residuals = np.where(turned, -fit.residuals, fit.residuals)
-        self._shares = np.where(turned, 1 - battles.left_share, battles.left_share)
-        self._order = np.argsort(self.keys, kind="stable")
-        self._sorted = self.keys[self._order]
+        self._residuals = _from_the_lower_number(strengths)
+        self._shares = np.where(battles.left > battles.right, 1 - battles.left_share, battles.left_share)
+        pairs = battles.pair_of_each
+        self._order = np.argsort(pairs, kind="stable")
+        self._sorted = pairs[self._order]
 
     def _rows(self, a: int, b: int) -> Ints:
-        key = min(a, b) * len(self._places) + max(a, b)
-        return self._order[slice(*np.searchsorted(self._sorted, [key, key + 1]))]
+        pair = self._battles.pair_number(a, b)
+        return self._order[slice(*np.searchsorted(self._sorted, [pair, pair + 1]))]
 
     def tails(self, found: Contrast) -> Tails:
         """The score test of a pair's lead on its own battles alone. Covariates keep their fitted effects."""
         a, b = self._places[found.pair.a], self._places[found.pair.b]
         rows, sign = self._rows(a, b), 1 if a < b else -1
         shares, units = self._shares[rows], np.unique(self._units[rows], return_inverse=True)[1]
-        besides = special.logit((shares - self.residuals[rows]).clip(1e-12, 1 - 1e-12)) - sign * found.pair.diff
+        besides = special.logit((shares - self._residuals[rows]).clip(1e-12, 1 - 1e-12)) - sign * found.pair.diff
 
         def tails(value: float) -> Sides:
             parts = sign * np.bincount(units, shares - special.expit(besides + sign * value))
@@ -59,50 +74,66 @@ class _Meetings:
         return tails
 
 
-def _misfit(strengths: Strengths, keys: Ints, residuals: Floats, units: Ints) -> tuple[float, float] | None:
-    """If the lack of fit is shown: how far a pair's log odds vary about the strengths', and its degrees of freedom."""
-    pairs = renumbered(keys)
+def _misfit(strengths: Strengths, units: Ints) -> _Misfit | None:
+    """Where there is evidence of one."""
+    pairs, residuals = renumbered(strengths.battles.pair_of_each), _from_the_lower_number(strengths)
     cells = renumbered(combined(pairs, units))
     sums, weights = np.bincount(cells, residuals), np.bincount(cells, np.maximum(strengths.fit.weights, _LEAST_WEIGHT))
     owners = pairs[first_rows(cells)]
     of_pairs = np.bincount(owners, weights)
     between, total = float((np.bincount(owners, sums) ** 2 / of_pairs).sum()), float((sums**2 / weights).sum())
     df, error_df = len(of_pairs) - len(strengths.battles.names) + 1, len(sums) - len(of_pairs)
-    if clustering_p(np.array(between), np.array(total), df, error_df) >= _SURELY:
+    p = float(clustering_p(np.array(between), np.array(total), df, error_df))
+    if p >= max(_SURELY, _WITH_ONE_DF / max(df, 1)):
         return None
     # The strengths follow the pairs that met most, so what is left over lies in the others.
     left_over = 1 - np.bincount(pairs, strengths.fit.leverages).clip(0, 1)
     excess = between - df * (total - between) / error_df
     spread = math.sqrt(max(excess, 0) / max(float(of_pairs @ left_over), _LEAST_WEIGHT))
-    return (spread, df) if spread >= _LEAST_MISFIT else None
+    return _Misfit(spread, df, p < _SURELY) if spread >= _LEAST_MISFIT else None
 
 
 def with_head_to_head(draft: Draft, strengths: Strengths, judging: Judging) -> Draft:
     """Where the strengths do not fit, a verdict must be borne out by the pair's own battles, or outweigh the misfit."""
-    meetings, battles = _Meetings(strengths), strengths.battles
+    battles = strengths.battles
     groupings = [battles.unit_of_each]
     if "groups-suspected" in judging.accept:
         # Battles that share a prompt look like a misfit, and the user has waived that doubt.
-        traits = (labels[battles.places_among_all] for labels in battles.traits.values())
-        groupings += (labels for labels in traits if not determines(meetings.keys, labels))
-    misfits = [_misfit(strengths, meetings.keys, meetings.residuals, units) for units in groupings]
-    if misfits[0] is None or None in misfits:
+        traits = (groups.codes[battles.places_among_all] for groups in battles.traits.values())
+        groupings += (labels for labels in traits if not determines(battles.pair_of_each, labels))
+    misfits = [found for units in groupings if (found := _misfit(strengths, units))]
+    if len(misfits) < len(groupings):
         return draft
-    spread, df = misfits[0]
-    direct = list(map(meetings.tails, draft.contrasts))
+    is_sure, direct = all(one.is_sure for one in misfits), list(map(_Meetings(strengths).tails, draft.contrasts))
+    # On slight evidence, a wide gap does not have to make up for the few degrees of freedom too.
+    code, df = ("no-single-order", misfits[0].df) if is_sure else (_IF_UNSURE, math.inf)
 
     def doubted(found: Contrast, own: Tails) -> Contrast:
-        by_strengths = t_tails(found.pair.diff, math.hypot(found.pair.se or 0, spread), df)
+        by_strengths = t_tails(found.pair.diff, math.hypot(found.pair.se or 0, misfits[0].spread), df)
 
         def either(value: float) -> Sides:
             return Sides(*map(min, own(value), by_strengths(value)))
 
         p = min(2 * (either(0).above if found.direction > 0 else either(0).below), 1)
-        return found.doubted(NO_SINGLE_ORDER, found.also_passing(either, judging.margin, p))
+        return found.doubted(code, found.also_passing(either, judging.margin, p))
 
-    notice = Notice("no-single-order", _in_words(draft.contrasts, direct, judging.alpha))
+    notices = [Notice("no-single-order", _in_words(draft.contrasts, direct, judging.alpha))] if is_sure else []
     contrasts = list(map(doubted, draft.contrasts, direct))
-    return dataclasses.replace(draft, contrasts=contrasts, notices=[*draft.notices, notice])
+    return dataclasses.replace(draft, contrasts=contrasts, notices=[*draft.notices, *notices])
+
+
+def if_a_slight_misfit_is_real() -> OtherReading[Battles]:
+    """It is no finding of its own, so it is only mentioned where it takes a verdict."""
+
+    def redrafted(found: Drafts[Battles]) -> Iterator[Drafts[Battles]]:
+        if any(_IF_UNSURE in one.in_doubt for draft in found.drafts.values() for one in draft.contrasts):
+            yield found.amended(lambda _, draft: draft.as_in_doubt(_IF_UNSURE))
+
+    message = (
+        "These battles may fit no single order, and a close pair's own battles do not bear its verdict out. "
+        "Have those two meet more often."
+    )
+    return OtherReading(Notice("no-single-order", message), redrafted)
 
 
 def _in_words(contrasts: Sequence[Contrast], direct: Sequence[Tails], alpha: float) -> str:

@@ -10,7 +10,7 @@ WarningKind = Literal["remedy", "withhold", "note"]
 """A remedy says which cautious analysis was made. A doubt that has no remedy withholds the verdicts that depend on it.
 A note changes no verdict."""
 
-CHANGED_FUNCTION, NO_SINGLE_ORDER, SUMMARY_ROW = "changed-function", "no-single-order", "summary-row"
+CHANGED_FUNCTION, SUMMARY_ROW = "changed-function", "summary-row"
 
 
 @dataclass(frozen=True)
@@ -22,14 +22,22 @@ class DeclaredWarning:
     """What holds once it is accepted. The answer and the methods paragraph state this."""
     is_detail: bool = False
     """As a note it asks nothing of the user, so the terminal has it only under `--details`."""
+    is_finding: bool = False
+    """It stands next to the answer even as a note, and more data would not remove it."""
+    is_of_the_test: bool = False
+    """It doubts one test, and not the scores, so it is not passed on with them."""
 
 
 def _remedy(meaning: str, waiver: str) -> DeclaredWarning:
     return DeclaredWarning("remedy", meaning, waiver)
 
 
-def _withhold(meaning: str, waiver: str, *, is_detail: bool = False) -> DeclaredWarning:
-    return DeclaredWarning("withhold", meaning, waiver, is_detail)
+def _withhold(meaning: str, waiver: str) -> DeclaredWarning:
+    return DeclaredWarning("withhold", meaning, waiver)
+
+
+def _of_the_test(meaning: str, waiver: str, *, is_detail: bool = False, is_finding: bool = False) -> DeclaredWarning:
+    return DeclaredWarning("withhold", meaning, waiver, is_detail, is_finding, is_of_the_test=True)
 
 
 def _note(meaning: str, waiver: str | None = None) -> DeclaredWarning:
@@ -68,7 +76,7 @@ WARNINGS = {
         "the rarer class was taken as the positive one, though the other is called 1, true or yes"
     ),
     "winner-guessed": _note("a winner such as `A` could be a side or a system's name"),
-    "wide-margin": _withhold(
+    "wide-margin": _of_the_test(
         "`--margin` spans the metric's whole range, so nothing rests on it", "the margin is meant, however wide"
     ),
     "more-resamples": _note("`--resamples` was too low for so many pairs, and was raised"),
@@ -108,7 +116,7 @@ WARNINGS = {
     "fewer-splits": _note("the plan could not have that many different splits"),
     "untested-rows": _note("some rows are in no test part of the splits that you gave"),
     "one-training-part": _note("all of your splits train on the same rows, so they count as one"),
-    "short-blocks": _withhold(
+    "short-blocks": _of_the_test(
         "in time, the test blocks are short beside the target's memory, and a claim against a number is close",
         "test blocks in time are independent, however short",
         is_detail=True,
@@ -191,7 +199,7 @@ WARNINGS = {
     # Tests and intervals
     "identical-systems": _note("two systems have the same result throughout"),
     "few-groups": _detail("under 10 groups; with 5 or fewer no permutation p reaches 0.05"),
-    "few-runs": _withhold(
+    "few-runs": _of_the_test(
         "a system has only two runs, and a claim against a number is close",
         "two runs show how a system varies",
         is_detail=True,
@@ -200,28 +208,28 @@ WARNINGS = {
         "a system has one run beside systems with several, and was taken to vary as they do",
         "a system with one run would give the same on any other",
     ),
-    "skewed-differences": _withhold(
+    "skewed-differences": _of_the_test(
         "a few items, groups or positives carry a difference, and [a few more would undo a "
         "verdict](methods.md#what-no-test-can-know)",
         "the sample holds its fair share of rare failures",
         is_detail=True,
     ),
-    "skewed-scores": _withhold(
+    "skewed-scores": _of_the_test(
         "extremes dominate a score, and a claim against a number is close",
         "the intervals of scores hold, although extremes dominate",
         is_detail=True,
     ),
     "small-level": _note("a part of `--by` has one item or group, or lacks a class that a metric needs"),
-    "unseen-failures": _withhold(
+    "unseen-failures": _of_the_test(
         "a small level of `--by` lacks the rare failures that other levels show, and its verdict does not survive "
         "[their variance](methods.md#many-pairs)",
         "each level of `--by` is judged by its own items alone",
     ),
-    "eager-test": _withhold(
+    "eager-test": _of_the_test(
         "the test that you asked for gives a verdict that the default test for these splits does not",
         "the test that was asked for decides, although the splits share training rows",
     ),
-    "near-interpolation": _withhold(
+    "near-interpolation": _of_the_test(
         "a linear regression with fixed settings has about as many coefficients as training rows, or more, and a "
         "verdict is too close for splits that [cannot measure its instability](methods.md#folds)",
         "linear fits are stable, however many coefficients they have",
@@ -244,9 +252,10 @@ WARNINGS = {
     "position-bias": _remedy(
         "voters prefer one side, and the strengths allow for that", "the side that is shown first has no advantage"
     ),
-    "no-single-order": _withhold(
+    "no-single-order": _of_the_test(
         "the battles [fit no single order](methods.md#battles), and a verdict is not borne out head to head",
         "the strengths decide, although the battles fit no single order",
+        is_finding=True,
     ),
     "fixed-sides": _withhold(
         "no system changes sides, so a preference for one side would pass for strength",
@@ -271,7 +280,7 @@ WARNINGS = {
         "each group is meant to count the same, whatever its size",
     ),
     # Ledgers
-    "worn-test": _withhold(
+    "worn-test": _of_the_test(
         "a sealed test set has had [several looks](../guides/blind.md#count-the-looks), and a verdict does not "
         "survive allowing for all",
         "earlier looks at the sealed test set do not count",
@@ -289,6 +298,14 @@ def kind_of(code: str) -> WarningKind:
 
 def is_detail(code: str) -> bool:
     return code in WARNINGS and WARNINGS[code].is_detail
+
+
+def is_finding(code: str) -> bool:
+    return code in WARNINGS and WARNINGS[code].is_finding
+
+
+def is_of_the_test(code: str) -> bool:
+    return code in WARNINGS and WARNINGS[code].is_of_the_test
 
 
 WAIVERS = {

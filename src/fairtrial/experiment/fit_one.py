@@ -163,9 +163,17 @@ def _fit(split_data: SplitData, learner: Learner, job: Job) -> Fit:
         on_training = output_of(model, parts.train.copy(), beliefs=parts.beliefs)
         variants = (Fit(split_data.decided(as_items(on_training, split_data.dataset, trained.rows), trained.cut), {}),)
     items = split_data.decided(as_items(output, split_data.dataset, job.split.test), trained.cut)
-    fit = Fit(items, resources, trained.chosen, trained.choice.edges, trained.remarks, variants, trained.tried)
-    ahead = None if job.ahead is None else _ahead(split_data, learner, trained, job.ahead)
-    return dataclasses.replace(fit, coefficients=coefficient_count(model), ahead=ahead)
+    return Fit(
+        items,
+        resources,
+        trained.chosen,
+        trained.choice.edges,
+        trained.remarks,
+        variants,
+        trained.tried,
+        coefficients=coefficient_count(model),
+        ahead=None if job.ahead is None else _ahead(split_data, learner, trained, job.ahead),
+    )
 
 
 def _ahead(split_data: SplitData, learner: Learner, trained: Trained, rows: Ints) -> Items | None:

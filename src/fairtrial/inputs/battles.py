@@ -26,6 +26,7 @@ from fairtrial.files.values.cells import checked_weights, in_column
 from fairtrial.inputs.roles.account import Account
 from fairtrial.inputs.roles.battles import battle_traits, covariate, has_sides, settle_battles
 from fairtrial.inputs.roles.flags import ignore_columns, select_rows
+from fairtrial.inputs.roles.possible_groups import PossibleGroups
 from fairtrial.inputs.roles.winners import Winners, read_winners
 
 
@@ -53,13 +54,21 @@ class Battles:
     """Two systems are to be compared by their win rates, even if they have finite strengths."""
     crossed: Mapping[str, Ints] = dataclasses.field(default_factory=dict)
     """A second `--group`, with a code for each of all battles."""
-    traits: Mapping[str, Ints] = dataclasses.field(default_factory=dict)
+    traits: Mapping[str, PossibleGroups] = dataclasses.field(default_factory=dict)
     """Likewise the columns without a role, by which the battles may cluster."""
     rows: Ints | None = None
     """Which of all battles these are, if not all."""
 
     def __len__(self) -> int:
         return len(self.left)
+
+    @property
+    def pair_of_each(self) -> Ints:
+        """A number for the two systems of each battle, whichever is on the left."""
+        return self.pair_number(self.left, self.right)
+
+    def pair_number(self, a: Ints | int, b: Ints | int) -> Ints:
+        return np.asarray(np.minimum(a, b) * len(self.names) + np.maximum(a, b))
 
     @property
     def unit_of_each(self) -> Ints:
@@ -195,7 +204,7 @@ def _repeated(battles: Battles, counts: Ints) -> Battles:
         battles.take(rows),
         rows=None,
         crossed={name: codes[rows] for name, codes in battles.crossed.items()},
-        traits={name: codes[rows] for name, codes in battles.traits.items()},
+        traits={name: groups.take(rows) for name, groups in battles.traits.items()},
     )
     if not _has_win_rates(battles, counts):
         return each

@@ -21,7 +21,8 @@ from fairtrial.core.notices import Notice
 from fairtrial.core.results.facts import ColumnRole
 from fairtrial.inputs.outputs import SystemOutputs
 from fairtrial.inputs.panel import Panel
-from fairtrial.inputs.roles.traits import item_traits, possible_groups_among, possible_times_among
+from fairtrial.inputs.roles.possible_groups import PossibleGroups, possible_groups_among
+from fairtrial.inputs.roles.traits import item_traits, possible_times_among
 
 _TIME_ORDER = "time-order"
 
@@ -116,7 +117,7 @@ def _traits(read: SystemOutputs) -> dict[str, Factor]:
     return item_traits(read.observations, [(grid.origins[0], grid.rows) for grid in read.grids])
 
 
-def _possible_groups(read: SystemOutputs, traits: Mapping[str, Factor]) -> dict[str, Ints]:
+def _possible_groups(read: SystemOutputs, traits: Mapping[str, Factor]) -> dict[str, PossibleGroups]:
     return possible_groups_among(traits, [level.among for level in read.compared.levels[:1]])
 
 

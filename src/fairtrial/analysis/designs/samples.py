@@ -1,6 +1,7 @@
 """Systems that were each tested on a sample of their own."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import ClassVar
@@ -92,6 +93,7 @@ class OnSamples(Analysis):
             plain = sample.sampling.groups is None and sample.sampling.weights is None
             if plain and panel.metric.is_mean and len(sample.statistics[name]) == 1:
                 self._values |= sample.scores()
+        self._parts_of = functools.cache(lambda name: self._alone[name].unit_parts(name))
         situations = [Situation.SAMPLES_OF_SCORES] if len(self._values) == len(self.names) else []
         if situations and all(sample.sampling.of_runs for sample in panel.paired):
             situations.insert(0, Situation.RUNS)
@@ -132,7 +134,7 @@ class OnSamples(Analysis):
         interval_p = estimate.p if se and estimate.p >= judging.alpha else 0
         difference = Difference(estimate, judging, lambda: gap, permuted, interval_p=interval_p)
         found = contrast((a, b), estimate, self._test.contrast(difference), judging, detects, tails=tails)
-        mine, theirs = (self._alone[name].unit_parts(name) for name in (a, b))
+        mine, theirs = map(self._parts_of, (a, b))
         if mine is None or theirs is None:
             return found
         return dataclasses.replace(found, skew=skew_of(np.concatenate([mine, -theirs])))

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from fairtrial.core.arrays import Floats, Ints
+from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError, suggestion
-from fairtrial.core.factor import Factor, count_distinct, with_blanks_apart
+from fairtrial.core.factor import Factor
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import BattleRoles
 from fairtrial.core.questions import Question, advice
@@ -21,6 +21,7 @@ from fairtrial.inputs.roles.account import Account
 from fairtrial.inputs.roles.flags import give_named
 from fairtrial.inputs.roles.naming import with_values
 from fairtrial.inputs.roles.odd_columns import is_a_size
+from fairtrial.inputs.roles.possible_groups import PossibleGroups
 from fairtrial.inputs.roles.readings import selections
 from fairtrial.inputs.roles.structure import Structure
 
@@ -187,7 +188,7 @@ def has_sides(account: Account, sides: tuple[str, str], winners: Sequence[str], 
     return winners[0] not in sides and len(winners) == 1 and account.is_written(*sides) and not one_side_wins
 
 
-def battle_traits(table: Table, free: Sequence[str], systems: Collection[str]) -> dict[str, Ints]:
+def battle_traits(table: Table, free: Sequence[str], systems: Collection[str]) -> dict[str, PossibleGroups]:
     """The columns that may group the battles, with those first that are named like prompts or voters.
 
     What is said of one side, or names a system, tells of the result and not of where the battle came from.
@@ -202,15 +203,13 @@ def battle_traits(table: Table, free: Sequence[str], systems: Collection[str]) -
             continue
         texts = column.astype(str).str.strip()
         codes, labels = pd.factorize(texts.mask(column.isna() | (texts == "")))
-        codes = with_blanks_apart(Factor(codes, list(labels)))
-        if (
-            3 <= count_distinct(codes) < 0.9 * len(table)
-            and set(systems).isdisjoint(labels)
-            and not is_a_size(name, labels)
-        ):
-            found[name] = codes
+        # A few tasks are seldom a sample, though a few prompts or voters are.
+        is_drawn = names_battle_groups(name) and phrase_of(name) != "task"
+        groups = PossibleGroups.of(name, Factor(codes, list(labels)), is_drawn=is_drawn)
+        if 3 <= groups.count < 0.9 * len(table) and set(systems).isdisjoint(labels) and not is_a_size(name, labels):
+            found[name] = groups
     return {
-        name: found[name] for name in sorted(found, key=lambda name: (not names_battle_groups(name), found[name].max()))
+        name: found[name] for name in sorted(found, key=lambda name: (not names_battle_groups(name), found[name].count))
     }
 
 

@@ -9,12 +9,11 @@ import numpy as np
 
 from fairtrial.core.arrays import Ints
 from fairtrial.core.errors import InputError
-from fairtrial.core.factor import ABSENT, Factor, combined, count_distinct, determines, occurrences, with_blanks_apart
+from fairtrial.core.factor import ABSENT, Factor, combined, occurrences
 from fairtrial.core.options import Reading
-from fairtrial.files.values.column_names import Counted, counted_by, named_like_group, named_like_time, phrase_of
+from fairtrial.files.values.column_names import Counted, counted_by, named_like_time, phrase_of
 from fairtrial.inputs.item_attributes import ranks_in_time
 from fairtrial.inputs.observations import Observations, Origin
-from fairtrial.inputs.roles.odd_columns import is_a_size
 
 _FEWEST_LEVELS, _MANY_VALUES, _FEWEST_TIMES = 3, 10, 20
 _SLIPS = 0.02
@@ -96,24 +95,6 @@ def _of_shared_items(found: Observations, name: str, runs: Sequence[int], rows: 
     if np.count_nonzero(of_items[said_of] != said) > _SLIPS * len(said):
         return None
     return Factor(np.append(of_items[items[found.rows_of(0)]], ABSENT)[rows], labels.labels)
-
-
-def possible_groups_among(traits: Mapping[str, Factor], fixed: Sequence[Ints]) -> dict[str, Ints]:
-    """`fixed` are the parts that the user or a log has named. What they determine is as fixed as they are."""
-    found: dict[str, Ints] = {}
-    for name, labels in traits.items():
-        codes = with_blanks_apart(labels)
-        if is_a_size(name, labels.labels) or count_distinct(codes) > 0.9 * len(codes):
-            continue
-        if any(determines(parts, codes) for parts in fixed):
-            continue
-        if not any(determines(other, codes) and determines(codes, other) for other in found.values()):
-            found[name] = codes
-    return found
-
-
-def names_a_sample(column: str) -> bool:
-    return named_like_group(column, surely_drawn=True)
 
 
 def possible_times_among(traits: Mapping[str, Factor], reading: Reading) -> Iterator[tuple[str, Ints]]:

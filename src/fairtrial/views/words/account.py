@@ -52,7 +52,9 @@ def _subject(record: Judged) -> str:
     if isinstance(record, CompareRecord) and "runs" in record.data:
         return "This speaks of these systems on items like these, allowing for their variation between runs."
     if isinstance(record, ArenaRecord):
-        return "This speaks of these systems, with such prompts and such voters."
+        # A pair that seldom met is judged through the others, and may go the other way head to head.
+        subject = "strength against all these opponents" if len(record.primary.systems) > 2 else "these systems"
+        return f"This speaks of {subject}, with such prompts and such voters."
     if isinstance(record, RunRecord):
         return "With one split, this speaks of these fitted models on test rows like these, not of the methods."
     return "This speaks of these models on such items, not of the methods that made them."

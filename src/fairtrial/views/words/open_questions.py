@@ -15,7 +15,7 @@ from fairtrial.analysis.significance_tests import NO_TEST
 from fairtrial.core.results.comparison import Pair
 from fairtrial.core.results.judged import RaceRecord
 from fairtrial.core.results.record import ComparingRecord, is_unpaired
-from fairtrial.core.warning_codes import NO_SINGLE_ORDER
+from fairtrial.core.warning_codes import is_finding
 from fairtrial.core.wording import counted
 from fairtrial.views.words.answer import pair_remarks, yardstick
 from fairtrial.views.words.number_format import number, p_statement, pair_decimals, roughly
@@ -30,7 +30,7 @@ def open_questions(record: ComparingRecord) -> list[str]:
     remarks = [remark for pair in pairs for remark in pair_remarks(pair, record.primary, record)]
     if len(remarks) > _MOST_REMARKS:
         remarks[_MOST_REMARKS - 1 :] = [f"--details has {len(remarks) - _MOST_REMARKS + 1} more such remarks."]
-    if any(notice.kind == "withhold" or notice.code == NO_SINGLE_ORDER for notice in record.warnings):
+    if any(notice.kind == "withhold" or is_finding(notice.code) for notice in record.warnings):
         return remarks  # It is not more data that is wanted.
     settling = () if _varies_in_two_ways(record) else _settling(record, pairs)
     return [*remarks, *_overlap(record), *_adjustment(record, pairs), *settling]

@@ -10,7 +10,7 @@ from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Fitted, Ju
 from fairtrial.core.results.power import PowerRecord
 from fairtrial.core.results.record import ComparingRecord, JudgedRecord, Record, failures_of
 from fairtrial.core.results.synth import SynthRecord
-from fairtrial.core.warning_codes import NO_SINGLE_ORDER, is_detail, kind_of
+from fairtrial.core.warning_codes import is_detail, is_finding, kind_of
 from fairtrial.core.wording import direction_note
 from fairtrial.views.words import audits, followups, special_designs
 from fairtrial.views.words.answer import answer, claim_sentence, pair_sentence, picked_words, yardstick
@@ -131,7 +131,7 @@ def _stands_by_the_answer(notice: Notice, record: Record) -> bool:
     # A result of an earlier release has no kinds, and kept the verdicts that it warned of.
     if notice.kind is None:
         return kind_of(notice.code) != "note"
-    return notice.kind == "withhold" or notice.code == NO_SINGLE_ORDER
+    return notice.kind == "withhold" or is_finding(notice.code)
 
 
 def _warning_line(notice: Notice, label: str) -> str:
