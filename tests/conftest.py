@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shlex
@@ -11,11 +12,13 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from fairtrial.cli.main import execute
+from fairtrial.core.process import collect_seldom
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+collect_seldom()
 
 DATA = Path(os.environ.get("FAIRTRIAL_DATA") or Path(__file__).parents[2] / "shared" / "data")
 
@@ -25,6 +28,11 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"data", "browser"} & set(getattr(item, "fixturenames", ())):
             item.add_marker(pytest.mark.slow)
+
+
+def pytest_collection_finish():
+    """The peers and the tests themselves are a vast heap, which each search for garbage would walk again."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -256,15 +256,21 @@ def test_a_verdict_that_comes_only_from_the_schedule_is_withheld():
     assert fairtrial.arena(table, claim="x > z", accept="no-single-order").claims[0].established
 
 
-def test_a_weak_circle_of_three_takes_a_close_verdict_and_is_otherwise_not_mentioned():
+def test_a_weak_circle_of_three_takes_the_close_verdict_that_comes_from_the_schedule():
     table = battles(xy=(176, 124), yz=(176, 124), xz=(24, 26))
     result = fairtrial.arena(table, claim="x > z")
-    assert result.pair("x", "z").withheld == result.claims[0].withheld == ("no-single-order",)
+    assert [pair.outcome for pair in result.metrics[0].pairs] == ["better", "withheld", "better"]
+    assert result.claims[0].withheld == ("no-single-order",)
     assert "These battles may fit no single order" in words(result)
     assert "This speaks of strength against all these opponents" in words(result)
     assert fairtrial.arena(table, claim="x > z", accept="no-single-order").claims[0].established
-    clear = fairtrial.arena(battles(xy=(200, 100), yz=(200, 100), xz=(35, 15)))
-    assert ([pair.verdict for pair in clear.metrics[0].pairs], clear.warnings) == (["better"] * 3, ())
+
+
+@pytest.mark.parametrize(("others", "own"), [((200, 100), (35, 15)), ((200, 100), (0, 1)), ((176, 124), (3, 0))])
+def test_a_slight_misfit_takes_no_wide_gap_and_no_pair_that_won_by_itself(others, own):
+    clear = fairtrial.arena(battles(xy=others, yz=others, xz=own))
+    assert [pair.verdict for pair in clear.metrics[0].pairs] == ["better"] * 3
+    assert "single order" not in words(clear)
 
 
 def test_strengths_that_fit_decide_a_pair_that_seldom_met():
@@ -325,9 +331,15 @@ def four_weak_groups(column, values):
     [
         ("speaker", ["Ann", "Bo", "Cy", "Di"]),
         ("c", ["s0", "s1", "s2", "s3"]),
-        ("c", ["P017", "P203", "P44b", "Q001"]),
+        ("speakers", ["Ann", "Bo", "Cy", "Di"]),
+        ("subject", ["no. 1", "no. 2", "no. 3", "no. 4"]),
+        ("c", ["spk_1", "spk_2", "spk_3", "unknown"]),
+        ("c", ["X017", "X203", "X044", "X001"]),
         ("c", ["Speaker A", "Speaker B", "Speaker C", "Speaker D"]),
+        ("c", ["Annotator 1", "Annotator 2", "Annotator 3", "Annotator 4"]),
         ("c", ["3fa85f64", "9b1deb4d", "1b9d6bcd", "6ec0bd7f"]),
+        ("subject_id", [101, 102, 103, 104]),
+        ("source_id", [84, 174, 652, 1462]),
     ],
 )
 def test_a_few_individuals_are_a_sample_whatever_stands_beside_them(column, values):
@@ -340,10 +352,25 @@ def test_a_few_individuals_are_a_sample_whatever_stands_beside_them(column, valu
 
 
 @pytest.mark.parametrize(
-    "values", [["law", "math", "art", "code"], ["Level 1", "Level 2", "Level 3", "Level 4"], ["1k", "2k", "4k", "8k"]]
+    "values",
+    [
+        "law,math,art,code",
+        "law,math,art,",
+        "Level 1,Level 2,Level 3,Level 4",
+        "LABEL_0,LABEL_1,LABEL_2,LABEL_3",
+        "gsm8k,math500,aime24,wmt22",
+        "wmt21,wmt22,wmt23,wmt24",
+        "v1,v2,v3,v4",
+        "A1,A2,B1,B2",
+        "1k,2k,4k,8k",
+        "ctx512,ctx1024,ctx2048,ctx4096",
+        "FY2019,FY2021,FY2022,FY2023",
+        "2024-01,2024-02,2024-03,2024-04",
+        "user error,user request,user feedback,user story",
+    ],
 )
 def test_a_few_kinds_are_said_to_be_fixed(values):
-    topics = fairtrial.compare(four_weak_groups("topic", values))
+    topics = fairtrial.compare(four_weak_groups("topic", values.split(",")))
     assert (topics.pair("a", "b").verdict, topics.to_dict()["fixed_parts"]) == ("better", ["topic"])
     assert 'It holds for these values of "topic", and says nothing of others.' in words(topics)
 

@@ -38,9 +38,12 @@ def level_for(groups: PossibleGroups, among: Collection[PossibleGroups] = ()) ->
     Columns that may be harmless share their level, but a sample is no less of a danger beside other columns.
     """
     levels = _OF_FIXED_PARTS if groups.are_fixed_parts else _LEVELS
-    alike = sum(one.are_fixed_parts == groups.are_fixed_parts and not one.are_individuals for one in among)
     level = next(level for fewest, level in levels.items() if groups.count >= fewest)
-    return level if groups.are_individuals else level / max(alike, 1)
+    if groups.are_individuals:
+        return level
+    return level / max(
+        sum(one.are_fixed_parts == groups.are_fixed_parts and not one.are_individuals for one in among), 1
+    )
 
 
 class ItemChecks:

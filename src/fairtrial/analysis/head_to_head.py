@@ -23,6 +23,8 @@ from fairtrial.stats.tails import NO_EVIDENCE, Sides, Tails, sides_of, t_tails
 
 _SURELY, _WITH_ONE_DF = 0.01, 0.3
 """Levels of the check. With few degrees of freedom it easily misses a misfit, so slighter evidence must do."""
+_MOST_IF_UNSURE = 0.4
+"""In log odds. Slight evidence comes from a few battles, which say little of how large a misfit is."""
 _IF_UNSURE = "a misfit that is not sure"
 _LEAST_MISFIT = 0.1
 """In log odds, or 2.5 points of a win rate. Enough battles show that any model is a little off."""
@@ -105,17 +107,26 @@ def with_head_to_head(draft: Draft, strengths: Strengths, judging: Judging) -> D
     if len(misfits) < len(groupings):
         return draft
     is_sure, direct = all(one.is_sure for one in misfits), list(map(_Meetings(strengths).tails, draft.contrasts))
-    # On slight evidence, a wide gap does not have to make up for the few degrees of freedom too.
-    code, df = ("no-single-order", misfits[0].df) if is_sure else (_IF_UNSURE, math.inf)
+    spread, df, _ = misfits[0]
 
     def doubted(found: Contrast, own: Tails) -> Contrast:
-        by_strengths = t_tails(found.pair.diff, math.hypot(found.pair.se or 0, misfits[0].spread), df)
+        diff, se = found.pair.diff, found.pair.se or 0
+        if found.pair.p is None:
+            return found
+        if is_sure:
+            code, by_strengths = "no-single-order", t_tails(diff, math.hypot(se, spread), df)
+        else:
+            # A pair whose own battles go further than the strengths does not owe its lead to the others.
+            goes_further = diff * (own(diff).below - own(diff).above) > 0
+            straying = 0 if goes_further else min(spread, _MOST_IF_UNSURE)
+            code, by_strengths = _IF_UNSURE, t_tails(diff, math.hypot(se, straying), math.inf)
 
         def either(value: float) -> Sides:
             return Sides(*map(min, own(value), by_strengths(value)))
 
         p = min(2 * (either(0).above if found.direction > 0 else either(0).below), 1)
-        return found.doubted(code, found.also_passing(either, judging.margin, p))
+        # The verdict must pass in both readings anyway. A larger p here would hold back the adjustment of the others.
+        return found.doubted(code, found.also_passing(either, judging.margin, p).changed(p=p))
 
     notices = [Notice("no-single-order", _in_words(draft.contrasts, direct, judging.alpha))] if is_sure else []
     contrasts = list(map(doubted, draft.contrasts, direct))
@@ -130,8 +141,8 @@ def if_a_slight_misfit_is_real() -> OtherReading[Battles]:
             yield found.amended(lambda _, draft: draft.as_in_doubt(_IF_UNSURE))
 
     message = (
-        "These battles may fit no single order, and a close pair's own battles do not bear its verdict out. "
-        "Have those two meet more often."
+        "These battles may fit no single order, and what is withheld is not borne out head to head. "
+        "Have those systems meet more often."
     )
     return OtherReading(Notice("no-single-order", message), redrafted)
 

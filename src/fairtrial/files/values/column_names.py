@@ -22,6 +22,7 @@ _DRAWN = {
     "person",
 }
 _DRAWN_OR_FIXED = {"subject", "group", "cluster"}
+_JUDGES = {"annotator", "rater", "voter", "worker"}
 _COUNTERS = {"fold", "repeat", "repetition", "split", "seed", "run", "iteration", "epoch", "trial"}
 _ROW_LABELS = re.compile(
     r"(data ?sets?|data|task|benchmark|corpus|problem|item|question|query|topic|example|instance|model|system|method)"
@@ -69,10 +70,25 @@ def named_like_id(name: str) -> bool:
     return bool(_ID_WORDS & {*words[:1], *words[-1:]} or _ROW_NAMES.fullmatch(" ".join(words)))
 
 
-def named_like_group(name: str, *, surely_drawn: bool = False) -> bool:
-    """Patients are a sample of others. Subjects may be too, or may be those of an exam."""
-    nouns = set(words_of(name)) - {"id", "no", "number", "code", "name", "#"}
-    return bool(nouns) and nouns <= (_DRAWN if surely_drawn else _DRAWN | _DRAWN_OR_FIXED)
+def named_like_group(name: str) -> bool:
+    nouns = _nouns_of(name)
+    return bool(nouns) and nouns <= _DRAWN | _DRAWN_OR_FIXED
+
+
+def names_individuals(name: str, *, numbered: bool = False) -> bool:
+    """Patients are a sample of others. Subjects may be those of an exam, unless they are `numbered`."""
+    nouns = {noun.removesuffix("s") for noun in _nouns_of(name)}
+    return bool(nouns) and nouns <= _DRAWN | _JUDGES | (_DRAWN_OR_FIXED if numbered else set())
+
+
+def abbreviates_individuals(stem: str) -> bool:
+    """As the letters before a number do in s1, spk_07 and P017."""
+    letters = ".*".join(phrase_of(stem))
+    return bool(letters) and any(re.match(letters, noun) for noun in _DRAWN | _DRAWN_OR_FIXED)
+
+
+def _nouns_of(name: str) -> set[str]:
+    return set(words_of(name)) - {"id", "no", "number", "code", "name", "#"}
 
 
 def named_like_counter(name: str) -> bool:

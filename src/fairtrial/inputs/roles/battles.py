@@ -203,10 +203,8 @@ def battle_traits(table: Table, free: Sequence[str], systems: Collection[str]) -
             continue
         texts = column.astype(str).str.strip()
         codes, labels = pd.factorize(texts.mask(column.isna() | (texts == "")))
-        # A few tasks are seldom a sample, though a few prompts or voters are.
-        is_drawn = names_battle_groups(name) and phrase_of(name) != "task"
-        groups = PossibleGroups.of(name, Factor(codes, list(labels)), is_drawn=is_drawn)
-        if 3 <= groups.count < 0.9 * len(table) and set(systems).isdisjoint(labels) and not is_a_size(name, labels):
+        groups = PossibleGroups.of(name, Factor(codes, list(labels)))
+        if groups.count >= 3 and groups.are_shared and set(systems).isdisjoint(labels) and not is_a_size(name, labels):
             found[name] = groups
     return {
         name: found[name] for name in sorted(found, key=lambda name: (not names_battle_groups(name), found[name].count))

@@ -10,55 +10,69 @@ import numpy as np
 
 from fairtrial.core.arrays import Ints
 from fairtrial.core.factor import ABSENT, Factor, count_distinct, determines, with_blanks_apart
-from fairtrial.files.values.column_names import named_like_group
+from fairtrial.files.values.column_names import abbreviates_individuals, names_individuals
 from fairtrial.inputs.roles.odd_columns import is_a_size
 
 _FEWEST_OF_A_SAMPLE = 6
 """Fewer words or grades are nearly always fixed parts, and to allow for them as a sample costs half of the power."""
-_LONGEST_SCALE, _MOST_READ = 10, 100
-_LIKE_AN_ID = re.compile(r"[^\W\d]\S*\d\S*|[\da-f-]{6,}|0\d+", re.IGNORECASE)
+_MOST_READ = 100
+_NUMBERED = re.compile(r"(\D*?)[ _-]?(\d{1,18})")
+_HASH = re.compile(r"(?=.*\d)(?=.*[a-f])[\da-f-]{8,}", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
 class PossibleGroups:
     codes: Ints
+    """Each blank has one of its own."""
     count: int
-    are_individuals: bool
+    are_individuals: bool = False
     """The column's name or its values show a sample, as of speakers."""
+    are_fixed_parts: bool = False
+    """As easy, medium and hard are. They are taken as they are, unless the results plainly cluster by them."""
 
     @classmethod
-    def of(cls, column: str, labels: Factor, *, is_drawn: bool = False) -> "PossibleGroups":
+    def of(cls, column: str, labels: Factor) -> "PossibleGroups":
         codes = with_blanks_apart(labels)
         values = [labels.labels[code] for code in np.unique(labels.codes)[:_MOST_READ] if code != ABSENT]
-        is_drawn = is_drawn or named_like_group(column, surely_drawn=True) or _stand_for_individuals(values)
-        return cls(codes, count_distinct(codes), is_drawn)
+        are_individuals = _are_individuals(column, values)
+        if len(values) < _FEWEST_OF_A_SAMPLE and not are_individuals:
+            return cls(codes, len(values), are_fixed_parts=True)
+        return cls(codes, count_distinct(codes), are_individuals)
 
     @property
-    def are_fixed_parts(self) -> bool:
-        """As easy, medium and hard are. They are taken as they are, unless the results plainly cluster by them."""
-        return self.count < _FEWEST_OF_A_SAMPLE and not self.are_individuals
+    def are_shared(self) -> bool:
+        """Whether enough rows have their value in common with others."""
+        return count_distinct(self.codes) < 0.9 * len(self.codes)
 
     def take(self, rows: Ints) -> "PossibleGroups":
         codes = self.codes[rows]
-        return dataclasses.replace(self, codes=codes, count=count_distinct(codes))
+        return dataclasses.replace(self, codes=codes, count=min(self.count, count_distinct(codes)))
 
 
-def _stand_for_individuals(values: Sequence[str]) -> bool:
-    """Kinds have names or grades, where the members of a sample have ids.
+def _are_individuals(column: str, values: Sequence[str]) -> bool:
+    """Kinds have names or grades, where the members of a sample have ids. One value may say "unknown"."""
+    enough = max(len(values) - 1, 2)
+    numbered = [found for value in values if (found := _NUMBERED.fullmatch(value.removesuffix(".0")))]
+    if names_individuals(column, numbered=len(numbered) >= enough):
+        return True
+    if sum(bool(_HASH.fullmatch(value)) or _is_a_member(value) for value in values) >= enough:
+        return True
+    if len(numbered) < enough or len({found[1] for found in numbered}) > 1:
+        return False
+    return abbreviates_individuals(numbered[0][1]) or _are_serial_numbers([found[2] for found in numbered])
 
-    >>> list(map(_stand_for_individuals, [["s1", "s2", "s3"], ["Speaker A", "Speaker B"], ["84", "174", "251"]]))
-    [True, True, True]
-    >>> list(map(_stand_for_individuals, [["easy", "hard"], ["Level 1", "Level 2"], ["1", "2", "5"], ["4k", "8k"]]))
-    [False, False, False, False]
-    """
-    if all(re.fullmatch(r"0|[1-9]\d{0,17}", value) for value in values):
-        numbers = sorted(map(int, values))
-        is_scale = max(numbers, default=0) <= _LONGEST_SCALE or len(set(np.diff(numbers))) == 1
-        return not is_scale and math.gcd(*numbers) == 1
-    return all(
-        _LIKE_AN_ID.fullmatch(value) or named_like_group(value.rpartition(" ")[0], surely_drawn=True)
-        for value in values
-    )
+
+def _is_a_member(value: str) -> bool:
+    """As "Speaker A" and "annotator_2" are."""
+    found = re.fullmatch(r"(.+)[ _-]([^\W\d]|\d+)", value)
+    return found is not None and names_individuals(found[1], numbered=True)
+
+
+def _are_serial_numbers(digits: Sequence[str]) -> bool:
+    """Not grades, which are short, nor sizes, which are round, nor years."""
+    numbers = list(map(int, digits))
+    are_long = np.median(list(map(len, digits))) >= 3
+    return bool(are_long) and math.gcd(*numbers) < 5 and not all(1900 <= number <= 2100 for number in numbers)
 
 
 def possible_groups_among(traits: Mapping[str, Factor], fixed: Sequence[Ints]) -> dict[str, PossibleGroups]:
@@ -66,13 +80,14 @@ def possible_groups_among(traits: Mapping[str, Factor], fixed: Sequence[Ints]) -
     found: dict[str, PossibleGroups] = {}
     for name, labels in traits.items():
         own = PossibleGroups.of(name, labels)
-        if is_a_size(name, labels.labels) or own.count > 0.9 * len(own.codes):
+        if is_a_size(name, labels.labels) or not own.are_shared:
             continue
         if any(determines(parts, own.codes) for parts in fixed):
             continue
-        twin = next(
-            (key for key, one in found.items() if one.count == own.count and determines(one.codes, own.codes)), None
+        same = (
+            key for key, one in found.items() if determines(one.codes, own.codes) and determines(own.codes, one.codes)
         )
+        twin = next(same, None)
         if twin is None:
             found[name] = own
         elif own.are_individuals:
