@@ -3,6 +3,7 @@
 A paper is a key of views/templates/sources.bib.
 """
 
+import functools
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -162,6 +163,7 @@ def _stem(name: str) -> str:
     return re.split("[:@^]", name.lower())[0]
 
 
+@functools.lru_cache(maxsize=1024)
 def _form(name: str) -> str:
     """The name without its number or class, but with the mark before that: `recall@` for `recall@10`."""
     return name.lower()[: len(_stem(name)) + 1]
