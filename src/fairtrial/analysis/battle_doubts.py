@@ -136,8 +136,9 @@ def with_groups_found(
         if is_finer or any(determines(codes, labels) for codes in fixed):
             continue
         doubt = grouping_doubt(name, groups)
-        # One check speaks for all systems here, and it changes the whole analysis, so it is held to half the level.
-        if _clustering_p(battles, residuals, labels) >= level_for(groups, battles.traits.values()) / 2:
+        # With many groups the check is keen, and it changes the whole analysis, so it is held to half the level.
+        level = level_for(groups, battles.traits.values()) / (2 if groups.count >= FEW_GROUPS else 1)
+        if _clustering_p(battles, residuals, labels) >= level:
             if groups.are_fixed_parts:
                 readings.append(OtherReading(doubt, lambda _: (), fixed_part=name))
             continue

@@ -23,6 +23,7 @@ _DRAWN = {
 }
 _DRAWN_OR_FIXED = {"subject", "group", "cluster"}
 _JUDGES = {"annotator", "rater", "voter", "worker"}
+_ASKED = {"prompt", "question", "query"}
 _COUNTERS = {"fold", "repeat", "repetition", "split", "seed", "run", "iteration", "epoch", "trial"}
 _ROW_LABELS = re.compile(
     r"(data ?sets?|data|task|benchmark|corpus|problem|item|question|query|topic|example|instance|model|system|method)"
@@ -78,7 +79,7 @@ def named_like_group(name: str) -> bool:
 def names_individuals(name: str, *, numbered: bool = False) -> bool:
     """Patients are a sample of others. Subjects may be those of an exam, unless they are `numbered`."""
     nouns = {noun.removesuffix("s") for noun in _nouns_of(name)}
-    return bool(nouns) and nouns <= _DRAWN | _JUDGES | (_DRAWN_OR_FIXED if numbered else set())
+    return bool(nouns) and nouns <= _DRAWN | _JUDGES | (_DRAWN_OR_FIXED | _ASKED if numbered else set())
 
 
 def abbreviates_individuals(stem: str) -> bool:
