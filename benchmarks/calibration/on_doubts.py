@@ -176,9 +176,9 @@ def arena_trial(rng, **design):
     return alarm(fairtrial.arena(battles(rng, **design)))
 
 
-def families_trial(rng, families=12, each=4):
+def families_trial(rng, families=12, each=4, effect=0.02):
     owner = np.repeat(np.arange(families), each)
-    a, b = 0.8 + rng.normal(0, 0.02, (2, families))[:, owner] + rng.normal(0, 0.01, (2, len(owner)))
+    a, b = 0.8 + rng.normal(0, effect, (2, families))[:, owner] + rng.normal(0, 0.01, (2, len(owner)))
     table = pd.DataFrame({"dataset": [f"d{at}" for at in range(len(owner))], "source": [f"f{at}" for at in owner]})
     return alarm(fairtrial.rank(table.assign(a=a, b=b)))
 
@@ -245,6 +245,9 @@ CELLS = [
         for count in (4, 8, 20)
     ),
     cell(
+        "compare", "weak: 8 named speakers among 5 columns", speakers_trial, 8, 0.022, column="c", names=WORDS, others=4
+    ),
+    cell(
         "compare",
         "weak: 4 speakers that neither header nor values show to be a sample",
         speakers_trial,
@@ -273,6 +276,8 @@ CELLS = [
     cell("compare", "one run beside five", lone_run_trial),
     Cell("compare", "two crossed groupings", crossed_trial, known=True),
     cell("rank", "12 families of data sets", families_trial),
+    cell("rank", "weak: 8 families of data sets", families_trial, families=8, each=5, effect=0.006),
+    cell("rank", "weak: 4 families of data sets", families_trial, families=4, each=10, effect=0.005),
     cell("arena", "shared prompts", arena_trial, prompt=(30, 0.7)),
     cell("arena", "weak: shared prompts", arena_trial, prompt=(30, 0.25)),
     cell("arena", "weak: 4 voters", arena_trial, systems=2, count=400, voter=(4, 0.2)),

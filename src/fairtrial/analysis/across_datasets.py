@@ -197,7 +197,9 @@ def if_datasets_are_related(
         )
         of_datasets = np.zeros(len(ranks), dtype=np.intp)
         of_datasets[panel.unit_of_each] = groups.codes
-        return parts.clustered(of_datasets, level_for(groups, columns.values()))
+        # Ranks show a clustering less readily than scores do, so the odds of the level are raised by half.
+        level = level_for(groups, columns.values())
+        return parts.clustered(of_datasets, level if groups.are_fixed_parts else 3 * level / (2 + level))
 
     for name, groups in columns.items():
         doubt = grouping_doubt(name, groups, such_as="families of related data sets")

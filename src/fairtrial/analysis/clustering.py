@@ -35,15 +35,16 @@ _IN_TIME, _SURELY = 0.1, 0.01
 def level_for(groups: PossibleGroups, among: Collection[PossibleGroups] = ()) -> float:
     """Below which p-value these groups are taken to matter. `among` are all columns that are looked at.
 
-    Columns that may be harmless share their level, but a sample is no less of a danger beside other columns.
+    Columns that may be harmless share twice their level at most. A sample is no less of a danger beside others.
     """
     levels = _OF_FIXED_PARTS if groups.are_fixed_parts else _LEVELS
     level = next(level for fewest, level in levels.items() if groups.count >= fewest)
     if groups.are_individuals:
         return level
-    return level / max(
-        sum(one.are_fixed_parts == groups.are_fixed_parts and not one.are_individuals for one in among), 1
+    others = sum(
+        one is not groups and one.are_fixed_parts == groups.are_fixed_parts and not one.are_individuals for one in among
     )
+    return level / (1 + others / 2)
 
 
 class ItemChecks:

@@ -24,6 +24,8 @@ _DRAWN = {
 _DRAWN_OR_FIXED = {"subject", "group", "cluster"}
 _JUDGES = {"annotator", "rater", "voter", "worker"}
 _ASKED = {"prompt", "question", "query"}
+_OF_GRADES = "lqtv"
+"""The initials of levels, quarters, tiers and versions."""
 _COUNTERS = {"fold", "repeat", "repetition", "split", "seed", "run", "iteration", "epoch", "trial"}
 _ROW_LABELS = re.compile(
     r"(data ?sets?|data|task|benchmark|corpus|problem|item|question|query|topic|example|instance|model|system|method)"
@@ -84,6 +86,8 @@ def names_individuals(name: str, *, numbered: bool = False) -> bool:
 
 def abbreviates_individuals(stem: str) -> bool:
     """As the letters before a number do in s1, spk_07 and P017."""
+    if len(stem) == 1 and stem.isalpha():
+        return stem.casefold() not in _OF_GRADES
     letters = ".*".join(phrase_of(stem))
     return bool(letters) and any(re.match(letters, noun) for noun in _DRAWN | _DRAWN_OR_FIXED)
 
