@@ -2,22 +2,19 @@
 
 import dataclasses
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from fairtrial.analysis.doubts import OtherReading
 from fairtrial.analysis.drafts import Contrast, Draft
-from fairtrial.analysis.metric_drafts import Drafts
 from fairtrial.analysis.strengths import Strengths
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.factor import combined, determines, first_rows, renumbered
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.wording import listing
-from fairtrial.inputs.battles import Battles
 from fairtrial.stats.dependence import clustering_p
 from fairtrial.stats.tails import NO_EVIDENCE, Sides, Tails, sides_of, t_tails
 
@@ -25,7 +22,7 @@ _SURELY, _WITH_ONE_DF = 0.01, 0.3
 """Levels of the check. With few degrees of freedom it easily misses a misfit, so slighter evidence must do."""
 _MOST_IF_UNSURE = 0.4
 """In log odds. Slight evidence comes from a few battles, which say little of how large a misfit is."""
-_IF_UNSURE = "a misfit that is not sure"
+IF_UNSURE = "a misfit that is not sure"
 _LEAST_MISFIT = 0.1
 """In log odds, or 2.5 points of a win rate. Enough battles show that any model is a little off."""
 _LEAST_WEIGHT = 0.1
@@ -119,7 +116,7 @@ def with_head_to_head(draft: Draft, strengths: Strengths, judging: Judging) -> D
             # A pair whose own battles go further than the strengths does not owe its lead to the others.
             goes_further = diff * (own(diff).below - own(diff).above) > 0
             straying = 0 if goes_further else min(spread, _MOST_IF_UNSURE)
-            code, by_strengths = _IF_UNSURE, t_tails(diff, math.hypot(se, straying), math.inf)
+            code, by_strengths = IF_UNSURE, t_tails(diff, math.hypot(se, straying), math.inf)
 
         def either(value: float) -> Sides:
             return Sides(*map(min, own(value), by_strengths(value)))
@@ -131,20 +128,6 @@ def with_head_to_head(draft: Draft, strengths: Strengths, judging: Judging) -> D
     notices = [Notice("no-single-order", _in_words(draft.contrasts, direct, judging.alpha))] if is_sure else []
     contrasts = list(map(doubted, draft.contrasts, direct))
     return dataclasses.replace(draft, contrasts=contrasts, notices=[*draft.notices, *notices])
-
-
-def if_a_slight_misfit_is_real() -> OtherReading[Battles]:
-    """It is no finding of its own, so it is only mentioned where it takes a verdict."""
-
-    def redrafted(found: Drafts[Battles]) -> Iterator[Drafts[Battles]]:
-        if any(_IF_UNSURE in one.in_doubt for draft in found.drafts.values() for one in draft.contrasts):
-            yield found.amended(lambda _, draft: draft.as_in_doubt(_IF_UNSURE))
-
-    message = (
-        "These battles may fit no single order, and what is withheld is not borne out head to head. "
-        "Have those systems meet more often."
-    )
-    return OtherReading(Notice("no-single-order", message), redrafted)
 
 
 def _in_words(contrasts: Sequence[Contrast], direct: Sequence[Tails], alpha: float) -> str:

@@ -4,11 +4,15 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
-from fairtrial.analysis.battle_doubts import if_the_side_matters, with_groups_found, with_side_fitted
+from fairtrial.analysis.battle_doubts import (
+    if_a_slight_misfit_is_real,
+    if_the_side_matters,
+    with_groups_found,
+    with_side_fitted,
+)
 from fairtrial.analysis.claims import settled
 from fairtrial.analysis.dependence import by_groups
 from fairtrial.analysis.designs.battles import HeadToHead
-from fairtrial.analysis.head_to_head import if_a_slight_misfit_is_real
 from fairtrial.analysis.judge_panels import judge_panels
 from fairtrial.analysis.strengths import effects
 from fairtrial.core.errors import InputError
