@@ -147,7 +147,7 @@ def if_dates_matter(design: Design[Panel], column: str, times: Ints) -> OtherRea
         f'The results of neighbours in "{column}" are alike, which this design cannot allow for. '
         "Give --group a column of longer spans of time."
     )
-    level = level_for(PossibleGroups(blocks, count_distinct(blocks), are_individuals=True))
+    level = level_for(PossibleGroups(blocks, count_distinct(blocks)))
     return if_grouped(
         Notice("time-order", message, kind="withhold"),
         design,

@@ -114,7 +114,8 @@ def with_head_to_head(draft: Draft, strengths: Strengths, judging: Judging) -> D
             code, by_strengths = "no-single-order", t_tails(diff, math.hypot(se, spread), df)
         else:
             # A pair whose own battles go further than the strengths does not owe its lead to the others.
-            goes_further = diff * (own(diff).below - own(diff).above) > 0
+            above, below = own(diff)
+            goes_further = diff * (below - above) > 0
             straying = 0 if goes_further else min(spread, _MOST_IF_UNSURE)
             code, by_strengths = IF_UNSURE, t_tails(diff, math.hypot(se, straying), math.inf)
 
