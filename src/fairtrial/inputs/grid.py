@@ -23,7 +23,7 @@ from fairtrial.files.values.labels import captured
 from fairtrial.inputs.alignment import Alignment, Listing
 from fairtrial.inputs.folds import Folding, folding_of, tests_of
 from fairtrial.inputs.item_attributes import Order, attribute, column_of, ranks_in_time
-from fairtrial.inputs.logs import TASK
+from fairtrial.inputs.logs import CLUSTER, TASK
 from fairtrial.inputs.observations import Observations, Origin, Outputs, SettledRoles
 from fairtrial.inputs.panel import Sampling
 from fairtrial.inputs.roles.row_order import first_difference
@@ -344,8 +344,8 @@ def _of_items(described: Rows, options: OutputOptions, order: Order, notices: li
         found["id"] = Cells(described.ids, described.output.place)
     if isinstance(described.format, LogFormat):
         found["task"] = described.columns[TASK]()
-        if (own := described.spelling(described.format.group)) is not None:
-            found["own group"] = described.columns[own]()
+        if CLUSTER in described.columns:
+            found["own group"] = described.columns[CLUSTER]()
     return found
 
 

@@ -25,6 +25,8 @@ from fairtrial.metrics.summaries import ratio_metric
 
 TASK = "task"
 """The column that names each item's task."""
+CLUSTER = "declared cluster"
+"""The column of the groups that logs declare. An item of any other log is a group by itself."""
 _ADDRESS = re.compile(r" at 0x[0-9A-Fa-f]+>")
 """Python writes it into the text of an object, such as an image. It differs from run to run."""
 
@@ -57,6 +59,8 @@ def rows_of_logs(logs: Sequence[Log], *, name_tasks: bool) -> Rows:
         declared[key] = _over_tasks([scores[key].declared for scores in scored.values() if key in scores])
     shared = _columns([sample.shared for sample in samples])
     columns = _columns([sample.fields for sample in samples]) | {TASK: [task for task, _ in rows]}
+    if any(log.group for log in logs):
+        columns[CLUSTER] = [_cluster(tasks[task], sample) for task, sample in rows]
     return Rows(
         _name(logs),
         logs[0].format,
@@ -68,6 +72,11 @@ def rows_of_logs(logs: Sequence[Log], *, name_tasks: bool) -> Rows:
         declared=declared,
         tallies=tallies,
     )
+
+
+def _cluster(log: Log, sample: Sample) -> str:
+    label = sample.fields.get(log.group or "")
+    return f"{log.task}: item {sample.id}" if label is None else f"{log.task}: {log.group} {label}"
 
 
 def _name(logs: Sequence[Log]) -> str:
@@ -109,7 +118,8 @@ def _scored(log: Log, items: list[list[Sample]]) -> dict[str, _Scores]:
     for key in dict.fromkeys(key for sample in log.samples for key in sample.scores):
         scores = _reduced(log, key, items)
         notices = [*scores.declared.notices, *_against_totals(log, key, items, scores)]
-        if reducer_named(reducer := scores.declared.reducer) is None and scores.tally["asked"].max() > 1:
+        known = key in log.reductions or reducer_named(reducer := scores.declared.reducer) is not None
+        if not known and scores.tally["asked"].max() > 1:
             message = (
                 f'{log.name}: the epochs of each sample were averaged, though the log reduces them by "{reducer}".'
             )
@@ -133,7 +143,9 @@ def _reduced(log: Log, key: str, items: list[list[Sample]]) -> _Scores:
 
     for at in np.flatnonzero(unscored(counts)).tolist():
         counts["if_0"][at], counts["if_1"][at] = reduced(each[at], 0), reduced(each[at], 1)
-    return _Scores(np.array(list(map(reduced, each)), dtype=float), counts, declared)
+    own = log.reductions.get(key, {})
+    values = [own.get(item[0].id, reduced(attempts)) for item, attempts in zip(items, each, strict=True)]
+    return _Scores(np.array(values, dtype=float), counts, declared)
 
 
 def _against_totals(log: Log, key: str, items: list[list[Sample]], scores: _Scores) -> Iterator[Notice]:

@@ -62,6 +62,12 @@ class Log:
     """Where the log names what it has scored."""
     scenario: str | None = None
     """Where two tasks may be settings of one test set: what identifies that."""
+    benchmark: str | None = None
+    """Where the task is one of several that the tool reports as one score: the name of that."""
+    group: str | None = None
+    """The field of the samples whose items belong together, as the questions on one passage do."""
+    reductions: dict[str, dict[str, float]] = field(default_factory=dict)
+    """For a metric, the score that the tool itself made of each item's attempts. It stands in place of ours."""
 
     @property
     def test_set(self) -> str:
@@ -80,8 +86,6 @@ class LogFormat(Format):
     """The files of one folder are the tasks of one system, which has the folder's name."""
     skips_unscored: bool = False
     """The tool passes over an attempt without a score if the item has others, and so do we without being told."""
-    group: str | None = None
-    """The field of the items that always belong together."""
 
 
 def plain_fields(record: object) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from fairtrial.files.outputs.format import File, Sign
 from fairtrial.files.outputs.rows import Declared
 
 _UNPARSED = -1
+_GROUP = "question_id"
 _SCORE = Declared(higher_is_better=frozenset([True]), bounds=(1, 10))
 
 
@@ -22,7 +23,7 @@ def _read(file: File) -> list[Log]:
                 Sample(turn, place, scores, {"judge": record["judge"]}, plain_fields(record))
             )
     return [
-        Log(text.name, FORMAT, "mt-bench", samples, list(text.notices), {"score": _SCORE}, system=model)
+        Log(text.name, FORMAT, "mt-bench", samples, list(text.notices), {"score": _SCORE}, system=model, group=_GROUP)
         for model, samples in models.items()
     ]
 
@@ -32,5 +33,4 @@ FORMAT = LogFormat(
     signs={Sign.FIELDS: lambda file: file.has_fields("question_id", "model", "judge", "judgment", "score", "turn")},
     read=_read,
     item="turn",
-    group="question_id",
 )
