@@ -14,6 +14,7 @@ from benchmarks.calibration import (
     on_repeats,
     on_sentences,
     on_streams,
+    on_suites,
     on_tables,
     rival_learners,
     rival_outputs,
@@ -36,6 +37,7 @@ _MODULES = (
     on_combinations,
     on_doubts,
     on_sentences,
+    on_suites,
 )
 CELLS = {cell.name: cell for module in _MODULES for cell in module.CELLS}
 LEAST_COVERAGE = 0.92

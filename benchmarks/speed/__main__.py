@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import evaluations, learners, outputs
+from benchmarks.speed import evaluations, learners, outputs, suites
 
 with tempfile.TemporaryDirectory() as scratch:
     folder = Path(scratch)
@@ -19,6 +19,7 @@ with tempfile.TemporaryDirectory() as scratch:
         "rouge": lambda: outputs.rouge(folder),
         "samples": lambda: outputs.samples(folder),
         "bootstrap": lambda: outputs.bootstrap(folder),
+        "suite": lambda: suites.suite(folder),
         "run-growth": lambda: learners.growth(folder),
         "compare-growth": lambda: outputs.growth(folder),
         "arena": evaluations.arena,

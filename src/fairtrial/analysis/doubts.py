@@ -72,7 +72,7 @@ def with_doubts(
     for key, draft in found.drafts.items():
         for doubt in open_doubts([*notices, *draft.notices], draft, judging):
             if doubt.code not in _CAUTIOUS:
-                kept = _outright(kept, key, doubt, claims, judging.baseline)
+                kept = _outright(kept, key, doubt, claims, judging)
 
     every = [*notices, *(notice for draft in found.drafts.values() for notice in draft.notices)]
     computed = {doubt.code: doubt for doubt in open_doubts(every, found.whole, judging) if doubt.code in _CAUTIOUS}
@@ -121,15 +121,14 @@ def codes_taken(comparisons: Iterable[Comparison], claims: Iterable[ClaimOutcome
     return {code for pair in pairs for code in pair.withheld} | {code for claim in claims for code in claim.withheld}
 
 
-def _outright(
-    found: Decisions, key: str | None, doubt: Notice, claims: Sequence[Claim], baseline: str | None
-) -> Decisions:
+def _outright(found: Decisions, key: str | None, doubt: Notice, claims: Sequence[Claim], judging: Judging) -> Decisions:
+    bears = key is WHOLE or judging.each
     outcomes = tuple(
-        withhold_claim(outcome, doubt.code) if key is WHOLE and doubt.touches(claim.systems) else outcome
+        withhold_claim(outcome, doubt.code) if bears and doubt.touches(claim.systems) else outcome
         for claim, outcome in zip(claims, found.claims, strict=False)
     )
     comparison = withhold_pairs(
-        found.comparisons[key], doubt.code, lambda pair: doubt.touches((pair.a, pair.b)), baseline
+        found.comparisons[key], doubt.code, lambda pair: doubt.touches((pair.a, pair.b)), judging.baseline
     )
     return Decisions({**found.comparisons, key: comparison}, outcomes)
 
@@ -206,7 +205,7 @@ def _as_in_doubt(draft: Draft, doubt: Notice) -> Draft:
 
 _CAUTIOUS: dict[str, Callable[[Draft, Notice], Draft]] = {
     **dict.fromkeys(("skewed-scores", "few-runs", "short-blocks"), _with_wider_scores),
-    **dict.fromkeys(("skewed-differences", "no-single-order", "eager-test"), _as_in_doubt),
+    **dict.fromkeys(("skewed-differences", "no-single-order", "eager-test", "rounded-totals"), _as_in_doubt),
     "wide-margin": _without_the_margin,
 }
 """The doubts that a draft can compute for itself. Any other notice that withholds does so outright."""

@@ -57,7 +57,7 @@ def judge_panels(
     if missing is not None and not missing.as_zero:
         readings = [*readings, at_the_extremes(missing, drafting)]
     if compared.levels:
-        readings = [*readings, if_levels_lack_failures(compared.levels)]
+        readings = [*readings, if_levels_lack_failures([level for level in compared.levels if level.takes_margin])]
 
     decisions, raised = zip(*(with_doubts(found, claims, compared.notices, readings) for found in each), strict=True)
     metrics = tuple(found.comparisons[WHOLE] for found in decisions)

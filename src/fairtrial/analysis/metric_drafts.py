@@ -8,11 +8,13 @@ from typing import Generic, TypeAlias
 from fairtrial.analysis.claims import Claim, outcomes
 from fairtrial.analysis.designs.design import Design
 from fairtrial.analysis.drafts import Draft
+from fairtrial.analysis.gate import held_to_parts, judging_within
 from fairtrial.analysis.verdicts import judge
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging
 from fairtrial.core.results.comparison import ClaimOutcome, Comparison
 from fairtrial.inputs.compared import Compared, Judgeable
+from fairtrial.inputs.panel import Level
 
 WHOLE = None
 """The key of all items, among the names of the levels."""
@@ -29,6 +31,7 @@ class Drafts(Generic[Judgeable]):
     as_one_family: bool = False
     """The whole is adjusted together with the levels, as the largest size of a curve is with the others."""
 
+    levels: Sequence[Level] = ()
     beside: Sequence[Mapping[str | None, Draft]] = ()
     """The drafts of the other metrics that this one is adjusted for."""
 
@@ -62,11 +65,11 @@ def drafts_of(
     metrics = len(compared.panels) - 1 if place else 1
     drafts: dict[str | None, Draft] = {WHOLE: design.draft(panel, judging, metrics)}
     for level in levels:
-        if (part := design.within(panel, level)) is not None:
+        source = compared.of_levels[place].get(level.name) if compared.of_levels else panel
+        if source is not None and (part := design.within(source, level)) is not None:
             panels[level.name] = part
-            without_claims = dataclasses.replace(judging, claims=())
-            drafts[level.name] = _draft_of_level(design, part, without_claims, metrics * len(levels))
-    return Drafts(place, judging, panels, drafts)
+            drafts[level.name] = _draft_of_level(design, part, judging_within(level, judging), metrics * len(levels))
+    return Drafts(place, judging, panels, drafts, levels=levels)
 
 
 def _draft_of_level(design: Design[Judgeable], panel: Judgeable, judging: Judging, parts: int) -> Draft:
@@ -91,6 +94,9 @@ def decided(found: Drafts[Judgeable], claims: Sequence[Claim]) -> Decisions:
     for family in filter(None, families):
         beside = [one for other in found.beside for key, one in other.items() if (key is WHOLE) == (WHOLE in family)]
         comparisons |= zip(family, judge([found.drafts[key] for key in family], found.judging, beside), strict=True)
-    return Decisions(
-        comparisons, () if found.place else outcomes(claims, found.whole, comparisons[WHOLE], found.judging)
-    )
+    if found.place:
+        return Decisions(comparisons, ())
+    judged = {name: (found.drafts[name], comparisons[name]) for name in levels}
+    on_the_whole = zip(claims, outcomes(claims, found.whole, comparisons[WHOLE], found.judging), strict=True)
+    held = (held_to_parts(claim, outcome, found.levels, judged, found.judging) for claim, outcome in on_the_whole)
+    return Decisions(comparisons, tuple(held))

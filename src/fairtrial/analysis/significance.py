@@ -35,6 +35,8 @@ class Situation(enum.Enum):
     DATASETS = enum.auto()
     LABELLED = enum.auto()
     """A judge has scored all items, and people a random few."""
+    TOTALS = enum.auto()
+    """Scores on whole test sets, each with its error."""
     STREAM = enum.auto()
     """Bounded scores, which may be looked at again when there are more."""
 

@@ -92,6 +92,13 @@ PREDICTION_POWERED = StatisticalTest(
     variance=Variance.INDEPENDENT,
     needs="--human",
 )
+OF_TOTALS = StatisticalTest(
+    name="totals",
+    words="unpaired test of the totals",
+    default_for=(Situation.TOTALS,),
+    variance=Variance.INDEPENDENT,
+    needs="--se or --n",
+)
 BETTING = StatisticalTest(
     name="betting",
     words="sequential test by betting",
@@ -219,6 +226,7 @@ TESTS = (
     JACKKNIFE,
     WIN_RATE,
     PREDICTION_POWERED,
+    OF_TOTALS,
     BETTING,
 )
 NO_TEST = StatisticalTest(name="none", words="no test")

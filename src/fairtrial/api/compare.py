@@ -37,7 +37,9 @@ def compare(
     tokenize: str | None = None,
     normalize: Literal["none", "case", "punctuation", "squad", "stem"] | None = None,
     filter: str | None = None,
-    average: Literal["item", "task"] | None = None,
+    average: Literal["benchmark", "item", "task"] | None = None,
+    se: str | None = None,
+    n: str | int | None = None,
     folds: int | None = None,
     unpaired: bool | None = None,
     sequential: bool | None = None,
@@ -52,6 +54,7 @@ def compare(
     override: bool | None = None,
     baseline: str | None = None,
     claim: Names | None = None,
+    each: bool | None = None,
     margin: float | None = None,
     bounds: tuple[float, float] | str | None = None,
     alpha: float | None = 0.05,
@@ -103,7 +106,10 @@ def compare(
         tokenize: For BLEU, one of sacreBLEU's tokenizers. Default: "13a", unless the script has no spaces.
         normalize: For text. Default: "none", or "case" for trn files.
         filter: One filter of lm-evaluation-harness logs.
-        average: Over several tasks, what counts the same. Default: each item.
+        average: What counts the same. Default: each benchmark for logs of several, and else each item. In a table,
+            `by` names the benchmarks.
+        se: The column of standard errors, where each row is a total on a whole test set. The test is unpaired.
+        n: The number of items behind totals that are shares of right answers, or the column that has it.
         folds: The scores are those of (repeated) cross-validation with so many folds.
         unpaired: The systems were tested on independent samples.
         sequential: Give verdicts that hold however often you look at growing results, on the items that all systems
@@ -120,6 +126,7 @@ def compare(
         baseline: Test only the pairs with this system. Default: all pairs.
         claim: "new > old" (is better), "new >= old" (is no worse, within `margin`), "new ~ old" (is equivalent) or
             "new > 0.8" (is better than a value). See `Result.require`.
+        each: A claim must also be established on each benchmark, or on each level of `by`.
         margin: The largest difference in the primary metric that would not matter.
         bounds: The least and the most that an item can score. With it, "new >= old" can pass an unchanged system.
             For `sequential` the default is (0, 1).

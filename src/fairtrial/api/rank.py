@@ -23,6 +23,8 @@ def rank(
     keep: Names | None = None,
     where: Names | Mapping[str, Any] | None = None,
     step: str | None = None,
+    se: str | None = None,
+    n: str | int | None = None,
     metrics: Names | None = None,
     lower: Names | None = None,
     higher: Names | None = None,
@@ -62,6 +64,8 @@ def rank(
         keep: Columns to compare although they do not look like the others.
         where: The rows to keep: "split=test", "status!=failed", a list of such, or a mapping from columns to values.
         step: The column of epochs or steps. The last of each run counts, and the figure draws the curves.
+        se: The column of standard errors, which is then no system and no score. `compare` tests each data set with it.
+        n: Likewise, the column of the numbers of items.
         metrics: Which metrics of saved results to rank on, or what to call a table's scores.
         lower: The metrics or columns of scores that are better when lower. Default: as declared, or by the name.
         higher: Those that are better when higher.

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 import fairtrial
 from fairtrial.cli.exit_status import finish
-from fairtrial.cli.flags import DATA, JudgingFlags, OutputFlags, ReadingFlags, ScoringFlags, Several, keywords
+from fairtrial.cli.flags import DATA, VERDICT, JudgingFlags, OutputFlags, ReadingFlags, ScoringFlags, Several, keywords
 from fairtrial.core.options import Named
 
 
@@ -64,7 +64,13 @@ class InputFlags:
     filter: str | None = None
     """One filter of lm-evaluation-harness logs."""
     average: str | None = None
-    """Over several tasks, let each item (the default) or each task count the same."""
+    """What counts the same: each benchmark (the default for logs; in a table, those of --by), task or item."""
+    se: str | None = None
+    """The column of standard errors, where each row is a total on a whole test set."""
+    n: str | None = None
+    """COLUMN or N: the number of items behind totals that are shares of right answers."""
+    each: Annotated[bool | None, Parameter(group=VERDICT)] = None
+    """A claim must also be established on each benchmark, or on each level of --by."""
     folds: int | None = None
     """With no column of folds: the rows are the folds of (repeated) K-fold cross-validation."""
     unpaired: bool | None = None

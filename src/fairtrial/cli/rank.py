@@ -32,6 +32,10 @@ class ScoreFlags:
     """COLUMN=VALUE or COLUMN!=VALUE: keep only these rows. Repeatable."""
     step: str | None = None
     """The column of epochs or steps. The last of each run counts, and the figure draws the curves."""
+    se: str | None = None
+    """The column of standard errors, which is then no system and no score."""
+    n: str | None = None
+    """Likewise, the column of the numbers of items."""
     metrics: Annotated[Several, Parameter(name="--metric")] = None
     """Which metric of saved results to rank on, or what to call a table's scores."""
     lower: Several = None

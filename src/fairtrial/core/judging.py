@@ -31,6 +31,8 @@ class Judging:
     """The least and the most that one item can score."""
     accept: tuple[str, ...] = ()
     """The codes of the doubts that the user has waived."""
+    each: bool = False
+    """A claim must also be established in each part."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "accept", checked_codes(self.accept))

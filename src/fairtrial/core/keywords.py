@@ -8,14 +8,14 @@ def _words(text: str) -> frozenset[str]:
 
 
 SWITCHES = _words("""
-    details drop-incomplete failed-last force header lower-is-better oracles override samples sequential unpaired
+    details drop-incomplete each failed-last force header lower-is-better oracles override samples sequential unpaired
 """)
 WITH_VALUES = _words("""
     ablate accept accuracies adjust alpha average baseline bounds budget by categorical claim clean comparisons cost
     covariate dataset dates decimal degree delimiter dev-data disagreement effect encoding features figure filter
     fit-weight fold folds format gap goal group group-pattern groups higher human id ignore imbalance irrelevant jobs
     keep learner learners left looks lower margin metric missing n noise normalize oracle-input out over plan plot
-    positive power rater ref repeat resamples right rows run save-model scheduler sd seed shares sheet sizes step
+    positive power rater ref repeat resamples right rows run save-model scheduler sd se seed shares sheet sizes step
     system systems target task terms test test-data threshold time timeout tokenize value vary votes weight where window
     winner
 """)

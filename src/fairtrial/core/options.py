@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -57,6 +58,15 @@ def _two_groupings(given: Any) -> tuple[Any, Any]:
     if len(given) > 2 or any(isinstance(entry, numbers.Number) for entry in given):
         return given, None
     return given[0], given[1] if given[1:] else None
+
+
+def _count_or_column(given: Any) -> Any:
+    """`--n` is the number of items, or the name of a column that has it."""
+    if isinstance(given, str) and re.fullmatch(r"[-+]?[\d,._]+", given):
+        given = int(re.sub("[,_]", "", given)) if re.fullmatch(r"\d{1,15}|\d{1,3}([,_]\d{3}){1,4}", given) else [given]
+    if given is not None and not isinstance(given, str):
+        check_whole("--n", given[0] if isinstance(given, list) and len(given) == 1 else given, 1)
+    return given
 
 
 def _part_groupings(roles: Any) -> None:
@@ -264,11 +274,14 @@ class OutputRoles:
     human: Any = None
     rater: str | None = None
     time: Any = None
+    se: str | None = None
+    n: str | int | None = None
     crossed: Any = None
     """A second `--group`."""
 
     def __post_init__(self) -> None:
         _part_groupings(self)
+        object.__setattr__(self, "n", _count_or_column(self.n))
 
     @property
     def of_items(self) -> dict[str, Any]:
@@ -302,10 +315,17 @@ class OutputOptions:
             choice = choose(self.missing, ("refuse", "drop", "zero"), "There is no --missing")
             # To refuse is the default, except on growing files.
             object.__setattr__(self, "missing", None if choice == "refuse" and not self.sequential else choice)
+        if self.average is not None:
+            choice = choose(self.average, ("item", "task", "benchmark"), "There is no --average")
+            object.__setattr__(self, "average", choice)
 
     @property
     def by_task(self) -> bool:
-        return self.average is not None and choose(self.average, ("item", "task"), "There is no --average") == "task"
+        return self.average == "task"
+
+    @property
+    def is_suite(self) -> bool:
+        return self.average == "benchmark"
 
 
 @dataclass(frozen=True)
@@ -336,6 +356,11 @@ class ScoreRoles:
     keep: tuple[str, ...] = ()
     where: tuple[str, ...] = ()
     step: str | None = None
+    se: str | None = None
+    n: str | int | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "n", _count_or_column(self.n))
 
 
 @dataclass(frozen=True)

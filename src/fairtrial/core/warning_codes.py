@@ -193,6 +193,12 @@ WARNINGS = {
     "totals-differ": _withhold(
         "a log reports another total than its items give", "the items of a log count, whatever total it reports"
     ),
+    "partial-suite": _withhold(
+        "some benchmarks of a suite are left out of what is tested", "the benchmarks that were tested stand for all"
+    ),
+    "rounded-totals": _of_the_test(
+        "totals have so few digits that their rounding could undo a verdict", "the totals are exact", is_detail=True
+    ),
     "cached-calls": _withhold(
         "promptfoo took answers from its cache, so their latencies say nothing", "the latencies of cached answers count"
     ),

@@ -41,3 +41,7 @@ class Compared(Generic[Judgeable]):
     notices: Sequence[Notice] = ()
     levels: Sequence[Level] = ()
     missing: Missing[Judgeable] | None = None
+    benchmarks: Sequence[Level] = ()
+    """Those of a suite."""
+    of_levels: Sequence[Mapping[str, Judgeable]] = ()
+    """For each metric, the evidence of each level, where that is more than a part of the whole."""

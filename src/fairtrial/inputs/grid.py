@@ -23,7 +23,7 @@ from fairtrial.files.values.labels import captured
 from fairtrial.inputs.alignment import Alignment, Listing
 from fairtrial.inputs.folds import Folding, folding_of, tests_of
 from fairtrial.inputs.item_attributes import Order, attribute, column_of, ranks_in_time
-from fairtrial.inputs.logs import CLUSTER, TASK
+from fairtrial.inputs.logs import BENCHMARK, CLUSTER, TASK, canonical
 from fairtrial.inputs.observations import Observations, Origin, Outputs, SettledRoles
 from fairtrial.inputs.panel import Sampling
 from fairtrial.inputs.roles.row_order import first_difference
@@ -43,7 +43,7 @@ class Grid:
     labels: Mapping[str, Sequence[Cells]]
     references: Sequence[Cells]
     of_items: Mapping[str, Cells]
-    """What the flags say of the items; a log's "task" and "own group"; and the "id" that a pattern looks in."""
+    """What flags say of the items; a log's "task", "benchmark" and "own group"; the "id" that a pattern looks in."""
     names: Factor | None
     """What to call each in a message, if the first run has ids."""
     item: Factor | None
@@ -95,10 +95,48 @@ class Grid:
             return self.levels or logged
         return logged
 
+    @functools.cached_property
+    def benchmarks(self) -> Factor | None:
+        """Those of a suite: as logs have them, or else the levels of `--by`, or the names of totals."""
+        if not self.roles.options.is_suite:
+            return None
+        logged = self.of_items.get("benchmark") or self.of_items.get("task")
+        found = None if logged is None else Factor.of(logged.texts())
+        if found is None or len(found.labels) < 2:
+            found = (
+                self.levels or found or (self.names.compact() if self.names and self.roles.rows_are_totals else None)
+            )
+        if found is None:
+            raise InputError("Nothing says which benchmark each row is of. Name that column with --by.")
+        return found
+
+    @property
+    def _sizes(self) -> Floats:
+        """The number of items behind each total, or 0 where some system does not say."""
+        of_runs = np.max([[own.tally["size"] for own in runs] for runs in self.values.values()], axis=0)
+        return np.asarray(of_runs.min(axis=0))
+
+    def _as_joined(self, weights: Floats | None) -> Floats | None:
+        """A total counts for its items, and subtasks count the same where their tool takes their plain mean."""
+        average = self.roles.options.average
+        if self.roles.rows_are_totals and weights is None:
+            sizes = self._sizes
+            within = np.zeros(len(self), np.intp) if self.benchmarks is None else self.benchmarks.codes
+            weights = np.where(np.bincount(within, sizes == 0)[within], 1.0, sizes)
+        logged = (entry for origin in self.origins for entry in origin.source.benchmarks.items())
+        alike = {name for name, benchmark in logged if benchmark.subtasks_alike}
+        if alike and "benchmark" in self.of_items and average in (None, "benchmark"):
+            evened = _tasks_alike(self.tasks, weights)
+            is_alike = np.array([name in alike for name in self.of_items["benchmark"].values])
+            weights = None if evened is None else np.where(is_alike, evened, 1.0 if weights is None else weights)
+        return _tasks_alike(self.tasks, weights) if average == "task" else weights
+
     @property
     def item_count(self) -> int:
         """Samples of one item count once, and so do its tests in several passes."""
         folding = self.folding
+        if self.roles.rows_are_totals and self._sizes.all():
+            return int(self._sizes.sum())
         if folding is not None and folding.splits is not None:
             return len(self) * folding.folds // folding.count if self.item is None else count_distinct(self.item.codes)
         return count_distinct(self.item.codes) if self.item and self.roles.repeated == "samples" else len(self)
@@ -112,9 +150,7 @@ class Grid:
     @functools.cached_property
     def sampling(self) -> Sampling:
         weight, tasks = self.of_items.get("weight"), None if self.tasks is None else self.tasks.codes
-        weights = None if weight is None else checked_weights(weight.numbers(), weight.place)
-        if self.roles.options.by_task:
-            weights = _tasks_alike(self.tasks, weights)
+        weights = self._as_joined(None if weight is None else checked_weights(weight.numbers(), weight.place))
         if self.item is None or self.roles.repeated not in ("samples", "items"):
             return Sampling(self._groups(), weights, tasks)
         items = renumbered(self.item.codes)
@@ -344,6 +380,8 @@ def _of_items(described: Rows, options: OutputOptions, order: Order, notices: li
         found["id"] = Cells(described.ids, described.output.place)
     if isinstance(described.format, LogFormat):
         found["task"] = described.columns[TASK]()
+        if BENCHMARK in described.columns:
+            found["benchmark"] = described.columns[BENCHMARK]()
         if CLUSTER in described.columns:
             found["own group"] = described.columns[CLUSTER]()
     return found
@@ -379,7 +417,7 @@ def _check_agreement(found: Observations, runs: Sequence[int], lined: Alignment,
             for other, rows, is_first in said.setdefault(what, []):
                 at, unchecked = np.flatnonzero(unchecked & is_first), unchecked & ~is_first
                 theirs, mine = other.take(rows[at]), cells.take(one.rows[at])
-                if (differing := first_difference(theirs, mine)) is None:
+                if (differing := first_difference(theirs, mine, canonical)) is None:
                     continue
                 if what == PROMPT:
                     prompts_differ.add(number)

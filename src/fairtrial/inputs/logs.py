@@ -2,10 +2,13 @@
 
 import contextlib
 import dataclasses
+import functools
+import itertools
 import json
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,16 +20,17 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.core.predictions import Items
 from fairtrial.files.outputs.eval_log import UNNAMED, Log, Sample, Total
-from fairtrial.files.outputs.rows import Declared, Rows, constant
+from fairtrial.files.outputs.rows import DOCUMENT, Benchmark, Declared, Rows, constant
 from fairtrial.files.values.cells import Cells
-from fairtrial.metrics.attempts import TALLY, mean_of_attempts, reducer_named, tally, unscored
+from fairtrial.metrics.attempts import TALLY, Reducer, mean_of_attempts, reducer_named, tally, unscored
 from fairtrial.metrics.metric import UndefinedScoreError
 from fairtrial.metrics.summaries import ratio_metric
 
-TASK = "task"
-"""The column that names each item's task."""
+TASK, BENCHMARK = "task", "benchmark"
+"""The columns that name each item's task and, among several tasks, its benchmark."""
 CLUSTER = "declared cluster"
-"""The column of the groups that logs declare. An item of any other log is a group by itself."""
+"""The column of the groups that logs show. Any other item is a group by itself."""
+_AS_JSON = json.JSONEncoder(sort_keys=True, default=str).encode
 _ADDRESS = re.compile(r" at 0x[0-9A-Fa-f]+>")
 """Python writes it into the text of an object, such as an image. It differs from run to run."""
 
@@ -45,11 +49,15 @@ def rows_of_logs(logs: Sequence[Log], *, name_tasks: bool) -> Rows:
     tasks = _by_task(logs)
     items = {task: _attempts_by_item(log) for task, log in tasks.items()}
     scored = {task: _scored(log, items[task]) for task, log in tasks.items()}
-    rows = [(task, attempts[0]) for task in tasks for attempts in items[task]]
-    samples = [sample for _, sample in rows]
+    benchmark_of, benchmarks = _benchmarks(tasks, scored)
+    owners = [task for task in tasks for _ in items[task]]
+    samples = [attempts[0] for task in tasks for attempts in items[task]]
 
     def cells(values: Any) -> Cells:
         return Cells(values, lambda at: samples[at].place)
+
+    def column(name: str) -> Callable[[], Cells]:
+        return functools.cache(lambda: cells([sample.fields.get(name) for sample in samples]))
 
     values, tallies, declared = {}, {}, {}
     for key in dict.fromkeys(key for scores in scored.values() for key in scores):
@@ -57,26 +65,95 @@ def rows_of_logs(logs: Sequence[Log], *, name_tasks: bool) -> Rows:
         values[key] = cells(np.concatenate([part.values for part in parts]))
         tallies[key] = np.concatenate([part.tally for part in parts])
         declared[key] = _over_tasks([scores[key].declared for scores in scored.values() if key in scores])
-    shared = _columns([sample.shared for sample in samples])
-    columns = _columns([sample.fields for sample in samples]) | {TASK: [task for task, _ in rows]}
-    if any(log.group for log in logs):
-        columns[CLUSTER] = [_cluster(tasks[task], sample) for task, sample in rows]
+    columns = {name: column(name) for name in _keys_of(sample.fields for sample in samples)}
+    columns[TASK] = constant(cells(owners))
+    if name_tasks:
+        columns[BENCHMARK] = constant(cells(list(map(benchmark_of.__getitem__, owners))))
+    if name_tasks or logs[0].group:
+        columns[CLUSTER] = functools.cache(lambda: cells(_clusters([tasks[task] for task in owners], samples)))
+    shared = _keys_of(sample.shared for sample in samples)
     return Rows(
         _name(logs),
         logs[0].format,
         values,
-        [f"{task}/{sample.id}" if name_tasks else sample.id for task, sample in rows],
-        {key: cells(list(map(_canonical, each))) for key, each in shared.items()},
-        {key: constant(cells(each)) for key, each in columns.items()},
+        [f"{task}/{sample.id}" if name_tasks else sample.id for task, sample in zip(owners, samples, strict=True)],
+        {what: cells([sample.shared.get(what) for sample in samples]) for what in shared},
+        columns,
         tuple(notice for log in tasks.values() for notice in log.notices),
         declared=declared,
         tallies=tallies,
+        benchmarks=benchmarks,
     )
 
 
-def _cluster(log: Log, sample: Sample) -> str:
-    label = sample.fields.get(log.group or "")
-    return f"{log.task}: item {sample.id}" if label is None else f"{log.task}: {log.group} {label}"
+def _keys_of(records: Iterable[dict[str, Any]]) -> list[str]:
+    return list(dict.fromkeys(itertools.chain.from_iterable(records)))
+
+
+def _clusters(logs: Sequence[Log], samples: Sequence[Sample]) -> list[str]:
+    """`logs` has that of each sample. A document that several tasks ask, as with two prompts, is one cluster."""
+    documents = [canonical(sample.shared.get(DOCUMENT)) for sample in samples]
+    within = Counter(zip((log.task for log in logs), documents, strict=True))
+    found = []
+    for log, sample, document in zip(logs, samples, documents, strict=True):
+        if log.group and (label := sample.fields.get(log.group)) is not None:
+            found.append(f"{log.task}: {log.group} {label}")
+        elif sample.shared.get(DOCUMENT) and within[log.task, document] == 1:
+            found.append(document)
+        else:
+            found.append(f"{log.task}: item {sample.id}")
+    return found
+
+
+def _benchmarks(
+    tasks: Mapping[str, Log], scored: dict[str, dict[str, _Scores]]
+) -> tuple[dict[str, str], dict[str, Benchmark]]:
+    """Each task's benchmark, and what is known of each benchmark. Subtasks that share no metric stand by themselves."""
+    declared: dict[str, list[Log]] = {}
+    for log in tasks.values():
+        declared.setdefault(log.benchmark or log.task, []).append(log)
+    members: dict[str, list[Log]] = {}
+    for name, logs in declared.items():
+        members |= {name: logs} if logs[1:] and _common_keys(logs, scored) else {log.task: [log] for log in logs}
+    benchmarks = {
+        name: Benchmark(
+            _common_keys(logs, scored),
+            _joined_alike(name, logs, scored),
+            tuple(dict.fromkeys(task for log in logs for task in log.absent)),
+        )
+        for name, logs in members.items()
+    }
+    return {log.task: name for name, logs in members.items() for log in logs}, benchmarks
+
+
+def _common_keys(logs: Sequence[Log], scored: Mapping[str, Mapping[str, _Scores]]) -> tuple[str, ...]:
+    """Those that the tool reports for the whole benchmark come first."""
+    listed = dict.fromkeys([*(total.metric for total in logs[0].totals if total.tasks), *scored[logs[0].task]])
+    return tuple(key for key in listed if all(key in scored[log.task] for log in logs))
+
+
+def _joined_alike(name: str, logs: Sequence[Log], scored: dict[str, dict[str, _Scores]]) -> bool:
+    """Whether each subtask counts the same. A total of the benchmark that neither way gives is a doubt."""
+    first, alike = logs[0], logs[0].subtasks_alike
+    for total in first.totals:
+        parts = [scored[log.task][total.metric] for log in logs if total.metric in scored[log.task]]
+        if set(total.tasks) != {log.task for log in logs} or len(parts) < len(logs):
+            continue
+        values, tallies = (
+            np.concatenate(each) for each in zip(*((one.values, one.tally) for one in parts), strict=True)
+        )
+        by_item = _figure(
+            total.metric, _Scores(values, tallies, parts[0].declared), of_totals=first.format.holds_totals
+        )
+        figures = [_figure(total.metric, part) for part in parts]
+        if by_item is None or _agree(by_item, total.value):
+            continue
+        if not parts[0].declared.ratio and _agree(float(np.mean([one or 0 for one in figures])), total.value):
+            alike = True
+        else:
+            doubt = _differing(f'"{name}" in {_name(logs)}', total, by_item)
+            scored[first.task][total.metric] = _with_notices(parts[0], [doubt])
+    return alike
 
 
 def _name(logs: Sequence[Log]) -> str:
@@ -115,64 +192,90 @@ def _absent(items: int) -> _Scores:
 
 def _scored(log: Log, items: list[list[Sample]]) -> dict[str, _Scores]:
     found = {}
-    for key in dict.fromkeys(key for sample in log.samples for key in sample.scores):
+    for key in _keys_of(sample.scores for sample in log.samples):
         scores = _reduced(log, key, items)
-        notices = [*scores.declared.notices, *_against_totals(log, key, items, scores)]
-        known = key in log.reductions or reducer_named(reducer := scores.declared.reducer) is not None
-        if not known and scores.tally["asked"].max() > 1:
+        notices, reducer = list(_against_totals(log, key, items, scores)), scores.declared.reducer
+        if key not in log.reductions and reducer_named(reducer) is None and scores.tally["asked"].max() > 1:
             message = (
                 f'{log.name}: the epochs of each sample were averaged, though the log reduces them by "{reducer}".'
             )
             notices.append(Notice("epochs-averaged", message))
-        found[key] = dataclasses.replace(scores, declared=dataclasses.replace(scores.declared, notices=tuple(notices)))
+        found[key] = _with_notices(scores, notices)
     return found
+
+
+def _with_notices(scores: _Scores, notices: Sequence[Notice]) -> _Scores:
+    declared = dataclasses.replace(scores.declared, notices=(*scores.declared.notices, *notices))
+    return dataclasses.replace(scores, declared=declared)
 
 
 def _reduced(log: Log, key: str, items: list[list[Sample]]) -> _Scores:
     declared = log.declared.get(key, Declared())
-    each = [[sample.scores[key] for sample in item if key in sample.scores] for item in items]
-    owners = np.repeat(np.arange(len(items)), list(map(len, each)))
-    counts = tally(np.array([score for attempts in each for score in attempts]), owners, len(items))
-    counts["size"] = [item[0].sizes.get(key, 0) for item in items]
+    owners = np.array([at for at, item in enumerate(items) for sample in item if key in sample.scores], dtype=np.intp)
+    scores = np.array([sample.scores[key] for item in items for sample in item if key in sample.scores], dtype=float)
+    counts = tally(scores, owners, len(items))
+    if declared.ratio or log.format.holds_totals:
+        counts["size"] = [item[0].sizes.get(key, 0) for item in items]
+        counts["error"] = [(item[0].errors or {}).get(key, math.nan) for item in items]
     reduce = reducer_named(declared.reducer) or mean_of_attempts
+    if reduce is mean_of_attempts:
+        with np.errstate(invalid="ignore"):
+            values = np.bincount(owners, np.nan_to_num(scores), len(items)) / counts["scored"]
+    else:
+        each = np.split(scores, np.cumsum(counts["asked"], dtype=np.intp)[:-1])
+        values = np.array([_reduction(reduce, attempts) for attempts in each])
+        for at in np.flatnonzero(unscored(counts)).tolist():
+            counts["if_0"][at], counts["if_1"][at] = (_reduction(reduce, each[at], stand_in) for stand_in in (0, 1))
+    if own := log.reductions.get(key):
+        values = np.array([own.get(item[0].id, ours) for item, ours in zip(items, values, strict=True)])
+    return _Scores(values, counts, declared)
 
-    def reduced(attempts: list[float], stand_in: float = math.nan) -> float:
-        given = [stand_in if math.isnan(score) else score for score in attempts]
-        given = [score for score in given if not math.isnan(score)]
-        return reduce(given, len(attempts)) if given else math.nan
 
-    for at in np.flatnonzero(unscored(counts)).tolist():
-        counts["if_0"][at], counts["if_1"][at] = reduced(each[at], 0), reduced(each[at], 1)
-    own = log.reductions.get(key, {})
-    values = [own.get(item[0].id, reduced(attempts)) for item, attempts in zip(items, each, strict=True)]
-    return _Scores(np.array(values, dtype=float), counts, declared)
+def _reduction(reduce: Reducer, attempts: Floats, stand_in: float = math.nan) -> float:
+    given = [stand_in if math.isnan(score) else score for score in attempts.tolist()]
+    given = [score for score in given if not math.isnan(score)]
+    return reduce(given, len(attempts)) if given else math.nan
 
 
 def _against_totals(log: Log, key: str, items: list[list[Sample]], scores: _Scores) -> Iterator[Notice]:
     for total in log.totals:
-        ours = _our_total(log, total, items, scores) if total.metric == key else None
-        if ours is not None and not math.isclose(ours, total.value, rel_tol=1e-5, abs_tol=1e-9):
-            within = "".join(f" in {field} {value}" for field, value in total.within.items() if value is not None)
-            yield Notice(
-                "totals-differ",
-                f"{_name([log])} reports {total.value:.6g} for {'the sum of ' if total.summed else ''}{key}{within}, "
-                f"but its items give {ours:.6g}, which is what counts here. The tool may convert or sum up the scores "
-                "in its own way, or items may have been removed.",
-            )
+        ours = _our_total(log, total, items, scores) if total.metric == key and not total.tasks else None
+        if ours is not None and not _agree(ours, total.value):
+            yield _differing(_name([log]), total, ours)
+
+
+def _agree(ours: float, theirs: float) -> bool:
+    return math.isclose(ours, theirs, rel_tol=1e-5, abs_tol=1e-9)
+
+
+def _differing(place: str, total: Total, ours: float) -> Notice:
+    within = "".join(f" in {field} {value}" for field, value in total.within.items() if value is not None)
+    return Notice(
+        "totals-differ",
+        f"{place} reports {total.value:.6g} for {'the sum of ' if total.summed else ''}{total.metric}{within}, "
+        f"but its items give {ours:.6g}, which is what counts here. The tool may convert or sum up the scores "
+        "in its own way, or items may have been removed.",
+    )
 
 
 def _our_total(log: Log, total: Total, items: list[list[Sample]], scores: _Scores) -> float | None:
     if total.summed:
         return float(np.nansum([sample.scores.get(total.metric, 0) for sample in log.samples]))
-    within = [all(item[0].fields.get(field) == value for field, value in total.within.items()) for item in items]
-    rows = np.isfinite(scores.values) & within
+    if total.within:
+        within = [all(item[0].fields.get(field) == value for field, value in total.within.items()) for item in items]
+        scores = _Scores(scores.values[within], scores.tally[within], scores.declared)
+    return _figure(total.metric, scores)
+
+
+def _figure(key: str, scores: _Scores, *, of_totals: bool = False) -> float | None:
+    rows = np.isfinite(scores.values)
+    values, sizes = scores.values[rows], scores.tally["size"][rows]
     if not rows.any():
         return None
     if scores.declared.ratio is None:
-        return float(scores.values[rows].mean())
-    metric = ratio_metric(total.metric, scores.declared.ratio)
+        return float(np.average(values, weights=sizes if of_totals and sizes.all() else None))
     with contextlib.suppress(UndefinedScoreError):
-        return metric.score(Items(scores.tally["size"][rows], scores.values[rows]))
+        return ratio_metric(key, scores.declared.ratio).score(Items(sizes, values))
     return None
 
 
@@ -186,10 +289,6 @@ def _over_tasks(parts: Sequence[Declared]) -> Declared:
     )
 
 
-def _columns(records: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:
-    keys = dict.fromkeys(key for record in records for key in record)
-    return {key: [record.get(key) for record in records] for key in keys}
-
-
-def _canonical(value: object) -> str:
-    return _ADDRESS.sub(">", value if isinstance(value, str) else json.dumps(value, sort_keys=True))
+def canonical(value: object) -> str:
+    """What two runs must share of an item, as text that is the same wherever they agree."""
+    return _ADDRESS.sub(">", value if isinstance(value, str) else _AS_JSON(value))

@@ -18,7 +18,7 @@ from fairtrial.core.wording import counted
 from fairtrial.files.outputs.eval_log import LogFormat
 from fairtrial.files.outputs.format import Format
 from fairtrial.files.values.cells import Cells
-from fairtrial.inputs.gaps import gaps_in, without_missing
+from fairtrial.inputs.gaps import gaps_in, lacking, without_missing
 from fairtrial.inputs.grid import Grid
 from fairtrial.inputs.observations import Outputs
 from fairtrial.inputs.panel import Panel
@@ -31,6 +31,11 @@ class StandIn:
     score: float = 0.0
     right: bool = False
     """Against a reference, the output is the reference itself."""
+    of_keys: Mapping[str, float] = dataclasses.field(default_factory=dict)
+    """In a suite, each set of values has a score of its own."""
+
+    def score_in(self, key: str) -> float:
+        return self.of_keys.get(key, self.score)
 
 
 StandIns = Mapping[str, StandIn]
@@ -83,7 +88,15 @@ class Holes:
                 f"No item is left that all systems have: {name} alone lacks {count:,} of the {len(self.anywhere):,}. "
                 "Leave that system out, or score it again."
             )
-        return self.grid.take(np.flatnonzero(~self.anywhere[self._units])) if self.counts else self.grid
+        if not self.counts:
+            return self.grid
+        kept, benchmarks = ~self.anywhere[self._units], self.grid.benchmarks
+        if benchmarks is not None and not (left := np.bincount(benchmarks.codes, kept)).all():
+            raise InputError(
+                f'No item of "{benchmarks.labels[int(left.argmin())]}" is left that all systems have, and a suite '
+                "needs every benchmark. Score it again, or leave it out with --where."
+            )
+        return self.grid.take(np.flatnonzero(kept))
 
     def filled(self, stand_ins: StandIns) -> Grid:
         """A system that has no stand-in gets the default one."""
@@ -98,11 +111,18 @@ class Holes:
         return dataclasses.replace(grid, values=values)
 
 
-def applying(runs: Sequence[Outputs]) -> Bools:
-    """The items for which any run should have this score. A log's metric may be of some tasks alone."""
-    if any(own.declared is None for own in runs):
-        return np.ones(len(runs[0].cells), dtype=bool)
-    return np.asarray(np.any([own.tally["asked"] > 0 for own in runs], axis=0))
+def applying(grid: Grid, key: str) -> Bools:
+    """The items for which any run should have this score. A metric may be of some tasks or benchmarks alone."""
+    runs = grid.values[key]
+    if all(own.declared is not None for own in runs):
+        return np.asarray(np.any([own.tally["asked"] > 0 for own in runs], axis=0))
+    if grid.benchmarks is None or len(grid.values) == 1:
+        return np.ones(len(grid), dtype=bool)
+    filled = {
+        name: ~np.all([lacking(one.cells, numbers=True) for one in each], axis=0) for name, each in grid.values.items()
+    }
+    has = {name: np.bincount(grid.benchmarks.codes, rows) > 0 for name, rows in filled.items()}
+    return np.asarray((has[key] | ~np.any(list(has.values()), axis=0))[grid.benchmarks.codes])
 
 
 def holes_in(grid: Grid) -> Holes | None:
@@ -113,7 +133,7 @@ def holes_in(grid: Grid) -> Holes | None:
     else:
         items = {}
         for key, runs in grid.values.items():
-            applies = applying(runs)
+            applies = applying(grid, key)
             items[key] = [gaps_in(own.cells, by_reference=bool(grid.references)) & applies for own in runs]
     failed = {key: [int(_failed_beside_others(own).sum()) for own in runs] for key, runs in grid.values.items()}
     of_runs = np.max(list(failed.values()), axis=0).tolist()
@@ -142,9 +162,9 @@ def _check_samples(grid: Grid) -> None:
 
 
 def _filled(grid: Grid, key: str, run: int, holes: Bools, stand_in: StandIn) -> Outputs:
-    outputs, references = grid.values[key][run], grid.references
+    outputs, references, score = grid.values[key][run], grid.references, stand_in.score_in(key)
     if _failed_beside_others(outputs).any():
-        outputs = _with_samples(outputs, stand_in.score)
+        outputs = _with_samples(outputs, score)
         holes = holes & np.isnan(outputs.cells.parsed())
     if not holes.any():
         return outputs
@@ -154,12 +174,10 @@ def _filled(grid: Grid, key: str, run: int, holes: Bools, stand_in: StandIn) -> 
         )
     values, classes = list(outputs.cells.values), _two_classes(references)
     for at in np.flatnonzero(holes).tolist():
-        values[at] = (
-            _output(grid.format, references[0].values[at], classes, stand_in.right) if references else stand_in.score
-        )
+        values[at] = _output(grid.format, references[0].values[at], classes, stand_in.right) if references else score
     tally = outputs.tally
     if tally is not None:
-        tally = _with_attempts(tally, holes, stand_in.score, [own.tally for own in grid.values[key]])
+        tally = _with_attempts(tally, holes, score, [own.tally for own in grid.values[key]])
     return Outputs(dataclasses.replace(outputs.cells, values=values), tally, outputs.declared)
 
 
@@ -176,18 +194,19 @@ def _with_samples(outputs: Outputs, score: float) -> Outputs:
 def with_absent_samples(grid: Grid, stand_in: StandIn) -> Grid:
     """Each item is given as many samples as its run has for any, and the added ones have this score."""
 
-    def filled(outputs: Outputs) -> Outputs:
+    def filled(outputs: Outputs, score: float) -> Outputs:
         if outputs.tally is None:
             return outputs
         counts = outputs.tally.copy()
         absent = np.where(counts["scored"] > 0, counts["asked"].max() - counts["asked"], 0)
         share = absent / np.maximum(counts["scored"] + absent, 1)
-        values = outputs.cells.parsed() * (1 - share) + stand_in.score * share
-        for name in ("asked", "scored", *(["passed"] if stand_in.score == 1 else [])):
+        values = outputs.cells.parsed() * (1 - share) + score * share
+        for name in ("asked", "scored", *(["passed"] if score == 1 else [])):
             counts[name] += absent
         return Outputs(Cells(values, outputs.cells.place), counts, outputs.declared)
 
-    return dataclasses.replace(grid, values={key: list(map(filled, runs)) for key, runs in grid.values.items()})
+    values = {key: [filled(own, stand_in.score_in(key)) for own in runs] for key, runs in grid.values.items()}
+    return dataclasses.replace(grid, values=values)
 
 
 def _two_classes(references: Sequence[Cells]) -> list[Any]:
@@ -235,12 +254,14 @@ def missing_in(grids: Sequence[Grid], holes: Sequence[Holes | None]) -> MissingI
     return found
 
 
-def rewarded_failures(panels: Sequence[Panel], lacking: Collection[str]) -> Iterator[Notice]:
+def rewarded_failures(panels: Sequence[Panel], with_holes: Collection[str]) -> Iterator[Notice]:
     """Under `--missing zero`, on a loss or a cost. The first metric is refused, and any other gets no verdict."""
     for place, panel in enumerate(panels):
         metric, outputs = panel.metric, [runs for own in panel.paired for runs in own.outputs.values()]
         scores = [items.predicted for runs in outputs for items in runs]
-        if panel.key not in lacking or not all(isinstance(own, np.ndarray) and own.dtype.kind == "f" for own in scores):
+        if panel.key not in with_holes or not all(
+            isinstance(own, np.ndarray) and own.dtype.kind == "f" for own in scores
+        ):
             continue
         merits = np.concatenate(scores) * (1 if metric.higher_is_better else -1)
         if merits.min() < 0 and merits.max() <= 0:
@@ -266,3 +287,12 @@ def extremes_of(panel: Panel, bounds: tuple[float, float] | None, *, by_referenc
             possible = f"as low or as high as any that count here ({low:.3g} or {high:.3g})"
     worst, best = (low, high) if metric.higher_is_better else (high, low)
     return Extremes(StandIn(worst), StandIn(best), possible)
+
+
+def extremes_of_all(panels: Sequence[Panel], bounds: tuple[float, float] | None, *, by_reference: bool) -> Extremes:
+    """For a suite, whose benchmarks may each have a metric and a direction of their own."""
+    each = {panel.key: extremes_of(panel, bounds, by_reference=by_reference) for panel in reversed(panels)}
+    first = each[panels[0].key]
+    worst = dataclasses.replace(first.worst, of_keys={key: own.worst.score for key, own in each.items()})
+    best = dataclasses.replace(first.best, of_keys={key: own.best.score for key, own in each.items()})
+    return Extremes(worst, best, first.words)

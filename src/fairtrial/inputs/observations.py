@@ -77,6 +77,11 @@ class SettledRoles:
     curves: Mapping[str, StepCurve] = field(default_factory=dict)
     notices: tuple[Notice, ...] = ()
 
+    @property
+    def rows_are_totals(self) -> bool:
+        format, flags = self.inputs[0].rows.format, self.options.roles
+        return format.holds_totals if isinstance(format, LogFormat) else flags.se is not None or flags.n is not None
+
 
 @dataclass(frozen=True, eq=False)
 class Origin:

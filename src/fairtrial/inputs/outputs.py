@@ -20,6 +20,7 @@ from fairtrial.inputs.missing import (
     Extremes,
     StandIns,
     extremes_of,
+    extremes_of_all,
     holes_in,
     missing_in,
     rewarded_failures,
@@ -30,6 +31,7 @@ from fairtrial.inputs.panel import Level, Panel, check_few_levels, levels_of
 from fairtrial.inputs.people import with_labels, with_ratings
 from fairtrial.inputs.samples import averaged, numbered, one_row_each, shown_range
 from fairtrial.inputs.scoring.panels import panels_of
+from fairtrial.inputs.totals import with_totals
 from fairtrial.inputs.unused_flags import unread_on_outputs
 from fairtrial.metrics.registry import Wanted, counts_attempts
 
@@ -71,12 +73,15 @@ def shown_flags(roles: SettledRoles) -> set[str]:
         "--unpaired": options.unpaired,
         "--fold": options.roles.fold,
         "--rater": options.roles.rater,
+        "--se": roles.rows_are_totals and options.roles.n is None,
     }
     return {flag for flag, there in shown.items() if there}
 
 
 def observe(roles: SettledRoles) -> Observations:
     found = with_ratings(with_labels(one_row_each(observations_of(roles))))
+    if roles.rows_are_totals:
+        return with_totals(found)
     if roles.repeated == "averaged":
         return averaged(found)
     return with_folds(found) if roles.repeated == "never" else numbered(found)
@@ -105,6 +110,9 @@ def system_outputs(found: Observations, wanted: Wanted, options: CompareOptions)
     by_reference = bool(grids[0].references)
 
     def extremes(place: int) -> Extremes:
+        if flags.is_suite:
+            known = options.judging.bounds or bounds if len(scored.panels) == 1 else None
+            return extremes_of_all(scored.panels, known, by_reference=by_reference)
         known = None if place else options.judging.bounds or bounds
         return extremes_of(scored.panels[place], known, by_reference=by_reference)
 
@@ -170,6 +178,8 @@ def _facts(
         data["samples"] = found.most_samples
     if missing:
         data["missing_items"] = missing
+    if found.roles.rows_are_totals:
+        data["totals"] = len(first)
     if found.roles.rows_are_runs:
         data["rows_are_runs"] = True
     if found.roles.bare_scores:
@@ -198,15 +208,27 @@ def _compared(
         **settings,
     }
     about: About = "method" if "folds" in settings else "models"
-    return Compared(panels, "compare", about, n, groups, fixed_by, levels=_levels(grids))
+    if first.roles.rows_are_totals:
+        fixed_by["errors"] = digest(*(own for panel in panels for own in panel.totals.values()))
+    by, benchmarks = (_stacked([getattr(grid, name) for grid in grids]) for name in ("levels", "benchmarks"))
+    if by is not None and not first.roles.rows_are_totals:
+        check_few_levels(by, "items")
+    if benchmarks is not None:
+        fixed_by["benchmarks"] = digest(benchmarks.codes)
+    return Compared(
+        panels, "compare", about, n, groups, fixed_by, levels=_levels(by, grids), benchmarks=_levels(benchmarks, grids)
+    )
 
 
-def _levels(grids: Sequence[Grid]) -> list[Level]:
+def _stacked(each: Sequence[Factor | None]) -> Factor | None:
     """Over the items of one grid after those of another."""
-    if not (each := [grid.levels for grid in grids if grid.levels is not None]):
+    return None if each[0] is None else Factor.stacked([own for own in each if own is not None])
+
+
+def _levels(by: Factor | None, grids: Sequence[Grid]) -> list[Level]:
+    if by is None:
         return []
-    by, groups = Factor.stacked(each), [grid.sampling.groups for grid in grids]
-    check_few_levels(by, "items")
+    groups = [grid.sampling.groups for grid in grids]
     items = grids[0].folding.items if grids[0].folding else None
     if any(own is None for own in groups):
         return levels_of(by, None, items)

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -88,6 +88,9 @@ class Panel:
     """Where each system has items of its own, a panel for each. Their `rows` count on through all of them."""
     dropped_at: Mapping[str, int] = field(default_factory=dict)
     """After how many items a race dropped a system. Its statistics end there."""
+    totals: Mapping[str, Floats] = field(default_factory=dict)
+    """Where each row is a total, a row for each: its standard error or NaN, its number of items or 0, and for a share
+    of right answers the score if all are right, or else 0."""
     key: str = ""
     """Which set of the observations' values it reads."""
     places: Mapping[str, Callable[[int], str]] = field(default_factory=dict)
@@ -139,6 +142,12 @@ class Panel:
         return max((runs[0].shape[0] for runs in self.statistics.values() if not isinstance(runs, str)), default=0)
 
     @property
+    def items_behind(self) -> int:
+        """The number of items behind its totals if all say, and else the number of totals."""
+        sizes = np.min([own[:, 1] for own in self.totals.values()], axis=0)
+        return int(sizes.sum()) if sizes.all() else self.size
+
+    @property
     def units(self) -> int:
         """The number of groups, or else of items."""
         return self.size if self.sampling.groups is None else count_distinct(self.sampling.groups)
@@ -183,6 +192,7 @@ class Panel:
             rows=at if self.rows is None else self.rows[at],
             folding=self.folding and self.folding.take(at),
             labels=self.labels and {name: own[at] for name, own in self.labels.items()},
+            totals={name: own[at] for name, own in self.totals.items()},
         )
 
 
@@ -203,7 +213,7 @@ def _statistics_of(metric: Metric, systems: Mapping[str, Sequence[Items]]) -> St
 
 @dataclass(frozen=True, eq=False)
 class Level:
-    """One value of `--by`."""
+    """One value of `--by`, or one benchmark."""
 
     name: str
     code: int
@@ -211,6 +221,10 @@ class Level:
     """The code of each item's level. It is `ABSENT` for an item that is in none."""
     n: int
     groups: int | None
+    kind: Literal["part", "averaged", "apart"] = "part"
+    """A benchmark of a suite is in its average, or stands apart from that."""
+    takes_margin: bool = True
+    """Its scores are on the scale of the whole."""
 
     @property
     def rows(self) -> Bools:

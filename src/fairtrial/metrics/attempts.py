@@ -14,9 +14,12 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.predictions import Items
 from fairtrial.metrics.metric import Factory, Metric, MetricOptions, mean_of
 
-TALLY = np.dtype([(key, float) for key in ("asked", "scored", "passed", "partial", "stray", "size", "if_0", "if_1")])
+TALLY = np.dtype(
+    [(key, float) for key in ("asked", "scored", "passed", "partial", "stray", "size", "if_0", "if_1", "error")]
+)
 """An item's attempts: all, those with a score, and those with a score of 1, between 0 and 1, and outside. Then its
-denominator in a ratio of sums, and its score if the attempts that have none had 0, or 1."""
+denominator in a ratio of sums, and its score if the attempts that have none had 0, or 1. A row that is a total
+has its number of items as its size, or 0, and its standard error, or NaN."""
 
 Reducer = Callable[[Sequence[float], int], float]
 """The scores of an item's attempts, and how many attempts there were, to its one score."""

@@ -76,7 +76,7 @@ def unseen_tails(estimate: float, least: float, most: float, n: float) -> Tails:
     return lambda value: Sides(missed(value - least, estimate - least), missed(most - value, most - estimate))
 
 
-def two_share_tails(right_a: int, n_a: int, right_b: int, n_b: int) -> Tails:
+def two_share_tails(right_a: float, n_a: int, right_b: float, n_b: int) -> Tails:
     """For a difference of independent shares: the score test of Miettinen and Nurminen (1985)."""
 
     def tails(value: float) -> Sides:

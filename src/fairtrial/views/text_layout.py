@@ -33,6 +33,12 @@ def fits(rows: Sequence[Sequence[str]]) -> bool:
     return _fit(_widths(rows))
 
 
+def fits_whole(rows: Sequence[Sequence[str]], spare: str = "") -> bool:
+    """With no name cut, and with room for so much more."""
+    widths = _widths(rows)
+    return sum(widths) + len(_GAP) * (len(widths) - 1) + len(spare) <= WIDTH
+
+
 def _fit(widths: Sequence[int]) -> bool:
     return min(widths[0], _NARROWEST_NAME + 10) + sum(widths[1:]) + len(_GAP) * (len(widths) - 1) <= WIDTH
 

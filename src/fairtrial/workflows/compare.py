@@ -22,6 +22,7 @@ from fairtrial.analysis.judge_panels import judge_panels
 from fairtrial.analysis.raters import agreement_of
 from fairtrial.analysis.sequential import stopping_point
 from fairtrial.analysis.significance_tests import asked_test
+from fairtrial.analysis.suites import as_suite
 from fairtrial.core.errors import InputError, with_flags
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import unused, unused_option
@@ -42,6 +43,7 @@ from fairtrial.inputs.outputs import (
     with_implied_flags,
 )
 from fairtrial.inputs.panel import Panel
+from fairtrial.inputs.roles.main_scores import is_suite
 from fairtrial.inputs.roles.settle import run_predictions_among, settle_roles
 from fairtrial.inputs.systems import Input, check_not_tokens, input_paths, open_inputs
 from fairtrial.metrics.direction import require_direction
@@ -101,10 +103,33 @@ def _read(inputs: Sequence[Input], wanted: Wanted, options: CompareOptions) -> _
     found = observe(roles)
     judging, claims = settled(options.judging, list(found.systems))
     outputs = system_outputs(found, wanted, options)
-    check_direction(claims, outputs.compared.panels[0].metric)
+    if outputs.compared.benchmarks:
+        outputs = as_suite(outputs)
+    _check_claims(claims, judging, outputs)
     if options.oracles:
         require_direction(outputs.compared.panels[0].metric, "--oracles")
     return _Read(outputs, design, judging, claims)
+
+
+def _check_claims(claims: Sequence[Claim], judging: Judging, read: SystemOutputs) -> None:
+    compared = read.compared
+    if judging.each and not (claims and compared.levels):
+        raise InputError(
+            "--each holds a --claim to each benchmark, or to each level of --by. Add them, or leave it out."
+        )
+    for panel in (*(compared.of_levels[0].values() if compared.of_levels else ()), compared.panels[0]):
+        check_direction(claims, panel.metric)
+    first, every = compared.panels[0], [given.rows for given in read.observations.roles.inputs]
+    if (
+        claims
+        and not compared.benchmarks
+        and is_suite(every)
+        and len(first.places_among_all) < sum(map(len, read.grids))
+    ):
+        raise InputError(
+            f"A claim on {first.metric.name} would pass over the benchmarks that do not report it. Test the whole "
+            "suite with --average benchmark, or name the benchmarks that you mean with --where benchmark=NAME."
+        )
 
 
 def _design_of(flags: set[str], roles: SettledRoles) -> Design[Panel]:
@@ -147,7 +172,7 @@ def _of_outputs(
         **vars(verdicts),
         data=cautions.data,
         roles=cautions.roles,
-        by=tuple(sorted(judged.by, key=lambda part: part.name)),
+        by=judged.by if compared.benchmarks else tuple(sorted(judged.by, key=lambda part: part.name)),
     )
     if finished_pairs:
         oracles = best_per_item_oracle(first, primary) if options.oracles else ()
@@ -168,6 +193,8 @@ def _of_outputs(
 
 
 def _check_finished(options: CompareOptions) -> None:
+    if options.judging.each:
+        raise InputError("--each is for benchmarks and for a table of outputs with --by. Leave it out.")
     if options.outputs.sequential:
         raise InputError("--sequential needs independent items, and these are from cross-validation. Leave it out.")
 

@@ -8,13 +8,20 @@ from fairtrial.analysis.designs.items import PairedItems
 from fairtrial.analysis.designs.labels import CorrectedByLabels
 from fairtrial.analysis.designs.samples import IndependentSamples
 from fairtrial.analysis.designs.streams import ArrivingItems
+from fairtrial.analysis.designs.totals import ReportedTotals
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import CompareOptions
 from fairtrial.inputs.panel import Panel
 from fairtrial.inputs.unused_flags import given_flags
 
 # Where several are asked for, the first takes the others on, or refuses them.
-_DESIGNS: tuple[Design[Panel], ...] = (ArrivingItems(), CorrectedByLabels(), IndependentSamples(), CrossValidation())
+_DESIGNS: tuple[Design[Panel], ...] = (
+    ReportedTotals(),
+    ArrivingItems(),
+    CorrectedByLabels(),
+    IndependentSamples(),
+    CrossValidation(),
+)
 
 _OF_THE_ROWS = {
     ("--rater", "--ref"): "raters give scores, and outputs that have a reference are no scores",
@@ -39,14 +46,18 @@ def refusals() -> dict[tuple[str, str], str]:
 def structural_flags(options: CompareOptions) -> set[str]:
     """Those that were given, as `refusals` spells them."""
     outputs, flags = options.outputs, set(given_flags(options))
-    if not outputs.by_task:
+    if outputs.average in (None, "item"):
         flags.discard("--average")
     if outputs.missing == "refuse":
         flags.discard("--missing")
     if "--fold" in flags:
         # Beside it, --folds only says how many of them make a pass.
         flags.discard("--folds")
-    return flags | {f"--missing {outputs.missing}", f"--adjust {options.judging.adjust}"}
+    return flags | {
+        f"--missing {outputs.missing}",
+        f"--average {outputs.average}",
+        f"--adjust {options.judging.adjust}",
+    }
 
 
 def design_for(flags: Collection[str]) -> Design[Panel]:

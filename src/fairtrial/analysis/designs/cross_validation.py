@@ -32,6 +32,7 @@ class CrossValidation(PairedItems):
     flags = ("--fold", "--folds")
     refuses: ClassVar = {
         "--oracles": "the best system for each item is an upper bound on one test set, and folds are several",
+        "--average benchmark": "each data set has folds of its own, and `rank` compares across data sets",
     }
 
     def analysis(self, panel: Panel, judging: Judging, parts: int = 1) -> Analysis:

@@ -46,6 +46,8 @@ def run_details(held_out: HeldOut, positive: int | None) -> Details:
 
 def output_details(panel: Panel, judged: Comparison, grid: Grid) -> Details:
     """Of the first run of each system."""
+    if not panel.outputs:
+        return {}
     firsts = {system.name: panel.outputs[system.name][0] for system in judged.systems if system.score is not None}
     weights = panel.sampling.weights
     found = _prediction_details(firsts, panel.classes, panel.positive, weights) | type_scores(

@@ -55,7 +55,8 @@ def best_per_item(metric: Metric, systems: Sequence[Items], weights: Floats | No
 
 def best_per_item_oracle(panel: Panel, judged: Comparison) -> tuple[Oracle, ...]:
     every = [items for runs in panel.outputs.values() for items in runs]
-    found = oracle("best-per-item", None, judged, _best_output_per_item(panel.metric, every, panel.sampling.weights))
+    best = _best_output_per_item(panel.metric, every, panel.sampling.weights) if every else None
+    found = oracle("best-per-item", None, judged, best)
     if not found:
         raise InputError(
             "--oracles needs two or more systems, and a metric by which one item's outputs can be "

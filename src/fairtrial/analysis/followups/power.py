@@ -66,6 +66,8 @@ def plan_experiment(pilot: Record | None, options: PowerOptions) -> PowerRecord:
             raise InputError(
                 "The pilot compares no pair of systems. Give a result of run, compare or rank with two or more."
             )
+        if isinstance(pilot, CompareRecord) and "totals" in pilot.data:
+            raise InputError("A pilot needs items, and this has totals. Pass --accuracies A,B --disagreement Q.")
         model = _from_pilot(pilot, options)
         if effect is None and n is None:
             effect, n = pilot.margin, None if pilot.margin else model.facts["pilot_n"]

@@ -202,3 +202,5 @@ class ClaimOutcome:
     """What a claim with `>=` or with a number says, and why it is not established."""
     withheld: tuple[str, ...] = ()
     """The codes of the doubts without which it would be established."""
+    fails_on: tuple[str, ...] = ()
+    """The benchmarks that go against it and, with `each`, the parts in which it is not established."""

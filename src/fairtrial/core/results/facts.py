@@ -130,12 +130,24 @@ class MissingItems(TypedDict):
     """Each system's samples without a score, of items that have others."""
 
 
+class BenchmarkFacts(TypedDict):
+    name: str
+    metric: str
+    """Its main one."""
+    not_averaged: NotRequired[str]
+    """Why the average leaves it out."""
+
+
 class OutputFacts(OutputSettings):
     format: str
     references: int
     test_share: NotRequired[float]
     runs: NotRequired[dict[str, int]]
     tasks: NotRequired[int]
+    benchmarks: NotRequired[list[BenchmarkFacts]]
+    """Of a suite. Each is also a part of `by`."""
+    totals: NotRequired[int]
+    """How many totals each system has, where there are no items."""
     samples: NotRequired[int]
     """The most attempts at one item."""
     splits: NotRequired[int]

@@ -21,9 +21,10 @@ COST = Declared(higher_is_better=frozenset([False]), extra=True)
 UNNAMED = "unnamed"
 """The task of a log that does not name it."""
 _LONGEST_ID = 60
+_PLAIN = (str, int, float)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Sample:
     """One attempt at an item. Further attempts have the same id."""
 
@@ -34,7 +35,10 @@ class Sample:
     shared: dict[str, Any] = field(default_factory=dict)
     fields: dict[str, Any] = field(default_factory=dict)
     sizes: dict[str, float] = field(default_factory=dict)
-    """For a metric that is a ratio of sums: the item's denominator. Its score is its own ratio."""
+    """For a metric that is a ratio of sums: the item's denominator. Its score is its own ratio. For a total: its
+    number of items, or 0."""
+    errors: dict[str, float] | None = None
+    """For a total: the standard error of each score, or NaN."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,8 @@ class Total:
     """It is the sum over all samples, and not the score."""
     within: dict[str, Any] = field(default_factory=dict)
     """The fields of the samples that it covers."""
+    tasks: tuple[str, ...] = ()
+    """Where it is the figure of a whole benchmark: all the tasks of that."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,10 @@ class Log:
     """Where two tasks may be settings of one test set: what identifies that."""
     benchmark: str | None = None
     """Where the task is one of several that the tool reports as one score: the name of that."""
+    subtasks_alike: bool = False
+    """In that score each task counts the same, and not each item. A total of the benchmark may show this too."""
+    absent: tuple[str, ...] = ()
+    """The other tasks of its run whose logs are not there."""
     group: str | None = None
     """The field of the samples whose items belong together, as the questions on one passage do."""
     reductions: dict[str, dict[str, float]] = field(default_factory=dict)
@@ -84,6 +94,8 @@ class LogFormat(Format):
     """The names of such files in a folder."""
     folder_is_system: bool = False
     """The files of one folder are the tasks of one system, which has the folder's name."""
+    holds_totals: bool = False
+    """It has no items. The one sample of each task is that task's total."""
     skips_unscored: bool = False
     """The tool passes over an attempt without a score if the item has others, and so do we without being told."""
 
@@ -91,7 +103,7 @@ class LogFormat(Format):
 def plain_fields(record: object) -> dict[str, Any]:
     if not isinstance(record, dict):
         return {}
-    return {key: value for key, value in record.items() if isinstance(value, str | int | float)}
+    return {key: value for key, value in record.items() if isinstance(value, _PLAIN)}
 
 
 def is_score(value: object) -> TypeGuard[float]:

@@ -1,10 +1,14 @@
 """The per-item files of lm-evaluation-harness. A document has one record for each filter."""
 
 import contextlib
+import dataclasses
+import functools
 import json
 import math
 import re
 from collections import Counter
+from collections.abc import Sequence
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +21,14 @@ from fairtrial.files.outputs.eval_log import (
     Log,
     LogFormat,
     Sample,
-    Total,
     is_score,
-    json_beside,
     not_a_number,
     plain_fields,
 )
 from fairtrial.files.outputs.format import File, Glimpse, Sign
-from fairtrial.files.outputs.rows import PROMPT, Declared, Ratio
+from fairtrial.files.outputs.lm_eval_results import Results, declared_direction, families
+from fairtrial.files.outputs.rows import DOCUMENT, PROMPT, Declared, Ratio
+from fairtrial.files.text import decode, parse_json, read_bytes
 
 _RATIOS: dict[str, Ratio] = {
     "word_perplexity": "perplexity",
@@ -37,6 +41,9 @@ _OLD_NAME = re.compile(r"(pretrained|model)__.+")
 """Up to version 0.4.2 a file was named for the model's arguments, and then for the task."""
 _TIME = r"_\d{4}-\d\d-\d\dT[\d:.-]+"
 """What the files of one run end in."""
+_IDS = (int, str)
+_SHARED = ((DOCUMENT, "doc", "doc_hash"), ("target", "target", "target_hash"), (PROMPT, "prompt_hash", "arguments"))
+_NO_RESULTS = Results(None)
 _NOT_METRICS = {
     "doc_id",
     "doc",
@@ -65,23 +72,25 @@ def _read(file: File) -> list[Log]:
     text = file.text
     records = list(text.json_records())
     for place, record in records:
-        if not isinstance(record.get("doc_id"), int | str) or not isinstance(record.get("metrics", []), list):
+        if not isinstance(record.get("doc_id"), _IDS) or not isinstance(record.get("metrics", []), list):
             raise InputError(f"{place} has no doc_id or no list of metrics. Use a file that --log_samples wrote.")
     # Older versions write a line for each filter too, but do not name it.
     repeats = set(Counter(str(record["doc_id"]) for _, record in records if "filter" not in record).values())
     unnamed_filters = len(repeats) == 1 and repeats != {1}
 
     samples: dict[str, Sample] = {}
-    seen, composite, faults = Counter[tuple[str, str]](), set[str](), dict[str, str]()
+    seen, composite, faults = dict[tuple[str, str], int](), set[str](), dict[str, str]()
     for place, record in records:
         key, named = str(record["doc_id"]), record.get("filter")
-        seen[key, str(named)] += 1
+        line = key, str(named)
+        seen[line] = count = seen.get(line, 0) + 1
         if unnamed_filters and named is None:
-            named = f"filter-{seen[key, 'None']}"
-        elif seen[key, str(named)] > 1:
+            named = f"filter-{count}"
+        elif count > 1:
             raise InputError(f"{place} repeats doc_id {key}. Keep one line for each document and filter.")
-        sample = samples.setdefault(key, Sample(key, place, {}, _shared(record), plain_fields(record.get("doc"))))
-        composite.update(_add_scores(sample, record, "" if named is None else f",{named}", faults))
+        if key not in samples:
+            samples[key] = Sample(key, place, {}, _shared(record), plain_fields(record.get("doc")))
+        _add_scores(samples[key], record, "" if named is None else f",{named}", faults, composite)
 
     keys = list(dict.fromkeys(key for sample in samples.values() for key in sample.scores))
     composite -= {key.partition(",")[0] for key in keys}
@@ -96,34 +105,34 @@ def _read(file: File) -> list[Log]:
     notices = list(text.notices)
     if composite:
         notices.append(Notice("undefined-metric", f"Left out: {why}."))
-    results = _results_beside(text.name)
-    task = _task(text.name, results)
-    declared = _declared(keys, _of_task(results, "higher_is_better", task), faults)
-    totals = _totals(text.name, results, task, keys)
-    return [Log(text.name, FORMAT, task, list(samples.values()), notices, declared, totals)]
+    return [_as_declared(Log(text.name, FORMAT, UNNAMED, list(samples.values()), notices), keys, faults)]
 
 
-def _add_scores(sample: Sample, record: dict[str, Any], suffix: str, faults: dict[str, str]) -> list[str]:
-    """Gives the metrics that have no score for one item."""
-    composite = []
+def _add_scores(
+    sample: Sample, record: dict[str, Any], suffix: str, faults: dict[str, str], composite: set[str]
+) -> None:
+    """The metrics that have no score for one item are added to `composite`."""
     for metric in map(str, record.get("metrics") or [name for name in record if name not in _NOT_METRICS]):
-        value = _decoded(record.get(metric))
+        value = record.get(metric)
         # An item's "perplexity" is its log-likelihood; the harness reports exp(-mean), which ranks the other way.
         key = ("log_likelihood" if metric == "perplexity" else metric) + suffix
-        if metric.isdecimal() and value == -1:
+        if not isinstance(value, float):
+            value = _decoded(value)
+        if value == -1 and metric.isdecimal():
             continue  # RULER names its metrics by length, and gives a document -1 for every length but its own.
-        if parts := _parts_of_ratio(metric, value):
+        if metric not in _RATIOS and is_score(value):
+            sample.scores[key] = float(value)
+            if metric == "perplexity":
+                sample.scores[metric + suffix], sample.sizes[metric + suffix] = float(value), 1
+        elif parts := _parts_of_ratio(metric, value):
             sample.scores[key], sample.sizes[key] = parts[0] / parts[1] if parts[1] else 0, parts[1]
         elif isinstance(value, list | dict):
-            composite.append(metric)
+            composite.add(metric)
             faults.setdefault(key, not_a_number(sample.place, key, value))
-        elif is_score(value) and metric not in _RATIOS:
-            sample.scores[key] = float(value)
         elif "metrics" in record or not isinstance(value, str):
             sample.scores[key] = math.nan
             if value is not None and value == value:
                 faults.setdefault(key, not_a_number(sample.place, key, value))
-    return composite
 
 
 def _decoded(value: Any) -> Any:
@@ -145,61 +154,77 @@ def _parts_of_ratio(metric: str, value: Any) -> tuple[float, float] | None:
     return (value[0], value[1]) if len(value) == 2 else None
 
 
-def _results_beside(name: str) -> dict[str, Any]:
-    """By their names. The results_*.json of the same run, which ends in the same time, comes first."""
-    files = sorted(
-        Path(name).expanduser().parent.glob("results*.json"), key=lambda file: file.stem.removeprefix("results") in name
+def _as_declared(log: Log, keys: list[str], faults: dict[str, str]) -> Log:
+    """With what the results files beside it say. Only the totals of this very run count."""
+    file = Path(log.name).expanduser()
+    beside = sorted(path.name for path in file.parent.glob("*.json*"))
+    time = found[0] if (found := re.search(rf"{_TIME}(?=\.jsonl)", file.name)) else ""
+    # --output_path may have given the results another name.
+    own = [name for name in beside if (name.endswith(f"{time}.json") if time else name == "results.json")]
+    others = [name for name in beside if name.startswith("results") and name.endswith(".json") and name not in own]
+    every = [_results_at(log.name, name) for name in (*own, *reversed(others))]
+    task = _task(file.name, every)
+    knowing = next((results for results in every if task in results.tasks or results.directions(task)), _NO_RESULTS)
+    this_run = knowing if knowing in every[: len(own)] else _NO_RESULTS
+    logged = _tasks_of(tuple(beside), tuple(every))
+    by_name = {} if knowing.declares_groups else families(logged)
+    return dataclasses.replace(
+        log,
+        task=task,
+        declared=_declared(keys, knowing.directions(task), faults),
+        totals=this_run.totals(task, keys),
+        system=this_run.model,
+        benchmark=knowing.benchmarks[task][0] if task in knowing.benchmarks else by_name.get(task),
+        absent=tuple(other for other in this_run.tasks if other not in logged and other != task),
     )
-    return {file.name: json_beside(name, file.name) for file in reversed(files)}
 
 
-def _part(results: Any, *keys: str) -> dict[str, Any]:
-    for key in keys:
-        results = results.get(key) if isinstance(results, dict) else None
-    return results if isinstance(results, dict) else {}
+def _results_at(log: str, name: str) -> Results:
+    """All the tasks of a run read the same file, so it is parsed once for as long as it stays unchanged."""
+    path = Path(log).expanduser().with_name(name)
+    return _parsed(log.removesuffix(Path(log).name), name, read_bytes(path)) if path.is_file() else _NO_RESULTS
 
 
-def _of_task(results: dict[str, Any], part: str, task: str) -> dict[str, Any]:
-    return next(filter(None, (_part(one, part, task) for one in results.values())), {})
+@functools.lru_cache(maxsize=16)
+def _parsed(folder: str, name: str, data: bytes) -> Results:
+    text = decode(data, folder + name)
+    return Results(parse_json(text.content, text.name)) if text.is_json() else _NO_RESULTS
 
 
-def _task(name: str, results: dict[str, Any]) -> str:
-    stem = re.sub(rf"^samples_|({_TIME})?\.jsonl$", "", plain_name(Path(name).name))
+@functools.lru_cache(maxsize=4)
+def _tasks_of(files: tuple[str, ...], results: tuple[Results, ...]) -> tuple[str, ...]:
+    logs = (name for name in files if any(fnmatch(name, pattern) for pattern in FORMAT.patterns))
+    return tuple(dict.fromkeys(_task(name, results) for name in logs))
+
+
+def _task(name: str, results: Sequence[Results]) -> str:
+    stem = re.sub(rf"^samples_|({_TIME})?\.jsonl$", "", plain_name(name))
     if not _OLD_NAME.fullmatch(stem):
         return stem
-    known = [task for one in results.values() for task in _part(one, "results") if stem.endswith(f"_{task}")]
-    return max(known, key=len, default=UNNAMED)
+    return max((task for one in results for task in one.tasks if stem.endswith(f"_{task}")), key=len, default=UNNAMED)
 
 
 def _declared(keys: list[str], directions: dict[str, Any], faults: dict[str, str]) -> dict[str, Declared]:
     declared = {}
     for key in keys:
-        metric = key.partition(",")[0]
-        ratio = _RATIOS.get(metric)
-        higher = directions.get(metric) if ratio is None else ratio == "share"
-        declared[key] = Declared(
-            frozenset([higher] if isinstance(higher, bool) else []), ratio=ratio, fault=faults.get(key)
-        )
+        ratio = _RATIOS.get(key.partition(",")[0])
+        higher = declared_direction(directions, key) if ratio is None else frozenset([ratio == "share"])
+        declared[key] = Declared(higher, ratio=ratio, fault=faults.get(key))
+    for key in keys:
+        if key.partition(",")[0] == "perplexity":
+            logged = key.replace("perplexity", "log_likelihood", 1)
+            declared[key] = Declared(frozenset([False]), extra=True, ratio="perplexity", fault=faults.get(logged))
+            declared[logged] = dataclasses.replace(declared[logged], reported_as=key)
     return declared
-
-
-def _totals(name: str, results: dict[str, Any], task: str, keys: list[str]) -> list[Total]:
-    """Only those of this very run count."""
-    time = re.search(rf"{_TIME}(?=\.jsonl)", Path(name).name)
-    reported = _part(results.get(f"results{time[0] if time else ''}.json"), "results", task)
-    found = {key: reported.get(key, reported.get(f"{key},none")) for key in keys}
-    return [Total(key, value) for key, value in found.items() if is_score(value)]
 
 
 def _shared(record: dict[str, Any]) -> dict[str, Any]:
     """The content where it is there, since the way it is hashed has changed between versions."""
-    sources = {
-        "document": ("doc", "doc_hash"),
-        "target": ("target", "target_hash"),
-        PROMPT: ("prompt_hash", "arguments"),
-    }
-    found = {what: next((key for key in keys if key in record), None) for what, keys in sources.items()}
-    return {what: str(record[key]) if what == "target" else record[key] for what, key in found.items() if key}
+    shared = {}
+    for what, key, otherwise in _SHARED:
+        if key in record or (key := otherwise) in record:
+            shared[what] = str(record[key]) if what == "target" else record[key]
+    return shared
 
 
 FORMAT = LogFormat(

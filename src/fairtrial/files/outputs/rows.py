@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 OUTPUT = ""
 """The key of the values of an input that has only one set of them."""
-GOLD, PROMPT = "gold tags", "prompt"
+GOLD, PROMPT, DOCUMENT = "gold tags", "prompt", "document"
 """Keys of what inputs share. The first is a reference, and the second alone may differ."""
 Ratio = Literal["share", "perplexity", "bits"]
 """What a tool makes of the ratio of two sums over the items: the ratio itself, exp(-ratio), or -ratio / ln 2."""
@@ -42,9 +42,22 @@ class Declared:
     ratio: Ratio | None = None
     reducer: str = "mean"
     """How the attempts at an item became its score, by Inspect's name."""
+    reported_as: str | None = None
+    """The metric that the tool makes of it, which stands for it in a suite."""
     fault: str | None = None
     """Why it cannot be used."""
     notices: tuple[Notice, ...] = ()
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """What the logs of one run say of the tasks that make one score."""
+
+    keys: tuple[str, ...]
+    """The metrics that all its tasks have, in the order of the tool."""
+    subtasks_alike: bool = False
+    absent: tuple[str, ...] = ()
+    """Tasks that were run together with it, and whose logs are not there."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +80,8 @@ class Rows:
     declared: dict[str, Declared] = field(default_factory=dict)
     tallies: dict[str, Any] = field(default_factory=dict)
     """For each metric of a log, an array that counts the attempts at each item."""
+    benchmarks: dict[str, Benchmark] = field(default_factory=dict)
+    """Those of logs."""
     table: "Table | None" = None
     """The table that the rows are of. The roles of its columns are still to be settled."""
     encoding: str | None = None
@@ -92,7 +107,9 @@ class Rows:
             values={key: cells.take(rows) for key, cells in self.values.items()},
             ids=None if self.ids is None else [self.ids[row] for row in rows],
             shared={key: cells.take(rows) for key, cells in self.shared.items()},
-            columns={name: constant(cells().take(rows)) for name, cells in self.columns.items()},
+            columns={
+                name: functools.cache(functools.partial(_taken, cells, rows)) for name, cells in self.columns.items()
+            },
             tallies={key: tally[rows] for key, tally in self.tallies.items()},
         )
 
@@ -112,6 +129,10 @@ class Rows:
         if name not in self._coded:
             self._coded[name] = _as_codes(self.columns[name]().values)
         return self._coded[name]
+
+
+def _taken(column: Callable[[], Cells], rows: Ints) -> Cells:
+    return column().take(rows)
 
 
 def _as_codes(values: Any) -> Factor:

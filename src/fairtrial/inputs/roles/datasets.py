@@ -6,8 +6,8 @@ import numpy as np
 
 from fairtrial.core.errors import InputError
 from fairtrial.core.factor import renumbered
-from fairtrial.core.notices import Notice
-from fairtrial.core.options import ScoreRoles
+from fairtrial.core.notices import Notice, unused
+from fairtrial.core.options import ScoreRoles, mentioned
 from fairtrial.core.questions import Question, advice
 from fairtrial.core.results.details import StepCurve
 from fairtrial.core.wording import listing
@@ -34,7 +34,9 @@ def settle_datasets(rows: Rows, flags: ScoreRoles) -> tuple[Account, dict[str, S
     named = {"system": flags.system, "dataset": flags.dataset, "value": flags.value, "by": flags.by, "step": flags.step}
     if flags.group[1:]:
         raise InputError("In rank each family of data sets counts as one, so it takes one --group. Give one.")
-    give_named(account, {**named, "group": flags.group}, {})
+    give_named(account, {**named, "group": flags.group, "se": flags.se, "n": mentioned(flags.n)}, {})
+    why = "the spread across data sets holds their errors already; compare tests the totals on each"
+    account.notices += unused({"--se": flags.se, "--n": flags.n}, why)
     select_rows(account, flags.where)
     ignored = ignore_columns([account], flags.ignore)
     kept = [column for column in map(rows.spelling, flags.keep) if column]

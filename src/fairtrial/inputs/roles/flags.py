@@ -11,6 +11,7 @@ from fairtrial.core.arrays import Bools
 from fairtrial.core.errors import InputError, choose, suggestion
 from fairtrial.core.options import mentioned, names
 from fairtrial.core.wording import listing
+from fairtrial.files.outputs.rows import Rows
 from fairtrial.files.values.parsing import parse_number
 from fairtrial.inputs.roles.account import UNUSED, Account
 
@@ -38,14 +39,18 @@ def column_named(account: Account, name: str, flag: str) -> str:
     return spelling
 
 
-def select_rows(account: Account, conditions: Sequence[str]) -> None:
-    """`--where`. Values of one column are alternatives, and all columns must agree."""
+def select_rows(account: Account, conditions: Sequence[str], inputs: Sequence[Rows] = ()) -> None:
+    """`--where`. Values of one column are alternatives, and all columns must agree.
+
+    A value that is to be left out need only be in one of the `inputs`.
+    """
     wanted: dict[str, Bools] = {}
     kept = np.ones(len(account), dtype=bool)
     for condition in conditions:
         column, value, negated = _parsed(account, condition)
         matching = _matching(account, column, value)
-        if not matching.any():
+        others = (Account(rows) for rows in inputs if negated and column in rows.columns)
+        if not matching.any() and not any(_matching(other, column, value).any() for other in others):
             known = account.levels(column)
             raise InputError(f'No row of {account.name} has "{value}" in "{column}". {suggestion(value, known)}')
         if negated:

@@ -3,7 +3,7 @@
 import re
 import string
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -50,10 +50,14 @@ def _telling(name: str, cells: Cells) -> int:
     return 4 if named_like_id(name) or named_like_item(name) or cells.numeric_share() < 0.5 else 12
 
 
-def first_difference(a: Cells, b: Cells) -> int | None:
+def first_difference(a: Cells, b: Cells, spelt: Callable[[Any], object] = lambda value: value) -> int | None:
+    """Values that differ may yet be `spelt` alike."""
     mine: Any = a.values.tolist() if isinstance(a.values, np.ndarray) else a.values
     theirs: Any = b.values.tolist() if isinstance(b.values, np.ndarray) else b.values
-    return None if mine == theirs else next(at for at, (x, y) in enumerate(zip(mine, theirs, strict=True)) if x != y)
+    if mine == theirs:
+        return None
+    pairs = enumerate(zip(mine, theirs, strict=True))
+    return next((at for at, (x, y) in pairs if x != y and spelt(x) != spelt(y)), None)
 
 
 def sorted_by(run: Origin, ids: Factor | None) -> str | None:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from fairtrial.core.errors import InputError
 from fairtrial.core.factor import Factor, determines
 from fairtrial.core.notices import Notice
-from fairtrial.core.options import OutputOptions, OutputRoles
+from fairtrial.core.options import OutputOptions, OutputRoles, mentioned, names
 from fairtrial.core.questions import Question, advice
 from fairtrial.core.results.details import StepCurve
 from fairtrial.core.wording import listing
@@ -38,6 +38,7 @@ from fairtrial.inputs.roles.flags import (
 from fairtrial.inputs.roles.judges import judges_in
 from fairtrial.inputs.roles.keys import Sought, settle_keys
 from fairtrial.inputs.roles.layout import Expected, settle_layout
+from fairtrial.inputs.roles.main_scores import is_suite, with_average_implied, with_main_scores
 from fairtrial.inputs.roles.metric_column import find_metric_column, spread_metrics
 from fairtrial.inputs.roles.named_scores import with_chosen_scores
 from fairtrial.inputs.roles.naming import are_resamples, counter_kind
@@ -68,6 +69,7 @@ def settle_roles(inputs: Sequence[Input], options: OutputOptions, wanted: Wanted
     flags = options.roles
     _check_flags(inputs, flags, folds)
     accounts = _laid_out(inputs, options)
+    options = with_average_implied(options, [account.rows for account in accounts])
     notices = [] if flags.reference is not None else about_predictions(accounts[0])
     pairing, curves, doubts = Pairing(None), dict[str, StepCurve](), list[Notice]()
     if all(_has_keys(account) for account in accounts):
@@ -83,12 +85,17 @@ def settle_roles(inputs: Sequence[Input], options: OutputOptions, wanted: Wanted
         report |= {entry.column: entry for entry in accounts[0].report()}
     written = dict.fromkeys(name for given in inputs if given.rows.table is not None for name in given.rows.columns)
     offered = list(roles.columns[0].values)
+    of_a_suite = options.is_suite and is_suite([given.rows for given in roles.inputs])
     roles = dataclasses.replace(
-        with_chosen_scores(roles, wanted),
+        with_main_scores(roles, wanted) if of_a_suite else with_chosen_scores(roles, wanted),
         report=tuple(report[name] for name in written if name in report),
         curves=curves,
     )
     found = one_row_each(observations_of(roles))
+    if roles.rows_are_totals:
+        several = "benchmark" if max(map(len, found.origins)) > 1 and not found.origins[0].is_log else None
+        of_totals = dataclasses.replace(roles.options, average=options.average or several, unpaired=False)
+        found = dataclasses.replace(found, roles=(roles := dataclasses.replace(roles, options=of_totals)))
     if found.origins[0].is_log:
         notices += about_unequal(found)
     elif roles.options.roles.fold is None and (folds is None or options.samples):
@@ -122,6 +129,8 @@ def _check_flags(inputs: Sequence[Input], flags: OutputRoles, folds: int | None)
         raise InputError(
             "Each --value is a column of scores, and --ref says that they are outputs. Give one, or leave out --ref."
         )
+    if (flags.se is not None or flags.n is not None) and (any(logs) or (flags.se and not inputs[0].rows.table)):
+        raise InputError(f"--se and --n are for a table of totals, and {inputs[0].rows.name} is none. Leave them out.")
     for flag, name in _counter_flags(flags).items():
         for rows in (given.rows for given in inputs):
             if name is not None and (any(logs) or (flag == "step" and rows.table is None)):
@@ -139,6 +148,7 @@ def _laid_out(inputs: Sequence[Input], options: OutputOptions) -> list[Account]:
     flags, accounts = options.roles, [Account(given.rows, given.name) for given in inputs]
     for account in accounts:
         of_table = {"system": flags.system, "id": flags.id, "value": flags.value}
+        of_table |= {"se": names(flags.se), "n": mentioned(flags.n)}
         beside = {
             "ref": flags.reference,
             "group": flags.group,
@@ -151,7 +161,7 @@ def _laid_out(inputs: Sequence[Input], options: OutputOptions) -> list[Account]:
         give_named(account, {}, {"group": flags.crossed})
         if isinstance(account.rows.format, LogFormat):
             _check_as_logged(account, flags)
-        select_rows(account, flags.where)
+        select_rows(account, flags.where, [given.rows for given in inputs])
     ignored = ignore_columns(accounts, flags.ignore)
     for given, account in zip(inputs, accounts, strict=True):
         if account.rows.table is None:

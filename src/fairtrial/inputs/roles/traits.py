@@ -9,10 +9,11 @@ import numpy as np
 
 from fairtrial.core.arrays import Ints
 from fairtrial.core.errors import InputError
-from fairtrial.core.factor import ABSENT, Factor, combined, occurrences
-from fairtrial.core.options import Reading
+from fairtrial.core.factor import ABSENT, Factor, combined, first_rows, occurrences
+from fairtrial.core.options import Reading, mentioned
 from fairtrial.files.values.column_names import Counted, counted_by, named_like_time, phrase_of
 from fairtrial.inputs.item_attributes import ranks_in_time
+from fairtrial.inputs.logs import BENCHMARK, CLUSTER, TASK
 from fairtrial.inputs.observations import Observations, Origin
 
 _FEWEST_LEVELS, _MANY_VALUES, _FEWEST_TIMES = 3, 10, 20
@@ -29,8 +30,10 @@ def item_traits(found: Observations, listed: Sequence[tuple[Origin, Ints]]) -> d
     `listed` has the first run of each grid, with the row in which it has each item.
     """
     first, traits = found.origins[0], dict[str, Factor]()
-    if first.is_log or found.roles.rows_are_runs:
+    if found.roles.rows_are_runs or found.roles.rows_are_totals:
         return traits
+    if first.is_log:
+        return dict(_fields_of_logs(found, listed))
     given = {entry.column for entry in found.roles.report if entry.source == "given" and entry.role != "id"}
     systems = {name.casefold() for name in found.systems}
     names = dict.fromkeys(name for origin in found.origins for name in (*origin.keys, *origin.roles.unused))
@@ -53,6 +56,31 @@ def item_traits(found: Observations, listed: Sequence[tuple[Origin, Ints]]) -> d
         if len(values) >= (_FEWEST_LEVELS if len(listed) == 1 else _MANY_VALUES) and not names_the_winner:
             traits[name] = labels
     return traits
+
+
+def _fields_of_logs(found: Observations, listed: Sequence[tuple[Origin, Ints]]) -> Iterator[tuple[str, Factor]]:
+    """Those of many values that the items of a task share, as questions do a passage.
+
+    A few values are the answer or a fixed part, and so is a field that only restates the task.
+    """
+    named = {name.casefold() for name in mentioned(*found.roles.options.roles.of_items.values())}
+    tasks = Factor.stacked([_in_grid(_labels(origin, TASK), rows) for origin, rows in listed])
+    for name in found.origins[0].source.columns:
+        if name in (TASK, BENCHMARK, CLUSTER) or name.casefold() in named or _has_fractions(found.origins[0], name):
+            continue
+        if not all(origin.has(name) for origin, _ in listed):
+            continue
+        labels = Factor.stacked([_in_grid(_labels(origin, name), rows) for origin, rows in listed])
+        known = np.flatnonzero(labels.codes != ABSENT)
+        own = tasks.codes[known]
+        values = np.bincount(own[first_rows(combined(own, labels.codes[known]))], minlength=len(tasks.labels))
+        telling = (values >= _MANY_VALUES) & (values < 0.9 * np.bincount(own, minlength=len(tasks.labels)))
+        if telling.any():
+            yield name, Factor(np.where(telling[tasks.codes], labels.codes, ABSENT), labels.labels)
+
+
+def _in_grid(labels: Factor, rows: Ints) -> Factor:
+    return Factor(np.append(labels.codes, ABSENT)[rows], labels.labels)
 
 
 def _is_of_a_system(column: str, systems: Collection[str]) -> bool:

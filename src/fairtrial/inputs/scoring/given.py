@@ -33,7 +33,7 @@ def named_panels(grid: Grid, wanted: Wanted, scoring: Scoring) -> Iterator[tuple
     """Each with what is known of its direction."""
     uses = Counter(summary for summary, _ in grid.roles.summaries)
     for summary, key in grid.roles.summaries:
-        function, rows = wanted.get(summary), np.flatnonzero(applying(grid.values[key]))
+        function, rows = wanted.get(summary), np.flatnonzero(applying(grid, key))
         name = key if summary == MEAN and function is None else f"{summary}({key})"
         if not len(rows):
             raise InputError(f"{key} applies to none of the items that are left. Pick another --metric.")
@@ -49,7 +49,7 @@ def named_panels(grid: Grid, wanted: Wanted, scoring: Scoring) -> Iterator[tuple
         elif over_attempts:
             subject = dataclasses.replace(subject, declared=True)
         notices = [*panel.notices, *(notice for own in grid.values[key] for notice in _declared(own).notices)]
-        if len(rows) < len(grid):
+        if len(rows) < len(grid) and grid.benchmarks is None:
             message = f"{key} covers {len(rows):,} of the {len(grid):,} items: the others do not report it."
             notices.append(Notice("partial-metric", message))
         metric = dataclasses.replace(panel.metric, name=name)

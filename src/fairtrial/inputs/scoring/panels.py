@@ -20,6 +20,7 @@ from fairtrial.inputs.grid import Grid
 from fairtrial.inputs.panel import Panel
 from fairtrial.inputs.scoring.computed import OutputScorer
 from fairtrial.inputs.scoring.given import named_panels
+from fairtrial.inputs.totals import with_errors
 from fairtrial.metrics.direction import Direction, Subject, all_negative, directions_of
 from fairtrial.metrics.metric import UNBOUNDED, UNIT, with_count
 from fairtrial.metrics.registry import Wanted
@@ -46,7 +47,7 @@ def panels_of(
     flags = grids[0].roles.options
     if flags.filter is not None and not grids[0].origins[0].is_log:
         raise InputError("--filter picks a filter of lm-evaluation-harness logs, and these are none. Leave it out.")
-    if flags.unpaired and flags.by_task:
+    if flags.unpaired and (flags.by_task or flags.is_suite):
         _check_same_tasks(grids)
     # With people's labels the flags are about their scale, and so the direction is settled afterwards.
     scoring = Scoring() if grids[0].labels else options.scoring
@@ -61,6 +62,8 @@ def panels_of(
         directions = directions_of([subject for _, subject in found], scoring.directions)
         each.append([_placed(panel, way, grid, start) for (panel, _), way in zip(found, directions, strict=True)])
         start += len(grid)
+    if grids[0].roles.rows_are_totals:
+        each = [[with_errors(panel, grids[0]) for panel in each[0]]]
     if grids[0].labels:
         each = _on_peoples_scale(each, grids, wanted, options)
     panels, left_out = _independent(each) if flags.unpaired else each[0], list[Notice]()
@@ -104,12 +107,14 @@ def _placed(panel: Panel, direction: Direction, grid: Grid, start: int) -> Panel
 
 
 def _check_same_tasks(grids: Sequence[Grid]) -> None:
-    each = {grid.origins[0].system: set(grid.tasks.labels if grid.tasks else ()) for grid in grids}
+    average = grids[0].roles.options.average
+    parts = {grid.origins[0].system: grid.benchmarks or grid.tasks for grid in grids}
+    each = {system: set(own.labels if own else ()) for system, own in parts.items()}
     for system, tasks in each.items():
         if lacking := sorted(set().union(*each.values()) - tasks):
             raise InputError(
-                f'--average task needs the same tasks for all systems, and {system} has no item of "{lacking[0]}". '
-                "Score it there too, or remove that task from all."
+                f"--average {average} needs the same {average}s for all systems, and {system} has no item of "
+                f'"{lacking[0]}". Score it there too, or remove that {average} from all.'
             )
 
 

@@ -16,7 +16,7 @@ from fairtrial.core.results.judged import CompareRecord, RaceRecord, RankRecord
 from fairtrial.core.results.power import PowerRecord
 from fairtrial.core.results.record import ComparingRecord, Record
 from fairtrial.core.results.synth import SynthRecord
-from fairtrial.views.plots import comparisons, costs, curves, predictions
+from fairtrial.views.plots import comparisons, costs, curves, predictions, suites
 
 _MOST_IN_A_MATRIX = 40
 
@@ -85,6 +85,12 @@ FIGURES = {
         costs.frontier,
         "Quality against cost, with intervals. Filled, and on the line: no cheaper system scores as well.",
         lambda record: record.frontier is not None,
+    ),
+    "benchmarks": FigureKind(
+        CompareRecord,
+        suites.benchmarks,
+        "The difference on each benchmark and on average, with intervals that are not adjusted; filled where decided.",
+        lambda record: "benchmarks" in record.data and bool(record.primary.pairs),
     ),
     "scores": FigureKind(
         ComparingRecord, comparisons.scores, "Scores with intervals. Filled: no other system is shown to be better."

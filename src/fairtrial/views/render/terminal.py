@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Iterable, Mapping
 
 from fairtrial.core.results.curve import CurveRecord
+from fairtrial.core.results.judged import CompareRecord
 from fairtrial.core.results.record import ComparingRecord, Record
 from fairtrial.core.wording import counted
 from fairtrial.views.tables.detail_sheets import detail_sheets
@@ -11,6 +12,7 @@ from fairtrial.views.tables.part_sheets import group_sheets, part_sheets
 from fairtrial.views.tables.score_table import legend, score_tables
 from fairtrial.views.tables.sheet import Sheet, TextRows
 from fairtrial.views.tables.sheets import ablation_sheets, command_sheet, oracle_sheets
+from fairtrial.views.tables.suite_sheet import suite_sheet
 from fairtrial.views.text_layout import LONG, TOP, paragraph, table, tables
 from fairtrial.views.words.followups import unestablished
 from fairtrial.views.words.outline import cautions, other_warnings, remarks, sentences
@@ -23,10 +25,11 @@ def render(record: Record, *, details: bool = False) -> str:
     blocks = [_paragraphs([*sentences(record), *cautions(record)])]
     if ablation := list(ablation_sheets(record)):
         blocks += map(_sheet, ablation)
+    elif isinstance(record, CompareRecord) and "benchmarks" in record.data:
+        blocks.append(_sheet(suite_sheet(record, on_screen=True))[1:])
+        blocks.append(_scores(record, details=details) if details or record.metrics[1:] else [])
     elif isinstance(record, ComparingRecord):
-        blocks.append(
-            ["\n\n".join(score_tables(record, details=details)), *filter(None, [legend(record, details=details)])]
-        )
+        blocks.append(_scores(record, details=details))
     elif sheet := command_sheet(record, on_screen=True):
         blocks.append([table(_marked(sheet, dict.fromkeys(sheet.bold, " *"))), *_paragraphs([sheet.note])])
     blocks.append(_paragraphs(remarks(record)))
@@ -36,6 +39,10 @@ def render(record: Record, *, details: bool = False) -> str:
     blocks.append(_paragraphs(other_warnings(record, details=details)))
     blocks += _details(record) if details else [_paragraphs(in_brief(record))]
     return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _scores(record: ComparingRecord, *, details: bool) -> Block:
+    return ["\n\n".join(score_tables(record, details=details)), *filter(None, [legend(record, details=details)])]
 
 
 def _details(record: Record) -> list[Block]:

@@ -54,9 +54,8 @@ def _point_rows(record: Record) -> list[Row]:
 
 
 def frame_of(record: Record, of: str, predictions: Callable[[], Any] | None) -> "pd.DataFrame":
-    of = choose(
-        of, ("systems", "pairs", "splits", "classes", "points", "predictions", "rows"), "A result has no table of"
-    )
+    tables = ("systems", "pairs", "parts", "splits", "classes", "points", "predictions", "rows")
+    of = choose(of, tables, "A result has no table of")
     if of == "points":
         return pd.json_normalize(_point_rows(record))
     if of in ("predictions", "rows"):
@@ -67,11 +66,13 @@ def frame_of(record: Record, of: str, predictions: Callable[[], Any] | None) -> 
         return _class_frame(record)
     if of == "splits":
         return _split_frame(record)
-    every = _system_rows if of == "systems" else _pair_rows
-    rows = [
-        {key: value for key, value in row.items() if not isinstance(value, list | dict)}
-        for row in every(metrics_of(record))
-    ]
+    if of == "parts":
+        rows = [{"part": part.name} | row for part in parts_in(record) for row in _system_rows(part.metrics)]
+        if not rows:
+            raise InputError("This result has no parts. A suite has its benchmarks, and --by gives the levels.")
+    else:
+        rows = (_system_rows if of == "systems" else _pair_rows)(metrics_of(record))
+    rows = [{key: value for key, value in row.items() if not isinstance(value, list | dict)} for row in rows]
     return pd.DataFrame(rows, columns=None if rows else _PAIR_COLUMNS)
 
 

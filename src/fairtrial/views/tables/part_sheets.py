@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from fairtrial.analysis.lookup import pairs_against
 from fairtrial.core.results.comparison import Comparison, System
-from fairtrial.core.results.judged import ArenaRecord, Part, RankRecord, RunRecord
+from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Part, RankRecord, RunRecord
 from fairtrial.core.results.record import ComparingRecord, Record, parts_in
 from fairtrial.views.tables.sheet import Sheet
 from fairtrial.views.text_layout import fits
@@ -15,6 +15,7 @@ from fairtrial.views.words.number_format import (
     baseline_mark,
     deciding_p,
     decimals,
+    joined,
     level,
     number,
     p_value,
@@ -24,6 +25,7 @@ from fairtrial.views.words.number_format import (
     tally,
 )
 from fairtrial.views.words.special_designs import scope_of_parts
+from fairtrial.views.words.suites import on_benchmarks
 
 _MOST_GROUPS = 12
 
@@ -35,6 +37,10 @@ def _on_first_metric(record: ComparingRecord) -> OnParts:
     if isinstance(record, ArenaRecord):
         # Its levels may be on win rates where the whole is on strengths.
         return [(part, part.metrics[0]) for part in record.by]
+    if isinstance(record, CompareRecord) and "benchmarks" in record.data:
+        # The benchmarks have a table of their own.
+        benchmarks = on_benchmarks(record)
+        return [(part, part.metrics[0]) for part in record.by if part.name not in benchmarks]
     name = record.primary.name
     return [(part, metric) for part in parts_in(record) for metric in part.metrics if metric.name == name]
 
@@ -48,7 +54,7 @@ def part_sheets(record: ComparingRecord, *, with_errors: bool) -> list[Sheet]:
     if not found:
         return given
     if len(primary.systems) == 1:
-        shown = [_one_system(record)]
+        shown = [_every_system(found, record, with_errors=True) if "benchmarks" in record.data else _one_system(record)]
     elif _of_datasets(record) or len(primary.pairs) != 1:
         shown = [_every_system(found, record, with_errors=with_errors)]
     elif with_errors or isinstance(record, RunRecord):
@@ -57,6 +63,11 @@ def part_sheets(record: ComparingRecord, *, with_errors: bool) -> list[Sheet]:
         shown = [_one_pair(found, record)]
     note = " ".join(filter(None, [shown[-1].note, scope_of_parts(record)]))
     return [*given, *shown[:-1], dataclasses.replace(shown[-1], note=note)]
+
+
+def _title(found: OnParts) -> str:
+    """The parts of a suite may each have a metric of their own."""
+    return joined(list(dict.fromkeys(metric.title for _, metric in found)), "or")
 
 
 def _of_datasets(record: ComparingRecord) -> bool:
@@ -103,7 +114,7 @@ def _one_pair(found: OnParts, record: ComparingRecord) -> Sheet:
     note = "" if record.adjust == "none" else "p is adjusted across the parts."
     if note and held_back:
         note += " The intervals are not, so a part can be undecided although its interval excludes 0."
-    return Sheet("part-pairs", f"{a} against {b} on {found[0][1].title} in each part", rows, note)
+    return Sheet("part-pairs", f"{a} against {b} on {_title(found)} in each part", rows, note)
 
 
 def _every_system(found: OnParts, record: ComparingRecord, *, with_errors: bool) -> Sheet:
@@ -121,11 +132,10 @@ def _every_system(found: OnParts, record: ComparingRecord, *, with_errors: bool)
         cells = [cell + baseline_mark(name, metric) for cell, name in zip(cells, names, strict=True)]
         rows.append([part.name, *(f"{part.n:,}" for _ in sizes), *cells])
         # On a screen, the marks against a baseline leave no room for more.
-        marked = names if with_errors or primary.has_every_pair else []
-        best = _best({name: systems[name].score for name in marked if name in systems}, metric)
+        best, near = best_in_row(metric) if with_errors or primary.has_every_pair else ([], set())
         columns = {name: column for column, name in enumerate(names, 1 + len(sizes))}
         bold |= {(row, columns[name]) for name in best}
-        light |= {(row, columns[name]) for name in _not_shown_worse(best, metric) if name in columns}
+        light |= {(row, columns[name]) for name in near if name in columns}
 
     notes = [f"{'Mean' if ranked else 'Score'} ± standard error." if with_errors else ""]
     notes.append("{bold} the best of its row." if bold else "")
@@ -133,7 +143,7 @@ def _every_system(found: OnParts, record: ComparingRecord, *, with_errors: bool)
     notes.append(baseline_legend(primary, record.baseline))
     notes.append("" if ranked or record.adjust == "none" else "Verdicts are adjusted across the parts.")
     summary = _summary(record) if ranked and with_errors else []
-    title = f"{found[0][1].title} {'on each data set' if ranked else 'in each part'}"
+    title = f"{_title(found)} {'on each data set' if ranked else 'in each part'}"
     note = " ".join(filter(None, [*notes, _summary_note(record) if summary else ""]))
     return Sheet("parts", title, rows + summary, note, frozenset(bold), frozenset(light), len(summary))
 
@@ -168,6 +178,12 @@ def _cell(system: System | None, places: int, *, with_error: bool) -> str:
         return "n/a"
     error = f" ± {number(system.se, places)}" if with_error and system.se is not None else ""
     return number(system.score, places) + error
+
+
+def best_in_row(metric: Comparison) -> tuple[list[str], set[str]]:
+    """The systems with the best score, and the others that are not shown to be worse."""
+    best = _best({system.name: system.score for system in metric.systems}, metric)
+    return best, _not_shown_worse(best, metric)
 
 
 def _best(scores: Mapping[str, float | None], metric: Comparison) -> list[str]:

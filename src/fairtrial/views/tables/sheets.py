@@ -12,6 +12,7 @@ from fairtrial.core.wording import listing
 from fairtrial.views.tables.detail_sheets import detail_sheets
 from fairtrial.views.tables.part_sheets import group_sheets, part_sheets
 from fairtrial.views.tables.sheet import Sheet
+from fairtrial.views.tables.suite_sheet import suite_sheet
 from fairtrial.views.words.account import settings_words
 from fairtrial.views.words.number_format import (
     baseline_legend,
@@ -51,7 +52,10 @@ _OF_THE_COLUMN: dict[Verdict, str] = {
 def sheets(record: Record, *, details: bool = False) -> Iterator[Sheet]:
     if isinstance(record, ComparingRecord):
         yield from ablation_sheets(record)
-        yield score_sheet(record)
+        if isinstance(record, CompareRecord) and "benchmarks" in record.data:
+            yield suite_sheet(record, on_screen=False)
+        if "benchmarks" not in record.data or record.metrics[1:]:
+            yield score_sheet(record)
         yield from group_sheets(record)
         yield from part_sheets(record, with_errors=True)
         yield from _pair_sheets(record)

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from fairtrial.analysis.significance import StatisticalTest
-from fairtrial.analysis.significance_tests import stored_test
+from fairtrial.analysis.significance_tests import NO_TEST, stored_test
 from fairtrial.core.plan import LISTED
 from fairtrial.core.results.comparison import Comparison
 from fairtrial.core.results.facts import PlanFacts, TableFacts
@@ -17,10 +17,16 @@ from fairtrial.core.results.record import is_unpaired
 from fairtrial.core.warning_codes import waiver_of
 from fairtrial.core.wording import counted, listing
 from fairtrial.files.outputs.from_python import VALUES
-from fairtrial.files.outputs.registry import item_noun
+from fairtrial.files.outputs.registry import TABLE, item_noun
 from fairtrial.views.words.number_format import joined, p_statement
 
-INTERVAL_NAMES = {"wilson": "Wilson and Tango", "delong": "DeLong", "corrected-t": "corrected t", "instability": "t"}
+INTERVAL_NAMES = {
+    "wilson": "Wilson and Tango",
+    "delong": "DeLong",
+    "corrected-t": "corrected t",
+    "instability": "t",
+    "totals": "Wilson or t",
+}
 ADJUSTMENT_NAMES = {
     "holm": "Holm",
     "bonferroni": "Bonferroni",
@@ -51,6 +57,14 @@ def _subject(record: Judged) -> str:
         return text + normal if record.primary.test == "t" else text
     if isinstance(record, CompareRecord) and "runs" in record.data:
         return "This speaks of these systems on items like these, allowing for their variation between runs."
+    if (
+        isinstance(record, CompareRecord)
+        and record.n == record.data.get("totals")
+        and record.data["format"] == TABLE.name
+    ):
+        return "This takes each standard error to rest on many items. If it rests on a few runs, add --n."
+    if isinstance(record, CompareRecord) and "benchmarks" in record.data:
+        return "This speaks of these models on such items of these benchmarks, not of others."
     if isinstance(record, ArenaRecord):
         # A pair that seldom met is judged through the others, and may go the other way head to head.
         subject = "strength against all these opponents" if len(record.primary.systems) > 2 else "these systems"
@@ -99,6 +113,8 @@ def outputs_words(record: CompareRecord) -> str:
         return f"{record.n} scores for each system, from test blocks in time."
     if "folds" in data and "splits" not in data:
         return f"{record.n} scores for each system, from splits that test on {share:.0%} of the rows."
+    if "totals" in data:
+        return _totals_words(record)
     if record.n == 1:
         return "one score for each system."
     items = counted(record.n, "run" if "rows_are_runs" in data else item_noun(data["format"]))
@@ -127,7 +143,9 @@ def outputs_words(record: CompareRecord) -> str:
         parts.append(f"{data['splits']:,} test blocks in time")
     elif "splits" in data:
         parts.append(f"{data['splits']:,} splits that each test on {share:.0%} of them")
-    if "tasks" in data:
+    if "benchmarks" in data:
+        parts.append(_suite_words(record))
+    elif "tasks" in data:
         parts.append(f"{data['tasks']} tasks, averaged by {data.get('average', 'item')}")
     if data["references"] > 1:
         parts.append(counted(data["references"], "reference"))
@@ -149,6 +167,18 @@ def outputs_words(record: CompareRecord) -> str:
             f"{counted(sum(missing['samples'].values()), 'unscored sample')} {'counted as 0' if zero else 'left out'}"
         )
     return "; ".join(parts) + "."
+
+
+def _suite_words(record: CompareRecord) -> str:
+    count, tasks = len(record.data["benchmarks"]), 0 if "totals" in record.data else record.data.get("tasks", 0)
+    return counted(count, "benchmark") + (f" of {tasks:,} tasks" if tasks > count else "")
+
+
+def _totals_words(record: CompareRecord) -> str:
+    count = record.data["totals"]
+    items = f", on {counted(record.n, 'item')}" if record.n != count else ""
+    suite = f"; {_suite_words(record)}" if "benchmarks" in record.data else ""
+    return f"{counted(count, 'total')} for each system{items}{suite}."
 
 
 def datasets_words(record: RankRecord) -> str:
@@ -234,6 +264,9 @@ def _test_name(test: StatisticalTest) -> str:
 
 def _test_names(record: Judged) -> str:
     names = [_test_name(stored_test(metric.test)) for metric in record.metrics if metric.pairs]
+    if isinstance(record, CompareRecord) and "benchmarks" in record.data:
+        names += [stored_test(part.metrics[0].test).words for part in record.by if part.metrics[0].pairs]
+        names = [name for name in names if name != NO_TEST.words]
     if names and isinstance(record, CompareRecord) and "time" in record.data:
         names.insert(0, "cosine test in time")
     if names and isinstance(record, CompareRecord) and "crossed" in record.data:

@@ -65,6 +65,11 @@ def _verbs(metric: Comparison) -> _Verbs:
     return _Verbs("is", "are", "better", "worse", "the best", "beat")
 
 
+def behind_words(metric: Comparison) -> str:
+    """Such as "is worse"."""
+    return f"{_verbs(metric).verb} {_verbs(metric).behind}"
+
+
 def _on(metric: Comparison) -> str:
     return "" if metric.title == "score" and _verbs(metric).verb == "scores" else f" on {metric.title}"
 

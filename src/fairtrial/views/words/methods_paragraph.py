@@ -31,6 +31,7 @@ from fairtrial.views.words.answer import picked_words
 from fairtrial.views.words.number_format import joined, level
 from fairtrial.views.words.outline import sentences
 from fairtrial.views.words.special_designs import ablations, arena_remarks, savings, scope_of_parts
+from fairtrial.views.words.suites import left_out_words, on_benchmarks
 
 _INTERVALS = {
     "wilson": "Wilson's for scores and Tango's for differences",
@@ -39,6 +40,7 @@ _INTERVALS = {
     "corrected-t": "from the corrected variance",
     "instability": "from that variance, with Student's t",
     "t": "Student's",
+    "totals": "from the totals' standard errors, with Wilson's for a single share",
     "jackknife": "from the jackknife with Student's t",
     "win-rate": "those of the win rate, as log odds",
     "betting": "confidence sequences from the same bets, which hold at all numbers of items at once",
@@ -71,6 +73,7 @@ class Methods:
         count, names = len(record.metrics[0].systems), [metric.title for metric in record.metrics]
         metrics = joined(names) + self._cite(*citations_for(names))
         if isinstance(record, CompareRecord):
+            metrics = f"their {metrics}" if "benchmarks" in record.data else metrics
             yield f"We compared {counted(count, 'system')} by {metrics} on {outputs_words(record)}"
             yield from self._of_outputs(record)
         elif isinstance(record, ArenaRecord):
@@ -114,6 +117,13 @@ class Methods:
             )
 
     def _of_outputs(self, record: CompareRecord) -> Iterator[str]:
+        if "benchmarks" in record.data:
+            tests = {stored_test(one.test): None for one in on_benchmarks(record).values() if one.test != NO_TEST.label}
+            yield "Each benchmark was scored by its main metric, and counted the same in the average."
+            yield from left_out_words(record)
+            if tests and record.primary.pairs:
+                each = joined([test.words + self._cite(test.citation) for test in tests], "or")
+                yield f"Within a benchmark, pairs were judged by a two-sided {each}."
         if record.sequential:
             units = "groups" if record.groups else "items"
             yield f"The results could be looked at as they arrived, taking the {units} to come in random order."
@@ -209,7 +219,7 @@ class Methods:
             how += ", its variance taken from the rows' held-out results and from their changes between repeats"
         if test.resamples and (drawn := [metric.resamples for metric in metrics if metric.resamples]):
             how += f", with {drawn[0]:,} resamples"
-        pairing = "independent samples" if is_unpaired(record) else "paired differences"
+        pairing = "independent samples" if is_unpaired(record) or "totals" in record.data else "paired differences"
         if isinstance(record, ArenaRecord):
             pairing = "differences"
         yield f"For {joined(names)}, {pairing} were judged by a two-sided {how}, at level {record.alpha:g}."

@@ -26,12 +26,17 @@ _MOST_REMARKS = 3
 def open_questions(record: ComparingRecord) -> list[str]:
     if record.primary.test == NO_TEST.label and record.primary.ideal is None:
         return []  # The answer has said why.
-    pairs = _in_view(record)
+    pairs = pairs_in_view(record)
     remarks = [remark for pair in pairs for remark in pair_remarks(pair, record.primary, record)]
     if len(remarks) > _MOST_REMARKS:
         remarks[_MOST_REMARKS - 1 :] = [f"--details has {len(remarks) - _MOST_REMARKS + 1} more such remarks."]
     if any(notice.kind == "withhold" or is_finding(notice.code) for notice in record.warnings):
         return remarks  # It is not more data that is wanted.
+    if any(claim.fails_on for claim in record.claims):
+        return remarks  # The size of the whole would not settle what a part lacks.
+    if "totals" in record.data and pairs:
+        unpaired = "The test is unpaired. The results on the items would decide more."
+        return [*remarks, *_adjustment(record, pairs), unpaired]
     settling = () if _varies_in_two_ways(record) else _settling(record, pairs)
     return [*remarks, *_overlap(record), *_adjustment(record, pairs), *settling]
 
@@ -42,7 +47,7 @@ def _varies_in_two_ways(record: ComparingRecord) -> bool:
     return by_raters or "crossed" in record.data
 
 
-def _in_view(record: ComparingRecord) -> list[Pair]:
+def pairs_in_view(record: ComparingRecord) -> list[Pair]:
     """The pairs that a reader sees: those that were claimed, then those of the main table."""
     name = yardstick(record.primary, record.baseline)
     found = [pair for _, pair in claims_on_pairs(record)]

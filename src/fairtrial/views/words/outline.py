@@ -16,6 +16,7 @@ from fairtrial.views.words import audits, followups, special_designs
 from fairtrial.views.words.answer import answer, claim_sentence, pair_sentence, picked_words, yardstick
 from fairtrial.views.words.number_format import joined
 from fairtrial.views.words.open_questions import open_questions
+from fairtrial.views.words.suites import on_benchmarks, suite_answer
 
 
 def sentences(record: Record) -> list[str]:
@@ -50,15 +51,15 @@ def _claims(record: JudgedRecord) -> Iterator[str]:
 
 def _assumed(record: JudgedRecord) -> list[str]:
     """The metrics' notes on what was assumed, in one paragraph. A reader of the answer alone must not miss them."""
-    notes = list(dict.fromkeys(metric.note for metric in record.metrics if metric.note))
+    metrics = [*record.metrics, *(on_benchmarks(record).values() if isinstance(record, CompareRecord) else ())]
+    notes = list(dict.fromkeys(metric.note for metric in metrics if metric.note))
     # A log has many metrics such as accuracy, whose names show that they are gains. They share one sentence.
-    gains = {
-        metric.note: metric.title for metric in record.metrics if metric.note == direction_note(metric.title, True)
-    }
+    names = {metric.note: metric.title.partition(",")[0] for metric in metrics}
+    gains = {note: name for note, name in names.items() if note == direction_note(name, True)}
     if len(gains) > 1:
         notes = [note for note in notes if note not in gains]
         notes.append(direction_note(joined(list(gains.values())), True))
-    unknown = [metric.note for metric in record.metrics if metric.higher_is_better is None and metric.note]
+    unknown = [metric.note for metric in metrics if metric.higher_is_better is None and metric.note]
     if len(set(unknown)) > 1:
         notes = [note for note in notes if note not in unknown[1:] or note == unknown[0]]
         notes.insert(notes.index(unknown[0]) + 1, "Do likewise for the other metrics without a direction.")
@@ -82,7 +83,7 @@ def _answer(record: Record) -> Iterable[str]:
             return [*opening, *special_designs.weakest_parts(record)]
         case CompareRecord():
             more = [*special_designs.cheapest_words(record), *special_designs.judge_answer(record)]
-            return [*answer(record), *more, *special_designs.decision_words(record)]
+            return [*answer(record), *suite_answer(record), *more, *special_designs.decision_words(record)]
         case RaceRecord():
             return special_designs.race_answer(record)
         case RankRecord() | ArenaRecord():

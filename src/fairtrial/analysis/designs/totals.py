@@ -1,0 +1,164 @@
+"""Totals with their errors, as papers give them. Nothing says how each item went, so the test is unpaired."""
+
+import dataclasses
+import math
+from collections.abc import Iterator, Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from fairtrial.analysis.designs.design import Analysis, Design
+from fairtrial.analysis.drafts import Contrast, Draft, contrast, scored, untested
+from fairtrial.analysis.score_ranges import KnownRange
+from fairtrial.analysis.significance import Finding, Situation
+from fairtrial.analysis.significance_tests import choose_test
+from fairtrial.core.arrays import Floats
+from fairtrial.core.judging import Judging
+from fairtrial.core.notices import Notice
+from fairtrial.core.results.comparison import Comparison, System
+from fairtrial.core.results.judged import Part
+from fairtrial.inputs.panel import Level, Panel
+from fairtrial.stats.inference import satterthwaite, student, t_interval
+from fairtrial.stats.power import by_t
+from fairtrial.stats.proportions import wilson
+from fairtrial.stats.tails import Tails, binomial_tails, moved_against, t_tails, two_share_tails
+
+_OF_ITEMS = "totals have no items"
+_NO_ERROR = "a total has no standard error above 0"
+_ROUNDED = "rounded-totals"
+
+
+class ReportedTotals(Design[Panel]):
+    flags = ("--se", "--n")
+    refuses: ClassVar = {
+        **dict.fromkeys(("--ref", "--group", "--time", "--samples", "--rater", "--human", "--oracles"), _OF_ITEMS),
+        **dict.fromkeys(("--run", "--fold", "--folds"), "a total has the error of one run on one test set"),
+        "--sequential": "a bet needs the items in their order",
+        "--missing zero": "a total that is missing has no error",
+        "--adjust romano-wolf": "it reads how the pairs move together from the items",
+    }
+
+    def analysis(self, panel: Panel, judging: Judging, parts: int = 1) -> Analysis:
+        return OnTotals(panel, judging)
+
+    def within(self, panel: Panel, level: Level) -> Panel | None:
+        part = panel.take(level.rows)
+        return part if part.size else None
+
+    def part(self, level: Level, panels: Sequence[Panel], metrics: tuple[Comparison, ...]) -> Part:
+        return Part(level.name, panels[0].items_behind, None, metrics)
+
+
+class _Totals:
+    """One system's totals, and their weighted mean."""
+
+    def __init__(self, scores: Floats, totals: Floats, weights: Floats) -> None:
+        self.scores, self.weights, self.score = scores, weights, float(weights @ scores)
+        self.errors, self.sizes, self.tops = totals.T
+        self.is_share = self.tops > 0
+        with np.errstate(all="ignore"):
+            self.shares = scores / self.tops
+            # A share of 0 or 1 is uncertain too, so one item of each kind is added (Agresti and Caffo 2000).
+            moved = (self.shares * self.sizes + 1) / (self.sizes + 2)
+            self.variances = np.where(self.is_share, np.fmax(self.errors**2, self.binomial(moved)), self.errors**2)
+            stated = np.where(np.isnan(self.errors), self.binomial(self.shares), self.errors**2)
+        self.se = math.sqrt(weights**2 @ stated)
+
+    def binomial(self, shares: Floats) -> Floats:
+        return np.asarray(self.tops**2 * shares * (1 - shares) / self.sizes)
+
+    @property
+    def parts(self) -> list[tuple[float, float]]:
+        """Each total's variance in the mean, with its degrees of freedom."""
+        df = np.where(self.is_share | (self.sizes < 2), math.inf, self.sizes - 1)
+        return list(zip((self.weights**2 * self.variances).tolist(), df.tolist(), strict=True))
+
+    @property
+    def has_error(self) -> bool:
+        return bool(self.variances.sum() > 0)
+
+    @property
+    def counts(self) -> tuple[int, int] | None:
+        """The right items and all, if it is a single share."""
+        if len(self.scores) > 1 or not self.is_share[0]:
+            return None
+        return round(self.shares[0] * self.sizes[0]), round(self.sizes[0])
+
+    def tails(self) -> Tails:
+        if self.counts is None:
+            return t_tails(self.score, *satterthwaite(self.parts))
+        exact = binomial_tails(*self.counts)
+        return lambda value: exact(value / self.tops[0])
+
+
+class OnTotals(Analysis):
+    def __init__(self, panel: Panel, judging: Judging) -> None:
+        super().__init__(panel.measure, judging, panel.systems)
+        self._test = choose_test(judging, [Situation.TOTALS], "totals")
+        weights = np.ones(panel.size) if panel.sampling.weights is None else panel.sampling.weights
+        self._weights = weights / weights.sum()
+        self._own = {name: _Totals(own, panel.totals[name], self._weights) for name, own in panel.scores().items()}
+        self._step = _last_digit(np.concatenate([own.scores for own in self._own.values()]))
+
+    def score(self, name: str) -> System:
+        own = self._own[name]
+        if not own.has_error:
+            return System(name, own.score, None, None, None, note=_NO_ERROR)
+        interval = t_interval(own.score, *satterthwaite(own.parts), self.judging.alpha)
+        low, high = interval.low, interval.high
+        if own.counts is not None:
+            share = wilson(*own.counts, alpha=self.judging.alpha, poisson_edge=True)
+            low, high = min(share.low * own.tops[0], own.score), max(share.high * own.tops[0], own.score)
+        return scored(name, dataclasses.replace(interval, se=own.se, low=low, high=high), self.measure.bounds)
+
+    def leads(self, pairs: Sequence[tuple[str, str]]) -> Iterator[Contrast]:
+        return (self._lead(a, b) for a, b in pairs)
+
+    def _lead(self, a: str, b: str) -> Contrast:
+        first, second, judging = self._own[a], self._own[b], self.judging
+        gap = first.score - second.score
+        if not (first.has_error and second.has_error):
+            return untested(a, b, gap, _NO_ERROR)
+        se, df = satterthwaite([*first.parts, *second.parts])
+        estimate = student(gap, se, df=df, alpha=judging.alpha)
+        found = contrast((a, b), estimate, Finding(estimate), judging, lambda level: by_t(se, df, level))
+        found = found.also_passing(self._if_shares_are_equal(first, second, df), judging.margin)
+        # Each of the two may have been rounded by half a step, towards the other or away from it.
+        slip = self._step * math.sqrt(self._weights @ self._weights)
+        if found.tails is None or slip < se / 2:
+            return found
+        unlucky = moved_against(found.tails, slip, slip)
+        return found.doubted(_ROUNDED, found.also_passing(unlucky, judging.margin))
+
+    def _if_shares_are_equal(self, first: _Totals, second: _Totals, df: float) -> Tails:
+        """A share varies as its true value says, which small samples misjudge unless they are pooled."""
+        if first.counts is not None and second.counts is not None:
+            by_score = two_share_tails(
+                first.shares[0] * first.sizes[0], first.counts[1], second.shares[0] * second.sizes[0], second.counts[1]
+            )
+            return lambda value: by_score(value / first.tops[0])
+        with np.errstate(all="ignore"):
+            pooled = (first.shares * first.sizes + second.shares * second.sizes) / (first.sizes + second.sizes)
+            alike = first.binomial(pooled) + second.binomial(pooled)
+        variances = np.where(first.is_share & second.is_share, alike, first.variances + second.variances)
+        se = math.sqrt(self._weights**2 @ variances) or satterthwaite([*first.parts, *second.parts])[0]
+        return t_tails(first.score - second.score, se, df)
+
+    def draft(self, systems: tuple[System, ...], contrasts: list[Contrast]) -> Draft:
+        notices = []
+        if any(_ROUNDED in found.in_doubt for found in contrasts):
+            message = f"The totals are rounded to {self._step:g}, which could undo a verdict. Give more digits."
+            notices.append(Notice(_ROUNDED, message))
+        every, known = list(self._own.values()), None
+        if all(own.is_share.all() for own in every):
+            items = min(1 / float(self._weights**2 @ (1 / own.sizes)) for own in every)
+            known = KnownRange(0, float(every[0].tops[0]), items, "item")
+        tails = {name: own.tails() for name, own in self._own.items() if own.has_error}
+        return Draft(self.comparison(systems, self._test.label, "totals"), contrasts, notices, tails, known)
+
+
+def _last_digit(scores: Floats) -> float:
+    """The step to which they seem to be rounded. Nobody reports under two digits, so 0.5 is taken for 0.50."""
+    first = 1 - math.floor(math.log10(np.abs(scores).max() or 1) - 1e-9)
+    places = (at for at in range(first, first + 4) if np.allclose(scores.round(at), scores, rtol=1e-12, atol=0))
+    return next((10.0**-at for at in places), 0.0)

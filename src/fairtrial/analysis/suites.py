@@ -1,0 +1,256 @@
+"""Several benchmarks as one suite: the main metric of each, and their average, in which each counts the same."""
+
+import dataclasses
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairtrial.analysis.item_parts import has_parts
+from fairtrial.analysis.resampling.units import item_parts
+from fairtrial.core.arrays import Floats, Matrix
+from fairtrial.core.errors import InputError
+from fairtrial.core.factor import combined, count_distinct
+from fairtrial.core.predictions import Items
+from fairtrial.core.results.facts import BenchmarkFacts
+from fairtrial.inputs.compared import Compared
+from fairtrial.inputs.outputs import SystemOutputs
+from fairtrial.inputs.panel import Level, Panel, mean_as
+from fairtrial.metrics.metric import UNBOUNDED, UNIT, Metric, UndefinedScoreError, with_count
+
+AVERAGE = "average"
+_SHARE = ""
+"""The scale of scores from 0 to 1. Any other goes by the name of its metric."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Benchmark:
+    level: Level
+    place: int
+    """That of its main metric among the panels."""
+    why_apart: str | None
+
+
+def as_suite(read: SystemOutputs) -> SystemOutputs:
+    """With the average as the first metric, and each benchmark as a level on its own metric."""
+    benchmarks = _benchmarks(read.compared.benchmarks, read.compared.panels)
+
+    def joined(compared: Compared[Panel]) -> Compared[Panel]:
+        return _joined(compared, benchmarks)
+
+    compared, missing = joined(read.compared), read.compared.missing
+    if missing is not None:
+        filled_with = missing.filled_with
+        missing = dataclasses.replace(missing, filled_with=lambda stand_ins: joined(filled_with(stand_ins)))
+    # A doubt about any benchmark's scores is one about the average.
+    notices = [dataclasses.replace(notice, metric=None) for notice in compared.notices]
+    facts = [
+        BenchmarkFacts(name=one.level.name, metric=read.compared.panels[one.place].metric.name) for one in benchmarks
+    ]
+    for entry, one in zip(facts, benchmarks, strict=True):
+        if one.why_apart:
+            entry["not_averaged"] = one.why_apart
+    return dataclasses.replace(
+        read,
+        compared=dataclasses.replace(compared, notices=notices, missing=missing),
+        data=read.data | {"benchmarks": facts},
+        with_absent_samples_failed=lambda place: joined(read.with_absent_samples_failed(place)),
+    )
+
+
+def _covers(panel: Panel, level: Level) -> bool:
+    return bool(level.rows[panel.places_among_all].any())
+
+
+def _benchmarks(levels: Sequence[Level], panels: Sequence[Panel]) -> list[_Benchmark]:
+    """The average is of those that share a scale and a direction: shares if there are any, and else the commonest."""
+    places = [next(at for at, panel in enumerate(panels) if _covers(panel, level)) for level in levels]
+    metrics = [panels[at].metric for at in places]
+    scales = _scales([panels[at].take(level.rows) for at, level in zip(places, levels, strict=True)])
+    kinds = [(scale, _direction(metric)) for scale, metric in zip(scales, metrics, strict=True)]
+    counts = Counter(kind for kind, at in zip(kinds, places, strict=True) if has_parts(panels[at]))
+    if not counts:
+        raise InputError(
+            f"{metrics[0].name} cannot be averaged over benchmarks with an interval. Choose another --metric, or "
+            "pass --average item."
+        )
+    scale, direction = max(counts, key=lambda kind: (kind == (_SHARE, True), kind[0] == _SHARE, counts[kind]))
+    found = []
+    for level, at, metric, (own_scale, own_direction) in zip(levels, places, metrics, kinds, strict=True):
+        name, why = (metric.label or metric.name).removesuffix(",none"), None
+        if own_scale != scale or not has_parts(panels[at]):
+            why = f"{name} is on another scale"
+        elif own_direction is None and direction is not None:
+            why = f"nothing says which way is better for {name}"
+        elif own_direction != direction:
+            why = f"{'higher' if own_direction else 'lower'} is better for {name}"
+        level = dataclasses.replace(level, kind="apart" if why else "averaged", takes_margin=own_scale == scale)
+        found.append(_Benchmark(level, at, why))
+    return found
+
+
+def _direction(metric: Metric) -> bool | None:
+    return None if metric.certainty == "unknown" else metric.higher_is_better
+
+
+def _scales(panels: Sequence[Panel]) -> list[str]:
+    """Under one name, a few benchmarks that stay below 1 are only hard, and scores that are all 0 show nothing."""
+    names = [panel.metric.name.partition(",")[0] for panel in panels]
+    ends = list(map(_ends, panels))
+    within = [low >= 0 and high <= 1 for low, high in ends]
+    votes = Counter[str]()
+    for name, (low, high), is_within in zip(names, ends, within, strict=True):
+        votes[name] += 0 if low == high == 0 else 1 if is_within else -1
+    return [_SHARE if is_within and votes[name] >= 0 else name for name, is_within in zip(names, within, strict=True)]
+
+
+def _ends(panel: Panel) -> tuple[float, float]:
+    """The metric's own range, or else that of the scores."""
+    if panel.metric.bounds != UNBOUNDED or not panel.metric.is_mean:
+        return panel.metric.bounds
+    each = [runs for own in panel.paired for runs in own.statistics.values() if not isinstance(runs, str)]
+    scores = np.concatenate([rows[:, 0] for runs in each for rows in runs])
+    return float(scores.min()), float(scores.max())
+
+
+def _joined(compared: Compared[Panel], benchmarks: Sequence[_Benchmark]) -> Compared[Panel]:
+    """A metric that some benchmark has beside its main one follows the average, as an average of its own."""
+    panels, by_name = compared.panels, {level.name: level for level in compared.benchmarks}
+    # Stand-ins for missing items give the same benchmarks more rows.
+    own = [
+        dataclasses.replace(by_name[one.level.name], kind=one.level.kind, takes_margin=one.level.takes_margin)
+        for one in benchmarks
+    ]
+    levels = [*own, *_further_levels(compared.levels, own)]
+    sources = [[(level, panels[one.place]) for level, one in zip(own, benchmarks, strict=True)]]
+    for at, panel in enumerate(panels):
+        covered = [(level, one) for level, one in zip(own, benchmarks, strict=True) if _covers(panel, level)]
+        if any(one.place != at for _, one in covered):
+            sources.append([(dataclasses.replace(level, kind="averaged"), panel) for level, _ in covered])
+    averages, of_levels = [], []
+    for place, source in enumerate(sources):
+        parts = {level.name: panel.take(level.rows) for level, panel in source}
+        averaged = [parts[level.name] for level, _ in source if level.kind == "averaged"]
+        name = averaged[0].metric.name if place else AVERAGE
+        averages.append(_without_lone_groups(_average(averaged, name)))
+        within = {level.name: _within(level, list(parts.values()), averaged, name) for level in levels[len(own) :]}
+        of_levels.append({key: _without_lone_groups(one) for key, one in (parts | within).items() if one is not None})
+    return dataclasses.replace(compared, panels=averages, levels=levels, of_levels=of_levels)
+
+
+def _further_levels(levels: Sequence[Level], benchmarks: Sequence[Level]) -> list[Level]:
+    """Those of `--by` that are not themselves benchmarks."""
+    by_name, found = {level.name: level for level in benchmarks}, []
+    for level in levels:
+        if level.name not in by_name:
+            found.append(level)
+        elif not np.array_equal(level.rows, by_name[level.name].rows):
+            found.append(dataclasses.replace(level, name=f"{level.name} (--by)"))
+    apart = [level.rows for level in benchmarks if not level.takes_margin]
+    return [
+        dataclasses.replace(level, takes_margin=not any(rows[level.rows].all() for rows in apart)) for level in found
+    ]
+
+
+def _within(level: Level, every: Sequence[Panel], averaged: Sequence[Panel], name: str) -> Panel | None:
+    """A level that lies within one benchmark has its metric. Any other has the average of those that it touches."""
+    if len(touched := [panel for panel in every if _covers(panel, level)]) == 1:
+        return touched[0]
+    parts = [panel.take(level.rows) for panel in averaged if _covers(panel, level)]
+    return _average(parts, name) if parts else None
+
+
+def _without_lone_groups(panel: Panel) -> Panel:
+    """The groups of other benchmarks may leave each of these items alone."""
+    groups = panel.sampling.groups
+    if groups is None or count_distinct(groups) < len(groups):
+        return panel
+    return dataclasses.replace(panel, sampling=dataclasses.replace(panel.sampling, groups=None))
+
+
+def _average(parts: Sequence[Panel], name: str, among: Sequence[Panel] = ()) -> Panel:
+    """A weighted mean over all their items, so that groups and runs which span the benchmarks are allowed for.
+
+    `among` are the panels of all systems, where `parts` are one system's independent samples.
+    """
+    first = parts[0]
+    metric = _metric_of(among or parts, name)
+    if first.independent:
+        each = {system: _average([one.independent[system] for one in parts], name, parts) for system in first.systems}
+        return Panel(metric, independent=each, key=first.key)
+    scored = {system: _scores_of(parts, system) for system in first.systems}
+    shares = np.concatenate([_shares(one) for one in parts])
+    groups = None if first.sampling.groups is None else np.concatenate([one.unit_of_each for one in parts])
+    # Subtasks that have weights keep their shares of the benchmark.
+    tasks = [one.sampling.strata if np.ptp(_shares(one)) else None for one in parts]
+    strata = combined(
+        np.repeat(np.arange(len(parts)), [one.size for one in parts]),
+        np.concatenate(
+            [np.zeros(one.size, np.intp) if own is None else own for one, own in zip(parts, tasks, strict=True)]
+        ),
+    )
+    exact = all(one.metric.is_mean for one in parts)
+    return Panel(
+        metric,
+        {system: runs if isinstance(runs, str) else list(map(with_count, runs)) for system, runs in scored.items()},
+        dataclasses.replace(first.sampling, groups=groups, weights=shares if np.ptp(shares) else None, strata=strata),
+        {
+            system: [Items(None, run) for run in runs]
+            for system, runs in scored.items()
+            if exact and not isinstance(runs, str)
+        },
+        rows=np.concatenate([one.places_among_all for one in parts]),
+        bounds=first.bounds if exact else None,
+        totals={system: np.vstack([one.totals[system] for one in parts]) for system in first.totals},
+        key=first.key,
+    )
+
+
+def _metric_of(parts: Sequence[Panel], name: str) -> Metric:
+    metrics = [one.metric for one in parts]
+    if not all(map(has_parts, parts)):
+        raise InputError(f"{name} cannot be averaged over benchmarks with an interval. Leave it out of --metric.")
+    ends = list(map(_ends, parts))
+    named = UNIT if all(low >= 0 and high <= 1 for low, high in ends) else metrics[0].named_range
+    bounds = min(metric.bounds[0] for metric in metrics), max(metric.bounds[1] for metric in metrics)
+    if not all(metric.is_mean for metric in metrics):
+        # An item's stand-in for a corpus score may lie outside the range of that score.
+        bounds, named = UNBOUNDED, named or (bounds if math.isfinite(bounds[0]) else None)
+    certainty = "assumed" if any(metric.certainty == "assumed" for metric in metrics) else metrics[0].certainty
+    mean = dataclasses.replace(mean_as(parts[0].measure), bounds=bounds, named_range=named, certainty=certainty)
+    return dataclasses.replace(mean, name=name, label=None, note=None) if name == AVERAGE else mean
+
+
+def _shares(panel: Panel) -> Floats:
+    """Each item's share of its benchmark."""
+    weights = np.ones(panel.size) if panel.sampling.weights is None else panel.sampling.weights
+    if not weights.any():
+        raise InputError("Every item of a benchmark has the weight 0, so it has no score. Leave it out with --where.")
+    return np.asarray(weights / weights.sum())
+
+
+def _scores_of(parts: Sequence[Panel], system: str) -> list[Floats] | str:
+    """Each run's score on every item, or why a benchmark has none."""
+    each = []
+    for panel in parts:
+        if isinstance(runs := panel.statistics[system], str):
+            return runs
+        try:
+            each.append([_item_scores(panel, rows) for rows in runs])
+        except UndefinedScoreError as why:
+            return str(why)
+    return [np.concatenate(run) for run in zip(*each, strict=True)]
+
+
+def _item_scores(panel: Panel, rows: Matrix) -> Floats:
+    """For a corpus metric, the jackknife's pseudo-values, which have its score as their mean and its variance."""
+    if panel.metric.is_mean:
+        return np.asarray(rows[:, 0])
+    weights, shares = panel.sampling.weights, _shares(panel)
+    score = panel.metric.score_rows(rows, weights)
+    parts = item_parts(panel.metric, rows, weights, score)
+    if not np.isfinite(parts).all():
+        raise UndefinedScoreError(panel.metric.undefined_when)
+    return np.asarray(score + np.divide(parts, shares, out=np.zeros_like(shares), where=shares > 0) - parts.sum())

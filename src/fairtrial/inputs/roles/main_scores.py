@@ -1,0 +1,143 @@
+"""Whether logs make a suite, and the one metric that stands for each of its benchmarks."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from fairtrial.core.errors import InputError, choose
+from fairtrial.core.notices import Notice
+from fairtrial.core.options import OutputOptions
+from fairtrial.core.questions import Question, advice
+from fairtrial.core.wording import listing
+from fairtrial.files.outputs.rows import Rows
+from fairtrial.files.values.cells import Cells
+from fairtrial.inputs.logs import BENCHMARK, TASK
+from fairtrial.inputs.observations import SettledRoles
+from fairtrial.inputs.roles.named_scores import (
+    MEAN,
+    filter_of,
+    is_spent,
+    is_summary,
+    key_in,
+    matching,
+    named,
+    with_summaries,
+)
+from fairtrial.inputs.systems import Input
+from fairtrial.metrics.registry import Wanted, counts_attempts
+
+
+def benchmarks_in(rows: Rows) -> list[str]:
+    """Those of a run's logs that `--where` has left."""
+    return list(rows.coded(BENCHMARK).labels if len(rows.benchmarks) > 1 else rows.benchmarks)
+
+
+def with_average_implied(options: OutputOptions, every: Sequence[Rows]) -> OutputOptions:
+    """Logs of several benchmarks are a suite, unless a design that takes no weights was asked for."""
+    if options.average is not None or options.sequential or options.roles.human is not None:
+        return options
+    return dataclasses.replace(options, average="benchmark") if is_suite(every) else options
+
+
+def is_suite(every: Sequence[Rows]) -> bool:
+    return len({name for rows in every for name in benchmarks_in(rows)}) > 1
+
+
+def with_main_scores(roles: SettledRoles, wanted: Wanted) -> SettledRoles:
+    """A benchmark keeps the metrics that were asked for, or else its first. No flag leaves a benchmark out."""
+    every, options = [given.rows for given in roles.inputs], roles.options
+    _check_same_benchmarks(every)
+    first = every[0]
+    offered = {name: _offered(name, every) for name in benchmarks_in(first)}
+    keys = list(dict.fromkeys(key for own in offered.values() for key in own))
+    summaries = [name for name, function in wanted.items() if is_summary(name, function, keys)]
+    asked = [*options.roles.value, *(name for name in wanted if name not in summaries)]
+    for name in asked:
+        matching(name, keys)
+    preferred = options.filter and choose(
+        options.filter, dict.fromkeys(map(filter_of, keys)), "The logs have no filter"
+    )
+
+    scopes: list[dict[str, set[str]]] = [{} for _ in range(len(asked) + 1)]
+    for benchmark, own in offered.items():
+        own = sorted(own, key=lambda key: filter_of(key) != preferred)
+        chosen = {at: found[0] for at, name in enumerate(asked) if (found := named(name, own))}
+        usual = next((key for key in own if not first.declared[key].extra), own[0])
+        usual = reported if (reported := first.declared[usual].reported_as) in own and reported else usual
+        if not chosen or (0 not in chosen and first.declared[chosen[min(chosen)]].extra):
+            # A cost that was asked for beside a quality does not stand in for it.
+            scopes[0].setdefault(usual, set()).add(benchmark)
+        for at, key in chosen.items():
+            scopes[at].setdefault(key, set()).add(benchmark)
+    scope: dict[str, set[str]] = {}
+    for key, benchmarks in (entry for each in scopes for entry in each.items()):
+        scope.setdefault(key, set()).update(benchmarks)
+
+    if not summaries or next(iter(wanted)) not in summaries:
+        summaries.insert(0, MEAN)
+    pairs = [
+        (MEAN if counts_attempts(name) and is_spent(first.declared, key) else name, key)
+        for name in summaries
+        for key in scope
+    ]
+    inputs = [Input(given.name, _within(given.rows, scope)) for given in roles.inputs]
+    roles = dataclasses.replace(roles, inputs=inputs, notices=(*roles.notices, *_about_absent(every)))
+    return with_summaries(roles, list(dict.fromkeys(pairs)))
+
+
+def _check_same_benchmarks(every: Sequence[Rows]) -> None:
+    for rows in every:
+        own = set(rows.coded(TASK).labels)
+        for other in every:
+            tasks, benchmarks = other.coded(TASK), other.coded(BENCHMARK)
+            shared = np.array([task in own for task in tasks.labels])[tasks.codes]
+            had = np.bincount(benchmarks.codes, shared)
+            if lacking := [name for name, count in zip(benchmarks.labels, had, strict=True) if not count]:
+                raise Question(
+                    f"{rows.name} has no log of {listing(lacking, 6)}, which {other.name} has. A suite needs every "
+                    "benchmark of every system, so evaluate it there too.",
+                    [
+                        advice(
+                            "compares the rest of the suite", *(("where", f"{BENCHMARK}!={name}") for name in lacking)
+                        )
+                    ],
+                )
+
+
+def _offered(benchmark: str, every: Sequence[Rows]) -> list[str]:
+    """Its metrics that all runs have."""
+    listed = every[0].benchmarks[benchmark].keys
+    others = [rows.benchmarks[benchmark].keys if benchmark in rows.benchmarks else rows.declared for rows in every]
+    keys = [key for key in listed if all(key_in(other, key) for other in others)]
+    usual = [key for key in listed if not every[0].declared[key].extra]
+    if not keys or (usual and set(usual).isdisjoint(keys)):
+        found = dict.fromkeys(key for other in others for key in other)
+        raise InputError(
+            f'The logs have no metric in common for "{benchmark}"; between them they have {listing(found)}. '
+            "Score them alike."
+        )
+    return keys
+
+
+def _within(rows: Rows, scope: Mapping[str, set[str]]) -> Rows:
+    """Outside its benchmarks, a metric is as if it had never been logged."""
+    values, tallies, benchmarks = dict(rows.values), dict(rows.tallies), rows.coded(BENCHMARK)
+    for key, wanted in scope.items():
+        own = key_in(rows.declared, key)
+        assert own is not None
+        outside = np.array([name not in wanted for name in benchmarks.labels])[benchmarks.codes]
+        values[own] = Cells(np.where(outside, np.nan, values[own].values), values[own].place)
+        tallies[own] = np.where(outside, np.zeros(1, tallies[own].dtype), tallies[own])
+    return dataclasses.replace(rows, values=values, tallies=tallies)
+
+
+def _about_absent(every: Sequence[Rows]) -> list[Notice]:
+    absent = dict.fromkeys(
+        task for rows in every for name in benchmarks_in(rows) for task in rows.benchmarks[name].absent
+    )
+    message = (
+        f"A results file has scores of {listing(absent, 6)}, but the samples are not beside it, so this is only a "
+        "part of the suite. Add them, or give the results files alone."
+    )
+    return [Notice("partial-suite", message)] if absent else []

@@ -1,0 +1,85 @@
+"""Scores that stand for a whole test set, with a standard error or with the number of items behind a share."""
+
+import dataclasses
+import math
+from typing import Any
+
+import numpy as np
+
+from fairtrial.core.arrays import Floats
+from fairtrial.core.errors import InputError
+from fairtrial.inputs.gaps import numbers_or_gaps
+from fairtrial.inputs.grid import Grid
+from fairtrial.inputs.observations import Observations, Origin, Outputs
+from fairtrial.inputs.panel import Panel
+from fairtrial.metrics.attempts import tally
+from fairtrial.metrics.score_names import usual_range, way_of
+
+
+def with_totals(found: Observations) -> Observations:
+    """Each row's tally says how many items it stands for, and how uncertain it is."""
+    flags, first = found.roles.options.roles, found.origins[0]
+    if several := next((name for name, runs in found.systems.items() if runs[1:]), None):
+        raise InputError(
+            f"{several} has several runs, and a total has the error of one. Keep one run, or give the scores as a "
+            "table without --se and --n, which tests the variation between runs."
+        )
+    if found.roles.rows_are_runs or found.roles.repeated != "never":
+        raise InputError(
+            f"{first.name} has several totals of one system on one benchmark. Keep one with --where, or leave out "
+            "--se and --n to test the variation between them."
+        )
+    if first.is_log:
+        return found
+    if flags.se is not None and (len(found.values) > 1 or len(first.roles.systems) > 1):
+        raise InputError(
+            f'--se "{flags.se}" is one column, and {first.name} has several of scores. Name one with --value, in a '
+            "table with a row for each system."
+        )
+    counts = list(map(_tally, found.origins, [flags.se] * len(found.origins), [flags.n] * len(found.origins)))
+    values = {key: list(map(Outputs, (own.cells for own in runs), counts)) for key, runs in found.values.items()}
+    return dataclasses.replace(found, values=values)
+
+
+def _tally(origin: Origin, se: str | None, n: str | int | None) -> Any:
+    counts = tally(np.zeros(len(origin)), np.arange(len(origin)), len(origin))
+    counts["error"] = math.nan
+    if (errors := origin.column(se)) is not None:
+        counts["error"] = numbers_or_gaps(errors)
+        if len(wrong := np.flatnonzero(counts["error"] < 0)):
+            raise InputError(f"{errors.place(wrong[0])} is below 0, so it is no standard error. Mend it.")
+    if (sizes := origin.column(n)) is not None:
+        counts["size"] = sizes.numbers() if errors is None else np.nan_to_num(numbers_or_gaps(sizes))
+        if len(wrong := np.flatnonzero((counts["size"] % 1 != 0) | (counts["size"] < (errors is None)))):
+            raise InputError(f"{sizes.place(wrong[0])} is no number of items. Give a whole number of 1 or more.")
+    elif n is not None:
+        counts["size"] = int(n)
+    return counts
+
+
+def with_errors(panel: Panel, grid: Grid) -> Panel:
+    """For each system and row: the standard error, the number of items, and for a share the score if all are right."""
+    if not panel.metric.is_mean:
+        raise InputError(f"Totals have no {panel.metric.name}, since that takes the items. Leave out --metric.")
+    scores, rows, first = panel.scores(), panel.places_among_all, grid.origins[0]
+    every, name = np.concatenate(list(scores.values())), panel.metric.label or panel.metric.name
+    # Logs give shares from 0 to 1. The name of a loss or a cost shows that it is none.
+    top = 100 if every.max() > 1 and not first.is_log else 1
+    may_be_share = usual_range(name, every.tolist()) != (0, math.inf) or way_of(name) is None
+    totals = {}
+    for system, (own,) in grid.by_system(grid.values[panel.key]).items():
+        errors, sizes, shares = own.tally["error"][rows], own.tally["size"][rows], scores[system] / top
+        is_share = may_be_share & (sizes > 0) & (shares >= 0) & (shares <= 1)
+        is_share &= np.isnan(errors) | _are_binomial(errors / top, shares, sizes)
+        if not first.is_log and len(lacking := np.flatnonzero(np.isnan(errors) & ~is_share)):
+            raise InputError(
+                f"{panel.places[system](lacking[0])} has {scores[system][lacking[0]]:g} with no standard error, and a "
+                "number of items gives one only for a share of right answers. Give its error with --se COLUMN."
+            )
+        totals[system] = np.column_stack([errors, sizes, top * is_share])
+    return dataclasses.replace(panel, totals=totals)
+
+
+def _are_binomial(errors: Floats, shares: Floats, sizes: Floats) -> Any:
+    with np.errstate(all="ignore"):
+        return np.isclose(errors**2, shares * (1 - shares) / np.maximum(sizes - 1, 1), rtol=1e-4, atol=1e-12)
