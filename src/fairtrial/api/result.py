@@ -129,13 +129,14 @@ class Result:
         return as_json(self._record)
 
     def to_frame(
-        self, of: Literal["systems", "pairs", "splits", "classes", "points", "predictions", "rows"] = "systems"
+        self, of: Literal["systems", "pairs", "parts", "splits", "classes", "points", "predictions", "rows"] = "systems"
     ) -> "pd.DataFrame":
         """A part of the result as a pandas frame.
 
         Args:
-            of: What a row is: a system on a metric, a pair on a metric, a system's score on a split or on a
-                class, a point of a curve, a held-out prediction of a run, or a row of the table that `synth` made.
+            of: What a row is: a system on a metric, a pair on a metric, a system's score in a part (a benchmark
+                or a level of `by`), on a split or on a class, a point of a curve, a held-out prediction of a run, or
+                a row of the table that `synth` made.
         """
         from fairtrial.views.tables.frames import frame_of
 

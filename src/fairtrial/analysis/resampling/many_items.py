@@ -6,14 +6,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fairtrial.analysis.resampling.units import MANY_UNITS, RunPairs, SummedUnits, Units, WeightedUnits
+from fairtrial.analysis.resampling.units import MANY_UNITS, RunPairs, SummedUnits, Units, WeightedUnits, normal_spread
 from fairtrial.core.arrays import Floats, Ints, Matrix, Values
 from fairtrial.inputs.panel import Sampling
 from fairtrial.metrics.metric import Metric
 from fairtrial.stats.skew import effective_count
 
 _FEWEST_DECIDING = 500
-_FEWEST_CARRYING = 200
 _REACH, _STEPS_IN_AN_ERROR = 5, 6
 _MOST_RUNS, _WORTH_MERGING = 16, 3
 
@@ -54,10 +53,7 @@ class LinearUnits(WeightedUnits):
         # Half of each run's weight is the centre of all swaps. A swap moves each unit half a weight from there.
         stacked = np.vstack([self._runs[a], self._runs[b]])
         first, second = np.split(self._parts(stacked, np.tile(self._item_weights / 2, 2)), 2)
-        squares = (2 * self._on_units(first - second)) ** 2
-        if not squares.any() or squares.sum() ** 2 < _FEWEST_CARRYING * (squares @ squares):
-            return None
-        return math.sqrt(squares.sum())
+        return normal_spread(2 * self._on_units(first - second), self.counts)
 
     @property
     def _item_weights(self) -> Floats:

@@ -17,6 +17,7 @@ RunPairs = Sequence[tuple[int, int]]
 
 MANY_UNITS = 5_000
 """From here on, an estimate is so near to linear and normal that drawing resamples adds nothing."""
+_FEWEST_CARRYING = 200
 _WORTH_COLLAPSING = 10
 _DENSE_CELLS = 1 << 22
 _SWAPS_AT_ONCE, _COSTLY_AT_ONCE = 32, 5
@@ -60,6 +61,13 @@ def with_progress(blocks: Iterator[Values], resamples: int, work: str, *, costly
     return reported(blocks, resamples, work, size=len, advice=advice)
 
 
+def normal_spread(moves: Floats, counts: Ints) -> float | None:
+    """Of a sum of these moves with random signs, if so many units carry it that it is normal."""
+    squares = moves**2
+    total = float(counts @ squares)
+    return math.sqrt(total) if total and total**2 >= _FEWEST_CARRYING * (counts @ squares**2) else None
+
+
 def item_parts(metric: Metric, rows: Matrix, weights: Floats | None, centre: float) -> Floats:
     """How far each item moves the score from `centre`, to first order: for a mean, (value - centre) / n."""
     n = rows.shape[0]
@@ -82,7 +90,7 @@ class SummedUnits:
 
     def __init__(self, metric: Metric, runs: Sequence[Matrix], sampling: Sampling) -> None:
         assert metric.from_sums is not None
-        self._formula, n = metric.from_sums, runs[0].shape[0]
+        self._formula, self._is_mean, n = metric.from_sums, metric.is_mean, runs[0].shape[0]
         if sampling.weights is not None:
             runs = [_scaled(rows, sampling.weights) for rows in runs]
         self.counts: Ints = np.ones(n, dtype=np.intp)
@@ -157,7 +165,9 @@ class SummedUnits:
             yield self._formula(self._totals[a] + gain) - self._formula(self._totals[b] - gain)
 
     def swap_spread(self, a: int, b: int) -> float | None:
-        return None
+        if not self._is_mean or self.counts.sum() <= MANY_UNITS:
+            return None
+        return normal_spread((self._runs[a][:, 0] - self._runs[b][:, 0]) / self._totals[a][1], self.counts)
 
 
 class WeightedUnits:
