@@ -46,5 +46,6 @@ FORMAT = LogFormat(
     read=_read,
     patterns=("annotations.json*",),
     folder_is_system=True,
+    named_as_logged=True,
     item="instruction",
 )

@@ -68,6 +68,8 @@ class Log:
     """The field of the samples whose items belong together, as the questions on one passage do."""
     reductions: dict[str, dict[str, float]] = field(default_factory=dict)
     """For a metric, the score that the tool itself made of each item's attempts. It stands in place of ours."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    """What was set besides the model's name and the seed. Logs of a task that differ in these are of two systems."""
 
     @property
     def test_set(self) -> str:
@@ -84,6 +86,10 @@ class LogFormat(Format):
     """The names of such files in a folder."""
     folder_is_system: bool = False
     """The files of one folder are the tasks of one system, which has the folder's name."""
+    folder_is_run: bool = False
+    """The tool makes a folder for each run, so that of the system is the one above."""
+    named_as_logged: bool = False
+    """A system has the name in its log even where the user has named its file or folder."""
     skips_unscored: bool = False
     """The tool passes over an attempt without a score if the item has others, and so do we without being told."""
 

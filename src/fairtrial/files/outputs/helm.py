@@ -71,5 +71,6 @@ FORMAT = LogFormat(
     read=_read,
     patterns=("per_instance_stats.json*",),
     folder_is_system=True,
+    named_as_logged=True,
     item="instance",
 )

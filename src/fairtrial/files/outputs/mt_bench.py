@@ -32,5 +32,6 @@ FORMAT = LogFormat(
     name="mt-bench",
     signs={Sign.FIELDS: lambda file: file.has_fields("question_id", "model", "judge", "judgment", "score", "turn")},
     read=_read,
+    named_as_logged=True,
     item="turn",
 )

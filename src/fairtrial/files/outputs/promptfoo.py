@@ -212,4 +212,4 @@ def _cell_scores(status: str, score: str, named: str, place: str) -> dict[str, f
     return {key: math.nan if math.isnan(success) else score_at(place, key, value) for key, value in values.items()}
 
 
-FORMAT = LogFormat(name="promptfoo", signs={Sign.FIELDS: _is_promptfoo}, read=_read, item="test")
+FORMAT = LogFormat(name="promptfoo", signs={Sign.FIELDS: _is_promptfoo}, read=_read, named_as_logged=True, item="test")
