@@ -143,7 +143,8 @@ def _log(name: str, header: Any, records: Iterable[Any]) -> Log:
         scores = {column: _number(epoch.values.get(key)) for column, (key, _) in columns.items()}
         scores |= {cost: epoch.sample.scores.get(cost, math.nan) for cost in costs}
         samples.append(dataclasses.replace(epoch.sample, scores=scores))
-    return Log(name, FORMAT, task, samples, notices, declared | dict.fromkeys(costs, COST), totals)
+    declared |= dict.fromkeys(costs, COST)
+    return Log(name, FORMAT, task, samples, notices, declared, totals, header["eval"].get("model"))
 
 
 def _reduced_name(key: str, reducer: str, first_reducer: str) -> str:
