@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -21,6 +22,12 @@ COST = Declared(higher_is_better=frozenset([False]), extra=True)
 UNNAMED = "unnamed"
 """The task of a log that does not name it."""
 _LONGEST_ID = 60
+_NO_SETTING = re.compile(
+    r"(.*_)?(seed|api_key|token|secret|password)|.*headers?|batch_size|device|cache_dir|verbose|max_connections"
+    r"|concurrent_requests|num_concurrent",
+    re.IGNORECASE,
+)
+"""The seed, how the work was spread, and secrets, which must not end up in a system's name."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +105,18 @@ def plain_fields(record: object) -> dict[str, Any]:
     if not isinstance(record, dict):
         return {}
     return {key: value for key, value in record.items() if isinstance(value, str | int | float)}
+
+
+def settings_in(**parts: object) -> dict[str, Any]:
+    """For `Log.settings`. A part that is a mapping gives one for each key, so that a name can show the one at stake."""
+    found = {}
+    for name, part in parts.items():
+        if not isinstance(part, dict):
+            found[name] = part
+            continue
+        inner = {str(key): value for key, value in part.items() if not _NO_SETTING.fullmatch(str(key))}
+        found |= {f"{name}.{key}": value for key, value in settings_in(**inner).items()}
+    return {name: value for name, value in found.items() if value is not None}
 
 
 def is_score(value: object) -> TypeGuard[float]:
