@@ -24,6 +24,7 @@ from fairtrial.files.outputs.eval_log import (
     is_score,
     not_a_number,
     plain_fields,
+    settings_in,
 )
 from fairtrial.files.outputs.format import File, Glimpse, Sign
 from fairtrial.files.outputs.rows import Declared
@@ -144,7 +145,13 @@ def _log(name: str, header: Any, records: Iterable[Any]) -> Log:
         scores |= {cost: epoch.sample.scores.get(cost, math.nan) for cost in costs}
         samples.append(dataclasses.replace(epoch.sample, scores=scores))
     declared |= dict.fromkeys(costs, COST)
-    return Log(name, FORMAT, task, samples, notices, declared, totals, header["eval"].get("model"))
+    model = header["eval"].get("model")
+    return Log(name, FORMAT, task, samples, notices, declared, totals, model, settings=_settings(header))
+
+
+def _settings(header: Any) -> dict[str, Any]:
+    parts = ("model_args", "model_base_url", "model_generate_config", "model_roles", "task_args", "task_version")
+    return settings_in(**{part: header["eval"].get(part) for part in parts}, plan=header.get("plan"))
 
 
 def _reduced_name(key: str, reducer: str, first_reducer: str) -> str:
