@@ -54,6 +54,7 @@ WARNINGS = {
     "encoding-guessed": _note("a file is not UTF-8, and its encoding was guessed; `--encoding` settles it"),
     "header-guessed": _note("the first line could be names or data; `--header` and `--no-header` settle it"),
     "joined-logs": _note("logs were taken for one system, though they do not show that they are of one"),
+    "no-totals": _note("a log lacks the file in which its tool gives totals and directions"),
     "skipped-files": _note("files that lie among logs were left out"),
     "skipped-lines": _note(
         "lines that are no data were left out, such as notes, blank lines or a last line that was cut short"
