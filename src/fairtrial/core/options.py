@@ -81,6 +81,8 @@ class Reading:
     """A space after a delimiter is part of the cell, unless the header has such spaces too."""
     keeps_rows: bool | None = None
     """Each row needs an answer, however few cells it fills, so its wording never makes it a note."""
+    keeps_nesting: bool | None = None
+    """A struct of Parquet or Feather stays one cell, and does not become dotted columns."""
     places: tuple[int, ...] = ()
     """Without a header, the columns that are not empty, counted from 0."""
     accept: tuple[str, ...] = ()
