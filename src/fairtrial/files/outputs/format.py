@@ -35,8 +35,9 @@ class Glimpse:
 
     def has_fields(self, *names: str) -> bool:
         """It is JSON, with each of these keys near its start."""
-        start = self.text.content[: 1 << 20]
-        return self.text.is_json() and all(re.search(rf'(?<!\\)"{name}"\s*:', start) for name in names)
+        # A pattern that starts with plain text is found many times faster than one that starts by looking behind.
+        keys = (re.compile(rf'"{name}"(?<!\\"{name}")\s*:') for name in names)
+        return self.text.is_json() and all(key.search(self.text.content, 0, 1 << 20) for key in keys)
 
     @functools.cached_property
     def is_one_document(self) -> bool:
@@ -78,6 +79,8 @@ class Format:
     """A reference may offer choices, as in { a / b }."""
     padded: bool = False
     """Blank lines at its end may be no items."""
+    also_table: bool = False
+    """Whoever names its column of systems, items or runs reads it as a table."""
     id_remedy: str = ""
     """What else to do about an id that repeats."""
 

@@ -41,14 +41,50 @@ def read_parquet(data: bytes, name: str, reading: Reading) -> Table:
     import pandas as pd
 
     with _reading_with_pyarrow(name, "Parquet"):
-        from pyarrow import parquet
-
-        layout = parquet.ParquetFile(io.BytesIO(data)).metadata
-        check_limit("columns", layout.num_columns, name)
-        stored = sum(layout.row_group(at).total_byte_size for at in range(layout.num_row_groups))
-        check_limit("bytes", max(stored, 2 * layout.num_rows * layout.num_columns), f"{name}, once decompressed,")
-        frame = pd.read_parquet(io.BytesIO(data))
+        file = _parquet_file(data, name)
+        nested = _has_structs(file.schema_arrow)
+        frame = _frame(file.read(), reading) if nested else pd.read_parquet(io.BytesIO(data))
     return table_from_stored_frame(frame, name, reading)
+
+
+def _parquet_file(data: bytes, name: str) -> Any:
+    from pyarrow import parquet
+
+    file = parquet.ParquetFile(io.BytesIO(data))
+    layout = file.metadata
+    check_limit("columns", layout.num_columns, name)
+    stored = sum(layout.row_group(at).total_byte_size for at in range(layout.num_row_groups))
+    check_limit("bytes", max(stored, 2 * layout.num_rows * layout.num_columns), f"{name}, once decompressed,")
+    return file
+
+
+def _has_structs(schema: Any) -> bool:
+    import pyarrow
+
+    return any(pyarrow.types.is_struct(column.type) for column in schema)
+
+
+def _frame(table: Any, reading: Reading) -> Any:
+    """The fields of a struct become dotted columns, as in JSON."""
+    while _has_structs(table.schema) and not reading.keeps_nesting:
+        table = table.flatten()
+    return table.to_pandas()
+
+
+def parquet_has(data: bytes, *paths: str) -> bool:
+    """Whether it is Parquet with these dotted fields. Why a file cannot be read is left for its reader to say."""
+    if not is_parquet(data):
+        return False
+    with contextlib.suppress(InputError), _reading_with_pyarrow("", "Parquet"):
+        leaves = [f"{column.path}." for column in _parquet_file(data, "").schema]
+        return all(any(leaf.startswith(f"{path}.") for leaf in leaves) for path in paths)
+    return False
+
+
+def parquet_records(data: bytes, name: str, paths: list[str]) -> list[dict[str, Any]]:
+    """Its rows with their nesting, and with only these dotted fields."""
+    with _reading_with_pyarrow(name, "Parquet"):
+        return list(_parquet_file(data, name).read(columns=paths, use_threads=False).to_pylist())
 
 
 def copy_parquet(table: Table, data: bytes, rows: Ints) -> bytes:
@@ -65,7 +101,7 @@ def is_feather(data: bytes) -> bool:
 
 def read_feather(data: bytes, name: str, reading: Reading) -> Table:
     with _reading_with_pyarrow(name, "Feather"):
-        frame = _arrow_table(data, name).to_pandas()
+        frame = _frame(_arrow_table(data, name), reading)
     return table_from_stored_frame(frame, name, reading)
 
 
