@@ -1,6 +1,7 @@
 """What was given to `compare`, opened and named: files, folders of logs, tables, and values from Python."""
 
 import dataclasses
+import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,15 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from fairtrial.core.errors import InputError
+from fairtrial.core.notices import Notice
 from fairtrial.core.options import OutputOptions
-from fairtrial.files.compression import plain_name
 from fairtrial.files.outputs.eval_log import Log, LogFormat
+from fairtrial.files.outputs.folders import companions, format_by_name, is_whole_folder, logs_in, skipped, tables_in
 from fairtrial.files.outputs.format import File
 from fairtrial.files.outputs.from_python import looks_tokenised, rows_of_values, runs_of
-from fairtrial.files.outputs.read import common_format, logs_in, open_file, table_rows, text_rows
+from fairtrial.files.outputs.read import common_format, open_file, table_rows, text_rows
 from fairtrial.files.outputs.rows import Purpose, Rows, TextFormat
 from fairtrial.files.paths import is_path, names_a_file
+from fairtrial.inputs.log_systems import Found, Source, doubts_of, systems_of
 from fairtrial.inputs.logs import rows_of_logs
+from fairtrial.inputs.system_names import Wish, distinct_names, names_of_file, wishes_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,36 +41,57 @@ class _Given:
 
 
 @dataclass(frozen=True)
-class _Run:
-    name: str | None
-    """As the user gave it."""
-    path: Any
-    content: Rows | list[Log]
-    in_folder: bool
-    """It would rather have its folder's name than its file's."""
-    one_of_several: bool = False
-    """Its file or folder holds other systems too."""
+class _Logs:
+    """Those of one file or folder."""
+
+    logs: list[Log]
+    notices: Sequence[Notice] = ()
 
 
 def open_inputs(given: Any, options: OutputOptions) -> list[Input]:
     if hasattr(given, "columns") or (isinstance(given, list) and given and isinstance(given[0], Mapping)):
         return [Input("system", table_rows(given, options), alone=True)]
-    entries = _entries(given, options.roles.reference, samples=options.samples)
+    entries = _without_companions(_entries(given, options.roles.reference, samples=options.samples))
     alone = len(entries) == 1 and entries[0].name is None
     opened = [_opened(entry, options, alone=alone) for entry in entries]
-    if alone and isinstance(opened[0], File) and not isinstance(opened[0].format, TextFormat | LogFormat):
-        name = _names_of_file(entries[0].given, folder_first=False)[0]
+    if alone and isinstance(opened[0], File) and not isinstance(opened[0].format, TextFormat):
+        name = names_of_file(entries[0].given, folder_first=False)[0]
         return [Input(name, table_rows(opened[0], options), alone=True)]
-    runs: list[_Run] = []
+    if alone and isinstance(opened[0], _Logs) and not opened[0].logs:
+        # Whoever names columns says that the files of the folder are tables.
+        tables = tables_in(Path(entries[0].given).expanduser()) if options.roles.id or options.roles.value else []
+        if tables:
+            return open_inputs(tables, options)
+    strays = _strays(entries, opened)
+    kept = [at for at in range(len(entries)) if at not in strays]
+    notices = skipped([entries[at].given for at in strays], "no log was found in them")
+    return _inputs([entries[at] for at in kept], [opened[at] for at in kept], notices, options)
+
+
+def _inputs(
+    entries: list[_Given], opened: list[File | _Logs | Rows], notices: list[Notice], options: OutputOptions
+) -> list[Input]:
+    others: list[tuple[Wish, Rows]] = []
+    logs: list[Found] = []
     for entry, item in zip(entries, _in_one_format(opened), strict=True):
-        content = _read(item, options) if isinstance(item, File) else item
-        for run in _runs_in(entry, content, folder=isinstance(item, list)):
-            _add_run(runs, run)
-    name_tasks = any(isinstance(run.content, list) and len(run.content) > 1 for run in runs)
-    return [
-        Input(name, rows_of_logs(run.content, name_tasks=name_tasks) if isinstance(run.content, list) else run.content)
-        for name, run in zip(_distinct_names(list(map(_wishes, runs))), runs, strict=True)
-    ]
+        if isinstance(item, _Logs):
+            logs += _found(entry, item.logs, alone=len(entries) == 1 and entry.name is None)
+            notices = [*notices, *item.notices]
+        else:
+            wish = entry.name or names_of_file(entry.given, folder_first=False)
+            others.append((wish, _read(item, options) if isinstance(item, File) else item))
+    systems = systems_of(logs)
+    names = distinct_names([*wishes_of(systems), *(wish for wish, _ in others)])
+    name_tasks = any(len(system.runs[0]) > 1 for system in systems)
+    notices = [*notices, *doubts_of(dict(zip(names, systems, strict=False)))]
+    inputs = []
+    for name, system in zip(names, systems, strict=False):
+        for run in system.runs:
+            rows = rows_of_logs([found.log for found in run], name_tasks=name_tasks)
+            inputs.append(Input(name, dataclasses.replace(rows, notices=(*rows.notices, *notices))))
+            notices = []
+    inputs += [Input(name, rows) for name, (_, rows) in zip(names[len(systems) :], others, strict=True)]
+    return inputs
 
 
 def check_not_tokens(given: Any, reference: Any, metrics: Iterable[str]) -> None:
@@ -119,14 +144,64 @@ def _entry(given: Any) -> _Given:
     )
 
 
-def _opened(entry: _Given, options: OutputOptions, *, alone: bool) -> File | list[Log] | Rows:
+def _path(entry: _Given) -> Path:
+    return _absolute(entry.given)
+
+
+def _absolute(path: Any) -> Path:
+    """A link keeps its own name."""
+    return Path(os.path.normpath(Path(path).expanduser().absolute()))
+
+
+def _without_companions(entries: list[_Given]) -> list[_Given]:
+    """A shell's MODEL/* gives the harness's results along with its samples."""
+    paths = {at: _path(entry) for at, entry in enumerate(entries) if entry.name is None}
+    beside = companions(paths.values())
+    return [entry for at, entry in enumerate(entries) if paths.get(at) not in beside]
+
+
+def _opened(entry: _Given, options: OutputOptions, *, alone: bool) -> File | _Logs | Rows:
+    """A log is read at once, so that its text need not be kept."""
     if not is_path(entry.given):
         return rows_of_values(f'"{entry.name}"', entry.given)
-    folder = Path(entry.given).expanduser()
-    return logs_in(folder, options) if folder.is_dir() else open_file(entry.given, options, alone=alone)
+    if (folder := Path(entry.given).expanduser()).is_dir():
+        logs, notices = logs_in(folder, options)
+        return _Logs(logs, tuple(notices))
+    file = open_file(entry.given, options, alone=alone)
+    return _Logs(file.format.read(file)) if isinstance(file.format, LogFormat) else file
 
 
-def _in_one_format(opened: list[File | list[Log] | Rows]) -> list[File | list[Log] | Rows]:
+def _strays(entries: list[_Given], opened: list[File | _Logs | Rows]) -> list[int]:
+    """The places of what holds no log, and is there only since a shell's FOLDER/* has brought it along with logs."""
+    counts = [len(item.logs) if isinstance(item, _Logs) else 0 for item in opened]
+    if sum(counts) < 2:
+        return []
+    paths = {at: _path(entry) for at, entry in enumerate(entries) if entry.name is None}
+    with_logs = {path.parent for at, path in paths.items() if counts[at]}
+    whole = {folder for folder in with_logs if is_whole_folder(folder, set(paths.values()))}
+    # A folder with no log beside two that have some is more likely a run that failed, so it is refused.
+    # But lighteval keeps the totals of all its runs in the folder "results".
+    return [
+        at
+        for at, path in paths.items()
+        if not counts[at]
+        and path.parent in whole
+        and not format_by_name(path)
+        and (not path.is_dir() or path.name == "results")
+    ]
+
+
+def _found(entry: _Given, logs: list[Log], *, alone: bool) -> list[Found]:
+    if not logs:
+        raise InputError(f"{entry.given} has no log of an evaluation tool in it. For other outputs, name the files.")
+    path = _path(entry)
+    source = Source(entry.name or None, str(entry.given), path, path.is_dir(), alone)
+    tasks = Counter(name for name, _ in {(log.name, log.task) for log in logs})
+    paths = {name: _absolute(name) if source.is_folder else path for name in tasks}
+    return [Found(log, paths[log.name], source, tasks[log.name] == 1) for log in logs]
+
+
+def _in_one_format(opened: list[File | _Logs | Rows]) -> list[File | _Logs | Rows]:
     """A damaged text file is not recognised, so it follows the others."""
     usual = common_format([item for item in opened if isinstance(item, File)])
     return [
@@ -137,80 +212,9 @@ def _in_one_format(opened: list[File | list[Log] | Rows]) -> list[File | list[Lo
     ]
 
 
-def _read(file: File, options: OutputOptions) -> Rows | list[Log]:
-    if isinstance(file.format, LogFormat):
-        return file.format.read(file)
+def _read(file: File, options: OutputOptions) -> Rows:
     if isinstance(file.format, TextFormat):
         purpose = Purpose.OUTPUTS_WITHOUT_REFERENCE if options.roles.reference is None else Purpose.OUTPUTS
         return text_rows(file, purpose, options.reading)
 
     return table_rows(file, options)
-
-
-def _runs_in(entry: _Given, content: Rows | list[Log], *, folder: bool) -> list[_Run]:
-    if not isinstance(content, list):
-        return [_Run(entry.name or None, entry.given, content, in_folder=False)]
-    systems: dict[str | None, list[Log]] = {}
-    for log in content:
-        systems.setdefault(log.system, []).append(log)
-    in_folder, several = folder or content[0].format.folder_is_system, len(systems) > 1
-    return [
-        _Run(
-            f"{entry.name}: {system}" if entry.name and several else entry.name or None,
-            entry.given,
-            logs,
-            in_folder,
-            several,
-        )
-        for system, logs in systems.items()
-    ]
-
-
-def _wishes(run: _Run) -> str | list[str]:
-    """The name that was given, or else those that it could go by."""
-    if run.name:
-        return run.name
-    of_file = _names_of_file(run.path, folder_first=run.in_folder)
-    system = run.content[0].system if isinstance(run.content, list) else None
-    return [system or of_file[0], *(f"{name}: {system}" if run.one_of_several else name for name in of_file)]
-
-
-def _add_run(runs: list[_Run], new: _Run) -> None:
-    """Logs from one folder, or that name one system, may be the tasks of one run, unless a task comes twice."""
-    for run in runs:
-        if run.name or new.name or not isinstance(run.content, list) or not isinstance(new.content, list):
-            continue
-        logs, more = run.content, new.content
-        same_folder = Path(logs[0].name).parent == Path(more[0].name).parent
-        if (
-            logs[0].format.folder_is_system
-            and logs[0].system == more[0].system
-            and (same_folder or logs[0].system is not None)
-            and {log.test_set for log in logs}.isdisjoint(log.test_set for log in more)
-        ):
-            logs.extend(more)
-            return
-    runs.append(new)
-
-
-def _names_of_file(path: Any, *, folder_first: bool) -> list[str]:
-    """The names that a file could go by, the most natural first."""
-    file = Path(path).expanduser().absolute()
-    stem = "stdin" if str(path) == "-" else Path(plain_name(file.name)).stem
-    folder = file.resolve().name if file.is_dir() else file.parent.resolve().name
-    short = [folder, stem] if folder_first else [stem, folder]
-    return [*short, file.name, f"{file.parent.name}/{file.name}", str(path)]
-
-
-def _distinct_names(wishes: Sequence[str | list[str]]) -> list[str]:
-    """A name that is given stands, and may repeat. Of a list, the first that no other run takes is chosen."""
-    chosen = {at: wish for at, wish in enumerate(wishes) if isinstance(wish, str)}
-    lists = {at: wish for at, wish in enumerate(wishes) if at not in chosen}
-    for candidates in zip(*lists.values(), strict=True):
-        proposed = {at: name for at, name in zip(lists, candidates, strict=True) if at not in chosen}
-        taken = Counter([*proposed.values(), *chosen.values()])
-        chosen |= {at: name for at, name in proposed.items() if taken[name] == 1}
-    for at, wish in lists.items():
-        if at not in chosen:
-            raise InputError(f"{wish[-1]} is given twice. To compare it with itself, name the two: a=FILE b=FILE.")
-    return [chosen[at] for at in range(len(wishes))]

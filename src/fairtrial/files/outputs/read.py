@@ -14,9 +14,9 @@ from fairtrial.core.notices import Notice
 from fairtrial.core.options import Location, OutputOptions, Reading, columns_in, mentioned
 from fairtrial.files.compression import plain_name
 from fairtrial.files.delimiter import guess_delimiter
-from fairtrial.files.outputs.eval_log import Log, LogFormat
+from fairtrial.files.outputs.eval_log import LogFormat
 from fairtrial.files.outputs.format import File, Format, Glimpse
-from fairtrial.files.outputs.registry import FORMATS, PLAIN, TABLE, format_named, format_of_bytes, format_of_text
+from fairtrial.files.outputs.registry import PLAIN, TABLE, format_named, format_of_bytes, format_of_text
 from fairtrial.files.outputs.rows import Purpose, Rows, TextFormat, rows_of_table
 from fairtrial.files.paths import exists
 from fairtrial.files.table import unused_reading
@@ -29,14 +29,14 @@ def open_file(path: Location, options: OutputOptions, *, alone: bool = False) ->
     data, name = read_bytes(path), display_name(path)
     asked = format_named(options.format) if options.format else None
     if _is_binary(data):
-        return File(name, asked or format_of_bytes(data), data)
+        return File(name, asked or _unless_table(format_of_bytes(data), options), data)
     if not data:
         raise InputError(f"{name} is empty. It needs one line or row for each item.")
     encoding = options.reading.encoding if alone else encoding_beside_others(data, options.reading.encoding)
     text = (whole_lines if options.sequential else decode)(data, name, encoding)
     if options.sequential and not text.content:
         raise InputError(f"{name} has no whole line yet. Look again when it has one.")
-    known = asked or format_of_text(_glimpse(text, options, alone=alone))
+    known = asked or _unless_table(format_of_text(_glimpse(text, options, alone=alone)), options)
     if isinstance(known, TextFormat | LogFormat):
         # A table reports for itself.
         used = ("encoding", "decimal") if isinstance(known, TextFormat) else ("encoding",)
@@ -53,9 +53,17 @@ def _is_binary(data: bytes) -> bool:
     return is_binary(data)
 
 
+def _names_rows(options: OutputOptions) -> bool:
+    roles = options.roles
+    return bool(roles.system or roles.id or roles.counters or roles.step)
+
+
+def _unless_table(known: Format, options: OutputOptions) -> Format:
+    return TABLE if known.also_table and _names_rows(options) else known
+
+
 def _glimpse(text: Text, options: OutputOptions, *, alone: bool) -> Glimpse:
-    roles, reading = options.roles, options.reading
-    rows_named = bool(roles.system or roles.id or roles.counters or roles.step)
+    roles, reading, rows_named = options.roles, options.reading, _names_rows(options)
     return Glimpse(
         text,
         alone,
@@ -154,23 +162,6 @@ def _with_index_named(frame: Any) -> Any:
         return frame
     tells = _has_dates(index) or not (index.is_unique or index.dtype.kind in "iu")
     return frame.rename_axis("index") if tells else frame
-
-
-def logs_in(folder: Path, options: OutputOptions) -> list[Log]:
-    """The logs of one run, or of all the systems that they name. The harness nests them in a folder for the model."""
-    patterns = [pattern for known in FORMATS if isinstance(known, LogFormat) for pattern in known.patterns]
-    paths = sorted(path for pattern in patterns for path in folder.rglob(pattern))
-    files = (open_file(path, options) for path in paths or sorted(folder.glob("*.json*")))
-    logs = [log for file in files if isinstance(file.format, LogFormat) for log in file.format.read(file)]
-    if not logs:
-        raise InputError(f"{folder} has no log of an evaluation tool in it. For other outputs, name the files.")
-    parents = sorted({str(Path(log.name).parent) for log in logs})
-    if len(parents) > 1 and len({(log.system, log.test_set) for log in logs}) < len(logs):
-        raise InputError(
-            f"{folder} holds the logs of several systems. "
-            f"Name each one's folder, such as {parents[0]} and {parents[1]}."
-        )
-    return logs
 
 
 def whole_lines(data: bytes, name: str, encoding: str | None) -> Text:
