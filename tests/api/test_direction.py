@@ -209,7 +209,7 @@ def test_a_declaration_outranks_the_name_and_must_be_the_same_everywhere(write, 
         for stamp, higher in (("2025-01-02T03-04-05.6", True), ("2026-01-01T00-00-00.0", False)):
             write(f"{name}/results_{stamp}.json", json.dumps({"higher_is_better": {"quiz": {"errors": higher}}}))
     result = fairtrial.compare([tmp_path / "small", tmp_path / "large"], test="t")
-    assert (result.best, codes(result)) == (("large",), [])
+    assert (result.best, set(codes(result))) == (("large",), {"skipped-files"})
     (tmp_path / "small/results_2025-01-02T03-04-05.6.json").unlink()
     with pytest.raises(fairtrial.InputError, match="declare both"):
         fairtrial.compare([tmp_path / "small", tmp_path / "large"])
