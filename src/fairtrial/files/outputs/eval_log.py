@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -22,6 +23,12 @@ UNNAMED = "unnamed"
 """The task of a log that does not name it."""
 _LONGEST_ID = 60
 _PLAIN = (str, int, float)
+_NO_SETTING = re.compile(
+    r"(.*_)?(seed|api_key|token|secret|password)|.*headers?|batch_size|device|cache_dir|verbose|max_connections"
+    r"|concurrent_requests|num_concurrent",
+    re.IGNORECASE,
+)
+"""The seed, how the work was spread, and secrets, which must not end up in a system's name."""
 
 
 @dataclass(slots=True)
@@ -78,6 +85,8 @@ class Log:
     """The field of the samples whose items belong together, as the questions on one passage do."""
     reductions: dict[str, dict[str, float]] = field(default_factory=dict)
     """For a metric, the score that the tool itself made of each item's attempts. It stands in place of ours."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    """What was set besides the model's name and the seed. Logs of a task that differ in these are of two systems."""
 
     @property
     def test_set(self) -> str:
@@ -96,6 +105,10 @@ class LogFormat(Format):
     """The files of one folder are the tasks of one system, which has the folder's name."""
     holds_totals: bool = False
     """It has no items. The one sample of each task is that task's total."""
+    folder_is_run: bool = False
+    """The tool makes a folder for each run, so that of the system is the one above."""
+    named_as_logged: bool = False
+    """A system has the name in its log even where the user has named its file or folder."""
     skips_unscored: bool = False
     """The tool passes over an attempt without a score if the item has others, and so do we without being told."""
 
@@ -104,6 +117,18 @@ def plain_fields(record: object) -> dict[str, Any]:
     if not isinstance(record, dict):
         return {}
     return {key: value for key, value in record.items() if isinstance(value, _PLAIN)}
+
+
+def settings_in(**parts: object) -> dict[str, Any]:
+    """For `Log.settings`. A part that is a mapping gives one for each key, so that a name can show the one at stake."""
+    found = {}
+    for name, part in parts.items():
+        if not isinstance(part, dict):
+            found[name] = part
+            continue
+        inner = {str(key): value for key, value in part.items() if not _NO_SETTING.fullmatch(str(key))}
+        found |= {f"{name}.{key}": value for key, value in settings_in(**inner).items()}
+    return {name: value for name, value in found.items() if value is not None}
 
 
 def is_score(value: object) -> TypeGuard[float]:
