@@ -15,7 +15,7 @@ from tests.reading import metric, scores, warned
 def test_promptfoo_s_errors_are_missing_and_its_repeats_are_samples(write):
     outcomes = {"cheap": [True, False, None, True, True, True], "dear": [True, True, True, True, False, False]}
     file = write("out.json", json.dumps(promptfoo_document(outcomes, ["x", "x", "y", "z", "z", "z"])))
-    with pytest.raises(InputError, match='test 2 of prompt 0 has no score for "success"'):
+    with pytest.raises(InputError, match='test 2 of prompt 0, whose call failed, has no score for "success"'):
         fairtrial.compare(file)
     result = fairtrial.compare(file, missing="zero")
     assert (result.to_dict()["n"], result.to_dict()["data"]["samples"]) == (3, 3)
@@ -38,7 +38,7 @@ def test_promptfoo_s_files_are_joined_by_their_tests_and_checked_against_their_t
 def test_promptfoo_s_failed_repeats_and_cached_answers_are_not_passed_over(write):
     document = promptfoo_document({"m": [True, None, True, True]}, "xxyy")
     for result in document["results"]["results"]:
-        result |= {"latencyMs": 3, "response": {"cached": True}}
+        result |= {"latencyMs": 3, "response": {"cached": True, "output": f"take {result['testIdx']}"}}
     file = write("out.json", json.dumps(document))
     with pytest.raises(InputError, match='no "success" for 1 sample'):
         fairtrial.compare(file)
