@@ -74,7 +74,8 @@ def test_helm(evals, compare):
             assert metric(parts[stat["name"]["split"]], stat["name"]["name"])["systems"][0]["score"] == pytest.approx(
                 stat["mean"]
             )
-        assert (metric(result)["name"], "totals-differ" in warned(result)) == ("exact_match", False)
+        main = "f1_score" if run.startswith("narrative_qa") else "exact_match"
+        assert (metric(result)["name"], "totals-differ" in warned(result)) == (main, False)
 
 
 def test_mt_bench_s_unparsed_verdicts_are_missing(evals, compare, refused):

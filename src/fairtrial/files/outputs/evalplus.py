@@ -1,7 +1,7 @@
 """The *_eval_results.json of EvalPlus: for each problem, whether each sample passed the base and the added tests."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from fairtrial.core.errors import InputError
@@ -30,11 +30,18 @@ def _read(file: File) -> list[Log]:
             for base, plus in _statuses(problems[problem]):
                 scores = {"base": float(_passed(base, place))}
                 if plus is not None:
-                    scores["plus"] = float(_passed(base, place) and _passed(plus, place))
+                    # The added tests are what EvalPlus is for, so they are its main score.
+                    scores = {"plus": float(_passed(base, place) and _passed(plus, place))} | scores
                 samples.append(Sample(problem, place, scores, shared))
     if not samples:
         raise InputError(f"{text.name} holds no problem. Run evalplus.evaluate again.")
-    return [Log(text.name, FORMAT, "evalplus", samples, list(text.notices), {"base": GAIN, "plus": GAIN})]
+    return [Log(text.name, FORMAT, _benchmark(problems), samples, list(text.notices), {"plus": GAIN, "base": GAIN})]
+
+
+def _benchmark(problems: Iterable[str]) -> str:
+    """The file does not name it, but its problems do: HumanEval/0, Mbpp/2."""
+    names = {problem.rpartition("/")[0].lower() for problem in problems}
+    return "+".join(sorted(names - {""})) or "evalplus"
 
 
 def _statuses(problem: Any) -> Iterator[tuple[Any, Any]]:

@@ -1,7 +1,9 @@
 """The per_instance_stats.json of a HELM run, with the run_spec.json and stats.json beside it."""
 
+import dataclasses
 import json
 import re
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -10,55 +12,111 @@ from fairtrial.core.notices import Notice
 from fairtrial.core.wording import counted
 from fairtrial.files.outputs.eval_log import Log, LogFormat, Sample, Total, expecting, is_score, json_beside, score_at
 from fairtrial.files.outputs.format import File, Sign
-from fairtrial.files.outputs.rows import Declared
+from fairtrial.files.outputs.helm_metrics import PER_UNIT, benchmark_of, declared_metrics, is_bookkeeping
+from fairtrial.files.text import Text
 
-_BOOKKEEPING = re.compile(
-    r"num_.*|finish_reason_.*|training_.*|inference_.*runtime|batch_size|prompt_truncated|max_prob|logprob|.*@\d+"
-)
 _MODEL = re.compile(r"\bmodel(?:_deployment)?=([^,]*),?")
 _SPLITS = ("split", "sub_split")
 
 
+@dataclass(frozen=True)
+class _Instance:
+    """In one training trial."""
+
+    id: str
+    place: str
+    splits: dict[str, Any] = field(default_factory=dict)
+    stats: dict[str, list[float]] = field(default_factory=dict)
+    """One value from each record that has the statistic."""
+
+
 def _read(file: File) -> list[Log]:
-    text, perturbed = file.text, 0
-    samples: dict[tuple[str, int], Sample] = {}
+    text = file.text
+    instances, notices = _instances(text)
+    with expecting(f"The run_spec.json or stats.json beside {text.name}", "HELM writes it"):
+        spec, stats = json_beside(text.name, "run_spec.json") or {}, json_beside(text.name, "stats.json") or []
+        run = str(spec.get("name") or Path(text.name).expanduser().resolve().parent.name)
+        scenario = {"scenario": spec["scenario_spec"]} if "scenario_spec" in spec else {}
+        groups, method = list(map(str, spec.get("groups") or [])), (spec.get("adapter_spec") or {}).get("method")
+        totals = [
+            Total(stat["name"]["name"], stat["mean"], within=dict.fromkeys(_SPLITS) | _splits(stat))
+            for stat in stats
+            if is_score(stat.get("mean")) and not stat["name"].get("perturbation")
+        ]
+    if method == "language_modeling" or (method is None and _has_only_likelihoods(instances)):
+        samples = list(map(_of_language_model, instances))
+        # HELM averages its other statistics over windows, and not over documents.
+        totals = [total for total in totals if total.metric in PER_UNIT]
+    else:
+        samples = [
+            Sample(one.id, one.place, {key: each[-1] for key, each in one.stats.items()}, fields=one.splits)
+            for one in instances
+        ]
+    benchmark = benchmark_of(groups)
+    keys = list(dict.fromkeys(key for sample in samples for key in sample.scores))
+    declared = declared_metrics(keys, benchmark or re.split("[:-]", run)[0])
+    samples = [
+        dataclasses.replace(
+            one, scores={key: one.scores[key] for key in declared if key in one.scores}, shared=scenario
+        )
+        for one in samples
+    ]
+    model = _MODEL.search(run)
+    return [
+        Log(
+            text.name,
+            FORMAT,
+            _MODEL.sub("", run).rstrip(",:-"),
+            samples,
+            notices,
+            declared,
+            totals,
+            system=model and model[1],
+            scenario=json.dumps(scenario, sort_keys=True) if scenario else None,
+            benchmark=benchmark,
+        )
+    ]
+
+
+def _instances(text: Text) -> tuple[list[_Instance], list[Notice]]:
+    found: dict[tuple[str, int], _Instance] = {}
+    perturbed = 0
     for place, record in text.json_records():
         if record.get("perturbation"):
             perturbed += 1
             continue
         with expecting(place, "HELM writes an instance"):
             # Each class of metrics writes a record of its own for an instance.
-            instance = str(record["instance_id"])
-            sample = samples.setdefault((instance, record["train_trial_index"]), Sample(instance, place, {}))
+            name = str(record["instance_id"])
+            instance = found.setdefault((name, record["train_trial_index"]), _Instance(name, place))
             for stat in record["stats"]:
-                sample.fields.update(_splits(stat))
+                instance.splits.update(_splits(stat))
                 if stat["count"]:
-                    sample.scores[str(stat["name"]["name"])] = score_at(place, stat["name"]["name"], stat["mean"])
-    keys = list(dict.fromkeys(key for sample in samples.values() for key in sample.scores))
-    if not keys:
+                    key = str(stat["name"]["name"])
+                    instance.stats.setdefault(key, []).append(score_at(place, key, stat["mean"]))
+    if not any(instance.stats for instance in found.values()):
         raise InputError(f"{text.name} holds no score of an unperturbed instance. Give the results of another run.")
     notices = list(text.notices)
     if perturbed:
         message = f"{text.name}: left out, as from HELM's main scores: {counted(perturbed, 'perturbed record')}."
         notices.append(Notice("skipped-lines", message))
+    return list(found.values()), notices
 
-    with expecting(f"The run_spec.json or stats.json beside {text.name}", "HELM writes it"):
-        spec, stats = json_beside(text.name, "run_spec.json") or {}, json_beside(text.name, "stats.json") or []
-        run = str(spec.get("name") or Path(text.name).expanduser().resolve().parent.name)
-        scenario = {"scenario": spec["scenario_spec"]} if "scenario_spec" in spec else {}
-        totals = [
-            Total(stat["name"]["name"], stat["mean"], within=dict.fromkeys(_SPLITS) | _splits(stat))
-            for stat in stats
-            if is_score(stat.get("mean")) and not stat["name"].get("perturbation")
-        ]
-    for sample in samples.values():
-        sample.shared.update(scenario)
-    declared = {key: Declared(extra=_BOOKKEEPING.fullmatch(key) is not None) for key in keys}
-    model, task = _MODEL.search(run), _MODEL.sub("", run).rstrip(",:-")
-    same_items = json.dumps(scenario, sort_keys=True) if scenario else None
-    return [
-        Log(text.name, FORMAT, task, list(samples.values()), notices, declared, totals, model and model[1], same_items)
-    ]
+
+def _has_only_likelihoods(instances: list[_Instance]) -> bool:
+    """Any run records the likelihood of what it generated, but only that of a given text is a score."""
+    keys = {key for instance in instances for key in instance.stats}
+    return all(map(is_bookkeeping, keys)) and any(any(instance.stats.get("logprob", [])) for instance in instances)
+
+
+def _of_language_model(instance: _Instance) -> Sample:
+    """A document that is longer than the context has a record for each window."""
+    scores, sizes = {key: sum(each) for key, each in instance.stats.items()}, {}
+    for key, (unit, _) in PER_UNIT.items():
+        if "logprob" in scores and unit in scores:
+            sizes[key] = scores[unit] if is_score(scores[unit]) else 0
+            scores[key] = scores["logprob"] / scores[unit] if scores[unit] else 0
+    return Sample(instance.id, instance.place, scores, fields=instance.splits, sizes=sizes)
 
 
 def _splits(stat: Any) -> dict[str, Any]:
