@@ -193,6 +193,10 @@ def test_the_weights_of_assertions_count_or_the_verdict_is_withheld(write, compa
     assert "totals-differ" in warned(compare(write("out.json", weighted([9, 0, 5], [5, 1, 2])), "--metric", "facts"))
 
 
+def test_systems_that_tie_on_one_metric_are_not_identical(suites, compare):
+    assert "identical-systems" not in warned(compare(suites / "promptfoo/partial.json"))
+
+
 def test_copies_from_the_cache_are_no_samples(suites, compare, refused):
     file = suites / "promptfoo/cached.json"
     assert "without the cache's copies" in refused("compare", file, "--metric", "pass^4")

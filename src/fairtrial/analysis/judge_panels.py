@@ -63,7 +63,16 @@ def judge_panels(
     metrics = tuple(found.comparisons[WHOLE] for found in decisions)
     parts, of_levels = _by_level(compared.levels, design, each, decisions)
 
-    warnings = [*compared.notices, *(notice for draft in drafts for notice in draft.notices)]
+    warnings = [
+        *compared.notices,
+        *(
+            notice
+            for draft in drafts
+            for notice in draft.notices
+            # Systems that tie on one metric and differ on another are not identical.
+            if notice.code != "identical-systems" or all(notice in other.notices for other in drafts)
+        ),
+    ]
     if not (reads_bounds or design.reads_bounds or missing):
         warnings += unused_bounds(claims, drafts[0], judging)
     warnings = [*of_levels, *warnings] if design.levels_warn_first else [*warnings, *of_levels]
