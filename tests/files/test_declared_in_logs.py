@@ -49,6 +49,12 @@ def test_any_metric_may_declare_clusters(write, compare, metrics, groups):
     assert compare(write("a.json", clustered("CCI" * 4, metrics)))["groups"] == groups
 
 
+def test_clusters_count_whichever_log_declares_them(write, compare):
+    plain = write("a.json", clustered("CCI" * 4, []))
+    declaring = write("b.json", clustered("CII" * 4, [{"name": "stderr", "options": {"cluster": "passage"}}]))
+    assert compare(plain, declaring)["groups"] == compare(declaring, plain)["groups"] == 6
+
+
 def test_inspect_s_own_reductions_count(suites, compare):
     result = compare(*sorted((suites / "inspect-threshold").iterdir()))
     assert scores(result) == pytest.approx({"a": 0.1, "b": 0.925})

@@ -290,6 +290,8 @@ class _Scatter:
     def described(self, ids: Factor | None) -> Rows:
         """The first run's other columns. What it lacks of an item is taken from the first run that has it."""
         first = self._runs[0].origin
+        # Clusters are of the items, whichever log declares them.
+        declared = [CLUSTER] if any(CLUSTER in run.origin.source.columns for run in self._runs) else []
 
         def column(name: str) -> Callable[[], Cells]:
             return lambda: self._borrowed(lambda origin: origin.column(name))
@@ -305,17 +307,16 @@ class _Scatter:
             {OUTPUT: self.cells(0, self._runs[0].cells)},
             None if ids is None else ids.texts(),
             {GOLD: shared(GOLD)} if GOLD in first.source.shared else {},
-            {name: column(name) for name in first.source.columns},
+            {name: column(name) for name in (*first.source.columns, *declared)},
             counted_ids=self._runs[0].counted,
         )
 
     def _borrowed(self, part: Callable[[Origin], Cells | None]) -> Cells:
-        own = part(self._runs[0].origin)
-        assert own is not None
-        found = self.cells(0, own)
-        holes = np.flatnonzero(self._runs[0].rows == ABSENT)
+        first, own = next((at, own) for at, run in enumerate(self._runs) if (own := part(run.origin)) is not None)
+        found = self.cells(first, own)
+        holes = np.flatnonzero(self._runs[first].rows == ABSENT)
         lenders: dict[int, tuple[Cells, int]] = {}
-        for run in self._runs[1:]:
+        for run in self._runs[first + 1 :]:
             if len(holes) and (cells := part(run.origin)) is not None:
                 lenders |= {at: (cells, int(run.rows[at])) for at in holes.tolist() if run.rows[at] != ABSENT}
                 holes = holes[run.rows[holes] == ABSENT]
