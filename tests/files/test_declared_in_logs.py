@@ -77,6 +77,11 @@ def test_a_reducer_of_one_s_own_is_not_replaced_by_the_mean(write, compare):
     assert not {"epochs-averaged", "totals-differ"} & set(warned(result))
 
 
+def test_an_unscored_epoch_does_not_undo_a_reducer_s_threshold(write, compare):
+    document = reduced([[3, 9, 2], [4, 8, 9], [None, 9, 3]], "at_least_2", [0, 1, 0])
+    assert scores(compare(write("a.json", json.dumps(document)), "--missing", "zero")) == {"a": pytest.approx(1 / 3)}
+
+
 def test_an_edited_score_outranks_the_reduction_that_was_made_before(write, compare):
     document = reduced(["CCCI"], "mean", [0, 1, 1, 0])
     document["samples"][0]["scores"]["match"]["history"] = [{"value": "I"}, {"value": "C"}]

@@ -141,10 +141,15 @@ def _reduced(log: Log, key: str, items: list[list[Sample]]) -> _Scores:
         given = [score for score in given if not math.isnan(score)]
         return reduce(given, len(attempts)) if given else math.nan
 
+    own, ours = log.reductions.get(key, {}), list(map(reduced, each))
+    values = [own.get(item[0].id, score) for item, score in zip(items, ours, strict=True)]
+    # Where the tool reduces in a way that we cannot repeat, nothing can be put in for an unscored attempt.
+    repeatable = np.allclose(values, ours, equal_nan=True)
     for at in np.flatnonzero(unscored(counts)).tolist():
-        counts["if_0"][at], counts["if_1"][at] = reduced(each[at], 0), reduced(each[at], 1)
-    own = log.reductions.get(key, {})
-    values = [own.get(item[0].id, reduced(attempts)) for item, attempts in zip(items, each, strict=True)]
+        if repeatable or items[at][0].id not in own:
+            counts["if_0"][at], counts["if_1"][at] = reduced(each[at], 0), reduced(each[at], 1)
+        else:
+            counts["if_0"][at] = counts["if_1"][at] = values[at]
     return _Scores(np.array(values, dtype=float), counts, declared)
 
 
