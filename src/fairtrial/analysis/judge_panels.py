@@ -63,7 +63,7 @@ def judge_panels(
     metrics = tuple(found.comparisons[WHOLE] for found in decisions)
     parts, of_levels = _by_level(compared.levels, design, each, decisions)
 
-    warnings = [*compared.notices, *(notice for draft in drafts for notice in draft.notices)]
+    warnings = [*compared.notices, *_about_the_whole(drafts, each[0])]
     if not (reads_bounds or design.reads_bounds or missing):
         warnings += unused_bounds(claims, drafts[0], judging)
     warnings = [*of_levels, *warnings] if design.levels_warn_first else [*warnings, *of_levels]
@@ -96,6 +96,14 @@ def judge_panels(
         versions=versions(),
     )
     return Judgement(verdicts, parts, drafts)
+
+
+def _about_the_whole(drafts: Sequence[Draft], first: Drafts[Judgeable]) -> Iterator[Notice]:
+    """Systems that tie on one metric, and differ on another or outside the average, are not identical."""
+    apart = [first.drafts[level.name] for level in first.levels if level.kind == "apart" and level.name in first.drafts]
+    for notice in (notice for draft in drafts for notice in draft.notices):
+        if notice.code != "identical-systems" or all(notice in other.notices for other in (*drafts, *apart)):
+            yield notice
 
 
 def _by_level(

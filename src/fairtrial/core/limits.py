@@ -8,7 +8,7 @@ LIMITS = {
     "bytes": (512 << 20, "bytes"),
     "line": (32 << 20, "characters in one line"),
     "columns": (100_000, "columns"),
-    "nesting": (100, "levels of nesting"),
+    "nesting": (200, "levels of nesting"),
     "resamples": (2_000_000, "resamples"),
     "grid": (10_000, "candidate settings"),
     "terms": (100_000, "polynomial terms"),

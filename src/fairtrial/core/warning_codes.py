@@ -196,6 +196,7 @@ WARNINGS = {
     "totals-differ": _withhold(
         "a log reports another total than its items give", "the items of a log count, whatever total it reports"
     ),
+    "logged-groups": _note("items count in groups, since a log declares clusters or several tasks ask one document"),
     "partial-suite": _withhold(
         "some benchmarks of a suite are left out of what is tested", "the benchmarks that were tested stand for all"
     ),

@@ -18,6 +18,8 @@ from fairtrial.core.options import Location
 from fairtrial.files.compression import DAMAGE, compression_of
 
 GUESSED_ENCODING = "guessed"
+_DEEPEST_PARSED = 200
+"""Pydantic's parser refuses JSON that nests deeper."""
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,8 @@ class Text:
 
     def lines(self) -> list[str]:
         """Only LF and CR LF end a line (or CR, in a file with no LF): U+2028 and the like do not."""
-        content = self.content
-        lines = content.replace("\r\n", "\n").split("\n") if "\n" in content else content.split("\r")
+        content = self.content.replace("\r\n", "\n") if "\r" in self.content else self.content
+        lines = content.split("\n" if "\n" in content else "\r")
         return lines[:-1] if lines[-1] == "" else lines
 
     def numbered(self) -> Iterator[tuple[int, str]]:
@@ -49,10 +51,20 @@ class Text:
         return re.match(r'\s*+(\[\s*+)?\{\s*+"', self.content) is not None
 
     def json_lines(self) -> Iterator[tuple[int, dict[str, Any]]]:
-        for number, line in self.numbered():
-            value = parse_json(line, f"{self.name}, line {number}")
+        from pydantic_core import from_json
+
+        keeps_to_the_limit = limit("nesting") >= _DEEPEST_PARSED
+        for number, line in enumerate(self.lines(), 1):
+            try:
+                # It takes half the time of the standard parser, which is left to say what is wrong with a line.
+                value = from_json(line) if keeps_to_the_limit else None
+            except (ValueError, TypeError):
+                value = None
             if not isinstance(value, dict):
-                raise InputError(f"{self.name}, line {number} is not a JSON object. Write one object a line.")
+                if not line.strip():
+                    continue
+                if not isinstance(value := parse_json(line, f"{self.name}, line {number}"), dict):
+                    raise InputError(f"{self.name}, line {number} is not a JSON object. Write one object a line.")
             yield number, value
 
     def json_records(self) -> Iterator[tuple[str, dict[str, Any]]]:

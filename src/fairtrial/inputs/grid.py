@@ -4,7 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from fairtrial.files.values.labels import captured
 from fairtrial.inputs.alignment import Alignment, Listing
 from fairtrial.inputs.folds import Folding, folding_of, tests_of
 from fairtrial.inputs.item_attributes import Order, attribute, column_of, ranks_in_time
-from fairtrial.inputs.logs import BENCHMARK, CLUSTER, TASK, canonical
+from fairtrial.inputs.logs import ASKED_AGAIN, BENCHMARK, CLUSTER, TASK, canonical
 from fairtrial.inputs.observations import Observations, Origin, Outputs, SettledRoles
 from fairtrial.inputs.panel import Sampling
 from fairtrial.inputs.roles.row_order import first_difference
@@ -163,10 +163,7 @@ class Grid:
         cells = self.of_items.get("group") or self.of_items.get("id")
         if cells is not None:
             return _grouping(cells, self.roles.options.roles.group_pattern).codes
-        if "own group" in self.of_items:
-            groups = Factor.of(self.of_items["own group"].filled("group"))
-            return groups.codes if 1 < len(groups.labels) < len(groups) else None
-        return None
+        return _grouping(self.of_items["own group"], None).codes if "own group" in self.of_items else None
 
     @functools.cached_property
     def crossed(self) -> Factor | None:
@@ -326,6 +323,8 @@ class _Scatter:
     def described(self, ids: Factor | None) -> Rows:
         """The first run's other columns. What it lacks of an item is taken from the first run that has it."""
         first = self._runs[0].origin
+        # Clusters are of the items, whichever log declares them.
+        declared = [CLUSTER] if any(CLUSTER in run.origin.source.columns for run in self._runs) else []
 
         def column(name: str) -> Callable[[], Cells]:
             return lambda: self._borrowed(lambda origin: origin.column(name))
@@ -341,17 +340,16 @@ class _Scatter:
             {OUTPUT: self.cells(0, self._runs[0].cells)},
             None if ids is None else ids.texts(),
             {GOLD: shared(GOLD)} if GOLD in first.source.shared else {},
-            {name: column(name) for name in first.source.columns},
+            {name: column(name) for name in (*first.source.columns, *declared)},
             counted_ids=self._runs[0].counted,
         )
 
     def _borrowed(self, part: Callable[[Origin], Cells | None]) -> Cells:
-        own = part(self._runs[0].origin)
-        assert own is not None
-        found = self.cells(0, own)
-        holes = np.flatnonzero(self._runs[0].rows == ABSENT)
+        first, own = next((at, own) for at, run in enumerate(self._runs) if (own := part(run.origin)) is not None)
+        found = self.cells(first, own)
+        holes = np.flatnonzero(self._runs[first].rows == ABSENT)
         lenders: dict[int, tuple[Cells, int]] = {}
-        for run in self._runs[1:]:
+        for run in self._runs[first + 1 :]:
             if len(holes) and (cells := part(run.origin)) is not None:
                 lenders |= {at: (cells, int(run.rows[at])) for at in holes.tolist() if run.rows[at] != ABSENT}
                 holes = holes[run.rows[holes] == ABSENT]
@@ -382,9 +380,26 @@ def _of_items(described: Rows, options: OutputOptions, order: Order, notices: li
         found["task"] = described.columns[TASK]()
         if BENCHMARK in described.columns:
             found["benchmark"] = described.columns[BENCHMARK]()
-        if CLUSTER in described.columns:
-            found["own group"] = described.columns[CLUSTER]()
+        if flags.group is None and flags.group_pattern is None and (own := _logged_groups(described, notices)):
+            found["own group"] = own
     return found
+
+
+def _logged_groups(described: Rows, notices: list[Notice]) -> Cells | None:
+    """Each item's cluster, or else its document if several tasks ask that, or else its place."""
+    labels: list[Any] = [None] * len(described)
+    for column, why in (
+        (ASKED_AGAIN, "are asked by several tasks"),
+        (CLUSTER, "are in clusters that the logs declare"),
+    ):
+        own = described.columns[column]().values if column in described.columns else []
+        if len(set(grouped := list(filter(None, own)))) < len(grouped):
+            labels = [mine or other for mine, other in zip(own, labels, strict=True)]
+            message = f"{counted(len(grouped), 'item')} {why}, so they count in groups. --group id would part them."
+            notices.append(Notice("logged-groups", message))
+    if not any(labels):
+        return None
+    return Cells([label or str(at) for at, label in enumerate(labels)], described.output.place)
 
 
 def _copies(found: Observations, run: int) -> dict[str, Cells]:

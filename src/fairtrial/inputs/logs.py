@@ -28,8 +28,8 @@ from fairtrial.metrics.summaries import ratio_metric
 
 TASK, BENCHMARK = "task", "benchmark"
 """The columns that name each item's task and, among several tasks, its benchmark."""
-CLUSTER = "declared cluster"
-"""The column of the groups that logs show. Any other item is a group by itself."""
+CLUSTER, ASKED_AGAIN = "declared cluster", "document of several tasks"
+"""The columns of the items that belong together. They are blank for any other."""
 _AS_JSON = json.JSONEncoder(sort_keys=True, default=str).encode
 _ADDRESS = re.compile(r" at 0x[0-9A-Fa-f]+>")
 """Python writes it into the text of an object, such as an image. It differs from run to run."""
@@ -69,8 +69,10 @@ def rows_of_logs(logs: Sequence[Log], *, name_tasks: bool) -> Rows:
     columns[TASK] = constant(cells(owners))
     if name_tasks:
         columns[BENCHMARK] = constant(cells(list(map(benchmark_of.__getitem__, owners))))
-    if name_tasks or logs[0].group:
-        columns[CLUSTER] = functools.cache(lambda: cells(_clusters([tasks[task] for task in owners], samples)))
+        columns[ASKED_AGAIN] = functools.cache(lambda: cells(_asked_again(owners, samples)))
+    if any(log.group for log in logs):
+        clusters = [_cluster(tasks[task], sample) for task, sample in zip(owners, samples, strict=True)]
+        columns[CLUSTER] = constant(cells(clusters))
     shared = _keys_of(sample.shared for sample in samples)
     return Rows(
         _name(logs),
@@ -90,19 +92,25 @@ def _keys_of(records: Iterable[dict[str, Any]]) -> list[str]:
     return list(dict.fromkeys(itertools.chain.from_iterable(records)))
 
 
-def _clusters(logs: Sequence[Log], samples: Sequence[Sample]) -> list[str]:
-    """`logs` has that of each sample. A document that several tasks ask, as with two prompts, is one cluster."""
-    documents = [canonical(sample.shared.get(DOCUMENT)) for sample in samples]
-    within = Counter(zip((log.task for log in logs), documents, strict=True))
-    found = []
-    for log, sample, document in zip(logs, samples, documents, strict=True):
-        if log.group and (label := sample.fields.get(log.group)) is not None:
-            found.append(f"{log.task}: {log.group} {label}")
-        elif sample.shared.get(DOCUMENT) and within[log.task, document] == 1:
-            found.append(document)
-        else:
-            found.append(f"{log.task}: item {sample.id}")
-    return found
+def _cluster(log: Log, sample: Sample) -> str | None:
+    label = sample.fields.get(log.group or "")
+    return None if label is None else f"{log.task}: {label}"
+
+
+def _asked_again(tasks: Sequence[str], samples: Sequence[Sample]) -> list[str | None]:
+    """The documents that several tasks ask, as with two prompts. One that recurs within a task names no item."""
+    # Few documents have all their plain fields in common with another, and only those are spelt out.
+    sketches = [tuple(sample.fields.values()) for sample in samples]
+    counts = Counter(sketches)
+    documents = [
+        canonical(document) if counts[sketch] > 1 and (document := sample.shared.get(DOCUMENT)) else None
+        for sample, sketch in zip(samples, sketches, strict=True)
+    ]
+    within = Counter(zip(tasks, documents, strict=True))
+    across = Counter(document for (_, document), count in within.items() if count == 1)
+    return [
+        one if across[one] > 1 and within[task, one] == 1 else None for task, one in zip(tasks, documents, strict=True)
+    ]
 
 
 def _benchmarks(
@@ -227,7 +235,11 @@ def _reduced(log: Log, key: str, items: list[list[Sample]]) -> _Scores:
         for at in np.flatnonzero(unscored(counts)).tolist():
             counts["if_0"][at], counts["if_1"][at] = (_reduction(reduce, each[at], stand_in) for stand_in in (0, 1))
     if own := log.reductions.get(key):
-        values = np.array([own.get(item[0].id, ours) for item, ours in zip(items, values, strict=True)])
+        ours, values = values, np.array([own.get(item[0].id, one) for item, one in zip(items, values, strict=True)])
+        if not np.allclose(values, ours, equal_nan=True):
+            # The tool reduces in a way that we cannot repeat, so nothing can be put in for an unscored attempt.
+            fixed = np.array([item[0].id in own for item in items])
+            counts["if_0"][fixed] = counts["if_1"][fixed] = values[fixed]
     return _Scores(values, counts, declared)
 
 

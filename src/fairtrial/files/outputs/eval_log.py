@@ -22,7 +22,7 @@ COST = Declared(higher_is_better=frozenset([False]), extra=True)
 UNNAMED = "unnamed"
 """The task of a log that does not name it."""
 _LONGEST_ID = 60
-_PLAIN = (str, int, float)
+_PLAIN, _NUMBERS = (str, int, float), (int, float)
 _NO_SETTING = re.compile(
     r"(.*_)?(seed|api_key|token|secret|password)|.*headers?|batch_size|device|cache_dir|verbose|max_connections"
     r"|concurrent_requests|num_concurrent",
@@ -132,7 +132,7 @@ def settings_in(**parts: object) -> dict[str, Any]:
 
 
 def is_score(value: object) -> TypeGuard[float]:
-    return isinstance(value, int | float) and abs(value) < 1e300
+    return isinstance(value, _NUMBERS) and abs(value) < 1e300
 
 
 def score_at(place: str, name: str, value: object) -> float:

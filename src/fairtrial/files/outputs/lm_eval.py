@@ -5,6 +5,7 @@ import dataclasses
 import functools
 import json
 import math
+import os
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -41,6 +42,8 @@ _OLD_NAME = re.compile(r"(pretrained|model)__.+")
 """Up to version 0.4.2 a file was named for the model's arguments, and then for the task."""
 _TIME = r"_\d{4}-\d\d-\d\dT[\d:.-]+"
 """What the files of one run end in."""
+_RIGHT_OR_WRONG, _NO_PLAIN_MEANS = (0.0, 1.0), {*_RATIOS, "perplexity"}
+"""Most scores are of the first kind, and need no further look."""
 _IDS = (int, str)
 _SHARED = ((DOCUMENT, "doc", "doc_hash"), ("target", "target", "target_hash"), (PROMPT, "prompt_hash", "arguments"))
 _NO_RESULTS = Results(None)
@@ -70,27 +73,29 @@ def _is_lm_eval(file: Glimpse) -> bool:
 
 def _read(file: File) -> list[Log]:
     text = file.text
-    records = list(text.json_records())
-    for place, record in records:
-        if not isinstance(record.get("doc_id"), _IDS) or not isinstance(record.get("metrics", []), list):
-            raise InputError(f"{place} has no doc_id or no list of metrics. Use a file that --log_samples wrote.")
-    # Older versions write a line for each filter too, but do not name it.
-    repeats = set(Counter(str(record["doc_id"]) for _, record in records if "filter" not in record).values())
-    unnamed_filters = len(repeats) == 1 and repeats != {1}
-
     samples: dict[str, Sample] = {}
     seen, composite, faults = dict[tuple[str, str], int](), set[str](), dict[str, str]()
-    for place, record in records:
-        key, named = str(record["doc_id"]), record.get("filter")
-        line = key, str(named)
-        seen[line] = count = seen.get(line, 0) + 1
-        if unnamed_filters and named is None:
-            named = f"filter-{count}"
-        elif count > 1:
-            raise InputError(f"{place} repeats doc_id {key}. Keep one line for each document and filter.")
-        if key not in samples:
-            samples[key] = Sample(key, place, {}, _shared(record), plain_fields(record.get("doc")))
-        _add_scores(samples[key], record, "" if named is None else f",{named}", faults, composite)
+    unnamed: list[tuple[str, dict[str, Any], Sample]] = []
+    for place, record in text.json_records():
+        doc_id, named = record.get("doc_id"), record.get("filter")
+        if not isinstance(doc_id, _IDS) or not isinstance(record.get("metrics", []), list):
+            raise InputError(f"{place} has no doc_id or no list of metrics. Use a file that --log_samples wrote.")
+        if (sample := samples.get(key := str(doc_id))) is None:
+            sample = samples[key] = Sample(key, place, {}, _shared(record), plain_fields(record.get("doc")))
+        if named is None:
+            unnamed.append((place, record, sample))
+        elif (line := (key, f",{named}")) in seen:
+            raise _repeated(place, key)
+        else:
+            seen[line] = 1
+            _add_scores(sample, record, line[1], faults, composite)
+    # Older versions write a line for each filter too, but do not name it.
+    repeats = set(Counter(sample.id for _, _, sample in unnamed).values())
+    for place, record, sample in unnamed:
+        seen[sample.id, ""] = count = seen.get((sample.id, ""), 0) + 1
+        if count > 1 and len(repeats) > 1:
+            raise _repeated(place, sample.id)
+        _add_scores(sample, record, f",filter-{count}" if min(repeats) > 1 else "", faults, composite)
 
     keys = list(dict.fromkeys(key for sample in samples.values() for key in sample.scores))
     composite -= {key.partition(",")[0] for key in keys}
@@ -108,16 +113,23 @@ def _read(file: File) -> list[Log]:
     return [_as_declared(Log(text.name, FORMAT, UNNAMED, list(samples.values()), notices), keys, faults)]
 
 
+def _repeated(place: str, doc_id: str) -> InputError:
+    return InputError(f"{place} repeats doc_id {doc_id}. Keep one line for each document and filter.")
+
+
 def _add_scores(
     sample: Sample, record: dict[str, Any], suffix: str, faults: dict[str, str], composite: set[str]
 ) -> None:
     """The metrics that have no score for one item are added to `composite`."""
-    for metric in map(str, record.get("metrics") or [name for name in record if name not in _NOT_METRICS]):
-        value = record.get(metric)
+    for listed in record.get("metrics") or [name for name in record if name not in _NOT_METRICS]:
+        metric = str(listed)
+        value: Any = record.get(metric)
+        if value in _RIGHT_OR_WRONG and metric not in _NO_PLAIN_MEANS:
+            sample.scores[metric + suffix] = float(value)
+            continue
         # An item's "perplexity" is its log-likelihood; the harness reports exp(-mean), which ranks the other way.
         key = ("log_likelihood" if metric == "perplexity" else metric) + suffix
-        if not isinstance(value, float):
-            value = _decoded(value)
+        value = _decoded(value)
         if value == -1 and metric.isdecimal():
             continue  # RULER names its metrics by length, and gives a document -1 for every length but its own.
         if metric not in _RATIOS and is_score(value):
@@ -157,7 +169,7 @@ def _parts_of_ratio(metric: str, value: Any) -> tuple[float, float] | None:
 def _as_declared(log: Log, keys: list[str], faults: dict[str, str]) -> Log:
     """With what the results files beside it say. Only the totals of this very run count."""
     file = Path(log.name).expanduser()
-    beside = sorted(path.name for path in file.parent.glob("*.json*"))
+    beside = sorted(entry.name for entry in os.scandir(file.parent))
     time = found[0] if (found := re.search(rf"{_TIME}(?=\.jsonl)", file.name)) else ""
     # --output_path may have given the results another name.
     own = [name for name in beside if (name.endswith(f"{time}.json") if time else name == "results.json")]
@@ -168,12 +180,14 @@ def _as_declared(log: Log, keys: list[str], faults: dict[str, str]) -> Log:
     this_run = knowing if knowing in every[: len(own)] else _NO_RESULTS
     logged = _tasks_of(tuple(beside), tuple(every))
     by_name = {} if knowing.declares_groups else families(logged)
+    name = own[0].removesuffix(f"{time}.json") if own else "results"
     return dataclasses.replace(
         log,
         task=task,
         declared=_declared(keys, knowing.directions(task), faults),
         totals=this_run.totals(task, keys),
-        system=this_run.model,
+        system=this_run.model if name == "results" else name,
+        settings=this_run.settings(task),
         benchmark=knowing.benchmarks[task][0] if task in knowing.benchmarks else by_name.get(task),
         absent=tuple(other for other in this_run.tasks if other not in logged and other != task),
     )

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from fairtrial.core.errors import InputError
-from fairtrial.files.outputs.eval_log import Log, LogFormat, Sample, Total, is_score
+from fairtrial.files.outputs.eval_log import Log, LogFormat, Sample, Total, is_score, settings_in
 from fairtrial.files.outputs.format import File, Glimpse, Sign
 from fairtrial.files.outputs.rows import Declared
 from fairtrial.files.text import parse_json
@@ -29,8 +29,22 @@ class Results:
 
     @property
     def model(self) -> str | None:
+        """The harness makes up a name for a model that has no arguments."""
         name = self._part().get("model_name")
-        return name if isinstance(name, str) and name else None
+        return name if isinstance(name, str) and name and name in map(str, self._model_args.values()) else None
+
+    @property
+    def _model_args(self) -> dict[str, Any]:
+        return _as_mapping(self._part("config").get("model_args"))
+
+    def settings(self, task: str) -> dict[str, Any]:
+        config, whole = self._part("config"), self._part()
+        return settings_in(
+            model_args=self._model_args,
+            gen_kwargs=_as_mapping(config.get("gen_kwargs")),
+            num_fewshot=self._part("n-shot").get(task, config.get("num_fewshot")),
+            **{name: whole.get(name) for name in ("chat_template_sha", "system_instruction_sha")},
+        )
 
     def directions(self, task: str) -> dict[str, Any]:
         return self._part("higher_is_better", task)
@@ -96,6 +110,15 @@ class Results:
         return found
 
 
+def _as_mapping(arguments: Any) -> dict[str, Any]:
+    """Older versions keep them as they were typed: a=1,b=2."""
+    if isinstance(arguments, str):
+        return {
+            name.strip(): value for name, _, value in (part.partition("=") for part in arguments.split(",")) if name
+        }
+    return arguments if isinstance(arguments, dict) else {}
+
+
 @functools.lru_cache(maxsize=4)
 def families(tasks: tuple[str, ...]) -> dict[str, str]:
     """Where no file declares the groups: for each task that its name shows to be a subject, its benchmark."""
@@ -155,6 +178,7 @@ def _read(file: File) -> list[Log]:
                 benchmark=results.benchmarks[task][0] if task in results.benchmarks else by_name.get(task),
                 # Before the harness had groups, papers gave the plain mean of the subjects.
                 subtasks_alike=task in by_name,
+                settings=results.settings(task),
             )
         )
     return logs

@@ -38,6 +38,7 @@ class Task:
     higher_is_better: Mapping[str, bool] = field(default_factory=dict)
     scenario: str | None = None
     benchmark: str | None = None
+    """That whose score is the plain mean of this task's and others'."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     notices: tuple[Notice, ...] = ()
 
@@ -193,6 +194,7 @@ def _log(empty: Log, records: list[tuple[str, Record]], layout: Layout, summary:
         totals=totals,
         scenario=task.scenario,
         benchmark=task.benchmark,
+        subtasks_alike=task.benchmark is not None,
         settings=settings,
     )
 

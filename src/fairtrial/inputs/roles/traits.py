@@ -13,7 +13,7 @@ from fairtrial.core.factor import ABSENT, Factor, combined, first_rows, occurren
 from fairtrial.core.options import Reading, mentioned
 from fairtrial.files.values.column_names import Counted, counted_by, named_like_time, phrase_of
 from fairtrial.inputs.item_attributes import ranks_in_time
-from fairtrial.inputs.logs import BENCHMARK, CLUSTER, TASK
+from fairtrial.inputs.logs import ASKED_AGAIN, BENCHMARK, CLUSTER, TASK
 from fairtrial.inputs.observations import Observations, Origin
 
 _FEWEST_LEVELS, _MANY_VALUES, _FEWEST_TIMES = 3, 10, 20
@@ -66,7 +66,11 @@ def _fields_of_logs(found: Observations, listed: Sequence[tuple[Origin, Ints]]) 
     named = {name.casefold() for name in mentioned(*found.roles.options.roles.of_items.values())}
     tasks = Factor.stacked([_in_grid(_labels(origin, TASK), rows) for origin, rows in listed])
     for name in found.origins[0].source.columns:
-        if name in (TASK, BENCHMARK, CLUSTER) or name.casefold() in named or _has_fractions(found.origins[0], name):
+        if (
+            name in (TASK, ASKED_AGAIN, BENCHMARK, CLUSTER)
+            or name.casefold() in named
+            or _has_fractions(found.origins[0], name)
+        ):
             continue
         if not all(origin.has(name) for origin, _ in listed):
             continue
