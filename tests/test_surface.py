@@ -28,7 +28,7 @@ KEYWORDS = {
     "compare": (
         f"{JUDGING} {READING} {SCORING} average bounds by filter fold folds force format id ignore normalize "
         "missing oracles out plot reference repeat run samples system tokenize unpaired value human rater sequential "
-        "keep step where time"
+        "keep step where time each se n"
     ),
     "race": (
         f"{READING} alpha bounds budget claim filter force format higher id ignore jobs lower lower_is_better margin "
@@ -40,7 +40,7 @@ KEYWORDS = {
     ),
     "rank": (
         f"{JUDGING} {READING} dataset drop_incomplete force higher ignore lower lower_is_better metrics out plot "
-        "system value by failed_last keep step where group"
+        "system value by failed_last keep step where group se n"
     ),
     "power": "accuracies adjust alpha claim comparisons disagreement effect force n out plot power sd",
     "synth": "degree features force groups imbalance irrelevant noise out plot rows seed terms",

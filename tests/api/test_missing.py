@@ -164,7 +164,10 @@ def test_a_log_may_lack_items_and_whole_tasks(write):
     write("a/samples_one.jsonl", harness_lines([[1, 0, 1, 1]]))
     first = write("a/samples_two.jsonl", harness_lines([[0, 0]])).parent
     second = write("b/samples_one.jsonl", harness_lines([[1, 1, None]])).parent
-    assert scores(fairtrial.compare([first, second], missing="drop")) == {"a": 0.5, "b": 1}
+    with pytest.raises(fairtrial.InputError, match=r"no log of two(.|\n)*benchmark!=two"):
+        fairtrial.compare([first, second], missing="drop")
+    for options in ({"average": "item"}, {"where": "benchmark!=two"}):
+        assert scores(fairtrial.compare([first, second], missing="drop", **options)) == {"a": 0.5, "b": 1}
     zeroed = fairtrial.compare([first, second], missing="zero", average="task")
     assert scores(zeroed) == pytest.approx({"a": 0.375, "b": 0.25})
 

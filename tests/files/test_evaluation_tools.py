@@ -139,7 +139,7 @@ def test_a_helm_suite_has_a_system_for_each_model_and_a_task_for_each_scenario(w
             (run / "run_spec.json").write_text(json.dumps({"name": f"{scenario}model={model}"}))
     for given in (run.parent, sorted(run.parent.iterdir())):
         result = fairtrial.compare(given, by="task")
-        assert [one.name for one in result.metrics] == ["exact_match"]
+        assert [one["metric"] for one in result.to_dict()["data"]["benchmarks"]] == ["exact_match"] * 2
         assert (scores(result), result.to_dict()["n"]) == (pytest.approx({"a": 1 / 2, "b": 1 / 6}), 6)
         assert [part["name"] for part in result.to_dict()["by"]] == ["boolq", "mmlu:subject=law"]
     (run / "stats.json").write_text(json.dumps([{"name": {"name": "exact_match", "split": "test"}, "mean": 0.9}]))

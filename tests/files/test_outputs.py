@@ -161,10 +161,10 @@ def test_the_epochs_of_a_sample_are_one_item(compare, write, form):
 def test_a_metric_of_some_tasks_covers_those_and_fields_of_the_documents_can_group(compare, write):
     folder = write("m/samples_one.jsonl", harness_lines([[1, 0, 1, 1]])).parent
     write("m/samples_two.jsonl", harness_lines([[0, 0, 1, 0]], metric="exact_match"))
-    result = compare(folder, "--by", "subject")
+    result = compare(folder, "--by", "subject", "--average", "item")
     assert (scores(result, "acc,none"), scores(result, "exact_match,none")) == ({"m": 0.75}, {"m": 0.25})
     assert [scores(part, "acc,none") for part in result["by"]] == [{"m": 1}, {"m": 0.5}]
-    assert metric(compare(folder, "--metric", "exact_match"))["name"] == "exact_match,none"
+    assert metric(compare(folder, "--metric", "exact_match", "--average", "item"))["name"] == "exact_match,none"
 
 
 KALDI = keyed(REFERENCE, "{id} {text}")

@@ -28,8 +28,8 @@ class Factor:
     @classmethod
     def stacked(cls, factors: Sequence["Factor"]) -> "Factor":
         """The rows of one after those of another. Equal labels get one code."""
-        # The systems of one table share their list of labels, which then needs no looking up.
-        if all(factor.labels is factors[0].labels for factor in factors):
+        # Systems mostly have the same list of labels, which then needs no looking up.
+        if all(factor.labels is factors[0].labels or factor.labels == factors[0].labels for factor in factors):
             return cls(np.concatenate([factor.codes for factor in factors]), factors[0].labels)
         every = cls.of(label for factor in factors for label in factor.labels)
         starts = np.cumsum([len(factor.labels) for factor in factors])[:-1]

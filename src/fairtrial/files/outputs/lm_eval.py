@@ -189,7 +189,7 @@ def _as_declared(log: Log, keys: list[str], faults: dict[str, str]) -> Log:
         system=this_run.model if name == "results" else name,
         settings=this_run.settings(task),
         benchmark=knowing.benchmarks[task][0] if task in knowing.benchmarks else by_name.get(task),
-        absent=tuple(other for other in this_run.tasks if other not in logged and other != task),
+        absent=tuple(other for other in this_run.tasks if other not in logged and other != task and this_run.figures(other)),
     )
 
 

@@ -82,7 +82,7 @@ class Results:
     @functools.cached_property
     def tasks(self) -> list[str]:
         groups = {*self._members, *self._part("groups")}
-        return [name for name in self._part("results") if name not in groups and self.figures(name)]
+        return [name for name in self._part("results") if name not in groups]
 
     def _leaves(self, group: str, above: Sequence[str] = ()) -> Iterator[str]:
         for member in self._members.get(group, ()):
@@ -154,7 +154,7 @@ def _is_results(file: Glimpse) -> bool:
 def _read(file: File) -> list[Log]:
     text = file.text
     results = Results(parse_json(text.content, text.name))
-    if not (tasks := results.tasks):
+    if not (tasks := list(filter(results.figures, results.tasks))):
         raise InputError(f"{text.name} holds no score of a task. Give the results file as the harness wrote it.")
     by_name = {} if results.declares_groups else families(tuple(tasks))
     logs = []

@@ -41,7 +41,9 @@ def with_average_implied(options: OutputOptions, every: Sequence[Rows]) -> Outpu
 
 
 def is_suite(every: Sequence[Rows]) -> bool:
-    return len({name for rows in every for name in benchmarks_in(rows)}) > 1
+    """Runs of one task each are compared on it, whatever they call it."""
+    several = any(len(rows.benchmarks) > 1 for rows in every)
+    return several and len({name for rows in every for name in benchmarks_in(rows)}) > 1
 
 
 def with_main_scores(roles: SettledRoles, wanted: Wanted) -> SettledRoles:

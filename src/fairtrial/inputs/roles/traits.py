@@ -76,6 +76,8 @@ def _fields_of_logs(found: Observations, listed: Sequence[tuple[Origin, Ints]]) 
             continue
         labels = Factor.stacked([_in_grid(_labels(origin, name), rows) for origin, rows in listed])
         known = np.flatnonzero(labels.codes != ABSENT)
+        if not len(known):
+            continue
         own = tasks.codes[known]
         values = np.bincount(own[first_rows(combined(own, labels.codes[known]))], minlength=len(tasks.labels))
         telling = (values >= _MANY_VALUES) & (values < 0.9 * np.bincount(own, minlength=len(tasks.labels)))
