@@ -43,13 +43,10 @@ def held_to_parts(
     if untested:
         notes.append(f"The scores go against it on {listing(untested, 30)}, where it cannot be tested.")
     if unproven:
-        notes.append(f"It is not established on {listing(unproven, 8)}.")
+        notes.append(f"It lacks proof on {listing(unproven, 8)}.")
     if not notes:
         return outcome
-    opening = "It holds on the whole. But" if outcome.established else ""
-    if outcome.established and not fallen:
-        notes[0] = notes[0][0].lower() + notes[0][1:]
-    note = " ".join(filter(None, [opening, *notes]))
+    note = " ".join(filter(None, [None if outcome.established else outcome.note, *notes]))
     return dataclasses.replace(outcome, established=False, note=note, fails_on=(*fallen, *untested, *unproven))
 
 

@@ -87,10 +87,14 @@ def adjusted_for_each_other(each: Sequence[Drafts[Judgeable]]) -> list[Drafts[Ju
 
 
 def decided(found: Drafts[Judgeable], claims: Sequence[Claim]) -> Decisions:
-    """The pairs of the levels are adjusted across all levels."""
+    """The pairs of the benchmarks are adjusted across all benchmarks, and those of other levels across those."""
     levels = [name for name in found.drafts if name is not WHOLE]
     comparisons: dict[str | None, Comparison] = {}
-    families: list[list[str | None]] = [[*levels, WHOLE]] if found.as_one_family else [[WHOLE], [*levels]]
+    benchmarks = {level.name for level in found.levels if level.kind != "part"}
+    of_parts = [name for name in levels if name not in benchmarks]
+    families: list[list[str | None]] = [[WHOLE], [name for name in levels if name in benchmarks], [*of_parts]]
+    if found.as_one_family:
+        families = [[*levels, WHOLE]]
     for family in filter(None, families):
         beside = [one for other in found.beside for key, one in other.items() if (key is WHOLE) == (WHOLE in family)]
         comparisons |= zip(family, judge([found.drafts[key] for key in family], found.judging, beside), strict=True)

@@ -13,6 +13,7 @@ from fairtrial.analysis.resampling.units import item_parts
 from fairtrial.core.arrays import Floats, Matrix
 from fairtrial.core.errors import InputError
 from fairtrial.core.factor import combined, count_distinct
+from fairtrial.core.options import Directions
 from fairtrial.core.predictions import Items
 from fairtrial.core.results.facts import BenchmarkFacts
 from fairtrial.inputs.compared import Compared
@@ -30,12 +31,14 @@ class _Benchmark:
     level: Level
     place: int
     """That of its main metric among the panels."""
+    metric: Metric
+    """That, with the direction which it has here."""
     why_apart: str | None
 
 
-def as_suite(read: SystemOutputs) -> SystemOutputs:
+def as_suite(read: SystemOutputs, said: Directions) -> SystemOutputs:
     """With the average as the first metric, and each benchmark as a level on its own metric."""
-    benchmarks = _benchmarks(read.compared.benchmarks, read.compared.panels)
+    benchmarks = _benchmarks(read.compared.benchmarks, read.compared.panels, said)
 
     def joined(compared: Compared[Panel]) -> Compared[Panel]:
         return _joined(compared, benchmarks)
@@ -46,9 +49,7 @@ def as_suite(read: SystemOutputs) -> SystemOutputs:
         missing = dataclasses.replace(missing, filled_with=lambda stand_ins: joined(filled_with(stand_ins)))
     # A doubt about any benchmark's scores is one about the average.
     notices = [dataclasses.replace(notice, metric=None) for notice in compared.notices]
-    facts = [
-        BenchmarkFacts(name=one.level.name, metric=read.compared.panels[one.place].metric.name) for one in benchmarks
-    ]
+    facts = [BenchmarkFacts(name=one.level.name, metric=one.metric.name) for one in benchmarks]
     for entry, one in zip(facts, benchmarks, strict=True):
         if one.why_apart:
             entry["not_averaged"] = one.why_apart
@@ -64,10 +65,10 @@ def _covers(panel: Panel, level: Level) -> bool:
     return bool(level.rows[panel.places_among_all].any())
 
 
-def _benchmarks(levels: Sequence[Level], panels: Sequence[Panel]) -> list[_Benchmark]:
+def _benchmarks(levels: Sequence[Level], panels: Sequence[Panel], said: Directions) -> list[_Benchmark]:
     """The average is of those that share a scale and a direction: shares if there are any, and else the commonest."""
     places = [next(at for at, panel in enumerate(panels) if _covers(panel, level)) for level in levels]
-    metrics = [panels[at].metric for at in places]
+    metrics = [_as_said(panels[at].metric, level.name, said) for at, level in zip(places, levels, strict=True)]
     scales = _scales([panels[at].take(level.rows) for at, level in zip(places, levels, strict=True)])
     kinds = [(scale, _direction(metric)) for scale, metric in zip(scales, metrics, strict=True)]
     counts = Counter(kind for kind, at in zip(kinds, places, strict=True) if has_parts(panels[at]))
@@ -82,13 +83,25 @@ def _benchmarks(levels: Sequence[Level], panels: Sequence[Panel]) -> list[_Bench
         name, why = (metric.label or metric.name).removesuffix(",none"), None
         if own_scale != scale or not has_parts(panels[at]):
             why = f"{name} is on another scale"
+            if metric.certainty == "assumed":
+                # What is taken for granted of the other scores need not hold for these.
+                note = f"To say which way is better there, pass --higher {level.name} or --lower {level.name}."
+                metric = dataclasses.replace(metric, certainty="unknown", note=note)
         elif own_direction is None and direction is not None:
             why = f"nothing says which way is better for {name}"
         elif own_direction != direction:
             why = f"{'higher' if own_direction else 'lower'} is better for {name}"
         level = dataclasses.replace(level, kind="apart" if why else "averaged", takes_margin=own_scale == scale)
-        found.append(_Benchmark(level, at, why))
+        found.append(_Benchmark(level, at, metric, why))
     return found
+
+
+def _as_said(metric: Metric, benchmark: str, said: Directions) -> Metric:
+    if benchmark in said.lower and benchmark in said.higher:
+        raise InputError(f'--lower and --higher both name "{benchmark}". Leave one out.')
+    if benchmark not in (*said.lower, *said.higher):
+        return metric
+    return dataclasses.replace(metric, higher_is_better=benchmark in said.higher, certainty="known", note=None)
 
 
 def _direction(metric: Metric) -> bool | None:
@@ -124,7 +137,8 @@ def _joined(compared: Compared[Panel], benchmarks: Sequence[_Benchmark]) -> Comp
         for one in benchmarks
     ]
     levels = [*own, *_further_levels(compared.levels, own)]
-    sources = [[(level, panels[one.place]) for level, one in zip(own, benchmarks, strict=True)]]
+    main = [_directed(panels[one.place], one.metric) for one in benchmarks]
+    sources = [list(zip(own, main, strict=True))]
     for at, panel in enumerate(panels):
         covered = [(level, one) for level, one in zip(own, benchmarks, strict=True) if _covers(panel, level)]
         if any(one.place != at for _, one in covered):
@@ -138,6 +152,13 @@ def _joined(compared: Compared[Panel], benchmarks: Sequence[_Benchmark]) -> Comp
         within = {level.name: _within(level, list(parts.values()), averaged, name) for level in levels[len(own) :]}
         of_levels.append({key: _without_lone_groups(one) for key, one in (parts | within).items() if one is not None})
     return dataclasses.replace(compared, panels=averages, levels=levels, of_levels=of_levels)
+
+
+def _directed(panel: Panel, metric: Metric) -> Panel:
+    if panel.independent:
+        samples = {name: _directed(own, metric) for name, own in panel.independent.items()}
+        return dataclasses.replace(panel, metric=metric, independent=samples)
+    return dataclasses.replace(panel, metric=metric, scored=panel.statistics)
 
 
 def _further_levels(levels: Sequence[Level], benchmarks: Sequence[Level]) -> list[Level]:

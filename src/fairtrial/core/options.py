@@ -146,6 +146,11 @@ class Directions:
     higher: tuple[str, ...] = ()
     lower_is_better: bool | None = None
 
+    def without(self, benchmarks: Sequence[str]) -> "Directions":
+        """In a suite a flag may name a benchmark. What is left is about metrics."""
+        lower, higher = (tuple(name for name in own if name not in benchmarks) for own in (self.lower, self.higher))
+        return Directions(lower, higher, self.lower_is_better)
+
 
 @dataclass(frozen=True)
 class Scoring:

@@ -65,7 +65,9 @@ def _among_others(system: System, own: list[Path]) -> list[str]:
     marks = " ".join(mark for mark in system.marks if mark not in source.path.parts)
     with_model = f"{model} {marks}" if model and marks else None
     # A setting means little without its model, where the name of a file or folder speaks for itself.
-    natural = (subfolder, model, with_model if with_model and "=" in marks else marks, with_model)
+    named_by_user = len({found.path for found in system.logs}) == 1 and not is_tool_made(first) and system.marks
+    own_file = stem_of(first.path) if named_by_user else None
+    natural = (subfolder, model, own_file, with_model if with_model and "=" in marks else marks, with_model)
     short = [name for name in natural if name] or [stem_of(first.path)]
     outer = names_of_file(source.given, folder_first=source.is_folder or known.folder_is_system)
     longer = [*(f"{outer[0]}: {name}" for name in short), *(f"{name}: {short[0]}" for name in outer[1:])]

@@ -13,7 +13,7 @@ from fairtrial.inputs.grid import Grid
 from fairtrial.inputs.observations import Observations, Origin, Outputs
 from fairtrial.inputs.panel import Panel
 from fairtrial.metrics.attempts import tally
-from fairtrial.metrics.score_names import usual_range, way_of
+from fairtrial.metrics.score_names import may_be_a_share
 
 
 def with_totals(found: Observations) -> Observations:
@@ -33,8 +33,8 @@ def with_totals(found: Observations) -> Observations:
         return found
     if flags.se is not None and (len(found.values) > 1 or len(first.roles.systems) > 1):
         raise InputError(
-            f'--se "{flags.se}" is one column, and {first.name} has several of scores. Name one with --value, in a '
-            "table with a row for each system."
+            f'--se "{flags.se}" is one column, and {first.source.name} has several of scores. Pick one with --value or '
+            "--where, in a table with a row for each system."
         )
     counts = list(map(_tally, found.origins, [flags.se] * len(found.origins), [flags.n] * len(found.origins)))
     values = {key: list(map(Outputs, (own.cells for own in runs), counts)) for key, runs in found.values.items()}
@@ -63,14 +63,14 @@ def with_errors(panel: Panel, grid: Grid) -> Panel:
         raise InputError(f"Totals have no {panel.metric.name}, since that takes the items. Leave out --metric.")
     scores, rows, first = panel.scores(), panel.places_among_all, grid.origins[0]
     every, name = np.concatenate(list(scores.values())), panel.metric.label or panel.metric.name
-    # Logs give shares from 0 to 1. The name of a loss or a cost shows that it is none.
+    # Logs give shares from 0 to 1.
     top = 100 if every.max() > 1 and not first.is_log else 1
-    may_be_share = usual_range(name, every.tolist()) != (0, math.inf) or way_of(name) is None
+    may_be_share = may_be_a_share(name, every.tolist())
     totals = {}
     for system, (own,) in grid.by_system(grid.values[panel.key]).items():
         errors, sizes, shares = own.tally["error"][rows], own.tally["size"][rows], scores[system] / top
-        is_share = may_be_share & (sizes > 0) & (shares >= 0) & (shares <= 1)
-        is_share &= np.isnan(errors) | _are_binomial(errors / top, shares, sizes)
+        is_share = np.where(np.isnan(errors), may_be_share, _are_binomial(errors / top, shares, sizes))
+        is_share &= (sizes > 0) & (shares >= 0) & (shares <= 1)
         if not first.is_log and len(lacking := np.flatnonzero(np.isnan(errors) & ~is_share)):
             raise InputError(
                 f"{panel.places[system](lacking[0])} has {scores[system][lacking[0]]:g} with no standard error, and a "

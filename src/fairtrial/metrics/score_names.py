@@ -227,6 +227,16 @@ def usual_range(name: str, scores: Sequence[float]) -> tuple[float, float]:
     return UNBOUNDED
 
 
+def may_be_a_share(name: str, scores: Sequence[float]) -> bool:
+    """A loss or a cost is none, unless its name says so.
+
+    >>> [may_be_a_share(name, [12.5]) for name in ("accuracy", "mmlu", "error_rate", "perplexity", "rmse")]
+    [True, True, True, False, False]
+    """
+    says_so = not {"rate", "pct", "percent", "share", "frac"}.isdisjoint(_split(name))
+    return says_so or usual_range(name, scores) in (UNIT, PERCENT) or way_of(name) != "lower"
+
+
 def with_named_range(metric: Metric, name: str, scores: Sequence[float]) -> Metric:
     implied = usual_range(name, scores)
     return metric if implied == UNBOUNDED else dataclasses.replace(metric, named_range=implied)

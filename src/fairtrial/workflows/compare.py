@@ -104,7 +104,7 @@ def _read(inputs: Sequence[Input], wanted: Wanted, options: CompareOptions) -> _
     judging, claims = settled(options.judging, list(found.systems))
     outputs = system_outputs(found, wanted, options)
     if outputs.compared.benchmarks:
-        outputs = as_suite(outputs)
+        outputs = as_suite(outputs, options.scoring.directions)
     _check_claims(claims, judging, outputs)
     if options.oracles:
         require_direction(outputs.compared.panels[0].metric, "--oracles")
@@ -117,8 +117,10 @@ def _check_claims(claims: Sequence[Claim], judging: Judging, read: SystemOutputs
         raise InputError(
             "--each holds a --claim to each benchmark, or to each level of --by. Add them, or leave it out."
         )
-    for panel in (*(compared.of_levels[0].values() if compared.of_levels else ()), compared.panels[0]):
-        check_direction(claims, panel.metric)
+    check_direction(claims, compared.panels[0].metric)
+    for level in compared.levels:
+        if level.kind == "apart":
+            check_direction(claims, dataclasses.replace(compared.of_levels[0][level.name].metric, label=level.name))
     first, every = compared.panels[0], [given.rows for given in read.observations.roles.inputs]
     if (
         claims

@@ -176,7 +176,7 @@ def _as_declared(log: Log, keys: list[str], faults: dict[str, str]) -> Log:
     others = [name for name in beside if name.startswith("results") and name.endswith(".json") and name not in own]
     every = [_results_at(log.name, name) for name in (*own, *reversed(others))]
     task = _task(file.name, every)
-    knowing = next((results for results in every if task in results.tasks or results.directions(task)), _NO_RESULTS)
+    knowing = next((results for results in every if results.knows(task)), _NO_RESULTS)
     this_run = knowing if knowing in every[: len(own)] else _NO_RESULTS
     logged = _tasks_of(tuple(beside), tuple(every))
     by_name = {} if knowing.declares_groups else families(logged)
@@ -189,7 +189,9 @@ def _as_declared(log: Log, keys: list[str], faults: dict[str, str]) -> Log:
         system=this_run.model if name == "results" else name,
         settings=this_run.settings(task),
         benchmark=knowing.benchmarks[task][0] if task in knowing.benchmarks else by_name.get(task),
-        absent=tuple(other for other in this_run.tasks if other not in logged and other != task and this_run.figures(other)),
+        absent=tuple(
+            other for other in this_run.tasks if other not in logged and other != task and this_run.figures(other)
+        ),
     )
 
 

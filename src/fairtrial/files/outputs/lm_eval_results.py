@@ -46,6 +46,9 @@ class Results:
             **{name: whole.get(name) for name in ("chat_template_sha", "system_instruction_sha")},
         )
 
+    def knows(self, task: str) -> bool:
+        return task in self._part("results") or task in self.benchmarks or bool(self.directions(task))
+
     def directions(self, task: str) -> dict[str, Any]:
         return self._part("higher_is_better", task)
 

@@ -59,8 +59,8 @@ def metrics_in(account: Account, column: str) -> list[str]:
     return sorted(account.levels(column), key=is_of_training)
 
 
-def spread_metrics(account: Account, key: list[str]) -> None:
-    """Give each metric a column of its own, in one row for each system and key."""
+def spread_metrics(account: Account, key: list[str], *, of_a_suite: bool = False) -> None:
+    """Give each metric a column of its own, in one row for each system and key. Benchmarks may differ in theirs."""
     if (column := several_metrics(account)) is None:
         return
     if column in account.having("by"):
@@ -68,7 +68,7 @@ def spread_metrics(account: Account, key: list[str]) -> None:
     metrics, (value,) = account.labels(column), account.values
     naming = [*filter(None, [account.system]), *key]
     cells = combined(np.zeros(len(account), dtype=np.intp), *(account.labels(name).codes for name in naming))
-    if determines(cells, metrics.codes):
+    if determines(cells, metrics.codes) and not of_a_suite:
         raise Question(
             f"The rows of {account.name} are scored by different metrics, {with_values(account, column)}, so their "
             "mean says nothing. For a verdict across data sets, use rank.",

@@ -22,7 +22,7 @@ from fairtrial.files.outputs.from_python import VALUES
 from fairtrial.files.outputs.rows import OUTPUT, Rows
 from fairtrial.files.paths import names_a_file
 from fairtrial.files.text import GUESSED_ENCODING
-from fairtrial.files.values.column_names import Counted, counted_by, named_like_id, names_a_rater
+from fairtrial.files.values.column_names import Counted, counted_by, named_like_dataset, named_like_id, names_a_rater
 from fairtrial.inputs.folds import SURELY_ONE_PASS
 from fairtrial.inputs.observations import ColumnRoles, SettledRoles, observations_of
 from fairtrial.inputs.roles.account import UNUSED, Account, give_all
@@ -201,6 +201,9 @@ def _settle_rows(accounts: list[Account], options: OutputOptions, folds: int | N
         _part_counters_from_ids(account)
     with_folds = not (options.unpaired or options.sequential or flags.human is not None or flags.rater is not None)
     structure = Structure(accounts)
+    if (flags.se is not None or flags.n is not None) and not first.having("id", "by"):
+        for name in list(filter(named_like_dataset, structure.common(first.free)))[:1]:
+            give_all(accounts, name, "id")
     settle_keys(structure, Sought("id", options.samples, options.unpaired, with_folds, few=folds is not None))
     if flags.reference is not None and not first.having("ref"):
         _leave_ids_to_the_references(structure)
@@ -217,7 +220,7 @@ def _settle_rows(accounts: list[Account], options: OutputOptions, folds: int | N
     key = structure.common(first.having(*_KEYS))
     curves = keep_last_steps(accounts, [*key, *first.having("metric")]) if first.having("step") else {}
     for account in accounts:
-        spread_metrics(account, key)
+        spread_metrics(account, key, of_a_suite=options.is_suite)
     return curves
 
 
@@ -362,7 +365,9 @@ def _column_roles(account: Account, pairing: Pairing, flags: OutputRoles, *, alo
     if rows.table is None:
         whole = ids is None or (rows.ids is not None and set(ids) == set(rows.columns))
         unused = tuple(account.free) if rows.format is VALUES else ()
-        return ColumnRoles({key: key for key in rows.values}, id=None if whole else ids, unused=unused)
+        # --where may have left none of the tasks that report a metric.
+        keys = [key for key in rows.values if key not in rows.tallies or rows.tallies[key]["asked"].any()]
+        return ColumnRoles({key: key for key in keys or rows.values}, id=None if whole else ids, unused=unused)
     if ids is None:
         for name in [] if account.having("id") else usual_id(account):
             account.give(name, "id")

@@ -51,6 +51,8 @@ def panels_of(
         _check_same_tasks(grids)
     # With people's labels the flags are about their scale, and so the direction is settled afterwards.
     scoring = Scoring() if grids[0].labels else options.scoring
+    if (benchmarks := grids[0].benchmarks) is not None:
+        scoring = dataclasses.replace(scoring, directions=scoring.directions.without(benchmarks.labels))
     each, settings, flags_read, start = [], OutputSettings(), set[str](), 0
     for grid in grids:
         if OUTPUT in grid.values:

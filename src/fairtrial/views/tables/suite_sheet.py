@@ -63,7 +63,10 @@ def _sheet(record: CompareRecord, layout: _Layout) -> Sheet:
         for one in record.data["benchmarks"]
     ]
     # Where totals do not say how many items they rest on, there is nothing to count.
-    shown = [layout.metrics, layout.sizes and record.n != record.data.get("totals")]
+    shown = [
+        layout.metrics and len(set(map(_metric_name, judged.values()))) > 1,
+        layout.sizes and record.n != record.data.get("totals"),
+    ]
     opening = ["Benchmark", *(title for title, there in zip(("Metric", "n"), shown, strict=True) if there)]
     rows, bold, light = [[*opening, *headings, *of_the_pair]], set(), set()
     for row, (title, metric, size) in enumerate([*entries, ("Average", average, None)], 1):
@@ -89,8 +92,8 @@ def _sheet(record: CompareRecord, layout: _Layout) -> Sheet:
         f"Verdicts are about {headings[names.index(lone_pair[0])]}." if lone_pair else "",
         f"± spans the {level(record.alpha)} interval." if any("±" in cell for cell in rows[-1]) else "",
         f"{_APART.strip()} is not in the average." if any(row[0].endswith(_APART) for row in rows) else "",
-        *([] if layout.metrics else [_metrics_in_words(judged)]),
-        _lower_is_better([*judged.values(), average]),
+        "" if shown[0] else _metrics_in_words(judged),
+        _lower_is_better(judged),
         key,
     ]
     return Sheet("suite", "Benchmarks", rows, " ".join(filter(None, notes)), frozenset(bold), frozenset(light), 1)
@@ -131,18 +134,18 @@ def _metrics_in_words(judged: dict[str, Comparison]) -> str:
     sharing: dict[str, list[str]] = {}
     for name, metric in judged.items():
         sharing.setdefault(_metric_name(metric), []).append(name)
-    if not sharing:
+    if set(sharing) <= {"score"}:
         return ""
     usual = max(sharing, key=lambda name: len(sharing[name]))
     others = [f"{metric} for {listing(names, 4)}" for metric, names in sharing.items() if metric != usual]
     return f"Metric: {usual}, but {'; '.join(others)}." if others else f"Metric: {usual}."
 
 
-def _lower_is_better(metrics: Sequence[Comparison]) -> str:
-    lower = list(dict.fromkeys(_metric_name(metric) for metric in metrics if metric.lower_is_better))
-    if lower and all(metric.lower_is_better for metric in metrics):
+def _lower_is_better(judged: dict[str, Comparison]) -> str:
+    lower = [name for name, metric in judged.items() if metric.lower_is_better]
+    if lower and len(lower) == len(judged):
         return "Lower is better."
-    return f"Lower is better for {listing(lower)}." if lower else ""
+    return f"Lower is better on {listing(lower)}." if lower else ""
 
 
 def _shortened(names: Sequence[str]) -> tuple[list[str], str]:

@@ -310,8 +310,8 @@ def picked_words(record: Judged) -> Iterator[str]:
 
 
 def claim_sentence(claim: ClaimOutcome, record: Judged) -> str:
-    outcome = "established" if claim.established else "not established"
-    text = f"The claim '{claim.claim}' is {outcome} on {record.metrics[0].title}."
+    outcome, on = "established" if claim.established else "not established", f" on {record.metrics[0].title}"
+    text = f"The claim '{claim.claim}' is {outcome}{'' if claim.fails_on else on}."
     if claim.withheld:
         return f"{text} It is withheld, since the data leaves a doubt."
     return f"{text} {claim.note}" if claim.note else text

@@ -50,8 +50,9 @@ def _varies_in_two_ways(record: ComparingRecord) -> bool:
 def pairs_in_view(record: ComparingRecord) -> list[Pair]:
     """The pairs that a reader sees: those that were claimed, then those of the main table."""
     name = yardstick(record.primary, record.baseline)
-    found = [pair for _, pair in claims_on_pairs(record)]
-    return found + [pair for pair in record.primary.pairs if name in (pair.a, pair.b) and pair not in found]
+    claimed = [pair for _, pair in claims_on_pairs(record)]
+    shown = [pair for pair in record.primary.pairs if name in (pair.a, pair.b)]
+    return list({(pair.a, pair.b): pair for pair in (*claimed, *shown)}.values())
 
 
 def _overlap(record: ComparingRecord) -> Iterator[str]:

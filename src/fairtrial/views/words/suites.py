@@ -35,7 +35,7 @@ def left_out_words(record: CompareRecord) -> Iterator[str]:
 
 
 def _the_other_way(record: CompareRecord) -> Iterator[str]:
-    """Where the average decides nothing, either way is news."""
+    """Where the average of two systems decides nothing, either way is news."""
     average, ahead = record.primary, beats_in(record.primary.pairs)
     # Without a direction, a benchmark goes neither with the average nor against it.
     metrics = {
@@ -47,7 +47,10 @@ def _the_other_way(record: CompareRecord) -> Iterator[str]:
     clauses, further = list[str](), dict[str, None]()
     for pair in pairs_in_view(record):
         for loser, winner in ((pair.a, pair.b), (pair.b, pair.a)):
-            names = [name for name in metrics if (winner, loser) in beats[name] and (winner, loser) not in ahead]
+            leads = (pair.diff if winner == pair.a else -pair.diff) * (-1 if average.lower_is_better else 1) > 0
+            if leads and (ahead or len(average.systems) > 2):
+                continue
+            names = [name for name in metrics if (winner, loser) in beats[name]]
             if len(clauses) >= _MOST_CLAUSES:
                 further |= dict.fromkeys(names)
                 continue
@@ -55,5 +58,5 @@ def _the_other_way(record: CompareRecord) -> Iterator[str]:
                 those = [name for name in names if behind_words(metrics[name]) == words]
                 clauses.append(f"{loser} {words} than {winner} on {joined(those)}")
     if clauses:
-        more = f" Other pairs go against the average on {listing(further, 30)}." if further else ""
-        yield f"But {'; '.join(clauses)}.{more}"
+        more = f" Further pairs differ on {listing(further, 30)}." if further else ""
+        yield f"{'But' if ahead else 'On single benchmarks,'} {'; '.join(clauses)}.{more}"

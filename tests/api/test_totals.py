@@ -1,0 +1,120 @@
+"""Scores on whole test sets, with a number of items or a standard error."""
+
+import json
+import math
+
+import pandas as pd
+import pytest
+from scipy import stats
+from statsmodels.stats.proportion import proportion_confint
+from statsmodels.stats.proportion import test_proportions_2indep as two_shares
+
+import fairtrial
+
+
+def totals(rows, columns=("model", "accuracy", "n")):
+    return pd.DataFrame(rows, columns=list(columns))
+
+
+@pytest.mark.parametrize("n", ["n", 1319, "1,319"])
+def test_two_totals_of_a_paper_are_undecided(data, n):
+    result = fairtrial.compare(data.parent / "cases/suites/totals.csv", n=n)
+    pair = result.pair("ours", "theirs")
+    assert (pair.diff, round(pair.p, 2), pair.verdict) == (pytest.approx(0.018), 0.30, "undecided")
+    assert "items would decide more" in str(result)
+
+
+@pytest.mark.parametrize("top", [1, 100])
+@pytest.mark.parametrize(("a", "b"), [((45, 50), (300, 400)), ((19, 20), (11, 20)), ((700, 1000), (640, 1000))])
+def test_shares_pass_the_score_test_and_have_wilson_s_interval(a, b, top):
+    result = fairtrial.compare(totals([("a", top * a[0] / a[1], a[1]), ("b", top * b[0] / b[1], b[1])]), n="n")
+    assert result.pair("a", "b").p == pytest.approx(two_shares(*a, *b, method="score").pvalue, rel=0.02)
+    system = result.system("b")
+    assert (system.low / top, system.high / top) == pytest.approx(proportion_confint(*b, method="wilson"))
+
+
+def test_standard_errors_give_welch_s_test_and_without_counts_a_normal_one():
+    table = totals([("a", 27.312, 0.4, 3), ("b", 26.105, 0.1, 8)], ["model", "bleu", "se", "n"])
+    welch = stats.ttest_ind_from_stats(27.312, 0.4 * 3**0.5, 3, 26.105, 0.1 * 8**0.5, 8, equal_var=False)
+    assert fairtrial.compare(table, se="se", n="n").pair("a", "b").p == pytest.approx(welch.pvalue)
+    normal = 2 * stats.norm.sf(1.207 / math.hypot(0.4, 0.1))
+    assert fairtrial.compare(table, se="se").pair("a", "b").p == pytest.approx(normal)
+
+
+def test_a_paper_s_table_is_a_suite(write):
+    lines = ["Benchmark,n,Ours,Theirs", "MMLU,14042,68.4,66.1", "GSM8K,1319,73.0,79.2", "Average,,70.7,72.65"]
+    result = fairtrial.compare(write("paper.csv", lines), n="n", claim="Ours >= Theirs", margin=2)
+    assert (result.system("Ours").score, result.to_dict()["n"]) == (pytest.approx(70.7), 15361)
+    assert result.claims[0].fails_on == ("GSM8K",)
+
+
+def test_rounding_that_could_undo_a_verdict_withholds_it():
+    for better, withheld in ((0.73, ("rounded-totals",)), (0.7301, ()), (0.75, ())):
+        pair = fairtrial.compare(totals([("a", better, 100_000), ("b", 0.72, 100_000)]), n="n").pair("a", "b")
+        assert (pair.withheld, pair.verdict) == (withheld, "undecided" if withheld else "better")
+
+
+@pytest.mark.parametrize(("n", "established"), [(40, False), (300, True)])
+def test_perfect_totals_are_no_worse_only_on_enough_items(n, established):
+    result = fairtrial.compare(totals([("old", 1, n), ("new", 1, n)]), n="n", claim="new >= old", margin=0.05)
+    assert result.claims[0].established == established
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns", "options", "cause"),
+    [
+        ([("a", 0.5, 10), ("b", 0.4, 2.5)], "model accuracy n", {"n": "n"}, "no number of items"),
+        ([("a", 0.5, 10), ("b", 0.4, 10)], "model accuracy n", {"n": 0}, "whole number"),
+        ([("a", 0.5, 10), ("b", 0.4, 10)], "model rmse n", {"n": "n"}, "only for a share"),
+        ([("a", 12.5, 10), ("b", 11.4, 10)], "model perplexity n", {"n": "n"}, "only for a share"),
+        ([("a", 0.5, 0.1), ("b", 0.4, -0.1)], "model accuracy se", {"se": "se"}, "below 0"),
+        ([("a", 0.5, 10), ("b", 0.4, 10)], "model accuracy n", {"n": "n", "oracles": True}, "no items"),
+        ([(m, s, 0.5 + s / 9) for m in "ab" for s in (1, 2, 3)], "model seed accuracy", {"n": 50}, "several totals"),
+    ],
+)
+def test_what_is_no_total_is_refused(rows, columns, options, cause):
+    with pytest.raises(fairtrial.InputError, match=cause):
+        fairtrial.compare(totals(rows, columns.split()), **options)
+
+
+def test_the_harness_s_results_files_alone_give_its_figures(data):
+    folder = data / "evals/pythia-totals"
+    expected = json.loads((folder / "expected.json").read_text())["reported_by_the_tool"]
+    found = fairtrial.compare(folder, metrics="acc").to_frame("parts").set_index(["name", "part"])
+    for model, tasks in expected.items():
+        for task, theirs in tasks.items():
+            assert tuple(found.loc[model, task][["score", "se"]]) == pytest.approx(
+                (theirs["acc"], theirs["acc_stderr"])
+            )
+    subjects = json.loads((folder / "410m_step1000.json").read_text())["results"]
+    shares = [own["acc"] for task, own in subjects.items() if task.startswith("hendrycksTest")]
+    assert (len(shares), found.loc["410m_step1000", "hendrycksTest"]["score"]) == (57, pytest.approx(sum(shares) / 57))
+    assert found.index.get_level_values("part").nunique() == 11
+
+
+def test_results_files_join_their_groups_as_the_samples_do(data):
+    folder = data / "evals/lm-eval-suite"
+    alone, with_items = (
+        fairtrial.compare(given).to_frame("parts") for given in (sorted(folder.glob("*/results*")), folder)
+    )
+    assert sorted(zip(alone["part"], alone["score"].round(9), strict=True)) == sorted(
+        zip(with_items["part"], with_items["score"].round(9), strict=True)
+    )
+
+
+def test_a_perplexity_with_no_error_stops_the_gate_if_it_rose(write):
+    def gate(perplexity):
+        for model, share, own in (("old", 0.5, 20.0), ("new", 0.6, perplexity)):
+            results = {
+                "arc": {"alias": "arc", "acc,none": share, "acc_stderr,none": 0.01},
+                "wikitext": {"word_perplexity,none": own, "word_perplexity_stderr,none": "N/A"},
+            }
+            folder = write(f"runs/{model}.json", json.dumps({"results": results})).parent
+        return fairtrial.compare(folder, claim="new >= old", margin=0.02).claims[0]
+
+    assert (gate(19.0).established, gate(25.0).fails_on) == (True, ("wikitext",))
+
+
+def test_rank_takes_a_column_of_errors_for_no_system():
+    table = pd.DataFrame({"dataset": list("abcdef"), "x": [1, 2, 3, 4, 5, 6.5], "y": [2, 3, 4, 5, 6, 7.5], "size": 5.0})
+    assert {system.name for system in fairtrial.rank(table, se="size").metrics[0].systems} == {"x", "y"}
