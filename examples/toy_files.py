@@ -68,6 +68,8 @@ for task, size in {"arithmetic": 300, "history": 100}.items():
         )
         write(f"logs/{model}/samples_{task}.jsonl", map(json.dumps, samples))
 
+write("paper.csv", ["benchmark,n,ours,theirs", "reading,14042,68.4,66.1", "sums,1319,73.0,71.2", "code,164,48.2,45.1"])
+
 levels = [rng.uniform(0.6, 0.9) for _ in range(20)]
 write(
     "accuracy.csv",
