@@ -316,6 +316,7 @@ class OutputOptions:
     samples: bool = False
     missing: str | None = None
     sequential: bool = False
+    changes: bool = False
 
     def __post_init__(self) -> None:
         if self.missing is not None:

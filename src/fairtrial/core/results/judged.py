@@ -5,6 +5,7 @@ from typing import Any, Literal, TypeVar
 
 from fairtrial.core.notices import Failure
 from fairtrial.core.results.additions import Agreement, Effect, Judge, Picked, Position, Stopping
+from fairtrial.core.results.changes import Changes
 from fairtrial.core.results.comparison import ClaimOutcome, Comparison
 from fairtrial.core.results.details import Details
 from fairtrial.core.results.facts import (
@@ -143,6 +144,7 @@ class RunRecord(Fitted):
     oracles: tuple[Oracle, ...] = ()
     declaration: Declaration | None = None
     model: ModelFile | None = None
+    changes: Changes | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,6 +158,7 @@ class CompareRecord(Judged):
     agreement: Agreement | None = None
     judge: Judge | None = None
     sequential: Stopping | None = None
+    changes: Changes | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 from fairtrial.core.json_values import plain
 from fairtrial.core.notices import Failure
 from fairtrial.core.results.audit import AuditRecord, BlindRecord, SplitRecord
+from fairtrial.core.results.changes import Changes
 from fairtrial.core.results.comparison import Comparison
 from fairtrial.core.results.curve import CurveRecord, SweepRecord
 from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Fitted, Part, RaceRecord, RankRecord, RunRecord
@@ -51,6 +52,10 @@ def metrics_of(record: Record) -> tuple[Comparison, ...]:
 
 def failures_of(record: Record) -> tuple[Failure, ...]:
     return record.failures if isinstance(record, Fitted | RankRecord) else ()
+
+
+def changes_in(record: Record) -> Changes | None:
+    return record.changes if isinstance(record, RunRecord | CompareRecord) else None
 
 
 def parts_in(record: Record) -> tuple[Part, ...]:

@@ -31,6 +31,17 @@ _NO_SETTING = re.compile(
 """The seed, how the work was spread, and secrets, which must not end up in a system's name."""
 
 
+@dataclass(frozen=True)
+class Texts:
+    """An attempt as a person would read it. What the log does not hold is ""."""
+
+    input: str = ""
+    reference: str = ""
+    output: str = ""
+    of_metrics: dict[str, str] = field(default_factory=dict)
+    """The output that a metric has scored, where that is another, as after a filter."""
+
+
 @dataclass(slots=True)
 class Sample:
     """One attempt at an item. Further attempts have the same id."""
@@ -46,6 +57,7 @@ class Sample:
     number of items, or 0."""
     errors: dict[str, float] | None = None
     """For a total: the standard error of each score, or NaN."""
+    texts: Texts | None = None
 
 
 @dataclass(frozen=True)

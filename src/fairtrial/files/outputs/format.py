@@ -90,6 +90,8 @@ class File:
     name: str
     format: Format
     content: Text | bytes
+    with_texts: bool = False
+    """The user wants to see the items, so a log's reader is to fill in the `texts` of its samples."""
 
     @property
     def text(self) -> Text:

@@ -42,7 +42,7 @@ def open_file(path: Location, options: OutputOptions, *, alone: bool = False) ->
         used = ("encoding", "decimal") if isinstance(known, TextFormat) else ("encoding",)
         unused = unused_reading(options.reading, used, f"a file in the format {known.name}")
         text = dataclasses.replace(text, notices=(*text.notices, *unused))
-    return File(name, known, text)
+    return File(name, known, text, options.changes)
 
 
 def _is_binary(data: bytes) -> bool:
