@@ -22,13 +22,13 @@ FITTING = (
     "target task test_data time timeout budget fit_weight gap threshold window"
 )
 KEYWORDS = {
-    "run": f"{FITTING} ablate by oracle_input oracles save_model",
+    "run": f"{FITTING} ablate by changes oracle_input oracles save_model",
     "curve": f"{FITTING} goal over sizes",
     "sweep": f"{FITTING} learner vary",
     "compare": (
         f"{JUDGING} {READING} {SCORING} average bounds by filter fold folds force format id ignore normalize "
         "missing oracles out plot reference repeat run samples system tokenize unpaired value human rater sequential "
-        "keep step where time each se n"
+        "keep step where time each se n changes"
     ),
     "race": (
         f"{READING} alpha bounds budget claim filter force format higher id ignore jobs lower lower_is_better margin "
@@ -47,7 +47,7 @@ KEYWORDS = {
     "split": f"accept {ROWS} force gap looks out plan seed shares window",
     "audit": f"{ROWS} clean force",
     "blind": "looks",
-    "report": "details figure force out",
+    "report": "brief details figure force out",
     "demo": "force out plot",
 }
 POSITIONAL = {

@@ -301,3 +301,34 @@ def test_the_normal_law_of_many_swaps_agrees_with_drawing_them():
     new += 0.03
     drawn = fairtrial.stats.permutation_test(new - old, resamples=20_000).p
     assert fairtrial.compare({"old": old, "new": new}).pair("new", "old").p == pytest.approx(drawn, abs=0.01)
+
+
+def test_a_race_pools_the_items_so_it_is_no_gate_for_a_suite(cases):
+    with pytest.raises(fairtrial.InputError, match="pass over the benchmarks"):
+        fairtrial.race(cases / "two-metrics")
+    with pytest.raises(fairtrial.InputError, match="could pass the gate"):
+        fairtrial.race(cases / "mmlu", claim="B >= A", margin=0.02)
+    assert fairtrial.race(cases / "mmlu").metrics[0].name == "acc,none"
+
+
+def test_a_task_that_ran_later_without_its_samples_withholds_the_claim(write):
+    for model, count in {"old": 10, "new": 40}.items():
+        folder = write_run(write, model, {"arc": ("acc", right(count, 50))}).parent
+        write(f"{model}/results_2026-01-02T00-00-00.json", json.dumps({"results": {"gsm": {"exact_match,none": 0.1}}}))
+    assert fairtrial.compare(folder, claim="new > old").claims[0].withheld == ("partial-suite",)
+    assert fairtrial.compare(folder).pair("new", "old").verdict == "better"
+
+
+def test_shares_among_percentages_are_not_averaged_and_do_not_take_their_margin():
+    percent = np.linspace(40, 90, 50)
+    table = table_of(a=(percent, percent + 1), b=(percent, percent + 2), c=(right(90, 100), right(14, 100)))
+    result = fairtrial.compare(table, claim="new >= old", margin=2, higher="c", **AS_SUITE)
+    assert (result.pair("new", "old").diff, result.claims[0].fails_on) == (pytest.approx(1.5), ("c",))
+
+
+def test_a_task_with_only_a_corpus_metric_can_be_left_out(write):
+    tasks = {"arc": ("acc", right(5, 10)), "piqa": ("acc", right(7, 10)), "wmt": ("bleu", [["a", "b"]] * 10)}
+    folder = write_run(write, "m", tasks)
+    with pytest.raises(fairtrial.InputError, match="no per-item score"):
+        fairtrial.compare(folder)
+    assert average(fairtrial.compare(folder, where="task!=wmt")) == pytest.approx({"m": 0.6})

@@ -67,6 +67,9 @@ def test_perfect_totals_are_no_worse_only_on_enough_items(n, established):
         ([("a", 0.5, 10), ("b", 0.4, 10)], "model accuracy n", {"n": 0}, "whole number"),
         ([("a", 0.5, 10), ("b", 0.4, 10)], "model rmse n", {"n": "n"}, "only for a share"),
         ([("a", 12.5, 10), ("b", 11.4, 10)], "model perplexity n", {"n": "n"}, "only for a share"),
+        ([("a", "73.0", "1.2%"), ("b", "72.2", "1.3%")], "model accuracy se", {"se": "se"}, "on both"),
+        ([("x", 73.0, 71.2), ("y", 0.8, 0.3)], "benchmark old new", {"n": 500}, "in percent"),
+        ([("x", 73.0, 71.2), ("WikiText perplexity", 12.1, 31.5)], "benchmark old new", {"n": 500}, "only for a share"),
         ([("a", 0.5, 0.1), ("b", 0.4, -0.1)], "model accuracy se", {"se": "se"}, "below 0"),
         ([("a", 0.5, 10), ("b", 0.4, 10)], "model accuracy n", {"n": "n", "oracles": True}, "no items"),
         ([(m, s, 0.5 + s / 9) for m in "ab" for s in (1, 2, 3)], "model seed accuracy", {"n": 50}, "several totals"),
@@ -118,3 +121,17 @@ def test_a_perplexity_with_no_error_stops_the_gate_if_it_rose(write):
 def test_rank_takes_a_column_of_errors_for_no_system():
     table = pd.DataFrame({"dataset": list("abcdef"), "x": [1, 2, 3, 4, 5, 6.5], "y": [2, 3, 4, 5, 6, 7.5], "size": 5.0})
     assert {system.name for system in fairtrial.rank(table, se="size").metrics[0].systems} == {"x", "y"}
+
+
+def test_a_benchmark_that_is_named_like_a_loss_is_not_averaged_as_a_gain():
+    rows = [("old", "mmlu", 60.1), ("new", "mmlu", 60.2), ("old", "wikitext_ppl", 12.1), ("new", "wikitext_ppl", 31.5)]
+    table = totals(rows, ["model", "benchmark", "score"]).assign(se=0.3)
+    assert fairtrial.compare(table, se="se").pair("new", "old").diff == pytest.approx(0.1)
+    with pytest.raises(fairtrial.InputError, match='lower="wikitext_ppl"'):
+        fairtrial.compare(table, se="se", claim="new > old")
+
+
+def test_a_score_may_carry_its_own_error_and_an_error_of_0_leaves_the_other():
+    table = totals([("a", "10.0 ± 1.0"), ("b", "0.0 ± 0.0")], ["model", "accuracy"])
+    pair = fairtrial.compare(table, value="accuracy", se="accuracy").pair("a", "b")
+    assert (pair.se, pair.verdict) == (1, "better")

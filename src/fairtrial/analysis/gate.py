@@ -58,7 +58,7 @@ def _holds_within(claim: Claim, level: Level, judged: Judged, judging: Judging) 
 
 
 def _against(claim: Claim, levels: Sequence[Level], judged: Judged, judging: Judging) -> tuple[list[str], list[str]]:
-    """The benchmarks that are shown to go against it, and those outside the average that go so and have no test.
+    """The benchmarks that are shown to go against it, and those that go so and have no test.
 
     Every benchmark can stop a claim of being no worse. Any other claim is stopped by those that the average lacks.
     """
@@ -76,7 +76,7 @@ def _against(claim: Claim, levels: Sequence[Level], judged: Judged, judging: Jud
             raw[at] = _p_beyond(found, slack)
             if not slack and any(pair.differs and {pair.a, pair.b} == {claim.a, claim.b} for pair in verdicts.pairs):
                 shown.add(level.name)
-        if level.kind == "apart" and (found is None or found.pair.p is None):
+        if (found is None and level.kind == "apart") or (found is not None and found.pair.p is None):
             untested.append(level.name)
     adjusted = adjust(raw, without_resampling(judging.adjust)) if watched else raw
     fallen = [one.name for one, p in zip(watched, adjusted, strict=True) if p < judging.alpha or one.name in shown]

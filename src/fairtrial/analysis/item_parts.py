@@ -2,14 +2,18 @@
 
 import contextlib
 import itertools
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from fairtrial.analysis.resampling.units import item_parts
-from fairtrial.core.arrays import Floats
+from fairtrial.core.arrays import Floats, Matrix
 from fairtrial.core.predictions import Items
 from fairtrial.inputs.panel import Panel
-from fairtrial.metrics.metric import UndefinedScoreError
+from fairtrial.metrics.metric import Metric, UndefinedScoreError
+from fairtrial.stats.resampling import block_ranges
+
+_POINTS_ON_THE_WAY = 16
 
 
 def has_parts(panel: Panel) -> bool:
@@ -51,3 +55,46 @@ def _how_it_went(items: Items) -> Floats:
     except (TypeError, ValueError):
         truths = itertools.repeat(None) if items.truth is None else items.truth
         return np.array([str(a) == str(b) for a, b in zip(items.predicted, truths, strict=False)], dtype=float)
+
+
+def pseudo_values(metric: Metric, rows: Matrix, weights: Floats | None) -> Floats:
+    """A score for each item, whose mean is the metric and has its variance. For a corpus metric, the jackknife's."""
+    if metric.is_mean:
+        return np.asarray(rows[:, 0])
+    shares = np.full(rows.shape[0], 1 / rows.shape[0]) if weights is None else weights / weights.sum()
+    score = metric.score_rows(rows, weights)
+    with np.errstate(all="ignore"):
+        parts = item_parts(metric, rows, weights, score)
+    if not np.isfinite(parts).all():
+        raise UndefinedScoreError(metric.undefined_when)
+    return np.asarray(score + np.divide(parts, shares, out=np.zeros_like(shares), where=shares > 0) - parts.sum())
+
+
+def parts_in_a_difference(panel: Panel, systems: Sequence[str]) -> dict[str, Floats]:
+    """For each system, a row for each run with each item's part in a corpus score.
+
+    Equal outputs have equal parts, and the differences of the first two systems' parts add up to that of their scores.
+    """
+    metric, runs = panel.metric, {name: panel.runs_of(name) for name in systems}
+    weights = np.ones(panel.size) if panel.sampling.weights is None else panel.sampling.weights
+    if metric.from_sums is None:
+        return {name: np.array([item_parts(metric, rows, weights, 0) for rows in own]) for name, own in runs.items()}
+    first, second = (np.mean([weights @ rows for rows in runs[name]], axis=0) for name in systems[:2])
+    slopes = _mean_slopes(metric.from_sums, first, second)
+    return {name: np.array([weights * (rows @ slopes) for rows in own]) for name, own in runs.items()}
+
+
+def _mean_slopes(formula: Callable[[Floats], Floats], first: Floats, second: Floats) -> Floats:
+    """By each of the sums, on the way from one system's to the other's (Aumann and Shapley 1974)."""
+    slopes, steps = np.zeros(len(first)), 1e-7 * np.maximum(np.maximum(np.abs(first), np.abs(second)), 1e-3)
+    nodes, shares = np.polynomial.legendre.leggauss(_POINTS_ON_THE_WAY)
+    for node, share in zip((nodes + 1) / 2, shares / 2, strict=True):
+        sums = second + node * (first - second)
+        for block in map(np.array, block_ranges(len(sums), len(sums))):
+            moved = np.tile(sums, (len(block), 1))
+            moved[np.arange(len(block)), block] += steps[block]
+            with np.errstate(all="ignore"):
+                rises = (formula(moved) - formula(sums[None])) / steps[block]
+            # A sum that both have at 0 may switch a class on, which is a jump and no slope.
+            slopes[block] += share * np.where(np.isfinite(rises) & (sums[block] != 0), rises, 0)
+    return slopes

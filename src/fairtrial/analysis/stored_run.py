@@ -41,7 +41,7 @@ class StoredRun:
 def stored_run(table: Table, options: CompareOptions) -> StoredRun:
     found = run_predictions(table)
     held_out, schedule = found.held_out, found.held_out.schedule
-    read = [*FORM_OF_A_TABLE, "--positive", "--cost", "--by"]
+    read = [*FORM_OF_A_TABLE, "--positive", "--cost", "--by", "--changes"]
     notices = [
         *found.notices,
         *all_but(options, read, "the predictions of a run say for themselves what their rows are"),

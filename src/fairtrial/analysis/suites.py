@@ -5,12 +5,13 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from shlex import quote
 
 import numpy as np
 
-from fairtrial.analysis.item_parts import has_parts
-from fairtrial.analysis.resampling.units import item_parts
-from fairtrial.core.arrays import Floats, Matrix
+from fairtrial.analysis.claims import Claim
+from fairtrial.analysis.item_parts import has_parts, pseudo_values
+from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError
 from fairtrial.core.factor import combined, count_distinct
 from fairtrial.core.options import Directions
@@ -19,7 +20,9 @@ from fairtrial.core.results.facts import BenchmarkFacts
 from fairtrial.inputs.compared import Compared
 from fairtrial.inputs.outputs import SystemOutputs
 from fairtrial.inputs.panel import Level, Panel, mean_as
+from fairtrial.inputs.roles.main_scores import is_suite
 from fairtrial.metrics.metric import UNBOUNDED, UNIT, Metric, UndefinedScoreError, with_count
+from fairtrial.metrics.score_names import hints_at_a_loss, way_of
 
 AVERAGE = "average"
 _SHARE = ""
@@ -61,15 +64,27 @@ def as_suite(read: SystemOutputs, said: Directions) -> SystemOutputs:
     )
 
 
+def check_whole_suite(read: SystemOutputs, claims: Sequence[Claim]) -> None:
+    """Where the items of several benchmarks are pooled, as a race does, none may drop out of what is decided."""
+    first, roles = read.compared.panels[0], read.observations.roles
+    if not is_suite([given.rows for given in roles.inputs]):
+        return
+    remedy = "Test the suite with a plain compare, or name one benchmark with --where benchmark=NAME."
+    if len(first.places_among_all) < sum(map(len, read.grids)):
+        raise InputError(f"A verdict on {first.metric.name} would pass over the benchmarks that lack it. {remedy}")
+    if roles.options.average is None and any(claim.relation == "no worse" for claim in claims):
+        raise InputError(f"This pools the items of all benchmarks, so a loss on one could pass the gate. {remedy}")
+
+
 def _covers(panel: Panel, level: Level) -> bool:
     return bool(level.rows[panel.places_among_all].any())
 
 
 def _benchmarks(levels: Sequence[Level], panels: Sequence[Panel], said: Directions) -> list[_Benchmark]:
-    """The average is of those that share a scale and a direction: shares if there are any, and else the commonest."""
+    """The average is of those that share a scale and a direction: the commonest, with gains before losses."""
     places = [next(at for at, panel in enumerate(panels) if _covers(panel, level)) for level in levels]
     metrics = [_as_said(panels[at].metric, level.name, said) for at, level in zip(places, levels, strict=True)]
-    scales = _scales([panels[at].take(level.rows) for at, level in zip(places, levels, strict=True)])
+    scales = _scales([panels[at].take(level.rows) for at, level in zip(places, levels, strict=True)], levels)
     kinds = [(scale, _direction(metric)) for scale, metric in zip(scales, metrics, strict=True)]
     counts = Counter(kind for kind, at in zip(kinds, places, strict=True) if has_parts(panels[at]))
     if not counts:
@@ -77,7 +92,7 @@ def _benchmarks(levels: Sequence[Level], panels: Sequence[Panel], said: Directio
             f"{metrics[0].name} cannot be averaged over benchmarks with an interval. Choose another --metric, or "
             "pass --average item."
         )
-    scale, direction = max(counts, key=lambda kind: (kind == (_SHARE, True), kind[0] == _SHARE, counts[kind]))
+    scale, direction = max(counts, key=lambda kind: (kind[1] is True, counts[kind], kind[0] == _SHARE))
     found = []
     for level, at, metric, (own_scale, own_direction) in zip(levels, places, metrics, kinds, strict=True):
         name, why = (metric.label or metric.name).removesuffix(",none"), None
@@ -85,12 +100,11 @@ def _benchmarks(levels: Sequence[Level], panels: Sequence[Panel], said: Directio
             why = f"{name} is on another scale"
             if metric.certainty == "assumed":
                 # What is taken for granted of the other scores need not hold for these.
-                note = f"To say which way is better there, pass --higher {level.name} or --lower {level.name}."
-                metric = dataclasses.replace(metric, certainty="unknown", note=note)
+                metric = _undirected(metric, level.name)
         elif own_direction is None and direction is not None:
-            why = f"nothing says which way is better for {name}"
+            why = "nothing says which way is better there"
         elif own_direction != direction:
-            why = f"{'higher' if own_direction else 'lower'} is better for {name}"
+            why = f"{'higher' if own_direction else 'lower'} is better there"
         level = dataclasses.replace(level, kind="apart" if why else "averaged", takes_margin=own_scale == scale)
         found.append(_Benchmark(level, at, metric, why))
     return found
@@ -99,24 +113,35 @@ def _benchmarks(levels: Sequence[Level], panels: Sequence[Panel], said: Directio
 def _as_said(metric: Metric, benchmark: str, said: Directions) -> Metric:
     if benchmark in said.lower and benchmark in said.higher:
         raise InputError(f'--lower and --higher both name "{benchmark}". Leave one out.')
-    if benchmark not in (*said.lower, *said.higher):
-        return metric
-    return dataclasses.replace(metric, higher_is_better=benchmark in said.higher, certainty="known", note=None)
+    if benchmark in (*said.lower, *said.higher):
+        return dataclasses.replace(metric, higher_is_better=benchmark in said.higher, certainty="known", note=None)
+    if metric.certainty == "assumed" and way_of(benchmark) == "lower":
+        return dataclasses.replace(metric, higher_is_better=False, certainty="known", note=None)
+    # Where the scores have no name, that of a benchmark such as wikitext_ppl is all that says what they are.
+    return _undirected(metric, benchmark) if metric.certainty == "assumed" and hints_at_a_loss(benchmark) else metric
+
+
+def _undirected(metric: Metric, benchmark: str) -> Metric:
+    note = f"To say which way is better there, pass --higher {quote(benchmark)} or --lower {quote(benchmark)}."
+    return dataclasses.replace(metric, certainty="unknown", note=note)
 
 
 def _direction(metric: Metric) -> bool | None:
     return None if metric.certainty == "unknown" else metric.higher_is_better
 
 
-def _scales(panels: Sequence[Panel]) -> list[str]:
-    """Under one name, a few benchmarks that stay below 1 are only hard, and scores that are all 0 show nothing."""
+def _scales(panels: Sequence[Panel], levels: Sequence[Level]) -> list[str]:
+    """Scores that are all 0 show no scale, and have that of the others with their metric."""
     names = [panel.metric.name.partition(",")[0] for panel in panels]
     ends = list(map(_ends, panels))
-    within = [low >= 0 and high <= 1 for low, high in ends]
-    votes = Counter[str]()
-    for name, (low, high), is_within in zip(names, ends, within, strict=True):
-        votes[name] += 0 if low == high == 0 else 1 if is_within else -1
-    return [_SHARE if is_within and votes[name] >= 0 else name for name, is_within in zip(names, within, strict=True)]
+    beyond = {name for name, (low, high) in zip(names, ends, strict=True) if low < 0 or high > 1}
+    found = []
+    for name, (low, high), panel, level in zip(names, ends, panels, levels, strict=True):
+        if low >= 0 and high <= 1 and (high > 0 or name not in beyond):
+            found.append(_SHARE)
+        else:
+            found.append(level.name if panel.metric.certainty == "assumed" and hints_at_a_loss(level.name) else name)
+    return found
 
 
 def _ends(panel: Panel) -> tuple[float, float]:
@@ -259,19 +284,7 @@ def _scores_of(parts: Sequence[Panel], system: str) -> list[Floats] | str:
         if isinstance(runs := panel.statistics[system], str):
             return runs
         try:
-            each.append([_item_scores(panel, rows) for rows in runs])
+            each.append([pseudo_values(panel.metric, rows, panel.sampling.weights) for rows in runs])
         except UndefinedScoreError as why:
             return str(why)
     return [np.concatenate(run) for run in zip(*each, strict=True)]
-
-
-def _item_scores(panel: Panel, rows: Matrix) -> Floats:
-    """For a corpus metric, the jackknife's pseudo-values, which have its score as their mean and its variance."""
-    if panel.metric.is_mean:
-        return np.asarray(rows[:, 0])
-    weights, shares = panel.sampling.weights, _shares(panel)
-    score = panel.metric.score_rows(rows, weights)
-    parts = item_parts(panel.metric, rows, weights, score)
-    if not np.isfinite(parts).all():
-        raise UndefinedScoreError(panel.metric.undefined_when)
-    return np.asarray(score + np.divide(parts, shares, out=np.zeros_like(shares), where=shares > 0) - parts.sum())

@@ -44,6 +44,7 @@ def compare(
     unpaired: bool | None = None,
     sequential: bool | None = None,
     oracles: bool | None = None,
+    changes: bool | None = None,
     metrics: Metrics | None = None,
     lower: Names | None = None,
     higher: Names | None = None,
@@ -115,6 +116,7 @@ def compare(
         sequential: Give verdicts that hold however often you look at growing results, on the items that all systems
             have so far. The items must arrive in random order, and their scores lie within `bounds`.
         oracles: Add an upper bound: the best system for each item.
+        changes: Show and store the items on which two systems differ, and search for slices in which they do.
         metrics: Names, or functions of (truth, predicted). The first is primary. Default: by the outputs.
         lower: The metrics or columns of scores that are better when lower. Default: as declared, or by the name.
         higher: Those that are better when higher.

@@ -14,6 +14,7 @@ from fairtrial.files.experiment_file import ExperimentFile, is_experiment_file, 
 from fairtrial.files.paths import content_hash, is_file, is_path
 
 _NO_BEARING = {"out", "plot", "force", "jobs", "progress", "scheduler", "timeout", "save_model", "oracles", "override"}
+_NO_BEARING |= {"changes"}
 
 
 def experiment_of(arguments: Keywords) -> Experiment:

@@ -34,7 +34,7 @@ Column: TypeAlias = Location | int | Sequence[Any] | Mapping[Any, Any] | ArrayLi
 PlanLike: TypeAlias = str | int | SplitterLike | Iterable[tuple[Any, Any]]
 Metrics: TypeAlias = str | Callable[..., Any] | Sequence[str | Callable[..., Any]] | Mapping[str, Any]
 
-_ONLY_FOR_RUN = ("save_model", "oracles", "oracle_input", "by", "ablate")
+_ONLY_FOR_RUN = ("save_model", "oracles", "oracle_input", "by", "ablate", "changes")
 _MEANT = {
     "sample_weight": "fit_weight",
     "n_iter": "budget",

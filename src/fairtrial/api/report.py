@@ -15,6 +15,7 @@ def report(
     out: Location,
     figure: str | None = None,
     details: bool | None = None,
+    brief: bool | None = None,
     force: bool | None = None,
 ) -> Path:
     """Turn a result into a report, a table or a figure.
@@ -24,6 +25,7 @@ def report(
         out: A report (.html, .md, .tex, .csv, .bib) or a figure (.svg, .png, .pdf).
         figure: Which figure, such as "scores", "differences" or "roc". Default: the main one.
         details: Add the tables of every pair, of the splits' scores and of the settings chosen.
+        brief: Write Markdown of at most 40 lines for a pull request: the verdict, one table and the worst changes.
         force: Write over a file that is not fairtrial's.
 
     Returns:
@@ -36,5 +38,5 @@ def report(
         ...     report(result, out=f"{folder}/table.tex").name
         'table.tex'
     """
-    write_report(stored(result), out, figure, details=bool(details), force=bool(force))
+    write_report(stored(result), out, figure, details=bool(details), in_brief=bool(brief), force=bool(force))
     return Path(out)

@@ -128,15 +128,25 @@ class Result:
         """That document as text."""
         return as_json(self._record)
 
+    def to_markdown(self) -> str:
+        """The answer in at most 40 lines of Markdown, as `report` writes it with `brief`."""
+        from fairtrial.views.render.brief import brief
+
+        return brief(self._record)
+
     def to_frame(
-        self, of: Literal["systems", "pairs", "parts", "splits", "classes", "points", "predictions", "rows"] = "systems"
+        self,
+        of: Literal[
+            "systems", "pairs", "parts", "changes", "splits", "classes", "points", "predictions", "rows"
+        ] = "systems",
     ) -> "pd.DataFrame":
         """A part of the result as a pandas frame.
 
         Args:
             of: What a row is: a system on a metric, a pair on a metric, a system's score in a part (a benchmark
                 or a level of `by`), on a split or on a class, a point of a curve, a held-out prediction of a run, or
-                a row of the table that `synth` made.
+                a row of the table that `synth` made. With `changes` it is an item, with its `id`, `score_a`,
+                `score_b` and `change`, and its `input`, `reference`, `output_a` and `output_b` where they are known.
         """
         from fairtrial.views.tables.frames import frame_of
 

@@ -65,6 +65,7 @@ def run(
     by: Column | None = None,
     ablate: Names | None = None,
     oracles: bool | None = None,
+    changes: bool | None = None,
     oracle_input: Names | None = None,
     progress: Progress | None = None,
 ) -> Result:
@@ -133,6 +134,7 @@ def run(
         ablate: Columns to leave out of one learner in turn, to see what each adds; "a+b" leaves out both, and "all"
             takes every feature.
         oracles: Add upper bounds: tuned on the test rows, trained on them, and the best learner for each row.
+        changes: Show and store the rows on which two learners differ, and search for slices in which they do.
         oracle_input: "PREDICTED=GOLD": add the score with a column's true values in place of its predicted ones.
         progress: A function to call with the fits done and the fits in all.
 

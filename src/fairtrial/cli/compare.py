@@ -8,7 +8,17 @@ from cyclopts import Parameter
 
 import fairtrial
 from fairtrial.cli.exit_status import finish
-from fairtrial.cli.flags import DATA, VERDICT, JudgingFlags, OutputFlags, ReadingFlags, ScoringFlags, Several, keywords
+from fairtrial.cli.flags import (
+    DATA,
+    OUTPUT,
+    VERDICT,
+    JudgingFlags,
+    OutputFlags,
+    ReadingFlags,
+    ScoringFlags,
+    Several,
+    keywords,
+)
 from fairtrial.core.options import Named
 
 
@@ -79,6 +89,8 @@ class InputFlags:
     """Give verdicts that hold however often you look at growing files. Items must arrive in random order."""
     oracles: bool | None = None
     """Add an upper bound: the best system for each item."""
+    changes: Annotated[bool | None, Parameter(group=OUTPUT)] = None
+    """Show the items on which two systems differ. The result and its report then hold your items."""
 
 
 def compare(

@@ -18,6 +18,7 @@ def report(
     *,
     out: Annotated[str | None, Parameter(group=OUTPUT)] = None,
     figure: Annotated[str | None, Parameter(group=OUTPUT)] = None,
+    brief: Annotated[bool | None, Parameter(group=OUTPUT)] = None,
     force: Annotated[bool | None, Parameter(group=OUTPUT)] = None,
     output: PrintFlags | None = None,
 ) -> int:
@@ -33,6 +34,8 @@ def report(
         A report (.html, .md, .tex, .csv, .bib) or a figure (.svg, .png, .pdf). Default: print the result again.
     figure
         Which figure, such as scores, differences, roc or critical-difference. Default: the main one.
+    brief
+        Markdown of at most 40 lines, for a pull request: the verdict, one table and the worst changes.
     force
         Write over a file that is not fairtrial's.
     """
@@ -41,9 +44,12 @@ def report(
         if figure is not None:
             raise InputError("--figure needs a file to draw into. Add --out FILE.svg, .png or .pdf.")
         stored = fairtrial.load(result)
-        show(stored.to_json() if output.json else f"{stored.to_text(details=output.details)}\n")
+        if brief and (output.json or output.details):
+            raise InputError("--brief prints short Markdown. Leave out --json and --details.")
+        text = stored.to_markdown() if brief else f"{stored.to_text(details=output.details)}\n"
+        show(stored.to_json() if output.json else text)
         return DONE
-    path = fairtrial.report(result, out=out, figure=figure, details=output.details, force=force)
+    path = fairtrial.report(result, out=out, figure=figure, details=output.details, brief=brief, force=force)
     line = json.dumps({"path": str(path)}) if output.json else f"Wrote {path}."
     show(f"{line}\n")
     return DONE

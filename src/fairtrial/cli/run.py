@@ -36,6 +36,7 @@ def run(
     by: Annotated[str | None, Parameter(group=QUESTION)] = None,
     ablate: Annotated[Several, Parameter(group=QUESTION)] = None,
     oracles: Annotated[bool | None, Parameter(group=WORK)] = None,
+    changes: Annotated[bool | None, Parameter(group=OUTPUT)] = None,
     oracle_input: Annotated[Several, Parameter(group=WORK)] = None,
 ) -> int:
     """Compare learners on a table: which method is best, and how sure is that?
@@ -53,6 +54,8 @@ def run(
         A column: also give scores and verdicts within each of its levels, from the same fits.
     ablate
         Columns, separated by commas, or all: what does each add to one learner? a+b leaves out both.
+    changes
+        Show the rows on which two learners differ. The result and its report then hold your rows.
     oracles
         Add upper bounds: tuned on the test rows, trained on them, and the best learner for each row.
     oracle_input
@@ -69,6 +72,7 @@ def run(
         by=by,
         ablate=ablate,
         oracles=oracles,
+        changes=changes,
         oracle_input=oracle_input,
     )
     return finish(

@@ -8,7 +8,8 @@ def _words(text: str) -> frozenset[str]:
 
 
 SWITCHES = _words("""
-    details drop-incomplete each failed-last force header lower-is-better oracles override samples sequential unpaired
+    brief changes details drop-incomplete each failed-last force header lower-is-better oracles override samples
+    sequential unpaired
 """)
 WITH_VALUES = _words("""
     ablate accept accuracies adjust alpha average baseline bounds budget by categorical claim clean comparisons cost

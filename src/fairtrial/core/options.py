@@ -218,6 +218,7 @@ class RunOptions:
     threshold: float | str | None = None
     ablate: tuple[str, ...] = ()
     oracles: bool = False
+    changes: bool = False
     save_model: Location | None = None
     override: bool = False
 

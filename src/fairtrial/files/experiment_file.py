@@ -40,7 +40,7 @@ KEYS: dict[str, Any] = {
     **dict.fromkeys(("claim", "accept"), _TEXTS),
     "learners": _TEXTS | dict[str, str | dict[str, Any]],
     "plan": str | int,
-    **dict.fromkeys(("oracles", "force"), bool),
+    **dict.fromkeys(("oracles", "changes", "force"), bool),
 }
 _HYPOTHESIS = ("claim", "margin", "alpha", "metrics")
 

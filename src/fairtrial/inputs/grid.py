@@ -48,8 +48,8 @@ class Grid:
     """What to call each in a message, if the first run has ids."""
     item: Factor | None
     """Where samples or passes give an item several places in the grid, these share a code."""
-    rows: Ints
-    """Where each stands in the first run."""
+    listed: Sequence[Ints]
+    """Where each stands in each run. It is `ABSENT` in one that lacks it."""
     folding: Folding | None
     notices: tuple[Notice, ...]
     skipped: int = 0
@@ -57,6 +57,11 @@ class Grid:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @property
+    def rows(self) -> Ints:
+        """Where each stands in the first run."""
+        return self.listed[0]
 
     @property
     def format(self) -> Format:
@@ -78,7 +83,7 @@ class Grid:
             of_items={role: cells.take(rows) for role, cells in self.of_items.items()},
             names=None if self.names is None else self.names.take(rows),
             item=None if self.item is None else self.item.take(rows),
-            rows=self.rows[rows],
+            listed=[own[rows] for own in self.listed],
             folding=self.folding and self.folding.take(rows),
         )
 
@@ -107,7 +112,7 @@ class Grid:
                 self.levels or found or (self.names.compact() if self.names and self.roles.rows_are_totals else None)
             )
         if found is None:
-            raise InputError("Nothing says which benchmark each row is of. Name that column with --by.")
+            raise InputError("A suite needs a column that says which benchmark each row is of. Name it with --by.")
         return found
 
     @property
@@ -285,7 +290,7 @@ def _grid(found: Observations, runs: Sequence[int], keys: Factor | None, folds: 
         of_items,
         None if first.ids is None else ids,
         item,
-        first.rows,
+        [one.rows for one in lined.runs],
         folding,
         (*notices, *remarks),
         lined.skipped,

@@ -73,6 +73,7 @@ def rows_of_logs(logs: Sequence[Log], *, name_tasks: bool) -> Rows:
     if any(log.group for log in logs):
         clusters = [_cluster(tasks[task], sample) for task, sample in zip(owners, samples, strict=True)]
         columns[CLUSTER] = constant(cells(clusters))
+    has_texts = any(log.samples[0].texts is not None for log in logs if log.samples)
     shared = _keys_of(sample.shared for sample in samples)
     return Rows(
         _name(logs),
@@ -85,7 +86,17 @@ def rows_of_logs(logs: Sequence[Log], *, name_tasks: bool) -> Rows:
         declared=declared,
         tallies=tallies,
         benchmarks=benchmarks,
+        texts=cells([_typical(one).texts for task in tasks for one in items[task]]) if has_texts else None,
     )
+
+
+def _typical(attempts: Sequence[Sample]) -> Sample:
+    """The one whose first score is nearest to their mean."""
+    scores = np.array([next(iter(one.scores.values()), math.nan) for one in attempts])
+    scored = np.flatnonzero(np.isfinite(scores))
+    if not len(scored):
+        return attempts[0]
+    return attempts[int(scored[np.abs(scores[scored] - scores[scored].mean()).argmin()])]
 
 
 def _keys_of(records: Iterable[dict[str, Any]]) -> list[str]:

@@ -128,6 +128,12 @@ class Panel:
         """The panels within which all systems share their items: this one, or each system's own."""
         return list(self.independent.values()) or [self]
 
+    def runs_of(self, system: str) -> list[Matrix]:
+        """The statistics of a system that has a score."""
+        runs = self.statistics[system]
+        assert not isinstance(runs, str)
+        return runs
+
     def scores(self) -> dict[str, Floats]:
         """Of a mean: each item's score in the first run of each system that has any."""
         return {name: runs[0][:, 0] for name, runs in self.statistics.items() if not isinstance(runs, str)}

@@ -198,6 +198,8 @@ def _found(entry: _Given, logs: list[Log], *, alone: bool) -> list[Found]:
     source = Source(entry.name or None, str(entry.given), path, path.is_dir(), alone)
     tasks = Counter(name for name, _ in {(log.name, log.task) for log in logs})
     paths = {name: _absolute(name) if source.is_folder else path for name in tasks}
+    # Whoever names files has chosen the tasks.
+    logs = logs if source.is_folder else [dataclasses.replace(log, absent=()) for log in logs]
     return [Found(log, paths[log.name], source, tasks[log.name] == 1) for log in logs]
 
 

@@ -2,18 +2,23 @@
 
 import dataclasses
 import math
+import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError
-from fairtrial.inputs.gaps import numbers_or_gaps
+from fairtrial.files.values.cells import Cells, blank
+from fairtrial.inputs.gaps import lacking, numbers_or_gaps
 from fairtrial.inputs.grid import Grid
 from fairtrial.inputs.observations import Observations, Origin, Outputs
 from fairtrial.inputs.panel import Panel
 from fairtrial.metrics.attempts import tally
-from fairtrial.metrics.score_names import may_be_a_share
+from fairtrial.metrics.score_names import hints_at_a_loss, may_be_a_share
+
+_SPREAD = re.compile(r"(?:±|\+/?-|\\pm\$?) ?([\d.,]+)")
 
 
 def with_totals(found: Observations) -> Observations:
@@ -31,21 +36,48 @@ def with_totals(found: Observations) -> Observations:
         )
     if first.is_log:
         return found
-    if flags.se is not None and (len(found.values) > 1 or len(first.roles.systems) > 1):
+    filled = np.sum([~lacking(runs[0].cells, numbers=True) for runs in found.values.values()], axis=0)
+    if flags.se is not None and (filled.max() > 1 or len(first.roles.systems) > 1):
         raise InputError(
-            f'--se "{flags.se}" is one column, and {first.source.name} has several of scores. Pick one with --value or '
-            "--where, in a table with a row for each system."
+            f'--se "{flags.se}" is one column, and {first.source.name} has several scores beside it. Pick one with '
+            "--value or --where, in a table with a row for each system."
         )
+    for run, origin in enumerate(found.origins):
+        _check_same_unit([runs[run].cells for runs in found.values.values()], origin.column(flags.se))
     counts = list(map(_tally, found.origins, [flags.se] * len(found.origins), [flags.n] * len(found.origins)))
     values = {key: list(map(Outputs, (own.cells for own in runs), counts)) for key, runs in found.values.items()}
     return dataclasses.replace(found, values=values)
+
+
+def _check_same_unit(scores: Sequence[Cells], errors: Cells | None) -> None:
+    """A % sign divides by 100, so with one on the score alone, or on the error alone, nobody knows what is meant."""
+    for at, error in enumerate([] if errors is None else errors.values):
+        for cells in scores:
+            if not (blank(error) or blank(cells.values[at])) and ("%" in str(error)) != ("%" in str(cells.values[at])):
+                raise InputError(
+                    f"{cells.place(at)} has {cells.values[at]} with the error {error}. Write a % sign on both, or on "
+                    "neither."
+                )
+
+
+def _spreads(cells: Cells) -> Cells:
+    """What follows the ± of each score, in the unit of that."""
+    found = [_SPREAD.search(str(value)) for value in cells.values]
+    if not all(found):
+        raise InputError(
+            f"{cells.place(found.index(None))} has no ± with an error, though --se names the column of scores. "
+            "Name a column of standard errors."
+        )
+    spreads = [one[1] + "%" * ("%" in one.string) for one in found if one]
+    return dataclasses.replace(cells, values=spreads)
 
 
 def _tally(origin: Origin, se: str | None, n: str | int | None) -> Any:
     counts = tally(np.zeros(len(origin)), np.arange(len(origin)), len(origin))
     counts["error"] = math.nan
     if (errors := origin.column(se)) is not None:
-        counts["error"] = numbers_or_gaps(errors)
+        of_scores = origin.source.spelling(se) in (*origin.roles.values.values(), *origin.roles.systems.values())
+        counts["error"] = numbers_or_gaps(_spreads(errors) if of_scores else errors)
         if len(wrong := np.flatnonzero(counts["error"] < 0)):
             raise InputError(f"{errors.place(wrong[0])} is below 0, so it is no standard error. Mend it.")
     if (sizes := origin.column(n)) is not None:
@@ -65,15 +97,23 @@ def with_errors(panel: Panel, grid: Grid) -> Panel:
     every, name = np.concatenate(list(scores.values())), panel.metric.label or panel.metric.name
     # Logs give shares from 0 to 1.
     top = 100 if every.max() > 1 and not first.is_log else 1
-    may_be_share = may_be_a_share(name, every.tolist())
+    names = [""] * len(rows) if grid.benchmarks is None else grid.benchmarks.take(rows).texts()
+    is_loss = np.array([panel.metric.certainty == "assumed" and hints_at_a_loss(own) for own in names])
+    may_be_share = ~is_loss & may_be_a_share(name, every.tolist())
+    highest = np.max(list(scores.values()), axis=0)
+    if top > 1 and grid.roles.options.roles.se is None and len(small := np.flatnonzero((highest > 0) & (highest <= 1))):
+        raise InputError(
+            f"{panel.places[panel.systems[0]](small[0])} and the other scores there are at most 1, where other rows "
+            "are in percent. Write all as shares from 0 to 1, or give each percentage its % sign."
+        )
     totals = {}
     for system, (own,) in grid.by_system(grid.values[panel.key]).items():
         errors, sizes, shares = own.tally["error"][rows], own.tally["size"][rows], scores[system] / top
         is_share = np.where(np.isnan(errors), may_be_share, _are_binomial(errors / top, shares, sizes))
         is_share &= (sizes > 0) & (shares >= 0) & (shares <= 1)
-        if not first.is_log and len(lacking := np.flatnonzero(np.isnan(errors) & ~is_share)):
+        if not first.is_log and len(odd := np.flatnonzero(np.isnan(errors) & ~is_share)):
             raise InputError(
-                f"{panel.places[system](lacking[0])} has {scores[system][lacking[0]]:g} with no standard error, and a "
+                f"{panel.places[system](odd[0])} has {scores[system][odd[0]]:g} with no standard error, and a "
                 "number of items gives one only for a share of right answers. Give its error with --se COLUMN."
             )
         totals[system] = np.column_stack([errors, sizes, top * is_share])

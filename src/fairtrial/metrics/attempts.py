@@ -14,12 +14,11 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.predictions import Items
 from fairtrial.metrics.metric import Factory, Metric, MetricOptions, mean_of
 
-TALLY = np.dtype(
-    [(key, float) for key in ("asked", "scored", "passed", "partial", "stray", "size", "if_0", "if_1", "error")]
-)
-"""An item's attempts: all, those with a score, and those with a score of 1, between 0 and 1, and outside. Then its
-denominator in a ratio of sums, and its score if the attempts that have none had 0, or 1. A row that is a total
-has its number of items as its size, or 0, and its standard error, or NaN."""
+_TALLIED = ("asked", "scored", "passed", "partial", "stray", "squares", "size", "if_0", "if_1", "error")
+TALLY = np.dtype([(key, float) for key in _TALLIED])
+"""An item's attempts: all, those with a score, and those with a score of 1, between 0 and 1, and outside. Then the sum
+of their squares, its denominator in a ratio of sums, and its score if the attempts that have none had 0, or 1. A row
+that is a total has its number of items as its size, or 0, and its standard error, or NaN."""
 
 Reducer = Callable[[Sequence[float], int], float]
 """The scores of an item's attempts, and how many attempts there were, to its one score."""
@@ -33,6 +32,7 @@ def tally(scores: Floats, items: Ints, count: int) -> Any:
         "passed": scores == 1,
         "partial": (scores > 0) & (scores < 1),
         "stray": (scores < 0) | (scores > 1),
+        "squares": np.nan_to_num(scores) ** 2,
     }
     found = np.zeros(count, TALLY)
     for name, marked in marks.items():

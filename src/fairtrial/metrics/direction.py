@@ -132,7 +132,7 @@ def require_direction(metric: Metric | Measure, purpose: str) -> None:
 def which_way(name: str, purpose: str) -> Question:
     return Question(
         f'{purpose} needs to know whether a higher or a lower "{name}" is better, and nothing says which.',
-        [advice(f"takes {way} for better", (way, name)) for way in ("higher", "lower")],
+        [advice(f"takes a {way} {name} for better", (way, name)) for way in ("higher", "lower")],
     )
 
 

@@ -148,6 +148,15 @@ def metrics_within(name: str) -> frozenset[str]:
     return frozenset(word for word in _bare(name) if len(word) > 1 and _way([word]))
 
 
+def hints_at_a_loss(name: str) -> bool:
+    """Whether it ends in one. That does not show which way is better, but it does cast doubt on "higher".
+
+    >>> [hints_at_a_loss(name) for name in ("wikitext_ppl", "LibriSpeech WER", "mmlu", "time_series")]
+    [True, True, False, False]
+    """
+    return any(_way([word]) == "lower" for word in _bare(name)[-1:])
+
+
 def qualities_within(name: str) -> frozenset[str]:
     """The metric that a name ends in, by its grammar: English calls a property by a noun such as these.
 

@@ -10,12 +10,14 @@ WIDTH = 80
 LONG, TOP = 25, 20
 """A list of more than `LONG` rows is cut to its `TOP`."""
 _GAP = "  "
-_NARROWEST_NAME = 18
+_NARROWEST_NAME, _LONGEST_LABEL = 18, 14
 
 
 def printable(text: str) -> str:
-    """Escape control characters, so that users' text cannot move the cursor or start a line."""
-    return re.sub("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]", lambda match: ascii(match[0])[1:-1], text)
+    """Escape control characters, so that users' text cannot move the cursor, start a line or turn one round."""
+    return re.sub(
+        "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]", lambda match: ascii(match[0])[1:-1], text
+    )
 
 
 def paragraph(text: str, indent: str = "") -> str:
@@ -23,6 +25,20 @@ def paragraph(text: str, indent: str = "") -> str:
     bound = re.sub(r"\bp ([=<]) ", "p\0\\1\0", printable(text))
     lines = textwrap.wrap(bound, WIDTH, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False)
     return "\n".join(lines).replace("\0", " ")
+
+
+def labelled(texts: Sequence[tuple[str, str]]) -> list[str]:
+    """Each text beside its label, indented. A long label keeps its end, where names mostly differ."""
+    labels = [
+        printable(label if len(label) <= _LONGEST_LABEL else f"…{label[1 - _LONGEST_LABEL :]}") for label, _ in texts
+    ]
+    width, lines = max(map(cell_len, labels), default=0), []
+    room = max(WIDTH - width - 2 * len(_GAP), _NARROWEST_NAME)
+    for label, (_, text) in zip(labels, texts, strict=True):
+        pieces = [piece for line in textwrap.wrap(printable(text), room) for piece in chop_cells(line, room)] or [""]
+        starts = [label + " " * (width - cell_len(label)), *[" " * width] * (len(pieces) - 1)]
+        lines += [f"{_GAP}{start}{_GAP}{piece}".rstrip() for start, piece in zip(starts, pieces, strict=True)]
+    return lines
 
 
 def more_follow(count: int) -> str:

@@ -15,6 +15,7 @@ from fairtrial.analysis.designs.items import PairedItems
 from fairtrial.analysis.designs.labels import CorrectedByLabels, OnLabels
 from fairtrial.analysis.designs.streams import ArrivingItems
 from fairtrial.analysis.doubts import codes_taken
+from fairtrial.analysis.followups.changes import changes_between, changes_in_outputs, check_itemised, panel_of_run
 from fairtrial.analysis.followups.figure_data import output_details
 from fairtrial.analysis.followups.oracles import best_per_item_oracle
 from fairtrial.analysis.frontier import cost_among, frontier
@@ -22,7 +23,7 @@ from fairtrial.analysis.judge_panels import judge_panels
 from fairtrial.analysis.raters import agreement_of
 from fairtrial.analysis.sequential import stopping_point
 from fairtrial.analysis.significance_tests import asked_test
-from fairtrial.analysis.suites import as_suite
+from fairtrial.analysis.suites import as_suite, check_whole_suite
 from fairtrial.core.errors import InputError, with_flags
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import unused, unused_option
@@ -43,14 +44,15 @@ from fairtrial.inputs.outputs import (
     with_implied_flags,
 )
 from fairtrial.inputs.panel import Panel
-from fairtrial.inputs.roles.main_scores import is_suite
+from fairtrial.inputs.roles.main_scores import about_absent
 from fairtrial.inputs.roles.settle import run_predictions_among, settle_roles
+from fairtrial.inputs.shown_items import items_of_grid, items_of_run
 from fairtrial.inputs.systems import Input, check_not_tokens, input_paths, open_inputs
 from fairtrial.metrics.direction import require_direction
 from fairtrial.metrics.registry import Wanted, wanted_metrics
 from fairtrial.workflows.asking import read_or_ask
 from fairtrial.workflows.item_doubts import Cautions
-from fairtrial.workflows.ledger import with_looks
+from fairtrial.workflows.ledger import check_not_sealed, with_looks
 from fairtrial.workflows.write_out import Outcome, check_destination, unused_force, write_out
 
 if TYPE_CHECKING:
@@ -61,6 +63,8 @@ def compare_systems(given: Any, options: CompareOptions) -> Outcome:
     roles = options.outputs.roles
     files = input_paths(given, roles.reference)
     check_destination(options.destination, [*files, *filter(is_path, (*roles.of_items.values(), options.scoring.cost))])
+    if options.outputs.changes:
+        check_not_sealed([*files, *filter(is_path, roles.of_items.values())])
     record = _compared(given, files, options)
     idle = unused({"--override": options.override and record.blind is None}, "no file that was scored is sealed")
     warnings = (*record.warnings, *idle, *unused_force(options.destination))
@@ -81,6 +85,9 @@ def _compared(given: Any, files: list[Any], options: CompareOptions) -> CompareR
     roles = found.outputs.observations.roles
     steps: Details = {"steps": dict(roles.curves)} if roles.curves else {}
     record = dataclasses.replace(record, details=record.details | steps)
+    if options.outputs.changes:
+        shown = items_of_grid(found.outputs.grids[0], found.outputs.observations)
+        record = dataclasses.replace(record, changes=changes_in_outputs(record, found.outputs.compared, shown))
     return with_looks(record, files, lambda: output_digests(roles), override=options.override)
 
 
@@ -106,6 +113,14 @@ def _read(inputs: Sequence[Input], wanted: Wanted, options: CompareOptions) -> _
     if outputs.compared.benchmarks:
         outputs = as_suite(outputs, options.scoring.directions)
     _check_claims(claims, judging, outputs)
+    if claims or outputs.compared.benchmarks:
+        notices = [*outputs.compared.notices, *about_absent([given.rows for given in roles.inputs])]
+        outputs = dataclasses.replace(outputs, compared=dataclasses.replace(outputs.compared, notices=notices))
+    if options.outputs.changes:
+        data = outputs.data
+        if "rows_are_runs" in data or ("folds" in data and outputs.grids[0].item is None and "splits" not in data):
+            raise InputError("--changes lists items, and these rows are whole runs or folds. Leave it out.")
+        check_itemised(outputs.compared.panels[0])
     if options.oracles:
         require_direction(outputs.compared.panels[0].metric, "--oracles")
     return _Read(outputs, design, judging, claims)
@@ -121,17 +136,8 @@ def _check_claims(claims: Sequence[Claim], judging: Judging, read: SystemOutputs
     for level in compared.levels:
         if level.kind == "apart":
             check_direction(claims, dataclasses.replace(compared.of_levels[0][level.name].metric, label=level.name))
-    first, every = compared.panels[0], [given.rows for given in read.observations.roles.inputs]
-    if (
-        claims
-        and not compared.benchmarks
-        and is_suite(every)
-        and len(first.places_among_all) < sum(map(len, read.grids))
-    ):
-        raise InputError(
-            f"A claim on {first.metric.name} would pass over the benchmarks that do not report it. Test the whole "
-            "suite with --average benchmark, or name the benchmarks that you mean with --where benchmark=NAME."
-        )
+    if claims and not compared.benchmarks:
+        check_whole_suite(read, claims)
 
 
 def _design_of(flags: set[str], roles: SettledRoles) -> Design[Panel]:
@@ -154,7 +160,7 @@ def _of_outputs(
 ) -> CompareRecord:
     """The verdicts, and what only some designs can add to them."""
     cautions = Cautions(read, design, judging)
-    compared, grid, first = cautions.compared, read.grids[0], read.compared.panels[0]
+    compared, first = cautions.compared, read.compared.panels[0]
     if isinstance(design, ArrivingItems | CorrectedByLabels):
         idle = unused({"--resamples": judging.resamples}, "this test draws none")
         compared = dataclasses.replace(compared, notices=[*compared.notices, *idle])
@@ -178,7 +184,7 @@ def _of_outputs(
     )
     if finished_pairs:
         oracles = best_per_item_oracle(first, primary) if options.oracles else ()
-        record = dataclasses.replace(record, details=output_details(first, primary, grid), oracles=oracles)
+        record = dataclasses.replace(record, details=output_details(first, primary), oracles=oracles)
     if cost is not None and codes_taken(verdicts.metrics):
         cost = None  # A verdict that is withheld would pass for no difference.
     # A failure that counts as 0 would make its system look cheap.
@@ -223,4 +229,12 @@ def _of_run_predictions(table: "Table", options: CompareOptions) -> CompareRecor
     # A result names its test, but not whether that was asked for or the default.
     if judging.test is None and run.test not in (None, judged.verdicts.metrics[0].test):
         judged = judged_with(dataclasses.replace(judging, test=run.test), claims)
-    return CompareRecord(**vars(dataclasses.replace(judged.verdicts, details=run.details)), data=run.data, by=judged.by)
+    verdicts = dataclasses.replace(judged.verdicts, details=run.details)
+    record = CompareRecord(**vars(verdicts), data=run.data, by=judged.by)
+    first = run.compared.panels[0]
+    if not options.outputs.changes or first.held_out is None:
+        return record
+    check_itemised(panel := panel_of_run(first.metric, first.held_out))
+    return dataclasses.replace(
+        record, changes=changes_between(record, {"": panel}, panel, items_of_run(first.held_out))
+    )

@@ -48,6 +48,15 @@ def sealed_among(sources: Iterable[object]) -> tuple[list[Seal], list[Notice]]:
     return list(found.values()), notices
 
 
+def check_not_sealed(sources: Iterable[object]) -> None:
+    """For `--changes`."""
+    if seals := sealed_among(sources)[0]:
+        raise InputError(
+            f"{seals[0].name} is sealed, and --changes would show its items. Look at the changes on dev data, or "
+            "leave it out."
+        )
+
+
 def damage_in(ledger: Ledger, sha256: str | None = None) -> list[Notice]:
     """`sha256` is that of the sealed content, if the ledger is of a test file."""
     sentences = []

@@ -65,6 +65,7 @@ def _check(studies: Sequence[Study], options: RunOptions) -> None:
     for_one_table = {
         "--save-model": options.save_model,
         "--oracles": options.oracles,
+        "--changes": options.changes,
         "--oracle-input": options.table.roles.oracle_input,
         "--by": any(study.dataset.levels is not None for study in studies),
         "--ablate": any(study.options.ablate for study in studies),

@@ -272,6 +272,7 @@ def only_table(experiment: Experiment) -> tuple[Any, RunOptions, list[Notice]]:
     for_run = {
         "--save-model": options.save_model,
         "--oracles": options.oracles,
+        "--changes": options.changes,
         "--oracle-input": options.table.roles.oracle_input,
         "--by": options.table.roles.by is not None,
         "--ablate": options.ablate,

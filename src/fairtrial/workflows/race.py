@@ -12,6 +12,7 @@ import numpy as np
 from fairtrial.analysis.claims import Claim, settled
 from fairtrial.analysis.designs.streams import streams_of
 from fairtrial.analysis.race import Finish, Rules, race_record, run_race
+from fairtrial.analysis.suites import check_whole_suite
 from fairtrial.core.errors import FairtrialError, InputError, with_flags
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import unused, unused_option
@@ -76,7 +77,9 @@ def _replayed(given: Any, options: RaceOptions) -> RaceRecord:
 
     def reading(options: RaceOptions) -> tuple[SystemOutputs, Judging, list[Claim]]:
         outputs = with_implied_flags(options.outputs, wanted)
-        roles = settle_roles(inputs, outputs, wanted, None)
+        roles = settle_roles(inputs, outputs, wanted, None, pooled=True)
+        if roles.rows_are_totals:
+            raise InputError("A race needs each item's score, and these are totals. Use compare.")
         if roles.options.roles.fold is not None:
             raise InputError(_NOT_ITEMS)
         if roles.options.unpaired:
@@ -85,6 +88,7 @@ def _replayed(given: Any, options: RaceOptions) -> RaceRecord:
         judging, claims = settled(options.judging, list(found.systems))
         read = system_outputs(found, wanted, CompareOptions(outputs, options.scoring, judging))
         require_direction(read.compared.panels[0].metric, "A race")
+        check_whole_suite(read, claims)
         return read, judging, claims
 
     read, judging, claims = read_or_ask(reading, options, lambda _: None, _FLAGS_OF_A_REPLAY)

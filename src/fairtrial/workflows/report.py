@@ -12,6 +12,7 @@ from fairtrial.store.atomic import write_bytes
 from fairtrial.store.marks import marked
 from fairtrial.store.own_files import by_mark, check_replaceable
 from fairtrial.store.results import PREDICTIONS, load_predictions, load_record, result_file
+from fairtrial.views.render.brief import brief
 from fairtrial.views.render.endings import FIGURES, REPORTS, format_of
 from fairtrial.views.render.html import report_text
 from fairtrial.views.render.terminal import render
@@ -21,8 +22,12 @@ from fairtrial.workflows.write_out import Outcome, check_figure, draw
 _WITH_DETAILS = ("html", "md", "tex")
 
 
-def write_report(source: Record | Location, out: Location, figure: str | None, *, details: bool, force: bool) -> None:
+def write_report(
+    source: Record | Location, out: Location, figure: str | None, *, details: bool, in_brief: bool, force: bool
+) -> None:
     ending = format_of(out, REPORTS + FIGURES)
+    if in_brief and (ending != "md" or details):
+        raise InputError("--brief is a short Markdown report. End its name in .md, and leave out --details.")
     if isinstance(source, Record):
         record, stored = source, []
     else:
@@ -37,7 +42,8 @@ def write_report(source: Record | Location, out: Location, figure: str | None, *
         raise InputError(f"--figure picks one picture, and {out} is a report. End its name in .svg, .png or .pdf.")
     what = "a report as this version of fairtrial wrote it"
     check_replaceable(out, [*stored, *_data_files(record)], by_mark(ending), what, force=force)
-    write_bytes(out, marked(report_text(record, ending, details=details).encode(errors="backslashreplace"), ending))
+    text = brief(record) if in_brief else report_text(record, ending, details=details)
+    write_bytes(out, marked(text.encode(errors="backslashreplace"), ending))
 
 
 def _data_files(record: Record) -> list[object]:

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Sequence
 
+from fairtrial.analysis.followups.changes import changes_between, check_itemised, panel_of_run
 from fairtrial.analysis.followups.oracles import best_per_item, best_variant, oracle
 from fairtrial.core.dataset import Dataset
 from fairtrial.core.errors import InputError
@@ -17,11 +18,13 @@ from fairtrial.core.results.judged import ModelFile, Oracle, OracleKind, RunReco
 from fairtrial.experiment.job import Job
 from fairtrial.experiment.shared_state import stores_put_back
 from fairtrial.inputs.dataset.features import with_gold
+from fairtrial.inputs.panel import Panel
+from fairtrial.inputs.shown_items import items_of_run
 from fairtrial.metrics.metric import Metric
 from fairtrial.splits.outer_inner import can_train
 from fairtrial.store.atomic import write_bytes
 from fairtrial.store.marks import marked
-from fairtrial.workflows.ledger import with_declaration
+from fairtrial.workflows.ledger import check_not_sealed, with_declaration
 from fairtrial.workflows.many_tables import run_on_tables
 from fairtrial.workflows.one_table import Study, fits_by_learner
 from fairtrial.workflows.write_out import Outcome, check_destination, check_model_file, write_out
@@ -36,10 +39,19 @@ def run_experiment(experiment: Experiment) -> Outcome:
     check_destination(options.destination, inputs)
     if options.save_model is not None:
         check_model_file(options.save_model, options.destination, inputs)
+    if options.changes:
+        check_not_sealed(study.scored_files)
+        check_itemised(
+            Panel.of_fits(study.scoring.metrics[0], study.held_out.with_fits(dict.fromkeys(study.learners, ())))
+        )
 
     fits, failures = study.fit()
     record = study.run_record(fits, failures)
     record = with_declaration(with_oracles(record, study, fits), experiment)
+    if options.changes and record.metrics[0].pairs:
+        held_out = study.held_out.with_fits(fits)
+        panel, shown = panel_of_run(study.scoring.metrics[0], held_out), items_of_run(held_out, study.dataset)
+        record = dataclasses.replace(record, changes=changes_between(record, {"": panel}, panel, shown))
     try:
         if options.save_model is not None:
             record = _with_saved_model(record, study, options.save_model)

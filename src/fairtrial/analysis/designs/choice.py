@@ -31,6 +31,7 @@ _OF_THE_ROWS = {
     ("--time", "--unpaired"): "the test follows the difference on each item through time",
     ("--time", "--human"): "the labels are a random choice of items, and no series",
     ("--time", "--sequential"): "a bet needs items in random order",
+    ("--changes", "--human"): "most items have only the judge's score, which the verdict does not take as it stands",
     ("--folds", "--missing"): "without a column of folds, nothing says which repeat a missing score is of",
 }
 

@@ -35,6 +35,7 @@ class IndependentSamples(Design[Panel]):
         "--fold": "the test for folds reads how much they overlap from the differences on shared ones",
         "--folds": "the test for folds reads how much they overlap from the differences on shared ones",
         "--oracles": "the best system for an item needs every system's output for that item",
+        "--changes": "an item's change needs both systems' results on that item",
     }
     too_small = "it takes two items or groups of each system to show any uncertainty"
     passed_on = ("few-groups", "skewed-scores")

@@ -31,7 +31,9 @@ _ROUNDED = "rounded-totals"
 class ReportedTotals(Design[Panel]):
     flags = ("--se", "--n")
     refuses: ClassVar = {
-        **dict.fromkeys(("--ref", "--group", "--time", "--samples", "--rater", "--human", "--oracles"), _OF_ITEMS),
+        **dict.fromkeys(
+            ("--ref", "--group", "--time", "--samples", "--rater", "--human", "--oracles", "--changes"), _OF_ITEMS
+        ),
         **dict.fromkeys(("--run", "--fold", "--folds"), "a total has the error of one run on one test set"),
         "--sequential": "a bet needs the items in their order",
         "--missing zero": "a total that is missing has no error",
@@ -117,7 +119,7 @@ class OnTotals(Analysis):
     def _lead(self, a: str, b: str) -> Contrast:
         first, second, judging = self._own[a], self._own[b], self.judging
         gap = first.score - second.score
-        if not (first.has_error and second.has_error):
+        if not first.variances.sum() + second.variances.sum() > 0:
             return untested(a, b, gap, _NO_ERROR)
         se, df = satterthwaite([*first.parts, *second.parts])
         estimate = student(gap, se, df=df, alpha=judging.alpha)

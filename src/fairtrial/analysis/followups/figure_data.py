@@ -1,4 +1,4 @@
-"""What a report draws beyond the scores: curves, confusion, calibration, residuals and differing items."""
+"""What a report draws beyond the scores: curves, confusion, calibration, residuals and the spread of differences."""
 
 from collections.abc import Mapping, Sequence
 
@@ -8,16 +8,14 @@ from fairtrial.core.arrays import Floats, Ints, Matrix
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.predictions import Items
 from fairtrial.core.results.comparison import Comparison, Pair
-from fairtrial.core.results.details import Calibration, ClassScores, Details, DifferingItem
-from fairtrial.files.values.cells import Cells
-from fairtrial.inputs.grid import Grid
+from fairtrial.core.results.details import Calibration, ClassScores, Details
 from fairtrial.inputs.panel import Panel
 from fairtrial.metrics.metric import Metric
 from fairtrial.metrics.order_statistics import Ties
 from fairtrial.metrics.probabilistic import belief
 
 _GRID = np.linspace(0, 1, 41)
-_MOST_CLASSES, _MOST_POINTS, _MOST_ITEMS, _MOST_SEARCHED = 25, 200, 10, 200_000
+_MOST_CLASSES, _MOST_POINTS, _MOST_SEARCHED = 25, 200, 200_000
 
 _BINS, _ROWS_A_BIN = 10, 10
 
@@ -44,7 +42,7 @@ def run_details(held_out: HeldOut, positive: int | None) -> Details:
     return found | calibration(every, positive, weights) | class_scores(every, classes, sizes, weights)
 
 
-def output_details(panel: Panel, judged: Comparison, grid: Grid) -> Details:
+def output_details(panel: Panel, judged: Comparison) -> Details:
     """Of the first run of each system."""
     if not panel.outputs:
         return {}
@@ -53,7 +51,7 @@ def output_details(panel: Panel, judged: Comparison, grid: Grid) -> Details:
     found = _prediction_details(firsts, panel.classes, panel.positive, weights) | type_scores(
         panel.metric, firsts, weights
     )
-    return found | _item_differences(panel, judged.pairs[0], grid) if judged.pairs and grid.folding is None else found
+    return found | _item_differences(panel, judged.pairs[0]) if judged.pairs and panel.folding is None else found
 
 
 def _prediction_details(
@@ -122,9 +120,9 @@ def _on_grid(items: Items, positive: int) -> tuple[Floats, Floats]:
     return np.interp(_GRID, [0, *(misses / misses[-1])], [0, *recall]), (hits / (hits + misses))[reached]
 
 
-def _item_differences(panel: Panel, pair: Pair, grid: Grid) -> Details:
+def _item_differences(panel: Panel, pair: Pair) -> Details:
     """How far each item moves the corpus score when it takes a's output in place of b's."""
-    metric, rows = panel.metric, np.arange(len(grid)) if panel.rows is None else panel.rows
+    metric = panel.metric
     a: Matrix = panel.statistics[pair.a][0]
     b: Matrix = panel.statistics[pair.b][0]
     if metric.from_sums is None or not isinstance(a, np.ndarray):
@@ -134,27 +132,9 @@ def _item_differences(panel: Panel, pair: Pair, grid: Grid) -> Details:
         if metric.is_mean:
             gaps = a[:, 0] - b[:, 0]
         else:
-            gaps = np.nan_to_num(metric.from_sums(total - b + a) - metric.from_sums(total[None])) * len(rows)
-    order, half = np.argsort(-gaps, kind="stable"), _MOST_ITEMS // 2
-    picked = [at for at in order[:half] if gaps[at] > 1e-12] + [at for at in order[-half:] if gaps[at] < -1e-12]
-    items = [_differing_item(grid, pair, int(rows[at]), float(gaps[at])) for at in picked]
+            gaps = np.nan_to_num(metric.from_sums(total - b + a) - metric.from_sums(total[None])) * panel.size
     spread = np.quantile(gaps, np.linspace(0, 1, min(len(gaps), 51)), method="nearest")
-    return {"differences": {"a": pair.a, "b": pair.b, "items": items, "spread": spread.tolist()}}
-
-
-def _differing_item(grid: Grid, pair: Pair, row: int, gap: float) -> DifferingItem:
-    def shown(cells: Cells) -> str:
-        value = cells.values[row]
-        return (" ".join(map(str, value)) if isinstance(value, list) else str(value))[:300]
-
-    item = DifferingItem(item=str(row + 1) if grid.names is None else grid.names[row], diff=gap)
-    # A log has several scores for an item, and a ranking is too long to show.
-    if len(grid.values) == 1 and grid.format.holds != "rankings":
-        outputs = grid.by_system(next(iter(grid.values.values())))
-        item["a"], item["b"] = shown(outputs[pair.a][0].cells), shown(outputs[pair.b][0].cells)
-        if grid.references:
-            item["reference"] = shown(grid.references[0])
-    return item
+    return {"differences": {"a": pair.a, "b": pair.b, "spread": spread.tolist()}}
 
 
 def class_scores(systems: Mapping[str, Items], classes: Sequence[str], sizes: Ints, weights: Floats | None) -> Details:

@@ -41,7 +41,8 @@ class DifferingItem(TypedDict):
 class Differences(TypedDict):
     a: str
     b: str
-    items: list[DifferingItem]
+    items: NotRequired[list[DifferingItem]]
+    """Only a result of an earlier release has them."""
     spread: Numbers
 
 

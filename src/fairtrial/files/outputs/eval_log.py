@@ -92,7 +92,7 @@ class Log:
     subtasks_alike: bool = False
     """In that score each task counts the same, and not each item. A total of the benchmark may show this too."""
     absent: tuple[str, ...] = ()
-    """The other tasks of its run whose logs are not there."""
+    """The other tasks that its folder has results of, and no logs."""
     group: str | None = None
     """The field of the samples whose items belong together, as the questions on one passage do."""
     reductions: dict[str, dict[str, float]] = field(default_factory=dict)
@@ -159,7 +159,10 @@ def score_at(place: str, name: str, value: object) -> float:
 
 def not_a_number(place: str, name: str, value: object) -> str:
     """The fault of a metric, which is raised only if that metric is compared."""
-    return f'{place} has no score for "{name}" that is a number, but {value!r:.40}.'
+    return (
+        f'{place} has no score for "{name}" that is a number, but {value!r:.40}. Score it again, since it is neither '
+        "dropped nor counted as 0, or pick another --metric."
+    )
 
 
 def id_of_text(text: str) -> str:

@@ -102,13 +102,17 @@ def _read(file: File) -> list[Log]:
     why = (
         f"{listing(sorted(composite))} cannot be averaged over items, as the harness computes it over the whole corpus"
     )
-    if not keys:
-        raise InputError(
-            f"{text.name} holds no per-item score{': ' + why if composite else ''}. "
-            "Compare the outputs themselves, with --ref."
-        )
     notices = list(text.notices)
-    if composite:
+    if not keys:
+        # Only a fault of its metric, so that --where can leave this task out of a suite.
+        keys = list(faults)[:1] or ["score"]
+        faults[keys[0]] = (
+            f"{text.name} holds no per-item score{': ' + why if composite else ''}. Compare the outputs themselves, "
+            "with --ref; or in a suite leave this task out with --where task!=NAME."
+        )
+        for sample in samples.values():
+            sample.scores[keys[0]] = math.nan
+    elif composite:
         notices.append(Notice("undefined-metric", f"Left out: {why}."))
     return [_as_declared(Log(text.name, FORMAT, UNNAMED, list(samples.values()), notices), keys, faults)]
 
@@ -189,9 +193,7 @@ def _as_declared(log: Log, keys: list[str], faults: dict[str, str]) -> Log:
         system=this_run.model if name == "results" else name,
         settings=this_run.settings(task),
         benchmark=knowing.benchmarks[task][0] if task in knowing.benchmarks else by_name.get(task),
-        absent=tuple(
-            other for other in this_run.tasks if other not in logged and other != task and this_run.figures(other)
-        ),
+        absent=_absent(tuple(every), logged),
     )
 
 
@@ -211,6 +213,11 @@ def _parsed(folder: str, name: str, data: bytes) -> Results:
 def _tasks_of(files: tuple[str, ...], results: tuple[Results, ...]) -> tuple[str, ...]:
     logs = (name for name in files if any(fnmatch(name, pattern) for pattern in FORMAT.patterns))
     return tuple(dict.fromkeys(_task(name, results) for name in logs))
+
+
+@functools.lru_cache(maxsize=4)
+def _absent(results: tuple[Results, ...], logged: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(task for one in results for task in one.tasks if task not in logged and one.figures(task))
 
 
 def _task(name: str, results: Sequence[Results]) -> str:

@@ -57,7 +57,7 @@ class Benchmark:
     """The metrics that all its tasks have, in the order of the tool."""
     subtasks_alike: bool = False
     absent: tuple[str, ...] = ()
-    """Tasks that were run together with it, and whose logs are not there."""
+    """Tasks whose results lie beside its logs, and whose own logs are not there."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +82,8 @@ class Rows:
     """For each metric of a log, an array that counts the attempts at each item."""
     benchmarks: dict[str, Benchmark] = field(default_factory=dict)
     """Those of logs."""
+    texts: Cells | None = None
+    """Under `--changes`, what a log holds of each item for people to read."""
     table: "Table | None" = None
     """The table that the rows are of. The roles of its columns are still to be settled."""
     encoding: str | None = None
@@ -111,6 +113,7 @@ class Rows:
                 name: functools.cache(functools.partial(_taken, cells, rows)) for name, cells in self.columns.items()
             },
             tallies={key: tally[rows] for key, tally in self.tallies.items()},
+            texts=None if self.texts is None else self.texts.take(rows),
         )
 
     def with_table(self, table: "Table") -> "Rows":

@@ -138,6 +138,12 @@ _SIDES = (
     re.compile(r"train(ing|set)?\d*"),
     re.compile(r"(test(ing|set)?|val|valid\w*|dev|eval\w*|holdout|held|oof)\d*"),
 )
+_TEXTS = {
+    "input": "input question prompt source src text query instruction sentence problem",
+    "reference": "reference ref target gold truth expected label solution",
+    "output": "output response prediction pred completion generation hypothesis hyp translation",
+    "answer": "answer",
+}
 _MOST_PARTS = 12
 
 
@@ -191,6 +197,14 @@ def named_like_system(name: str) -> bool:
 
 def named_like_dataset(name: str) -> bool:
     return _DATASET_NAMES.fullmatch(phrase_of(without_namespace(name))) is not None
+
+
+def names_a_text(name: str) -> str | None:
+    """What its last word says that a column holds. An "answer" may be the reference or an output."""
+    words = [word for word in words_of(name) if word != "text"] or words_of(name)
+    if {"gold", "correct", "expected", "true"}.intersection(words[:-1]):
+        return "reference"
+    return next((kind for kind, known in _TEXTS.items() if words[-1:] and words[-1] in known.split()), None)
 
 
 def names_the_metric(name: str) -> bool:

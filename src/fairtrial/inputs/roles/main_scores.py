@@ -84,7 +84,7 @@ def with_main_scores(roles: SettledRoles, wanted: Wanted) -> SettledRoles:
         for key in scope
     ]
     inputs = [Input(given.name, _within(given.rows, scope)) for given in roles.inputs]
-    roles = dataclasses.replace(roles, inputs=inputs, notices=(*roles.notices, *_about_absent(every)))
+    roles = dataclasses.replace(roles, inputs=inputs)
     return with_summaries(roles, list(dict.fromkeys(pairs)))
 
 
@@ -134,7 +134,8 @@ def _within(rows: Rows, scope: Mapping[str, set[str]]) -> Rows:
     return dataclasses.replace(rows, values=values, tallies=tallies)
 
 
-def _about_absent(every: Sequence[Rows]) -> list[Notice]:
+def about_absent(every: Sequence[Rows]) -> list[Notice]:
+    """For an average or a claim, which would speak for the tasks whose logs are not there."""
     absent = dict.fromkeys(
         task for rows in every for name in benchmarks_in(rows) for task in rows.benchmarks[name].absent
     )

@@ -51,9 +51,7 @@ def with_summaries(roles: SettledRoles, summaries: Sequence[tuple[str, str]]) ->
     for run, columns in zip(_offered_in(roles), roles.columns, strict=True):
         own = {key: found for _, key in summaries if (found := key_in(run, key))}
         if fault := next(filter(None, (run[name].fault for name in own.values())), None):
-            raise InputError(
-                f"{fault} Score it again, since it is neither dropped nor counted as 0, or pick another --metric."
-            )
+            raise InputError(fault)
         narrowed.append(dataclasses.replace(columns, values=own))
     return dataclasses.replace(roles, columns=narrowed, summaries=summaries)
 

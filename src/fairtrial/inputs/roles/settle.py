@@ -65,11 +65,14 @@ def run_predictions_among(inputs: Sequence[Input], flags: OutputRoles) -> "Table
     return table if table and set(table.names) >= _OF_A_RUN and not (flags.system or flags.value) else None
 
 
-def settle_roles(inputs: Sequence[Input], options: OutputOptions, wanted: Wanted, folds: int | None) -> SettledRoles:
+def settle_roles(
+    inputs: Sequence[Input], options: OutputOptions, wanted: Wanted, folds: int | None, *, pooled: bool = False
+) -> SettledRoles:
+    """`pooled`: the items of all benchmarks go into one pot, as in a race."""
     flags = options.roles
     _check_flags(inputs, flags, folds)
     accounts = _laid_out(inputs, options)
-    options = with_average_implied(options, [account.rows for account in accounts])
+    options = options if pooled else with_average_implied(options, [account.rows for account in accounts])
     notices = [] if flags.reference is not None else about_predictions(accounts[0])
     pairing, curves, doubts = Pairing(None), dict[str, StepCurve](), list[Notice]()
     if all(_has_keys(account) for account in accounts):
@@ -220,7 +223,7 @@ def _settle_rows(accounts: list[Account], options: OutputOptions, folds: int | N
     key = structure.common(first.having(*_KEYS))
     curves = keep_last_steps(accounts, [*key, *first.having("metric")]) if first.having("step") else {}
     for account in accounts:
-        spread_metrics(account, key, of_a_suite=options.is_suite)
+        spread_metrics(account, key, of_a_suite=options.is_suite or flags.se is not None or flags.n is not None)
     return curves
 
 

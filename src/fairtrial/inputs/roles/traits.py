@@ -29,33 +29,44 @@ def item_traits(found: Observations, listed: Sequence[tuple[Origin, Ints]]) -> d
 
     `listed` has the first run of each grid, with the row in which it has each item.
     """
-    first, traits = found.origins[0], dict[str, Factor]()
     if found.roles.rows_are_runs or found.roles.rows_are_totals:
-        return traits
-    if first.is_log:
+        return {}
+    if found.origins[0].is_log:
         return dict(_fields_of_logs(found, listed))
+    # Where no item is shared, only its many values show that a column is no result of the system.
+    fewest = _FEWEST_LEVELS if len(listed) == 1 else _MANY_VALUES
+    return {name: labels for name, labels, count in _of_tables(found, listed, fractions=False) if count >= fewest}
+
+
+def item_columns(found: Observations, first: Origin, rows: Ints) -> dict[str, Factor]:
+    """All that say something of each item, whatever their values. `rows` are the items' in the `first` run."""
+    if not first.is_log:
+        return {name: labels for name, labels, _ in _of_tables(found, [(first, rows)], fractions=True)}
+    names = (name for name in first.source.columns if name not in (BENCHMARK, CLUSTER, ASKED_AGAIN))
+    return {name: _in_grid(_labels(first, name), rows) for name in sorted(names, key=lambda name: name != TASK)}
+
+
+def _of_tables(
+    found: Observations, listed: Sequence[tuple[Origin, Ints]], *, fractions: bool
+) -> Iterator[tuple[str, Factor, int]]:
+    """The columns that hold no system's results, each with its number of values."""
     given = {entry.column for entry in found.roles.report if entry.source == "given" and entry.role != "id"}
     systems = {name.casefold() for name in found.systems}
     names = dict.fromkeys(name for origin in found.origins for name in (*origin.keys, *origin.roles.unused))
-    of_systems = [name for name in names if _is_of_a_system(name, systems)]
+    of_systems = [name for name in names if is_of_a_system(name, systems)]
     for name in names:
         runs = [run for run in found.runs if found.origins[run].has(name)]
-        if (
-            name in given
-            or (name in of_systems and of_systems[1:])
-            or not runs
-            or _has_fractions(found.origins[runs[0]], name)
-        ):
+        if name in given or (name in of_systems and of_systems[1:]) or not runs:
+            continue
+        if not fractions and _has_fractions(found.origins[runs[0]], name):
             continue
         labels = _of_shared_items(found, name, runs, listed[0][1]) if len(listed) == 1 else _of_own_items(name, listed)
         if labels is None:
             continue
         values = [label.casefold() for label in labels.take(np.flatnonzero(labels.codes != ABSENT)).compact().labels]
         names_the_winner = len(systems.intersection(values)) >= max(len(values) - 2, 2)
-        # Where no item is shared, only its many values show that a column is no result of the system.
-        if len(values) >= (_FEWEST_LEVELS if len(listed) == 1 else _MANY_VALUES) and not names_the_winner:
-            traits[name] = labels
-    return traits
+        if not names_the_winner:
+            yield name, labels, len(values)
 
 
 def _fields_of_logs(found: Observations, listed: Sequence[tuple[Origin, Ints]]) -> Iterator[tuple[str, Factor]]:
@@ -89,7 +100,7 @@ def _in_grid(labels: Factor, rows: Ints) -> Factor:
     return Factor(np.append(labels.codes, ABSENT)[rows], labels.labels)
 
 
-def _is_of_a_system(column: str, systems: Collection[str]) -> bool:
+def is_of_a_system(column: str, systems: Collection[str]) -> bool:
     """As old_answer and new_answer are, beside the scores of old and new."""
     words = f" {phrase_of(column)} "
     return any(f" {phrase_of(name)} " in words for name in systems)

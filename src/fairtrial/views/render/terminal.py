@@ -3,22 +3,26 @@
 import dataclasses
 from collections.abc import Iterable, Mapping
 
+from fairtrial.analysis.followups.changed_items import largest
 from fairtrial.core.results.curve import CurveRecord
 from fairtrial.core.results.judged import CompareRecord
-from fairtrial.core.results.record import ComparingRecord, Record
+from fairtrial.core.results.record import ComparingRecord, Record, changes_in
 from fairtrial.core.wording import counted
+from fairtrial.views.tables.change_sheets import count_sheet, side_title
 from fairtrial.views.tables.detail_sheets import detail_sheets
 from fairtrial.views.tables.part_sheets import group_sheets, part_sheets
 from fairtrial.views.tables.score_table import legend, score_tables
 from fairtrial.views.tables.sheet import Sheet, TextRows
 from fairtrial.views.tables.sheets import ablation_sheets, command_sheet, oracle_sheets
 from fairtrial.views.tables.suite_sheet import suite_sheet
-from fairtrial.views.text_layout import LONG, TOP, paragraph, table, tables
+from fairtrial.views.text_layout import LONG, TOP, labelled, paragraph, table, tables
+from fairtrial.views.words.changes import change_sentences, item_heading, item_texts
 from fairtrial.views.words.followups import unestablished
 from fairtrial.views.words.outline import cautions, other_warnings, remarks, sentences
 from fairtrial.views.words.provenance import in_brief, in_full
 
 Block = list[str]
+_LONGEST_TEXT = 170
 
 
 def render(record: Record, *, details: bool = False) -> str:
@@ -36,6 +40,7 @@ def render(record: Record, *, details: bool = False) -> str:
     if isinstance(record, ComparingRecord):
         sheets = [*group_sheets(record), *part_sheets(record, with_errors=False), *oracle_sheets(record)]
         blocks += map(_sheet, sheets if details else map(_top_of, sheets))
+    blocks += _changes(record, 10 if details else 3)
     blocks.append(_paragraphs(other_warnings(record, details=details)))
     blocks += _details(record) if details else [_paragraphs(in_brief(record))]
     return "\n\n".join("\n".join(block) for block in blocks if block)
@@ -43,6 +48,21 @@ def render(record: Record, *, details: bool = False) -> str:
 
 def _scores(record: ComparingRecord, *, details: bool) -> Block:
     return ["\n\n".join(score_tables(record, details=details)), *filter(None, [legend(record, details=details)])]
+
+
+def _changes(record: Record, count: int) -> list[Block]:
+    if (changes := changes_in(record)) is None:
+        return []
+    blocks = [_paragraphs(change_sentences(record))]
+    if sheet := count_sheet(changes):
+        blocks.append([table(sheet.rows)])
+    for side in (-1, 1):
+        lines = []
+        for at in largest(changes.items, changes.a, changes.b, side, count):
+            lines.append(paragraph(f"{changes.items.ids[at][:_LONGEST_TEXT]}: {item_heading(changes, at)}", "  "))
+            lines += labelled(item_texts(changes, at, _LONGEST_TEXT))
+        blocks.append([f"{side_title(changes, side)}:", *lines] if lines else [])
+    return blocks
 
 
 def _details(record: Record) -> list[Block]:

@@ -5,15 +5,18 @@ import io
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from fairtrial.analysis.followups.changed_items import changes_of, gains_of, within_variation
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.json_values import plain
 from fairtrial.core.results.comparison import Comparison
 from fairtrial.core.results.curve import CurveRecord, SweepRecord
 from fairtrial.core.results.judged import Fitted, Judged, RankRecord
 from fairtrial.core.results.power import PowerRecord
-from fairtrial.core.results.record import Record, metrics_of, parts_in
+from fairtrial.core.results.record import Record, changes_in, metrics_of, parts_in
+from fairtrial.views.words.changes import ways
 from fairtrial.views.words.outline import cautions, sentences
 
 Row = dict[str, Any]
@@ -54,7 +57,7 @@ def _point_rows(record: Record) -> list[Row]:
 
 
 def frame_of(record: Record, of: str, predictions: Callable[[], Any] | None) -> "pd.DataFrame":
-    tables = ("systems", "pairs", "parts", "splits", "classes", "points", "predictions", "rows")
+    tables = ("systems", "pairs", "parts", "changes", "splits", "classes", "points", "predictions", "rows")
     of = choose(of, tables, "A result has no table of")
     if of == "points":
         return pd.json_normalize(_point_rows(record))
@@ -62,6 +65,8 @@ def frame_of(record: Record, of: str, predictions: Callable[[], Any] | None) -> 
         if predictions is None or (table := predictions()) is None:
             raise InputError("This result holds no predictions. Those of a run do, and --out keeps them.")
         return table
+    if of == "changes":
+        return _change_frame(record)
     if of == "classes":
         return _class_frame(record)
     if of == "splits":
@@ -74,6 +79,27 @@ def frame_of(record: Record, of: str, predictions: Callable[[], Any] | None) -> 
         rows = (_system_rows if of == "systems" else _pair_rows)(metrics_of(record))
     rows = [{key: value for key, value in row.items() if not isinstance(value, list | dict)} for row in rows]
     return pd.DataFrame(rows, columns=None if rows else _PAIR_COLUMNS)
+
+
+def _change_frame(record: Record) -> "pd.DataFrame":
+    if (changes := changes_in(record)) is None:
+        raise InputError("This result holds no items. Run compare or run again with --changes.")
+    table, a, b = changes.items, changes.a, changes.b
+    within, (up, down) = within_variation(table, a, b), ways(changes)
+    columns: dict[str, Any] = {
+        "id": table.ids,
+        "score_a": np.array(table.systems[a].scores, dtype=float),
+        "score_b": np.array(table.systems[b].scores, dtype=float),
+        "change": changes_of(table, a, b),
+        "outcome": np.array(["same", up, down])[np.sign(gains_of(table, a, b)).astype(int)],
+        "within_variation": [] if within is None else within,
+        "input": table.inputs,
+        "reference": table.references,
+        "output_a": table.systems[a].outputs,
+        "output_b": table.systems[b].outputs,
+    }
+    known = {name: values for name, values in columns.items() if len(values)}
+    return pd.DataFrame(known | {name: values for name, values in table.fields.items() if name not in known})
 
 
 def _split_frame(record: Record) -> "pd.DataFrame":

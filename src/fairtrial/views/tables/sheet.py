@@ -20,6 +20,8 @@ class Sheet:
     light: Places = frozenset()
     summary_rows: int = 0
     """How many rows, at the end, sum up the others."""
+    telling: frozenset[int] = frozenset()
+    """The rows that have a verdict, which are the last to be cut."""
 
     def legend(self, bold: str, light: str) -> str:
         """Return the note, with the given words for the two marks."""

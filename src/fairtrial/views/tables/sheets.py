@@ -66,6 +66,10 @@ def sheets(record: Record, *, details: bool = False) -> Iterator[Sheet]:
         yield from detail_sheets(record)
 
 
+def main_sheet(record: Record) -> Sheet | None:
+    return next(sheets(record), None)
+
+
 def oracle_sheets(record: ComparingRecord) -> Iterator[Sheet]:
     if not isinstance(record, RunRecord | CompareRecord) or not record.oracles:
         return

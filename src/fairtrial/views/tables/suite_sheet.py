@@ -78,7 +78,8 @@ def _sheet(record: CompareRecord, layout: _Layout) -> Sheet:
         cells += _scores(metric, names, with_interval=metric is average)
         if lone_pair:
             pair = pairs_against(metric, lone_pair[1]).get(lone_pair[0])
-            found = [number(pair.diff, _places(metric), "+"), pair.outcome] if pair else ["", ""]
+            verdict = "no test" if pair is None or pair.p is None else pair.outcome
+            found = [number(pair.diff, _places(metric), "+") if pair else "", verdict]
             cells += found[-len(of_the_pair) :]
         rows.append(cells)
         if layout.marks and len(names) > 1 and average.has_every_pair:
@@ -96,7 +97,11 @@ def _sheet(record: CompareRecord, layout: _Layout) -> Sheet:
         _lower_is_better(judged),
         key,
     ]
-    return Sheet("suite", "Benchmarks", rows, " ".join(filter(None, notes)), frozenset(bold), frozenset(light), 1)
+    telling = frozenset(
+        row for row, (_, one, _) in enumerate(entries, 1) if one and any(pair.differs for pair in one.pairs)
+    )
+    note = " ".join(filter(None, notes))
+    return Sheet("suite", "Benchmarks", rows, note, frozenset(bold), frozenset(light), 1, telling)
 
 
 def _lone_pair(record: CompareRecord) -> tuple[str, str] | None:
@@ -107,19 +112,22 @@ def _lone_pair(record: CompareRecord) -> tuple[str, str] | None:
     return next(((str(claim.a), str(claim.b)) for claim, _ in claims_on_pairs(record)), (pair.a, pair.b))
 
 
-def _places(metric: Comparison) -> int:
-    """Three digits, which for a share are its three decimals."""
-    largest = max((abs(system.score) for system in metric.systems if system.score), default=1)
-    return 3 if 0.01 <= largest <= 1 else max(0, 2 - math.floor(math.log10(largest)))
+def _places(metric: Comparison, score: float | None = None) -> int:
+    """Three digits, which for a share are its three decimals. A difference has the places of the least score."""
+    sizes = [abs(system.score) for system in metric.systems if system.score] or [1]
+    if 0.01 <= max(sizes) <= 1:
+        return 3
+    return max(0, 2 - math.floor(math.log10(max(abs(score or min(sizes)), min(max(sizes), 1)))))
 
 
 def _scores(metric: Comparison, names: Sequence[str], *, with_interval: bool) -> Iterator[str]:
-    systems, places = {system.name: system for system in metric.systems}, _places(metric)
+    systems = {system.name: system for system in metric.systems}
     for name in names:
         system, reach = systems.get(name), ""
         if system is None or system.score is None:
             yield "n/a"
             continue
+        places = _places(metric, system.score)
         if with_interval and system.low is not None and system.high is not None:
             reach = f" ± {number(max(system.score - system.low, system.high - system.score), places)}"
         yield number(system.score, places) + reach + baseline_mark(name, metric)

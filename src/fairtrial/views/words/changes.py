@@ -1,0 +1,81 @@
+"""What changed, in words: how many items went each way, where the difference is another, and one item."""
+
+from collections.abc import Iterator
+
+from fairtrial.analysis.followups.changed_items import changes_of, within_variation
+from fairtrial.core.results.changes import Changes, Slice
+from fairtrial.core.results.judged import Judged
+from fairtrial.core.results.record import Record, changes_in
+from fairtrial.core.wording import counted, listing
+from fairtrial.views.words.number_format import decimals, number, p_statement
+
+
+def ways(changes: Changes) -> tuple[str, str]:
+    return ("better", "worse") if changes.directed else ("higher", "lower")
+
+
+def change_sentences(record: Record) -> list[str]:
+    changes = changes_in(record)
+    if changes is None or not isinstance(record, Judged):
+        return []
+    up, down = ways(changes)
+    every, verb = changes.better + changes.worse + changes.same, "does" if changes.directed else "scores"
+    found = [
+        f"Against {changes.b}, {changes.a} {verb} {up} on {counted(changes.better, 'item')}, {down} on "
+        f"{changes.worse:,} and the same on {changes.same:,}."
+    ]
+    if changes.within is not None and changes.better + changes.worse:
+        lie = "lies" if changes.within == 1 else "lie"
+        found[0] += f" Of the changes, {changes.within:,} {lie} within the systems' own variation."
+    if len(changes.items.ids) < every:
+        found[0] += f" Only the {len(changes.items.ids):,} that changed most were kept."
+    return [*found, *_about_slices(changes, record), *filter(None, [changes.note])]
+
+
+def _about_slices(changes: Changes, record: Judged) -> Iterator[str]:
+    count, places = sum(changes.searched.values()), decimals(record.metrics[0])
+    among = f"{counted(count, 'slice')} by {listing(changes.searched, 5)}"
+
+    def one(found: Slice) -> str:
+        return (
+            f'{number(found.diff, places, "+")} where {found.field} is "{found.value}" ({counted(found.n, "item")}), '
+            f"against {number(found.rest, places, '+')} on the rest ({p_statement(found.p_adjusted, record.alpha)})"
+        )
+
+    if changes.slices:
+        yield f"The difference is {'; and of that rest, '.join(map(one, changes.slices))}. That allows for {among}."
+    elif count:
+        yield f"No slice is shown to differ from the rest, among {among}."
+    elif not changes.note:
+        yield "No slice was searched, since no field parts the items into large enough ones."
+
+
+def item_heading(changes: Changes, at: int) -> str:
+    """Its change, from which scores, and whether that may be chance."""
+    table, a, b = changes.items, changes.a, changes.b
+    change, within = changes_of(table, a, b)[at], within_variation(table, a, b)
+    first, second = table.systems[a].scores[at], table.systems[b].scores[at]
+    if table.systems[a].parts and table.systems[a].parts[at] != first:
+        text = f"{change:+.2g} of the difference"
+    else:
+        text = f"{second:.4g} to {first:.4g}"
+    return text + (", within the variation" if within is not None and within[at] else "")
+
+
+def item_texts(changes: Changes, at: int, most: int) -> list[tuple[str, str]]:
+    """Each with its label, on one line of at most so many characters. Long outputs start near where they part."""
+    table = changes.items
+    texts = [table.inputs, table.references, table.systems[changes.b].outputs, table.systems[changes.a].outputs]
+    source, reference, *outputs = (" ".join(own[at].split()) if own else None for own in texts)
+    if all(outputs) and max(len(text or "") for text in outputs) > most:
+        first, second = (text or "" for text in outputs)
+        alike = next((at for at, (one, other) in enumerate(zip(first, second, strict=False)) if one != other), 0)
+        start = first.rfind(" ", 0, max(alike - most // 4, 0)) + 1
+        outputs = [f"…{text[start:]}" if start and text else text for text in outputs]
+    labelled = zip(("input", "reference", changes.b, changes.a), (source, reference, *outputs), strict=True)
+    return [(label, _shortened(text, most)) for label, text in labelled if text is not None]
+
+
+def _shortened(text: str, most: int) -> str:
+    """A question often comes at the end of a long input, so the middle goes."""
+    return text if len(text) <= most else f"{text[: most * 2 // 3]} … {text[-(most // 3 - 3) :]}"
