@@ -13,6 +13,7 @@ from benchmarks.calibration import (
     on_preferences,
     on_repeats,
     on_sentences,
+    on_slices,
     on_streams,
     on_suites,
     on_tables,
@@ -37,6 +38,7 @@ _MODULES = (
     on_combinations,
     on_doubts,
     on_sentences,
+    on_slices,
     on_suites,
 )
 CELLS = {cell.name: cell for module in _MODULES for cell in module.CELLS}

@@ -1,5 +1,6 @@
 """What changed, in words: how many items went each way, where the difference is another, and one item."""
 
+import re
 from collections.abc import Iterator
 
 from fairtrial.analysis.followups.changed_items import changes_of, within_variation
@@ -34,7 +35,7 @@ def change_sentences(record: Record) -> list[str]:
 
 def _about_slices(changes: Changes, record: Judged) -> Iterator[str]:
     count, places = sum(changes.searched.values()), decimals(record.metrics[0])
-    among = f"{counted(count, 'slice')} by {listing(changes.searched, 5)}"
+    among = f"{counted(count, 'slice')} ({listing(changes.searched, 5)})"
 
     def one(found: Slice) -> str:
         return (
@@ -56,9 +57,9 @@ def item_heading(changes: Changes, at: int) -> str:
     change, within = changes_of(table, a, b)[at], within_variation(table, a, b)
     first, second = table.systems[a].scores[at], table.systems[b].scores[at]
     if table.systems[a].parts and table.systems[a].parts[at] != first:
-        text = f"{change:+.2g} of the difference"
+        text = f"adds {change:+.2g} to the difference"
     else:
-        text = f"{second:.4g} to {first:.4g}"
+        text = f"score {second:.4g} to {first:.4g}"
     return text + (", within the variation" if within is not None and within[at] else "")
 
 
@@ -67,6 +68,9 @@ def item_texts(changes: Changes, at: int, most: int) -> list[tuple[str, str]]:
     table = changes.items
     texts = [table.inputs, table.references, table.systems[changes.b].outputs, table.systems[changes.a].outputs]
     source, reference, *outputs = (" ".join(own[at].split()) if own else None for own in texts)
+    for place, own in enumerate(texts[2:]):
+        if own and outputs[place] == reference and own[at] != table.references[at]:
+            outputs[place] = f'"{own[at]}"'  # Only its spaces set it apart.
     if all(outputs) and max(len(text or "") for text in outputs) > most:
         first, second = (text or "" for text in outputs)
         alike = next((at for at, (one, other) in enumerate(zip(first, second, strict=False)) if one != other), 0)
@@ -78,4 +82,9 @@ def item_texts(changes: Changes, at: int, most: int) -> list[tuple[str, str]]:
 
 def _shortened(text: str, most: int) -> str:
     """A question often comes at the end of a long input, so the middle goes."""
-    return text if len(text) <= most else f"{text[: most * 2 // 3]} … {text[-(most // 3 - 3) :]}"
+    if len(text) <= most:
+        return text
+    start, end = text[: most * 2 // 3], text[-(most // 3 - 3) :]
+    # Text without spaces is cut anywhere.
+    start, end = re.sub(r" \S{0,20}$", "", start), re.sub(r"^\S{0,20} ", "", end)
+    return f"{start} … {end}"
