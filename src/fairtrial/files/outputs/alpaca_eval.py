@@ -1,8 +1,18 @@
 """AlpacaEval's annotations.json: for each instruction, how far a judge prefers a model's output to a baseline's."""
 
 from fairtrial.core.errors import InputError
-from fairtrial.files.outputs.eval_log import Log, LogFormat, Sample, expecting, id_of_text, plain_fields, score_at
+from fairtrial.files.outputs.eval_log import (
+    Log,
+    LogFormat,
+    Sample,
+    Texts,
+    expecting,
+    id_of_text,
+    plain_fields,
+    score_at,
+)
 from fairtrial.files.outputs.format import File, Glimpse, Sign
+from fairtrial.files.outputs.readable import readable
 from fairtrial.files.outputs.rows import Declared
 
 _HIGHER = frozenset([True])
@@ -33,6 +43,10 @@ def _read(file: File) -> list[Log]:
                 record.get("generator_2"),
             )
             sample = Sample(id_of_text(record["instruction"]), place, scores, shared, plain_fields(record))
+            if file.with_texts:
+                # The baseline's output is what the judge has held the model's against.
+                baseline, output = readable(record["output_1"]), readable(record.get("output_2"))
+                sample.texts = Texts(readable(record["instruction"]), baseline, output)
             models.setdefault(None if model is None else str(model), []).append(sample)
     return [
         Log(text.name, FORMAT, "alpaca-eval", samples, list(text.notices), _DECLARED, system=model)

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from fairtrial.core.errors import InputError
-from fairtrial.files.outputs.eval_log import GAIN, Log, LogFormat, Sample, expecting
+from fairtrial.files.outputs.eval_log import GAIN, Log, LogFormat, Sample, Texts, expecting
 from fairtrial.files.outputs.format import File, Glimpse, Sign
+from fairtrial.files.outputs.readable import readable
 from fairtrial.files.text import parse_json
 
 _PASSED = {"pass": True, "fail": False, "timeout": False, "success": True, "failed": False, "timed out": False}
@@ -27,11 +28,12 @@ def _read(file: File) -> list[Log]:
     for problem in sorted(problems, key=lambda name: (re.sub(r"\d+$", "", name), len(name), name)):
         place = f"{text.name}, problem {problem}"
         with expecting(place, "EvalPlus writes a problem"):
-            for base, plus in _statuses(problems[problem]):
+            for base, plus, solution in _attempts(problems[problem]):
                 scores = {"base": float(_passed(base, place))}
                 if plus is not None:
                     scores["plus"] = float(_passed(base, place) and _passed(plus, place))
-                samples.append(Sample(problem, place, scores, shared))
+                texts = Texts(output=readable(solution)) if file.with_texts else None
+                samples.append(Sample(problem, place, scores, shared, texts=texts))
     if not samples:
         raise InputError(f"{text.name} holds no problem. Run evalplus.evaluate again.")
     return [Log(text.name, FORMAT, _benchmark(problems), samples, list(text.notices), {"base": GAIN, "plus": GAIN})]
@@ -43,11 +45,12 @@ def _benchmark(problems: Iterable[str]) -> str:
     return "+".join(sorted(names - {""})) or "evalplus"
 
 
-def _statuses(problem: Any) -> Iterator[tuple[Any, Any]]:
+def _attempts(problem: Any) -> Iterator[tuple[Any, Any, Any]]:
+    """The two statuses of each, and its code, which older versions do not keep."""
     if isinstance(problem, list):
-        return ((sample["base_status"], sample.get("plus_status")) for sample in problem)
+        return ((sample["base_status"], sample.get("plus_status"), sample.get("solution")) for sample in problem)
     base, plus = ([result[0] for result in problem.get(tests) or []] for tests in ("base", "plus"))
-    return zip(base, plus or [None] * len(base), strict=True)
+    return zip(base, plus or [None] * len(base), [None] * len(base), strict=True)
 
 
 def _passed(status: Any, place: str) -> bool:

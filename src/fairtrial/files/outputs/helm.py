@@ -13,6 +13,7 @@ from fairtrial.core.wording import counted
 from fairtrial.files.outputs.eval_log import Log, LogFormat, Sample, Total, expecting, is_score, json_beside, score_at
 from fairtrial.files.outputs.format import File, Sign
 from fairtrial.files.outputs.helm_metrics import PER_UNIT, benchmark_of, declared_metrics, is_bookkeeping
+from fairtrial.files.outputs.helm_texts import Trial, texts_beside
 from fairtrial.files.text import Text
 
 _MODEL = re.compile(r"\bmodel(?:_deployment)?=([^,]*),?")
@@ -32,7 +33,8 @@ class _Instance:
 
 def _read(file: File) -> list[Log]:
     text = file.text
-    instances, notices = _instances(text)
+    trials, notices = _instances(text)
+    instances = list(trials.values())
     with expecting(f"The run_spec.json or stats.json beside {text.name}", "HELM writes it"):
         spec, stats = json_beside(text.name, "run_spec.json") or {}, json_beside(text.name, "stats.json") or []
         run = str(spec.get("name") or Path(text.name).expanduser().resolve().parent.name)
@@ -61,6 +63,10 @@ def _read(file: File) -> list[Log]:
         )
         for one in samples
     ]
+    if file.with_texts:
+        found = texts_beside(text.name, {trial: one.stats for trial, one in trials.items()}, spec.get("adapter_spec"))
+        for sample, texts in zip(samples, found, strict=True):
+            sample.texts = texts
     model = _MODEL.search(run)
     return [
         Log(
@@ -78,8 +84,8 @@ def _read(file: File) -> list[Log]:
     ]
 
 
-def _instances(text: Text) -> tuple[list[_Instance], list[Notice]]:
-    found: dict[tuple[str, int], _Instance] = {}
+def _instances(text: Text) -> tuple[dict[Trial, _Instance], list[Notice]]:
+    found: dict[Trial, _Instance] = {}
     perturbed = 0
     for place, record in text.json_records():
         if record.get("perturbation"):
@@ -100,7 +106,7 @@ def _instances(text: Text) -> tuple[list[_Instance], list[Notice]]:
     if perturbed:
         message = f"{text.name}: left out, as from HELM's main scores: {counted(perturbed, 'perturbed record')}."
         notices.append(Notice("skipped-lines", message))
-    return list(found.values()), notices
+    return found, notices
 
 
 def _has_only_likelihoods(instances: list[_Instance]) -> bool:

@@ -29,13 +29,13 @@ def _is_archive(data: bytes) -> bool:
 
 def _read(file: File) -> list[Log]:
     if not isinstance(file.content, Text):
-        return [_read_archive(file.content, file.name)]
+        return [_read_archive(file.content, file.name, with_texts=file.with_texts)]
     document = parse_json(file.content.content, file.name)
     records = document.get("samples") if isinstance(document, dict) else None
-    return [log_of(file.name, FORMAT, document, records or [])]
+    return [log_of(file.name, FORMAT, document, records or [], with_texts=file.with_texts)]
 
 
-def _read_archive(data: bytes, name: str) -> Log:
+def _read_archive(data: bytes, name: str, *, with_texts: bool) -> Log:
     import zstandard
 
     def member(archive: zipfile.ZipFile, path: str) -> Any:
@@ -58,7 +58,7 @@ def _read_archive(data: bytes, name: str) -> Log:
             if "reductions.json" in paths:
                 header = {**header, "reductions": member(archive, "reductions.json")}
             samples = (path for path in paths if path.startswith("samples/") and path.endswith(".json"))
-            return log_of(name, FORMAT, header, (member(archive, path) for path in samples))
+            return log_of(name, FORMAT, header, (member(archive, path) for path in samples), with_texts=with_texts)
     except InputError:
         raise
     except (

@@ -16,12 +16,14 @@ from fairtrial.files.outputs.eval_log import (
     Log,
     LogFormat,
     Sample,
+    Texts,
     Total,
     is_score,
     not_a_number,
     plain_fields,
     settings_in,
 )
+from fairtrial.files.outputs.inspect_texts import texts_of
 from fairtrial.files.outputs.rows import Declared
 
 _SETTINGS = ("model_args", "model_base_url", "model_generate_config", "model_roles", "task_args", "task_version")
@@ -42,12 +44,12 @@ class _Epoch:
     """A score was changed afterwards, and the log may not have been summed up again."""
 
 
-def log_of(name: str, format: LogFormat, header: Any, records: Iterable[Any]) -> Log:
+def log_of(name: str, format: LogFormat, header: Any, records: Iterable[Any], *, with_texts: bool) -> Log:
     try:
         spec, results = header["eval"], header.get("results") or {}
         model, task, status = spec.get("model"), str(spec["task"]), header.get("status", "started")
         clusters = list(dict.fromkeys(_clusters([results.get("scores"), spec.get("scorers"), spec.get("metrics")])))
-        epochs = [_epoch(record, name, model, clusters) for record in records]
+        epochs = [_epoch(record, name, model, clusters, with_texts=with_texts) for record in records]
         reducers = list(map(str, (spec.get("config") or {}).get("epochs_reducer") or ["mean"]))
         totals, headline = list(_totals(results, reducers[0])), _headline(results, reducers[0])
         reductions = _reductions(header.get("reductions") or results.get("sample_reductions") or [], reducers[0])
@@ -85,7 +87,7 @@ def log_of(name: str, format: LogFormat, header: Any, records: Iterable[Any]) ->
     for epoch in epochs:
         scores = {column: _number(epoch.values.get(key)) for column, (key, _) in columns.items()}
         scores |= {cost: epoch.sample.scores.get(cost, math.nan) for cost in costs}
-        samples.append(dataclasses.replace(epoch.sample, scores=scores))
+        samples.append(dataclasses.replace(epoch.sample, scores=scores, texts=_by_column(epoch.sample.texts, columns)))
     log = Log(
         name,
         format,
@@ -102,6 +104,19 @@ def log_of(name: str, format: LogFormat, header: Any, records: Iterable[Any]) ->
     )
     invalidated = [epoch.invalidated for epoch in epochs]
     return _without_invalidated(log, invalidated) if any(invalidated) else log
+
+
+def _by_column(texts: Texts | None, columns: dict[str, tuple[str, str]]) -> Texts | None:
+    """A scorer's answer is that of each of its values, under each reducer."""
+    if texts is None:
+        return None
+    of_metrics = {
+        column: answer
+        for scorer, answer in texts.of_metrics.items()
+        for column, (key, _) in columns.items()
+        if f"{key}/".startswith(f"{scorer}/")
+    }
+    return dataclasses.replace(texts, of_metrics=of_metrics)
 
 
 def _clusters(declared: Any) -> Iterator[str]:
@@ -219,7 +234,7 @@ def _fault(key: str, epochs: list[_Epoch]) -> str | None:
     return None
 
 
-def _epoch(record: Any, name: str, model: str | None, clusters: list[str]) -> _Epoch:
+def _epoch(record: Any, name: str, model: str | None, clusters: list[str], *, with_texts: bool) -> _Epoch:
     invalidated = record.get("invalidation") is not None
     place = f"{name}, {'invalidated ' if invalidated else ''}sample {record['id']}"
     scores = record.get("scores") or ({"score": record["score"]} if record.get("score") else {})
@@ -231,7 +246,7 @@ def _epoch(record: Any, name: str, model: str | None, clusters: list[str]) -> _E
     # Shuffled choices move the target's letter, not its text.
     choices = record.get("choices") or []
     letters = {chr(ord("A") + at): choice for at, choice in enumerate(choices)}
-    target = sorted(str(letters.get(part, part)) for part in (target if isinstance(target, list) else [target]))
+    target = sorted(str(letters.get(str(part), part)) for part in (target if isinstance(target, list) else [target]))
     usage = (record.get("model_usage") or {}).get(model) or {}
     spent = {key: record.get(key) for key in _TIMES} | {key: usage.get(key) for key in _USAGE}
     costs = {key: float(value) for key, value in spent.items() if is_score(value)}
@@ -240,6 +255,8 @@ def _epoch(record: Any, name: str, model: str | None, clusters: list[str]) -> _E
     # A cluster may be labelled by several values.
     labels = {field: json.dumps(metadata[field]) for field in clusters if metadata.get(field) is not None}
     sample = Sample(str(record["id"]), place, costs, shared, labels | plain_fields(metadata))
+    if with_texts:
+        sample.texts = texts_of(record)
     edited = any(score.get("history") for score in scores.values())
     return _Epoch(int(record.get("epoch") or 1), sample, values, invalidated, edited)
 

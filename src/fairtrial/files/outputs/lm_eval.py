@@ -28,6 +28,7 @@ from fairtrial.files.outputs.eval_log import (
 )
 from fairtrial.files.outputs.format import File, Glimpse, Sign
 from fairtrial.files.outputs.lm_eval_results import Results, declared_direction, families
+from fairtrial.files.outputs.lm_eval_texts import add_texts
 from fairtrial.files.outputs.rows import DOCUMENT, PROMPT, Declared, Ratio
 from fairtrial.files.text import decode, parse_json, read_bytes
 
@@ -89,13 +90,18 @@ def _read(file: File) -> list[Log]:
         else:
             seen[line] = 1
             _add_scores(sample, record, line[1], faults, composite)
+            if file.with_texts:
+                add_texts(sample, record, line[1])
     # Older versions write a line for each filter too, but do not name it.
     repeats = set(Counter(sample.id for _, _, sample in unnamed).values())
     for place, record, sample in unnamed:
         seen[sample.id, ""] = count = seen.get((sample.id, ""), 0) + 1
         if count > 1 and len(repeats) > 1:
             raise _repeated(place, sample.id)
-        _add_scores(sample, record, f",filter-{count}" if min(repeats) > 1 else "", faults, composite)
+        suffix = f",filter-{count}" if min(repeats) > 1 else ""
+        _add_scores(sample, record, suffix, faults, composite)
+        if file.with_texts:
+            add_texts(sample, record, suffix)
 
     keys = list(dict.fromkeys(key for sample in samples.values() for key in sample.scores))
     composite -= {key.partition(",")[0] for key in keys}

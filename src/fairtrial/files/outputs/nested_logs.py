@@ -15,6 +15,7 @@ from fairtrial.files.outputs.eval_log import (
     Log,
     LogFormat,
     Sample,
+    Texts,
     Total,
     expecting,
     is_score,
@@ -63,6 +64,10 @@ class Layout:
     system: str | None = None
     null: Literal["missing", "failed"] = "missing"
     """What a score of null means."""
+    texts: Callable[[Record, Any], Texts] = lambda *_: Texts()
+    """From a record and the summary."""
+    text_paths: tuple[str, ...] = ()
+    """What only `texts` needs of a Parquet file."""
 
     # Paths within the summary, where {task} and {metric} stand for those names
     beside: Callable[[str], Any] = lambda _: None
@@ -117,7 +122,8 @@ def listed_under(outcomes: Mapping[str, bool | None]) -> Callable[[Any], Iterato
 def _read(file: File, layout: Layout, known: LogFormat) -> list[Log]:
     notices: tuple[Notice, ...] = ()
     if isinstance(file.content, bytes) and is_parquet(file.content):
-        document = parquet_records(file.content, file.name, _paths(layout))
+        paths = [*_paths(layout), *(layout.text_paths if file.with_texts else ())]
+        document = parquet_records(file.content, file.name, paths)
     else:
         document, notices = parse_json(file.text.content, file.name), file.text.notices
     parts: dict[tuple[str | None, str], list[tuple[str, Record]]] = {}
@@ -131,10 +137,15 @@ def _read(file: File, layout: Layout, known: LogFormat) -> list[Log]:
             raise InputError(f"{file.name} holds no result. Run {layout.tool} again.")
         summary = {"log": document, "beside": layout.beside(file.name)}
         model = " ".join(str(part) for path in layout.model if (part := at(summary, path))) or None
-        return [
+        logs = [
             _log(Log(file.name, known, task, [], list(notices), system=system or model), records, layout, summary)
             for (system, task), records in parts.items()
         ]
+    if file.with_texts:
+        for log, records in zip(logs, parts.values(), strict=True):
+            for sample, (_, record) in zip(log.samples, records, strict=True):
+                sample.texts = layout.texts(record, summary)
+    return logs
 
 
 def _paths(layout: Layout) -> list[str]:

@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from fairtrial.core.notices import Notice
-from fairtrial.files.outputs.eval_log import json_beside
+from fairtrial.files.outputs import lighteval_texts
+from fairtrial.files.outputs.eval_log import Texts, json_beside
 from fairtrial.files.outputs.format import Glimpse, Sign
 from fairtrial.files.outputs.nested_logs import Layout, Task, at, keyed_by, listed_under, nested_format
+from fairtrial.files.outputs.readable import readable
 from fairtrial.files.outputs.rows import PROMPT
 from fairtrial.files.tables.frames import parquet_has
 
@@ -58,6 +60,8 @@ LIGHTEVAL = nested_format(
             PROMPT: ("model_response.input",),
         },
         fields="doc.specific",
+        texts=lighteval_texts.texts_of,
+        text_paths=lighteval_texts.PATHS,
         beside=_lighteval_results,
         model=("beside.config_general.model_name",),
         settings=("beside.config_general.model_config",),
@@ -80,6 +84,7 @@ TERMINAL_BENCH = nested_format(
         null="failed",
         costs={"input_tokens": "total_input_tokens", "output_tokens": "total_output_tokens"},
         shared={"document": ("instruction",)},
+        texts=lambda record, _: Texts(readable(record.get("instruction"))),
         beside=lambda name: json_beside(name, "run_metadata.json"),
         model=("beside.agent_name", "beside.model_name"),
         settings=("beside.agent_kwargs", "beside.dataset_name", "beside.dataset_version"),

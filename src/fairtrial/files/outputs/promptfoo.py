@@ -21,6 +21,7 @@ from fairtrial.files.outputs.promptfoo_results import (
     id_of_test,
     prompts_of_json,
 )
+from fairtrial.files.outputs.promptfoo_texts import texts_of_cell
 from fairtrial.files.outputs.rows import Declared
 from fairtrial.files.text import Text
 
@@ -47,7 +48,8 @@ def _is_promptfoo(file: Glimpse) -> bool:
 
 def _read(file: File) -> list[Log]:
     text = file.text
-    prompts = [prompt for prompt in (prompts_of_json(text) if text.is_json() else _of_csv(text)) if prompt.samples]
+    read = prompts_of_json if text.is_json() else _of_csv
+    prompts = [prompt for prompt in read(text, with_texts=file.with_texts) if prompt.samples]
     if not prompts:
         raise InputError(f"{text.name} holds no result of a test. Run `promptfoo eval --output` again.")
     return [
@@ -98,7 +100,7 @@ def _names(prompts: Sequence[Prompt]) -> list[str]:
     return [name if counts[name] == 1 else f"{name} ({number})" for number, name in enumerate(names, 1)]
 
 
-def _of_csv(text: Text) -> list[Prompt]:
+def _of_csv(text: Text, *, with_texts: bool) -> list[Prompt]:
     mark = guess_delimiter(text.content, ",;\t") or ","
     header, *rows = (row for _, row in delimited_rows(text.content, mark, {"strict": True}, text.name) if any(row))
     newer = [at for at in range(len(header)) if header[at + 1 : at + 4] == ["Status", "Score", "Named Scores"]]
@@ -133,7 +135,11 @@ def _of_csv(text: Text) -> list[Prompt]:
             reason = row[start + 4] if header[start + 4 : start + 5] == ["Grader Reason"] else ""
             if status == "FAIL" and JUDGE_S_ERROR.match(reason):
                 scores = dict.fromkeys(scores, math.nan)
-            prompt.samples.append(Sample(name, place, scores, fields=fields))
+            sample = Sample(name, place, scores, fields=fields)
+            if with_texts:
+                cell = row[start] if newer else _without_verdict(row[start])
+                sample.texts = texts_of_cell(variables, cell, status, with_reason=not newer)
+            prompt.samples.append(sample)
     return list(prompts.values())
 
 
@@ -144,6 +150,11 @@ def _old_cell(cell: str) -> list[str]:
         return [cell[:40], "", ""]
     named = dict(re.findall(r"\s*([^,]+): (-?[\d.]+)", found["named"] or ""))
     return [found["status"], found["score"] or "", json.dumps(named)]
+
+
+def _without_verdict(cell: str) -> str:
+    found = _OLD_CELL.match(cell)
+    return cell[found.end() :] if found else cell
 
 
 def _cell_scores(status: str, score: str, named: str, place: str) -> dict[str, float]:

@@ -24,6 +24,7 @@ from fairtrial.files.outputs.eval_log import (
     score_at,
 )
 from fairtrial.files.outputs.format import Glimpse
+from fairtrial.files.outputs.promptfoo_texts import texts_of_result
 from fairtrial.files.text import Text, parse_json
 
 DECLARED = {"success": GAIN, "score": GAIN, "cost": COST, "latencyMs": COST, "tokens": COST}
@@ -85,14 +86,16 @@ class _Answer:
     cached: bool
 
 
-def prompts_of_json(text: Text) -> list[Prompt]:
+def prompts_of_json(text: Text, *, with_texts: bool) -> list[Prompt]:
     document = parse_json(text.content, text.name) if Glimpse(text).is_one_document else None
     with expecting(text.name, "promptfoo writes its results"):
         if isinstance(document, dict) and "testIdx" not in document:
             columns, once = _of_document(document, text.name), (document.get("runtimeOptions") or {}).get("repeat") == 1
         else:
             columns, once = _of_lines(list(text.json_records()), text.name), False
-    answers = _named([[_answer(result, place, once=once) for place, result in one.results] for one in columns])
+    answers = _named(
+        [[_answer(result, place, once=once, with_texts=with_texts) for place, result in one.results] for one in columns]
+    )
     weights = _weights(answers)
     weighted = _weighted([answer for each in answers for answer in each])
     return [_prompt(column, each, weights, weighted) for column, each in zip(columns, answers, strict=True)]
@@ -142,7 +145,7 @@ def _variables(result: Any) -> Any:
     return (result.get("testCase") or {}).get("vars") or result.get("vars") or {}
 
 
-def _answer(result: Any, place: str, *, once: bool) -> _Answer:
+def _answer(result: Any, place: str, *, once: bool, with_texts: bool) -> _Answer:
     """`once`: the evaluation declares that it had no repeats."""
     with expecting(place, "promptfoo writes a result"):
         test, response, variables = result.get("testCase") or {}, result.get("response") or {}, _variables(result)
@@ -155,8 +158,9 @@ def _answer(result: Any, place: str, *, once: bool) -> _Answer:
             hidden = str(result["testIdx"])
         elif redacted or not variables:
             hidden = str((result.get("prompt") or {}).get("raw"))
+        texts = texts_of_result(result, variables) if with_texts else None
         return _Answer(
-            Sample(name, place, scores, {"assertions": checks}, fields, sizes),
+            Sample(name, place, scores, {"assertions": checks}, fields, sizes, texts=texts),
             _failure(result),
             digest(json.dumps([checks, metadata, options], sort_keys=True)),
             int(result["testIdx"]),

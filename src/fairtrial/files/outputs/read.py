@@ -29,7 +29,7 @@ def open_file(path: Location, options: OutputOptions, *, alone: bool = False) ->
     data, name = read_bytes(path), display_name(path)
     asked = format_named(options.format) if options.format else None
     if _is_binary(data):
-        return File(name, asked or _unless_table(format_of_bytes(data), options), data)
+        return File(name, asked or _unless_table(format_of_bytes(data), options), data, options.changes)
     if not data:
         raise InputError(f"{name} is empty. It needs one line or row for each item.")
     encoding = options.reading.encoding if alone else encoding_beside_others(data, options.reading.encoding)
