@@ -293,6 +293,6 @@ def test_damaged_groups_are_refused(write):
 def test_a_folder_of_evalplus_s_results_is_one_system(suites, compare):
     folder = suites / "evalplus-two-tasks"
     result = compare(folder / "a", folder / "b", "--by", "task")
-    assert (set(scores(result)), metric_names(result)) == ({"a", "b"}, ["plus", "base"])
+    assert (set(scores(result)), metric_names(result)) == ({"a", "b"}, ["average"])
     assert [part["name"] for part in result["by"]] == ["humaneval", "mbpp"]
     assert set(scores(compare(*folder.glob("*/mbpp*")))) == {"a", "b"}

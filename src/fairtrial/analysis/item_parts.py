@@ -78,7 +78,8 @@ def parts_in_a_difference(panel: Panel, systems: Sequence[str]) -> dict[str, Flo
     metric, runs = panel.metric, {name: panel.runs_of(name) for name in systems}
     weights = np.ones(panel.size) if panel.sampling.weights is None else panel.sampling.weights
     if metric.from_sums is None:
-        return {name: np.array([item_parts(metric, rows, weights, 0) for rows in own]) for name, own in runs.items()}
+        # Both classes' placements add up to the score, so each item has half of its own.
+        return {name: np.array([item_parts(metric, one, weights, 0) / 2 for one in own]) for name, own in runs.items()}
     first, second = (np.mean([weights @ rows for rows in runs[name]], axis=0) for name in systems[:2])
     slopes = _mean_slopes(metric.from_sums, first, second)
     return {name: np.array([weights * (rows @ slopes) for rows in own]) for name, own in runs.items()}

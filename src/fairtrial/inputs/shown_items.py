@@ -71,7 +71,9 @@ def items_of_grid(grid: Grid, found: Observations) -> ShownItems:
         by = grid.roles.options.roles.by
         fields.setdefault(str(by) if grid.origins[0].has(by) else "part", grid.levels)
     for name, labels in columns.items():
-        fields.setdefault(name, labels)
+        # The number in an id measures nothing.
+        if name not in grid.origins[0].keys or parse_number(labels.labels[0]) is None:
+            fields.setdefault(name, labels)
     if grid.references:
         fields.setdefault("reference", Factor.of(references))
     as_attempts = grid.item is not None and (grid.roles.repeated == "samples" or grid.folding is not None)

@@ -34,13 +34,14 @@ def run_experiment(experiment: Experiment) -> Outcome:
     if len(experiment.tables) > 1:
         return run_on_tables(experiment)
     ((source, options),) = experiment.tables
+    if options.changes:
+        check_not_sealed([source, options.table.dev_data, options.table.test_data])
     study = Study(source, options, experiment.folder)
     inputs = [experiment.file, *study.inputs]
     check_destination(options.destination, inputs)
     if options.save_model is not None:
         check_model_file(options.save_model, options.destination, inputs)
     if options.changes:
-        check_not_sealed(study.scored_files)
         check_itemised(
             Panel.of_fits(study.scoring.metrics[0], study.held_out.with_fits(dict.fromkeys(study.learners, ())))
         )

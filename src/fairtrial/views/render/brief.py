@@ -27,8 +27,8 @@ def brief(record: Record) -> str:
     tail = ["", " ".join(map(as_markdown, change_sentences(record))), *_worst(changes)] if changes else []
     if (sheet := main_sheet(record)) is None:
         return "\n".join([*head, *tail]) + "\n"
-    # Besides its rows, a table has a header, a rule, a note and two empty lines.
-    sheet = _cut(sheet, MOST_LINES - len(head) - len(tail) - 5)
+    # Besides its rows, a table has a header, a rule, a note and two empty lines. A file's mark takes two more.
+    sheet = _cut(sheet, MOST_LINES - len(head) - len(tail) - 7)
     note = as_markdown(sheet.legend("Bold:", "Italics:"))
     return "\n".join([*head, "", *markdown_rows(sheet), *(["", note] if note else []), *tail]) + "\n"
 

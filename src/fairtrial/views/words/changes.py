@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from fairtrial.analysis.followups.changed_items import changes_of, within_variation
-from fairtrial.core.results.changes import Changes, Slice
+from fairtrial.core.results.changes import Changes
 from fairtrial.core.results.judged import Judged
 from fairtrial.core.results.record import Record, changes_in
 from fairtrial.core.wording import counted, listing
@@ -37,14 +37,14 @@ def _about_slices(changes: Changes, record: Judged) -> Iterator[str]:
     count, places = sum(changes.searched.values()), decimals(record.metrics[0])
     among = f"{counted(count, 'slice')} ({listing(changes.searched, 5)})"
 
-    def one(found: Slice) -> str:
-        return (
-            f'{number(found.diff, places, "+")} where {found.field} is "{found.value}" ({counted(found.n, "item")}), '
-            f"against {number(found.rest, places, '+')} on the rest ({p_statement(found.p_adjusted, record.alpha)})"
+    for at, found in enumerate(changes.slices):
+        yield (
+            f"{'In that rest, it' if at else 'The difference'} is {number(found.diff, places, '+')} where "
+            f'{found.field} is "{found.value}" ({counted(found.n, "item")}), and {number(found.rest, places, "+")} on '
+            f"the rest ({p_statement(found.p_adjusted, record.alpha)})."
         )
-
     if changes.slices:
-        yield f"The difference is {'; and of that rest, '.join(map(one, changes.slices))}. That allows for {among}."
+        yield f"That allows for a search among {among}."
     elif count:
         yield f"No slice is shown to differ from the rest, among {among}."
     elif not changes.note:
