@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import evaluations, learners, outputs, suites
+from benchmarks.speed import evaluations, learners, outputs, page, suites
 
 with tempfile.TemporaryDirectory() as scratch:
     folder = Path(scratch)
@@ -20,6 +20,7 @@ with tempfile.TemporaryDirectory() as scratch:
         "samples": lambda: outputs.samples(folder),
         "bootstrap": lambda: outputs.bootstrap(folder),
         "suite": lambda: suites.suite(folder),
+        "page": lambda: page.page(folder),
         "run-growth": lambda: learners.growth(folder),
         "compare-growth": lambda: outputs.growth(folder),
         "arena": evaluations.arena,

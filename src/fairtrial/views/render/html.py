@@ -1,11 +1,14 @@
-"""A report in any format. The HTML is one file that needs no network and runs no script."""
+"""A report in any format. The HTML is one file that needs no network, and has a script only under `--changes`."""
 
 import base64
 import functools
+import hashlib
+from importlib import resources
 from typing import Any
 
 from fairtrial.core.results.judged import CompareRecord
-from fairtrial.core.results.record import Record
+from fairtrial.core.results.record import Record, changes_in
+from fairtrial.views.render.changes_page import changes_section
 from fairtrial.views.render.latex import latex
 from fairtrial.views.render.markdown import markdown
 from fairtrial.views.tables.detail_sheets import detail_sheets
@@ -39,6 +42,7 @@ def page(record: Record, *, details: bool = False) -> str:
 
     leading, further = registry.in_a_report(record)
     rest = list(detail_sheets(record))
+    changes = changes_in(record)
     return _filled(
         "report.html",
         record,
@@ -50,6 +54,9 @@ def page(record: Record, *, details: bool = False) -> str:
         account=in_full(record),
         detail_sheets=rest if details or sum(len(sheet.rows) for sheet in rest) <= _MOST_ROWS_OF_DETAIL else [],
         details_open=details,
+        changes=changes_section(changes) if changes else None,
+        change_sentences=[],
+        **_inlined(with_changes=changes is not None),
     )
 
 
@@ -57,6 +64,25 @@ def fragment(record: Record) -> str:
     """Return the HTML that a notebook shows. Of the pairs, it has only those on the first metric."""
     shown = [sheet for sheet in sheets(record) if not sheet.key.startswith("pairs") or sheet.key == "pairs-0"]
     return _filled("notebook.html", record, sheets=shown, account=in_brief(record))
+
+
+def _inlined(*, with_changes: bool) -> dict[str, str]:
+    """The page's style and script, and the policy that allows those and forbids every request."""
+    style, closed = _source("report.css"), "default-src 'none'; img-src data:"
+    if not with_changes:
+        return {"style": style, "policy": f"{closed}; style-src 'unsafe-inline'"}
+    style, script = style + _source("changes.css"), _source("changes.js")
+    allowed = f"style-src {_hashed(style)}; script-src {_hashed(script)}"
+    return {"style": style, "script": script, "policy": f"{closed}; {allowed}; base-uri 'none'; form-action 'none'"}
+
+
+def _source(name: str) -> str:
+    """With plain line feeds, which is how a browser hashes it, whatever version control made of the file."""
+    return (resources.files("fairtrial.views") / "templates" / name).read_text(encoding="utf-8")
+
+
+def _hashed(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
 def _filled(template: str, record: Record, **more: Any) -> str:
