@@ -41,6 +41,7 @@ nav:
   - Before and after a comparison:
       - guides/planning.md
       - guides/blind.md
+      - guides/changes.md
       - guides/gate.md
       - guides/reports.md
   - Evidence:

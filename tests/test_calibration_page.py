@@ -8,6 +8,7 @@ import pytest
 
 from benchmarks.calibration.cells import BIAS, DEFAULT, ERROR_RATIO, POWER_AT_THE_FIGURE, Cell
 from benchmarks.calibration.on_preferences import WIDTH
+from benchmarks.calibration.on_slices import FOUND
 from benchmarks.calibration.rival_learners import DEEP_TREE
 from benchmarks.calibration.study import CELLS, error, excesses
 from tests.generated import ROOT, assert_in_page, table
@@ -127,3 +128,13 @@ def test_what_a_harmless_column_costs():
         costs[name] = costs.get(name, 0) + sign * 100 * float(row["rate"])
     assert max(costs.values()) <= 5
     assert_in_page(PAGE, "harmless", "; ".join(f"{cost:.1f} points for {name}" for name, cost in costs.items()))
+
+
+def test_how_often_a_planted_slice_is_found(measured):
+    correlated, independent = (one.rates[FOUND] for one in measured if FOUND in one.rates)
+    assert correlated >= 0.8
+    text = (
+        f"{correlated:.0%} of the trials where half of the variance is the items' difficulty, which both systems share, "
+        f"and in {independent:.0%} where the systems' results are independent"
+    )
+    assert_in_page(PAGE, "planted", text)

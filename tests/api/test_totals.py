@@ -6,7 +6,7 @@ import math
 import pandas as pd
 import pytest
 from scipy import stats
-from statsmodels.stats.proportion import proportion_confint
+from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 from statsmodels.stats.proportion import test_proportions_2indep as two_shares
 
 import fairtrial
@@ -29,6 +29,9 @@ def test_two_totals_of_a_paper_are_undecided(data, n):
 def test_shares_pass_the_score_test_and_have_wilson_s_interval(a, b, top):
     result = fairtrial.compare(totals([("a", top * a[0] / a[1], a[1]), ("b", top * b[0] / b[1], b[1])]), n="n")
     assert result.pair("a", "b").p == pytest.approx(two_shares(*a, *b, method="score").pvalue, rel=0.02)
+    pair = result.pair("a", "b")
+    if a[1] - a[0] > 3:
+        assert (pair.low / top, pair.high / top) == pytest.approx(confint_proportions_2indep(*a, *b, method="newcomb"))
     system = result.system("b")
     assert (system.low / top, system.high / top) == pytest.approx(proportion_confint(*b, method="wilson"))
 

@@ -18,7 +18,7 @@ from fairtrial.core.notices import Notice
 from fairtrial.core.results.comparison import Comparison, System
 from fairtrial.core.results.judged import Part
 from fairtrial.inputs.panel import Level, Panel
-from fairtrial.stats.inference import satterthwaite, student, t_interval
+from fairtrial.stats.inference import Inference, satterthwaite, student, t_interval
 from fairtrial.stats.power import by_t
 from fairtrial.stats.proportions import wilson
 from fairtrial.stats.tails import Tails, binomial_tails, moved_against, t_tails, two_share_tails
@@ -123,6 +123,8 @@ class OnTotals(Analysis):
             return untested(a, b, gap, _NO_ERROR)
         se, df = satterthwaite([*first.parts, *second.parts])
         estimate = student(gap, se, df=df, alpha=judging.alpha)
+        if first.counts is not None and second.counts is not None:
+            estimate = _from_both_intervals(estimate, self.score(a), self.score(b))
         found = contrast((a, b), estimate, Finding(estimate), judging, lambda level: by_t(se, df, level))
         found = found.also_passing(self._if_shares_are_equal(first, second, df), judging.margin)
         # Each of the two may have been rounded by half a step, towards the other or away from it.
@@ -157,6 +159,15 @@ class OnTotals(Analysis):
             known = KnownRange(0, float(every[0].tops[0]), items, "item")
         tails = {name: own.tails() for name, own in self._own.items() if own.has_error}
         return Draft(self.comparison(systems, self._test.label, "totals"), contrasts, notices, tails, known)
+
+
+def _from_both_intervals(estimate: Inference, a: System, b: System) -> Inference:
+    """Newcombe's (1998) interval for two shares, which holds on few items."""
+    (below_a, above_a), (below_b, above_b) = (
+        ((one.score or 0) - (one.low or 0), (one.high or 0) - (one.score or 0)) for one in (a, b)
+    )
+    low, high = estimate.estimate - math.hypot(below_a, above_b), estimate.estimate + math.hypot(above_a, below_b)
+    return dataclasses.replace(estimate, low=low, high=high)
 
 
 def _last_digit(scores: Floats) -> float:

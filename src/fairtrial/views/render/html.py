@@ -13,6 +13,7 @@ from fairtrial.views.render.latex import latex
 from fairtrial.views.render.markdown import markdown
 from fairtrial.views.tables.detail_sheets import detail_sheets
 from fairtrial.views.tables.sheets import sheets
+from fairtrial.views.words.changes import change_sentences
 from fairtrial.views.words.methods_paragraph import Methods
 from fairtrial.views.words.outline import cautions, other_warnings, remarks, sentences
 from fairtrial.views.words.provenance import in_brief, in_full
@@ -55,7 +56,7 @@ def page(record: Record, *, details: bool = False) -> str:
         detail_sheets=rest if details or sum(len(sheet.rows) for sheet in rest) <= _MOST_ROWS_OF_DETAIL else [],
         details_open=details,
         changes=changes_section(changes) if changes else None,
-        change_sentences=[],
+        change_sentences=change_sentences(record),
         **_inlined(with_changes=changes is not None),
     )
 

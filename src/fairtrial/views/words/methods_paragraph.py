@@ -40,7 +40,7 @@ _INTERVALS = {
     "corrected-t": "from the corrected variance",
     "instability": "from that variance, with Student's t",
     "t": "Student's",
-    "totals": "from the totals' standard errors, with Wilson's for a single share",
+    "totals": "from the totals' standard errors, or Wilson's and Newcombe's for single shares",
     "jackknife": "from the jackknife with Student's t",
     "win-rate": "those of the win rate, as log odds",
     "betting": "confidence sequences from the same bets, which hold at all numbers of items at once",
