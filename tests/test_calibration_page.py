@@ -134,7 +134,7 @@ def test_how_often_a_planted_slice_is_found(measured):
     correlated, independent = (one.rates[FOUND] for one in measured if FOUND in one.rates)
     assert correlated >= 0.8
     text = (
-        f"{correlated:.0%} of the trials where half of the variance is the items' difficulty, which both systems share, "
+        f"{correlated:.0%} of the trials where half of the variance is the items' shared difficulty, "
         f"and in {independent:.0%} where the systems' results are independent"
     )
     assert_in_page(PAGE, "planted", text)

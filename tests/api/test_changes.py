@@ -15,6 +15,9 @@ from sklearn.tree import DecisionTreeRegressor
 
 import fairtrial
 from fairtrial.analysis.followups import changes as stored
+from fairtrial.analysis.item_parts import pseudo_values
+from fairtrial.analysis.resampling.units import item_parts
+from fairtrial.metrics.metric import Metric
 from tests.logs import harness_lines
 
 SECRET = "the patient is Mr Example"
@@ -270,3 +273,62 @@ def test_users_text_stays_text_in_markdown_and_in_the_terminal(tmp_path):
         for alive in ("<img", "<a ", "<h1", "@octocat", "@example", "://", "www.", "#12"):
             assert alive not in page
         assert page.count("</details>") == brief
+
+
+def test_a_seal_holds_inside_a_folder_and_through_a_run_s_predictions(tmp_path, write, command):
+    for model, scores in {"old": [0, 1, 0, 1], "new": [1, 1, 0, 1]}.items():
+        log = write(f"logs/{model}/samples_arc.jsonl", harness_lines([scores]))
+    assert command("blind", "seal", log).status == 0
+    assert "is sealed" in command("compare", log.parents[1], "--changes").err
+    assert fairtrial.compare(log.parents[1]).to_dict()["blind"]["looks"] == 1
+    for name, start in (("train", 0), ("test", 60)):
+        pd.DataFrame({"x": np.sin(np.arange(60) + start), "y": ["a", "b"] * 30}).to_csv(
+            tmp_path / f"{name}.csv", index=False
+        )
+    assert command("blind", "seal", tmp_path / "test.csv").status == 0
+    options = {"target": "y", "learners": "baseline,linear", "jobs": 1, "out": tmp_path / "run"}
+    fairtrial.run(tmp_path / "train.csv", test_data=tmp_path / "test.csv", **options)
+    assert "is sealed" in command("compare", tmp_path / "run/predictions.csv", "--changes").err
+
+
+def test_what_the_systems_did_is_no_slice(data):
+    table = topics(0, 400)
+    failed = np.where(table["new"] < 0, "timeout", "")
+    wide = table.assign(new_failure=failed, status=np.where(table["new"] > table["old"], "fixed", "broken"))
+    own = {
+        name: table[["id", "topic"]].assign(score=table[name], why=np.where(table[name] < 0, "x", ""))
+        for name in ("old", "new")
+    }
+    long = pd.concat([one.assign(model=name) for name, one in own.items()], ignore_index=True)
+    for given in (wide, long):
+        assert changes(fairtrial.compare(given, changes=True))["searched"] == {"topic": 4}
+    logged = changes(fairtrial.compare(data / "evals/terminal-bench", changes=True))
+    assert {"is_resolved", "failure_mode"}.isdisjoint(logged["items"].get("fields", {}))
+
+
+def test_an_item_that_the_first_system_lacks_keeps_its_input():
+    long = answers().melt(["id", "question", "gold"], var_name="model", value_name="answer")
+    long = long.assign(score=(long["answer"] == "yes") * 1.0).drop(columns="gold").iloc[5:]
+    frame = fairtrial.compare(long, missing="zero", changes=True).to_frame("changes").set_index("id")
+    assert (frame.loc["0", "input"], frame.loc["0", "output_a"]) == (f"{SECRET}, number 0", "yes")
+    assert "reference" not in frame
+
+
+def test_a_wide_table_s_answers_go_with_their_systems():
+    table = answers().drop(columns="gold").rename(columns={"old": "old_answer", "new": "answer_new"})
+    table = table.assign(old_correct=(table["old_answer"] == "yes") * 1, new_correct=(table["answer_new"] == "yes") * 1)
+    frame = fairtrial.compare(table, changes=True).to_frame("changes")
+    assert (list(frame["output_a"]), list(frame["output_b"])) == (list(table["answer_new"]), list(table["old_answer"]))
+    assert "reference" not in frame
+
+
+def test_the_slopes_of_many_items_give_the_jackknife_s_values():
+    rng = np.random.default_rng(0)
+    rows, weights = (
+        np.column_stack([rng.poisson(2, 5001), rng.integers(5, 30, 5001)]).astype(float),
+        rng.random(5001) + 0.5,
+    )
+    metric = Metric("rate", lambda items: rows, lambda sums: np.sqrt(sums[:, 0] / sums[:, 1]))
+    score = metric.score_rows(rows, weights)
+    by_jackknife = score + item_parts(metric, rows, weights, score) / (weights / weights.sum())
+    assert pseudo_values(metric, rows, weights) == pytest.approx(by_jackknife, abs=2e-3)

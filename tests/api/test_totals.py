@@ -37,8 +37,8 @@ def test_shares_pass_the_score_test_and_have_wilson_s_interval(a, b, top):
 
 
 def test_standard_errors_give_welch_s_test_and_without_counts_a_normal_one():
-    table = totals([("a", 27.312, 0.4, 3), ("b", 26.105, 0.1, 8)], ["model", "bleu", "se", "n"])
-    welch = stats.ttest_ind_from_stats(27.312, 0.4 * 3**0.5, 3, 26.105, 0.1 * 8**0.5, 8, equal_var=False)
+    table = totals([("a", 27.312, 0.4, 3), ("b", 26.105, 0.1, 3)], ["model", "bleu", "se", "n"])
+    welch = stats.ttest_ind_from_stats(27.312, 0.4 * 3**0.5, 3, 26.105, 0.1 * 3**0.5, 3, equal_var=False)
     assert fairtrial.compare(table, se="se", n="n").pair("a", "b").p == pytest.approx(welch.pvalue)
     normal = 2 * stats.norm.sf(1.207 / math.hypot(0.4, 0.1))
     assert fairtrial.compare(table, se="se").pair("a", "b").p == pytest.approx(normal)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from fairtrial.analysis.resampling.units import item_parts
+from fairtrial.analysis.resampling.units import MANY_UNITS, item_parts
 from fairtrial.core.arrays import Floats, Matrix
 from fairtrial.core.predictions import Items
 from fairtrial.inputs.panel import Panel
@@ -63,6 +63,11 @@ def pseudo_values(metric: Metric, rows: Matrix, weights: Floats | None) -> Float
         return np.asarray(rows[:, 0])
     shares = np.full(rows.shape[0], 1 / rows.shape[0]) if weights is None else weights / weights.sum()
     score = metric.score_rows(rows, weights)
+    if metric.from_sums is not None and len(shares) > MANY_UNITS:
+        # Among so many items, leaving one out is a step along the slopes.
+        sums = shares @ rows * len(shares)
+        moves = rows @ _mean_slopes(metric.from_sums, sums, sums, 1) * len(shares)
+        return np.asarray(score + moves - shares @ moves)
     with np.errstate(all="ignore"):
         parts = item_parts(metric, rows, weights, score)
     if not np.isfinite(parts).all():
@@ -73,7 +78,8 @@ def pseudo_values(metric: Metric, rows: Matrix, weights: Floats | None) -> Float
 def parts_in_a_difference(panel: Panel, systems: Sequence[str]) -> dict[str, Floats]:
     """For each system, a row for each run with each item's part in a corpus score.
 
-    Equal outputs have equal parts, and the differences of the first two systems' parts add up to that of their scores.
+    The differences of the first two systems' parts add up to that of their scores. In a metric of sums, equal outputs
+    have equal parts. In AUC they need not, since an item's place depends on the others.
     """
     metric, runs = panel.metric, {name: panel.runs_of(name) for name in systems}
     weights = np.ones(panel.size) if panel.sampling.weights is None else panel.sampling.weights
@@ -81,14 +87,14 @@ def parts_in_a_difference(panel: Panel, systems: Sequence[str]) -> dict[str, Flo
         # Both classes' placements add up to the score, so each item has half of its own.
         return {name: np.array([item_parts(metric, one, weights, 0) / 2 for one in own]) for name, own in runs.items()}
     first, second = (np.mean([weights @ rows for rows in runs[name]], axis=0) for name in systems[:2])
-    slopes = _mean_slopes(metric.from_sums, first, second)
+    slopes = _mean_slopes(metric.from_sums, first, second, _POINTS_ON_THE_WAY)
     return {name: np.array([weights * (rows @ slopes) for rows in own]) for name, own in runs.items()}
 
 
-def _mean_slopes(formula: Callable[[Floats], Floats], first: Floats, second: Floats) -> Floats:
+def _mean_slopes(formula: Callable[[Floats], Floats], first: Floats, second: Floats, points: int) -> Floats:
     """By each of the sums, on the way from one system's to the other's (Aumann and Shapley 1974)."""
     slopes, steps = np.zeros(len(first)), 1e-7 * np.maximum(np.maximum(np.abs(first), np.abs(second)), 1e-3)
-    nodes, shares = np.polynomial.legendre.leggauss(_POINTS_ON_THE_WAY)
+    nodes, shares = np.polynomial.legendre.leggauss(points)
     for node, share in zip((nodes + 1) / 2, shares / 2, strict=True):
         sums = second + node * (first - second)
         for block in map(np.array, block_ranges(len(sums), len(sums))):

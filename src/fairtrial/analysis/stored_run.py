@@ -46,6 +46,8 @@ def stored_run(table: Table, options: CompareOptions) -> StoredRun:
         *found.notices,
         *all_but(options, read, "the predictions of a run say for themselves what their rows are"),
     ]
+    if options.outputs.changes and found.run is not None and found.run.blind is not None:
+        raise InputError(f"{found.run.blind.file} is sealed, and --changes would show its rows. Leave it out.")
     options, remarks = _as_in_run(options, found)
     wanted = wanted_metrics(options.scoring.metrics)
     if measured := [name for name in wanted if name in RESOURCES]:

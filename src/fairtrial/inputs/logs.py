@@ -86,6 +86,7 @@ def rows_of_logs(logs: Sequence[Log], *, name_tasks: bool) -> Rows:
         declared=declared,
         tallies=tallies,
         benchmarks=benchmarks,
+        logs=tuple(log.name for log in logs),
         texts=cells([_typical(one).texts for task in tasks for one in items[task]]) if has_texts else None,
     )
 

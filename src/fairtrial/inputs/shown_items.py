@@ -12,14 +12,13 @@ from fairtrial.core.factor import ABSENT, Factor
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.spelling import label_text
 from fairtrial.files.outputs.eval_log import Texts
-from fairtrial.files.outputs.rows import OUTPUT
+from fairtrial.files.outputs.rows import OUTPUT, TOKENS
 from fairtrial.files.values.cells import blank
 from fairtrial.files.values.parsing import parse_number
 from fairtrial.inputs.grid import Grid
 from fairtrial.inputs.logs import BENCHMARK
-from fairtrial.inputs.observations import Observations
-from fairtrial.inputs.roles.texts import text_columns
-from fairtrial.inputs.roles.traits import item_columns
+from fairtrial.inputs.roles.texts import item_columns, text_columns
+from fairtrial.metrics.metric import Metric
 
 _BANDS, _MOST_VALUES, _FEW_NUMBERS = 4, 100, 10
 _MOST_FEATURES, _FEATURES_SHOWN, _RANKS_SHOWN = 100, 30, 10
@@ -44,14 +43,17 @@ class ShownItems:
     """Likewise, where a row stands for several samples."""
 
 
-def items_of_grid(grid: Grid, found: Observations) -> ShownItems:
-    columns = item_columns(found, grid.origins[0], grid.rows)
+def items_of_grid(grid: Grid) -> ShownItems:
+    columns = item_columns(grid.origins, grid.listed, grid.roles.report)
     named = text_columns(columns, grid.origins)
     logged = [_logged(grid, run) for run in range(len(grid.origins))]
     inputs = [_first(texts.input for texts in each) for each in zip(*logged, strict=True)]
     references = [_first(texts.reference for texts in each) for each in zip(*logged, strict=True)]
     if named.input is not None:
         inputs = _texts(columns[named.input])
+    elif TOKENS in (first := grid.origins[0]).source.shared:
+        words = first.own(first.source.shared[TOKENS]).values
+        inputs = ["" if row == ABSENT else _as_text(words[row]) for row in grid.rows.tolist()]
     if grid.references:
         references = list(map(_as_text, grid.references[0].values))
     elif named.reference is not None:
@@ -89,12 +91,19 @@ def items_of_grid(grid: Grid, found: Observations) -> ShownItems:
     )
 
 
-def items_of_run(held_out: HeldOut, dataset: Dataset | None = None) -> ShownItems:
+def items_of_run(held_out: HeldOut, metric: Metric, dataset: Dataset | None = None) -> ShownItems:
     """The tested rows of all splits, one after another. A file of predictions has no `dataset`."""
     rows, classes = held_out.tested_rows(), held_out.layout.class_names
 
     def spelt(values: Any) -> list[str]:
         return [classes[at] for at in values.tolist()] if classes else [f"{value:.6g}" for value in values.tolist()]
+
+    def predicted(learner: str) -> list[str]:
+        items = held_out.joined(learner)
+        if metric.reads == "predictions" or items.probabilities is None:
+            return spelt(items.predicted)
+        chances = items.probabilities[np.arange(len(rows)), items.predicted]
+        return [f"{label} ({chance:.1%})" for label, chance in zip(spelt(items.predicted), chances, strict=True)]
 
     references, inputs = spelt(held_out.truth[rows]), list[str]()
     fields = {"reference": Factor.of(references)} if classes else {}
@@ -116,7 +125,7 @@ def items_of_run(held_out: HeldOut, dataset: Dataset | None = None) -> ShownItem
         list(map(str, numbers.tolist())),
         inputs,
         references,
-        lambda key: {name: [spelt(held_out.joined(name).predicted)] for name in held_out.fits},
+        lambda key: {name: [predicted(name)] for name in held_out.fits},
         _sliceable(fields, [], []),
     )
 

@@ -17,7 +17,7 @@ from fairtrial.files.outputs.format import File
 from fairtrial.files.outputs.from_python import looks_tokenised, rows_of_values, runs_of
 from fairtrial.files.outputs.read import common_format, open_file, table_rows, text_rows
 from fairtrial.files.outputs.rows import Purpose, Rows, TextFormat
-from fairtrial.files.paths import is_path, names_a_file
+from fairtrial.files.paths import is_file, is_path, names_a_file
 from fairtrial.inputs.log_systems import Found, Source, doubts_of, systems_of
 from fairtrial.inputs.logs import rows_of_logs
 from fairtrial.inputs.system_names import Wish, distinct_names, names_of_file, wishes_of
@@ -104,6 +104,12 @@ def check_not_tokens(given: Any, reference: Any, metrics: Iterable[str]) -> None
                 f'"{name}" and the reference seem to be sentences given as lists of tokens. Give each as one text, '
                 'such as " ".join(tokens). If they are runs of one-word answers, pass --metric exact-match.'
             )
+
+
+def files_read(inputs: Sequence[Input]) -> list[str]:
+    """Also those that were found in a folder."""
+    tables = (given.rows.name for given in inputs if given.rows.table is not None and is_file(given.rows.name))
+    return list(dict.fromkeys([*tables, *(file for given in inputs for file in given.rows.logs)]))
 
 
 def input_paths(given: Any, reference: Any) -> list[Any]:

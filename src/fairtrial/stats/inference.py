@@ -80,6 +80,11 @@ def two_one_sided(estimate: float, se: float, df: float, margin: float) -> float
     return max(t_above((margin - abs(estimate)) / se, df), math.ulp(0.0)) if se > 0 else 1.0
 
 
+def df_beside(count: float, most: float) -> float:
+    """For a mean of few runs beside one of the `most`. Satterthwaite's rule is too eager where the fewer vary more."""
+    return max((count - 1) * math.sqrt(count / most), 1)
+
+
 def satterthwaite(parts: Sequence[tuple[float, float]]) -> tuple[float, float]:
     """The standard error and degrees of freedom of a sum of independent (variance, df) parts."""
     total = sum(variance for variance, _ in parts)

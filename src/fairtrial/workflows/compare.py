@@ -47,7 +47,7 @@ from fairtrial.inputs.panel import Panel
 from fairtrial.inputs.roles.main_scores import about_absent
 from fairtrial.inputs.roles.settle import run_predictions_among, settle_roles
 from fairtrial.inputs.shown_items import items_of_grid, items_of_run
-from fairtrial.inputs.systems import Input, check_not_tokens, input_paths, open_inputs
+from fairtrial.inputs.systems import Input, check_not_tokens, files_read, input_paths, open_inputs
 from fairtrial.metrics.direction import require_direction
 from fairtrial.metrics.registry import Wanted, wanted_metrics
 from fairtrial.workflows.asking import read_or_ask
@@ -63,8 +63,6 @@ def compare_systems(given: Any, options: CompareOptions) -> Outcome:
     roles = options.outputs.roles
     files = input_paths(given, roles.reference)
     check_destination(options.destination, [*files, *filter(is_path, (*roles.of_items.values(), options.scoring.cost))])
-    if options.outputs.changes:
-        check_not_sealed([*files, *filter(is_path, roles.of_items.values())])
     record = _compared(given, files, options)
     idle = unused({"--override": options.override and record.blind is None}, "no file that was scored is sealed")
     warnings = (*record.warnings, *idle, *unused_force(options.destination))
@@ -78,6 +76,9 @@ def _compared(given: Any, files: list[Any], options: CompareOptions) -> CompareR
     design_for(structural_flags(options))  # What has no method is refused before any file is read.
     check_not_tokens(given, options.outputs.roles.reference, wanted)
     inputs = open_inputs(given, with_implied_flags(options.outputs, wanted))
+    files = [*files, *files_read(inputs)]
+    if options.outputs.changes:
+        check_not_sealed([*files, *filter(is_path, options.outputs.roles.of_items.values())])
     if (table := run_predictions_among(inputs, options.outputs.roles)) is not None:
         return _of_run_predictions(table, options)
     found = read_or_ask(functools.partial(_read, inputs, wanted), options, _try_to_judge)
@@ -86,7 +87,7 @@ def _compared(given: Any, files: list[Any], options: CompareOptions) -> CompareR
     steps: Details = {"steps": dict(roles.curves)} if roles.curves else {}
     record = dataclasses.replace(record, details=record.details | steps)
     if options.outputs.changes:
-        shown = items_of_grid(found.outputs.grids[0], found.outputs.observations)
+        shown = items_of_grid(found.outputs.grids[0])
         record = dataclasses.replace(record, changes=changes_in_outputs(record, found.outputs.compared, shown))
     return with_looks(record, files, lambda: output_digests(roles), override=options.override)
 
@@ -236,5 +237,5 @@ def _of_run_predictions(table: "Table", options: CompareOptions) -> CompareRecor
         return record
     check_itemised(panel := panel_of_run(first.metric, first.held_out))
     return dataclasses.replace(
-        record, changes=changes_between(record, {"": panel}, panel, items_of_run(first.held_out))
+        record, changes=changes_between(record, {"": panel}, panel, items_of_run(first.held_out, panel.metric))
     )

@@ -1,6 +1,7 @@
 """The ledger's part in every command that scores."""
 
 import dataclasses
+import functools
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,12 +27,13 @@ class Seal:
 def sealed_among(sources: Iterable[object]) -> tuple[list[Seal], list[Notice]]:
     """A file is known by its content, under any name, from the ledgers in its folder and in the current one."""
     found, notices = dict[Path, Seal](), []
-    for source in sources:
-        if not isinstance(source, str | Path) or not is_file(source):
+    ledgers_in = functools.cache(lambda folder: [path.resolve() for path in folder.glob(f"*{ENDING}")])
+    for source in dict.fromkeys(one for one in sources if isinstance(one, str | Path)):
+        if not is_file(source):
             continue
         file = Path(source).expanduser()
         folders = (file.parent, file.resolve().parent, Path())
-        paths = {path.resolve() for folder in folders for path in folder.glob(f"*{ENDING}")}
+        paths = {path for folder in folders for path in ledgers_in(folder)}
         if not paths:
             continue
         sha256, beside = content_hash(file), ledger_path(file).resolve()
@@ -45,7 +47,7 @@ def sealed_among(sources: Iterable[object]) -> tuple[list[Seal], list[Notice]]:
                 # Only a seal starts the ledger of a data file, so this one has lost it.
                 matching = [ledgers[beside]]
         found |= {ledger.path: Seal(str(source), ledger, sha256) for ledger in matching}
-    return list(found.values()), notices
+    return list(found.values()), list(dict.fromkeys(notices))
 
 
 def check_not_sealed(sources: Iterable[object]) -> None:

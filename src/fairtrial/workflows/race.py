@@ -33,7 +33,7 @@ from fairtrial.inputs.outputs import SystemOutputs, observe, output_digests, sys
 from fairtrial.inputs.panel import Panel
 from fairtrial.inputs.roles.settle import run_predictions_among, settle_roles
 from fairtrial.inputs.scoring.panels import bounded
-from fairtrial.inputs.systems import input_paths, open_inputs
+from fairtrial.inputs.systems import files_read, input_paths, open_inputs
 from fairtrial.inputs.unused_flags import FORM_OF_A_TABLE, all_but
 from fairtrial.metrics.direction import Subject, directions_of, require_direction
 from fairtrial.metrics.metric import UNIT, Measure
@@ -72,6 +72,7 @@ def _replayed(given: Any, options: RaceOptions) -> RaceRecord:
     files = input_paths(given, outputs.roles.reference)
     check_destination(options.destination, [*files, *filter(is_path, [outputs.roles.group])])
     inputs = open_inputs(given, outputs)
+    files += files_read(inputs)
     if run_predictions_among(inputs, outputs.roles) is not None:
         raise InputError(_NOT_ITEMS)
 

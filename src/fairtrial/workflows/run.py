@@ -51,7 +51,8 @@ def run_experiment(experiment: Experiment) -> Outcome:
     record = with_declaration(with_oracles(record, study, fits), experiment)
     if options.changes and record.metrics[0].pairs:
         held_out = study.held_out.with_fits(fits)
-        panel, shown = panel_of_run(study.scoring.metrics[0], held_out), items_of_run(held_out, study.dataset)
+        panel = panel_of_run(study.scoring.metrics[0], held_out)
+        shown = items_of_run(held_out, panel.metric, study.dataset)
         record = dataclasses.replace(record, changes=changes_between(record, {"": panel}, panel, shown))
     try:
         if options.save_model is not None:

@@ -39,7 +39,7 @@ from fairtrial.core.seeds import generator
 from fairtrial.core.wording import listing
 from fairtrial.inputs.panel import Level, Panel, Sampling
 from fairtrial.metrics.metric import Metric, UndefinedScoreError
-from fairtrial.stats.inference import Inference, student
+from fairtrial.stats.inference import Inference, df_beside, student
 from fairtrial.stats.power import by_mcnemar
 from fairtrial.stats.proportions import mcnemar, mcnemar_of_counts, paired_equivalence_p, wilson
 from fairtrial.stats.ranks import sign_test
@@ -207,13 +207,8 @@ class OnItems(Analysis):
     def _between_runs(self, a: str, b: str | None) -> list[tuple[float, float]]:
         """What the runs add to the variance, with its degrees of freedom. A lone run varies as the others' runs do."""
         each = [self._run_scores(name) for name in (a, b) if name is not None]
-        # Satterthwaite's rule is too eager where the system with fewer runs varies more, so those count for less.
         most = max(map(len, each))
-        parts = [
-            (variance(scores) / len(scores), max((len(scores) - 1) * math.sqrt(len(scores) / most), 1))
-            for scores in each
-            if len(scores) > 1
-        ]
+        parts = [(variance(scores) / len(scores), df_beside(len(scores), most)) for scores in each if len(scores) > 1]
         if len(parts) == len(each) or not self._seeded or _LONE_RUN in self.judging.accept:
             return parts
         several = [scores for scores in map(self._run_scores, self._runs) if len(scores) > 1]

@@ -18,7 +18,7 @@ from fairtrial.core.notices import Notice
 from fairtrial.core.results.comparison import Comparison, System
 from fairtrial.core.results.judged import Part
 from fairtrial.inputs.panel import Level, Panel
-from fairtrial.stats.inference import Inference, satterthwaite, student, t_interval
+from fairtrial.stats.inference import Inference, df_beside, satterthwaite, student, t_interval
 from fairtrial.stats.power import by_t
 from fairtrial.stats.proportions import wilson
 from fairtrial.stats.tails import Tails, binomial_tails, moved_against, t_tails, two_share_tails
@@ -69,11 +69,11 @@ class _Totals:
     def binomial(self, shares: Floats) -> Floats:
         return np.asarray(self.tops**2 * shares * (1 - shares) / self.sizes)
 
-    @property
-    def parts(self) -> list[tuple[float, float]]:
-        """Each total's variance in the mean, with its degrees of freedom."""
-        df = np.where(self.is_share | (self.sizes < 2), math.inf, self.sizes - 1)
-        return list(zip((self.weights**2 * self.variances).tolist(), df.tolist(), strict=True))
+    def parts(self, other: "_Totals | None" = None) -> list[tuple[float, float]]:
+        """Each total's variance in the mean, with its degrees of freedom when it is set against the `other`'s."""
+        most = np.maximum(self.sizes, (other or self).sizes)
+        each = zip(self.weights**2 * self.variances, self.is_share, self.sizes, most, strict=True)
+        return [(float(part), math.inf if share or n < 2 else df_beside(n, top)) for part, share, n, top in each]
 
     @property
     def has_error(self) -> bool:
@@ -88,7 +88,7 @@ class _Totals:
 
     def tails(self) -> Tails:
         if self.counts is None:
-            return t_tails(self.score, *satterthwaite(self.parts))
+            return t_tails(self.score, *satterthwaite(self.parts()))
         exact = binomial_tails(*self.counts)
         return lambda value: exact(value / self.tops[0])
 
@@ -106,7 +106,7 @@ class OnTotals(Analysis):
         own = self._own[name]
         if not own.has_error:
             return System(name, own.score, None, None, None, note=_NO_ERROR)
-        interval = t_interval(own.score, *satterthwaite(own.parts), self.judging.alpha)
+        interval = t_interval(own.score, *satterthwaite(own.parts()), self.judging.alpha)
         low, high = interval.low, interval.high
         if own.counts is not None:
             share = wilson(*own.counts, alpha=self.judging.alpha, poisson_edge=True)
@@ -121,12 +121,12 @@ class OnTotals(Analysis):
         gap = first.score - second.score
         if not first.variances.sum() + second.variances.sum() > 0:
             return untested(a, b, gap, _NO_ERROR)
-        se, df = satterthwaite([*first.parts, *second.parts])
+        se, df = satterthwaite([*first.parts(second), *second.parts(first)])
         estimate = student(gap, se, df=df, alpha=judging.alpha)
         if first.counts is not None and second.counts is not None:
             estimate = _from_both_intervals(estimate, self.score(a), self.score(b))
         found = contrast((a, b), estimate, Finding(estimate), judging, lambda level: by_t(se, df, level))
-        found = found.also_passing(self._if_shares_are_equal(first, second, df), judging.margin)
+        found = found.also_passing(self._if_shares_are_equal(first, second, se, df), judging.margin)
         # Each of the two may have been rounded by half a step, towards the other or away from it.
         slip = self._step * math.sqrt(self._weights @ self._weights)
         if found.tails is None or slip < se / 2:
@@ -134,7 +134,7 @@ class OnTotals(Analysis):
         unlucky = moved_against(found.tails, slip, slip)
         return found.doubted(_ROUNDED, found.also_passing(unlucky, judging.margin))
 
-    def _if_shares_are_equal(self, first: _Totals, second: _Totals, df: float) -> Tails:
+    def _if_shares_are_equal(self, first: _Totals, second: _Totals, se: float, df: float) -> Tails:
         """A share varies as its true value says, which small samples misjudge unless they are pooled."""
         if first.counts is not None and second.counts is not None:
             by_score = two_share_tails(
@@ -145,8 +145,7 @@ class OnTotals(Analysis):
             pooled = (first.shares * first.sizes + second.shares * second.sizes) / (first.sizes + second.sizes)
             alike = first.binomial(pooled) + second.binomial(pooled)
         variances = np.where(first.is_share & second.is_share, alike, first.variances + second.variances)
-        se = math.sqrt(self._weights**2 @ variances) or satterthwaite([*first.parts, *second.parts])[0]
-        return t_tails(first.score - second.score, se, df)
+        return t_tails(first.score - second.score, math.sqrt(self._weights**2 @ variances) or se, df)
 
     def draft(self, systems: tuple[System, ...], contrasts: list[Contrast]) -> Draft:
         notices = []

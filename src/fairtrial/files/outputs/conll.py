@@ -3,11 +3,9 @@
 from fairtrial.core.errors import InputError
 from fairtrial.core.spelling import is_span_tag
 from fairtrial.files.outputs.format import Glimpse, Sign
-from fairtrial.files.outputs.rows import GOLD, OUTPUT, Purpose, Rows, TextFormat, constant
+from fairtrial.files.outputs.rows import GOLD, OUTPUT, TOKENS, Purpose, Rows, TextFormat, constant
 from fairtrial.files.text import Text
 from fairtrial.files.values.cells import Cells, on_lines
-
-_TOKENS = "tokens"
 
 
 def _is_conll(file: Glimpse) -> bool:
@@ -46,7 +44,7 @@ def _read(text: Text, purpose: Purpose) -> Rows:
     def column(at: int) -> Cells:
         return on_lines([[row[at] for row in sentence] for sentence in sentences], text.name, starts)
 
-    shared = {_TOKENS: column(0)} if width > 1 + with_gold else {}
+    shared = {TOKENS: column(0)} if width > 1 + with_gold else {}
     if with_gold:
         shared[GOLD] = column(-2)
         if width == 2 and not all(is_span_tag(tag) for tags in shared[GOLD].values for tag in tags):

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 OUTPUT = ""
 """The key of the values of an input that has only one set of them."""
-GOLD, PROMPT, DOCUMENT = "gold tags", "prompt", "document"
+GOLD, PROMPT, DOCUMENT, TOKENS = "gold tags", "prompt", "document", "tokens"
 """Keys of what inputs share. The first is a reference, and the second alone may differ."""
 Ratio = Literal["share", "perplexity", "bits"]
 """What a tool makes of the ratio of two sums over the items: the ratio itself, exp(-ratio), or -ratio / ln 2."""
@@ -82,6 +82,8 @@ class Rows:
     """For each metric of a log, an array that counts the attempts at each item."""
     benchmarks: dict[str, Benchmark] = field(default_factory=dict)
     """Those of logs."""
+    logs: tuple[str, ...] = ()
+    """Their files."""
     texts: Cells | None = None
     """Under `--changes`, what a log holds of each item for people to read."""
     table: "Table | None" = None

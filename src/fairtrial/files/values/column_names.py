@@ -138,6 +138,8 @@ _SIDES = (
     re.compile(r"train(ing|set)?\d*"),
     re.compile(r"(test(ing|set)?|val|valid\w*|dev|eval\w*|holdout|held|oof)\d*"),
 )
+_RESULTS = {"outcome", "result", "verdict", "winner", "change", "changed", "delta", "diff", "difference", "gain"}
+_RESULTS |= {"agree", "error", "failure", "fixed", "broken", "regression", "regressed", "improved"}
 _TEXTS = {
     "input": "input question prompt source src text query instruction sentence problem",
     "reference": "reference ref target gold truth expected label solution",
@@ -205,6 +207,11 @@ def names_a_text(name: str) -> str | None:
     if {"gold", "correct", "expected", "true"}.intersection(words[:-1]):
         return "reference"
     return next((kind for kind, known in _TEXTS.items() if words[-1:] and words[-1] in known.split()), None)
+
+
+def names_a_result(name: str) -> bool:
+    """Such as says how the systems did on an item, or how they compare there."""
+    return names_a_status(name) or not _RESULTS.isdisjoint(words_of(name))
 
 
 def names_the_metric(name: str) -> bool:

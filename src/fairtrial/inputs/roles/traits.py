@@ -29,44 +29,37 @@ def item_traits(found: Observations, listed: Sequence[tuple[Origin, Ints]]) -> d
 
     `listed` has the first run of each grid, with the row in which it has each item.
     """
+    first, traits = found.origins[0], dict[str, Factor]()
     if found.roles.rows_are_runs or found.roles.rows_are_totals:
-        return {}
-    if found.origins[0].is_log:
+        return traits
+    if first.is_log:
         return dict(_fields_of_logs(found, listed))
-    # Where no item is shared, only its many values show that a column is no result of the system.
-    fewest = _FEWEST_LEVELS if len(listed) == 1 else _MANY_VALUES
-    return {name: labels for name, labels, count in _of_tables(found, listed, fractions=False) if count >= fewest}
-
-
-def item_columns(found: Observations, first: Origin, rows: Ints) -> dict[str, Factor]:
-    """All that say something of each item, whatever their values. `rows` are the items' in the `first` run."""
-    if not first.is_log:
-        return {name: labels for name, labels, _ in _of_tables(found, [(first, rows)], fractions=True)}
-    names = (name for name in first.source.columns if name not in (BENCHMARK, CLUSTER, ASKED_AGAIN))
-    return {name: _in_grid(_labels(first, name), rows) for name in sorted(names, key=lambda name: name != TASK)}
-
-
-def _of_tables(
-    found: Observations, listed: Sequence[tuple[Origin, Ints]], *, fractions: bool
-) -> Iterator[tuple[str, Factor, int]]:
-    """The columns that hold no system's results, each with its number of values."""
     given = {entry.column for entry in found.roles.report if entry.source == "given" and entry.role != "id"}
     systems = {name.casefold() for name in found.systems}
     names = dict.fromkeys(name for origin in found.origins for name in (*origin.keys, *origin.roles.unused))
     of_systems = [name for name in names if is_of_a_system(name, systems)]
     for name in names:
         runs = [run for run in found.runs if found.origins[run].has(name)]
-        if name in given or (name in of_systems and of_systems[1:]) or not runs:
-            continue
-        if not fractions and _has_fractions(found.origins[runs[0]], name):
+        if (
+            name in given
+            or (name in of_systems and of_systems[1:])
+            or not runs
+            or _has_fractions(found.origins[runs[0]], name)
+        ):
             continue
         labels = _of_shared_items(found, name, runs, listed[0][1]) if len(listed) == 1 else _of_own_items(name, listed)
         if labels is None:
             continue
         values = [label.casefold() for label in labels.take(np.flatnonzero(labels.codes != ABSENT)).compact().labels]
-        names_the_winner = len(systems.intersection(values)) >= max(len(values) - 2, 2)
-        if not names_the_winner:
-            yield name, labels, len(values)
+        # Where no item is shared, only its many values show that a column is no result of the system.
+        if len(values) >= (_FEWEST_LEVELS if len(listed) == 1 else _MANY_VALUES) and not name_winners(values, systems):
+            traits[name] = labels
+    return traits
+
+
+def name_winners(values: Sequence[str], systems: Collection[str]) -> bool:
+    """Whether a column's values are the systems' names, with perhaps a word for a tie."""
+    return len(set(systems).intersection(values)) >= max(len(values) - 2, 2)
 
 
 def _fields_of_logs(found: Observations, listed: Sequence[tuple[Origin, Ints]]) -> Iterator[tuple[str, Factor]]:
@@ -75,7 +68,7 @@ def _fields_of_logs(found: Observations, listed: Sequence[tuple[Origin, Ints]]) 
     A few values are the answer or a fixed part, and so is a field that only restates the task.
     """
     named = {name.casefold() for name in mentioned(*found.roles.options.roles.of_items.values())}
-    tasks = Factor.stacked([_in_grid(_labels(origin, TASK), rows) for origin, rows in listed])
+    tasks = Factor.stacked([labels_at(origin, TASK, rows) for origin, rows in listed])
     for name in found.origins[0].source.columns:
         if (
             name in (TASK, ASKED_AGAIN, BENCHMARK, CLUSTER)
@@ -85,7 +78,7 @@ def _fields_of_logs(found: Observations, listed: Sequence[tuple[Origin, Ints]]) 
             continue
         if not all(origin.has(name) for origin, _ in listed):
             continue
-        labels = Factor.stacked([_in_grid(_labels(origin, name), rows) for origin, rows in listed])
+        labels = Factor.stacked([labels_at(origin, name, rows) for origin, rows in listed])
         known = np.flatnonzero(labels.codes != ABSENT)
         if not len(known):
             continue
@@ -96,7 +89,9 @@ def _fields_of_logs(found: Observations, listed: Sequence[tuple[Origin, Ints]]) 
             yield name, Factor(np.where(telling[tasks.codes], labels.codes, ABSENT), labels.labels)
 
 
-def _in_grid(labels: Factor, rows: Ints) -> Factor:
+def labels_at(origin: Origin, name: str, rows: Ints) -> Factor:
+    """A row that is `ABSENT` has no label."""
+    labels = _labels(origin, name)
     return Factor(np.append(labels.codes, ABSENT)[rows], labels.labels)
 
 

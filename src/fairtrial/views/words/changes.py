@@ -25,6 +25,12 @@ def change_sentences(record: Record) -> list[str]:
         f"Against {changes.b}, {changes.a} {verb} {up} on {counted(changes.better, 'item')}, {down} on "
         f"{changes.worse:,} and the same on {changes.same:,}."
     ]
+    if changes.items.systems[changes.a].parts and not changes.by and changes.directed:
+        # An item can move a corpus score although both systems get it wrong, or give the same output.
+        found[0] = (
+            f"By their parts in the difference, {counted(changes.better, 'item')} went better for {changes.a} than "
+            f"for {changes.b}, {changes.worse:,} worse and {changes.same:,} the same."
+        )
     if changes.within is not None and changes.better + changes.worse:
         lie = "lies" if changes.within == 1 else "lie"
         found[0] += f" Of the changes, {changes.within:,} {lie} within the systems' own variation."
