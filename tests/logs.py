@@ -3,13 +3,13 @@
 import json
 
 
-def harness_lines(outcomes, *, filters=("none",), targets=None, metric="acc"):
+def harness_lines(outcomes, *, filters=("none",), targets=None, metric="acc", topic="q"):
     """`outcomes` has a list of scores for each filter."""
     return [
         json.dumps(
             {
                 "doc_id": at,
-                "doc": {"question": f"q{at}", "subject": "ab"[at % 2]},
+                "doc": {"question": f"{topic}{at}", "subject": "ab"[at % 2]},
                 "target": (targets or {}).get(at, "A"),
                 "filtered_resps": ["A"],
                 "filter": name,

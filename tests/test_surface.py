@@ -72,6 +72,7 @@ POSITIONAL = {
 FLAGS_FOR_ARGUMENTS = {"race": ["systems"]}
 TYPES = "ClaimError Comparison FairtrialError InputError LearnerError Notice Pair Result System"
 RESULT = "best claims failures metrics pair picked plot require save system to_dict to_frame to_json to_text warnings"
+RESULT += " to_markdown"
 STATS = {
     "adjust": "p_values method statistics null",
     "bayesian_correlated_t": "a b test_share margin",

@@ -5,8 +5,9 @@ import functools
 import numpy as np
 import pandas as pd
 from scipy import special
+from sklearn.linear_model import LinearRegression
 from sklearn.naive_bayes import GaussianNB
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import fairtrial
 from benchmarks.calibration.cells import DEFAULT, Cell, alarms
@@ -108,6 +109,16 @@ def learners_trial(rng):
     return alarms([], [], bool(found))
 
 
+def sites_trial(rng):
+    """Both learners use the site, and what they get from it is the same at each."""
+    site, x = rng.integers(4, size=400), rng.normal(size=(400, 2))
+    table = pd.DataFrame({"site": np.array(list("wxyz"))[site], "a": x[:, 0], "b": x[:, 1]})
+    table["y"] = np.where(site % 2, 1, -1) * x[:, 0] + x[:, 1] + rng.normal(size=400)
+    learners = {"line": LinearRegression(), "tree": DecisionTreeRegressor(max_depth=5, random_state=0)}
+    result = fairtrial.run(table, target="y", learners=learners, metrics="mae", plan="2x5", jobs=1, changes=True)
+    return alarms([], [], any(one["field"] == "site" for one in result.to_dict()["changes"].get("slices", [])))
+
+
 def planted_trial(rng, alike):
     """100 of the 1,000 items are 25 points worse."""
     table = items(rng)
@@ -124,6 +135,7 @@ CELLS = [
     Cell("compare", "slices: 3 runs that are lucky on some topics", runs_trial),
     Cell("compare", "slices: wer on short and long sentences", corpus_trial, in_kind=True),
     Cell("run", "slices: two learners on noise", learners_trial, trials=500, in_kind=True),
+    Cell("run", "slices: a line against a tree, on sites that are alike", sites_trial, trials=500, in_kind=True),
     Cell(
         "compare", "a planted slice, where the systems' results correlate", functools.partial(planted_trial, alike=0.5)
     ),

@@ -244,10 +244,7 @@ def test_the_brief_report_of_a_large_suite_has_40_lines_and_keeps_what_fell(writ
     for model in ("old", "new"):
         for task in range(60):
             scores = [0] * 30 if (model, task) == ("new", 57) else [at % 4 > 0 for at in range(30)]
-            lines = [
-                line.replace('"q', f'"q{task}-', 2).replace(f'"q{task}-uestion', '"question')
-                for line in harness_lines([scores])
-            ]
+            lines = harness_lines([scores], topic=f"question {task}.")
             logs = write(f"logs/{model}/samples_task{task}.jsonl", lines).parents[1]
     gate = command("compare", logs, "--claim", "new >= old", "--margin", "0.1", "--changes", "--out", tmp_path / "gate")
     assert gate.status == 1

@@ -103,7 +103,7 @@ def test_targets_that_differ_are_refused_by_id(refused, write):
 @pytest.mark.slow
 def test_tasks_averaged_by_task_keep_the_small_task_s_uncertainty(command, write):
     files = [
-        write(f"m/samples_{task}_2024-01-01T00-00-00.0.jsonl", harness_lines([[0, 1] * half]))
+        write(f"m/samples_{task}_2024-01-01T00-00-00.0.jsonl", harness_lines([[0, 1] * half], topic=task))
         for task, half in (("small", 5), ("large", 500))
     ]
     by_item, by_task = (
@@ -111,7 +111,7 @@ def test_tasks_averaged_by_task_keep_the_small_task_s_uncertainty(command, write
     )
     assert by_task["se"] == pytest.approx(np.sqrt(0.25 / 9 + 0.25 / 999) / 2)
     assert (by_task["score"], by_item["se"]) == pytest.approx((0.5, 0.016), abs=5e-4)
-    assert systems(command("compare", *files, "--json").json)["m"] == by_item
+    assert systems(command("compare", *files, "--json").json)["m"]["se"] == pytest.approx(by_task["se"])
 
 
 @pytest.mark.parametrize(

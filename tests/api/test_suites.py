@@ -50,8 +50,7 @@ def right(count, size):
 def write_run(write, model, tasks, results=None):
     """`tasks` has each task's metric and scores. No two tasks share a document."""
     for task, (metric, values) in tasks.items():
-        records = map(json.loads, harness_lines([values], metric=metric))
-        lines = [json.dumps(one | {"doc": {"question": f"{task} {one['doc_id']}"}}) for one in records]
+        lines = harness_lines([values], metric=metric, topic=task)
         folder = write(f"{model}/samples_{task}_{TIME}.jsonl", lines).parent
     if results is not None:
         write(f"{model}/results_{TIME}.json", json.dumps(results))

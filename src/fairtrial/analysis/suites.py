@@ -22,7 +22,7 @@ from fairtrial.inputs.outputs import SystemOutputs
 from fairtrial.inputs.panel import Level, Panel, mean_as
 from fairtrial.inputs.roles.main_scores import is_suite
 from fairtrial.metrics.metric import UNBOUNDED, UNIT, Metric, UndefinedScoreError, with_count
-from fairtrial.metrics.score_names import hints_at_a_loss, way_of
+from fairtrial.metrics.score_names import hints_at_a_loss, names_a_cost
 
 AVERAGE = "average"
 _SHARE = ""
@@ -83,8 +83,9 @@ def _covers(panel: Panel, level: Level) -> bool:
 def _benchmarks(levels: Sequence[Level], panels: Sequence[Panel], said: Directions) -> list[_Benchmark]:
     """The average is of those that share a scale and a direction: the commonest, with gains before losses."""
     places = [next(at for at, panel in enumerate(panels) if _covers(panel, level)) for level in levels]
-    metrics = [_as_said(panels[at].metric, level.name, said) for at, level in zip(places, levels, strict=True)]
-    scales = _scales([panels[at].take(level.rows) for at, level in zip(places, levels, strict=True)], levels)
+    own = [panels[at].take(level.rows) for at, level in zip(places, levels, strict=True)]
+    metrics = [_as_said(panel, level.name, said) for panel, level in zip(own, levels, strict=True)]
+    scales = _scales(own, levels, said)
     kinds = [(scale, _direction(metric)) for scale, metric in zip(scales, metrics, strict=True)]
     counts = Counter(kind for kind, at in zip(kinds, places, strict=True) if has_parts(panels[at]))
     if not counts:
@@ -110,15 +111,27 @@ def _benchmarks(levels: Sequence[Level], panels: Sequence[Panel], said: Directio
     return found
 
 
-def _as_said(metric: Metric, benchmark: str, said: Directions) -> Metric:
+def _as_said(panel: Panel, benchmark: str, said: Directions) -> Metric:
+    metric = panel.metric
     if benchmark in said.lower and benchmark in said.higher:
         raise InputError(f'--lower and --higher both name "{benchmark}". Leave one out.')
     if benchmark in (*said.lower, *said.higher):
         return dataclasses.replace(metric, higher_is_better=benchmark in said.higher, certainty="known", note=None)
-    if metric.certainty == "assumed" and way_of(benchmark) == "lower":
-        return dataclasses.replace(metric, higher_is_better=False, certainty="known", note=None)
-    # Where the scores have no name, that of a benchmark such as wikitext_ppl is all that says what they are.
-    return _undirected(metric, benchmark) if metric.certainty == "assumed" and hints_at_a_loss(benchmark) else metric
+    return _undirected(metric, benchmark) if _may_be_a_loss(panel, benchmark) else metric
+
+
+def _may_be_a_loss(panel: Panel, benchmark: str) -> bool:
+    """Where the scores have no name, that of a benchmark such as wikitext_ppl is all that says what they are.
+
+    One of shares that is called "memory" or "time" is about that, and measures none.
+    """
+    if panel.metric.certainty != "assumed" or not hints_at_a_loss(benchmark):
+        return False
+    return not (names_a_cost(benchmark) and _are_shares(*_ends(panel)))
+
+
+def _are_shares(low: float, high: float) -> bool:
+    return low >= 0 and high <= 1
 
 
 def _undirected(metric: Metric, benchmark: str) -> Metric:
@@ -130,17 +143,17 @@ def _direction(metric: Metric) -> bool | None:
     return None if metric.certainty == "unknown" else metric.higher_is_better
 
 
-def _scales(panels: Sequence[Panel], levels: Sequence[Level]) -> list[str]:
+def _scales(panels: Sequence[Panel], levels: Sequence[Level], said: Directions) -> list[str]:
     """Scores that are all 0 show no scale, and have that of the others with their metric."""
     names = [panel.metric.name.partition(",")[0] for panel in panels]
     ends = list(map(_ends, panels))
-    beyond = {name for name, (low, high) in zip(names, ends, strict=True) if low < 0 or high > 1}
+    beyond = {name for name, (low, high) in zip(names, ends, strict=True) if not _are_shares(low, high)}
     found = []
     for name, (low, high), panel, level in zip(names, ends, panels, levels, strict=True):
-        if low >= 0 and high <= 1 and (high > 0 or name not in beyond):
+        if _are_shares(low, high) and (high > 0 or name not in beyond):
             found.append(_SHARE)
         else:
-            found.append(level.name if panel.metric.certainty == "assumed" and hints_at_a_loss(level.name) else name)
+            found.append(level.name if _may_be_a_loss(panel, level.name) and level.name not in said.higher else name)
     return found
 
 
@@ -259,7 +272,7 @@ def _metric_of(parts: Sequence[Panel], name: str) -> Metric:
     if not all(map(has_parts, parts)):
         raise InputError(f"{name} cannot be averaged over benchmarks with an interval. Leave it out of --metric.")
     ends = list(map(_ends, parts))
-    named = UNIT if all(low >= 0 and high <= 1 for low, high in ends) else metrics[0].named_range
+    named = UNIT if all(_are_shares(*own) for own in ends) else metrics[0].named_range
     bounds = min(metric.bounds[0] for metric in metrics), max(metric.bounds[1] for metric in metrics)
     if not all(metric.is_mean for metric in metrics):
         # An item's stand-in for a corpus score may lie outside the range of that score.

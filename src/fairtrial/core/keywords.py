@@ -23,8 +23,8 @@ WITH_VALUES = _words("""
 PRINTING = _words("details json quiet")
 """Flags about what the command prints. They change no result."""
 PROSE = _words("""
-    a and asks belongs both cannot column does for found from gives has is it keeps leaves makes may must name names
-    needs or order parts picks reads says suits sums takes to uses value would writes wrote
+    a and are asks belongs both cannot column does for found from gives has is it keeps leaves makes may must name
+    names needs or order parts picks reads says suits sums takes to uses value would writes wrote
 """)
 """The words that follow a flag in our messages and are not its value."""
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError
+from fairtrial.core.options import Directions
 from fairtrial.files.values.cells import Cells, blank
 from fairtrial.inputs.gaps import lacking, numbers_or_gaps
 from fairtrial.inputs.grid import Grid
@@ -89,7 +90,7 @@ def _tally(origin: Origin, se: str | None, n: str | int | None) -> Any:
     return counts
 
 
-def with_errors(panel: Panel, grid: Grid) -> Panel:
+def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
     """For each system and row: the standard error, the number of items, and for a share the score if all are right."""
     if not panel.metric.is_mean:
         raise InputError(f"Totals have no {panel.metric.name}, since that takes the items. Leave out --metric.")
@@ -99,6 +100,7 @@ def with_errors(panel: Panel, grid: Grid) -> Panel:
     top = 100 if every.max() > 1 and not first.is_log else 1
     names = [""] * len(rows) if grid.benchmarks is None else grid.benchmarks.take(rows).texts()
     is_loss = np.array([panel.metric.certainty == "assumed" and hints_at_a_loss(own) for own in names])
+    is_loss &= ~np.isin(names, said.higher)
     may_be_share = ~is_loss & may_be_a_share(name, every.tolist())
     highest = np.max(list(scores.values()), axis=0)
     if top > 1 and grid.roles.options.roles.se is None and len(small := np.flatnonzero((highest > 0) & (highest <= 1))):

@@ -136,8 +136,10 @@ def _slices(
     rows = panel.places_among_all
     items = shown.item[rows]
     units = renumbered(items if panel.sampling.groups is None else panel.sampling.groups)
-    # Within one class of the reference, only a mean of the items' scores measures what it does on all.
-    usable = {name: one.take(rows) for name, one in fields.items() if name != "reference" or panel.metric.is_mean}
+    # Within one class, only a mean measures what it does on all. And learners lean to a class by the luck of their
+    # training rows, which no test row shows.
+    by_class = panel.metric.is_mean and record.about == "models"
+    usable = {name: one.take(rows) for name, one in fields.items() if name != "reference" or by_class}
     return *SliceSearch(panel, pair, units, items).search(usable, record.alpha), None
 
 

@@ -6,6 +6,7 @@ Each worker is sent the data once, and after that only row positions.
 import dataclasses
 import os
 import sys
+import time
 from collections.abc import Collection
 from concurrent import futures
 from typing import Any, Protocol
@@ -73,6 +74,7 @@ class LocalWorkers:
         self.capacity = count
         self._payload = Payload(packed_data)
         self._pool: Any = None
+        self._latest: futures.Future[Any] | None = None
 
     def submit(self, job: Job) -> "futures.Future[Fit | Failure]":
         return self._submit(work, job)
@@ -93,6 +95,7 @@ class LocalWorkers:
         except futures.BrokenExecutor as error:
             ticket = futures.Future()
             ticket.set_exception(error)
+        self._latest = ticket
         return ticket
 
     def finished(self, tickets: Collection[Any], seconds: float | None) -> Collection[Any]:
@@ -109,5 +112,9 @@ class LocalWorkers:
 
     def close(self) -> None:
         if self._pool is not None:
+            # loky prints a traceback if it is shut down with a job that it has not yet handed on.
+            deadline = time.monotonic() + 1
+            while self._latest and not (self._latest.running() or self._latest.done()) and time.monotonic() < deadline:
+                time.sleep(0.005)
             self._pool.shutdown(wait=True, kill_workers=True)
             self._pool = None

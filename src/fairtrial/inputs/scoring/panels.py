@@ -65,7 +65,7 @@ def panels_of(
         each.append([_placed(panel, way, grid, start) for (panel, _), way in zip(found, directions, strict=True)])
         start += len(grid)
     if grids[0].roles.rows_are_totals:
-        each = [[with_errors(panel, grids[0]) for panel in each[0]]]
+        each = [[with_errors(panel, grids[0], options.scoring.directions) for panel in each[0]]]
     if grids[0].labels:
         each = _on_peoples_scale(each, grids, wanted, options)
     panels, left_out = _independent(each) if flags.unpaired else each[0], list[Notice]()
