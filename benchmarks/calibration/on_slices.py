@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import special
 from sklearn.linear_model import LinearRegression
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import fairtrial
@@ -99,11 +100,11 @@ def corpus_trial(rng):
     return named(table, reference="gold", metrics="wer", ignore=["topic", "level", "language"])
 
 
-def learners_trial(rng):
+def learners_trial(rng, other):
     """No feature tells anything of the target, so no learner is better anywhere."""
     table = pd.DataFrame(rng.normal(size=(300, 3)), columns=list("abc")).assign(kind=rng.choice(list("wxyz"), 300))
     table["y"] = rng.permutation(np.arange(300) % 2)
-    learners = {"bayes": GaussianNB(), "tree": DecisionTreeClassifier(max_depth=4, random_state=0)}
+    learners = {"bayes": GaussianNB(), "other": other}
     result = fairtrial.run(table, target="y", learners=learners, metrics="accuracy", jobs=1, changes=True)
     found = result.to_dict()["changes"].get("slices", [])
     return alarms([], [], bool(found))
@@ -134,7 +135,19 @@ CELLS = [
     Cell("compare", "slices: topics of whole documents", grouped_trial),
     Cell("compare", "slices: 3 runs that are lucky on some topics", runs_trial),
     Cell("compare", "slices: wer on short and long sentences", corpus_trial, in_kind=True),
-    Cell("run", "slices: two learners on noise", learners_trial, trials=500, in_kind=True),
+    *(
+        Cell(
+            "run",
+            f"slices: naive Bayes against {name}, on noise",
+            functools.partial(learners_trial, other=other),
+            trials=500,
+            in_kind=True,
+        )
+        for name, other in (
+            ("a tree", DecisionTreeClassifier(max_depth=4, random_state=0)),
+            ("1-NN", KNeighborsClassifier(1)),
+        )
+    ),
     Cell("run", "slices: a line against a tree, on sites that are alike", sites_trial, trials=500, in_kind=True),
     Cell(
         "compare", "a planted slice, where the systems' results correlate", functools.partial(planted_trial, alike=0.5)

@@ -140,7 +140,8 @@ def _slices(
     # training rows, which no test row shows.
     by_class = panel.metric.is_mean and record.about == "models"
     usable = {name: one.take(rows) for name, one in fields.items() if name != "reference" or by_class}
-    return *SliceSearch(panel, pair, units, items).search(usable, record.alpha), None
+    search = SliceSearch(panel, pair, units, items, trained_on=record.about == "method")
+    return *search.search(usable, record.alpha), None
 
 
 def _why_not_searched(record: CompareRecord | RunRecord, panel: Panel, pair: tuple[str, str]) -> str | None:

@@ -33,7 +33,9 @@ class _Side:
 class SliceSearch:
     """`units` and `items` have a code for each row of the panel: that of its group, and that of its item."""
 
-    def __init__(self, panel: Panel, pair: tuple[str, str], units: Ints, items: Ints) -> None:
+    def __init__(self, panel: Panel, pair: tuple[str, str], units: Ints, items: Ints, *, trained_on: bool) -> None:
+        # Rows that train the fits which score their neighbours are lucky together, which may double the variance.
+        self._widening = 2 if trained_on else 1
         self._metric, self._units, self._items = panel.metric, units, items
         self._runs = [panel.runs_of(name) for name in pair]
         self._weights = np.ones(len(units)) if panel.sampling.weights is None else panel.sampling.weights
@@ -107,7 +109,7 @@ class SliceSearch:
             self._units[np.concatenate([some.rows, rest.rows])], np.concatenate([some.parts, -rest.parts])
         )
         pooled = spread * float(some.shares @ some.shares + rest.shares @ rest.shares)
-        parts = [(max(float(sums @ sums) * units / (units - 1), pooled), units - 1.0)]
+        parts = [(self._widening * max(float(sums @ sums) * units / (units - 1), pooled), units - 1.0)]
         for mine, others in zip(some.of_runs, rest.of_runs, strict=True):
             # A run may be lucky on one kind of item.
             if len(mine) > 1:
