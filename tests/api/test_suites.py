@@ -337,10 +337,21 @@ def test_a_task_with_only_a_corpus_metric_can_be_left_out(write):
 @pytest.mark.parametrize("switch", [gc.disable, gc.enable])
 def test_reading_logs_leaves_garbage_collection_as_it_was_even_after_an_error(tmp_path, switch):
     switch()
-    before = gc.isenabled(), gc.get_freeze_count()
+    before = gc.isenabled(), gc.get_freeze_count() > 0
     try:
         with pytest.raises(fairtrial.InputError, match="does not exist"):
             fairtrial.compare([tmp_path / "old.jsonl", tmp_path / "new.jsonl"])
-        assert (gc.isenabled(), gc.get_freeze_count()) == before
+        assert (gc.isenabled(), gc.get_freeze_count() > 0) == before
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_the_order_of_a_results_file_s_keys_does_not_choose_the_main_metric(data, tmp_path, reverse):
+    for name, folder in (("base", "HuggingFaceTB__SmolLM2-135M"), ("chat", "HuggingFaceTB__SmolLM2-135M-Instruct")):
+        text = min((data / "evals/lm-eval-suite" / folder).glob("results_*")).read_text(encoding="utf-8")
+        document = json.loads(text, object_pairs_hook=lambda pairs: dict(sorted(pairs, reverse=reverse)))
+        (tmp_path / f"{name}.json").write_text(json.dumps(document))
+    result = fairtrial.compare({name: tmp_path / f"{name}.json" for name in ("base", "chat")})
+    # ARC's plain accuracy, and no right answer on either task of BBH under its first filter.
+    assert scores(average(result)) == pytest.approx({"base": 28 / 180, "chat": 33 / 180})

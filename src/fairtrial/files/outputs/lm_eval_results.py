@@ -53,9 +53,21 @@ class Results:
         return self._part("higher_is_better", task)
 
     def figures(self, task: str) -> dict[str, float]:
-        """The scores of a task or a group, in the order of the file."""
-        listed = self._part("results", task).items()
-        return {key: value for key, value in listed if is_score(value) and "_stderr" not in key and key not in _COUNTS}
+        """The scores of a task or a group. The task's own lists give their order, since a file's keys may be sorted."""
+        filters, metrics = self._listed(task, "filter_list", "name"), self._listed(task, "metric_list", "metric")
+
+        def place(key: str) -> tuple[int, int]:
+            metric, _, named_filter = key.partition(",")
+            return filters.get(named_filter, len(filters)), metrics.get(metric, len(metrics))
+
+        found = self._part("results", task)
+        keys = (key for key, value in found.items() if is_score(value) and "_stderr" not in key and key not in _COUNTS)
+        return {key: found[key] for key in sorted(keys, key=place)}
+
+    def _listed(self, task: str, what: str, naming: str) -> dict[str, int]:
+        entries = self._part("configs", task).get(what)
+        numbered = enumerate(entries if isinstance(entries, list) else [])
+        return {str(entry.get(naming)): at for at, entry in numbered if isinstance(entry, dict)}
 
     def error(self, task: str, key: str) -> float:
         metric, comma, named_filter = key.partition(",")
