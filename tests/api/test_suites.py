@@ -1,6 +1,5 @@
 """Several benchmarks as one suite: its average, its table and its gate."""
 
-import gc
 import json
 import math
 
@@ -332,18 +331,6 @@ def test_a_task_with_only_a_corpus_metric_can_be_left_out(write):
     with pytest.raises(fairtrial.InputError, match="no per-item score"):
         fairtrial.compare(folder)
     assert average(fairtrial.compare(folder, where="task!=wmt")) == pytest.approx({"m": 0.6})
-
-
-@pytest.mark.parametrize("switch", [gc.disable, gc.enable])
-def test_reading_logs_leaves_garbage_collection_as_it_was_even_after_an_error(tmp_path, switch):
-    switch()
-    before = gc.isenabled(), gc.get_freeze_count() > 0
-    try:
-        with pytest.raises(fairtrial.InputError, match="does not exist"):
-            fairtrial.compare([tmp_path / "old.jsonl", tmp_path / "new.jsonl"])
-        assert (gc.isenabled(), gc.get_freeze_count() > 0) == before
-    finally:
-        gc.enable()
 
 
 @pytest.mark.parametrize("reverse", [False, True])

@@ -54,7 +54,7 @@ def _in_own_process(arguments: Sequence[str]) -> int:
     from fairtrial.cli.streams import output_kept_apart
     from fairtrial.core.process import collect_seldom
 
-    collect_seldom()
+    collect_seldom(keeps_records="compare" in arguments[:1])
     with output_kept_apart():
         faulthandler.enable(all_threads=False)
         return execute(arguments)

@@ -112,22 +112,7 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_let_a_child_end)
 
 
-def collect_seldom() -> None:
+def collect_seldom(*, keeps_records: bool = False) -> None:
     # Python's default of 700 spends a sixth of a short command on searching fresh imports for garbage.
-    gc.set_threshold(50_000)
-
-
-@contextlib.contextmanager
-def without_collecting() -> Iterator[None]:
-    """For work that builds many records and keeps them, which each search for garbage would pass over again."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if not gc.get_freeze_count():
-            # This moves the records to the oldest generation unread. What the program has frozen must stay so.
-            gc.freeze()
-            gc.unfreeze()
-        if was_on:
-            gc.enable()
+    # Logs become far more objects, and all of them are kept.
+    gc.set_threshold(1_000_000 if keeps_records else 50_000)

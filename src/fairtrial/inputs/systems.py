@@ -11,7 +11,6 @@ from typing import Any
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import OutputOptions
-from fairtrial.core.process import without_collecting
 from fairtrial.files.outputs.eval_log import Log, LogFormat
 from fairtrial.files.outputs.folders import companions, format_by_name, is_whole_folder, logs_in, skipped, tables_in
 from fairtrial.files.outputs.format import File
@@ -49,7 +48,6 @@ class _Logs:
     notices: Sequence[Notice] = ()
 
 
-@without_collecting()
 def open_inputs(given: Any, options: OutputOptions) -> list[Input]:
     if hasattr(given, "columns") or (isinstance(given, list) and given and isinstance(given[0], Mapping)):
         return [Input("system", table_rows(given, options), alone=True)]
