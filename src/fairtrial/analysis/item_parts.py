@@ -82,7 +82,7 @@ def parts_in_a_difference(panel: Panel, systems: Sequence[str]) -> dict[str, Flo
     have equal parts. In AUC they need not, since an item's place depends on the others.
     """
     metric, runs = panel.metric, {name: panel.runs_of(name) for name in systems}
-    weights = np.ones(panel.size) if panel.sampling.weights is None else panel.sampling.weights
+    weights = panel.item_weights
     if metric.from_sums is None:
         # Both classes' placements add up to the score, so each item has half of its own.
         return {name: np.array([item_parts(metric, one, weights, 0) / 2 for one in own]) for name, own in runs.items()}

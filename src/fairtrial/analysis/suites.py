@@ -284,7 +284,7 @@ def _metric_of(parts: Sequence[Panel], name: str) -> Metric:
 
 def _shares(panel: Panel) -> Floats:
     """Each item's share of its benchmark."""
-    weights = np.ones(panel.size) if panel.sampling.weights is None else panel.sampling.weights
+    weights = panel.item_weights
     if not weights.any():
         raise InputError("Every item of a benchmark has the weight 0, so it has no score. Leave it out with --where.")
     return np.asarray(weights / weights.sum())

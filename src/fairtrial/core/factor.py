@@ -55,6 +55,10 @@ class Factor:
     def texts(self) -> list[str]:
         return list(map(self.labels.__getitem__, self.codes.tolist()))
 
+    def texts_or_blanks(self) -> list[str]:
+        """A row that is `ABSENT` has ""."""
+        return ["" if code == ABSENT else self.labels[code] for code in self.codes.tolist()]
+
     def take(self, rows: Ints | slice) -> "Factor":
         return Factor(self.codes[rows], self.labels)
 

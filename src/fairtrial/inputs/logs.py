@@ -19,7 +19,7 @@ from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.core.predictions import Items
-from fairtrial.files.outputs.eval_log import UNNAMED, Log, Sample, Total
+from fairtrial.files.outputs.eval_log import UNNAMED, Log, Sample, Total, agree
 from fairtrial.files.outputs.rows import DOCUMENT, Benchmark, Declared, Rows, constant
 from fairtrial.files.values.cells import Cells
 from fairtrial.metrics.attempts import TALLY, Reducer, mean_of_attempts, reducer_named, tally, unscored
@@ -166,9 +166,9 @@ def _joined_alike(name: str, logs: Sequence[Log], scored: dict[str, dict[str, _S
             total.metric, _Scores(values, tallies, parts[0].declared), of_totals=first.format.holds_totals
         )
         figures = [_figure(total.metric, part) for part in parts]
-        if by_item is None or _agree(by_item, total.value):
+        if by_item is None or agree(by_item, total.value):
             continue
-        if not parts[0].declared.ratio and _agree(float(np.mean([one or 0 for one in figures])), total.value):
+        if not parts[0].declared.ratio and agree(float(np.mean([one or 0 for one in figures])), total.value):
             alike = True
         else:
             doubt = _differing(f'"{name}" in {_name(logs)}', total, by_item)
@@ -264,12 +264,8 @@ def _reduction(reduce: Reducer, attempts: Floats, stand_in: float = math.nan) ->
 def _against_totals(log: Log, key: str, items: list[list[Sample]], scores: _Scores) -> Iterator[Notice]:
     for total in log.totals:
         ours = _our_total(log, total, items, scores) if total.metric == key and not total.tasks else None
-        if ours is not None and not _agree(ours, total.value):
+        if ours is not None and not agree(ours, total.value):
             yield _differing(_name([log]), total, ours)
-
-
-def _agree(ours: float, theirs: float) -> bool:
-    return math.isclose(ours, theirs, rel_tol=1e-5, abs_tol=1e-9)
 
 
 def _differing(place: str, total: Total, ours: float) -> Notice:

@@ -148,6 +148,10 @@ class Panel:
         return max((runs[0].shape[0] for runs in self.statistics.values() if not isinstance(runs, str)), default=0)
 
     @property
+    def item_weights(self) -> Floats:
+        return np.ones(self.size) if self.sampling.weights is None else self.sampling.weights
+
+    @property
     def items_behind(self) -> int:
         """The number of items behind its totals if all say, and else the number of totals."""
         sizes = np.min([own[:, 1] for own in self.totals.values()], axis=0)

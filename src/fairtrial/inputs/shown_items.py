@@ -1,5 +1,6 @@
 """What `--changes` shows of the items beside their scores: ids, inputs, references, outputs, and fields to slice by."""
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -50,15 +51,16 @@ def items_of_grid(grid: Grid) -> ShownItems:
     inputs = [_first(texts.input for texts in each) for each in zip(*logged, strict=True)]
     references = [_first(texts.reference for texts in each) for each in zip(*logged, strict=True)]
     if named.input is not None:
-        inputs = _texts(columns[named.input])
+        inputs = columns[named.input].texts_or_blanks()
     elif TOKENS in (first := grid.origins[0]).source.shared:
         words = first.own(first.source.shared[TOKENS]).values
         inputs = ["" if row == ABSENT else _as_text(words[row]) for row in grid.rows.tolist()]
     if grid.references:
         references = list(map(_as_text, grid.references[0].values))
     elif named.reference is not None:
-        references = _texts(columns[named.reference])
+        references = columns[named.reference].texts_or_blanks()
 
+    @functools.cache
     def outputs(key: str) -> OfRuns:
         if grid.references:
             return grid.by_system([list(map(_as_text, own.cells.values)) for own in grid.values[OUTPUT]])
@@ -147,10 +149,6 @@ def _first(texts: Any) -> str:
     return next(filter(None, texts), "")
 
 
-def _texts(labels: Factor) -> list[str]:
-    return ["" if code == ABSENT else labels.labels[code] for code in labels.codes.tolist()]
-
-
 def _labels(texts: Sequence[str]) -> Factor:
     found = Factor.of(["", *texts])
     return Factor(found.codes[1:] - 1, found.labels[1:])
@@ -175,7 +173,7 @@ def _sliceable(fields: Mapping[str, Factor], inputs: Sequence[str], references: 
         fields = {**fields, "length of the reference": _lengths(references)}
     found, seen = {}, set[bytes]()
     for name, given in fields.items():
-        labels = _labels(_texts(given))
+        labels = _labels(given.texts_or_blanks())
         numbers = [parse_number(label) for label in labels.labels] if len(labels.labels) > _FEW_NUMBERS else [None]
         if None not in numbers:
             labels = _in_bands(np.append(np.array(numbers, dtype=float), np.nan)[labels.codes])

@@ -97,7 +97,7 @@ class OnTotals(Analysis):
     def __init__(self, panel: Panel, judging: Judging) -> None:
         super().__init__(panel.measure, judging, panel.systems)
         self._test = choose_test(judging, [Situation.TOTALS], "totals")
-        weights = np.ones(panel.size) if panel.sampling.weights is None else panel.sampling.weights
+        weights = panel.item_weights
         self._weights = weights / weights.sum()
         self._own = {name: _Totals(own, panel.totals[name], self._weights) for name, own in panel.scores().items()}
         self._step = _last_digit(np.concatenate([own.scores for own in self._own.values()]))

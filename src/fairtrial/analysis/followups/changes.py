@@ -12,7 +12,7 @@ from fairtrial.analysis.followups.slices import SliceSearch
 from fairtrial.analysis.item_parts import has_parts, parts_in_a_difference
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.errors import InputError
-from fairtrial.core.factor import ABSENT, Factor, first_rows, renumbered
+from fairtrial.core.factor import Factor, first_rows, renumbered
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.results.changes import Changes, Counts, ItemTable, Slice, SystemItems
 from fairtrial.core.results.judged import CompareRecord, RunRecord
@@ -186,17 +186,13 @@ def _table(
     def some(texts: Sequence[str]) -> list[str]:
         return _cut([texts[row] for row in rows.tolist()] if texts else [])
 
-    labels = {name: shown.fields[name].take(rows) for name in fields}
     table = ItemTable(
         [shown.ids[row] for row in rows.tolist()],
         {name: of_system(name) for name in systems},
         np.repeat([1 if panel.metric.higher_is_better else -1 for panel in panels], sizes).tolist(),
         some(shown.inputs),
         some(shown.references),
-        {
-            name: ["" if code == ABSENT else own.labels[code] for code in own.codes.tolist()]
-            for name, own in labels.items()
-        },
+        {name: shown.fields[name].take(rows).texts_or_blanks() for name in fields},
     )
     return table, sizes
 

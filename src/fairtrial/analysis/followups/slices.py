@@ -38,7 +38,7 @@ class SliceSearch:
         self._widening = 2 if trained_on else 1
         self._metric, self._units, self._items = panel.metric, units, items
         self._runs = [panel.runs_of(name) for name in pair]
-        self._weights = np.ones(len(units)) if panel.sampling.weights is None else panel.sampling.weights
+        self._weights = panel.item_weights
 
     def search(self, fields: Mapping[str, Factor], alpha: float) -> tuple[list[Slice], dict[str, int]]:
         """Those that are shown to differ, and how many of each field were searched.

@@ -143,6 +143,11 @@ def settings_in(**parts: object) -> dict[str, Any]:
     return {name: value for name, value in found.items() if value is not None}
 
 
+def agree(ours: float, theirs: float) -> bool:
+    """With a figure that the tool has reported."""
+    return math.isclose(ours, theirs, rel_tol=1e-5, abs_tol=1e-9)
+
+
 def is_score(value: object) -> TypeGuard[float]:
     return isinstance(value, _NUMBERS) and abs(value) < 1e300
 

@@ -18,13 +18,14 @@ from fairtrial.files.outputs.eval_log import (
     Sample,
     Texts,
     Total,
+    agree,
     is_score,
     not_a_number,
     plain_fields,
     settings_in,
 )
 from fairtrial.files.outputs.inspect_texts import texts_of
-from fairtrial.files.outputs.rows import Declared
+from fairtrial.files.outputs.rows import DOCUMENT, Declared
 
 _SETTINGS = ("model_args", "model_base_url", "model_generate_config", "model_roles", "task_args", "task_version")
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
@@ -166,7 +167,7 @@ def _without_invalidated(log: Log, invalidated: list[bool]) -> Log:
     for column, declared in log.declared.items():
         means, own = _means(log.samples, column), log.reductions.get(column, {})
         # Only a plain mean means the same over fewer epochs. Under any other reducer the whole item is missing.
-        is_mean = declared.reducer == "mean" and all(_agree(means[item], score) for item, score in own.items())
+        is_mean = declared.reducer == "mean" and all(agree(means[item], score) for item, score in own.items())
         for sample, invalid in zip(samples, invalidated, strict=True):
             if invalid or (sample.id in touched and not is_mean):
                 sample.scores[column] = math.nan
@@ -174,7 +175,7 @@ def _without_invalidated(log: Log, invalidated: list[bool]) -> Log:
             reductions[column] = {item: score for item, score in own.items() if item not in touched}
         # A total that all samples would give differs for a known reason. Any other remains a doubt.
         of_all = statistics.fmean((means | own).values()) if means else math.nan
-        totals = [total for total in totals if total.metric != column or not _agree(total.value, of_all)]
+        totals = [total for total in totals if total.metric != column or not agree(total.value, of_all)]
     message = f"{log.name} marks {counted(sum(invalidated), 'sample')} as invalidated. Such a sample has no score."
     notices = [*log.notices, Notice("unfinished-log", message)]
     return dataclasses.replace(log, samples=samples, totals=totals, reductions=reductions, notices=notices)
@@ -186,10 +187,6 @@ def _means(samples: list[Sample], column: str) -> dict[str, float]:
         if is_score(sample.scores[column]):
             scores.setdefault(sample.id, []).append(sample.scores[column])
     return {item: statistics.fmean(each) for item, each in scores.items()}
-
-
-def _agree(one: float, other: float) -> bool:
-    return math.isclose(one, other, rel_tol=1e-5, abs_tol=1e-9)
 
 
 def _reduced_name(key: str, reducer: str | None, first_reducer: str) -> str:
@@ -250,7 +247,7 @@ def _epoch(record: Any, name: str, model: str | None, clusters: list[str], *, wi
     usage = (record.get("model_usage") or {}).get(model) or {}
     spent = {key: record.get(key) for key in _TIMES} | {key: usage.get(key) for key in _USAGE}
     costs = {key: float(value) for key, value in spent.items() if is_score(value)}
-    shared = {"document": asked, "target": target}
+    shared = {DOCUMENT: asked, "target": target}
     metadata = record.get("metadata") or {}
     # A cluster may be labelled by several values.
     labels = {field: json.dumps(metadata[field]) for field in clusters if metadata.get(field) is not None}

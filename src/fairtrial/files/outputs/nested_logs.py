@@ -25,7 +25,7 @@ from fairtrial.files.outputs.eval_log import (
     settings_in,
 )
 from fairtrial.files.outputs.format import File
-from fairtrial.files.outputs.rows import Declared
+from fairtrial.files.outputs.rows import DOCUMENT, Declared
 from fairtrial.files.tables.frames import is_parquet, parquet_records
 from fairtrial.files.text import parse_json
 
@@ -219,9 +219,9 @@ def _told_apart(samples: list[Sample]) -> list[Sample]:
     """Ids that start anew in each split of a data set would make two questions attempts at one."""
     documents: dict[str, set[str]] = {}
     for sample in samples:
-        documents.setdefault(sample.id, set()).add(repr(sample.shared.get("document")))
+        documents.setdefault(sample.id, set()).add(repr(sample.shared.get(DOCUMENT)))
     return [
-        dataclasses.replace(sample, id=f"{sample.id} {digest(sample.shared['document'])[:8]}")
+        dataclasses.replace(sample, id=f"{sample.id} {digest(sample.shared[DOCUMENT])[:8]}")
         if len(documents[sample.id]) > 1
         else sample
         for sample in samples

@@ -10,7 +10,7 @@ from fairtrial.files.outputs.eval_log import Texts, json_beside
 from fairtrial.files.outputs.format import Glimpse, Sign
 from fairtrial.files.outputs.nested_logs import Layout, Task, at, keyed_by, listed_under, nested_format
 from fairtrial.files.outputs.readable import readable
-from fairtrial.files.outputs.rows import PROMPT
+from fairtrial.files.outputs.rows import DOCUMENT, PROMPT
 from fairtrial.files.tables.frames import parquet_has
 
 
@@ -55,7 +55,7 @@ LIGHTEVAL = nested_format(
         task="doc.task_name",
         scores="metric",
         shared={
-            "document": ("doc.query",),
+            DOCUMENT: ("doc.query",),
             "target": ("doc.choices", "doc.gold_index"),
             PROMPT: ("model_response.input",),
         },
@@ -83,7 +83,7 @@ TERMINAL_BENCH = nested_format(
         scores={"resolved": "is_resolved"},
         null="failed",
         costs={"input_tokens": "total_input_tokens", "output_tokens": "total_output_tokens"},
-        shared={"document": ("instruction",)},
+        shared={DOCUMENT: ("instruction",)},
         texts=lambda record, _: Texts(readable(record.get("instruction"))),
         beside=lambda name: json_beside(name, "run_metadata.json"),
         model=("beside.agent_name", "beside.model_name"),

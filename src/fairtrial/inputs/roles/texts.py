@@ -79,7 +79,8 @@ def text_columns(shared: Mapping[str, Factor], origins: Sequence[Origin]) -> Tex
     source = max(
         named or [name for name in prose if name not in origins[0].keys], key=lengths.__getitem__, default=None
     )
-    return TextColumns(source, reference, [_output(origin, shared, _stems(origins)) for origin in origins])
+    stems = _stems(origins)
+    return TextColumns(source, reference, [_output(origin, shared, stems) for origin in origins])
 
 
 def _length_as_prose(labels: Factor) -> float:
