@@ -138,3 +138,17 @@ def test_a_score_may_carry_its_own_error_and_an_error_of_0_leaves_the_other():
     table = totals([("a", "10.0 ± 1.0"), ("b", "0.0 ± 0.0")], ["model", "accuracy"])
     pair = fairtrial.compare(table, value="accuracy", se="accuracy").pair("a", "b")
     assert (pair.se, pair.verdict) == (1, "better")
+
+
+@pytest.mark.parametrize("broken", ["old", "new"])
+@pytest.mark.parametrize("value", [math.nan, None, "N/A"])
+def test_a_main_total_that_is_no_number_is_not_replaced_by_the_next_metric(tmp_path, broken, value):
+    files = {name: tmp_path / f"{name}.json" for name in ("old", "new")}
+    for name, share in (("old", 0.4), ("new", 0.8)):
+        figures = {"acc,none": share, "acc_norm,none": share}
+        results = {"arc": figures | ({"acc,none": value} if name == broken else {}), "piqa": figures}
+        sizes = {task: {"effective": 500} for task in results}
+        files[name].write_text(json.dumps({"results": results, "n-samples": sizes, "versions": {}, "config": {}}))
+    with pytest.raises(fairtrial.InputError, match=f'{broken}.json, task arc has no score for "acc,none"'):
+        fairtrial.compare(files, claim="new > old")
+    assert fairtrial.compare(files, metrics="acc_norm").pair("new", "old").diff == pytest.approx(0.4)

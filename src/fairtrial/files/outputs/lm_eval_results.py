@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from fairtrial.core.errors import InputError
-from fairtrial.files.outputs.eval_log import Log, LogFormat, Sample, Total, is_score, settings_in
+from fairtrial.files.outputs.eval_log import Log, LogFormat, Sample, Total, is_score, not_a_number, settings_in
 from fairtrial.files.outputs.format import File, Glimpse, Sign
 from fairtrial.files.outputs.rows import Declared
 from fairtrial.files.text import parse_json
@@ -53,7 +53,11 @@ class Results:
         return self._part("higher_is_better", task)
 
     def figures(self, task: str) -> dict[str, float]:
-        """The scores of a task or a group. The task's own lists give their order, since a file's keys may be sorted."""
+        """The scores of a task or a group."""
+        return {key: value for key, value in self.reported(task).items() if is_score(value)}
+
+    def reported(self, task: str) -> dict[str, Any]:
+        """Also the metrics that came out as no number. The task's lists give their order, as keys may be sorted."""
         filters, metrics = self._listed(task, "filter_list", "name"), self._listed(task, "metric_list", "metric")
 
         def place(key: str) -> tuple[int, int]:
@@ -61,8 +65,8 @@ class Results:
             return filters.get(named_filter, len(filters)), metrics.get(metric, len(metrics))
 
         found = self._part("results", task)
-        keys = (key for key, value in found.items() if is_score(value) and "_stderr" not in key and key not in _COUNTS)
-        return {key: found[key] for key in sorted(keys, key=place)}
+        keys = (key for key, value in found.items() if is_score(value) or "," in key or key in metrics)
+        return {key: found[key] for key in sorted(keys, key=place) if "_stderr" not in key and key not in _COUNTS}
 
     def _listed(self, task: str, what: str, naming: str) -> dict[str, int]:
         entries = self._part("configs", task).get(what)
@@ -176,10 +180,12 @@ def _read(file: File) -> list[Log]:
     for task in tasks:
         if by_name.get(task, task) != task and by_name[task] in tasks:
             continue  # The whole has a total of its own.
-        figures, directions = results.figures(task), results.directions(task)
+        reported, directions, place = results.reported(task), results.directions(task), f"{text.name}, task {task}"
+        figures = {key: value if is_score(value) else math.nan for key, value in reported.items()}
+        faults = {key: not_a_number(place, key, value) for key, value in reported.items() if not is_score(value)}
         errors = {key: results.error(task, key) for key in figures}
         sizes = dict.fromkeys(figures, results.size(task))
-        total = Sample("total", f"{text.name}, task {task}", dict(figures), sizes=sizes, errors=errors)
+        total = Sample("total", place, figures, sizes=sizes, errors=errors)
         logs.append(
             Log(
                 text.name,
@@ -187,7 +193,7 @@ def _read(file: File) -> list[Log]:
                 task,
                 [total],
                 list(text.notices),
-                {key: Declared(declared_direction(directions, key)) for key in figures},
+                {key: Declared(declared_direction(directions, key), fault=faults.get(key)) for key in figures},
                 results.totals(task, list(figures)),
                 results.model,
                 benchmark=results.benchmarks[task][0] if task in results.benchmarks else by_name.get(task),
