@@ -146,10 +146,8 @@ def errors_trial(rng):
     return of_a_pair(fairtrial.compare(pd.DataFrame(rows, columns=["model", "bleu", "se", "n"]), se="se", n="n"))
 
 
-def cell(name, trial, *arguments, in_kind=False, rare=False, **options):
-    return Cell(
-        "compare", name, functools.partial(trial, *arguments, **options), in_kind=in_kind, rare=rare, known=rare
-    )
+def cell(name, trial, *arguments, in_kind=False, known=False, **options):
+    return Cell("compare", name, functools.partial(trial, *arguments, **options), in_kind=in_kind, known=known)
 
 
 OPPOSITE = np.array([-0.2, 0.1, 0.05, 0.1, -0.05])
@@ -176,16 +174,16 @@ CELLS = [
         in_kind=True,
     ),
     cell("totals: shares of 1319 items, correlated at -0.2", opposed_trial, [0.6], [1319], -0.2),
-    cell("totals: shares of 60 items, correlated at -0.4", opposed_trial, [0.5], [60], -0.4, rare=True),
+    cell("totals: shares of 60 items, correlated at -0.4", opposed_trial, [0.5], [60], -0.4, known=True),
     cell(
         "totals: the average of 3 benchmarks, correlated at -0.4",
         opposed_trial,
         SHARES[2:],
         UNEQUAL[2:],
         -0.4,
-        rare=True,
+        known=True,
     ),
-    cell("totals: standard errors of 200 items, correlated at -0.4", opposed_errors_trial, -0.4, rare=True),
+    cell("totals: standard errors of 200 items, correlated at -0.4", opposed_errors_trial, -0.4, known=True),
     cell("totals: two digits of 50000 items", rounded_trial),
     cell("totals: no worse, at the margin near 100%", totals_gate_trial, in_kind=True),
     cell("totals: standard errors of 3 erratic and 8 steady runs", errors_trial, in_kind=True),

@@ -27,13 +27,21 @@ def test_two_totals_of_a_paper_are_undecided(data, n):
 @pytest.mark.parametrize("top", [1, 100])
 @pytest.mark.parametrize(("a", "b"), [((45, 50), (300, 400)), ((19, 20), (11, 20)), ((700, 1000), (640, 1000))])
 def test_shares_pass_the_score_test_and_have_wilson_s_interval(a, b, top):
-    result = fairtrial.compare(totals([("a", top * a[0] / a[1], a[1]), ("b", top * b[0] / b[1], b[1])]), n="n")
+    table = totals([("a", top * a[0] / a[1], a[1]), ("b", top * b[0] / b[1], b[1])])
+    result = fairtrial.compare(table, n="n", accept="opposite-errors")
     assert result.pair("a", "b").p == pytest.approx(two_shares(*a, *b, method="score").pvalue, rel=0.02)
     pair = result.pair("a", "b")
     if a[1] - a[0] > 3:
         assert (pair.low / top, pair.high / top) == pytest.approx(confint_proportions_2indep(*a, *b, method="newcomb"))
     system = result.system("b")
     assert (system.low / top, system.high / top) == pytest.approx(proportion_confint(*b, method="wilson"))
+
+
+def test_the_interval_is_that_of_paired_items_that_correlate_at_the_worst_seen():
+    # Of 1,000 items both get 150 right and both 150 wrong, which is a correlation of -0.4.
+    gaps = [0] * 300 + [1] * 355 + [-1] * 345
+    pair = fairtrial.compare(totals([("a", 0.505, 1000), ("b", 0.495, 1000)]), n="n").pair("a", "b")
+    assert (pair.low, pair.high) == pytest.approx(tuple(stats.ttest_1samp(gaps, 0).confidence_interval()), abs=3e-4)
 
 
 def test_standard_errors_give_welch_s_test_and_without_counts_a_normal_one():
@@ -202,6 +210,8 @@ def paper(*row):
         ("Fluency (1-5)", 5000, 3.9, 4.2),
         ("x", 2500, 7.13, 8.94),
         ("helpfulness", 1000, 8.2, 8.9),
+        ("Chat", 1000, 8.2, 8.9),
+        ("Chat", 200, 8.0, 8.5),
     ],
 )
 def test_a_rating_among_percentages_is_a_question_whose_answers_work(row):
@@ -217,11 +227,49 @@ def test_a_rating_among_percentages_is_a_question_whose_answers_work(row):
     assert fairtrial.compare(long, n="n", se="se").system("new").score == pytest.approx(75.7)
 
 
-@pytest.mark.parametrize("row", [("HLE", 2500, 3.5, 8.9), ("AIME", 30, 3.3, 10.0), ("CIFAR-10 0-shot", 315, 3.5, 8.9)])
-def test_a_hard_benchmark_needs_no_flag(row):
+@pytest.mark.parametrize(
+    "row", [("HLE (%)", 2500, 3.5, 8.9), ("AIME", 30, 3.3, 10.0), ("CIFAR-10 0-shot", 315, 3.49, 8.89)]
+)
+def test_a_hard_benchmark_that_is_shown_to_be_in_percent_needs_no_flag(row):
     assert fairtrial.compare(paper(*row), n="n").system("new").score == pytest.approx((151.4 + row[3]) / 3)
 
 
 def test_a_rating_with_its_error_stays_out_of_an_average_of_percentages():
     long = paper("MT-Bench", 80, 7.1, 8.9).melt(["benchmark", "n"], var_name="model", value_name="score")
     assert fairtrial.compare(long.drop(columns="n").assign(se=0.3), se="se").system("new").score == pytest.approx(75.7)
+
+
+def long_paper(*row):
+    return paper(*row).melt(["benchmark", "n"], var_name="model", value_name="score").drop(columns="n")
+
+
+@pytest.mark.parametrize("given", ["errors", "runs"])
+def test_a_fall_in_what_may_be_a_rating_does_not_pass_as_a_small_loss(given):
+    def gate(name, **options):
+        table = long_paper(name, 80, 8.9, 7.1)
+        if given == "errors":
+            table, options = table.assign(se=0.1), options | {"se": "se"}
+        else:
+            table = pd.concat(table.assign(seed=at, score=table["score"] + table.index * at / 99) for at in range(12))
+            options |= {"by": "benchmark", "average": "benchmark"}
+        return fairtrial.compare(table, claim="new >= old", margin=2, **options).claims[0]
+
+    with pytest.raises(fairtrial.InputError, match=r'(?s)"Chat \(1-10\)".*benchmark!=Chat.*small-percentages'):
+        gate("Chat")
+    assert gate("Chat (1-10)", higher="Chat (1-10)").fails_on == ("Chat (1-10)",)
+    assert gate("Chat", accept="small-percentages").established
+    assert gate("Chat", where="benchmark!=Chat").established
+
+
+def test_an_elo_rating_stays_out_of_an_average_of_percentages():
+    table = long_paper("Codeforces", 80, 1189, 1450).assign(se=1.0)
+    assert fairtrial.compare(table, se="se").system("new").score == pytest.approx(75.7)
+    one_metric = table.rename(columns={"score": "reward"})
+    assert fairtrial.compare(one_metric, se="se").system("new").score == pytest.approx((151.4 + 1450) / 3)
+
+
+def test_items_that_never_score_above_10_are_not_averaged_with_percentages():
+    tops = {"mmlu": 100, "gsm": 100, "chat": 5}
+    rows = [(m, b, f"{b}{at}", top * (at % 4 > 0)) for m in "ab" for b, top in tops.items() for at in range(20)]
+    table = totals(rows, ["model", "benchmark", "id", "score"])
+    assert fairtrial.compare(table, by="benchmark", average="benchmark").system("a").score == pytest.approx(75)

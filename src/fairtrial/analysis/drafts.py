@@ -69,6 +69,8 @@ class Contrast:
     """How much the difference is thought to vary, where the pair's standard error is absent or cautious."""
     in_doubt: Mapping[str, "Contrast"] = dataclasses.field(default_factory=dict)
     """For the code of each doubt about this pair, the contrast as it is if the doubt is right."""
+    widened_by: float = 1
+    """The interval that is reported is so many times as wide, to hold under a doubt that no data can rule out."""
 
     @property
     def likely_se(self) -> float | None:

@@ -11,6 +11,7 @@ import numpy as np
 
 from fairtrial.analysis.claims import Claim
 from fairtrial.analysis.item_parts import has_parts, pseudo_values
+from fairtrial.analysis.suite_scales import SHARE, are_shares, may_be_a_loss, scales_of, score_ends
 from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError
 from fairtrial.core.factor import combined, count_distinct
@@ -22,12 +23,8 @@ from fairtrial.inputs.outputs import SystemOutputs
 from fairtrial.inputs.panel import Level, Panel, mean_as
 from fairtrial.inputs.roles.main_scores import is_suite
 from fairtrial.metrics.metric import UNBOUNDED, UNIT, Metric, UndefinedScoreError, with_count
-from fairtrial.metrics.score_names import BEST_RATING, hints_at_a_loss, names_a_cost, names_a_rating
 
 AVERAGE = "average"
-_SHARE = ""
-"""The scale of scores from 0 to 1. Any other goes by the name of its metric."""
-_RATING = "marks of up to 10"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +39,7 @@ class _Benchmark:
 
 def as_suite(read: SystemOutputs, said: Directions) -> SystemOutputs:
     """With the average as the first metric, and each benchmark as a level on its own metric."""
-    benchmarks = _benchmarks(read.compared.benchmarks, read.compared.panels, said)
+    benchmarks = _benchmarks(read, said)
 
     def joined(compared: Compared[Panel]) -> Compared[Panel]:
         return _joined(compared, benchmarks)
@@ -81,12 +78,13 @@ def _covers(panel: Panel, level: Level) -> bool:
     return bool(level.rows[panel.places_among_all].any())
 
 
-def _benchmarks(levels: Sequence[Level], panels: Sequence[Panel], said: Directions) -> list[_Benchmark]:
+def _benchmarks(read: SystemOutputs, said: Directions) -> list[_Benchmark]:
     """The average is of those that share a scale and a direction: the commonest, with gains before losses."""
+    levels, panels = read.compared.benchmarks, read.compared.panels
     places = [next(at for at, panel in enumerate(panels) if _covers(panel, level)) for level in levels]
     own = [panels[at].take(level.rows) for at, level in zip(places, levels, strict=True)]
     metrics = [_as_said(panel, level.name, said) for panel, level in zip(own, levels, strict=True)]
-    scales = _scales(own, levels, said)
+    scales = scales_of(own, [level.name for level in levels], said, read.grids[0])
     kinds = [(scale, _direction(metric)) for scale, metric in zip(scales, metrics, strict=True)]
     counts = Counter(kind for kind, at in zip(kinds, places, strict=True) if has_parts(panels[at]))
     if not counts:
@@ -94,7 +92,7 @@ def _benchmarks(levels: Sequence[Level], panels: Sequence[Panel], said: Directio
             f"{metrics[0].name} cannot be averaged over benchmarks with an interval. Choose another --metric, or "
             "pass --average item."
         )
-    scale, direction = max(counts, key=lambda kind: (kind[1] is True, counts[kind], kind[0] == _SHARE))
+    scale, direction = max(counts, key=lambda kind: (kind[1] is True, counts[kind], kind[0] == SHARE))
     found = []
     for level, at, metric, (own_scale, own_direction) in zip(levels, places, metrics, kinds, strict=True):
         name, why = (metric.label or metric.name).removesuffix(",none"), None
@@ -118,21 +116,7 @@ def _as_said(panel: Panel, benchmark: str, said: Directions) -> Metric:
         raise InputError(f'--lower and --higher both name "{benchmark}". Leave one out.')
     if benchmark in (*said.lower, *said.higher):
         return dataclasses.replace(metric, higher_is_better=benchmark in said.higher, certainty="known", note=None)
-    return _undirected(metric, benchmark) if _may_be_a_loss(panel, benchmark) else metric
-
-
-def _may_be_a_loss(panel: Panel, benchmark: str) -> bool:
-    """Where the scores have no name, that of a benchmark such as wikitext_ppl is all that says what they are.
-
-    One of shares that is called "memory" or "time" is about that, and measures none.
-    """
-    if panel.metric.certainty != "assumed" or not hints_at_a_loss(benchmark):
-        return False
-    return not (names_a_cost(benchmark) and _are_shares(*_ends(panel)))
-
-
-def _are_shares(low: float, high: float) -> bool:
-    return low >= 0 and high <= 1
+    return _undirected(metric, benchmark) if may_be_a_loss(panel, benchmark) else metric
 
 
 def _undirected(metric: Metric, benchmark: str) -> Metric:
@@ -142,43 +126,6 @@ def _undirected(metric: Metric, benchmark: str) -> Metric:
 
 def _direction(metric: Metric) -> bool | None:
     return None if metric.certainty == "unknown" else metric.higher_is_better
-
-
-def _scales(panels: Sequence[Panel], levels: Sequence[Level], said: Directions) -> list[str]:
-    """Scores that are all 0 show no scale, and have that of the others with their metric."""
-    names = [panel.metric.name.partition(",")[0] for panel in panels]
-    ends = list(map(_ends, panels))
-    beyond = {name for name, (low, high) in zip(names, ends, strict=True) if not _are_shares(low, high)}
-    large = {name for name, (_, high) in zip(names, ends, strict=True) if high > BEST_RATING}
-    among_shares = any(own[:, 2].any() for panel in panels for own in panel.totals.values())
-    found = []
-    for name, (low, high), panel, level in zip(names, ends, panels, levels, strict=True):
-        if _are_shares(low, high) and (high > 0 or name not in beyond):
-            found.append(_SHARE)
-        elif name in large and high <= BEST_RATING and _is_rated(panel, level.name, among_shares=among_shares):
-            found.append(_RATING)
-        else:
-            found.append(level.name if _may_be_a_loss(panel, level.name) and level.name not in said.higher else name)
-    return found
-
-
-def _is_rated(panel: Panel, benchmark: str, *, among_shares: bool) -> bool:
-    """Beside shares of n items, a total is a rating if it is no share, and its items vary no more than marks can."""
-    if any(own[:, 2].any() for own in panel.totals.values()):
-        return False
-    if not (among_shares and all(own[:, 1].all() for own in panel.totals.values())):
-        return names_a_rating(benchmark)
-    each = ((score, panel.totals[system]) for system, score in panel.scores().items())
-    return all((own[:, 0] ** 2 * (own[:, 1] - 1) <= score * (BEST_RATING - score)).all() for score, own in each)
-
-
-def _ends(panel: Panel) -> tuple[float, float]:
-    """The metric's own range, or else that of the scores."""
-    if panel.metric.bounds != UNBOUNDED or not panel.metric.is_mean:
-        return panel.metric.bounds
-    each = [runs for own in panel.paired for runs in own.statistics.values() if not isinstance(runs, str)]
-    scores = np.concatenate([rows[:, 0] for runs in each for rows in runs])
-    return float(scores.min()), float(scores.max())
 
 
 def _joined(compared: Compared[Panel], benchmarks: Sequence[_Benchmark]) -> Compared[Panel]:
@@ -286,8 +233,8 @@ def _metric_of(parts: Sequence[Panel], name: str) -> Metric:
     metrics = [one.metric for one in parts]
     if not all(map(has_parts, parts)):
         raise InputError(f"{name} cannot be averaged over benchmarks with an interval. Leave it out of --metric.")
-    ends = list(map(_ends, parts))
-    named = UNIT if all(_are_shares(*own) for own in ends) else metrics[0].named_range
+    ends = list(map(score_ends, parts))
+    named = UNIT if all(are_shares(*own) for own in ends) else metrics[0].named_range
     bounds = min(metric.bounds[0] for metric in metrics), max(metric.bounds[1] for metric in metrics)
     if not all(metric.is_mean for metric in metrics):
         # An item's stand-in for a corpus score may lie outside the range of that score.

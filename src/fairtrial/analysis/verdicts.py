@@ -52,7 +52,7 @@ def judge(family: Sequence[Draft], judging: Judging, beside: Sequence[Draft] = (
         level = next_level(judging.adjust, judging.alpha, len(every), passed - (p_adjusted < judging.alpha))
         detectable = contrast.detects(level) if contrast.detects and pair.se else None
         return dataclasses.replace(
-            pair,
+            _widened(pair, contrast.widened_by, draft.widest),
             p_adjusted=p_adjusted,
             p_is_bound=contrast in bounded or None,
             p_equivalence=p_equivalence,
@@ -67,6 +67,13 @@ def judge(family: Sequence[Draft], judging: Judging, beside: Sequence[Draft] = (
         )
         for draft in family
     ]
+
+
+def _widened(pair: Pair, factor: float, widest: float) -> Pair:
+    if factor == 1 or pair.low is None or pair.high is None:
+        return pair
+    low, high = (pair.diff + factor * (end - pair.diff) for end in (pair.low, pair.high))
+    return dataclasses.replace(pair, low=max(low, -widest), high=min(high, widest))
 
 
 def _lead(is_higher: bool, higher_is_better: bool | None) -> Verdict:

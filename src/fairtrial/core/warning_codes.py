@@ -340,7 +340,7 @@ def is_of_the_test(code: str) -> bool:
 
 WAIVERS = {
     CHANGED_FUNCTION: "stored scores count even if their function has changed since",
-    SMALL_PERCENT: "totals of at most 10 are percentages, although they look like ratings",
+    SMALL_PERCENT: "scores of at most 10 are percentages, although they could be ratings",
     **{code: warning.waiver for code, warning in WARNINGS.items() if warning.waiver},
 }
 """The codes that `--accept` takes. The first two stop the command, and so are no warnings."""

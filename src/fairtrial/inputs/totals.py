@@ -28,6 +28,7 @@ from fairtrial.metrics.score_names import (
     qualities_within,
 )
 
+_FIT_BY_CHANCE = 0.01
 _SPREAD = re.compile(r"(?:±|\+/?-|\\pm\$?) ?([\d.,]+)")
 
 
@@ -112,8 +113,6 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
     is_loss &= ~np.isin(names, said.higher)
     may_be_share = ~is_loss & may_be_a_share(name, every.tolist())
     highest = np.max(list(scores.values()), axis=0)
-    if top > 1 and SMALL_PERCENT not in grid.roles.options.reading.accept:
-        _check_no_rating(panel, grid, names, may_be_share & (highest > 1) & (highest <= BEST_RATING))
     if top > 1 and grid.roles.options.roles.se is None and len(small := np.flatnonzero((highest > 0) & (highest <= 1))):
         raise InputError(
             f"{panel.places[panel.systems[0]](small[0])} and the other scores there are at most 1, where other rows "
@@ -130,41 +129,50 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
                 "number of items gives one only for a share of right answers. Give its error with --se COLUMN."
             )
         totals[system] = np.column_stack([errors, sizes, top * is_share])
-    return dataclasses.replace(panel, totals=totals)
+    panel = dataclasses.replace(panel, totals=totals)
+    if top > 1 and SMALL_PERCENT not in grid.roles.options.reading.accept:
+        for row in np.flatnonzero(may_be_share & (highest > 1) & (highest <= BEST_RATING)).tolist():
+            _check_no_rating(panel, grid, row, names[row])
+    return panel
 
 
-def _check_no_rating(panel: Panel, grid: Grid, names: Sequence[str], is_low: Any) -> None:
-    """A score of 8.9 may be a mark out of 10. It is a percentage if it could be a count, and no name says otherwise."""
-    scores, name = np.array(list(panel.scores().values())), panel.metric.label or panel.metric.name
-    tallies = np.array(
-        [own.tally[panel.places_among_all] for (own,) in grid.by_system(grid.values[panel.key]).values()]
-    )
+def _check_no_rating(panel: Panel, grid: Grid, row: int, benchmark: str) -> None:
+    """A score of 8.9 may be a mark out of 10, so something must show that it is a percentage."""
+    scores = np.array(list(panel.scores().values()))
+    errors, sizes, _ = np.array([own[row] for own in panel.totals.values()]).T
+    if not (np.isnan(errors).any() and sizes.all()):
+        return
+    if why := _why_no_count(scores, row, sizes, [benchmark, panel.metric.label or panel.metric.name]):
+        message = (
+            f"{panel.places[panel.systems[0]](row)} has {scores[0, row]:g}, and {why}. A number of items gives an "
+            "error only for a share of right answers, so for any other score give that with --se COLUMN."
+        )
+        raise mark_or_percentage(message, grid, benchmark)
+
+
+def mark_or_percentage(message: str, grid: Grid, benchmark: str) -> Question:
+    source = grid.origins[0].source
+    columns = [column for column in source.columns if benchmark and benchmark in source.coded(column).labels]
+    without = [advice("leaves it out", ("where", f"{column}!={benchmark}")) for column in columns]
+    return Question(message, [*without, advice("reads it as a percentage", ("accept", SMALL_PERCENT))])
+
+
+def _why_no_count(scores: Floats, row: int, sizes: Floats, names: Sequence[str]) -> str | None:
+    """None if a name says that the row holds shares, or if its scores fit counts as marks would seldom do."""
+    own = scores[:, row]
+    if rated := next((name for name in names if names_a_rating(name) or qualities_within(name)), None):
+        return f'"{rated}" may be the name of a rating'
+    if any(names_a_share(name, own.tolist()) for name in names):
+        return None
     # A row of whole numbers has lost the zeros that it was printed with.
     decimals = np.sum([~np.isclose(scores.round(at), scores, rtol=0, atol=1e-9) for at in range(4)], axis=0).max(axis=0)
-    steps = 10.0 ** -np.maximum(decimals, np.floor(np.median(decimals)))
-    for row in np.flatnonzero(is_low & np.isnan(tallies["error"]).any(axis=0) & tallies["size"].all(axis=0)).tolist():
-        own, sizes = scores[:, row], tallies["size"][:, row]
-        misfit = np.abs((own * sizes / 100).round() * 100 / sizes - own)
-        at = int(misfit.argmax())
-        if rated := next((one for one in (names[row], name) if names_a_rating(one) or qualities_within(one)), None):
-            why = f'"{rated}" may be the name of a rating'
-        elif misfit[at] > steps[row] / 2 + 1e-9 and not names_a_share(name, own.tolist()):
-            why = f"no count of {sizes[at]:g} items gives that percentage"
-        else:
-            continue
-        columns = grid.origins[0].source.columns if names[row] else ()
-        raise Question(
-            f"{panel.places[panel.systems[at]](row)} has {own[at]:g}, and {why}. A number of items gives an error only "
-            "for a share of right answers, so for any other score give that with --se COLUMN.",
-            [
-                *(
-                    advice("leaves it out", ("where", f"{column}!={names[row]}"))
-                    for column in columns
-                    if names[row] in grid.origins[0].source.coded(column).labels
-                ),
-                advice("reads it as a percentage", ("accept", SMALL_PERCENT)),
-            ],
-        )
+    step = 10.0 ** -max(decimals[row], np.floor(np.median(decimals)))
+    misfit = np.abs((own * sizes / 100).round() * 100 / sizes - own)
+    if misfit.max() > step / 2 + 1e-9:
+        return f"no count of {sizes[misfit.argmax()]:g} items gives {own[misfit.argmax()]:g}%"
+    distinct = np.unique(own, return_index=True)[1]
+    by_chance = np.minimum(step * sizes[distinct] / 100, 1).prod()
+    return "nothing shows whether that is a percentage or a mark out of 10" if by_chance >= _FIT_BY_CHANCE else None
 
 
 def _are_binomial(errors: Floats, shares: Floats, sizes: Floats) -> Any:

@@ -251,7 +251,7 @@ def may_be_a_share(name: str, scores: Sequence[float]) -> bool:
 
 
 def names_a_share(name: str, scores: Sequence[float]) -> bool:
-    says_so = not {"rate", "pct", "percent", "share", "frac"}.isdisjoint(_split(name))
+    says_so = "%" in name or not {"rate", "pct", "percent", "share", "frac"}.isdisjoint(_split(name))
     return says_so or usual_range(name, scores) in (UNIT, PERCENT)
 
 

@@ -148,11 +148,14 @@ class OnTotals(Analysis):
         estimate = student(gap, se, df=df, alpha=judging.alpha)
         if first.counts is not None and second.counts is not None:
             estimate = _from_both_intervals(estimate, self.score(a), self.score(b))
-        found = contrast((a, b), estimate, Finding(estimate), judging, lambda level: by_t(se, df, level))
+        widening = math.sqrt(1 + first.opposition(second) / se**2)
+        allowed = 1 if OPPOSED.code in judging.accept else widening
+        found = contrast((a, b), estimate, Finding(estimate), judging, lambda level: by_t(allowed * se, df, level, se))
+        found = dataclasses.replace(found, widened_by=allowed)
         found = found.also_passing(self._if_shares_are_equal(first, second, se, df), judging.margin)
         if (tails := found.tails) is None:
             return found
-        doubts = {OPPOSED.code: stretched(tails, gap, math.sqrt(1 + first.opposition(second) / se**2))}
+        doubts = {OPPOSED.code: stretched(tails, gap, widening)}
         # Each of the two may have been rounded by half a step, towards the other or away from it.
         if (slip := self._step * math.sqrt(self._weights @ self._weights)) >= se / 2:
             doubts[_ROUNDED] = moved_against(tails, slip, slip)

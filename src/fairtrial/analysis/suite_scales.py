@@ -1,0 +1,101 @@
+"""The scale of each benchmark of a suite. Only those on one scale can be averaged, or share a margin."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fairtrial.core.options import Directions
+from fairtrial.core.warning_codes import SMALL_PERCENT
+from fairtrial.inputs.grid import Grid
+from fairtrial.inputs.panel import Panel
+from fairtrial.inputs.totals import mark_or_percentage
+from fairtrial.metrics.metric import UNBOUNDED
+from fairtrial.metrics.score_names import (
+    BEST_RATING,
+    hints_at_a_loss,
+    is_nameless,
+    names_a_cost,
+    names_a_rating,
+    names_a_share,
+)
+
+SHARE = ""
+"""The scale of scores from 0 to 1. Most others go by the name of their metric."""
+_RATING = "marks of up to 10"
+_FAR_PAST_PERCENT = 200
+_MANY_ITEMS = 10
+
+
+def scales_of(panels: Sequence[Panel], benchmarks: Sequence[str], said: Directions, grid: Grid) -> list[str]:
+    """Scores that are all 0 show no scale, and have that of the others with their metric."""
+    names = [panel.metric.name.partition(",")[0] for panel in panels]
+    ends = list(map(score_ends, panels))
+    beyond = {name for name, (low, high) in zip(names, ends, strict=True) if not are_shares(low, high)}
+    large = {name for name, (_, high) in zip(names, ends, strict=True) if high > BEST_RATING}
+    among_shares = any(own[:, 2].any() for panel in panels for own in panel.totals.values())
+    among_percentages = 2 * sum(low >= 0 and 1 < high <= 100 for low, high in ends) > len(ends)
+    found = []
+    for name, (low, high), panel, benchmark in zip(names, ends, panels, benchmarks, strict=True):
+        if are_shares(low, high) and (high > 0 or name not in beyond):
+            found.append(SHARE)
+        elif may_be_a_loss(panel, benchmark):
+            found.append(name if benchmark in said.higher else benchmark)
+        elif name in large and 1 < high <= BEST_RATING and _is_rated(panel, benchmark, grid, among_shares=among_shares):
+            found.append(_RATING)
+        elif among_percentages and high > _FAR_PAST_PERCENT and _is_nameless(panel):
+            # One Elo rating would outweigh all the others.
+            found.append(benchmark)
+        else:
+            found.append(name)
+    return found
+
+
+def _is_nameless(panel: Panel) -> bool:
+    return is_nameless(panel.metric.label or panel.metric.name)
+
+
+def _is_rated(panel: Panel, benchmark: str, grid: Grid, *, among_shares: bool) -> bool:
+    """Whether scores of at most 10 among larger ones are marks. Where nothing shows it, the user is asked."""
+    if any(own[:, 2].any() for own in panel.totals.values()):
+        return False
+    if among_shares and all(own[:, 1].all() for own in panel.totals.values()):
+        # Beside shares of n items, a total is a rating if its items vary no more than marks can.
+        each = ((score, panel.totals[system]) for system, score in panel.scores().items())
+        return all((own[:, 0] ** 2 * (own[:, 1] - 1) <= score * (BEST_RATING - score)).all() for score, own in each)
+    if names_a_rating(benchmark):
+        return True
+    ends = score_ends(panel)
+    if not _is_nameless(panel) or names_a_share(benchmark, ends):
+        return False
+    if SMALL_PERCENT in grid.roles.options.reading.accept:
+        return False
+    if not (panel.totals or grid.roles.rows_are_runs) and panel.size >= _MANY_ITEMS:
+        return True  # A hard benchmark in percent has some item that scores more.
+    message = (
+        f'"{benchmark}" has no score above {ends[1]:g}, and nothing shows whether these are marks or on the scale of '
+        f'the other benchmarks. If they are marks, call it "{benchmark} (1-10)", and it stays out of the average.'
+    )
+    raise mark_or_percentage(message, grid, benchmark)
+
+
+def may_be_a_loss(panel: Panel, benchmark: str) -> bool:
+    """Where the scores have no name, that of a benchmark such as wikitext_ppl is all that says what they are.
+
+    One of shares that is called "memory" or "time" is about that, and measures none.
+    """
+    if panel.metric.certainty != "assumed" or not hints_at_a_loss(benchmark):
+        return False
+    return not (names_a_cost(benchmark) and are_shares(*score_ends(panel)))
+
+
+def are_shares(low: float, high: float) -> bool:
+    return low >= 0 and high <= 1
+
+
+def score_ends(panel: Panel) -> tuple[float, float]:
+    """The metric's own range, or else that of the scores."""
+    if panel.metric.bounds != UNBOUNDED or not panel.metric.is_mean:
+        return panel.metric.bounds
+    each = [runs for own in panel.paired for runs in own.statistics.values() if not isinstance(runs, str)]
+    scores = np.concatenate([rows[:, 0] for runs in each for rows in runs])
+    return float(scores.min()), float(scores.max())
