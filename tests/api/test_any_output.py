@@ -1,21 +1,26 @@
 """`compare` on any objects with a metric of one's own, on NumPy's files, and on logits."""
 
+import copy
+import functools
 import io
 import json
 import re
 import subprocess
 import sys
+import threading
 from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
 from dataclasses import dataclass
 from fractions import Fraction
+from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import special
+from scipy import sparse, special
 from sklearn import metrics as peer
 
-from fairtrial import InputError, compare, per_item
+from fairtrial import FairtrialError, InputError, compare, per_item
 
 RNG = np.random.default_rng(0)
 N = 12
@@ -113,6 +118,69 @@ def test_equal_systems_stay_equal_when_a_metric_uses_up_a_container(make, use_up
     result = compare({"old": found, "new": found}, reference=truth, metrics={"hit": metric}, higher="hit", resamples=20)
     assert [one.score for one in result.metrics[0].systems] == [1, 1]
     assert truth == [make()] * N
+
+
+class Spans(list):
+    pass
+
+
+@dataclass(slots=True)
+class Slotted:
+    size: int
+
+
+def chain(length):
+    return functools.reduce(lambda rest, _: Tree(rest), range(length), None)
+
+
+EDITS = {
+    "an attribute": (lambda: Tree(1), lambda truth: setattr(truth, "size", 0)),
+    "a new mark": (lambda: Tree(1), lambda truth: setattr(truth, "_matched", True)),
+    "a slot": (lambda: Slotted(1), lambda truth: setattr(truth, "size", 0)),
+    "a list within": (lambda: Tree([1]), lambda truth: truth.size.clear()),
+    "an array within": (lambda: Tree(np.ones(3)), lambda truth: truth.size.fill(0)),
+    "an object in a list": (lambda: [Tree(1)], lambda truth: setattr(truth[0], "size", 0)),
+    "a subclass": (lambda: Spans([1]), lambda truth: truth.clear()),
+    "a frame": (lambda: pd.DataFrame({"a": [1]}), lambda truth: truth.update(pd.DataFrame({"a": [0]}))),
+    "a sparse matrix": (lambda: sparse.eye(2, format="csr"), lambda truth: truth.data.fill(0)),
+    "an element": (lambda: ElementTree.fromstring("<a><b/></a>"), lambda truth: truth.clear()),
+    "a long chain": (lambda: chain(1500), lambda truth: setattr(truth, "size", None)),
+}
+
+
+@pytest.mark.parametrize(("make", "edit"), EDITS.values(), ids=EDITS)
+@pytest.mark.parametrize("whole", [False, True], ids=["of one item", "of all"])
+def test_a_metric_that_edits_another_object_is_stopped(make, edit, whole):
+    def hit(truth, _):
+        edit(truth)
+        return 1
+
+    metric = (lambda *both: np.mean(list(map(hit, *both)))) if whole else per_item(hit)
+    with pytest.raises(FairtrialError, match=r"The metric hit changed an object.*deepcopy"):
+        compare({"old": [0] * N, "new": [1] * N}, reference=[make() for _ in range(N)], metrics={"hit": metric})
+
+
+class Shape:
+    @functools.cached_property
+    def area(self):
+        return 1
+
+
+READS = {
+    "a cached property": (Shape, lambda truth: truth.area),
+    "a path": (lambda: Tree(Path("a", "b")), lambda truth: hash(truth.size) and len(str(truth.size))),
+    "a frame": (lambda: pd.DataFrame({"a": [1], "b": ["x"]}).assign(c=2), lambda truth: truth.to_numpy().size),
+    "unsorted entries": (lambda: sparse.csr_matrix(([1, 2], [1, 0], [0, 2])), lambda truth: truth.max()),
+    "a copy": (lambda: Tree([1]), lambda truth: copy.deepcopy(truth).size.pop()),
+    "a lock": (lambda: Tree(threading.Lock()), lambda truth: truth.size.locked()),
+}
+
+
+@pytest.mark.parametrize(("make", "read"), READS.values(), ids=READS)
+def test_reading_an_object_is_no_edit(make, read):
+    metric = per_item(lambda truth, _: read(truth))
+    result = compare({"old": [0] * N}, reference=[make() for _ in range(N)], metrics=metric)
+    assert result.system("old").score == read(make())
 
 
 def test_runs_of_masks_are_runs():

@@ -195,3 +195,66 @@ def test_the_predictions_of_objects_are_never_read_as_classes(tmp_path):
     moved = (tmp_path / "out" / "predictions.csv").rename(tmp_path / "moved.csv")
     with pytest.raises(InputError, match="only as text"):
         fairtrial.compare(moved)
+
+
+RNG = np.random.default_rng(1)
+NOISE = pd.DataFrame(RNG.normal(size=(120, 2)), columns=["p", "q"])
+DAYS, DIED = RNG.exponential(100, 120), RNG.random(120) < 0.6
+SENTENCES = [f"the answer to this one is {at} and no other" for at in range(120)]
+LEAKS = {
+    "a time in a pair": (list(zip(DAYS, DIED, strict=True)), DAYS / 7),
+    "an event in a record": (np.rec.fromarrays([DIED, DAYS], names="event,time"), DIED * 2),
+    "a column of a frame": (pd.DataFrame({"event": DIED, "time": DAYS}), np.log(DAYS)),
+    "a member of a set": ([{"cat", at % 7} if has else {at % 7} for at, has in enumerate(DIED)], DIED * 1),
+    "an attribute": (list(map(Parse, DAYS)), -DAYS),
+    "a class within JSON": ([{"top": {"label": "ab"[int(has)]}} for has in DIED], DIED * 1),
+    "the area of a mask": ([np.arange(900).reshape(30, 30) < day for day in DAYS], np.ceil(DAYS)),
+    "a text": ([{"text": text} for text in SENTENCES], SENTENCES),
+}
+
+
+class OnNoise(Nearest):
+    def fit(self, X, y):
+        return super().fit(X[["p", "q"]], y)
+
+    def predict(self, X):
+        return super().predict(X[["p", "q"]])
+
+
+def codes(result):
+    return [one["code"] for one in result.to_dict()["warnings"]]
+
+
+@pytest.mark.parametrize(("y", "leak"), LEAKS.values(), ids=LEAKS)
+def test_a_feature_that_gives_away_a_part_of_the_objects_is_found(y, leak):
+    assert "target-leak" in codes(run(NOISE.assign(later=leak), y, learners=[OnNoise()]))
+    assert "target-leak" not in codes(run(NOISE.assign(later=RNG.permutation(leak)), y, learners=[OnNoise()]))
+
+
+def test_objects_that_drift_with_the_date_are_not_split_at_random():
+    frame = NOISE.assign(day=pd.date_range("2020-01-01", periods=120))
+    y = [(level, "x") for level in NOISE["p"].cumsum()]
+    assert run(frame, y, learners=[OnNoise()], plan=None).to_dict()["data"]["time"] == "day"
+
+
+class Shortens(Nearest):
+    def fit(self, X, y):
+        for parse in y:
+            parse.depth -= 1
+        return super().fit(X, y)
+
+
+def pops(X):
+    return [tokens.pop() for tokens in X["tokens"]]
+
+
+@pytest.mark.parametrize("jobs", [1, pytest.param(2, marks=pytest.mark.slow)])
+def test_a_learner_that_edits_the_objects_of_y_stops_the_run(jobs):
+    with pytest.raises(fairtrial.FairtrialError, match=r'"edits" changed an object.*deepcopy'):
+        run(X, list(map(Parse, KINDS)), learners={"edits": Shortens(), "next": Nearest()}, jobs=jobs)
+
+
+def test_a_learner_that_edits_the_cells_of_x_stops_the_run():
+    frame = pd.DataFrame({"p": X[:, 0], "tokens": [[at, 9, kind] for at, kind in enumerate(KINDS.tolist())]})
+    with pytest.raises(fairtrial.FairtrialError, match='"first" changed an object'):
+        fairtrial.run(frame, KINDS, learners={"first": pops, "second": pops}, plan=FOLDS)

@@ -1,6 +1,7 @@
 """Columns that give away the target. A column that predicts it well, even without fault, is no such thing
 unless it restates it: an easy problem is not a leak."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fairtrial.checks.dependence import labelled
-from fairtrial.core.arrays import Floats, Values
+from fairtrial.core.arrays import Floats, Ints, Values
 from fairtrial.core.dataset import AuditRows
 from fairtrial.core.notices import Notice
 
@@ -23,7 +24,10 @@ _FEWEST_WITH_A_LABEL = 5
 def giveaways(rows: AuditRows) -> Iterator[Notice]:
     every = labelled(rows)
     sample = every[np.unique(np.linspace(0, len(every) - 1, _MOST_ROWS).astype(int))] if len(every) else every
-    if rows.target is None or len(sample) < _FEWEST_ROWS:
+    if len(sample) < _FEWEST_ROWS:
+        return
+    yield from _copied_texts(rows, sample)
+    if rows.target is None:
         return
     targets, inputs, layout = rows.target[sample].reshape(len(sample), -1), rows.inputs, rows.layout
     columns = {
@@ -36,46 +40,65 @@ def giveaways(rows: AuditRows) -> Iterator[Notice]:
         dense = matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
         columns |= zip(inputs.matrix_names, dense.astype(float).T, strict=True)
 
+    are_labels: Any = np.full(targets.shape[1], layout.form == "labels")
+    if layout.form == "objects":
+        are_labels = np.isin(targets, (0, 1)).all(axis=0)
     texts = {
         name: inputs.frame[name].to_numpy()[sample]
         for name in rows.features
-        if layout.form == "labels" and inputs.kinds.get(name) in ("text", "category")
+        if are_labels.any() and inputs.kinds.get(name) in ("text", "category")
     }
 
     def finding(names: list[str], how: str) -> Notice:
-        flags = " ".join(f'--ignore "{name}"' for name in names)
         example = f"{rows.place(int(sample[0]))}: " + ", ".join(
             f"{name} = {(columns | texts)[name][0]}" for name in names
         )
-        return Notice(
-            "target-leak",
-            f"{how}. If that is not known when a prediction is due, pass {flags}.",
-            True,
-            len(every),
-            (example,),
-        )
+        return _leak(names, how, len(every), (example,))
 
-    judge = _restates_classes if layout.class_names or layout.form == "labels" else _restates_numbers
     complete = {name: one for name, one in columns.items() if one.dtype.kind == "f" and not np.isnan(one).any()}
     names = [f'the target "{name}"' for name in layout.target_names] or ["the target"]
-    cleared = _unrelated(complete, targets, of_labels=layout.form == "labels") if layout.target_names else [set()]
+    cleared = _unrelated_to_each(complete, targets, are_labels) if layout.target_names else [set()]
+    labels = list(itertools.compress(layout.target_names, are_labels))
     found = set[str]()
     for name, values in texts.items():
-        if how := _lists_labels(values, targets, layout.target_names):
+        if how := _lists_labels(values, targets[:, are_labels], labels):
             found.add(name)
             yield finding([name], f'"{name}" gives away the targets: {how}')
-    for what, target, harmless in zip(names, targets.T, cleared, strict=True):
+    for what, target, harmless, is_label in zip(names, targets.T, cleared, are_labels, strict=True):
+        judge = _restates_classes if layout.class_names or is_label else _restates_numbers
         rarer = min(target.sum(), len(target) - target.sum())
-        if not np.ptp(target) or (layout.form == "labels" and rarer < _FEWEST_WITH_A_LABEL):
+        if not np.ptp(target) or (is_label and rarer < _FEWEST_WITH_A_LABEL):
             continue
         for name, values in columns.items():
             if name not in harmless and name not in found and (how := judge(values, target)):
                 found.add(name)
                 yield finding([name], f'"{name}" gives away {what}: {how}')
         numbers = {name: values for name, values in complete.items() if name not in found}
-        if layout.form != "labels" and (terms := _simple_sum(numbers, target)):
+        if not is_label and (terms := _simple_sum(numbers, target)):
             text = " ".join(f"{'+' if sign > 0 else '-'} {name}" for name, sign in terms.items()).removeprefix("+ ")
             yield finding(list(terms), f"T{what[1:]} is {text}")
+
+
+def _leak(names: list[str], how: str, count: int, examples: tuple[str, ...] = ()) -> Notice:
+    flags = " ".join(f'--ignore "{name}"' for name in names)
+    message = f"{how}. If that is not known when a prediction is due, pass {flags}."
+    return Notice("target-leak", message, True, count, examples)
+
+
+def _copied_texts(rows: AuditRows, sample: Ints) -> Iterator[Notice]:
+    for name in rows.features if rows.target_texts else ():
+        if rows.inputs.kinds.get(name) not in ("text", "category"):
+            continue
+        column = rows.inputs.frame[name].iloc[sample]
+        for place, texts in rows.target_texts.items():
+            if column.astype(object).eq(texts[sample]).mean() >= 0.98:
+                yield _leak([name], f'"{name}" gives away the target "{place}": it is the same text', len(sample))
+
+
+def _unrelated_to_each(numbers: dict[str, Floats], targets: Floats, are_labels: Values) -> list[set[str]]:
+    kinds = set(are_labels.tolist())
+    found = {kind: iter(_unrelated(numbers, targets[:, are_labels == kind], of_labels=kind)) for kind in kinds}
+    return [next(found[kind]) for kind in are_labels]
 
 
 def _unrelated(numbers: dict[str, Floats], targets: Floats, *, of_labels: bool) -> list[set[str]]:

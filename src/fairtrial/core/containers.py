@@ -56,3 +56,13 @@ def copied(value: Any) -> Any:
     if kind.__name__ == "Series" and hasattr(value, "iloc") and value.dtype.name == "object":
         return kind(copied(value.to_numpy()), index=value.index, name=value.name, dtype=object)
     return value.copy() if kind is set or kind is np.ndarray else value
+
+
+def is_copied_whole(value: Any) -> bool:
+    """A quick look at the commonest values. Where it is true, `copied` shares nothing with the value."""
+    kind = type(value)
+    if kind is list or kind is tuple or kind is set:
+        return all(map(is_copied_whole, value))
+    if kind is dict:
+        return all(map(is_copied_whole, itertools.chain(value, value.values())))
+    return kind in _PLAIN or (kind is np.ndarray and not value.dtype.hasobject)

@@ -125,6 +125,9 @@ class AuditRows:
     features: tuple[str, ...]
     ids: tuple[str, ...]
     target: Values | None
-    """Numbers, or positions among the layout's classes. Several labels or numbers have a column each."""
+    """Numbers, or positions among the layout's classes. Several labels or numbers have a column each, and so have those
+    within objects."""
     layout: Layout
     place: Callable[[int], str]
+    target_texts: dict[str, Values] = field(default_factory=dict)
+    """The texts within the objects of a target."""

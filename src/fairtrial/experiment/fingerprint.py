@@ -5,7 +5,6 @@ Clients, locks, servers and sources of randomness are known by their type alone,
 twice.
 """
 
-import copyreg
 import dataclasses
 import functools
 import hashlib
@@ -21,7 +20,7 @@ from typing import Any
 
 import numpy as np
 
-from fairtrial.core.hashing import digest
+from fairtrial.core.object_state import data_in, pickled_parts
 from fairtrial.experiment.code_origin import (
     attributes_of,
     closure_of,
@@ -179,7 +178,7 @@ class _ObjectWalk:
         if self._passes_over(value):
             self._complete = False
             return []
-        return _data(value) or [kind, *self._state(value)]
+        return data_in(value) or [kind, *self._state(value)]
 
     def _passes_over(self, value: Any) -> bool:
         return _is_live(value)
@@ -196,14 +195,10 @@ class _ObjectWalk:
             return [learned, seeded.get_state() if isinstance(seeded, np.random.RandomState) else None]
         if (dataclasses.is_dataclass(value) and attributes) or _is_descriptor(kind):
             return [attributes]
-        try:
-            reduced = copyreg.dispatch_table[kind](value) if kind in copyreg.dispatch_table else value.__reduce_ex__(4)
-        except Exception:
+        if (parts := pickled_parts(value)) is None:
             self._complete = False
             return [] if is_library(kind.__module__) else [attributes]
-        if isinstance(reduced, str):
-            return [reduced]
-        return [*reduced[:3], *(list(items) for items in reduced[3:5] if items)]
+        return parts
 
     def _code(self, value: Any) -> list[Any]:
         module, name = home_of(value), getattr(value, "__qualname__", "")
@@ -253,23 +248,6 @@ class _ContentWalk(_ObjectWalk):
         if isinstance(value, types.FunctionType) and not is_library(home_of(value)):
             return [value.__code__, value.__defaults__, list(closure_of(value))]
         return [getattr(value, "__qualname__", value.__name__)]
-
-
-def _data(value: Any) -> list[Any]:
-    """The content of an array, a frame, a path or a distribution, and nothing for any other value."""
-    if isinstance(value, np.ndarray):
-        return [value.shape, str(value.dtype), value.tolist() if value.dtype == object else digest(value)]
-    if isinstance(value, PurePath):
-        return [str(value)]
-    pandas = sys.modules.get("pandas")
-    if pandas is not None and isinstance(value, pandas.DataFrame):
-        return [value.columns.tolist(), [column for _, column in value.items()]]
-    if pandas is not None and isinstance(value, pandas.Series | pandas.Index):
-        labels = value.index if isinstance(value, pandas.Series) else None
-        return [str(value.dtype), value.to_numpy(), labels]
-    if type(value).__module__.startswith("scipy.stats") and hasattr(value, "rvs") and not getattr(value, "numargs", 0):
-        return [np.asarray(value.rvs(size=32, random_state=0))]
-    return []
 
 
 def _class_members(kind: type) -> list[Any]:

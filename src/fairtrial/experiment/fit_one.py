@@ -17,6 +17,7 @@ import numpy as np
 from fairtrial.core.arrays import Ints
 from fairtrial.core.containers import take
 from fairtrial.core.dataset import Dataset
+from fairtrial.core.edits import EditError
 from fairtrial.core.errors import LearnerError
 from fairtrial.core.json_values import plain
 from fairtrial.core.notices import Failure
@@ -61,11 +62,16 @@ class Rejection(Failure):
     """The learner's own code raised an error, which may be due to the form of its columns."""
 
 
+class Spoilage(Failure):
+    """The user's code has edited the data, so that no other learner can go on either."""
+
+
 def carry_out(split_data: SplitData, job: Job) -> Fit | Failure:
     """Do one job. Whatever the learner raises becomes a `Failure`."""
     learner = split_data.learners[job.learner]
     try:
         with (
+            _leaving_unedited(split_data, learner),
             isolated(integer_seed(split_data.seed, job.number, learner.name), split_data.timeout),
             contextlib.nullcontext() if learner.builtin else stores_put_back(learner.recipe.estimator),
             _watching_files(split_data, learner) as files,
@@ -76,11 +82,19 @@ def carry_out(split_data: SplitData, job: Job) -> Fit | Failure:
         return failure_of(split_data, learner, job.number, error)
 
 
+def _leaving_unedited(split_data: SplitData, learner: Learner) -> contextlib.AbstractContextManager[None]:
+    if learner.builtin:
+        return contextlib.nullcontext()
+    return split_data.watch().unedited(f'The learner "{learner.name}"')
+
+
 def _watching_files(split_data: SplitData, learner: Learner) -> contextlib.AbstractContextManager[dict[str, str]]:
     return files_read() if split_data.stored and not learner.builtin else contextlib.nullcontext({})
 
 
 def failure_of(split_data: SplitData, learner: Learner, number: int, error: BaseException) -> Failure:
+    if isinstance(error, EditError):
+        return Spoilage(learner.name, number + 1, str(error))
     cause = str(error) if isinstance(error, LearnerError | TimeIsUp) else described(error)
     if learner.builtin or isinstance(error, TimeIsUp | SystemExit | MemoryError | OSError):
         return Failure(learner.name, number + 1, cause)
@@ -268,6 +282,7 @@ def apply_rule(split_data: SplitData, learner: Learner, jobs: Sequence[Job]) -> 
     rows = np.unique(np.concatenate([part for job in jobs for part in (job.split.test, job.ahead) if part is not None]))
     try:
         with (
+            _leaving_unedited(split_data, learner),
             isolated(integer_seed(split_data.seed, learner.name), split_data.timeout),
             _watching_files(split_data, learner) as files,
         ):

@@ -9,6 +9,7 @@ import numpy as np
 from fairtrial.core.arrays import Ints
 from fairtrial.core.containers import take
 from fairtrial.core.dataset import Dataset
+from fairtrial.core.edits import Watch
 from fairtrial.core.predictions import Items
 from fairtrial.experiment.decision import DecisionRule
 from fairtrial.experiment.features.input_form import (
@@ -47,14 +48,23 @@ class SplitData:
     _raw: dict[LearnerInput, Any] = field(default_factory=dict)
     _encoded: dict[tuple[str, ...], tuple[Encoder, Encoded]] = field(default_factory=dict)
     _prepared: dict[tuple[LearnerInput, bytes, bytes], tuple[Any, Any]] = field(default_factory=dict)
+    _watch: Watch | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_raw": {}, "_encoded": {}, "_prepared": {}}
+        return self.__dict__ | {"_raw": {}, "_encoded": {}, "_prepared": {}, "_watch": None}
 
     def on(self, dataset: Dataset) -> "SplitData":
         return dataclasses.replace(
-            self, dataset=dataset, learners=dict(self.learners), _raw={}, _encoded={}, _prepared={}
+            self, dataset=dataset, learners=dict(self.learners), _raw={}, _encoded={}, _prepared={}, _watch=None
         )
+
+    def watch(self) -> Watch:
+        """Over the objects in the cells of X and y, which every fit in this process shares."""
+        if self._watch is None:
+            given = self.dataset.inputs.given
+            columns = [self.dataset.target, *(() if given is None else (column for _, column in given.items()))]
+            self._watch = Watch(cell for column in columns if column.dtype == object for cell in np.ravel(column))
+        return self._watch
 
     def train_test(self, learner: Learner, train: Ints, test: Ints, *, beliefs: bool, number: int = 0) -> TrainTest:
         """`number` is that of the outer split."""

@@ -5,6 +5,7 @@ better when lower. A scorer has no public way to show its function, so this file
 `_sign` and `_response_method`. Look here when an upgrade breaks its tests.
 """
 
+import contextlib
 import copy
 import dataclasses
 import functools
@@ -16,7 +17,8 @@ from typing import Any, Literal
 import numpy as np
 
 from fairtrial.core.arrays import Floats, Ints, Values
-from fairtrial.core.containers import copied
+from fairtrial.core.containers import copied, is_copied_whole
+from fairtrial.core.edits import Watch
 from fairtrial.core.errors import InputError, with_flags
 from fairtrial.core.predictions import Items
 from fairtrial.core.progress import reported
@@ -96,8 +98,10 @@ def from_function(name: str, function: Callable[..., Any], labels: Values | None
         return _side_by_side([labels[items.truth], given[:, 1] if given.shape[1] == 2 else given])
 
     def item_scores(items: Items) -> list[float]:
-        rows = reported(statistics(items), len(items.predicted), f"scoring a system on {name}")
-        return [_item_score(name, function, row, at) for at, row in enumerate(rows)]
+        rows = statistics(items)
+        with _watched(name, rows):
+            each = reported(rows, len(rows), f"scoring a system on {name}")
+            return [_item_score(name, function, row, at) for at, row in enumerate(each)]
 
     reads: Literal["probabilities", "predictions"] = "probabilities" if wants_beliefs else "predictions"
     if is_per_item(function):
@@ -131,7 +135,12 @@ def from_function(name: str, function: Callable[..., Any], labels: Values | None
                     remedy += " If it is written for one item, mark it with @fairtrial.per_item."
                 raise FunctionError(name, error, remedy if row is None else f"{_MEND} {remedy}", row) from error
 
-        return lambda weights: np.array([call(row) for row in weights])
+        def checked(weights: Floats) -> float:
+            # The call on all items comes before any resample, and shows whether the function edits them.
+            with _watched(name, rows) if (weights == 1).all() else contextlib.nullcontext():
+                return call(weights)
+
+        return lambda weights: np.array([checked(row) for row in weights])
 
     return Metric(
         name,
@@ -141,6 +150,10 @@ def from_function(name: str, function: Callable[..., Any], labels: Values | None
         reads=reads,
         undefined_when="the function returns no finite number",
     )
+
+
+def _watched(name: str, rows: Values) -> contextlib.AbstractContextManager[None]:
+    return Watch(value for value in rows.flat if not is_copied_whole(value)).unedited(f"The metric {name}")
 
 
 def _side_by_side(columns: Sequence[Any]) -> Values:

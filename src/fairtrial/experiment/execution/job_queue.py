@@ -5,10 +5,12 @@ import math
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
 
+from fairtrial.core.edits import EditError
 from fairtrial.core.notices import Failure
 from fairtrial.core.options import Execution
 from fairtrial.core.predictions import Fit
 from fairtrial.core.progress import Pace
+from fairtrial.experiment.fit_one import Spoilage
 from fairtrial.experiment.job import Job
 
 _LONG = 60.0
@@ -55,6 +57,8 @@ class JobQueue:
         self.waiting = deque(sorted(self.waiting, key=lambda job: -self._seconds.get(job.learner, math.inf)))
 
     def record(self, job: Job, outcome: Fit | Failure) -> None:
+        if isinstance(outcome, Spoilage):
+            raise EditError(outcome.error)
         if isinstance(outcome, Fit):
             if self._keep:
                 self._keep(job, outcome)
