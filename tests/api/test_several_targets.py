@@ -1,5 +1,6 @@
 """`compare` where an item has several labels or numbers."""
 
+import itertools
 import json
 
 import numpy as np
@@ -166,12 +167,50 @@ def test_a_label_that_a_system_invents_is_a_mistake_and_changes_no_other_score()
         ["sport|tennis", "sport|golf", "sport"],
         ["Yes", "No", "Yes, partly", "No, never"],
         ["Paris, France", "France"],
+        ["very negative", "negative", "neutral", "positive", "very positive"],
+        ["strongly agree", "agree", "somewhat agree", "neither agree nor disagree", "disagree", "strongly disagree"],
+        [f"{colour} {shape}" for colour in ("red", "green", "blue", "grey") for shape in ("a", "b", "c", "d", "e")],
+        ["pop", "rock", "pop rock", "hip hop", "jazz"],
         ["[0.5, 1.5]", "[1.5, 2.5]"],
     ],
 )
 def test_classes_whose_names_hold_a_separator_stay_classes(classes):
     truth = classes * 10
     assert list(scores(compare({"old": truth[::-1], "new": truth}, reference=truth))) == ["accuracy"]
+
+
+WORDS = ["red", "green", "blue", "grey"]
+
+
+def spaced(marks, names=WORDS):
+    return [" ".join(itertools.compress(names, row)) for row in marks]
+
+
+@pytest.mark.parametrize("names", [WORDS, ["16", "0", "125", "300"]], ids=["words", "numbers"])
+@pytest.mark.parametrize("metrics", [None, "f1-micro"])
+def test_labels_may_be_parted_by_spaces(names, metrics, tmp_path):
+    columns = {name: spaced(marks, names) for name, marks in (MARKS | {"true": TRUE}).items()}
+    pd.DataFrame(columns).to_csv(tmp_path / "tags.csv", index_label="id")
+    result = compare(tmp_path / "tags.csv", reference="true", metrics=metrics, **QUICK)
+    assert scores(result)["f1-micro"] == expected(OF_MARKS)["f1-micro"]
+    assert "parted by spaces" in " ".join(str(result).split())
+
+
+def test_an_output_may_part_the_reference_s_labels_by_spaces():
+    truth = [text.replace(" ", ";") for text in spaced(TRUE)]
+    assert scores(compare({"it": spaced(TRUE)}, reference=truth))["f1-micro"] == {"it": 1}
+
+
+def test_words_that_never_stand_alone_are_labels_if_they_are_sorted_and_else_asked_about():
+    true, given = np.random.default_rng(1).random((2, 200, 6)) < [1, 0.5, 0.5, 0.5, 0.5, 0.5]
+    right = {"it": pytest.approx(peer.f1_score(true, given, average="micro"))}
+    assert scores(compare({"it": spaced(given, "abcdef")}, reference=spaced(true, "abcdef")))["f1-micro"] == right
+    systems, truth = {"it": spaced(given, "fbcdea")}, spaced(true, "fbcdea")
+    with pytest.raises(InputError, match="parted by spaces, or text"):
+        compare(systems, reference=truth)
+    assert scores(compare(systems, reference=truth, metrics="f1-micro"))["f1-micro"] == right
+    same = {"it": pytest.approx((true == given).all(axis=1).mean())}
+    assert scores(compare(systems, reference=truth, metrics="exact-match"))["exact-match"] == same
 
 
 def test_lists_whose_order_counts_are_not_taken_for_sets():

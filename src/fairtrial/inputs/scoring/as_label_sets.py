@@ -30,6 +30,7 @@ from fairtrial.files.values.lists import (
 from fairtrial.inputs.scoring.as_numbers import are_logits, as_shares, rows_of_numbers
 
 _HEAD, _LONGEST_LABEL = 5000, 5
+_SPACE = " "
 
 
 def recur(lists: Sequence[Collection[object]]) -> bool:
@@ -52,7 +53,38 @@ def separator_of(cells: Cells) -> str | None:
         stand_apart = [all(uses[label] > 1 for label in own) for own in sets if len(own) > 1]
         if stand_apart and np.mean(stand_apart) >= 0.5 and none_repeats(lists) and recur(lists):
             return mark
-    return None
+    return _SPACE if _words_are_labels(texts) else None
+
+
+def _word_sets(texts: Iterable[object]) -> list[list[str]]:
+    """The words of each distinct text."""
+    return [text.split() for text in dict.fromkeys(text for text in texts if isinstance(text, str))]
+
+
+def _joined_labels(lists: Sequence[Sequence[str]]) -> int:
+    """How many have several words that each stand alone elsewhere, which "very positive" has not."""
+    alone = {own[0] for own in lists if len(own) == 1}
+    return sum(len(own) > 1 and alone.issuperset(own) for own in lists)
+
+
+def _are_mostly_joined(lists: Sequence[Sequence[str]]) -> bool:
+    return _joined_labels(lists) >= max(2, sum(len(own) > 1 for own in lists) / 2)
+
+
+def _words_are_labels(texts: Sequence[str]) -> bool:
+    """Names of classes and sentences have spaces too, so more must show than for any other separator."""
+    lists = _word_sets(texts)
+    if not none_repeats(lists) or not recur([text.split() for text in texts]):
+        return False
+    sets = set(map(frozenset, lists))
+    combine_freely = len(sets) >= 2 * len(set().union(*sets)) and len(set(map(len, sets))) >= 3
+    return combine_freely or _are_mostly_joined(lists)
+
+
+def _asked_separator(truth: Cells) -> str | None:
+    written = "".join({value for value in truth.values if isinstance(value, str)})
+    spaces = _SPACE if _joined_labels(_word_sets(truth.values[:_HEAD])) else None
+    return next((mark for mark in SEPARATORS if mark in written), spaces)
 
 
 def none_repeats(lists: Iterable[Collection[object]]) -> bool:
@@ -64,8 +96,7 @@ class LabelSetReader:
 
     def __init__(self, truth: Cells, outputs: Sequence[Cells], *, asked: bool) -> None:
         """`asked`: the user has named a metric of sets, so each separator is one."""
-        written = "".join({value for value in truth.values if isinstance(value, str)}) if asked else ""
-        self.separator = separator_of(truth) or next((mark for mark in SEPARATORS if mark in written), None)
+        self.separator = separator_of(truth) or (_asked_separator(truth) if asked else None)
         self.logits: dict[Cells, str] = {}
         self._thresholded = False
         self._truth, self._is_marked = truth, is_marked(truth)
@@ -77,9 +108,10 @@ class LabelSetReader:
             self.true = encode_classes(itertools.chain(*self._lists[truth])).names
             self._check_truth()
         self._folded = {folded(name): name for name in self.true}
-        separators = "".join(set(SEPARATORS).difference(*self.true))
         self._columns = {cells: self._labels_of_columns(cells) for cells in outputs if self._holds_rows(cells)}
-        self._lists |= {cells: _listed(cells, separators) for cells in outputs if cells not in self._columns}
+        self._lists |= {
+            cells: _listed(cells, self._separators(cells)) for cells in outputs if cells not in self._columns
+        }
         spelt = dict.fromkeys(itertools.chain(*self._columns.values(), *itertools.chain(*self._lists.values())))
         self.names = tuple(dict.fromkeys([*self.true, *map(self._meant, spelt)]))
         self._places = {label: at for at, label in enumerate(self.names)}
@@ -98,6 +130,13 @@ class LabelSetReader:
                     f"{truth.place(at)} has {listing(own)}, which is no set of labels, since one comes twice. "
                     "Give each item's labels once, or a row of 0 and 1; or give a metric of your own."
                 )
+
+    def _separators(self, output: Cells) -> str:
+        """Any mark that no true label has. A space is one in the reference's manner, or between true labels."""
+        lists = _word_sets(output.values[:_HEAD])
+        joins = [all(folded(word) in self._folded for word in own) for own in lists if len(own) > 1]
+        spaced = self.separator == _SPACE or (joins and np.mean(joins) >= 0.5)
+        return "".join(set(SEPARATORS + _SPACE if spaced else SEPARATORS).difference(*self.true))
 
     def _meant(self, label: str) -> str:
         return self._folded.get(folded(label), label) if len(self._folded) == len(self.true) else label
@@ -134,6 +173,17 @@ class LabelSetReader:
     @property
     def assumes_order(self) -> bool:
         return not self._is_marked and any(labels is self.true for labels in self._columns.values())
+
+    def check_is_no_text(self) -> None:
+        """Where no metric is named. Sentences from a few templates have words that combine freely too."""
+        lists = _word_sets(self._truth.values[:_HEAD])
+        if self.separator != _SPACE or _are_mostly_joined(lists) or all(own == sorted(own) for own in lists):
+            return
+        at = next(at for at, own in enumerate(self._lists[self._truth]) if len(own) > 1)
+        raise InputError(
+            f'{self._truth.place(at)} has "{self._truth.values[at]}", which may be labels parted by spaces, or text. '
+            "For sets of labels, use --metric f1-micro. For text, name a metric such as exact-match or wer."
+        )
 
     def check_order_is_free(self) -> None:
         """Of text that was only guessed to list labels. It may as well be an answer that is sorted, or a path."""

@@ -243,12 +243,14 @@ class OutputScorer:
 
     def _of_label_sets(self, name: str) -> Panel:
         given, reader = self._one_reference(name), self._label_set_reader
+        if not self._wanted:
+            reader.check_is_no_text()
         if not given.holds_objects and set(self._wanted) <= {"accuracy"}:
             reader.check_order_is_free()
         outputs = self._each(reader.items, self._unbracketed)
         options = MetricOptions(reader.names, invented=len(reader.names) - len(reader.true))
         metric = find_metric(name, "label sets", options)
-        parted = f', parted by "{reader.separator}"' if reader.separator else ""
+        parted = {None: "", " ": ", parted by spaces"}.get(reader.separator, f', parted by "{reader.separator}"')
         note = f"An item may have any of {counted(len(reader.true), 'label')}{parted}."
         if reader.assumes_order:
             note += f" Columns without names were taken in the order {listing(reader.true)}."
