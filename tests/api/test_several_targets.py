@@ -201,6 +201,24 @@ def test_an_output_may_part_the_reference_s_labels_by_spaces():
     assert scores(compare({"it": spaced(TRUE)}, reference=truth))["f1-micro"] == {"it": 1}
 
 
+@pytest.mark.parametrize("mark", [" ", ";"])
+def test_a_label_that_is_typed_twice_or_composed_otherwise_changes_nothing(mark):
+    def written(marks, accented):
+        return [text.replace(" ", mark) for text in spaced(marks, [accented, *WORDS[1:]])]
+
+    truth, given = written(TRUE, "ros\u00e9"), written(MARKS["old"], "rose\u0301")
+    truth[0] = mark.join([truth[0], truth[0]])
+    found = scores(compare({"old": given}, reference=truth, metrics="f1-micro"))["f1-micro"]
+    assert found == {"old": pytest.approx(peer.f1_score(TRUE, MARKS["old"], average="micro"))}
+
+
+@pytest.mark.parametrize("opening", ["```json", "# exported", "// exported"])
+def test_a_line_above_json_is_named(opening, tmp_path):
+    (tmp_path / "sets.jsonl").write_text(opening + '\n{"true": ["a"], "old": ["a", "b"]}' * 3)
+    with pytest.raises(InputError, match="line 1 is not valid JSON"):
+        compare(tmp_path / "sets.jsonl", reference="true")
+
+
 def test_words_that_never_stand_alone_are_labels_if_they_are_sorted_and_else_asked_about():
     true, given = np.random.default_rng(1).random((2, 200, 6)) < [1, 0.5, 0.5, 0.5, 0.5, 0.5]
     right = {"it": pytest.approx(peer.f1_score(true, given, average="micro"))}

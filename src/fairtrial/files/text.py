@@ -48,7 +48,8 @@ class Text:
         return ((number, line) for number, line in enumerate(self.lines(), 1) if line.strip())
 
     def is_json(self) -> bool:
-        return re.match(r'\s*+(\[\s*+)?\{\s*+"', self.content) is not None
+        """Also below a comment or a Markdown fence, so that the error names that line."""
+        return re.match(r'\s*+(?:(?:```|#|//).*+\s*+)?(\[\s*+)?\{\s*+"', self.content) is not None
 
     def json_lines(self) -> Iterator[tuple[int, dict[str, Any]]]:
         from pydantic_core import from_json

@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -95,7 +96,7 @@ def bare_names(names: Iterable[str]) -> tuple[str, ...]:
 
 
 def folded(name: str) -> str:
-    return re.sub(r"[-_\s]+", " ", name.strip()).casefold()
+    return re.sub(r"[-_\s]+", " ", unicodedata.normalize("NFKC", name).strip()).casefold()
 
 
 def in_order(cells: Cells, order: Sequence[int]) -> Cells:

@@ -51,7 +51,7 @@ def separator_of(cells: Cells) -> str | None:
         sets = set(map(frozenset, lists))
         uses = Counter(label for own in sets for label in own)
         stand_apart = [all(uses[label] > 1 for label in own) for own in sets if len(own) > 1]
-        if stand_apart and np.mean(stand_apart) >= 0.5 and none_repeats(lists) and recur(lists):
+        if stand_apart and np.mean(stand_apart) >= 0.5 and _seldom_repeat(lists) and recur(lists):
             return mark
     return _SPACE if _words_are_labels(texts) else None
 
@@ -73,8 +73,8 @@ def _are_mostly_joined(lists: Sequence[Sequence[str]]) -> bool:
 
 def _words_are_labels(texts: Sequence[str]) -> bool:
     """Names of classes and sentences have spaces too, so more must show than for any other separator."""
-    lists = _word_sets(texts)
-    if not none_repeats(lists) or not recur([text.split() for text in texts]):
+    lists, every = _word_sets(texts), [text.split() for text in texts]
+    if not _seldom_repeat(every) or not recur(every):
         return False
     sets = set(map(frozenset, lists))
     combine_freely = len(sets) >= 2 * len(set().union(*sets)) and len(set(map(len, sets))) >= 3
@@ -89,6 +89,11 @@ def _asked_separator(truth: Cells) -> str | None:
 
 def none_repeats(lists: Iterable[Collection[object]]) -> bool:
     return all(len(set(own)) == len(own) for own in lists)
+
+
+def _seldom_repeat(lists: Sequence[Collection[object]]) -> bool:
+    """One label that was typed twice must not change how all the others are read."""
+    return sum(len(set(own)) < len(own) for own in lists) <= len(lists) / 40
 
 
 class LabelSetReader:
