@@ -161,8 +161,9 @@ def test_samples_that_were_lost_withhold_the_claim_and_samples_that_were_not_giv
         folders.append(write_run(write, model, tasks, results))
     chosen = [file for folder in folders for file in folder.glob("samples_t*")]
     assert fairtrial.compare(chosen, claim="new > old").claims[0].established
-    for folder in folders:
-        (folder / f"samples_one_{TIME}.jsonl").unlink()
+    (folders[0] / f"samples_one_{TIME}.jsonl").unlink()
+    assert fairtrial.compare(folders, claim="new > old", where="benchmark!=one").claims[0].established
+    (folders[1] / f"samples_one_{TIME}.jsonl").unlink()
     assert fairtrial.compare(folders, claim="new > old").claims[0].withheld == ("partial-suite",)
 
 

@@ -273,3 +273,87 @@ def test_items_that_never_score_above_10_are_not_averaged_with_percentages():
     rows = [(m, b, f"{b}{at}", top * (at % 4 > 0)) for m in "ab" for b, top in tops.items() for at in range(20)]
     table = totals(rows, ["model", "benchmark", "id", "score"])
     assert fairtrial.compare(table, by="benchmark", average="benchmark").system("a").score == pytest.approx(75)
+
+
+def typed(text, tmp_path):
+    (tmp_path / "paper.csv").write_text(text.replace("|", "\n"), encoding="utf-8")
+    return tmp_path / "paper.csv"
+
+
+def test_percentages_on_metrics_of_different_names_are_averaged(tmp_path):
+    rows = "MMLU,acc,14042,70.1,73.1|GSM8K,EM,1319,80.2,78.0|HumanEval,pass@1,164,60.4,50.0"
+    result = fairtrial.compare(typed(f"benchmark,metric,n,old,new|{rows}", tmp_path), n="n", claim="new > old")
+    assert result.system("new").score == pytest.approx((73.1 + 78 + 50) / 3)
+    assert not result.claims[0].established
+
+
+@pytest.mark.parametrize(("metric", "score"), [("correctness", 4.5), ("reward", 45), ("mcc", -0.5), ("latency", 45)])
+def test_other_metrics_stay_out_of_an_average_of_percentages(metric, score):
+    rows = [(m, *row, 0.1) for m in "ab" for row in [("x", "acc", 70), ("y", "f1", 80), ("z", metric, score)]]
+    table = totals(rows, ["model", "benchmark", "metric", "score", "se"])
+    assert fairtrial.compare(table, se="se").system("a").score == pytest.approx(75)
+
+
+@pytest.mark.parametrize("column", ["score", "accuracy"])
+@pytest.mark.parametrize("odd", [{"Codeforces": 1200}, {"MME": 1500, "OCRBench": 700}, {"Throughput (tok/s)": 90}])
+def test_what_is_no_percentage_stays_out_however_few_the_percentages_are(odd, column):
+    rows = [(model, *row, 1.0) for model in "ab" for row in (odd | {"MMLU": 70.1}).items()]
+    table = totals(rows, ["model", "benchmark", column, "se"])
+    assert fairtrial.compare(table, se="se").system("a").score == pytest.approx(70.1)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("HarmBench ASR (↓)", {}),
+        ("XSTest (lower is better)", {}),
+        ("Hallucination rate", {"lower": "Hallucination rate"}),
+    ],
+)
+def test_a_benchmark_that_is_better_when_lower_fails_the_gate_by_rising(name, options):
+    result = fairtrial.compare(paper(name, 2000, 12.0, 35.0), n="n", claim="new >= old", margin=2, **options)
+    assert result.claims[0].fails_on == (name,)
+    assert result.system("new").score == pytest.approx(75.7)
+
+
+def test_points_and_shares_are_not_taken_for_each_other(tmp_path):
+    file = typed("benchmark,n,old,new|MMLU,14042,70.1%,60.5%|GSM8K,1319,80.2%,70.0%", tmp_path)
+    result = fairtrial.compare(file, n="n", claim="new >= old", margin=0.5)
+    assert not result.claims[0].established
+    assert "--margin 0.005" in " ".join(str(result).split()).replace("margin=", "--margin ")
+    assert "within the margin" not in " ".join(str(result).split())
+    assert fairtrial.compare(file, n="n", claim="new >= old", margin=0.5, accept="wide-margin").claims[0].established
+    with pytest.raises(fairtrial.InputError, match="If you mean 80"):
+        fairtrial.compare(totals([("old", 70.0, 1000), ("new", 74.3, 1000)]), n="n", claim="new > 0.8")
+
+
+@pytest.mark.parametrize(
+    ("text", "se"),
+    [
+        ("benchmark,old,new|MMLU,70.1 ± 0.4,72.5 ± 0.5|GSM8K,80.2 ± 1.1,82.0 ± 1.3", "new"),
+        ("Model,MMLU,GSM8K|old,70.1 ± 0.4,80.2 ± 1.1|new,72.5 ± 0.5,82.0 ± 1.3", "MMLU"),
+    ],
+    ids=["a row for each benchmark", "a row for each model"],
+)
+def test_each_score_may_have_its_own_error(text, se, tmp_path):
+    pair = fairtrial.compare(typed(text, tmp_path), se=se).pair("new", "old")
+    assert (pair.diff, pair.se) == pytest.approx((2.1, (0.4**2 + 0.5**2 + 1.1**2 + 1.3**2) ** 0.5 / 2))
+
+
+def test_a_row_for_each_model_is_a_suite_too(tmp_path):
+    file = typed("Model,MMLU,GSM8K,ARC,Average|old,70.1,80.2,60.4,70.2|new,72.5,60.0,82.2,71.6", tmp_path)
+    result = fairtrial.compare(file, n=1000, claim="new >= old", margin=2)
+    assert result.system("new").score == pytest.approx((72.5 + 60 + 82.2) / 3)
+    assert result.claims[0].fails_on == ("GSM8K",)
+
+
+@pytest.mark.parametrize(("name", "values"), [("Δ", (2.4, 1.8, 1.7)), ("∆", (2.4, 1.8, 1.7)), ("shots", (5, 8, 25))])
+def test_a_column_that_helps_the_reader_is_no_model(name, values):
+    table = pd.DataFrame({"benchmark": list("xyz"), "old": [70.1, 80.2, 60.4], "new": [72.5, 82.0, 62.1], name: values})
+    assert [one.name for one in fairtrial.compare(table, n=1000).metrics[0].systems] == ["new", "old"]
+
+
+def test_a_claim_asks_for_the_direction_by_a_name_that_a_flag_takes():
+    table = long_paper("ARC", 80, 60.1, 62.2).rename(columns={"score": "performance"}).assign(se=1.0)
+    with pytest.raises(fairtrial.InputError, match='a higher or a lower "performance"'):
+        fairtrial.compare(table, se="se", claim="new > old")

@@ -50,6 +50,11 @@ def test_swe_bench_s_leaderboard(data, compare, pattern):
     assert metric(result, "cost")["higher_is_better"] is False
 
 
+def test_what_an_agent_spent_is_no_group_of_items(data, compare):
+    result = compare(data / "evals/swe-bench-costs/info_for_leaderboard.json")
+    assert "groups-suspected" not in [one["code"] for one in result["warnings"]]
+
+
 def test_whoever_names_the_rows_of_a_log_reads_it_as_a_table(data, compare):
     file = data / "evals/swe-bench-costs/info_for_leaderboard.json"
     assert scores(compare(file, "--system", "outer key", "--value", "resolved"))["gpt-5"] == 0.65

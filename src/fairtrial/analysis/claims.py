@@ -180,11 +180,18 @@ def outcomes(claims: Sequence[Claim], draft: Draft, primary: Comparison, judging
         if p >= judging.alpha:
             note += _obstacle(claim, subjects[claim], margin, level, takes_bounds=draft.takes_bounds)
             note += " It wins by ranks, but its mean must clear the margin too." if wins else ""
-        elif pair and not wins and draft.takes_bounds and _is_open_ended(subjects[claim].known):
+        elif pair and _interval_passes(pair, subjects[claim].side, margin):
+            note += " That test is one-sided, so the interval may reach further."
+        if p < judging.alpha and pair and not wins and draft.takes_bounds and _is_open_ended(subjects[claim].known):
             note += " A failure that is worse than any score here could undo that; --bounds would allow for one."
         return ClaimOutcome(claim.text, primary.name, p < judging.alpha, p, note=note)
 
     return tuple(map(outcome, claims))
+
+
+def _interval_passes(pair: Pair, side: int, margin: float) -> bool:
+    end = pair.low if side > 0 else pair.high
+    return end is not None and side * end < -margin
 
 
 def _is_open_ended(gaps: KnownRange | None) -> bool:

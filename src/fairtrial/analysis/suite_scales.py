@@ -14,13 +14,17 @@ from fairtrial.metrics.score_names import (
     BEST_RATING,
     hints_at_a_loss,
     is_nameless,
+    is_open_ended,
     names_a_cost,
     names_a_rating,
     names_a_share,
+    names_a_speed,
 )
 
 SHARE = ""
 """The scale of scores from 0 to 1. Most others go by the name of their metric."""
+PERCENTAGES = "percentages"
+"""That of scores up to 100 on any metric that could be one, such as accuracy and pass@1."""
 _RATING = "marks of up to 10"
 _FAR_PAST_PERCENT = 200
 _MANY_ITEMS = 10
@@ -33,21 +37,27 @@ def scales_of(panels: Sequence[Panel], benchmarks: Sequence[str], said: Directio
     beyond = {name for name, (low, high) in zip(names, ends, strict=True) if not are_shares(low, high)}
     large = {name for name, (_, high) in zip(names, ends, strict=True) if high > BEST_RATING}
     among_shares = any(own[:, 2].any() for panel in panels for own in panel.totals.values())
-    among_percentages = 2 * sum(low >= 0 and 1 < high <= 100 for low, high in ends) > len(ends)
+    among_percentages = any(low >= 0 and 1 < high <= 100 for low, high in ends)
     found = []
     for name, (low, high), panel, benchmark in zip(names, ends, panels, benchmarks, strict=True):
+        called = panel.metric.label or panel.metric.name
         if are_shares(low, high) and (high > 0 or name not in beyond):
             found.append(SHARE)
         elif may_be_a_loss(panel, benchmark):
             found.append(name if benchmark in said.higher else benchmark)
         elif name in large and 1 < high <= BEST_RATING and _is_rated(panel, benchmark, grid, among_shares=among_shares):
             found.append(_RATING)
-        elif among_percentages and high > _FAR_PAST_PERCENT and _is_nameless(panel):
+        elif is_open_ended(called):
+            found.append(name)
+        elif among_percentages and (high > _FAR_PAST_PERCENT or names_a_speed(benchmark)):
             # One Elo rating would outweigh all the others.
             found.append(benchmark)
         else:
-            found.append(name)
-    return found
+            is_share = any(own[:, 2].any() for own in panel.totals.values()) or names_a_share(called, (low, high))
+            found.append(PERCENTAGES if low >= 0 and high <= 100 and (is_share or high > BEST_RATING) else name)
+    # Scores of one metric have one scale, unless something above has parted them.
+    in_percent = {name for name, scale in zip(names, found, strict=True) if scale == PERCENTAGES}
+    return [PERCENTAGES if scale in in_percent else scale for scale in found]
 
 
 def _is_nameless(panel: Panel) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 
 from fairtrial.analysis.claims import Claim
 from fairtrial.analysis.item_parts import has_parts, pseudo_values
-from fairtrial.analysis.suite_scales import SHARE, are_shares, may_be_a_loss, scales_of, score_ends
+from fairtrial.analysis.suite_scales import PERCENTAGES, SHARE, are_shares, may_be_a_loss, scales_of, score_ends
 from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError
 from fairtrial.core.factor import combined, count_distinct
@@ -23,6 +23,7 @@ from fairtrial.inputs.outputs import SystemOutputs
 from fairtrial.inputs.panel import Level, Panel, mean_as
 from fairtrial.inputs.roles.main_scores import is_suite
 from fairtrial.metrics.metric import UNBOUNDED, UNIT, Metric, UndefinedScoreError, with_count
+from fairtrial.metrics.score_names import stated_way
 
 AVERAGE = "average"
 
@@ -92,7 +93,8 @@ def _benchmarks(read: SystemOutputs, said: Directions) -> list[_Benchmark]:
             f"{metrics[0].name} cannot be averaged over benchmarks with an interval. Choose another --metric, or "
             "pass --average item."
         )
-    scale, direction = max(counts, key=lambda kind: (kind[1] is True, counts[kind], kind[0] == SHARE))
+    usual = {SHARE: 2, PERCENTAGES: 1}
+    scale, direction = max(counts, key=lambda kind: (kind[1] is True, counts[kind], usual.get(kind[0], 0)))
     found = []
     for level, at, metric, (own_scale, own_direction) in zip(levels, places, metrics, kinds, strict=True):
         name, why = (metric.label or metric.name).removesuffix(",none"), None
@@ -116,6 +118,8 @@ def _as_said(panel: Panel, benchmark: str, said: Directions) -> Metric:
         raise InputError(f'--lower and --higher both name "{benchmark}". Leave one out.')
     if benchmark in (*said.lower, *said.higher):
         return dataclasses.replace(metric, higher_is_better=benchmark in said.higher, certainty="known", note=None)
+    if way := stated_way(benchmark):
+        return dataclasses.replace(metric, higher_is_better=way == "higher", certainty="known", note=None)
     return _undirected(metric, benchmark) if may_be_a_loss(panel, benchmark) else metric
 
 

@@ -80,7 +80,8 @@ WARNINGS = {
     ),
     "winner-guessed": _note("a winner such as `A` could be a side or a system's name"),
     "wide-margin": _of_the_test(
-        "`--margin` spans the metric's whole range, so nothing rests on it", "the margin is meant, however wide"
+        "`--margin` spans the metric's whole range, or may be in points where scores have a % sign",
+        "the margin is meant, however wide",
     ),
     "more-resamples": _note("`--resamples` was too low for so many pairs, and was raised"),
     # A table to learn from

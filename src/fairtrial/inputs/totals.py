@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +13,7 @@ from fairtrial.core.options import Directions
 from fairtrial.core.questions import Question, advice
 from fairtrial.core.warning_codes import SMALL_PERCENT
 from fairtrial.files.values.cells import Cells, blank
+from fairtrial.files.values.spreads import has_spreads, spread_in
 from fairtrial.inputs.gaps import lacking, numbers_or_gaps
 from fairtrial.inputs.grid import Grid
 from fairtrial.inputs.observations import Observations, Origin, Outputs
@@ -29,7 +29,6 @@ from fairtrial.metrics.score_names import (
 )
 
 _FIT_BY_CHANCE = 0.01
-_SPREAD = re.compile(r"(?:±|\+/?-|\\pm\$?) ?([\d.,]+)")
 
 
 def with_totals(found: Observations) -> Observations:
@@ -48,16 +47,27 @@ def with_totals(found: Observations) -> Observations:
     if first.is_log:
         return found
     filled = np.sum([~lacking(runs[0].cells, numbers=True) for runs in found.values.values()], axis=0)
-    if flags.se is not None and (filled.max() > 1 or len(first.roles.systems) > 1):
-        raise InputError(
-            f'--se "{flags.se}" is one column, and {first.source.name} has several scores beside it. Pick one with '
-            "--value or --where, in a table with a row for each system."
-        )
-    for run, origin in enumerate(found.origins):
-        _check_same_unit([runs[run].cells for runs in found.values.values()], origin.column(flags.se))
-    counts = list(map(_tally, found.origins, [flags.se] * len(found.origins), [flags.n] * len(found.origins)))
-    values = {key: list(map(Outputs, (own.cells for own in runs), counts)) for key, runs in found.values.items()}
+    if flags.se is not None and not _has_own_errors(first, flags.se):
+        if filled.max() > 1 or len(first.roles.systems) > 1:
+            raise InputError(
+                f'--se "{flags.se}" is one column, and {first.source.name} has several scores beside it. Pick one '
+                "with --value or --where, in a table with a row for each system."
+            )
+        for run, origin in enumerate(found.origins):
+            _check_same_unit([runs[run].cells for runs in found.values.values()], origin.column(flags.se))
+
+    def tallied(origin: Origin, own: Outputs) -> Outputs:
+        return Outputs(own.cells, _tally(origin, own.cells, flags.se, flags.n))
+
+    values = {key: list(map(tallied, found.origins, runs)) for key, runs in found.values.items()}
     return dataclasses.replace(found, values=values)
+
+
+def _has_own_errors(origin: Origin, se: str | None) -> bool:
+    """Whether `--se` names a column of scores. It may since have been stacked with the others."""
+    column = origin.column(se)
+    is_compared = origin.source.spelling(se) in (*origin.roles.values.values(), *origin.roles.systems.values())
+    return se is not None and (column is None or is_compared or has_spreads(column))
 
 
 def _check_same_unit(scores: Sequence[Cells], errors: Cells | None) -> None:
@@ -73,22 +83,20 @@ def _check_same_unit(scores: Sequence[Cells], errors: Cells | None) -> None:
 
 def _spreads(cells: Cells) -> Cells:
     """What follows the ± of each score, in the unit of that."""
-    found = [_SPREAD.search(str(value)) for value in cells.values]
-    if not all(found):
+    found = list(map(spread_in, cells.values))
+    if len(bare := np.flatnonzero([one is None for one in found] & ~lacking(cells, numbers=True))):
         raise InputError(
-            f"{cells.place(found.index(None))} has no ± with an error, though --se names the column of scores. "
-            "Name a column of standard errors."
+            f"{cells.place(bare[0])} has no ± with an error, though --se names a column of scores. "
+            "Add it, or name a column of standard errors."
         )
-    spreads = [one[1] + "%" * ("%" in one.string) for one in found if one]
-    return dataclasses.replace(cells, values=spreads)
+    return dataclasses.replace(cells, values=found)
 
 
-def _tally(origin: Origin, se: str | None, n: str | int | None) -> Any:
+def _tally(origin: Origin, scores: Cells, se: str | None, n: str | int | None) -> Any:
     counts = tally(np.zeros(len(origin)), np.arange(len(origin)), len(origin))
     counts["error"] = math.nan
-    if (errors := origin.column(se)) is not None:
-        of_scores = origin.source.spelling(se) in (*origin.roles.values.values(), *origin.roles.systems.values())
-        counts["error"] = numbers_or_gaps(_spreads(errors) if of_scores else errors)
+    if (errors := _spreads(scores) if _has_own_errors(origin, se) else origin.column(se)) is not None:
+        counts["error"] = numbers_or_gaps(errors)
         if len(wrong := np.flatnonzero(counts["error"] < 0)):
             raise InputError(f"{errors.place(wrong[0])} is below 0, so it is no standard error. Mend it.")
     if (sizes := origin.column(n)) is not None:
@@ -110,6 +118,7 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
     top = 100 if every.max() > 1 and not first.is_log else 1
     names = [""] * len(rows) if grid.benchmarks is None else grid.benchmarks.take(rows).texts()
     is_loss = np.array([panel.metric.certainty == "assumed" and hints_at_a_loss(own) for own in names])
+    is_loss &= [not names_a_share(own, ()) for own in names]
     is_loss &= ~np.isin(names, said.higher)
     may_be_share = ~is_loss & may_be_a_share(name, every.tolist())
     highest = np.max(list(scores.values()), axis=0)

@@ -66,6 +66,13 @@ _RATING = re.compile(
     r"(?i)\b(ratings?|likert|stars|mos|(mt|align|vicuna) ?bench)\b"
     r"|(\b[01] ?(-|\u2013|to) ?|/ ?|out of )(5|7|10)\b(?!.?shot)"
 )
+_STATED: dict[_Direction, re.Pattern[str]] = {
+    "lower": re.compile(r"(?i)[\u2193\u2b07\u25bc]|\\downarrow|(lower|smaller|less)([ _]is[ _]|\W+)better"),
+    "higher": re.compile(r"(?i)[\u2191\u2b06\u25b2]|\\uparrow|(higher|larger|more)([ _]is[ _]|\W+)better"),
+}
+_OF_SPEED = _words("throughput speed speedup fps")
+_OPEN_ENDED = _OF_SPEED | _words("reward return profit likelihood loglikelihood psnr rating grade quality")
+"""Gains that are no share of anything."""
 _ENUMERATED = re.compile(r"v?\d.*")
 _SYSTEM_WORDS = _words("model system method run prompt agent config variant version arm algorithm clf sys exp")
 
@@ -78,12 +85,24 @@ def way_of(name: str, *, negative: bool = False) -> _Direction | None:
     >>> [way_of(name) for name in ("test_rmse", "latencyMs", "neg_log_loss", "attack_success", "hd95")]
     ['lower', 'lower', 'higher', None, None]
     """
+    if stated := stated_way(name):
+        return stated
     words = _bare(name) if name not in LOSSES else ["".join(_split(name))]
     if words[:1] in (["neg"], ["negative"]) and (way := _way(words[1:])):
         return "lower" if way == "higher" else "higher"
     if negative and "".join(words) in _NEVER_NEGATIVE:
         return "higher"
     return _way(words)
+
+
+def stated_way(name: str) -> _Direction | None:
+    """As a paper's table says it.
+
+    >>> [stated_way(name) for name in ("ASR (\u2193)", "XSTest (lower is better)", "FID $\\\\uparrow$", "lower_bound")]
+    ['lower', 'lower', 'higher', None]
+    """
+    ways: list[_Direction] = [way for way, sign in _STATED.items() if sign.search(name)]
+    return ways[0] if len(ways) == 1 else None
 
 
 def _way(words: list[str]) -> _Direction | None:
@@ -253,6 +272,19 @@ def may_be_a_share(name: str, scores: Sequence[float]) -> bool:
 def names_a_share(name: str, scores: Sequence[float]) -> bool:
     says_so = "%" in name or not {"rate", "pct", "percent", "share", "frac"}.isdisjoint(_split(name))
     return says_so or usual_range(name, scores) in (UNIT, PERCENT)
+
+
+def is_open_ended(name: str) -> bool:
+    """Whether it names a metric whose scores are no percentages, even where they lie from 0 to 100."""
+    return not _OPEN_ENDED.isdisjoint(_bare(name)) or names_a_speed(name) or not may_be_a_share(name, ())
+
+
+def names_a_speed(name: str) -> bool:
+    """
+    >>> [names_a_speed(name) for name in ("Throughput (tok/s)", "tokens/sec", "RewardBench")]
+    [True, True, False]
+    """
+    return not _OF_SPEED.isdisjoint(_split(name)) or re.search(r"(?i)(/|\bper[ _])(s|sec|second)\b", name) is not None
 
 
 def names_a_rating(name: str) -> bool:

@@ -20,6 +20,7 @@ from fairtrial.analysis.followups.figure_data import output_details
 from fairtrial.analysis.followups.oracles import best_per_item_oracle
 from fairtrial.analysis.frontier import cost_among, frontier
 from fairtrial.analysis.judge_panels import judge_panels
+from fairtrial.analysis.percent_points import check_unit_of_values, margin_in_points
 from fairtrial.analysis.raters import agreement_of
 from fairtrial.analysis.sequential import stopping_point
 from fairtrial.analysis.significance_tests import asked_test
@@ -118,9 +119,10 @@ def _read(inputs: Sequence[Input], wanted: Wanted, options: CompareOptions) -> _
     if outputs.compared.benchmarks:
         outputs = as_suite(outputs, options.scoring.directions)
     _check_claims(claims, judging, outputs)
+    notices = [*outputs.compared.notices, *margin_in_points(found, judging.margin)]
     if claims or outputs.compared.benchmarks:
-        notices = [*outputs.compared.notices, *about_absent([given.rows for given in roles.inputs])]
-        outputs = dataclasses.replace(outputs, compared=dataclasses.replace(outputs.compared, notices=notices))
+        notices += about_absent([given.rows for given in roles.inputs])
+    outputs = dataclasses.replace(outputs, compared=dataclasses.replace(outputs.compared, notices=notices))
     if options.outputs.changes:
         data = outputs.data
         if "rows_are_runs" in data or ("folds" in data and outputs.grids[0].item is None and "splits" not in data):
@@ -137,10 +139,13 @@ def _check_claims(claims: Sequence[Claim], judging: Judging, read: SystemOutputs
         raise InputError(
             "--each holds a --claim to each benchmark, or to each level of --by. Add them, or leave it out."
         )
-    check_direction(claims, compared.panels[0].metric)
+    # No flag can name the average, so its benchmarks are asked about first.
     for level in compared.levels:
-        if level.kind == "apart":
-            check_direction(claims, dataclasses.replace(compared.of_levels[0][level.name].metric, label=level.name))
+        if level.kind in ("averaged", "apart"):
+            metric = compared.of_levels[0][level.name].metric
+            check_direction(claims, dataclasses.replace(metric, label=level.name) if level.kind == "apart" else metric)
+    check_direction(claims, compared.panels[0].metric)
+    check_unit_of_values(claims, compared.panels[0])
     if claims and not compared.benchmarks:
         check_whole_suite(read, claims)
 

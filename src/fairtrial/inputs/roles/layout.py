@@ -30,6 +30,7 @@ from fairtrial.files.values.column_names import (
 )
 from fairtrial.files.values.lists import first_filled, unbracketed, width_of
 from fairtrial.files.values.parsing import MISSING_NUMBER, bare_score, is_date, is_number
+from fairtrial.files.values.spreads import spread_in
 from fairtrial.inputs.roles.account import Account
 from fairtrial.inputs.roles.naming import (
     are_resamples,
@@ -68,6 +69,10 @@ class Expected:
     of_datasets: bool = False
     keep: Sequence[str] = ()
     """Columns that the user says are to be compared, whatever they look like."""
+    totals: bool = False
+    """Each score is a total whose error is in no other column, so several may stand in one row."""
+    with_errors: str | None = None
+    """The column that `--se` names, where it holds scores with a ±."""
 
 
 def settle_layout(account: Account, expected: Expected) -> None:
@@ -81,14 +86,15 @@ def settle_layout(account: Account, expected: Expected) -> None:
         _settle_systems(account, expected)
     if not account.values:
         account.give(_value_column(account, expected), "value")
-    _note_spreads(account)
+    if not (expected.with_errors or expected.judged):
+        _note_spreads(account)
     if expected.alone and account.system is None and len(account.systems) < 2:
         _check_one_system(account, expected)
 
 
 def _note_spreads(account: Account) -> None:
     for name in account.having("value"):
-        if re.fullmatch(r"[\d.,%* ]+(±|\+/?-)[\d.,%* ]+", str(account.cells(name).values[0])):
+        if spread_in(account.cells(name).values[0]):
             account.regive(name, "value", "without its ±")
 
 
@@ -100,7 +106,7 @@ def _settle_systems(account: Account, expected: Expected) -> None:
         account.give(named, "system")
     if columns := account.having("system"):
         _name_systems(account, columns)
-        if expected.of_datasets and not account.values and not account.having("dataset"):
+        if (expected.of_datasets or expected.totals) and not (account.values or account.having("dataset", "id", "by")):
             _melt_datasets(account, expected)
     elif not account.values:
         _settle_wide(account, expected)
@@ -164,15 +170,19 @@ def _melt_datasets(account: Account, expected: Expected) -> None:
     if len(numeric) < 2 or len(metrics) > len(numeric) / 2:
         return
     columns = without_odd_columns(account, numeric, expected.keep)
+    role = "dataset" if expected.of_datasets else "id"
+    if len(columns) < 2 and not expected.of_datasets:
+        return
     if odd := [name for name in columns if name in metrics or (names_a_cost(name) and name not in expected.keep)]:
         raise Question(
             f"{account.name} has a column for each data set, but {quoted(odd)} may be something else.",
-            [advice("leaves that out", *for_each("ignore", odd)), advice("ranks on that too", *for_each("keep", odd))],
+            [advice("leaves that out", *for_each("ignore", odd)), advice("uses that too", *for_each("keep", odd))],
         )
     for name in columns:
-        account.give(name, "dataset")
+        account.give(name, "dataset" if expected.of_datasets else "value")
     account.measure = shared_name(columns, of_columns=False)
-    account.give(account.melt("dataset", {name: {"score": name} for name in columns}), "dataset")
+    stacked = account.melt("dataset" if expected.of_datasets else "benchmark", {one: {"score": one} for one in columns})
+    account.give(stacked, role)
 
 
 def _holds_outputs(account: Account, name: str, expected: Expected) -> bool:
@@ -334,6 +344,8 @@ def _check_one_system(account: Account, expected: Expected) -> None:
 
 def _value_column(account: Account, expected: Expected) -> str:
     free = account.free
+    if expected.with_errors in free:
+        return expected.with_errors
     others = [name for name in free if not (says_what_a_row_is(account, name) or names_a_spread(name))]
     varying = [name for name in others if account.is_measure(name) or len(account.levels(name)) > 1] or others
     usual = _OUTPUT_NAMES if expected.judged else _SCORE_NAMES
@@ -355,7 +367,7 @@ def _value_column(account: Account, expected: Expected) -> str:
         if len(candidates) == 1:
             return candidates[0]
     totals = account.system is not None and len(account.levels(account.system)) == len(account)
-    across = " If the columns are data sets, use rank." if totals and not expected.of_datasets else ""
+    across = " If the columns are data sets, use rank, or give --n." if totals and not expected.of_datasets else ""
     found = for_each("system", account.having("system", given=False)) if account.system in account.rows.columns else []
     together = []
     if expected.judged and not account.having("ref") and len(several := _numeric(account)) > 1:

@@ -144,9 +144,10 @@ def _within(rows: Rows, scope: Mapping[str, set[str]]) -> Rows:
 
 def about_absent(every: Sequence[Rows]) -> list[Notice]:
     """For an average or a claim, which would speak for the tasks whose logs are not there."""
-    absent = dict.fromkeys(
-        task for rows in every for name in benchmarks_in(rows) for task in rows.benchmarks[name].absent
-    )
+    kept = {name for rows in every for name in benchmarks_in(rows)}
+    left_out = tuple(f"{name}_" for rows in every for name in rows.benchmarks if name not in kept)
+    tasks = (task for rows in every for name in benchmarks_in(rows) for task in rows.benchmarks[name].absent)
+    absent = dict.fromkeys(task for task in tasks if not f"{task}_".startswith(left_out))
     message = (
         f"A results file has scores of {listing(absent, 6)}, but the samples are not beside it, so this is only a "
         "part of the suite. Add them, or give the results files alone."

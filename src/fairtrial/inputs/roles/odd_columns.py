@@ -36,7 +36,7 @@ _FACT = re.compile(
 )
 _PERHAPS_FACT = re.compile(
     r"(n|no) \D+|\D+ (count|size|length|len|tokens|samples|instances|examples|classes|features)"
-    r"|[dpk]|train|test|rank|wins"
+    r"|[dpk]|shots|train|test|rank|wins"
 )
 _KEY = re.compile(
     r"((random|rng|cv|outer|inner) )?"
@@ -48,6 +48,8 @@ _TRIVIAL = re.compile(r"\b(baseline|random|chance|dummy|majority|oracle|perfect|
 _SETTING = re.compile(
     r"version|temperature|temp|(n |num )?(few ?)?shots?|const(ant)?|k|weight|lr|learning rate|top p|dropout|threshold"
 )
+_COMPARES = re.compile(r"best|diff|difference|delta|gain|gap|change|improvement|\u03b4( .*)?|")
+"""A name that has no words is a sign such as the increment."""
 _A_FACT, _CONSTANT = "a count or a fact about the row", "constant"
 _MANY_CODES, _FAR = 12, 20
 
@@ -264,7 +266,7 @@ def _is_fact(name: str, columns: dict[str, Floats]) -> bool:
 
 
 def _is_summary(name: str, columns: dict[str, Floats]) -> bool:
-    if not (statistic_named(name) or phrase_of(name) in ("best", "diff", "difference", "delta", "gain", "gap")):
+    if not (statistic_named(name) or _COMPARES.fullmatch(phrase_of(name))):
         return (_is_their_mean(name, columns) or _is_a_gap(name, columns)) and not _in_step(name, columns)
     others = np.array([values for other, values in columns.items() if other != name and not statistic_named(other)])
     if len(others) < 2:

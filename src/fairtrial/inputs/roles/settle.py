@@ -23,6 +23,7 @@ from fairtrial.files.outputs.rows import OUTPUT, Rows
 from fairtrial.files.paths import names_a_file
 from fairtrial.files.text import GUESSED_ENCODING
 from fairtrial.files.values.column_names import Counted, counted_by, named_like_dataset, named_like_id, names_a_rater
+from fairtrial.files.values.spreads import has_spreads
 from fairtrial.inputs.folds import SURELY_ONE_PASS
 from fairtrial.inputs.observations import ColumnRoles, SettledRoles, observations_of
 from fairtrial.inputs.roles.account import UNUSED, Account, give_all
@@ -156,7 +157,7 @@ def _laid_out(inputs: Sequence[Input], options: OutputOptions) -> list[Account]:
     flags, accounts = options.roles, [Account(given.rows, given.name) for given in inputs]
     for account in accounts:
         of_table = {"system": flags.system, "id": flags.id, "value": flags.value}
-        of_table |= {"se": names(flags.se), "n": mentioned(flags.n)}
+        of_table |= {"se": () if _with_errors(account, flags) else names(flags.se), "n": mentioned(flags.n)}
         beside = {
             "ref": flags.reference,
             "group": flags.group,
@@ -182,7 +183,16 @@ def _laid_out(inputs: Sequence[Input], options: OutputOptions) -> list[Account]:
         kept = [column for column in map(account.rows.spelling, flags.keep) if column]
         if flags.event is None:
             check_no_event_in(account, kept, judged=flags.reference is not None)
-        settle_layout(account, Expected(given.alone, flags.reference is not None, options.samples, keep=kept))
+        with_errors = _with_errors(account, flags)
+        expected = Expected(
+            given.alone,
+            flags.reference is not None,
+            options.samples,
+            keep=kept,
+            totals=bool(with_errors) or (flags.n is not None and flags.se is None),
+            with_errors=with_errors,
+        )
+        settle_layout(account, expected)
         if flags.reference is None:
             find_metric_column(account)
     check_kept(accounts, flags.keep)
@@ -190,6 +200,11 @@ def _laid_out(inputs: Sequence[Input], options: OutputOptions) -> list[Account]:
     if flags.reference is None:
         check_no_truth_in(accounts, flags.keep)
     return accounts
+
+
+def _with_errors(account: Account, flags: OutputRoles) -> str | None:
+    name = account.rows.spelling(flags.se)
+    return name if name and has_spreads(account.cells(name)) else None
 
 
 def _check_as_logged(account: Account, flags: OutputRoles) -> None:

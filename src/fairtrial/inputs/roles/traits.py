@@ -71,7 +71,7 @@ def _fields_of_logs(found: Observations, listed: Sequence[tuple[Origin, Ints]]) 
     tasks = Factor.stacked([labels_at(origin, TASK, rows) for origin, rows in listed])
     for name in found.origins[0].source.columns:
         if (
-            name in (TASK, ASKED_AGAIN, BENCHMARK, CLUSTER)
+            name in (TASK, ASKED_AGAIN, BENCHMARK, CLUSTER, *found.origins[0].source.declared)
             or name.casefold() in named
             or _has_fractions(found.origins[0], name)
         ):

@@ -357,7 +357,8 @@ def pair_remarks(pair: Pair, metric: Comparison, record: Judged) -> Iterator[str
         yield f"For {both}, {pair.note}."
     if pair.withheld:
         return
-    if decided and pair.p_equivalence is not None and pair.p_equivalence < record.alpha:
+    is_meant = all(notice.code != "wide-margin" for notice in record.warnings)
+    if decided and is_meant and pair.p_equivalence is not None and pair.p_equivalence < record.alpha:
         yield f"The gap between {both} is also shown to be within the margin of {record.margin:g}."
     # Among several pairs, one whose adjusted p-value is too large is undecided whatever its interval says.
     if pair.borderline and (len(metric.pairs) == 1 or (pair.p_adjusted or 0) < record.alpha):
