@@ -106,6 +106,7 @@ CONTAINERS = {
     "defaultdict": (lambda: defaultdict(list, a=[1]), lambda truth: truth["a"].pop() if truth["a"] else 0),
     "OrderedDict": (lambda: OrderedDict(a=1), lambda truth: truth.pop("a", 0)),
     "deque": (lambda: deque([[1]]), lambda truth: truth[0].pop() if truth[0] else 0),
+    "masked array": (lambda: np.ma.ones(1), lambda truth: (truth.count(), truth.__setitem__(0, np.ma.masked))[0]),
     "named tuple": (lambda: Parse([1]), lambda truth: truth.spans.pop() if truth.spans else 0),
 }
 
@@ -144,6 +145,8 @@ EDITS = {
     "a frame": (lambda: pd.DataFrame({"a": [1]}), lambda truth: truth.update(pd.DataFrame({"a": [0]}))),
     "a sparse matrix": (lambda: sparse.eye(2, format="csr"), lambda truth: truth.data.fill(0)),
     "an element": (lambda: ElementTree.fromstring("<a><b/></a>"), lambda truth: truth.clear()),
+    "a generator": (lambda: (at for at in range(3)), set),
+    "a masked array within": (lambda: Tree(np.ma.ones(2)), lambda truth: truth.size.__setitem__(0, np.ma.masked)),
     "a long chain": (lambda: chain(1500), lambda truth: setattr(truth, "size", None)),
 }
 

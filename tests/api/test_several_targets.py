@@ -224,11 +224,45 @@ def test_words_that_never_stand_alone_are_labels_if_they_are_sorted_and_else_ask
     right = {"it": pytest.approx(peer.f1_score(true, given, average="micro"))}
     assert scores(compare({"it": spaced(given, "abcdef")}, reference=spaced(true, "abcdef")))["f1-micro"] == right
     systems, truth = {"it": spaced(given, "fbcdea")}, spaced(true, "fbcdea")
-    with pytest.raises(InputError, match="parted by spaces, or text"):
-        compare(systems, reference=truth)
-    assert scores(compare(systems, reference=truth, metrics="f1-micro"))["f1-micro"] == right
+    for metrics in (None, "f1-micro"):
+        with pytest.raises(InputError, match="parted by spaces, or one class"):
+            compare(systems, reference=truth, metrics=metrics)
+    assert scores(compare(systems, reference=truth, metrics="f1-micro,f1-samples"))["f1-micro"] == right
     same = {"it": pytest.approx((true == given).all(axis=1).mean())}
     assert scores(compare(systems, reference=truth, metrics="exact-match"))["exact-match"] == same
+
+
+def test_classes_that_could_be_joined_labels_are_asked_about_where_that_changes_the_score():
+    classes = ["high", "low", "medium", "medium high", "medium low"]
+    truth, given = np.random.default_rng(0).choice(classes, (2, 100)).tolist()
+    right = {"it": pytest.approx(peer.f1_score(truth, given, average="macro"))}
+    assert list(scores(compare({"it": given}, reference=truth))) == ["accuracy"]
+    with pytest.raises(InputError, match=r"(?s)f1-samples.*whole-labels"):
+        compare({"it": given}, reference=truth, metrics="f1-macro")
+    for options in ({"accept": "whole-labels", "metrics": "f1-macro"}, {"metrics": "f1-macro,mcc"}):
+        assert scores(compare({"it": given}, reference=truth, **options))["f1-macro"] == right
+    chances = np.equal.outer(given, classes) * 0.5 + 0.1
+    assert scores(compare({"it": chances}, reference=truth, metrics="f1-macro"))["f1-macro"] == right
+
+
+def test_labels_that_always_come_in_pairs_are_parted_for_a_metric_of_sets():
+    pairs = list(itertools.combinations("abcdef", 2)) * 3
+    systems, truth = {"first": [one for one, _ in pairs]}, list(map(" ".join, pairs))
+    with pytest.raises(InputError, match="parted by spaces"):
+        compare(systems, reference=truth, metrics="f1-micro")
+    assert scores(compare(systems, reference=truth, metrics="f1-samples"))["f1-samples"] == {
+        "first": pytest.approx(2 / 3)
+    }
+
+
+def test_many_rare_tags_in_another_order_do_not_lose_as_text():
+    rng = np.random.default_rng(0)
+    tags = [[f"t{at}" for at in rng.choice(1000, 3, replace=False)] for _ in range(100)]
+    systems, truth = {"it": [" ".join(sorted(own)) for own in tags]}, list(map(" ".join, tags))
+    for metrics in (None, "f1-micro"):
+        with pytest.raises(InputError, match="parted by spaces"):
+            compare(systems, reference=truth, metrics=metrics)
+    assert scores(compare(systems, reference=truth, metrics="f1-micro,f1-samples"))["f1-micro"] == {"it": 1}
 
 
 def test_lists_whose_order_counts_are_not_taken_for_sets():

@@ -1,6 +1,7 @@
 """`run` with objects as `y`, which only the user's own learners and metrics look into."""
 
 import dataclasses
+import decimal
 import json
 import pickle
 
@@ -197,6 +198,16 @@ def test_the_predictions_of_objects_are_never_read_as_classes(tmp_path):
         fairtrial.compare(moved)
 
 
+@dataclasses.dataclass(slots=True)
+class Timed:
+    time: float
+
+
+@dataclasses.dataclass(slots=True)
+class Later(Timed):
+    more: int = 0
+
+
 RNG = np.random.default_rng(1)
 NOISE = pd.DataFrame(RNG.normal(size=(120, 2)), columns=["p", "q"])
 DAYS, DIED = RNG.exponential(100, 120), RNG.random(120) < 0.6
@@ -209,6 +220,10 @@ LEAKS = {
     "an attribute": (list(map(Parse, DAYS)), -DAYS),
     "a class within JSON": ([{"top": {"label": "ab"[int(has)]}} for has in DIED], DIED * 1),
     "the area of a mask": ([np.arange(900).reshape(30, 30) < day for day in DAYS], np.ceil(DAYS)),
+    "an entry of a series": ([pd.Series({"time": day, "one": 1.0}) for day in DAYS], DAYS),
+    "a decimal": ([(decimal.Decimal(day), "x") for day in DAYS], DAYS),
+    "an inherited slot": (list(map(Later, DAYS)), DAYS),
+    "an array of one number": (list(map(np.array, DAYS)), DAYS),
     "a text": ([{"text": text} for text in SENTENCES], SENTENCES),
 }
 
@@ -229,6 +244,11 @@ def codes(result):
 def test_a_feature_that_gives_away_a_part_of_the_objects_is_found(y, leak):
     assert "target-leak" in codes(run(NOISE.assign(later=leak), y, learners=[OnNoise()]))
     assert "target-leak" not in codes(run(NOISE.assign(later=RNG.permutation(leak)), y, learners=[OnNoise()]))
+
+
+def test_a_record_that_carries_its_input_along_is_no_leak():
+    y = [{"text": text, "entities": []} for text in SENTENCES]
+    assert "target-leak" not in codes(run(SENTENCES, y, learners={"none": lambda X: [{}] * len(X)}))
 
 
 def test_objects_that_drift_with_the_date_are_not_split_at_random():

@@ -86,13 +86,17 @@ def _leak(names: list[str], how: str, count: int, examples: tuple[str, ...] = ()
 
 
 def _copied_texts(rows: AuditRows, sample: Ints) -> Iterator[Notice]:
-    for name in rows.features if rows.target_texts else ():
-        if rows.inputs.kinds.get(name) not in ("text", "category"):
-            continue
-        column = rows.inputs.frame[name].iloc[sample]
-        for place, texts in rows.target_texts.items():
-            if column.astype(object).eq(texts[sample]).mean() >= 0.98:
-                yield _leak([name], f'"{name}" gives away the target "{place}": it is the same text', len(sample))
+    """A record that holds all the features merely carries its input along, as one of named entities does."""
+    texts = [name for name in rows.features if rows.inputs.kinds.get(name) in ("text", "category")]
+    found = {
+        name: place
+        for place, own in rows.target_texts.items()
+        for name in texts
+        if rows.inputs.frame[name].iloc[sample].astype(object).eq(own[sample]).mean() >= 0.98
+    }
+    for name, place in found.items():
+        if len(found) < len(rows.features) or place == "y":
+            yield _leak([name], f'"{name}" gives away the target "{place}": it is the same text', len(sample))
 
 
 def _unrelated_to_each(numbers: dict[str, Floats], targets: Floats, are_labels: Values) -> list[set[str]]:

@@ -55,7 +55,7 @@ def copied(value: Any) -> Any:
         return np.frompyfunc(copied, 1, 1)(value)
     if kind.__name__ == "Series" and hasattr(value, "iloc") and value.dtype.name == "object":
         return kind(copied(value.to_numpy()), index=value.index, name=value.name, dtype=object)
-    return value.copy() if kind is set or kind is np.ndarray else value
+    return value.copy() if kind is set or isinstance(value, np.ndarray) else value
 
 
 def is_copied_whole(value: Any) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -51,6 +51,14 @@ class Inputs:
         return (*self.kinds, *self.matrix_names)
 
 
+class TargetParts(NamedTuple):
+    """What the checks can see within objects. Each is named as Python would reach it, such as y[0] or 'cat' in y."""
+
+    columns: dict[str, Floats]
+    """Numbers, and labels as 0 and 1."""
+    texts: dict[str, Values]
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """The rows of the table, then those of any dev, test and extra files, in one sequence."""
@@ -91,6 +99,7 @@ class Dataset:
     target_columns: tuple[str, ...] = ()
     given_target: Any = None
     """Objects, in the container that they came in."""
+    target_parts: TargetParts | None = None
 
     def target_of(self, rows: Ints) -> Any:
         """The `y` that a learner gets."""

@@ -5,8 +5,11 @@ They cannot simply be copied, as Python's own containers are, since they may be 
 
 import contextlib
 import functools
+import hashlib
+import inspect
+import pickle
 import types
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -17,6 +20,7 @@ from fairtrial.core.object_state import data_in, pickled_parts
 
 _ATOMS = frozenset({str, bytes, int, float, complex, bool, type(None)})
 _CODE = (type, types.ModuleType, types.FunctionType, types.BuiltinFunctionType)
+_MOST_ENTRIES = 10_000
 
 
 class EditError(FairtrialError):
@@ -29,6 +33,7 @@ class Watch:
     def __init__(self, values: Iterable[Any]) -> None:
         self._values = [value for value in values if not _is_atom(value)]
         self._before = _state(self._values)
+        self._pickled = _pickle_hash(self._values)
 
     @contextlib.contextmanager
     def unedited(self, who: str) -> Iterator[None]:
@@ -43,11 +48,24 @@ class Watch:
         self._check(who)
 
     def _check(self, who: str) -> None:
-        if _state(self._values) != self._before:
+        # A pickle is made many times sooner, but also changes where a cache was filled.
+        pickled = _pickle_hash(self._values)
+        if (pickled is None or pickled != self._pickled) and _state(self._values) != self._before:
             raise EditError(
-                f"{who} changed an object that it was given, so whatever comes next would get what is left of it. "
-                "Let it work on copy.deepcopy(...) of its arguments, and load your data anew."
+                f"{who} changed an object that it was given, if only by storing a result in it or by using up an "
+                "iterator. Whatever comes next would get what is left. Give lists in place of iterators, let it work "
+                "on copy.deepcopy(...) of its arguments, and load your data anew."
             )
+        self._pickled = pickled
+
+
+def _pickle_hash(values: list[Any]) -> bytes | None:
+    found = hashlib.sha256()
+    try:
+        pickle.dump(values, types.SimpleNamespace(write=found.update))
+    except Exception:  # The user's objects may refuse in any way.
+        return None
+    return found.digest()
 
 
 def _is_atom(value: Any) -> bool:
@@ -83,12 +101,22 @@ def _members(value: Any) -> list[Any]:
         ordered = value.tocoo(copy=True)
         ordered.sum_duplicates()
         return [ordered.row, ordered.col, ordered.data]
+    if inspect.isgenerator(value):
+        return [inspect.getgeneratorstate(value), inspect.getgeneratorlocals(value)]
     if found := data_in(value):
-        return found
+        return [*found, np.ma.getmask(value)] if isinstance(value, np.ndarray) and kind is not np.ndarray else found
     parts = pickled_parts(value)
     if parts is None:
-        return [_without_caches(getattr(value, "__dict__", None), kind)]
+        return [_without_caches(getattr(value, "__dict__", None), kind), _entries(value)]
     return [*parts[:2], *(_without_caches(state, kind) for state in parts[2:3]), *parts[3:]]
+
+
+def _entries(value: Any) -> list[Any]:
+    """All that can be seen of a compiled container that cannot be pickled, such as an element of lxml."""
+    with contextlib.suppress(Exception):
+        if isinstance(value, Collection) and len(value) <= _MOST_ENTRIES:
+            return [*value, *(value.items() if hasattr(value, "items") else ())]
+    return []
 
 
 def _without_caches(state: Any, kind: type) -> Any:

@@ -193,7 +193,7 @@ def _failing_item(on: Callable[[Ints], float], count: int, error: Exception) -> 
 
 def _natural(column: Values) -> Values:
     """NumPy's values, and its arrays of one shape, as one array. Anything else reaches the function as a list."""
-    if not all(isinstance(value, np.generic | np.ndarray) for value in column):
+    if not all(isinstance(value, np.generic) or type(value) is np.ndarray for value in column):
         return column
     alike = isinstance(column[0], np.generic) or len({value.shape for value in column}) == 1
     return np.array(column.tolist()) if alike else column

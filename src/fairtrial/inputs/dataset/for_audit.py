@@ -27,7 +27,6 @@ from fairtrial.files.values.labels import captured, encode_classes
 from fairtrial.files.values.parsing import is_number
 from fairtrial.inputs.dataset.features import Stack, read_features
 from fairtrial.inputs.dataset.special_columns import asked_task, infer_task, with_groups_and_times
-from fairtrial.inputs.dataset.target_parts import parts_of_objects
 from fairtrial.inputs.dataset.targets import form_of, named_columns, names_in, several_targets
 from fairtrial.inputs.item_attributes import attribute
 
@@ -148,8 +147,8 @@ def audit_rows(tables: Sequence[Table], options: RowOptions) -> AuditRows:
 def rows_of(dataset: Dataset) -> AuditRows:
     ids = tuple(entry["column"] for entry in dataset.facts["dropped"] if entry["reason"] == "id-column")
     layout, texts = dataset.layout, dict[str, Any]()
-    if layout.form == "objects":
-        columns, texts = parts_of_objects(dataset.target)
+    if dataset.target_parts is not None:
+        columns, texts = dataset.target_parts
         target = np.column_stack(list(columns.values())) if columns else None
         layout = dataclasses.replace(layout, target_names=tuple(columns))
     else:

@@ -29,6 +29,7 @@ from fairtrial.inputs.dataset.special_columns import (
     complete_column,
     with_groups_and_times,
 )
+from fairtrial.inputs.dataset.target_parts import parts_of_objects
 from fairtrial.inputs.dataset.targets import WithTargets, names_in, read_targets, with_targets, with_targets_like
 from fairtrial.splits.stratified import rarest_labels
 
@@ -146,6 +147,7 @@ def load_dataset(
         table=main,
         target_columns=tuple(first.columns.values()),
         given_target=targets.given,
+        target_parts=parts_of_objects(targets.values) if targets.form == "objects" else None,
     )
 
 

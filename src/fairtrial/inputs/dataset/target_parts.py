@@ -1,14 +1,19 @@
 """The labels, numbers and texts within the objects of a target, so that the checks of a table can look at them."""
 
+import functools
 import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Set
-from typing import Any, NamedTuple
+from decimal import Decimal
+from fractions import Fraction
+from inspect import ismemberdescriptor
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fairtrial.core.arrays import Floats, Values
+from fairtrial.core.dataset import TargetParts
 
 _MOST_PARTS = 50
 _DEEPEST = 3
@@ -17,12 +22,6 @@ _FEWEST_ROWS = 5
 _LARGEST = 2**63
 _MEMBER = object()
 """Stands for a member of a set or list, which a row has or lacks."""
-
-
-class TargetParts(NamedTuple):
-    columns: dict[str, Floats]
-    """Numbers, and labels as 0 and 1. Each is named as Python would reach it, such as y[0] or 'cat' in y."""
-    texts: dict[str, Values]
 
 
 def parts_of_objects(objects: Values) -> TargetParts:
@@ -56,6 +55,8 @@ def _parts(value: Any, place: str, depth: int) -> Iterator[tuple[str, Any]]:
         # One pixel of a mask may well follow from one of the image, so only the whole is looked at.
         is_image = value.ndim > 1 and value.dtype.kind in "biuf" and value.size
         value, place = (value.mean().item(), f"{place}.mean()") if is_image else (value.tolist(), place)
+    if isinstance(value, Decimal | Fraction):
+        value = float(value)
     if isinstance(value, str):
         yield place, value
     elif isinstance(value, int | float):
@@ -72,9 +73,14 @@ def _parts(value: Any, place: str, depth: int) -> Iterator[tuple[str, Any]]:
 def _inside(value: Any) -> Iterable[tuple[str, Any]]:
     if isinstance(value, np.void):
         return ((f"[{name!r}]", value[name]) for name in value.dtype.names or ())
-    if isinstance(value, Mapping):
+    if isinstance(value, Mapping | pd.Series):
         return ((f"[{key!r}]", inner) for key, inner in value.items())
     if isinstance(value, list | tuple):
         return ((f"[{at}]", inner) for at, inner in enumerate(value))
-    names = [*getattr(value, "__dict__", ()), *getattr(type(value), "__slots__", ())]
+    names = (name for name in (*getattr(value, "__dict__", ()), *_slots(value.__class__)) if isinstance(name, str))
     return ((f".{name}", getattr(value, name, None)) for name in names if not name.startswith("__"))
+
+
+@functools.lru_cache
+def _slots(kind: type) -> list[str]:
+    return [name for base in kind.__mro__ for name, member in vars(base).items() if ismemberdescriptor(member)]

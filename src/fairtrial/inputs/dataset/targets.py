@@ -170,7 +170,7 @@ def _is_one_column(values: Any) -> bool:
             and np.shape(values)[1:] in ((), (1,))
             and not np.asarray(values).dtype.names
         )
-    if all(isinstance(row, list | tuple | np.ndarray) and len(row) == 1 for row in values):
+    if all(isinstance(row, list | tuple | np.ndarray) and np.iterable(row) and len(row) == 1 for row in values):
         values = [row[0] for row in values]
     return not _holds_objects(values)
 

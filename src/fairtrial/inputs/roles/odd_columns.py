@@ -42,7 +42,8 @@ _KEY = re.compile(
     r"((random|rng|cv|outer|inner) )?"
     r"(seed|state|fold|split|run|trial|epoch|step|iter|iteration|rep|repeat|replicate|sample|attempt|batch|shard|item"
     r"|question|prompt|problem|task|example|instance|doc|document|seg|segment|sentence|topic|query|turn|subject|patient"
-    r"|participant|user|worker|rater|annotator|session|group|cluster|site|timestamp)( (no|nr|num|number|idx|index))?"
+    r"|participant|user|worker|rater|annotator|session|group|cluster|site|timestamp|horizon)"
+    r"( (no|nr|num|number|idx|index))?"
 )
 _TRIVIAL = re.compile(r"\b(baseline|random|chance|dummy|majority|oracle|perfect|zero ?r)\b")
 _SETTING = re.compile(

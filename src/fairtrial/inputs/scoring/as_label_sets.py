@@ -30,7 +30,7 @@ from fairtrial.files.values.lists import (
 from fairtrial.inputs.scoring.as_numbers import are_logits, as_shares, rows_of_numbers
 
 _HEAD, _LONGEST_LABEL = 5000, 5
-_SPACE = " "
+SPACE = " "
 
 
 def recur(lists: Sequence[Collection[object]]) -> bool:
@@ -51,47 +51,22 @@ def separator_of(cells: Cells) -> str | None:
         sets = set(map(frozenset, lists))
         uses = Counter(label for own in sets for label in own)
         stand_apart = [all(uses[label] > 1 for label in own) for own in sets if len(own) > 1]
-        if stand_apart and np.mean(stand_apart) >= 0.5 and _seldom_repeat(lists) and recur(lists):
+        if stand_apart and np.mean(stand_apart) >= 0.5 and seldom_repeat(lists) and recur(lists):
             return mark
-    return _SPACE if _words_are_labels(texts) else None
+    return None
 
 
-def _word_sets(texts: Iterable[object]) -> list[list[str]]:
-    """The words of each distinct text."""
-    return [text.split() for text in dict.fromkeys(text for text in texts if isinstance(text, str))]
-
-
-def _joined_labels(lists: Sequence[Sequence[str]]) -> int:
-    """How many have several words that each stand alone elsewhere, which "very positive" has not."""
-    alone = {own[0] for own in lists if len(own) == 1}
-    return sum(len(own) > 1 and alone.issuperset(own) for own in lists)
-
-
-def _are_mostly_joined(lists: Sequence[Sequence[str]]) -> bool:
-    return _joined_labels(lists) >= max(2, sum(len(own) > 1 for own in lists) / 2)
-
-
-def _words_are_labels(texts: Sequence[str]) -> bool:
-    """Names of classes and sentences have spaces too, so more must show than for any other separator."""
-    lists, every = _word_sets(texts), [text.split() for text in texts]
-    if not _seldom_repeat(every) or not recur(every):
-        return False
-    sets = set(map(frozenset, lists))
-    combine_freely = len(sets) >= 2 * len(set().union(*sets)) and len(set(map(len, sets))) >= 3
-    return combine_freely or _are_mostly_joined(lists)
-
-
-def _asked_separator(truth: Cells) -> str | None:
+def asked_separator(truth: Cells) -> str | None:
+    """Where the user has named a metric of sets, any separator is one."""
     written = "".join({value for value in truth.values if isinstance(value, str)})
-    spaces = _SPACE if _joined_labels(_word_sets(truth.values[:_HEAD])) else None
-    return next((mark for mark in SEPARATORS if mark in written), spaces)
+    return next((mark for mark in SEPARATORS + SPACE if mark in written), None)
 
 
 def none_repeats(lists: Iterable[Collection[object]]) -> bool:
     return all(len(set(own)) == len(own) for own in lists)
 
 
-def _seldom_repeat(lists: Sequence[Collection[object]]) -> bool:
+def seldom_repeat(lists: Sequence[Collection[object]]) -> bool:
     """One label that was typed twice must not change how all the others are read."""
     return sum(len(set(own)) < len(own) for own in lists) <= len(lists) / 40
 
@@ -99,9 +74,9 @@ def _seldom_repeat(lists: Sequence[Collection[object]]) -> bool:
 class LabelSetReader:
     """Predicted labels that no item truly has become further labels, at the end of `names`."""
 
-    def __init__(self, truth: Cells, outputs: Sequence[Cells], *, asked: bool) -> None:
-        """`asked`: the user has named a metric of sets, so each separator is one."""
-        self.separator = separator_of(truth) or (_asked_separator(truth) if asked else None)
+    def __init__(self, truth: Cells, outputs: Sequence[Cells], separator: str | None) -> None:
+        """`separator` parts the labels in the texts of the reference."""
+        self.separator = separator
         self.logits: dict[Cells, str] = {}
         self._thresholded = False
         self._truth, self._is_marked = truth, is_marked(truth)
@@ -138,10 +113,10 @@ class LabelSetReader:
 
     def _separators(self, output: Cells) -> str:
         """Any mark that no true label has. A space is one in the reference's manner, or between true labels."""
-        lists = _word_sets(output.values[:_HEAD])
+        lists = [text.split() for text in output.values[:_HEAD] if isinstance(text, str)]
         joins = [all(folded(word) in self._folded for word in own) for own in lists if len(own) > 1]
-        spaced = self.separator == _SPACE or (joins and np.mean(joins) >= 0.5)
-        return "".join(set(SEPARATORS + _SPACE if spaced else SEPARATORS).difference(*self.true))
+        spaced = self.separator == SPACE or (joins and np.mean(joins) >= 0.5)
+        return "".join(set(SEPARATORS + SPACE if spaced else SEPARATORS).difference(*self.true))
 
     def _meant(self, label: str) -> str:
         return self._folded.get(folded(label), label) if len(self._folded) == len(self.true) else label
@@ -178,17 +153,6 @@ class LabelSetReader:
     @property
     def assumes_order(self) -> bool:
         return not self._is_marked and any(labels is self.true for labels in self._columns.values())
-
-    def check_is_no_text(self) -> None:
-        """Where no metric is named. Sentences from a few templates have words that combine freely too."""
-        lists = _word_sets(self._truth.values[:_HEAD])
-        if self.separator != _SPACE or _are_mostly_joined(lists) or all(own == sorted(own) for own in lists):
-            return
-        at = next(at for at, own in enumerate(self._lists[self._truth]) if len(own) > 1)
-        raise InputError(
-            f'{self._truth.place(at)} has "{self._truth.values[at]}", which may be labels parted by spaces, or text. '
-            "For sets of labels, use --metric f1-micro. For text, name a metric such as exact-match or wer."
-        )
 
     def check_order_is_free(self) -> None:
         """Of text that was only guessed to list labels. It may as well be an answer that is sorted, or a path."""

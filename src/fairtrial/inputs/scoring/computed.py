@@ -15,6 +15,7 @@ from fairtrial.core.options import Scoring
 from fairtrial.core.predictions import Items
 from fairtrial.core.results.facts import OutputSettings
 from fairtrial.core.spelling import label_text
+from fairtrial.core.warning_codes import WHOLE_LABELS
 from fairtrial.core.wording import counted, listing
 from fairtrial.files.outputs.from_python import VALUES
 from fairtrial.files.outputs.rows import OUTPUT
@@ -27,7 +28,7 @@ from fairtrial.inputs.grid import Grid
 from fairtrial.inputs.panel import Panel
 from fairtrial.inputs.positive_class import with_positive_named
 from fairtrial.inputs.roles.named_scores import MEAN
-from fairtrial.inputs.scoring.as_label_sets import LabelSetReader
+from fairtrial.inputs.scoring.as_label_sets import SPACE, LabelSetReader, asked_separator, separator_of
 from fairtrial.inputs.scoring.as_labels import LabelReader, classes_named, of_one_hot
 from fairtrial.inputs.scoring.as_numbers import (
     about_reversed_risks,
@@ -40,6 +41,7 @@ from fairtrial.inputs.scoring.as_objects import as_argument, naming_the_item, no
 from fairtrial.inputs.scoring.as_text import ItemReferences, about_rouge, item_references, normalized, ranked, tagged
 from fairtrial.inputs.scoring.given import ends_of, of_attempts
 from fairtrial.inputs.scoring.kinds import family_of, is_one_hot, score_two_classes
+from fairtrial.inputs.scoring.spaced_labels import are_parted_by_spaces
 from fairtrial.metrics import clinical, label_sets, probabilistic
 from fairtrial.metrics.custom import is_scorer, of_callable, with_positive
 from fairtrial.metrics.direction import Subject, all_negative, built_in, of_function
@@ -145,6 +147,8 @@ class OutputScorer:
             return "labels", ["auc"]
         else:
             family = family_of(references[0], self._outputs)
+            if family in ("labels", "text", "numbers") and self._separator is not None:
+                family = "label sets"
         if family != "text":
             return family, _USUAL[family]
         return family, list(format.text_metrics) or self._usual_for_text()
@@ -237,20 +241,31 @@ class OutputScorer:
         return Panel(metric, outputs=outputs, held_out=self._held_out(outputs, ()))
 
     @functools.cached_property
+    def _separator(self) -> str | None:
+        """What parts the labels in the reference's texts. It holds for all metrics."""
+        truth = unbracketed(self._grid.references[0])
+        if truth.holds_objects:
+            return None
+        if found := separator_of(truth):
+            return found
+        if any(families_of(name) == ["label sets"] for name in self._wanted):
+            return asked_separator(truth)
+        if WHOLE_LABELS in self._options.reading.accept or any(map(width_of, self._unbracketed)):
+            return None
+        return SPACE if are_parted_by_spaces(truth, self._outputs, self._wanted) else None
+
+    @functools.cached_property
     def _label_set_reader(self) -> LabelSetReader:
-        asked = any(families_of(name) == ["label sets"] for name in self._wanted)
-        return LabelSetReader(unbracketed(self._grid.references[0]), self._unbracketed, asked=asked)
+        return LabelSetReader(unbracketed(self._grid.references[0]), self._unbracketed, self._separator)
 
     def _of_label_sets(self, name: str) -> Panel:
         given, reader = self._one_reference(name), self._label_set_reader
-        if not self._wanted:
-            reader.check_is_no_text()
         if not given.holds_objects and set(self._wanted) <= {"accuracy"}:
             reader.check_order_is_free()
         outputs = self._each(reader.items, self._unbracketed)
         options = MetricOptions(reader.names, invented=len(reader.names) - len(reader.true))
         metric = find_metric(name, "label sets", options)
-        parted = {None: "", " ": ", parted by spaces"}.get(reader.separator, f', parted by "{reader.separator}"')
+        parted = {None: "", SPACE: ", parted by spaces"}.get(reader.separator, f', parted by "{reader.separator}"')
         note = f"An item may have any of {counted(len(reader.true), 'label')}{parted}."
         if reader.assumes_order:
             note += f" Columns without names were taken in the order {listing(reader.true)}."

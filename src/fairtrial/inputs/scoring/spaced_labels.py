@@ -1,0 +1,61 @@
+"""Whether the spaces in a reference part its labels. The names of classes and sentences have spaces too."""
+
+from collections.abc import Collection, Sequence
+
+from fairtrial.core.questions import Question, advice
+from fairtrial.core.warning_codes import WHOLE_LABELS
+from fairtrial.files.values.cells import Cells
+from fairtrial.inputs.scoring.as_label_sets import recur, seldom_repeat
+from fairtrial.metrics.label_sets import USUAL
+from fairtrial.metrics.registry import families_of
+
+_HEAD, _OFTEN_REORDERED = 5000, 0.05
+_Words = Sequence[Sequence[str]]
+
+
+def are_parted_by_spaces(truth: Cells, outputs: Sequence[Cells], metrics: Collection[str]) -> bool:
+    """True where that is evident. Where it may be so, and would change one of the `metrics`, the user is asked."""
+    homes = {name: families_of(name) for name in metrics}
+    of_sets = [name for name in metrics if "label sets" in homes[name]]
+    if (metrics and not of_sets) or ["labels"] in homes.values():
+        return False
+    lists = _words(truth)
+    several = [at for at, own in enumerate(lists) if len(own) > 1]
+    if not several or not seldom_repeat(lists):
+        return False
+    sets = set(map(frozenset, filter(None, lists)))
+    joined = _are_mostly_joined(sets)
+    combine = len(sets) >= 2 * len(set().union(*sets))
+    free = combine and recur(lists) and len(set(map(len, sets))) >= 3
+    if free and (joined or all(list(own) == sorted(own) for own in lists)):
+        return True
+    reordered = any(_reordered(lists, _words(output)) > _OFTEN_REORDERED * len(several) for output in outputs)
+    # The accuracy of whole sets is that of their combinations.
+    of_each_label = any(name != "accuracy" for name in of_sets)
+    hardly_recur = len(sets) > len(lists) / 2
+    if reordered or (free and not metrics) or (of_each_label and (combine or joined or hardly_recur)):
+        as_sets = "f1-samples" if metrics else ",".join(USUAL)
+        raise Question(
+            f'{truth.place(several[0])} has "{truth.values[several[0]]}", which may be several labels parted by '
+            "spaces, or one class or text.",
+            [
+                advice("parts them", ("metric", as_sets)),
+                advice("keeps each cell whole", ("accept", WHOLE_LABELS)),
+            ],
+        )
+    return False
+
+
+def _words(cells: Cells) -> _Words:
+    return [value.split() if isinstance(value, str) else [] for value in cells.values[:_HEAD]]
+
+
+def _are_mostly_joined(sets: Collection[frozenset[str]]) -> bool:
+    """Whether those of several words have only words that also stand alone, which "very positive" has not."""
+    alone = {word for own in sets if len(own) == 1 for word in own}
+    joined = [own <= alone for own in sets if len(own) > 1]
+    return sum(joined) >= max(2, len(joined) / 2)
+
+
+def _reordered(truth: _Words, output: _Words) -> int:
+    return sum(true != own and sorted(true) == sorted(own) for true, own in zip(truth, output, strict=False))
