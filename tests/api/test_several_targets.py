@@ -255,6 +255,18 @@ def test_labels_that_always_come_in_pairs_are_parted_for_a_metric_of_sets():
     }
 
 
+def test_a_metric_of_sets_leaves_the_names_of_plain_classes_whole():
+    truth, given = np.random.default_rng(0).choice(["data science", "art history", "social science"], (2, 60)).tolist()
+    found = scores(compare({"it": given}, reference=truth, metrics="f1-samples"))["f1-samples"]
+    assert found == {"it": pytest.approx(peer.accuracy_score(truth, given))}
+
+
+def test_a_separator_of_labels_in_every_row_is_not_that_of_the_cells(tmp_path):
+    (tmp_path / "sets.csv").write_text("true,old\n" + "x,x;y\ny,y;z\nz,x;z\n" * 40)
+    found = scores(compare(tmp_path / "sets.csv", reference="true", metrics="f1-samples"))["f1-samples"]
+    assert found == {"old": pytest.approx(2 / 3)}
+
+
 def test_many_rare_tags_in_another_order_do_not_lose_as_text():
     rng = np.random.default_rng(0)
     tags = [[f"t{at}" for at in rng.choice(1000, 3, replace=False)] for _ in range(100)]

@@ -296,8 +296,10 @@ def test_other_metrics_stay_out_of_an_average_of_percentages(metric, score):
 
 @pytest.mark.parametrize("column", ["score", "accuracy"])
 @pytest.mark.parametrize("odd", [{"Codeforces": 1200}, {"MME": 1500, "OCRBench": 700}, {"Throughput (tok/s)": 90}])
-def test_what_is_no_percentage_stays_out_however_few_the_percentages_are(odd, column):
-    rows = [(model, *row, 1.0) for model in "ab" for row in (odd | {"MMLU": 70.1}).items()]
+def test_what_is_no_percentage_stays_out_even_if_it_is_half_of_the_suite(odd, column):
+    rows = [
+        (model, *row, 1.0) for model in "ab" for row in (odd | dict.fromkeys(["MMLU", "ARC"][: len(odd)], 70.1)).items()
+    ]
     table = totals(rows, ["model", "benchmark", column, "se"])
     assert fairtrial.compare(table, se="se").system("a").score == pytest.approx(70.1)
 
@@ -336,13 +338,15 @@ def test_points_and_shares_are_not_taken_for_each_other(tmp_path):
     ids=["a row for each benchmark", "a row for each model"],
 )
 def test_each_score_may_have_its_own_error(text, se, tmp_path):
-    pair = fairtrial.compare(typed(text, tmp_path), se=se).pair("new", "old")
+    pair = fairtrial.compare(typed(text, tmp_path), se=se, average="benchmark").pair("new", "old")
     assert (pair.diff, pair.se) == pytest.approx((2.1, (0.4**2 + 0.5**2 + 1.1**2 + 1.3**2) ** 0.5 / 2))
 
 
 def test_a_row_for_each_model_is_a_suite_too(tmp_path):
-    file = typed("Model,MMLU,GSM8K,ARC,Average|old,70.1,80.2,60.4,70.2|new,72.5,60.0,82.2,71.6", tmp_path)
-    result = fairtrial.compare(file, n=1000, claim="new >= old", margin=2)
+    file = typed("Model,MMLU,GSM8K,ARC,Size (B)|old,70.1,80.2,60.4,13|new,72.5,60.0,82.2,70", tmp_path)
+    with pytest.raises(fairtrial.InputError, match='average="benchmark"'):
+        fairtrial.compare(file, n=1000)
+    result = fairtrial.compare(file, n=1000, average="benchmark", claim="new >= old", margin=2)
     assert result.system("new").score == pytest.approx((72.5 + 60 + 82.2) / 3)
     assert result.claims[0].fails_on == ("GSM8K",)
 
@@ -357,3 +361,28 @@ def test_a_claim_asks_for_the_direction_by_a_name_that_a_flag_takes():
     table = long_paper("ARC", 80, 60.1, 62.2).rename(columns={"score": "performance"}).assign(se=1.0)
     with pytest.raises(fairtrial.InputError, match='a higher or a lower "performance"'):
         fairtrial.compare(table, se="se", claim="new > old")
+
+
+def test_arrows_do_not_make_metrics_of_benchmarks(tmp_path):
+    file = typed("benchmark,old,new|MMLU ↑,60.1,66.1|GSM8K ↑,50.2,30.2|ARC ↑,70.3,50.3", tmp_path)
+    assert fairtrial.compare(file, n=1000).pair("new", "old").diff == pytest.approx(-34 / 3)
+
+
+def test_rank_refuses_a_data_set_whose_arrow_points_the_other_way():
+    table = pd.DataFrame({"dataset": ["x", "y", "ASR ↓"], "old": [60.1, 50.2, 12.4], "new": [66.1, 53.2, 47.4]})
+    with pytest.raises(fairtrial.InputError, match="says that lower is better"):
+        fairtrial.rank(table)
+
+
+@pytest.mark.parametrize("column", ["points", "score"])
+def test_one_small_benchmark_does_not_push_the_others_out_of_the_average(column):
+    games = {"Pong": 15.5, "Breakout": 400.5, "Seaquest": 2000.5, "Qbert": 9000.5}
+    table = totals(
+        [(model, *row, 1.0) for model in "ab" for row in games.items()], ["model", "benchmark", column, "se"]
+    )
+    assert fairtrial.compare(table, se="se").system("a").score == pytest.approx(2854.25)
+
+
+def test_a_ceiling_in_points_does_not_pass_an_error_rate_in_shares(tmp_path):
+    with pytest.raises(fairtrial.InputError, match=r"write 0\.15"):
+        fairtrial.compare(typed("model,error_rate|old,30.0%|new,40.0%", tmp_path), n=1000, claim="new > 15")

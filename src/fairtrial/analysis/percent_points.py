@@ -7,7 +7,7 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.inputs.observations import Observations
 from fairtrial.inputs.panel import Panel
-from fairtrial.metrics.metric import PERCENT
+from fairtrial.metrics.metric import PERCENT, UNIT
 
 _MAY_BE_POINTS = 0.1
 
@@ -27,11 +27,17 @@ def margin_in_points(found: Observations, margin: float | None) -> Iterator[Noti
 
 def check_unit_of_values(claims: Sequence[Claim], panel: Panel) -> None:
     metric = panel.metric
-    in_percent = PERCENT in (metric.bounds, metric.named_range)
-    in_percent |= any((own[:, 2] == 100).all() for own in panel.totals.values())
-    for claim in claims if in_percent and metric.higher_is_better else ():
-        if isinstance(value := claim.b, float) and 0 < value < 1 and claim.relation != "equivalent":
+    ranges = {metric.bounds, metric.named_range} | {(0, own[:, 2].min()) for own in panel.totals.values()}
+    for claim in claims:
+        if not isinstance(value := claim.b, float) or claim.relation == "equivalent":
+            continue
+        if metric.higher_is_better and PERCENT in ranges and 0 < value < 1:
             raise InputError(
                 f"--claim '{claim.text}' asks for {value:g} on a scale from 0 to 100. If you mean {100 * value:g}, "
                 "write that. If not, give the scores as shares from 0 to 1."
+            )
+        if not metric.higher_is_better and UNIT in ranges and value > 1:
+            raise InputError(
+                f"--claim '{claim.text}' asks for {value:g} on a scale from 0 to 1. "
+                f"For {value:g}%, write {value / 100:g}."
             )

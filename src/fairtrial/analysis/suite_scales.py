@@ -37,7 +37,7 @@ def scales_of(panels: Sequence[Panel], benchmarks: Sequence[str], said: Directio
     beyond = {name for name, (low, high) in zip(names, ends, strict=True) if not are_shares(low, high)}
     large = {name for name, (_, high) in zip(names, ends, strict=True) if high > BEST_RATING}
     among_shares = any(own[:, 2].any() for panel in panels for own in panel.totals.values())
-    among_percentages = any(low >= 0 and 1 < high <= 100 for low, high in ends)
+    among_percentages = 2 * sum(low >= 0 and 1 < high <= 100 for low, high in ends) >= len(ends)
     found = []
     for name, (low, high), panel, benchmark in zip(names, ends, panels, benchmarks, strict=True):
         called = panel.metric.label or panel.metric.name
@@ -49,7 +49,9 @@ def scales_of(panels: Sequence[Panel], benchmarks: Sequence[str], said: Directio
             found.append(_RATING)
         elif is_open_ended(called):
             found.append(name)
-        elif among_percentages and (high > _FAR_PAST_PERCENT or names_a_speed(benchmark)):
+        elif (high > _FAR_PAST_PERCENT or names_a_speed(benchmark)) and (
+            names_a_share(called, ()) or (among_percentages and _is_nameless(panel))
+        ):
             # One Elo rating would outweigh all the others.
             found.append(benchmark)
         else:

@@ -40,6 +40,9 @@ def guess_delimiter(content: str, among: str = "\t;|,", *, in_every_line: bool =
     shares = {mark: max(_agreement(sample, mark, {}), _agreement(sample, mark, unquoted)) for mark in among}
     # A title or a mended header costs the true delimiter a row or two; commas also hide in numbers and prose.
     best = next(mark for mark, share in shares.items() if share >= max(shares.values()) - 0.02)
+    if best not in sample.lstrip().partition("\n")[0]:
+        # A mark that cuts the header too wins over one that only stands within the cells, as between labels.
+        best = next((mark for mark, share in shares.items() if share == 1), best)
     if in_every_line or shares[best] == 1:
         return best
     spaces = _agreement(sample, " ", {})

@@ -18,6 +18,7 @@ from fairtrial.core.wording import counted, listing
 from fairtrial.inputs.panel import Level, Panel, Sampling, check_few_levels, levels_of, mean_as
 from fairtrial.metrics.direction import require_direction
 from fairtrial.metrics.metric import Measure
+from fairtrial.metrics.score_names import stated_way
 
 _A_HAIR = 1e-6
 
@@ -78,6 +79,7 @@ def dataset_panel(
 
     With `--by`, a data set has a row for each level that it has scores in, and these rows are a group.
     """
+    check_one_direction(found, measure)
     stood_in = 0
     if failures == "last":
         found, stood_in = _with_failures_last(found, higher_is_better=measure.higher_is_better)
@@ -116,6 +118,16 @@ def dataset_panel(
     return DatasetPanel(
         Panel(mean_as(measure), scored, sampling, notices=notices), names, levels_of(by), bool(stood_in)
     )
+
+
+def check_one_direction(found: DatasetScores, measure: Measure) -> None:
+    opposite = "lower" if measure.higher_is_better else "higher"
+    if against := [name for name in found.dataset.labels if stated_way(name) == opposite]:
+        raise InputError(
+            f'The name "{against[0]}" says that {opposite} is better, and all data sets are ranked the other way. '
+            "Negate its scores and rename it, or leave it out. If that holds for all, pass "
+            f"{'--lower-is-better' if opposite == 'lower' else '--higher with the name of the scores'}."
+        )
 
 
 def in_families(found: DatasetPanel, families: Mapping[str, str], column: str) -> DatasetPanel:

@@ -21,7 +21,7 @@ from fairtrial.core.questions import Question, advice
 from fairtrial.core.wording import better_way, direction_note
 from fairtrial.metrics.custom import function_name, is_gain, is_scorer, scorer_name
 from fairtrial.metrics.metric import Certainty, Measure, Metric, UndefinedScoreError
-from fairtrial.metrics.score_names import is_nameless, way_of
+from fairtrial.metrics.score_names import is_nameless, stated_way, way_of
 
 Directed = TypeVar("Directed", bound=Metric | Measure)
 
@@ -107,6 +107,8 @@ def _direction(subject: Subject, said: Directions) -> Direction:
     if subject.trial is not None and (higher_is_better := subject.trial()) is not None:
         return Direction(higher_is_better, direction_note(called[0], higher_is_better))
     for name in subject.names:
+        if stated := stated_way(name):
+            return Direction(stated == "higher")
         way = way_of(name, negative=subject.negative)
         if way == "higher" and way_of(name) == "lower":
             message = (

@@ -85,8 +85,6 @@ def way_of(name: str, *, negative: bool = False) -> _Direction | None:
     >>> [way_of(name) for name in ("test_rmse", "latencyMs", "neg_log_loss", "attack_success", "hd95")]
     ['lower', 'lower', 'higher', None, None]
     """
-    if stated := stated_way(name):
-        return stated
     words = _bare(name) if name not in LOSSES else ["".join(_split(name))]
     if words[:1] in (["neg"], ["negative"]) and (way := _way(words[1:])):
         return "lower" if way == "higher" else "higher"

@@ -28,7 +28,7 @@ from fairtrial.files.values.column_names import (
     without_namespace,
     words_of,
 )
-from fairtrial.files.values.lists import first_filled, unbracketed, width_of
+from fairtrial.files.values.lists import SEPARATORS, first_filled, parts_of, unbracketed, width_of
 from fairtrial.files.values.parsing import MISSING_NUMBER, bare_score, is_date, is_number
 from fairtrial.files.values.spreads import spread_in
 from fairtrial.inputs.roles.account import Account
@@ -71,6 +71,7 @@ class Expected:
     """Columns that the user says are to be compared, whatever they look like."""
     totals: bool = False
     """Each score is a total whose error is in no other column, so several may stand in one row."""
+    of_a_suite: bool = False
     with_errors: str | None = None
     """The column that `--se` names, where it holds scores with a ±."""
 
@@ -106,7 +107,8 @@ def _settle_systems(account: Account, expected: Expected) -> None:
         account.give(named, "system")
     if columns := account.having("system"):
         _name_systems(account, columns)
-        if (expected.of_datasets or expected.totals) and not (account.values or account.having("dataset", "id", "by")):
+        of_benchmarks = expected.totals and expected.of_a_suite and not account.having("id", "by")
+        if (expected.of_datasets or of_benchmarks) and not (account.values or account.having("dataset")):
             _melt_datasets(account, expected)
     elif not account.values:
         _settle_wide(account, expected)
@@ -179,7 +181,7 @@ def _melt_datasets(account: Account, expected: Expected) -> None:
             [advice("leaves that out", *for_each("ignore", odd)), advice("uses that too", *for_each("keep", odd))],
         )
     for name in columns:
-        account.give(name, "dataset" if expected.of_datasets else "value")
+        account.give(name, "dataset")
     account.measure = shared_name(columns, of_columns=False)
     stacked = account.melt("dataset" if expected.of_datasets else "benchmark", {one: {"score": one} for one in columns})
     account.give(stacked, role)
@@ -211,7 +213,11 @@ def _holds_outputs(account: Account, name: str, expected: Expected) -> bool:
     labels = {label.casefold() for label in account.levels(reference)}
     if len(labels) > len(account) / 2 and account.cells(reference).numeric_share() < 0.5:
         return not named_like_system(name) or len(account.levels(name)) > len(account) / 2
-    return cells.numeric_share() > 0 or any(label.casefold() in labels for label in account.levels(name))
+    if cells.numeric_share() > 0 or any(label.casefold() in labels for label in account.levels(name)):
+        return True
+    # Each output may list several labels.
+    singles = {part for label in labels for part in parts_of(label, SEPARATORS)}
+    return any(singles.issuperset(parts_of(label.casefold(), SEPARATORS) or [""]) for label in account.levels(name))
 
 
 def _settle_wide(account: Account, expected: Expected) -> None:
@@ -367,9 +373,11 @@ def _value_column(account: Account, expected: Expected) -> str:
         if len(candidates) == 1:
             return candidates[0]
     totals = account.system is not None and len(account.levels(account.system)) == len(account)
-    across = " If the columns are data sets, use rank, or give --n." if totals and not expected.of_datasets else ""
+    across = " If the columns are data sets, use rank." if totals and not expected.of_datasets else ""
     found = for_each("system", account.having("system", given=False)) if account.system in account.rows.columns else []
     together = []
+    if totals and expected.totals and not expected.of_a_suite:
+        together = [advice("takes each column for a benchmark", ("average", "benchmark"))]
     if expected.judged and not account.having("ref") and len(several := _numeric(account)) > 1:
         together = [advice("takes them together, for several targets", *found, ("value", ",".join(several)))]
     raise Question(

@@ -32,7 +32,7 @@ _NOT_A_SCORE = re.compile(r"(.* )?(ci ?(\d\d )?(low|lower|lo|high|upper|hi)|(low
 _FACT = re.compile(
     r"(nr|num|number|#) \D+|[n#]|size|count|length|len|tokens|words|year|rows|columns|cols|instances|inst|samples"
     r"|examples|cases|support|classes|labels|features|feats?|attributes|attrs?|variables|dims?|dimensions?"
-    r"|dimensionality|imbalance( ratio)?|ir|missing|(# )?param(s|eters)( [bm])?"
+    r"|dimensionality|imbalance( ratio)?|ir|missing|(# )?param(s|eters)( [bm])?|(model )?size [bm]"
 )
 _PERHAPS_FACT = re.compile(
     r"(n|no) \D+|\D+ (count|size|length|len|tokens|samples|instances|examples|classes|features)"

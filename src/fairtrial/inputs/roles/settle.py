@@ -190,6 +190,7 @@ def _laid_out(inputs: Sequence[Input], options: OutputOptions) -> list[Account]:
             options.samples,
             keep=kept,
             totals=bool(with_errors) or (flags.n is not None and flags.se is None),
+            of_a_suite=options.is_suite,
             with_errors=with_errors,
         )
         settle_layout(account, expected)

@@ -59,7 +59,7 @@ def separator_of(cells: Cells) -> str | None:
 def asked_separator(truth: Cells) -> str | None:
     """Where the user has named a metric of sets, any separator is one."""
     written = "".join({value for value in truth.values if isinstance(value, str)})
-    return next((mark for mark in SEPARATORS + SPACE if mark in written), None)
+    return next((mark for mark in SEPARATORS if mark in written), None)
 
 
 def none_repeats(lists: Iterable[Collection[object]]) -> bool:

@@ -248,11 +248,12 @@ class OutputScorer:
             return None
         if found := separator_of(truth):
             return found
-        if any(families_of(name) == ["label sets"] for name in self._wanted):
-            return asked_separator(truth)
-        if WHOLE_LABELS in self._options.reading.accept or any(map(width_of, self._unbracketed)):
+        asked = any(families_of(name) == ["label sets"] for name in self._wanted)
+        if asked and (found := asked_separator(truth)):
+            return found
+        if WHOLE_LABELS in self._options.reading.accept:
             return None
-        return SPACE if are_parted_by_spaces(truth, self._outputs, self._wanted) else None
+        return SPACE if are_parted_by_spaces(truth, self._unbracketed, self._wanted, asked=asked) else None
 
     @functools.cached_property
     def _label_set_reader(self) -> LabelSetReader:

@@ -2,28 +2,33 @@
 
 from collections.abc import Collection, Sequence
 
-from fairtrial.core.questions import Question, advice
+from fairtrial.core.errors import InputError
 from fairtrial.core.warning_codes import WHOLE_LABELS
 from fairtrial.files.values.cells import Cells
+from fairtrial.files.values.lists import width_of
 from fairtrial.inputs.scoring.as_label_sets import recur, seldom_repeat
-from fairtrial.metrics.label_sets import USUAL
 from fairtrial.metrics.registry import families_of
 
 _HEAD, _OFTEN_REORDERED = 5000, 0.05
 _Words = Sequence[Sequence[str]]
 
 
-def are_parted_by_spaces(truth: Cells, outputs: Sequence[Cells], metrics: Collection[str]) -> bool:
-    """True where that is evident. Where it may be so, and would change one of the `metrics`, the user is asked."""
+def are_parted_by_spaces(truth: Cells, outputs: Sequence[Cells], metrics: Collection[str], *, asked: bool) -> bool:
+    """True where that is evident. Where it may be so, and would change one of the `metrics`, the user is asked.
+
+    `asked`: one of them is for sets alone, which answers that question.
+    """
     homes = {name: families_of(name) for name in metrics}
     of_sets = [name for name in metrics if "label sets" in homes[name]]
-    if (metrics and not of_sets) or ["labels"] in homes.values():
+    if (metrics and not of_sets) or (["labels"] in homes.values() and not asked):
         return False
     lists = _words(truth)
     several = [at for at, own in enumerate(lists) if len(own) > 1]
-    if not several or not seldom_repeat(lists):
+    if not several or not (asked or seldom_repeat(lists)):
         return False
     sets = set(map(frozenset, filter(None, lists)))
+    if len(sets) in map(width_of, outputs):
+        return False  # There is a probability for each class.
     joined = _are_mostly_joined(sets)
     combine = len(sets) >= 2 * len(set().union(*sets))
     free = combine and recur(lists) and len(set(map(len, sets))) >= 3
@@ -34,14 +39,12 @@ def are_parted_by_spaces(truth: Cells, outputs: Sequence[Cells], metrics: Collec
     of_each_label = any(name != "accuracy" for name in of_sets)
     hardly_recur = len(sets) > len(lists) / 2
     if reordered or (free and not metrics) or (of_each_label and (combine or joined or hardly_recur)):
-        as_sets = "f1-samples" if metrics else ",".join(USUAL)
-        raise Question(
+        if asked:
+            return True
+        raise InputError(
             f'{truth.place(several[0])} has "{truth.values[several[0]]}", which may be several labels parted by '
-            "spaces, or one class or text.",
-            [
-                advice("parts them", ("metric", as_sets)),
-                advice("keeps each cell whole", ("accept", WHOLE_LABELS)),
-            ],
+            "spaces, or one class or text. To part them, add f1-samples to --metric. To keep each cell whole, pass "
+            f"--accept {WHOLE_LABELS}."
         )
     return False
 
