@@ -374,13 +374,14 @@ def test_rank_refuses_a_data_set_whose_arrow_points_the_other_way():
         fairtrial.rank(table)
 
 
-@pytest.mark.parametrize("column", ["points", "score"])
-def test_one_small_benchmark_does_not_push_the_others_out_of_the_average(column):
+def test_one_small_benchmark_neither_drowns_among_large_ones_nor_stands_for_them():
     games = {"Pong": 15.5, "Breakout": 400.5, "Seaquest": 2000.5, "Qbert": 9000.5}
-    table = totals(
-        [(model, *row, 1.0) for model in "ab" for row in games.items()], ["model", "benchmark", column, "se"]
-    )
-    assert fairtrial.compare(table, se="se").system("a").score == pytest.approx(2854.25)
+    rows = [(model, *row, 1.0) for model in "ab" for row in games.items()]
+    table = totals(rows, ["model", "benchmark", "score", "se"])
+    with pytest.raises(fairtrial.InputError, match='would outweigh "Pong"'):
+        fairtrial.compare(table, se="se")
+    assert fairtrial.compare(table.assign(metric="points"), se="se").system("a").score == pytest.approx(2854.25)
+    assert fairtrial.compare(table, se="se", where="benchmark!=Pong").system("a").score == pytest.approx(3800.5)
 
 
 def test_a_ceiling_in_points_does_not_pass_an_error_rate_in_shares(tmp_path):

@@ -37,7 +37,8 @@ def scales_of(panels: Sequence[Panel], benchmarks: Sequence[str], said: Directio
     beyond = {name for name, (low, high) in zip(names, ends, strict=True) if not are_shares(low, high)}
     large = {name for name, (_, high) in zip(names, ends, strict=True) if high > BEST_RATING}
     among_shares = any(own[:, 2].any() for panel in panels for own in panel.totals.values())
-    among_percentages = 2 * sum(low >= 0 and 1 < high <= 100 for low, high in ends) >= len(ends)
+    small = [name for name, (low, high) in zip(benchmarks, ends, strict=True) if low >= 0 and 1 < high <= 100]
+    among_percentages = 2 * len(small) >= len(ends)
     found = []
     for name, (low, high), panel, benchmark in zip(names, ends, panels, benchmarks, strict=True):
         called = panel.metric.label or panel.metric.name
@@ -54,6 +55,11 @@ def scales_of(panels: Sequence[Panel], benchmarks: Sequence[str], said: Directio
         ):
             # One Elo rating would outweigh all the others.
             found.append(benchmark)
+        elif high > _FAR_PAST_PERCENT and small and panel.totals and _is_nameless(panel):
+            raise InputError(
+                f'"{benchmark}" goes up to {high:g}, and would outweigh "{small[0]}" in an average. If they are on '
+                'different scales, leave one kind out with --where. If not, add a column "metric" that names theirs.'
+            )
         else:
             is_share = any(own[:, 2].any() for own in panel.totals.values()) or names_a_share(called, (low, high))
             found.append(PERCENTAGES if low >= 0 and high <= 100 and (is_share or high > BEST_RATING) else name)
