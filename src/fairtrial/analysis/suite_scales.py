@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fairtrial.core.errors import InputError
 from fairtrial.core.options import Directions
 from fairtrial.core.warning_codes import SMALL_PERCENT
 from fairtrial.inputs.grid import Grid

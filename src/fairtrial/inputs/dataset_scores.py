@@ -126,7 +126,7 @@ def check_one_direction(found: DatasetScores, measure: Measure) -> None:
         raise InputError(
             f'The name "{against[0]}" says that {opposite} is better, and all data sets are ranked the other way. '
             "Negate its scores and rename it, or leave it out. If that holds for all, pass "
-            f"{'--lower-is-better' if opposite == 'lower' else '--higher with the name of the scores'}."
+            f"{'--lower-is-better' if opposite == 'lower' else '--higher NAME'}."
         )
 
 
