@@ -387,3 +387,99 @@ def test_one_small_benchmark_neither_drowns_among_large_ones_nor_stands_for_them
 def test_a_ceiling_in_points_does_not_pass_an_error_rate_in_shares(tmp_path):
     with pytest.raises(fairtrial.InputError, match=r"write 0\.15"):
         fairtrial.compare(typed("model,error_rate|old,30.0%|new,40.0%", tmp_path), n=1000, claim="new > 15")
+
+
+@pytest.mark.parametrize("name", ["Arena Elo", "Codeforces ↑"])
+def test_a_column_on_another_scale_stays_in_the_gate(name, tmp_path):
+    file = typed(
+        f"Model,MMLU,GSM8K,{name}|old,68.1 ± 0.4,71.2 ± 1.2,1250 ± 5|new,71.0 ± 0.4,75.0 ± 1.2,1100 ± 5", tmp_path
+    )
+    result = fairtrial.compare(file, se="MMLU", average="benchmark", higher=name, claim="new >= old", margin=1)
+    assert result.claims[0].fails_on == (name,)
+    assert result.system("new").score == pytest.approx(73)
+
+
+def test_a_column_on_another_scale_without_an_error_is_asked_about(tmp_path):
+    file = typed("Model,MMLU,GSM8K,Elo|old,68.1,71.2,1250|new,71.1,75.3,1100", tmp_path)
+    with pytest.raises(fairtrial.InputError, match='ignore="Elo"'):
+        fairtrial.compare(file, n=1000, average="benchmark")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("said", ["arrows", "each", "all"])
+def test_benchmarks_of_one_loss_are_averaged(order, said, tmp_path):
+    names = [f"{name} WER{' ↓' * (said == 'arrows')}" for name in ("LibriSpeech", "TEDLIUM", "CommonVoice")]
+    cells = ["2.91 ± 0.1,2.41 ± 0.1", "6.12 ± 0.3,6.83 ± 0.3", "12.21 ± 0.4,13.14 ± 0.4"]
+    file = typed("|".join(["dataset,old,new", *list(map(",".join, zip(names, cells, strict=True)))[::order]]), tmp_path)
+    lower = {"arrows": [], "each": names, "all": ["score"]}[said]
+    result = fairtrial.compare(file, se="old", lower=lower, claim="new > old")
+    assert (result.system("old").score, result.system("new").score) == pytest.approx((7.08, 7.46))
+    assert not result.claims[0].established
+
+
+def test_the_order_of_the_rows_does_not_choose_what_is_averaged(tmp_path):
+    file = typed("dataset,old,new|FID ↓,12.2 ± 0.1,10.1 ± 0.1|wiki ppl ↓,5.5 ± 0.1,9.5 ± 0.1", tmp_path)
+    with pytest.raises(fairtrial.InputError, match=r'(?s)has no average.*where="dataset!=FID ↓"'):
+        fairtrial.compare(file, se="old", claim="new > old")
+
+
+@pytest.mark.parametrize("name", ["Accuracy ↑", "Accuracy (%)", "MMLU ↑", "score"])
+def test_a_floor_in_shares_does_not_pass_percentages_under_any_name(name, tmp_path):
+    file = typed(f"model,{name}|old,61.0 ± 0.1|new,62.2 ± 0.1", tmp_path)
+    with pytest.raises(fairtrial.InputError, match="If you mean 80"):
+        fairtrial.compare(file, se=name, claim="new > 0.8")
+    assert fairtrial.compare(file, se=name, claim="new > 60").claims[0].established
+
+
+@pytest.mark.parametrize(("name", "score"), [("ASR ↓", "16.2% ± 0.1%"), ("WER", "0.162 ± 0.001")])
+def test_a_ceiling_in_points_does_not_pass_shares_with_errors(name, score, tmp_path):
+    with pytest.raises(fairtrial.InputError, match=r"write 0\.07"):
+        fairtrial.compare(typed(f"model,{name}|old,{score}|new,{score}", tmp_path), se=name, claim="new > 7")
+
+
+@pytest.mark.parametrize(("name", "score", "value"), [("WER (%)", 0.9, 2), ("latency", 0.3, 2), ("reward", 45, 0.5)])
+def test_a_value_far_from_the_scores_may_be_meant(name, score, value, tmp_path):
+    file = typed(f"model,{name}|old,{score} ± 0.01|new,{score} ± 0.01", tmp_path)
+    assert fairtrial.compare(file, se=name, claim=f"new > {value}").claims[0].established
+
+
+@pytest.mark.parametrize("name", ["Avg", "Avg. ↑"])
+def test_an_average_of_other_benchmarks_is_asked_about(name, tmp_path):
+    file = typed(f"Model,MMLU,GSM8K,HumanEval,{name}|old,68.1,71.2,60.4,62.0|new,69.5,72.6,61.9,69.0", tmp_path)
+    with pytest.raises(fairtrial.InputError, match=f'ignore="{name}"'):
+        fairtrial.compare(file, n=1000, average="benchmark")
+    assert fairtrial.compare(file, n=1000, average="benchmark", ignore=name).pair("new", "old").verdict == "undecided"
+
+
+@pytest.mark.parametrize("layout", ["rows", "columns"])
+@pytest.mark.parametrize("fact", [("Active params", 12.9, 39.1), ("TFLOPs", 20.5, 60.5), ("Experts", 16, 64)])
+def test_a_fact_about_the_model_is_no_benchmark(fact, layout):
+    table = totals([("MMLU", 68.1, 67.2), ("GSM8K", 71.2, 70.5), fact], ["benchmark", "old", "new"])
+    flag, value = "where", f"benchmark!={fact[0]}"
+    if layout == "columns":
+        table, flag, value = table.set_index("benchmark").T.reset_index(names="model"), "ignore", fact[0]
+
+    def average(**options):
+        return fairtrial.compare(table, n=1000, average="benchmark", **options).system("new").score
+
+    with pytest.raises(fairtrial.InputError, match=f'(?s){flag}="{value}".*all-benchmarks'):
+        average()
+    assert average(**{flag: value}) == pytest.approx(68.85)
+    assert average(accept="all-benchmarks") == pytest.approx((137.7 + fact[2]) / 3)
+
+
+def test_columns_with_arrows_need_no_further_flag(tmp_path):
+    rows = "old,68.1 ± 0.4,7.2 ± 0.2,1.20 ± 0.01|new,71.2 ± 0.4,11.5 ± 0.1,1.42 ± 0.02"
+    file = typed(f"Model,Accuracy ↑,ECE ↓,NLL ↓|{rows}", tmp_path)
+    result = fairtrial.compare(file, se="ECE ↓", average="benchmark", claim="new >= old", margin=1)
+    assert set(result.claims[0].fails_on) == {"ECE ↓", "NLL ↓"}
+
+
+@pytest.mark.parametrize("stem", ["", "_score", " MetricX"])
+def test_an_arrow_on_every_system_says_the_direction(stem):
+    old, new = f"old{stem} ↓", f"new{stem} ↓"
+    table = pd.DataFrame({"id": range(40), old: [5 + at / 7 for at in range(40)]})
+    table[new] = table[old] + [0.4 + at % 3 / 9 for at in range(40)]
+    assert fairtrial.compare(table, claim=f"{old} > {new}").claims[0].established
+    with pytest.raises(fairtrial.InputError, match="not all one quantity"):
+        fairtrial.compare(table.rename(columns={new: "other ↑"}))

@@ -3,21 +3,20 @@
 from collections.abc import Iterator, Sequence
 
 from fairtrial.analysis.claims import Claim
+from fairtrial.analysis.suite_scales import score_ends
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.inputs.observations import Observations
-from fairtrial.inputs.panel import Panel
+from fairtrial.inputs.outputs import SystemOutputs
 from fairtrial.metrics.metric import PERCENT, UNIT
+from fairtrial.metrics.score_names import BEST_RATING, is_open_ended, names_an_error_rate
 
 _MAY_BE_POINTS = 0.1
 
 
 def margin_in_points(found: Observations, margin: float | None) -> Iterator[Notice]:
     """A % sign divides by 100. A margin of 1 or more is doubted for any shares."""
-    if margin is None or not _MAY_BE_POINTS <= margin < 1 or found.roles.options.roles.reference is not None:
-        return
-    heads = (runs[0].cells.values[:200] for runs in found.values.values())
-    if any(isinstance(value, str) and "%" in value for head in heads for value in head):
+    if margin is not None and _MAY_BE_POINTS <= margin < 1 and _has_percent_signs(found):
         message = (
             f"Scores with a % sign are read as shares, so --margin {margin:g} is {100 * margin:g} points. "
             f"For {margin:g} points, pass --margin {margin / 100:g}."
@@ -25,12 +24,38 @@ def margin_in_points(found: Observations, margin: float | None) -> Iterator[Noti
         yield Notice("wide-margin", message)
 
 
-def check_unit_of_values(claims: Sequence[Claim], panel: Panel) -> None:
-    metric = panel.metric
+def _has_percent_signs(found: Observations) -> bool:
+    if found.roles.options.roles.reference is not None:
+        return False
+    heads = (runs[0].cells.values[:200] for runs in found.values.values())
+    return any(isinstance(value, str) and "%" in value for head in heads for value in head)
+
+
+def _likely_ranges(read: SystemOutputs) -> set[tuple[float, float] | None]:
+    """Those that the metric declares or is named for, and the one that the scores themselves suggest."""
+    panel = read.compared.panels[0]
+    metric, name = panel.metric, panel.metric.label or panel.metric.name
     ranges = {metric.bounds, metric.named_range} | {(0, own[:, 2].min()) for own in panel.totals.values()}
+    if not metric.is_mean:
+        return ranges
+    low, high = score_ends(panel)
+    means = [own.mean() for part in panel.paired for own in part.scores().values()]
+    if low >= 0 and high <= 100 and max(means) > BEST_RATING and not is_open_ended(name):
+        ranges.add(PERCENT)
+    averaged = [level.name for level in read.compared.levels if level.kind == "averaged"]
+    names = [name, *averaged, *(read.compared.of_levels[0][level].metric.label or "" for level in averaged)]
+    named_as_shares = any(map(names_an_error_rate, names)) and not any("%" in one for one in names)
+    if max(means) <= 1 and (named_as_shares or _has_percent_signs(read.observations)):
+        ranges.add(UNIT)
+    return ranges
+
+
+def check_unit_of_values(claims: Sequence[Claim], read: SystemOutputs) -> None:
+    metric = read.compared.panels[0].metric
     for claim in claims:
         if not isinstance(value := claim.b, float) or claim.relation == "equivalent":
             continue
+        ranges = _likely_ranges(read)
         if metric.higher_is_better and PERCENT in ranges and 0 < value < 1:
             raise InputError(
                 f"--claim '{claim.text}' asks for {value:g} on a scale from 0 to 100. If you mean {100 * value:g}, "
@@ -39,5 +64,5 @@ def check_unit_of_values(claims: Sequence[Claim], panel: Panel) -> None:
         if not metric.higher_is_better and UNIT in ranges and value > 1:
             raise InputError(
                 f"--claim '{claim.text}' asks for {value:g} on a scale from 0 to 1. "
-                f"For {value:g}%, write {value / 100:g}."
+                f"For {value:g}%, write {value / 100:g}. If the scores are in percent, add (%) to their name."
             )

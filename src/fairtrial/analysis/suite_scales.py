@@ -13,6 +13,7 @@ from fairtrial.inputs.totals import mark_or_percentage
 from fairtrial.metrics.metric import UNBOUNDED
 from fairtrial.metrics.score_names import (
     BEST_RATING,
+    closing_loss,
     hints_at_a_loss,
     is_nameless,
     is_open_ended,
@@ -46,7 +47,7 @@ def scales_of(panels: Sequence[Panel], benchmarks: Sequence[str], said: Directio
         if are_shares(low, high) and (high > 0 or name not in beyond):
             found.append(SHARE)
         elif may_be_a_loss(panel, benchmark):
-            found.append(name if benchmark in said.higher else benchmark)
+            found.append(name if benchmark in said.higher else f"the loss {closing_loss(benchmark)}")
         elif name in large and 1 < high <= BEST_RATING and _is_rated(panel, benchmark, grid, among_shares=among_shares):
             found.append(_RATING)
         elif is_open_ended(called):
@@ -59,7 +60,8 @@ def scales_of(panels: Sequence[Panel], benchmarks: Sequence[str], said: Directio
         elif high > _FAR_PAST_PERCENT and small and panel.totals and _is_nameless(panel):
             raise InputError(
                 f'"{benchmark}" goes up to {high:g}, and would outweigh "{small[0]}" in an average. If they are on '
-                'different scales, leave one kind out with --where. If not, add a column "metric" that names theirs.'
+                "different scales, leave one kind out with --where (columns with --ignore). If not, "
+                'add a column "metric" that names their scale.'
             )
         else:
             is_share = any(own[:, 2].any() for own in panel.totals.values()) or names_a_share(called, (low, high))
@@ -84,7 +86,7 @@ def _is_rated(panel: Panel, benchmark: str, grid: Grid, *, among_shares: bool) -
     if names_a_rating(benchmark):
         return True
     ends = score_ends(panel)
-    if not _is_nameless(panel) or names_a_share(benchmark, ends):
+    if not _is_nameless(panel) or names_a_share(benchmark, ends) or hints_at_a_loss(benchmark):
         return False
     if SMALL_PERCENT in grid.roles.options.reading.accept:
         return False

@@ -17,11 +17,13 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.factor import combined, count_distinct
 from fairtrial.core.options import Directions
 from fairtrial.core.predictions import Items
+from fairtrial.core.questions import Question
 from fairtrial.core.results.facts import BenchmarkFacts
 from fairtrial.inputs.compared import Compared
 from fairtrial.inputs.outputs import SystemOutputs
 from fairtrial.inputs.panel import Level, Panel, mean_as
 from fairtrial.inputs.roles.main_scores import is_suite
+from fairtrial.inputs.totals import leaving_out
 from fairtrial.metrics.metric import UNBOUNDED, UNIT, Metric, UndefinedScoreError, with_count
 from fairtrial.metrics.score_names import stated_way
 
@@ -94,7 +96,15 @@ def _benchmarks(read: SystemOutputs, said: Directions) -> list[_Benchmark]:
             "pass --average item."
         )
     usual = {SHARE: 2, PERCENTAGES: 1}
-    scale, direction = max(counts, key=lambda kind: (kind[1] is True, counts[kind], usual.get(kind[0], 0)))
+    standing = {kind: (kind[1] is True, count, usual.get(kind[0], 0)) for kind, count in counts.items()}
+    (scale, direction), *rivals = (kind for kind, own in standing.items() if own == max(standing.values()))
+    if rivals:
+        one, other = (levels[kinds.index(kind)].name for kind in ((scale, direction), rivals[0]))
+        raise Question(
+            f'"{one}" and "{other}" differ in scale or direction, and neither kind is the commoner, so this suite has '
+            "no average. Compare one kind at a time.",
+            [reading for name in (one, other) for reading in leaving_out(read.grids[0], name)],
+        )
     found = []
     for level, at, metric, (own_scale, own_direction) in zip(levels, places, metrics, kinds, strict=True):
         name, why = (metric.label or metric.name).removesuffix(",none"), None

@@ -11,7 +11,7 @@ WarningKind = Literal["remedy", "withhold", "note"]
 A note changes no verdict."""
 
 CHANGED_FUNCTION, SUMMARY_ROW, SMALL_PERCENT = "changed-function", "summary-row", "small-percentages"
-WHOLE_LABELS = "whole-labels"
+WHOLE_LABELS, ALL_BENCHMARKS = "whole-labels", "all-benchmarks"
 
 
 @dataclass(frozen=True)
@@ -341,12 +341,13 @@ def is_of_the_test(code: str) -> bool:
 
 
 WAIVERS = {
+    ALL_BENCHMARKS: "every total is a score, even one that looks like a fact about the model",
     CHANGED_FUNCTION: "stored scores count even if their function has changed since",
     SMALL_PERCENT: "scores of at most 10 are percentages, although they could be ratings",
     WHOLE_LABELS: "a reference's cell is one class or text, although spaces could part labels in it",
     **{code: warning.waiver for code, warning in WARNINGS.items() if warning.waiver},
 }
-"""The codes that `--accept` takes. The first three stop the command, and so are no warnings."""
+"""The codes that `--accept` takes. The first four stop the command, and so are no warnings."""
 
 
 def checked_codes(codes: Iterable[str]) -> tuple[str, ...]:

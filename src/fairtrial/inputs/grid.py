@@ -112,7 +112,10 @@ class Grid:
                 self.levels or found or (self.names.compact() if self.names and self.roles.rows_are_totals else None)
             )
         if found is None:
-            raise InputError("A suite needs a column that says which benchmark each row is of. Name it with --by.")
+            raise InputError(
+                "A suite needs a column that says which benchmark each row is of. Name it with --by. Totals with a "
+                "column for each benchmark need --n, or scores such as 73.0 ± 1.2, with --se COLUMN for any of them."
+            )
         return found
 
     @property

@@ -95,7 +95,7 @@ class Holes:
         if benchmarks is not None and not (left := np.bincount(benchmarks.codes, kept)).all():
             raise InputError(
                 f'No item of "{benchmarks.labels[int(left.argmin())]}" is left that all systems have, and a suite '
-                "needs every benchmark. Score it again, or leave it out with --where."
+                "needs every benchmark. Score it again, or leave it out with --where (a column with --ignore)."
             )
         return self.grid.take(np.flatnonzero(kept))
 

@@ -10,8 +10,8 @@ import numpy as np
 from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import Directions
-from fairtrial.core.questions import Question, advice
-from fairtrial.core.warning_codes import SMALL_PERCENT
+from fairtrial.core.questions import Advice, Question, advice
+from fairtrial.core.warning_codes import ALL_BENCHMARKS, SMALL_PERCENT
 from fairtrial.files.values.cells import Cells, blank
 from fairtrial.files.values.spreads import has_spreads, spread_in
 from fairtrial.inputs.gaps import lacking, numbers_or_gaps
@@ -23,12 +23,15 @@ from fairtrial.metrics.score_names import (
     BEST_RATING,
     hints_at_a_loss,
     may_be_a_share,
+    names_a_fact_of_a_model,
     names_a_rating,
     names_a_share,
     qualities_within,
+    stated_way,
 )
 
 _FIT_BY_CHANCE = 0.01
+_FAR_APART = 1.25
 
 
 def with_totals(found: Observations) -> Observations:
@@ -87,7 +90,7 @@ def _spreads(cells: Cells) -> Cells:
     if len(bare := np.flatnonzero([one is None for one in found] & ~lacking(cells, numbers=True))):
         raise InputError(
             f"{cells.place(bare[0])} has no ± with an error, though --se names a column of scores. "
-            "Add it, or name a column of standard errors."
+            "Add it, name a column of standard errors, or leave out what is no score with --ignore or --where."
         )
     return dataclasses.replace(cells, values=found)
 
@@ -133,16 +136,38 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
         is_share = np.where(np.isnan(errors), may_be_share, _are_binomial(errors / top, shares, sizes))
         is_share &= (sizes > 0) & (shares >= 0) & (shares <= 1)
         if not first.is_log and len(odd := np.flatnonzero(np.isnan(errors) & ~is_share)):
-            raise InputError(
-                f"{panel.places[system](odd[0])} has {scores[system][odd[0]]:g} with no standard error, and a "
-                "number of items gives one only for a share of right answers. Give its error with --se COLUMN."
+            at = odd[0]
+            renamed = f' If it is a share, call it "{names[at]} (%)".' if is_loss[at] else ""
+            raise Question(
+                f"{panel.places[system](at)} has {scores[system][at]:g} with no standard error, and a number of "
+                f"items gives one only for a share of right answers. Give its error with --se COLUMN.{renamed}",
+                leaving_out(grid, names[at]),
             )
         totals[system] = np.column_stack([errors, sizes, top * is_share])
     panel = dataclasses.replace(panel, totals=totals)
+    if len(rows) > 1 and not first.is_log and ALL_BENCHMARKS not in grid.roles.options.reading.accept:
+        _check_no_fact(panel, grid, names)
     if top > 1 and SMALL_PERCENT not in grid.roles.options.reading.accept:
         for row in np.flatnonzero(may_be_share & (highest > 1) & (highest <= BEST_RATING)).tolist():
             _check_no_rating(panel, grid, row, names[row])
     return panel
+
+
+def _check_no_fact(panel: Panel, grid: Grid, names: Sequence[str]) -> None:
+    """A paper lists the size of each model beside its scores, and `--n` would make a percentage of that too."""
+    scores = np.array(list(panel.scores().values()))
+    errors, sizes, _ = np.array(list(panel.totals.values())).transpose(2, 0, 1)
+    whole = (scores % 1 == 0).all(axis=0)
+    # Scores may all be round by chance, but are then seldom far apart as well.
+    stands_out = whole & (scores.max(axis=0) > np.maximum(_FAR_APART * scores.min(axis=0), 1)) & ~whole.all()
+    stands_out &= (100 % np.maximum(sizes, 1) != 0).any(axis=0)
+    for row in np.flatnonzero(np.isnan(errors).all(axis=0)).tolist():
+        name = names[row]
+        if names_a_fact_of_a_model(name) or (stands_out[row] and not (stated_way(name) or names_a_share(name, ()))):
+            raise Question(
+                f'"{name}" may be a fact about each model and no benchmark, by its name or by its round numbers.',
+                [*leaving_out(grid, name), advice("takes it for a benchmark", ("accept", ALL_BENCHMARKS))],
+            )
 
 
 def _check_no_rating(panel: Panel, grid: Grid, row: int, benchmark: str) -> None:
@@ -160,10 +185,16 @@ def _check_no_rating(panel: Panel, grid: Grid, row: int, benchmark: str) -> None
 
 
 def mark_or_percentage(message: str, grid: Grid, benchmark: str) -> Question:
+    as_percentage = advice("reads it as a percentage", ("accept", SMALL_PERCENT))
+    return Question(message, [*leaving_out(grid, benchmark), as_percentage])
+
+
+def leaving_out(grid: Grid, benchmark: str) -> list[Advice]:
+    if any(entry.column == benchmark for entry in grid.roles.report):
+        return [advice("leaves it out", ("ignore", benchmark))]
     source = grid.origins[0].source
     columns = [column for column in source.columns if benchmark and benchmark in source.coded(column).labels]
-    without = [advice("leaves it out", ("where", f"{column}!={benchmark}")) for column in columns]
-    return Question(message, [*without, advice("reads it as a percentage", ("accept", SMALL_PERCENT))])
+    return [advice("leaves it out", ("where", f"{column}!={benchmark}")) for column in columns]
 
 
 def _why_no_count(scores: Floats, row: int, sizes: Floats, names: Sequence[str]) -> str | None:

@@ -70,6 +70,8 @@ _STATED: dict[_Direction, re.Pattern[str]] = {
     "lower": re.compile(r"(?i)[\u2193\u2b07\u25bc]|\\downarrow|(lower|smaller|less)([ _]is[ _]|\W+)better"),
     "higher": re.compile(r"(?i)[\u2191\u2b06\u25b2]|\\uparrow|(higher|larger|more)([ _]is[ _]|\W+)better"),
 }
+_ERROR_RATES = _words("wer cer ter der eer fpr fnr fdr ece")
+_OF_A_MODEL = re.compile(r"(?i)\b(param(s|eters)|\w?flops?|size|tokens)\b|\([kmbgt]b?\)|^#")
 _OF_SPEED = _words("throughput speed speedup fps")
 _OPEN_ENDED = _OF_SPEED | _words("reward return profit likelihood loglikelihood psnr rating grade quality")
 """Gains that are no share of anything."""
@@ -176,7 +178,11 @@ def hints_at_a_loss(name: str) -> bool:
     >>> [hints_at_a_loss(name) for name in ("wikitext_ppl", "LibriSpeech WER", "mmlu", "time_series")]
     [True, True, False, False]
     """
-    return any(_way([word]) == "lower" for word in _bare(name)[-1:])
+    return closing_loss(name) is not None
+
+
+def closing_loss(name: str) -> str | None:
+    return next((word for word in _bare(name)[-1:] if _way([word]) == "lower"), None)
 
 
 def qualities_within(name: str) -> frozenset[str]:
@@ -245,7 +251,8 @@ def usual_range(name: str, scores: Sequence[float]) -> tuple[float, float]:
     >>> usual_range("test_accuracy", [0.9]), usual_range("accuracy", [90]), usual_range("rmse", [-2])
     ((0.0, 1.0), (0.0, 100.0), (-inf, inf))
     """
-    plain = re.sub("^(test|val|valid|dev|eval)-", "", re.sub("[ _]", "-", name.lower()))
+    unmarked = re.sub(r"[\s(\[]*[\u2191\u2193][\s)\]]*", "", name.lower())
+    plain = re.sub("^(test|val|valid|dev|eval)-", "", re.sub("[ _]", "-", unmarked))
     plain = _SPELLINGS.get(plain, plain)
     for family in families_of(plain)[:1]:
         try:
@@ -270,6 +277,23 @@ def may_be_a_share(name: str, scores: Sequence[float]) -> bool:
 def names_a_share(name: str, scores: Sequence[float]) -> bool:
     says_so = "%" in name or not {"rate", "pct", "percent", "share", "frac"}.isdisjoint(_split(name))
     return says_so or usual_range(name, scores) in (UNIT, PERCENT)
+
+
+def names_an_error_rate(name: str) -> bool:
+    """Whether it is a loss that papers give in percent, and programs as a share.
+
+    >>> [names_an_error_rate(name) for name in ("LibriSpeech WER", "refusal_rate", "rmse")]
+    [True, True, False]
+    """
+    return names_a_share(name, ()) or closing_loss(name) in _ERROR_RATES
+
+
+def names_a_fact_of_a_model(name: str) -> bool:
+    """
+    >>> [names_a_fact_of_a_model(name) for name in ("Active params", "TFLOPs", "Context (K)", "STS-B")]
+    [True, True, True, False]
+    """
+    return _OF_A_MODEL.search(name.replace("_", " ")) is not None
 
 
 def is_open_ended(name: str) -> bool:

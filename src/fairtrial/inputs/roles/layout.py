@@ -20,6 +20,7 @@ from fairtrial.files.values.column_names import (
     named_like_id,
     named_like_item,
     named_like_row_label,
+    named_like_summary,
     named_like_system,
     names_a_setting,
     names_a_status,
@@ -45,7 +46,14 @@ from fairtrial.inputs.roles.references import check_no_truth_among, likeliest_tr
 from fairtrial.inputs.roles.siblings import melt_metrics, melt_numbered, named_system
 from fairtrial.inputs.roles.structure import Structure
 from fairtrial.inputs.roles.trackers import give_declared
-from fairtrial.metrics.score_names import is_of_training, names_a_cost, qualities_within, shared_name, way_of
+from fairtrial.metrics.score_names import (
+    is_of_training,
+    names_a_cost,
+    qualities_within,
+    shared_name,
+    stated_way,
+    way_of,
+)
 
 _OUTPUT_NAMES = re.compile(r"pred(iction|icted)?s?|y pred|outputs?|hyp(othesis)?|response")
 _SCORE_NAMES = re.compile(r"scores?|correct|value")
@@ -169,13 +177,20 @@ def _melt_datasets(account: Account, expected: Expected) -> None:
         return
     numeric = [name for name in _numeric(account) if not names_a_spread(name) or name in expected.keep]
     metrics = [name for name in numeric if (way_of(name) or _SCORE_NAMES.fullmatch(name)) and name not in expected.keep]
-    if len(numeric) < 2 or len(metrics) > len(numeric) / 2:
+    of_a_suite = not expected.of_datasets
+    if len(numeric) < 2 or (len(metrics) > len(numeric) / 2 and not of_a_suite):
         return
-    columns = without_odd_columns(account, numeric, expected.keep)
-    role = "dataset" if expected.of_datasets else "id"
-    if len(columns) < 2 and not expected.of_datasets:
+    columns = without_odd_columns(account, numeric, expected.keep, of_a_suite=of_a_suite)
+    if len(columns) < 2 and of_a_suite:
         return
-    if odd := [name for name in columns if name in metrics or (names_a_cost(name) and name not in expected.keep)]:
+
+    def is_odd(name: str) -> bool:
+        if of_a_suite and (named_like_summary(name) or stated_way(name)):
+            # An arrow marks a score, but an average that does not fit these columns has one too.
+            return named_like_summary(name)
+        return name in metrics or names_a_cost(name)
+
+    if odd := [name for name in columns if name not in expected.keep and is_odd(name)]:
         raise Question(
             f"{account.name} has a column for each data set, but {quoted(odd)} may be something else.",
             [advice("leaves that out", *for_each("ignore", odd)), advice("uses that too", *for_each("keep", odd))],
@@ -183,8 +198,8 @@ def _melt_datasets(account: Account, expected: Expected) -> None:
     for name in columns:
         account.give(name, "dataset")
     account.measure = shared_name(columns, of_columns=False)
-    stacked = account.melt("dataset" if expected.of_datasets else "benchmark", {one: {"score": one} for one in columns})
-    account.give(stacked, role)
+    stacked = account.melt("benchmark" if of_a_suite else "dataset", {one: {"score": one} for one in columns})
+    account.give(stacked, "id" if of_a_suite else "dataset")
 
 
 def _holds_outputs(account: Account, name: str, expected: Expected) -> bool:
@@ -238,6 +253,8 @@ def _settle_wide(account: Account, expected: Expected) -> None:
         return
     if not expected.judged and (unlike := unlike_columns(account, columns, expected.keep)):
         raise _not_one_quantity(account, columns, unlike)
+    if not expected.judged and len(ways := set(map(stated_way, columns))) == 1 and None not in ways:
+        account.higher_is_better = "higher" in ways
     account.systems = columns
     for name in columns:
         account.give(name, "system")

@@ -24,7 +24,14 @@ from fairtrial.files.values.column_names import (
     words_of,
 )
 from fairtrial.inputs.roles.account import UNUSED, Account
-from fairtrial.metrics.score_names import is_of_training, metrics_within, qualities_within, shared_name, way_of
+from fairtrial.metrics.score_names import (
+    is_of_training,
+    metrics_within,
+    qualities_within,
+    shared_name,
+    stated_way,
+    way_of,
+)
 
 _SPREAD = re.compile(r"\b(std|stdev|stddev|stderr|(st|standard) (dev|deviation|err|error)|variance|iqr)\b")
 _SHORT_SPREAD = re.compile(r"\b(sd|se|sem|var|err|dev|sigma|mad|pm|ci|ci\d\d|moe|range)\b")
@@ -63,9 +70,12 @@ def is_a_size(name: str, labels: Iterable[str]) -> bool:
 
 
 def without_odd_columns(
-    account: Account, names: Sequence[str], kept: Sequence[str], *, scores: bool = True
+    account: Account, names: Sequence[str], kept: Sequence[str], *, scores: bool = True, of_a_suite: bool = False
 ) -> list[str]:
-    """Those of `names` that may be systems. Without `scores` they hold predictions, which can be of any size."""
+    """Those of `names` that may be systems or data sets. Without `scores` they hold predictions, of any size.
+
+    The benchmarks of a suite may be on any scale, so no column of one is left out for its size alone.
+    """
     numbers = {name: values for name in names if (values := account.numbers(name)) is not None}
     suspects = [name for name in numbers if name not in kept]
     labels = [name for name in account.rows.columns if scores and name not in names]
@@ -80,13 +90,16 @@ def without_odd_columns(
             odd |= dict.fromkeys(found, what)
     left = [name for name in names if name not in keys]
     odd |= dict.fromkeys(set(_among_facts(left, odd)).difference(kept), _A_FACT)
+    if of_a_suite:
+        by_size = [name for name in odd if not (_named_like_fact(name) or named_like_setting(name))]
+        odd = {name: what for name, what in odd.items() if name not in by_size or what not in (_A_FACT, _CONSTANT)}
     for name, what in odd.items():
         if what != _A_FACT:
             account.give(name, UNUSED, note=what)
     if described := [f'"{name}" ({odd[name]})' for name in names if odd.get(name, _CONSTANT) != _CONSTANT]:
         message = (
             f"{account.name}: left out, since they seem to hold no scores: {listing(described, 4)}. "
-            "If one is a system, name it with --keep."
+            "If one does, name it with --keep."
         )
         account.notices.append(Notice("odd-column", message))
     return [name for name in left if name not in odd]
@@ -106,7 +119,8 @@ def _among_facts(names: Sequence[str], odd: dict[str, str]) -> list[str]:
 def unlike_columns(account: Account, names: Sequence[str], kept: Sequence[str]) -> list[str]:
     """Those that cannot be one quantity with the others: by being named for a metric, or by their range or type."""
     numbers = {name: values for name in names if (values := account.numbers(name)) is not None}
-    metrics = [name for name in numbers if way_of(name)]
+    opposed = {"lower", "higher"} <= set(map(stated_way, numbers))
+    metrics = [name for name in numbers if way_of(name) or (opposed and stated_way(name))]
     if trained := _of_training_rows(list(numbers)):
         return [name for name in numbers if name in (*trained, *metrics) and name not in kept]
     if len(numbers) < 2 or (shared_name(list(numbers), of_columns=False) and not metrics):
