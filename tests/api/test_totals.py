@@ -483,3 +483,30 @@ def test_an_arrow_on_every_system_says_the_direction(stem):
     assert fairtrial.compare(table, claim=f"{old} > {new}").claims[0].established
     with pytest.raises(fairtrial.InputError, match="not all one quantity"):
         fairtrial.compare(table.rename(columns={new: "other ↑"}))
+
+
+@pytest.mark.parametrize("header", ["Name", "Size", "Checkpoint", ""])
+@pytest.mark.parametrize("cell", ["{}", "{} ± 1.5"])
+def test_totals_whose_header_does_not_say_what_the_rows_are_are_asked_about(header, cell, tmp_path):
+    scores = pd.DataFrame({"MMLU": [65.3, 69.8], "GSM8K": [52.1, 60.4]}, index=["7B", "13B"]).map(cell.format)
+    label, file = header or "Unnamed: 0", tmp_path / "paper.csv"
+    for table, flags in ((scores, {"system": label, "average": "benchmark"}), (scores.T, {"id": label})):
+        table.to_csv(file, index_label=header)
+        errors = {"se": table.columns[0]} if "±" in cell else {"n": 1000}
+        with pytest.raises(fairtrial.InputError, match=f'(?s)system="{label}".*id="{label}"'):
+            fairtrial.compare(file, **errors)
+        assert fairtrial.compare(file, **errors, **flags).system("13B").score == pytest.approx(65.1)
+
+
+def test_rows_with_their_own_numbers_of_items_are_benchmarks(tmp_path):
+    file = typed("Name,n,old,new|MMLU,14042,65.3,69.8|GSM8K,1319,52.1,60.4", tmp_path)
+    assert fairtrial.compare(file, n="n").system("new").score == pytest.approx(65.1)
+
+
+def test_totals_that_only_a_bare_index_names_get_a_remedy_that_works():
+    frame = pd.DataFrame({"old": [65.3, 52.1], "new": [69.8, 60.4]}, index=["MMLU", "GSM8K"])
+    with pytest.raises(fairtrial.InputError, match="reset_index"):
+        fairtrial.compare(frame, n=1000)
+    with pytest.raises(fairtrial.InputError, match='id="index"'):
+        fairtrial.compare(frame.reset_index(), n=1000)
+    assert fairtrial.compare(frame.reset_index(), n=1000, id="index").system("new").score == pytest.approx(65.1)

@@ -111,6 +111,11 @@ class Grid:
             found = (
                 self.levels or found or (self.names.compact() if self.names and self.roles.rows_are_totals else None)
             )
+        if found is None and self.roles.rows_are_totals:
+            raise InputError(
+                "No column says what each row of totals is about. Add one, or name it with --by. "
+                "For the index of a frame, give frame.reset_index()."
+            )
         if found is None:
             raise InputError(
                 "A suite needs a column that says which benchmark each row is of. Name it with --by. Totals with a "

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fairtrial.core.errors import InputError
-from fairtrial.core.factor import Factor, combined, count_distinct, determines, renumbered
+from fairtrial.core.factor import Factor, combined, count_distinct, determines
 from fairtrial.core.notices import Notice, unused
 from fairtrial.core.options import ScoreRoles, mentioned
 from fairtrial.core.questions import Question, advice
@@ -20,13 +20,11 @@ from fairtrial.inputs.roles.flags import check_kept, give_named, ignore_columns,
 from fairtrial.inputs.roles.keys import Sought, settle_keys
 from fairtrial.inputs.roles.layout import Expected, settle_layout
 from fairtrial.inputs.roles.metric_column import find_metric_column
-from fairtrial.inputs.roles.naming import with_values
 from fairtrial.inputs.roles.pairing import usual_id
 from fairtrial.inputs.roles.readings import rows_differ
 from fairtrial.inputs.roles.steps import keep_last_steps
 from fairtrial.inputs.roles.structure import Structure
-
-_MOSTLY = 0.8
+from fairtrial.inputs.roles.way_round import check_datasets_way_round
 
 
 def settle_datasets(
@@ -64,7 +62,7 @@ def settle_datasets(
     if account.systems:
         account.lengthen()
     if may_be_turned and not kept:
-        _check_way_round(account)
+        check_datasets_way_round(account)
     return account, curves, ignored
 
 
@@ -141,24 +139,6 @@ def _find_row_labels(account: Account) -> None:
     if not account.having("dataset"):
         places = [account.table.place(row) for row in range(len(account))]
         account.give(account.add("row", places), "dataset")
-
-
-def _check_way_round(account: Account) -> None:
-    """Data sets differ more than systems do. Where the supposed systems differ far more, the two may be swapped."""
-    (label,) = account.having("dataset")
-    if account.having("dataset", given=True) or named_like_dataset(label) or not account.is_written(label):
-        return
-    scores, systems = account.numbers(account.values[0]), account.labels(str(account.system))
-    if scores is None or not account.is_text(label) or min(len(systems.labels), len(account.levels(label))) < 3:
-        return
-    owners, scores = renumbered(systems.codes[np.isfinite(scores)]), scores[np.isfinite(scores)]
-    left = scores - (np.bincount(owners, scores) / np.bincount(owners))[owners]
-    if not np.allclose(left, 0) and left.var() < (1 - _MOSTLY) * scores.var():
-        raise Question(
-            f"In {account.name}, {listing(systems.labels, 3)} differ more than systems usually do. They may be "
-            f"the data sets, and {with_values(account, label)} the systems.",
-            [advice("says that it is so", ("system", label)), advice("says that it is not", ("dataset", label))],
-        )
 
 
 def _about_counters(account: Account) -> Sequence[Notice]:

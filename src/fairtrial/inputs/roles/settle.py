@@ -49,6 +49,7 @@ from fairtrial.inputs.roles.references import about_predictions, check_no_event_
 from fairtrial.inputs.roles.repeats import with_repeats_settled
 from fairtrial.inputs.roles.steps import keep_last_steps
 from fairtrial.inputs.roles.structure import Structure
+from fairtrial.inputs.roles.way_round import check_totals_way_round
 from fairtrial.inputs.samples import about_unequal, one_row_each
 from fairtrial.inputs.systems import Input
 from fairtrial.metrics.registry import Wanted
@@ -229,8 +230,10 @@ def _settle_rows(accounts: list[Account], options: OutputOptions, folds: int | N
     with_folds = not (options.unpaired or options.sequential or flags.human is not None or flags.rater is not None)
     structure = Structure(accounts)
     if (flags.se is not None or flags.n is not None) and not first.having("id", "by"):
-        for name in list(filter(named_like_dataset, structure.common(first.free)))[:1]:
-            give_all(accounts, name, "id")
+        if named := list(filter(named_like_dataset, structure.common(first.free))):
+            give_all(accounts, named[0], "id")
+        else:
+            check_totals_way_round(first)
     settle_keys(structure, Sought("id", options.samples, options.unpaired, with_folds, few=folds is not None))
     if flags.reference is not None and not first.having("ref"):
         _leave_ids_to_the_references(structure)
