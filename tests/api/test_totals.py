@@ -510,3 +510,90 @@ def test_totals_that_only_a_bare_index_names_get_a_remedy_that_works():
     with pytest.raises(fairtrial.InputError, match='id="index"'):
         fairtrial.compare(frame.reset_index(), n=1000)
     assert fairtrial.compare(frame.reset_index(), n=1000, id="index").system("new").score == pytest.approx(65.1)
+
+
+@pytest.mark.parametrize("name", ["Reward ↑", "Hopper return ↑", "PSNR ↑"])
+def test_a_gain_without_a_ceiling_is_no_percentage(name, tmp_path):
+    header = f"model,MMLU ↑,GSM8K ↑,{name}"
+    with pytest.raises(fairtrial.InputError, match=f'ignore="{name}"'):
+        fairtrial.compare(typed(f"{header}|a,70.1,55.2,95.5|b,75.0,60.1,40.3", tmp_path), n=1000, average="benchmark")
+    file = typed(f"{header}|a,70.1 ± 1,55.2 ± 1,95.5 ± 1|b,75.0 ± 1,60.1 ± 1,40.3 ± 1", tmp_path)
+    result = fairtrial.compare(file, se=name, average="benchmark", claim="a > b")
+    assert (result.pair("a", "b").diff, result.claims[0].established) == (pytest.approx(-4.9), False)
+
+
+def test_losses_of_different_kinds_stay_apart_when_a_flag_says_the_direction(tmp_path):
+    rows = "a,2.9 ± 0.01,3.1 ± 0.01,40.0 ± 0.2|b,2.1 ± 0.01,2.3 ± 0.01,44.0 ± 0.2"
+    file = typed(f"model,Wiki loss,C4 loss,Pile PPL|{rows}", tmp_path)
+    result = fairtrial.compare(file, se="C4 loss", average="benchmark", lower_is_better=True, claim="a > b")
+    assert (result.system("a").score, result.claims[0].established) == (pytest.approx(3), False)
+
+
+@pytest.mark.parametrize("names", ["Wiki PPL ↓,C4 Perplexity ↓", "Libri WER ↓,TED CER ↓"])
+def test_losses_of_one_kind_under_two_names_are_averaged(names, tmp_path):
+    file = typed(f"model,{names}|a,13.1 ± 0.1,18.2 ± 0.2|b,14.1 ± 0.1,19.2 ± 0.2", tmp_path)
+    result = fairtrial.compare(file, se=names.split(",")[0], average="benchmark")
+    assert (result.system("a").score, result.pair("a", "b").verdict) == (pytest.approx(15.65), "better")
+
+
+def test_the_remedy_for_tied_kinds_may_leave_one_benchmark(tmp_path):
+    file = typed("model,FID ↓,RMSE ↓|a,13.1 ± 0.1,18.2 ± 0.2|b,14.1 ± 0.1,17.2 ± 0.2", tmp_path)
+    with pytest.raises(fairtrial.InputError, match='ignore="FID ↓"'):
+        fairtrial.compare(file, se="FID ↓", average="benchmark")
+    assert fairtrial.compare(file, se="FID ↓", average="benchmark", ignore="FID ↓").pair("a", "b").verdict == "worse"
+
+
+@pytest.mark.parametrize("other", ["", "|a,MMLU,60.1,0.1|b,MMLU,61.1,0.1"])
+def test_the_name_of_a_single_benchmark_bears_on_the_direction(other, tmp_path):
+    def claim(name):
+        file = typed(f"model,benchmark,score,se|a,{name},20.1,0.1|b,{name},21.1,0.1{other}", tmp_path)
+        return fairtrial.compare(file, se="se", where="benchmark!=MMLU" if other else (), claim="b > a").claims[0]
+
+    assert claim("ARC").established
+    assert not claim("Wiki PPL ↓").established
+    with pytest.raises(fairtrial.InputError, match="lower"):
+        claim("Wiki PPL")
+
+
+def test_the_filter_of_the_harness_does_not_hide_that_losses_differ_in_kind(tmp_path):
+    for model, score in (("a", 12.0), ("b", 14.4)):
+        metrics = {"lambada": "perplexity", "wikitext": "bits_per_byte"}
+        results = {
+            "model_name": model,
+            "config": {"model": "hf"},
+            "configs": {task: {"task": task} for task in metrics},
+            "versions": dict.fromkeys(metrics, 1),
+            "results": {task: {f"{name},none": score, f"{name}_stderr,none": 0.2} for task, name in metrics.items()},
+            "higher_is_better": {task: {name: False} for task, name in metrics.items()},
+            "n-samples": {task: {"original": 500, "effective": 500} for task in metrics},
+        }
+        (tmp_path / f"results_{model}.json").write_text(json.dumps(results))
+    files = sorted(tmp_path.iterdir())
+    with pytest.raises(fairtrial.InputError, match="differ in scale"):
+        fairtrial.compare(files)
+    assert fairtrial.compare(files, where="benchmark!=lambada").pair("results_a", "results_b").verdict == "better"
+
+
+@pytest.mark.parametrize(
+    ("rows", "n"),
+    [
+        ("a,70.1,55.2,16|b,65.0,50.1,16", 1000),
+        ("a,70.1,55.2,64|b,65.0,50.1,8", 100),
+        ("a,70.1%,55.2%,64|b,65.0%,50.1%,8", 1000),
+    ],
+)
+def test_a_count_beside_scores_is_asked_about(rows, n, tmp_path):
+    with pytest.raises(fairtrial.InputError, match='ignore="Experts"'):
+        fairtrial.compare(typed(f"model,MMLU,GSM8K,Experts|{rows}", tmp_path), n=n, average="benchmark")
+
+
+def test_stated_bounds_overrule_the_guess_that_scores_are_percentages():
+    scores = {"a": [1 + at % 5 / 10 for at in range(40)], "b": [10 + at % 7 for at in range(40)]}
+    with pytest.raises(fairtrial.InputError, match="bounds"):
+        fairtrial.compare(scores, claim="a > 0.5")
+    assert fairtrial.compare(scores, claim="a > 0.5", bounds=(0, 20)).claims[0].established
+
+
+def test_a_claim_on_a_value_says_why_no_system_has_a_score():
+    with pytest.raises(fairtrial.InputError, match="a true value is 0"):
+        fairtrial.compare({"a": [1, 2, 2.5], "b": [2, 3, 1.5]}, reference=[0, 1, 2.2], metrics="mape", claim="a > 0.5")

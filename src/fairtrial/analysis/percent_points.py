@@ -36,10 +36,10 @@ def _likely_ranges(read: SystemOutputs) -> set[tuple[float, float] | None]:
     panel = read.compared.panels[0]
     metric, name = panel.metric, panel.metric.label or panel.metric.name
     ranges = {metric.bounds, metric.named_range} | {(0, own[:, 2].min()) for own in panel.totals.values()}
-    if not metric.is_mean:
+    means = [own.mean() for part in panel.paired for own in part.scores().values()] if metric.is_mean else []
+    if not means:
         return ranges
     low, high = score_ends(panel)
-    means = [own.mean() for part in panel.paired for own in part.scores().values()]
     if low >= 0 and high <= 100 and max(means) > BEST_RATING and not is_open_ended(name):
         ranges.add(PERCENT)
     averaged = [level.name for level in read.compared.levels if level.kind == "averaged"]
@@ -50,19 +50,22 @@ def _likely_ranges(read: SystemOutputs) -> set[tuple[float, float] | None]:
     return ranges
 
 
-def check_unit_of_values(claims: Sequence[Claim], read: SystemOutputs) -> None:
+def check_unit_of_values(claims: Sequence[Claim], read: SystemOutputs, bounds: tuple[float, float] | None) -> None:
     metric = read.compared.panels[0].metric
     for claim in claims:
         if not isinstance(value := claim.b, float) or claim.relation == "equivalent":
             continue
-        ranges = _likely_ranges(read)
+        ranges = {bounds} if bounds else _likely_ranges(read)
         if metric.higher_is_better and PERCENT in ranges and 0 < value < 1:
             raise InputError(
                 f"--claim '{claim.text}' asks for {value:g} on a scale from 0 to 100. If you mean {100 * value:g}, "
-                "write that. If not, give the scores as shares from 0 to 1."
+                "write that. If not, give the scores as shares from 0 to 1, or their range as --bounds LOW,HIGH."
             )
         if not metric.higher_is_better and UNIT in ranges and value > 1:
+            rename = (
+                "" if _has_percent_signs(read.observations) else " If the scores are in percent, add (%) to their name."
+            )
             raise InputError(
                 f"--claim '{claim.text}' asks for {value:g} on a scale from 0 to 1. "
-                f"For {value:g}%, write {value / 100:g}. If the scores are in percent, add (%) to their name."
+                f"For {value:g}%, write {value / 100:g}.{rename}"
             )

@@ -14,6 +14,7 @@ from fairtrial.metrics.metric import UNBOUNDED
 from fairtrial.metrics.score_names import (
     BEST_RATING,
     closing_loss,
+    closing_open_gain,
     hints_at_a_loss,
     is_nameless,
     is_open_ended,
@@ -21,6 +22,7 @@ from fairtrial.metrics.score_names import (
     names_a_rating,
     names_a_share,
     names_a_speed,
+    names_an_error_rate,
 )
 
 SHARE = ""
@@ -43,11 +45,11 @@ def scales_of(panels: Sequence[Panel], benchmarks: Sequence[str], said: Directio
     among_percentages = 2 * len(small) >= len(ends)
     found = []
     for name, (low, high), panel, benchmark in zip(names, ends, panels, benchmarks, strict=True):
-        called = panel.metric.label or panel.metric.name
+        called = (panel.metric.label or panel.metric.name).partition(",")[0]
         if are_shares(low, high) and (high > 0 or name not in beyond):
             found.append(SHARE)
-        elif may_be_a_loss(panel, benchmark):
-            found.append(name if benchmark in said.higher else f"the loss {closing_loss(benchmark)}")
+        elif own := _scale_by_name(panel, benchmark):
+            found.append(name if own != closing_open_gain(benchmark) and benchmark in said.higher else own)
         elif name in large and 1 < high <= BEST_RATING and _is_rated(panel, benchmark, grid, among_shares=among_shares):
             found.append(_RATING)
         elif is_open_ended(called):
@@ -69,6 +71,16 @@ def scales_of(panels: Sequence[Panel], benchmarks: Sequence[str], said: Directio
     # Scores of one metric have one scale, unless something above has parted them.
     in_percent = {name for name, scale in zip(names, found, strict=True) if scale == PERCENTAGES}
     return [PERCENTAGES if scale in in_percent else scale for scale in found]
+
+
+def _scale_by_name(panel: Panel, benchmark: str) -> str | None:
+    """Where the scores have no name, the metric that a benchmark's name ends in shows their scale."""
+    is_named_loss = _is_nameless(panel) and not panel.metric.higher_is_better and hints_at_a_loss(benchmark)
+    if is_named_loss or may_be_a_loss(panel, benchmark):
+        low, high = score_ends(panel)
+        is_in_percent = names_an_error_rate(benchmark) and low >= 0 and high <= 100
+        return PERCENTAGES if is_in_percent else f"the loss {closing_loss(benchmark)}"
+    return closing_open_gain(benchmark) if _is_nameless(panel) else None
 
 
 def _is_nameless(panel: Panel) -> bool:

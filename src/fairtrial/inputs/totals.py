@@ -21,7 +21,9 @@ from fairtrial.inputs.panel import Panel
 from fairtrial.metrics.attempts import tally
 from fairtrial.metrics.score_names import (
     BEST_RATING,
+    closing_open_gain,
     hints_at_a_loss,
+    is_nameless,
     may_be_a_share,
     names_a_fact_of_a_model,
     names_a_rating,
@@ -123,12 +125,16 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
     is_loss = np.array([panel.metric.certainty == "assumed" and hints_at_a_loss(own) for own in names])
     is_loss &= [not names_a_share(own, ()) for own in names]
     is_loss &= ~np.isin(names, said.higher)
-    may_be_share = ~is_loss & may_be_a_share(name, every.tolist())
+    is_no_share = is_loss | [is_nameless(name) and closing_open_gain(own) is not None for own in names]
+    may_be_share = ~is_no_share & may_be_a_share(name, every.tolist())
     highest = np.max(list(scores.values()), axis=0)
     if top > 1 and grid.roles.options.roles.se is None and len(small := np.flatnonzero((highest > 0) & (highest <= 1))):
-        raise InputError(
-            f"{panel.places[panel.systems[0]](small[0])} and the other scores there are at most 1, where other rows "
-            "are in percent. Write all as shares from 0 to 1, or give each percentage its % sign."
+        large = np.flatnonzero(highest > 1)
+        raise Question(
+            f"{panel.places[panel.systems[0]](small[0])} and the other scores there are at most 1, where "
+            f'"{names[large[0]]}" goes up to {highest[large[0]]:g}. If that is in percent, write all as shares from 0 '
+            "to 1, or give each percentage its % sign.",
+            leaving_out(grid, names[large[0]]) if len(large) <= len(small) else [],
         )
     totals = {}
     for system, (own,) in grid.by_system(grid.values[panel.key]).items():
@@ -137,7 +143,7 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
         is_share &= (sizes > 0) & (shares >= 0) & (shares <= 1)
         if not first.is_log and len(odd := np.flatnonzero(np.isnan(errors) & ~is_share)):
             at = odd[0]
-            renamed = f' If it is a share, call it "{names[at]} (%)".' if is_loss[at] else ""
+            renamed = f' If it is a share, call it "{names[at]} (%)".' if is_no_share[at] else ""
             raise Question(
                 f"{panel.places[system](at)} has {scores[system][at]:g} with no standard error, and a number of "
                 f"items gives one only for a share of right answers. Give its error with --se COLUMN.{renamed}",
@@ -158,9 +164,13 @@ def _check_no_fact(panel: Panel, grid: Grid, names: Sequence[str]) -> None:
     scores = np.array(list(panel.scores().values()))
     errors, sizes, _ = np.array(list(panel.totals.values())).transpose(2, 0, 1)
     whole = (scores % 1 == 0).all(axis=0)
-    # Scores may all be round by chance, but are then seldom far apart as well.
-    stands_out = whole & (scores.max(axis=0) > np.maximum(_FAR_APART * scores.min(axis=0), 1)) & ~whole.all()
-    stands_out &= (100 % np.maximum(sizes, 1) != 0).any(axis=0)
+    # Scores may all be round by chance, but are then seldom far apart as well, or all equal.
+    low, high = scores.min(axis=0), scores.max(axis=0)
+    far_or_equal = (high > np.maximum(_FAR_APART * low, 1)) | ((low == high) & (high > 1) & (high != 100))
+    stands_out = whole & far_or_equal & ~whole.all()
+    if np.ptp(sizes):
+        # A benchmark of 50 items has only round percentages.
+        stands_out &= (100 % np.maximum(sizes, 1) != 0).any(axis=0)
     for row in np.flatnonzero(np.isnan(errors).all(axis=0)).tolist():
         name = names[row]
         if names_a_fact_of_a_model(name) or (stands_out[row] and not (stated_way(name) or names_a_share(name, ()))):

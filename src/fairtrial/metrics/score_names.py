@@ -15,7 +15,7 @@ from fairtrial.metrics.metric import PERCENT, UNBOUNDED, UNIT, Metric, MetricOpt
 from fairtrial.metrics.registry import LOSSES, families_of, find_metric
 
 _Direction = Literal["lower", "higher"]
-_SPELLINGS = {"acc": "accuracy", "roc-auc": "auc", "auroc": "auc"}
+_SPELLINGS = {"ppl": "perplexity", "acc": "accuracy", "roc-auc": "auc", "auroc": "auc"}
 
 
 def _words(text: str) -> frozenset[str]:
@@ -73,7 +73,8 @@ _STATED: dict[_Direction, re.Pattern[str]] = {
 _ERROR_RATES = _words("wer cer ter der eer fpr fnr fdr ece")
 _OF_A_MODEL = re.compile(r"(?i)\b(param(s|eters)|\w?flops?|size|tokens)\b|\([kmbgt]b?\)|^#")
 _OF_SPEED = _words("throughput speed speedup fps")
-_OPEN_ENDED = _OF_SPEED | _words("reward return profit likelihood loglikelihood psnr rating grade quality")
+_WITHOUT_A_CEILING = _words("reward return profit likelihood loglikelihood psnr")
+_OPEN_ENDED = _OF_SPEED | _WITHOUT_A_CEILING | _words("rating grade quality")
 """Gains that are no share of anything."""
 _ENUMERATED = re.compile(r"v?\d.*")
 _SYSTEM_WORDS = _words("model system method run prompt agent config variant version arm algorithm clf sys exp")
@@ -182,7 +183,16 @@ def hints_at_a_loss(name: str) -> bool:
 
 
 def closing_loss(name: str) -> str | None:
-    return next((word for word in _bare(name)[-1:] if _way([word]) == "lower"), None)
+    return next((_SPELLINGS.get(word, word) for word in _bare(name)[-1:] if _way([word]) == "lower"), None)
+
+
+def closing_open_gain(name: str) -> str | None:
+    """The gain without a ceiling that a benchmark's name ends in.
+
+    >>> [closing_open_gain(name) for name in ("Hopper return", "PSNR \u2191", "RewardBench", "Return (%)")]
+    ['return', 'psnr', None, None]
+    """
+    return None if names_a_share(name, ()) else next(filter(_WITHOUT_A_CEILING.__contains__, _bare(name)[-1:]), None)
 
 
 def qualities_within(name: str) -> frozenset[str]:

@@ -145,7 +145,7 @@ def _check_claims(claims: Sequence[Claim], judging: Judging, read: SystemOutputs
             metric = compared.of_levels[0][level.name].metric
             check_direction(claims, dataclasses.replace(metric, label=level.name) if level.kind == "apart" else metric)
     check_direction(claims, compared.panels[0].metric)
-    check_unit_of_values(claims, read)
+    check_unit_of_values(claims, read, judging.bounds)
     if claims and not compared.benchmarks:
         check_whole_suite(read, claims)
 

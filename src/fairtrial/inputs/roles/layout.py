@@ -178,10 +178,10 @@ def _melt_datasets(account: Account, expected: Expected) -> None:
     numeric = [name for name in _numeric(account) if not names_a_spread(name) or name in expected.keep]
     metrics = [name for name in numeric if (way_of(name) or _SCORE_NAMES.fullmatch(name)) and name not in expected.keep]
     of_a_suite = not expected.of_datasets
-    if len(numeric) < 2 or (len(metrics) > len(numeric) / 2 and not of_a_suite):
+    if not of_a_suite and (len(numeric) < 2 or len(metrics) > len(numeric) / 2):
         return
     columns = without_odd_columns(account, numeric, expected.keep, of_a_suite=of_a_suite)
-    if len(columns) < 2 and of_a_suite:
+    if not columns and of_a_suite:
         return
 
     def is_odd(name: str) -> bool:

@@ -53,7 +53,7 @@ from fairtrial.inputs.roles.way_round import check_totals_way_round
 from fairtrial.inputs.samples import about_unequal, one_row_each
 from fairtrial.inputs.systems import Input
 from fairtrial.metrics.registry import Wanted
-from fairtrial.metrics.score_names import one_metric
+from fairtrial.metrics.score_names import hints_at_a_loss, one_metric, stated_way
 
 if TYPE_CHECKING:
     from fairtrial.files.table import Table
@@ -101,7 +101,8 @@ def settle_roles(
     )
     found = one_row_each(observations_of(roles))
     if roles.rows_are_totals:
-        several = "benchmark" if max(map(len, found.origins)) > 1 and not found.origins[0].is_log else None
+        is_table = not found.origins[0].is_log
+        several = "benchmark" if is_table and (max(map(len, found.origins)) > 1 or _naming_a_way(accounts[0])) else None
         of_totals = dataclasses.replace(roles.options, average=options.average or several, unpaired=False)
         found = dataclasses.replace(found, roles=(roles := dataclasses.replace(roles, options=of_totals)))
     if found.origins[0].is_log:
@@ -230,7 +231,7 @@ def _settle_rows(accounts: list[Account], options: OutputOptions, folds: int | N
     with_folds = not (options.unpaired or options.sequential or flags.human is not None or flags.rater is not None)
     structure = Structure(accounts)
     if (flags.se is not None or flags.n is not None) and not first.having("id", "by"):
-        if named := list(filter(named_like_dataset, structure.common(first.free))):
+        if named := list(filter(named_like_dataset, structure.common(first.free))) or _naming_a_way(first):
             give_all(accounts, named[0], "id")
         else:
             check_totals_way_round(first)
@@ -252,6 +253,12 @@ def _settle_rows(accounts: list[Account], options: OutputOptions, folds: int | N
     for account in accounts:
         spread_metrics(account, key, of_a_suite=options.is_suite or flags.se is not None or flags.n is not None)
     return curves
+
+
+def _naming_a_way(account: Account) -> list[str]:
+    """Columns of one benchmark, such as "WikiText PPL", whose name bears on the direction. Only a suite heeds that."""
+    levels = {name: account.levels(name) for name in account.rows.columns if named_like_dataset(name)}
+    return [name for name, own in levels.items() if len(own) == 1 and (stated_way(own[0]) or hints_at_a_loss(own[0]))]
 
 
 def _leave_ids_to_the_references(structure: Structure) -> None:
