@@ -498,9 +498,43 @@ def test_totals_whose_header_does_not_say_what_the_rows_are_are_asked_about(head
         assert fairtrial.compare(file, **errors, **flags).system("13B").score == pytest.approx(65.1)
 
 
-def test_rows_with_their_own_numbers_of_items_are_benchmarks(tmp_path):
-    file = typed("Name,n,old,new|MMLU,14042,65.3,69.8|GSM8K,1319,52.1,60.4", tmp_path)
-    assert fairtrial.compare(file, n="n").system("new").score == pytest.approx(65.1)
+def test_numbers_of_items_do_not_say_what_the_rows_are(tmp_path):
+    file = typed("Name,n,MMLU,GSM8K|llama,500,65.3,52.1|qwen,1000,69.8,60.4", tmp_path)
+    with pytest.raises(fairtrial.InputError, match='system="Name"'):
+        fairtrial.compare(file, n="n")
+    assert fairtrial.compare(file, n="n", system="Name", average="benchmark").system("qwen").score == pytest.approx(
+        65.1
+    )
+
+
+def test_totals_at_several_steps_are_not_offered_as_benchmarks_alone(tmp_path):
+    with pytest.raises(fairtrial.InputError, match='step="step"'):
+        fairtrial.compare(typed("step,old,new|100,65.3,69.8|200,52.1,60.4", tmp_path), n=1000)
+
+
+def test_an_arrow_on_a_single_benchmark_counts_under_any_header(tmp_path):
+    file = typed("Name,old,new|Wiki PPL ↓,15.3 ± 0.1,19.8 ± 0.1", tmp_path)
+    assert fairtrial.compare(file, se="old").pair("old", "new").verdict == "better"
+
+
+def test_a_lone_column_of_a_suite_has_no_direction_unless_its_name_gives_one(tmp_path):
+    file = typed("model,hd95|a,20.1 ± 1|b,35.3 ± 1", tmp_path)
+    with pytest.raises(fairtrial.InputError, match='lower="hd95"'):
+        fairtrial.compare(file, se="hd95", average="benchmark", claim="b > a")
+    assert fairtrial.compare(file, se="hd95", average="benchmark", lower="hd95", claim="a > b").claims[0].established
+
+
+@pytest.mark.parametrize(
+    ("table", "flags", "remedy"),
+    [
+        ("model,wer,se|a,21%,1%|b,25%,1%", {"se": "se", "claim": "b > 5", "bounds": (0, 100)}, "write 0.05"),
+        ("model,accuracy|a,60.1|b,65.3", {"n": 1000, "claim": "b > 0.8", "bounds": (0, 1)}, "mean 80"),
+        ("model,score,se|a,60.1,1|b,65.3,1", {"se": "se", "claim": "b > 0.8", "bounds": (0, 1)}, "mean 80"),
+    ],
+)
+def test_bounds_that_the_scores_contradict_do_not_change_the_unit_of_a_claim(table, flags, remedy, tmp_path):
+    with pytest.raises(fairtrial.InputError, match=remedy):
+        fairtrial.compare(typed(table, tmp_path), **flags)
 
 
 def test_totals_that_only_a_bare_index_names_get_a_remedy_that_works():
@@ -579,6 +613,7 @@ def test_the_filter_of_the_harness_does_not_hide_that_losses_differ_in_kind(tmp_
     [
         ("a,70.1,55.2,16|b,65.0,50.1,16", 1000),
         ("a,70.1,55.2,64|b,65.0,50.1,8", 100),
+        ("a,70.1,55.2,64|b,69.9,55.0,80", 1000),
         ("a,70.1%,55.2%,64|b,65.0%,50.1%,8", 1000),
     ],
 )

@@ -8,6 +8,7 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.inputs.observations import Observations
 from fairtrial.inputs.outputs import SystemOutputs
+from fairtrial.inputs.panel import Panel
 from fairtrial.metrics.metric import PERCENT, UNIT
 from fairtrial.metrics.score_names import BEST_RATING, is_open_ended, names_an_error_rate
 
@@ -31,17 +32,13 @@ def _has_percent_signs(found: Observations) -> bool:
     return any(isinstance(value, str) and "%" in value for head in heads for value in head)
 
 
-def _likely_ranges(read: SystemOutputs) -> set[tuple[float, float] | None]:
-    """Those that the metric declares or is named for, and the one that the scores themselves suggest."""
+def _shown_ranges(read: SystemOutputs) -> set[tuple[float, float] | None]:
+    """Those that the metric declares or is named for, and that a % sign gives."""
     panel = read.compared.panels[0]
     metric, name = panel.metric, panel.metric.label or panel.metric.name
     ranges = {metric.bounds, metric.named_range} | {(0, own[:, 2].min()) for own in panel.totals.values()}
-    means = [own.mean() for part in panel.paired for own in part.scores().values()] if metric.is_mean else []
-    if not means:
+    if not (means := _means(panel)):
         return ranges
-    low, high = score_ends(panel)
-    if low >= 0 and high <= 100 and max(means) > BEST_RATING and not is_open_ended(name):
-        ranges.add(PERCENT)
     averaged = [level.name for level in read.compared.levels if level.kind == "averaged"]
     names = [name, *averaged, *(read.compared.of_levels[0][level].metric.label or "" for level in averaged)]
     named_as_shares = any(map(names_an_error_rate, names)) and not any("%" in one for one in names)
@@ -50,16 +47,31 @@ def _likely_ranges(read: SystemOutputs) -> set[tuple[float, float] | None]:
     return ranges
 
 
+def _means(panel: Panel) -> list[float]:
+    return [own.mean() for part in panel.paired for own in part.scores().values()] if panel.metric.is_mean else []
+
+
+def _look_like_percentages(panel: Panel, bounds: tuple[float, float] | None) -> bool:
+    """By their size. Other bounds overrule this guess, if the scores keep to them."""
+    if not (means := _means(panel)) or is_open_ended(panel.metric.label or panel.metric.name):
+        return False
+    low, high = score_ends(panel)
+    is_overruled = bounds is not None and bounds != PERCENT and bounds[0] <= low and high <= bounds[1]
+    return low >= 0 and high <= 100 and max(means) > BEST_RATING and not is_overruled
+
+
 def check_unit_of_values(claims: Sequence[Claim], read: SystemOutputs, bounds: tuple[float, float] | None) -> None:
-    metric = read.compared.panels[0].metric
+    panel = read.compared.panels[0]
+    metric = panel.metric
     for claim in claims:
         if not isinstance(value := claim.b, float) or claim.relation == "equivalent":
             continue
-        ranges = {bounds} if bounds else _likely_ranges(read)
-        if metric.higher_is_better and PERCENT in ranges and 0 < value < 1:
+        ranges = _shown_ranges(read) | {bounds}
+        if metric.higher_is_better and 0 < value < 1 and (PERCENT in ranges or _look_like_percentages(panel, bounds)):
+            or_bounds = "" if PERCENT in ranges else ", or their range as --bounds LOW,HIGH"
             raise InputError(
                 f"--claim '{claim.text}' asks for {value:g} on a scale from 0 to 100. If you mean {100 * value:g}, "
-                "write that. If not, give the scores as shares from 0 to 1, or their range as --bounds LOW,HIGH."
+                f"write that. If not, give the scores as shares from 0 to 1{or_bounds}."
             )
         if not metric.higher_is_better and UNIT in ranges and value > 1:
             rename = (

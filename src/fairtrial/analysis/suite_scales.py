@@ -1,12 +1,13 @@
 """The scale of each benchmark of a suite. Only those on one scale can be averaged, or share a margin."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from fairtrial.analysis.item_parts import has_parts
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import Directions
-from fairtrial.core.warning_codes import SMALL_PERCENT
+from fairtrial.core.warning_codes import ONE_SCALE, SMALL_PERCENT
 from fairtrial.inputs.grid import Grid
 from fairtrial.inputs.panel import Panel
 from fairtrial.inputs.totals import mark_or_percentage
@@ -36,6 +37,8 @@ _MANY_ITEMS = 10
 
 def scales_of(panels: Sequence[Panel], benchmarks: Sequence[str], said: Directions, grid: Grid) -> list[str]:
     """Scores that are all 0 show no scale, and have that of the others with their metric."""
+    if ONE_SCALE in grid.roles.options.reading.accept:
+        return [ONE_SCALE] * len(panels)
     names = [panel.metric.name.partition(",")[0] for panel in panels]
     ends = list(map(score_ends, panels))
     beyond = {name for name, (low, high) in zip(names, ends, strict=True) if not are_shares(low, high)}
@@ -63,7 +66,7 @@ def scales_of(panels: Sequence[Panel], benchmarks: Sequence[str], said: Directio
             raise InputError(
                 f'"{benchmark}" goes up to {high:g}, and would outweigh "{small[0]}" in an average. If they are on '
                 "different scales, leave one kind out with --where (columns with --ignore). If not, "
-                'add a column "metric" that names their scale.'
+                f'add a column "metric" that names their scale, or pass --accept {ONE_SCALE}.'
             )
         else:
             is_share = any(own[:, 2].any() for own in panel.totals.values()) or names_a_share(called, (low, high))
@@ -77,10 +80,23 @@ def _scale_by_name(panel: Panel, benchmark: str) -> str | None:
     """Where the scores have no name, the metric that a benchmark's name ends in shows their scale."""
     is_named_loss = _is_nameless(panel) and not panel.metric.higher_is_better and hints_at_a_loss(benchmark)
     if is_named_loss or may_be_a_loss(panel, benchmark):
-        low, high = score_ends(panel)
-        is_in_percent = names_an_error_rate(benchmark) and low >= 0 and high <= 100
-        return PERCENTAGES if is_in_percent else f"the loss {closing_loss(benchmark)}"
+        return "error rates" if names_an_error_rate(benchmark) else f"the loss {closing_loss(benchmark)}"
     return closing_open_gain(benchmark) if _is_nameless(panel) else None
+
+
+def is_parted_by_a_guess(panel: Panel, benchmark: str, averaged: Mapping[str, Panel], direction: bool | None) -> bool:
+    """Whether it may belong with these after all. "Energy" may be a data set, and a loss below 1 need be no share."""
+    alike = {name: other for name, other in averaged.items() if other.metric.name == panel.metric.name}
+    by_name = any(_scale_by_name(own, name) for name, own in (alike | {benchmark: panel}).items())
+    return bool(alike) and has_parts(panel) and (by_name or direction is False)
+
+
+def is_joined_by_a_guess(panel: Panel, benchmark: str, averaged: Mapping[str, Panel], scale: str) -> bool:
+    """Whether only the size of its scores puts it on this scale. Items from 0 to 1 leave no doubt."""
+    own = _scale_by_name(panel, benchmark)
+    ends_alike = own is not None and all(_scale_by_name(other, name) == own for name, other in averaged.items())
+    is_named = not _is_nameless(panel) or ends_alike or names_a_share(benchmark, ())
+    return not is_named and (bool(panel.totals) or scale != SHARE)
 
 
 def _is_nameless(panel: Panel) -> bool:

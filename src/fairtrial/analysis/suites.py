@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from shlex import quote
 
@@ -11,14 +11,24 @@ import numpy as np
 
 from fairtrial.analysis.claims import Claim
 from fairtrial.analysis.item_parts import has_parts, pseudo_values
-from fairtrial.analysis.suite_scales import PERCENTAGES, SHARE, are_shares, may_be_a_loss, scales_of, score_ends
+from fairtrial.analysis.suite_scales import (
+    PERCENTAGES,
+    SHARE,
+    are_shares,
+    is_joined_by_a_guess,
+    is_parted_by_a_guess,
+    may_be_a_loss,
+    scales_of,
+    score_ends,
+)
 from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError
 from fairtrial.core.factor import combined, count_distinct
 from fairtrial.core.options import Directions
 from fairtrial.core.predictions import Items
-from fairtrial.core.questions import Question
+from fairtrial.core.questions import Question, advice
 from fairtrial.core.results.facts import BenchmarkFacts
+from fairtrial.core.warning_codes import ONE_SCALE
 from fairtrial.inputs.compared import Compared
 from fairtrial.inputs.outputs import SystemOutputs
 from fairtrial.inputs.panel import Level, Panel, mean_as
@@ -38,6 +48,7 @@ class _Benchmark:
     metric: Metric
     """That, with the direction which it has here."""
     why_apart: str | None
+    metric_if_averaged: Metric
 
 
 def as_suite(read: SystemOutputs, said: Directions) -> SystemOutputs:
@@ -46,6 +57,9 @@ def as_suite(read: SystemOutputs, said: Directions) -> SystemOutputs:
 
     def joined(compared: Compared[Panel]) -> Compared[Panel]:
         return _joined(compared, benchmarks)
+
+    def averaged_over(names: Collection[str]) -> Compared[Panel]:
+        return _joined(read.compared, [_placed(one, is_averaged=one.level.name in names) for one in benchmarks])
 
     compared, missing = joined(read.compared), read.compared.missing
     if missing is not None:
@@ -62,7 +76,14 @@ def as_suite(read: SystemOutputs, said: Directions) -> SystemOutputs:
         compared=dataclasses.replace(compared, notices=notices, missing=missing),
         data=read.data | {"benchmarks": facts},
         with_absent_samples_failed=lambda place: joined(read.with_absent_samples_failed(place)),
+        averaged_over=None if ONE_SCALE in read.observations.roles.options.reading.accept else averaged_over,
     )
+
+
+def _placed(benchmark: _Benchmark, *, is_averaged: bool) -> _Benchmark:
+    level = dataclasses.replace(benchmark.level, kind="averaged" if is_averaged else "apart")
+    metric = benchmark.metric_if_averaged if is_averaged else benchmark.metric
+    return dataclasses.replace(benchmark, level=level, metric=metric)
 
 
 def check_whole_suite(read: SystemOutputs, claims: Sequence[Claim]) -> None:
@@ -100,13 +121,19 @@ def _benchmarks(read: SystemOutputs, said: Directions) -> list[_Benchmark]:
     (scale, direction), *rivals = (kind for kind, own in standing.items() if own == max(standing.values()))
     if rivals:
         one, other = (levels[kinds.index(kind)].name for kind in ((scale, direction), rivals[0]))
+        is_one_way = direction == rivals[0][1]
         raise Question(
             f'"{one}" and "{other}" differ in scale or direction, and neither kind is the commoner, so this suite has '
             "no average. Compare one kind at a time.",
-            [reading for name in (one, other) for reading in leaving_out(read.grids[0], name)],
+            [
+                *(reading for name in (one, other) for reading in leaving_out(read.grids[0], name)),
+                *([advice("says that all are on one scale", ("accept", ONE_SCALE))] if is_one_way else []),
+            ],
         )
+    averaged = {levels[at].name: own[at] for at, kind in enumerate(kinds) if kind == (scale, direction)}
     found = []
-    for level, at, metric, (own_scale, own_direction) in zip(levels, places, metrics, kinds, strict=True):
+    for level, at, panel, directed, (own_scale, own_direction) in zip(levels, places, own, metrics, kinds, strict=True):
+        metric = directed
         name, why = (metric.label or metric.name).removesuffix(",none"), None
         if own_scale != scale or not has_parts(panels[at]):
             why = f"{name} is on another scale"
@@ -117,8 +144,14 @@ def _benchmarks(read: SystemOutputs, said: Directions) -> list[_Benchmark]:
             why = "nothing says which way is better there"
         elif own_direction != direction:
             why = f"{'higher' if own_direction else 'lower'} is better there"
-        level = dataclasses.replace(level, kind="apart" if why else "averaged", takes_margin=own_scale == scale)
-        found.append(_Benchmark(level, at, metric, why))
+        if why:
+            is_guess = own_direction == direction and is_parted_by_a_guess(panel, level.name, averaged, direction)
+        else:
+            is_guess = is_joined_by_a_guess(panel, level.name, averaged, scale)
+        level = dataclasses.replace(
+            level, kind="apart" if why else "averaged", takes_margin=own_scale == scale, scale_is_guessed=is_guess
+        )
+        found.append(_Benchmark(level, at, metric, why, directed))
     return found
 
 
@@ -147,8 +180,8 @@ def _joined(compared: Compared[Panel], benchmarks: Sequence[_Benchmark]) -> Comp
     panels, by_name = compared.panels, {level.name: level for level in compared.benchmarks}
     # Stand-ins for missing items give the same benchmarks more rows.
     own = [
-        dataclasses.replace(by_name[one.level.name], kind=one.level.kind, takes_margin=one.level.takes_margin)
-        for one in benchmarks
+        dataclasses.replace(one.level, code=level.code, among=level.among, n=level.n, groups=level.groups)
+        for one, level in ((one, by_name[one.level.name]) for one in benchmarks)
     ]
     levels = [*own, *_further_levels(compared.levels, own)]
     main = [_directed(panels[one.place], one.metric) for one in benchmarks]

@@ -11,7 +11,7 @@ WarningKind = Literal["remedy", "withhold", "note"]
 A note changes no verdict."""
 
 CHANGED_FUNCTION, SUMMARY_ROW, SMALL_PERCENT = "changed-function", "summary-row", "small-percentages"
-WHOLE_LABELS, ALL_BENCHMARKS = "whole-labels", "all-benchmarks"
+WHOLE_LABELS, ALL_BENCHMARKS, ONE_SCALE = "whole-labels", "all-benchmarks", "one-scale"
 
 
 @dataclass(frozen=True)
@@ -217,6 +217,10 @@ WARNINGS = {
         "tasks were joined for their names alone, and a verdict on the average does not hold if each is a benchmark",
         "tasks that are named and laid out alike are one benchmark",
     ),
+    "guessed-scale": _of_the_test(
+        "a verdict on the average rests on [a guess](methods.md#suites) at which benchmarks share a scale",
+        "the benchmarks in the average are those that share a scale",
+    ),
     "cached-calls": _withhold(
         "promptfoo took answers from its cache, so their latencies say nothing", "the latencies of cached answers count"
     ),
@@ -343,11 +347,12 @@ def is_of_the_test(code: str) -> bool:
 WAIVERS = {
     ALL_BENCHMARKS: "every total is a score, even one that looks like a fact about the model",
     CHANGED_FUNCTION: "stored scores count even if their function has changed since",
+    ONE_SCALE: "all benchmarks are on one scale, whatever their names and sizes",
     SMALL_PERCENT: "scores of at most 10 are percentages, although they could be ratings",
     WHOLE_LABELS: "a reference's cell is one class or text, although spaces could part labels in it",
     **{code: warning.waiver for code, warning in WARNINGS.items() if warning.waiver},
 }
-"""The codes that `--accept` takes. The first four stop the command, and so are no warnings."""
+"""The codes that `--accept` takes. The first five settle how the input is read, and so are no warnings."""
 
 
 def checked_codes(codes: Iterable[str]) -> tuple[str, ...]:

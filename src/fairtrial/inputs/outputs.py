@@ -1,7 +1,7 @@
 """The outputs of finished systems, from rows to panels: roles, observations, a grid, its holes, and the metrics."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -49,6 +49,8 @@ class SystemOutputs:
     """The sets of values that had holes."""
     with_absent_samples_failed: Callable[[int], Compared[Panel]]
     """With as many samples of each item as a run has at most. Those added are the worst on that metric."""
+    averaged_over: Callable[[Collection[str]], Compared[Panel]] | None = None
+    """A suite, with these benchmarks in its average."""
 
 
 def with_implied_flags(options: OutputOptions, wanted: Wanted) -> OutputOptions:

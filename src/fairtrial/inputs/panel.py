@@ -235,6 +235,8 @@ class Level:
     """A benchmark of a suite is in its average, or stands apart from that."""
     takes_margin: bool = True
     """Its scores are on the scale of the whole."""
+    scale_is_guessed: bool = False
+    """Nothing but a guess puts this benchmark into the average, or keeps it out."""
 
     @property
     def rows(self) -> Bools:

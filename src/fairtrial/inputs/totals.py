@@ -33,7 +33,6 @@ from fairtrial.metrics.score_names import (
 )
 
 _FIT_BY_CHANCE = 0.01
-_FAR_APART = 1.25
 
 
 def with_totals(found: Observations) -> Observations:
@@ -164,10 +163,7 @@ def _check_no_fact(panel: Panel, grid: Grid, names: Sequence[str]) -> None:
     scores = np.array(list(panel.scores().values()))
     errors, sizes, _ = np.array(list(panel.totals.values())).transpose(2, 0, 1)
     whole = (scores % 1 == 0).all(axis=0)
-    # Scores may all be round by chance, but are then seldom far apart as well, or all equal.
-    low, high = scores.min(axis=0), scores.max(axis=0)
-    far_or_equal = (high > np.maximum(_FAR_APART * low, 1)) | ((low == high) & (high > 1) & (high != 100))
-    stands_out = whole & far_or_equal & ~whole.all()
+    stands_out = whole & ~whole.all() & ~np.isin(scores, (0, 1, 100)).all(axis=0)
     if np.ptp(sizes):
         # A benchmark of 50 items has only round percentages.
         stands_out &= (100 % np.maximum(sizes, 1) != 0).any(axis=0)

@@ -15,7 +15,7 @@ from fairtrial.metrics.metric import PERCENT, UNBOUNDED, UNIT, Metric, MetricOpt
 from fairtrial.metrics.registry import LOSSES, families_of, find_metric
 
 _Direction = Literal["lower", "higher"]
-_SPELLINGS = {"ppl": "perplexity", "acc": "accuracy", "roc-auc": "auc", "auroc": "auc"}
+_SPELLINGS = {"err": "error", "ppl": "perplexity", "acc": "accuracy", "roc-auc": "auc", "auroc": "auc"}
 
 
 def _words(text: str) -> frozenset[str]:

@@ -10,6 +10,7 @@ from fairtrial.analysis.designs.items import PairedItems
 from fairtrial.analysis.designs.streams import ArrivingItems
 from fairtrial.analysis.designs.totals import OPPOSED, ReportedTotals
 from fairtrial.analysis.doubts import OtherReading
+from fairtrial.analysis.guessed_scales import if_scales_are_misread
 from fairtrial.analysis.metric_drafts import Drafts, drafts_of
 from fairtrial.analysis.raters import RATERS_DIFFER, about_raters, by_raters, with_separate_raters
 from fairtrial.analysis.sequential import about_order, if_items_count_alike, if_skipped_items_failed, on_all_so_far
@@ -43,6 +44,8 @@ class Cautions:
         self._allow_for_time()
         self._allow_for_raters()
         self.readings += if_levels_were_trained_on(read.compared.levels)
+        if read.averaged_over:
+            self.readings += if_scales_are_misread(read.compared.levels, design, read.averaged_over)
         if isinstance(design, ReportedTotals):
             self.readings.append(_if_errors_are_opposite())
         if isinstance(design, ArrivingItems):

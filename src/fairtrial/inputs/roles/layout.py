@@ -197,7 +197,8 @@ def _melt_datasets(account: Account, expected: Expected) -> None:
         )
     for name in columns:
         account.give(name, "dataset")
-    account.measure = shared_name(columns, of_columns=False)
+    # Nothing says that a lone column is a benchmark and no metric, so its name must give the direction.
+    account.measure = shared_name(columns, of_columns=False) if columns[1:] or not of_a_suite else columns[0]
     stacked = account.melt("benchmark" if of_a_suite else "dataset", {one: {"score": one} for one in columns})
     account.give(stacked, "id" if of_a_suite else "dataset")
 

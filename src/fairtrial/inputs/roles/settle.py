@@ -257,8 +257,10 @@ def _settle_rows(accounts: list[Account], options: OutputOptions, folds: int | N
 
 def _naming_a_way(account: Account) -> list[str]:
     """Columns of one benchmark, such as "WikiText PPL", whose name bears on the direction. Only a suite heeds that."""
-    levels = {name: account.levels(name) for name in account.rows.columns if named_like_dataset(name)}
-    return [name for name, own in levels.items() if len(own) == 1 and (stated_way(own[0]) or hints_at_a_loss(own[0]))]
+    named = list(filter(named_like_dataset, account.rows.columns))
+    levels = {name: account.levels(name) for name in (*named, *account.free, *account.having("id", "by"))}
+    lone = {name: own[0] for name, own in levels.items() if len(own) == 1}
+    return [name for name, own in lone.items() if stated_way(own) or (name in named and hints_at_a_loss(own))]
 
 
 def _leave_ids_to_the_references(structure: Structure) -> None:

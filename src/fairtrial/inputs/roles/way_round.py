@@ -32,13 +32,13 @@ def check_datasets_way_round(account: Account) -> None:
 
 def check_totals_way_round(account: Account) -> None:
     """Papers print totals both ways, and their models may differ as much as their benchmarks, so only names tell."""
-    if len(account.systems) < 2 or any(len(account.levels(name)) > 1 for name in account.having("n")):
+    if len(account.systems) < 2:
         return
     labels = [
         name
         for name in account.free
         if len(account.levels(name)) == len(account) > 1
-        and counted_by(name) in (None, Counted.STEP)
+        and (counted_by(name) is None or (counted_by(name) is Counted.STEP and account.is_text(name)))
         and not names_parts(account.levels(name))
     ]
     for label in sorted(labels, key=lambda name: not account.is_text(name))[:1]:

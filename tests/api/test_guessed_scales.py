@@ -1,0 +1,97 @@
+"""A verdict on an average does not rest on a guess at which benchmarks share a scale."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fairtrial
+
+
+def totals(**benchmarks):
+    """From each benchmark's scores of a and b, and their standard error."""
+    rows = [(name, f"{a} ± {se}", f"{b} ± {se}") for name, (a, b, se) in benchmarks.items()]
+    return pd.DataFrame(rows, columns=["benchmark", "a", "b"])
+
+
+def judged(table, **flags):
+    result = fairtrial.compare(table, se="a", claim="b > a", **flags)
+    return result.claims[0].established, result.pair("b", "a").withheld
+
+
+REGRESSION = {"Boston": (2.97, 2.71, 0.05), "Concrete": (5.23, 4.91, 0.05), "Power": (4.02, 3.9, 0.03)}
+CONTROL = {"Hopper return": (3001.5, 3201.5, 30), "Walker return": (4001.5, 4201.5, 30)}
+
+
+@pytest.mark.parametrize(
+    ("benchmarks", "flags"),
+    [
+        (REGRESSION | {"Energy": (1.66, 2.61, 0.4)}, {"lower_is_better": True}),
+        (REGRESSION | {"Kin8nm": (0.11, 0.98, 0.4)}, {"lower_is_better": True}),
+        (CONTROL | {"Ant reward": (5001.5, 4301.5, 300)}, {"higher": "score"}),
+    ],
+)
+def test_a_benchmark_that_a_guess_leaves_out_cannot_undo_a_verdict(benchmarks, flags):
+    table = totals(**benchmarks)
+    established, withheld = judged(table, **flags)
+    assert not established
+    assert "guessed-scale" in withheld
+    assert judged(table, accept="guessed-scale", **flags) == (True, ())
+    every = fairtrial.compare(table, se="a", accept="one-scale", **flags)
+    assert every.system("b").score == pytest.approx(np.mean([b for _, b, _ in benchmarks.values()]))
+    assert every.pair("b", "a").verdict == "undecided"
+
+
+def test_a_verdict_stands_if_the_benchmark_that_was_left_out_agrees():
+    assert judged(totals(**REGRESSION, Energy=(2.61, 1.66, 0.05)), lower_is_better=True) == (True, ())
+
+
+@pytest.mark.parametrize(
+    "benchmarks",
+    [
+        {"MMLU": (70.1, 69.2, 1), "GSM8K": (55.2, 54.1, 1), "points": (31.5, 80.5, 1)},
+        {"MMLU": (0.701, 0.651, 0.01), "GSM8K": (0.552, 0.501, 0.01), "Reward ↑": (0.201, 0.901, 0.01)},
+    ],
+)
+def test_one_benchmark_of_an_unknown_scale_cannot_carry_a_verdict_against_all_others(benchmarks):
+    assert judged(totals(**benchmarks)) == (False, ("guessed-scale",))
+    assert judged(totals(**benchmarks), accept="one-scale") == (True, ())
+
+
+@pytest.mark.parametrize(
+    "benchmarks",
+    [
+        {"MMLU": (70.1, 69.2, 1), "GSM8K": (55.2, 54.1, 1), "AIME (%)": (31.5, 80.5, 1)},
+        {"MMLU": (70.1, 69.2, 1), "GSM8K": (55.2, 56.1, 1), "AIME": (31.5, 80.5, 1)},
+    ],
+)
+def test_a_large_gain_stands_if_its_scale_is_named_or_another_benchmark_agrees(benchmarks):
+    assert judged(totals(**benchmarks)) == (True, ())
+
+
+def test_right_and_wrong_answers_leave_no_doubt_of_the_scale():
+    right = {"x": (60, 55), "y": (60, 55), "z": (10, 90)}
+    rows = [(name, f"{name}{at}", int(at < a), int(at < b)) for name, (a, b) in right.items() for at in range(100)]
+    table = pd.DataFrame(rows, columns=["benchmark", "id", "a", "b"])
+    assert fairtrial.compare(table, by="benchmark", average="benchmark").pair("b", "a").verdict == "better"
+
+
+SPEECH = {"Libri WER ↓": (5.2, 6.1, 0.1), "TED WER ↓": (8.5, 9.3, 0.1)}
+
+
+@pytest.mark.parametrize(
+    ("third", "average"), [({"MCD ↓": (9.1, 5.2, 0.1)}, 7.7), ({"AMI WER ↓": (90.1, 104.6, 2)}, 40)]
+)
+def test_error_rates_of_any_size_are_averaged_with_each_other_alone(third, average):
+    assert fairtrial.compare(totals(**SPEECH, **third), se="a").system("b").score == pytest.approx(average)
+
+
+def test_the_margin_of_other_scores_does_not_cover_an_error_rate():
+    table = totals(**{"Libri WER ↓": (5.2, 5.8, 0.1), "PESQ ↑": (3.11, 3.31, 0.01), "UTMOS ↑": (4.11, 4.31, 0.01)})
+    assert fairtrial.compare(table, se="a", claim="b >= a", margin=1).claims[0].fails_on == ("Libri WER ↓",)
+
+
+def test_two_benchmarks_that_a_guess_parts_can_be_said_to_share_a_scale():
+    table = totals(Boston=(2.97, 2.71, 0.05), Energy=(1.66, 1.41, 0.05))
+    with pytest.raises(fairtrial.InputError, match='accept="one-scale"'):
+        judged(table, lower_is_better=True)
+    assert judged(table, lower_is_better=True, accept="one-scale") == (True, ())
