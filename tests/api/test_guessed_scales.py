@@ -95,3 +95,43 @@ def test_two_benchmarks_that_a_guess_parts_can_be_said_to_share_a_scale():
     with pytest.raises(fairtrial.InputError, match='accept="one-scale"'):
         judged(table, lower_is_better=True)
     assert judged(table, lower_is_better=True, accept="one-scale") == (True, ())
+
+
+def test_a_loss_that_is_named_as_a_rate_is_a_percentage():
+    table = totals(**{"Hallucination rate ↓": (12.2, 28.4, 0.5), "Refusal rate ↓": (15.2, 8.2, 0.5)})
+    assert fairtrial.compare(table, se="a").system("b").score == pytest.approx(18.3)
+    table = totals(MMLU=(65.2, 66.1, 0.3), GSM8K=(25.2, 29.1, 0.3), **{"Hallucination rate ↓": (12.2, 13.3, 0.1)})
+    assert fairtrial.compare(table, se="a", claim="b >= a", margin=3).claims[0].established
+
+
+TUNED = {"benchmark": ["MMLU", "GPQA", "GSM8K"], "a": [50.1, 30.2, 55.2], "b": [50.0, 30.1, 82.1]}
+
+
+def test_shares_with_their_own_numbers_of_items_leave_no_doubt_of_the_scale():
+    table = pd.DataFrame(TUNED | {"n": [14042, 448, 1319]})
+    assert fairtrial.compare(table, n="n").pair("b", "a").verdict == "better"
+
+
+def test_the_doubt_about_one_pair_leaves_the_other_verdicts_and_claims():
+    result = fairtrial.compare(pd.DataFrame(TUNED | {"c": [55.1, 34.3, 92.3]}), n=1000, claim="c > 55")
+    assert result.pair("b", "a").withheld == ("guessed-scale",)
+    assert (result.pair("c", "a").verdict, result.claims[0].established) == ("better", True)
+
+
+def test_bounds_are_not_held_against_a_benchmark_that_was_left_out():
+    rng = np.random.default_rng(0)
+    sizes = np.repeat([3, 5, 300], 40)
+    scores = {name: sizes * rng.normal(mean, 0.03, 120) for name, mean in (("a", 1), ("b", 0.9))}
+    table = pd.DataFrame({"benchmark": np.repeat(["Boston", "Concrete", "latency"], 40), "id": range(120), **scores})
+    result = fairtrial.compare(table, by="benchmark", average="benchmark", lower_is_better=True, bounds=(0, 10))
+    assert result.pair("b", "a").verdict == "better"
+
+
+@pytest.mark.parametrize("adjust", ["holm", "romano-wolf"])
+def test_items_of_an_unknown_scale_cannot_carry_a_verdict_against_all_others(adjust):
+    rng = np.random.default_rng(0)
+    means = {"a": (50, 60, 30), "b": (48, 58, 70), "c": (58, 68, 80)}
+    scores = {name: rng.normal(np.repeat(own, 40), 2) for name, own in means.items()}
+    table = pd.DataFrame({"benchmark": np.repeat(["x", "y", "z"], 40), "id": range(120), **scores})
+    result = fairtrial.compare(table, by="benchmark", average="benchmark", adjust=adjust)
+    assert (result.pair("b", "a").withheld, result.pair("c", "a").verdict) == (("guessed-scale",), "better")

@@ -508,7 +508,7 @@ def test_numbers_of_items_do_not_say_what_the_rows_are(tmp_path):
 
 
 def test_totals_at_several_steps_are_not_offered_as_benchmarks_alone(tmp_path):
-    with pytest.raises(fairtrial.InputError, match='step="step"'):
+    with pytest.raises(fairtrial.InputError, match=r'(?s)system="step".*step="step"'):
         fairtrial.compare(typed("step,old,new|100,65.3,69.8|200,52.1,60.4", tmp_path), n=1000)
 
 
@@ -632,3 +632,24 @@ def test_stated_bounds_overrule_the_guess_that_scores_are_percentages():
 def test_a_claim_on_a_value_says_why_no_system_has_a_score():
     with pytest.raises(fairtrial.InputError, match="a true value is 0"):
         fairtrial.compare({"a": [1, 2, 2.5], "b": [2, 3, 1.5]}, reference=[0, 1, 2.2], metrics="mape", claim="a > 0.5")
+
+
+@pytest.mark.parametrize("name", ["WikiText PPL ↓", "WikiText PPL", "Hopper return"])
+@pytest.mark.parametrize("average", [None, "benchmark"])
+def test_a_lone_column_that_is_named_as_no_share_gets_no_error_from_a_number_of_items(name, average, tmp_path):
+    with pytest.raises(fairtrial.InputError, match="no standard error"):
+        fairtrial.compare(typed(f"model,{name}|a,25.1|b,15.2", tmp_path), n=1000, average=average)
+
+
+def test_an_arrow_in_a_note_says_nothing_of_the_scores(tmp_path):
+    file = typed("model,change,accuracy|a,lr ↓,60.1|b,lr ↓,70.2", tmp_path)
+    assert fairtrial.compare(file, n=1000).pair("b", "a").verdict == "better"
+    file = typed("name,direction,a,b|MMLU,higher is better,60.1,70.2|GSM8K,higher is better,33.2,44.1", tmp_path)
+    with pytest.raises(fairtrial.InputError, match='id="name"'):
+        fairtrial.compare(file, n=1000)
+
+
+def test_a_flag_for_the_direction_makes_no_share_of_a_perplexity(tmp_path):
+    file = typed("benchmark,a,b|Wiki PPL,25.1,15.2|C4 PPL,28.1,19.2", tmp_path)
+    with pytest.raises(fairtrial.InputError, match="no standard error"):
+        fairtrial.compare(file, n=1000, lower_is_better=True)

@@ -80,6 +80,8 @@ def _scale_by_name(panel: Panel, benchmark: str) -> str | None:
     """Where the scores have no name, the metric that a benchmark's name ends in shows their scale."""
     is_named_loss = _is_nameless(panel) and not panel.metric.higher_is_better and hints_at_a_loss(benchmark)
     if is_named_loss or may_be_a_loss(panel, benchmark):
+        if names_a_share(benchmark, ()):
+            return PERCENTAGES
         return "error rates" if names_an_error_rate(benchmark) else f"the loss {closing_loss(benchmark)}"
     return closing_open_gain(benchmark) if _is_nameless(panel) else None
 
@@ -92,7 +94,13 @@ def is_parted_by_a_guess(panel: Panel, benchmark: str, averaged: Mapping[str, Pa
 
 
 def is_joined_by_a_guess(panel: Panel, benchmark: str, averaged: Mapping[str, Panel], scale: str) -> bool:
-    """Whether only the size of its scores puts it on this scale. Items from 0 to 1 leave no doubt."""
+    """Whether only the size of its scores puts it on this scale. Items from 0 to 1 leave no doubt.
+
+    Nor do shares that each come with their own number of items.
+    """
+    sizes = {size for other in averaged.values() for own in other.totals.values() for size in own[:, 1]}
+    if len(sizes) > 1 and all(own[:, 2].all() for own in panel.totals.values()):
+        return False
     own = _scale_by_name(panel, benchmark)
     ends_alike = own is not None and all(_scale_by_name(other, name) == own for name, other in averaged.items())
     is_named = not _is_nameless(panel) or ends_alike or names_a_share(benchmark, ())

@@ -30,6 +30,7 @@ from fairtrial.metrics.score_names import (
     names_a_share,
     qualities_within,
     stated_way,
+    way_of,
 )
 
 _FIT_BY_CHANCE = 0.01
@@ -121,10 +122,13 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
     # Logs give shares from 0 to 1.
     top = 100 if every.max() > 1 and not first.is_log else 1
     names = [""] * len(rows) if grid.benchmarks is None else grid.benchmarks.take(rows).texts()
-    is_loss = np.array([panel.metric.certainty == "assumed" and hints_at_a_loss(own) for own in names])
-    is_loss &= [not names_a_share(own, ()) for own in names]
-    is_loss &= ~np.isin(names, said.higher)
-    is_no_share = is_loss | [is_nameless(name) and closing_open_gain(own) is not None for own in names]
+    # Where the scores have no name, those of the benchmarks say what they are.
+    called = names if is_nameless(name) else [name] * len(rows)
+    is_loss = np.array([hints_at_a_loss(own) and not names_a_share(own, ()) for own in called])
+    is_said_a_gain = panel.metric.certainty == "known" and panel.metric.higher_is_better
+    is_loss &= not is_said_a_gain and way_of(name) is None
+    is_loss &= ~np.isin(called, said.higher)
+    is_no_share = is_loss | [closing_open_gain(own) is not None and (top > 1 or is_nameless(name)) for own in called]
     may_be_share = ~is_no_share & may_be_a_share(name, every.tolist())
     highest = np.max(list(scores.values()), axis=0)
     if top > 1 and grid.roles.options.roles.se is None and len(small := np.flatnonzero((highest > 0) & (highest <= 1))):
@@ -142,7 +146,7 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
         is_share &= (sizes > 0) & (shares >= 0) & (shares <= 1)
         if not first.is_log and len(odd := np.flatnonzero(np.isnan(errors) & ~is_share)):
             at = odd[0]
-            renamed = f' If it is a share, call it "{names[at]} (%)".' if is_no_share[at] else ""
+            renamed = f' If it is a share, call it "{called[at]} (%)".' if is_no_share[at] else ""
             raise Question(
                 f"{panel.places[system](at)} has {scores[system][at]:g} with no standard error, and a number of "
                 f"items gives one only for a share of right answers. Give its error with --se COLUMN.{renamed}",

@@ -258,7 +258,9 @@ def _settle_rows(accounts: list[Account], options: OutputOptions, folds: int | N
 def _naming_a_way(account: Account) -> list[str]:
     """Columns of one benchmark, such as "WikiText PPL", whose name bears on the direction. Only a suite heeds that."""
     named = list(filter(named_like_dataset, account.rows.columns))
-    levels = {name: account.levels(name) for name in (*named, *account.free, *account.having("id", "by"))}
+    # Beside a row for each system, a column that never varies is rather a note.
+    labels = [*account.having("id", "by"), *(account.free if len(account) == 1 else ())]
+    levels = {name: account.levels(name) for name in (*named, *labels)}
     lone = {name: own[0] for name, own in levels.items() if len(own) == 1}
     return [name for name, own in lone.items() if stated_way(own) or (name in named and hints_at_a_loss(own))]
 

@@ -38,14 +38,16 @@ def check_totals_way_round(account: Account) -> None:
         name
         for name in account.free
         if len(account.levels(name)) == len(account) > 1
-        and (counted_by(name) is None or (counted_by(name) is Counted.STEP and account.is_text(name)))
+        and counted_by(name) in (None, Counted.STEP)
         and not names_parts(account.levels(name))
     ]
     for label in sorted(labels, key=lambda name: not account.is_text(name))[:1]:
+        of_steps = [advice("takes the last step", ("step", label)), advice("compares within each step", ("by", label))]
         raise Question(
             f"{account.name} does not say whether {with_values(account, label)} holds the systems or the benchmarks.",
             [
                 advice("takes them for systems", ("system", label), ("average", "benchmark")),
+                *(of_steps if counted_by(label) and not account.is_text(label) else []),
                 advice("takes them for benchmarks", ("id", label)),
             ],
         )
