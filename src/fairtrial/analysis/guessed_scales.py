@@ -66,10 +66,9 @@ def _opposed_by(benchmarks: Sequence[str], found: Drafts[Panel]) -> set[frozense
     if len(benchmarks) < 2 or not set(benchmarks) <= found.drafts.keys():
         return set()
     scores = [{one.name: one.score or 0 for one in found.drafts[name].comparison.systems} for name in benchmarks]
-    pairs = (one.pair for one in found.whole.contrasts)
     return {
-        frozenset((pair.a, pair.b))
-        for pair in pairs
-        if pair.p is not None and pair.p < found.judging.alpha
-        if all((own[pair.a] - own[pair.b]) * pair.diff <= 0 for own in scores)
+        _systems(one)
+        for one in found.whole.contrasts
+        if one.pair.p is not None and one.pair.p < found.judging.alpha
+        if all((own[one.pair.a] - own[one.pair.b]) * one.pair.diff <= 0 for own in scores)
     }

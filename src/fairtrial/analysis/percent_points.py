@@ -52,11 +52,11 @@ def _means(panel: Panel) -> list[float]:
 
 
 def _look_like_percentages(panel: Panel, bounds: tuple[float, float] | None) -> bool:
-    """By their size. Other bounds overrule this guess, if the scores keep to them."""
+    """By their size. Bounds overrule this guess, if the scores keep to them."""
     if not (means := _means(panel)) or is_open_ended(panel.metric.label or panel.metric.name):
         return False
     low, high = score_ends(panel)
-    is_overruled = bounds is not None and bounds != PERCENT and bounds[0] <= low and high <= bounds[1]
+    is_overruled = bounds is not None and bounds[0] <= low and high <= bounds[1]
     return low >= 0 and high <= 100 and max(means) > BEST_RATING and not is_overruled
 
 

@@ -93,18 +93,22 @@ def is_parted_by_a_guess(panel: Panel, benchmark: str, averaged: Mapping[str, Pa
     return bool(alike) and has_parts(panel) and (by_name or direction is False)
 
 
-def is_joined_by_a_guess(panel: Panel, benchmark: str, averaged: Mapping[str, Panel], scale: str) -> bool:
-    """Whether only the size of its scores puts it on this scale. Items from 0 to 1 leave no doubt.
+def joined_by_a_guess(averaged: Mapping[str, Panel], scale: str) -> set[str]:
+    """Those that only the size of their scores puts on this scale. Items from 0 to 1 leave no doubt.
 
     Nor do shares that each come with their own number of items.
     """
-    sizes = {size for other in averaged.values() for own in other.totals.values() for size in own[:, 1]}
-    if len(sizes) > 1 and all(own[:, 2].all() for own in panel.totals.values()):
-        return False
-    own = _scale_by_name(panel, benchmark)
-    ends_alike = own is not None and all(_scale_by_name(other, name) == own for name, other in averaged.items())
-    is_named = not _is_nameless(panel) or ends_alike or names_a_share(benchmark, ())
-    return not is_named and (bool(panel.totals) or scale != SHARE)
+    by_name = {_scale_by_name(panel, benchmark) for benchmark, panel in averaged.items()}
+    if len(by_name) == 1 and None not in by_name:
+        return set()
+    sizes = {size for panel in averaged.values() for own in panel.totals.values() for size in own[:, 1]}
+    found = set()
+    for benchmark, panel in averaged.items():
+        is_counted = len(sizes) > 1 and all(own[:, 2].all() for own in panel.totals.values())
+        is_named = not _is_nameless(panel) or names_a_share(benchmark, ())
+        if not (is_counted or is_named) and (panel.totals or scale != SHARE):
+            found.add(benchmark)
+    return found
 
 
 def _is_nameless(panel: Panel) -> bool:

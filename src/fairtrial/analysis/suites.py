@@ -15,8 +15,8 @@ from fairtrial.analysis.suite_scales import (
     PERCENTAGES,
     SHARE,
     are_shares,
-    is_joined_by_a_guess,
     is_parted_by_a_guess,
+    joined_by_a_guess,
     may_be_a_loss,
     scales_of,
     score_ends,
@@ -131,6 +131,7 @@ def _benchmarks(read: SystemOutputs, said: Directions) -> list[_Benchmark]:
             ],
         )
     averaged = {levels[at].name: own[at] for at, kind in enumerate(kinds) if kind == (scale, direction)}
+    doubted = joined_by_a_guess(averaged, scale)
     found = []
     for level, at, panel, directed, (own_scale, own_direction) in zip(levels, places, own, metrics, kinds, strict=True):
         metric = directed
@@ -147,7 +148,7 @@ def _benchmarks(read: SystemOutputs, said: Directions) -> list[_Benchmark]:
         if why:
             is_guess = own_direction == direction and is_parted_by_a_guess(panel, level.name, averaged, direction)
         else:
-            is_guess = is_joined_by_a_guess(panel, level.name, averaged, scale)
+            is_guess = level.name in doubted
         level = dataclasses.replace(
             level, kind="apart" if why else "averaged", takes_margin=own_scale == scale, scale_is_guessed=is_guess
         )
@@ -180,8 +181,13 @@ def _joined(compared: Compared[Panel], benchmarks: Sequence[_Benchmark]) -> Comp
     panels, by_name = compared.panels, {level.name: level for level in compared.benchmarks}
     # Stand-ins for missing items give the same benchmarks more rows.
     own = [
-        dataclasses.replace(one.level, code=level.code, among=level.among, n=level.n, groups=level.groups)
-        for one, level in ((one, by_name[one.level.name]) for one in benchmarks)
+        dataclasses.replace(
+            by_name[one.level.name],
+            kind=one.level.kind,
+            takes_margin=one.level.takes_margin,
+            scale_is_guessed=one.level.scale_is_guessed,
+        )
+        for one in benchmarks
     ]
     levels = [*own, *_further_levels(compared.levels, own)]
     main = [_directed(panels[one.place], one.metric) for one in benchmarks]

@@ -41,7 +41,8 @@ def check_totals_way_round(account: Account) -> None:
         and counted_by(name) in (None, Counted.STEP)
         and not names_parts(account.levels(name))
     ]
-    for label in sorted(labels, key=lambda name: not account.is_text(name))[:1]:
+    if labels:
+        label = next(filter(account.is_text, labels), labels[0])
         of_steps = [advice("takes the last step", ("step", label)), advice("compares within each step", ("by", label))]
         raise Question(
             f"{account.name} does not say whether {with_values(account, label)} holds the systems or the benchmarks.",
