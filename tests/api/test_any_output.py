@@ -1,10 +1,12 @@
 """`compare` on any objects with a metric of one's own, on NumPy's files, and on logits."""
 
+import contextlib
 import copy
 import functools
 import io
 import json
 import re
+import sqlite3
 import subprocess
 import sys
 import threading
@@ -17,6 +19,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from lxml import etree
 from scipy import sparse, special
 from sklearn import metrics as peer
 
@@ -145,6 +148,7 @@ EDITS = {
     "a frame": (lambda: pd.DataFrame({"a": [1]}), lambda truth: truth.update(pd.DataFrame({"a": [0]}))),
     "a sparse matrix": (lambda: sparse.eye(2, format="csr"), lambda truth: truth.data.fill(0)),
     "an element": (lambda: ElementTree.fromstring("<a><b/></a>"), lambda truth: truth.clear()),
+    "compiled text": (lambda: etree.fromstring("<a><b>x</b></a>"), lambda truth: setattr(truth[0], "text", None)),
     "a generator": (lambda: (at for at in range(3)), set),
     "a masked array within": (lambda: Tree(np.ma.ones(2)), lambda truth: truth.size.__setitem__(0, np.ma.masked)),
     "a long chain": (lambda: chain(1500), lambda truth: setattr(truth, "size", None)),
@@ -161,6 +165,38 @@ def test_a_metric_that_edits_another_object_is_stopped(make, edit, whole):
     metric = (lambda *both: np.mean(list(map(hit, *both)))) if whole else per_item(hit)
     with pytest.raises(FairtrialError, match=r"The metric hit changed an object.*deepcopy"):
         compare({"old": [0] * N, "new": [1] * N}, reference=[make() for _ in range(N)], metrics={"hit": metric})
+
+
+def test_a_cursor_is_refused_and_its_connection_is_an_item_like_any():
+    with contextlib.closing(sqlite3.connect(":memory:")) as base:
+        systems = {"old": [0] * N, "new": list(range(N))}
+        hit = per_item(lambda truth, given: truth.fetchall() == [(given,)])
+        with pytest.raises(FairtrialError, match="Cursor, which can be read only once"):
+            compare(systems, reference=[base.execute("select ?", [at]) for at in range(N)], metrics={"hit": hit})
+        hit = per_item(lambda truth, given: truth[0].execute("select ?", truth[1:]).fetchall() == [(given,)])
+        result = compare(systems, reference=[(base, at) for at in range(N)], metrics={"hit": hit})
+    assert (result.system("old").score, result.system("new").score) == (1 / N, 1)
+
+
+def test_an_open_file_may_be_read_but_not_used_up(tmp_path):
+    def peeks(truth, given):
+        found = truth.read()
+        truth.seek(0)
+        return found == given
+
+    (tmp_path / "gold.txt").write_text("x")
+    with contextlib.ExitStack() as stack:
+        files = [stack.enter_context((tmp_path / "gold.txt").open()) for _ in range(N)]
+        systems = {"old": ["x"] * N, "new": ["x"] * N}
+        assert compare(systems, reference=files, metrics={"hit": per_item(peeks)}).system("new").score == 1
+        with pytest.raises(FairtrialError, match="changed an object"):
+            compare(systems, reference=files, metrics={"hit": per_item(lambda truth, given: truth.read() == given)})
+
+
+def test_compiled_objects_that_are_only_read_are_scored():
+    truth = [etree.fromstring(f"<a k='1'><b>{at}</b></a>") for at in range(N)]
+    hit = per_item(lambda truth, given: truth.findtext("b") == given)
+    assert compare({"it": ["0"] * N}, reference=truth, metrics={"hit": hit}).system("it").score == 1 / N
 
 
 class Shape:

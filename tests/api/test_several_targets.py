@@ -245,6 +245,17 @@ def test_classes_that_could_be_joined_labels_are_asked_about_where_that_changes_
     assert scores(compare({"it": chances}, reference=truth, metrics="f1-macro"))["f1-macro"] == right
 
 
+@pytest.mark.parametrize("cells", [("cat", "dog", "cat dog"), ("news", "news art", "news law"), ("a b", "b c", "a c")])
+def test_a_few_labels_parted_by_spaces_are_not_taken_for_classes(cells):
+    truth, given = np.random.default_rng(0).choice(cells, (2, 100)).tolist()
+    with pytest.raises(InputError, match="parted by spaces"):
+        compare({"it": given}, reference=truth, metrics="f1-micro")
+    words = sorted(set(" ".join(cells).split()))
+    marks = [[[word in cell.split() for word in words] for cell in own] for own in (truth, given)]
+    found = scores(compare({"it": given}, reference=truth, metrics="f1-micro,f1-samples"))["f1-micro"]
+    assert found == {"it": pytest.approx(peer.f1_score(*marks, average="micro"))}
+
+
 def test_labels_that_always_come_in_pairs_are_parted_for_a_metric_of_sets():
     pairs = list(itertools.combinations("abcdef", 2)) * 3
     systems, truth = {"first": [one for one, _ in pairs]}, list(map(" ".join, pairs))

@@ -7,6 +7,7 @@ import contextlib
 import functools
 import hashlib
 import inspect
+import io
 import pickle
 import types
 from collections.abc import Collection, Iterable, Iterator
@@ -107,12 +108,39 @@ def _members(value: Any) -> list[Any]:
         return [*found, np.ma.getmask(value)] if isinstance(value, np.ndarray) and kind is not np.ndarray else found
     parts = pickled_parts(value)
     if parts is None:
-        return [_without_caches(getattr(value, "__dict__", None), kind), _entries(value)]
+        attributes = _without_caches(getattr(value, "__dict__", None), kind)
+        return [attributes, _compiled_attributes(value), _entries(value), _position(value)]
     return [*parts[:2], *(_without_caches(state, kind) for state in parts[2:3]), *parts[3:]]
 
 
+def _compiled_attributes(value: Any) -> list[Any]:
+    """Plain values only, such as the text of an lxml element. Other objects may be made anew by each look."""
+    found = []
+    for name, member in inspect.getmembers_static(type(value)):
+        if inspect.isgetsetdescriptor(member) or inspect.ismemberdescriptor(member):
+            with contextlib.suppress(Exception):
+                if _is_atom(held := getattr(value, name)):
+                    found += [name, held]
+    return found
+
+
+def _position(value: Any) -> int | None:
+    """How far an iterator has been read. One that cannot tell is refused, since it could be used up unseen."""
+    is_file = isinstance(value, io.IOBase)
+    if not isinstance(value, Iterator) or (is_file and (value.closed or not value.readable())):
+        return None
+    if is_file and value.seekable():
+        with contextlib.suppress(OSError):  # A text file cannot tell in the midst of a loop over its lines.
+            return int(value.tell())
+    raise EditError(
+        f"An item holds a {type(value).__name__}, which can be read only once, so that only its first reader would "
+        "get all of it. Give a list of what it yields, or what is needed to open it anew, such as a path or a "
+        "connection."
+    )
+
+
 def _entries(value: Any) -> list[Any]:
-    """All that can be seen of a compiled container that cannot be pickled, such as an element of lxml."""
+    """Those of a compiled container that cannot be pickled, such as an element of lxml."""
     with contextlib.suppress(Exception):
         if isinstance(value, Collection) and len(value) <= _MOST_ENTRIES:
             return [*value, *(value.items() if hasattr(value, "items") else ())]

@@ -1,5 +1,6 @@
 """Whether the spaces in a reference part its labels. The names of classes and sentences have spaces too."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 from fairtrial.core.errors import InputError
@@ -38,7 +39,8 @@ def are_parted_by_spaces(truth: Cells, outputs: Sequence[Cells], metrics: Collec
     # The accuracy of whole sets is that of their combinations.
     of_each_label = any(name != "accuracy" for name in of_sets)
     hardly_recur = len(sets) > len(lists) / 2
-    if reordered or (free and not metrics) or (of_each_label and (combine or joined or hardly_recur)):
+    may_be_sets = joined or combine or hardly_recur or _share_words(sets)
+    if reordered or (free and not metrics) or (of_each_label and may_be_sets):
         if asked:
             return True
         raise InputError(
@@ -58,6 +60,12 @@ def _are_mostly_joined(sets: Collection[frozenset[str]]) -> bool:
     alone = {word for own in sets if len(own) == 1 for word in own}
     joined = [own <= alone for own in sets if len(own) > 1]
     return sum(joined) >= max(2, len(joined) / 2)
+
+
+def _share_words(sets: Collection[frozenset[str]]) -> bool:
+    """Whether one has no word of its own, as "cat" beside "cat dog". "Data science" and "social science" each have."""
+    uses = Counter(word for own in sets for word in own)
+    return any(all(uses[word] > 1 for word in own) for own in sets)
 
 
 def _reordered(truth: _Words, output: _Words) -> int:
