@@ -9,6 +9,8 @@ import fairtrial
 from fairtrial.core.warning_codes import WAIVERS, WARNINGS
 from tests.generated import ROOT, assert_in_page, table
 
+PAGE = "docs/reference/warnings.md"
+
 
 def codes_given(source):
     """The code of each `Notice(...)` in a module.
@@ -60,14 +62,21 @@ def test_each_warning_that_is_given_is_declared_and_each_that_is_declared_is_giv
     assert given == set(WARNINGS)
 
 
-def test_the_manual_lists_each_warning():
-    rows = [[f"`{code}`", warning.kind, warning.meaning] for code, warning in sorted(WARNINGS.items())]
-    assert_in_page("docs/reference/warnings.md", "warnings", table(["Code", "Kind", "Meaning"], rows))
+@pytest.mark.parametrize("kind", ["remedy", "withhold"])
+def test_the_manual_lists_each_doubt_with_its_waiver(kind):
+    rows = [[f"`{code}`", one.meaning, one.waiver] for code, one in sorted(WARNINGS.items()) if one.kind == kind]
+    assert_in_page(PAGE, kind, table(["Code", "Meaning", "Once it is accepted"], rows))
 
 
-def test_the_manual_lists_each_doubt():
-    rows = [[f"`{code}`", waiver] for code, waiver in sorted(WAIVERS.items())]
-    assert_in_page("docs/reference/warnings.md", "doubts", table(["Code", "Once it is accepted"], rows))
+def test_the_manual_lists_each_note():
+    rows = [[f"`{code}`", one.meaning] for code, one in sorted(WARNINGS.items()) if one.kind == "note"]
+    assert_in_page(PAGE, "note", table(["Code", "Meaning"], rows))
+
+
+def test_the_manual_lists_what_else_can_be_accepted():
+    doubts = {code for code, warning in WARNINGS.items() if warning.kind != "note"}
+    rows = [[f"`{code}`", waiver] for code, waiver in sorted(WAIVERS.items()) if code not in doubts]
+    assert_in_page(PAGE, "readings", table(["Code", "Once it is accepted"], rows))
 
 
 @pytest.mark.parametrize(
