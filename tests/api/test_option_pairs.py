@@ -86,12 +86,13 @@ def test_at_most_nine_of_the_55_pairs_are_refused():
 
 
 def test_the_manual_lists_each_refusal():
-    by_reason = {}
-    for (flag, other), why in refusals().items():
-        firsts, others = by_reason.setdefault((why, flag.removesuffix("s")), ({}, {}))
-        firsts[f"`{flag}`"] = others[f"`{other}`"] = None
-    rows = [[", ".join(firsts), ", ".join(others), why] for (why, _), (firsts, others) in by_reason.items()]
-    assert_in_page("docs/reference/commands.md", "refusals", table(["Option", "Not with", "Because"], rows))
+    refused, alike = {}, {}
+    for flag, other in refusals():
+        refused.setdefault(f"`{flag}`", []).append(f"`{other}`")
+    for flag, others in refused.items():
+        alike.setdefault(", ".join(others), []).append(flag)
+    rows = [[", ".join(flags), others] for others, flags in alike.items()]
+    assert_in_page("docs/reference/commands.md", "refusals", table(["Option", "Not with"], rows))
 
 
 def test_runs_that_no_flag_names_are_refused_as_named_ones_are():
