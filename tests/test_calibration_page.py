@@ -90,7 +90,7 @@ def test_every_situation_that_misses_a_bar_is_named(usual):
         for one in usual
         if one.misses("score covered")
     ]
-    assert_in_page(PAGE, "narrow", table(["Family", "Situation", "Score covered, %", "Warned"], narrow))
+    assert_in_page(PAGE, "narrow", table(["Family", "Situation", "Score covered, %", "Recognised"], narrow))
     assert [one.name for one in usual if one.misses("difference covered")] == []
 
 

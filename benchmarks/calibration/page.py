@@ -101,7 +101,7 @@ def rare_table(results):
         ]
         for name, found in with_verdicts(results, rare=True).items()
     ]
-    return table(["Cell", "False alarms, %", "Withheld"], rows)
+    return table(["Situation", "False alarms, %", "Withheld"], rows)
 
 
 def power_table(results):
@@ -109,7 +109,7 @@ def power_table(results):
     cells = list(rates_of(results, BY_NAME[0], "power"))
     linear = [name for name in cells if name.startswith("linear") and ", 50 rows" not in name]
     groups = {
-        f"all {len(cells)} cells with a weaker rival": cells,
+        f"all {len(cells)} situations": cells,
         "linear, on 200 rows or more": linear,
         "1-NN": [name for name in cells if name.startswith("1-NN")],
         "trees": [name for name in cells if name.startswith("tree")],
@@ -150,7 +150,7 @@ def peer_table(results):
         name = max(rates, key=rates.get)
         ours = settled(results[name])["rates"].get(DEFAULT) or results[name.replace("none", "holm")]["rates"][DEFAULT]
         rows.append([method, name, percent(rates[name], results[name]["trials"]), f"{100 * ours['false alarms']:.1f}"])
-    return table(["Common practice", "Its worst cell", "False alarms, %", "fairtrial there, %"], rows)
+    return table(["Common practice", "Its worst situation", "False alarms, %", "fairtrial there, %"], rows)
 
 
 def plot(results):
@@ -179,7 +179,7 @@ def plot(results):
             markersize=5,
         )
     axes.axvline(5, color="black", linewidth=0.8)
-    axes.set_xlabel('false "better", % (a mark for each cell)')
+    axes.set_xlabel('false "better", % (a mark for each situation)')
     (DOCS / "calibration.svg").write_bytes(rendered(axes, "svg"))
 
 
