@@ -151,7 +151,8 @@ def with_few_carrying(
         pair = found.pair
         if pair.p is None:
             return found
-        if (own := parts(pair)) is not None:
+        # A contrast comes with its skew only where that is known to be slight.
+        if (own := parts(pair) if found.skew is None else None) is not None:
             found = dataclasses.replace(found, skew=skew_of(own))
         rests_on = [(scores[name], counts[name]) for name in (pair.a, pair.b) if name in counts]
         if count := _few_positives_carry(pair, rests_on, judging.alpha):

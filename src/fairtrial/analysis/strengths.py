@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from shlex import quote
 
 import numpy as np
-from scipy.sparse import csgraph
 
-from fairtrial.core.arrays import Bools, Floats
+from fairtrial.core.arrays import Bools, Floats, Ints
 from fairtrial.core.errors import InputError
 from fairtrial.core.results.additions import Effect
 from fairtrial.core.results.comparison import System
@@ -107,7 +106,7 @@ def check_linked(battles: Battles) -> None:
             f"In {battles.source}, {_named(battles, apart)} never meet {_named(battles, ~apart)}, so their strengths "
             f"cannot be compared. Add battles between the two parts, or {_ignoring(battles, apart)}."
         )
-    count, parts = csgraph.connected_components(won > 0, connection="strong")
+    count, parts = _components(won > 0, "strong")
     if count == 1:
         return
     for part in np.argsort(np.bincount(parts), kind="stable"):
@@ -132,8 +131,15 @@ def sole_link_error(battles: Battles, unit: int) -> InputError:
     )
 
 
+def _components(linked: Bools, connection: str) -> tuple[int, Ints]:
+    from scipy.sparse import csgraph
+
+    count, parts = csgraph.connected_components(linked, connection=connection)
+    return count, parts
+
+
 def _smallest_part(met: Floats) -> Bools | None:
-    count, parts = csgraph.connected_components(met > 0, directed=False)
+    count, parts = _components(met > 0, "weak")
     return None if count == 1 else np.asarray(parts == np.bincount(parts).argmin())
 
 

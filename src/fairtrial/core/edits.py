@@ -126,12 +126,13 @@ def _compiled_attributes(value: Any) -> list[Any]:
 
 def _position(value: Any) -> int | None:
     """How far an iterator has been read. One that cannot tell is refused, since it could be used up unseen."""
-    is_file = isinstance(value, io.IOBase)
-    if not isinstance(value, Iterator) or (is_file and (value.closed or not value.readable())):
-        return None
-    if is_file and value.seekable():
-        with contextlib.suppress(OSError):  # A text file cannot tell in the midst of a loop over its lines.
+    if isinstance(value, io.IOBase):
+        if value.closed or not value.readable():
+            return None
+        with contextlib.suppress(OSError):  # A pipe cannot tell, nor a text file in the midst of a loop over its lines.
             return int(value.tell())
+    elif not isinstance(value, Iterator):
+        return None
     raise EditError(
         f"An item holds a {type(value).__name__}, which can be read only once, so that only its first reader would "
         "get all of it. Give a list of what it yields, or what is needed to open it anew, such as a path or a "

@@ -1,5 +1,7 @@
 """Labels as integer codes, so that matching and counting rows are operations on arrays."""
 
+import collections
+import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -9,6 +11,7 @@ from fairtrial.core.arrays import Ints
 
 ABSENT = -1
 """The code of a row that has no label, and the place of a row that does not exist."""
+_GLIMPSE = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,9 +24,12 @@ class Factor:
     @classmethod
     def of(cls, labels: Iterable[str]) -> "Factor":
         """The labels are numbered in order of first appearance."""
-        known: dict[str, int] = {}
-        codes = np.array([known.setdefault(label, len(known)) for label in labels], dtype=np.intp)
-        return cls(codes, list(known))
+        listed = list(labels)
+        # Ids mostly differ, and a set shows that in a third of the time that numbering them takes.
+        if len(set(listed[:_GLIMPSE])) == len(listed[:_GLIMPSE]) and len(set(listed)) == len(listed):
+            return cls(np.arange(len(listed)), listed)
+        known = collections.defaultdict[str, int](itertools.count().__next__)
+        return cls(np.fromiter(map(known.__getitem__, listed), np.intp, len(listed)), list(known))
 
     @classmethod
     def stacked(cls, factors: Sequence["Factor"]) -> "Factor":
@@ -53,7 +59,13 @@ class Factor:
         return self.labels[int(self.codes[row])]
 
     def texts(self) -> list[str]:
-        return list(map(self.labels.__getitem__, self.codes.tolist()))
+        # Labels that are no list are slow to give one at a time.
+        labels = self.labels if len(self.labels) > len(self) else list(self.labels)
+        return list(map(labels.__getitem__, self.codes.tolist()))
+
+    def in_rows(self) -> Sequence[str]:
+        """`texts`, without a copy where each row has the next label."""
+        return self.labels if np.array_equal(self.codes, np.arange(len(self.labels))) else self.texts()
 
     def texts_or_blanks(self) -> list[str]:
         """A row that is `ABSENT` has ""."""
@@ -80,6 +92,9 @@ def first_rows(codes: Ints) -> Ints:
 
 def renumbered(codes: Ints) -> Ints:
     """From 0, in order of first appearance."""
+    highest = np.maximum.accumulate(codes)
+    if len(codes) and codes[0] == 0 <= codes.min() and np.diff(highest).max(initial=0) <= 1:
+        return codes  # Most are so numbered already.
     firsts = first_rows(codes)
     numbers = np.zeros(codes.max(initial=-1) + 1, dtype=np.intp)
     numbers[codes[firsts]] = np.arange(len(firsts))
@@ -88,17 +103,21 @@ def renumbered(codes: Ints) -> Ints:
 
 def combined(*columns: Ints) -> Ints:
     """A code for each combination that occurs, in order of first appearance."""
+    return renumbered(_in_one(columns))
+
+
+def _in_one(columns: Sequence[Ints]) -> Ints:
     codes = columns[0]
     for column in columns[1:]:
         codes = codes * (column.max() + 1) + column
         if codes.max() > 4 * len(codes) or codes.min() < 0:
             codes = np.unique(codes, return_inverse=True)[1]
-    return renumbered(codes)
+    return codes
 
 
 def count_distinct(*columns: Ints) -> int:
     """How many combinations of these codes occur."""
-    return int(combined(*columns).max(initial=-1)) + 1
+    return int(np.count_nonzero(np.bincount(_in_one(columns) - ABSENT)))
 
 
 def determines(codes: Ints, others: Ints) -> bool:

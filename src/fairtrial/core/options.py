@@ -93,6 +93,8 @@ class Reading:
     """Each row needs an answer, however few cells it fills, so its wording never makes it a note."""
     keeps_nesting: Literal["all", "outputs"] | None = None
     """Which structs and objects stay one cell, and do not become dotted columns."""
+    packs_cells: bool | None = None
+    """Long columns may be held in `Table.packed`, since no one will read the frame's cells directly."""
     places: tuple[int, ...] = ()
     """Without a header, the columns that are not empty, counted from 0."""
     accept: tuple[str, ...] = ()

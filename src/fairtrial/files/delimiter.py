@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from fairtrial.core.errors import InputError
+from fairtrial.core.progress import reported
 
 Row = tuple[int, list[str]]
 """A line number and its cells. A blank line has none."""
@@ -23,6 +24,7 @@ Quoting = dict[str, Any]
 SAMPLE_ROWS = 500
 SAMPLE_CHARACTERS = 1 << 20
 _HEAD_LINES = 50
+_PIECE = 1 << 19
 
 
 def guess_delimiter(content: str, among: str = "\t;|,", *, in_every_line: bool = False) -> str | None:
@@ -53,7 +55,9 @@ def guess_delimiter(content: str, among: str = "\t;|,", *, in_every_line: bool =
 
 def delimited_rows(content: str, delimiter: str, quoting: Quoting, name: str) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), min(len(content), 2**31 - 1)))
-    lines: Iterator[str] = io.StringIO(content, newline="")
+    lines: Iterator[str] = itertools.chain.from_iterable(
+        io.StringIO(piece, newline="") for piece in pieces(content, name)
+    )
     if delimiter == " ":
         lines = (line.replace("\t", " ").strip(" \r\n") + "\n" for line in lines)
     as_written = functools.cache(lambda: list(io.StringIO(content, newline="")))
@@ -70,6 +74,15 @@ def delimited_rows(content: str, delimiter: str, quoting: Quoting, name: str) ->
             f"{name}, line {line} has a quote that does not close at the end of its cell. "
             'Close it, and write a quote inside a quoted cell as "".'
         ) from None
+
+
+def pieces(content: str, name: str, start: int = 0, end: int | None = None) -> Iterator[str]:
+    """Whole lines, many at a time. If working through them takes long, progress is shown."""
+    cuts, end = [start], len(content) if end is None else end
+    while cuts[-1] < end:
+        cuts.append(content.find("\n", cuts[-1] + _PIECE, end) + 1 or end)
+    texts = (content[first:last] for first, last in itertools.pairwise(cuts))
+    return reported(texts, end - start, f"reading the characters of {name}", size=len)
 
 
 def _agreement(sample: str, delimiter: str, quoting: Quoting) -> float:

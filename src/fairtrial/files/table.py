@@ -16,6 +16,7 @@ from fairtrial.core.dataset import ColumnKind, SourceRows
 from fairtrial.core.errors import InputError, choose
 from fairtrial.core.notices import Notice, unused_option
 from fairtrial.core.options import Reading
+from fairtrial.files.packed_texts import PackedTexts
 from fairtrial.files.text import Text
 
 OF_CELLS = ("decimal", "dates")
@@ -56,6 +57,10 @@ class Table:
     """For a column that was stacked from several, the one that each of its cells was written in."""
     gathered_from: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """For a column of rows that was gathered from several, what each entry of a row is called."""
+    packed: dict[str, PackedTexts] = field(default_factory=dict)
+    """The columns of a long file, for which `cells` only keeps a place. `column` gives them as it does any other."""
+    read_columns: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+    """What `in_column` has made."""
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -82,6 +87,8 @@ class Table:
     def column(self, name: str) -> Any:
         import pandas as pd
 
+        if name in self.packed:
+            return pd.Series(self.packed[name].tolist(), dtype=object, name=name)
         if name in self.cells.columns:
             return self.cells[name]
         values = self.matrix[:, [self.matrix_names.index(name)]]
@@ -112,6 +119,7 @@ class Table:
             self,
             cells=self.cells.iloc[kept].reset_index(drop=True),
             index=None if self.index is None else self.index[kept],
+            packed={name: texts.take(kept) for name, texts in self.packed.items()},
             positions=self.source_rows()[kept],
             source=self.as_it_came(),
         )
@@ -127,6 +135,7 @@ class Table:
             cells=self.cells.iloc[rows].reset_index(drop=True),
             lines=None if self.lines is None else np.asarray(self.lines)[rows].tolist(),
             index=None,
+            packed={name: texts.take(rows) for name, texts in self.packed.items()},
             positions=self.source_rows()[rows],
             stacked_from={name: written[rows] for name, written in self.stacked_from.items()},
         )
@@ -139,6 +148,11 @@ class Table:
         following = np.minimum(np.searchsorted(self.source_rows(), places), len(self) - 1)
         cells = self.cells.set_axis(self.source_rows()).reindex(places, fill_value="").reset_index(drop=True)
         return dataclasses.replace(self, cells=cells, positions=places, lines=[self.lines[row] for row in following])
+
+    def with_cells(self, cells: Any, rewritten: Collection[str] = ()) -> "Table":
+        """With other columns for the same rows. `rewritten` are those that have new values."""
+        packed = {name: texts for name, texts in self.packed.items() if name in cells and name not in rewritten}
+        return dataclasses.replace(self, cells=cells, packed=packed)
 
     def with_notices(self, *notices: Notice) -> "Table":
         return dataclasses.replace(self, notices=(*self.notices, *notices))
@@ -157,7 +171,7 @@ class Table:
         if not isinstance(values, pd.Series | np.ndarray) and column.dtype.kind == "U":
             # NumPy would spell a None or NaN among strings as a word.
             column = np.array(values, dtype=object).ravel()
-        return dataclasses.replace(self, cells=self.cells.assign(**{name: pd.Series(column).reset_index(drop=True)}))
+        return self.with_cells(self.cells.assign(**{name: pd.Series(column).reset_index(drop=True)}), [name])
 
 
 def check_distinct(names: Sequence[str], place: str) -> None:

@@ -192,6 +192,9 @@ def _first_line_not_utf8(data: bytes) -> int:
 
 def _check_line_lengths(text: Text) -> None:
     """JSON has no such limit, since a whole document may well be one line."""
-    if len(text.content) > limit("line") and not text.content.lstrip().startswith(("{", "[")):
-        longest = max(match.end() - match.start() for match in re.finditer(r"[^\r\n]*", text.content))
+    content, half = text.content, limit("line") // 2 or 1
+    # A line that is too long covers one of these stretches.
+    unbroken = any(content.find("\n", at, at + half) < 0 for at in range(0, len(content) - half + 1, half))
+    if unbroken and not content.lstrip().startswith(("{", "[")):
+        longest = max(match.end() - match.start() for match in re.finditer(r"[^\r\n]*", content))
         check_limit("line", longest, text.name)

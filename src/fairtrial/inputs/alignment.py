@@ -54,7 +54,7 @@ class Alignment:
     def __init__(self, found: Observations, runs: Sequence[int], keys: Factor | None) -> None:
         """`keys` tell apart all the rows of one run."""
         self._found, self._numbers, self._options = found, runs, found.roles.options
-        self.names = [] if keys is None else list(keys.labels)
+        self.names: Sequence[str] = [] if keys is None else keys.labels
         self.notices: list[Notice] = []
         self.skipped = 0
         self.remarks: list[Notice] = []

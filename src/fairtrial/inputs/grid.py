@@ -18,6 +18,7 @@ from fairtrial.core.wording import counted
 from fairtrial.files.outputs.eval_log import LogFormat
 from fairtrial.files.outputs.format import Format
 from fairtrial.files.outputs.rows import GOLD, OUTPUT, PROMPT, Rows
+from fairtrial.files.packed_texts import PackedTexts
 from fairtrial.files.values.cells import Cells, checked_weights
 from fairtrial.files.values.labels import captured
 from fairtrial.inputs.alignment import Alignment, Listing
@@ -203,7 +204,7 @@ class Grid:
         references, sampling = [cells.values for cells in self.references], self.sampling
         if "event" in self.of_items:
             references.append(self.of_items["event"].values)
-        values = map(by_content, (*outputs, *references))
+        values = (own if isinstance(own, PackedTexts) else by_content(own) for own in (*outputs, *references))
         return digest(*values, sampling.groups, sampling.weights, self.levels and self.levels.texts())
 
 
@@ -355,7 +356,7 @@ class _Scatter:
             first.name,
             first.source.format,
             {OUTPUT: self.cells(0, self._runs[0].cells)},
-            None if ids is None else ids.texts(),
+            None if ids is None else ids.in_rows(),
             {GOLD: shared(GOLD)} if GOLD in first.source.shared else {},
             {name: column(name) for name in (*first.source.columns, *declared)},
             counted_ids=self._runs[0].counted,

@@ -1,6 +1,6 @@
 """A value for each item, as `--group`, `--by` and `--weight` name it: COLUMN, FILE or FILE:N."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -115,7 +115,7 @@ def _from_file(file: ItemFile, position: str | None, flag: str, source: Rows, or
     return _by_position(cells.take(np.arange(1, len(cells))) if titled else cells, file.name, source, "line", order)
 
 
-def _by_id(cells: Cells, keys: list[str], source: Rows, name: str) -> Cells:
+def _by_id(cells: Cells, keys: Sequence[str], source: Rows, name: str) -> Cells:
     places: dict[str, int] = {}
     for at, key in enumerate(keys):
         if key and cells.values[places.setdefault(key, at)] != cells.values[at]:

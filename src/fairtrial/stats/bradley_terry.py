@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse, special
+from scipy import special
 
-from fairtrial.core.arrays import Floats, Ints
+from fairtrial.core.arrays import Floats, Ints, Matrix
 from fairtrial.stats.inference import Inference, t_quantile
 from fairtrial.stats.tails import Sides, sides_of
 
@@ -63,8 +63,10 @@ class Terms:
             found += value * np.einsum("ij,ij->i", self.values, matrix[place[:, None], self.places])
         return found
 
-    def by_unit(self, entries: Floats, units: Ints) -> sparse.csr_array:
+    def by_unit(self, entries: Floats, units: Ints) -> Matrix:
         """The sums of entries that stand in the places of the values, with a row for each unit."""
+        from scipy import sparse
+
         rows = np.repeat(units, self.places.shape[1])
         return sparse.csr_array((entries.ravel(), (rows, self.places.ravel())), shape=(units.max() + 1, self.size))
 

@@ -38,9 +38,14 @@ def differences(a: ArrayLike, b: ArrayLike | None = None, *, least: int = 1) -> 
 
 def exact_gaps(first: Floats, second: Floats) -> Floats:
     """`differences` of numbers that have been checked, or of each row of two tables of them."""
+    raw = beyond_noise(first, second)
+    return np.sign(raw) * merged(np.abs(raw), NOISE * np.maximum(np.abs(first), np.abs(second)))
+
+
+def beyond_noise(first: Floats, second: Floats) -> Floats:
+    """`first` minus `second`, and 0 where they are equal but for rounding."""
     raw = first - second
-    slack = NOISE * np.maximum(np.abs(first), np.abs(second))
-    return np.sign(raw) * merged(np.where(np.abs(raw) <= slack, 0, np.abs(raw)), slack)
+    return np.where(np.abs(raw) <= NOISE * np.maximum(np.abs(first), np.abs(second)), 0, raw)
 
 
 def merged(values: Floats, slack: Floats) -> Floats:
@@ -57,6 +62,11 @@ def merged(values: Floats, slack: Floats) -> Floats:
 def variance(values: Floats) -> float:
     """The sample variance; exactly 0 for a constant, whose mean may be off in the last digit."""
     return 0.0 if np.ptp(values) <= NOISE * np.abs(values).max() else float(values.var(ddof=1))
+
+
+def dot(first: Floats, second: Floats) -> float:
+    """`@` would wake several threads, which on a busy machine takes many times as long as the sum itself."""
+    return float(np.einsum("i,i", first, second))
 
 
 def midranks(values: Floats) -> Floats:

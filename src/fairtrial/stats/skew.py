@@ -10,6 +10,7 @@ import numpy as np
 
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.stats.inference import Inference, student, t_quantile
+from fairtrial.stats.samples import dot
 from fairtrial.stats.tails import NO_EVIDENCE, Sides, Tails, sides_of
 
 _UNDERSEEN = 1.5
@@ -23,7 +24,7 @@ def skew_of(parts: Floats, counts: Ints | int = 1) -> float:
         return 0.0
     scaled = parts / largest
     squares = counts * scaled * scaled
-    return float(squares @ scaled / squares.sum() ** 1.5)
+    return float(dot(squares, scaled) / squares.sum() ** 1.5)
 
 
 def widening(quantile: float) -> float:

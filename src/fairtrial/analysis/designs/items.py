@@ -4,12 +4,13 @@ import dataclasses
 import functools
 import itertools
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from fairtrial.analysis.cautions import reliability_notices, with_few_carrying
 from fairtrial.analysis.designs.design import Analysis, Design, Untested, small_levels
+from fairtrial.analysis.designs.normal_means import normal_contrasts
 from fairtrial.analysis.drafts import (
     Contrast,
     Detection,
@@ -26,9 +27,10 @@ from fairtrial.analysis.drafts import (
 from fairtrial.analysis.resampling.intervals import Replicates, Resampled
 from fairtrial.analysis.resampling.many_items import units_of
 from fairtrial.analysis.resampling.permutation import permutation_p
+from fairtrial.analysis.resampling.units import MANY_FOR_A_MEAN
 from fairtrial.analysis.score_ranges import KnownRange, deciding_items, known_range, right_or_wrong
 from fairtrial.analysis.significance import Difference, Permuted, Situation, Variance
-from fairtrial.analysis.significance_tests import choose_test
+from fairtrial.analysis.significance_tests import PERMUTATION, choose_test
 from fairtrial.core.arrays import Floats, Matrix
 from fairtrial.core.judging import DEFAULT_RESAMPLES, Judging
 from fairtrial.core.notices import Notice
@@ -44,7 +46,7 @@ from fairtrial.stats.power import by_mcnemar
 from fairtrial.stats.proportions import mcnemar, mcnemar_of_counts, paired_equivalence_p, wilson
 from fairtrial.stats.ranks import sign_test
 from fairtrial.stats.roc import Placements, auc_difference, auc_interval, auc_tails, placements
-from fairtrial.stats.samples import differences, variance
+from fairtrial.stats.samples import beyond_noise, differences, variance
 from fairtrial.stats.skew import skew_of, skewed_tails
 from fairtrial.stats.tails import Tails, binomial_tails, tango_tails
 
@@ -235,6 +237,23 @@ class OnItems(Analysis):
                 lambda a, b: self.estimate(a, b).influence,
             )
             return
+        found = {(one.pair.a, one.pair.b): one for one in self._normal_leads(pairs)}
+        others = self._plain_leads([pair for pair in pairs if pair not in found])
+        yield from (found.get(pair) or next(others) for pair in pairs)
+
+    def _normal_leads(self, pairs: Sequence[tuple[str, str]]) -> Iterable[Contrast]:
+        sampling = self._sampling
+        is_plain = sampling.groups is None and sampling.weights is None and sampling.strata is None
+        if not (is_plain and sampling.overlap == 1 and self._metric.is_mean and self.test is PERMUTATION):
+            return ()
+        if self._binary or needs_influence(self.judging) or self._replicates.count <= MANY_FOR_A_MEAN:
+            return ()
+        values = {name: self._values(name) for name in self._runs}
+        scores = dict(zip(self._runs, self._replicates.scores.tolist(), strict=True))
+        higher = self._metric.higher_is_better
+        return normal_contrasts(values, scores, pairs, self.judging, self._detection, higher_is_better=higher)
+
+    def _plain_leads(self, pairs: Sequence[tuple[str, str]]) -> Iterator[Contrast]:
         # All pairs share one set of swaps, which is drawn when the first is asked for.
         permuted = functools.cache(lambda: dict(zip(pairs, self._permutation_p(pairs), strict=True)))
         others = reported(pairs[1:], len(pairs) - 1, f"the other pairs on {self._metric.name}")
@@ -244,7 +263,7 @@ class OnItems(Analysis):
             except UndefinedScoreError as why:
                 found = untested(a, b, float(self._run_scores(a).mean() - self._run_scores(b).mean()), str(why))
             if self._metric.is_mean:
-                found = with_tally(found, differences(self._values(a), self._values(b)), self._metric.higher_is_better)
+                found = with_tally(found, beyond_noise(self._values(a), self._values(b)), self._metric.higher_is_better)
             same = not self._seeded and not len(self._units.differing(self._place(a), self._place(b)))
             yield dataclasses.replace(found, identical=same)
 
@@ -344,8 +363,8 @@ class OnItems(Analysis):
 
     def _values(self, name: str) -> Floats:
         """Of a plain mean: each item's score, averaged over the runs."""
-        values: Floats = np.mean([rows[:, 0] for rows in self._runs[name]], axis=0)
-        return values
+        runs = [rows[:, 0] for rows in self._runs[name]]
+        return np.ascontiguousarray(runs[0] if len(runs) == 1 else np.mean(runs, axis=0))
 
     def _unit_values(self, name: str) -> Floats:
         if self._sampling.groups is None:

@@ -62,7 +62,8 @@ class Replicates:
         defined = np.isfinite(draws)
         if defined.sum() < len(draws) / 2:
             raise UndefinedScoreError("it is undefined on most resamples of so few items")
-        draws = np.where(defined, draws, draws[defined].mean())
+        if not defined.all():
+            draws = np.where(defined, draws, draws[defined].mean())
         influence, parts = (
             self._parts(draws, int(defined.sum()))
             if np.ptp(draws) > noise / 100
@@ -99,7 +100,12 @@ class Replicates:
 
     def _unit_parts(self, influence: Floats) -> Floats:
         """Leaving out a unit moves the score the other way than the unit does."""
-        return np.asarray(-influence / np.sqrt(self._units.counts))
+        return np.asarray(influence / -self._root_counts)
+
+    @functools.cached_property
+    def _root_counts(self) -> Floats | float:
+        counts = self._units.counts
+        return 1.0 if len(counts) == self.count else np.sqrt(counts)
 
     def _combined(self, shares: Floats) -> tuple[float, Floats, float]:
         """The value, its replicates, and the size of their rounding errors."""
@@ -147,6 +153,10 @@ class Replicates:
             influence = (draws - draws.mean()) * math.sqrt(self._overlap / (defined - 1))
             return influence, [(float(influence @ influence), self.count - 1.0)]
         counts, strata = self._units.counts, self._units.strata
+        if not strata.any():
+            influence = draws - counts @ draws / self.count
+            influence *= self._root_counts * math.sqrt(self._overlap * (1 - 1 / self.count))
+            return influence, [(float(influence @ influence), self.count - 1.0)]
         sizes = np.bincount(strata, counts)
         centred = draws - (np.bincount(strata, counts * draws) / sizes)[strata]
         influence = centred * np.sqrt(self._overlap * counts * (1 - 1 / sizes)[strata])

@@ -18,7 +18,9 @@ RunPairs = Sequence[tuple[int, int]]
 
 MANY_UNITS = 5_000
 """From here on, an estimate is so near to linear and normal that drawing resamples adds nothing."""
-_FEWEST_CARRYING = 200
+MANY_FOR_A_MEAN = 1_000
+"""A mean is linear to begin with, so only the law of its swaps need be normal."""
+FEWEST_CARRYING = 200
 _WORTH_COLLAPSING = 10
 _DENSE_CELLS = 1 << 22
 _SWAPS_AT_ONCE, _COSTLY_AT_ONCE = 32, 5
@@ -66,7 +68,7 @@ def normal_spread(moves: Floats, counts: Ints) -> float | None:
     """Of a sum of these moves with random signs, if so many units carry it that it is normal."""
     squares = moves**2
     total = float(counts @ squares)
-    return math.sqrt(total) if total and total**2 >= _FEWEST_CARRYING * (counts @ squares**2) else None
+    return math.sqrt(total) if total and total**2 >= FEWEST_CARRYING * (counts @ squares**2) else None
 
 
 def item_parts(metric: Metric, rows: Matrix, weights: Floats | None, centre: float) -> Floats:
@@ -104,7 +106,7 @@ class SummedUnits:
                 np.ones(group.max() + 1, dtype=np.intp),
                 np.zeros(group.max() + 1, dtype=np.intp),
             )
-        else:
+        elif _may_repeat(runs[0]):
             hashes = _row_hashes(runs, self.strata)
             _, first, counts = np.unique(hashes, return_index=True, return_counts=True)
             if len(first) * _WORTH_COLLAPSING <= n:
@@ -138,7 +140,7 @@ class SummedUnits:
 
     def leaving_one_out(self) -> Floats:
         """The rest of a unit's stratum stands in for it, so each stratum keeps its share."""
-        sizes = np.bincount(self.strata, self.counts)[self.strata, None]
+        sizes = np.bincount(self.strata, self.counts)[:, None]
         scores = np.empty((len(self._runs), len(self.counts)))
         for run, (rows, total) in enumerate(zip(self._runs, self._totals, strict=True)):
             within = (
@@ -148,7 +150,7 @@ class SummedUnits:
                 part = slice(block.start, block.stop)
                 rest = total - _dense(rows[part])
                 if within is not None:
-                    rest += (within[self.strata[part]] - _dense(rows[part])) / (sizes[part] - 1)
+                    rest += (within[self.strata[part]] - _dense(rows[part])) / (sizes[self.strata[part]] - 1)
                 scores[run, part] = self._formula(rest)
         return scores
 
@@ -166,7 +168,7 @@ class SummedUnits:
             yield self._formula(self._totals[a] + gain) - self._formula(self._totals[b] - gain)
 
     def swap_spread(self, a: int, b: int) -> float | None:
-        if not self._is_mean or self.counts.sum() <= MANY_UNITS:
+        if not self._is_mean or self.counts.sum() <= MANY_FOR_A_MEAN:
             return None
         return normal_spread((self._runs[a][:, 0] - self._runs[b][:, 0]) / self._totals[a][1], self.counts)
 
@@ -266,6 +268,13 @@ def _summed(rows: Matrix, unit: Ints) -> Matrix:
     if isinstance(rows, np.ndarray):
         return np.column_stack([np.bincount(unit, column) for column in rows.T])
     return type(rows)((np.ones(len(unit)), (unit, np.arange(len(unit))))) @ rows
+
+
+def _may_repeat(rows: Matrix) -> bool:
+    """Whether items may be equal often enough to be drawn together. One column is soon sorted."""
+    if not isinstance(rows, np.ndarray):
+        return True
+    return (1 + int(np.count_nonzero(np.diff(np.sort(rows[:, 0]))))) * _WORTH_COLLAPSING <= len(rows)
 
 
 def _row_hashes(runs: Sequence[Matrix], strata: Ints) -> Values:

@@ -148,6 +148,7 @@ def _table_rows(given: File | Any, name: str, options: OutputOptions) -> Rows:
     expected = mentioned(roles.reference, *roles.of_items.values(), roles.system, roles.id, roles.value)
     reading = dataclasses.replace(
         options.reading,
+        packs_cells=True,
         expected=(
             *expected,
             *(part for name in expected if "," in name for part in name.split(",")),

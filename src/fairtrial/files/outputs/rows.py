@@ -4,7 +4,7 @@ import dataclasses
 import enum
 import functools
 import itertools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 from unicodedata import normalize
@@ -16,6 +16,7 @@ from fairtrial.core.factor import ABSENT, Factor
 from fairtrial.core.notices import Notice
 from fairtrial.core.spelling import label_text
 from fairtrial.files.outputs.format import Format
+from fairtrial.files.packed_texts import PackedTexts
 from fairtrial.files.text import Text
 from fairtrial.files.values.cells import Cells, blank, in_column
 
@@ -68,7 +69,7 @@ class Rows:
     format: Format
     values: dict[str, Cells]
     """The outputs or scores, if the format says which they are. A log has a set for each metric, and a table none."""
-    ids: list[str] | None = None
+    ids: Sequence[str] | None = None
     """Where the format has them."""
     shared: dict[str, Cells] = field(default_factory=dict)
     """What must be the same for every system: tokens, gold tags, documents, targets. Prompts should be."""
@@ -144,15 +145,23 @@ def _taken(column: Callable[[], Cells], rows: Ints) -> Cells:
 
 def _as_codes(values: Any) -> Factor:
     """Each distinct value is spelt once, which is most of the time that a long table takes."""
-    listed = values.tolist() if isinstance(values, np.ndarray) else values
-    if not set(map(type, listed)) <= {str, int, float}:
-        # A list cannot be a key, and as keys True and 1 would be one.
-        listed = list(map(_label, listed))
-    spelt = {value: _label(value) for value in dict.fromkeys(listed)}
-    labels = [label for label in dict.fromkeys(spelt.values()) if label]
+    written = values.factor if isinstance(values, PackedTexts) else _as_written(values)
+    if isinstance(written.labels, PackedTexts) and written.labels.is_bare and b"" not in written.labels.encoded:
+        return written
+    distinct = list(written.labels)
+    is_ascii = set(map(type, distinct)) == {str} and all(map(str.isascii, distinct))
+    spelt = list(map(str.strip if is_ascii else _label, distinct))
+    if spelt == distinct and all(spelt):
+        return written
+    labels = [label for label in dict.fromkeys(spelt) if label]
     places = {"": ABSENT} | dict(zip(labels, itertools.count()))
-    codes = {value: places[label] for value, label in spelt.items()}
-    return Factor(np.fromiter(map(codes.__getitem__, listed), np.intp, len(listed)), labels)
+    return Factor(np.array([places[label] for label in spelt], dtype=np.intp)[written.codes], labels)
+
+
+def _as_written(values: Any) -> Factor:
+    listed = values.tolist() if isinstance(values, np.ndarray) else values
+    # A list cannot be a key, and as keys True and 1 would be one.
+    return Factor.of(listed if set(map(type, listed)) <= {str, int, float} else map(_label, listed))
 
 
 def _label(value: object) -> str:

@@ -10,6 +10,7 @@ from fairtrial.core.options import Reading
 from fairtrial.files.delimiter import SAMPLE_CHARACTERS, Quoting, delimited_rows, guess_delimiter
 from fairtrial.files.table import Table
 from fairtrial.files.tables.find_header import table_from_rows
+from fairtrial.files.tables.plain_middle import ends_and_middle
 from fairtrial.files.text import Text
 
 _SPOKEN = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
@@ -27,16 +28,18 @@ def read_delimited(text: Text, reading: Reading) -> Table:
         raise InputError(f'--delimiter is "{delimiter}". Give one character, or "tab" or "space".')
     reading = dataclasses.replace(reading, delimiter=delimiter)
     if delimiter != " ":
-        first_line = re.split("[\r\n]", content[: 1 << 24].lstrip(), maxsplit=1)[0]
-        check_limit("columns", first_line.count(delimiter), text.name)
+        first_line = re.search(r"\S[^\r\n]*", content)
+        check_limit("columns", first_line[0].count(delimiter) if first_line else 0, text.name)
 
     first_error: InputError | None = None
     padded = f"{delimiter} " in content.partition("\n")[0] or delimiter == " "
     spaces: Quoting = {"skipinitialspace": False} if reading.keeps_spaces and not padded else {}
     for quoting in _quotings(content, delimiter):
         try:
-            rows = delimited_rows(content, delimiter, {**quoting, **spaces}, text.name)
-            return table_from_rows(text.name, rows, reading, text.notices)
+            dialect = (content, delimiter, {**quoting, **spaces}, text.name)
+            parted = ends_and_middle(*dialect) if reading.packs_cells else None
+            rows, middle = parted or (delimited_rows(*dialect), None)
+            return table_from_rows(text.name, rows, reading, text.notices, middle)
         except InputError as error:
             first_error = first_error or error
     assert first_error is not None
@@ -49,9 +52,13 @@ def _quotings(content: str, delimiter: str) -> list[Quoting]:
     sample = content[:SAMPLE_CHARACTERS]
 
     # What stands within double quotes, such as a list of Python's, says nothing of how the cells are quoted.
-    outside = re.sub(rf'(?m)(^|{mark})"(?:[^"\n]|"")*+"(?={mark}|\r?$)', r'\1""', sample)
+    outside = sample
+    if '"' in sample:
+        outside = re.sub(rf'(?m)(^|{mark})"(?:[^"\n]|"")*+"(?={mark}|\r?$)', r'\1""', sample)
 
     def wrapped(quote: str) -> int:
+        if quote not in outside:
+            return 0
         return len(re.findall(rf"(?:^|{mark}) ?{quote}[^{quote}\n]*{quote}(?={mark}|\r?$)", outside, re.MULTILINE))
 
     quote = "'" if wrapped("'") > max(wrapped('"'), sample.count("\n") / 2) else '"'
@@ -62,7 +69,7 @@ def _quotings(content: str, delimiter: str) -> list[Quoting]:
     if delimiter == "\t":
         # Tabs seldom occur in text, so writers seldom quote: an opening quote may be just a character.
         plain = {"quoting": csv.QUOTE_NONE}
-        lines = [line for line in re.split(r"\r\n|\r|\n", content) if line.strip()]
+        lines = [line for line in re.split(r"\r\n|\r|\n", content) if line.strip()] if '"' in content else []
         even = len({line.count("\t") for line in lines}) == 1
         if even and any(cell.count('"') % 2 for line in lines for cell in line.split("\t")):
             return [plain]

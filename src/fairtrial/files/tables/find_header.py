@@ -1,5 +1,6 @@
 """Finding the table among rows of text cells: its header, and the titles, notes, empty rows and columns around it."""
 
+import bisect
 import dataclasses
 import itertools
 import re
@@ -8,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from fairtrial.core.arrays import Values
 from fairtrial.core.dataset import SourceRows
 from fairtrial.core.errors import InputError
 from fairtrial.core.limits import check_limit
@@ -15,6 +17,7 @@ from fairtrial.core.notices import Notice
 from fairtrial.core.options import Reading
 from fairtrial.core.wording import counted, listing
 from fairtrial.files.delimiter import SAMPLE_ROWS, Row
+from fairtrial.files.packed_texts import PackedTexts, between
 from fairtrial.files.table import Table, check_distinct
 from fairtrial.files.values.column_names import named_like_id, named_like_row_label, named_like_summary
 from fairtrial.files.values.parsing import (
@@ -32,11 +35,23 @@ _MARK = re.compile(
     r"|copyright |©|[*†]+ ?\w|# |\(\d+ rows?( affected)?\)$",
     re.IGNORECASE,
 )
-_HELD_BACK = 50
+HELD_BACK = 50
+"""A footer is looked for in so many last rows."""
 _WORDS_OF_A_TEXT, _LETTERS_OF_A_TEXT = 3, 25
 
 
-def table_from_rows(name: str, rows: Iterable[Row], reading: Reading, notices: Sequence[Notice] = ()) -> Table:
+@dataclasses.dataclass(frozen=True, eq=False)
+class Middle:
+    """Rows that are known to be data, with the table's width. They are not among the rows that are looked at."""
+
+    lines: range
+    columns: Sequence[Sequence[Values]]
+    """Each in several parts, which are arrays of bytes."""
+
+
+def table_from_rows(
+    name: str, rows: Iterable[Row], reading: Reading, notices: Sequence[Notice] = (), middle: Middle | None = None
+) -> Table:
     import pandas as pd
 
     empty: list[int] = []
@@ -76,48 +91,66 @@ def table_from_rows(name: str, rows: Iterable[Row], reading: Reading, notices: S
             # pandas gives the name of the index a third row.
             first[0], above, head, body = body[0][0], head[:1], head[1:], body[1:]
 
-    lines, flat = [], []
+    starts, flat = [], []
     notes = Notes(body, width, keeps_rows=bool(reading.keeps_rows))
     for line, cells in notes.without(itertools.chain(head, filled)):
         if len(cells) != width:
             if len(cells) < width or any(map(str.strip, cells[width:])):
                 raise _ragged(name, line, len(cells), width)
             cells = cells[:width]
-        lines.append(line)
+        starts.append(line)
         flat += cells
     if notes.found:
         places = listing((f'line {line} ("{" ".join(cells).strip()[:40]}")' for line, cells in notes.found), 4)
         notices.append(Notice("skipped-lines", f"{name}: left out as notes, and no rows: {places}."))
-    if not lines:
+    if not starts:
         raise InputError(f"{name} has a header but no rows. Add the rows, or pass --no-header.")
-    grid = np.array(flat, dtype=object).reshape(-1, width)
+    lines, columns = _with_middle(starts, [flat[at::width] for at in range(width)], middle)
 
-    used = [at for at in range(width) if (header and first[at]) or any(map(str.strip, grid[:, at]))]
+    used = [at for at in range(width) if (header and first[at]) or any(map(str.strip, columns[at]))]
     if reading.places and not header:
         used = [at for at in reading.places if at < width]
     names = [first[at] or f"Unnamed: {at}" for at in used] if header else [str(at + 1) for at in range(len(used))]
     check_distinct(names, name)
-    cells = pd.DataFrame({column: pd.Series(grid[:, at], dtype=object) for column, at in zip(names, used, strict=True)})
+    named = {column: columns[at] for column, at in zip(names, used, strict=True)}
+    packed = {column: own for column, own in named.items() if isinstance(own, PackedTexts)}
+    series = {column: pd.Series(own, dtype=object) for column, own in named.items() if column not in packed}
+    no_cells = np.full(len(lines), np.nan, np.float32)
+    cells = pd.DataFrame({column: series.get(column, no_cells) for column in names})
     decimal = reading.decimal or _file_decimal(body)
     noted = [line for line, _ in notes.found]
     empty = [line for line in empty if not above or line > above[-1][0]]
     # Other programs count these rows too, and must find a row again by its number.
-    counted_lines = np.sort(np.array([*lines, *noted, *empty]))
+    with_others = noted or empty or notes.suspects
+    counted_lines = np.sort(np.array([*lines, *noted, *empty] if with_others else []))
     return Table(
         name,
         cells,
         lines,
         dataclasses.replace(reading, header=header, decimal=decimal, places=() if header else tuple(used)),
         notices=tuple(notices),
+        packed=packed,
         positions=np.searchsorted(counted_lines, lines) if noted or empty else None,
         omitted_lines=tuple(noted),
         header_guessed=reading.header is None,
         source=SourceRows(
-            len(counted_lines),
+            len(lines) + len(noted) + len(empty),
             tuple(np.searchsorted(counted_lines, empty).tolist()),
             tuple(np.searchsorted(counted_lines, sorted(notes.suspects)).tolist()),
         ),
     )
+
+
+def _with_middle(
+    lines: list[int], columns: list[list[str]], middle: Middle | None
+) -> tuple[Sequence[int], list[Values | PackedTexts]]:
+    if middle is None:
+        return lines, [np.array(column, dtype=object) for column in columns]
+    at, size = bisect.bisect(lines, middle.lines.start), len(lines) + len(middle.lines)
+    whole = [between(ends[:at], parts, ends[at:]) for ends, parts in zip(columns, middle.columns, strict=True)]
+    if lines[-1] - lines[0] + 1 == size:
+        return range(lines[0], lines[-1] + 1), whole
+    return [*lines[:at], *middle.lines, *lines[at:]], whole
 
 
 def _filled(rows: Iterable[Row], empty: list[int]) -> Iterator[Row]:
@@ -261,7 +294,7 @@ class Notes:
             if (len(cells) != full or not cells[-1]) and _is_marked(self._inside(cells), self._width):
                 self.suspects.add(line)
             held.append(row)
-            if len(held) > _HELD_BACK:
+            if len(held) > HELD_BACK:
                 oldest = held.popleft()
                 if oldest[0] in self.suspects and self._cannot_be_a_row(oldest, in_footer=False):
                     self.found.append(oldest)

@@ -34,7 +34,9 @@ class NumberColumn:
     @functools.cached_property
     def values(self) -> Floats:
         # A comma that could mean either is reported where the column is read for its own sake.
-        mark = self.cells.decimal or decimal_mark(map(str, self.cells.values[:200])) or "."
+        if self.cells.decimal:
+            return self.cells.parsed()
+        mark = decimal_mark(map(str, self.cells.values[:200])) or "."
         return dataclasses.replace(self.cells, decimal=mark).parsed()
 
     def towers(self, row: int, among: Ints) -> bool:

@@ -18,6 +18,7 @@ from fairtrial.core.factor import Factor
 from fairtrial.core.notices import Notice
 from fairtrial.core.warning_codes import SUMMARY_ROW
 from fairtrial.core.wording import counted, listing
+from fairtrial.files.packed_texts import PackedTexts
 from fairtrial.files.table import Table
 from fairtrial.files.tables.summary_arithmetic import NumberColumn, chance_of_row, is_a_tally
 from fairtrial.files.values.cells import Cells, blank, in_column
@@ -219,7 +220,10 @@ class _Rows:
         """The rows that are blank in a column which nearly all others fill, and which names or sorts them."""
         rows: set[int] = set()
         for name in {*self.worded, *self.first}:
-            column, blanks = self.table.column(name), [text for text in self.texts[name] if not text.strip()]
+            blanks = list(itertools.filterfalse(str.strip, self.texts[name]))
+            if name in self.table.packed and not blanks:
+                continue
+            column = self.table.column(name)
             gaps = np.flatnonzero(column.isna() | column.isin(blanks) if blanks else column.isna()).tolist()
             if len(gaps) <= min(self.size / 3, _MOST_CANDIDATES / 10):
                 rows.update(gaps)
@@ -316,10 +320,13 @@ def _holds_numbers(cells: Cells) -> bool:
     return sum(map(is_number, head)) > len(head) / 2
 
 
-def _distinct_texts(cells: Cells) -> set[str]:
-    return (
-        set() if isinstance(cells.values, np.ndarray) else {value for value in cells.values if isinstance(value, str)}
-    )
+def _distinct_texts(cells: Cells) -> Collection[str]:
+    """None are needed of a column of numbers alone, which has no label and no blank."""
+    if isinstance(cells.values, np.ndarray) or cells.as_floats is not None:
+        return set()
+    if isinstance(cells.values, PackedTexts):
+        return list(cells.values.factor.labels)
+    return {value for value in cells.values if isinstance(value, str)}
 
 
 def _only_numbers(values: list[str]) -> bool:

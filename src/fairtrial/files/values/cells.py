@@ -15,6 +15,7 @@ import numpy as np
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.errors import CellError, InputError
 from fairtrial.core.spelling import label_text
+from fairtrial.files.packed_texts import PackedTexts
 from fairtrial.files.values.parsing import decimal_mark, parse_column, point_in_doubt
 
 _SINGLE = (str, bytes, Number, np.generic, datetime.date, enum.Enum)
@@ -23,7 +24,7 @@ _SINGLE = (str, bytes, Number, np.generic, datetime.date, enum.Enum)
 @dataclass(frozen=True, eq=False)
 class Cells:
     values: Any
-    """A list, or an array."""
+    """A list, an array, or `PackedTexts`."""
     place: Callable[[int], str]
     decimal: str | None = None
     columns: tuple[str, ...] | None = None
@@ -33,9 +34,13 @@ class Cells:
         return len(self.values)
 
     def take(self, order: Ints) -> "Cells":
-        values = (
-            self.values[order] if isinstance(self.values, np.ndarray) else [self.values[at] for at in order.tolist()]
-        )
+        values: Any
+        if isinstance(self.values, np.ndarray):
+            values = self.values[order]
+        elif isinstance(self.values, PackedTexts):
+            values = self.values.take(order)
+        else:
+            values = [self.values[at] for at in order.tolist()]
         return Cells(values, lambda at: self.place(int(order[at])), self.decimal, self.columns)
 
     @property
@@ -63,14 +68,22 @@ class Cells:
         return self._parsed.copy()
 
     @functools.cached_property
+    def as_floats(self) -> Floats | None:
+        """None unless Python itself reads every value as a number. The array is shared, and must not be changed."""
+        if isinstance(self.values, PackedTexts):
+            return self.values.numbers
+        try:
+            return np.array(self.values, dtype=float)
+        except (TypeError, ValueError, OverflowError):
+            return None
+
+    @functools.cached_property
     def _parsed(self) -> Floats:
         if isinstance(self.values, np.ndarray) and self.values.dtype.kind in "biuf":
             return self.values.astype(float)
-        if self.decimal == "." or (self.decimal is None and point_in_doubt(self.values) is None):
-            try:
-                return np.array(self.values, dtype=float)
-            except (TypeError, ValueError, OverflowError):
-                pass
+        by_point = self.decimal == "." or (self.decimal is None and point_in_doubt(self.values) is None)
+        if by_point and self.as_floats is not None:
+            return self.as_floats
         distinct = list(dict.fromkeys(value for value in self.values if isinstance(value, str)))
         parsed = parse_column(
             distinct, self.decimal, lambda at: self.place(list(self.values).index(distinct[at])), scores=True
@@ -105,7 +118,7 @@ class Cells:
         return numbers
 
     def texts(self) -> list[str]:
-        values: list[Any] = self.values.tolist() if isinstance(self.values, np.ndarray) else self.values
+        values: list[Any] = self.values.tolist() if isinstance(self.values, np.ndarray | PackedTexts) else self.values
         if all(type(value) is str for value in values):
             return values
         for at, value in enumerate(values):
@@ -154,10 +167,21 @@ def on_lines(values: Any, name: str, lines: Sequence[int] | None = None, decimal
 
 
 def in_column(table: Any, name: str) -> Cells:
-    series = table.column(name)
-    values = (
-        series.to_numpy() if series.dtype.kind in "biuf" and isinstance(series.dtype, np.dtype) else series.tolist()
-    )
+    """The same for each caller, so that its numbers are parsed once."""
+    known: dict[str, Cells] = table.read_columns
+    if name not in known:
+        known[name] = _in_column(table, name)
+    return known[name]
+
+
+def _in_column(table: Any, name: str) -> Cells:
+    values: Any
+    if name in table.packed:
+        values = table.packed[name]
+    else:
+        series = table.column(name)
+        is_numeric = series.dtype.kind in "biuf" and isinstance(series.dtype, np.dtype)
+        values = series.to_numpy() if is_numeric else series.tolist()
     return Cells(values, lambda at: table.place_of_cell(at, name), table.reading.decimal, table.gathered_from.get(name))
 
 

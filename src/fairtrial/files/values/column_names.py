@@ -270,6 +270,8 @@ def statistics_among(labels: Collection[str]) -> dict[str, str]:
     """The labels that may be a summary's. One look at all of them together passes over a large column of ids."""
     together = "\n".join(label for label in labels if len(label) <= _LONGEST).casefold()
     marks = [mark for mark in (*_STATISTICS, *_QUARTILES, "value") if mark in together]
+    if not marks and not re.search(r"w(?:[\W_]|$)", together):
+        return {}
     telling = re.compile("|".join([*marks, r"^[\W_]*w[\W_]"]))
     candidates = (label for label in labels if telling.search(label.casefold(), 0, 2 * _LONGEST))
     return {label: statistic for label in candidates if (statistic := statistic_named(label))}

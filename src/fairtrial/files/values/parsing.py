@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from fairtrial.core.errors import InputError
+from fairtrial.files.packed_texts import PackedTexts
 
 MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N"})
 """Missing in any column."""
@@ -19,6 +20,7 @@ _GROUPED = {
     ".": re.compile(r"[+-]?[1-9][0-9]{0,2}(?:[,'\u2019\s][0-9]{3})+(?:\.[0-9]*)?"),
     ",": re.compile(r"[+-]?[1-9][0-9]{0,2}(?:[.'\u2019\s][0-9]{3})+(?:,[0-9]*)?"),
 }
+_MAY_BE_GROUPED = re.compile(r"\s*+([1-9]\d{0,2}(\.\d{3})?|0)?\s*")
 _ORNAMENT = re.compile(r"(?<=[\d%*\s])(?:(?:±|\+/?-|\$?\\pm\$?) ?[\d.,]+ ?%?|\(±? ?[\d.,]+ ?%?\))[\s*]*$|[*†]")
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -62,10 +64,10 @@ def point_in_doubt(cells: Sequence[Any]) -> int | None:
     """The first of some cells such as 2.041, where all others are like it or are whole hundreds, such as 584."""
     if not len(cells) or not isinstance(cells[0], str):
         return None
-    filled = (cell.strip() for cell in cells if isinstance(cell, str) and cell.strip())
-    if not all(re.fullmatch(r"[1-9]\d{0,2}(\.\d{3})?|0", cell) for cell in filled):
+    if not all(_MAY_BE_GROUPED.fullmatch(cell) for cell in cells[:100] if isinstance(cell, str)):
         return None
-    if not any(isinstance(cell, str) and re.fullmatch(r"\s*\d{3}\s*", cell) for cell in cells):
+    texts = cells.factor.labels if isinstance(cells, PackedTexts) else {one for one in cells if isinstance(one, str)}
+    if not all(map(_MAY_BE_GROUPED.fullmatch, texts)) or not any(re.fullmatch(r"\s*\d{3}\s*", one) for one in texts):
         return None
     return next((at for at, cell in enumerate(cells) if isinstance(cell, str) and re.match(r"\s*\d\d?\.", cell)), None)
 

@@ -149,10 +149,10 @@ class Account:
         return name
 
     def rewrite(self, name: str, values: Any) -> None:
-        self._use(dataclasses.replace(self.table, cells=self.table.cells.assign(**{name: values})))
+        self._use(self.table.with_cells(self.table.cells.assign(**{name: values}), [name]))
 
     def drop(self, *columns: str) -> None:
-        self._use(dataclasses.replace(self.table, cells=self.table.cells.drop(columns=list(columns))))
+        self._use(self.table.with_cells(self.table.cells.drop(columns=list(columns))))
 
     def melt(self, into: str, parts: Mapping[str, Mapping[str, str]]) -> str:
         """Stack columns that stand side by side, and return the name of the new column that tells them apart.

@@ -32,7 +32,7 @@ def gathered(rows: Rows, flags: OutputRoles) -> Rows:
     joined = {name: _rows(table, columns) for name, columns in groups.items()}
     cells = table.cells.drop(columns=[column for each in groups.values() for column in each], errors="ignore")
     parts = {name: bare_names(columns) for name, columns in groups.items()}
-    return rows.with_table(dataclasses.replace(table, cells=cells.assign(**joined), gathered_from=parts))
+    return rows.with_table(dataclasses.replace(table.with_cells(cells.assign(**joined), joined), gathered_from=parts))
 
 
 def stands_for_several(stem: str, names: Sequence[str]) -> bool:

@@ -370,10 +370,12 @@ def _value_column(account: Account, expected: Expected) -> str:
     free = account.free
     if expected.with_errors in free:
         return expected.with_errors
-    others = [name for name in free if not (says_what_a_row_is(account, name) or names_a_spread(name))]
-    varying = [name for name in others if account.is_measure(name) or len(account.levels(name)) > 1] or others
     usual = _OUTPUT_NAMES if expected.judged else _SCORE_NAMES
     named = [name for name in free if usual.fullmatch(phrase_of(name))]
+    if len(free) == 1 or len(named) == 1:
+        return (named or free)[0]
+    others = [name for name in free if not (says_what_a_row_is(account, name) or names_a_spread(name))]
+    varying = [name for name in others if account.is_measure(name) or len(account.levels(name)) > 1] or others
     numeric = [] if expected.judged else [name for name in _numeric(account) if name in varying]
     # A number that only says which row this is stands equally often.
     uneven = [
@@ -381,8 +383,6 @@ def _value_column(account: Account, expected: Expected) -> str:
     ]
     outcomes = [name for name in numeric if not named and _OUTCOME_NAMES.fullmatch(phrase_of(name))]
     for candidates in (
-        free,
-        named,
         numeric,
         others,
         list(filter(way_of, uneven)) if len(uneven) == 1 else [],

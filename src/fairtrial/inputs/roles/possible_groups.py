@@ -33,7 +33,8 @@ class PossibleGroups:
     @classmethod
     def of(cls, column: str, labels: Factor) -> "PossibleGroups":
         codes = with_blanks_apart(labels)
-        values = [labels.labels[code] for code in np.unique(labels.codes)[:_MOST_READ] if code != ABSENT]
+        present = np.flatnonzero(np.bincount(labels.codes - ABSENT))[:_MOST_READ] + ABSENT
+        values = [labels.labels[code] for code in present if code != ABSENT]
         are_individuals = _are_individuals(column, values)
         if len(values) < _FEWEST_OF_A_SAMPLE and not are_individuals:
             return cls(codes, len(values), are_fixed_parts=True)

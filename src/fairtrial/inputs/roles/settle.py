@@ -335,6 +335,7 @@ def _totals_as_runs(accounts: list[Account]) -> list[Account]:
         first.table,
         name=listing(dict.fromkeys(one.name for one in accounts), 2),
         cells=cells,
+        packed={},
         lines=None,
         positions=None,
     )

@@ -63,7 +63,7 @@ class Structure:
         for name in columns:
             if name not in self._codes:
                 self._codes[name] = Factor.stacked([account.labels(name) for account in self.accounts]).codes
-        return combined(np.zeros(self.size, dtype=np.intp), *(self._codes[name] for name in columns))
+        return combined(*(self._codes[name] for name in columns)) if columns else np.zeros(self.size, dtype=np.intp)
 
     def levels(self, *columns: str) -> int:
         return int(self.codes(*columns).max()) + 1

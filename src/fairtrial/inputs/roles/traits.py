@@ -50,7 +50,9 @@ def item_traits(found: Observations, listed: Sequence[tuple[Origin, Ints]]) -> d
         labels = _of_shared_items(found, name, runs, listed[0][1]) if len(listed) == 1 else _of_own_items(name, listed)
         if labels is None:
             continue
-        values = [label.casefold() for label in labels.take(np.flatnonzero(labels.codes != ABSENT)).compact().labels]
+        # Past so many, more values would change nothing.
+        present = np.flatnonzero(np.bincount(labels.codes[labels.codes != ABSENT]))[: len(systems) + _MANY_VALUES]
+        values = [labels.labels[code].casefold() for code in present]
         # Where no item is shared, only its many values show that a column is no result of the system.
         if len(values) >= (_FEWEST_LEVELS if len(listed) == 1 else _MANY_VALUES) and not name_winners(values, systems):
             traits[name] = labels
