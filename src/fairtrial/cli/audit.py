@@ -21,7 +21,7 @@ def audit(
     reading: ReadingFlags | None = None,
     output: PrintFlags | None = None,
 ) -> int:
-    """Look for leaks. Exits 1 if there is one.
+    """Look for leaks in the data, and exit with 1 if there is one.
 
     Example: fairtrial audit train.csv test.csv --target relapse
 

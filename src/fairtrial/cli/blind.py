@@ -1,13 +1,13 @@
 """`fairtrial blind`."""
 
 import functools
-from typing import Literal
+from typing import Annotated, Literal
 
-from cyclopts import App
+from cyclopts import App, Parameter
 
 import fairtrial
 from fairtrial.cli.exit_status import finish
-from fairtrial.cli.flags import PrintFlags
+from fairtrial.cli.flags import QUESTION, PrintFlags
 
 blind = App(
     name="blind",
@@ -15,34 +15,48 @@ blind = App(
 )
 
 
-@blind.command
-def seal(file: str, /, *, looks: int | None = None, output: PrintFlags | None = None) -> int:
+@blind.command(sort_key=0)
+def seal(
+    file: str, /, *, looks: Annotated[int | None, Parameter(group=QUESTION)] = None, output: PrintFlags | None = None
+) -> int:
     """Start a ledger beside a test file. From then on, each scoring against it is recorded.
 
     Example: fairtrial blind seal test.csv --looks 3
 
     Parameters
     ----------
+    file
+        The test file.
     looks
         How often it may be scored. Default: no limit.
     """
     return _blind("seal", file, output, looks)
 
 
-@blind.command
+@blind.command(sort_key=1)
 def declare(experiment: str, /, *, output: PrintFlags | None = None) -> int:
     """Record an experiment file's hypothesis before any result exists.
 
     Example: fairtrial blind declare experiment.toml
+
+    Parameters
+    ----------
+    experiment
+        An experiment file (.toml) that has a hypothesis.
     """
     return _blind("declare", experiment, output)
 
 
-@blind.command
+@blind.command(sort_key=2)
 def log(file: str, /, *, output: PrintFlags | None = None) -> int:
     """Show the looks at a sealed file.
 
     Example: fairtrial blind log test.csv
+
+    Parameters
+    ----------
+    file
+        The sealed test file.
     """
     return _blind("log", file, output)
 

@@ -5,40 +5,60 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Group, Parameter
 
 from fairtrial.cli import arena, audit, blind, compare, curve, demo, power, race, rank, report, run, split, sweep, synth
 from fairtrial.cli.exit_status import DONE
+from fairtrial.cli.help_page import HelpPage
 from fairtrial.core.errors import InputError
 from fairtrial.core.keywords import WITH_VALUES
 from fairtrial.core.version import VERSION
 
 app = App(
     name="fairtrial",
-    help="Does method A really beat method B?",
+    help="Does method A really beat method B?\n\nTry fairtrial demo. For the flags of a command, add --help to it.",
     version=VERSION,
     help_format="plaintext",
     default_parameter=Parameter(negative=(), show_default=False),
 )
-_COMMANDS: list[Any] = [
-    demo.demo,
-    run.run,
-    compare.compare,
-    rank.rank,
-    arena.arena,
-    race.race,
-    curve.curve,
-    sweep.sweep,
-    power.power,
-    synth.synth,
-    split.split,
-    audit.audit,
-    report.report,
-]
-for _place, _command in enumerate(_COMMANDS):
-    app.command(_command, sort_key=_place)
-app.command(blind.blind)
+_COMMANDS: dict[str, list[tuple[Any, str]]] = {
+    "Start here": [
+        (demo.demo, "--details --out"),
+        (compare.compare, "--system --id --value --ref --metric --group --by --claim --margin --out"),
+        (run.run, "--target --learners --metric --group --time --plan --claim --out"),
+    ],
+    "Other comparisons": [
+        (rank.rank, "--system --dataset --value --lower-is-better --margin --plot --out"),
+        (arena.arena, "--left --right --winner --group --covariate --out"),
+        (race.race, "--systems --bounds --jobs --budget --margin --out"),
+    ],
+    "Plan and explain": [
+        (power.power, "--effect --n --sd --accuracies --disagreement"),
+        (curve.curve, "--target --learners --metric --group --goal --plot"),
+        (sweep.sweep, "--target --learner --vary --metric --group --plot"),
+        (synth.synth, "--out --rows --features --seed"),
+    ],
+    "Keep the test honest": [
+        (split.split, "--out --target --group --time --shares --plan"),
+        (audit.audit, "--target --group --time --clean"),
+        (blind.blind, "--looks"),
+    ],
+    "Write it up": [(report.report, "--out --figure --brief")],
+}
+"""Under each heading of the help, the commands with the flags that their own help puts first."""
 
+
+def _add_commands() -> None:
+    for rank_of_group, (heading, commands) in enumerate(_COMMANDS.items()):
+        group = Group(heading, sort_key=rank_of_group)
+        for place, (command, flags) in enumerate(commands):
+            app.command(command)
+            added = command if isinstance(command, App) else app[command.__name__]
+            added.group, added.sort_key, added.help_formatter = group, place, HelpPage(tuple(flags.split()))
+    app["--help"].group = app["--version"].group = Group("About fairtrial", sort_key=len(_COMMANDS))
+
+
+_add_commands()
 
 _READ = {"ref", "dev-data", "test-data", "cost"}
 _COLUMN_OR_FILE = {"group", "time", "by", "weight"}

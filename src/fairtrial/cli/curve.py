@@ -44,7 +44,7 @@ def curve(
     reading: ReadingFlags | None = None,
     output: OutputFlags | None = None,
 ) -> int:
-    """Learning curves: would more data help, and how much would it take?
+    """Draw learning curves: would more data help, and how much?
 
     Example: fairtrial curve visits.csv --target relapse --learners linear,tree --plot curve.svg
 

@@ -4,22 +4,27 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from cyclopts import Group, Parameter
+from cyclopts import Parameter
 
+from fairtrial.cli.help_page import subject
 from fairtrial.core.keywords import PRINTING
 
-QUESTION = Group("Question", sort_key=0)
-DATA = Group("Data", sort_key=1)
-WORK = Group("Learners and plan", sort_key=2)
-SCORING = Group("What better means", sort_key=3)
-VERDICT = Group("Verdict", sort_key=4)
-READING = Group("File form (normally recognised)", sort_key=5)
-OUTPUT = Group("Output", sort_key=6)
+QUESTION = subject("Question", 1)
+DATA = subject("Data", 2)
+WORK = subject("Learners and plan", 3)
+SCORING = subject("What better means", 4)
+VERDICT = subject("Verdict", 5)
+READING = subject("File form (normally recognised)", 6)
+OUTPUT = subject("Output", 7)
 
 _LEARNERS = (
     "Separated by commas: baseline, linear, ridge, lasso, knn, tree, forest, boosting, lightgbm, xgboost, svm, mlp, "
     "naive-bayes, or module:object. With settings: knn:k=1, linear:without=age+sex. "
     "Default: baseline,linear,forest,boosting."
+)
+_PLAN = (
+    "How to split the rows: 5x5 (5 repeats of 5 folds, the default), 10, loo, holdout:0.2, subsample:100:0.1, "
+    "groups (leave one out), column:NAME or file:PATH."
 )
 
 Number = Annotated[float | None, Parameter(allow_leading_hyphen=True)]
@@ -74,9 +79,7 @@ class RowFlags:
 @dataclass(frozen=True, kw_only=True)
 class WorkFlags:
     learners: Annotated[Several, Parameter(help=_LEARNERS)] = None
-    plan: str | None = None
-    """5x5 (repeats x folds, the default), 10, loo, holdout:0.2, subsample:100:0.1, groups (leave one out),
-    column:NAME or file:PATH."""
+    plan: Annotated[str | None, Parameter(help=_PLAN)] = None
     budget: int | None = None
     """How many candidates each tuned learner tries."""
     fit_weight: str | None = None
@@ -99,11 +102,11 @@ class WorkFlags:
 @dataclass(frozen=True, kw_only=True)
 class ScoringFlags:
     metrics: Annotated[Several, Parameter(name="--metric")] = None
-    """A metric's name, or module:function. Repeatable; the first is primary."""
+    """A metric such as accuracy, auc or rmse, or module:function. Repeatable; the first is primary."""
     lower: Several = None
     """A metric or column of scores that is better when lower. Repeatable. Default: by its name."""
     higher: Several = None
-    """One that is better when higher. Repeatable."""
+    """A metric or column of scores that is better when higher. Repeatable."""
     lower_is_better: bool | None = None
     """All scores and metric functions of your own are better when lower."""
     positive: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
@@ -126,7 +129,7 @@ class VerdictFlags:
     alpha: Number = None
     """The accepted chance of a false verdict. Default: 0.05."""
     accept: Several = None
-    """A doubt to waive, which the result records: summary-row, or in a race changed-function. Repeatable."""
+    """The code of a doubt to waive, as the answer names it. The result records it. Repeatable."""
     seed: int | None = None
     """Fixes all randomness. Default: 0."""
 
@@ -137,7 +140,7 @@ class PairFlags(VerdictFlags):
     baseline: str | None = None
     """Test only the pairs with this system. Default: all pairs."""
     adjust: str | None = None
-    """holm (the default), bonferroni, bh, by, romano-wolf or none."""
+    """How to allow for many pairs: holm (the default), bonferroni, bh, by, romano-wolf or none."""
 
 
 @Parameter(name="*", group=VERDICT)
@@ -157,13 +160,13 @@ class ReadingFlags:
     header: Annotated[bool | None, Parameter(negative="--no-header")] = None
     """Whether the first row names the columns."""
     delimiter: str | None = None
-    """One character, or tab or space."""
+    """What parts the columns: one character, or tab or space."""
     decimal: str | None = None
     """The decimal mark: "." or ","."""
     dates: str | None = None
     """dmy or mdy, for dates such as 01/02/2024."""
     encoding: str | None = None
-    """Such as utf-8, utf-16 or cp1252."""
+    """The encoding of the text, such as utf-8, utf-16 or cp1252."""
 
 
 @Parameter(name="*", group=OUTPUT)
@@ -172,7 +175,7 @@ class PrintFlags:
     json: bool = False
     """Print one JSON document and nothing else."""
     details: bool = False
-    """Also print the rest, such as every pair with its SE, statistic and df, split scores and chosen settings."""
+    """Also print the rest, such as the test of every pair and the score of each split."""
     quiet: bool = False
     """Show no progress."""
 

@@ -30,7 +30,7 @@ class PowerFlags:
     comparisons: int | None = None
     """How many pairs will be tested. Default: 1, or as in the pilot."""
     alpha: Number = None
-    """Default: 0.05, or as in the pilot."""
+    """The accepted chance of a false verdict. Default: 0.05, or as in the pilot."""
     adjust: str | None = None
     """Any but none divides alpha among the comparisons."""
 

@@ -4,11 +4,12 @@ import functools
 from dataclasses import dataclass
 from typing import Annotated
 
-from cyclopts import Group, Parameter
+from cyclopts import Parameter
 
 import fairtrial
 from fairtrial.cli.exit_status import finish
 from fairtrial.cli.flags import QUESTION, Number, OutputFlags, ReadingFlags, Several, VerdictFlags, keywords
+from fairtrial.cli.help_page import subject
 from fairtrial.cli.progress import race_display
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import Named
@@ -33,7 +34,7 @@ class RaceFlags:
     """Of items: jsonl, table or lines. Of scores: as in compare. Normally recognised."""
 
 
-@Parameter(name="*", group=Group("A replay of finished scores, read as in compare", sort_key=4.5))
+@Parameter(name="*", group=subject("A replay of finished scores, read as in compare", 5.5))
 @dataclass(frozen=True, kw_only=True)
 class ReplayFlags:
     reference: Annotated[Several, Parameter(name="--ref")] = None
@@ -76,7 +77,7 @@ def race(
     reading: ReadingFlags | None = None,
     output: OutputFlags | None = None,
 ) -> int:
-    """Evaluate systems item by item, and stop as soon as the answer is known.
+    """Evaluate systems item by item, and stop once the answer is known.
 
     Example: fairtrial race items.jsonl --systems old=bots:old,new=bots:new --jobs 16 --out race
 

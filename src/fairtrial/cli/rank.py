@@ -35,7 +35,7 @@ class ScoreFlags:
     se: str | None = None
     """The column of standard errors, which is then no system and no score."""
     n: str | None = None
-    """Likewise, the column of the numbers of items."""
+    """The column of the numbers of items, which is then no system and no score."""
     average: str | None = None
     """iqm: compare the interquartile mean over runs and data sets, which are then fixed tasks."""
     metrics: Annotated[Several, Parameter(name="--metric")] = None
@@ -43,7 +43,7 @@ class ScoreFlags:
     lower: Several = None
     """A metric or column of scores that is better when lower. Repeatable. Default: by its name."""
     higher: Several = None
-    """One that is better when higher. Repeatable."""
+    """A metric or column of scores that is better when higher. Repeatable."""
     lower_is_better: bool | None = None
     """The scores are errors or costs."""
     drop_incomplete: bool | None = None
@@ -59,7 +59,7 @@ def rank(
     reading: ReadingFlags | None = None,
     output: OutputFlags | None = None,
 ) -> int:
-    """Rank systems across many data sets: is a method better in general?
+    """Rank systems by their scores on many data sets.
 
     Example: fairtrial rank accuracy.csv --margin 0.01
 

@@ -39,15 +39,14 @@ def run(
     changes: Annotated[bool | None, Parameter(group=OUTPUT)] = None,
     oracle_input: Annotated[Several, Parameter(group=WORK)] = None,
 ) -> int:
-    """Compare learners on a table: which method is best, and how sure is that?
+    """Train learners on a table, and say which is better.
 
     Example: fairtrial run visits.csv --target relapse --group patient
 
     Parameters
     ----------
     data
-        A table (CSV, TSV, Excel, ARFF, LIBSVM, Parquet, JSONL), or an experiment file (.toml).
-        With several tables, the learners are ranked across them.
+        A table (CSV, TSV, Excel, ARFF, LIBSVM, Parquet, JSONL), several to rank across, or an experiment file (.toml).
     save_model
         Refit the best method on all rows, and write it to this file.
     by

@@ -9,10 +9,11 @@ from cyclopts import Parameter
 
 import fairtrial
 from fairtrial.cli.exit_status import finish
-from fairtrial.cli.flags import OUTPUT, Number, PrintFlags, ReadingFlags, RowFlags, Several, keywords
+from fairtrial.cli.flags import Number, PrintFlags, ReadingFlags, RowFlags, Several, keywords
+from fairtrial.cli.help_page import subject
 
 
-@Parameter(name="*", group=OUTPUT)
+@Parameter(name="*", group=subject("Parts and folds", 3))
 @dataclass(frozen=True, kw_only=True)
 class SplitFlags:
     out: str
@@ -30,7 +31,7 @@ class SplitFlags:
     accept: Several = None
     """possible-groups or time-order: split at random although the table shows groups or time. Repeatable."""
     seed: int | None = None
-    """Default: 0."""
+    """Fixes which rows go where. Default: 0."""
     force: bool | None = None
     """Overwrite parts that are already there, and remove an earlier dev part."""
 
@@ -42,7 +43,7 @@ def split(
     reading: ReadingFlags | None = None,
     output: PrintFlags | None = None,
 ) -> int:
-    """Write train, dev and test files, and seal the test file; or write the folds of a plan.
+    """Write train, dev and sealed test files, or the folds of a plan.
 
     Example: fairtrial split visits.csv --target relapse --group patient --out parts
 

@@ -42,7 +42,7 @@ def sweep(
     reading: ReadingFlags | None = None,
     output: OutputFlags | None = None,
 ) -> int:
-    """Score against settings: does the result hang on one value?
+    """Vary a learner's settings: does the result hang on one value?
 
     Example: fairtrial sweep visits.csv --target relapse --learner ridge --vary lambda=1e-4..1e2
 

@@ -2,46 +2,47 @@
 
 import functools
 from dataclasses import dataclass
+from typing import Annotated
 
 from cyclopts import Parameter
 
 import fairtrial
 from fairtrial.cli.exit_status import finish
-from fairtrial.cli.flags import QUESTION, Number, OutputFlags, keywords
+from fairtrial.cli.flags import DATA, OUTPUT, Number, OutputFlags, keywords
 
 
-@Parameter(name="*", group=QUESTION)
+@Parameter(name="*", group=DATA)
 @dataclass(frozen=True, kw_only=True)
 class SynthFlags:
     out: str
     """The table to write, .csv or .tsv. Its truth goes to FILE.truth.json."""
     rows: int | None = None
-    """Default: 1000."""
+    """How many rows to write. Default: 1000."""
     features: int | None = None
-    """Those that matter. Default: 5."""
+    """How many features matter. Default: 5."""
     irrelevant: int | None = None
     """Further features of pure noise. Default: 0."""
     noise: Number = None
-    """Its standard deviation. Default: 1."""
+    """The standard deviation of the noise. Default: 1."""
     imbalance: Number = None
     """The share of class 1. Default: 0.5."""
     groups: int | None = None
     """How many groups of rows share half of their noise."""
     degree: int | None = None
-    """Of a polynomial. Default: 3."""
+    """The degree of a polynomial. Default: 3."""
     terms: int | None = None
-    """Of a polynomial. Default: 4."""
+    """The number of terms of a polynomial. Default: 4."""
     seed: int | None = None
     """Fixes the truth and the rows. Default: 0."""
-    plot: str | None = None
+    plot: Annotated[str | None, Parameter(group=OUTPUT)] = None
     """Draw the first rows: FILE.svg, .png or .pdf."""
-    force: bool | None = None
+    force: Annotated[bool | None, Parameter(group=OUTPUT)] = None
     """Overwrite a file that synth did not write."""
-    json: bool = False
+    json: Annotated[bool, Parameter(group=OUTPUT)] = False
     """Print one JSON document and nothing else."""
-    details: bool = False
+    details: Annotated[bool, Parameter(group=OUTPUT)] = False
     """Also print the true coefficients."""
-    quiet: bool = False
+    quiet: Annotated[bool, Parameter(group=OUTPUT)] = False
     """Show no progress."""
 
 
