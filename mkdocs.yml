@@ -21,19 +21,20 @@ plugins:
             docstring_section_style: list
 nav:
   - index.md
-  - guides/reading.md
-  - guides/doubts.md
-  - A table and some learners:
+  - Start here:
+      - guides/results.md
+      - guides/llm.md
       - guides/table.md
+      - guides/reading.md
+      - guides/doubts.md
+  - More on learners:
       - guides/splits.md
       - guides/tuning.md
       - guides/decisions.md
       - guides/cluster.md
-  - Outputs, scores and votes:
-      - guides/results.md
+  - More on outputs, scores and votes:
       - guides/text.md
       - guides/structured.md
-      - guides/llm.md
       - guides/repeats.md
       - guides/arena.md
       - guides/judges.md
