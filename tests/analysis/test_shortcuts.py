@@ -11,6 +11,7 @@ from sacrebleu.metrics import TER
 from scipy import stats
 
 import fairtrial
+from fairtrial.analysis.designs import items
 from fairtrial.analysis.resampling import many_items
 from fairtrial.core import progress
 from fairtrial.core.predictions import Items
@@ -205,3 +206,46 @@ def test_a_slow_function_is_advised_to_be_per_item(monkeypatch, caplog):
         fairtrial.compare({name: values[:300] for name, values in NEAR.items()}, metrics=np.mean)
     assert "@fairtrial.per_item" in caplog.text
     assert "the intervals of mean: 5/1,000" in caplog.text
+
+
+MEANS = {
+    "near": (NEAR, {}),
+    "far, with a margin": (NEAR | {"c": NEAR["b"] + 1}, {"margin": 0.1, "claim": "c >= a"}),
+    "ratings, lower is better": ({name: own.round() for name, own in NEAR.items()}, {"lower_is_better": True}),
+    "beside a skewed and an equal one": (NEAR | {"c": NEAR["a"] + np.exp(3 * NOISE[1]), "d": NEAR["a"]}, {}),
+    "tiny": ({name: 1 + own / 1e6 for name, own in NEAR.items()}, {}),
+    "in parts": (NEAR, {"by": np.arange(N) % 3}),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("systems", "options"), MEANS.values(), ids=MEANS)
+def test_the_moments_of_many_gaps_give_what_the_jackknife_gives(systems, options, monkeypatch):
+    def pairs():
+        found = fairtrial.compare(systems, resamples=200, **options).to_dict()
+        return [pair for part in (found, *found.get("by", ())) for pair in part["metrics"][0]["pairs"]], found
+
+    made, quick = [], items.normal_contrasts
+    monkeypatch.setattr(
+        items, "normal_contrasts", lambda *given, **more: made.extend(found := [*quick(*given, **more)]) or found
+    )
+    fast, whole = pairs()
+    monkeypatch.setattr(items, "normal_contrasts", lambda *_, **__: ())
+    plain, plain_whole = pairs()
+    assert made
+    pd.testing.assert_frame_equal(pd.DataFrame(fast), pd.DataFrame(plain), rtol=1e-4, atol=0)
+    assert whole["warnings"] == plain_whole["warnings"]
+    assert [one["established"] for one in whole["claims"]] == [one["established"] for one in plain_whole["claims"]]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rounded", [False, True])
+@pytest.mark.parametrize("t", [1, 2, 3])
+def test_past_a_thousand_items_the_normal_law_gives_the_p_of_drawn_swaps(t, rounded):
+    gaps = NOISE[0, :1001] - NOISE[0, :1001].mean() + t / np.sqrt(1001)
+    gaps = gaps.round() if rounded else gaps
+    signs = np.random.default_rng(0).choice(np.int8([-1, 1]), (20_000, 1001))
+    drawn = np.mean(np.abs(signs @ gaps) >= abs(gaps.sum()))
+    found = fairtrial.compare({"a": TRUTH[:1001] + gaps, "b": TRUTH[:1001]})
+    assert found.metrics[0].resamples is None
+    assert found.pair("a", "b").p == pytest.approx(drawn, rel=0.1, abs=3 * np.sqrt(drawn / 20_000))

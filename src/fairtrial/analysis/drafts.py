@@ -15,7 +15,7 @@ from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import choose
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
-from fairtrial.core.results.comparison import Comparison, Pair, System
+from fairtrial.core.results.comparison import Comparison, Pair, System, changed_pair
 from fairtrial.stats.bayes import Posterior
 from fairtrial.stats.inference import Inference, Interval, two_one_sided
 from fairtrial.stats.power import by_simulation, by_t
@@ -77,7 +77,7 @@ class Contrast:
         return self.pair.se if self.sd is None else self.sd
 
     def changed(self, **fields: Any) -> "Contrast":
-        return dataclasses.replace(self, pair=dataclasses.replace(self.pair, **fields))
+        return dataclasses.replace(self, pair=changed_pair(self.pair, **fields))
 
     def doubted(self, code: str, cautious: "Contrast") -> "Contrast":
         return dataclasses.replace(self, in_doubt={**self.in_doubt, code: cautious})

@@ -1,7 +1,7 @@
 """Bradley-Terry strengths: whether the battles tie all systems together, their fit, and the effects of covariates."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from shlex import quote
 
@@ -28,12 +28,13 @@ class Strengths:
     def of(self, at: int) -> bradley_terry.LogOdds:
         return _lead(self.fit.coefficients[at], self.covariance[at, at], self.fit.inverse[at, at], self.df[at])
 
-    def between(self, i: int, j: int) -> bradley_terry.LogOdds:
+    def between(self, pairs: Sequence[tuple[int, int]]) -> Iterator[bradley_terry.LogOdds]:
+        i, j = np.array(pairs, dtype=np.intp).reshape(-1, 2).T
         coefficients, seen, expected = self.fit.coefficients, self.covariance, self.fit.inverse
         # The same groups may inform both, so their degrees of freedom are averaged, and not added.
         df = (expected[i, i] + expected[j, j]) / (expected[i, i] / self.df[i] + expected[j, j] / self.df[j])
         variance, without_ties = (matrix[i, i] + matrix[j, j] - 2 * matrix[i, j] for matrix in (seen, expected))
-        return _lead(coefficients[i] - coefficients[j], variance, without_ties, df)
+        return map(_lead, *(own.tolist() for own in (coefficients[i] - coefficients[j], variance, without_ties, df)))
 
 
 def _lead(estimate: float, variance: float, without_ties: float, df: float) -> bradley_terry.LogOdds:

@@ -10,7 +10,7 @@ from fairtrial.analysis.drafts import Contrast, Draft
 from fairtrial.analysis.lookup import beats_in
 from fairtrial.analysis.significance_tests import stored_test
 from fairtrial.core.judging import Judging
-from fairtrial.core.results.comparison import Comparison, Pair, System, Verdict
+from fairtrial.core.results.comparison import Comparison, Pair, System, Verdict, changed_pair
 from fairtrial.core.seeds import generator
 from fairtrial.stats.adjustments import adjust, correlated_step_down, next_level, without_resampling
 
@@ -51,7 +51,7 @@ def judge(family: Sequence[Draft], judging: Judging, beside: Sequence[Draft] = (
             verdict = "equivalent"
         level = next_level(judging.adjust, judging.alpha, len(every), passed - (p_adjusted < judging.alpha))
         detectable = contrast.detects(level) if contrast.detects and pair.se else None
-        return dataclasses.replace(
+        return changed_pair(
             _widened(pair, contrast.widened_by, draft.widest),
             p_adjusted=p_adjusted,
             p_is_bound=contrast in bounded or None,

@@ -111,7 +111,8 @@ def open_battles(given: Any, options: ArenaOptions) -> Rows:
         roles.weight,
         columns_in(roles.where),
     )
-    return rows_of_table(read_table(given, dataclasses.replace(options.reading, expected=(*named, "winner"))), TABLE)
+    reading = dataclasses.replace(options.reading, expected=(*named, "winner"), packs_cells=True)
+    return rows_of_table(read_table(given, reading), TABLE)
 
 
 def load_battles(rows: Rows, options: ArenaOptions) -> Battles:

@@ -93,7 +93,8 @@ def fit(terms: Terms, systems: int, left_share: Floats) -> StrengthFit:
         chances = special.expit(terms.times(coefficients))
         residuals, weights = left_share - chances, chances * (1 - chances)
         information = terms.information(weights) + centre
-        if np.linalg.cond(information) > _WORST_CONDITION:
+        spectrum = np.abs(np.linalg.eigvalsh(information))
+        if spectrum.max() > _WORST_CONDITION * spectrum.min():
             break
         step = np.linalg.solve(information, terms.totals(residuals))
         if (longest := np.abs(step).max()) < _SETTLED:
@@ -173,7 +174,8 @@ class LogOdds:
         gap = self.estimate - value
         found = sides_of(gap / math.sqrt(self._variance_at(value)), self.df) if gap else Sides(0.5, 0.5)
         # However alike a few groups are, they could all have fallen on one side by chance.
-        return Sides(*(max(p, 0.5 ** (self.df + 1)) for p in found))
+        least = 0.5 ** (self.df + 1)
+        return Sides(max(found.above, least), max(found.below, least))
 
     def tested(self, alpha: float) -> Inference:
         quantile, se = t_quantile(1 - alpha / 2, self.df), math.sqrt(self.variance)

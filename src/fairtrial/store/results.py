@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from fairtrial.core.errors import InputError
+from fairtrial.core.json_values import indented
 from fairtrial.core.limits import check_limit
 from fairtrial.core.object_text import json_text
 from fairtrial.core.options import Location
@@ -29,7 +30,7 @@ _NAMES, _LABELS = ("dataset", "learner"), ("truth", "prediction")
 
 
 def as_json(record: Record) -> str:
-    return json.dumps(to_document(record), indent=2, allow_nan=False) + "\n"
+    return indented(to_document(record)) + "\n"
 
 
 def opening_of(file: Path) -> tuple[int, str] | None:

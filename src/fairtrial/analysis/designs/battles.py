@@ -11,15 +11,14 @@ from scipy import special
 from fairtrial.analysis.cautions import FEW_GROUPS, few_groups
 from fairtrial.analysis.designs.design import Amended, Analysis, Design, drafted
 from fairtrial.analysis.designs.items import on_items
-from fairtrial.analysis.drafts import Contrast, Draft, contrast, within_margin, within_range
+from fairtrial.analysis.drafts import Contrast, Draft, needs_influence, within_margin, within_range
 from fairtrial.analysis.head_to_head import with_head_to_head
-from fairtrial.analysis.significance import Finding
 from fairtrial.analysis.significance_tests import JACKKNIFE, SIGN, WIN_RATE
 from fairtrial.analysis.strengths import Strengths, by_opponent, chances, strength, strengths_of
 from fairtrial.core.arrays import Floats
 from fairtrial.core.errors import InputError
 from fairtrial.core.judging import Judging
-from fairtrial.core.results.comparison import System
+from fairtrial.core.results.comparison import Pair, System
 from fairtrial.inputs.battles import Battles
 from fairtrial.inputs.panel import Level, Panel, Sampling
 from fairtrial.metrics.metric import UNIT, Measure
@@ -91,20 +90,36 @@ class OnStrengths(Analysis):
         battles, judging = self._strengths.battles, self.judging
         share = battles.left_share
         wins, ties = by_opponent(battles, share > 0.5, share < 0.5), by_opponent(battles, share == 0.5, share == 0.5)
+        won, tied = wins.astype(int).tolist(), ties.astype(int).tolist()
         spectrum, basis = np.linalg.eigh(self._strengths.covariance)
         root = basis * np.sqrt(spectrum.clip(0))
-        for a, b in pairs:
-            i, j = self._places[a], self._places[b]
-            lead = self._strengths.between(i, j)
+        places = [(self._places[a], self._places[b]) for a, b in pairs]
+        for (a, b), (i, j), lead in zip(pairs, places, self._strengths.between(places), strict=True):
             found = lead.tested(judging.alpha)
-            detects, interval = functools.partial(by_t, found.se or 0, lead.df), found.interval()
-            yield contrast((a, b), found, Finding(found), judging, detects, root[i] - root[j], lead.tails).changed(
-                wins=int(wins[i, j]),
-                ties=int(ties[i, j]),
-                losses=int(wins[j, i]),
+            interval = found.interval()
+            chance = chances(interval.estimate, interval.low, interval.high)
+            pair = Pair(
+                a,
+                b,
+                interval.estimate,
+                interval.low,
+                interval.high,
+                found.p,
+                None,
+                "undecided",
+                se=found.se,
+                statistic=found.statistic,
+                df=found.df,
                 p_equivalence=within_margin(lead.tails, judging.margin),
-                **chances(interval.estimate, interval.low, interval.high),
+                wins=won[i][j],
+                ties=tied[i][j],
+                losses=won[j][i],
+                chance=chance["chance"],
+                chance_low=chance["chance_low"],
+                chance_high=chance["chance_high"],
             )
+            influence = root[i] - root[j] if needs_influence(judging) else None
+            yield Contrast(pair, pair.diff, influence, lead.tails, functools.partial(by_t, interval.se, lead.df))
 
     def draft(self, systems: tuple[System, ...], contrasts: list[Contrast]) -> Draft:
         battles = self._strengths.battles

@@ -1,5 +1,7 @@
 """Scores, differences and verdicts on one metric."""
 
+import functools
+import statistics
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -132,6 +134,14 @@ class Pair:
         return self.verdict in (*AHEAD, *BEHIND)
 
 
+def changed_pair(pair: Pair, **fields: Any) -> Pair:
+    """As `dataclasses.replace`, which takes ten times as long. A few hundred systems have 50,000 pairs."""
+    assert fields.keys() <= vars(pair).keys()
+    found = object.__new__(Pair)
+    vars(found).update(vars(pair), **fields)
+    return found
+
+
 @dataclass(frozen=True)
 class Omnibus:
     chi2: float
@@ -184,6 +194,12 @@ class Comparison:
     def lower_is_better(self) -> bool:
         """True only where that is known."""
         return self.higher_is_better is False
+
+    @functools.cached_property
+    def median_pair_se(self) -> float | None:
+        """The median of the pairs' standard errors, if any has one."""
+        errors = [pair.se for pair in self.pairs if pair.se]
+        return statistics.median(errors) if errors else None
 
     @property
     def has_every_pair(self) -> bool:

@@ -31,9 +31,9 @@ def _interval(axes: Any, row: int, value: float, ends: tuple[float | None, float
     axes.plot(value, row, "o", color=colour, markerfacecolor=colour if strong else "white", markersize=6)
 
 
-def scores(record: Judged) -> Any:
+def scores(record: Judged, most: int | None = None) -> Any:
     metric = record.primary
-    systems = [system for system in metric.systems if system.score is not None]
+    systems = [system for system in metric.systems if system.score is not None][:most]
     axes = row_axes([label(system.name) for system in systems])
     for row, system in enumerate(systems):
         _interval(
@@ -56,9 +56,9 @@ def draw_floor(record: Judged, line: Any) -> Any:
     return None if best is None else line(best, color="black", linestyle=":", linewidth=1)
 
 
-def differences(record: Judged) -> Any:
+def differences(record: Judged, most: int | None = None) -> Any:
     metric = record.primary
-    pairs = [metric.pairs[at] for at in shown_pairs(metric)]
+    pairs = [metric.pairs[at] for at in shown_pairs(metric)[:most]]
     by_split = {system.name: system.split_scores for system in metric.systems}
     names, against = _pair_labels(pairs)
     axes = row_axes(names, 1.1)

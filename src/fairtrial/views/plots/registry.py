@@ -17,20 +17,23 @@ from fairtrial.core.results.power import PowerRecord
 from fairtrial.core.results.record import ComparingRecord, Record, is_of_fixed_tasks
 from fairtrial.core.results.synth import SynthRecord
 from fairtrial.views.plots import comparisons, costs, curves, predictions, suites
+from fairtrial.views.tables.sheets import shown_pairs
 
-_MOST_IN_A_MATRIX = 40
+_MOST_IN_A_MATRIX = _MOST_ROWS_IN_A_REPORT = 40
 
 
 @dataclass(frozen=True)
 class FigureKind:
     records: type | UnionType
     """The types of result that can have it."""
-    draw: Callable[[Any], Any]
+    draw: Callable[..., Any]
     caption: str
     when: Callable[[Any], bool] = lambda record: True
     """Whether a result of such a type has what it takes."""
     shows_something: Callable[[Any], bool] = lambda record: True
     """Where this is false, a report leaves the figure out, though it can still be asked for by name."""
+    rows: Callable[[Any], int] | None = None
+    """How many it has, if `draw` can be told the most to show."""
 
 
 def _measured(resource: str) -> Callable[[ComparingRecord], bool]:
@@ -94,7 +97,10 @@ FIGURES = {
         lambda record: "benchmarks" in record.data and bool(record.primary.pairs),
     ),
     "scores": FigureKind(
-        ComparingRecord, comparisons.scores, "Scores with intervals. Filled: no other system is shown to be better."
+        ComparingRecord,
+        comparisons.scores,
+        "Scores with intervals. Filled: no other system is shown to be better.",
+        rows=lambda record: sum(system.score is not None for system in record.primary.systems),
     ),
     "differences": FigureKind(
         ComparingRecord,
@@ -104,6 +110,7 @@ FIGURES = {
         "A verdict on ranks has no interval where that would hold 0.",
         lambda record: bool(record.primary.pairs),
         lambda record: any(pair.diff or pair.se for pair in record.primary.pairs),
+        rows=lambda record: len(shown_pairs(record.primary)),
     ),
     "matrix": FigureKind(
         ComparingRecord,
@@ -170,6 +177,15 @@ def draw(record: Record, name: str | None) -> Any:
     if not (names := available(record)):
         raise InputError(f"A result of {record.kind} has no figure. Write a report, such as .html, in its place.")
     return FIGURES[choose(name or names[0], names, "This result has no figure")].draw(record)
+
+
+def for_a_report(record: Record, name: str) -> tuple[bytes, str]:
+    """The figure in SVG, and its caption. Hundreds of rows would push the tables out of sight."""
+    figure, most = FIGURES[name], _MOST_ROWS_IN_A_REPORT
+    if figure.rows is None or (rows := figure.rows(record)) <= most:
+        return rendered(figure.draw(record), "svg"), figure.caption
+    caption = f"{figure.caption} These are the first {most} of {rows}; the tables have all."
+    return rendered(figure.draw(record, most), "svg"), caption
 
 
 def rendered(axes: Any, ending: str) -> bytes:

@@ -7,7 +7,7 @@ from importlib import resources
 from typing import Any
 
 from fairtrial.core.results.judged import CompareRecord
-from fairtrial.core.results.record import Record, changes_in
+from fairtrial.core.results.record import Record, changes_in, metrics_of
 from fairtrial.views.render.changes_page import changes_section
 from fairtrial.views.render.latex import latex
 from fairtrial.views.render.markdown import markdown
@@ -38,11 +38,13 @@ def page(record: Record, *, details: bool = False) -> str:
     from fairtrial.views.plots import registry
 
     def pictures(names: list[str]) -> list[tuple[str, str, str]]:
-        drawn = {name: registry.rendered(registry.draw(record, name), "svg") for name in names}
-        return [(name, registry.FIGURES[name].caption, base64.b64encode(svg).decode()) for name, svg in drawn.items()]
+        drawn = {name: registry.for_a_report(record, name) for name in names}
+        return [(name, caption, base64.b64encode(svg).decode()) for name, (svg, caption) in drawn.items()]
 
     leading, further = registry.in_a_report(record)
-    rest = list(detail_sheets(record))
+    # Each pair has a row, so that too many need not be written out to be counted.
+    too_many = sum(len(metric.pairs) for metric in metrics_of(record)) > _MOST_ROWS_OF_DETAIL
+    rest = [] if too_many and not details else list(detail_sheets(record))
     changes = changes_in(record)
     return _filled(
         "report.html",

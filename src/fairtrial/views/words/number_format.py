@@ -15,8 +15,8 @@ def decimals(comparison: Comparison) -> int:
     sizes = [abs(system.score) / 100 for system in comparison.systems if system.score]
     usual = _places(statistics.median(errors or sizes or [0.01]))
     # Paired scores can be told apart more finely than either is known.
-    paired = [pair.se for pair in comparison.pairs if pair.se]
-    return usual + (bool(paired) and _places(statistics.median(paired)) > usual)
+    paired = comparison.median_pair_se
+    return usual + (paired is not None and _places(paired) > usual)
 
 
 def _places(se: float) -> int:
