@@ -225,6 +225,9 @@ def test_the_moments_of_many_gaps_give_what_the_jackknife_gives(systems, options
         found = fairtrial.compare(systems, resamples=200, **options).to_dict()
         return [pair for part in (found, *found.get("by", ())) for pair in part["metrics"][0]["pairs"]], found
 
+    def outcomes(found):
+        return [one["established"] for one in found.get("claims", ())]
+
     made, quick = [], items.normal_contrasts
     monkeypatch.setattr(
         items, "normal_contrasts", lambda *given, **more: made.extend(found := [*quick(*given, **more)]) or found
@@ -235,7 +238,7 @@ def test_the_moments_of_many_gaps_give_what_the_jackknife_gives(systems, options
     assert made
     pd.testing.assert_frame_equal(pd.DataFrame(fast), pd.DataFrame(plain), rtol=1e-4, atol=0)
     assert whole["warnings"] == plain_whole["warnings"]
-    assert [one["established"] for one in whole["claims"]] == [one["established"] for one in plain_whole["claims"]]
+    assert outcomes(whole) == outcomes(plain_whole)
 
 
 @pytest.mark.slow
