@@ -202,6 +202,16 @@ def edge_trial(shape, n, margin, rng):
     return {(DEFAULT, "false alarms"): comparison.pairs[0].p_equivalence < ALPHA}
 
 
+def just_normal_trial(kind, rng, n=1001):
+    """The fewest items, and about the fewest that carry a difference, for which no swaps are drawn."""
+    if kind == "ratings":
+        a = rng.integers(2, 5, n).astype(float)
+        b = a + rng.choice([-1, 0, 1], n, p=[0.11, 0.78, 0.11])
+    else:
+        a, b = rng.normal(3, 0.2, n), 2 + rng.gamma(4, 1 / 4, n)
+    return null_trial(summary("mean"), [rows_of(summary("mean"), a)], [rows_of(summary("mean"), b)], 3, rng)
+
+
 def cell(part, name, trial, /, *arguments, real=False, **options):
     return Cell(part, name, lambda rng, **more: trial(*arguments, rng, **options, **more), real=real, dear_peers=real)
 
@@ -222,8 +232,8 @@ CELLS = [
             "right 3%": (20, 200, 5000),
             "right 50%": (20, 200),
             "right 97%": (50, 1000),
-            "normal": (20,),
-            "lognormal": (20, 200, 5000),
+            "normal": (20, 1001),
+            "lognormal": (20, 200, 1001, 5000),
             "Student 3": (50,),
         }.items()
         for n in sizes
@@ -241,6 +251,10 @@ CELLS = [
     *(
         cell("compare", f"median of lognormal, {n} items", scores_trial, "lognormal", n, name="median")
         for n in (20, 200)
+    ),
+    *(
+        Cell("compare", f"{kind}, 1001 items", functools.partial(just_normal_trial, kind), 5000, in_kind=True)
+        for kind in ("ratings", "steady against skewed")
     ),
     cell("compare", "median of normal, 15 unequal groups", scores_trial, "normal", 150, name="median", group_count=15),
     *(cell("compare", f"{count} runs a system", runs_trial, count) for count in (2, 3, 10)),

@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import evaluations, learners, outputs, page, runs, suites, survival
+from benchmarks.speed import evaluations, learners, outputs, page, runs, scores, suites, survival
 
 with tempfile.TemporaryDirectory() as scratch:
     folder = Path(scratch)
@@ -13,6 +13,8 @@ with tempfile.TemporaryDirectory() as scratch:
         "paths": learners.paths,
         "default": learners.default,
         "adult": lambda: learners.adult(folder),
+        "means": lambda: scores.means(folder),
+        "long-table": lambda: scores.long_table(folder),
         "ter": outputs.edit_rate,
         "corners": lambda: outputs.corners(folder),
         "translation": outputs.translation,
@@ -26,6 +28,7 @@ with tempfile.TemporaryDirectory() as scratch:
         "compare-growth": lambda: outputs.growth(folder),
         "iqm": runs.interquartile_means,
         "arena": evaluations.arena,
+        "arena-report": lambda: evaluations.arena_report(folder),
         "arena-growth": lambda: evaluations.arena_growth(folder),
         "race-jobs": evaluations.race_jobs,
         "race-savings": evaluations.race_savings,

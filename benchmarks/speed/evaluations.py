@@ -9,7 +9,7 @@ from scipy import special
 
 import fairtrial
 from benchmarks.calibration.cells import DATA
-from benchmarks.speed.timing import cost, in_turns, process, ratio
+from benchmarks.speed.timing import RELEASE, command, cost, in_turns, process, ratio, released
 
 
 def arena():
@@ -28,16 +28,27 @@ def arena():
         ratio(f"59 systems, 8,931 battles: Evalica's bootstrap of 1,000, against `arena`{how}", theirs, seconds)
 
 
-def arena_growth(folder):
+def write_votes(file, systems, n):
     rng = np.random.default_rng(0)
-    names, strengths = np.array([f"model-{at}" for at in range(200)]), rng.normal(0, 0.7, 200)
+    names, strengths = np.array([f"model-{at}" for at in range(systems)]), rng.normal(0, 0.7, systems)
+    left = rng.integers(systems, size=n)
+    right = (left + rng.integers(1, systems, size=n)) % systems
+    won = rng.random(n) < special.expit(strengths[left] - strengths[right])
+    winner = np.where(rng.random(n) < 0.2, "tie", np.where(won, "model_a", "model_b"))
+    columns = {"model_a": names[left], "model_b": names[right], "winner": winner}
+    pd.DataFrame(columns | {"prompt": rng.integers(n // 300, size=n)}).to_csv(file, index=False)
+
+
+def arena_report(folder):
+    write_votes(folder / "votes.csv", 300, 100_000)
+    run = ("-m", "fairtrial", "arena", folder / "votes.csv", "--force", "--out")
+    (theirs, ours), _ = in_turns(released(*run, folder / "before"), command(*run, folder / "now"))
+    ratio(f"`arena --out`, 300 systems, 100,000 battles, against commit {RELEASE}", theirs, ours)
+
+
+def arena_growth(folder):
     for n in (100_000, 1_000_000):
-        left = rng.integers(200, size=n)
-        right = (left + rng.integers(1, 200, size=n)) % 200
-        won = rng.random(n) < special.expit(strengths[left] - strengths[right])
-        winner = np.where(rng.random(n) < 0.2, "tie", np.where(won, "model_a", "model_b"))
-        columns = {"model_a": names[left], "model_b": names[right], "winner": winner}
-        pd.DataFrame(columns | {"prompt": rng.integers(n // 300, size=n)}).to_csv(folder / "votes.csv", index=False)
+        write_votes(folder / "votes.csv", 200, n)
         for flags in ((), ("--group", "prompt", "--covariate", "position")):
             job = f"`{' '.join(['arena', *flags])}`, 200 systems, {n:,} battles"
             cost(job, process("-m", "fairtrial", "arena", folder / "votes.csv", *flags))

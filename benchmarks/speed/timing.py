@@ -5,9 +5,12 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
+from pathlib import Path
 
 ROUNDS = int(os.environ.get("FAIRTRIAL_ROUNDS", "3"))
+ROOT, RELEASE = Path(__file__).parents[2], "fa40fa6"
 
 
 def in_turns(*calls):
@@ -25,7 +28,21 @@ def command(*arguments):
     return functools.partial(process, *arguments)
 
 
-def process(*arguments):
+def released(*arguments):
+    """As `command`, with the source of the latest release, which is taken from git."""
+    return functools.partial(process, *arguments, env=os.environ | {"PYTHONPATH": f"{_release().name}/src"})
+
+
+@functools.cache
+def _release():
+    folder = tempfile.TemporaryDirectory()
+    archive = subprocess.run(["git", "archive", RELEASE, "src"], cwd=ROOT, capture_output=True, check=True).stdout
+    subprocess.run(["tar", "-x", "-C", folder.name], input=archive, check=True)
+    subprocess.run([sys.executable, "-m", "compileall", "-q", folder.name], check=True)
+    return folder
+
+
+def process(*arguments, env=None):
     """Seconds, and the peak memory in MB of the largest process, for `python ARGUMENTS`."""
     start = time.perf_counter()
     # Through a small go-between, since a child's peak starts from the size of the process that forks it.
@@ -37,6 +54,7 @@ def process(*arguments):
         [sys.executable, "-S", "-c", probe, sys.executable, *map(os.fspath, arguments)],
         capture_output=True,
         text=True,
+        env=env,
     )
     if done.returncode not in (0, 1) or "Traceback" in done.stderr:  # audit gives 1 for a finding
         raise RuntimeError(done.stderr)

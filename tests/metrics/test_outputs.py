@@ -15,6 +15,7 @@ from fairtrial.core.predictions import Items
 from fairtrial.files.outputs.trec import ranking
 from fairtrial.metrics.metric import MetricOptions
 from fairtrial.metrics.registry import find_metric
+from fairtrial.metrics.text.ngrams import Vocabulary, words
 from fairtrial.metrics.text.preparation import normalizer, tokenizer
 
 WORDS = ["the", "The", "cat", "sat.", "(on)", "3.5", "1,000", "a-b", "é", "&amp;", "今天", ",", "'s", "2-3"]
@@ -48,7 +49,9 @@ def test_translation_metrics_equal_sacrebleu(rows, tokenize):
 @given(st.lists(st.text("ab1 .,-&;<>\t\n\u00a0é²(", max_size=20), min_size=20, max_size=20))
 def test_cutting_word_by_word_equals_cutting_the_segment(segments):
     whole = sacrebleu.BLEU().tokenizer
-    assert list(map(tokenizer("13a"), segments)) == [whole(segment.rstrip()).split() for segment in segments]
+    found = tokenizer("13a", vocabulary := Vocabulary())(segments)
+    plain = words([whole(segment.rstrip()).split() for segment in segments], vocabulary)
+    assert (found.symbols.tolist(), found.lengths.tolist()) == (plain.symbols.tolist(), plain.lengths.tolist())
 
 
 @pytest.mark.slow

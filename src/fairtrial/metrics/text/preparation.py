@@ -1,12 +1,15 @@
 """What is done to a text before it is scored: sacreBLEU's tokenizers, and the choices of `--normalize`."""
 
+import array
 import functools
-import itertools
 import re
 import string
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
 
 from fairtrial.core.errors import InputError, choose
+from fairtrial.metrics.text.ngrams import Tokens, Vocabulary
 
 TOKENIZERS = ("13a", "intl", "zh", "char", "none", "ja-mecab", "ko-mecab", "flores101", "flores200")
 
@@ -17,7 +20,7 @@ _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
 _NO_ASCII_MARKS = str.maketrans("", "", string.punctuation)
 
 
-def tokenizer(name: str) -> Callable[[str], list[str]]:
+def tokenizer(name: str, vocabulary: Vocabulary) -> Callable[[Sequence[str]], Tokens]:
     from sacrebleu.metrics import BLEU
 
     name = choose(name, TOKENIZERS, "There is no tokenizer")
@@ -31,19 +34,26 @@ def tokenizer(name: str) -> Callable[[str], list[str]]:
     def whole(segment: str) -> list[str]:
         return str(split(segment.rstrip())).split()
 
+    def numbered(tokens: Iterable[str]) -> bytes:
+        return array.array("q", map(vocabulary.__getitem__, tokens)).tobytes()
+
     @functools.cache
-    def pieces(word: str) -> list[str]:
+    def of_word(word: str) -> bytes:
         if word[-1] in ".," and word[:-1].isalpha():
-            return [word[:-1], word[-1]]
-        return [word] if word.isalpha() else whole(word)
+            return numbered([word[:-1], word[-1]])
+        return numbered([word] if word.isalpha() else whole(word))
 
-    def word_by_word(segment: str) -> list[str]:
+    def of_segment(segment: str) -> bytes:
         # No rule of 13a looks past a space, so each distinct word is cut once. One looks at a line break.
-        if "\n" in segment:
-            return whole(segment)
-        return list(itertools.chain.from_iterable(map(pieces, segment.split())))
+        if name != "13a" or "\n" in segment:
+            return numbered(whole(segment))
+        return b"".join(map(of_word, segment.split()))
 
-    return word_by_word if name == "13a" else whole
+    def tokens(segments: Sequence[str]) -> Tokens:
+        each = list(map(of_segment, segments))
+        return Tokens(np.frombuffer(b"".join(each), np.int64), np.array(list(map(len, each))) // 8)
+
+    return tokens
 
 
 def unspaced_script(segments: Iterable[str]) -> tuple[str, str] | None:

@@ -26,17 +26,17 @@ _BETA = 2
 
 def bleu(name: str, options: MetricOptions) -> Metric:
     """Papineni and others (2002), with mteval's smoothing of an order that has no match."""
-    tokenize, vocabulary = tokenizer(options.tokenize), Vocabulary()
+    tokens = tokenizer(options.tokenize, Vocabulary())
 
     @functools.cache
     def prepared(references: References) -> tuple[ReferenceNgrams, Floats]:
-        columns = [words(list(map(tokenize, column)), vocabulary) for column in reference_columns(references)]
+        columns = list(map(tokens, reference_columns(references)))
         lengths = np.sort(np.column_stack([column.lengths for column in columns]), axis=1)
         return ReferenceNgrams(columns, _BLEU_ORDERS), lengths.astype(float)
 
     def statistics(items: Items) -> Floats:
         ngrams, lengths = prepared(items.truth)
-        output = words(list(map(tokenize, items.predicted)), vocabulary)
+        output = tokens(items.predicted)
         nearest = np.abs(lengths - output.lengths[:, None]).argmin(axis=1)
         closest = lengths[np.arange(len(lengths)), nearest]
         return np.column_stack([ngrams.matches(output), output.totals(_BLEU_ORDERS), closest])
