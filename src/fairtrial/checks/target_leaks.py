@@ -13,6 +13,7 @@ from fairtrial.checks.dependence import labelled
 from fairtrial.core.arrays import Floats, Ints, Values
 from fairtrial.core.dataset import AuditRows
 from fairtrial.core.notices import Notice
+from fairtrial.stats.samples import midranks
 
 _FEWEST_ROWS = 30
 _MOST_ROWS = 5000
@@ -180,8 +181,10 @@ def _restates_numbers(values: Values, target: Floats) -> str | None:
         or not np.ptp(target[known])
     ):
         return None
-    table = pd.DataFrame({"value": values[known], "target": target[known]})
-    correlation = max(abs(pair.corr().iloc[0, 1]) for pair in (table, table.rank()))
+    pair = np.array([values[known], target[known]], dtype=float)
+    with np.errstate(all="ignore"):  # Huge values overflow, and their ranks then decide.
+        correlations = np.array([np.corrcoef(pair), np.corrcoef(midranks(pair))])[:, 0, 1]
+    correlation = np.nanmax(np.abs(correlations))
     return f"they correlate {correlation:.4f}" if correlation > 0.998 else None
 
 

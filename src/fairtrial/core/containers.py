@@ -17,6 +17,8 @@ def take(container: Any, rows: Ints) -> Any:
     """These rows, in a container of the same type."""
     if isinstance(container, Sequence):
         return (tuple if isinstance(container, tuple) else list)(container[row] for row in rows.tolist())
+    if type(container) is np.ndarray and container.flags.c_contiguous:
+        return container.take(rows, axis=0)  # A third of the time of indexing, where rows are short.
     return container.iloc[rows] if hasattr(container, "iloc") else container[rows]
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairtrial.core.arrays import Floats, Ints, Values
+from fairtrial.core.factor import distinct
 from fairtrial.core.plan import Layout, Schedule
 from fairtrial.core.predictions import Fit, Items
 
@@ -50,7 +51,7 @@ class HeldOut:
         if layout.groups is None:
             return None
         rows = layout.rows if layout.test is None else np.concatenate([layout.rows, layout.test])
-        return len(np.unique(layout.groups[rows])) + self.untested[1]
+        return len(distinct(layout.groups[rows])) + self.untested[1]
 
     def tested_rows(self, splits: Iterable[int] | None = None) -> Ints:
         """Of some splits or of all, one after another."""

@@ -58,7 +58,10 @@ class Split:
 
     @property
     def train(self) -> Ints:
-        return self.pool[~np.isin(self.pool, self.test)]
+        # `np.isin` takes four times as long.
+        kept = np.ones(max(self.pool.max(initial=0), self.test.max(initial=0)) + 1, dtype=bool)
+        kept[self.test] = False
+        return self.pool[kept[self.pool]]
 
 
 @dataclass(frozen=True, eq=False)

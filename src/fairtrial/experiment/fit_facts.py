@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from fairtrial.core.dataset import Dataset
+from fairtrial.core.factor import distinct
 from fairtrial.core.held_out import Fits, HeldOut
 from fairtrial.core.notices import Notice, unused_option
 from fairtrial.core.plan import Split
@@ -23,7 +24,7 @@ from fairtrial.splits.outer_inner import INNER_FOLDS, unit_count
 
 def plan_facts(held_out: HeldOut, split_data: SplitData) -> PlanFacts:
     dataset, schedule, layout = split_data.dataset, held_out.schedule, held_out.layout
-    plan, tested = schedule.plan, np.unique(held_out.tested_rows())
+    plan, tested = schedule.plan, distinct(held_out.tested_rows())
     tried = {name: max(fit.tried for fit in fits) for name, fits in held_out.fits.items()}
     facts = PlanFacts(
         name=str(plan),
@@ -66,7 +67,7 @@ def _groups_left_out(held_out: HeldOut) -> list[str]:
     layout, schedule = held_out.layout, held_out.schedule
     if layout.groups is None or schedule.leaves_one_out or not held_out.about_method:
         return []
-    each = [np.unique(layout.groups[split.test]) for split in schedule.splits]
+    each = [distinct(layout.groups[split.test]) for split in schedule.splits]
     groups = [int(found[0]) for found in each if len(found) == 1]
     return [layout.group_names[group] for group in groups] if len(set(groups)) == len(each) else []
 

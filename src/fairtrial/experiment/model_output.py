@@ -208,7 +208,7 @@ def in_row_order(answer: Any, rows: Any) -> Any:
 
 
 def _as_pandas(answer: Any) -> Any:
-    if isinstance(answer, pd.Series | pd.DataFrame):
+    if type(answer) is np.ndarray or isinstance(answer, pd.Series | pd.DataFrame):
         return answer
     if isinstance(answer, Mapping):
         return pd.DataFrame(dict(answer)) if all(map(pd.api.types.is_list_like, answer.values())) else pd.Series(answer)

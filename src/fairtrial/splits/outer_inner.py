@@ -8,6 +8,7 @@ import dataclasses
 import numpy as np
 
 from fairtrial.core.arrays import Ints
+from fairtrial.core.factor import distinct
 from fairtrial.core.plan import Layout, Plan, Split
 from fairtrial.core.seeds import generator
 from fairtrial.splits.in_time import expanding
@@ -64,7 +65,7 @@ def can_train(layout: Layout, rows: Ints) -> bool:
 
 def unit_count(layout: Layout, rows: Ints) -> int:
     """How many things there are to deal out: rows, or groups."""
-    return len(rows) if layout.groups is None else len(np.unique(layout.groups[rows]))
+    return len(rows) if layout.groups is None else len(distinct(layout.groups[rows]))
 
 
 def _splits(plan: Plan, layout: Layout, rows: Ints, rng: np.random.Generator) -> list[Split]:

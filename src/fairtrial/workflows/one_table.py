@@ -7,8 +7,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
-
 from fairtrial.analysis.claims import settled
 from fairtrial.analysis.designs.held_out import HeldOutPredictions, check_before_fitting, held_out_notices
 from fairtrial.analysis.drafts import Draft
@@ -21,6 +19,7 @@ from fairtrial.analysis.significance import Variance
 from fairtrial.analysis.significance_tests import asked_test
 from fairtrial.checks.run_checks import run_doubts
 from fairtrial.core.errors import InputError, LearnerError
+from fairtrial.core.factor import distinct
 from fairtrial.core.hashing import digest
 from fairtrial.core.held_out import Fits, HeldOut
 from fairtrial.core.judging import Judging
@@ -194,7 +193,7 @@ class Study:
 
     @functools.cached_property
     def _about_the_rows(self) -> list[Notice]:
-        dataset, tested = self.dataset, np.unique(self.held_out.tested_rows())
+        dataset, tested = self.dataset, distinct(self.held_out.tested_rows())
         doubts = run_doubts(rows_of(dataset), tested, extras_trained_on(dataset, tested), self._planned.columns)
         # Of a table that `synth` made, it is known that the target follows from the features.
         return [*self._planned.notices, *(one for one in doubts if not (self._best and one.code == "target-leak"))]

@@ -15,6 +15,7 @@ from fairtrial.analysis.significance import Situation, StatisticalTest, Variance
 from fairtrial.analysis.significance_tests import choose_test
 from fairtrial.core.arrays import Floats, Ints, Matrix
 from fairtrial.core.errors import InputError
+from fairtrial.core.factor import distinct
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.results.comparison import System
@@ -147,7 +148,7 @@ def passes_of(
     if copied_splits(tested, repeats):
         return None
     folds = len(tested) // repeats
-    rows = np.unique(np.concatenate(tested[:folds]))
+    rows = distinct(np.concatenate(tested[:folds]))
     for start in range(0, len(tested), folds):
         if not np.array_equal(np.sort(np.concatenate(tested[start : start + folds])), rows):
             return None

@@ -23,7 +23,7 @@ from fairtrial.analysis.significance import Variance
 from fairtrial.analysis.significance_tests import asked_test
 from fairtrial.core.arrays import Bools, Ints
 from fairtrial.core.errors import InputError
-from fairtrial.core.factor import ABSENT, determines
+from fairtrial.core.factor import ABSENT, determines, distinct
 from fairtrial.core.hashing import digest
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.judging import Judging
@@ -128,7 +128,7 @@ def held_out_notices(held_out: HeldOut) -> list[Notice]:
         targets = held_out.truth[in_order].astype(float).reshape(len(in_order), -1).T
         each = (short_blocks(target, len(tested) / count, doubled=not _by_rows(held_out)) for target in targets)
         found += itertools.islice(itertools.chain(*each), 1)
-    if layout.groups is not None and (groups := len(np.unique(layout.groups[tested]))) < FEW_GROUPS:
+    if layout.groups is not None and (groups := len(distinct(layout.groups[tested]))) < FEW_GROUPS:
         found.append(few_groups(groups, permuted=not held_out.about_method))
     return found
 
