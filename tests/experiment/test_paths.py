@@ -1,6 +1,9 @@
 """Each fast path gives what a fit for each setting gives."""
 
+import pickle
+
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn import ensemble, linear_model, neighbors
@@ -10,6 +13,7 @@ from sklearn.preprocessing import PolynomialFeatures
 
 from fairtrial.experiment.fitting.train_test import TrainTest
 from fairtrial.experiment.learners.cut_forest import CutForest
+from fairtrial.experiment.tuning.ridge_refit import refit
 from fairtrial.experiment.tuning.shared_fits import outputs_for, outputs_one_by_one
 
 ALPHAS = {"alpha": [1e-3, 0.1, 10, 1e3]}
@@ -59,6 +63,41 @@ def test_a_path_equals_a_fit_for_each_setting(estimator, grid, shape, classes):
         for part in ("predicted", "probabilities", "scores"):
             found, expected = getattr(fast, part), getattr(plain, part)
             assert found is None if expected is None else found == pytest.approx(expected, abs=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("settings", "form", "solved_here"),
+    [
+        ({}, np.asarray, True),
+        ({"alpha": 30, "solver": "cholesky"}, lambda x: pd.DataFrame(x, columns=list("abc")), True),
+        ({"alpha": 1e-3}, lambda x: x + 1e6, True),
+        ({}, lambda x: x.astype(int), True),
+        ({}, lambda x: x.astype(np.float32), False),
+        ({}, lambda x: np.tile(x, 20), False),
+        ({}, sparse.csr_matrix, False),
+        ({"alpha": 0}, np.asarray, False),
+        ({"fit_intercept": False}, np.asarray, False),
+        ({"positive": True}, np.asarray, False),
+        ({"solver": "svd"}, np.asarray, False),
+    ],
+)
+def test_a_refitted_ridge_is_the_one_that_scikit_learn_fits(settings, form, solved_here, monkeypatch):
+    x, y = np.split(np.random.default_rng(0).normal(3, 2, (40, 4)), [3], axis=1)
+    x, y = form(x), y.ravel()
+    plain = linear_model.Ridge(**settings).fit(x, y)
+    if solved_here:
+        monkeypatch.setattr(linear_model.Ridge, "fit", None)
+    ours = refit(linear_model.Ridge(**settings), TrainTest(x, y, x, False)).model
+    assert list(vars(ours)) == list(vars(plain))
+    assert len(pickle.dumps(ours)) == len(pickle.dumps(plain))
+    assert ours.predict(x) == pytest.approx(plain.predict(x), abs=1e-9)
+
+
+@pytest.mark.parametrize(("alpha", "cell", "said"), [(-1, 0.0, "parameter of"), (1, np.nan, "NaN")])
+def test_a_refit_refuses_what_a_plain_fit_refuses(alpha, cell, said):
+    x = np.array([[1.0], [2.0], [cell]])
+    with pytest.raises(ValueError, match=said):
+        refit(linear_model.Ridge(alpha), TrainTest(x, np.arange(3.0), x, False))
 
 
 def test_a_path_really_saves_fits(monkeypatch):

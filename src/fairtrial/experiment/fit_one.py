@@ -8,7 +8,7 @@ import dataclasses
 import re
 import time
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,6 +36,7 @@ from fairtrial.experiment.opened_files import files_read
 from fairtrial.experiment.shared_state import stores_put_back, unshared
 from fairtrial.experiment.split_data import SplitData, allowed_extra, extra_rows
 from fairtrial.experiment.staged import stages
+from fairtrial.experiment.tuning.ridge_refit import refit
 from fairtrial.experiment.tuning.search import SearchResult
 from fairtrial.experiment.tuning.shared_fits import outputs_for
 from fairtrial.experiment.tuning.tune import tune
@@ -147,7 +148,9 @@ def _tuned(split_data: SplitData, learner: Learner, estimator: Any, job: Job) ->
     return choice, np.concatenate([rows, extra])
 
 
-def train(split_data: SplitData, learner: Learner, job: Job) -> Trained:
+def train(
+    split_data: SplitData, learner: Learner, job: Job, fit: Callable[[Any, TrainTest], FittedModel] = fit_model
+) -> Trained:
     estimator = _estimator(split_data, learner, job)
     choice, rows = _tuned(split_data, learner, estimator, job)
     found = choice.found_for(choice.settings)
@@ -158,7 +161,7 @@ def train(split_data: SplitData, learner: Learner, job: Job) -> Trained:
         with warnings.catch_warnings(record=True) as raised:
             warnings.simplefilter("always")
             start = time.perf_counter()
-            fitted = fit_model(model, dataclasses.replace(parts, rounds=found.rounds))
+            fitted = fit(model, dataclasses.replace(parts, rounds=found.rounds))
             seconds += time.perf_counter() - start
         remarks += tuple(dict.fromkeys(fitted.remarks))
         if any(warning.category.__name__ == "ConvergenceWarning" for warning in raised):
@@ -170,7 +173,8 @@ def train(split_data: SplitData, learner: Learner, job: Job) -> Trained:
 
 
 def _fit(split_data: SplitData, learner: Learner, job: Job) -> Fit:
-    trained = train(split_data, learner, job)
+    # The fit time of an untuned learner is that of its own `fit`, while tuning takes shortcuts anyway.
+    trained = train(split_data, learner, job, refit if learner.is_tuned else fit_model)
     model, parts = trained.model, trained.parts
     x = parts.test.copy()
     start = time.perf_counter()

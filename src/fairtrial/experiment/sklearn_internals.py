@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fairtrial.core.arrays import Values
+from fairtrial.core.arrays import Floats, Values
 
 OF_THE_PROCESS = frozenset({"_stop_words_id", "refit_time_", "cv_results_"})
 """Attributes of fitted estimators that hold addresses or times, and so differ between two equal fits."""
@@ -62,3 +62,12 @@ def forest_of(forest: Any, trees: list[Any], X: Values, y: Values) -> Any:
     fitted = clone(forest).set_params(n_estimators=1, max_depth=1).fit(X, y)
     fitted.estimators_ = trees
     return fitted.set_params(n_estimators=forest.n_estimators, max_depth=forest.max_depth)
+
+
+def ridge_of(ridge: Any, X: Any, weights: Floats, intercept: float) -> Any:
+    """The ridge itself, with all that `fit` would have left in it for this solution."""
+    from sklearn.utils.validation import validate_data
+
+    validate_data(ridge, X, skip_check_array=True)
+    ridge.coef_, ridge.n_iter_, ridge.solver_, ridge.intercept_ = weights, None, "cholesky", intercept
+    return ridge
