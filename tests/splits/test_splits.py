@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,6 +8,7 @@ from hypothesis import strategies as st
 from fairtrial import FairtrialError
 from fairtrial.core.plan import Layout
 from fairtrial.splits.splitter import splitter_for
+from fairtrial.splits.stratified import deal_folds
 
 
 def splits_of(plan, rows, seed=0, **layout):
@@ -51,6 +54,51 @@ def test_a_partition_that_cannot_differ_is_not_repeated():
     planned = splitter_for("5x5")(Layout(np.arange(50), groups=np.arange(50) % 5), 0, "t")
     assert len(planned.splits) == 5
     assert [notice.code for notice in planned.notices] == ["fewer-splits"]
+
+
+def large(rows=20_000, *, rarer=None, group_size=None, in_time=False):
+    each = np.arange(rows)
+    classes, names = (None, ()) if rarer is None else ((each < rarer).astype(int), ("a", "b"))
+    return Layout(each, classes, names, group_size and each // group_size, each if in_time else None)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("layout", "asked", "plan"),
+    [
+        (large(), None, "2x5"),
+        (large(19_999), None, "5x5"),
+        (large(rarer=1000), None, "2x5"),
+        (large(rarer=999), None, "5x5"),
+        (dataclasses.replace(large(), form="labels", rarest_labels=large(rarer=999).classes), None, "5x5"),
+        (large(39_998, group_size=2), None, "5x5"),
+        (large(40_000, group_size=2, rarer=2000), None, "2x5"),
+        (large(40_000, group_size=2, rarer=1998), None, "5x5"),
+        (large(in_time=True), None, "6"),
+        (large(), "5x5", "5x5"),
+        (large(), "2x5", "2x5"),
+    ],
+)
+def test_the_default_has_fewer_repeats_where_every_class_is_large_and_says_so(layout, asked, plan):
+    schedule = splitter_for(asked)(layout, 0, "t")
+    assert str(schedule.plan) == plan
+    assert [notice.code for notice in schedule.notices] == (["fewer-repeats"] if (asked, plan) == (None, "2x5") else [])
+
+
+def test_more_repeats_go_on_from_the_splits_of_fewer_so_that_stored_fits_serve():
+    fewer, more = ([split.test.tolist() for split in splits_of(plan, 50)] for plan in ("2x5", "5x5"))
+    assert fewer == more[:10]
+
+
+@given(st.lists(st.sampled_from([1, 1, 1, 2, 3, 40]), min_size=7, max_size=90), st.integers(2, 7), st.integers(0, 99))
+def test_groups_without_classes_are_dealt_as_those_of_one_class(sizes, folds, seed):
+    groups = np.repeat(range(len(sizes)), sizes)
+    rows = np.arange(len(groups))
+    quick, plain = (
+        deal_folds(Layout(rows, classes, groups=groups), rows, folds, np.random.default_rng(seed))
+        for classes in (None, np.zeros_like(rows))
+    )
+    assert quick.tolist() == plain.tolist()
 
 
 def test_a_holdout_has_its_share_of_each_class():

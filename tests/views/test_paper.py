@@ -64,6 +64,21 @@ def test_a_ranking_of_saved_runs_has_the_same_table(tables, tmp_path):
     assert "±" in cells[1][1][0]
 
 
+@pytest.mark.slow
+def test_a_ranking_names_the_plans_of_its_small_and_its_large_tables(tmp_path):
+    rng = np.random.default_rng(0)
+    tables = [tmp_path / "small.csv", tmp_path / "large.csv"]
+    for path, rows in zip(tables, (100, 20_000), strict=True):
+        pd.DataFrame(rng.normal(size=(rows, 2)), columns=["x", "y"]).to_csv(path, index=False)
+    options = {"target": "y", "learners": ["baseline", "ridge:lambda=1"], "jobs": 1}
+    together = fairtrial.run(tables, **options)
+    apart = fairtrial.rank([fairtrial.run(table, **options) for table in tables])
+    for result in (together, apart):
+        assert "5x5-fold cross-validation or 2x5-fold cross-validation on each" in " ".join(str(result).split())
+        assert "5-fold cross-validation or 2 repeats of" in " ".join(written(result, tmp_path / "r.md").split())
+    assert "From 20,000 rows on" in " ".join(str(together).split())
+
+
 def test_a_table_of_errors_has_its_lowest_in_bold(tmp_path):
     scores = pd.DataFrame({"a": [0.25, 0.5, 0.1], "b": [0.3, 0.5, 0.05]}, index=["x", "y", "z"])
     text = written(fairtrial.rank(scores, lower_is_better=True), tmp_path / "r.md")

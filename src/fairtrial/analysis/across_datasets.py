@@ -24,6 +24,7 @@ from fairtrial.core.hashing import digest
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.results.comparison import Comparison
+from fairtrial.core.results.facts import PlanFacts
 from fairtrial.core.results.judged import Fitted, RankRecord, RunRecord, TablePart
 from fairtrial.core.results.record import Record, metrics_of
 from fairtrial.core.wording import listing
@@ -96,9 +97,14 @@ def with_parts(record: RankRecord, results: Sequence[OnDataset]) -> RankRecord:
         for found in part.metrics
         if found.name == metric.name
     )
-    if not len(parts) == len(ranked) == record.n or len({part.plan["name"] for part in parts}) > 1 or turned:
+    if not len(parts) == len(ranked) == record.n or len({_but_for_repeats(part.plan) for part in parts}) > 1 or turned:
         return record
     return dataclasses.replace(record, datasets=tuple(parts))
+
+
+def _but_for_repeats(plan: PlanFacts) -> str | int:
+    """The default plan has fewer repeats on a large table."""
+    return plan["folds"] if plan["kind"] == "folds" and "given" not in plan else plan["name"]
 
 
 def named_by_data(results: Sequence[OnDataset]) -> list[OnDataset]:

@@ -118,6 +118,7 @@ WARNINGS = {
     "row-order": _note("the order of the rows predicts the target"),
     "distribution-shift": _note("the test data is distributed unlike the training data"),
     # Splits
+    "fewer-repeats": _note("the table is large, so the default plan is `2x5` and not `5x5`"),
     "fewer-splits": _note("the plan could not have that many different splits"),
     "untested-rows": _note("some rows are in no test part of the splits that you gave"),
     "one-training-part": _note("all of your splits train on the same rows, so they count as one"),

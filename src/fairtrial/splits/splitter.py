@@ -27,7 +27,11 @@ _SPLIT_ANEW = "Split the whole table with fairtrial split, and give it the same 
 _PAIRS = 20
 
 DEFAULT = Plan("folds", repeats=5, folds=5)
+DEFAULT_IF_LARGE = Plan("folds", repeats=2, folds=5)
+"""Two repeats are the fewest that show how unstable a learner is. docs/calibration.md has what they cost in power."""
 DEFAULT_IN_TIME = Plan("folds", folds=6)
+LARGE, LARGE_CLASS = 20_000, 1_000
+"""The rows, or groups, of a large table, and of each of its classes."""
 
 _SHARE = r"(\d*\.?\d+)"
 
@@ -62,6 +66,12 @@ def _by_plan(text: str | int | None, layout: Layout, seed: int, place: str) -> S
             else "There are too few rows or groups for that many different splits"
         )
         notices.append(Notice("fewer-splits", f"{why}, so --plan {asked} gives {counted(len(splits), 'split')}."))
+    if text is None and plan == DEFAULT_IF_LARGE:
+        message = (
+            f"From {LARGE:,} {'rows' if layout.groups is None else 'groups'} on, the default plan is {plan}. "
+            f"--plan {DEFAULT} takes longer, and detects smaller differences between unstable learners."
+        )
+        notices.append(Notice("fewer-repeats", message))
     return Schedule.of(plan, splits, layout, (*notices, *_withheld_rows(splits, layout)))
 
 
@@ -95,8 +105,24 @@ def _plan(text: str | int | None, layout: Layout) -> Plan:
     if layout.dev is not None:
         raise InputError("--dev-data is for tuning only. Add --test-data FILE to score on.")
     if text is None:
-        return DEFAULT if layout.times is None else DEFAULT_IN_TIME
+        return _default_plan(layout)
     return parse_plan(text)
+
+
+def _default_plan(layout: Layout) -> Plan:
+    if layout.times is not None:
+        return DEFAULT_IN_TIME
+    return DEFAULT_IF_LARGE if _is_large(layout) else DEFAULT
+
+
+def _is_large(layout: Layout) -> bool:
+    """A score such as recall rests on one class, however many rows the others have."""
+    if unit_count(layout, layout.rows) < LARGE:
+        return False
+    if layout.strata is None:
+        return True
+    strata = layout.strata[layout.rows]
+    return all(unit_count(layout, layout.rows[strata == one]) >= LARGE_CLASS for one in np.unique(strata))
 
 
 def _check_units(plan: Plan, layout: Layout, place: str) -> None:
@@ -224,7 +250,7 @@ def parse_plan(text: str | int) -> Plan:
     if match := re.fullmatch(r"(?:(\d+)x)?(\d+)", spelled):
         repeats, folds = int(match[1] or 1), int(match[2])
         if repeats < 1 or folds < 2:
-            raise InputError(f"--plan {text} needs at least 1 repeat and 2 folds. The default is 5x5.")
+            raise InputError(f"--plan {text} needs at least 1 repeat and 2 folds, as in 5x5.")
         return Plan("folds", repeats=repeats, folds=folds)
     if match := re.fullmatch(rf"(?:holdout|subsample:(\d+))(?::{_SHARE})?", spelled):
         repeats, share = int(match[1] or 1), float(match[2] or 0.2)

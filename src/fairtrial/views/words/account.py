@@ -5,14 +5,23 @@ provenance.py makes a result's closing lines from them, and methods_paragraph.py
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from fairtrial.analysis.significance import StatisticalTest
 from fairtrial.analysis.significance_tests import NO_TEST, stored_test
 from fairtrial.core.plan import LISTED
 from fairtrial.core.results.comparison import Comparison
 from fairtrial.core.results.facts import PlanFacts, TableFacts
-from fairtrial.core.results.judged import ArenaRecord, CompareRecord, Fitted, Judged, RaceRecord, RankRecord, RunRecord
+from fairtrial.core.results.judged import (
+    ArenaRecord,
+    CompareRecord,
+    Fitted,
+    Judged,
+    RaceRecord,
+    RankRecord,
+    RunRecord,
+    TablePart,
+)
 from fairtrial.core.results.record import is_of_fixed_tasks, is_unpaired
 from fairtrial.core.warning_codes import waiver_of
 from fairtrial.core.wording import counted, listing
@@ -225,6 +234,11 @@ def plan_words(plan: PlanFacts, data: TableFacts) -> str:
     ]
     words = _given_plan_words(plan, data) if "given" in plan else _own_plan_words(plan, data)
     return f"{words}, with {' and '.join(limits)}" if limits else words
+
+
+def plans_of(parts: Sequence[TablePart], words: Callable[[PlanFacts, TableFacts], str] = plan_words) -> str:
+    """The tables of a ranking may differ in their plans, as the default does with their size."""
+    return " or ".join(dict.fromkeys(words(part.plan, part.data) for part in parts))
 
 
 def _given_plan_words(plan: PlanFacts, data: TableFacts) -> str:

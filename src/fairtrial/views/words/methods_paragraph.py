@@ -20,6 +20,7 @@ from fairtrial.views.words.account import (
     further_metrics,
     outputs_words,
     plan_words,
+    plans_of,
     race_words,
     remedies,
     runs_in_time,
@@ -105,10 +106,11 @@ class Methods:
                 f"repeats, and applied Friedman's test with Iman and Davenport's F{self._cite('friedman')}."
             )
             if record.datasets:
-                yield from self._plan(record.datasets[0].plan, record.datasets[0].data, "On each we used")
+                first = record.datasets[0]
+                yield from self._plan(first.plan, first.data, "On each we used", plans_of(record.datasets))
         else:
             yield f"We evaluated {counted(count, 'learner')} by {metrics} on {table_words(record.data, record.groups)}"
-            yield from self._plan(record.plan, record.data, "We used")
+            yield from self._plan(record.plan, record.data, "We used", plan_words(record.plan, record.data))
             yield from _own_design(record)
         if isinstance(record, CurveRecord):
             sizes = listing((point.size for point in record.curves[0].points), 50)
@@ -156,9 +158,9 @@ class Methods:
                 "on an interval scale."
             )
 
-    def _plan(self, plan: PlanFacts, data: TableFacts, opening: str) -> Iterator[str]:
+    def _plan(self, plan: PlanFacts, data: TableFacts, opening: str, splits: str) -> Iterator[str]:
         whole = ", keeping each group on one side" if "group" in data else ""
-        yield f"{opening} the same splits for all learners: {plan_words(plan, data)}{whole}."
+        yield f"{opening} the same splits for all learners: {splits}{whole}."
         kind = "blocks in time" if runs_in_time(plan, data) else "folds"
         inner = f"by {plan['inner_folds']} inner {kind} of each training part"
         if "dev_rows" in data:

@@ -18,6 +18,7 @@ from fairtrial.views.words.account import (
     omnibus_words,
     outputs_words,
     plan_words,
+    plans_of,
     race_words,
     remedy_words,
     scope,
@@ -48,7 +49,7 @@ def in_brief(record: Record) -> list[str]:
     elif isinstance(record, RankRecord):
         data = f"{datasets_words(record)}, from {', '.join(map(_file_name, record.data['source'].split(', ')))}."
         if record.datasets:
-            plan = f"{short_plan_words(record.datasets[0].plan, record.datasets[0].data)} on each"
+            plan = f"{plans_of(record.datasets, short_plan_words)} on each"
     else:
         data, plan = _short_table_words(record), short_plan_words(record.plan, record.data)
     method = "; ".join(filter(None, [plan, short_test_words(record, counting=not plan) or _intervals(record)]))
@@ -143,7 +144,7 @@ def _method(record: JudgedRecord) -> Iterator[str]:
 def _rank(record: RankRecord) -> Iterator[str]:
     yield f"Data: {datasets_words(record)}, from {record.data['source']}."
     if record.datasets:
-        yield f"Plan: {plan_words(record.datasets[0].plan, record.datasets[0].data)}, on each."
+        yield f"Plan: {plans_of(record.datasets)}, on each."
     if is_of_fixed_tasks(record):
         yield from _method(record)
     else:
