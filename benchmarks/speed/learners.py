@@ -118,14 +118,17 @@ def bare():
 
     wine = pd.read_csv(DATA / "tables/wine-quality/winequality-white.csv", sep=";")
     y, x = wine.pop("quality").to_numpy(float), np.ascontiguousarray(wine)
-    for job, model, grid in (
-        ("`Tuned(Ridge())`, 30 values", Ridge(), {"alpha": np.logspace(-3, 3, 30).tolist()}),
-        ("`Tuned(KNeighborsRegressor())`, 20 values", KNeighborsRegressor(), {"n_neighbors": list(range(1, 21))}),
+    alphas, ks = {"alpha": np.logspace(-3, 3, 30).tolist()}, {"n_neighbors": list(range(1, 21))}
+    # A fifth of these rows are copies. fairtrial keeps them in one fold unless told not to, and the peer never does.
+    for job, model, grid, options in (
+        ("`Tuned(Ridge())`, 30 values", Ridge(), alphas, {}),
+        ("`Tuned(Ridge())`, 30 values, copies of a row parted", Ridge(), alphas, {"accept": "duplicate-rows"}),
+        ("`Tuned(KNeighborsRegressor())`, 20 values", KNeighborsRegressor(), ks, {}),
     ):
         outer = RepeatedKFold(n_splits=5, n_repeats=5, random_state=0)
         peer = functools.partial(cross_validate, GridSearchCV(model, grid, cv=3), x, y, cv=outer)
         learners = {"it": fairtrial.Tuned(model, grid)}
-        run = functools.partial(fairtrial.run, x, y, task="regression", learners=learners, jobs=1)
+        run = functools.partial(fairtrial.run, x, y, task="regression", learners=learners, jobs=1, **options)
         with threadpool_limits(1):
             (theirs, ours), _ = in_turns(peer, run)
         ratio(f"{job}, 5x5, white `wine-quality`", theirs, ours)
