@@ -55,6 +55,7 @@ def test_medians_that_differ_in_kind_fool_the_plain_permutation_test_and_not_the
         "precision, cautious against eager, 2000 items",
         "mean, better on the large of 30 groups",
         "lucky seeds against a fixed rule, accuracy, 5000 rows",
+        "lucky seeds against a fixed rule, accuracy, 20000 rows",
         ">=, unchanged but for rare failures, 100 items",
     ],
 )
