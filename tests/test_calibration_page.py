@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import pytest
 
 from benchmarks.calibration.cells import BIAS, DEFAULT, ERROR_RATIO, POWER_AT_THE_FIGURE, Cell
+from benchmarks.calibration.on_large_tables import ALL_REPEATS, POWER_CELLS
 from benchmarks.calibration.on_preferences import WIDTH
 from benchmarks.calibration.on_slices import FOUND
 from benchmarks.calibration.rival_learners import DEEP_TREE
@@ -117,6 +118,15 @@ def test_deep_trees_the_leader_and_a_lenient_judge(measured):
     assert min(own["picked covered"] for own in rates.values() if BIAS in own) >= 0.92
     for name in ("200 equal systems", "50 spread systems", "one clear winner among 20"):
         assert abs(rates[name][BIAS]) < 0.25
+
+
+def test_what_fewer_repeats_cost():
+    with (ROOT / "docs/calibration.csv").open(encoding="utf-8", newline="") as file:
+        rates = {(row["cell"], row["method"]): float(row["rate"]) for row in csv.DictReader(file)}
+    for marker, plan in (("two repeats", DEFAULT), ("five repeats", ALL_REPEATS)):
+        assert_in_page(
+            PAGE, marker, "{:.0%}, {:.0%} and {:.0%}".format(*(rates[one.name, plan] for one in POWER_CELLS))
+        )
 
 
 def test_what_a_harmless_column_costs():

@@ -64,7 +64,7 @@ def arena(
         margin: The largest difference in strength that would not matter. 0.2 is a chance of 55%, or 35 Elo points.
         alpha: The accepted chance of a false verdict.
         adjust: How p-values allow for many pairs.
-        accept: Doubts to waive, which the result records. "summary-row" keeps every row of a table.
+        accept: Doubts to waive, which the result records. They are the codes of warnings, such as "summary-row".
         seed: Fixes all randomness.
         sheet: A workbook's sheet, by name or position. Default: the first.
         header: Whether a file's first row names the columns. Normally recognised.

@@ -84,7 +84,7 @@ def rank(
         adjust: How p-values allow for many pairs.
         test: "wilcoxon" (the default), "nemenyi", "sign", "t" or "permutation".
         resamples: For the permutation test and the Bayesian signed-rank test.
-        accept: Doubts to waive, which the result records. "summary-row" keeps every row of a table.
+        accept: Doubts to waive, which the result records. They are the codes of warnings, such as "summary-row".
         seed: Fixes all randomness.
         sheet: A workbook's sheet, by name or position. Default: the first.
         header: Whether a file's first row names the columns. Normally recognised.

@@ -92,8 +92,9 @@ def run(
         categorical: Columns to read as categories, whatever they hold.
         learners: Built-in names such as "knn:k=1", estimators, `Tuned` estimators or functions: in a list, or in a
             mapping from their names. Default: baseline, linear, forest and boosting.
-        plan: "5x5" (repeats x folds, the default), 10, "loo", "holdout:0.2", "subsample:100:0.1", "groups" (leave one
-            out), "column:NAME" or "file:PATH". Also a scikit-learn splitter, or a list of (train, test) positions.
+        plan: "5x5" (repeats x folds), 10, "loo", "holdout:0.2", "subsample:100:0.1", "groups" (leave one out),
+            "column:NAME" or "file:PATH". Also a scikit-learn splitter, or a list of (train, test) positions.
+            Default: "5x5", or "2x5" from 20,000 rows.
         budget: How many candidates each tuned learner tries.
         fit_weight: A column of how much each row counts in fitting, or each row's weight.
         dev_data: A table or a pair (X, y) to tune on. It needs `test_data`.
@@ -120,7 +121,7 @@ def run(
         adjust: How p-values allow for many pairs. Default: "holm".
         test: Such as "corrected-t" or "5x2". Default: the test that suits the plan.
         resamples: For the bootstrap and the permutation test. Default: 10,000, or 1,000 for a function of your own.
-        accept: Doubts to waive, which the result records. "summary-row" keeps every row of a table.
+        accept: Doubts to waive, which the result records. They are the codes of warnings, such as "summary-row".
         seed: Fixes all randomness. Default: 0.
         sheet: A workbook's sheet, by name or position. Default: the first.
         header: Whether a file's first row names the columns. Normally recognised.

@@ -23,8 +23,8 @@ _LEARNERS = (
     "Default: baseline,linear,forest,boosting."
 )
 _PLAN = (
-    "How to split the rows: 5x5 (5 repeats of 5 folds, the default), 10, loo, holdout:0.2, subsample:100:0.1, "
-    "groups (leave one out), column:NAME or file:PATH."
+    "How to split the rows: 5x5 (5 repeats of 5 folds), 10, loo, holdout:0.2, subsample:100:0.1, "
+    "groups (leave one out), column:NAME or file:PATH. Default: 5x5, or 2x5 from 20,000 rows."
 )
 
 Number = Annotated[float | None, Parameter(allow_leading_hyphen=True)]
