@@ -49,7 +49,8 @@ def _target_keys(rows: AuditRows) -> Values:
         return np.zeros(len(rows.inputs.frame))
     if rows.target.ndim == 1:
         return rows.target
-    return np.where(np.isnan(rows.target).any(axis=1), np.nan, np.unique(rows.target, axis=0, return_inverse=True)[1])
+    keys = np.unique(rows.target, axis=0, return_inverse=True)[1].ravel()
+    return np.where(np.isnan(rows.target).any(axis=1), np.nan, keys)
 
 
 def ties_of(rows: AuditRows, *, parallel: bool) -> list[Values]:
