@@ -98,14 +98,17 @@ def test_a_name_that_is_too_long_is_an_error(refused, arguments):
 
 def test_an_unreadable_folder_is_an_error(refused, monkeypatch):
     Path("closed").mkdir()
-    usual = os.stat
 
-    def stat(path, **options):
-        if "closed/" in str(path):
-            raise PermissionError(13, "Permission denied", str(path))
-        return usual(path, **options)
+    def denying(usual):
+        def call(path, *arguments, **options):
+            if "closed/" in str(path):
+                raise PermissionError(13, "Permission denied", str(path))
+            return usual(path, *arguments, **options)
 
-    monkeypatch.setattr(os, "stat", stat)
+        return call
+
+    monkeypatch.setattr(os, "stat", denying(os.stat))
+    monkeypatch.setattr(Path, "open", denying(Path.open))
     assert "Permission denied" in refused(*COMPARE, "closed/a.txt")
     assert "Permission denied" in refused("report", "closed/result", "--out", "report.md")
     with pytest.raises(fairtrial.InputError, match="Permission denied"):

@@ -60,6 +60,9 @@ def check_writable(path: Location, inputs: Iterable[object] = ()) -> None:
     """Find out before the work, not after it."""
     file = Path(path).expanduser()
     with _writing(path):
+        # From Python 3.14 on, `is_dir` and `exists` hide a closed folder or a name that is too long.
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+            file.stat()
         if file.is_dir():
             raise InputError(f"{path} is a folder. Name a file to write.")
         if file.exists() and not file.is_file():
