@@ -7,6 +7,11 @@ import numpy as np
 import optuna
 import pandas as pd
 import pytest
+
+# The test extra leaves these two out on the newest Python.
+pytest.importorskip("catboost")
+pytest.importorskip("imblearn")
+
 from catboost import CatBoostClassifier
 from imblearn.over_sampling import SMOTENC
 from imblearn.pipeline import make_pipeline as with_sampler
