@@ -54,17 +54,18 @@ for name, share in {"ref": 0, "old": 0.3, "new": 0.25}.items():
 for task, size in {"arithmetic": 300, "history": 100}.items():
     difficulty = [rng.random() for _ in range(size)]
     for model, skill in {"small": 0.55, "large": 0.67}.items():
+        solved = [hard + rng.gauss(0, 0.2) < skill for hard in difficulty]
         samples = (
             {
                 "doc_id": at,
                 "doc": {"question": f"{task} {at}"},
                 "target": "A",
-                "filtered_resps": ["A"],
+                "filtered_resps": ["A" if right else "BCD"[at % 3]],
                 "filter": "none",
                 "metrics": ["acc"],
-                "acc": float(hard + rng.gauss(0, 0.2) < skill),
+                "acc": float(right),
             }
-            for at, hard in enumerate(difficulty)
+            for at, right in enumerate(solved)
         )
         write(f"logs/{model}/samples_{task}.jsonl", map(json.dumps, samples))
 
