@@ -252,3 +252,16 @@ def test_past_a_thousand_items_the_normal_law_gives_the_p_of_drawn_swaps(t, roun
     found = fairtrial.compare({"a": TRUTH[:1001] + gaps, "b": TRUTH[:1001]})
     assert found.metrics[0].resamples is None
     assert found.pair("a", "b").p == pytest.approx(drawn, rel=0.1, abs=3 * np.sqrt(drawn / 20_000))
+
+
+@pytest.mark.parametrize(("up", "down"), [(114, 86), (100, 100), (540, 460), (140, 80)])
+def test_the_normal_law_allows_for_the_steps_of_ratings(up, down):
+    old = np.arange(2000) % 3 + 2.0
+    new = old + np.repeat([1, -1, 0], [up, down, 2000 - up - down])
+    exact = stats.binomtest(up, up + down).pvalue
+    assert fairtrial.compare({"new": new, "old": old}).pair("new", "old").p == pytest.approx(exact, rel=0.01, abs=2e-5)
+
+
+def test_one_huge_score_among_many_gives_no_verdict():
+    found = fairtrial.compare({"a": np.append(NEAR["a"][1:], 1e90), "b": NEAR["b"]}, resamples=200)
+    assert found.pair("a", "b").verdict == "undecided"

@@ -178,6 +178,17 @@ def test_a_cursor_is_refused_and_its_connection_is_an_item_like_any():
     assert (result.system("old").score, result.system("new").score) == (1 / N, 1)
 
 
+@pytest.mark.parametrize("whole", [False, True], ids=["of one item", "of all"])
+def test_a_change_that_nothing_shows_is_found_by_scoring_again(whole):
+    def hit(lock, given):
+        return lock.acquire(blocking=False) and given == 1
+
+    metric = (lambda *both: np.mean(list(map(hit, *both)))) if whole else per_item(hit)
+    locks = [threading.Lock() for _ in range(N)]
+    with pytest.raises(FairtrialError, match="another result when it was called again"):
+        compare({"old": [1] * N, "new": [1] * N}, reference=locks, metrics={"hit": metric})
+
+
 def test_an_open_file_may_be_read_but_not_used_up(tmp_path):
     def peeks(truth, given):
         found = truth.read()
@@ -191,6 +202,14 @@ def test_an_open_file_may_be_read_but_not_used_up(tmp_path):
         assert compare(systems, reference=files, metrics={"hit": per_item(peeks)}).system("new").score == 1
         with pytest.raises(FairtrialError, match="changed an object"):
             compare(systems, reference=files, metrics={"hit": per_item(lambda truth, given: truth.read() == given)})
+
+
+def test_items_may_share_an_archive(tmp_path):
+    np.savez(tmp_path / "gold.npz", **{f"k{at}": at for at in range(N)})
+    with np.load(tmp_path / "gold.npz") as archive:
+        hit = per_item(lambda truth, given: truth[0][truth[1]] == given)
+        result = compare({"it": [0] * N}, reference=[(archive, f"k{at}") for at in range(N)], metrics={"hit": hit})
+    assert result.system("it").score == 1 / N
 
 
 def test_compiled_objects_that_are_only_read_are_scored():

@@ -256,6 +256,13 @@ def test_a_few_labels_parted_by_spaces_are_not_taken_for_classes(cells):
     assert found == {"it": pytest.approx(peer.f1_score(*marks, average="micro"))}
 
 
+@pytest.mark.parametrize("classes", [("spam", "not spam"), ("very bad", "bad", "good", "very good")])
+def test_a_negation_or_a_degree_is_no_label(classes):
+    truth, given = np.random.default_rng(0).choice(classes, (2, 100)).tolist()
+    found = scores(compare({"it": given}, reference=truth, metrics="f1-macro"))["f1-macro"]
+    assert found == {"it": pytest.approx(peer.f1_score(truth, given, average="macro"))}
+
+
 def test_labels_that_always_come_in_pairs_are_parted_for_a_metric_of_sets():
     pairs = list(itertools.combinations("abcdef", 2)) * 3
     systems, truth = {"first": [one for one, _ in pairs]}, list(map(" ".join, pairs))

@@ -1,6 +1,7 @@
 """The middle of a long file is cut many lines at a time. It must give what reading row by row gives."""
 
 import logging
+import operator
 
 import numpy as np
 import pandas as pd
@@ -90,6 +91,10 @@ JOBS = {
     "long": (LONG.sample(frac=1, random_state=0), {"by": "task"}),
     "some rows": (LONG, {"where": "task=1", "changes": True}),
     "words": (WIDE.assign(old=np.where(KINDS[0], "pass", "fail"), new=np.where(KINDS[1], "pass", "fail")), {}),
+    "a metric of one's own on normalized text": (
+        pd.DataFrame({"gold": "the cat", "old": np.where(KINDS[0], "Cat.", "a dog"), "new": "The cat"}),
+        {"reference": "gold", "metrics": {"same": fairtrial.per_item(operator.eq)}, "normalize": "squad"},
+    ),
     "labels": (pd.DataFrame(KINDS.T, columns=["gold", "old", "new"]), {"reference": "gold", "resamples": 200}),
 }
 

@@ -1,6 +1,5 @@
 """The `fairtrial` process. The commands are imported late, so that Ctrl-C is understood from the start."""
 
-import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -46,8 +45,6 @@ def main() -> None:
     from fairtrial.core.process import exit_despite_calls
 
     exit_despite_calls(status)
-    # Python would else search all that was read for garbage, and free it piece by piece.
-    gc.freeze()
     sys.exit(status)
 
 

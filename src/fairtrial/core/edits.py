@@ -9,19 +9,24 @@ import hashlib
 import inspect
 import io
 import pickle
+import tarfile
 import types
-from collections.abc import Collection, Iterable, Iterator
-from typing import Any
+import zipfile
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import Any, TypeVar
 
 import numpy as np
 
-from fairtrial.core.errors import FairtrialError
+from fairtrial.core.errors import FairtrialError, InputError
 from fairtrial.core.hashing import digest
 from fairtrial.core.object_state import data_in, pickled_parts
 
 _ATOMS = frozenset({str, bytes, int, float, complex, bool, type(None)})
 _CODE = (type, types.ModuleType, types.FunctionType, types.BuiltinFunctionType)
 _MOST_ENTRIES = 10_000
+_UNSEEN = ["what a value holds besides"]
+
+Score = TypeVar("Score", float, list[float])
 
 
 class EditError(FairtrialError):
@@ -33,7 +38,7 @@ class Watch:
 
     def __init__(self, values: Iterable[Any]) -> None:
         self._values = [value for value in values if not _is_atom(value)]
-        self._before = _state(self._values)
+        self._before, self.sees_all = _state(self._values)
         self._pickled = _pickle_hash(self._values)
 
     @contextlib.contextmanager
@@ -48,10 +53,25 @@ class Watch:
             raise
         self._check(who)
 
+    def scored(self, who: str, score: Callable[[], Score]) -> Score:
+        """An object that cannot be pickled may hide a change. One that matters shows in scoring once more."""
+        with self.unedited(who):
+            first = score()
+        if self.sees_all:
+            return first
+        with contextlib.suppress(InputError):
+            if np.array_equal(score(), first, equal_nan=True):
+                return first
+        raise EditError(
+            f"{who} gave another result when it was called again on the same items, so it may have changed an object "
+            "that it was given. Let it leave them as they are. If it is random, give items that can be pickled, such "
+            "as a path in place of a connection."
+        )
+
     def _check(self, who: str) -> None:
         # A pickle is made many times sooner, but also changes where a cache was filled.
         pickled = _pickle_hash(self._values)
-        if (pickled is None or pickled != self._pickled) and _state(self._values) != self._before:
+        if (pickled is None or pickled != self._pickled) and _state(self._values)[0] != self._before:
             raise EditError(
                 f"{who} changed an object that it was given, if only by storing a result in it or by using up an "
                 "iterator. Whatever comes next would get what is left. Give lists in place of iterators, let it work "
@@ -73,8 +93,8 @@ def _is_atom(value: Any) -> bool:
     return type(value) in _ATOMS or (isinstance(value, np.generic) and not isinstance(value, np.void))
 
 
-def _state(values: list[Any]) -> str:
-    """A loop, since a chain of linked tokens is deeper than Python may recurse."""
+def _state(values: list[Any]) -> tuple[str, bool]:
+    """A digest, and whether it covers all. A loop, since a chain of linked tokens is deeper than Python may recurse."""
     tokens, waiting = [], list(values)
     seen: dict[int, Any] = {}
     while waiting:
@@ -86,7 +106,7 @@ def _state(values: list[Any]) -> str:
             members = _members(value)
             tokens.append(len(members))
             waiting += members
-    return digest(tokens)
+    return digest(tokens), id(_UNSEEN) not in seen
 
 
 def _members(value: Any) -> list[Any]:
@@ -95,8 +115,10 @@ def _members(value: Any) -> list[Any]:
         return list(value)
     if kind is dict:
         return [*value, *value.values()]
-    if isinstance(value, _CODE):
+    if issubclass(kind, _CODE):
         return []
+    if issubclass(kind, zipfile.ZipFile | tarfile.TarFile | np.lib.npyio.NpzFile):
+        return [_UNSEEN]  # Each member is sought anew, wherever the last read has left the file.
     if kind.__module__.startswith("scipy.sparse"):
         # Merely reading one may sort its entries.
         ordered = value.tocoo(copy=True)
@@ -109,7 +131,7 @@ def _members(value: Any) -> list[Any]:
     parts = pickled_parts(value)
     if parts is None:
         attributes = _without_caches(getattr(value, "__dict__", None), kind)
-        return [attributes, _compiled_attributes(value), _entries(value), _position(value)]
+        return [attributes, _compiled_attributes(value), _entries(value), _position(value), _UNSEEN]
     return [*parts[:2], *(_without_caches(state, kind) for state in parts[2:3]), *parts[3:]]
 
 
@@ -126,12 +148,12 @@ def _compiled_attributes(value: Any) -> list[Any]:
 
 def _position(value: Any) -> int | None:
     """How far an iterator has been read. One that cannot tell is refused, since it could be used up unseen."""
-    if isinstance(value, io.IOBase):
+    if issubclass(type(value), io.IOBase):
         if value.closed or not value.readable():
             return None
         with contextlib.suppress(OSError):  # A pipe cannot tell, nor a text file in the midst of a loop over its lines.
             return int(value.tell())
-    elif not isinstance(value, Iterator):
+    elif not issubclass(type(value), Iterator):
         return None
     raise EditError(
         f"An item holds a {type(value).__name__}, which can be read only once, so that only its first reader would "

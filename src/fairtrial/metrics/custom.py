@@ -5,13 +5,12 @@ better when lower. A scorer has no public way to show its function, so this file
 `_sign` and `_response_method`. Look here when an upgrade breaks its tests.
 """
 
-import contextlib
 import copy
 import dataclasses
 import functools
 import inspect
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -99,9 +98,12 @@ def from_function(name: str, function: Callable[..., Any], labels: Values | None
 
     def item_scores(items: Items) -> list[float]:
         rows = statistics(items)
-        with _watched(name, rows):
+
+        def scores() -> list[float]:
             each = reported(rows, len(rows), f"scoring a system on {name}")
             return [_item_score(name, function, row, at) for at, row in enumerate(each)]
+
+        return _watch(rows.flat).scored(f"The metric {name}", scores)
 
     reads: Literal["probabilities", "predictions"] = "probabilities" if wants_beliefs else "predictions"
     if is_per_item(function):
@@ -137,8 +139,9 @@ def from_function(name: str, function: Callable[..., Any], labels: Values | None
 
         def checked(weights: Floats) -> float:
             # The call on all items comes before any resample, and shows whether the function edits them.
-            with _watched(name, rows) if (weights == 1).all() else contextlib.nullcontext():
-                return call(weights)
+            if (weights == 1).all():
+                return _watch(rows.flat).scored(f"The metric {name}", functools.partial(call, weights))
+            return call(weights)
 
         return lambda weights: np.array([checked(row) for row in weights])
 
@@ -152,8 +155,12 @@ def from_function(name: str, function: Callable[..., Any], labels: Values | None
     )
 
 
-def _watched(name: str, rows: Values) -> contextlib.AbstractContextManager[None]:
-    return Watch(value for value in rows.flat if not is_copied_whole(value)).unedited(f"The metric {name}")
+def hides_state(values: Iterable[Any]) -> bool:
+    return not _watch(values).sees_all
+
+
+def _watch(values: Iterable[Any]) -> Watch:
+    return Watch(value for value in values if not is_copied_whole(value))
 
 
 def _side_by_side(columns: Sequence[Any]) -> Values:

@@ -10,14 +10,16 @@ import numpy as np
 
 from fairtrial.analysis.cautions import is_skewed
 from fairtrial.analysis.drafts import Contrast, Detection
-from fairtrial.analysis.resampling.units import FEWEST_CARRYING
+from fairtrial.analysis.resampling.units import by_normal_law
 from fairtrial.core.arrays import Floats
 from fairtrial.core.judging import Judging
 from fairtrial.core.results.comparison import Pair
 from fairtrial.stats.inference import student, two_one_sided
 from fairtrial.stats.samples import NOISE, dot
 from fairtrial.stats.skew import skewed_tails
-from fairtrial.stats.tails import sides_of
+
+_TINY = 1e-150
+"""The cubes of smaller gaps, or of their inverses, would leave the range of floats."""
 
 
 def normal_contrasts(
@@ -36,17 +38,14 @@ def normal_contrasts(
         n, lead = len(gaps), scores[a] - scores[b]
         centred = gaps - lead
         squares = centred * centred
-        second, third, fourth = float(squares.sum()), dot(squares, centred), dot(squares, squares)
-        if not (0 < fourth < math.inf and math.sqrt(second / n) / n > NOISE * size):
+        second, third = float(squares.sum()), dot(squares, centred)
+        if not (_TINY < second < 1 / _TINY and math.sqrt(second / n) / n > NOISE * size):
             continue
-        # Swaps turn the gaps themselves, so their moments are about 0.
-        np.square(gaps, out=squares)
-        swapped, skew = float(squares.sum()), third / second**1.5
-        if not swapped * swapped >= FEWEST_CARRYING * dot(squares, squares) or is_skewed(skew, n):
+        p, skew = by_normal_law(lead * n, gaps), third / second**1.5
+        if p is None or is_skewed(skew, n):
             continue
         se, diff = math.sqrt(second / (n * (n - 1))), lead if abs(lead) > NOISE * size else 0.0
         estimate = student(diff, se, df=n - 1, alpha=judging.alpha)
-        p = sides_of(lead * n / math.sqrt(swapped), math.inf).two_sided
         room = np.maximum(slack[a], slack[b], out=squares)
         above, below = int(np.count_nonzero(gaps > room)), int(np.count_nonzero(gaps < -room))
         pair = Pair(

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fairtrial.analysis.resampling.units import MANY_UNITS, RunPairs, SummedUnits, Units, WeightedUnits, normal_spread
+from fairtrial.analysis.resampling.units import MANY_UNITS, RunPairs, SummedUnits, Units, WeightedUnits, by_normal_law
 from fairtrial.core.arrays import Floats, Ints, Matrix, Values
 from fairtrial.inputs.panel import Sampling
 from fairtrial.metrics.metric import Metric
@@ -51,11 +51,11 @@ class LinearUnits(WeightedUnits):
         scores = self.scores(np.ones((1, len(self.counts))))
         return np.asarray(scores - [self._on_units(self._parts(rows, self._item_weights)) for rows in self._runs])
 
-    def swap_spread(self, a: int, b: int) -> float | None:
+    def normal_p(self, a: int, b: int, lead: float) -> float | None:
         # Half of each run's weight is the centre of all swaps. A swap moves each unit half a weight from there.
         stacked = np.vstack([self._runs[a], self._runs[b]])
         first, second = np.split(self._parts(stacked, np.tile(self._item_weights / 2, 2)), 2)
-        return normal_spread(2 * self._on_units(first - second), self.counts)
+        return by_normal_law(lead, 2 * self._on_units(first - second), self.counts)
 
     def _parts(self, rows: Matrix, weights: Floats) -> Floats:
         assert self._metric.slopes is not None

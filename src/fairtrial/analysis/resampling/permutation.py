@@ -1,14 +1,11 @@
 """The paired permutation test of any metric. All pairs share one set of random swaps."""
 
-import math
-
 import numpy as np
 
 from fairtrial.analysis.resampling.units import RunPairs, SummedUnits, Units, with_progress
 from fairtrial.analysis.significance import Permuted
 from fairtrial.core.arrays import Floats
 from fairtrial.stats.resampling import EXACT_UNITS, as_extreme, at_least, every_swap, random_swaps
-from fairtrial.stats.tails import sides_of
 
 
 def permutation_p(
@@ -27,8 +24,8 @@ def permutation_p(
             differing = np.repeat(differing, units.counts[differing])
             blocks = (next(units.swapped(swaps, [(a, b)], differing)) for swaps in every_swap(count, units.width))
             found[a, b] = Permuted(sum(reached(draws, a, b) for draws in blocks) / 2**count)
-        elif spread := units.swap_spread(a, b):
-            found[a, b] = Permuted(sides_of((scores[a] - scores[b]) / spread, math.inf).two_sided, normal=True)
+        elif (p := units.normal_p(a, b, float(scores[a] - scores[b]))) is not None:
+            found[a, b] = Permuted(p, normal=True)
 
     tallies = {pair: 1 for pair in pairs if pair not in found}
     drawn = random_swaps(units.counts, resamples if tallies else 0, rng, units.width)

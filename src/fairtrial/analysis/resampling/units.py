@@ -13,6 +13,8 @@ from fairtrial.core.progress import reported
 from fairtrial.inputs.panel import Sampling
 from fairtrial.metrics.metric import Metric, Weighted
 from fairtrial.stats.resampling import block_ranges, weighted_sums
+from fairtrial.stats.samples import dot
+from fairtrial.stats.tails import sides_of
 
 RunPairs = Sequence[tuple[int, int]]
 
@@ -20,7 +22,7 @@ MANY_UNITS = 5_000
 """From here on, an estimate is so near to linear and normal that drawing resamples adds nothing."""
 MANY_FOR_A_MEAN = 1_000
 """A mean is linear to begin with, so only the law of its swaps need be normal."""
-FEWEST_CARRYING = 200
+_FEWEST_CARRYING, _NO_MOVE = 200, 1e-9
 _WORTH_COLLAPSING = 10
 _DENSE_CELLS = 1 << 22
 _SWAPS_AT_ONCE, _COSTLY_AT_ONCE = 32, 5
@@ -49,8 +51,8 @@ class Units(Protocol):
     def swapped(self, swaps: Values, pairs: RunPairs, units: Ints | None = None) -> Iterator[Floats]:
         """For each pair, the differences in score after the swaps, which are of `units` or of all."""
 
-    def swap_spread(self, a: int, b: int) -> float | None:
-        """The standard deviation of those differences, where they are normal and drawing them would be slow."""
+    def normal_p(self, a: int, b: int, lead: float) -> float | None:
+        """The p-value of a lead, where those differences are normal and drawing them would be slow."""
 
 
 def with_progress(blocks: Iterator[Values], resamples: int, work: str, *, costly: bool) -> Iterator[Values]:
@@ -64,11 +66,23 @@ def with_progress(blocks: Iterator[Values], resamples: int, work: str, *, costly
     return reported(blocks, resamples, work, size=len, advice=advice)
 
 
-def normal_spread(moves: Floats, counts: Ints) -> float | None:
-    """Of a sum of these moves with random signs, if so many units carry it that it is normal."""
-    squares = moves**2
-    total = float(counts @ squares)
-    return math.sqrt(total) if total and total**2 >= FEWEST_CARRYING * (counts @ squares**2) else None
+def by_normal_law(lead: float, moves: Floats, counts: Ints | None = None) -> float | None:
+    """How often a sum of these moves with random signs reaches the lead, if so many units carry it that it is normal.
+
+    `counts` says how many units make each move.
+    """
+    sizes = np.abs(moves)
+    if not (largest := float(sizes.max())) > 0:
+        return None
+    sizes /= largest
+    squares = sizes * sizes
+    counted = squares if counts is None else counts * squares
+    total = float(counted.sum())
+    if not total**2 >= _FEWEST_CARRYING * dot(counted, squares):
+        return None
+    # Ratings move the sum in steps of twice their least gap, and half a step is the correction for continuity.
+    least = float(np.where(sizes > _NO_MOVE, sizes, 1).min())
+    return sides_of(max(abs(lead) / largest - least, 0) / math.sqrt(total), math.inf).two_sided
 
 
 def item_parts(metric: Metric, rows: Matrix, weights: Floats | None, centre: float) -> Floats:
@@ -167,10 +181,10 @@ class SummedUnits:
             gain = moved[b] - moved[a]
             yield self._formula(self._totals[a] + gain) - self._formula(self._totals[b] - gain)
 
-    def swap_spread(self, a: int, b: int) -> float | None:
+    def normal_p(self, a: int, b: int, lead: float) -> float | None:
         if not self._is_mean or self.counts.sum() <= MANY_FOR_A_MEAN:
             return None
-        return normal_spread((self._runs[a][:, 0] - self._runs[b][:, 0]) / self._totals[a][1], self.counts)
+        return by_normal_law(lead, (self._runs[a][:, 0] - self._runs[b][:, 0]) / self._totals[a][1], self.counts)
 
 
 class WeightedUnits:
@@ -218,7 +232,7 @@ class WeightedUnits:
                 self._stacked[a, b] = self._metric.weighted(np.vstack([self._runs[a], self._runs[b]]))
             yield self._stacked[a, b](first) - self._stacked[a, b](second)
 
-    def swap_spread(self, a: int, b: int) -> float | None:
+    def normal_p(self, a: int, b: int, lead: float) -> float | None:
         return None
 
     @property

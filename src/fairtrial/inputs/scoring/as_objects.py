@@ -10,6 +10,7 @@ import numpy as np
 from fairtrial.core.arrays import Matrix
 from fairtrial.core.errors import InputError
 from fairtrial.core.predictions import Items
+from fairtrial.files.packed_texts import PackedTexts
 from fairtrial.files.values.cells import Cells
 from fairtrial.files.values.lists import width_of
 from fairtrial.metrics.custom import FunctionError
@@ -44,7 +45,7 @@ def as_argument(cells: Cells, natural: Family, *, text_is_numbers: bool) -> Any:
         return cells.values
     is_text = any(isinstance(value, str) for value in cells.values[:2000])
     if natural in ("text", "tags") or cells.numeric_share() < 1 or (is_text and not text_is_numbers):
-        return cells.values
+        return cells.values.tolist() if isinstance(cells.values, PackedTexts) else cells.values
     numbers = cells.numbers()
     exact = np.array([int(value) for value in cells.values] if is_text and _are_integers(cells) else cells.values)
     if not is_text and exact.dtype.kind == "O":

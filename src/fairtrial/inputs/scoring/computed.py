@@ -1,5 +1,6 @@
 """The metrics that are computed from outputs and references: those asked for, or those that are usual for them."""
 
+import contextlib
 import dataclasses
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -43,9 +44,9 @@ from fairtrial.inputs.scoring.given import ends_of, of_attempts
 from fairtrial.inputs.scoring.kinds import family_of, is_one_hot, score_two_classes
 from fairtrial.inputs.scoring.spaced_labels import are_parted_by_spaces
 from fairtrial.metrics import clinical, label_sets, probabilistic
-from fairtrial.metrics.custom import is_scorer, of_callable, with_positive
+from fairtrial.metrics.custom import hides_state, is_scorer, of_callable, with_positive
 from fairtrial.metrics.direction import Subject, all_negative, built_in, of_function
-from fairtrial.metrics.metric import Family, Metric, MetricOptions
+from fairtrial.metrics.metric import Family, Metric, MetricOptions, UndefinedScoreError
 from fairtrial.metrics.registry import FAMILIES, Wanted, families_of, find_metric, with_scorers_resolved
 from fairtrial.metrics.score_names import one_metric, shared_name, with_named_range
 from fairtrial.metrics.text import rouge, translation
@@ -395,6 +396,10 @@ class OutputScorer:
                 function = of_one_class
                 self.flags_read.add("--positive")
         metric = of_callable(name, function)
+        if references and references[0].holds_objects and hides_state(references[0].values):
+            # The search for its direction could use up such an object, with no score to show it.
+            with contextlib.suppress(InputError, UndefinedScoreError):
+                metric.score(read(self._outputs[0]))
         subject = of_function(name, function, metric, Items(truth, streams[0]) if streams else None)
         if natural == "scores":
             subject = dataclasses.replace(subject, names=(*subject.names, *self._scores_subject.names))
