@@ -5,7 +5,7 @@ import functools
 
 import numpy as np
 
-from benchmarks.calibration.cells import DEFAULT, Cell, alarms, decided, verdicts
+from benchmarks.calibration.cells import DEFAULT, Cell, verdicts
 from benchmarks.calibration.learners import grown_tree, linear, nearest
 from benchmarks.calibration.on_tables import metric_of
 from benchmarks.calibration.rival_learners import (
@@ -56,13 +56,6 @@ def power_trial(learner, rng):
     return {(plan, "power"): one.metrics[0].best == ("0",) for plan, one in found.items()}
 
 
-def class_share_trial(rng):
-    """The table's luck in its class shares moves both thresholds, and no stratified training part has other shares."""
-    ours, with_all = on_both_plans("balanced-accuracy", recipe(leaning, LARGE, 0.25), rng).values()
-    (pair,) = with_all.metrics[0].pairs
-    return alarms(ours.metrics[0].pairs, ours.warnings) | {(ALL_REPEATS, "false alarms"): decided(pair)}
-
-
 POWER_CELLS = [
     Cell("run", f"{name} against a weaker one, {ROWS}", functools.partial(power_trial, learner), trials)
     for name, learner, trials in [("linear", linear, 1000), ("1-NN", nearest, 400), ("deep tree", grown_tree, 150)]
@@ -84,7 +77,15 @@ CELLS = [
         in_kind=True,
     ),
     cell(f"cautious against eager, accuracy, {ROWS}", "accuracy", recipe(leaning, LARGE, 0.25), in_kind=True),
-    Cell("run", f"cautious against eager, balanced-accuracy, {ROWS}", class_share_trial, in_kind=True, rare=True),
+    *(
+        cell(
+            f"cautious against eager, balanced-accuracy, {n} rows",
+            "balanced-accuracy",
+            recipe(leaning, n, 0.25),
+            in_kind=True,
+        )
+        for n in (2000, LARGE)
+    ),
     cell(
         f"lucky seeds against a fixed rule, accuracy, {ROWS}",
         "accuracy",

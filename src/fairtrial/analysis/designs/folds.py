@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fairtrial.analysis.designs.class_shares import ShareEffects
 from fairtrial.analysis.drafts import unscored
 from fairtrial.analysis.resampling.units import item_parts
 from fairtrial.analysis.score_ranges import KnownRange
@@ -87,11 +88,11 @@ class Folds:
         return 1 if b is None else self.shared_past.get(min(a, b), {}).get(max(a, b), 1)
 
     def mean(
-        self, values: Floats, alpha: float, test: StatisticalTest, hidden: Floats | float = 0, unstable: float = 1
+        self, values: Floats, alpha: float, test: StatisticalTest, hidden: float = 0, unstable: float = 1
     ) -> Inference:
         """With the corrected standard error, unless the test takes the splits as independent.
 
-        `hidden` are further parts of that error.
+        `hidden` is a further variance, which the splits cannot show.
         """
         units = values if self.copies is None else np.bincount(self.copies, values) / np.bincount(self.copies)
         if self.in_time and len(values) > MOST_BLOCKS:
@@ -109,7 +110,7 @@ class Folds:
             se, df = halves_se(values.reshape(self.repeats, 2, -1).mean(axis=2)), self.repeats
         return student(
             float(values.mean()),
-            math.hypot(se, float(np.linalg.norm(hidden))),
+            math.hypot(se, math.sqrt(hidden)),
             df=min(df, (self.groups or math.inf) - 1),
             alpha=alpha,
         )
@@ -176,8 +177,8 @@ class SplitScores:
     scores: Mapping[str, Floats]
     folds: Folds
     unscored: Sequence[tuple[System, Notice]] = ()
-    hidden: Mapping[str, Floats] | None = None
-    """For each system, parts of its variance that the scores of the splits cannot show."""
+    shares: Mapping[str, ShareEffects] | None = None
+    """For each system, what other class shares would do."""
     passes: Passes | None = None
     parts: Mapping[str, Floats] = dataclasses.field(default_factory=dict)
     """With `passes`, each row's part in each system's scores."""

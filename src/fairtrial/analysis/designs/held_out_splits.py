@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fairtrial.analysis.designs.class_shares import ShareEffects
 from fairtrial.analysis.designs.design import Amended, Analysis, drafted
 from fairtrial.analysis.designs.folds import (
     FEW_SPLITS,
@@ -24,20 +25,15 @@ from fairtrial.analysis.drafts import Contrast, Draft, contrast
 from fairtrial.analysis.score_ranges import known_range
 from fairtrial.analysis.significance import Finding, Variance
 from fairtrial.analysis.significance_tests import T, asked_test
-from fairtrial.core.arrays import Floats
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.judging import Judging
-from fairtrial.core.predictions import Items
-from fairtrial.inputs.panel import Panel, Sampling
-from fairtrial.metrics.metric import Measure, Metric, UndefinedScoreError
-from fairtrial.splits.stratified import rarest_labels
+from fairtrial.inputs.panel import Panel
+from fairtrial.metrics.metric import Measure, Metric
 from fairtrial.stats.inference import student
 from fairtrial.stats.power import by_t
 from fairtrial.stats.proportions import wilson
 from fairtrial.stats.samples import differences, variance
 from fairtrial.stats.tails import binomial_tails
-
-_NUDGE, _MOST_CLASSES = 1e-6, 200
 
 
 def folds_of(held_out: HeldOut) -> Folds:
@@ -65,9 +61,7 @@ def on_splits(metric: Metric, held_out: HeldOut, judging: Judging) -> Analysis:
     statistics = {name: (metric.statistics(fit.items) for fit in fits) for name, fits in held_out.fits.items()}
     evidence = scored_on_splits(metric, statistics, weights, folds_of(held_out), passes_in(held_out, metric))
     by_splits = evidence.test(judging).variance is not Variance.INSTABILITY
-    if by_splits:
-        hidden = _hidden_variance(metric, held_out, list(evidence.scores), judging)
-        evidence = dataclasses.replace(evidence, hidden=hidden)
+    evidence = dataclasses.replace(evidence, shares=_class_shares(metric, held_out, list(evidence.scores), judging))
 
     def with_the_rows(draft: Draft) -> Draft:
         if metric.is_accuracy:
@@ -88,43 +82,21 @@ def on_splits(metric: Metric, held_out: HeldOut, judging: Judging) -> Analysis:
     return Amended(OnSplitScores(evidence, judging), with_the_rows)
 
 
-def _hidden_variance(
+def _class_shares(
     metric: Metric, held_out: HeldOut, learners: Sequence[str], judging: Judging
-) -> dict[str, Floats] | None:
-    """That of the class shares. A published test that is asked for by name stays as published."""
+) -> dict[str, ShareEffects] | None:
+    """A published test that is asked for by name stays as published."""
     asked, schedule = asked_test(judging), held_out.schedule
-    published = asked is not None and not asked.strength and asked.variance is not Variance.HALVES
+    published = (
+        asked is not None and not asked.strength and asked.variance not in (Variance.HALVES, Variance.INSTABILITY)
+    )
     if not held_out.layout.classifies or schedule.in_time or published:
         return None
     splits = schedule.first_pass
     sampling = row_sampling(held_out, splits)
     # A subsample tests only some of the rows, while the class shares are those of all.
     scale = math.sqrt(len(held_out.tested_rows(splits)) / held_out.rows)
-    return {name: scale * _class_share_influence(metric, held_out.joined(name, splits), sampling) for name in learners}
-
-
-def _class_share_influence(metric: Metric, items: Items, sampling: Sampling) -> Floats:
-    """Parts whose squares add up to the variance that stratified splits hide. `items` tests each row once.
-
-    Every stratified fold has the table's own class shares, so split scores do not show what other shares would do. Two
-    learners that err on opposite classes would be told apart by the luck of the sample alone. This is the delta method.
-    """
-    strata = items.truth if items.truth.ndim == 1 else rarest_labels(items.truth)
-    classes, label, counts = np.unique(strata, return_inverse=True, return_counts=True)
-    if metric.costly or metric.is_auc or len(classes) > _MOST_CLASSES:
-        return np.zeros(1)
-    weights = np.ones(len(label)) if sampling.weights is None else sampling.weights
-    try:
-        score = metric.weighted(metric.statistics(items))
-    except UndefinedScoreError:
-        return np.zeros(1)
-    with np.errstate(all="ignore"):
-        nudged = np.array([score((weights * (1 + _NUDGE * (label == at)))[None])[0] for at in range(-1, len(classes))])
-    slopes = np.nan_to_num(nudged[1:] - nudged[0]) / _NUDGE
-    per_row = np.where(np.abs(slopes) > 1e-6 * abs(nudged[0]), slopes, 0) / counts
-    if sampling.groups is None:
-        return np.asarray(per_row * np.sqrt(counts))
-    return np.bincount(sampling.groups, per_row[label]).astype(float)
+    return {name: ShareEffects.of(metric, held_out.joined(name, splits), sampling, scale) for name in learners}
 
 
 def _with_row_noise(draft: Draft, n: int, alpha: float) -> Draft:

@@ -1,6 +1,7 @@
 """Systems scored on each of several shared splits. A mean takes its variance from the rows, or from the splits."""
 
 import dataclasses
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fairtrial.analysis.cautions import with_few_carrying
+from fairtrial.analysis.designs.class_shares import share_variances
 from fairtrial.analysis.designs.design import Analysis
 from fairtrial.analysis.designs.folds import Passes, SplitScores
 from fairtrial.analysis.drafts import Contrast, Detection, Draft, contrast, scored, with_posterior, with_tally
@@ -48,8 +50,10 @@ class ByRows:
         spread = self.passes.spread(values, parts[a] if b is None else parts[a] - parts[b])
         mean, skew = float(values.mean()), skew_of(spread.parts)
         widened = skew * unevenness(self.passes.sizes) if self.passes.sampling.is_uneven else 0
-        estimate = skewed_t(mean, spread.se, df=spread.df, skew=widened, alpha=self.alpha)
-        return Mean(estimate, skewed_tails(mean, spread.se, spread.df, skew) if spread.se else None, None, spread.parts)
+        # The rows' parts hold what other class shares would do to the test rows, but not to the thresholds.
+        se = spread.se and math.hypot(spread.se, math.sqrt(share_variances(self.evidence.shares, a, b)[1]))
+        estimate = skewed_t(mean, se, df=spread.df, skew=widened, alpha=self.alpha)
+        return Mean(estimate, skewed_tails(mean, se, spread.df, skew) if se else None, None, spread.parts)
 
 
 @dataclass(frozen=True)
@@ -61,10 +65,7 @@ class BySplits:
     alpha: float
 
     def __call__(self, values: Floats, a: str, b: str | None = None) -> Mean:
-        folds, hidden = self.evidence.folds, self.evidence.hidden
-        unseen: Floats | float = 0
-        if hidden:
-            unseen = hidden[a] if b is None else hidden[a] - hidden[b]
+        folds, unseen = self.evidence.folds, sum(share_variances(self.evidence.shares, a, b))
         test = self.test if b is not None or self.test.allows_for_overlap else CORRECTED_T
         found = folds.mean(values, self.alpha, test, unseen, folds.unstable_share(a, b))
         tails = t_tails(found.estimate, found.se, found.df or 1) if found.se else None
