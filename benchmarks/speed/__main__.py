@@ -12,7 +12,7 @@ with tempfile.TemporaryDirectory() as scratch:
         "bare": learners.bare,
         "paths": learners.paths,
         "default": learners.default,
-        "adult": lambda: learners.adult(folder),
+        "adult": learners.adult,
         "means": lambda: scores.means(folder),
         "long-table": lambda: scores.long_table(folder),
         "ter": outputs.edit_rate,

@@ -17,7 +17,7 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from benchmarks.calibration.cells import DATA
-from benchmarks.speed.timing import command, cost, in_turns, process, ratio
+from benchmarks.speed.timing import RELEASE, command, cost, in_turns, process, ratio, released
 from fairtrial.core.options import Roles, TableOptions
 
 BANK, ADULT = DATA / "tables/bank-marketing/bank.csv", DATA / "tables/adult/adult.data"
@@ -153,11 +153,11 @@ def default():
     ratio("the default `run` on `bank-marketing`, whole process, 2 cores", theirs, ours)
 
 
-def adult(folder):
-    cost(
-        "the default `run` on `adult`, 2 workers",
-        process("-m", "fairtrial", "run", ADULT, "--target", "15", "--jobs", "2"),
-    )
+def adult():
+    run = ("-m", "fairtrial", "run", ADULT, "--target", "15", "--jobs", "2")
+    (theirs, ours), (_, measured) = in_turns(released(*run), command(*run))
+    ratio(f"the default `run` on `adult`, whole process, 2 cores, against commit {RELEASE}", theirs, ours)
+    cost("the default `run` on `adult`, 2 workers", measured)
 
 
 def growth(folder):
