@@ -83,6 +83,7 @@ CELLS = [
             "balanced-accuracy",
             recipe(leaning, n, 0.25),
             in_kind=True,
+            known=True,
         )
         for n in (2000, LARGE)
     ),
