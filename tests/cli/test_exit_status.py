@@ -264,3 +264,14 @@ def test_a_damaged_declaration_is_reported(command, write):
     assert command("blind", "declare", file).status == 0
     write("e.toml.ledger.jsonl", Path("e.toml.ledger.jsonl").read_bytes()[:-5])
     assert "torn-ledger" in warned(command("run", file, "--jobs", 1, "--json").json)
+
+
+@pytest.mark.slow
+def test_a_file_that_a_metric_leaves_open_is_written_at_the_end(tmp_path):
+    (tmp_path / "own.py").write_text(
+        'log = open("calls.log", "w")\ndef hit(y, p): return log.write("x") * (y == p).mean()'
+    )
+    (tmp_path / "t.csv").write_text("y,a,b\n" + "0,0,1\n1,0,1\n1,1,1\n" * 10)
+    done = process("compare", "t.csv", "--ref", "y", "--metric", "own:hit", "--resamples", "20", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert (tmp_path / "calls.log").read_text()

@@ -50,11 +50,18 @@ def main() -> None:
 
 def _in_own_process(arguments: Sequence[str]) -> int:
     import faulthandler
+    import gc
 
     from fairtrial.cli.streams import output_kept_apart
     from fairtrial.core.process import collect_seldom
+    from fairtrial.core.user_code import IMPORTED
 
-    collect_seldom(keeps_records="compare" in arguments[:1])
+    keeps_records = bool({"compare", "arena"} & set(arguments[:1]))
+    collect_seldom(keeps_records=keeps_records)
     with output_kept_apart():
         faulthandler.enable(all_threads=False)
-        return execute(arguments)
+        status = execute(arguments)
+    if keeps_records and not IMPORTED:
+        # Python's last search for garbage takes a tenth of such a command. Only users' code may leave a file to flush.
+        gc.freeze()
+    return status

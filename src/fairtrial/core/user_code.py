@@ -17,10 +17,13 @@ Arguments = ParamSpec("Arguments")
 Score = TypeVar("Score")
 
 _MARK = "_fairtrial_per_item"
+IMPORTED: set[str] = set()
+"""The modules that users have named."""
 
 
 def import_object(name: str, folder: Path | None = None) -> Any:
     module_name, _, attribute = name.partition(":")
+    IMPORTED.add(module_name)
     place = str((folder or Path.cwd()).resolve())
     # The folder stays on the path: workers import the module again by its name.
     if place not in sys.path:
