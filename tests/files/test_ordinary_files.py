@@ -63,6 +63,18 @@ def test_merged_cells_in_a_title_a_header_and_the_rows(tmp_path):
     assert (set(systems(result)), result["n"]) == ({"svm mean", "rf mean"}, 6)
 
 
+def test_an_opendocument_sheet_is_read_like_a_csv(tmp_path, write):
+    rows = [["old", "new"], *([str(at % 3), str(at % 5)] for at in range(12))]
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    body = "".join(f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>" for row in rows)
+    with zipfile.ZipFile(tmp_path / "t.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="Scores">{body}</table:table>')
+    clean = fairtrial.compare(write("t.csv", "\n".join(map(",".join, rows))))
+    assert systems(fairtrial.compare(tmp_path / "t.ods").to_dict()) == systems(clean.to_dict())
+
+
 def test_two_header_rows_in_a_csv(costs, write):
     data = run(write("t.csv", "Patient,,Visit,\n" + costs.to_csv(index=False)))["data"]
     assert (data["rows"], data["features"]) == (120, ["marker", "age", "site"])

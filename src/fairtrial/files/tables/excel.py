@@ -25,7 +25,7 @@ def is_workbook(data: bytes) -> bool:
 
 def _sheet_values(data: bytes, name: str, reading: Reading) -> tuple[str, list[str], list[list[Any]]]:
     """The name of the sheet that is meant, the names of all, and its rows."""
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported
 
     _check_size(data, name)
     try:
@@ -36,9 +36,13 @@ def _sheet_values(data: bytes, name: str, reading: Reading) -> tuple[str, list[s
         if by_position and (reading.sheet is None or wanted not in sheets):
             wanted = sheets[int(wanted) - 1]
         sheet = choose(wanted, sheets, f"{name} has no sheet")
-        content = book.get_sheet_by_name(sheet)
+        try:
+            content = book.get_sheet_by_name(sheet, load_merged_cells=True)
+            merged = content.merged_cell_ranges
+        except MergedCellsNotSupported:  # In OpenDocument.
+            content, merged = book.get_sheet_by_name(sheet, load_merged_cells=False), None
         rows = content.to_python(skip_empty_area=False)
-        _fill_merged(rows, content.merged_cell_ranges or [])
+        _fill_merged(rows, merged or [])
     except CalamineError as error:
         files = archived_files(data)
         if files and not {"[Content_Types].xml", "mimetype"} & set(files):
