@@ -73,12 +73,14 @@ def paths():
     import fairtrial
 
     bank, wine = pd.read_csv(BANK, sep=";"), pd.read_csv(DATA / "tables/wine-quality/winequality-red.csv", sep=";")
+    # Copies of a row would be left out together, which takes a fit for each.
+    wine = wine.drop_duplicates(ignore_index=True)
     jobs = {
-        "ridge, leave-one-out (red `wine-quality`)": (
+        "ridge, leave-one-out (red `wine-quality` without its copies)": (
             wine,
             "quality",
             "ridge:lambda=0.01",
-            Ridge(0.01 * 1598),
+            Ridge(0.01 * (len(wine) - 1)),
             None,
             "loo",
         ),
