@@ -178,6 +178,21 @@ def test_a_cursor_is_refused_and_its_connection_is_an_item_like_any():
     assert (result.system("old").score, result.system("new").score) == (1 / N, 1)
 
 
+@pytest.mark.parametrize("query", ["drop table t", "delete from t"])
+def test_an_output_that_damages_the_database_of_its_item_is_stopped(query):
+    @per_item
+    def runs(base, given):
+        with contextlib.suppress(sqlite3.Error):
+            return base.execute(given).fetchall() == [(1,)]
+        return False
+
+    with contextlib.closing(sqlite3.connect(":memory:")) as base:
+        base.executescript("create table t(x); insert into t values (1)")
+        systems = {"old": [query] * N, "new": ["select x from t"] * N}
+        with pytest.raises(FairtrialError, match="changed an object"):
+            compare(systems, reference=[base] * N, metrics={"runs": runs})
+
+
 @pytest.mark.parametrize("whole", [False, True], ids=["of one item", "of all"])
 def test_a_change_that_nothing_shows_is_found_by_scoring_again(whole):
     def hit(lock, given):

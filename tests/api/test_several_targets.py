@@ -263,6 +263,12 @@ def test_a_negation_or_a_degree_is_no_label(classes):
     assert found == {"it": pytest.approx(peer.f1_score(truth, given, average="macro"))}
 
 
+def test_a_negation_that_stands_alone_may_be_a_label():
+    truth, given = np.random.default_rng(0).choice(["CO", "NO", "CO NO"], (2, 100)).tolist()
+    with pytest.raises(InputError, match="parted by spaces"):
+        compare({"it": given}, reference=truth, metrics="f1-macro")
+
+
 def test_labels_that_always_come_in_pairs_are_parted_for_a_metric_of_sets():
     pairs = list(itertools.combinations("abcdef", 2)) * 3
     systems, truth = {"first": [one for one, _ in pairs]}, list(map(" ".join, pairs))

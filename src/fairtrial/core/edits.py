@@ -9,6 +9,7 @@ import hashlib
 import inspect
 import io
 import pickle
+import sys
 import tarfile
 import types
 import zipfile
@@ -131,7 +132,7 @@ def _members(value: Any) -> list[Any]:
     parts = pickled_parts(value)
     if parts is None:
         attributes = _without_caches(getattr(value, "__dict__", None), kind)
-        return [attributes, _compiled_attributes(value), _entries(value), _position(value), _UNSEEN]
+        return [attributes, _compiled_attributes(value), _entries(value), _position(value), _schema(value), _UNSEEN]
     return [*parts[:2], *(_without_caches(state, kind) for state in parts[2:3]), *parts[3:]]
 
 
@@ -160,6 +161,17 @@ def _position(value: Any) -> int | None:
         "get all of it. Give a list of what it yields, or what is needed to open it anew, such as a path or a "
         "connection."
     )
+
+
+def _schema(value: Any) -> Any:
+    """Of a SQLite database. Its attributes count the rows that were changed, but not the tables that were dropped."""
+    sqlite = sys.modules.get("sqlite3")
+    if sqlite is None or not isinstance(value, sqlite.Connection):
+        return None
+    with contextlib.suppress(sqlite.Error), contextlib.closing(value.cursor()) as cursor:
+        cursor.row_factory = None
+        return cursor.execute("pragma schema_version").fetchone()
+    return None
 
 
 def _entries(value: Any) -> list[Any]:

@@ -12,7 +12,7 @@ from fairtrial.metrics.registry import families_of
 
 _HEAD, _OFTEN_REORDERED = 5000, 0.05
 _QUALIFIERS = {"not", "no", "non", "very", "strongly", "slightly", "somewhat", "mostly", "partially", "extremely"}
-"""Such a word is no label, so "not spam" is a class. Any other may be one, and gets the question."""
+"""Unless it also stands alone, such a word is no label, so "not spam" is a class. Any other gets the question."""
 _Words = Sequence[Sequence[str]]
 
 
@@ -66,7 +66,8 @@ def _are_mostly_joined(sets: Collection[frozenset[str]]) -> bool:
 
 def _share_words(sets: Collection[frozenset[str]]) -> bool:
     """Whether one has no word of its own, as "cat" beside "cat dog". "Data science" and "social science" each have."""
-    unqualified = [own for own in sets if _QUALIFIERS.isdisjoint(map(str.casefold, own))]
+    qualifiers = _QUALIFIERS - {word.casefold() for own in sets if len(own) == 1 for word in own}
+    unqualified = [own for own in sets if qualifiers.isdisjoint(map(str.casefold, own))]
     uses = Counter(word for own in unqualified for word in own)
     return any(all(uses[word] > 1 for word in own) for own in unqualified)
 
