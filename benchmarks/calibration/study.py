@@ -4,6 +4,7 @@ import numpy as np
 
 from benchmarks.calibration import (
     on_claims,
+    on_class_shares,
     on_combinations,
     on_datasets,
     on_doubts,
@@ -32,6 +33,7 @@ _MODULES = (
     on_targets,
     rival_learners,
     on_large_tables,
+    on_class_shares,
     on_own_designs,
     on_items,
     on_repeats,

@@ -4,20 +4,24 @@ Two learners that err on opposite classes would otherwise be told apart by the l
 that of the score by the logarithm of a class's size, and the variance follows from it by the delta method.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
+from fairtrial.analysis.designs.leanings import favours_common_class, leaning_of
 from fairtrial.core.arrays import Floats, Ints
+from fairtrial.core.errors import InputError
 from fairtrial.core.predictions import Items
 from fairtrial.inputs.panel import Sampling
 from fairtrial.metrics.metric import Metric, UndefinedScoreError
 from fairtrial.splits.stratified import rarest_labels
 
 _NUDGE, _MOST_CLASSES = 1e-6, 200
-_SHIFT, _LEAST_CHANCE = 0.5, 1e-6
-"""The shift is in log odds. A smaller one would change too few predictions to show a slope."""
+_FAST = 1.2
+_USUAL_SHIFT = 0.5
+"""In log odds. It changes enough predictions to show a slope. Where they lie close, it would change them all."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,24 +32,35 @@ class ShareEffects:
     """Each class weighs more or less among the test rows."""
     trained: Floats
     """A learner that sees more of a class predicts it more often."""
+    follows: bool
+    """Whether the predictions show that this one does."""
 
     @classmethod
-    def of(cls, metric: Metric, items: Items, sampling: Sampling, scale: float) -> "ShareEffects":
-        """`items` tests each row once."""
-        return cls(*(scale * way(metric, items, sampling) for way in (_through_the_test_rows, _through_the_thresholds)))
+    def of(cls, metric: Metric, items: Items, sampling: Sampling, scale: float, varies: bool | None) -> "ShareEffects":
+        """`items` tests each row once. `varies` is whether other fits predict otherwise, where that was seen."""
+        tested = _through_the_test_rows(metric, items, sampling)
+        trained = np.zeros(1) if varies is False else _through_the_thresholds(metric, items, sampling)
+        # Bare labels may be those of a fixed rule.
+        learns = bool(varies) or items.probabilities is not None
+        return cls(scale * tested, scale * trained, not trained.any() or (learns and favours_common_class(items)))
+
+    @property
+    def moves(self) -> list[Floats]:
+        """What its threshold may do."""
+        return [self.trained] if self.follows else [self.trained, np.zeros(1)]
 
 
 def share_variances(effects: Mapping[str, ShareEffects] | None, a: str, b: str | None) -> tuple[float, float]:
     """Of a score or of a lead: the variance through the test rows, and what the thresholds add to it.
 
-    They take nothing off, since a learner that weights its classes keeps its threshold.
+    Two thresholds cancel only where both are seen to move. Otherwise the worst case counts, and they take nothing off.
     """
     if not effects:
         return 0, 0
-    tested, trained = effects[a].tested, effects[a].trained
-    if b is not None:
-        tested, trained = tested - effects[b].tested, trained - effects[b].trained
-    alone, both = float(np.sum(tested**2)), float(np.sum((tested + trained) ** 2))
+    first, second = effects[a], ShareEffects(np.zeros(1), np.zeros(1), follows=True) if b is None else effects[b]
+    tested = first.tested - second.tested
+    alone = float(np.sum(tested**2))
+    both = max(float(np.sum((tested + own - other) ** 2)) for own in first.moves for other in second.moves)
     return alone, max(both - alone, 0)
 
 
@@ -73,41 +88,27 @@ def _through_the_thresholds(metric: Metric, items: Items, sampling: Sampling) ->
     if metric.is_accuracy or metric.reads != "predictions" or items.truth.ndim > 1:
         return np.zeros(1)
     classes, label = np.unique(items.truth, return_inverse=True)
-    if len(classes) > _MOST_CLASSES or (log_odds := _log_odds(items)) is None:
+    if not 1 < len(classes) <= _MOST_CLASSES:
         return np.zeros(1)
+    leaning = leaning_of(items)
 
-    def shifted(code: int, shift: float) -> float:
-        predicted = (log_odds + shift * (np.arange(log_odds.shape[1]) == code)).argmax(axis=1)
+    def score(predicted: Ints) -> float:
         moved = Items(items.truth, predicted, items.probabilities, items.scores)
         return metric.score_rows(metric.statistics(moved), sampling.weights)
 
+    def slope(code: int, size: int, centre: float) -> float:
+        pace, error = float(leaning.pace[code]), math.sqrt(1 / size)
+        shift = max(min(leaning.spread(code) / 2, _USUAL_SHIFT), 2 * pace * error)
+        up, down = (way * (score(leaning.predicted(code, way * shift)) - centre) for way in (1, -1))
+        # A threshold that moves fast gets far enough for the score to bend, and then the steeper side counts.
+        return pace * (max(up, down, key=abs) if pace > _FAST and up * down > 0 else (up + down) / 2) / shift
+
     try:
-        slopes = np.array([shifted(code, _SHIFT) - shifted(code, -_SHIFT) for code in classes]) / (2 * _SHIFT)
-    except UndefinedScoreError:
+        centre = score(items.predicted)
+        slopes = np.array([slope(code, size, centre) for code, size in zip(classes, np.bincount(label), strict=True)])
+    except (UndefinedScoreError, InputError):  # A user's function need not take predictions that no learner made.
         return np.zeros(1)
     return _parts(slopes, label, sampling)
-
-
-def _log_odds(items: Items) -> Floats | None:
-    """A column for each class, the highest of which is the predicted one. None where no prediction could change."""
-    chances, rows = items.probabilities, np.arange(len(items.truth))
-    if chances is not None and chances.shape[1] > 2:
-        found: Floats = np.log(np.maximum(chances, _LEAST_CHANCE))
-        found[rows, items.predicted] = found.max(axis=1) + _LEAST_CHANCE
-        return found
-    scores = items.scores
-    if scores is None and chances is not None:
-        scores = np.diff(np.log(np.maximum(chances, _LEAST_CHANCE))).ravel()
-    second, said = items.truth == 1, items.predicted == 1
-    if scores is None or not (np.ptp(second * 1) and np.ptp(said * 1)):
-        return None
-    # Scores have any scale. That of log odds is the gap between the classes over the variance within them (Fisher).
-    means = np.array([scores[~second].mean(), scores[second].mean()])
-    within = float(np.mean((scores - means[second * 1]) ** 2))
-    if not within > 0 or means[1] <= means[0]:
-        return None
-    distances = np.abs(scores - np.quantile(scores, 1 - said.mean())) * (means[1] - means[0]) / within
-    return np.column_stack([np.zeros(len(rows)), np.where(said, 1, -1) * (distances + _LEAST_CHANCE)])
 
 
 def _classes_of(items: Items) -> Ints:

@@ -96,7 +96,19 @@ def _class_shares(
     sampling = row_sampling(held_out, splits)
     # A subsample tests only some of the rows, while the class shares are those of all.
     scale = math.sqrt(len(held_out.tested_rows(splits)) / held_out.rows)
-    return {name: ShareEffects.of(metric, held_out.joined(name, splits), sampling, scale) for name in learners}
+    return {
+        name: ShareEffects.of(metric, held_out.joined(name, splits), sampling, scale, _varies(held_out, name))
+        for name in learners
+    }
+
+
+def _varies(held_out: HeldOut, learner: str) -> bool | None:
+    """Whether two of its fits predict differently for some row. None if no row was tested twice."""
+    rows = held_out.tested_rows()
+    order = np.argsort(rows, kind="stable")
+    again = np.diff(rows[order]) == 0
+    predicted = np.concatenate([fit.items.predicted for fit in held_out.fits[learner]])[order]
+    return bool((predicted[1:] != predicted[:-1])[again].any()) if again.any() else None
 
 
 def _with_row_noise(draft: Draft, n: int, alpha: float) -> Draft:
