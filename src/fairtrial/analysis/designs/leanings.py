@@ -65,7 +65,8 @@ def _of_labels(truth: Ints, predicted: Ints) -> Leaning:
     for code in np.intersect1d(truth, predicted).tolist():
         given = np.bincount(truth[predicted == code], minlength=count)
         centres = _normal_score(given, sizes)
-        hits, false_alarms = centres[code], _normal_score(given.sum() - given[code], len(truth) - sizes[code])
+        hits = float(centres[code])
+        false_alarms = float(_normal_score(given.sum() - given[code], len(truth) - sizes[code]))
         if (gap := hits - false_alarms) > 0:
             rows = by_class[predicted[by_class] != code]
             own = truth[rows]
