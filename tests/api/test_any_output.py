@@ -179,7 +179,8 @@ def test_a_cursor_is_refused_and_its_connection_is_an_item_like_any():
 
 
 @pytest.mark.parametrize("query", ["drop table t", "delete from t"])
-def test_an_output_that_damages_the_database_of_its_item_is_stopped(query):
+@pytest.mark.parametrize("place", ["main", "temp", "other"])
+def test_an_output_that_damages_the_database_of_its_item_is_stopped(query, place):
     @per_item
     def runs(base, given):
         with contextlib.suppress(sqlite3.Error):
@@ -187,10 +188,27 @@ def test_an_output_that_damages_the_database_of_its_item_is_stopped(query):
         return False
 
     with contextlib.closing(sqlite3.connect(":memory:")) as base:
-        base.executescript("create table t(x); insert into t values (1)")
+        base.executescript(f"attach ':memory:' as other; create table {place}.t(x); insert into t values (1)")
         systems = {"old": [query] * N, "new": ["select x from t"] * N}
         with pytest.raises(FairtrialError, match="changed an object"):
             compare(systems, reference=[base] * N, metrics={"runs": runs})
+
+
+@pytest.mark.parametrize("guarded", [False, True], ids=["with a scratch view", "allowing only select"])
+def test_a_metric_that_leaves_a_database_as_it_was_goes_on(guarded):
+    @per_item
+    def runs(base, given):
+        if guarded:
+            base.set_authorizer(lambda action, *_: int(action not in (sqlite3.SQLITE_READ, sqlite3.SQLITE_SELECT)))
+        else:
+            base.executescript(f"create view v as {given}; drop view v")
+        return base.execute(given).fetchall() == [(1,)]
+
+    with contextlib.closing(sqlite3.connect(":memory:")) as base:
+        base.executescript("create table t(x); insert into t values (1)")
+        systems = {"old": ["select 0"] * N, "new": ["select x from t"] * N}
+        result = compare(systems, reference=[base] * N, metrics={"runs": runs})
+    assert (result.system("old").score, result.system("new").score) == (0, 1)
 
 
 @pytest.mark.parametrize("whole", [False, True], ids=["of one item", "of all"])

@@ -163,15 +163,18 @@ def _position(value: Any) -> int | None:
     )
 
 
-def _schema(value: Any) -> Any:
+def _schema(value: Any) -> list[Any]:
     """Of a SQLite database. Its attributes count the rows that were changed, but not the tables that were dropped."""
-    sqlite = sys.modules.get("sqlite3")
-    if sqlite is None or not isinstance(value, sqlite.Connection):
-        return None
-    with contextlib.suppress(sqlite.Error), contextlib.closing(value.cursor()) as cursor:
-        cursor.row_factory = None
-        return cursor.execute("pragma schema_version").fetchone()
-    return None
+    sqlite, found = sys.modules.get("sqlite3"), []
+    if sqlite is not None and isinstance(value, sqlite.Connection):
+        # What was found so far stands where the connection allows nothing but SELECT.
+        with contextlib.suppress(sqlite.Error), contextlib.closing(value.cursor()) as cursor:
+            cursor.row_factory = None
+            found += cursor.execute("select sql from sqlite_master union all select sql from sqlite_temp_master")
+            for place, name, _ in cursor.execute("pragma database_list").fetchall():
+                if place > 1 and isinstance(name, str):
+                    found += cursor.execute('select sql from "{}".sqlite_master'.format(name.replace('"', '""')))
+    return found
 
 
 def _entries(value: Any) -> list[Any]:
