@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.metrics import balanced_accuracy_score
 
@@ -19,10 +20,10 @@ def table(shares, rows, gap=1.2, seed=0):
     return rng.normal(size=(rows, len(shares))) + gap * np.eye(len(shares))[y], y
 
 
-def effects(model, x, y, metric="balanced-accuracy", varies=True):
+def effects(model, x, y, metric="balanced-accuracy", learns=True):
     chances = model.predict_proba(x) if hasattr(model, "predict_proba") else None
     found = find_metric(metric, "labels", MetricOptions(tuple("abc"[: y.max() + 1]), positive=1))
-    return ShareEffects.of(found, Items(y, model.predict(x), chances), Sampling(), 1, varies)
+    return ShareEffects.of(found, Items(y, model.predict(x), chances), Sampling(), 1, learns)
 
 
 @pytest.mark.parametrize(
@@ -62,7 +63,7 @@ def test_a_learner_that_weights_uneven_classes_is_seen_not_to_follow_them():
 
 def test_a_rule_that_never_changes_its_mind_has_no_threshold_to_move():
     x, y = table((0.8, 0.2), 2000)
-    assert not effects(LogisticRegression().fit(x, y), x, y, varies=False).trained.any()
+    assert not effects(LogisticRegression().fit(x, y), x, y, learns=False).trained.any()
 
 
 def test_a_sample_s_class_shares_do_not_decide_between_plain_and_weighted():
@@ -91,3 +92,26 @@ def test_a_metric_of_one_s_own_need_not_take_shifted_predictions():
     x, y = table((0.5, 0.5), 400)
     result = fairtrial.run(x, y, learners={"it": barely}, metrics=precision, higher="precision", plan=5, jobs=1)
     assert result.system("it").score == pytest.approx(y[x[:, 0] > 0].mean(), abs=0.02)
+
+
+def test_many_small_classes_do_not_hide_a_large_lead():
+    rng, y = np.random.default_rng(0), np.repeat(np.arange(100), 10)
+    x = 1.5 * rng.normal(size=(100, 8))[y] + rng.normal(size=(1000, 8))
+    learners = {"ridge": RidgeClassifier(), "bayes": "naive-bayes"}
+    result = fairtrial.run(x, y, task="classification", learners=learners, metrics="balanced-accuracy", jobs=1)
+    assert result.pair("bayes", "ridge").low > 0.15
+
+
+class Coin(ClassifierMixin, BaseEstimator):
+    def fit(self, x, y):
+        self.classes_, self.rng_ = np.unique(y), np.random.default_rng(int(abs(np.asarray(x).sum()) * 1e6))
+        return self
+
+    def predict(self, x):
+        return self.rng_.choice(self.classes_, len(x))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_coin_has_no_threshold_to_move(seed):
+    x, y = table((0.9, 0.1), 500, seed=seed)
+    assert fairtrial.run(x, y, learners={"coin": Coin()}, metrics="specificity", jobs=1).system("coin").se < 0.04

@@ -36,13 +36,13 @@ class ShareEffects:
     """Whether the predictions show that this one does."""
 
     @classmethod
-    def of(cls, metric: Metric, items: Items, sampling: Sampling, scale: float, varies: bool | None) -> "ShareEffects":
-        """`items` tests each row once. `varies` is whether other fits predict otherwise, where that was seen."""
+    def of(cls, metric: Metric, items: Items, sampling: Sampling, scale: float, learns: bool | None) -> "ShareEffects":
+        """`items` tests each row once. `learns` is None where other fits could not show it."""
         tested = _through_the_test_rows(metric, items, sampling)
-        trained = np.zeros(1) if varies is False else _through_the_thresholds(metric, items, sampling)
+        trained = np.zeros(1) if learns is False else _through_the_thresholds(metric, items, sampling)
         # Bare labels may be those of a fixed rule.
-        learns = bool(varies) or items.probabilities is not None
-        return cls(scale * tested, scale * trained, not trained.any() or (learns and favours_common_class(items)))
+        is_fitted = bool(learns) or items.probabilities is not None
+        return cls(scale * tested, scale * trained, not trained.any() or (is_fitted and favours_common_class(items)))
 
     @property
     def moves(self) -> list[Floats]:

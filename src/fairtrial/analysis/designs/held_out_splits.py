@@ -35,6 +35,8 @@ from fairtrial.stats.proportions import wilson
 from fairtrial.stats.samples import differences, variance
 from fairtrial.stats.tails import binomial_tails
 
+_NEARLY_RANDOM = 0.8
+
 
 def folds_of(held_out: HeldOut) -> Folds:
     schedule = held_out.schedule
@@ -97,18 +99,24 @@ def _class_shares(
     # A subsample tests only some of the rows, while the class shares are those of all.
     scale = math.sqrt(len(held_out.tested_rows(splits)) / held_out.rows)
     return {
-        name: ShareEffects.of(metric, held_out.joined(name, splits), sampling, scale, _varies(held_out, name))
+        name: ShareEffects.of(metric, held_out.joined(name, splits), sampling, scale, _learns(held_out, name))
         for name in learners
     }
 
 
-def _varies(held_out: HeldOut, learner: str) -> bool | None:
-    """Whether two of its fits predict differently for some row. None if no row was tested twice."""
+def _learns(held_out: HeldOut, learner: str) -> bool | None:
+    """Whether its fits differ on some rows, as a fixed rule's do not, and yet agree more than a coin's would.
+
+    None if no row was tested twice.
+    """
     rows = held_out.tested_rows()
     order = np.argsort(rows, kind="stable")
     again = np.diff(rows[order]) == 0
     predicted = np.concatenate([fit.items.predicted for fit in held_out.fits[learner]])[order]
-    return bool((predicted[1:] != predicted[:-1])[again].any()) if again.any() else None
+    if not again.any() or predicted.ndim > 1:
+        return None
+    by_chance = 1 - np.sum((np.bincount(predicted) / len(predicted)) ** 2)
+    return bool(0 < (predicted[1:] != predicted[:-1])[again].mean() < _NEARLY_RANDOM * by_chance)
 
 
 def _with_row_noise(draft: Draft, n: int, alpha: float) -> Draft:

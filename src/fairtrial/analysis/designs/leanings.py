@@ -1,5 +1,6 @@
 """How near a learner was to predicting another class for each row, from its probabilities or else its labels."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,12 +23,22 @@ class Leaning:
 
     def spread(self, code: int) -> float:
         """The standard deviation of a class's lead over the best other one."""
-        leads = self.log_odds[:, code] - np.delete(self.log_odds, code, axis=1).max(axis=1)
+        leads, _ = self._leads(code)
         known = leads[np.isfinite(leads)]
         return float(known.std()) if len(known) else 0
 
     def predicted(self, code: int, shift: float) -> Ints:
-        return np.asarray((self.log_odds + shift * (np.arange(len(self.pace)) == code)).argmax(axis=1))
+        leads, rivals = self._leads(code)
+        return np.where(leads + shift > 0, code, rivals)
+
+    def _leads(self, code: int) -> tuple[Floats, Ints]:
+        second, first = self._best_two
+        rivals = np.where(first == code, second, first)
+        return self.log_odds[:, code] - self.log_odds[np.arange(len(rivals)), rivals], rivals
+
+    @functools.cached_property
+    def _best_two(self) -> Ints:
+        return np.argpartition(self.log_odds, -2, axis=1)[:, -2:].T
 
 
 def leaning_of(items: Items) -> Leaning:
@@ -61,18 +72,20 @@ def _of_labels(truth: Ints, predicted: Ints) -> Leaning:
     """
     count = int(max(truth.max(), predicted.max())) + 1
     log_odds, pace, sizes = np.full((len(truth), count), -np.inf), np.ones(count), np.bincount(truth, minlength=count)
-    by_class = np.argsort(truth, kind="stable")
+    by_class, fewest = np.argsort(truth, kind="stable"), sizes[sizes > 0].min()
     for code in np.intersect1d(truth, predicted).tolist():
         given = np.bincount(truth[predicted == code], minlength=count)
         centres = _normal_score(given, sizes)
         hits = float(centres[code])
         false_alarms = float(_normal_score(given.sum() - given[code], len(truth) - sizes[code]))
         if (gap := hits - false_alarms) > 0:
-            rows = by_class[predicted[by_class] != code]
+            # Nothing shows that a class which was never taken for this one lies near it.
+            near = (given > 0) | (np.arange(count) == code)
+            rows = by_class[(predicted[by_class] != code) & near[truth[by_class]]]
             own = truth[rows]
             places = np.arange(len(rows)) - np.searchsorted(own, own)
             log_odds[rows, code] = gap * (centres[own] + _normal_score(places, sizes[own]))
-            pace[code] = _pace(_threshold(hits, false_alarms), sizes[code] / len(truth))
+            pace[code] = _pace(_threshold(hits, false_alarms), max(sizes.max() / sizes[code], sizes[code] / fewest))
     log_odds[np.arange(len(truth)), predicted] = 0
     return Leaning(log_odds, pace)
 
@@ -86,11 +99,10 @@ def _threshold(hits: float, false_alarms: float) -> float:
     return (false_alarms**2 - hits**2) / 2
 
 
-def _pace(threshold: float, share: float) -> float:
+def _pace(threshold: float, odds: float) -> float:
     """Of a learner that gives no probabilities.
 
     Least squares puts it at the sinh of the classes' log odds, so it moves by their cosh. One that is nearer, as where
     classes are weighted, moves less.
     """
-    odds = share / (1 - share)
     return float(min(np.hypot(1, threshold), (odds + 1 / odds) / 2))
