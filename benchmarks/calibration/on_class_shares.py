@@ -17,9 +17,11 @@ _WIDTH, _ROWS = 4, 2000
 
 
 def table(shares, gap, rows, rng):
-    """Each class but the first stands out on a feature of its own."""
-    y = rng.choice(len(shares), rows, p=shares)
-    return rng.normal(size=(rows, _WIDTH)) + gap * np.eye(len(shares), _WIDTH, -1)[y], y
+    """Each class but the first stands out on a feature of its own. Where there are too few, they lie at random."""
+    y, centres = rng.choice(len(shares), rows, p=shares), np.eye(len(shares), _WIDTH, -1)
+    if len(shares) > _WIDTH + 1:
+        centres = generator(0, "centres").normal(size=centres.shape)
+    return rng.normal(size=(rows, _WIDTH)) + gap * centres[y], y
 
 
 def weighted_trial(metric, gap, rng):
@@ -52,7 +54,8 @@ def rule_trial(shares, gap, rng):
     X, y = table(shares, gap, _ROWS, rng)
     rule = (rng.random(_ROWS)[:, None] > expected_confusion(shares, gap).cumsum(axis=1)[y, :-1]).sum(axis=1)
     learners = {"ridge": make_pipeline(FunctionTransformer(but_the_last), RidgeClassifier()), "rule": the_last}
-    return alarm(fairtrial.run(np.column_stack([X, rule]), y, learners=learners, metrics="balanced-accuracy", jobs=1))
+    options = {"task": "classification", "learners": learners, "metrics": "balanced-accuracy", "jobs": 1}
+    return alarm(fairtrial.run(np.column_stack([X, rule]), y, **options))
 
 
 def cell(name, trial, *arguments):
@@ -64,4 +67,8 @@ CELLS = [
     cell("plain against weighted classes, recall, 500 rows", weighted_trial, "recall", 0.5),
     cell("least squares against a rule, balanced-accuracy, 10% positive", rule_trial, (0.9, 0.1), 2.2),
     cell("least squares against a rule, balanced-accuracy, two rare classes", rule_trial, (0.8, 0.1, 0.1), 2.2),
+    *(
+        cell(f"least squares against a rule, balanced-accuracy, {n} classes", rule_trial, (1 / n,) * n, 2.2)
+        for n in (10, 25)
+    ),
 ]

@@ -5,6 +5,8 @@ import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.metrics import balanced_accuracy_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 import fairtrial
 from fairtrial.analysis.designs.class_shares import ShareEffects, share_variances
@@ -115,3 +117,21 @@ class Coin(ClassifierMixin, BaseEstimator):
 def test_a_coin_has_no_threshold_to_move(seed):
     x, y = table((0.9, 0.1), 500, seed=seed)
     assert fairtrial.run(x, y, learners={"coin": Coin()}, metrics="specificity", jobs=1).system("coin").se < 0.04
+
+
+def test_a_close_verdict_on_a_learner_that_crowds_out_classes_is_withheld(tmp_path):
+    rng, y = np.random.default_rng(0), np.repeat(np.arange(25), 80)
+    x = 2.2 * rng.normal(size=(25, 4))[y] + rng.normal(size=(2000, 4))
+    share = RidgeClassifier().fit(x, y).score(x, y) + 0.05
+    x = np.column_stack([x, np.where(rng.random(2000) < share, y, (y + 1) % 25)])
+    learners = {
+        "ridge": make_pipeline(FunctionTransformer(lambda rows: np.asarray(rows)[:, :4]), RidgeClassifier()),
+        "rule": lambda rows: np.asarray(rows)[:, 4].astype(int),
+        "baseline": "baseline",
+    }
+    options = {"task": "classification", "learners": learners, "metrics": "accuracy", "jobs": 1}
+    result = fairtrial.run(x, y, out=tmp_path / "run", **options)
+    for found in (result, fairtrial.compare(tmp_path / "run/predictions.csv", metrics="accuracy")):
+        assert found.pair("rule", "ridge").withheld == ("crowded-classes",)
+        assert found.pair("ridge", "baseline").verdict == "better"
+    assert fairtrial.run(x, y, accept="crowded-classes", **options).pair("rule", "ridge").verdict == "better"

@@ -3,6 +3,7 @@
 import dataclasses
 from dataclasses import dataclass
 
+from fairtrial.analysis.crowded_classes import if_classes_are_crowded_out
 from fairtrial.analysis.designs.held_out import held_out_notices
 from fairtrial.analysis.doubts import OtherReading, doubts_stored_in
 from fairtrial.analysis.followups.figure_data import run_details
@@ -76,6 +77,7 @@ def stored_run(table: Table, options: CompareOptions) -> StoredRun:
     test = ran.test if ran and ran.pairs and ran.name == scoring.metrics[0].name else None
     positive = scoring.options.positive
     readings = list(if_fits_interpolate(held_out, found.run.plan["learners"] if found.run else {}))
+    readings += if_classes_are_crowded_out(held_out)
     data, details = _facts(held_out, positive), run_details(held_out, positive)
     return StoredRun(compared, options.judging, test, data, details, readings)
 

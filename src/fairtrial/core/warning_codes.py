@@ -263,6 +263,11 @@ WARNINGS = {
         "verdict is too close for splits that [cannot measure its instability](methods.md#folds)",
         "linear fits are stable, however many coefficients they have",
     ),
+    "crowded-classes": _of_the_test(
+        "a learner without probabilities seldom predicts several of many common classes, and a verdict is too close "
+        "for [what other class shares may do](methods.md#folds) to it",
+        "a learner that seldom predicts some classes is as stable as its splits show",
+    ),
     "loo-baseline": _note("leave-one-out gives no verdict against a constant"),
     # Many data sets
     "few-datasets": _note("no verdict is possible; it says how many data sets are needed"),

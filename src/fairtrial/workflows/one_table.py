@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from fairtrial.analysis.claims import settled
+from fairtrial.analysis.crowded_classes import if_classes_are_crowded_out
 from fairtrial.analysis.designs.held_out import HeldOutPredictions, check_before_fitting, held_out_notices
 from fairtrial.analysis.drafts import Draft
 from fairtrial.analysis.followups.figure_data import run_details
@@ -217,7 +218,7 @@ class Study:
         if options.positive is not None:
             data["positive"] = options.classes[options.positive]
         compared = self._compared(title, held_out, data, notices)
-        readings = list(if_fits_interpolate(held_out, plan["learners"]))
+        readings = [*if_fits_interpolate(held_out, plan["learners"]), *if_classes_are_crowded_out(held_out)]
         try:
             judged = judge_panels(compared, HeldOutPredictions(), self.judging, self.claims, readings=readings)
         except FunctionError:

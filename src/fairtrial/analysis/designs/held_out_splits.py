@@ -99,12 +99,12 @@ def _class_shares(
     # A subsample tests only some of the rows, while the class shares are those of all.
     scale = math.sqrt(len(held_out.tested_rows(splits)) / held_out.rows)
     return {
-        name: ShareEffects.of(metric, held_out.joined(name, splits), sampling, scale, _learns(held_out, name))
+        name: ShareEffects.of(metric, held_out.joined(name, splits), sampling, scale, learns(held_out, name))
         for name in learners
     }
 
 
-def _learns(held_out: HeldOut, learner: str) -> bool | None:
+def learns(held_out: HeldOut, learner: str) -> bool | None:
     """Whether its fits differ on some rows, as a fixed rule's do not, and yet agree more than a coin's would.
 
     None if no row was tested twice.
