@@ -17,8 +17,8 @@ from fairtrial.analysis.designs.held_out_splits import folds_of
 from fairtrial.analysis.designs.split_scores import OnSplitScores
 from fairtrial.analysis.doubts import with_doubts
 from fairtrial.analysis.followups.sweep import swept
-from fairtrial.analysis.interpolation import if_fits_interpolate
 from fairtrial.analysis.metric_drafts import WHOLE, Drafts
+from fairtrial.analysis.unstable_fits import if_fits_are_unstable
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.judging import Judging
 from fairtrial.core.plan import Layout
@@ -126,7 +126,7 @@ def cross_validated(recipe, plan, rng):
 
 def as_in_run(metric, held_out, judging, width):
     """`width` is the number of features of each learner, where that is large."""
-    readings = list(if_fits_interpolate(held_out, {name: {"coefficients": width} for name in held_out.fits}))
+    readings = if_fits_are_unstable(held_out, {name: {"coefficients": width} for name in held_out.fits})
     found = verdicts(Panel.of_fits(metric, held_out), HeldOutPredictions(), judging, readings)
     return alarms(found.metrics[0].pairs, found.warnings)
 

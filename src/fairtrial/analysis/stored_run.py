@@ -3,12 +3,11 @@
 import dataclasses
 from dataclasses import dataclass
 
-from fairtrial.analysis.crowded_classes import if_classes_are_crowded_out
 from fairtrial.analysis.designs.held_out import held_out_notices
 from fairtrial.analysis.doubts import OtherReading, doubts_stored_in
 from fairtrial.analysis.followups.figure_data import run_details
-from fairtrial.analysis.interpolation import if_fits_interpolate
 from fairtrial.analysis.run_metrics import run_metrics
+from fairtrial.analysis.unstable_fits import if_fits_are_unstable
 from fairtrial.core.errors import InputError
 from fairtrial.core.hashing import digest
 from fairtrial.core.held_out import HeldOut
@@ -76,8 +75,7 @@ def stored_run(table: Table, options: CompareOptions) -> StoredRun:
     ran = found.run.metrics[0] if found.run and found.whole else None
     test = ran.test if ran and ran.pairs and ran.name == scoring.metrics[0].name else None
     positive = scoring.options.positive
-    readings = list(if_fits_interpolate(held_out, found.run.plan["learners"] if found.run else {}))
-    readings += if_classes_are_crowded_out(held_out)
+    readings = if_fits_are_unstable(held_out, found.run.plan["learners"] if found.run else {})
     data, details = _facts(held_out, positive), run_details(held_out, positive)
     return StoredRun(compared, options.judging, test, data, details, readings)
 

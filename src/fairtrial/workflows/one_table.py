@@ -8,16 +8,15 @@ from pathlib import Path
 from typing import Any, Literal
 
 from fairtrial.analysis.claims import settled
-from fairtrial.analysis.crowded_classes import if_classes_are_crowded_out
 from fairtrial.analysis.designs.held_out import HeldOutPredictions, check_before_fitting, held_out_notices
 from fairtrial.analysis.drafts import Draft
 from fairtrial.analysis.followups.figure_data import run_details
-from fairtrial.analysis.interpolation import if_fits_interpolate
 from fairtrial.analysis.judge_panels import judge_panels
 from fairtrial.analysis.run_metrics import check_one_target, run_metrics
 from fairtrial.analysis.shared_past import with_shared_past
 from fairtrial.analysis.significance import Variance
 from fairtrial.analysis.significance_tests import asked_test
+from fairtrial.analysis.unstable_fits import if_fits_are_unstable
 from fairtrial.checks.run_checks import run_doubts
 from fairtrial.core.errors import InputError, LearnerError
 from fairtrial.core.factor import distinct
@@ -218,7 +217,7 @@ class Study:
         if options.positive is not None:
             data["positive"] = options.classes[options.positive]
         compared = self._compared(title, held_out, data, notices)
-        readings = [*if_fits_interpolate(held_out, plan["learners"]), *if_classes_are_crowded_out(held_out)]
+        readings = if_fits_are_unstable(held_out, plan["learners"])
         try:
             judged = judge_panels(compared, HeldOutPredictions(), self.judging, self.claims, readings=readings)
         except FunctionError:

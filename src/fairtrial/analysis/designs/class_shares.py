@@ -4,6 +4,7 @@ Two learners that err on opposite classes would otherwise be told apart by the l
 that of the score by the logarithm of a class's size, and the variance follows from it by the delta method.
 """
 
+import dataclasses
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -64,6 +65,11 @@ def share_variances(effects: Mapping[str, ShareEffects] | None, a: str, b: str |
     return alone, max(both - alone, 0)
 
 
+def moves_with_thresholds(metric: Metric) -> bool:
+    """A learner aims at accuracy, which is therefore flat in its threshold. Balanced accuracy and F1 are not."""
+    return metric.reads == "predictions" and not metric.is_accuracy
+
+
 def _through_the_test_rows(metric: Metric, items: Items, sampling: Sampling) -> Floats:
     label = _classes_of(items)
     count = int(label.max()) + 1
@@ -81,11 +87,8 @@ def _through_the_test_rows(metric: Metric, items: Items, sampling: Sampling) -> 
 
 
 def _through_the_thresholds(metric: Metric, items: Items, sampling: Sampling) -> Floats:
-    """A learner's log odds of a class move as those in its training rows do.
-
-    It aims at accuracy, which is therefore flat in its threshold. Balanced accuracy and F1 are not.
-    """
-    if metric.is_accuracy or metric.reads != "predictions" or items.truth.ndim > 1:
+    """A learner's log odds of a class move as those in its training rows do."""
+    if not moves_with_thresholds(metric) or items.truth.ndim > 1:
         return np.zeros(1)
     classes, label = np.unique(items.truth, return_inverse=True)
     if not 1 < len(classes) <= _MOST_CLASSES:
@@ -93,7 +96,7 @@ def _through_the_thresholds(metric: Metric, items: Items, sampling: Sampling) ->
     leaning = leaning_of(items)
 
     def score(predicted: Ints) -> float:
-        moved = Items(items.truth, predicted, items.probabilities, items.scores)
+        moved = dataclasses.replace(items, predicted=predicted)
         return metric.score_rows(metric.statistics(moved), sampling.weights)
 
     def slope(code: int, size: int, centre: float) -> float:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fairtrial.analysis.designs.class_shares import ShareEffects
+from fairtrial.analysis.designs.class_shares import ShareEffects, moves_with_thresholds
 from fairtrial.analysis.designs.design import Amended, Analysis, drafted
 from fairtrial.analysis.designs.folds import (
     FEW_SPLITS,
@@ -25,6 +25,7 @@ from fairtrial.analysis.drafts import Contrast, Draft, contrast
 from fairtrial.analysis.score_ranges import known_range
 from fairtrial.analysis.significance import Finding, Variance
 from fairtrial.analysis.significance_tests import T, asked_test
+from fairtrial.core.factor import distinct
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.judging import Judging
 from fairtrial.inputs.panel import Panel
@@ -67,7 +68,7 @@ def on_splits(metric: Metric, held_out: HeldOut, judging: Judging) -> Analysis:
 
     def with_the_rows(draft: Draft) -> Draft:
         if metric.is_accuracy:
-            draft = _with_row_noise(draft, len(np.unique(held_out.tested_rows())), judging.alpha)
+            draft = _with_row_noise(draft, len(distinct(held_out.tested_rows())), judging.alpha)
         contrasts = [
             _checked_by_rows(found, metric, held_out, evidence, judging) if by_splits or not found.pair.se else found
             for found in draft.contrasts
@@ -98,8 +99,9 @@ def _class_shares(
     sampling = row_sampling(held_out, splits)
     # A subsample tests only some of the rows, while the class shares are those of all.
     scale = math.sqrt(len(held_out.tested_rows(splits)) / held_out.rows)
+    learning = {name: learns(held_out, name) for name in learners} if moves_with_thresholds(metric) else {}
     return {
-        name: ShareEffects.of(metric, held_out.joined(name, splits), sampling, scale, learns(held_out, name))
+        name: ShareEffects.of(metric, held_out.joined(name, splits), sampling, scale, learning.get(name))
         for name in learners
     }
 
