@@ -116,18 +116,30 @@ def collapse_trial(share, loss, rng, count=30):
 
 
 def cycle_trial(chance, counts, rng):
-    """Each system beats the next one round a circle, and is even with any other.
-
-    A false alarm is a verdict that is untrue of the pair's own battles.
-    """
+    """Each system beats the next one round a circle, and is even with any other."""
     size = next(size for size in itertools.count(3) if size * (size - 1) // 2 == len(counts))
-    pairs = np.repeat(list(itertools.combinations(range(size), 2)), counts, axis=0)
+    after = np.roll(np.eye(size), 1, axis=1)
+    return untrue_verdicts(special.logit(chance) * (after - after.T), counts, rng)
+
+
+def matchups_trial(size, spread, rng):
+    """Each pair has log odds of its own, and each system's add up to nothing. Some systems are drawn far more often."""
+    odds = np.triu(rng.normal(0, spread, (size, size)), 1)
+    odds -= odds.T
+    odds -= odds.mean(axis=1)[:, None] + odds.mean(axis=0)
+    popular = rng.lognormal(0, 1, size)
+    shares = np.outer(popular, popular)[np.triu_indices(size, 1)]
+    return untrue_verdicts(odds, 2 + rng.multinomial(1500 * size, shares / shares.sum()), rng)
+
+
+def untrue_verdicts(odds, counts, rng):
+    """All are equally strong, so a verdict is a false alarm unless it is true of the pair's own battles."""
+    pairs = np.repeat(list(itertools.combinations(range(len(odds)), 2)), counts, axis=0)
     left, right = rng.permuted(pairs, axis=1).T
-    chances = np.select([(right - left) % size == 1, (left - right) % size == 1], [chance, 1 - chance], 0.5)
-    winner = np.where(rng.random(len(left)) < chances, "left", "right")
+    winner = np.where(rng.random(len(left)) < special.expit(odds[left, right]), "left", "right")
     table = pd.DataFrame({"left": np.char.add("s", left.astype(str)), "right": np.char.add("s", right.astype(str))})
     found = fairtrial.arena(table.assign(winner=winner)).metrics[0].pairs
-    untrue = (pair for pair in found if decided(pair) and (int(pair.b[1:]) - int(pair.a[1:])) % size != 1)
+    untrue = (pair for pair in found if decided(pair) and odds[int(pair.a[1:]), int(pair.b[1:])] <= 0)
     return {(DEFAULT, "false alarms"): any(untrue)}
 
 
@@ -150,7 +162,11 @@ def cell(part, name, trial, *arguments, trials=1000, in_kind=False, rare=False, 
     return Cell(part, name, trial, trials, in_kind=in_kind, rare=rare, known=True)
 
 
-CHAIN = [300 if b == a + 1 else 20 for a, b in itertools.combinations(range(5), 2)]
+def chain(size, near, far):
+    """How often each pair meets, where neighbours meet most."""
+    return [near if b == a + 1 else far for a, b in itertools.combinations(range(size), 2)]
+
+
 SPREAD = np.linspace(0.72, 0.84, 50).round(4).tolist()
 CELLS = [
     cell("picked", "200 equal systems", leader_trial, [0.8] * 200, trials=200),
@@ -185,7 +201,18 @@ CELLS = [
     cell("claims", ">=, 30 data sets, loses on a quarter", collapse_trial, 0.25, 0.04, in_kind=True),
     cell("arena", "a circle of 3, with an uneven schedule", cycle_trial, 0.65, [300, 50, 50], in_kind=True),
     cell("arena", "a weak circle of 3, with an uneven schedule", cycle_trial, 0.57, [300, 50, 300], in_kind=True),
-    cell("arena", "a weak circle of 5 whose far pairs seldom met", cycle_trial, 0.55, CHAIN, in_kind=True, rare=True),
+    *(
+        cell("arena", f"a {name} whose far pairs seldom met", cycle_trial, chance, chain(*schedule), in_kind=True)
+        for name, chance, schedule in [
+            ("weak circle of 5", 0.55, (5, 300, 20)),
+            ("stronger circle of 5", 0.59, (5, 300, 20)),
+            ("weak circle of 8", 0.56, (8, 300, 5)),
+            ("faint circle of 5", 0.53, (5, 3000, 10)),
+        ]
+    ),
+    cell("arena", "a weak circle of 4 whose far pairs never met", cycle_trial, 0.56, chain(4, 500, 0), in_kind=True),
+    cell("arena", "6 equal systems with pet opponents, met unevenly", matchups_trial, 6, 0.15, in_kind=True),
+    cell("arena", "20 equal systems with pet opponents, met unevenly", matchups_trial, 20, 0.1, in_kind=True),
     cell("arena", "a circle of 5, with an uneven schedule", cycle_trial, 0.7, [300, *[40] * 9], in_kind=True),
     cell("judge", "30 labels, a judge that passes nearly everything", lenient_judge_trial, 0.98, 30),
     cell("judge", "30 labels, a judge that passes most", lenient_judge_trial, 0.85, 30),

@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy import special, stats
+from sklearn.linear_model import LogisticRegression
 
 import fairtrial
+from fairtrial.stats.bradley_terry import schedule_sway
 
 
 @pytest.fixture(scope="module")
@@ -111,6 +113,24 @@ def test_clustered_errors_are_those_of_refitting_without_each_group():
     )
     by_refitting = np.sqrt((len(leads) - 1) * leads.var())
     assert fairtrial.arena(table, group="prompt").pair("ant", "dog").se == pytest.approx(by_refitting, rel=0.03)
+
+
+def test_the_sway_of_a_schedule_is_that_of_refitting_with_each_pair_s_odds_moved():
+    rng, pairs = np.random.default_rng(0), np.triu_indices(5, 1)
+    strengths, counts = rng.normal(size=5), rng.integers(1, 20, 10) ** 2 * (np.arange(10) != 3)
+    design = (np.eye(5)[pairs[0]] - np.eye(5)[pairs[1]])[:, 1:]
+
+    def leads(misfit, weights):
+        shares = special.expit(strengths[pairs[0]] - strengths[pairs[1]] + misfit)
+        model = LogisticRegression(C=np.inf, fit_intercept=False, solver="newton-cholesky", tol=1e-12)
+        model.fit(np.vstack([design, design]), np.repeat([1, 0], 10), np.r_[weights * shares, weights * (1 - shares)])
+        return design @ model.coef_[0]
+
+    slopes = np.array([leads(step, counts) - leads(step, np.ones(10)) for step in 1e-4 * np.eye(10)]) / 1e-4
+    meetings = np.zeros((5, 5))
+    meetings[pairs] = counts
+    assert schedule_sway(strengths, meetings + meetings.T)[pairs] == pytest.approx(np.linalg.norm(slopes, axis=0), 1e-3)
+    assert schedule_sway(strengths, 7 - 7 * np.eye(5)) == pytest.approx(0, abs=1e-6)
 
 
 def test_light_groups_need_no_solving(monkeypatch):

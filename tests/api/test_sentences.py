@@ -261,7 +261,7 @@ def test_a_weak_circle_of_three_takes_the_close_verdict_that_comes_from_the_sche
     result = fairtrial.arena(table, claim="x > z")
     assert [pair.outcome for pair in result.metrics[0].pairs] == ["better", "withheld", "better"]
     assert result.claims[0].withheld == ("no-single-order",)
-    assert "These battles may fit no single order" in words(result)
+    assert "Some pairs met far more often than others" in words(result)
     assert "This speaks of strength against all these opponents" in words(result)
     assert fairtrial.arena(table, claim="x > z", accept="no-single-order").claims[0].established
 
@@ -270,7 +270,30 @@ def test_a_weak_circle_of_three_takes_the_close_verdict_that_comes_from_the_sche
 def test_a_slight_misfit_takes_no_wide_gap_and_no_pair_that_won_by_itself(others, own):
     clear = fairtrial.arena(battles(xy=others, yz=others, xz=own))
     assert [pair.verdict for pair in clear.metrics[0].pairs] == ["better"] * 3
-    assert "single order" not in words(clear)
+    assert not clear.warnings
+
+
+def test_a_lead_that_rests_on_a_chain_of_others_is_withheld_though_no_misfit_is_shown():
+    table = battles(wx=(1600, 1400), xy=(1600, 1400), yz=(1600, 1400), wy=(5, 5), xz=(5, 5), wz=(5, 5))
+    result = fairtrial.arena(table)
+    assert {(pair.a, pair.b) for pair in result.metrics[0].pairs if pair.differs} == {
+        ("w", "x"),
+        ("x", "y"),
+        ("y", "z"),
+    }
+    assert result.pair("w", "z").withheld == ("no-single-order",)
+    assert all(pair.differs for pair in fairtrial.arena(table, accept="no-single-order").metrics[0].pairs)
+
+
+def test_pairs_that_met_equally_often_lose_no_close_verdict_to_a_slight_misfit():
+    result = fairtrial.arena(battles(xy=(170, 130), yz=(162, 138), xz=(160, 140)))
+    assert (result.pair("x", "z").verdict, result.warnings) == ("better", ())
+
+
+def test_systems_that_met_one_baseline_are_compared_on_it_and_the_answer_says_so():
+    result = fairtrial.arena(battles(xb=(560, 440), yb=(490, 510), zb=(420, 580)))
+    assert (result.pair("x", "y").verdict, result.warnings) == ("better", ())
+    assert "This speaks of strength against b alone" in words(result)
 
 
 def test_strengths_that_fit_decide_a_pair_that_seldom_met():

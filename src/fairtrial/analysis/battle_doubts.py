@@ -1,4 +1,4 @@
-"""What an arena does unasked: it allows for a favoured side, a weak circle, and the prompts and voters of battles."""
+"""What an arena does unasked: it allows for a favoured side, and for the prompts and voters of battles."""
 
 import dataclasses
 import itertools
@@ -13,7 +13,6 @@ from fairtrial.analysis.clustering import grouping_doubt, if_grouped, level_for
 from fairtrial.analysis.designs.battles import HeadToHead
 from fairtrial.analysis.doubts import OtherReading
 from fairtrial.analysis.drafts import Draft
-from fairtrial.analysis.head_to_head import IF_UNSURE
 from fairtrial.analysis.metric_drafts import Drafts
 from fairtrial.analysis.strengths import fitted
 from fairtrial.core.arrays import Floats, Ints
@@ -99,20 +98,6 @@ def if_the_side_matters(battles: Battles, design: HeadToHead, judging: Judging) 
         "for. Judge both orders."
     )
     yield OtherReading(Notice(_POSITION_BIAS, message, kind="withhold"), redrafted)
-
-
-def if_a_slight_misfit_is_real() -> OtherReading[Battles]:
-    """It is no finding of its own, so it is only mentioned where it takes a verdict."""
-
-    def redrafted(found: Drafts[Battles]) -> Iterator[Drafts[Battles]]:
-        if any(IF_UNSURE in one.in_doubt for draft in found.drafts.values() for one in draft.contrasts):
-            yield found.amended(lambda _, draft: draft.as_in_doubt(IF_UNSURE))
-
-    message = (
-        "These battles may fit no single order, and what is withheld is not borne out head to head. "
-        "Have those systems meet more often."
-    )
-    return OtherReading(Notice("no-single-order", message), redrafted)
 
 
 def _noting(battles: Battles, notice: Notice) -> Battles:

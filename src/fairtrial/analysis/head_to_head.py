@@ -1,28 +1,36 @@
 """Battles that fit no single order, as where A beats B, B beats C and C beats A. Strengths then follow the schedule."""
 
 import dataclasses
+import functools
 import math
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
+from fairtrial.analysis.doubts import OtherReading
 from fairtrial.analysis.drafts import Contrast, Draft
-from fairtrial.analysis.strengths import Strengths
+from fairtrial.analysis.metric_drafts import Drafts
+from fairtrial.analysis.strengths import Strengths, by_opponent
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.factor import combined, determines, first_rows, renumbered
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.wording import listing
+from fairtrial.inputs.battles import Battles
+from fairtrial.stats.bradley_terry import schedule_sway
 from fairtrial.stats.dependence import clustering_p
 from fairtrial.stats.tails import NO_EVIDENCE, Sides, Tails, sides_of, t_tails
 
-_SURELY, _WITH_ONE_DF = 0.01, 0.3
-"""Levels of the check. With few degrees of freedom it easily misses a misfit, so slighter evidence must do."""
-_MOST_IF_UNSURE = 0.4
-"""In log odds. Slight evidence comes from a few battles, which say little of how large a misfit is."""
-IF_UNSURE = "a misfit that is not sure"
+_CODE = "no-single-order"
+_SURELY, _RULED_OUT = 0.01, 0.4
+"""A misfit is shown below the first p-value, and too large for the battles below the second."""
+_MOST_UNSHOWN = 0.4
+"""In log odds, or 10 points of a win rate. A few battles rule out no misfit at all."""
+_NEGLIGIBLE = 0.25
+"""Of a standard error. Pairs that were drawn at random meet a little unevenly too."""
 _LEAST_MISFIT = 0.1
 """In log odds, or 2.5 points of a win rate. Enough battles show that any model is a little off."""
 _LEAST_WEIGHT = 0.1
@@ -32,8 +40,10 @@ _LEAST_WEIGHT = 0.1
 class _Misfit(NamedTuple):
     spread: float
     """How far a pair's log odds vary about the strengths'."""
+    at_most: float
+    """The largest spread that the battles do not rule out."""
     df: int
-    is_sure: bool
+    is_shown: bool
 
 
 def _from_the_lower_number(strengths: Strengths) -> Floats:
@@ -73,8 +83,7 @@ class _Meetings:
         return tails
 
 
-def _misfit(strengths: Strengths, units: Ints) -> _Misfit | None:
-    """Where there is evidence of one."""
+def _misfit(strengths: Strengths, units: Ints) -> _Misfit:
     pairs, residuals = renumbered(strengths.battles.pair_of_each), _from_the_lower_number(strengths)
     cells = renumbered(combined(pairs, units))
     sums, weights = np.bincount(cells, residuals), np.bincount(cells, np.maximum(strengths.fit.weights, _LEAST_WEIGHT))
@@ -82,53 +91,98 @@ def _misfit(strengths: Strengths, units: Ints) -> _Misfit | None:
     of_pairs = np.bincount(owners, weights)
     between, total = float((np.bincount(owners, sums) ** 2 / of_pairs).sum()), float((sums**2 / weights).sum())
     df, error_df = len(of_pairs) - len(strengths.battles.names) + 1, len(sums) - len(of_pairs)
-    p = float(clustering_p(np.array(between), np.array(total), df, error_df))
-    if p >= max(_SURELY, _WITH_ONE_DF / max(df, 1)):
-        return None
+    if min(df, error_df) <= 0:
+        return _Misfit(0, math.inf, df, is_shown=False)
     # The strengths follow the pairs that met most, so what is left over lies in the others.
     left_over = 1 - np.bincount(pairs, strengths.fit.leverages).clip(0, 1)
-    excess = between - df * (total - between) / error_df
-    spread = math.sqrt(max(excess, 0) / max(float(of_pairs @ left_over), _LEAST_WEIGHT))
-    return _Misfit(spread, df, p < _SURELY) if spread >= _LEAST_MISFIT else None
+    weight, by_chance = max(float(of_pairs @ left_over), _LEAST_WEIGHT), df * (total - between) / error_df
+    spread = math.sqrt(max(between - by_chance, 0) / weight)
+    # A few battles that fit better than chance allows rule out no more for that.
+    most_between = max(between, by_chance) / min(special.fdtri(df, error_df, _RULED_OUT), 1)
+    at_most = math.sqrt((most_between - by_chance) / weight)
+    p = float(clustering_p(np.array(between), np.array(total), df, error_df))
+    return _Misfit(spread, at_most, df, p < _SURELY and spread >= _LEAST_MISFIT)
 
 
-def with_head_to_head(draft: Draft, strengths: Strengths, judging: Judging) -> Draft:
-    """Where the strengths do not fit, a verdict must be borne out by the pair's own battles, or outweigh the misfit."""
+def _misfits(strengths: Strengths, judging: Judging) -> list[_Misfit]:
+    """The first is by the battles' own units."""
     battles = strengths.battles
     groupings = [battles.unit_of_each]
     if "groups-suspected" in judging.accept:
         # Battles that share a prompt look like a misfit, and the user has waived that doubt.
         traits = (groups.codes[battles.places_among_all] for groups in battles.traits.values())
         groupings += (labels for labels in traits if not determines(battles.pair_of_each, labels))
-    misfits = [found for units in groupings if (found := _misfit(strengths, units))]
-    if len(misfits) < len(groupings):
+    return [_misfit(strengths, units) for units in groupings]
+
+
+def _passing_either(found: Contrast, own: Tails, by_strengths: Tails, margin: float | None) -> Contrast:
+    def either(value: float) -> Sides:
+        return Sides(*map(min, own(value), by_strengths(value)))
+
+    sides = either(0)
+    p = min(2 * (sides.above if found.direction > 0 else sides.below), 1)
+    # The verdict must pass in both readings anyway. A larger p here would hold back the adjustment of the others.
+    return found.also_passing(either, margin, p).changed(p=p)
+
+
+def with_head_to_head(draft: Draft, strengths: Strengths, judging: Judging) -> Draft:
+    """Where the strengths do not fit, a verdict must be borne out by the pair's own battles, or outweigh the misfit."""
+    misfits = _misfits(strengths, judging)
+    if not all(one.is_shown for one in misfits):
         return draft
-    is_sure, direct = all(one.is_sure for one in misfits), list(map(_Meetings(strengths).tails, draft.contrasts))
-    spread, df, _ = misfits[0]
+    misfit, direct = misfits[0], list(map(_Meetings(strengths).tails, draft.contrasts))
 
     def doubted(found: Contrast, own: Tails) -> Contrast:
-        diff, se = found.pair.diff, found.pair.se or 0
         if found.pair.p is None:
             return found
-        if is_sure:
-            code, by_strengths = "no-single-order", t_tails(diff, math.hypot(se, spread), df)
-        else:
-            # A pair whose own battles go further than the strengths does not owe its lead to the others.
-            above, below = own(diff)
-            goes_further = diff * (below - above) > 0
-            straying = 0 if goes_further else min(spread, _MOST_IF_UNSURE)
-            code, by_strengths = IF_UNSURE, t_tails(diff, math.hypot(se, straying), math.inf)
+        by_strengths = t_tails(found.pair.diff, math.hypot(found.pair.se or 0, misfit.spread), misfit.df)
+        return found.doubted(_CODE, _passing_either(found, own, by_strengths, judging.margin))
 
-        def either(value: float) -> Sides:
-            return Sides(*map(min, own(value), by_strengths(value)))
-
-        p = min(2 * (either(0).above if found.direction > 0 else either(0).below), 1)
-        # The verdict must pass in both readings anyway. A larger p here would hold back the adjustment of the others.
-        return found.doubted(code, found.also_passing(either, judging.margin, p).changed(p=p))
-
-    notices = [Notice("no-single-order", _in_words(draft.contrasts, direct, judging.alpha))] if is_sure else []
+    notice = Notice(_CODE, _in_words(draft.contrasts, direct, judging.alpha))
     contrasts = list(map(doubted, draft.contrasts, direct))
-    return dataclasses.replace(draft, contrasts=contrasts, notices=[*draft.notices, *notices])
+    return dataclasses.replace(draft, contrasts=contrasts, notices=[*draft.notices, notice])
+
+
+def if_the_schedule_matters(strengths_of: Callable[[Battles], Strengths | None]) -> OtherReading[Battles]:
+    """Where some pairs met far more often than others, a misfit too weak to be shown is enough for a false verdict."""
+
+    def redrafted(found: Drafts[Battles]) -> Iterator[Drafts[Battles]]:
+        def allowed(battles: Battles, draft: Draft) -> Draft:
+            # Where all met one opponent, the answer speaks of that one alone.
+            strengths = None if len(battles.names) < 3 or battles.common_opponent else strengths_of(battles)
+            return draft if strengths is None else _with_any_schedule(draft, strengths, found.judging)
+
+        other = found.amended(allowed)
+        if any(other.drafts[key] is not draft for key, draft in found.drafts.items()):
+            yield other
+
+    message = (
+        "Some pairs met far more often than others, and what is withheld may not hold if all met equally often. "
+        "Have those systems meet each other more often."
+    )
+    return OtherReading(Notice(_CODE, message), redrafted)
+
+
+def _with_any_schedule(draft: Draft, strengths: Strengths, judging: Judging) -> Draft:
+    """The same draft if the schedule cannot move any lead much."""
+    misfits, battles = _misfits(strengths, judging), strengths.battles
+    spread = min(max(min(one.at_most, _MOST_UNSHOWN), one.spread * one.is_shown) for one in misfits)
+    each = np.ones(len(battles))
+    sway = schedule_sway(strengths.fit.coefficients[: len(battles.names)], by_opponent(battles, each, each))
+    places = {name: at for at, name in enumerate(battles.names)}
+    strays = [spread * float(sway[places[found.pair.a], places[found.pair.b]]) for found in draft.contrasts]
+    meetings = functools.cache(lambda: _Meetings(strengths))
+
+    def allowed(found: Contrast, stray: float) -> Contrast:
+        pair = found.pair
+        if pair.p is None or stray <= _NEGLIGIBLE * (pair.se or 0):
+            return found
+        by_strengths = t_tails(pair.diff, math.hypot(pair.se or 0, stray), math.inf)
+        return _passing_either(found, meetings().tails(found), by_strengths, judging.margin)
+
+    contrasts = list(map(allowed, draft.contrasts, strays))
+    unchanged = all(map(operator.is_, contrasts, draft.contrasts))
+    return draft if unchanged else dataclasses.replace(draft, contrasts=contrasts)
 
 
 def _in_words(contrasts: Sequence[Contrast], direct: Sequence[Tails], alpha: float) -> str:

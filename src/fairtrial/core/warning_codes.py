@@ -295,8 +295,9 @@ WARNINGS = {
         "voters prefer one side, and the strengths allow for that", "the side that is shown first has no advantage"
     ),
     "no-single-order": _of_the_test(
-        "the battles [fit no single order](methods.md#battles), and a verdict is not borne out head to head",
-        "the strengths decide, although the battles fit no single order",
+        "the battles [fit no single order](methods.md#battles) or some pairs seldom met, and a verdict is not borne "
+        "out head to head",
+        "the strengths decide, whoever met whom",
         is_finding=True,
     ),
     "fixed-sides": _withhold(

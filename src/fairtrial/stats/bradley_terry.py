@@ -11,7 +11,7 @@ from fairtrial.stats.inference import Inference, t_quantile
 from fairtrial.stats.tails import Sides, sides_of
 
 _MOST_STEPS, _SETTLED = 50, 1e-10
-_WORST_CONDITION = 1e10
+_WORST_CONDITION, _LEAST_VARIANCE = 1e10, 1e-6
 _LIGHT = 0.05
 """A group with less leverage hardly changes the information, so leaving it out needs no solving."""
 
@@ -202,3 +202,24 @@ def left_side_p(found: StrengthFit, units: Ints, side: Floats) -> float | None:
     df = max(float(shares.sum() ** 2 / (shares @ shares)) - 1, 1)
     information, variance = float(shares.sum()), float(parts @ parts) * (df + 1) / df
     return LogOdds(total / information, variance / information**2, 1 / information, df).tails(0).two_sided
+
+
+def schedule_sway(strengths: Floats, meetings: Floats) -> Floats:
+    """For each pair, how far its lead strays from the one that it would have if all pairs met equally often.
+
+    That is a standard deviation, where each pair's true log odds lie off the strengths' with one of 1.
+    `meetings` counts the battles of each two systems.
+    """
+    chances = special.expit(strengths[:, None] - strengths)
+    even = np.maximum(chances * (1 - chances), _LEAST_VARIANCE)
+    given = meetings * even
+    # A pair's misfit moves the strengths by the inverse of the information, times that pair's weight.
+    own, ideal = (np.linalg.inv(_laplacian(weights) + 1 / len(even)) for weights in (given, even))
+    shared = own @ _laplacian(given * even) @ ideal
+    covariance = own @ _laplacian(given**2) @ own + ideal @ _laplacian(even**2) @ ideal - shared - shared.T
+    variances = np.diag(covariance)
+    return np.asarray(np.sqrt((variances[:, None] + variances - 2 * covariance).clip(0)))
+
+
+def _laplacian(weights: Floats) -> Floats:
+    return np.asarray(np.diag(weights.sum(axis=1)) - weights)

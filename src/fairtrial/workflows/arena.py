@@ -4,15 +4,11 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
-from fairtrial.analysis.battle_doubts import (
-    if_a_slight_misfit_is_real,
-    if_the_side_matters,
-    with_groups_found,
-    with_side_fitted,
-)
+from fairtrial.analysis.battle_doubts import if_the_side_matters, with_groups_found, with_side_fitted
 from fairtrial.analysis.claims import settled
 from fairtrial.analysis.dependence import by_groups
 from fairtrial.analysis.designs.battles import HeadToHead
+from fairtrial.analysis.head_to_head import if_the_schedule_matters
 from fairtrial.analysis.judge_panels import judge_panels
 from fairtrial.analysis.strengths import effects
 from fairtrial.core.errors import InputError
@@ -44,7 +40,7 @@ def judge_battles(given: Any, options: ArenaOptions) -> Outcome:
     design = HeadToHead()
     battles, readings = with_groups_found(battles, design, judging)
     battles, position = with_side_fitted(battles, design, judging)
-    readings += [*if_the_side_matters(battles, design, judging), if_a_slight_misfit_is_real()]
+    readings += [*if_the_side_matters(battles, design, judging), if_the_schedule_matters(design.strengths)]
     strengths, notices = design.strengths(battles), [*battles.notices, *unused_force(options.destination)]
     dependence = [by_groups(design, labels) for labels in battles.crossed.values()]
     judged = judge_panels(
@@ -73,6 +69,8 @@ def _facts(battles: Battles) -> ArenaFacts:
         data["crossed"] = {name: count_distinct(labels) for name, labels in battles.crossed.items()}
     if battles.ignored:
         data["ignored"] = list(battles.ignored)
+    if battles.common_opponent:
+        data["opponent"] = battles.common_opponent
     return data
 
 
