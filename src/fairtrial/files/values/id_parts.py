@@ -1,0 +1,51 @@
+"""The parts of ids that several rows share, such as the speaker in 1272-128104-0003."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+_SEPARATORS = "_./:|#\\ -"
+_SAMPLE, _MOST_FIELDS, _MOST_SPACES = 2000, 12, 2
+_RANDOM = re.compile(r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|-?\d*\.\d+", re.IGNORECASE)
+"""A UUID or a fraction, whose parts mean nothing."""
+
+
+def parts_of_ids(labels: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
+    """Each way to group the labels, coarsest first: a pattern for `--group-pattern`, and what it takes from each.
+
+    >>> ids = [f"img_p{patient}_{scan}.png" for patient in (3, 5, 8) for scan in range(2)]
+    >>> [(pattern, parts[:3]) for pattern, parts in parts_of_ids(ids)]
+    [('(.*)_', ['img_p3', 'img_p3', 'img_p5'])]
+    """
+    # Rows of one group are often neighbours, and those of a shuffled file are anywhere.
+    sample = list(dict.fromkeys([*labels[:_SAMPLE], *labels[:: len(labels) // _SAMPLE + 1]]))
+    if not sample or any(label.count(" ") > _MOST_SPACES for label in sample) or all(map(_RANDOM.fullmatch, sample)):
+        return
+    found: dict[tuple[int, ...], tuple[int, str]] = {}
+    for pattern in _patterns(sample):
+        if (parts := _taken(pattern, sample)) is not None and 1 < len(set(parts)) < len(parts):
+            codes: dict[str, int] = {}
+            found.setdefault(tuple(codes.setdefault(part, len(codes)) for part in parts), (len(codes), pattern))
+    for _, pattern in sorted(found.values(), key=lambda one: one[0]):
+        if (parts := _taken(pattern, labels)) is not None:
+            yield pattern, parts
+
+
+def _taken(pattern: str, labels: Sequence[str]) -> list[str] | None:
+    matches = list(map(re.compile(pattern).search, labels))
+    return [match[1] for match in matches if match] if all(matches) else None
+
+
+def _patterns(labels: Sequence[str]) -> Iterator[str]:
+    """The plainest come first: all before a separator, then the first fields together, then each field alone."""
+    used = [re.escape(mark) if mark in ".|\\" else mark for mark in _SEPARATORS if all(mark in one for one in labels)]
+    if not used:
+        return
+    for mark in used:
+        yield from (f"(.*){mark}", f"(.*?){mark}")
+    gap, field = f"[{''.join(used)}]", f"[^{''.join(used)}]*"
+    columns = list(zip(*(re.split(gap, label) for label in labels), strict=False))[:_MOST_FIELDS]
+    varying = [at for at, column in enumerate(columns) if len(set(column)) > 1]
+    if varying and all(map(str.isdecimal, columns[varying[-1]])):
+        varying.pop()  # A number at the end only counts within the rest.
+    yield from (f"^((?:{field}{gap}){{{at}}}{field})" for at in varying[1:])
+    yield from (f"^(?:{field}{gap}){{{at}}}({field})" for at in varying)
