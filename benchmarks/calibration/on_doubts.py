@@ -104,7 +104,7 @@ def fold_of_each_item_trial(rng):
     return alarm(fairtrial.compare(cross_validated(1, 5, rng).drop(columns="repeat")))
 
 
-def raters_trial(pool, each, taste, rng, *, batch=1, items=100, systems="ab"):
+def raters_trial(pool, each, taste, rng, *, batch=1, items=100, systems="ab", judge=fairtrial.compare, **options):
     """So many raters of the pool score each output. They are dealt to batches of items, for each system anew."""
     strictness, difficulty, parts = rng.normal(0, 0.4, pool), rng.normal(0, 0.5, items), []
     for system in systems:
@@ -118,7 +118,9 @@ def raters_trial(pool, each, taste, rng, *, batch=1, items=100, systems="ab"):
         }
         parts.append(pd.DataFrame({"system": system, **columns}))
     table = pd.concat(parts, ignore_index=True)
-    return alarm(fairtrial.compare(table, system="system", value="rating", rater="rater", resamples=RESAMPLES))
+    return alarm(
+        judge(table, **(options or {"rater": "rater", "resamples": RESAMPLES}), system="system", value="rating")
+    )
 
 
 def raters_and_a_judge_trial(rng, items=150, raters=3):
@@ -136,6 +138,39 @@ def resamples_trial(rng, items=200):
     right = rng.random((2, items)) < 0.8
     a, b = right[:, rng.integers(0, items, (100, items))].mean(axis=2)
     return alarm(fairtrial.compare(pd.DataFrame({"bootstrap": range(100), "a": a, "b": b})))
+
+
+def attempts_table(trials, spread, rng, *, lead=0.0, items=300):
+    """Each system's trials differ as runs do. Items differ in difficulty, and a little in whom they suit."""
+    ease = rng.normal(0, 1.5, items) + rng.normal(0, 0.5, (2, 1, items)) + rng.normal(0, spread, (2, trials, 1))
+    right = rng.random(ease.shape) < special.expit(ease + np.array([lead, 0])[:, None, None])
+    index = pd.MultiIndex.from_product([["a", "b"], range(trials), range(items)], names=["model", "trial", "item"])
+    return index.to_frame(index=False).assign(correct=right.ravel() * 1)
+
+
+def attempts_trial(trials, spread, rng):
+    return alarm(fairtrial.compare(attempts_table(trials, spread, rng), resamples=RESAMPLES))
+
+
+def harmless_attempts_trial(rng):
+    table = attempts_table(3, 0, rng, lead=0.345)
+    return power(functools.partial(fairtrial.compare, resamples=RESAMPLES), table, "trial")
+
+
+def ids_trial(speakers, effect, rng, each=20):
+    owner = np.repeat(np.arange(speakers), each)
+    a, b = 0.6 + rng.normal(0, effect, (2, speakers))[:, owner] + rng.normal(0, 0.1, (2, len(owner)))
+    ids = [f"{1272 + 37 * speaker}-{at % 2}-{at:04}" for at, speaker in enumerate(owner)]
+    return alarm(fairtrial.compare(pd.DataFrame({"id": ids, "a": a, "b": b}), resamples=RESAMPLES))
+
+
+def spells_trial(length, spread, rng, count=800):
+    """Each spell of so many battles favours a system of its own."""
+    odds = rng.normal(0, spread, count // length + 1)[(np.arange(count) + rng.integers(length)) // length]
+    table = pd.DataFrame({"tstamp": 1.7e9 + rng.exponential(60, count).cumsum(), "model_a": "a", "model_b": "b"})
+    table["winner"] = np.where(rng.random(count) < special.expit(odds), "a", "b")
+    table.loc[rng.random(count) < 0.5, ["model_a", "model_b"]] = ["b", "a"]
+    return alarm(fairtrial.arena(table))
 
 
 def forecasts_trial(length, ahead, rng, *, in_kind=False):
@@ -267,6 +302,14 @@ CELLS = [
     cell("compare", "weak: 6 raters with tastes", raters_trial, 6, 6, 0.1),
     cell("compare", "2 of 6 raters, dealt in batches", raters_trial, 6, 2, 0, batch=10),
     cell("compare", "1 of 20 raters with tastes", raters_trial, 20, 1, 0.4),
+    cell("compare", "3 raters with tastes, median", raters_trial, 3, 3, 0.4, metrics="median", resamples=RESAMPLES),
+    cell("race", "3 raters with tastes, in a race", raters_trial, 3, 3, 0.6, judge=fairtrial.race, bounds=(1, 5)),
+    cell("compare", "20 speakers inside the ids", ids_trial, 20, 0.05),
+    cell("compare", "weak: 12 speakers inside the ids", ids_trial, 12, 0.022),
+    cell("compare", "3 trials that are runs", attempts_trial, 3, 0.5),
+    *(cell("compare", f"weak: {count} trials that are runs", attempts_trial, count, 0.2) for count in (2, 3, 5)),
+    cell("arena", "spells of 40 battles", spells_trial, 40, 1),
+    cell("arena", "weak: spells of 20 battles", spells_trial, 20, 0.35),
     cell("judge", "3 raters with tastes beside a judge", raters_and_a_judge_trial),
     cell("compare", "bootstrap samples of one test set", resamples_trial),
     cell("compare", "forecasts 7 steps ahead", forecasts_trial, 365, 7),
@@ -290,5 +333,6 @@ CELLS = [
     cell("arena", "voters and prompts that matter alike", arena_trial, count=1200, prompt=(40, 0.5), voter=(30, 0.5)),
     cell("power", "a harmless column of 20 values", harmless_trial, "topic"),
     cell("power", "a harmless date", harmless_trial, "date"),
+    cell("power", "3 harmless trials", harmless_attempts_trial),
     cell("power", "20 harmless prompts", harmless_prompts_trial),
 ]

@@ -4,20 +4,16 @@ import dataclasses
 import functools
 
 import numpy as np
+import pandas as pd
 
+import fairtrial
 from benchmarks.calibration.cells import DEFAULT, Cell, alarms, verdicts
 from benchmarks.calibration.learners import grown_tree, linear, nearest, tree, wide_ridge
 from benchmarks.calibration.on_items import RESAMPLES
 from benchmarks.calibration.on_tables import fits_of, masks_of, metric_of
 from benchmarks.calibration.rival_outputs import sized_groups
-from fairtrial.analysis.designs.design import drafted
-from fairtrial.analysis.designs.folds import SplitScores
 from fairtrial.analysis.designs.held_out import HeldOutPredictions
-from fairtrial.analysis.designs.held_out_splits import folds_of
-from fairtrial.analysis.designs.split_scores import OnSplitScores
-from fairtrial.analysis.doubts import with_doubts
 from fairtrial.analysis.followups.sweep import swept
-from fairtrial.analysis.metric_drafts import WHOLE, Drafts
 from fairtrial.analysis.unstable_fits import if_fits_are_unstable
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.judging import Judging
@@ -26,7 +22,6 @@ from fairtrial.core.predictions import Fit
 from fairtrial.core.results.comparison import System
 from fairtrial.core.seeds import generator
 from fairtrial.inputs.panel import Panel
-from fairtrial.metrics.metric import Measure
 from fairtrial.splits.splitter import splitter_for
 
 
@@ -136,10 +131,13 @@ def rival_trial(name, recipe, rng, *, plan=None, scores_alone=False, width=0):
     metric = metric_of(name, held_out.layout)
     if not scores_alone:
         return as_in_run(metric, held_out, judging, width)
-    scores = {learner: np.array([metric.score(fit.items) for fit in fits]) for learner, fits in held_out.fits.items()}
-    draft = drafted(OnSplitScores(SplitScores(Measure.of(metric), scores, folds_of(held_out)), judging))
-    found, _ = with_doubts(Drafts(0, judging, {WHOLE: None}, {WHOLE: draft}), (), (), ())
-    return alarms(found.comparisons[WHOLE].pairs, draft.notices)
+    scores = {learner: [metric.score(fit.items) for fit in fits] for learner, fits in held_out.fits.items()}
+    table = pd.DataFrame(scores).rename_axis("split").melt(var_name="model", value_name=name, ignore_index=False)
+    repeat, fold = np.divmod(table.index, held_out.schedule.plan.folds)
+    result = fairtrial.compare(
+        table.reset_index(drop=True).assign(repeat=repeat, fold=fold), system="model", value=name
+    )
+    return alarms(result.metrics[0].pairs, result.warnings)
 
 
 def near_interpolation(rows, width, rng):
@@ -206,6 +204,8 @@ SQUARE = recipe(on_noise, [wide_ridge] * 2, 100, 100)
 DEEP_TREE = "a deep tree against another, and against one with leaves of 5"
 NARROW = recipe(on_noise, [linear] * 2, 200, 10)
 LIMIT = "linear, mse, a feature that is wild on 2% of 200 rows"
+ONE_PASS = "ridge, mse, 100 rows of 100 noise features, 5 scores alone"
+ALONE = {"scores_alone": True, "known": True}
 
 CELLS = [
     cell(LIMIT, "mse", rare_wild_feature, in_kind=True, known=True, rare=True),
@@ -224,13 +224,22 @@ CELLS = [
         cell(f"ridge, mse, 100 rows of 100 noise features, {plan}", "mse", SQUARE, plan=plan, width=100, known=True)
         for plan in ("2x5", "3x10", "10", "5")
     ),
-    cell(
-        "ridge, mse, 100 rows of 100 noise features, scores alone",
-        "mse",
-        SQUARE,
-        scores_alone=True,
-        known=True,
-        rare=True,
+    *(
+        cell(f"ridge, {metric}, 100 rows of 100 noise features, scores alone", metric, SQUARE, **ALONE)
+        for metric in ("mse", "mae", "r2")
+    ),
+    cell("ridge, mse, 80 rows of 90 features, scores alone", "mse", recipe(near_interpolation, 80, 90), **ALONE),
+    cell(ONE_PASS, "mse", SQUARE, plan="5", rare=True, **ALONE),
+    *(
+        cell(
+            f"ridge, mse, 100 rows of {width} noise features, {plan}, the learner unknown",
+            "mse",
+            recipe(on_noise, [wide_ridge] * 2, 100, width),
+            plan=plan,
+            known=True,
+            rare=width == 400,
+        )
+        for width, plan in [(100, "5"), (100, "10"), (150, "5"), (400, "5")]
     ),
     Cell("run", DEEP_TREE, deep_tree_trial, known=True),
     cell("linear, pearson, 200 rows of 10 noise features", "pearson", NARROW, known=True),

@@ -1,4 +1,4 @@
-"""What an arena does unasked: it allows for a favoured side, and for the prompts and voters of battles."""
+"""What an arena allows for unasked: a favoured side, who met whom, and the prompts, voters and times of battles."""
 
 import dataclasses
 import itertools
@@ -9,10 +9,11 @@ import numpy as np
 from scipy import special
 
 from fairtrial.analysis.cautions import FEW_GROUPS
-from fairtrial.analysis.clustering import grouping_doubt, if_grouped, level_for
+from fairtrial.analysis.clustering import grouping_doubt, if_dates_matter, if_grouped, level_for
 from fairtrial.analysis.designs.battles import HeadToHead
 from fairtrial.analysis.doubts import OtherReading
 from fairtrial.analysis.drafts import Draft
+from fairtrial.analysis.head_to_head import with_any_schedule
 from fairtrial.analysis.metric_drafts import Drafts
 from fairtrial.analysis.strengths import fitted
 from fairtrial.core.arrays import Floats, Ints
@@ -100,6 +101,26 @@ def if_the_side_matters(battles: Battles, design: HeadToHead, judging: Judging) 
     yield OtherReading(Notice(_POSITION_BIAS, message, kind="withhold"), redrafted)
 
 
+def if_the_schedule_matters(design: HeadToHead) -> OtherReading[Battles]:
+    """Where some pairs met far more often than others, a misfit too weak to be shown is enough for a false verdict."""
+
+    def redrafted(found: Drafts[Battles]) -> Iterator[Drafts[Battles]]:
+        def allowed(battles: Battles, draft: Draft) -> Draft:
+            # Where all met one opponent, the answer speaks of that one alone.
+            strengths = None if len(battles.names) < 3 or battles.common_opponent else design.strengths(battles)
+            return draft if strengths is None else with_any_schedule(draft, strengths, found.judging)
+
+        other = found.amended(allowed)
+        if any(other.drafts[key] is not draft for key, draft in found.drafts.items()):
+            yield other
+
+    message = (
+        "Some pairs met far more often than others, and what is withheld may not hold if all met equally often. "
+        "Have those systems meet each other more often."
+    )
+    return OtherReading(Notice("no-single-order", message), redrafted)
+
+
 def _noting(battles: Battles, notice: Notice) -> Battles:
     return dataclasses.replace(battles, notices=(*battles.notices, notice))
 
@@ -135,7 +156,7 @@ def with_groups_found(
         is_finer = any(determines(labels, codes) for codes in known)
         if is_finer or any(determines(codes, labels) for codes in fixed):
             continue
-        doubt = grouping_doubt(name, groups)
+        doubt = grouping_doubt(name, groups, takes_pattern=False)
         # With many groups the check is keen, and it changes the whole analysis, so it is held to half the level.
         level = level_for(groups, battles.traits.values()) / (2 if groups.count >= FEW_GROUPS else 1)
         if _clustering_p(battles, residuals, labels) >= level:
@@ -144,7 +165,7 @@ def with_groups_found(
             continue
         is_coarser = any(determines(codes, labels) for codes in known)
         many = groups.count >= (_FEWEST_NAMED_GROUPS if names_battle_groups(name) else FEW_GROUPS)
-        if many and not is_coarser and _can_be_grouped(battles, design, labels):
+        if many and groups.part is None and not is_coarser and _can_be_grouped(battles, design, labels):
             grouped: dict[str, Any] = (
                 {"crossed": {**battles.crossed, name: labels}} if known else {"group": name, "groups": labels}
             )
@@ -158,6 +179,17 @@ def with_groups_found(
         roles = tuple(dataclasses.replace(one, role="group") if one.column in used else one for one in battles.roles)
         battles = _noting(dataclasses.replace(battles, roles=roles), Notice(_GROUPS_SUSPECTED, message, kind="remedy"))
     return battles, readings
+
+
+def if_the_time_matters(battles: Battles, design: HeadToHead) -> Iterator[OtherReading[Battles]]:
+    """Voters and prompts come and go, and the battles of one spell then belong together."""
+
+    def shown(part: Battles, blocks: Ints, level: float) -> tuple[()] | None:
+        return None if _clustering_p(part, _residuals(part, design), blocks) < level else ()
+
+    for name, times in battles.times:
+        if name != battles.group:
+            yield from if_dates_matter(design, name, times, shown)
 
 
 def _residuals(battles: Battles, design: HeadToHead) -> Floats:

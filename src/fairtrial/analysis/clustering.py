@@ -30,6 +30,7 @@ _LEVELS = {12: 0.15, 6: 0.3, 4: 0.5, 0: 0.6}
 """Of the check for groups, from so many on. They keep the false alarms of a missed clustering near alpha."""
 _OF_FIXED_PARTS = {5: 0.1, 0: 0.05}
 _IN_TIME, _SURELY = 0.1, 0.01
+_LONG_BLOCK, _FEWEST_BLOCKS = 4, 6
 
 
 def level_for(groups: PossibleGroups, among: Collection[PossibleGroups] = ()) -> float:
@@ -103,16 +104,29 @@ def _products(left: Floats, right: Floats) -> Floats:
     return np.asarray(found)
 
 
-def grouping_doubt(column: str, groups: PossibleGroups, *, takes_by: bool = True, such_as: str = "speakers") -> Notice:
-    takes_by = takes_by and groups.count <= len(groups.codes) / 2
-    fixed = f"; or --by {quote(column)} if they are fixed parts, as the subjects of a benchmark are" if takes_by else ""
+def grouping_doubt(
+    column: str, groups: PossibleGroups, *, takes_by: bool = True, takes_pattern: bool = True, such_as: str = "speakers"
+) -> Notice:
     # Few groups are doubted on slight evidence.
     surely = "seem to" if level_for(groups) <= min(_LEVELS.values()) else "may"
+    remedy, fixed = f"Pass --group {quote(column)}", ""
+    if (part := groups.part) is None:
+        if takes_by and groups.count <= len(groups.codes) / 2:
+            fixed = f"; or --by {quote(column)} if they are fixed parts, as the subjects of a benchmark are"
+    elif takes_pattern:
+        remedy = f"Pass --group {quote(part.column)} --group-pattern {quote(part.pattern)}"
+    else:
+        remedy = "Give that part a column, and name it with --group,"
     return Notice(
         "groups-suspected",
-        f'The results {surely} cluster by "{column}", and what is withheld may not hold for other values of it. Pass '
-        f"--group {quote(column)} if its {groups.count:,} values are a sample, as {such_as} are{fixed}.",
+        f"The results {surely} cluster by {_named(column, groups)}, and what is withheld may not hold for other values "
+        f"of it. {remedy} if its {groups.count:,} values are a sample, as {such_as} are{fixed}.",
     )
+
+
+def _named(column: str, groups: PossibleGroups) -> str:
+    part = groups.part
+    return f'"{column}"' if part is None else f'a part of "{part.column}", such as "{part.example}"'
 
 
 def if_grouped(
@@ -140,20 +154,31 @@ def of_column(reading: OtherReading[Grouped], column: str, groups: PossibleGroup
     return dataclasses.replace(reading, fixed_part=column) if groups.are_fixed_parts else reading
 
 
-def if_dates_matter(design: Design[Panel], column: str, times: Ints) -> OtherReading[Panel]:
-    """For a design that has no test in time. Blocks of time stand in as groups."""
-    blocks = blocks_in_time(times)
+def if_dates_matter(
+    design: Design[Grouped],
+    column: str,
+    times: Ints,
+    shown: Callable[[Grouped, Ints, float], Collection[Estimand] | None],
+) -> Iterator[OtherReading[Grouped]]:
+    """For a design that has no test in time. Blocks of time stand in as groups, which `shown` checks at some level."""
     message = (
         f'The results of neighbours in "{column}" are alike, which this design cannot allow for. '
         "Give --group a column of longer spans of time."
     )
-    level = level_for(PossibleGroups(blocks, count_distinct(blocks)))
-    return if_grouped(
-        Notice("time-order", message, kind="withhold"),
-        design,
-        blocks,
-        lambda panel: ItemChecks(panel).clustered(blocks, level),
-    )
+
+    def in_blocks(blocks: Ints) -> OtherReading[Grouped]:
+        level = level_for(PossibleGroups(blocks, count_distinct(blocks)))
+        doubt = Notice("time-order", message, kind="withhold")
+        return if_grouped(doubt, design, blocks, lambda panel: shown(panel, blocks, level))
+
+    yield in_blocks(short := blocks_in_time(times))
+    # A spell may outlast a block.
+    if short.max() >= _FEWEST_BLOCKS * _LONG_BLOCK:
+        yield in_blocks(short * (short.max() // _LONG_BLOCK + 1) // (short.max() + 1))
+
+
+def clustered_in(panel: Panel, labels: Ints, level: float) -> set[Estimand]:
+    return ItemChecks(panel).clustered(labels, level)
 
 
 def groups_across_folds(panel: Panel, columns: Mapping[str, PossibleGroups]) -> Iterator[Notice]:
@@ -164,10 +189,11 @@ def groups_across_folds(panel: Panel, columns: Mapping[str, PossibleGroups]) -> 
     checks = ItemChecks(panel)
     for name in parted:
         if any(len(one) == 2 for one in checks.clustered(columns[name].codes, _SURELY / len(panel.systems) ** 2)):
+            fixed = "" if columns[name].part else f"; or pass --by {quote(name)} if its values are fixed parts"
             yield Notice(
                 "groups-suspected",
-                f'The differences cluster by "{name}", and the folds part its values. Make the folds from whole '
-                f"groups; or pass --by {quote(name)} if its values are fixed parts.",
+                f"The differences cluster by {_named(name, columns[name])}, and the folds part its values. "
+                f"Make the folds from whole groups{fixed}.",
             )
 
 

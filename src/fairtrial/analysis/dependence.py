@@ -70,9 +70,10 @@ def spreads_in(draft: Draft, units: Ints) -> dict[Estimand, Uncertainty]:
     systems = {
         frozenset([one.name]): Uncertainty(one.se**2, df) for one in draft.comparison.systems if one.se is not None
     }
-    pairs = (found.pair for found in draft.contrasts)
+    # A sequential test has no standard error of its own.
+    pairs = ((found.pair, found.sd if found.pair.se is None else found.pair.se) for found in draft.contrasts)
     return systems | {
-        frozenset((one.a, one.b)): Uncertainty(one.se**2, one.df or df) for one in pairs if one.se is not None
+        frozenset((one.a, one.b)): Uncertainty(se**2, one.df or df) for one, se in pairs if se is not None
     }
 
 

@@ -14,7 +14,7 @@ from fairtrial.stats.adjustments import adjust, without_resampling
 
 def cost_among(panels: Sequence[Panel], lower: Sequence[str]) -> int | None:
     """The place of the first cost, if there is a quality too. `lower` is what `--lower` names."""
-    spent = [_is_cost(one, lower) for one in panels]
+    spent = [is_cost(one, lower) for one in panels]
     return spent.index(True) if any(spent) and not all(spent[:2]) else None
 
 
@@ -44,7 +44,7 @@ def frontier(of_cost: int, drafts: Sequence[Draft], metrics: Sequence[Comparison
     return Frontier(quality.name, cost.name, tuple(efficient), cheapest, against, margin)
 
 
-def _is_cost(panel: Panel, lower: Sequence[str]) -> bool:
+def is_cost(panel: Panel, lower: Sequence[str]) -> bool:
     """By its name, or because the user has called it better when lower and its name says nothing else."""
     key = panel.key
     said = way_of(key) is None and key.casefold() in map(str.casefold, lower)

@@ -4,22 +4,19 @@ import dataclasses
 import functools
 import math
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from fairtrial.analysis.doubts import OtherReading
 from fairtrial.analysis.drafts import Contrast, Draft
-from fairtrial.analysis.metric_drafts import Drafts
 from fairtrial.analysis.strengths import Strengths, by_opponent
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.factor import combined, determines, first_rows, renumbered
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.wording import listing
-from fairtrial.inputs.battles import Battles
 from fairtrial.stats.bradley_terry import schedule_sway
 from fairtrial.stats.dependence import clustering_p
 from fairtrial.stats.tails import NO_EVIDENCE, Sides, Tails, sides_of, t_tails
@@ -143,27 +140,7 @@ def with_head_to_head(draft: Draft, strengths: Strengths, judging: Judging) -> D
     return dataclasses.replace(draft, contrasts=contrasts, notices=[*draft.notices, notice])
 
 
-def if_the_schedule_matters(strengths_of: Callable[[Battles], Strengths | None]) -> OtherReading[Battles]:
-    """Where some pairs met far more often than others, a misfit too weak to be shown is enough for a false verdict."""
-
-    def redrafted(found: Drafts[Battles]) -> Iterator[Drafts[Battles]]:
-        def allowed(battles: Battles, draft: Draft) -> Draft:
-            # Where all met one opponent, the answer speaks of that one alone.
-            strengths = None if len(battles.names) < 3 or battles.common_opponent else strengths_of(battles)
-            return draft if strengths is None else _with_any_schedule(draft, strengths, found.judging)
-
-        other = found.amended(allowed)
-        if any(other.drafts[key] is not draft for key, draft in found.drafts.items()):
-            yield other
-
-    message = (
-        "Some pairs met far more often than others, and what is withheld may not hold if all met equally often. "
-        "Have those systems meet each other more often."
-    )
-    return OtherReading(Notice(_CODE, message), redrafted)
-
-
-def _with_any_schedule(draft: Draft, strengths: Strengths, judging: Judging) -> Draft:
+def with_any_schedule(draft: Draft, strengths: Strengths, judging: Judging) -> Draft:
     """The same draft if the schedule cannot move any lead much."""
     misfits, battles = _misfits(strengths, judging), strengths.battles
     spread = min(max(min(one.at_most, _MOST_UNSHOWN), one.spread * one.is_shown) for one in misfits)

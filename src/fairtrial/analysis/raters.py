@@ -10,7 +10,7 @@ from scipy import special
 
 from fairtrial.analysis.dependence import Dependence, Estimand, Uncertainty, lead_in, spreads_in
 from fairtrial.analysis.drafts import Draft
-from fairtrial.core.arrays import Floats, Ints
+from fairtrial.core.arrays import Bools, Floats, Ints
 from fairtrial.core.factor import ABSENT, Factor, combined, count_distinct, renumbered
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
@@ -38,7 +38,7 @@ def agreement_of(
         assert grid.item is not None
         units.append(grid.item.codes if grid.sampling.groups is None else grid.sampling.groups)
     of_items = combined(np.repeat(np.arange(len(grids)), list(map(len, grids))), np.concatenate(units))
-    clusters = np.append(of_items, ABSENT)[np.concatenate(_places_among_all(ratings, grids))]
+    clusters = np.append(of_items, ABSENT)[np.concatenate(places_among_all(ratings, grids))]
     runs = np.repeat(np.arange(len(ratings)), [len(own.values) for own in ratings])
     outputs = combined(runs, np.concatenate([own.item.codes for own in ratings]))
     values, kept = np.concatenate([own.values for own in ratings]), clusters != ABSENT
@@ -84,18 +84,19 @@ def about_raters(ratings: Sequence[Ratings], separate: Sequence[tuple[str, str]]
 def by_raters(
     ratings: Sequence[Ratings], grids: Sequence[Grid], separate: Sequence[tuple[str, str]]
 ) -> Dependence[Panel]:
-    """Other raters would have other tastes. A rater's strictness cancels where that rater scored both systems."""
+    """Other raters would have other tastes. A rater's strictness cancels where that rater scored both systems.
+
+    A taste shifts all of a rater's scores, so it moves their median or any other summary as far as their mean.
+    """
     raters = Factor.stacked([own.rater for own in ratings])
     of_runs = np.split(raters.codes, np.cumsum([len(own.rater) for own in ratings])[:-1])
-    places = _places_among_all(ratings, grids)
+    places = places_among_all(ratings, grids)
     unmeasured = set(map(frozenset, separate))
 
     def spreads(panel: Panel, draft: Draft, judging: Judging) -> dict[Estimand, Uncertainty]:
-        if not panel.metric.is_mean or panel.key not in ratings[0].scores:
+        if panel.key not in ratings[0].scores:
             return {}
-        weights = np.zeros(sum(map(len, grids)) + 1)
-        for sample in panel.paired:
-            weights[sample.places_among_all] = 1 if sample.sampling.weights is None else sample.sampling.weights
+        weights = item_weights(panel, grids)
         runs: dict[str, list[_ByRater]] = {}
         for own, codes, at in zip(ratings, of_runs, places, strict=True):
             runs.setdefault(own.system, []).append(
@@ -113,6 +114,21 @@ def by_raters(
     return spreads
 
 
+def item_weights(panel: Panel, grids: Sequence[Grid]) -> Floats:
+    """For all items, with 0 for those that the panel lacks, and a last one for `ABSENT`."""
+    weights = np.zeros(sum(map(len, grids)) + 1)
+    for sample in panel.paired:
+        weights[sample.places_among_all] = 1 if sample.sampling.weights is None else sample.sampling.weights
+    return weights
+
+
+def rating_shares(scores: Floats, items: Ints, weights: Floats) -> tuple[Bools, Floats]:
+    """Which ratings count, and the share that each of those has in the mean."""
+    kept = np.isfinite(scores) & (weights[items] > 0)
+    shares = weights[items[kept]] / np.bincount(items[kept])[items[kept]]
+    return kept, shares / (shares.sum() or 1)
+
+
 class _ByRater(NamedTuple):
     """One run's mean score, taken apart."""
 
@@ -124,12 +140,10 @@ class _ByRater(NamedTuple):
 
     @classmethod
     def of(cls, scores: Floats, raters: Ints, items: Ints, weights: Floats, count: int) -> "_ByRater":
-        kept = np.isfinite(scores) & (weights[items] > 0)
+        kept, shares = rating_shares(scores, items, weights)
         scores, raters, items = scores[kept], raters[kept], items[kept]
         if not len(scores):
             return cls(np.zeros(count), np.zeros(count), 1)
-        shares = weights[items] / np.bincount(items)[items]
-        shares /= shares.sum()
         parts = np.bincount(raters, shares * (scores - shares @ scores), count)
         return cls(
             parts.astype(float), np.bincount(raters, shares, count).astype(float), len(items) / count_distinct(items)
@@ -151,7 +165,7 @@ def _with_raters(own: Uncertainty, parts: Floats, raters: float, each: float, le
     return Uncertainty(se**2, max(together, min(df, own.df)))
 
 
-def _places_among_all(ratings: Sequence[Ratings], grids: Sequence[Grid]) -> list[Ints]:
+def places_among_all(ratings: Sequence[Ratings], grids: Sequence[Grid]) -> list[Ints]:
     """For each run, where the item of each rating stands in the grids. It is `ABSENT` if it was left out."""
     place_of: dict[str, dict[str, int]] = {}
     start = 0

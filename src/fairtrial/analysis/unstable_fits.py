@@ -10,6 +10,7 @@ from fairtrial.analysis.doubts import OtherReading
 from fairtrial.analysis.drafts import Draft
 from fairtrial.analysis.significance import Variance
 from fairtrial.analysis.significance_tests import stored_test
+from fairtrial.analysis.unshared_errors import if_errors_are_unshared
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
@@ -24,7 +25,7 @@ _FEWEST_CLASSES, _MOST_UNDERSTATED = 6, 36
 
 
 def if_fits_are_unstable(held_out: HeldOut, learners: Mapping[str, LearnerFacts]) -> list[OtherReading[Panel]]:
-    return [*_if_fits_interpolate(held_out, learners), *_if_classes_are_crowded_out(held_out)]
+    return [*_if_fits_interpolate(held_out, learners), *_if_classes_are_crowded_out(held_out), if_errors_are_unshared()]
 
 
 def _if_fits_interpolate(held_out: HeldOut, learners: Mapping[str, LearnerFacts]) -> Iterator[OtherReading[Panel]]:

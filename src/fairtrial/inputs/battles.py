@@ -24,9 +24,10 @@ from fairtrial.files.table import Table
 from fairtrial.files.tables.formats import read_table
 from fairtrial.files.values.cells import checked_weights, in_column
 from fairtrial.inputs.roles.account import Account
-from fairtrial.inputs.roles.battles import battle_traits, covariate, has_sides, settle_battles
+from fairtrial.inputs.roles.battles import battle_groups, battle_traits, covariate, has_sides, settle_battles
 from fairtrial.inputs.roles.flags import ignore_columns, select_rows
 from fairtrial.inputs.roles.possible_groups import PossibleGroups
+from fairtrial.inputs.roles.possible_times import possible_times_among
 from fairtrial.inputs.roles.winners import Winners, read_winners
 
 _NEARLY_ALL = 0.95
@@ -58,6 +59,8 @@ class Battles:
     """A second `--group`, with a code for each of all battles."""
     traits: Mapping[str, PossibleGroups] = dataclasses.field(default_factory=dict)
     """Likewise the columns without a role, by which the battles may cluster."""
+    times: Sequence[tuple[str, Ints]] = ()
+    """Those that may date them, with the rank of each of all battles in time."""
     rows: Ints | None = None
     """Which of all battles these are, if not all."""
 
@@ -150,6 +153,7 @@ def load_battles(rows: Rows, options: ArenaOptions) -> Battles:
     if roles.by is not None:
         (of_rows,), labels = _coded(table, [table.find(roles.by)], "--by value")
         level = Factor(of_rows, labels)
+    traits = battle_traits(table, account.free, names)
     battles = Battles(
         source=table.name,
         names=[names[at] for at in present],
@@ -166,7 +170,8 @@ def load_battles(rows: Rows, options: ArenaOptions) -> Battles:
         roles=tuple(account.report()),
         ignored=tuple(ignored),
         crossed={} if crossed is None else {crossed: _groups(table, crossed)},
-        traits=battle_traits(table, account.free, names),
+        traits=battle_groups(traits),
+        times=list(possible_times_among(traits, options.reading)),
     )
     return battles if roles.weight is None else _repeated(battles, counts[kept])
 
@@ -215,6 +220,7 @@ def _repeated(battles: Battles, counts: Ints) -> Battles:
         rows=None,
         crossed={name: codes[rows] for name, codes in battles.crossed.items()},
         traits={name: groups.take(rows) for name, groups in battles.traits.items()},
+        times=[(name, ranks[rows]) for name, ranks in battles.times],
     )
     if not _has_win_rates(battles, counts):
         return each

@@ -205,6 +205,17 @@ class Observations:
     labels: Mapping[str, Sequence[Cells]] = field(default_factory=dict)
     """People's scores, for each set of values that they correct. They are NaN where there is none."""
     ratings: Sequence[Ratings] = ()
+    attempts: Sequence[Ratings] = ()
+    """Where the values of `unexplained_counter` were averaged, their single scores. They stand in for the raters."""
+
+    @property
+    def unexplained_counter(self) -> str | None:
+        """A column that numbers the rows of each item, and that only its name makes one of attempts and not of runs."""
+        roles = self.roles
+        is_guess = roles.repeated in ("averaged", "samples") and not roles.options.samples
+        return (
+            roles.sample_order[0] if is_guess and roles.sample_order and len(self.systems) == len(self.runs) else None
+        )
 
     @functools.cached_property
     def _starts(self) -> Ints:

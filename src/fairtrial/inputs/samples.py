@@ -1,6 +1,7 @@
 """Several rows for one item: listed in one cell, averaged into one score, or numbered so that they can be paired."""
 
 import dataclasses
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from fairtrial.core.wording import listing
 from fairtrial.files.outputs.rows import OUTPUT
 from fairtrial.files.values.cells import Cells
 from fairtrial.inputs.gaps import lacking, scores_of
-from fairtrial.inputs.observations import Observations, Outputs, items_from
+from fairtrial.inputs.observations import Observations, Outputs, Ratings, items_from
 from fairtrial.metrics.attempts import all_right_or_wrong, tally
 from fairtrial.metrics.metric import UNIT
 
@@ -62,10 +63,20 @@ def averaged(found: Observations) -> Observations:
     return dataclasses.replace(
         found,
         origins=[origin.take(rows) for origin, rows in zip(found.origins, firsts, strict=True)],
+        attempts=list(_attempts(found)),
         values={key: list(map(mean_score, found.runs, runs)) for key, runs in found.values.items()},
         labels={key: list(map(mean_label, found.runs, runs)) for key, runs in found.labels.items()},
         item=found.item.take(np.concatenate([found.rows_of(run).start + firsts[run] for run in found.runs])),
     )
+
+
+def _attempts(found: Observations) -> Iterator[Ratings]:
+    if (column := found.unexplained_counter) is None:
+        return
+    for run, origin in enumerate(found.origins):
+        if (numbers := origin.levels(column)) is not None and (items := found.items_of(run)) is not None:
+            scores = {key: runs[run].cells.parsed() for key, runs in found.values.items()}
+            yield Ratings(origin.system, items, numbers, next(iter(scores.values())), scores)
 
 
 def _means(scores: Floats, items: Ints) -> Floats:

@@ -4,11 +4,16 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
-from fairtrial.analysis.battle_doubts import if_the_side_matters, with_groups_found, with_side_fitted
+from fairtrial.analysis.battle_doubts import (
+    if_the_schedule_matters,
+    if_the_side_matters,
+    if_the_time_matters,
+    with_groups_found,
+    with_side_fitted,
+)
 from fairtrial.analysis.claims import settled
 from fairtrial.analysis.dependence import by_groups
 from fairtrial.analysis.designs.battles import HeadToHead
-from fairtrial.analysis.head_to_head import if_the_schedule_matters
 from fairtrial.analysis.judge_panels import judge_panels
 from fairtrial.analysis.strengths import effects
 from fairtrial.core.errors import InputError
@@ -40,7 +45,8 @@ def judge_battles(given: Any, options: ArenaOptions) -> Outcome:
     design = HeadToHead()
     battles, readings = with_groups_found(battles, design, judging)
     battles, position = with_side_fitted(battles, design, judging)
-    readings += [*if_the_side_matters(battles, design, judging), if_the_schedule_matters(design.strengths)]
+    readings += [*if_the_side_matters(battles, design, judging), *if_the_time_matters(battles, design)]
+    readings.append(if_the_schedule_matters(design))
     strengths, notices = design.strengths(battles), [*battles.notices, *unused_force(options.destination)]
     dependence = [by_groups(design, labels) for labels in battles.crossed.values()]
     judged = judge_panels(

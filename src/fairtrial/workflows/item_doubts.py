@@ -2,9 +2,17 @@
 
 import dataclasses
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
-from fairtrial.analysis.clustering import ItemChecks, groups_across_folds, if_columns_are_groups, if_dates_matter
-from fairtrial.analysis.dependence import Dependence, by_groups, in_time
+from fairtrial.analysis.clustering import (
+    ItemChecks,
+    clustered_in,
+    groups_across_folds,
+    if_columns_are_groups,
+    if_dates_matter,
+)
+from fairtrial.analysis.copied_items import if_items_are_copies
+from fairtrial.analysis.dependence import Dependence, allowing_for, by_groups, in_time
 from fairtrial.analysis.designs.design import Design
 from fairtrial.analysis.designs.items import PairedItems
 from fairtrial.analysis.designs.streams import ArrivingItems
@@ -15,6 +23,9 @@ from fairtrial.analysis.metric_drafts import Drafts, drafts_of
 from fairtrial.analysis.raters import RATERS_DIFFER, about_raters, by_raters, with_separate_raters
 from fairtrial.analysis.sequential import about_order, if_items_count_alike, if_skipped_items_failed, on_all_so_far
 from fairtrial.analysis.training_rows import if_levels_were_trained_on
+from fairtrial.analysis.unshared_errors import if_errors_are_unshared
+from fairtrial.analysis.unstable_fits import if_fits_are_unstable
+from fairtrial.analysis.whole_attempts import if_attempts_are_runs
 from fairtrial.core.arrays import Ints
 from fairtrial.core.factor import Factor
 from fairtrial.core.hashing import digest
@@ -24,7 +35,8 @@ from fairtrial.core.results.facts import ColumnRole
 from fairtrial.inputs.outputs import SystemOutputs
 from fairtrial.inputs.panel import Panel
 from fairtrial.inputs.roles.possible_groups import PossibleGroups, possible_groups_among
-from fairtrial.inputs.roles.traits import item_traits, possible_times_among
+from fairtrial.inputs.roles.possible_times import possible_times_among
+from fairtrial.inputs.roles.traits import item_traits
 
 _TIME_ORDER = "time-order"
 
@@ -54,6 +66,11 @@ class Cautions:
         else:
             self._doubt_unused_columns()
             self.readings += _if_absent_samples_failed(read, design)
+            self.readings += if_attempts_are_runs(read.observations, read.grids)
+        if (first := read.compared.panels[0]).folding is not None:
+            self.readings += if_fits_are_unstable(first.held_out, {}) if first.held_out else [if_errors_are_unshared()]
+        if type(design) is PairedItems:
+            self.readings += if_items_are_copies(first)
         self.compared = dataclasses.replace(read.compared, notices=self._notices, fixed_by=self._fixed_by)
 
     def _allow_for_a_second_grouping(self) -> None:
@@ -88,10 +105,9 @@ class Cautions:
         return None
 
     def _allow_for_raters(self) -> None:
-        if (ratings := self._read.observations.ratings) and RATERS_DIFFER not in self._judging.accept:
-            separate = with_separate_raters(ratings)
-            self._notices += about_raters(ratings, separate)
-            self.dependence.append(by_raters(ratings, self._read.grids, separate))
+        if raters := _raters(self._read, self._judging):
+            self._notices += raters.notices
+            self.dependence.append(raters.dependence)
 
     def _doubt_unused_columns(self) -> None:
         design, compared, traits = self._design, self._read.compared, self._traits
@@ -102,7 +118,8 @@ class Cautions:
         self.readings += if_columns_are_groups(design, columns, takes_by=not compared.levels)
         self._notices += groups_across_folds(compared.panels[0], columns)
         if type(design) is not PairedItems:
-            self.readings += (if_dates_matter(design, name, times) for name, times in self._dates)
+            for name, times in self._dates:
+                self.readings += if_dates_matter(design, name, times, clustered_in)
 
 
 def doubts_of_a_stream(read: SystemOutputs, *, growing: bool) -> list[OtherReading[Panel]]:
@@ -111,10 +128,34 @@ def doubts_of_a_stream(read: SystemOutputs, *, growing: bool) -> list[OtherReadi
     readings = [
         *if_columns_are_groups(PairedItems(), columns, takes_by=growing),
         *_if_absent_samples_failed(read, PairedItems()),
+        *if_attempts_are_runs(read.observations, read.grids),
     ]
     readings = [*(on_all_so_far(one, compared) for one in readings), *if_items_count_alike(compared, growing=growing)]
     skipped = read.grids[0].skipped
     return [*readings, if_skipped_items_failed(skipped)] if skipped else readings
+
+
+def doubts_of_a_race(read: SystemOutputs, judging: Judging) -> tuple[list[Notice], list[OtherReading[Panel]]]:
+    """It drops systems by their items alone, so the raters are a doubt and no remedy."""
+    readings = doubts_of_a_stream(read, growing=False)
+    if (raters := _raters(read, judging)) is None:
+        return [], readings
+    message = "A verdict may not hold for other raters, which a race cannot allow for. Use compare."
+    doubt = Notice("raters-differ", message, kind="withhold")
+    reading = OtherReading[Panel](doubt, lambda found: [allowing_for([raters.dependence], found)])
+    return [one for one in raters.notices if one.withholds], [*readings, on_all_so_far(reading, read.compared)]
+
+
+class _Raters(NamedTuple):
+    notices: list[Notice]
+    dependence: Dependence[Panel]
+
+
+def _raters(read: SystemOutputs, judging: Judging) -> _Raters | None:
+    if not (ratings := read.observations.ratings) or RATERS_DIFFER in judging.accept:
+        return None
+    separate = with_separate_raters(ratings)
+    return _Raters(list(about_raters(ratings, separate)), by_raters(ratings, read.grids, separate))
 
 
 def _traits(read: SystemOutputs) -> dict[str, Factor]:

@@ -41,7 +41,7 @@ from fairtrial.metrics.registry import wanted_metrics
 from fairtrial.store.atomic import check_writable
 from fairtrial.store.calls import CALLS, CallLog, call_log, spare_call_log
 from fairtrial.workflows.asking import read_or_ask
-from fairtrial.workflows.item_doubts import doubts_of_a_stream
+from fairtrial.workflows.item_doubts import doubts_of_a_race
 from fairtrial.workflows.ledger import with_looks
 from fairtrial.workflows.write_out import Outcome, check_destination, unused_force, write_out
 
@@ -118,8 +118,8 @@ def _replayed(given: Any, options: RaceOptions) -> RaceRecord:
 
         extremes = extremes_of(first, None, by_reference=missing.by_reference)
         missing = dataclasses.replace(missing, extremes=lambda _: extremes, filled_with=raced_with)
-    readings = doubts_of_a_stream(read, growing=False)
-    record = race_record(rules, finish, notices, replayed=True, missing=missing, readings=readings)
+    doubts, readings = doubts_of_a_race(read, judging)
+    record = race_record(rules, finish, [*notices, *doubts], replayed=True, missing=missing, readings=readings)
     return with_looks(record, files, lambda: output_digests(read.observations.roles), override=False)
 
 

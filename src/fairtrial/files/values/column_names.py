@@ -22,7 +22,8 @@ _DRAWN = {
     "person",
 }
 _DRAWN_OR_FIXED = {"subject", "group", "cluster"}
-_JUDGES = {"annotator", "rater", "voter", "worker"}
+_RATERS = {"annotator", "rater", "worker", "listener", "labeler", "labeller", "assessor"}
+_JUDGES = _RATERS | {"voter", "evaluator", "reviewer"}
 _ASKED = {"prompt", "question", "query"}
 _OF_GRADES = "lqtv"
 """The initials of levels, quarters, tiers and versions."""
@@ -57,6 +58,10 @@ _FILLER = re.compile(
 _TALLIES = {"w t l", "w l t", "w d l", "w l", "# best", "times best", "p value"}
 _QUARTILES = ("25%", "50%", "75%")
 _LONGEST = 60
+
+CALENDAR = ("year", "quarter", "month", "week", "day", "hour", "minute")
+_STAMPS = {"timestamp", "tstamp", "stamp", "ts", "date", "datetime", "created", "updated"}
+_OF_A_TIME, _UNITS = {"at", "on", "of", "utc", "unix"}, {"s", "sec", "secs", "seconds", "ms"}
 
 
 def words_of(name: str) -> list[str]:
@@ -219,7 +224,12 @@ def names_the_metric(name: str) -> bool:
 
 
 def names_a_rater(name: str) -> bool:
-    return re.fullmatch(r"(rater|annotator|worker)( id)?", phrase_of(name)) is not None
+    return len(nouns := _nouns_of(name)) == 1 and nouns <= _RATERS
+
+
+def may_name_a_rater(name: str) -> bool:
+    """Under such a name may also stand a judge's scores, or several judges that are to be kept apart."""
+    return len(nouns := _nouns_of(name)) == 1 and nouns <= _JUDGES | {"judge", "grader", "participant"}
 
 
 def names_a_status(name: str) -> bool:
@@ -300,5 +310,18 @@ def named_like_summary(label: str) -> bool:
 
 
 def named_like_time(name: str) -> bool:
-    words = set(words_of(name))
-    return bool(words) and words <= {"time", "timestamp", "date", "hour", "day", "week", "month", "year", "period", "t"}
+    """
+    >>> [named_like_time(name) for name in ("created_at", "time_idx", "day of year", "idx", "train_time")]
+    [True, True, True, False, False]
+    """
+    words = set(words_of(name)) - _OF_A_TIME - _NUMBERING - _UNITS
+    return bool(words) and words <= {*_STAMPS, *CALENDAR, "time", "t", "period", "frame"}
+
+
+def names_a_timestamp(name: str) -> bool:
+    """Unlike a "time", it cannot be how long something took."""
+    return named_like_time(name) and not _STAMPS.isdisjoint(words_of(name))
+
+
+def names_a_unit_of_time(name: str) -> bool:
+    return not _UNITS.isdisjoint(words_of(name))

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from fairtrial.files.values.column_names import abbreviates_individuals
+
 _SEPARATORS = "_./:|#\\ -"
 _SAMPLE, _MOST_FIELDS, _MOST_SPACES = 2000, 12, 2
 _RANDOM = re.compile(r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|-?\d*\.\d+", re.IGNORECASE)
@@ -32,20 +34,29 @@ def parts_of_ids(labels: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
 
 def _taken(pattern: str, labels: Sequence[str]) -> list[str] | None:
     matches = list(map(re.compile(pattern).search, labels))
-    return [match[1] for match in matches if match] if all(matches) else None
+    parts = [match[1] for match in matches if match and match[1]]
+    return parts if len(parts) == len(labels) else None
 
 
 def _patterns(labels: Sequence[str]) -> Iterator[str]:
     """The plainest come first: all before a separator, then the first fields together, then each field alone."""
-    used = [re.escape(mark) if mark in ".|\\" else mark for mark in _SEPARATORS if all(mark in one for one in labels)]
+    used = [mark for mark in _SEPARATORS if all(mark in label for label in labels)]
     if not used:
         return
     for mark in used:
-        yield from (f"(.*){mark}", f"(.*?){mark}")
-    gap, field = f"[{''.join(used)}]", f"[^{''.join(used)}]*"
+        literal = re.escape(mark) if mark in ".|\\" else mark
+        yield from (f"(.*){literal}", f"(.*?){literal}")
+    marks = "".join(used).replace("\\", "\\\\")
+    gap, field = f"[{marks}]", f"[^{marks}]*"
     columns = list(zip(*(re.split(gap, label) for label in labels), strict=False))[:_MOST_FIELDS]
     varying = [at for at, column in enumerate(columns) if len(set(column)) > 1]
-    if varying and all(map(str.isdecimal, columns[varying[-1]])):
-        varying.pop()  # A number at the end only counts within the rest.
+    if varying and all(map(_only_counts, set(columns[varying[-1]]))):
+        varying.pop()
     yield from (f"^((?:{field}{gap}){{{at}}}{field})" for at in varying[1:])
     yield from (f"^(?:{field}{gap}){{{at}}}({field})" for at in varying)
+
+
+def _only_counts(last: str) -> bool:
+    """At the end of an id, 7 or slice007 counts within the rest, while P07 may be a patient."""
+    stem = last.rstrip("0123456789")
+    return stem != last and not abbreviates_individuals(stem)

@@ -1,5 +1,6 @@
 """Numbers and dates as people write them, and the words that stand for a missing value."""
 
+import datetime
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
@@ -31,6 +32,8 @@ _PLAIN_DATE = re.compile(
     rf"|\d{{1,2}}\.?[ -]{_MONTH},?[ -](?:\d{{4}}|\d\d)|{_MONTH} (?:\d{{1,2}},? )?\d{{4}}){_CLOCK}",
     re.IGNORECASE,
 )
+_QUARTER = re.compile(r"([12]\d{3})[ -]?Q([1-4])|Q([1-4])[ /-]?([12]\d{3})", re.IGNORECASE)
+_WEEK = re.compile(r"([12]\d{3})-?W(0[1-9]|[1-4]\d|5[0-3])")
 
 
 def parse_column(
@@ -117,7 +120,20 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 
 
 def is_date(text: str) -> bool:
-    return bool(_PLAIN_DATE.fullmatch(text) or _YEAR_LAST.fullmatch(text))
+    return bool(_PLAIN_DATE.fullmatch(text) or _YEAR_LAST.fullmatch(text) or _start_of_period(text))
+
+
+def _start_of_period(text: str) -> str | None:
+    """Of a quarter or an ISO week.
+
+    >>> _start_of_period("1970Q2"), _start_of_period("2020-W01")
+    ('1970-04-01', '2019-12-30')
+    """
+    if quarter := _QUARTER.fullmatch(text):
+        return f"{quarter[1] or quarter[4]}-{3 * int(quarter[2] or quarter[3]) - 2:02}-01"
+    if week := _WEEK.fullmatch(text):
+        return str(datetime.date.fromisocalendar(int(week[1]), 1, 1) + datetime.timedelta(weeks=int(week[2]) - 1))
+    return None
 
 
 def parse_dates(texts: Sequence[str], order: str | None, place: str) -> Any:
@@ -142,6 +158,7 @@ def parse_dates(texts: Sequence[str], order: str | None, place: str) -> Any:
     spelled = [year_first(match) if match else text for text, match in zip(texts, matches, strict=True)]
     dates = pd.to_datetime(spelled, format="ISO8601", errors="coerce", utc=True)
     if dates.isna().any():
+        spelled = [_start_of_period(text) or text for text in spelled]
         dates = pd.to_datetime(spelled, format="mixed", errors="coerce", utc=True)
     return dates.tz_localize(None)
 

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -16,12 +16,11 @@ from fairtrial.core.results.facts import RoleSource
 from fairtrial.core.wording import listing
 from fairtrial.files.table import Table
 from fairtrial.files.values.cells import in_column
-from fairtrial.files.values.column_names import named_like_id, phrase_of, words_of
+from fairtrial.files.values.column_names import named_like_id, named_like_time, phrase_of, words_of
 from fairtrial.inputs.roles.account import Account
 from fairtrial.inputs.roles.flags import give_named
 from fairtrial.inputs.roles.naming import with_values
-from fairtrial.inputs.roles.odd_columns import is_a_size
-from fairtrial.inputs.roles.possible_groups import PossibleGroups
+from fairtrial.inputs.roles.possible_groups import PossibleGroups, possible_groups_among
 from fairtrial.inputs.roles.readings import selections
 from fairtrial.inputs.roles.structure import Structure
 
@@ -188,8 +187,8 @@ def has_sides(account: Account, sides: tuple[str, str], winners: Sequence[str], 
     return winners[0] not in sides and len(winners) == 1 and account.is_written(*sides) and not one_side_wins
 
 
-def battle_traits(table: Table, free: Sequence[str], systems: Collection[str]) -> dict[str, PossibleGroups]:
-    """The columns that may group the battles, with those first that are named like prompts or voters.
+def battle_traits(table: Table, free: Sequence[str], systems: Collection[str]) -> dict[str, Factor]:
+    """The columns that may group or date the battles.
 
     What is said of one side, or names a system, tells of the result and not of where the battle came from.
     """
@@ -199,16 +198,21 @@ def battle_traits(table: Table, free: Sequence[str], systems: Collection[str]) -
     found = {}
     for name in free:
         column = table.column(name)
-        if name in of_a_side or (column.dtype.kind == "f" and (column.dropna() % 1).any()):
+        if name in of_a_side or (
+            column.dtype.kind == "f" and (column.dropna() % 1).any() and not named_like_time(name)
+        ):
             continue
         texts = column.astype(str).str.strip()
         codes, labels = pd.factorize(texts.mask(column.isna() | (texts == "")))
-        groups = PossibleGroups.of(name, Factor(codes, list(labels)))
-        if groups.count >= 3 and groups.are_shared and set(systems).isdisjoint(labels) and not is_a_size(name, labels):
-            found[name] = groups
-    return {
-        name: found[name] for name in sorted(found, key=lambda name: (not names_battle_groups(name), found[name].count))
-    }
+        if len(labels) >= 3 and set(systems).isdisjoint(labels):
+            found[name] = Factor(codes, list(labels))
+    return found
+
+
+def battle_groups(traits: Mapping[str, Factor]) -> dict[str, PossibleGroups]:
+    """With those first that are named like prompts or voters, and of the others the coarser."""
+    order = sorted(traits, key=lambda name: (not names_battle_groups(name), len(traits[name].labels)))
+    return possible_groups_among({name: traits[name] for name in order}, [])
 
 
 def names_battle_groups(column: str) -> bool:

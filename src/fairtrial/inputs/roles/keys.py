@@ -6,6 +6,7 @@ import numpy as np
 
 from fairtrial.core.factor import combined, determines
 from fairtrial.files.values.column_names import (
+    CALENDAR,
     Counted,
     counted_by,
     labels_a_run,
@@ -17,6 +18,7 @@ from fairtrial.files.values.column_names import (
     names_a_setting,
     names_a_status,
     names_parts,
+    phrase_of,
     words_of,
 )
 from fairtrial.inputs.roles.account import AVERAGED, UNUSED, give_all
@@ -73,6 +75,8 @@ def settle_keys(structure: Structure, sought: Sought) -> None:
         if role is None and sought.samples and named and structure.counts_up(name):
             role = "sample"
         if role is None and sought.unit == "id" and len(named) == 1 and counts_anew(structure, named[0], name):
+            role = "id"
+        if role is None and sought.unit == "id" and named and _make_a_date([name, *named]):
             role = "id"
         if role is None:
             raise rows_differ(structure, name, key, sought.unit)
@@ -153,7 +157,7 @@ def _unit(structure: Structure, plain: list[str], key: list[str], sought: Sought
         return None  # It is in every fold, as a data set is and an item is not.
     if named_like_id(name) or (named_like_item(name) and (sought.samples or not others)):
         return name
-    if sought.unit == "id" and named_like_time(name) and levels > _FEW and not others:
+    if sought.unit == "id" and named_like_time(name) and (_make_a_date([name, *others]) if others else levels > _FEW):
         return name  # Numbered days are items as dates are, and their order is looked into later.
     if set(others).intersection(first.having("group")) and not names_parts(first.levels(name)):
         return name  # It tells apart the items of a group, as a visit does those of a patient.
@@ -170,6 +174,11 @@ def _unit(structure: Structure, plain: list[str], key: list[str], sought: Sought
         and bool(others or first.system or not structure.is_key([name]))
     )
     return None if is_setting or few or names_parts(first.levels(name)) else name
+
+
+def _make_a_date(names: list[str]) -> bool:
+    """As a year and a month do."""
+    return all(phrase_of(name) in CALENDAR for name in names)
 
 
 def _role_of_counter(structure: Structure, name: str, key: list[str], has_unit: bool, sought: Sought) -> str | None:

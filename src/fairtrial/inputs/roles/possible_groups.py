@@ -3,21 +3,30 @@
 import dataclasses
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from fairtrial.core.arrays import Ints
 from fairtrial.core.factor import ABSENT, Factor, count_distinct, determines, with_blanks_apart
-from fairtrial.files.values.column_names import abbreviates_individuals, names_individuals
+from fairtrial.files.values.column_names import abbreviates_individuals, names_a_text, names_individuals
+from fairtrial.files.values.id_parts import parts_of_ids
+from fairtrial.files.values.parsing import is_date
 from fairtrial.inputs.roles.odd_columns import is_a_size
 
 _FEWEST_OF_A_SAMPLE = 6
 """Fewer words or grades are nearly always fixed parts, and to allow for them as a sample costs half of the power."""
-_MOST_READ = 100
+_FEWEST_GROUPS, _MOST_CLASSES, _MOST_READ = 3, 10, 100
 _NUMBERED = re.compile(r"(\D*?)[ _-]?(\d{1,18})")
 _HASH = re.compile(r"(?=.*\d)(?=.*[a-f])[\da-f-]{8,}", re.IGNORECASE)
+
+
+class IdPart(NamedTuple):
+    column: str
+    pattern: str
+    example: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +38,8 @@ class PossibleGroups:
     """The column's name or its values show a sample, as of speakers."""
     are_fixed_parts: bool = False
     """As easy, medium and hard are. They are taken as they are, unless the results plainly cluster by them."""
+    part: IdPart | None = None
+    """Where they have no column of their own, but stand inside an id."""
 
     @classmethod
     def of(cls, column: str, labels: Factor) -> "PossibleGroups":
@@ -76,13 +87,35 @@ def _are_serial_numbers(digits: Sequence[str]) -> bool:
     return bool(are_long) and math.gcd(*numbers) < 5 and not all(1900 <= number <= 2100 for number in numbers)
 
 
-def possible_groups_among(traits: Mapping[str, Factor], fixed: Sequence[Ints]) -> dict[str, PossibleGroups]:
-    """`fixed` are the parts that the user or a log has named. What they determine is as fixed as they are."""
-    found: dict[str, PossibleGroups] = {}
+def _groups_in(traits: Mapping[str, Factor], ids: Mapping[str, Factor]) -> Iterator[tuple[str, PossibleGroups]]:
+    """The columns come before the parts of their values, which have no name of their own."""
     for name, labels in traits.items():
         own = PossibleGroups.of(name, labels)
-        if is_a_size(name, labels.labels) or not own.are_shared:
-            continue
+        if own.are_shared and not (is_a_size(name, labels.labels) or _are_classes(name, own)):
+            yield name, own
+    for name, labels in {**ids, **traits}.items():
+        for pattern, parts in () if is_date(labels.labels[0]) else parts_of_ids(labels.labels):
+            coded = Factor.of(parts)
+            own = PossibleGroups.of("", Factor(np.append(coded.codes, ABSENT)[labels.codes], coded.labels))
+            # A few words in an id are the benchmarks or the splits that it was put together from.
+            if _FEWEST_GROUPS <= len(coded.labels) < 0.9 * len(parts) and not own.are_fixed_parts:
+                yield f"{name} {pattern}", dataclasses.replace(own, part=IdPart(name, pattern, parts[0]))
+
+
+def _are_classes(name: str, groups: PossibleGroups) -> bool:
+    """The right answers to multiple choice, say. Other items would have the same few."""
+    return groups.count <= _MOST_CLASSES and names_a_text(name) in ("reference", "answer")
+
+
+def possible_groups_among(
+    traits: Mapping[str, Factor], fixed: Sequence[Ints], ids: Mapping[str, Factor] | None = None
+) -> dict[str, PossibleGroups]:
+    """`fixed` are the parts that the user or a log has named. What they determine is as fixed as they are.
+
+    `ids` name the units themselves, so only their parts can be groups.
+    """
+    found: dict[str, PossibleGroups] = {}
+    for name, own in _groups_in(traits, ids or {}):
         if any(determines(parts, own.codes) for parts in fixed):
             continue
         same = (
@@ -93,5 +126,5 @@ def possible_groups_among(traits: Mapping[str, Factor], fixed: Sequence[Ints]) -
             found[name] = own
         elif own.are_individuals:
             # A column of names may be followed by one of their ids.
-            found[twin] = own
+            found[twin] = dataclasses.replace(own, part=found[twin].part)
     return found

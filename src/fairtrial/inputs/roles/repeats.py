@@ -42,7 +42,7 @@ def with_repeats_settled(found: Observations, *, explained: bool, counters: Sequ
     # An average would change the score of items with unequal rows, so unasked it is the last resort.
     if (as_attempts or not alike) and _can_average(found):
         roles, done = (
-            dataclasses.replace(roles, repeated="averaged"),
+            dataclasses.replace(roles, repeated="averaged", sample_order=tuple(counters)),
             f"as {len(counts[0]):,} items, each the mean of its rows",
         )
         if not options.unpaired and flags.rater is None:

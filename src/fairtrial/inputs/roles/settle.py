@@ -22,7 +22,14 @@ from fairtrial.files.outputs.from_python import VALUES
 from fairtrial.files.outputs.rows import OUTPUT, Rows
 from fairtrial.files.paths import names_a_file
 from fairtrial.files.text import GUESSED_ENCODING
-from fairtrial.files.values.column_names import Counted, counted_by, named_like_dataset, named_like_id, names_a_rater
+from fairtrial.files.values.column_names import (
+    Counted,
+    counted_by,
+    may_name_a_rater,
+    named_like_dataset,
+    named_like_id,
+    names_a_rater,
+)
 from fairtrial.files.values.spreads import has_spreads
 from fairtrial.inputs.folds import SURELY_ONE_PASS
 from fairtrial.inputs.observations import ColumnRoles, SettledRoles, observations_of
@@ -242,8 +249,8 @@ def _settle_rows(accounts: list[Account], options: OutputOptions, folds: int | N
         _check_one_pass(first)
     if folds is None and with_folds and not options.samples:
         _find_folds_of_items(structure)
-    if flags.reference is None and not options.sequential:
-        _find_raters_of_outputs(structure)
+    if flags.reference is None:
+        _find_raters_of_outputs(structure, of_labels=flags.human is not None)
     for name in first.having("run", given=False):
         if first.having("id") and not _holds_for_each_run(first, flags):
             for account in accounts:
@@ -361,15 +368,21 @@ def _find_folds_of_items(structure: Structure) -> None:
             return
 
 
-def _find_raters_of_outputs(structure: Structure) -> None:
-    """Where each output has one rating, the column of raters is left over. It matters if the systems differ in it."""
+def _find_raters_of_outputs(structure: Structure, *, of_labels: bool) -> None:
+    """Where each output has one rating, the column of raters is left over.
+
+    Where the systems share an item's rater, it is checked as any group is. That check does not see people's labels.
+    """
     first = structure.first
     ids = structure.common(first.having("id"))
     if not ids or first.having("rater", "fold", "sample", "run", "repeat") or not structure.is_key(ids):
         return
-    for name in filter(names_a_rater, structure.common(first.free)):
+    for name in filter(may_name_a_rater, structure.common(first.free)):
+        if not (names_a_rater(name) or named_like_id(name) or first.is_text(name)):
+            continue
         is_filled = not any("" in account.labels(name).labels for account in structure.accounts)
-        if is_filled and not determines(structure.codes(*ids), structure.codes(name)):
+        differs = is_filled and not determines(structure.codes(*ids), structure.codes(name))
+        if names_a_rater(name) if of_labels else differs:
             give_all(structure.accounts, name, "rater")
             return
 

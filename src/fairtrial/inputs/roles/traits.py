@@ -1,25 +1,20 @@
 """Columns without a role that say something of each item, and so may show its group or its time."""
 
-import contextlib
-import dataclasses
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
 from fairtrial.core.arrays import Ints
-from fairtrial.core.errors import InputError
 from fairtrial.core.factor import ABSENT, Factor, combined, first_rows, occurrences
-from fairtrial.core.options import Reading, mentioned
-from fairtrial.files.values.column_names import Counted, counted_by, named_like_time, phrase_of
-from fairtrial.inputs.item_attributes import ranks_in_time
+from fairtrial.core.options import mentioned
+from fairtrial.files.values.column_names import named_like_time, phrase_of
 from fairtrial.inputs.logs import ASKED_AGAIN, BENCHMARK, CLUSTER, TASK
 from fairtrial.inputs.observations import Observations, Origin
 
-_FEWEST_LEVELS, _MANY_VALUES, _FEWEST_TIMES = 3, 10, 20
+_FEWEST_LEVELS, _MANY_VALUES = 3, 10
 _SLIPS = 0.02
 """The share of its labels in which runs may disagree by a slip of the pen."""
-_LIKE_A_DATE = re.compile(r"\d{1,4}[-/.](\d{1,2}|[^\W\d]{3,})\b.*|.*\b[^\W\d]{3,}\.? (\d{1,2},? )?\d{4}\b.*")
 
 
 def item_traits(found: Observations, listed: Sequence[tuple[Origin, Ints]]) -> dict[str, Factor]:
@@ -44,7 +39,7 @@ def item_traits(found: Observations, listed: Sequence[tuple[Origin, Ints]]) -> d
             name in given
             or (name in of_systems and of_systems[1:])
             or not runs
-            or _has_fractions(found.origins[runs[0]], name)
+            or (_has_fractions(found.origins[runs[0]], name) and not named_like_time(name))
         ):
             continue
         labels = _of_shared_items(found, name, runs, listed[0][1]) if len(listed) == 1 else _of_own_items(name, listed)
@@ -137,24 +132,3 @@ def _of_shared_items(found: Observations, name: str, runs: Sequence[int], rows: 
     if np.count_nonzero(of_items[said_of] != said) > _SLIPS * len(said):
         return None
     return Factor(np.append(of_items[items[found.rows_of(0)]], ABSENT)[rows], labels.labels)
-
-
-def possible_times_among(traits: Mapping[str, Factor], reading: Reading) -> Iterator[tuple[str, Ints]]:
-    """Dates, and numbers that are named like a time or a step, each with the rank of every item.
-
-    An item without a date has the time of the one above it. Dates that can be read in two ways come twice.
-    """
-    for name, labels in traits.items():
-        is_named = named_like_time(name) or counted_by(name) is Counted.STEP
-        if len(labels.labels) < _FEWEST_TIMES or not (is_named or any(map(_LIKE_A_DATE.fullmatch, labels.labels[:20]))):
-            continue
-        is_time = [bool(_LIKE_A_DATE.fullmatch(label) or (is_named and label.isdecimal())) for label in labels.labels]
-        dated = np.array([*is_time, False])[labels.codes]
-        if dated.mean() < 0.9:
-            continue
-        above = np.maximum.accumulate(np.where(dated, np.arange(len(dated)), dated.argmax()))
-        for order in (reading.dates, "dmy", "mdy"):
-            with contextlib.suppress(InputError):
-                yield name, ranks_in_time(labels.take(above).compact(), name, dataclasses.replace(reading, dates=order))
-                if order == reading.dates:
-                    break
