@@ -3,10 +3,12 @@
 import dataclasses
 from collections.abc import Collection, Mapping
 
-from fairtrial.checks.dependence import parted_groups, possible_groups, telling_order, time_order
 from fairtrial.checks.duplicates import feature_keys, further_overlaps, overlap, repeated_rows
+from fairtrial.checks.groups import parted_groups, possible_groups
+from fairtrial.checks.row_order import telling_order
 from fairtrial.checks.shift import shift
 from fairtrial.checks.target_leaks import giveaways
+from fairtrial.checks.times import parted_times, time_order
 from fairtrial.core.arrays import Ints
 from fairtrial.core.dataset import AuditRows
 from fairtrial.core.notices import Notice
@@ -19,7 +21,7 @@ def all_findings(rows: AuditRows) -> tuple[list[Notice], list[int]]:
         keys = feature_keys(rows)
         shared, overlapping = overlap(rows, keys)
         found = [*shared, *giveaways(rows), *found, *time_order(rows), *repeated_rows(rows, keys)]
-    findings = [*parted_groups(rows), *found, *telling_order(rows), *shift(rows)]
+    findings = [*parted_groups(rows), *parted_times(rows), *found, *telling_order(rows), *shift(rows)]
     return sorted(findings, key=lambda notice: not notice.leak), overlapping
 
 

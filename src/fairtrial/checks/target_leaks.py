@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairtrial.checks.dependence import labelled
+from fairtrial.checks.likeness import labelled
 from fairtrial.core.arrays import Floats, Ints, Values
 from fairtrial.core.dataset import AuditRows
 from fairtrial.core.notices import Notice

@@ -10,8 +10,9 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from fairtrial.checks.dependence import FoundGroups, groups_shown, times_shown
 from fairtrial.checks.duplicates import feature_keys, repeated_rows, tested_and_trained_on
+from fairtrial.checks.groups import FoundGroups, groups_shown
+from fairtrial.checks.times import times_shown
 from fairtrial.core.arrays import Ints, Values
 from fairtrial.core.dataset import AuditRows, Dataset
 from fairtrial.core.factor import Factor, count_distinct, determines, first_rows, renumbered
