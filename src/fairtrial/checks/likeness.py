@@ -6,9 +6,10 @@ from scipy import special
 
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.dataset import AuditRows
+from fairtrial.core.factor import renumbered
 from fairtrial.core.seeds import generator
 
-_SURE, _MOST = 1e-4, 20
+_SURE, _MOST, _MOST_FEATURES = 1e-4, 20, 50
 
 
 def each_target(rows: AuditRows, among: Ints) -> list[Floats]:
@@ -22,6 +23,13 @@ def each_target(rows: AuditRows, among: Ints) -> list[Floats]:
         return [np.asarray(target[:, None] == np.argsort(-np.bincount(target.astype(int)))[:_MOST], dtype=float)]
     ranks = pd.DataFrame(target).rank().to_numpy()
     return [ranks[:, [at]] for at in np.argsort(-ranks.std(axis=0), kind="stable")[:_MOST]]
+
+
+def feature_ranks(rows: AuditRows, among: Ints) -> "pd.DataFrame":
+    """Of the features that are numbers."""
+    numbers = [name for name in rows.features if rows.inputs.kinds.get(name) == "number"][:_MOST_FEATURES]
+    ranks: pd.DataFrame = rows.inputs.frame[numbers].iloc[among].rank().fillna(len(among) / 2)
+    return ranks
 
 
 def _with_target(rows: AuditRows, among: Ints) -> Ints:
@@ -39,12 +47,16 @@ def trained_on(rows: AuditRows) -> Ints:
 
 
 def likeness(values: Floats, groups: Ints) -> float:
-    """The intraclass correlation; 0 unless it is clearly more than chance."""
+    """The intraclass correlation among the rows that share a group; 0 unless it is clearly more than chance."""
+    shared = np.bincount(groups)[groups] > 1
+    if not shared.any():
+        return 0.0
+    values, groups = values[shared], renumbered(groups[shared])
     sizes, n = np.bincount(groups), len(groups)
     centred = values - values.mean(axis=0)
     between = sum(float((np.bincount(groups, column) ** 2 / sizes).sum()) for column in centred.T)
     total, k = float((centred**2).sum()), len(sizes)
-    if not total or k in (1, n):
+    if not total or k == 1:
         return 0.0
     f = between / (k - 1) / max((total - between) / (n - k), 1e-12 * total)
     return (f - 1) / (f + n / k - 1) if special.fdtrc(k - 1, n - k, f) < _SURE else 0.0

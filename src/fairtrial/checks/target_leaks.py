@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fairtrial.checks.groups import FEWEST_GROUPS
 from fairtrial.checks.likeness import labelled
 from fairtrial.core.arrays import Floats, Ints, Values
 from fairtrial.core.dataset import AuditRows
@@ -50,10 +51,12 @@ def giveaways(rows: AuditRows) -> Iterator[Notice]:
         if are_labels.any() and inputs.kinds.get(name) in ("text", "category")
     }
 
-    def finding(names: list[str], how: str) -> Notice:
+    def finding(names: list[str], how: str, *, may_be_groups: bool = False) -> Notice:
         example = f"{rows.place(int(sample[0]))}: " + ", ".join(
             f"{name} = {(columns | texts)[name][0]}" for name in names
         )
+        if may_be_groups:
+            how += f'. If its values are individuals, such as patients, pass --group "{names[0]}"'
         return _leak(names, how, len(every), (example,))
 
     complete = {name: one for name, one in columns.items() if one.dtype.kind == "f" and not np.isnan(one).any()}
@@ -73,11 +76,19 @@ def giveaways(rows: AuditRows) -> Iterator[Notice]:
         for name, values in columns.items():
             if name not in harmless and name not in found and (how := judge(values, target)):
                 found.add(name)
-                yield finding([name], f'"{name}" gives away {what}: {how}')
+                may_be_groups = layout.groups is None and _may_be_groups(values, target)
+                yield finding([name], f'"{name}" gives away {what}: {how}', may_be_groups=may_be_groups)
         numbers = {name: values for name, values in complete.items() if name not in found}
         if not is_label and (terms := _simple_sum(numbers, target)):
             text = " ".join(f"{'+' if sign > 0 else '-'} {name}" for name, sign in terms.items()).removeprefix("+ ")
             yield finding(list(terms), f"T{what[1:]} is {text}")
+
+
+def _may_be_groups(values: Values, target: Floats) -> bool:
+    """Labels that recur, with several to each class."""
+    if values.dtype != object and (values % 1 != 0).any():
+        return False
+    return max(FEWEST_GROUPS, 2 * len(np.unique(target))) <= len(pd.unique(values)) <= len(values) / 2
 
 
 def _leak(names: list[str], how: str, count: int, examples: tuple[str, ...] = ()) -> Notice:

@@ -100,6 +100,8 @@ class Dataset:
     given_target: Any = None
     """Objects, in the container that they came in."""
     target_parts: TargetParts | None = None
+    ignored: Inputs | None = None
+    """The columns of `--ignore`. No learner sees them, but they may show groups or time."""
 
     def target_of(self, rows: Ints) -> Any:
         """The `y` that a learner gets."""
@@ -140,3 +142,9 @@ class AuditRows:
     place: Callable[[int], str]
     target_texts: dict[str, Values] = field(default_factory=dict)
     """The texts within the objects of a target."""
+    ignored: tuple[str, ...] = ()
+
+    @property
+    def without_role(self) -> tuple[str, ...]:
+        """The columns of the frame that may show groups or time."""
+        return tuple(name for name in (*self.ids, *self.features, *self.ignored) if name in self.inputs.kinds)

@@ -101,7 +101,7 @@ class Study:
         check_classes(dataset)
         chosen = options.ablate or table.roles.keep or dataset.gold or any(spec.picks_columns for spec in specs)
         found = planned(dataset, source, options.plan, judging, needs_every_feature=bool(chosen))
-        dataset, self.schedule, self._planned = found.dataset, found.schedule, found
+        dataset, self.schedule, self._planned = dataclasses.replace(found.dataset, ignored=None), found.schedule, found
         self.dataset = dataset
         check_probabilities(dataset, len(specs) * sum(len(split.test) for split in self.schedule.splits))
         self.scoring = run_metrics(dataset, self.schedule, wanted, options.scoring)

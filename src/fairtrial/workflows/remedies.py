@@ -12,7 +12,7 @@ import pandas as pd
 
 from fairtrial.checks.duplicates import feature_keys, repeated_rows, tested_and_trained_on
 from fairtrial.checks.groups import FoundGroups, groups_shown
-from fairtrial.checks.times import times_shown
+from fairtrial.checks.times import FoundTime, times_shown
 from fairtrial.core.arrays import Ints, Values
 from fairtrial.core.dataset import AuditRows, Dataset
 from fairtrial.core.factor import Factor, count_distinct, determines, first_rows, renumbered
@@ -93,7 +93,7 @@ def _by_group(dataset: Dataset, rows: AuditRows) -> Iterator[Shown]:
                 message = f"{cause}, which cross the other groups. Give --group a column that holds both together."
                 yield Shown(None, "", _doubt(_GROUPS, message), found.column)
             continue
-        if _are_series(groups.codes, rows):
+        if _belong_to_time(found.column, groups.codes, rows):
             continue
         layout = dataclasses.replace(layout, groups=groups.codes, group_names=tuple(groups.labels))
         amended: Dataset | None = _with_layout(dataset, layout, group=found.column)
@@ -111,16 +111,25 @@ def _cross(groups: Ints, others: Ints) -> bool:
     return not (determines(groups, others) or determines(others, groups))
 
 
-def _are_series(groups: Ints, rows: AuditRows) -> bool:
-    """Groups that last through much of the time, as shops do. Their past is then what a forecast is meant to use."""
-    times = rows.layout.times
+def _belong_to_time(column: str, groups: Ints, rows: AuditRows) -> bool:
+    """The times themselves, or groups that last through much of the time, as shops do.
+
+    A shop's past is then what a forecast is meant to use.
+    """
+    times: Values | None = rows.layout.times
     if times is None:
         grouped = dataclasses.replace(rows, layout=dataclasses.replace(rows.layout, groups=groups))
-        if (found := next((one for one in times_shown(grouped) if one.alike), None)) is None:
+        if (found := _time_of(grouped)) is None:
             return False
-        times = _ranks_of(rows.inputs.frame[found.column])
+        if column in found.columns:
+            return True
+        times = found.times
     by_group = pd.Series(times).groupby(groups)
-    return bool((by_group.max() - by_group.min()).median() > times.max() / 4)
+    return bool((by_group.max() - by_group.min()).median() > np.nanmax(times) / 4)
+
+
+def _time_of(rows: AuditRows) -> FoundTime | None:
+    return next((one for one in times_shown(rows) if one.alike), None)
 
 
 def _groups(labels: Values) -> Factor:
@@ -133,24 +142,19 @@ def _by_time(dataset: Dataset, rows: AuditRows) -> Iterator[Shown]:
         frame = rows.inputs.frame.assign(**{_INDEX: dataset.dates})
         inputs = dataclasses.replace(rows.inputs, frame=frame, kinds={**rows.inputs.kinds, _INDEX: "date"})
         rows = dataclasses.replace(rows, inputs=inputs, features=(*rows.features, _INDEX))
-    found = next((one for one in times_shown(rows) if one.alike), None)
-    if found is None:
+    if (found := _time_of(rows)) is None:
         return
-    cause, when = f'Neighbours in "{found.column}" have like targets', rows.inputs.frame[found.column]
+    cause, column = f"Neighbours in {found.what} have like targets", found.columns[0]
     amended, remedy = None, _ANEW
-    if when.isna().any():
+    if np.isnan(found.times).any():
         remedy = "Some rows have no date: fill those in, or remove the rows."
     elif dataset.layout.test is None or found.finding is None:
-        amended = _with_layout(dataset, dataclasses.replace(dataset.layout, times=_ranks_of(when)), time=found.column)
+        layout = dataclasses.replace(dataset.layout, times=found.times.astype(np.intp))
+        amended = _with_layout(dataset, layout, time=column)
         if dataset.layout.groups is not None:
-            remedy = f"Its groups span the time, so pass --time {quote(found.column)} and no --group."
+            remedy = f"Its groups span the time, so pass --time {quote(column)} and no --group."
     doubt = _doubt(_TIME, f"{cause}, and the splits do not follow that order. {remedy}")
-    column = found.column if found.column in dataset.features else None
-    yield Shown(amended, f"{cause}, so it is the time.", doubt, column)
-
-
-def _ranks_of(times: Any) -> Ints:
-    return np.asarray(np.unique(times.to_numpy(), return_inverse=True)[1])
+    yield Shown(amended, f"{cause}, so it is the time.", doubt, None if column == _INDEX else column)
 
 
 def _by_copies(dataset: Dataset, rows: AuditRows) -> Iterator[Shown]:
@@ -205,17 +209,17 @@ def honoured(rows: AuditRows, accept: Collection[str]) -> tuple[AuditRows, list[
         return rows, []
     if _GROUPS not in accept:
         for found, groups in _alike_groups(rows):
-            if not _are_series(groups.codes, rows):
+            if not _belong_to_time(found.column, groups.codes, rows):
                 message = f"{found.what} makes {len(groups.labels):,} groups of like rows, and each stays in one part."
                 notice = Notice(_GROUPS, f"{message} --accept {_GROUPS} splits by row.")
                 return dataclasses.replace(rows, layout=dataclasses.replace(rows.layout, groups=groups.codes)), [notice]
     if _TIME not in accept:
         for dates in times_shown(rows):
-            if dates.alike and (when := rows.inputs.frame[dates.column]).notna().all():
-                message = f'Neighbours in "{dates.column}" have like targets, so it is the time.'
-                notice = Notice(_TIME, f"{message} --accept {_TIME} splits at random.")
-                return dataclasses.replace(rows, layout=dataclasses.replace(rows.layout, times=_ranks_of(when))), [
-                    notice
+            if dates.alike and not np.isnan(dates.times).any():
+                message = f"Neighbours in {dates.what} have like targets, so it is the time."
+                layout = dataclasses.replace(rows.layout, times=dates.times.astype(np.intp))
+                return dataclasses.replace(rows, layout=layout), [
+                    Notice(_TIME, f"{message} --accept {_TIME} splits at random.")
                 ]
     return rows, []
 

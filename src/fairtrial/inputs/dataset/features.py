@@ -1,5 +1,6 @@
 """Which columns are features, and their values over the rows of one or more tables."""
 
+import contextlib
 import dataclasses
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -60,6 +61,7 @@ class Features:
     names: tuple[str, ...]
     dropped: dict[str, str]
     notices: list[Notice]
+    ignored: Inputs
 
 
 def read_features(stack: Stack, dropped: dict[str, str], keep: Collection[str], gold: Mapping[str, str]) -> Features:
@@ -88,14 +90,28 @@ def read_features(stack: Stack, dropped: dict[str, str], keep: Collection[str], 
                     f"Column {name} looks like a row number. Arrays are used whole: remove it, or pass ignore={name}."
                 )
                 notices.append(Notice("id-column", message))
+    whole = frozenset(name for name, column in columns.items() if column.whole)
+    inputs = Inputs(*_framed(stack, columns), _as_given(stack, list(columns)), matrix, matrix_names, whole)
+    names = tuple(name for name in inputs.names if name not in dropped)
+    return Features(inputs, names, dropped, notices, _ignored(stack, dropped))
+
+
+def _framed(stack: Stack, columns: Mapping[str, Column]) -> tuple["pd.DataFrame", dict[str, ColumnKind]]:
     frame = pd.DataFrame(
         {name: pd.Series(column.values, dtype=column.values.dtype) for name, column in columns.items()},
         index=range(sum(int(kept.sum()) for kept in stack.kept)),
     )
-    kinds = {name: column.kind for name, column in columns.items()}
-    whole = frozenset(name for name, column in columns.items() if column.whole)
-    inputs = Inputs(frame, kinds, _as_given(stack, list(columns)), matrix, matrix_names, whole)
-    return Features(inputs, tuple(name for name in inputs.names if name not in dropped), dropped, notices)
+    return frame, {name: column.kind for name, column in columns.items()}
+
+
+def _ignored(stack: Stack, dropped: Mapping[str, str]) -> Inputs:
+    columns = {}
+    for name in stack.tables[0].cells.columns:
+        if dropped.get(name) == "ignored":
+            # To ignore a column is also the way past one that cannot be read, or that another file lacks.
+            with contextlib.suppress(InputError):
+                columns[name] = stack.column(name)
+    return Inputs(*_framed(stack, columns))
 
 
 def with_gold(inputs: Inputs, gold: Mapping[str, str]) -> Inputs:

@@ -128,8 +128,8 @@ def audit_rows(tables: Sequence[Table], options: RowOptions) -> AuditRows:
             classes = encode_classes(column.values[known]) if classify else None
             target = np.full(sum(map(len, tables)), np.nan)
             target[known] = classes.codes if classes else column.values[known]
-    dropped = dict.fromkeys(columns, "target") | {name: role for role, name in roles.items()}
-    dropped |= dict.fromkeys(map(main.find, asked.ignore), "ignored")
+    dropped = dict.fromkeys(map(main.find, asked.ignore), "ignored")
+    dropped |= dict.fromkeys(columns, "target") | {name: role for role, name in roles.items()}
     features = read_features(stack, dropped, [TEXT] if _is_lines(main) else [], {})
     rows = np.arange(sum(map(len, tables)))
     layout = Layout(
@@ -141,7 +141,7 @@ def audit_rows(tables: Sequence[Table], options: RowOptions) -> AuditRows:
     )
     layout = with_groups_and_times(layout, stack, roles, asked)
     ids = tuple(name for name, why in features.dropped.items() if why == "id-column")
-    return AuditRows(features.inputs, features.names, ids, target, layout, stack.place)
+    return _with_ignored(AuditRows(features.inputs, features.names, ids, target, layout, stack.place), features.ignored)
 
 
 def rows_of(dataset: Dataset) -> AuditRows:
@@ -153,9 +153,18 @@ def rows_of(dataset: Dataset) -> AuditRows:
         layout = dataclasses.replace(layout, target_names=tuple(columns))
     else:
         target = dataset.truth.astype(float)
-    return AuditRows(
+    rows = AuditRows(
         dataset.inputs, dataset.features, ids, target, layout, lambda row: f"row {dataset.row_numbers[row]}", texts
     )
+    return _with_ignored(rows, dataset.ignored)
+
+
+def _with_ignored(rows: AuditRows, ignored: Inputs | None) -> AuditRows:
+    if ignored is None or not ignored.kinds:
+        return rows
+    frame, kinds = pd.concat([rows.inputs.frame, ignored.frame], axis=1), rows.inputs.kinds | ignored.kinds
+    inputs = dataclasses.replace(rows.inputs, frame=frame, kinds=kinds)
+    return dataclasses.replace(rows, inputs=inputs, ignored=ignored.names)
 
 
 def parallel_rows(sources: Sequence[Any], options: RowOptions) -> tuple[list[RowsFile], AuditRows]:

@@ -148,6 +148,7 @@ def load_dataset(
         target_columns=tuple(first.columns.values()),
         given_target=targets.given,
         target_parts=parts_of_objects(targets.values) if targets.form == "objects" else None,
+        ignored=features.ignored,
     )
 
 
