@@ -4,13 +4,13 @@ The parts are the training, dev and test rows, and a learner's extra rows.
 """
 
 import dataclasses
-import math
 from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
+from fairtrial.checks.coincidence import are_copies, target_keys, without_tag
 from fairtrial.checks.text_overlap import LEVELS, find_passages, near_copies, normalised
 from fairtrial.core.arrays import Ints, Values
 from fairtrial.core.dataset import AuditRows
@@ -43,16 +43,6 @@ def feature_keys(rows: AuditRows, *, loosely: bool = False) -> Values:
     return row_fingerprints(inputs, rows.features, np.zeros(len(inputs.frame)))
 
 
-def _target_keys(rows: AuditRows) -> Values:
-    """A number for each row, equal for equal targets, and NaN where one is missing."""
-    if rows.target is None:
-        return np.zeros(len(rows.inputs.frame))
-    if rows.target.ndim == 1:
-        return rows.target
-    keys = np.unique(rows.target, axis=0, return_inverse=True)[1].ravel()
-    return np.where(np.isnan(rows.target).any(axis=1), np.nan, keys)
-
-
 def ties_of(rows: AuditRows, *, parallel: bool) -> list[Values]:
     """Return labellings of the rows, such that a split must not part two rows with the same label in any of them.
 
@@ -60,10 +50,12 @@ def ties_of(rows: AuditRows, *, parallel: bool) -> list[Values]:
     """
     if not rows.features:
         return [rows.layout.rows]
+    if not parallel:
+        rows = without_tag(rows)[0]
     keys = feature_keys(rows, loosely=True)
-    if rows.target is not None and not _fine_grained(rows):
+    if rows.target is not None and not are_copies(rows):
         # Equal features are common here, so only rows that are equal in the target too are duplicates.
-        keys = keys + pd.util.hash_array(_target_keys(rows))
+        keys = keys + pd.util.hash_array(target_keys(rows))
     ties = [keys]
     if parallel:
         sides = [feature_keys(dataclasses.replace(rows, features=(name,)), loosely=True) for name in rows.features]
@@ -88,24 +80,14 @@ def _row_texts(rows: AuditRows) -> list[str]:
     return list(map(" ".join, zip(*(rows.inputs.frame[name].fillna("").tolist() for name in names), strict=True)))
 
 
-def _fine_grained(rows: AuditRows) -> bool:
-    """Whether there are so many possible rows that two equal ones are copies, and no coincidence."""
-    frame, kinds = rows.inputs.frame.head(20_000), rows.inputs.kinds
-    if any(kinds.get(name) == "text" for name in rows.features):
-        return True
-    counts = [frame[name].nunique() for name in rows.features if name in kinds]
-    if rows.inputs.matrix is not None:
-        head = rows.inputs.matrix[:2000, :200]
-        counts += [len(np.unique(column)) for column in (head if isinstance(head, np.ndarray) else head.toarray()).T]
-    bits = sum(math.log2(max(count, 1)) for count in counts)
-    rich = sum(count > min(20, len(frame) / 2) for count in counts)
-    return bool(bits >= 1.8 * math.log2(len(frame)) and (rich >= 2 or bits > 100))
+def but_for(tag: str | None) -> str:
+    return "" if tag is None else f' but for "{tag}"'
 
 
-def repeated_rows(rows: AuditRows, keys: Values) -> Iterator[Notice]:
+def repeated_rows(rows: AuditRows, keys: Values, tag: str | None) -> Iterator[Notice]:
     train, groups = rows.layout.rows, rows.layout.groups
-    table = pd.DataFrame({"key": keys[train], "target": _target_keys(rows)[train], "row": train})
-    distinctive, exact = _fine_grained(rows), table.duplicated(["key", "target"]).to_numpy()
+    table = pd.DataFrame({"key": keys[train], "target": target_keys(rows)[train], "row": train})
+    distinctive, exact = are_copies(rows), table.duplicated(["key", "target"]).to_numpy()
     # A second measurement or a second annotator hardly ever gives just the same numbers, or all the same labels.
     # But a few rows with equal features and another number are more likely other things of one make.
     again = rows.layout.form == "labels" or (
@@ -132,7 +114,7 @@ def repeated_rows(rows: AuditRows, keys: Values) -> Iterator[Notice]:
         )
         yield Notice(
             "duplicate-rows",
-            f"{counted(count, 'row')} of {len(train):,} repeat an earlier one. {effect}.",
+            f"{counted(count, 'row')} of {len(train):,} repeat an earlier one{but_for(tag)}. {effect}.",
             leak,
             count,
             pairs(copies, same),
@@ -213,7 +195,7 @@ def _copies(rows: AuditRows, keys: Values, seen: Ints, held_out: Ints) -> Copies
 
 def _is_leak(rows: AuditRows, keys: Values, seen: Ints, held_out: Ints, found: Copies) -> bool:
     """Whether the copies are more than chance, which makes some rows equal where few different rows are possible."""
-    if _fine_grained(rows):
+    if are_copies(rows):
         return True
     if len(held_out) >= _FEWEST_FOR_A_WHOLE_COPY and np.array_equal(keys[seen], keys[held_out]):
         return len(np.unique(keys[seen])) > 1

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Collection, Mapping
 
+from fairtrial.checks.coincidence import without_tag
 from fairtrial.checks.duplicates import feature_keys, further_overlaps, overlap, repeated_rows
 from fairtrial.checks.groups import parted_groups, possible_groups
 from fairtrial.checks.row_order import telling_order
@@ -18,9 +19,10 @@ def all_findings(rows: AuditRows) -> tuple[list[Notice], list[int]]:
     """Leaks first; and the test items that the training data has."""
     found, overlapping = list(possible_groups(rows)), list[int]()
     if rows.features:
-        keys = feature_keys(rows)
-        shared, overlapping = overlap(rows, keys)
-        found = [*shared, *giveaways(rows), *found, *time_order(rows), *repeated_rows(rows, keys)]
+        untagged, tag = without_tag(rows)
+        keys = feature_keys(untagged)
+        shared, overlapping = overlap(untagged, keys)
+        found = [*shared, *giveaways(rows), *found, *time_order(rows), *repeated_rows(untagged, keys, tag)]
     findings = [*parted_groups(rows), *parted_times(rows), *found, *telling_order(rows), *shift(rows)]
     return sorted(findings, key=lambda notice: not notice.leak), overlapping
 
@@ -32,5 +34,6 @@ def run_doubts(rows: AuditRows, tested: Ints, extras: Mapping[str, Ints], explai
     others = dataclasses.replace(rows, features=tuple(name for name in rows.features if name not in explained))
     found = [dataclasses.replace(notice, leak=None, examples=()) for notice in giveaways(others)]
     if extras or rows.layout.dev is not None:
-        found += further_overlaps(rows, feature_keys(rows), tested, extras)
+        untagged = without_tag(rows)[0]
+        found += further_overlaps(untagged, feature_keys(untagged), tested, extras)
     return found

@@ -10,7 +10,8 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from fairtrial.checks.duplicates import feature_keys, repeated_rows, tested_and_trained_on
+from fairtrial.checks.coincidence import without_tag
+from fairtrial.checks.duplicates import but_for, feature_keys, repeated_rows, tested_and_trained_on
 from fairtrial.checks.groups import FoundGroups, groups_shown
 from fairtrial.checks.times import FoundTime, times_shown
 from fairtrial.core.arrays import Ints, Values
@@ -162,8 +163,9 @@ def _by_copies(dataset: Dataset, rows: AuditRows) -> Iterator[Shown]:
     layout = dataset.layout
     if not rows.features or layout.times is not None:
         return
+    rows, tag = without_tag(rows)
     keys = feature_keys(rows)
-    for finding in repeated_rows(rows, keys):
+    for finding in repeated_rows(rows, keys, tag):
         if not finding.leak:
             continue
         of_copies = np.unique(keys, return_inverse=True)[1]
@@ -175,7 +177,7 @@ def _by_copies(dataset: Dataset, rows: AuditRows) -> Iterator[Shown]:
                 names = [layout.group_names[code] for code in layout.groups[first_rows(groups)]]
             grouped = dataclasses.replace(layout, groups=groups, group_names=tuple(names))
             amended = _with_layout(dataset, grouped, group=dataset.facts.get("group", _COPIES))
-        cause = f"{counted(finding.count or 0, 'row')} repeat an earlier one"
+        cause = f"{counted(finding.count or 0, 'row')} repeat an earlier one{but_for(tag)}"
         doubt = f"{cause}, and a learner that memorises looks too good where the splits part them. Remove the copies."
         # So few move a score by under half of its standard error.
         too_few = (finding.count or 0) < math.sqrt(len(layout.rows)) / 2
@@ -185,7 +187,10 @@ def _by_copies(dataset: Dataset, rows: AuditRows) -> Iterator[Shown]:
 
 def _by_overlap(dataset: Dataset, rows: AuditRows) -> Iterator[Shown]:
     layout = dataset.layout
-    if layout.test is None or not rows.features or not len(seen := tested_and_trained_on(rows, feature_keys(rows))):
+    if layout.test is None or not rows.features:
+        return
+    rows = without_tag(rows)[0]
+    if not len(seen := tested_and_trained_on(rows, feature_keys(rows))):
         return
     test, amended = np.setdiff1d(layout.test, seen), None
     if len(test) >= _FEWEST_TEST_ROWS and _is_like_the_whole(layout, test):
