@@ -10,6 +10,7 @@ from fairtrial.core.factor import renumbered
 from fairtrial.core.seeds import generator
 
 _SURE, _MOST, _MOST_FEATURES = 1e-4, 20, 50
+_FEWEST_UNUSUAL = 6
 
 
 def each_target(rows: AuditRows, among: Ints) -> list[Floats]:
@@ -52,6 +53,8 @@ def likeness(values: Floats, groups: Ints) -> float:
     if not shared.any():
         return 0.0
     values, groups = values[shared], renumbered(groups[shared])
+    if (values != np.median(values, axis=0)).any(axis=1).sum() < _FEWEST_UNUSUAL:
+        return 0.0  # Two rows of a rare class share a group by chance far more often than the F test has it.
     sizes, n = np.bincount(groups), len(groups)
     centred = values - values.mean(axis=0)
     between = sum(float((np.bincount(groups, column) ** 2 / sizes).sum()) for column in centred.T)

@@ -86,11 +86,13 @@ def _declared_time(rows: AuditRows, columns: tuple[str, ...], train: Ints) -> It
     # Times that many unsorted rows share, as the dates of a field season are, may be a trait like any other.
     are_many = count > min(len(train) / 2, 100)
     is_plain = (runs_on or are_many) if is_date else (runs_on and count >= _FEWEST_NUMBERS)
+    if series is None and count >= _FEWEST_NUMBERS and (runs_on or are_many or is_date):
+        series = occurrences(when)
     evidence = None
     if rows.target is not None:
         if is_plain and (alike := likeness_along(pd.Series(when), rows, dated)) > _ALIKE:
             evidence = f"neighbours in time have like targets (correlation {alike:.2f})"
-        elif ungrouped and _target_drifts(rows, dated, when, occurrences(when) if series is None else series):
+        elif ungrouped and series is not None and _target_drifts(rows, dated, when, series):
             evidence = "the target drifts in time"
     if evidence or (is_plain and in_order and len(columns) == 1 and columns[0] in rows.features):
         yield _found(rows, columns, times, evidence)
