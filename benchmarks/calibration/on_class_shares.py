@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import fairtrial
-from benchmarks.calibration.cells import Cell
+from benchmarks.calibration.cells import DEFAULT, Cell
 from benchmarks.calibration.on_doubts import alarm
 from fairtrial.core.seeds import generator
 
@@ -55,7 +55,9 @@ def rule_trial(shares, gap, rng):
     rule = (rng.random(_ROWS)[:, None] > expected_confusion(shares, gap).cumsum(axis=1)[y, :-1]).sum(axis=1)
     learners = {"ridge": make_pipeline(FunctionTransformer(but_the_last), RidgeClassifier()), "rule": the_last}
     options = {"task": "classification", "learners": learners, "metrics": "balanced-accuracy", "jobs": 1}
-    return alarm(fairtrial.run(np.column_stack([X, rule]), y, **options))
+    result = fairtrial.run(np.column_stack([X, rule]), y, **options)
+    ridge, truth = result.system("ridge"), np.diag(expected_confusion(shares, gap)).mean()
+    return alarm(result) | {(DEFAULT, "score covered"): (ridge.low, ridge.high, truth)}
 
 
 def cell(name, trial, *arguments):
@@ -66,6 +68,7 @@ CELLS = [
     cell("plain against weighted classes, f1, 500 rows", weighted_trial, "f1", 0.5),
     cell("plain against weighted classes, recall, 500 rows", weighted_trial, "recall", 0.5),
     cell("least squares against a rule, balanced-accuracy, 10% positive", rule_trial, (0.9, 0.1), 2.2),
+    cell("least squares against a rule, balanced-accuracy, a class seldom found", rule_trial, (0.9, 0.1), 1.4),
     cell("least squares against a rule, balanced-accuracy, two rare classes", rule_trial, (0.8, 0.1, 0.1), 2.2),
     *(
         cell(f"least squares against a rule, balanced-accuracy, {n} classes", rule_trial, (1 / n,) * n, 2.2)

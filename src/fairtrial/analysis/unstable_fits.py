@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 import numpy as np
 
 from fairtrial.analysis.dependence import Estimand, Uncertainty, allowing_for, spreads_in
-from fairtrial.analysis.designs.held_out_splits import learns
+from fairtrial.analysis.designs.rare_predictions import crowding
 from fairtrial.analysis.doubts import OtherReading
 from fairtrial.analysis.drafts import Draft
 from fairtrial.analysis.significance import Variance
@@ -14,14 +14,12 @@ from fairtrial.analysis.unshared_errors import if_errors_are_unshared
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
-from fairtrial.core.predictions import Items
 from fairtrial.core.results.facts import LearnerFacts
 from fairtrial.core.wording import listing
 from fairtrial.inputs.panel import Panel
 
 _UNDERSTATED = {4: 1.5, 0.7: 6, 0: 1}
 """From so many coefficients for each training row, how many times the corrected t-test can understate the variance."""
-_FEWEST_CLASSES, _MOST_UNDERSTATED = 6, 36
 
 
 def if_fits_are_unstable(held_out: HeldOut, learners: Mapping[str, LearnerFacts]) -> list[OtherReading[Panel]]:
@@ -51,46 +49,33 @@ def _if_fits_interpolate(held_out: HeldOut, learners: Mapping[str, LearnerFacts]
 
 
 def _if_classes_are_crowded_out(held_out: HeldOut) -> Iterator[OtherReading[Panel]]:
-    """Least squares crowds out some of many classes where it has fewer features than classes.
-
-    Which classes win then turns on their shares among the training rows, and stratified folds never vary those.
-    """
-    if held_out.layout.classes is None or not held_out.about_method or held_out.schedule.in_time:
-        return
-    times = {name: _by_crowding(held_out.joined(name, held_out.schedule.first_pass)) for name in held_out.fits}
-    crowding = {name: factor for name, factor in times.items() if factor > 1 and learns(held_out, name) is not False}
-    if not crowding:
+    times = {name: factor for name in held_out.fits if (factor := crowding(held_out, name)) > 1}
+    if not times:
         return
     message = (
-        f"For {listing(crowding, 4)}, several common classes are seldom predicted. Such a score can vary far more "
+        f"For {listing(times, 4)}, several common classes are seldom predicted. Such a score can vary far more "
         "between samples than these splits show. Use a learner that gives probabilities, such as linear."
     )
-    yield _with_more_variance(Notice("crowded-classes", message), held_out, crowding)
-
-
-def _by_crowding(items: Items) -> int:
-    """How many times the variance may be understated. Probabilities show what other shares would do."""
-    if items.probabilities is not None or items.truth.ndim > 1:
-        return 1
-    sizes = np.bincount(items.truth)
-    common = sizes >= np.median(sizes[sizes > 0]) / 2
-    said = np.bincount(items.predicted, minlength=len(sizes))[: len(sizes)]
-    is_crowded = common.sum() >= _FEWEST_CLASSES and np.mean(said[common] < sizes[common] / 2) >= 0.1
-    return min(int(common.sum()), _MOST_UNDERSTATED) if is_crowded else 1
+    yield _with_more_variance(Notice("crowded-classes", message), held_out, times, own=False)
 
 
 def _with_more_variance(
-    doubt: Notice, held_out: HeldOut, times: Mapping[str, float], applies: Callable[[Draft], bool] = lambda _: True
+    doubt: Notice,
+    held_out: HeldOut,
+    times: Mapping[str, float],
+    applies: Callable[[Draft], bool] = lambda _: True,
+    *,
+    own: bool = True,
 ) -> OtherReading[Panel]:
-    """`times` has a factor for each learner in doubt. A pair takes the larger."""
+    """`times` has a factor for each learner in doubt. A pair takes the larger, and with `own` a score takes it too."""
 
     def spreads(panel: Panel, draft: Draft, _: Judging) -> dict[Estimand, Uncertainty]:
         if panel.is_resource or not applies(draft):
             return {}
         return {
-            names: Uncertainty(own.variance * max(times.get(name, 1) for name in names), own.df)
-            for names, own in spreads_in(draft, np.arange(len(held_out.schedule.splits))).items()
-            if not names.isdisjoint(times)
+            names: Uncertainty(plain.variance * max(times.get(name, 1) for name in names), plain.df)
+            for names, plain in spreads_in(draft, np.arange(len(held_out.schedule.splits))).items()
+            if not names.isdisjoint(times) and (own or len(names) > 1)
         }
 
     return OtherReading(doubt, lambda found: [allowing_for([spreads], found)])

@@ -13,13 +13,11 @@ from fairtrial.core.dataset import AuditRows
 from fairtrial.core.factor import count_distinct, first_rows, occurrences
 from fairtrial.core.notices import Notice
 from fairtrial.core.wording import counted
-from fairtrial.files.values.column_names import named_like_time, words_of
+from fairtrial.files.values.column_names import CALENDAR, named_like_time, words_of
 
 _ALIKE = 0.3
 _FEWEST_DATES, _FEWEST_NUMBERS = 8, 20
 _LAG = 4
-_CALENDAR = {"year": 0, "quarter": 4, "month": 12, "week": 53, "day": 31, "hour": 24, "minute": 60}
-"""Its units, each with the value after which it starts again."""
 
 
 class FoundTime(NamedTuple):
@@ -51,7 +49,7 @@ def times_shown(rows: AuditRows) -> Iterator[FoundTime]:
     dates = [name for name in rows.without_role if kinds[name] == "date"]
     named = [name for name in rows.without_role if kinds[name] == "number" and named_like_time(name)]
     units = {words_of(name)[0]: name for name in named if len(words_of(name)) == 1}
-    calendar = tuple(units[unit] for unit in _CALENDAR if unit in units)
+    calendar = tuple(units[unit] for unit in CALENDAR if unit in units)
     for columns in dict.fromkeys(filter(None, [*zip(dates + named), calendar])):
         yield from _declared_time(rows, columns, train)
     if rows.target is None:
@@ -77,7 +75,7 @@ def _declared_time(rows: AuditRows, columns: tuple[str, ...], train: Ints) -> It
     if len(dated) < 0.9 * len(train) or (count := count_distinct(when)) < _FEWEST_DATES:
         return
     in_order, ungrouped = _one_way(when) == 1, rows.layout.groups is None
-    if not (in_order or is_date) and first.max() <= _CALENDAR.get(words_of(columns[0])[0], 0):
+    if not (in_order or is_date) and first.max() <= CALENDAR.get(words_of(columns[0])[0], 0):
         return
     series = _series(rows, dated, when)
     # Beside groups, a number that starts anew in each is their own age, unless it is a year.

@@ -5,8 +5,6 @@ import functools
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
 from fairtrial.analysis.designs.class_shares import ShareEffects, moves_with_thresholds
 from fairtrial.analysis.designs.design import Amended, Analysis, drafted
 from fairtrial.analysis.designs.folds import (
@@ -20,8 +18,9 @@ from fairtrial.analysis.designs.folds import (
 )
 from fairtrial.analysis.designs.held_out_rows import row_sampling
 from fairtrial.analysis.designs.items import on_items
+from fairtrial.analysis.designs.rare_predictions import CROWDED, crowding, learns, unseen_hits
 from fairtrial.analysis.designs.split_scores import OnSplitScores
-from fairtrial.analysis.drafts import Contrast, Draft, contrast
+from fairtrial.analysis.drafts import Contrast, Draft, contrast, scored
 from fairtrial.analysis.score_ranges import known_range
 from fairtrial.analysis.significance import Finding, Variance
 from fairtrial.analysis.significance_tests import T, asked_test
@@ -30,13 +29,11 @@ from fairtrial.core.held_out import HeldOut
 from fairtrial.core.judging import Judging
 from fairtrial.inputs.panel import Panel
 from fairtrial.metrics.metric import Measure, Metric
-from fairtrial.stats.inference import student
+from fairtrial.stats.inference import student, t_interval
 from fairtrial.stats.power import by_t
 from fairtrial.stats.proportions import wilson
-from fairtrial.stats.samples import differences, variance
-from fairtrial.stats.tails import binomial_tails
-
-_NEARLY_RANDOM = 0.8
+from fairtrial.stats.samples import NOISE, differences, variance
+from fairtrial.stats.tails import binomial_tails, t_tails, weakest
 
 
 def folds_of(held_out: HeldOut) -> Folds:
@@ -69,6 +66,8 @@ def on_splits(metric: Metric, held_out: HeldOut, judging: Judging) -> Analysis:
     def with_the_rows(draft: Draft) -> Draft:
         if metric.is_accuracy:
             draft = _with_row_noise(draft, len(distinct(held_out.tested_rows())), judging.alpha)
+        if evidence.shares is not None:
+            draft = _with_rare_predictions(draft, metric, held_out, judging)
         contrasts = [
             _checked_by_rows(found, metric, held_out, evidence, judging) if by_splits or not found.pair.se else found
             for found in draft.contrasts
@@ -106,19 +105,25 @@ def _class_shares(
     }
 
 
-def learns(held_out: HeldOut, learner: str) -> bool | None:
-    """Whether its fits differ on some rows, as a fixed rule's do not, and yet agree more than a coin's would.
-
-    None if no row was tested twice.
-    """
-    rows = held_out.tested_rows()
-    order = np.argsort(rows, kind="stable")
-    again = np.diff(rows[order]) == 0
-    predicted = np.concatenate([fit.items.predicted for fit in held_out.fits[learner]])[order]
-    if not again.any() or predicted.ndim > 1:
-        return None
-    by_chance = 1 - np.sum((np.bincount(predicted) / len(predicted)) ** 2)
-    return bool(0 < (predicted[1:] != predicted[:-1])[again].mean() < _NEARLY_RANDOM * by_chance)
+def _with_rare_predictions(draft: Draft, metric: Metric, held_out: HeldOut, judging: Judging) -> Draft:
+    """Each learner's own interval. For its leads, crowding is a doubt."""
+    systems, tails = [], dict(draft.tails)
+    for system in draft.comparison.systems:
+        if system.score is None or system.se is None or system.low is None or system.high is None:
+            systems.append(system)
+            continue
+        times = 1 if CROWDED in judging.accept else crowding(held_out, system.name)
+        se = math.sqrt(times * system.se**2 + unseen_hits(metric, held_out, system.name))
+        if times == 1 and se <= system.se * (1 + NOISE):
+            systems.append(system)
+            continue
+        wider = scored(system.name, t_interval(system.score, se, math.inf, judging.alpha), metric.bounds)
+        low, high = min(system.low, wider.low or 0), max(system.high, wider.high or 0)
+        systems.append(dataclasses.replace(system, se=se, low=low, high=high))
+        normal = t_tails(system.score, se, math.inf)
+        tails[system.name] = weakest(normal, tails.get(system.name, normal))
+    comparison = dataclasses.replace(draft.comparison, systems=tuple(systems))
+    return dataclasses.replace(draft, comparison=comparison, tails=tails)
 
 
 def _with_row_noise(draft: Draft, n: int, alpha: float) -> Draft:

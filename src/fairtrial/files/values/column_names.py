@@ -59,7 +59,8 @@ _TALLIES = {"w t l", "w l t", "w d l", "w l", "# best", "times best", "p value"}
 _QUARTILES = ("25%", "50%", "75%")
 _LONGEST = 60
 
-CALENDAR = ("year", "quarter", "month", "week", "day", "hour", "minute")
+CALENDAR = {"year": 0, "quarter": 4, "month": 12, "week": 53, "day": 31, "hour": 24, "minute": 60}
+"""Its units, each with the value after which it starts again."""
 _STAMPS = {"timestamp", "tstamp", "stamp", "ts", "date", "datetime", "created", "updated"}
 _OF_A_TIME, _UNITS = {"at", "on", "of", "utc", "unix"}, {"s", "sec", "secs", "seconds", "ms"}
 
