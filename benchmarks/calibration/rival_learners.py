@@ -237,9 +237,8 @@ CELLS = [
             recipe(on_noise, [wide_ridge] * 2, 100, width),
             plan=plan,
             known=True,
-            rare=width == 400,
         )
-        for width, plan in [(100, "5"), (100, "10"), (150, "5"), (400, "5")]
+        for width, plan in [(100, "5"), (100, "10"), (150, "5"), (250, "5"), (400, "5"), (400, "10")]
     ),
     Cell("run", DEEP_TREE, deep_tree_trial, known=True),
     cell("linear, pearson, 200 rows of 10 noise features", "pearson", NARROW, known=True),

@@ -55,10 +55,10 @@ def test_harmless_parts_of_ids_take_no_verdict(spelling):
 
 
 def test_the_benchmarks_in_an_id_and_the_right_answers_are_no_sample():
-    rng, kind = np.random.default_rng(0), np.arange(900) % 4
-    scores = {"old": rng.normal(0, 1, 900), "new": rng.normal(0, 1, 900) + 1.5 * (kind == 0)}
-    ids = [f"{['mmlu', 'gsm', 'arc', 'drop'][one]}_{at}" for at, one in enumerate(kind)]
-    for columns in ({"id": ids}, {"id": range(900), "answer": np.array(list("ABCD"))[kind]}):
+    rng, kind = np.random.default_rng(0), np.arange(900) % 7
+    scores = {"old": rng.normal(0, 1, 900), "new": rng.normal(0, 1, 900) + 2.5 * (kind == 0)}
+    ids = [f"{['mmlu', 'gsm', 'arc', 'drop', 'piqa', 'race', 'boolq'][one]}_{at}" for at, one in enumerate(kind)]
+    for columns in ({"id": ids}, {"id": range(900), "answer": np.array(list("ABCDEFG"))[kind]}):
         assert pair_of(fairtrial.compare(pd.DataFrame({**columns, **scores}))).verdict == "better"
 
 

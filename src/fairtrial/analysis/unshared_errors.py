@@ -5,33 +5,35 @@ its own, whose size varies far more between tables than between folds. A bounded
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import TypeAlias
 
 import numpy as np
 
 from fairtrial.analysis.dependence import Estimand, Uncertainty, allowing_for
+from fairtrial.analysis.designs.held_out_rows import row_sampling
 from fairtrial.analysis.doubts import OtherReading
 from fairtrial.analysis.drafts import Draft
 from fairtrial.analysis.frontier import is_cost
-from fairtrial.analysis.item_parts import parts_of
+from fairtrial.analysis.item_parts import has_parts, parts_of
 from fairtrial.analysis.significance import Variance
 from fairtrial.analysis.significance_tests import stored_test
 from fairtrial.core.arrays import Floats
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
-from fairtrial.core.results.comparison import Comparison
+from fairtrial.core.results.comparison import Comparison, Pair
 from fairtrial.inputs.panel import Panel
+from fairtrial.metrics.metric import Metric
 
-_BY_ROWS, _BY_FOLDS = 6, 4
-"""How many times the variance may be understated. The test of several passes is the more cautious already."""
-_UNSHARED, _SHARED = 0.3, 0.5
+_BY_ROWS, _BY_FOLDS = 7, 4
+"""How many times the variance may exceed that of independent rows, and that of the test of several passes."""
+_UNSHARED, _SHARED = 0.1, 0.8
 """Correlations of two learners' losses, between which the doubt fades."""
 _LEAST_OWN, _LEAST_UNSTABLE, _NEARLY_CONSTANT = 0.4, 0.2, 0.05
 
-_Sign: TypeAlias = Callable[[str, str], float]
-"""For a pair, how many times its variance may be understated."""
+_Sign: TypeAlias = Callable[[Pair], Uncertainty | None]
+"""The spread that a pair's difference may have, if it shows the sign."""
 
 
 def if_errors_are_unshared() -> OtherReading[Panel]:
@@ -44,13 +46,10 @@ def if_errors_are_unshared() -> OtherReading[Panel]:
 
 def _spreads(panel: Panel, draft: Draft, judging: Judging) -> dict[Estimand, Uncertainty]:
     is_default = judging.test is None and stored_test(draft.comparison.test).variance is Variance.OVERLAP
-    if not is_default or not _may_be_errors(panel, draft.comparison) or (times := _sign(panel, draft)) is None:
+    if not is_default or not _may_be_errors(panel, draft.comparison) or (sign := _sign(panel, draft)) is None:
         return {}
-    return {
-        frozenset((pair.a, pair.b)): Uncertainty(factor * pair.se**2, pair.df or math.inf)
-        for pair in (found.pair for found in draft.contrasts)
-        if pair.se and (factor := times(pair.a, pair.b)) > 1
-    }
+    pairs = (found.pair for found in draft.contrasts if found.pair.se)
+    return {frozenset((pair.a, pair.b)): spread for pair in pairs if (spread := sign(pair))}
 
 
 def _may_be_errors(panel: Panel, comparison: Comparison) -> bool:
@@ -66,11 +65,13 @@ def _may_be_errors(panel: Panel, comparison: Comparison) -> bool:
 def _sign(panel: Panel, draft: Draft) -> _Sign | None:
     if (held_out := panel.held_out) is not None:
         is_regression = not held_out.layout.classifies and held_out.layout.form != "objects"
-        return _by_predictions(held_out, draft.comparison) if is_regression and not held_out.schedule.in_time else None
+        return _by_predictions(panel.metric, held_out) if is_regression and not held_out.schedule.in_time else None
     if (folding := panel.folding) is None or folding.in_time:
         return None
     if folding.splits is not None and not folding.of_scores:
-        return _by_losses(parts_of(panel))
+        # Several passes test each row again, which adds no rows.
+        again = math.sqrt(max(folding.count * folding.test_share, 1))
+        return _by_rows({name: again * own for name, own in parts_of(panel).items()}, constant=())
     scores = {one.name: np.array(one.split_scores) for one in draft.comparison.systems if one.split_scores}
     if not folding.is_complete or not 1 < folding.folds < len(next(iter(scores.values()), ())):
         return None  # The few scores of one pass show nothing.
@@ -78,44 +79,47 @@ def _sign(panel: Panel, draft: Draft) -> _Sign | None:
     return _by_folds(by_pass, is_scaled=panel.measure.bounds[1] == 1)
 
 
-def _by_losses(losses: Mapping[str, Floats]) -> _Sign:
-    def times(a: str, b: str) -> float:
-        with np.errstate(all="ignore"):
-            shared = float(np.nan_to_num(np.corrcoef(losses[a], losses[b])[0, 1], nan=1))
-        return float(np.interp(shared, (_UNSHARED, _SHARED), (_BY_ROWS, 1)))
+def _by_predictions(metric: Metric, held_out: HeldOut) -> _Sign:
+    splits = held_out.schedule.first_pass
+    items = {name: held_out.joined(name, splits) for name in held_out.fits}
+    constant = [name for name, own in items.items() if _spread(own.predicted) <= _NEARLY_CONSTANT * _spread(own.truth)]
+    # A subsample tests only some of the rows.
+    scale = math.sqrt(len(held_out.tested_rows(splits)) / held_out.rows)
+    panel = Panel(metric, sampling=row_sampling(held_out, splits), outputs={name: [own] for name, own in items.items()})
+    parts = parts_of(panel)
+    return _by_rows({name: scale * own for name, own in parts.items()}, constant, in_units=has_parts(panel))
 
-    return times
+
+def _spread(values: Floats) -> float:
+    return float(values.var(axis=0).sum())
 
 
-def _by_predictions(held_out: HeldOut, comparison: Comparison) -> _Sign:
-    """A constant shares little with a good fit, but its own part of the variance is not in doubt."""
-    items = {name: held_out.joined(name, held_out.schedule.first_pass) for name in held_out.fits}
-    by_losses = _by_losses(
-        {
-            name: ((own.predicted - own.truth) ** 2).reshape(len(own.truth), -1).sum(axis=1)
-            for name, own in items.items()
-        }
-    )
-    variances = {one.name: (one.se or 0) ** 2 for one in comparison.systems}
-    fitted = {
-        name for name, own in items.items() if own.predicted.var(0).sum() > _NEARLY_CONSTANT * own.truth.var(0).sum()
-    }
+def _by_rows(parts: Mapping[str, Floats], constant: Collection[str], *, in_units: bool = True) -> _Sign:
+    """A `constant` shares little with a good fit, but its own part of the variance is not in doubt.
 
-    def times(a: str, b: str) -> float:
-        share = sum(variances[name] for name in fitted & {a, b}) / (variances[a] + variances[b] or 1)
-        return 1 + share * (by_losses(a, b) - 1)
+    Parts that are not `in_units` of the metric give no variance, so that of the splits stands in.
+    """
+    own = {name: float(one @ one) for name, one in parts.items()}
 
-    return times
+    def spread(pair: Pair) -> Uncertainty | None:
+        a, b = own.get(pair.a), own.get(pair.b)
+        if not a or not b or (common := float(parts[pair.a] @ parts[pair.b])) >= _SHARED * math.sqrt(a * b):
+            return None
+        fitted = sum(own[name] for name in (pair.a, pair.b) if name not in constant) / (a + b)
+        times = 1 + fitted * float(np.interp(common / math.sqrt(a * b), (_UNSHARED, _SHARED), (_BY_ROWS - 1, 0)))
+        return Uncertainty(times * (a + b - 2 * common if in_units else (pair.se or 0) ** 2), len(parts[pair.a]) - 1)
+
+    return spread
 
 
 def _by_folds(scores: Mapping[str, Floats], *, is_scaled: bool) -> _Sign:
     """Each system has a row for each repeat. Scores that are scaled by their fold's variance all share its noise."""
 
-    def times(a: str, b: str) -> float:
-        both = np.array([scores[a], scores[b]])
+    def spread(pair: Pair) -> Uncertainty | None:
+        both = np.array([scores[pair.a], scores[pair.b]])
         of_repeats, of_folds = both.mean(axis=2).var(axis=1, ddof=1).sum(), both.var(axis=2, ddof=1).mean(axis=1).sum()
         is_unstable = both.shape[2] * of_repeats > _LEAST_UNSTABLE * of_folds
-        is_unshared = is_scaled or (scores[a] - scores[b]).var() > _LEAST_OWN * both.var(axis=(1, 2)).sum()
-        return _BY_FOLDS if is_unstable and is_unshared else 1
+        is_unshared = is_scaled or (both[0] - both[1]).var() > _LEAST_OWN * both.var(axis=(1, 2)).sum()
+        return Uncertainty(_BY_FOLDS * (pair.se or 0) ** 2, pair.df or 1) if is_unstable and is_unshared else None
 
-    return times
+    return spread

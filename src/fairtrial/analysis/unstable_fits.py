@@ -23,7 +23,8 @@ _UNDERSTATED = {4: 1.5, 0.7: 6, 0: 1}
 
 
 def if_fits_are_unstable(held_out: HeldOut, learners: Mapping[str, LearnerFacts]) -> list[OtherReading[Panel]]:
-    return [*_if_fits_interpolate(held_out, learners), *_if_classes_are_crowded_out(held_out), if_errors_are_unshared()]
+    interpolating = list(_if_fits_interpolate(held_out, learners)) or [if_errors_are_unshared()]
+    return [*interpolating, *_if_classes_are_crowded_out(held_out)]
 
 
 def _if_fits_interpolate(held_out: HeldOut, learners: Mapping[str, LearnerFacts]) -> Iterator[OtherReading[Panel]]:

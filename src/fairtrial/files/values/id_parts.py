@@ -48,7 +48,10 @@ def _patterns(labels: Sequence[str]) -> Iterator[str]:
         yield from (f"(.*){literal}", f"(.*?){literal}")
     marks = "".join(used).replace("\\", "\\\\")
     gap, field = f"[{marks}]", f"[^{marks}]*"
-    columns = list(zip(*(re.split(gap, label) for label in labels), strict=False))[:_MOST_FIELDS]
+    fields = [re.split(gap, label) for label in labels]
+    if len(set(map(len, fields))) > 1:
+        return  # A field's place then says nothing of what it is.
+    columns = list(zip(*fields, strict=True))[:_MOST_FIELDS]
     varying = [at for at, column in enumerate(columns) if len(set(column)) > 1]
     if varying and all(map(_only_counts, set(columns[varying[-1]]))):
         varying.pop()

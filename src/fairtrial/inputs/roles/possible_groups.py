@@ -97,9 +97,14 @@ def _groups_in(traits: Mapping[str, Factor], ids: Mapping[str, Factor]) -> Itera
         for pattern, parts in () if is_date(labels.labels[0]) else parts_of_ids(labels.labels):
             coded = Factor.of(parts)
             own = PossibleGroups.of("", Factor(np.append(coded.codes, ABSENT)[labels.codes], coded.labels))
-            # A few words in an id are the benchmarks or the splits that it was put together from.
-            if _FEWEST_GROUPS <= len(coded.labels) < 0.9 * len(parts) and not own.are_fixed_parts:
+            may_be_a_sample = not own.are_fixed_parts and (name not in traits or _are_numbered(coded.labels))
+            if may_be_a_sample and _FEWEST_GROUPS <= len(coded.labels) < 0.9 * len(parts):
                 yield f"{name} {pattern}", dataclasses.replace(own, part=IdPart(name, pattern, parts[0]))
+
+
+def _are_numbered(parts: Sequence[str]) -> bool:
+    """Words in an item's id name what a benchmark is made of, as its subjects do. Members of a sample get numbers."""
+    return np.mean([any(map(str.isdecimal, part)) for part in parts[:_MOST_READ]]).item() > 0.8
 
 
 def _are_classes(name: str, groups: PossibleGroups) -> bool:
@@ -112,7 +117,7 @@ def possible_groups_among(
 ) -> dict[str, PossibleGroups]:
     """`fixed` are the parts that the user or a log has named. What they determine is as fixed as they are.
 
-    `ids` name the units themselves, so only their parts can be groups.
+    `ids` name data sets, which are the units, so only their parts can be groups.
     """
     found: dict[str, PossibleGroups] = {}
     for name, own in _groups_in(traits, ids or {}):
