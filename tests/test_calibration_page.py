@@ -106,7 +106,7 @@ def test_the_headline_of_the_readme(measured):
     assert_in_page("README.md", "held", f"{sum(one.rates[ALARMS] <= 0.065 for one in every)} of {len(every)}")
     assert_in_page("README.md", "in kind", str(sum(one.cell.in_kind for one in every)))
     missed = [one for one in every if one.misses(ALARMS)]
-    for cause, one in zip(("wild", "scores alone", "neither header", "weak circle"), missed, strict=True):
+    for cause, one in zip(("wild", "5 scores alone", "neither header"), missed, strict=True):
         assert cause in one.name
         assert_in_page("README.md", f"limit: {cause}", f"{one.rates[ALARMS]:.0%}")
 
@@ -138,6 +138,12 @@ def test_what_a_harmless_column_costs():
         costs[name] = costs.get(name, 0) + sign * 100 * float(row["rate"])
     assert max(costs.values()) <= 5
     assert_in_page(PAGE, "harmless", "; ".join(f"{cost:.1f} points for {name}" for name, cost in costs.items()))
+
+
+def test_what_trials_that_are_attempts_cost():
+    with (ROOT / "docs/calibration.csv").open(encoding="utf-8", newline="") as file:
+        checked, plain = (float(row["rate"]) for row in csv.DictReader(file) if "that are attempts" in row["cell"])
+    assert_in_page(PAGE, "attempts", f"from {plain:.0%} to {checked:.0%}")
 
 
 def test_how_often_a_planted_slice_is_found(measured):

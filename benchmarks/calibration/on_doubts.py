@@ -333,6 +333,6 @@ CELLS = [
     cell("arena", "voters and prompts that matter alike", arena_trial, count=1200, prompt=(40, 0.5), voter=(30, 0.5)),
     cell("power", "a harmless column of 20 values", harmless_trial, "topic"),
     cell("power", "a harmless date", harmless_trial, "date"),
-    cell("power", "3 harmless trials", harmless_attempts_trial),
+    cell("power", "3 trials that are attempts", harmless_attempts_trial),
     cell("power", "20 harmless prompts", harmless_prompts_trial),
 ]
