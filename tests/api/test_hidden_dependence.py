@@ -54,6 +54,14 @@ def test_harmless_parts_of_ids_take_no_verdict(spelling):
     assert all(captured(ids, pattern, str) == parts for pattern, parts in parts_of_ids(ids))
 
 
+def test_one_odd_id_hides_no_groups():
+    speaker, scores = by_speaker()
+    table = pd.DataFrame({"id": ["extra", *(f"s{one}_{at}" for at, one in enumerate(speaker[1:]))], **scores})
+    assert pair_of(fairtrial.compare(table)).withheld == ("groups-suspected",)
+    (pattern, _), *_ = parts_of_ids(table.id.tolist())
+    assert fairtrial.compare(table, group="id", group_pattern=pattern).to_dict()["groups"] == 16
+
+
 def test_the_benchmarks_in_an_id_and_the_right_answers_are_no_sample():
     rng, kind = np.random.default_rng(0), np.arange(900) % 7
     scores = {"old": rng.normal(0, 1, 900), "new": rng.normal(0, 1, 900) + 2.5 * (kind == 0)}
@@ -144,6 +152,7 @@ def test_how_long_an_item_took_is_not_its_time():
     table = pd.DataFrame({"id": range(300), "time": took, "a": rng.normal(size=300), "b": np.log(took)})
     long = table.melt(["id", "time"], var_name="model", value_name="score")
     assert "time" not in fairtrial.compare(long, value="score").to_dict()["data"]
+    assert "time" not in fairtrial.compare(long.assign(time=long.time.map("{:.2f}s".format))).to_dict()["data"]
     by_time = long.assign(time_s=rng.lognormal(size=600)).sort_values("time_s")[["model", "id", "time_s"]]
     assert fairtrial.compare(by_time).metrics[0].higher_is_better is False
 
@@ -181,6 +190,33 @@ def test_one_rating_of_each_output_finds_its_raters_under_other_names(column):
     found, named = (fairtrial.compare(ratings(name, one_each=True)) for name in (column, "rater"))
     assert (found.to_dict()["data"]["raters"], pair_of(found).se) == (5, pair_of(named).se)
     assert not pair_of(found).differs
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        {"grader": np.random.default_rng(1).choice(["exact", "llm"], 600)},
+        {"judge": np.random.default_rng(1).choice(["main", "second", "third"], 600, p=[0.9, 0.05, 0.05])},
+        {"participant": [f"P{at}" for at in range(600)]},
+        {"evaluator": ["v1"] * 300 + ["v2"] * 300},
+        {"reviewer": np.random.default_rng(1).choice(["ann", "bo", "cy", "di"], 600)},
+    ],
+    ids=" ".join,
+)
+def test_a_column_that_only_sounds_like_raters_changes_nothing(labels):
+    scores = np.random.default_rng(0).normal(np.repeat([0.3, 0], 300))
+    table = pd.DataFrame({"model": np.repeat(["a", "b"], 300), "id": np.tile(range(300), 2), "score": scores})
+    assert pair_of(fairtrial.compare(table.assign(**labels))) == pair_of(fairtrial.compare(table))
+
+
+@pytest.mark.parametrize("name", ["updated", "TS", "STAMP", "labeler", "frame"])
+@pytest.mark.parametrize(
+    "draw", [lambda rng: rng.integers(0, 2, 60), lambda rng: rng.integers(2, 6, 60), lambda rng: rng.random(60)]
+)
+def test_a_system_may_be_named_like_a_time_or_a_rater(name, draw):
+    rng = np.random.default_rng(0)
+    result = fairtrial.compare(pd.DataFrame({"id": range(60), **{one: draw(rng) for one in ("a", "b", name)}}))
+    assert {system.name for system in result.metrics[0].systems} == {"a", "b", name}
 
 
 def test_the_annotators_of_a_few_labels_are_raters():
@@ -223,7 +259,7 @@ def test_rows_that_all_stand_five_times_count_once():
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"old": rng.normal(0, 1, 80), "new": rng.normal(0.42, 1, 80)})
     assert pair_of(fairtrial.compare(table)).outcome == "undecided"
-    assert pair_of(fairtrial.compare(pd.concat([table] * 5, ignore_index=True))).withheld == ("groups-suspected",)
+    assert pair_of(fairtrial.compare(pd.concat([table] * 5, ignore_index=True)[:-1])).withheld == ("groups-suspected",)
     marks = pd.concat([table.round()] * 5, ignore_index=True)
     assert not pair_of(fairtrial.compare(marks)).withheld
 
@@ -266,6 +302,26 @@ def test_regressions_that_share_their_noise_keep_a_close_verdict():
     result = fairtrial.compare(table.assign(a=signal, b=signal + rng.normal(0, 0.5, 500)), reference="y", metrics="mse")
     assert pair_of(result).verdict == "better"
     assert pair_of(result).p > 0.002
+
+
+def test_so_do_sound_regressions_with_unlike_biases():
+    rng = np.random.default_rng(0)
+    first, second, rest = rng.normal(size=(3, 300)) * [[1], [0.75], [2]]
+    table = pd.DataFrame({"id": range(300), "fold": np.arange(300) % 5, "y": first + second + rest})
+    result = fairtrial.compare(table.assign(a=first + rest, b=second + rest), reference="y", metrics="mse")
+    assert pair_of(result).verdict == "better"
+    assert pair_of(result).p > 0.002
+
+
+@pytest.mark.parametrize(("column", "options"), [("time_ms", {}), ("time", {"ignore": "time"})])
+def test_a_table_that_is_sorted_by_a_duration_is_not_in_time(column, options):
+    rng = np.random.default_rng(0)
+    took = np.sort(rng.lognormal(size=200))
+    table = pd.DataFrame(
+        {column: took, "x": np.log(took) + rng.normal(size=200), "y": np.log(took) + rng.normal(0, 0.3, 200)}
+    )
+    result = fairtrial.run(table, target="y", learners="baseline,linear", plan=5, jobs=1, **options)
+    assert "time" not in result.to_dict()["data"]
 
 
 def test_a_learner_that_never_finds_a_class_may_find_some_on_another_table():

@@ -290,10 +290,15 @@ def test_pairs_that_met_equally_often_lose_no_close_verdict_to_a_slight_misfit()
     assert (result.pair("x", "z").verdict, result.warnings) == ("better", ())
 
 
-def test_systems_that_met_one_baseline_are_compared_on_it_and_the_answer_says_so():
-    result = fairtrial.arena(battles(xb=(560, 440), yb=(490, 510), zb=(420, 580)))
-    assert (result.pair("x", "y").verdict, result.warnings) == ("better", ())
-    assert "This speaks of strength against b alone" in words(result)
+@pytest.mark.parametrize(
+    "others",
+    [{"zb": (420, 580)}, {"yz": (60, 60)}, {"xb": (11_200, 8800)}, {"xc": (560, 440), "yc": (490, 510)}],
+    ids=["one baseline", "a stray rival", "one that met it far more", "two baselines"],
+)
+def test_systems_that_met_the_same_baselines_are_compared_on_those_and_the_answer_says_so(others):
+    result = fairtrial.arena(battles(**{"xb": (560, 440), "yb": (480, 520)} | others))
+    assert result.pair("x", "y").verdict == "better"
+    assert "This speaks of strength against the opponents that a pair shared" in words(result)
 
 
 def test_strengths_that_fit_decide_a_pair_that_seldom_met():

@@ -198,7 +198,7 @@ def if_datasets_are_related(
     columns = possible_groups_among(
         {name: labels for name, labels in of_rows.items() if 3 <= len(labels.labels) < len(first.datasets)},
         [level.among for level in first.levels[:1]],
-        {"dataset": Factor.of(first.datasets).take(first.panel.unit_of_each)},
+        Factor.of(first.datasets).take(first.panel.unit_of_each),
     )
 
     def clustered(groups: PossibleGroups, panel: Panel) -> set[Estimand]:
@@ -216,7 +216,7 @@ def if_datasets_are_related(
         return parts.clustered(of_datasets, level if groups.are_fixed_parts else 3 * level / (2 + level))
 
     for name, groups in columns.items():
-        doubt = grouping_doubt(name, groups, takes_pattern=False, such_as="families of related data sets")
+        doubt = grouping_doubt(name, groups, such_as="families of related data sets")
         yield of_column(
             if_grouped(doubt, ManyDatasets(), groups.codes, functools.partial(clustered, groups)), name, groups
         )

@@ -106,8 +106,7 @@ def if_the_schedule_matters(design: HeadToHead) -> OtherReading[Battles]:
 
     def redrafted(found: Drafts[Battles]) -> Iterator[Drafts[Battles]]:
         def allowed(battles: Battles, draft: Draft) -> Draft:
-            # Where all met one opponent, the answer speaks of that one alone.
-            strengths = None if len(battles.names) < 3 or battles.common_opponent else design.strengths(battles)
+            strengths = None if len(battles.names) < 3 else design.strengths(battles)
             return draft if strengths is None else with_any_schedule(draft, strengths, found.judging)
 
         other = found.amended(allowed)
@@ -185,7 +184,7 @@ def if_the_time_matters(battles: Battles, design: HeadToHead) -> Iterator[OtherR
     """Voters and prompts come and go, and the battles of one spell then belong together."""
 
     def shown(part: Battles, blocks: Ints, level: float) -> tuple[()] | None:
-        return None if _clustering_p(part, _residuals(part, design), blocks) < level else ()
+        return None if _clustering_p(part, _residuals(part, design), blocks) < level / 2 else ()
 
     for name, times in battles.times:
         if name != battles.group:

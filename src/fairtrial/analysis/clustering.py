@@ -113,7 +113,7 @@ def grouping_doubt(
     if (part := groups.part) is None:
         if takes_by and groups.count <= len(groups.codes) / 2:
             fixed = f"; or --by {quote(column)} if they are fixed parts, as the subjects of a benchmark are"
-    elif takes_pattern:
+    elif takes_pattern and part.column is not None:
         remedy = f"Pass --group {quote(part.column)} --group-pattern {quote(part.pattern)}"
     else:
         remedy = "Give that part a column, and name it with --group,"
@@ -125,8 +125,10 @@ def grouping_doubt(
 
 
 def _named(column: str, groups: PossibleGroups) -> str:
-    part = groups.part
-    return f'"{column}"' if part is None else f'a part of "{part.column}", such as "{part.example}"'
+    if (part := groups.part) is None:
+        return f'"{column}"'
+    whole = "the names" if part.column is None else f'"{part.column}"'
+    return f'a part of {whole}, such as "{part.example}"'
 
 
 def if_grouped(

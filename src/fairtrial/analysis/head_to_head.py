@@ -12,11 +12,12 @@ from scipy import special
 
 from fairtrial.analysis.drafts import Contrast, Draft
 from fairtrial.analysis.strengths import Strengths, by_opponent
-from fairtrial.core.arrays import Floats, Ints
+from fairtrial.core.arrays import Bools, Floats, Ints
 from fairtrial.core.factor import combined, determines, first_rows, renumbered
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.wording import listing
+from fairtrial.inputs.battles import Battles
 from fairtrial.stats.bradley_terry import schedule_sway
 from fairtrial.stats.dependence import clustering_p
 from fairtrial.stats.tails import NO_EVIDENCE, Sides, Tails, sides_of, t_tails
@@ -26,6 +27,8 @@ _SURELY, _RULED_OUT = 0.01, 0.4
 """A misfit is shown below the first p-value, and too large for the battles below the second."""
 _MOST_UNSHOWN = 0.4
 """In log odds, or 10 points of a win rate. A few battles rule out no misfit at all."""
+_HARDLY, _SAME_OPPONENTS = 0.05, 0.85
+"""Of the battles that an even schedule would give a pair, and of the overlap of their shares of opponents."""
 _NEGLIGIBLE = 0.25
 """Of a standard error. Pairs that were drawn at random meet a little unevenly too."""
 _LEAST_MISFIT = 0.1
@@ -140,12 +143,26 @@ def with_head_to_head(draft: Draft, strengths: Strengths, judging: Judging) -> D
     return dataclasses.replace(draft, contrasts=contrasts, notices=[*draft.notices, notice])
 
 
+def _counts(battles: Battles) -> Floats:
+    each = np.ones(len(battles))
+    return by_opponent(battles, each, each)
+
+
+def anchored(battles: Battles) -> Bools:
+    """The pairs that hardly met, but met the same opponents, as with fixed baselines. The answer speaks of those."""
+    counts = _counts(battles)
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    apart = np.maximum(shares, shares.T) * (len(shares) - 1) < _HARDLY
+    return np.asarray(
+        apart & (np.sqrt(shares) @ np.sqrt(shares).T > _SAME_OPPONENTS) & ~np.eye(len(shares), dtype=bool)
+    )
+
+
 def with_any_schedule(draft: Draft, strengths: Strengths, judging: Judging) -> Draft:
     """The same draft if the schedule cannot move any lead much."""
     misfits, battles = _misfits(strengths, judging), strengths.battles
     spread = min(max(min(one.at_most, _MOST_UNSHOWN), one.spread * one.is_shown) for one in misfits)
-    each = np.ones(len(battles))
-    sway = schedule_sway(strengths.fit.coefficients[: len(battles.names)], by_opponent(battles, each, each))
+    sway = schedule_sway(strengths.fit.coefficients[: len(battles.names)], _counts(battles)) * ~anchored(battles)
     places = {name: at for at, name in enumerate(battles.names)}
     strays = [spread * float(sway[places[found.pair.a], places[found.pair.b]]) for found in draft.contrasts]
     meetings = functools.cache(lambda: _Meetings(strengths))

@@ -22,6 +22,7 @@ from fairtrial.core.arrays import Floats
 from fairtrial.core.held_out import HeldOut
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
+from fairtrial.core.predictions import Items
 from fairtrial.core.results.comparison import Comparison, Pair
 from fairtrial.inputs.panel import Panel
 from fairtrial.metrics.metric import Metric
@@ -30,7 +31,8 @@ _BY_ROWS, _BY_FOLDS = 7, 4
 """How many times the variance may exceed that of independent rows, and that of the test of several passes."""
 _UNSHARED, _SHARED = 0.1, 0.8
 """Correlations of two learners' losses, between which the doubt fades."""
-_LEAST_OWN, _LEAST_UNSTABLE, _NEARLY_CONSTANT = 0.4, 0.2, 0.05
+_LEAST_OWN, _LEAST_UNSTABLE = 0.4, 0.2
+_NEARLY_CONSTANT, _LEAST_OVERSHOOT = 0.05, 0.15
 
 _Sign: TypeAlias = Callable[[Pair], Uncertainty | None]
 """The spread that a pair's difference may have, if it shows the sign."""
@@ -71,7 +73,7 @@ def _sign(panel: Panel, draft: Draft) -> _Sign | None:
     if folding.splits is not None and not folding.of_scores:
         # Several passes test each row again, which adds no rows.
         again = math.sqrt(max(folding.count * folding.test_share, 1))
-        return _by_rows({name: again * own for name, own in parts_of(panel).items()}, constant=())
+        return _by_rows({name: again * own for name, own in parts_of(panel).items()}, sound=())
     scores = {one.name: np.array(one.split_scores) for one in draft.comparison.systems if one.split_scores}
     if not folding.is_complete or not 1 < folding.folds < len(next(iter(scores.values()), ())):
         return None  # The few scores of one pass show nothing.
@@ -82,20 +84,23 @@ def _sign(panel: Panel, draft: Draft) -> _Sign | None:
 def _by_predictions(metric: Metric, held_out: HeldOut) -> _Sign:
     splits = held_out.schedule.first_pass
     items = {name: held_out.joined(name, splits) for name in held_out.fits}
-    constant = [name for name, own in items.items() if _spread(own.predicted) <= _NEARLY_CONSTANT * _spread(own.truth)]
+    sound = [name for name, own in items.items() if not _overshoots(own)]
     # A subsample tests only some of the rows.
     scale = math.sqrt(len(held_out.tested_rows(splits)) / held_out.rows)
     panel = Panel(metric, sampling=row_sampling(held_out, splits), outputs={name: [own] for name, own in items.items()})
     parts = parts_of(panel)
-    return _by_rows({name: scale * own for name, own in parts.items()}, constant, in_units=has_parts(panel))
+    return _by_rows({name: scale * own for name, own in parts.items()}, sound, in_units=has_parts(panel))
 
 
-def _spread(values: Floats) -> float:
-    return float(values.var(axis=0).sum())
+def _overshoots(items: Items) -> bool:
+    """Whether its predictions hold noise of their own, so that drawing them toward their mean would lessen the error."""
+    swings, errors = items.predicted - items.predicted.mean(axis=0), items.predicted - items.truth
+    varies = np.mean(swings**2) > _NEARLY_CONSTANT * np.mean(items.truth.var(axis=0))
+    return bool(varies and np.vdot(swings, errors) > _LEAST_OVERSHOOT * np.linalg.norm(swings) * np.linalg.norm(errors))
 
 
-def _by_rows(parts: Mapping[str, Floats], constant: Collection[str], *, in_units: bool = True) -> _Sign:
-    """A `constant` shares little with a good fit, but its own part of the variance is not in doubt.
+def _by_rows(parts: Mapping[str, Floats], sound: Collection[str], *, in_units: bool = True) -> _Sign:
+    """The part of the variance that a `sound` learner has is not in doubt.
 
     Parts that are not `in_units` of the metric give no variance, so that of the splits stands in.
     """
@@ -105,7 +110,9 @@ def _by_rows(parts: Mapping[str, Floats], constant: Collection[str], *, in_units
         a, b = own.get(pair.a), own.get(pair.b)
         if not a or not b or (common := float(parts[pair.a] @ parts[pair.b])) >= _SHARED * math.sqrt(a * b):
             return None
-        fitted = sum(own[name] for name in (pair.a, pair.b) if name not in constant) / (a + b)
+        fitted = sum(own[name] for name in (pair.a, pair.b) if name not in sound) / (a + b)
+        if not fitted:
+            return None
         times = 1 + fitted * float(np.interp(common / math.sqrt(a * b), (_UNSHARED, _SHARED), (_BY_ROWS - 1, 0)))
         return Uncertainty(times * (a + b - 2 * common if in_units else (pair.se or 0) ** 2), len(parts[pair.a]) - 1)
 

@@ -23,7 +23,7 @@ from fairtrial.inputs.panel import Panel
 from fairtrial.inputs.roles.traits import labels_at
 from fairtrial.stats.inference import satterthwaite
 
-_WITH_ONE_DF = 0.65
+_WITH_ONE_DF, _IF_NAMED_ATTEMPTS = 0.65, 0.02
 """The level of the check, which falls with the root of its degrees of freedom. A few runs show little."""
 
 
@@ -51,26 +51,27 @@ def if_attempts_are_runs(found: Observations, grids: Sequence[Grid]) -> Iterator
     if (column := found.unexplained_counter) is None:
         return
     of_systems = _of_averages(found.attempts, grids) if found.roles.repeated == "averaged" else _of_rows(column, grids)
+    level = _WITH_ONE_DF if found.roles.samples_may_be_runs else _IF_NAMED_ATTEMPTS
 
     def spreads(panel: Panel, draft: Draft, _: Judging) -> dict[Estimand, Uncertainty]:
         each, plain = of_systems(panel), spreads_in(draft, renumbered(panel.unit_of_each))
-        wider = {key: _as_runs(own, [each[name] for name in key if name in each]) for key, own in plain.items()}
+        wider = {key: _as_runs(own, [each[name] for name in key if name in each], level) for key, own in plain.items()}
         return {key: spread for key, spread in wider.items() if spread is not None}
 
     message = (
-        f'The values of "{column}" seem to differ as whole runs do, and what is withheld may not hold for other runs. '
+        f'The values of "{column}" may differ as whole runs do, and what is withheld may not hold for other runs. '
         f"Pass --run {quote(column)} if they are runs, or --samples if they are attempts at each item."
     )
     yield OtherReading(Notice("groups-suspected", message), lambda drafts: [allowing_for([spreads], drafts)])
 
 
-def _as_runs(own: Uncertainty, systems: Sequence[_Spread]) -> Uncertainty | None:
+def _as_runs(own: Uncertainty, systems: Sequence[_Spread], level: float) -> Uncertainty | None:
     """None without a sign of it."""
     by_chance, varying = sum(one.by_chance for one in systems), [(one.whole, one.df) for one in systems if one.df]
     if not by_chance:
         return None
     df = satterthwaite([(one.by_chance, one.df) for one in systems if one.df])[1]
-    if special.chdtrc(df, df * sum(whole for whole, _ in varying) / by_chance) >= _WITH_ONE_DF / math.sqrt(df):
+    if special.chdtrc(df, df * sum(whole for whole, _ in varying) / by_chance) >= level / math.sqrt(df):
         return None
     se, df = satterthwaite([(max(own.variance - by_chance, 0), own.df), *varying])
     return Uncertainty(se**2, df)

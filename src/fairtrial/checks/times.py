@@ -13,7 +13,8 @@ from fairtrial.core.dataset import AuditRows
 from fairtrial.core.factor import count_distinct, first_rows, occurrences
 from fairtrial.core.notices import Notice
 from fairtrial.core.wording import counted
-from fairtrial.files.values.column_names import CALENDAR, named_like_time, words_of
+from fairtrial.files.values.column_names import CALENDAR, named_like_time, names_a_unit_of_time, words_of
+from fairtrial.files.values.parsing import are_dates_in_digits
 
 _ALIKE = 0.3
 _FEWEST_DATES, _FEWEST_NUMBERS = 8, 20
@@ -68,8 +69,7 @@ def _places(rows: AuditRows, columns: tuple[str, ...]) -> Floats:
 def _declared_time(rows: AuditRows, columns: tuple[str, ...], train: Ints) -> Iterator[FoundTime]:
     """Dates, or numbers that are named like a time. Such a number may also be a duration, or the year of a car."""
     first, times = rows.inputs.frame[columns[0]], _places(rows, columns)
-    # Numbers that are this large and this close are dates in digits, or seconds since 1970.
-    is_date = rows.inputs.kinds[columns[0]] == "date" or max(1e7, first.max() / 2) < first.min()
+    is_date = rows.inputs.kinds[columns[0]] == "date" or are_dates_in_digits(first.min(), first.max())
     dated = train[~np.isnan(times[train])]
     when = times[dated].astype(np.intp)
     if len(dated) < 0.9 * len(train) or (count := count_distinct(when)) < _FEWEST_DATES:
@@ -84,6 +84,8 @@ def _declared_time(rows: AuditRows, columns: tuple[str, ...], train: Ints) -> It
     # Times that many unsorted rows share, as the dates of a field season are, may be a trait like any other.
     are_many = count > min(len(train) / 2, 100)
     is_plain = (runs_on or are_many) if is_date else (runs_on and count >= _FEWEST_NUMBERS)
+    if not is_date and _may_be_a_duration(rows, columns[0]):
+        is_plain = False
     if series is None and count >= _FEWEST_NUMBERS and (runs_on or are_many or is_date):
         series = occurrences(when)
     evidence = None
@@ -94,6 +96,11 @@ def _declared_time(rows: AuditRows, columns: tuple[str, ...], train: Ints) -> It
             evidence = "the target drifts in time"
     if evidence or (is_plain and in_order and len(columns) == 1 and columns[0] in rows.features):
         yield _found(rows, columns, times, evidence)
+
+
+def _may_be_a_duration(rows: AuditRows, name: str) -> bool:
+    """A file that is sorted by one has like neighbours too, so the target must drift."""
+    return names_a_unit_of_time(name) or (name in rows.ignored and CALENDAR.keys().isdisjoint(words_of(name)))
 
 
 def _one_way(when: Ints) -> float:

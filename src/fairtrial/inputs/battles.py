@@ -30,8 +30,6 @@ from fairtrial.inputs.roles.possible_groups import PossibleGroups
 from fairtrial.inputs.roles.possible_times import possible_times_among
 from fairtrial.inputs.roles.winners import Winners, read_winners
 
-_NEARLY_ALL = 0.95
-
 
 @dataclass(frozen=True, eq=False)
 class Battles:
@@ -71,13 +69,6 @@ class Battles:
     def pair_of_each(self) -> Ints:
         """A number for the two systems of each battle, whichever is on the left."""
         return self.pair_number(self.left, self.right)
-
-    @property
-    def common_opponent(self) -> str | None:
-        """Of three systems or more, the one that stands in nearly every battle, as a fixed baseline does."""
-        played = np.bincount(np.concatenate([self.left, self.right]))
-        most, next_most = np.sort(played)[::-1][:2] / len(self)
-        return self.names[played.argmax()] if most >= _NEARLY_ALL > next_most else None
 
     def pair_number(self, a: Ints | int, b: Ints | int) -> Ints:
         return np.asarray(np.minimum(a, b) * len(self.names) + np.maximum(a, b))

@@ -73,6 +73,8 @@ class SettledRoles:
     repeated: Repeated = "never"
     sample_order: tuple[str, ...] = ()
     """The columns that put the rows of one item in order."""
+    samples_may_be_runs: bool = False
+    """Such a column has a name that runs go by too."""
     report: tuple[ColumnRole, ...] = ()
     curves: Mapping[str, StepCurve] = field(default_factory=dict)
     notices: tuple[Notice, ...] = ()

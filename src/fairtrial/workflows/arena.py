@@ -14,6 +14,7 @@ from fairtrial.analysis.battle_doubts import (
 from fairtrial.analysis.claims import settled
 from fairtrial.analysis.dependence import by_groups
 from fairtrial.analysis.designs.battles import HeadToHead
+from fairtrial.analysis.head_to_head import anchored
 from fairtrial.analysis.judge_panels import judge_panels
 from fairtrial.analysis.strengths import effects
 from fairtrial.core.errors import InputError
@@ -75,8 +76,8 @@ def _facts(battles: Battles) -> ArenaFacts:
         data["crossed"] = {name: count_distinct(labels) for name, labels in battles.crossed.items()}
     if battles.ignored:
         data["ignored"] = list(battles.ignored)
-    if battles.common_opponent:
-        data["opponent"] = battles.common_opponent
+    if anchored(battles).any():
+        data["anchored"] = True
     return data
 
 

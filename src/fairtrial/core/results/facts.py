@@ -187,8 +187,8 @@ class ArenaFacts(TypedDict):
     crossed: NotRequired[dict[str, int]]
     """Further columns that group the battles, with their numbers of groups."""
     ignored: NotRequired[list[str]]
-    opponent: NotRequired[str]
-    """The system that stands in nearly every battle."""
+    anchored: NotRequired[bool]
+    """Some systems hardly met, and are compared on the opponents that they shared."""
 
 
 class RaceFacts(TypedDict):

@@ -169,6 +169,11 @@ def counted_by(name: str) -> Counted | None:
     return _KINDS.get(telling[0]) if len(telling) == 1 else None
 
 
+def names_attempts(name: str) -> bool:
+    """Surely: a trial or an iteration is as often a run."""
+    return counted_by(name) is Counted.ATTEMPT and "trial" not in words_of(name)
+
+
 def counts_resamples(name: str, labels: Collection[str]) -> bool:
     """Whether the column numbers random draws from one set of rows, by its name or as tidymodels and caret spell them.
 
@@ -317,11 +322,6 @@ def named_like_time(name: str) -> bool:
     """
     words = set(words_of(name)) - _OF_A_TIME - _NUMBERING - _UNITS
     return bool(words) and words <= {*_STAMPS, *CALENDAR, "time", "t", "period", "frame"}
-
-
-def names_a_timestamp(name: str) -> bool:
-    """Unlike a "time", it cannot be how long something took."""
-    return named_like_time(name) and not _STAMPS.isdisjoint(words_of(name))
 
 
 def names_a_unit_of_time(name: str) -> bool:

@@ -7,6 +7,7 @@ from fairtrial.files.values.column_names import abbreviates_individuals
 
 _SEPARATORS = "_./:|#\\ -"
 _SAMPLE, _MOST_FIELDS, _MOST_SPACES = 2000, 12, 2
+_STRAYS = 0.05
 _RANDOM = re.compile(r"[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|-?\d*\.\d+", re.IGNORECASE)
 """A UUID or a fraction, whose parts mean nothing."""
 
@@ -40,12 +41,17 @@ def _taken(pattern: str, labels: Sequence[str]) -> list[str] | None:
 
 def _patterns(labels: Sequence[str]) -> Iterator[str]:
     """The plainest come first: all before a separator, then the first fields together, then each field alone."""
-    used = [mark for mark in _SEPARATORS if all(mark in label for label in labels)]
+    used = []
+    for mark in _SEPARATORS:
+        literal, lacking = re.escape(mark) if mark in ".|\\" else mark, sum(mark not in label for label in labels)
+        if not lacking:
+            used.append(mark)
+            yield from (f"(.*){literal}", f"(.*?){literal}")
+        elif lacking <= _STRAYS * len(labels):
+            # These take the whole of an id that lacks it.
+            yield from (f"^(.+?)(?:{literal}[^{literal}]*)?$", f"^([^{literal}]+)")
     if not used:
         return
-    for mark in used:
-        literal = re.escape(mark) if mark in ".|\\" else mark
-        yield from (f"(.*){literal}", f"(.*?){literal}")
     marks = "".join(used).replace("\\", "\\\\")
     gap, field = f"[{marks}]", f"[^{marks}]*"
     fields = [re.split(gap, label) for label in labels]

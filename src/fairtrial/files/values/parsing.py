@@ -123,6 +123,11 @@ def is_date(text: str) -> bool:
     return bool(_PLAIN_DATE.fullmatch(text) or _YEAR_LAST.fullmatch(text) or _start_of_period(text))
 
 
+def are_dates_in_digits(least: float, most: float) -> bool:
+    """Numbers that are this large and this close are such as 20240131, or seconds since 1970."""
+    return bool(max(1e7, most / 2) < least)
+
+
 def _start_of_period(text: str) -> str | None:
     """Of a quarter or an ISO week.
 

@@ -18,14 +18,13 @@ from fairtrial.files.values.column_names import (
     counted_by,
     marks_a_part,
     named_like_time,
-    names_a_rater,
-    names_a_timestamp,
     names_a_unit_of_time,
     phrase_of,
     statistic_named,
     without_part,
     words_of,
 )
+from fairtrial.files.values.parsing import are_dates_in_digits
 from fairtrial.inputs.roles.account import UNUSED, Account
 from fairtrial.metrics.score_names import (
     is_of_training,
@@ -52,7 +51,7 @@ _KEY = re.compile(
     r"((random|rng|cv|outer|inner) )?"
     r"(seed|state|fold|split|run|trial|epoch|step|iter|iteration|rep|repeat|replicate|sample|attempt|batch|shard|item"
     r"|question|prompt|problem|task|example|instance|doc|document|seg|segment|sentence|topic|query|turn|subject|patient"
-    r"|participant|user|session|group|cluster|site|timestamp|horizon)"
+    r"|participant|user|worker|rater|annotator|session|group|cluster|site|timestamp|horizon)"
     r"( (no|nr|num|number|idx|index))?"
 )
 _TRIVIAL = re.compile(r"\b(baseline|random|chance|dummy|majority|oracle|perfect|zero ?r)\b")
@@ -212,14 +211,14 @@ def _is_key(name: str, values: Floats, *, scores: bool) -> bool:
         return True  # It numbers or ranks the rows.
     if named_like_time(name) and _run_as_times_do(name, values):
         return True
-    is_named = bool(_KEY.fullmatch(phrase_of(name))) or names_a_rater(name)
+    is_named = bool(_KEY.fullmatch(phrase_of(name)))
     if not ((is_named or counted_by(name)) and _whole(values)):
         return False
     counts = np.unique(values, return_counts=True)[1]
     if (counts == counts[0]).all():
         return True
     # Marks from 0 to 10 may be such a system's too, but no system is called "rater".
-    is_sure = len(counts) > 11 or names_a_rater(name) or bool((np.diff(values) >= 0).all())
+    is_sure = len(counts) > 11 or phrase_of(name) in ("rater", "annotator") or bool((np.diff(values) >= 0).all())
     return scores and is_named and len(counts) > 2 and is_sure
 
 
@@ -227,10 +226,14 @@ def _run_as_times_do(name: str, values: Floats) -> bool:
     """In even steps, as months do, or in order. How long something took may be sorted too, but is seldom whole."""
     steps = np.diff(values)
     steps = steps[np.abs(steps) > 0]
-    if len(steps) < 10:
+    if len(steps) < 10 or len(np.unique(values)) < 3:
         return False
     in_order = _whole(values) and not np.ptp(np.sign(steps)) and not names_a_unit_of_time(name)
-    return in_order or names_a_timestamp(name) or bool(np.isclose(steps, np.median(steps), 0.01, 0).mean() > 0.7)
+    return (
+        in_order
+        or are_dates_in_digits(np.nanmin(values), np.nanmax(values))
+        or bool(np.isclose(steps, np.median(steps), 0.01, 0).mean() > 0.7)
+    )
 
 
 def _coded(account: Account, values: Floats, labels: Sequence[str]) -> str | None:

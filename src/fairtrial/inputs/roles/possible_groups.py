@@ -1,6 +1,7 @@
 """A column without a role whose values may be groups, and whether they are a sample or all that there are."""
 
 import dataclasses
+import itertools
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,13 +19,14 @@ from fairtrial.inputs.roles.odd_columns import is_a_size
 
 _FEWEST_OF_A_SAMPLE = 6
 """Fewer words or grades are nearly always fixed parts, and to allow for them as a sample costs half of the power."""
-_FEWEST_GROUPS, _MOST_CLASSES, _MOST_READ = 3, 10, 100
+_FEWEST_GROUPS, _MOST_CLASSES, _MOST_PARTS, _MOST_READ = 3, 10, 2, 100
 _NUMBERED = re.compile(r"(\D*?)[ _-]?(\d{1,18})")
 _HASH = re.compile(r"(?=.*\d)(?=.*[a-f])[\da-f-]{8,}", re.IGNORECASE)
 
 
 class IdPart(NamedTuple):
-    column: str
+    column: str | None
+    """None for the names of data sets."""
     pattern: str
     example: str
 
@@ -87,24 +89,37 @@ def _are_serial_numbers(digits: Sequence[str]) -> bool:
     return bool(are_long) and math.gcd(*numbers) < 5 and not all(1900 <= number <= 2100 for number in numbers)
 
 
-def _groups_in(traits: Mapping[str, Factor], ids: Mapping[str, Factor]) -> Iterator[tuple[str, PossibleGroups]]:
-    """The columns come before the parts of their values, which have no name of their own."""
+def _groups_in(traits: Mapping[str, Factor], datasets: Factor | None) -> Iterator[tuple[str, PossibleGroups]]:
+    """The columns come before the parts of ids, which have no name of their own."""
+    ids: dict[str | None, Factor] = {} if datasets is None else {None: datasets}
     for name, labels in traits.items():
         own = PossibleGroups.of(name, labels)
-        if own.are_shared and not (is_a_size(name, labels.labels) or _are_classes(name, own)):
+        if not own.are_shared:
+            ids[name] = labels
+        elif not (is_a_size(name, labels.labels) or _are_classes(name, own)):
             yield name, own
-    for name, labels in {**ids, **traits}.items():
-        for pattern, parts in () if is_date(labels.labels[0]) else parts_of_ids(labels.labels):
-            coded = Factor.of(parts)
-            own = PossibleGroups.of("", Factor(np.append(coded.codes, ABSENT)[labels.codes], coded.labels))
-            may_be_a_sample = not own.are_fixed_parts and (name not in traits or _are_numbered(coded.labels))
-            if may_be_a_sample and _FEWEST_GROUPS <= len(coded.labels) < 0.9 * len(parts):
-                yield f"{name} {pattern}", dataclasses.replace(own, part=IdPart(name, pattern, parts[0]))
+    for column, labels in ids.items():
+        # Each further part costs power, and the coarsest can do the most harm.
+        yield from itertools.islice(_parts_of(column, labels), _MOST_PARTS)
+
+
+def _parts_of(column: str | None, labels: Factor) -> Iterator[tuple[str, PossibleGroups]]:
+    for pattern, parts in () if is_date(labels.labels[0]) else parts_of_ids(labels.labels):
+        if column is not None and not _are_numbered(parts):
+            continue
+        coded = Factor.of(parts)
+        own = PossibleGroups.of("", Factor(np.append(coded.codes, ABSENT)[labels.codes], coded.labels))
+        if _FEWEST_GROUPS <= len(coded.labels) < 0.7 * len(parts) and not own.are_fixed_parts:
+            # Nothing names them as a sample, so they share the level of the check with other columns.
+            yield (
+                f"{column} {pattern}",
+                dataclasses.replace(own, are_individuals=False, part=IdPart(column, pattern, parts[0])),
+            )
 
 
 def _are_numbered(parts: Sequence[str]) -> bool:
     """Words in an item's id name what a benchmark is made of, as its subjects do. Members of a sample get numbers."""
-    return np.mean([any(map(str.isdecimal, part)) for part in parts[:_MOST_READ]]).item() > 0.8
+    return np.mean([any(map(str.isdecimal, part)) for part in set(parts[:: len(parts) // 1000 + 1])]).item() > 0.8
 
 
 def _are_classes(name: str, groups: PossibleGroups) -> bool:
@@ -113,14 +128,14 @@ def _are_classes(name: str, groups: PossibleGroups) -> bool:
 
 
 def possible_groups_among(
-    traits: Mapping[str, Factor], fixed: Sequence[Ints], ids: Mapping[str, Factor] | None = None
+    traits: Mapping[str, Factor], fixed: Sequence[Ints], datasets: Factor | None = None
 ) -> dict[str, PossibleGroups]:
     """`fixed` are the parts that the user or a log has named. What they determine is as fixed as they are.
 
-    `ids` name data sets, which are the units, so only their parts can be groups.
+    `datasets` are the units, so only parts of their names can be groups.
     """
     found: dict[str, PossibleGroups] = {}
-    for name, own in _groups_in(traits, ids or {}):
+    for name, own in _groups_in(traits, datasets):
         if any(determines(parts, own.codes) for parts in fixed):
             continue
         same = (
@@ -131,5 +146,5 @@ def possible_groups_among(
             found[name] = own
         elif own.are_individuals:
             # A column of names may be followed by one of their ids.
-            found[twin] = dataclasses.replace(own, part=found[twin].part)
+            found[twin] = own
     return found

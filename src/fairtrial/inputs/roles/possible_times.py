@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from fairtrial.core.arrays import Ints
+from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.errors import InputError
 from fairtrial.core.factor import ABSENT, Factor, count_distinct, renumbered
 from fairtrial.core.options import Reading
@@ -16,14 +16,14 @@ from fairtrial.files.values.column_names import (
     Counted,
     counted_by,
     named_like_time,
-    names_a_timestamp,
     phrase_of,
 )
-from fairtrial.files.values.parsing import is_date, is_number
+from fairtrial.files.values.parsing import are_dates_in_digits, is_date
 from fairtrial.inputs.item_attributes import ranks_in_time
 
 _FEWEST_TIMES, _MOST_GAPS = 20, 0.1
 _LIKE_A_DATE = re.compile(r"\d{1,4}[-/.](\d{1,2}|[^\W\d]{3,})\b.*|.*\b[^\W\d]{3,}\.? (\d{1,2},? )?\d{4}\b.*")
+_A_DURATION = re.compile(r"\d{1,6}[.,]\d+ ?[^\W\d]*|\d+ ?[^\W\d]+")
 
 
 def possible_times_among(traits: Mapping[str, Factor], reading: Reading) -> Iterator[tuple[str, Ints]]:
@@ -42,16 +42,26 @@ def _orders(name: str, labels: Factor, reading: Reading) -> list[Ints]:
     is_named = named_like_time(name) or counted_by(name) is Counted.STEP
     if not (is_named or any(map(_is_like_a_date, labels.labels[:_FEWEST_TIMES]))):
         return []
-    dated = _filled(labels, [(is_named and is_number(label)) or _is_like_a_date(label) for label in labels.labels])
-    orders = [] if dated is None else list(_parsed(name, dated, reading))
-    if dated is not None and orders:
-        fractions = is_number(dated.labels[0]) and not all(map(str.isdecimal, dated.labels))
-        # Fractions in no order say how long something took.
-        is_duration = fractions and not names_a_timestamp(name) and np.mean(np.diff(orders[0]) < 0) > _MOST_GAPS
-        return [] if is_duration else orders
+    if is_named and ABSENT not in labels.codes:
+        with contextlib.suppress(ValueError):
+            return _of_numbers(np.array(labels.labels, dtype=float)[labels.codes])
+    dated = _filled(labels, [(is_named and label.isdecimal()) or _is_like_a_date(label) for label in labels.labels])
+    if (
+        dated is not None
+        and not _A_DURATION.fullmatch(dated.labels[0])
+        and (orders := list(_parsed(name, dated, reading)))
+    ):
+        return orders
     # In a spelling that no parser knows, the order of the file is the best guess.
-    listed = _filled(labels, [True] * len(labels.labels)) if is_named else None
+    listed = _filled(labels, [not _A_DURATION.fullmatch(label) for label in labels.labels]) if is_named else None
     return [] if listed is None else [renumbered(listed.codes)]
+
+
+def _of_numbers(values: Floats) -> list[Ints]:
+    """Small fractions in no order say how long something took."""
+    in_order = min(np.mean(np.diff(values) < 0), np.mean(np.diff(values) > 0)) < _MOST_GAPS
+    is_time = in_order or not (values % 1).any() or are_dates_in_digits(values.min(), values.max())
+    return [np.unique(values, return_inverse=True)[1]] if is_time else []
 
 
 def _parsed(name: str, dated: Factor, reading: Reading) -> Iterator[Ints]:

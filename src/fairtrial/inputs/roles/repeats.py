@@ -11,6 +11,7 @@ from fairtrial.core.errors import InputError
 from fairtrial.core.factor import Factor, determines
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import mentioned
+from fairtrial.files.values.column_names import names_attempts
 from fairtrial.inputs.gaps import without_missing
 from fairtrial.inputs.observations import Observations, Origin, Repeated, SettledRoles
 from fairtrial.inputs.samples import about_unequal
@@ -35,6 +36,9 @@ def with_repeats_settled(found: Observations, *, explained: bool, counters: Sequ
     common = any(len(own) <= own.sum() / 2 for own in counts)
     if all(own.max() == 1 for own in counts) or not (options.samples or common or grouped or explained or counters):
         return roles
+    roles = dataclasses.replace(
+        roles, sample_order=tuple(counters), samples_may_be_runs=not all(map(names_attempts, counters))
+    )
     alike, notices = options.unpaired or _count_alike(found), []
     if _REPEATED in options.reading.accept and alike and not (options.samples or grouped or explained):
         return dataclasses.replace(roles, repeated="independent")
@@ -42,7 +46,7 @@ def with_repeats_settled(found: Observations, *, explained: bool, counters: Sequ
     # An average would change the score of items with unequal rows, so unasked it is the last resort.
     if (as_attempts or not alike) and _can_average(found):
         roles, done = (
-            dataclasses.replace(roles, repeated="averaged", sample_order=tuple(counters)),
+            dataclasses.replace(roles, repeated="averaged"),
             f"as {len(counts[0]):,} items, each the mean of its rows",
         )
         if not options.unpaired and flags.rater is None:
@@ -52,7 +56,7 @@ def with_repeats_settled(found: Observations, *, explained: bool, counters: Sequ
             _refuse_unequal_counts(found)
         truth_varies = any(_varies_within_items(found, name) for name in mentioned(flags.reference))
         repeated: Repeated = "samples" if options.samples or (as_attempts and not truth_varies) else "items"
-        roles = dataclasses.replace(roles, repeated=repeated, sample_order=tuple(counters))
+        roles = dataclasses.replace(roles, repeated=repeated)
         done = "" if grouped else f"in {len(counts[0]):,} groups, one for each id"
     if done and not (options.samples or explained):
         column = first.keys[0] if first.keys else "id"

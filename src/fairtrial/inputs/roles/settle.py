@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from fairtrial.core.errors import InputError
-from fairtrial.core.factor import Factor, determines
+from fairtrial.core.factor import Factor
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import OutputOptions, OutputRoles, mentioned, names
 from fairtrial.core.questions import Question, advice
@@ -25,10 +25,8 @@ from fairtrial.files.text import GUESSED_ENCODING
 from fairtrial.files.values.column_names import (
     Counted,
     counted_by,
-    may_name_a_rater,
     named_like_dataset,
     named_like_id,
-    names_a_rater,
 )
 from fairtrial.files.values.spreads import has_spreads
 from fairtrial.inputs.folds import SURELY_ONE_PASS
@@ -52,6 +50,7 @@ from fairtrial.inputs.roles.metric_column import find_metric_column, spread_metr
 from fairtrial.inputs.roles.named_scores import with_chosen_scores
 from fairtrial.inputs.roles.naming import are_resamples, counter_kind
 from fairtrial.inputs.roles.pairing import Pairing, pairing_of, usual_id
+from fairtrial.inputs.roles.raters import find_raters_of_outputs
 from fairtrial.inputs.roles.references import about_predictions, check_no_event_in, check_no_truth_in, with_references
 from fairtrial.inputs.roles.repeats import with_repeats_settled
 from fairtrial.inputs.roles.steps import keep_last_steps
@@ -250,7 +249,7 @@ def _settle_rows(accounts: list[Account], options: OutputOptions, folds: int | N
     if folds is None and with_folds and not options.samples:
         _find_folds_of_items(structure)
     if flags.reference is None:
-        _find_raters_of_outputs(structure, of_labels=flags.human is not None)
+        find_raters_of_outputs(structure, of_labels=flags.human is not None)
     for name in first.having("run", given=False):
         if first.having("id") and not _holds_for_each_run(first, flags):
             for account in accounts:
@@ -365,25 +364,6 @@ def _find_folds_of_items(structure: Structure) -> None:
             and 1 < structure.levels(name) <= structure.size / structure.owners / 2
         ):
             give_all(structure.accounts, name, "fold")
-            return
-
-
-def _find_raters_of_outputs(structure: Structure, *, of_labels: bool) -> None:
-    """Where each output has one rating, the column of raters is left over.
-
-    Where the systems share an item's rater, it is checked as any group is. That check does not see people's labels.
-    """
-    first = structure.first
-    ids = structure.common(first.having("id"))
-    if not ids or first.having("rater", "fold", "sample", "run", "repeat") or not structure.is_key(ids):
-        return
-    for name in filter(may_name_a_rater, structure.common(first.free)):
-        if not (names_a_rater(name) or named_like_id(name) or first.is_text(name)):
-            continue
-        is_filled = not any("" in account.labels(name).labels for account in structure.accounts)
-        differs = is_filled and not determines(structure.codes(*ids), structure.codes(name))
-        if names_a_rater(name) if of_labels else differs:
-            give_all(structure.accounts, name, "rater")
             return
 
 

@@ -81,8 +81,8 @@ def _subject(record: Judged) -> str:
     if isinstance(record, ArenaRecord):
         # A pair that seldom met is judged through the others, and may go the other way head to head.
         subject = "strength against all these opponents" if len(record.primary.systems) > 2 else "these systems"
-        if "opponent" in record.data:
-            subject = f"strength against {record.data['opponent']} alone"
+        if "anchored" in record.data:
+            subject = "strength against the opponents that a pair shared"
         return f"This speaks of {subject}, with such prompts and such voters."
     if isinstance(record, RunRecord):
         return "With one split, this speaks of these fitted models on test rows like these, not of the methods."
