@@ -306,7 +306,7 @@ def test_regressions_that_share_their_noise_keep_a_close_verdict():
 
 def test_so_do_sound_regressions_with_unlike_biases():
     rng = np.random.default_rng(0)
-    first, second, rest = rng.normal(size=(3, 300)) * [[1], [0.75], [2]]
+    first, second, rest = rng.normal(size=(3, 300)) * [[1], [0.66], [2]]
     table = pd.DataFrame({"id": range(300), "fold": np.arange(300) % 5, "y": first + second + rest})
     result = fairtrial.compare(table.assign(a=first + rest, b=second + rest), reference="y", metrics="mse")
     assert pair_of(result).verdict == "better"

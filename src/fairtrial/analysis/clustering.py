@@ -29,6 +29,8 @@ from fairtrial.stats.dependence import clustering_p, persistence_p
 _LEVELS = {12: 0.15, 6: 0.3, 4: 0.5, 0: 0.6}
 """Of the check for groups, from so many on. They keep the false alarms of a missed clustering near alpha."""
 _OF_FIXED_PARTS = {5: 0.1, 0: 0.05}
+_OF_ANY_FIELD = 0.15
+"""A number in an item's id is mostly no group at all."""
 _IN_TIME, _SURELY = 0.1, 0.01
 _LONG_BLOCK, _FEWEST_BLOCKS = 4, 6
 
@@ -42,6 +44,8 @@ def level_for(groups: PossibleGroups, among: Collection[PossibleGroups] = ()) ->
     level = next(level for fewest, level in levels.items() if groups.count >= fewest)
     if groups.are_individuals:
         return level
+    if groups.part is not None and groups.part.column is not None:
+        level = min(level, _OF_ANY_FIELD)
     others = sum(
         one is not groups and one.are_fixed_parts == groups.are_fixed_parts and not one.are_individuals for one in among
     )

@@ -93,7 +93,7 @@ def _by_predictions(metric: Metric, held_out: HeldOut) -> _Sign:
 
 
 def _overshoots(items: Items) -> bool:
-    """Whether its predictions hold noise of their own, so that drawing them toward their mean would lessen the error."""
+    """Whether its predictions hold noise of their own, so that to shrink them would lessen the error."""
     swings, errors = items.predicted - items.predicted.mean(axis=0), items.predicted - items.truth
     varies = np.mean(swings**2) > _NEARLY_CONSTANT * np.mean(items.truth.var(axis=0))
     return bool(varies and np.vdot(swings, errors) > _LEAST_OVERSHOOT * np.linalg.norm(swings) * np.linalg.norm(errors))

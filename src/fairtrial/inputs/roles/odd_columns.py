@@ -231,7 +231,7 @@ def _run_as_times_do(name: str, values: Floats) -> bool:
     in_order = _whole(values) and not np.ptp(np.sign(steps)) and not names_a_unit_of_time(name)
     return (
         in_order
-        or are_dates_in_digits(np.nanmin(values), np.nanmax(values))
+        or are_dates_in_digits(float(np.nanmin(values)), float(np.nanmax(values)))
         or bool(np.isclose(steps, np.median(steps), 0.01, 0).mean() > 0.7)
     )
 

@@ -110,11 +110,7 @@ def _parts_of(column: str | None, labels: Factor) -> Iterator[tuple[str, Possibl
         coded = Factor.of(parts)
         own = PossibleGroups.of("", Factor(np.append(coded.codes, ABSENT)[labels.codes], coded.labels))
         if _FEWEST_GROUPS <= len(coded.labels) < 0.7 * len(parts) and not own.are_fixed_parts:
-            # Nothing names them as a sample, so they share the level of the check with other columns.
-            yield (
-                f"{column} {pattern}",
-                dataclasses.replace(own, are_individuals=False, part=IdPart(column, pattern, parts[0])),
-            )
+            yield f"{column} {pattern}", dataclasses.replace(own, part=IdPart(column, pattern, parts[0]))
 
 
 def _are_numbered(parts: Sequence[str]) -> bool:
