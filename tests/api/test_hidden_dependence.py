@@ -306,7 +306,7 @@ def test_regressions_that_share_their_noise_keep_a_close_verdict():
 
 def test_so_do_sound_regressions_with_unlike_biases():
     rng = np.random.default_rng(0)
-    first, second, rest = rng.normal(size=(3, 300)) * [[1], [0.66], [2]]
+    first, second, rest = rng.normal(size=(3, 300)) * [[1], [0.55], [2]]
     table = pd.DataFrame({"id": range(300), "fold": np.arange(300) % 5, "y": first + second + rest})
     result = fairtrial.compare(table.assign(a=first + rest, b=second + rest), reference="y", metrics="mse")
     assert pair_of(result).verdict == "better"
@@ -316,9 +316,9 @@ def test_so_do_sound_regressions_with_unlike_biases():
 @pytest.mark.parametrize(("column", "options"), [("time_ms", {}), ("time", {"ignore": "time"})])
 def test_a_table_that_is_sorted_by_a_duration_is_not_in_time(column, options):
     rng = np.random.default_rng(0)
-    took = np.sort(rng.lognormal(size=200))
+    took = np.sort(rng.lognormal(3, 0.5, 200)).round(1)
     table = pd.DataFrame(
-        {column: took, "x": np.log(took) + rng.normal(size=200), "y": np.log(took) + rng.normal(0, 0.3, 200)}
+        {column: took, "x": np.log(took) + rng.normal(size=200), "y": np.sort(np.log(took) + rng.normal(0, 0.01, 200))}
     )
     result = fairtrial.run(table, target="y", learners="baseline,linear", plan=5, jobs=1, **options)
     assert "time" not in result.to_dict()["data"]

@@ -49,6 +49,8 @@ def times_shown(rows: AuditRows) -> Iterator[FoundTime]:
     train, kinds = labelled(rows), rows.inputs.kinds
     dates = [name for name in rows.without_role if kinds[name] == "date"]
     named = [name for name in rows.without_role if kinds[name] == "number" and named_like_time(name)]
+    unsure = [name for name in named if _may_be_a_duration(rows, name)]
+    named = [name for name in named if name not in unsure]
     units = {words_of(name)[0]: name for name in named if len(words_of(name)) == 1}
     calendar = tuple(units[unit] for unit in CALENDAR if unit in units)
     for columns in dict.fromkeys(filter(None, [*zip(dates + named), calendar])):
@@ -56,7 +58,7 @@ def times_shown(rows: AuditRows) -> Iterator[FoundTime]:
     if rows.target is None:
         return
     for name in rows.without_role:
-        if name not in (*dates, *named) and _counts_on(rows, name, train):
+        if name in unsure or (name not in (*dates, *named) and _counts_on(rows, name, train)):
             times = _places(rows, (name,))
             if _drifts_along(rows, name, times, train):
                 yield _found(rows, (name,), times, "the target and the features drift along it")
@@ -84,8 +86,6 @@ def _declared_time(rows: AuditRows, columns: tuple[str, ...], train: Ints) -> It
     # Times that many unsorted rows share, as the dates of a field season are, may be a trait like any other.
     are_many = count > min(len(train) / 2, 100)
     is_plain = (runs_on or are_many) if is_date else (runs_on and count >= _FEWEST_NUMBERS)
-    if not is_date and _may_be_a_duration(rows, columns[0]):
-        is_plain = False
     if series is None and count >= _FEWEST_NUMBERS and (runs_on or are_many or is_date):
         series = occurrences(when)
     evidence = None
@@ -99,8 +99,10 @@ def _declared_time(rows: AuditRows, columns: tuple[str, ...], train: Ints) -> It
 
 
 def _may_be_a_duration(rows: AuditRows, name: str) -> bool:
-    """A file that is sorted by one has like neighbours too, so the target must drift."""
-    return names_a_unit_of_time(name) or (name in rows.ignored and CALENDAR.keys().isdisjoint(words_of(name)))
+    """A file that is sorted by one has like neighbours too, so it takes as much evidence as a counter does."""
+    column = rows.inputs.frame[name]
+    by_name = names_a_unit_of_time(name) or (name in rows.ignored and CALENDAR.keys().isdisjoint(words_of(name)))
+    return by_name and bool(column.notna().all()) and not are_dates_in_digits(column.min(), column.max())
 
 
 def _one_way(when: Ints) -> float:
