@@ -1,6 +1,7 @@
 """The parts of ids that several rows share, such as the speaker in 1272-128104-0003."""
 
 import re
+import sys
 from collections.abc import Iterator, Sequence
 
 from fairtrial.files.values.column_names import abbreviates_individuals
@@ -34,8 +35,8 @@ def parts_of_ids(labels: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
 
 
 def _taken(pattern: str, labels: Sequence[str]) -> list[str] | None:
-    matches = list(map(re.compile(pattern).search, labels))
-    parts = [match[1] for match in matches if match and match[1]]
+    # Equal parts share one string, since there may be millions of ids.
+    parts = [sys.intern(match[1]) for match in map(re.compile(pattern).search, labels) if match and match[1]]
     return parts if len(parts) == len(labels) else None
 
 
