@@ -56,7 +56,9 @@ def test_harmless_parts_of_ids_take_no_verdict(spelling):
 
 def test_one_odd_id_hides_no_groups():
     speaker, scores = by_speaker()
-    table = pd.DataFrame({"id": ["extra", *(f"s{one}_{at}" for at, one in enumerate(speaker[1:]))], **scores})
+    table = pd.DataFrame(
+        {"id": ["one that was added later", *(f"s{one}_{at}" for at, one in enumerate(speaker[1:]))], **scores}
+    )
     assert pair_of(fairtrial.compare(table)).withheld == ("groups-suspected",)
     (pattern, _), *_ = parts_of_ids(table.id.tolist())
     assert fairtrial.compare(table, group="id", group_pattern=pattern).to_dict()["groups"] == 16

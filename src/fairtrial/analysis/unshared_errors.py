@@ -41,7 +41,7 @@ _Sign: TypeAlias = Callable[[Pair], Uncertainty | None]
 def if_errors_are_unshared() -> OtherReading[Panel]:
     message = (
         "The systems share little of their error, as fits with about as many coefficients as rows do. Such a fit can "
-        "be far less stable than these scores show. Compare each row's predictions in 5 repeats of 5 folds."
+        "be far less stable than these scores show. Compare the rmse of predictions in 5 repeats of 5 folds."
     )
     return OtherReading(Notice("near-interpolation", message), lambda found: [allowing_for([_spreads], found)])
 

@@ -22,7 +22,8 @@ def parts_of_ids(labels: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
     """
     # Rows of one group are often neighbours, and those of a shuffled file are anywhere.
     sample = list(dict.fromkeys([*labels[:_SAMPLE], *labels[:: len(labels) // _SAMPLE + 1]]))
-    if not sample or any(label.count(" ") > _MOST_SPACES for label in sample) or all(map(_RANDOM.fullmatch, sample)):
+    are_texts = sum(label.count(" ") > _MOST_SPACES for label in sample) > _STRAYS * len(sample)
+    if are_texts or all(map(_RANDOM.fullmatch, sample)):
         return
     found: dict[tuple[int, ...], tuple[int, str]] = {}
     for pattern in _patterns(sample):

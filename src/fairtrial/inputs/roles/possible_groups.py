@@ -110,7 +110,10 @@ def _parts_of(column: str | None, labels: Factor) -> Iterator[tuple[str, Possibl
         coded = Factor.of(parts)
         own = PossibleGroups.of("", Factor(np.append(coded.codes, ABSENT)[labels.codes], coded.labels))
         if _FEWEST_GROUPS <= len(coded.labels) < 0.7 * len(parts) and not own.are_fixed_parts:
-            yield f"{column} {pattern}", dataclasses.replace(own, part=IdPart(column, pattern, parts[0]))
+            yield (
+                f"{column} {pattern}",
+                dataclasses.replace(own, part=IdPart(column, pattern, coded.labels[coded.counts().argmax()])),
+            )
 
 
 def _are_numbered(parts: Sequence[str]) -> bool:
