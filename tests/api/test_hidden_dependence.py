@@ -221,6 +221,40 @@ def test_a_system_may_be_named_like_a_time_or_a_rater(name, draw):
     assert {system.name for system in result.metrics[0].systems} == {"a", "b", name}
 
 
+def test_raters_widen_a_metric_of_ones_own_in_its_own_units():
+    def share(scores):
+        return np.mean(np.asarray(scores) > 60)
+
+    table = ratings(one_each=True)
+    small, large = (
+        pair_of(fairtrial.compare(table.assign(rating=times * (table.rating - 3) + 60), metrics=share, resamples=200))
+        for times in (1, 20)
+    )
+    assert large.se == pytest.approx(small.se)
+    assert 0.05 < large.se < 0.3
+
+
+@pytest.mark.parametrize("runs", [1, 2])
+def test_several_raters_who_were_drawn_for_each_output_are_found(runs):
+    rng, taste = np.random.default_rng(0), np.linspace(-1, 1.6, 12)
+    rows = [
+        (system, seed, item, f"R{rater}", rng.normal(3 + taste[rater] * (system == "B")))
+        for system in "AB"
+        for seed in range(runs)
+        for item in range(100)
+        for rater in rng.choice(12, 3, replace=False)
+    ]
+    table = pd.DataFrame(rows, columns=["system", "seed", "item", "rater", "score"])
+    assert pair_of(fairtrial.compare(table)) == pair_of(fairtrial.compare(table, rater="rater"))
+    assert not pair_of(fairtrial.compare(table)).differs
+
+
+def test_a_system_called_updated_stays_one_in_a_file_that_is_sorted_by_it():
+    scores = pd.DataFrame(np.random.default_rng(0).integers(0, 100, (60, 3)), columns=["baseline", "updated", "other"])
+    for table in (scores.sort_values("updated"), scores + 2 * 10**7):
+        assert len(fairtrial.compare(table.reset_index(drop=True)).metrics[0].systems) == 3
+
+
 def test_the_annotators_of_a_few_labels_are_raters():
     table = ratings("annotator")
     table = table[table.annotator == "R" + (table.item % 5).astype(str)]
@@ -295,6 +329,49 @@ def test_and_in_the_predictions_or_the_losses_of_one_pass():
     losses = rows.assign(**{name: (own - y) ** 2 for name, own in predicted.items()})
     of_losses = fairtrial.compare(losses.melt(["id", "fold"], var_name="model", value_name="mse"))
     assert pair_of(outputs).withheld == pair_of(of_losses).withheld == ("near-interpolation",)
+
+
+def test_the_folds_of_each_repeat_are_found_beside_the_ids():
+    y, sets = two_probes(5, 0)
+    passes = [
+        pd.DataFrame({"row": np.random.default_rng(at).permutation(100), "repeat": at, "fold": np.arange(100) // 20})
+        for at in range(5)
+    ]
+    table = pd.concat(
+        one.assign(
+            y=y[one.row], **{name: cross_val_predict(Ridge(), x[one.row], y[one.row]) for name, x in sets.items()}
+        )
+        for one in passes
+    ).reset_index(drop=True)
+    found, told = (
+        fairtrial.compare(table, reference="y", **flags) for flags in ({}, {"fold": "fold", "repeat": "repeat"})
+    )
+    assert (found.metrics[0].test, pair_of(found)) == ("instability", pair_of(told))
+
+
+@pytest.mark.parametrize("column", ["closed", "band_id"])
+def test_an_ignored_column_that_was_made_from_the_target_is_neither_time_nor_groups(column):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(300, 3)), columns=list("abc"))
+    days = (200 + 30 * table.sum(axis=1) + rng.normal(0, 15, 300)).round()
+    made = {
+        "closed": pd.Timestamp("2024-01-01") + pd.to_timedelta(days + rng.integers(30, size=300), "D"),
+        "band_id": pd.qcut(days, 12, labels=False),
+    }
+    options = {"target": "days", "learners": "baseline,linear", "plan": 5, "jobs": 1}
+    found = fairtrial.run(table.assign(days=days, **{column: made[column]}), ignore=column, **options)
+    assert not {"time", "group"} & set(found.to_dict()["data"])
+
+
+def test_a_year_a_month_and_a_day_give_the_time_in_any_order_of_rows():
+    rng, dates = np.random.default_rng(0), pd.date_range("2020-01-01", periods=400, freq="3D")
+    table = pd.DataFrame(rng.normal(size=(400, 3)).cumsum(axis=0), columns=["a", "b", "y"])
+    table = table.assign(year=dates.year, month=dates.month, day=dates.day).sample(frac=1, random_state=0)
+    (found,) = (
+        one for one in fairtrial.audit(table.reset_index(drop=True), target="y").warnings if one.code == "time-order"
+    )
+    assert '"year" and "month" and "day"' in found.message
+    assert "Join them" in found.message
 
 
 def test_regressions_that_share_their_noise_keep_a_close_verdict():

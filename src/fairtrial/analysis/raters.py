@@ -1,5 +1,6 @@
 """Raters: how well they agree, whether each system had the same ones, and what their variation adds to a test."""
 
+import dataclasses
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -10,6 +11,7 @@ from scipy import special
 
 from fairtrial.analysis.dependence import Dependence, Estimand, Uncertainty, lead_in, spreads_in
 from fairtrial.analysis.drafts import Draft
+from fairtrial.analysis.item_parts import parts_of
 from fairtrial.core.arrays import Bools, Floats, Ints
 from fairtrial.core.factor import ABSENT, Factor, combined, count_distinct, renumbered
 from fairtrial.core.judging import Judging
@@ -18,7 +20,7 @@ from fairtrial.core.results.additions import Agreement
 from fairtrial.core.wording import listing
 from fairtrial.inputs.grid import Grid
 from fairtrial.inputs.observations import Ratings
-from fairtrial.inputs.panel import Panel
+from fairtrial.inputs.panel import Panel, mean_as
 from fairtrial.stats.agreement import krippendorff_alpha
 from fairtrial.stats.inference import satterthwaite, t_quantile
 from fairtrial.stats.skew import effective_count
@@ -86,7 +88,7 @@ def by_raters(
 ) -> Dependence[Panel]:
     """Other raters would have other tastes. A rater's strictness cancels where that rater scored both systems.
 
-    A taste shifts all of a rater's scores, so it moves their median or any other summary as far as their mean.
+    They are taken to multiply the variance of a median, or of any other summary, by as much as that of the mean.
     """
     raters = Factor.stacked([own.rater for own in ratings])
     of_runs = np.split(raters.codes, np.cumsum([len(own.rater) for own in ratings])[:-1])
@@ -104,14 +106,29 @@ def by_raters(
             )
         parts = {name: np.mean([run.parts for run in each], axis=0) for name, each in runs.items()}
         found, level = {}, judging.alpha / (1 if judging.adjust == "none" else max(len(draft.contrasts), 1))
-        for key, own_spread in spreads_in(draft, renumbered(panel.unit_of_each)).items():
+        units = renumbered(panel.unit_of_each)
+        of_mean = None if panel.metric.is_mean else parts_of(_as_mean(panel))
+        for key, own_spread in spreads_in(draft, units).items():
             shares = np.mean([run.shares for name in key for run in runs[name]], axis=0)
             if key not in unmeasured and np.count_nonzero(shares) > 1:
                 each = float(np.mean([run.each for name in key for run in runs[name]]))
-                found[key] = _with_raters(own_spread, lead_in(parts, key), effective_count(shares), each, level)
+                plain = own_spread.variance
+                if of_mean is not None and not (plain := float(np.sum(np.bincount(units, lead_in(of_mean, key)) ** 2))):
+                    continue
+                wider = _with_raters(
+                    Uncertainty(plain, own_spread.df), lead_in(parts, key), effective_count(shares), each, level
+                )
+                found[key] = (
+                    wider if of_mean is None else Uncertainty(wider.variance / plain * own_spread.variance, wider.df)
+                )
         return found
 
     return spreads
+
+
+def _as_mean(panel: Panel) -> Panel:
+    samples = {name: _as_mean(own) for name, own in panel.independent.items()}
+    return dataclasses.replace(panel, metric=mean_as(panel.measure), scored=None, independent=samples)
 
 
 def item_weights(panel: Panel, grids: Sequence[Grid]) -> Floats:

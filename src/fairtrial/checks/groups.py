@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fairtrial.checks.likeness import each_target, feature_ranks, labelled, likeness, trained_on
+from fairtrial.checks.likeness import beyond_the_target, each_target, feature_ranks, labelled, likeness, trained_on
 from fairtrial.core.arrays import Floats, Ints, Values
 from fairtrial.core.dataset import AuditRows
 from fairtrial.core.factor import Factor, count_distinct, determines, first_rows, renumbered
@@ -101,6 +101,9 @@ def groups_shown(rows: AuditRows) -> Iterator[FoundGroups]:
             alike = _named_groups_are_alike(one, groups, others, in_target)
         else:
             alike = _are_near_copies(one, one.labels[train], groups, others, in_target)
+        if alike and one.column in rows.ignored:
+            own = likeness(beyond_the_target(others, rows, train), groups)
+            alike = count >= _FEWEST_OF_ANY_NAME and own > _LIKE_TARGETS
         if alike:
             taken.append((one.column, groups))
         # A name alone is worth a remark, unless the user has seen to the column or few of its values recur.

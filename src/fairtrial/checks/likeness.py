@@ -33,6 +33,14 @@ def feature_ranks(rows: AuditRows, among: Ints) -> "pd.DataFrame":
     return ranks
 
 
+def beyond_the_target(features: Floats, rows: AuditRows, among: Ints) -> Floats:
+    """A column is often ignored since it was made from the target. Its rows are then alike only through that."""
+    if rows.target is None:
+        return features
+    design = np.column_stack([np.ones(len(among)), *each_target(rows, among)])
+    return np.asarray(features - design @ np.linalg.lstsq(design, features, rcond=None)[0])
+
+
 def _with_target(rows: AuditRows, among: Ints) -> Ints:
     return among if rows.target is None else among[~np.isnan(rows.target[among]).reshape(len(among), -1).any(axis=1)]
 

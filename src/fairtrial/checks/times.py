@@ -7,7 +7,15 @@ import numpy as np
 import pandas as pd
 
 from fairtrial.checks.groups import is_an_id, labellings
-from fairtrial.checks.likeness import each_target, feature_ranks, labelled, likeness_along, trained_on
+from fairtrial.checks.likeness import (
+    beyond_the_target,
+    each_target,
+    feature_ranks,
+    labelled,
+    likeness_along,
+    neighbour_likeness,
+    trained_on,
+)
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.dataset import AuditRows
 from fairtrial.core.factor import count_distinct, first_rows, occurrences
@@ -72,6 +80,7 @@ def _declared_time(rows: AuditRows, columns: tuple[str, ...], train: Ints) -> It
     """Dates, or numbers that are named like a time. Such a number may also be a duration, or the year of a car."""
     first, times = rows.inputs.frame[columns[0]], _places(rows, columns)
     is_date = rows.inputs.kinds[columns[0]] == "date" or are_dates_in_digits(first.min(), first.max())
+    is_date = is_date or (len(columns) > 1 and words_of(columns[0]) == ["year"])
     dated = train[~np.isnan(times[train])]
     when = times[dated].astype(np.intp)
     if len(dated) < 0.9 * len(train) or (count := count_distinct(when)) < _FEWEST_DATES:
@@ -94,6 +103,8 @@ def _declared_time(rows: AuditRows, columns: tuple[str, ...], train: Ints) -> It
             evidence = f"neighbours in time have like targets (correlation {alike:.2f})"
         elif ungrouped and series is not None and _target_drifts(rows, dated, when, series):
             evidence = "the target drifts in time"
+    if evidence and columns[0] in rows.ignored and not _features_follow(rows, dated, when, series):
+        return
     if evidence or (is_plain and in_order and len(columns) == 1 and columns[0] in rows.features):
         yield _found(rows, columns, times, evidence)
 
@@ -126,6 +137,12 @@ def _target_drifts(rows: AuditRows, dated: Ints, when: Ints, series: Ints) -> bo
     order = np.lexsort((when, series))
     starts = np.flatnonzero(series[order][_LAG:] == series[order][:-_LAG])
     return any(_drifts(target, starts) for target in each_target(rows, dated[order]))
+
+
+def _features_follow(rows: AuditRows, dated: Ints, when: Ints, series: Ints | None) -> bool:
+    order = dated[np.argsort(when, kind="stable") if series is None else np.lexsort((when, series))]
+    features = beyond_the_target(feature_ranks(rows, order).to_numpy(dtype=float), rows, order)
+    return any(neighbour_likeness(feature[:, None]) > _ALIKE for feature in features.T)
 
 
 def _drifts(values: Floats, starts: Ints) -> bool:
@@ -188,6 +205,8 @@ def _found(rows: AuditRows, columns: tuple[str, ...], times: Floats, evidence: s
     advice = f'Pass --time "{columns[0]}".'
     if rows.inputs.kinds[columns[0]] == "category":
         advice = f'Write it as dates or numbers, and pass --time "{columns[0]}".'
+    if len(columns) > 1:
+        advice = "Join them into a column of dates, and name that with --time."
     message = f"The rows {relation} {found.what}, and {effect}. {advice}"
     span = f"from {when.min()} to {when.max()}".replace(" 00:00:00", "")
     return found._replace(finding=Notice("time-order", message, found.alike, len(train), (span,)))

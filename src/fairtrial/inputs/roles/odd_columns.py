@@ -54,6 +54,7 @@ _KEY = re.compile(
     r"|participant|user|worker|rater|annotator|session|group|cluster|site|timestamp|horizon)"
     r"( (no|nr|num|number|idx|index))?"
 )
+_ALSO_SYSTEMS = {"updated", "created", "ts", "stamp", "frame"}
 _TRIVIAL = re.compile(r"\b(baseline|random|chance|dummy|majority|oracle|perfect|zero ?r)\b")
 _SETTING = re.compile(
     r"version|temperature|temp|(n |num )?(few ?)?shots?|const(ant)?|k|weight|lr|learning rate|top p|dropout|threshold"
@@ -82,7 +83,7 @@ def without_odd_columns(
     suspects = [name for name in numbers if name not in kept]
     labels = [name for name in account.rows.columns if scores and name not in names]
     # These stay free, since they may say what a row is.
-    keys = [name for name in suspects if _is_key(name, numbers[name], scores=scores)]
+    keys = [name for name in suspects if _is_key(name, numbers[name], scores=scores) and not _is_a_rival(name, numbers)]
     odd = {name: f'a code for "{label}"' for name in suspects if (label := _coded(account, numbers[name], labels))}
     for test, what in _TESTS if scores else _TESTS[:1]:
         rest = {name: values for name, values in numbers.items() if name not in odd and name not in keys}
@@ -222,6 +223,20 @@ def _is_key(name: str, values: Floats, *, scores: bool) -> bool:
     return scores and is_named and len(counts) > 2 and is_sure
 
 
+def _is_a_rival(name: str, columns: dict[str, Floats]) -> bool:
+    """A system may be called "updated" or "TS", and then has scores like those of another, in no even steps."""
+    if phrase_of(name) not in _ALSO_SYSTEMS or _in_even_steps(columns[name]):
+        return False
+    level = _level(columns[name])
+    return any(level / 3 <= _level(own) <= 3 * level for other, own in columns.items() if not named_like_time(other))
+
+
+def _in_even_steps(values: Floats) -> bool:
+    steps = np.diff(values)
+    steps = steps[np.abs(steps) > 0]
+    return len(steps) > 0 and bool(np.isclose(steps, np.median(steps), 0.01, 0).mean() > 0.7)
+
+
 def _run_as_times_do(name: str, values: Floats) -> bool:
     """In even steps, as months do, or in order. How long something took may be sorted too, but is seldom whole."""
     steps = np.diff(values)
@@ -229,11 +244,7 @@ def _run_as_times_do(name: str, values: Floats) -> bool:
     if len(steps) < 10 or len(np.unique(values)) < 3:
         return False
     in_order = _whole(values) and not np.ptp(np.sign(steps)) and not names_a_unit_of_time(name)
-    return (
-        in_order
-        or are_dates_in_digits(float(np.nanmin(values)), float(np.nanmax(values)))
-        or bool(np.isclose(steps, np.median(steps), 0.01, 0).mean() > 0.7)
-    )
+    return in_order or _in_even_steps(values) or are_dates_in_digits(float(np.nanmin(values)), float(np.nanmax(values)))
 
 
 def _coded(account: Account, values: Floats, labels: Sequence[str]) -> str | None:

@@ -112,7 +112,7 @@ def _parts_of(column: str | None, labels: Factor) -> Iterator[tuple[str, Possibl
         if _FEWEST_GROUPS <= len(coded.labels) < 0.7 * len(parts) and not own.are_fixed_parts:
             yield (
                 f"{column} {pattern}",
-                dataclasses.replace(own, part=IdPart(column, pattern, coded.labels[coded.counts().argmax()])),
+                dataclasses.replace(own, part=IdPart(column, pattern, coded.labels[int(coded.counts().argmax())])),
             )
 
 

@@ -1,4 +1,4 @@
-"""The column of raters that is left over where each output has one rating."""
+"""The column of raters that is left over where no grid of raters and outputs shows it."""
 
 import numpy as np
 
@@ -16,9 +16,12 @@ def find_raters_of_outputs(structure: Structure, *, of_labels: bool) -> None:
     """Where the systems share an item's rater, it is checked as any group is. That check cannot see people's labels."""
     first = structure.first
     ids = structure.common(first.having("id"))
-    if not ids or first.having("rater", "fold", "sample", "run", "repeat") or not structure.is_key(ids):
+    if not ids or first.having("rater", "fold", "sample"):
         return
+    outputs = [*ids, *structure.common(first.having("run", "repeat"))]
     for name in filter(may_name_a_rater, structure.common(first.free)):
+        if not structure.is_key([*outputs, name]):
+            continue
         if names_a_rater(name) if of_labels else _rate_outputs(structure, name, structure.codes(*ids)):
             give_all(structure.accounts, name, "rater")
             return

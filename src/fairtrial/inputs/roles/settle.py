@@ -354,9 +354,9 @@ def _totals_as_runs(accounts: list[Account]) -> list[Account]:
 
 
 def _find_folds_of_items(structure: Structure) -> None:
-    """Where each item was tested once, its id tells the rows apart, and the column of folds is left over."""
+    """Where each pass tested an item once, its id tells the rows apart, and the column of folds is left over."""
     first, systems = structure.first, {account.system_name for account in structure.accounts}
-    if first.having("fold", "run", "repeat", "sample", "time") or len(systems) < len(structure.accounts):
+    if first.having("fold", "sample", "time") or len(systems) < len(structure.accounts):
         return
     for name in structure.common(first.free):
         if (
