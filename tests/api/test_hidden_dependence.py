@@ -245,7 +245,7 @@ def test_several_raters_who_were_drawn_for_each_output_are_found(runs):
         for rater in rng.choice(12, 3, replace=False)
     ]
     table = pd.DataFrame(rows, columns=["system", "seed", "item", "rater", "score"])
-    assert pair_of(fairtrial.compare(table)) == pair_of(fairtrial.compare(table, rater="rater"))
+    assert pair_of(fairtrial.compare(table)) == pair_of(fairtrial.compare(table, rater="rater", run="seed"))
     assert not pair_of(fairtrial.compare(table)).differs
 
 
