@@ -104,6 +104,12 @@ def fold_of_each_item_trial(rng):
     return alarm(fairtrial.compare(cross_validated(1, 5, rng).drop(columns="repeat")))
 
 
+def seeds_on_folds_trial(rng, *, anew):
+    """Each seed deals the folds `anew`, or all have the same ones."""
+    table = cross_validated(3, 5, rng) if anew else pd.concat([cross_validated(1, 5, rng)] * 3, ignore_index=True)
+    return alarm(fairtrial.compare(table.drop(columns="repeat").assign(seed=table.index // 200), resamples=RESAMPLES))
+
+
 def raters_trial(pool, each, taste, rng, *, batch=1, items=100, systems="ab", judge=fairtrial.compare, **options):
     """So many raters of the pool score each output. They are dealt to batches of items, for each system anew."""
     strictness, difficulty, parts = rng.normal(0, 0.4, pool), rng.normal(0, 0.5, items), []
@@ -295,12 +301,15 @@ CELLS = [
     cell("compare", "columns of 5 repeats and 5 folds", fold_scores_trial, 5, 5),
     cell("compare", "a column of 10 folds", fold_scores_trial, 1, 10),
     cell("compare", "the fold of each item", fold_of_each_item_trial),
+    cell("compare", "3 seeds on the same folds of items", seeds_on_folds_trial, anew=False),
+    cell("compare", "3 seeds with folds of their own", seeds_on_folds_trial, anew=True),
     cell("compare", "3 raters with tastes", raters_trial, 3, 3, 0.25),
     cell("compare", "2 raters with tastes", raters_trial, 2, 2, 0.25),
     cell("compare", "2 raters with strong tastes", raters_trial, 2, 2, 0.4),
     cell("compare", "3 raters with tastes, 5 systems", raters_trial, 3, 3, 0.4, systems="abcde"),
     cell("compare", "weak: 6 raters with tastes", raters_trial, 6, 6, 0.1),
     cell("compare", "2 of 6 raters, dealt in batches", raters_trial, 6, 2, 0, batch=10),
+    cell("compare", "3 of 12 raters with tastes", raters_trial, 12, 3, 0.4, resamples=RESAMPLES),
     cell("compare", "1 of 20 raters with tastes", raters_trial, 20, 1, 0.4),
     cell("compare", "3 raters with tastes, median", raters_trial, 3, 3, 0.4, metrics="median", resamples=RESAMPLES),
     cell("race", "3 raters with tastes, in a race", raters_trial, 3, 3, 0.6, judge=fairtrial.race, bounds=(1, 5)),

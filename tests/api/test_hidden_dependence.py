@@ -331,6 +331,16 @@ def test_and_in_the_predictions_or_the_losses_of_one_pass():
     assert pair_of(outputs).withheld == pair_of(of_losses).withheld == ("near-interpolation",)
 
 
+def test_seeds_on_the_same_folds_must_allow_for_their_overlap():
+    rng = np.random.default_rng(0)
+    gaps = rng.normal(size=200)
+    once = pd.DataFrame({"id": range(200), "fold": np.arange(200) % 5, "a": gaps - gaps.mean() + 0.17, "b": 0.0})
+    table = pd.concat([once.assign(seed=seed, b=rng.normal(0, 0.01, 200)) for seed in range(3)], ignore_index=True)
+    assert pair_of(fairtrial.compare(table)).withheld == ("folds-suspected",)
+    assert pair_of(fairtrial.compare(table, ignore="fold")).differs
+    assert fairtrial.compare(table, fold="fold").to_dict()["about"] == "method"
+
+
 def test_the_folds_of_each_repeat_are_found_beside_the_ids():
     y, sets = two_probes(5, 0)
     passes = [

@@ -4,12 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fairtrial.analysis.dependence import Estimand, Uncertainty, allowing_for, spreads_in
+from fairtrial.analysis.dependence import allowing_for, times_the_variance
 from fairtrial.analysis.doubts import OtherReading
-from fairtrial.analysis.drafts import Draft
-from fairtrial.analysis.metric_drafts import Drafts
 from fairtrial.core.arrays import Floats
-from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.inputs.panel import Panel
 
@@ -20,15 +17,9 @@ def if_items_are_copies(first: Panel) -> Iterator[OtherReading[Panel]]:
     if first.sampling.groups is not None or (times := _times_each(first)) < 2:
         return
 
-    def spreads(panel: Panel, draft: Draft, _: Judging) -> dict[Estimand, Uncertainty]:
-        plain = spreads_in(draft, panel.unit_of_each)
-        return {key: Uncertainty(times * own.variance, max(own.df / times, 1)) for key, own in plain.items()}
-
-    def redrafted(found: Drafts[Panel]) -> list[Drafts[Panel]]:
-        return [allowing_for([spreads], found)]
-
+    copied = times_the_variance(times, fewer_units=times)
     message = f"Nearly every row of results stands {times} times, and copies add no evidence. Keep one of each."
-    yield OtherReading(Notice("groups-suspected", message), redrafted)
+    yield OtherReading(Notice("groups-suspected", message), lambda found: [allowing_for([copied], found)])
 
 
 def _times_each(panel: Panel) -> int:

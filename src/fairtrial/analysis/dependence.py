@@ -77,6 +77,14 @@ def spreads_in(draft: Draft, units: Ints) -> dict[Estimand, Uncertainty]:
     }
 
 
+def times_the_variance(times: float, *, fewer_units: float = 1) -> Dependence[Panel]:
+    def spreads(panel: Panel, draft: Draft, _: Judging) -> dict[Estimand, Uncertainty]:
+        plain = spreads_in(draft, renumbered(panel.unit_of_each))
+        return {key: Uncertainty(times * own.variance, max(own.df / fewer_units, 1)) for key, own in plain.items()}
+
+    return spreads
+
+
 def crossed(own: Uncertainty, further: Uncertainty, shared: float) -> Uncertainty:
     """Of two sources of variation, each of which counts the variance `shared` (Cameron, Gelbach and Miller 2011)."""
     return Uncertainty(max(own.variance - shared, 0) + further.variance, min(own.df, further.df))

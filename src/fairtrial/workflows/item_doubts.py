@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator, Mapping
+from shlex import quote
 from typing import NamedTuple
 
 from fairtrial.analysis.clustering import (
@@ -12,7 +13,7 @@ from fairtrial.analysis.clustering import (
     if_dates_matter,
 )
 from fairtrial.analysis.copied_items import if_items_are_copies
-from fairtrial.analysis.dependence import Dependence, allowing_for, by_groups, in_time
+from fairtrial.analysis.dependence import Dependence, allowing_for, by_groups, in_time, times_the_variance
 from fairtrial.analysis.designs.design import Design
 from fairtrial.analysis.designs.items import PairedItems
 from fairtrial.analysis.designs.streams import ArrivingItems
@@ -36,7 +37,7 @@ from fairtrial.inputs.outputs import SystemOutputs
 from fairtrial.inputs.panel import Panel
 from fairtrial.inputs.roles.possible_groups import PossibleGroups, possible_groups_among
 from fairtrial.inputs.roles.possible_times import possible_times_among
-from fairtrial.inputs.roles.traits import item_traits
+from fairtrial.inputs.roles.traits import folds_among, item_traits
 
 _TIME_ORDER = "time-order"
 
@@ -116,6 +117,8 @@ class Cautions:
             traits = {name: labels for name, labels in traits.items() if name not in dict(self._dates)}
         columns = _possible_groups(self._read, traits)
         self.readings += if_columns_are_groups(design, columns, takes_by=not compared.levels)
+        if compared.panels[0].folding is None:
+            self.readings += map(_if_folds_overlap, folds_among(traits))
         self._notices += groups_across_folds(compared.panels[0], columns)
         if type(design) is not PairedItems:
             for name, times in self._dates:
@@ -166,6 +169,16 @@ def _traits(read: SystemOutputs) -> dict[str, Factor]:
 
 def _possible_groups(read: SystemOutputs, traits: Mapping[str, Factor]) -> dict[str, PossibleGroups]:
     return possible_groups_among(traits, [level.among for level in read.compared.levels[:1]])
+
+
+def _if_folds_overlap(column: str) -> OtherReading[Panel]:
+    """For a column of folds that has no role, as beside seeds. Shared training rows about double the variance."""
+    message = (
+        f'"{column}" seems to number folds, and what is withheld does not allow for the training rows that they share. '
+        f"Pass --fold {quote(column)}."
+    )
+    doubled = times_the_variance(2)
+    return OtherReading(Notice("folds-suspected", message), lambda found: [allowing_for([doubled], found)])
 
 
 def _if_errors_are_opposite() -> OtherReading[Panel]:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from fairtrial.core.errors import InputError
-from fairtrial.core.factor import Factor
+from fairtrial.core.factor import Factor, determines
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import OutputOptions, OutputRoles, mentioned, names
 from fairtrial.core.questions import Question, advice
@@ -358,9 +358,12 @@ def _find_folds_of_items(structure: Structure) -> None:
     first, systems = structure.first, {account.system_name for account in structure.accounts}
     if first.having("fold", "sample", "time") or len(systems) < len(structure.accounts):
         return
+    ids = structure.common(first.having("id"))
     for name in structure.common(first.free):
         if (
             counter_kind(first, name) is Counted.FOLD
+            # Seeds that keep each item in its fold are runs on those items, unless a flag names the folds.
+            and not (first.having("run") and (not ids or determines(structure.codes(*ids), structure.codes(name))))
             and 1 < structure.levels(name) <= structure.size / structure.owners / 2
         ):
             give_all(structure.accounts, name, "fold")

@@ -1,14 +1,14 @@
 """Columns without a role that say something of each item, and so may show its group or its time."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from fairtrial.core.arrays import Ints
 from fairtrial.core.factor import ABSENT, Factor, combined, first_rows, occurrences
 from fairtrial.core.options import mentioned
-from fairtrial.files.values.column_names import named_like_time, phrase_of
+from fairtrial.files.values.column_names import Counted, counted_by, named_like_time, phrase_of
 from fairtrial.inputs.logs import ASKED_AGAIN, BENCHMARK, CLUSTER, TASK
 from fairtrial.inputs.observations import Observations, Origin
 
@@ -52,6 +52,12 @@ def item_traits(found: Observations, listed: Sequence[tuple[Origin, Ints]]) -> d
         if len(values) >= (_FEWEST_LEVELS if len(listed) == 1 else _MANY_VALUES) and not name_winners(values, systems):
             traits[name] = labels
     return traits
+
+
+def folds_among(traits: Mapping[str, Factor]) -> list[str]:
+    """A "split" may also be dev or test."""
+    named = (name for name in traits if counted_by(name) is Counted.FOLD)
+    return [name for name in named if all(label[-1:].isdigit() for label in traits[name].labels)]
 
 
 def name_winners(values: Sequence[str], systems: Collection[str]) -> bool:
