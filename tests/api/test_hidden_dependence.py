@@ -72,6 +72,21 @@ def test_the_benchmarks_in_an_id_and_the_right_answers_are_no_sample():
         assert pair_of(fairtrial.compare(pd.DataFrame({**columns, **scores}))).verdict == "better"
 
 
+def test_a_label_of_groups_is_no_right_answer():
+    speaker, scores = by_speaker()
+    table = pd.DataFrame({"id": range(450), "cluster_label": [f"c{one}" for one in speaker], **scores})[:300]
+    table["new"] += 0.3 - (table.new - table.old).mean()
+    assert pair_of(fairtrial.compare(table)).withheld == ("groups-suspected",)
+
+
+def test_a_race_on_dated_scores_withholds_what_spells_could_undo():
+    spell, _ = by_speaker()
+    lead = np.linspace(-0.8, 1, 15)[np.random.default_rng(0).permutation(15)][spell] / 2 + 0.06
+    table = pd.DataFrame({"date": pd.date_range("2024-01-01", periods=450), "old": 0.4, "new": 0.4 + lead})
+    assert pair_of(fairtrial.race(table, bounds=(0, 1))).withheld == ("time-order",)
+    assert pair_of(fairtrial.race(table, bounds=(0, 1), accept="time-order")).differs
+
+
 def test_families_inside_the_names_of_data_sets_withhold():
     family, scores = by_speaker()
     names = [f"source{one}_noise{at % 30}" for at, one in enumerate(family)]

@@ -259,7 +259,7 @@ WARNINGS = {
         "the test that was asked for decides, although the splits share training rows",
     ),
     "near-interpolation": _of_the_test(
-        "a linear regression with fixed settings has about as many coefficients as training rows, or more, and a "
+        "a regression has about as many coefficients as training rows or more, or its errors suggest so, and a "
         "verdict is too close for splits that [cannot measure its instability](methods.md#folds)",
         "linear fits are stable, however many coefficients they have",
     ),
@@ -287,8 +287,8 @@ WARNINGS = {
     ),
     # Votes, judges and raters
     "groups-suspected": _withhold(
-        "the differences cluster by a column that has no role, and a verdict does not survive grouping by it; an "
-        "arena is grouped by its prompts and voters",
+        "the differences cluster by a column that has no role, a part of an id, a trial or copied rows, and a verdict "
+        "does not survive that; an arena is grouped by its prompts and voters",
         "the items are independent, although they cluster by a column",
     ),
     "position-bias": _remedy(

@@ -139,8 +139,11 @@ def doubts_of_a_stream(read: SystemOutputs, *, growing: bool) -> list[OtherReadi
 
 
 def doubts_of_a_race(read: SystemOutputs, judging: Judging) -> tuple[list[Notice], list[OtherReading[Panel]]]:
-    """It drops systems by their items alone, so the raters are a doubt and no remedy."""
+    """It drops systems by their items alone, so time and raters are doubts and no remedies."""
     readings = doubts_of_a_stream(read, growing=False)
+    for name, times in possible_times_among(_traits(read), read.observations.roles.options.reading):
+        of_dates = if_dates_matter(PairedItems(), name, times, clustered_in)
+        readings += (on_all_so_far(one, read.compared) for one in of_dates)
     if (raters := _raters(read, judging)) is None:
         return [], readings
     message = "A verdict may not hold for other raters, which a race cannot allow for. Use compare."

@@ -12,7 +12,7 @@ import numpy as np
 
 from fairtrial.core.arrays import Ints
 from fairtrial.core.factor import ABSENT, Factor, count_distinct, determines, with_blanks_apart
-from fairtrial.files.values.column_names import abbreviates_individuals, names_a_text, names_individuals
+from fairtrial.files.values.column_names import abbreviates_individuals, names_a_text, names_individuals, words_of
 from fairtrial.files.values.id_parts import parts_of_ids
 from fairtrial.files.values.parsing import is_date
 from fairtrial.inputs.roles.odd_columns import is_a_size
@@ -123,7 +123,9 @@ def _are_numbered(parts: Sequence[str]) -> bool:
 
 def _are_classes(name: str, groups: PossibleGroups) -> bool:
     """The right answers to multiple choice, say. Other items would have the same few."""
-    return groups.count <= _MOST_CLASSES and names_a_text(name) in ("reference", "answer")
+    words = [word for word in words_of(name) if word not in ("correct", "true")]
+    is_named = bool(words) and all(names_a_text(word) in ("reference", "answer") for word in words)
+    return is_named and groups.count <= _MOST_CLASSES
 
 
 def possible_groups_among(

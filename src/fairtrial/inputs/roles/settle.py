@@ -22,12 +22,7 @@ from fairtrial.files.outputs.from_python import VALUES
 from fairtrial.files.outputs.rows import OUTPUT, Rows
 from fairtrial.files.paths import names_a_file
 from fairtrial.files.text import GUESSED_ENCODING
-from fairtrial.files.values.column_names import (
-    Counted,
-    counted_by,
-    named_like_dataset,
-    named_like_id,
-)
+from fairtrial.files.values.column_names import Counted, counted_by, named_like_dataset, named_like_id
 from fairtrial.files.values.spreads import has_spreads
 from fairtrial.inputs.folds import SURELY_ONE_PASS
 from fairtrial.inputs.observations import ColumnRoles, SettledRoles, observations_of
