@@ -81,7 +81,7 @@ def test_a_label_of_groups_is_no_right_answer():
 
 def test_a_race_on_dated_scores_withholds_what_spells_could_undo():
     spell, _ = by_speaker()
-    lead = np.linspace(-0.8, 1, 15)[np.random.default_rng(0).permutation(15)][spell] / 2 + 0.06
+    lead = np.linspace(-0.8, 1, 15)[np.random.default_rng(0).permutation(15)][spell] / 2
     table = pd.DataFrame({"date": pd.date_range("2024-01-01", periods=450), "old": 0.4, "new": 0.4 + lead})
     assert pair_of(fairtrial.race(table, bounds=(0, 1))).withheld == ("time-order",)
     assert pair_of(fairtrial.race(table, bounds=(0, 1), accept="time-order")).differs
