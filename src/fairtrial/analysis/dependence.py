@@ -53,6 +53,8 @@ class Regroupable(Protocol):
 Grouped = TypeVar("Grouped", bound=Regroupable)
 Dependence: TypeAlias = Callable[[Judgeable, Draft, Judging], Mapping[Estimand, Uncertainty]]
 """From some evidence and its draft, to the spread that each score and difference has with this dependence."""
+Widening: TypeAlias = Callable[[Estimand, Uncertainty], Uncertainty | None]
+"""From the spread that a draft gives a score or a difference, to a wider one if it needs that."""
 
 
 def allowing_for(dependence: Sequence[Dependence[Judgeable]], found: Drafts[Judgeable]) -> Drafts[Judgeable]:
@@ -77,12 +79,16 @@ def spreads_in(draft: Draft, units: Ints) -> dict[Estimand, Uncertainty]:
     }
 
 
-def times_the_variance(times: float, *, fewer_units: float = 1) -> Dependence[Panel]:
-    def spreads(panel: Panel, draft: Draft, _: Judging) -> dict[Estimand, Uncertainty]:
-        plain = spreads_in(draft, renumbered(panel.unit_of_each))
-        return {key: Uncertainty(times * own.variance, max(own.df / fewer_units, 1)) for key, own in plain.items()}
+def widened_each(panel: Panel, draft: Draft, widen: Widening) -> dict[Estimand, Uncertainty]:
+    plain = spreads_in(draft, renumbered(panel.unit_of_each))
+    return {key: wider for key, own in plain.items() if (wider := widen(key, own)) is not None}
 
-    return spreads
+
+def times_the_variance(times: float, *, fewer_units: float = 1) -> Dependence[Panel]:
+    def widen(_: Estimand, own: Uncertainty) -> Uncertainty:
+        return Uncertainty(times * own.variance, max(own.df / fewer_units, 1))
+
+    return lambda panel, draft, _: widened_each(panel, draft, widen)
 
 
 def crossed(own: Uncertainty, further: Uncertainty, shared: float) -> Uncertainty:

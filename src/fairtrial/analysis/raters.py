@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from fairtrial.analysis.dependence import Dependence, Estimand, Uncertainty, lead_in, spreads_in
+from fairtrial.analysis.dependence import Dependence, Estimand, Uncertainty, Widening, lead_in, widened_each
 from fairtrial.analysis.drafts import Draft
 from fairtrial.analysis.item_parts import parts_of
 from fairtrial.core.arrays import Bools, Floats, Ints
@@ -86,10 +86,7 @@ def about_raters(ratings: Sequence[Ratings], separate: Sequence[tuple[str, str]]
 def by_raters(
     ratings: Sequence[Ratings], grids: Sequence[Grid], separate: Sequence[tuple[str, str]]
 ) -> Dependence[Panel]:
-    """Other raters would have other tastes. A rater's strictness cancels where that rater scored both systems.
-
-    They are taken to multiply the variance of a median, or of any other summary, by as much as that of the mean.
-    """
+    """Other raters would have other tastes. A rater's strictness cancels where that rater scored both systems."""
     raters = Factor.stacked([own.rater for own in ratings])
     of_runs = np.split(raters.codes, np.cumsum([len(own.rater) for own in ratings])[:-1])
     places = places_among_all(ratings, grids)
@@ -105,25 +102,32 @@ def by_raters(
                 _ByRater.of(own.scores[panel.key], codes, at, weights, len(raters.labels))
             )
         parts = {name: np.mean([run.parts for run in each], axis=0) for name, each in runs.items()}
-        found, level = {}, judging.alpha / (1 if judging.adjust == "none" else max(len(draft.contrasts), 1))
-        units = renumbered(panel.unit_of_each)
-        of_mean = None if panel.metric.is_mean else parts_of(_as_mean(panel))
-        for key, own_spread in spreads_in(draft, units).items():
+        level = judging.alpha / (1 if judging.adjust == "none" else max(len(draft.contrasts), 1))
+
+        def with_raters(key: Estimand, plain: Uncertainty) -> Uncertainty | None:
             shares = np.mean([run.shares for name in key for run in runs[name]], axis=0)
-            if key not in unmeasured and np.count_nonzero(shares) > 1:
-                each = float(np.mean([run.each for name in key for run in runs[name]]))
-                plain = own_spread.variance
-                if of_mean is not None and not (plain := float(np.sum(np.bincount(units, lead_in(of_mean, key)) ** 2))):
-                    continue
-                wider = _with_raters(
-                    Uncertainty(plain, own_spread.df), lead_in(parts, key), effective_count(shares), each, level
-                )
-                found[key] = (
-                    wider if of_mean is None else Uncertainty(wider.variance / plain * own_spread.variance, wider.df)
-                )
-        return found
+            if key in unmeasured or np.count_nonzero(shares) < 2:
+                return None
+            each = float(np.mean([run.each for name in key for run in runs[name]]))
+            return _with_raters(plain, lead_in(parts, key), effective_count(shares), each, level)
+
+        return widened_as_the_mean(panel, draft, with_raters)
 
     return spreads
+
+
+def widened_as_the_mean(panel: Panel, draft: Draft, widen: Widening) -> dict[Estimand, Uncertainty]:
+    """`widen` works in the units of the scores. The variance of any other summary grows by the mean's factor."""
+    if panel.metric.is_mean:
+        return widened_each(panel, draft, widen)
+    parts, units = parts_of(_as_mean(panel)), renumbered(panel.unit_of_each)
+
+    def in_proportion(key: Estimand, own: Uncertainty) -> Uncertainty | None:
+        plain = float(np.sum(np.bincount(units, lead_in(parts, key)) ** 2))
+        wider = widen(key, Uncertainty(plain, own.df)) if plain else None
+        return wider and Uncertainty(wider.variance / plain * own.variance, wider.df)
+
+    return widened_each(panel, draft, in_proportion)
 
 
 def _as_mean(panel: Panel) -> Panel:

@@ -45,7 +45,7 @@ def _if_fits_interpolate(held_out: HeldOut, learners: Mapping[str, LearnerFacts]
         Notice("near-interpolation", message),
         held_out,
         wide,
-        lambda draft: stored_test(draft.comparison.test).variance is Variance.OVERLAP,
+        lambda draft, _: stored_test(draft.comparison.test).variance is Variance.OVERLAP,
     )
 
 
@@ -57,26 +57,22 @@ def _if_classes_are_crowded_out(held_out: HeldOut) -> Iterator[OtherReading[Pane
         f"For {listing(times, 4)}, several common classes are seldom predicted. Such a score can vary far more "
         "between samples than these splits show. Use a learner that gives probabilities, such as linear."
     )
-    yield _with_more_variance(Notice("crowded-classes", message), held_out, times, own=False)
+    # A learner's own interval allows for it already.
+    yield _with_more_variance(Notice("crowded-classes", message), held_out, times, lambda _, names: len(names) > 1)
 
 
 def _with_more_variance(
-    doubt: Notice,
-    held_out: HeldOut,
-    times: Mapping[str, float],
-    applies: Callable[[Draft], bool] = lambda _: True,
-    *,
-    own: bool = True,
+    doubt: Notice, held_out: HeldOut, times: Mapping[str, float], applies: Callable[[Draft, Estimand], bool]
 ) -> OtherReading[Panel]:
-    """`times` has a factor for each learner in doubt. A pair takes the larger, and with `own` a score takes it too."""
+    """`times` has a factor for each learner in doubt. A pair takes the larger."""
 
     def spreads(panel: Panel, draft: Draft, _: Judging) -> dict[Estimand, Uncertainty]:
-        if panel.is_resource or not applies(draft):
+        if panel.is_resource:
             return {}
         return {
             names: Uncertainty(plain.variance * max(times.get(name, 1) for name in names), plain.df)
             for names, plain in spreads_in(draft, np.arange(len(held_out.schedule.splits))).items()
-            if not names.isdisjoint(times) and (own or len(names) > 1)
+            if not names.isdisjoint(times) and applies(draft, names)
         }
 
     return OtherReading(doubt, lambda found: [allowing_for([spreads], found)])

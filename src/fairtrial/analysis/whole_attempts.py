@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from scipy import special
 
-from fairtrial.analysis.dependence import Estimand, Uncertainty, allowing_for, spreads_in
+from fairtrial.analysis.dependence import Estimand, Uncertainty, allowing_for, widened_each
 from fairtrial.analysis.doubts import OtherReading
 from fairtrial.analysis.drafts import Draft
 from fairtrial.analysis.item_parts import has_parts, parts_of
@@ -54,9 +54,10 @@ def if_attempts_are_runs(found: Observations, grids: Sequence[Grid]) -> Iterator
     level = _WITH_ONE_DF if found.roles.samples_may_be_runs else _IF_NAMED_ATTEMPTS
 
     def spreads(panel: Panel, draft: Draft, _: Judging) -> dict[Estimand, Uncertainty]:
-        each, plain = of_systems(panel), spreads_in(draft, renumbered(panel.unit_of_each))
-        wider = {key: _as_runs(own, [each[name] for name in key if name in each], level) for key, own in plain.items()}
-        return {key: spread for key, spread in wider.items() if spread is not None}
+        each = of_systems(panel)
+        return widened_each(
+            panel, draft, lambda key, own: _as_runs(own, [each[name] for name in key if name in each], level)
+        )
 
     message = (
         f'The values of "{column}" may differ as whole runs do, and what is withheld may not hold for other runs. '

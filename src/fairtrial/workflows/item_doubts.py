@@ -63,7 +63,7 @@ class Cautions:
             self.readings.append(_if_errors_are_opposite())
         if isinstance(design, ArrivingItems):
             self._notices += about_order(read.compared.panels[0], read.grids[0], read.observations)
-            self.readings += doubts_of_a_stream(read, growing=True)
+            self.readings += _doubts_of_a_stream(read, self._traits, growing=True)
         else:
             self._doubt_unused_columns()
             self.readings += _if_absent_samples_failed(read, design)
@@ -125,9 +125,11 @@ class Cautions:
                 self.readings += if_dates_matter(design, name, times, clustered_in)
 
 
-def doubts_of_a_stream(read: SystemOutputs, *, growing: bool) -> list[OtherReading[Panel]]:
+def _doubts_of_a_stream(
+    read: SystemOutputs, traits: Mapping[str, Factor], *, growing: bool
+) -> list[OtherReading[Panel]]:
     """A race has no levels, and is not `growing`."""
-    compared, columns = read.compared, _possible_groups(read, _traits(read))
+    compared, columns = read.compared, _possible_groups(read, traits)
     readings = [
         *if_columns_are_groups(PairedItems(), columns, takes_by=growing),
         *_if_absent_samples_failed(read, PairedItems()),
@@ -140,8 +142,9 @@ def doubts_of_a_stream(read: SystemOutputs, *, growing: bool) -> list[OtherReadi
 
 def doubts_of_a_race(read: SystemOutputs, judging: Judging) -> tuple[list[Notice], list[OtherReading[Panel]]]:
     """It drops systems by their items alone, so time and raters are doubts and no remedies."""
-    readings = doubts_of_a_stream(read, growing=False)
-    for name, times in possible_times_among(_traits(read), read.observations.roles.options.reading):
+    traits = _traits(read)
+    readings = _doubts_of_a_stream(read, traits, growing=False)
+    for name, times in possible_times_among(traits, read.observations.roles.options.reading):
         of_dates = if_dates_matter(PairedItems(), name, times, clustered_in)
         readings += (on_all_so_far(one, read.compared) for one in of_dates)
     if (raters := _raters(read, judging)) is None:

@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 
+from fairtrial.core.factor import Factor
 from fairtrial.files.values.column_names import abbreviates_individuals
 
 _SEPARATORS = "_./:|#\\ -"
@@ -25,11 +26,11 @@ def parts_of_ids(labels: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
     are_texts = sum(label.count(" ") > _MOST_SPACES for label in sample) > _STRAYS * len(sample)
     if are_texts or all(map(_RANDOM.fullmatch, sample)):
         return
-    found: dict[tuple[int, ...], tuple[int, str]] = {}
+    found: dict[bytes, tuple[int, str]] = {}
     for pattern in _patterns(sample):
         if (parts := _taken(pattern, sample)) is not None and 1 < len(set(parts)) < len(parts):
-            codes: dict[str, int] = {}
-            found.setdefault(tuple(codes.setdefault(part, len(codes)) for part in parts), (len(codes), pattern))
+            coded = Factor.of(parts)
+            found.setdefault(coded.codes.tobytes(), (len(coded.labels), pattern))
     for _, pattern in sorted(found.values(), key=lambda one: one[0]):
         if (parts := _taken(pattern, labels)) is not None:
             yield pattern, parts
