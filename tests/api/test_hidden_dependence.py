@@ -306,6 +306,18 @@ def test_trials_that_differ_as_runs_do_withhold_until_a_flag_says_what_they_are(
     assert pair_of(fairtrial.compare(shape(trials([0.5] * 3)), **options)).verdict == "better"
 
 
+@pytest.mark.parametrize("unit", [0.001, 1000])
+def test_trials_are_weighed_in_the_units_of_a_metric_of_ones_own(unit):
+    def rescaled(scores):
+        return unit * np.mean(scores)
+
+    uneven, even = (
+        pair_of(fairtrial.compare(trials(new), metrics=rescaled, resamples=200))
+        for new in ([-0.6, 0.3, 1.5], [0.5] * 3)
+    )
+    assert (uneven.withheld, even.differs) == (("groups-suspected",), True)
+
+
 def test_rows_that_all_stand_five_times_count_once():
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"old": rng.normal(0, 1, 80), "new": rng.normal(0.42, 1, 80)})

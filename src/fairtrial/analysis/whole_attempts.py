@@ -12,7 +12,7 @@ from fairtrial.analysis.dependence import Estimand, Uncertainty, allowing_for, w
 from fairtrial.analysis.doubts import OtherReading
 from fairtrial.analysis.drafts import Draft
 from fairtrial.analysis.item_parts import has_parts, parts_of
-from fairtrial.analysis.raters import item_weights, places_among_all, rating_shares
+from fairtrial.analysis.raters import item_weights, places_among_all, rating_shares, widened_as_the_mean
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.factor import ABSENT, renumbered
 from fairtrial.core.judging import Judging
@@ -50,12 +50,15 @@ _Spreads: TypeAlias = Callable[[Panel], Mapping[str, _Spread]]
 def if_attempts_are_runs(found: Observations, grids: Sequence[Grid]) -> Iterator[OtherReading[Panel]]:
     if (column := found.unexplained_counter) is None:
         return
-    of_systems = _of_averages(found.attempts, grids) if found.roles.repeated == "averaged" else _of_rows(column, grids)
+    if found.roles.repeated == "averaged":
+        of_systems, widened = _of_averages(found.attempts, grids), widened_as_the_mean
+    else:
+        of_systems, widened = _of_rows(column, grids), widened_each
     level = _WITH_ONE_DF if found.roles.samples_may_be_runs else _IF_NAMED_ATTEMPTS
 
     def spreads(panel: Panel, draft: Draft, _: Judging) -> dict[Estimand, Uncertainty]:
         each = of_systems(panel)
-        return widened_each(
+        return widened(
             panel, draft, lambda key, own: _as_runs(own, [each[name] for name in key if name in each], level)
         )
 
