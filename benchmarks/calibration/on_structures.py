@@ -5,7 +5,8 @@ import functools
 import numpy as np
 from scipy import special
 
-from benchmarks.calibration.cells import Cell
+import fairtrial
+from benchmarks.calibration.cells import DEFAULT, Cell, alarms
 from benchmarks.calibration.on_items import latent, null_trial, power_trial
 from fairtrial.core.predictions import Items
 from fairtrial.metrics.metric import MetricOptions
@@ -82,7 +83,40 @@ def survival_trial(n, censored, rng, *, in_kind=False, group_count=None):
     return found | power_trial(C_INDEX, better, b, rng, groups)
 
 
+def damage_trial(n, damaging, rng, *, shared=1, timeouts=0.0, flips=0.0):
+    """Both are right on 70%. Some wrong outputs of one spoil the store that `shared` items in a row are scored on."""
+    right, spoilt = latent(rng, n, 2) < special.ndtri(0.7), set()
+    spoils = ~right[0] & (rng.random(n) < damaging / 0.3)
+
+    @fairtrial.per_item
+    def correct(output):
+        at, kind = output["at"], output["kind"]
+        if kind == "spoil":
+            spoilt.add(at // shared)
+        is_right = kind == "right" and at // shared not in spoilt and rng.random() >= timeouts
+        return is_right != (rng.random() < flips)
+
+    kinds = np.where(right, "right", "wrong")
+    systems = {"old": np.where(spoils, "spoil", kinds[0]), "new": kinds[1]}
+    outputs = {name: [{"at": at, "kind": str(kind)} for at, kind in enumerate(own)] for name, own in systems.items()}
+    result = fairtrial.compare(outputs, metrics=correct, resamples=999)
+    doubted = any(notice.code == "side-effects" for notice in result.warnings)
+    return alarms(result.metrics[0].pairs, result.warnings) | {(DEFAULT, "warned"): doubted}
+
+
+DAMAGE = {
+    "2% of 200 outputs spoil their item": functools.partial(damage_trial, 200, 0.02),
+    "10% of 200 outputs spoil their item": functools.partial(damage_trial, 200, 0.1),
+    "1% of 3000 outputs spoil their item": functools.partial(damage_trial, 3000, 0.01),
+    "1% of 500 outputs spoil a store of 50 items": functools.partial(damage_trial, 500, 0.01, shared=50),
+    "10% of 200 outputs spoil their item, and 2% time out": functools.partial(damage_trial, 200, 0.1, timeouts=0.02),
+    "1% of 500 outputs spoil a store, and 5% of scores are random": functools.partial(
+        damage_trial, 500, 0.01, shared=50, flips=0.05
+    ),
+}
+
 CELLS = [
+    *(Cell("compare", f"own metric: {name}", trial, in_kind=True, known=True) for name, trial in DAMAGE.items()),
     *(
         Cell(
             "compare",

@@ -274,6 +274,17 @@ def test_reading_an_object_is_no_edit(make, read):
     assert result.system("old").score == read(make())
 
 
+@pytest.mark.parametrize("kind", [str, Path])
+def test_a_path_for_each_item_is_passed_on(kind, tmp_path):
+    paths = {name: [kind(tmp_path / f"{name}{at}.npy") for at in range(len(MASKS))] for name in ("truth", "old", "new")}
+    for name, masks in {"truth": MASKS, **SEGMENTED}.items():
+        for path, mask in zip(paths[name], masks, strict=True):
+            np.save(path, mask)
+    of_files = per_item(lambda *both: dice(*map(np.load, both)))
+    result = compare(paths, reference=paths.pop("truth"), metrics=of_files)
+    assert result.system("old").score == pytest.approx(np.mean(list(map(dice, MASKS, SEGMENTED["old"]))))
+
+
 def test_runs_of_masks_are_runs():
     runs = [SEGMENTED["old"][:9], SEGMENTED["new"][:9]]
     result = compare({"old": runs, "new": MASKS[:9]}, reference=MASKS[:9], metrics=per_item(dice))

@@ -54,6 +54,8 @@ def judge_panels(
     drafts, missing = [found.whole for found in each], compared.missing
     if all(system.score is None for draft in drafts for system in draft.comparison.systems):
         raise InputError(f"{drafts[0].notices[0].message} Nothing is left to compare: choose another --metric.")
+    side_effects = [doubt for calls in compared.first_calls for doubt in calls.doubts()]
+    compared = dataclasses.replace(compared, notices=[*compared.notices, *side_effects])
     if missing is not None and not missing.as_zero:
         readings = [*readings, at_the_extremes(missing, drafting)]
     if compared.levels:

@@ -23,6 +23,7 @@ from fairtrial.metrics.direction import Subject, built_in, directions_of, of_fun
 from fairtrial.metrics.metric import Family, Measure, Metric, MetricOptions, UndefinedScoreError
 from fairtrial.metrics.probabilistic import probabilities
 from fairtrial.metrics.registry import RESOURCES, Wanted, find_metric, with_scorers_resolved
+from fairtrial.metrics.side_effects import FirstCalls, first_calls_on_parts
 
 ONE_CLASS = "the test items are all of one class"
 _RARELY = 0.1
@@ -210,3 +211,12 @@ def why_unscorable(metric: Metric, dataset: Targets | HeldOut, rows: Ints) -> st
     except UndefinedScoreError as why:
         return str(why)
     return None
+
+
+def first_calls_in(metrics: Sequence[Metric | Measure], held_out: HeldOut) -> list[FirstCalls]:
+    """Only objects can be commands or lead to files. Where nothing is fitted yet, the truth stands in."""
+    if held_out.layout.form != "objects":
+        return []
+    outputs = {name: held_out.joined(name, held_out.schedule.first_pass) for name in held_out.fits}
+    outputs = outputs or {"the truth": perfect(held_out, held_out.layout.rows)}
+    return [first_calls_on_parts(metric, outputs) for metric in metrics if isinstance(metric, Metric)]

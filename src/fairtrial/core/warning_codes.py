@@ -222,6 +222,11 @@ WARNINGS = {
         "a verdict on the average rests on [a guess](methods.md#suites) at which benchmarks share a scale",
         "the benchmarks in the average are those that share a scale",
     ),
+    "side-effects": _withhold(
+        "a metric of your own gave [another score](../guides/structured.md#a-metric-with-side-effects) for the same "
+        "output once all were scored",
+        "scoring one output does not change the score of another",
+    ),
     "cached-calls": _withhold(
         "promptfoo took answers from its cache, so their latencies say nothing", "the latencies of cached answers count"
     ),

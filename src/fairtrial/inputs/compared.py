@@ -9,6 +9,7 @@ from fairtrial.core.results.facts import MissingItems
 from fairtrial.core.results.judged import About
 from fairtrial.inputs.missing import Extremes, StandIns
 from fairtrial.inputs.panel import Level
+from fairtrial.metrics.side_effects import FirstCalls
 
 Judgeable = TypeVar("Judgeable")
 """A panel or, in an arena, the table of battles."""
@@ -45,3 +46,5 @@ class Compared(Generic[Judgeable]):
     """Those of a suite."""
     of_levels: Sequence[Mapping[str, Judgeable]] = ()
     """For each metric, the evidence of each level, where that is more than a part of the whole."""
+    first_calls: Sequence[FirstCalls] = ()
+    """Those of the user's functions, to be repeated when all is scored."""

@@ -136,7 +136,10 @@ def system_outputs(found: Observations, wanted: Wanted, options: CompareOptions)
     lacking = {key for own in holes if own is not None for key in own.keys}
     if flags.missing == "zero" and not by_reference:
         notices += rewarded_failures(scored.panels, lacking)
-    compared = dataclasses.replace(_compared(scored.panels, grids, settings, options), notices=notices, missing=missing)
+    first_calls = [own.first_calls for panel in scored.panels for own in panel.paired if own.first_calls]
+    compared = dataclasses.replace(
+        _compared(scored.panels, grids, settings, options), notices=notices, missing=missing, first_calls=first_calls
+    )
     return SystemOutputs(
         compared, _facts(found, grids, settings, items), found, grids, lacking, with_absent_samples_failed
     )

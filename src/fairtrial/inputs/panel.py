@@ -18,6 +18,7 @@ from fairtrial.core.progress import reported
 from fairtrial.files.values.labels import encode_classes
 from fairtrial.inputs.folds import Folding
 from fairtrial.metrics.metric import Measure, Metric, UndefinedScoreError, mean_of, with_count
+from fairtrial.metrics.side_effects import FirstCalls
 
 _ROWS_A_LEVEL = 4
 
@@ -98,6 +99,8 @@ class Panel:
     classes: tuple[str, ...] = ()
     positive: int | None = None
     notices: tuple[Notice, ...] = ()
+    first_calls: FirstCalls | None = None
+    """Of a function of the user's that may have side effects."""
 
     @classmethod
     def of_scores(cls, measure: Measure, scores: Mapping[str, Floats], **more: Any) -> "Panel":

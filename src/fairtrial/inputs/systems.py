@@ -3,11 +3,12 @@
 import dataclasses
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from fairtrial.core.containers import as_rows
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import OutputOptions
@@ -21,6 +22,9 @@ from fairtrial.files.paths import is_file, is_path, names_a_file
 from fairtrial.inputs.log_systems import Found, Source, doubts_of, systems_of
 from fairtrial.inputs.logs import rows_of_logs
 from fairtrial.inputs.system_names import Wish, distinct_names, names_of_file, wishes_of
+
+_FEWEST_PATHS = 6
+"""Fewer items can give no verdict, and so many files of runs or references are common."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +97,20 @@ def _inputs(
             notices = []
     inputs += [Input(name, rows) for name, (_, rows) in zip(names[len(systems) :], others, strict=True)]
     return inputs
+
+
+def with_paths_as_items(given: Any, reference: Any) -> tuple[Any, Any]:
+    """For a function of the user's. A list of paths names files of runs or references, unless each item has one."""
+    if not isinstance(given, Mapping) or is_path(reference):
+        return given, reference
+    every = [*given.values(), reference]
+    sizes = {len(own) if isinstance(own, Sized) and not is_path(own) else 0 for own in every}
+    if len(sizes) > 1 or min(sizes) < _FEWEST_PATHS:
+        return given, reference
+    *outputs, reference = (
+        as_rows(own) if isinstance(own, list | tuple) and all(map(names_a_file, own)) else own for own in every
+    )
+    return dict(zip(given, outputs, strict=True)), reference
 
 
 def check_nesting(given: Any, reference: Any, metrics: Mapping[str, Any]) -> None:

@@ -90,20 +90,20 @@ def from_function(name: str, function: Callable[..., Any], labels: Values | None
 
     def statistics(items: Items) -> Values:
         if labels is None:
-            return _side_by_side([items.predicted] if items.truth is None else [items.truth, items.predicted])
+            return side_by_side(items)
         if not wants_beliefs:
-            return _side_by_side([labels[items.truth], labels[items.predicted]])
+            return _stacked([labels[items.truth], labels[items.predicted]])
         given = probabilities(items)
-        return _side_by_side([labels[items.truth], given[:, 1] if given.shape[1] == 2 else given])
+        return _stacked([labels[items.truth], given[:, 1] if given.shape[1] == 2 else given])
 
     def item_scores(items: Items) -> list[float]:
         rows = statistics(items)
 
         def scores() -> list[float]:
             each = reported(rows, len(rows), f"scoring a system on {name}")
-            return [_item_score(name, function, row, at) for at, row in enumerate(each)]
+            return [item_score(name, function, row, at) for at, row in enumerate(each)]
 
-        return _watch(rows.flat).scored(f"The metric {name}", scores)
+        return watch_of(rows.flat).scored(f"The metric {name}", scores)
 
     reads: Literal["probabilities", "predictions"] = "probabilities" if wants_beliefs else "predictions"
     if is_per_item(function):
@@ -140,7 +140,7 @@ def from_function(name: str, function: Callable[..., Any], labels: Values | None
         def checked(weights: Floats) -> float:
             # The call on all items comes before any resample, and shows whether the function edits them.
             if (weights == 1).all():
-                return _watch(rows.flat).scored(f"The metric {name}", functools.partial(call, weights))
+                return watch_of(rows.flat).scored(f"The metric {name}", functools.partial(call, weights))
             return call(weights)
 
         return lambda weights: np.array([checked(row) for row in weights])
@@ -155,19 +155,20 @@ def from_function(name: str, function: Callable[..., Any], labels: Values | None
     )
 
 
-def hides_state(values: Iterable[Any]) -> bool:
-    return not _watch(values).sees_all
-
-
-def _watch(values: Iterable[Any]) -> Watch:
+def watch_of(values: Iterable[Any]) -> Watch:
     return Watch(value for value in values if not is_copied_whole(value))
 
 
-def _side_by_side(columns: Sequence[Any]) -> Values:
+def side_by_side(items: Items) -> Values:
+    """The arguments of the function, in a row for each item."""
+    return _stacked([items.predicted] if items.truth is None else [items.truth, items.predicted])
+
+
+def _stacked(columns: Sequence[Any]) -> Values:
     return np.column_stack([np.fromiter(column, dtype=object) for column in columns])
 
 
-def _item_score(name: str, function: Callable[..., Any], row: Values, at: int) -> float:
+def item_score(name: str, function: Callable[..., Any], row: Values, at: int) -> float:
     try:
         score = float(function(*map(copied, row)))
     except Exception as error:
@@ -290,6 +291,6 @@ def _of_scorer(name: str, scorer: Any, labels: Values | None) -> Metric:
             beliefs: Any = belief(items, positive) if items.scores is not None else probabilities(items)[:, positive]
         else:
             beliefs = probabilities(items)[:, positive] if len(labels) == 2 else probabilities(items)
-        return _side_by_side([labels[items.truth], beliefs])
+        return _stacked([labels[items.truth], beliefs])
 
     return dataclasses.replace(metric, statistics=statistics, reads="ordering" if by_order else "probabilities")

@@ -48,7 +48,7 @@ from fairtrial.inputs.panel import Panel
 from fairtrial.inputs.roles.main_scores import about_absent
 from fairtrial.inputs.roles.settle import run_predictions_among, settle_roles
 from fairtrial.inputs.shown_items import items_of_grid, items_of_run
-from fairtrial.inputs.systems import Input, check_nesting, files_read, input_paths, open_inputs
+from fairtrial.inputs.systems import Input, check_nesting, files_read, input_paths, open_inputs, with_paths_as_items
 from fairtrial.metrics.direction import require_direction
 from fairtrial.metrics.registry import Wanted, wanted_metrics
 from fairtrial.workflows.asking import read_or_ask
@@ -63,6 +63,10 @@ if TYPE_CHECKING:
 
 def compare_systems(given: Any, options: CompareOptions) -> Outcome:
     roles = options.outputs.roles
+    if not is_path(given) and roles.reference is not None and any(wanted_metrics(options.scoring.metrics).values()):
+        given, reference = with_paths_as_items(given, roles.reference)
+        roles = dataclasses.replace(roles, reference=reference)
+        options = dataclasses.replace(options, outputs=dataclasses.replace(options.outputs, roles=roles))
     files = input_paths(given, roles.reference)
     check_destination(options.destination, [*files, *filter(is_path, (*roles.of_items.values(), options.scoring.cost))])
     record = _compared(given, files, options)

@@ -12,7 +12,7 @@ from fairtrial.analysis.designs.held_out import HeldOutPredictions, check_before
 from fairtrial.analysis.drafts import Draft
 from fairtrial.analysis.followups.figure_data import run_details
 from fairtrial.analysis.judge_panels import judge_panels
-from fairtrial.analysis.run_metrics import check_one_target, run_metrics
+from fairtrial.analysis.run_metrics import check_one_target, first_calls_in, run_metrics
 from fairtrial.analysis.shared_past import with_shared_past
 from fairtrial.analysis.significance import Variance
 from fairtrial.analysis.significance_tests import asked_test
@@ -124,6 +124,9 @@ class Study:
         )
         for metric in self.scoring.metrics:
             check_before_fitting(metric, self.held_out, self.judging)
+        # Tuning calls the metric before there is any prediction of a test row to try it on.
+        tunes = any(learner.is_tuned for learner in self.learners.values())
+        self._calls_before_fitting = first_calls_in(self.scoring.objectives, self.held_out) if tunes else []
         self._levels = []
         if dataset.levels is not None:
             self._levels = levels_of_tested(dataset.levels, self.held_out, dataset.facts["by"])
@@ -200,6 +203,7 @@ class Study:
 
     def _judged(self, title: str, fits: Fits, failures: Sequence[Failure]) -> tuple[Fitted, tuple[Part, ...]]:
         dataset, held_out, options = self.dataset, with_shared_past(self.held_out.with_fits(fits)), self.scoring.options
+        first_calls = [*self._calls_before_fitting, *first_calls_in(self.scoring.metrics, held_out)]
         notices = [
             *dataset.notices,
             *self._truth_notices,
@@ -216,7 +220,7 @@ class Study:
         data = dataset.facts.copy()
         if options.positive is not None:
             data["positive"] = options.classes[options.positive]
-        compared = self._compared(title, held_out, data, notices)
+        compared = dataclasses.replace(self._compared(title, held_out, data, notices), first_calls=first_calls)
         readings = if_fits_are_unstable(held_out, plan["learners"])
         try:
             judged = judge_panels(compared, HeldOutPredictions(), self.judging, self.claims, readings=readings)

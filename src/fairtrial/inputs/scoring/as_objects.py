@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,15 @@ import numpy as np
 from fairtrial.core.arrays import Matrix
 from fairtrial.core.errors import InputError
 from fairtrial.core.predictions import Items
+from fairtrial.core.user_code import is_per_item
 from fairtrial.files.packed_texts import PackedTexts
 from fairtrial.files.values.cells import Cells
 from fairtrial.files.values.lists import width_of
-from fairtrial.metrics.custom import FunctionError
+from fairtrial.inputs.panel import Panel
+from fairtrial.metrics.custom import FunctionError, is_scorer
+from fairtrial.metrics.in_turns import InTurns
 from fairtrial.metrics.metric import Family, Metric
+from fairtrial.metrics.side_effects import FirstCalls, first_calls_on_parts
 
 _SMALL, _EXACT_FLOATS = 2**20, 2**53
 
@@ -64,7 +68,29 @@ def _are_integers(cells: Cells) -> bool:
     return all(re.fullmatch(r"\s*[-+]?[0-9]{1,300}\s*", str(value)) for value in cells.values)
 
 
-def naming_the_item(metric: Metric, outputs: Mapping[Items, Cells]) -> Metric:
+def panel_of_function(
+    metric: Metric,
+    function: Callable[..., Any],
+    outputs: Mapping[str, list[Items]],
+    places: Mapping[Items, Callable[[int], str]],
+) -> Panel:
+    """Text and objects may be commands, or lead to files, so scoring them is watched for side effects."""
+    parts = [part for items in places for part in (items.truth, items.predicted) if part is not None]
+    if is_scorer(function) or all(isinstance(part, np.ndarray) and part.dtype.kind in "biuf" for part in parts):
+        return Panel(_naming_the_item(metric, places), outputs=outputs)
+    if is_per_item(function):
+        turns = InTurns(metric.name, function, places)
+        metric = dataclasses.replace(metric, statistics=turns.statistics)
+        return Panel(metric, outputs=outputs, first_calls=FirstCalls(metric.name, turns.first_calls))
+    named = {
+        f"{name}, run {run}" if runs[1:] else name: items
+        for name, runs in outputs.items()
+        for run, items in enumerate(runs, 1)
+    }
+    return Panel(_naming_the_item(metric, places), outputs=outputs, first_calls=first_calls_on_parts(metric, named))
+
+
+def _naming_the_item(metric: Metric, outputs: Mapping[Items, Callable[[int], str]]) -> Metric:
     """A failure of the function then says whose output it was, and where that stands."""
 
     def statistics(items: Items) -> Matrix:
@@ -75,7 +101,7 @@ def naming_the_item(metric: Metric, outputs: Mapping[Items, Cells]) -> Metric:
         except FunctionError as error:
             if error.row is None or items not in outputs:
                 raise
-            raise error.at(outputs[items].place(error.row)) from error.__cause__
+            raise error.at(outputs[items](error.row)) from error.__cause__
         return rows
 
     return dataclasses.replace(metric, statistics=statistics)

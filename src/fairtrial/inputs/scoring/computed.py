@@ -1,6 +1,5 @@
 """The metrics that are computed from outputs and references: those asked for, or those that are usual for them."""
 
-import contextlib
 import dataclasses
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -38,15 +37,15 @@ from fairtrial.inputs.scoring.as_numbers import (
     rows_of_numbers,
     times_with_events,
 )
-from fairtrial.inputs.scoring.as_objects import as_argument, naming_the_item, no_built_in_metric, spell_numbers
+from fairtrial.inputs.scoring.as_objects import as_argument, no_built_in_metric, panel_of_function, spell_numbers
 from fairtrial.inputs.scoring.as_text import ItemReferences, about_rouge, item_references, normalized, ranked, tagged
 from fairtrial.inputs.scoring.given import ends_of, of_attempts
 from fairtrial.inputs.scoring.kinds import family_of, is_one_hot, score_two_classes
 from fairtrial.inputs.scoring.spaced_labels import are_parted_by_spaces
 from fairtrial.metrics import clinical, label_sets, probabilistic
-from fairtrial.metrics.custom import hides_state, is_scorer, of_callable, with_positive
+from fairtrial.metrics.custom import is_scorer, of_callable, with_positive
 from fairtrial.metrics.direction import Subject, all_negative, built_in, of_function
-from fairtrial.metrics.metric import Family, Metric, MetricOptions, UndefinedScoreError
+from fairtrial.metrics.metric import Family, Metric, MetricOptions
 from fairtrial.metrics.registry import FAMILIES, Wanted, families_of, find_metric, with_scorers_resolved
 from fairtrial.metrics.score_names import one_metric, shared_name, with_named_range
 from fairtrial.metrics.text import rouge, translation
@@ -396,14 +395,11 @@ class OutputScorer:
                 function = of_one_class
                 self.flags_read.add("--positive")
         metric = of_callable(name, function)
-        if references and references[0].holds_objects and hides_state(references[0].values):
-            # The search for its direction could use up such an object, with no score to show it.
-            with contextlib.suppress(InputError, UndefinedScoreError):
-                metric.score(read(self._outputs[0]))
         subject = of_function(name, function, metric, Items(truth, streams[0]) if streams else None)
         if natural == "scores":
             subject = dataclasses.replace(subject, names=(*subject.names, *self._scores_subject.names))
-        return Panel(naming_the_item(metric, {read(cells): cells for cells in self._outputs}), outputs=outputs), subject
+        places = {read(cells): cells.place for cells in self._outputs}
+        return panel_of_function(metric, function, outputs, places), subject
 
 
 def _with_columns_matched(references: Sequence[Cells], outputs: list[Cells]) -> list[Cells]:

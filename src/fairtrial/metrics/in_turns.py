@@ -1,0 +1,80 @@
+"""A function of one item, called item by item, with the systems in a random order on each.
+
+If one system came first throughout, whatever its outputs damaged, or a judge that tires, would count against the rest.
+"""
+
+import functools
+import itertools
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from fairtrial.core.arrays import Floats
+from fairtrial.core.predictions import Items
+from fairtrial.core.progress import reported
+from fairtrial.metrics.custom import FunctionError, item_score, side_by_side, watch_of
+from fairtrial.metrics.metric import UndefinedScoreError, with_count
+from fairtrial.metrics.side_effects import OPENING, FirstCall
+
+
+class InTurns:
+    def __init__(self, name: str, function: Callable[..., Any], places: Mapping[Items, Callable[[int], str]]) -> None:
+        """`places` has each run's outputs, all on the same items, and says where each of them stands."""
+        self._name, self._function, self._places = name, function, list(places.values())
+        self._runs = {items: run for run, items in enumerate(places)}
+        self._rows = [side_by_side(items) for items in places]
+        self._count = len(self._rows[0])
+        self._order = np.random.default_rng(0).permuted(np.tile(range(len(places)), (self._count, 1)), axis=1)
+        self._undefined: dict[int, UndefinedScoreError] = {}
+        # These come at once, before the search for the function's direction can touch them.
+        self._opening = self._scored(0, min(OPENING, self._count))
+
+    def statistics(self, items: Items) -> Floats:
+        scores = self._scores[:, self._runs[items]]
+        if why := self._undefined.get(self._runs[items]):
+            raise why
+        return with_count(scores)
+
+    def first_calls(self) -> list[FirstCall]:
+        scores, differ = self._scores, np.ptp(self._scores, axis=1) > 0
+        return [
+            FirstCall(
+                functools.partial(self._score, run, at),
+                scores[at, run],
+                functools.partial(self._places[run], at),
+                differ[at],
+            )
+            for at, run in enumerate(self._order[:, 0].tolist())
+            if run not in self._undefined
+        ]
+
+    @functools.cached_property
+    def _scores(self) -> Floats:
+        """A row for each item, and a column for each run."""
+        return np.vstack([self._opening, self._scored(len(self._opening), self._count)])
+
+    def _scored(self, start: int, end: int) -> Floats:
+        def scores() -> list[float]:
+            found = np.full((end - start, len(self._rows)), np.nan)
+            for at in reported(range(start, end), end - start, f"scoring the items on {self._name}"):
+                for run in self._order[at].tolist():
+                    if run not in self._undefined:
+                        found[at - start, run] = self._score_or_nan(run, at)
+            return list(found.flat)
+
+        watch = watch_of(itertools.chain.from_iterable(rows[start:end].flat for rows in self._rows))
+        return np.reshape(watch.scored(f"The metric {self._name}", scores), (-1, len(self._rows)))
+
+    def _score_or_nan(self, run: int, at: int) -> float:
+        try:
+            return self._score(run, at)
+        except UndefinedScoreError as why:
+            self._undefined[run] = why
+            return np.nan
+
+    def _score(self, run: int, at: int) -> float:
+        try:
+            return item_score(self._name, self._function, self._rows[run][at], at)
+        except FunctionError as error:
+            raise error.at(self._places[run](at)) from error.__cause__

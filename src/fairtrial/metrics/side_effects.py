@@ -1,0 +1,144 @@
+"""Whether scoring has changed something that the user's function relies on, such as a file, a server or a global.
+
+We cannot see those. But the first call on an item meets it untouched, so that call must give the same result when all
+scoring is over. A function that is merely random gives itself away by differing between two repeats as well.
+"""
+
+import contextlib
+import functools
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairtrial.core.arrays import Floats, Ints
+from fairtrial.core.containers import take
+from fairtrial.core.errors import InputError
+from fairtrial.core.notices import Notice
+from fairtrial.core.predictions import Items
+from fairtrial.metrics.metric import Metric, UndefinedScoreError
+
+OPENING = 5
+"""So many of the earliest calls are always repeated, since all later ones may already have met the damage."""
+_FEWEST_REPEATS = 20
+_SURE = 7
+"""A random function shows so many lasting changes in a row, and no unsteady repeat, at most once in 100 times."""
+_DRIFT_T = 4
+
+
+@dataclass(frozen=True, eq=False)
+class FirstCall:
+    call: Callable[[], float]
+    score: float
+    place: Callable[[], str]
+    is_telling: bool = False
+    """The systems differ on its item, as they do where one has spoilt it for another."""
+
+    @classmethod
+    def made(cls, call: Callable[[], float], place: str) -> "FirstCall":
+        return cls(call, _result_of(call), lambda: place)
+
+
+@dataclass(frozen=True, eq=False)
+class FirstCalls:
+    name: str
+    made: Callable[[], Sequence[FirstCall]]
+
+    def doubts(self) -> list[Notice]:
+        """To be asked when every system has been scored."""
+        calls, rng = self.made(), np.random.default_rng(0)
+        shuffled, count = rng.permutation(len(calls)).tolist(), max(_FEWEST_REPEATS, math.isqrt(len(calls)))
+        drawn = [*range(min(OPENING, len(calls))), *shuffled[:count]]
+        telling = [at for at in shuffled if calls[at].is_telling][:count]
+        now = {at: _result_of(calls[at].call) for at in dict.fromkeys([*drawn, *telling])}
+        ways = {at: way for at in now if (way := _way(calls[at].score, now[at]))}
+        before, after = np.array([(calls[at].score, now[at]) for at in set(drawn)]).reshape(-1, 2).T
+        if _has_drifted(before, after):
+            at: int | None = next(at for at, way in ways.items() if way * np.nansum(after - before) > 0)
+        else:
+            examples = {way: at for at, way in reversed(ways.items())}
+            at = next(
+                (at for way, at in examples.items() if _lasts(way, [calls[one] for one in (at, *shuffled)])), None
+            )
+        if at is None:
+            return []
+        message = (
+            f"The metric {self.name} gave {_worded(calls[at].score)} for {calls[at].place()}, and "
+            f"{_worded(now[at])} once all were scored. Scoring may have changed a file, a database or other "
+            "state that all systems share, and the scores are then wrong. Restore it, and give each call a copy or "
+            "read-only access."
+        )
+        return [Notice("side-effects", message)]
+
+
+def _lasts(way: int, calls: Sequence[FirstCall]) -> bool:
+    """Whether changes that go this way, as that of the first of these did, are more than chance.
+
+    By chance a first result is the odd one as often as a repeat is. Time-outs make low ones, and excuse no fall.
+    """
+    lasting = 0
+    for first in calls:
+        now = _result_of(first.call)
+        if not (moved := _way(first.score, now)):
+            if not lasting:
+                return False
+        elif (others := _unsteady(first.call, now)) is None:
+            lasting += moved == way
+        elif not lasting or moved != way or any(_way(first.score, other) for other in others):
+            return False
+        if lasting > _SURE:
+            break
+    return True
+
+
+def _unsteady(call: Callable[[], float], last: float) -> list[float] | None:
+    """Two further results, if they show that the function is random.
+
+    Results that creep one way do not. They come from a running mean that nobody resets.
+    """
+    results = [last, _result_of(call)]
+    while len(ways := set(map(_way, results, results[1:]))) == 1 and len(results) <= (2 if ways == {0} else _SURE):
+        results.append(_result_of(call))
+    return results[1:3] if len(ways) > 1 else None
+
+
+def _has_drifted(before: Floats, after: Floats) -> bool:
+    """Whether they have moved far and one way, which chance would not do. A timing may well drift a little."""
+    moves = np.nan_to_num(after - before)
+    by_chance = _DRIFT_T * moves.std() / math.sqrt(len(moves))
+    return len(moves) >= _FEWEST_REPEATS and bool(abs(moves.mean()) > max(by_chance, np.nan_to_num(before).std() / 2))
+
+
+def _result_of(call: Callable[[], float]) -> float:
+    with contextlib.suppress(InputError, UndefinedScoreError):
+        return call()
+    return math.nan
+
+
+def _way(before: float, after: float) -> int:
+    """1 for a rise and -1 for a fall. No score at all is the lowest."""
+    before, after = (-math.inf if math.isnan(score) else score for score in (before, after))
+    if math.isclose(before, after, rel_tol=1e-6, abs_tol=1e-9):
+        return 0
+    return 1 if after > before else -1
+
+
+def _worded(score: float) -> str:
+    return "no score" if math.isnan(score) else f"{score:.6g}"
+
+
+def first_calls_on_parts(metric: Metric, outputs: Mapping[str, Items]) -> FirstCalls:
+    """Deal the items that these outputs share among them, and score each on its part."""
+    count = len(next(iter(outputs.values())).predicted)
+    parts = np.array_split(np.random.default_rng(0).permutation(count), len(outputs))
+    made = [
+        FirstCall.made(functools.partial(metric.score, _part(items, np.sort(rows))), f"some items of {name}")
+        for (name, items), rows in zip(outputs.items(), parts, strict=True)
+        if len(rows)
+    ]
+    return FirstCalls(metric.name, lambda: made)
+
+
+def _part(items: Items, rows: Ints) -> Items:
+    return Items(None if items.truth is None else take(items.truth, rows), take(items.predicted, rows))
