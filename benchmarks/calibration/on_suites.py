@@ -184,6 +184,8 @@ CELLS = [
         known=True,
     ),
     cell("totals: standard errors of 200 items, correlated at -0.4", opposed_errors_trial, -0.4, known=True),
+    cell("totals: shares of 1319 items, correlated at -1", opposed_trial, [0.5], [1319], -1, known=True),
+    cell("totals: standard errors of 200 items, correlated at -0.9", opposed_errors_trial, -0.9, known=True),
     cell("totals: two digits of 50000 items", rounded_trial),
     cell("totals: no worse, at the margin near 100%", totals_gate_trial, in_kind=True),
     cell("totals: standard errors of 3 erratic and 8 steady runs", errors_trial, in_kind=True),

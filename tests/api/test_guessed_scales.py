@@ -60,11 +60,12 @@ def test_one_benchmark_of_an_unknown_scale_cannot_carry_a_verdict_against_all_ot
 @pytest.mark.parametrize(
     "benchmarks",
     [
-        {"MMLU": (70.1, 69.2, 1), "GSM8K": (55.2, 54.1, 1), "AIME (%)": (31.5, 80.5, 1)},
-        {"MMLU": (70.1, 69.2, 1), "GSM8K": (55.2, 56.1, 1), "AIME": (31.5, 80.5, 1)},
+        {"MMLU": (70.1, 69.2, 1), "GSM8K": (55.2, 54.1, 1), "tickets (%)": (31.5, 80.5, 1)},
+        {"MMLU": (70.1, 69.2, 1), "GSM8K": (55.2, 54.1, 1), "AIME24": (31.5, 80.5, 1)},
+        {"MMLU": (70.1, 72.2, 1), "GSM8K": (55.2, 57.1, 1), "tickets": (31.5, 39.5, 1)},
     ],
 )
-def test_a_large_gain_stands_if_its_scale_is_named_or_another_benchmark_agrees(benchmarks):
+def test_a_large_gain_stands_if_its_scale_is_known_or_the_other_benchmarks_agree(benchmarks):
     assert judged(totals(**benchmarks)) == (True, ())
 
 
@@ -104,7 +105,7 @@ def test_a_loss_that_is_named_as_a_rate_is_a_percentage():
     assert fairtrial.compare(table, se="a", claim="b >= a", margin=3).claims[0].established
 
 
-TUNED = {"benchmark": ["MMLU", "GPQA", "GSM8K"], "a": [50.1, 30.2, 55.2], "b": [50.0, 30.1, 82.1]}
+TUNED = {"benchmark": ["MMLU", "GPQA", "tickets"], "a": [50.1, 30.2, 55.2], "b": [50.0, 30.1, 82.1]}
 
 
 def test_shares_with_their_own_numbers_of_items_leave_no_doubt_of_the_scale():
@@ -113,7 +114,7 @@ def test_shares_with_their_own_numbers_of_items_leave_no_doubt_of_the_scale():
 
 
 def test_the_doubt_about_one_pair_leaves_the_other_verdicts_and_claims():
-    result = fairtrial.compare(pd.DataFrame(TUNED | {"c": [55.1, 34.3, 92.3]}), n=1000, claim="c > 55")
+    result = fairtrial.compare(pd.DataFrame(TUNED | {"c": [59.1, 40.3, 92.3]}), n=1000, claim="c > 55")
     assert result.pair("b", "a").withheld == ("guessed-scale",)
     assert (result.pair("c", "a").verdict, result.claims[0].established) == ("better", True)
 
@@ -135,3 +136,20 @@ def test_items_of_an_unknown_scale_cannot_carry_a_verdict_against_all_others(adj
     table = pd.DataFrame({"benchmark": np.repeat(["x", "y", "z"], 40), "id": range(120), **scores})
     result = fairtrial.compare(table, by="benchmark", average="benchmark", adjust=adjust)
     assert (result.pair("b", "a").withheld, result.pair("c", "a").verdict) == (("guessed-scale",), "better")
+
+
+@pytest.mark.parametrize(
+    "rest", [{"GSM8K": (55.2, 54.9, 1)}, {"GSM8K": (55.2, 56.9, 1)}, {}, {"credits": (30.1, 70.2, 1)}]
+)
+def test_columns_of_unknown_names_cannot_carry_a_verdict_by_their_wide_gaps(rest):
+    assert judged(totals(MMLU=(70.1, 70.3, 1), points=(31.5, 80.5, 1), **rest)) == (False, ("guessed-scale",))
+
+
+def test_such_a_column_cannot_make_up_for_losses_within_the_margin():
+    table = totals(MMLU=(70.1, 68.3, 1), GSM8K=(55.2, 53.3, 1), points=(31.5, 80.5, 1))
+    assert fairtrial.compare(table, se="a", claim="b >= a", margin=2).claims[0].withheld == ("guessed-scale",)
+
+
+def test_one_kind_of_error_rate_cannot_carry_a_verdict_against_others():
+    table = totals(**{"Libri WER ↓": (5.2, 5.3, 0.2), "TED ECE ↓": (3.1, 3.2, 0.2), "WMT TER ↓": (61.5, 52.5, 0.5)})
+    assert judged(table) == (False, ("guessed-scale",))

@@ -37,9 +37,8 @@ def test_shares_pass_the_score_test_and_have_wilson_s_interval(a, b, top):
     assert (system.low / top, system.high / top) == pytest.approx(proportion_confint(*b, method="wilson"))
 
 
-def test_the_interval_is_that_of_paired_items_that_correlate_at_the_worst_seen():
-    # Of 1,000 items both get 150 right and both 150 wrong, which is a correlation of -0.4.
-    gaps = [0] * 300 + [1] * 355 + [-1] * 345
+def test_the_interval_is_that_of_paired_items_on_which_just_one_system_is_right():
+    gaps = [1] * 505 + [-1] * 495
     pair = fairtrial.compare(totals([("a", 0.505, 1000), ("b", 0.495, 1000)]), n="n").pair("a", "b")
     assert (pair.low, pair.high) == pytest.approx(tuple(stats.ttest_1samp(gaps, 0).confidence_interval()), abs=3e-4)
 
@@ -179,13 +178,13 @@ def test_totals_give_no_verdict_that_their_opposite_items_would_undo(data):
     ("a", "b", "columns", "withheld"),
     [
         ((0.551, 1000), (0.502, 1000), "accuracy n", True),
-        ((0.561, 1000), (0.502, 1000), "accuracy n", False),
+        ((0.571, 1000), (0.502, 1000), "accuracy n", False),
         # As close as the first, but two such shares cannot correlate below -0.03.
         ((0.981, 1000), (0.964, 1000), "accuracy n", False),
         # Nor can two test sets that have few items in common.
         ((0.612, 100), (0.502, 10_000), "accuracy n", False),
         ((30.311, 0.1), (30.001, 0.1), "bleu se", True),
-        ((30.351, 0.1, 200), (30.001, 0.1, 200), "bleu se n", False),
+        ((30.411, 0.1, 200), (30.001, 0.1, 200), "bleu se n", False),
         ((30.351, 0.1, 5), (30.001, 0.1, 5), "bleu se n", False),
     ],
 )

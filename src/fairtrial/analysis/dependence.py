@@ -113,7 +113,9 @@ def by_groups(design: Design[Grouped], labels: Ints) -> Dependence[Grouped]:
             return {}  # Within one group, as within a level that is one, it does not vary.
         own, cells = spreads_in(draft, units), renumbered(combined(units, groups))
         try:
-            further, shared = grouped_by(groups), own if cells.max() == units.max() else grouped_by(cells)
+            # What the draft already allows for, such as time, is not shared with these groups.
+            is_own = cells.max() == units.max() and not draft.is_widened
+            further, shared = grouped_by(groups), own if is_own else grouped_by(cells)
         except InputError:
             if len(groups) == len(labels):
                 raise
@@ -187,6 +189,7 @@ def widened(draft: Draft, spreads: Mapping[Estimand, Uncertainty], judging: Judg
     ]
     comparison = dataclasses.replace(draft.comparison, systems=tuple(systems))
     draft = dataclasses.replace(draft, comparison=comparison, contrasts=contrasts, tails=tails)
+    draft = dataclasses.replace(draft, is_widened=True) if spreads else draft
     return within_range(draft, draft.bounds)
 
 

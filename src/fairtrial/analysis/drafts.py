@@ -109,6 +109,8 @@ class Draft:
     """Whether `--bounds` would make the range known."""
     bounds: tuple[float, float] = (-math.inf, math.inf)
     """The least and the most that a system can score."""
+    is_widened: bool = False
+    """It allows for more dependence than its design does."""
 
     def as_in_doubt(self, code: str) -> "Draft":
         return dataclasses.replace(self, contrasts=[one.in_doubt.get(code, one) for one in self.contrasts])

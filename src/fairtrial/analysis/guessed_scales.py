@@ -4,10 +4,13 @@ import dataclasses
 import functools
 from collections.abc import Callable, Collection, Iterator, Sequence
 
+import numpy as np
+
 from fairtrial.analysis.designs.design import Design
 from fairtrial.analysis.doubts import OtherReading
 from fairtrial.analysis.drafts import Contrast
 from fairtrial.analysis.metric_drafts import WHOLE, Drafts, drafts_of
+from fairtrial.core.arrays import Floats
 from fairtrial.core.notices import Notice
 from fairtrial.core.warning_codes import ONE_SCALE
 from fairtrial.core.wording import listing
@@ -15,6 +18,7 @@ from fairtrial.inputs.compared import Compared
 from fairtrial.inputs.panel import Level, Panel
 
 _CODE = "guessed-scale"
+_FAR_WIDER = 4
 
 
 def if_scales_are_misread(
@@ -29,9 +33,9 @@ def if_scales_are_misread(
             judging = dataclasses.replace(found.judging, bounds=None)
             yield drafts_of(design, judging, averaged_over([*averaged, *left_out]), 0)
 
-    def without(name: str, found: Drafts[Panel]) -> Iterator[Drafts[Panel]]:
-        others = [other for other in averaged if other != name]
-        if not found.place and (carried := _opposed_by(others, found)):
+    def without(names: Sequence[str], found: Drafts[Panel]) -> Iterator[Drafts[Panel]]:
+        others = [other for other in averaged if other not in names]
+        if not found.place and (carried := _carried_by(names, others, found)):
             rest = design.draft(averaged_over(others).panels[0], found.judging, 1)
             swapped = {_systems(one): one for one in rest.contrasts if _systems(one) in carried}
             # Pairs are adjusted for each other on the same items.
@@ -48,27 +52,34 @@ def if_scales_are_misread(
             f"with that in it. If all share a scale, pass --accept {ONE_SCALE}."
         )
         yield OtherReading(Notice(_CODE, message), with_all, of_the_whole=True)
-    for name in (level.name for level in levels if level.kind == "averaged" and level.scale_is_guessed):
+    guessed = [level.name for level in levels if level.kind == "averaged" and level.scale_is_guessed]
+    # Two such columns may share the load.
+    for names in dict.fromkeys([*((name,) for name in guessed), tuple(guessed)]):
         message = (
-            f'"{name}" alone carries a verdict on the average, against all the other benchmarks, and nothing shows '
-            "that it is a score on their scale. If it is none, leave it out with --ignore or --where. If it is, "
-            f"pass --accept {ONE_SCALE}."
+            f"A verdict on the average rests on {listing(names, 4)}, where the gap is "
+            "far wider than on the other benchmarks, and nothing shows a score on their scale. If it is none, leave it "
+            f"out with --ignore or --where. If it is, pass --accept {ONE_SCALE}."
         )
-        yield OtherReading(Notice(_CODE, message), functools.partial(without, name), of_the_whole=True)
+        yield OtherReading(Notice(_CODE, message), functools.partial(without, names), of_the_whole=True)
 
 
 def _systems(contrast: Contrast) -> frozenset[str]:
     return frozenset((contrast.pair.a, contrast.pair.b))
 
 
-def _opposed_by(benchmarks: Sequence[str], found: Drafts[Panel]) -> set[frozenset[str]]:
-    """The pairs that differ on average, though none of these benchmarks favours their leader."""
-    if len(benchmarks) < 2 or not set(benchmarks) <= found.drafts.keys():
+def _carried_by(names: Sequence[str], others: Sequence[str], found: Drafts[Panel]) -> set[frozenset[str]]:
+    """The pairs that clearly differ on the first benchmarks, and several times as much as on the others."""
+    if not (names and others and {*names, *others} <= found.drafts.keys()):
         return set()
-    scores = [{one.name: one.score or 0 for one in found.drafts[name].comparison.systems} for name in benchmarks]
-    return {
-        _systems(one)
-        for one in found.whole.contrasts
-        if one.pair.p is not None and one.pair.p < found.judging.alpha
-        if all((own[one.pair.a] - own[one.pair.b]) * one.pair.diff <= 0 for own in scores)
-    }
+
+    def gaps(a: str, b: str, benchmarks: Sequence[str]) -> Floats:
+        scores = [{one.name: one.score or 0 for one in found.drafts[name].comparison.systems} for name in benchmarks]
+        return np.array([own[a] - own[b] for own in scores])
+
+    carried = set()
+    for one in (one for name in names for one in found.drafts[name].contrasts):
+        if one.pair.p is not None and one.pair.p < found.judging.alpha:
+            gap, usual = (gaps(one.pair.a, one.pair.b, some).mean() for some in (names, others))
+            if abs(gap) > _FAR_WIDER * usual * np.sign(gap):
+                carried.add(_systems(one))
+    return carried

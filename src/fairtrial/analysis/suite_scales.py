@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from fairtrial.analysis.item_parts import has_parts
+from fairtrial.core.benchmark_names import is_known_benchmark
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import Directions
 from fairtrial.core.warning_codes import ONE_SCALE, SMALL_PERCENT
@@ -98,14 +99,14 @@ def joined_by_a_guess(averaged: Mapping[str, Panel], scale: str) -> set[str]:
 
     Nor do shares that each come with their own number of items.
     """
-    by_name = {_scale_by_name(panel, benchmark) for benchmark, panel in averaged.items()}
-    if len(by_name) == 1 and None not in by_name:
+    by_name = {(_scale_by_name(panel, benchmark), closing_loss(benchmark)) for benchmark, panel in averaged.items()}
+    if len(by_name) == 1 and by_name.pop()[0] is not None:
         return set()
     sizes = {size for panel in averaged.values() for own in panel.totals.values() for size in own[:, 1]}
     found = set()
     for benchmark, panel in averaged.items():
         is_counted = len(sizes) > 1 and all(own[:, 2].all() for own in panel.totals.values())
-        is_named = not _is_nameless(panel) or names_a_share(benchmark, ())
+        is_named = not _is_nameless(panel) or names_a_share(benchmark, ()) or is_known_benchmark(benchmark)
         if not (is_counted or is_named) and (panel.totals or scale != SHARE):
             found.add(benchmark)
     return found

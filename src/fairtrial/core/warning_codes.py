@@ -205,7 +205,8 @@ WARNINGS = {
     ),
     "logged-groups": _note("items count in groups, since a log declares clusters or several tasks ask one document"),
     "partial-suite": _withhold(
-        "some benchmarks of a suite are left out of what is tested", "the benchmarks that were tested stand for all"
+        "some benchmarks of a suite, or the later items of one, are left out of what is tested",
+        "the benchmarks and items that were tested stand for all",
     ),
     "rounded-totals": _of_the_test(
         "totals have so few digits that their rounding could undo a verdict", "the totals are exact", is_detail=True
@@ -221,6 +222,10 @@ WARNINGS = {
     "guessed-scale": _of_the_test(
         "a verdict on the average rests on [a guess](methods.md#suites) at which benchmarks share a scale",
         "the benchmarks in the average are those that share a scale",
+    ),
+    "class-order": _withhold(
+        "the columns of some probabilities or logits fit the classes far better in another order",
+        "the columns are in the order of the classes",
     ),
     "side-effects": _withhold(
         "a metric of your own gave [another score](../guides/structured.md#a-metric-with-side-effects) for the same "

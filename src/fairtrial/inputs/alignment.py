@@ -295,6 +295,7 @@ class Alignment:
                 raise (InputError if lacks.is_reference else without_missing)(
                     f'{lacks.name} has no id "{self.names[_ids(has)[absent[0]]]}"{more}, which {has.place(absent[0])} '
                     "has. Every system needs every item: add it, if only with an empty output, or remove it from all."
+                    + (" Move away the logs of any trial on fewer items." if lacks.origin.is_log else "")
                 )
         return other.take(self._rows_by_id(other)[first.ids])
 

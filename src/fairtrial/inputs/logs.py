@@ -141,7 +141,8 @@ def _benchmarks(
         name: Benchmark(
             _common_keys(logs, scored),
             _joined_alike(name, logs, scored),
-            tuple(dict.fromkeys(task for log in logs for task in log.absent)),
+            tuple(dict.fromkeys(task for log in logs for task in log.absent if task not in tasks)),
+            any(log.unfinished for log in logs),
             guessed=len(logs) > 1 and logs[0].benchmark_guessed and not is_known_family(name),
         )
         for name, logs in members.items()
@@ -289,7 +290,7 @@ def _reduction(reduce: Reducer, attempts: Floats, stand_in: float = math.nan) ->
 def _against_totals(log: Log, key: str, items: list[list[Sample]], scores: _Scores) -> Iterator[Notice]:
     for total in log.totals:
         ours = _our_total(log, total, items, scores) if total.metric == key and not total.tasks else None
-        if ours is not None and not agree(ours, total.value):
+        if ours is not None and not any(agree(ours, theirs) for theirs in (total.value, *total.or_else)):
             yield _differing(_name([log]), total, ours)
 
 

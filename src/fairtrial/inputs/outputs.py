@@ -171,6 +171,9 @@ def _facts(
         data["runs"] = runs
     if (tasks := first.sampling.strata) is not None and tasks.any():
         data["tasks"] = int(tasks.max()) + 1
+        logged = first.origins[0].source.benchmarks
+        if logged and all(one.subtasks_alike for one in logged.values()):
+            data.setdefault("average", "task")
     if "weight" in first.of_items:
         data["weighted"] = True
     if first.folding is not None and first.folding.splits is not None and first.references:

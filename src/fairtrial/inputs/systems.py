@@ -15,7 +15,7 @@ from fairtrial.core.options import OutputOptions
 from fairtrial.files.outputs.eval_log import Log, LogFormat
 from fairtrial.files.outputs.folders import companions, format_by_name, is_whole_folder, logs_in, skipped, tables_in
 from fairtrial.files.outputs.format import File
-from fairtrial.files.outputs.from_python import check_not_transposed, rows_of_values, runs_of
+from fairtrial.files.outputs.from_python import check_not_transposed, indexed_by_id, rows_of_values, runs_of
 from fairtrial.files.outputs.read import common_format, open_file, table_rows, text_rows
 from fairtrial.files.outputs.rows import Purpose, Rows, TextFormat
 from fairtrial.files.paths import is_file, is_path, names_a_file
@@ -181,7 +181,7 @@ def _without_companions(entries: list[_Given]) -> list[_Given]:
 def _opened(entry: _Given, options: OutputOptions, *, alone: bool) -> File | _Logs | Rows:
     """A log is read at once, so that its text need not be kept."""
     if not is_path(entry.given):
-        return rows_of_values(f'"{entry.name}"', entry.given)
+        return rows_of_values(f'"{entry.name}"', indexed_by_id(entry.given, options.reading))
     if (folder := Path(entry.given).expanduser()).is_dir():
         logs, notices = logs_in(folder, options)
         return _Logs(logs, tuple(notices))

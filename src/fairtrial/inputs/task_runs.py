@@ -14,6 +14,9 @@ from fairtrial.core.factor import Factor, combined, occurrences
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import Failures
 from fairtrial.core.wording import counted
+from fairtrial.files.outputs.arrays import arrays_in
+from fairtrial.files.paths import is_file
+from fairtrial.files.text import read_bytes
 from fairtrial.inputs.dataset_scores import DatasetScores, dataset_panel
 from fairtrial.inputs.panel import Level
 from fairtrial.inputs.roles.datasets import check_runs_by_tasks
@@ -110,6 +113,13 @@ def _with_failures_worst(rows: pd.DataFrame, measure: Measure) -> tuple[pd.DataF
 
 def matrices_as_table(source: Any) -> Any:
     """rliable's form as a long table: for each system, a matrix with a row for each run and a column for each task."""
+    if is_file(source) and str(source).endswith(".npz"):
+        source = arrays_in(read_bytes(source), str(source))
+        if odd := [name for name, array in source.items() if array.ndim != 2]:
+            raise InputError(
+                f'The array "{odd[0]}" is no matrix. Save one for each system, with a row for each run and a column '
+                "for each task."
+            )
     if not isinstance(source, Mapping) or not source or not all(map(_is_matrix, source.values())):
         return source
     frames = {str(name): pd.DataFrame(matrix) for name, matrix in source.items()}

@@ -2,12 +2,13 @@
 
 import dataclasses
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from fairtrial.core.arrays import Floats
+from fairtrial.core.arrays import Floats, Ints
+from fairtrial.core.benchmark_names import is_known_benchmark
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import Directions
 from fairtrial.core.questions import Advice, Question, advice
@@ -34,6 +35,7 @@ from fairtrial.metrics.score_names import (
 )
 
 _FIT_BY_CHANCE = 0.01
+_TOO_MANY_ITEMS = 5e6
 
 
 def with_totals(found: Observations) -> Observations:
@@ -139,6 +141,7 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
             "to 1, or give each percentage its % sign.",
             leaving_out(grid, names[large[0]]) if len(large) <= len(small) else [],
         )
+    in_percent = np.array([names_a_share(own, highest.tolist()) or is_known_benchmark(own) for own in called])
     totals = {}
     for system, (own,) in grid.by_system(grid.values[panel.key]).items():
         errors, sizes, shares = own.tally["error"][rows], own.tally["size"][rows], scores[system] / top
@@ -152,6 +155,8 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
                 f"items gives one only for a share of right answers. Give its error with --se COLUMN.{renamed}",
                 leaving_out(grid, names[at]),
             )
+        if top > 1 and not first.is_log and _may_err_in_shares(grid):
+            _check_not_shares(errors[in_percent], shares[in_percent], panel.places[system], np.flatnonzero(in_percent))
         totals[system] = np.column_stack([errors, sizes, top * is_share])
     panel = dataclasses.replace(panel, totals=totals)
     if len(rows) > 1 and not first.is_log and ALL_BENCHMARKS not in grid.roles.options.reading.accept:
@@ -160,6 +165,25 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
         for row in np.flatnonzero(may_be_share & (highest > 1) & (highest <= BEST_RATING)).tolist():
             _check_no_rating(panel, grid, row, names[row])
     return panel
+
+
+def _may_err_in_shares(grid: Grid) -> bool:
+    """A column of its own may have another unit than the scores."""
+    se = grid.roles.options.roles.se
+    return se is not None and not _has_own_errors(grid.origins[0], se)
+
+
+def _check_not_shares(errors: Floats, shares: Floats, place: Callable[[int], str], rows: Ints) -> None:
+    """Errors beside percentages may have been left as the tool gave them."""
+    with np.errstate(all="ignore"):
+        items = shares * (1 - shares) / (errors / 100) ** 2
+    if len(known := np.flatnonzero(np.isfinite(items))) and np.median(items[known]) > _TOO_MANY_ITEMS:
+        at = known[0]
+        raise InputError(
+            f"{place(rows[at])} has {100 * shares[at]:g} with the error {errors[at]:g}, which would take millions of "
+            "items. If the errors are of shares from 0 to 1, multiply them by 100. If they are right, write a % sign "
+            "on scores and errors."
+        )
 
 
 def _check_no_fact(panel: Panel, grid: Grid, names: Sequence[str]) -> None:

@@ -125,7 +125,7 @@ def _read(inputs: Sequence[Input], wanted: Wanted, options: CompareOptions) -> _
     _check_claims(claims, judging, outputs)
     notices = [*outputs.compared.notices, *margin_in_points(found, judging.margin)]
     if claims or outputs.compared.benchmarks:
-        notices += about_absent([given.rows for given in roles.inputs])
+        notices += about_absent([given.rows for given in roles.inputs], still_growing=options.outputs.sequential)
     outputs = dataclasses.replace(outputs, compared=dataclasses.replace(outputs.compared, notices=notices))
     if options.outputs.changes:
         data = outputs.data

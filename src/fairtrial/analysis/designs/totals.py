@@ -31,9 +31,6 @@ OPPOSED = Notice(
     "Totals do not show whether two systems fail on opposite items, which would undo a verdict this close. "
     "The scores of the items would decide.",
 )
-_MOST_OPPOSED = 0.4
-"""The strongest negative correlation of two systems' items among 6,954 real pairs. Allowing for -1 would
-take up to twice the items."""
 _FEWEST_ITEMS = 10
 """A standard error of fewer is one of runs, and those of two systems are independent."""
 
@@ -86,7 +83,7 @@ class _Totals:
         return [(float(part), math.inf if share or n < 2 else df_beside(n, top)) for part, share, n, top in each]
 
     def opposition(self, other: "_Totals") -> float:
-        """What the variance of their difference gains if the two fail on opposite items."""
+        """What the variance of their difference gains if the two fail on opposite items as often as they can."""
         fewer, more = np.minimum(self.sizes, other.sizes), np.maximum(self.sizes, other.sizes)
         are_shares = self.is_share & other.is_share
         with np.errstate(all="ignore"):
@@ -95,7 +92,7 @@ class _Totals:
             possible = np.where(are_shares, np.sqrt(np.minimum(both, neither) / np.maximum(both, neither)), 1)
             shared = np.where(fewer > 0, np.sqrt(fewer / more), 1)
         of_runs = ~are_shares & (fewer > 0) & (fewer < _FEWEST_ITEMS)
-        correlation = np.where(of_runs, 0, np.fmin(possible, _MOST_OPPOSED) * shared)
+        correlation = np.where(of_runs, 0, np.fmin(possible, 1) * shared)
         return float(2 * self.weights**2 @ (correlation * np.sqrt(self.variances * other.variances)))
 
     @property

@@ -74,6 +74,8 @@ class Total:
     """The fields of the samples that it covers."""
     tasks: tuple[str, ...] = ()
     """Where it is the figure of a whole benchmark: all the tasks of that."""
+    or_else: tuple[float, ...] = ()
+    """Where nothing says which of several figures is the mean: the others."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,9 @@ class Log:
     subtasks_alike: bool = False
     """In that score each task counts the same, and not each item. A total of the benchmark may show this too."""
     absent: tuple[str, ...] = ()
-    """The other tasks that its folder has results of, and no logs."""
+    """Tasks that other files of its folder have results of. Those that have logs too are not missed."""
+    unfinished: bool = False
+    """The tool stopped before it had scored all the items that it meant to."""
     group: str | None = None
     """The field of the samples whose items belong together, as the questions on one passage do."""
     reductions: dict[str, dict[str, float]] = field(default_factory=dict)
@@ -119,6 +123,8 @@ class LogFormat(Format):
     """The names of such files in a folder."""
     folder_is_system: bool = False
     """The files of one folder are the tasks of one system, which has the folder's name."""
+    fills_folder: bool = False
+    """What lies beside and below such a log is the tool's own, and may be far larger."""
     holds_totals: bool = False
     """It has no items. The one sample of each task is that task's total."""
     folder_is_run: bool = False

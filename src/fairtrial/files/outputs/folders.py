@@ -63,22 +63,29 @@ def logs_in(folder: Path, options: OutputOptions) -> tuple[list[Log], list[Notic
     found = {path: _logs_of(path, options) for path in named}
     notices = skipped([path for path in named if not found[path]], "they are named like logs, but are none")
     formats = {logs[0].format for logs in found.values() if logs}
-    # Totals, prompts and transcripts lie beside and below such logs, and may be far larger.
     closed = {path.parent for path, known in named.items() if known.folder_is_system and found[path]}
+    filled = {path.parent for path, known in named.items() if known.fills_folder and found[path]}
+    left_out: list[Log] = []
     passed, beside = {*named, *companions(paths)}, []
     converted = {(path.parent, stem_of(path)) for path in named}
     runs: set[Path] = set()
     for path in paths:
         if path in passed or not plain_name(path.name).endswith((".json", ".jsonl")):
             continue
-        if (path.parent, stem_of(path)) in converted or (path.parent in closed and _time(path)):
+        if (path.parent, stem_of(path)) in converted:
             beside.append(path)
-        elif closed.isdisjoint(path.parents) and runs.isdisjoint(path.parents[1:]):
+        elif not closed.isdisjoint(path.parents):
+            beside += [path] if path.parent in closed and _time(path) else []
+            left_out += _logs_if_readable(path, options) if filled.isdisjoint(path.parents) else []
+        elif runs.isdisjoint(path.parents[1:]):
             found[path] = logs = _logs_if_any(path, options, formats, notices)
             if logs and logs[0].format.folder_is_run:
                 runs.add(path.parent)
+            elif not logs and formats:
+                left_out += _logs_if_readable(path, options)
     notices += skipped(beside, "only the logs of samples beside them count")
-    logs = [log for path in sorted(found) for log in found[path]]
+    others = tuple(dict.fromkeys(log.task for log in left_out))
+    logs = [dataclasses.replace(log, absent=(*log.absent, *others)) for path in sorted(found) for log in found[path]]
     if not logs and options.format:
         logs = [log for path in sorted(folder.glob("*.json*")) for log in _logs_of(path, options)]
     return logs, notices
@@ -115,6 +122,13 @@ def _logs_of(path: Path, options: OutputOptions) -> list[Log]:
     return known.read(file) if isinstance(known, LogFormat) else []
 
 
+def _logs_if_readable(path: Path, options: OutputOptions) -> list[Log]:
+    """Of a file that is left out. Its tasks belong to the suite all the same."""
+    with contextlib.suppress(InputError):
+        return _logs_of(path, dataclasses.replace(options, format=None))
+    return []
+
+
 def _logs_if_any(path: Path, options: OutputOptions, formats: set[LogFormat], notices: list[Notice]) -> list[Log]:
     """Only its content can show that it is a log. `formats` are those that the folder is known to hold."""
     try:
@@ -125,7 +139,7 @@ def _logs_if_any(path: Path, options: OutputOptions, formats: set[LogFormat], no
     if isinstance(file.format, LogFormat):
         if not formats or file.format in formats:
             return file.format.read(file)
-        notices += skipped([path], f"the other logs are not in the format {file.format.name}")
+        notices += skipped([path], f"they are in another format than the other logs, {file.format.name}")
     elif not isinstance(file.content, bytes) and not file.content.content[-200:].rstrip().endswith(("}", "]")):
         notices += skipped([path], "the JSON is cut short")
     return []

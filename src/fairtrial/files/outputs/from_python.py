@@ -10,16 +10,25 @@ import numpy as np
 
 from fairtrial.core.errors import InputError
 from fairtrial.core.limits import check_limit
+from fairtrial.core.options import Reading
 from fairtrial.core.spelling import is_span_tag, label_text
 from fairtrial.core.wording import counted
 from fairtrial.files.outputs import trec
 from fairtrial.files.outputs.format import Format
 from fairtrial.files.outputs.rows import OUTPUT, Rows, constant
 from fairtrial.files.values.cells import Cells
+from fairtrial.files.values.column_names import named_like_id
 from fairtrial.files.values.lists import COLLECTIONS, is_marked, width_of
 
 VALUES = Format(name="values")
 _LISTS = (list, tuple, np.ndarray)
+
+
+def indexed_by_id(values: Any, reading: Reading) -> Any:
+    """A frame's column of ids is no output. A function of the user's gets the rows as they are."""
+    names = [] if reading.keeps_nesting or not hasattr(values, "set_index") else list(values.columns)
+    ids = [name for name in names if named_like_id(str(name)) and values[name].ndim == 1 and values[name].is_unique]
+    return values.set_index(ids[0]) if len(ids) == 1 < len(names) else values
 
 
 def rows_of_values(name: str, values: Any) -> Rows:

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import math
+import re
 import statistics
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -30,6 +31,7 @@ from fairtrial.files.outputs.rows import DOCUMENT, Declared
 _SETTINGS = ("model_args", "model_base_url", "model_generate_config", "model_roles", "task_args", "task_version")
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+_SPREAD = re.compile(r"std|\bvar|(\b|_)(ci|se)(\b|_)")
 _TIMES, _USAGE = ("total_time", "working_time"), ("total_cost", "total_tokens")
 
 
@@ -53,6 +55,8 @@ def log_of(name: str, format: LogFormat, header: Any, records: Iterable[Any], *,
         epochs = [_epoch(record, name, model, clusters, with_texts=with_texts) for record in records]
         reducers = list(map(str, (spec.get("config") or {}).get("epochs_reducer") or ["mean"]))
         totals, headline = list(_totals(results, reducers[0])), _headline(results, reducers[0])
+        dataset = spec.get("dataset") or {}
+        planned = len(dataset.get("sample_ids") or ()) or dataset.get("samples") or math.inf
         reductions = _reductions(header.get("reductions") or results.get("sample_reductions") or [], reducers[0])
     except (KeyError, TypeError, AttributeError, ValueError) as error:
         raise InputError(
@@ -62,9 +66,8 @@ def log_of(name: str, format: LogFormat, header: Any, records: Iterable[Any], *,
         raise InputError(f"{name} holds no samples. Run the evaluation without --no-log-samples.")
     if not any(epoch.values for epoch in epochs):
         raise InputError(f"{name} was never scored, so it has no score to give. Run `inspect score` on it first.")
-    notices = []
+    notices, logged = [], len({epoch.sample.id for epoch in epochs})
     if status != "success":
-        logged = len({epoch.sample.id for epoch in epochs})
         message = f'{name} has the status "{status}". Only its {logged:,} logged samples count.'
         notices.append(Notice("unfinished-log", message))
     # Samples are written as they finish, in no fixed order.
@@ -98,6 +101,7 @@ def log_of(name: str, format: LogFormat, header: Any, records: Iterable[Any], *,
         declared | dict.fromkeys(costs, COST),
         totals,
         system=str(model) if model else None,
+        unfinished=status != "success" and not (is_score(planned) and logged >= planned),
         # Items can be grouped in one way only, and the fewest clusters claim the least.
         group=min(clusters, key=lambda field: len({sample.fields.get(field) for sample in samples}), default=None),
         reductions=_usable(reductions, samples, edited={epoch.sample.id for epoch in epochs if epoch.edited}),
@@ -201,9 +205,13 @@ def _column(scorer: str, part: str, reducer: str | None, first_reducer: str) -> 
 def _totals(results: Any, first_reducer: str) -> Iterator[Total]:
     for score in results.get("scores") or []:
         column = _column(score.get("scorer", score["name"]), score["name"], score.get("reducer"), first_reducer)
-        means = [metric["value"] for name, metric in score["metrics"].items() if name in ("accuracy", "mean")]
-        if means and is_score(means[0]):
-            yield Total(column, means[0])
+        figures = {name: metric["value"] for name, metric in score["metrics"].items() if not _SPREAD.search(name)}
+        headline = results.get("headline") or {}
+        of_headline = [headline.get("metric")] if column == _headline(results, first_reducer) else []
+        # A metric of the user's own may be the mean under another name. If none is, we do not have the tool's figure.
+        named = [figures[name] for name in (*of_headline, "accuracy", "mean") if name in figures]
+        if values := list(filter(is_score, named[:1] or figures.values())):
+            yield Total(column, values[0], or_else=tuple(values[1:]))
 
 
 def _headline(results: Any, first_reducer: str) -> str | None:

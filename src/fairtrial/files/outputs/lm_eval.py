@@ -26,7 +26,7 @@ from fairtrial.files.outputs.eval_log import (
     without_corpus_metrics,
 )
 from fairtrial.files.outputs.format import File, Glimpse, Sign
-from fairtrial.files.outputs.lm_eval_results import Results, declared_direction, families
+from fairtrial.files.outputs.lm_eval_results import Results, declared_direction
 from fairtrial.files.outputs.lm_eval_texts import add_texts
 from fairtrial.files.outputs.rows import DOCUMENT, PROMPT, Declared, Ratio
 from fairtrial.files.text import decode, parse_json, read_bytes
@@ -174,7 +174,7 @@ def _as_declared(log: Log, keys: list[str], faults: dict[str, str]) -> Log:
     knowing = next((results for results in every if results.knows(task)), _NO_RESULTS)
     this_run = knowing if knowing in every[: len(own)] else _NO_RESULTS
     logged = _tasks_of(tuple(beside), tuple(every))
-    by_name = {} if knowing.declares_groups else families(logged)
+    by_name = knowing.guessed(logged)
     name = own[0].removesuffix(f"{time}.json") if own else "results"
     return dataclasses.replace(
         log,

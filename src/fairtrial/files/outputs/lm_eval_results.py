@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from fairtrial.core.benchmark_names import is_known_benchmark
 from fairtrial.core.errors import InputError
 from fairtrial.files.outputs.eval_log import Log, LogFormat, Sample, Total, is_score, not_a_number, settings_in
 from fairtrial.files.outputs.format import File, Glimpse, Sign
@@ -88,10 +89,6 @@ class Results:
         whole = [round(size) for size in implied if abs(size - round(size)) < 1e-4]
         return next((float(size) for size in (*stated, *whole) if is_score(size) and size > 1), 0)
 
-    @property
-    def declares_groups(self) -> bool:
-        return "group_subtasks" in self._part()
-
     @functools.cached_property
     def _members(self) -> dict[str, list[str]]:
         return {
@@ -116,10 +113,23 @@ class Results:
     def benchmarks(self) -> dict[str, tuple[str, tuple[str, ...]]]:
         """For a subtask, the largest group that has a score of its own, with all the tasks of that."""
         scored = {group: tuple(self._leaves(group)) for group in self._members if self.figures(group)}
+        scored = {group: tasks for group, tasks in scored.items() if not _is_a_suite(group, tasks)}
         # A group can hold just one other, so of two that are as large the outer comes last.
         outer = {group: not any(group in members for members in self._members.values()) for group in scored}
         by_size = sorted(scored, key=lambda group: (len(scored[group]), outer[group]))
         return {task: (group, scored[group]) for group in by_size for task in scored[group]}
+
+    def guessed(self, tasks: tuple[str, ...]) -> dict[str, str]:
+        """For those of the tasks that only their names join, the benchmark. A group may have no score of its own."""
+        if "group_subtasks" not in self._part():
+            return families(tasks)
+        found: dict[str, str] = {}
+        for group, members in sorted(self._members.items(), key=lambda entry: len(list(self._leaves(entry[0])))):
+            leaves = list(self._leaves(group))
+            is_named_alike = all(_words(task)[0] == _words(group)[0] for task in leaves)
+            if is_named_alike and (leaves == members or is_known_family(group)) and not _is_a_suite(group, leaves):
+                found |= {task: group for task in leaves if task not in self.benchmarks}
+        return found
 
     def totals(self, task: str, keys: Sequence[str]) -> list[Total]:
         """Those of the task, and those of its benchmark."""
@@ -129,6 +139,17 @@ class Results:
             reported = {key: figures.get(key, figures.get(f"{key},none")) for key in keys}
             found += [Total(key, value, tasks=covered) for key, value in reported.items() if value is not None]
         return found
+
+
+def _words(name: str) -> list[str]:
+    return re.split("[-_]", name)
+
+
+def _is_a_suite(group: str, tasks: Sequence[str]) -> bool:
+    """A group may gather several benchmarks, as `pythia` does. Joined, they could hide a fall on one."""
+    names = {_words(task.removeprefix(f"{group}_"))[0] for task in tasks}
+    is_one = is_known_benchmark(group.removeprefix("leaderboard_")) or is_known_family(group)
+    return not is_one and sum(map(is_known_benchmark, names)) > 1
 
 
 def _as_mapping(arguments: Any) -> dict[str, Any]:
@@ -159,7 +180,7 @@ def families(tasks: tuple[str, ...]) -> dict[str, str]:
 
 
 def is_known_family(name: str) -> bool:
-    return not _OF_SUBJECTS.isdisjoint(re.split("[-_]", name))
+    return not _OF_SUBJECTS.isdisjoint(_words(name))
 
 
 def _opening(names: Sequence[str]) -> str:
@@ -181,7 +202,7 @@ def _read(file: File) -> list[Log]:
     results = Results(parse_json(text.content, text.name))
     if not (tasks := list(filter(results.figures, results.tasks))):
         raise InputError(f"{text.name} holds no score of a task. Give the results file as the harness wrote it.")
-    by_name = {} if results.declares_groups else families(tuple(tasks))
+    by_name = results.guessed(tuple(tasks))
     logs = []
     for task in tasks:
         if by_name.get(task, task) != task and by_name[task] in tasks:

@@ -18,14 +18,32 @@ def _resolved(*_: Any) -> Task:
     return Task({"resolved": True})
 
 
-def _lighteval_results(name: str) -> Any:
+def _lighteval_results_file(name: str) -> Path | None:
     """OUT/details/MODEL/TIME/details_TASK_TIME.parquet has its totals in OUT/results/MODEL/results_TIME.json."""
     file = Path(name).expanduser().resolve()
     results = f"results_{file.stem.rpartition('_')[2]}.json"
     model = file.parent.parent
     folders = [above.with_name("results") / model.relative_to(above) for above in model.parents if above.name]
-    found = (json_beside(str(folder / results), results) for folder in (*folders, file.parent))
-    return next(filter(None, found), None)
+    return next(filter(Path.is_file, (folder / results for folder in (*folders, file.parent))), None)
+
+
+def _lighteval_results(name: str) -> Any:
+    file = _lighteval_results_file(name)
+    return file and json_beside(str(file), file.name)
+
+
+def _lighteval_reported(name: str) -> tuple[str, ...]:
+    """The tasks of this run, and of the model's runs that saved no details."""
+    if (own := _lighteval_results_file(name)) is None:
+        return ()
+    details = Path(name).expanduser().resolve().parent
+    files = [
+        file
+        for file in sorted(own.parent.glob("results_*.json"))
+        if file == own or not any(details.with_name(file.stem.removeprefix("results_")).glob("details_*"))
+    ]
+    tasks = (task for file in files for task in at(json_beside(str(file), file.name), "results") or ())
+    return tuple(task for task in tasks if task != "all" and ":_average" not in task)
 
 
 def _lighteval_task(task: str, summary: Any) -> Task:
@@ -63,6 +81,7 @@ LIGHTEVAL = nested_format(
         texts=lighteval_texts.texts_of,
         text_paths=lighteval_texts.PATHS,
         beside=_lighteval_results,
+        reported=_lighteval_reported,
         model=("beside.config_general.model_name",),
         settings=("beside.config_general.model_config",),
         mean="beside.results.{task}.{metric}",

@@ -59,6 +59,8 @@ class Benchmark:
     subtasks_alike: bool = False
     absent: tuple[str, ...] = ()
     """Tasks whose results lie beside its logs, and whose own logs are not there."""
+    unfinished: bool = False
+    """The tool stopped before the end of one of its tasks."""
     guessed: bool = False
     """Its tasks are named and laid out alike, and nothing else says that they are one benchmark."""
 

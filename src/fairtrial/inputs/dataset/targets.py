@@ -21,10 +21,12 @@ from fairtrial.core.results.facts import Task
 from fairtrial.core.wording import counted, listing
 from fairtrial.files.table import Table, check_distinct
 from fairtrial.files.tables.summary_rows import without_summary_rows
+from fairtrial.files.values.cells import Cells
 from fairtrial.files.values.column_kinds import read_column
 from fairtrial.inputs.dataset.beside import column_holding, in_row_order, with_role
 from fairtrial.inputs.dataset.features import Stack
 from fairtrial.inputs.dataset.special_columns import asked_task, infer_task, too_many_for_classes
+from fairtrial.inputs.scoring.as_label_sets import separator_of
 
 _YES, _NO = frozenset({"1", "true", "t", "yes", "y"}), frozenset({"0", "false", "f", "no", "n"})
 _OWN = "give learners of your own and a metric function of your own, which get it as it is"
@@ -233,6 +235,13 @@ def read_targets(parts: Sequence[WithTargets], asked: str | None, *, own: bool) 
     column = stack.column(columns[0], kind)
     if own and asked is None and kind == "category" and too_many_for_classes(column.values):
         return _objects(parts)
+    may_be_listed = asked is None and kind == "category" and not (own or of_tuples)
+    if may_be_listed and (mark := separator_of(Cells(column.values, stack.place))):
+        raise InputError(
+            f'{main.table.name}, column "{columns[0]}", lists several labels in a cell, parted by "{mark}". Give each '
+            "label a column of 0 and 1, and name them all in --target. To take each cell for one class, pass "
+            "--task classification."
+        )
     return Targets(task, "single", stack, column.values, (*remarks, *notices, *column.notices))
 
 

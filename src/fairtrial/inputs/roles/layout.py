@@ -56,6 +56,7 @@ from fairtrial.metrics.score_names import (
 )
 
 _OUTPUT_NAMES = re.compile(r"pred(iction|icted)?s?|y pred|outputs?|hyp(othesis)?|response")
+_BELIEF_NAMES = re.compile(r"logits?|prob(s|as?|abilities)?")
 _SCORE_NAMES = re.compile(r"scores?|correct|value")
 _OUTCOME_NAMES = re.compile(r"passed|reward|success|resolved")
 _PASSES = dict.fromkeys(("pass", "passed", "correct"), 1.0) | dict.fromkeys(
@@ -387,6 +388,7 @@ def _value_column(account: Account, expected: Expected) -> str:
         others,
         list(filter(way_of, uneven)) if len(uneven) == 1 else [],
         outcomes,
+        [name for name in others if expected.judged and _BELIEF_NAMES.fullmatch(phrase_of(name)) and not named],
     ):
         if len(candidates) == 1:
             return candidates[0]

@@ -142,14 +142,22 @@ def _within(rows: Rows, scope: Mapping[str, set[str]]) -> Rows:
     return dataclasses.replace(rows, values=values, tallies=tallies)
 
 
-def about_absent(every: Sequence[Rows]) -> list[Notice]:
-    """For an average or a claim, which would speak for the tasks whose logs are not there."""
+def about_absent(every: Sequence[Rows], *, still_growing: bool) -> list[Notice]:
+    """For an average or a claim, which would speak for the tasks and items whose logs are not there."""
     kept = {name for rows in every for name in benchmarks_in(rows)}
     left_out = tuple(f"{name}_" for rows in every for name in rows.benchmarks if name not in kept)
     tasks = (task for rows in every for name in benchmarks_in(rows) for task in rows.benchmarks[name].absent)
-    absent = dict.fromkeys(task for task in tasks if not f"{task}_".startswith(left_out))
-    message = (
-        f"A results file has scores of {listing(absent, 6)}, but the samples are not beside it, so this is only a "
-        "part of the suite. Add them, or give the results files alone."
-    )
-    return [Notice("partial-suite", message)] if absent else []
+    messages = []
+    if absent := dict.fromkeys(task for task in tasks if not f"{task}_".startswith(left_out)):
+        messages.append(
+            f"The folder has scores of {listing(absent, 6)}, but not as samples in the format of the other logs, so "
+            "this is only a part of the suite. Add the samples, or compare those files by themselves."
+        )
+    # Items that only some systems lack are missing ones, and are dealt with as such.
+    cut = [name for name in kept if all(name in rows.benchmarks and rows.benchmarks[name].unfinished for rows in every)]
+    if cut and not still_growing:
+        messages.append(
+            f"No evaluation of {listing(sorted(cut), 6)} ran to its end, so this is only a part of the items. Finish "
+            "them, or pass --sequential while they are still running."
+        )
+    return [Notice("partial-suite", message) for message in messages]

@@ -21,6 +21,18 @@ _Offered = Mapping[str, Declared]
 """The sets of scores that one input has, with what it says of each."""
 
 
+def with_lists_parted(wanted: Wanted, keys: list[str]) -> Wanted:
+    """A comma parts a metric from its filter, as in "acc,none", or else several metrics."""
+    parted: Wanted = {}
+    for name, function in wanted.items():
+        parts = [part.strip() for part in name.split(",")]
+        is_list = (
+            function is None and not named(name, keys) and all(named(one, keys) or families_of(one) for one in parts)
+        )
+        parted |= dict.fromkeys(parts if is_list else [name], function)
+    return parted
+
+
 def with_chosen_scores(roles: SettledRoles, wanted: Wanted) -> SettledRoles:
     """With only the scores that will be compared, under the first input's names for them."""
     inputs = roles.inputs

@@ -11,11 +11,11 @@ from fairtrial.core.notices import Notice
 from fairtrial.core.options import Named, OutputRoles
 from fairtrial.core.questions import Advice, Question, advice, for_each
 from fairtrial.core.wording import listing
-from fairtrial.files.outputs.from_python import references_in, rows_of_values
+from fairtrial.files.outputs.from_python import indexed_by_id, references_in, rows_of_values
 from fairtrial.files.outputs.read import read_reference
 from fairtrial.files.outputs.rows import OUTPUT, Rows
 from fairtrial.files.paths import exists, is_path
-from fairtrial.files.values.column_names import phrase_of, words_of
+from fairtrial.files.values.column_names import counted_by, named_like_system, phrase_of, words_of
 from fairtrial.inputs.item_attributes import unknown
 from fairtrial.inputs.observations import ColumnRoles, Observations, SettledRoles
 from fairtrial.inputs.roles.account import Account
@@ -28,7 +28,7 @@ _TRUTHS = (
     re.compile(
         r"((y|label|class) )?((ground ?)?truth|gt|gold|true|actuals?)( (labels?|class|values?|answer|y|target))?"
     ),
-    re.compile(r"((y|test|val|dev|correct) )?(labels?|targets?|obs|observed)|y( ?(true|test|val))?|actual \w+"),
+    re.compile(r"((y|test|val|dev|correct) )?(labels?( ids)?|targets?|obs|observed)|y( ?(true|test|val))?|actual \w+"),
     re.compile(r"reference|ref|class|expected|measured|outcome|answer"),
 )
 _PREDICTION = re.compile(r"(y?pred(s|ict|icted|ictions?)?|y?hat|forecast)\d*")
@@ -88,11 +88,12 @@ def check_no_event_in(account: Account, kept: Sequence[str], *, judged: bool) ->
     times = [name for name in (account.having("ref") if judged else account.free) if _DURATION.search(phrase_of(name))]
     for name in account.free if times else ():
         is_named = _EVENT.fullmatch(phrase_of(name)) or (judged and phrase_of(name) == "status")
-        if is_named and name not in kept and len(account.levels(name)) == 2 and account.numbers(times[0]) is not None:
+        is_odd = is_named or (judged and _could_pass_for_a_system(account, name, times[0]))
+        if is_odd and name not in kept and len(account.levels(name)) == 2 and account.numbers(times[0]) is not None:
             reference = [] if judged else [("ref", times[0])]
             readings = {f"{name}={value}": f"takes {value} for an event" for value in sorted(account.levels(name))}
             is_plain = set(map(str.casefold, account.levels(name))) in ({"0", "1"}, {"false", "true"}, {"no", "yes"})
-            if is_plain and not re.search("cens|cnsr", phrase_of(name)):
+            if is_plain and not re.search("cens|cnsr|alive|surviv", phrase_of(name)):
                 readings = {name: "takes the outputs for risks of that event"}
             raise Question(
                 f'"{name}" in {account.name} seems to say whether the event at "{times[0]}" was observed.',
@@ -101,6 +102,15 @@ def check_no_event_in(account: Account, kept: Sequence[str], *, judged: bool) ->
                     advice("leaves it out", ("ignore", name)),
                 ],
             )
+
+
+def _could_pass_for_a_system(account: Account, name: str, time: str) -> bool:
+    """In a wide table, a column of 0 and 1 would be taken for predicted times."""
+    names = account.rows.columns
+    if account.having("system", "value") or any(named_like_system(one) or _has(_PREDICTION, one) for one in names):
+        return False
+    is_trait = re.match("(is|has) ", phrase_of(name)) or counted_by(name)
+    return not is_trait and set(account.levels(name)) == {"0", "1"} and len(account.levels(time)) > 2
 
 
 def check_no_truth_in(accounts: Sequence[Account], kept: Sequence[str]) -> None:
@@ -115,6 +125,20 @@ def check_no_truth_in(accounts: Sequence[Account], kept: Sequence[str]) -> None:
 def about_predictions(account: Account) -> list[Notice]:
     """Values that are named as predictions are. Where the truth stands beside them, that is a question."""
     truth = likeliest_truth(account.free)
+    rows = [name for name in account.free if account.cells(name).nested]
+    if (
+        rows
+        and len(account.values) == 1
+        and not account.having("value", given=True)
+        and likeliest_truth(account.values)
+    ):
+        raise Question(
+            f'"{account.values[0]}" in {account.name} seems to hold the true values, and {quoted(rows)} the outputs.',
+            [
+                advice("scores the outputs against it", ("ref", account.values[0])),
+                advice("takes it for scores", ("value", account.values[0])),
+            ],
+        )
 
     def predicts(name: str) -> bool:
         if _has(_SCORE, name):
@@ -179,7 +203,7 @@ def with_references(found: Observations) -> SettledRoles:
         columns = [entry for entry in entries if first.has(entry)]
         apart = [opened(entry) for entry in entries if entry not in columns]
     else:
-        columns, streams = [], references_in(given, found.cells(0))
+        columns, streams = [], references_in(indexed_by_id(given, options.reading), found.cells(0))
         apart = [
             rows_of_values("reference" if len(streams) == 1 else f"reference {at}", stream)
             for at, stream in enumerate(streams, 1)

@@ -42,7 +42,7 @@ from fairtrial.inputs.roles.keys import Sought, settle_keys
 from fairtrial.inputs.roles.layout import Expected, settle_layout
 from fairtrial.inputs.roles.main_scores import is_suite, with_average_implied, with_main_scores
 from fairtrial.inputs.roles.metric_column import find_metric_column, spread_metrics
-from fairtrial.inputs.roles.named_scores import with_chosen_scores
+from fairtrial.inputs.roles.named_scores import with_chosen_scores, with_lists_parted
 from fairtrial.inputs.roles.naming import are_resamples, counter_kind
 from fairtrial.inputs.roles.pairing import Pairing, pairing_of, usual_id
 from fairtrial.inputs.roles.raters import find_raters_of_outputs
@@ -50,7 +50,7 @@ from fairtrial.inputs.roles.references import about_predictions, check_no_event_
 from fairtrial.inputs.roles.repeats import with_repeats_settled
 from fairtrial.inputs.roles.steps import keep_last_steps
 from fairtrial.inputs.roles.structure import Structure
-from fairtrial.inputs.roles.way_round import check_totals_way_round
+from fairtrial.inputs.roles.way_round import check_items_way_round, check_totals_way_round
 from fairtrial.inputs.samples import about_unequal, one_row_each
 from fairtrial.inputs.systems import Input
 from fairtrial.metrics.registry import Wanted
@@ -94,6 +94,7 @@ def settle_roles(
         report |= {entry.column: entry for entry in accounts[0].report()}
     written = dict.fromkeys(name for given in inputs if given.rows.table is not None for name in given.rows.columns)
     offered = list(roles.columns[0].values)
+    wanted = with_lists_parted(wanted, [key for columns in roles.columns for key in columns.values])
     of_a_suite = options.is_suite and is_suite([given.rows for given in roles.inputs])
     roles = dataclasses.replace(
         with_main_scores(roles, wanted) if of_a_suite else with_chosen_scores(roles, wanted),
@@ -236,6 +237,8 @@ def _settle_rows(accounts: list[Account], options: OutputOptions, folds: int | N
             give_all(accounts, named[0], "id")
         else:
             check_totals_way_round(first)
+    elif flags.reference is None and folds is None and not flags.keep:
+        check_items_way_round(first)
     settle_keys(structure, Sought("id", options.samples, options.unpaired, with_folds, few=folds is not None))
     if flags.reference is not None and not first.having("ref"):
         _leave_ids_to_the_references(structure)

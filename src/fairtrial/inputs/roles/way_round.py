@@ -1,15 +1,23 @@
 """Whether a table with a column for each system might have a row for each instead."""
 
+import re
+from collections.abc import Sequence
+from shlex import quote
+
 import numpy as np
 
+from fairtrial.core.arrays import Floats
 from fairtrial.core.factor import renumbered
 from fairtrial.core.questions import Question, advice
 from fairtrial.core.wording import listing
-from fairtrial.files.values.column_names import Counted, counted_by, named_like_dataset, names_parts
+from fairtrial.files.values.column_names import Counted, counted_by, named_like_dataset, named_like_item, names_parts
 from fairtrial.inputs.roles.account import Account
 from fairtrial.inputs.roles.naming import with_values
+from fairtrial.inputs.roles.system_labels import look_like_benchmarks, look_like_systems, may_head_systems
+from fairtrial.metrics.score_names import BEST_RATING, shared_name
 
 _MOSTLY = 0.8
+_MOST_SYSTEMS, _MOST_NAMED, _LONGEST_NAME = 5000, 30, 100
 
 
 def check_datasets_way_round(account: Account) -> None:
@@ -18,16 +26,71 @@ def check_datasets_way_round(account: Account) -> None:
     if account.having("dataset", given=True) or named_like_dataset(label) or not account.is_written(label):
         return
     scores, systems = account.numbers(account.values[0]), account.labels(str(account.system))
-    if scores is None or not account.is_text(label) or min(len(systems.labels), len(account.levels(label))) < 3:
+    if scores is None or not account.is_text(label):
         return
     owners, scores = renumbered(systems.codes[np.isfinite(scores)]), scores[np.isfinite(scores)]
     left = scores - (np.bincount(owners, scores) / np.bincount(owners))[owners]
-    if not np.allclose(left, 0) and left.var() < (1 - _MOSTLY) * scores.var():
+    are_far_apart = not np.allclose(left, 0) and left.var() < (1 - _MOSTLY) * scores.var()
+    are_far_apart &= min(len(systems.labels), len(account.levels(label))) >= 3
+    if are_far_apart or _turned_by_names(account.levels(label), systems.labels):
+        why = "differ more than systems usually do" if are_far_apart else "are not named as systems usually are"
         raise Question(
-            f"In {account.name}, {listing(systems.labels, 3)} differ more than systems usually do. They may be "
-            f"the data sets, and {with_values(account, label)} the systems.",
+            f"In {account.name}, {listing(systems.labels, 3)} {why}. They may be the data sets, and "
+            f"{with_values(account, label)} the systems.",
             [advice("says that it is so", ("system", label)), advice("says that it is not", ("dataset", label))],
         )
+
+
+def check_items_way_round(account: Account) -> None:
+    """A paper's table, with a row for each model, has the shape of a table of items."""
+    if len(account.systems) < 2 or account.having("id", "by", "group", "time", given=True):
+        return
+    for label in [*account.having("id"), *account.free]:
+        if account.is_text(label) and _may_hold_systems(account, label):
+            raise Question(
+                f"{account.name} does not say whether {with_values(account, label)} holds systems or test items. "
+                f"If {listing(account.systems, 3)} are benchmarks, say how many items each score rests on, with "
+                f"--system {quote(label)} --average benchmark --n N, or use rank --system {quote(label)}.",
+                [advice("takes them for items, and the columns for systems", ("id", label))],
+            )
+
+
+def _may_hold_systems(account: Account, label: str) -> bool:
+    """By the names in the rows and in the header. Where those tell nothing, by the look of a short list of totals."""
+    if len(account) > _MOST_SYSTEMS or named_like_item(label) or named_like_dataset(label):
+        return False
+    rows, columns = account.levels(label), account.systems
+    scores = [own for name in columns if (own := account.numbers(name)) is not None]
+    if len(rows) < max(len(account), 2) or not scores or _are_marks(np.concatenate(scores)):
+        return False
+    if (turned := _turned_by_names(rows, columns)) is not None:
+        return turned
+    return may_head_systems(label) and len(rows) <= _MOST_NAMED and not _are_numbered(rows)
+
+
+def _turned_by_names(rows: Sequence[str], columns: Sequence[str]) -> bool | None:
+    """Whether the rows are the systems. None if the names tell nothing."""
+    if look_like_systems(columns) or look_like_benchmarks(rows):
+        return False
+    if look_like_benchmarks(columns) or (look_like_systems(rows) and max(map(len, rows)) <= _LONGEST_NAME):
+        return True
+    return False if shared_name(columns, of_columns=True) or _are_lettered(columns) else None
+
+
+def _are_marks(scores: Floats) -> bool:
+    """Right and wrong, or ratings. No total over a test set is one."""
+    present = scores[np.isfinite(scores)]
+    return bool((present % 1 == 0).all() and (np.abs(present) <= BEST_RATING).all())
+
+
+def _are_lettered(names: Sequence[str]) -> bool:
+    return all(re.fullmatch(r"(?i)[a-z]|[vms]\W?\d+", name) for name in names)
+
+
+def _are_numbered(labels: Sequence[str]) -> bool:
+    """As q1 and img_07.png are. Versions are numbered too."""
+    stems = {re.sub(r"\d+", "0", label) for label in labels}
+    return len(stems) == 1 and not re.match(r"(?i)(v|exp|run|step|epoch)", labels[0])
 
 
 def check_totals_way_round(account: Account) -> None:

@@ -44,16 +44,30 @@ def separator_of(cells: Cells) -> str | None:
     """The mark between an item's labels. In the name of a class, as in "Food, drink", the parts do not stand apart."""
     texts = [value for value in cells.values[:_HEAD] if isinstance(value, str)]
     for mark in SEPARATORS:
-        # A comma within a number is its own.
-        if not any(mark in text for text in texts) or (mark == "," and cells.numeric_share() > 0.9):
+        if not any(mark in text for text in texts):
             continue
         lists = [parts_of(text, mark) for text in texts]
+        if mark == "," and cells.numeric_share() > 0.9 and not _are_numbered_labels(lists):
+            continue
         sets = set(map(frozenset, lists))
         uses = Counter(label for own in sets for label in own)
         stand_apart = [all(uses[label] > 1 for label in own) for own in sets if len(own) > 1]
         if stand_apart and np.mean(stand_apart) >= 0.5 and seldom_repeat(lists) and recur(lists):
             return mark
     return None
+
+
+def _are_numbered_labels(lists: Sequence[Sequence[str]]) -> bool:
+    """Whether 10,16 is two labels and no number. Both then stand alone too, and no cell has one of them twice."""
+    alone = [own[0] for own in lists if len(own) == 1]
+    several = {tuple(own) for own in lists if len(own) > 1}
+    parts = {part for own in several for part in own}
+    if not all(part.isdecimal() and part == str(int(part)) for part in parts) or not none_repeats(several):
+        return False
+    if len(alone) < len(lists) / 4 or len(parts.intersection(alone)) < 0.8 * len(parts):
+        return False
+    rising = all(list(own) == sorted(own, key=int) for own in several)
+    return len({own[-1] for own in several}) > 2 and len(several) >= (6 if rising else 30)
 
 
 def asked_separator(truth: Cells) -> str | None:

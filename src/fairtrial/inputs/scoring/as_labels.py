@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
-from fairtrial.core.arrays import Ints
+from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.core.predictions import Items
@@ -17,10 +17,14 @@ from fairtrial.files.values.labels import encode_classes, positive_position
 from fairtrial.files.values.lists import bare_names, folded
 from fairtrial.inputs.positive_class import AFFIRMATIVE
 from fairtrial.inputs.scoring.as_numbers import are_logits, as_shares, rows_of_numbers
+from fairtrial.inputs.scoring.class_order import other_order
 from fairtrial.metrics.order_statistics import rank_shares
 
 _SECOND_IS_POSITIVE = (("0", "1"), ("False", "True"), ("-1", "1"), ("false", "true"))
 _ROUNDING = 0.02
+_IGNORED = "-100"
+"""As PyTorch has it."""
+_FAR_BETTER = 0.4
 
 
 def of_one_hot(truth: Cells, outputs: Sequence[Cells]) -> tuple[Cells, list[Cells]]:
@@ -52,6 +56,13 @@ class LabelReader:
             raise InputError(f"{truth.place(labels.index(''))} has no true label. Every item needs one.")
         self._classes = encode_classes(labels)
         self._true = self._classes.names
+        if self._true[0] == _IGNORED and all(name.isdecimal() for name in self._true[1:]):
+            raise InputError(
+                f"{truth.place(labels.index(_IGNORED))} has {_IGNORED}, which marks an item that is not to be scored. "
+                "Leave such items out of the reference and the outputs."
+            )
+        self.assumed_order: Sequence[str] = ()
+        """The classes, if some columns had nothing to say which is which."""
         self.names = {name: at for at, name in enumerate(self._true)}
         self.notices: list[Notice] = []
         self.logits: dict[Cells, str] = {}
@@ -125,11 +136,14 @@ class LabelReader:
         numbers = rows_of_numbers(output, len(columns), f"one for each class, in the order {listing(columns)}")
         totals, scores, shares = numbers.sum(axis=1), None, as_shares(numbers)
         whole, odd = not (numbers % 1).any(), np.abs(totals - 1) > _ROUNDING
-        if numbers.min() >= 0 and np.allclose(totals, 100, rtol=_ROUNDING):
+        is_summed = not whole and totals.min() > 1.5 and np.allclose(totals, round(totals[0]), rtol=1e-4)
+        # The softmax of a percentage for each class would keep the highest of a row, and nothing else.
+        is_percent = numbers.min() < 10 and 50 < numbers.max() <= 100 and self._reads != "predictions"
+        if numbers.min() >= 0 and (is_summed or np.allclose(totals, 100, rtol=_ROUNDING)):
             numbers = numbers / totals[:, None]
         elif not odd.any() and (shares is not None or self._reads != "probabilities"):
             numbers = numbers if shares is None else shares
-        elif shares is None and odd.any() and not (whole and numbers.min() >= 0):
+        elif shares is None and odd.any() and not ((whole or is_percent) and numbers.min() >= 0):
             self.logits[output] = "softmax"
             scores, numbers = numbers, special.softmax(numbers, axis=1)
         else:
@@ -144,7 +158,29 @@ class LabelReader:
             raise InputError(f"{output.place(0)} has other classes than the outputs before it. Give all the same.")
         # Probabilities round to 1 long before their logits stop to differ.
         lead = scores[:, order[1]] - scores[:, order[0]] if scores is not None and len(columns) == 2 else None
-        return Items(self._classes.codes, numbers[:, order].argmax(axis=1), numbers[:, order], lead)
+        numbers = numbers[:, order]
+        self._check_order(output, numbers, columns, is_guessed=columns is self._true and output.columns is None)
+        return Items(self._classes.codes, numbers.argmax(axis=1), numbers, lead)
+
+    def _check_order(self, output: Cells, numbers: Floats, columns: Sequence[str], *, is_guessed: bool) -> None:
+        """Models number their classes in any order. `numbers` are in that of `names`."""
+        if is_guessed:
+            self.assumed_order = columns
+        if (other := other_order(self._classes.codes, numbers)) is None:
+            return
+        names = list(self.names)
+        seeming = listing((names[other.classes[self.names[name]]] for name in columns), 12)
+        message = (
+            f"{output.place(0)} and the other rows have columns that were taken for {listing(columns, 12)}, but fit "
+            f"{seeming} far better."
+        )
+        if is_guessed:
+            raise InputError(
+                f"{message} Give each true class as the number of its column from 0, or give a frame whose columns "
+                "are named by their classes."
+            )
+        if other.gain > _FAR_BETTER:
+            self.notices.append(Notice("class-order", f"{message} Put them in the order of the classes."))
 
     def _classes_of_columns(self, output: Cells) -> Sequence[str]:
         """A test set may lack some of a model's classes. Names say which, and so does a count from 0."""

@@ -1,10 +1,11 @@
 """Outputs as numbers: one for each item, or a row of them, or risks beside a time and its event."""
 
+import math
 import re
 
 import numpy as np
 
-from fairtrial.core.arrays import Floats
+from fairtrial.core.arrays import Bools, Floats
 from fairtrial.core.errors import CellError, InputError, choose
 from fairtrial.core.notices import Notice
 from fairtrial.core.options import OutputRoles
@@ -15,7 +16,7 @@ from fairtrial.files.values.cells import Cells, blank
 from fairtrial.metrics.metric import Metric
 
 _OBSERVED = {"1": 1, "true": 1, "yes": 1, "0": 0, "false": 0, "no": 0}
-_CENSORING = re.compile(r"(?i)(?<![a-z])(right|is)?(cens|cnsr)")
+_CENSORING = re.compile(r"(?i)(?<![a-z])(right|is)?(cens|cnsr|alive|surviv(ed|or))")
 _DUST = 1e-6
 _CLEARLY = 2
 """So many standard errors."""
@@ -41,12 +42,20 @@ def rows_of_numbers(cells: Cells, width: int, meaning: str) -> Floats:
     return cells.numbers()
 
 
-def check_no_marks(numbers: Floats, cells: Cells) -> None:
-    """Labels may be coded as -1 and 1, or have a third code where they are unknown."""
+def check_no_labels(numbers: Floats, cells: Cells) -> None:
+    """Labels may be coded as -1 and 1, or have a third code where they are unknown. Or each row lists a few."""
     if len(codes := np.unique(numbers)) <= 3 and not (codes % 1).any():
         raise InputError(
             f"{cells.place(0)} and the other rows have only {listing(f'{code:g}' for code in codes)}. "
             "If these mark labels, write them as 0 and 1. If they are quantities, pass --metric rmse."
+        )
+    rows, width = numbers.shape
+    # Quantities with so few values would now and then be equal within a row.
+    is_few = rows * math.comb(width, 2) >= 3 * len(codes) and 2 * len(codes) <= numbers.size
+    if is_few and not (codes % 1).any() and np.diff(np.sort(numbers, axis=1), axis=1).all():
+        raise InputError(
+            f"{cells.place(0)} and the other rows each have {width} different whole numbers. "
+            "If these are labels, pass --metric f1-micro. If they are quantities, pass --metric rmse."
         )
 
 
@@ -65,7 +74,7 @@ def times_with_events(times: Cells, events: Cells, flags: OutputRoles) -> Floats
     labels = [label.casefold() for label in map(label_text, events.filled("event"))]
     if flags.observed is not None:
         observed = choose(label_text(flags.observed).casefold(), dict.fromkeys(labels), "--event: no item has")
-        return np.column_stack([one_number_each(times), np.array(labels) == observed])
+        return _as_pairs(times, np.array(labels) == observed)
     column = flags.event if isinstance(flags.event, str) else "COLUMN"
     if _CENSORING.search(name := str(getattr(flags.event, "name", ""))):
         raise InputError(
@@ -83,7 +92,18 @@ def times_with_events(times: Cells, events: Cells, flags: OutputRoles) -> Floats
                 f'{events.place(at)} has "{label:.60}", and not 1 for an event or 0 for a censored time. '
                 f"Say which value marks an event: --event {column}=VALUE."
             )
-    return np.column_stack([one_number_each(times), list(map(_OBSERVED.get, labels))])
+    return _as_pairs(times, np.array([_OBSERVED[label] for label in labels]) == 1)
+
+
+def _as_pairs(times: Cells, observed: Bools) -> Floats:
+    """Logarithms of times may be negative too, but not just where they are censored."""
+    numbers = one_number_each(times)
+    if (numbers < 0).any() and (numbers[observed] >= 0).all() and (numbers[~observed] <= 0).all():
+        raise InputError(
+            f"{times.place(int((numbers < 0).argmax()))} is below 0, as XGBoost marks a censored time. "
+            "Give the times without their sign."
+        )
+    return np.column_stack([numbers, observed])
 
 
 def about_reversed_risks(metric: Metric, system: str, items: Items) -> list[Notice]:

@@ -27,6 +27,11 @@ def no_built_in_metric(columns: Sequence[Cells]) -> InputError:
     cells = next(cells for cells in columns if cells.holds_objects)
     at = cells.first_object or 0
     value = cells.values[at]
+    if isinstance(value, np.void) and len(fields := value.dtype.names or ()) == 2 and value.dtype[0].kind == "b":
+        return InputError(
+            f"{cells.place(at)} has an event and a time, as scikit-survival keeps them. "
+            f'Give them apart: reference=y["{fields[1]}"], event=y["{fields[0]}"].'
+        )
     kind = f"an array of shape {value.shape}" if hasattr(value, "shape") else f"{value!r:.60}"
     return InputError(
         f"{cells.place(at)} has {kind}, and no built-in metric scores such outputs against their reference. "

@@ -32,7 +32,7 @@ from fairtrial.inputs.scoring.as_label_sets import SPACE, LabelSetReader, asked_
 from fairtrial.inputs.scoring.as_labels import LabelReader, classes_named, of_one_hot
 from fairtrial.inputs.scoring.as_numbers import (
     about_reversed_risks,
-    check_no_marks,
+    check_no_labels,
     one_number_each,
     rows_of_numbers,
     times_with_events,
@@ -234,7 +234,7 @@ class OutputScorer:
 
         true, metric = numbers(truth), find_metric(name, "numbers", MetricOptions(targets=targets))
         if targets > 1 and not self._wanted:
-            check_no_marks(true, truth)
+            check_no_labels(true, truth)
         outputs = self._each(lambda output: Items(true, numbers(output)), self._unbracketed)
         if targets > 1:
             return Panel(dataclasses.replace(metric, note=f"It is the mean over {targets} targets."), outputs=outputs)
@@ -269,7 +269,7 @@ class OutputScorer:
         parted = {None: "", SPACE: ", parted by spaces"}.get(reader.separator, f', parted by "{reader.separator}"')
         note = f"An item may have any of {counted(len(reader.true), 'label')}{parted}."
         if reader.assumes_order:
-            note += f" Columns without names were taken in the order {listing(reader.true)}."
+            note += f" {_in_the_order(reader.true)}"
         note = " ".join([note, *self._about_logits(list(map(reader.logits.get, self._unbracketed)))])
         notices = reader.notices() if metric.reads == "predictions" else []
         return Panel(dataclasses.replace(metric, note=note), outputs=outputs, notices=tuple(notices))
@@ -321,7 +321,10 @@ class OutputScorer:
             cost = read_costs(self._scoring.cost, classes)
         options = MetricOptions(classes, reader.positive, cost, invented=len(reader.invented))
         metric, notices = find_metric(name, "labels", options), [*reader.notices, *reader.unknown_labels()]
-        if notes := self._about_logits(list(map(reader.logits.get, given))):
+        notes = self._about_logits(list(map(reader.logits.get, given)))
+        if reader.assumed_order:
+            notes.append(_in_the_order(reader.assumed_order))
+        if notes:
             metric = dataclasses.replace(metric, note=" ".join(notes))
         if not reader.positive_is_scored:
             metric, remarks = with_positive_named(metric, options, self._scoring.positive)
@@ -400,6 +403,10 @@ class OutputScorer:
             subject = dataclasses.replace(subject, names=(*subject.names, *self._scores_subject.names))
         places = {read(cells): cells.place for cells in self._outputs}
         return panel_of_function(metric, function, outputs, places), subject
+
+
+def _in_the_order(labels: Sequence[str]) -> str:
+    return f"Columns without names were taken in the order {listing(labels)}."
 
 
 def _with_columns_matched(references: Sequence[Cells], outputs: list[Cells]) -> list[Cells]:

@@ -1,0 +1,154 @@
+"""Outputs that look like another kind than they are."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import special
+from sklearn.metrics import f1_score, log_loss
+from sklearn.preprocessing import MultiLabelBinarizer
+
+import fairtrial
+from fairtrial import InputError, compare
+
+N = 400
+NLI = np.array(["entailment", "neutral", "contradiction"])
+
+
+def logits(shares, strength=3, n=N, seed=0):
+    rng = np.random.default_rng(seed)
+    truth = rng.choice(len(shares), n, p=shares)
+    return truth, strength * np.eye(len(shares))[truth] + rng.normal(size=(n, len(shares))) + np.log(shares)
+
+
+@pytest.mark.parametrize(
+    ("names", "shares", "strength"),
+    [
+        (NLI, [1 / 3] * 3, 3),
+        (np.array([f"LABEL_{at}" for at in range(12)]), [1 / 12] * 12, 3),
+        (np.array(["normal", "abnormal"]), [0.85, 0.15], 0.8),
+    ],
+)
+def test_columns_in_another_order_than_the_sorted_names_are_refused(names, shares, strength):
+    truth, outputs = logits(shares, strength)
+    with pytest.raises(InputError, match=rf"but fit {names[0]}, {names[1]}.* far better"):
+        compare({"it": outputs}, reference=names[truth])
+    named = compare({"it": pd.DataFrame(outputs, columns=names)}, reference=names[truth])
+    assert named.system("it").score == pytest.approx(np.mean(outputs.argmax(axis=1) == truth))
+
+
+@pytest.mark.parametrize(("classes", "n", "strength"), [(2, 30, 0), (3, 400, 0.3), (10, 100, 0), (200, 1000, 1)])
+def test_a_weak_model_is_not_taken_for_one_in_another_order(classes, n, strength):
+    for seed in range(10):
+        truth, outputs = logits([1 / classes] * classes, strength, n - classes, seed)
+        truth, outputs = np.r_[truth, :classes], np.vstack([outputs, np.eye(classes) - 0.5])
+        result = compare({"it": outputs}, reference=[f"c{at:03}" for at in truth])
+        assert "taken in the order c000" in " ".join(str(result).split())
+
+
+def test_one_model_that_numbers_its_classes_otherwise_loses_no_comparison():
+    truth, outputs = logits([1 / 3] * 3)
+    result = compare({"old": outputs, "new": outputs[:, ::-1]}, reference=truth)
+    assert result.pair("old", "new").withheld == ("class-order",)
+
+
+def test_items_that_pytorch_would_ignore_are_refused():
+    truth, outputs = logits([0.25] * 4)
+    with pytest.raises(InputError, match="has -100, which marks"):
+        compare({"it": outputs}, reference=np.where(truth == 3, -100, truth))
+
+
+def test_positive_rows_are_no_logits():
+    truth, outputs = logits([1 / 3] * 3)
+    chances = special.softmax(outputs, axis=1)
+    summed = compare({"it": 5 * chances}, reference=truth, metrics="log-loss")
+    assert summed.system("it").score == pytest.approx(log_loss(truth, chances))
+    with pytest.raises(InputError, match="add up to 1, or logits"):
+        compare({"it": 100 * special.expit(outputs)}, reference=truth, metrics="log-loss")
+
+
+def test_a_column_of_ids_in_a_frame_joins_its_rows_and_is_no_target():
+    rng = np.random.default_rng(0)
+    truth = pd.DataFrame(rng.random((N, 3)) < 0.3, columns=["toxic", "insult", "threat"]).astype(int)
+    marks = truth ^ (rng.random(truth.shape) < 0.1)
+    shuffled = marks.reset_index(names="id").sample(frac=1, random_state=0, ignore_index=True)
+    result = compare({"it": shuffled}, reference=truth.reset_index(names="id"))
+    assert result.system("it").score == pytest.approx(f1_score(truth, marks, average="micro"))
+
+
+def test_numbered_labels_with_commas_are_no_decimals(tmp_path):
+    rng = np.random.default_rng(0)
+    lists = [[sorted(rng.choice(12, 1 + (rng.random() < 0.2), replace=False)) for _ in range(N)] for _ in range(2)]
+    table = pd.DataFrame({"true": lists[0], "it": lists[1]}).map(lambda own: ",".join(map(str, own)))
+    table.to_csv(file := tmp_path / "emotions.tsv", sep="\t", index=False)
+    expected = f1_score(*map(MultiLabelBinarizer(classes=range(12)).fit_transform, lists), average="micro")
+    assert compare(file, reference="true").metrics[0].systems[0].score == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("step", [0.5, 0.25, 0.1])
+def test_decimal_commas_stay_numbers(step, tmp_path):
+    numbers = (np.random.default_rng(0).uniform(0, 9, (N, 2)) // step * step).round(2)
+    table = pd.DataFrame(numbers, columns=["true", "it"]).map(lambda number: f"{number:g}".replace(".", ","))
+    table.to_csv(file := tmp_path / "marks.tsv", sep="\t", index=False)
+    assert compare(file, reference="true").metrics[0].name == "rmse"
+
+
+def test_equally_many_numbered_labels_are_not_taken_for_quantities():
+    rng = np.random.default_rng(0)
+    truth = np.array([rng.choice(20, 3, replace=False) for _ in range(N)])
+    with pytest.raises(InputError, match="If these are labels"):
+        compare({"it": truth[:, ::-1].tolist()}, reference=truth.tolist())
+    assert (
+        compare({"it": truth[:, ::-1].tolist()}, reference=truth.tolist(), metrics="f1-micro").system("it").score == 1
+    )
+    counts = rng.integers(0, 20, (N, 3))
+    assert compare({"it": counts + 1}, reference=counts).system("it").score == 1
+
+
+def test_run_does_not_take_lists_of_labels_for_classes():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"x": rng.random(90), "tags": rng.choice(["sport", "travel", "sport;travel", "art;sport", "art"], 90)}
+    )
+    with pytest.raises(InputError, match="lists several labels"):
+        fairtrial.run(table, target="tags", learners="baseline", plan="1x3")
+    assert (
+        fairtrial.run(table, target="tags", learners="baseline", plan="1x3", task="classification").to_dict()["n"] == 90
+    )
+
+
+def test_the_labels_beside_logits_are_not_what_is_compared(tmp_path):
+    truth, outputs = logits([1 / 3] * 3)
+    files = [tmp_path / f"{name}.npz" for name in ("old", "new")]
+    for file in files:
+        np.savez(file, logits=outputs, label_ids=truth)
+    with pytest.raises(InputError, match='reference="label_ids"'):
+        compare(files)
+    for file in files:
+        np.savez(file, logits=outputs, ids=np.arange(N))
+    assert compare(files, reference=truth).system("old").score == pytest.approx(
+        np.mean(outputs.argmax(axis=1) == truth)
+    )
+
+
+def test_events_that_may_be_marked_otherwise_are_asked_about():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"time": rng.exponential(9, N), "OS": rng.integers(0, 2, N), "it": rng.normal(size=N)})
+    with pytest.raises(InputError, match='event="OS"'):
+        compare(table, reference="time")
+    with pytest.raises(InputError, match="either an event or a censored time"):
+        compare(table.rename(columns={"OS": "alive"}), reference="time", event="alive")
+    with pytest.raises(InputError, match="without their sign"):
+        compare(table.assign(time=table["time"] * (2 * table["OS"] - 1)), reference="time", event="OS")
+
+
+def test_matrices_of_runs_may_come_in_one_archive(tmp_path):
+    matrices = dict(zip(("old", "new"), np.random.default_rng(0).random((2, 5, 8)), strict=True))
+    np.savez(file := tmp_path / "runs.npz", **matrices)
+    assert fairtrial.rank(file, average="iqm").metrics == fairtrial.rank(matrices, average="iqm").metrics
+
+
+def test_groups_that_are_only_suspected_add_to_the_dependence_in_time(data):
+    file = data / "structured/forecasts/m3-quarterly-forecasts.csv.gz"
+    flags = {"reference": "y", "metrics": "smape", "id": ["unique_id", "horizon"]}
+    assert compare(file, group="unique_id", **flags).pair("THETA", "SINGLE").verdict == "undecided"
+    assert compare(file, **flags).pair("THETA", "SINGLE").withheld == ("groups-suspected",)

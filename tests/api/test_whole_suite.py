@@ -1,0 +1,101 @@
+"""A gate never passes on a part of the suite, wherever the rest of it lies."""
+
+import json
+import shutil
+
+import pandas as pd
+import pytest
+
+import fairtrial
+from tests.api.test_suites import TIME, parts, right, write_run
+from tests.logs import inspect_document
+
+COUNTS = {"old": 10, "new": 40}
+
+
+def withheld(given, **flags):
+    (claim,) = fairtrial.compare(given, claim="new > old", **flags).claims
+    assert claim.established == (not claim.withheld)
+    return claim.withheld
+
+
+OTHERS = {
+    "another tool's log": ("quiz.json", inspect_document([["C", "I"]])),
+    "results alone": (f"results_{TIME}.json", {"results": {"gsm8k": {"alias": "gsm8k", "acc,none": 0.5}}}),
+}
+
+
+@pytest.mark.parametrize(("name", "document"), OTHERS.values(), ids=OTHERS)
+@pytest.mark.parametrize("place", ["harness/more", "more"])
+def test_scores_in_another_format_are_a_part_of_the_suite(name, document, place, write, tmp_path):
+    for model, count in COUNTS.items():
+        write_run(write, f"{model}/harness", dict.fromkeys(["one", "two"], ("acc", right(count, 50))))
+    assert not withheld([tmp_path / model for model in COUNTS])
+    for model in COUNTS:
+        write(f"{model}/{place}/{name}", json.dumps(document))
+    assert withheld([tmp_path / model for model in COUNTS]) == ("partial-suite",)
+
+
+@pytest.mark.parametrize("later", [False, True], ids=["of the same run", "of a run without details"])
+def test_a_task_of_lighteval_without_details_is_a_part_of_the_suite(later, data, tmp_path):
+    folder = shutil.copytree(data / "evals/lighteval", tmp_path / "logs", copy_function=shutil.copyfile)
+    for file in list(folder.glob("results/*/results_*.json")):
+        document = json.loads(file.read_text())
+        document["results"]["gsm8k|0"] = {"em": 0.5}
+        (file.with_name(f"results_{TIME}.json") if later else file).write_text(json.dumps(document))
+    best = fairtrial.compare(folder).metrics[0].systems[0].name
+    assert fairtrial.compare(folder, claim=f"{best} > 0.01").claims[0].withheld == ("partial-suite",)
+
+
+def inspect_logs(write, **more):
+    files = []
+    for model, count in COUNTS.items():
+        document = inspect_document([["C"] * count + ["I"] * (50 - count)])
+        document["eval"]["dataset"] = {"samples": more.get("planned", 50)}
+        figures = {name: {"value": value(count / 50)} for name, value in more.get("metrics", {}).items()}
+        document |= {"status": more.get("status", "success")}
+        document |= {"results": {"scores": [{"name": "match", "scorer": "match", "metrics": figures}]}}
+        files.append(write(f"{model}.json", json.dumps(document)))
+    return files
+
+
+def test_evaluations_that_all_stopped_early_pass_no_gate(write):
+    assert withheld(inspect_logs(write, status="error", planned=500)) == ("partial-suite",)
+    assert not withheld(inspect_logs(write, status="error", planned=50))
+    running = fairtrial.compare(inspect_logs(write, status="started", planned=500), claim="new > old", sequential=True)
+    assert "partial-suite" not in running.claims[0].withheld
+
+
+def test_a_figure_of_inspect_that_is_no_mean_is_not_replaced_by_one(write):
+    assert withheld(inspect_logs(write, metrics={"macro_f1": lambda mean: 1 - mean})) == ("totals-differ",)
+    assert not withheld(inspect_logs(write, metrics={"easy": lambda _: 1, "all": lambda mean: mean}))
+
+
+@pytest.mark.parametrize(
+    ("group", "tasks", "scored", "benchmarks"),
+    [
+        ("leaderboard_bbh", ["leaderboard_bbh_dates", "leaderboard_bbh_snarks"], False, ["leaderboard_bbh"]),
+        ("mine", ["arc_easy", "hellaswag"], True, ["arc_easy", "hellaswag"]),
+        ("mine", ["tickets", "refunds"], True, ["mine"]),
+        ("mine", ["tickets", "refunds"], False, ["refunds", "tickets"]),
+    ],
+)
+def test_a_group_is_one_benchmark_unless_it_gathers_several(group, tasks, scored, benchmarks, write):
+    results = {name: {"acc,none": 0.5} for name in (*tasks, "solo", *[group] * scored)}
+    document = {"results": results, "group_subtasks": {group: tasks}}
+    folder = write_run(write, "m", dict.fromkeys([*tasks, "solo"], ("acc", right(2, 4))), document)
+    assert list(parts(fairtrial.compare(folder))) == sorted([*benchmarks, "solo"])
+
+
+def test_metrics_of_logs_may_be_listed_with_commas(data):
+    folder = data / "evals/lm-eval-suite"
+    listed, repeated = (fairtrial.compare(folder, metrics=own) for own in ("acc,acc_norm", ["acc", "acc_norm"]))
+    assert listed.to_dict()["metrics"] == repeated.to_dict()["metrics"]
+
+
+def test_errors_that_were_left_as_shares_beside_percentages_are_refused():
+    table = pd.DataFrame({"model": ["a", "b"], "accuracy": [65.2, 65.4], "se": [0.004, 0.004]})
+    with pytest.raises(fairtrial.InputError, match="multiply them by 100"):
+        fairtrial.compare(table, se="se")
+    signed = table.assign(**{name: table[name].astype(str) + "%" for name in ("accuracy", "se")})
+    assert fairtrial.compare(signed, se="se").system("a").se == pytest.approx(0.00004)

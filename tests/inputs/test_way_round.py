@@ -1,0 +1,55 @@
+"""A paper's table has a row for each model, and the shape of a table of items."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fairtrial
+
+MODELS = ["GPT-4o", "Llama-3-8B", "Qwen2.5-7B", "Mistral-7B", "Gemma-2", "Phi-3", "Ours"]
+UNKNOWN = ["oak", "elm", "ash", "fir", "yew", "box", "bay"]
+LANGUAGES = ["de", "fr", "es", "it", "ja", "zh", "ru"]
+
+
+def table(header, rows, columns):
+    scores = np.random.default_rng(0).normal(60 + 2 * np.arange(len(columns)), 2, (len(rows), len(columns)))
+    return pd.DataFrame(scores.round(1), columns=columns).assign(**{header: rows})[[header, *columns]]
+
+
+@pytest.mark.parametrize(
+    ("header", "rows", "columns"),
+    [
+        ("Name", UNKNOWN, ["MMLU", "GSM8K", "ARC"]),
+        ("who", UNKNOWN, ["MMLU (5-shot)", "tickets", "refunds"]),
+        ("who", MODELS, ["tickets", "refunds", "routing"]),
+        ("Variant", UNKNOWN, ["tickets", "refunds"]),
+        ("Unnamed: 0", UNKNOWN, ["tickets", "refunds", "routing"]),
+    ],
+)
+def test_rows_that_may_be_systems_are_asked_about_and_both_answers_work(header, rows, columns):
+    given = table(header, rows, columns)
+    with pytest.raises(fairtrial.InputError, match="holds systems or test items"):
+        fairtrial.compare(given)
+    assert {one.name for one in fairtrial.compare(given, id=header).metrics[0].systems} == set(columns)
+    suite = fairtrial.compare(given, system=header, average="benchmark", n=1000)
+    assert suite.system(rows[0]).score == pytest.approx(given[columns].iloc[0].mean())
+
+
+@pytest.mark.parametrize(
+    ("header", "rows", "columns"),
+    [
+        ("language", LANGUAGES, ["oak", "elm"]),
+        ("name", LANGUAGES, ["old", "new"]),
+        ("name", LANGUAGES, ["XLM-R", "mBERT"]),
+        ("name", [f"scan_{at}.png" for at in range(9)], ["oak", "elm"]),
+        ("name", ["MMLU", "GSM8K", "ARC", "PIQA", "BoolQ", "tickets"], ["oak", "elm"]),
+        ("name", MODELS, ["before", "after"]),
+    ],
+)
+def test_a_table_of_items_is_not_asked_about(header, rows, columns):
+    assert fairtrial.compare(table(header, rows, columns)).to_dict()["n"] == len(rows)
+
+
+def test_rank_goes_by_the_names_too():
+    with pytest.raises(fairtrial.InputError, match="They may be the data sets"):
+        fairtrial.rank(table("Name", MODELS, ["MMLU", "GSM8K", "ARC"]))
