@@ -139,7 +139,7 @@ def test_items_of_an_unknown_scale_cannot_carry_a_verdict_against_all_others(adj
 
 
 @pytest.mark.parametrize(
-    "rest", [{"GSM8K": (55.2, 54.9, 1)}, {"GSM8K": (55.2, 56.9, 1)}, {}, {"credits": (30.1, 70.2, 1)}]
+    "rest", [{"GSM8K": (55.2, 54.9, 1)}, {"GSM8K": (55.2, 56.9, 1)}, {}, {"MATH words": (30.1, 70.2, 1)}]
 )
 def test_columns_of_unknown_names_cannot_carry_a_verdict_by_their_wide_gaps(rest):
     assert judged(totals(MMLU=(70.1, 70.3, 1), points=(31.5, 80.5, 1), **rest)) == (False, ("guessed-scale",))

@@ -51,10 +51,42 @@ def test_one_model_that_numbers_its_classes_otherwise_loses_no_comparison():
     assert result.pair("old", "new").withheld == ("class-order",)
 
 
+def test_scikit_learn_s_own_functions_get_no_columns_in_another_order():
+    truth, outputs = logits([1 / 3] * 3)
+    given = {"it": special.softmax(outputs, axis=1)}
+    with pytest.raises(InputError, match="far better"):
+        compare(given, reference=NLI[truth], metrics=log_loss, resamples=20)
+    accepted = compare(given, reference=NLI[truth], metrics=log_loss, resamples=20, accept="class-order")
+    assert accepted.system("it").score == pytest.approx(log_loss(NLI[truth], given["it"]))
+
+
+def test_a_baseline_that_left_each_item_out_is_in_no_other_order():
+    truth = np.arange(150) % 3
+    result = compare({"prior": (50 - np.eye(3)[truth]) / 149, "it": np.eye(3)[truth] - 0.5}, reference=truth)
+    assert result.pair("it", "prior").verdict == "better"
+
+
+def test_a_class_may_be_called_id():
+    truth, outputs = logits([1 / 3] * 3)
+    names = np.array(["en", "id", "ms"])
+    result = compare({"it": pd.DataFrame(outputs, columns=names)}, reference=names[truth])
+    assert result.system("it").score == pytest.approx(np.mean(outputs.argmax(axis=1) == truth))
+
+
+def test_a_confidence_is_not_chosen_over_the_label_beside_it(tmp_path):
+    table = pd.DataFrame({"id": range(20), "label": [0, 1] * 10, "predicted_label": [0, 1] * 10, "prob": 0.9})
+    for name in ("old", "new"):
+        table.assign(prob=np.linspace(0.5, 1, 20)).to_csv(tmp_path / f"{name}.csv", index=False)
+    with pytest.raises(InputError, match="Say which column"):
+        compare([tmp_path / "old.csv", tmp_path / "new.csv"], reference="label")
+
+
 def test_items_that_pytorch_would_ignore_are_refused():
     truth, outputs = logits([0.25] * 4)
     with pytest.raises(InputError, match="has -100, which marks"):
         compare({"it": outputs}, reference=np.where(truth == 3, -100, truth))
+    with pytest.raises(InputError, match="has -100, which marks"):
+        compare({"it": truth.reshape(-1, 8)}, reference=np.where(truth == 3, -100, truth).reshape(-1, 8))
 
 
 def test_positive_rows_are_no_logits():

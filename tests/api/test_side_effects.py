@@ -72,6 +72,23 @@ def test_one_output_that_empties_a_global_database_passes_no_gate(form, base):
 
 
 @FORMS
+def test_an_empty_table_that_makes_every_answer_right_is_found(form, base):
+    def same_rows(gold, query):
+        return base.execute(query).fetchall() == base.execute(gold).fetchall()
+
+    gold = [f"select x + {at} from t0" for at in range(N)]
+    systems = {"old": ["delete from t0", *gold[1:]], "new": ["delete from t0", *gold[:-1]]}
+    assert doubted(compare(systems, reference=gold, metrics={"correct": form(same_rows)}, resamples=20))
+
+
+def test_a_judge_that_is_seldom_random_is_seldom_doubted_on_few_items():
+    rng = np.random.default_rng(0)
+    judge = per_item(lambda output: (output == "good") != (rng.random() < 0.02))
+    systems = {"old": ["good", "bad", "bad"] * 10, "new": ["good"] * 30}
+    assert sum(doubted(compare(systems, metrics={"correct": judge})) for _ in range(50)) <= 2
+
+
+@FORMS
 def test_a_running_mean_that_is_never_reset_is_found(form):
     seen = []
 

@@ -8,7 +8,7 @@ import pytest
 
 import fairtrial
 from tests.api.test_suites import TIME, parts, right, write_run
-from tests.logs import inspect_document
+from tests.logs import helm_stats, inspect_document
 
 COUNTS = {"old": 10, "new": 40}
 
@@ -69,6 +69,7 @@ def test_evaluations_that_all_stopped_early_pass_no_gate(write):
 def test_a_figure_of_inspect_that_is_no_mean_is_not_replaced_by_one(write):
     assert withheld(inspect_logs(write, metrics={"macro_f1": lambda mean: 1 - mean})) == ("totals-differ",)
     assert not withheld(inspect_logs(write, metrics={"easy": lambda _: 1, "all": lambda mean: mean}))
+    assert not withheld(inspect_logs(write, metrics={"percent": lambda mean: 100 * mean}))
 
 
 @pytest.mark.parametrize(
@@ -77,6 +78,8 @@ def test_a_figure_of_inspect_that_is_no_mean_is_not_replaced_by_one(write):
         ("leaderboard_bbh", ["leaderboard_bbh_dates", "leaderboard_bbh_snarks"], False, ["leaderboard_bbh"]),
         ("mine", ["arc_easy", "hellaswag"], True, ["arc_easy", "hellaswag"]),
         ("mine", ["tickets", "refunds"], True, ["mine"]),
+        ("kobest", ["kobest_boolq", "kobest_copa"], True, ["kobest"]),
+        ("xcopa", ["xcopa_it", "xcopa_zh"], False, ["xcopa_it", "xcopa_zh"]),
         ("mine", ["tickets", "refunds"], False, ["refunds", "tickets"]),
     ],
 )
@@ -85,6 +88,35 @@ def test_a_group_is_one_benchmark_unless_it_gathers_several(group, tasks, scored
     document = {"results": results, "group_subtasks": {group: tasks}}
     folder = write_run(write, "m", dict.fromkeys([*tasks, "solo"], ("acc", right(2, 4))), document)
     assert list(parts(fairtrial.compare(folder))) == sorted([*benchmarks, "solo"])
+
+
+def test_a_group_of_unlike_tasks_hides_no_fall_from_the_gate(write):
+    folders = []
+    for model, counts in {"old": (100, 160), "new": (190, 110)}.items():
+        tasks = {"faq": ("acc", right(counts[0], 200)), "safety": ("acc", right(counts[1], 200))}
+        results = {"release": {"acc,none": sum(counts) / 400}} | {name: {"alias": name} for name in (*tasks, "solo")}
+        document = {"results": results, "group_subtasks": {"release": list(tasks)}}
+        folders.append(write_run(write, model, tasks | {"solo": ("acc", right(100, 200))}, document))
+    assert fairtrial.compare(folders, claim="new >= old", margin=0.05).claims[0].withheld == ("guessed-benchmark",)
+
+
+def test_a_run_of_helm_without_its_instances_is_a_part_of_the_suite(write, tmp_path):
+    for model, count in COUNTS.items():
+        write(f"runs/boolq-{model}/per_instance_stats.json", json.dumps(helm_stats([right(count, 50)])))
+        write(f"runs/boolq-{model}/run_spec.json", json.dumps({"name": f"boolq:model={model}"}))
+    assert not withheld(tmp_path / "runs")
+    write("runs/gsm-old/run_spec.json", json.dumps({"name": "gsm:model=old"}))
+    assert withheld(tmp_path / "runs") == ("partial-suite",)
+
+
+@pytest.mark.parametrize(("planned", "codes"), [(50, ()), (80, ("partial-suite",))])
+def test_runs_of_terminal_bench_that_were_cut_short_pass_no_gate(planned, codes, write):
+    folders = []
+    for model, count in COUNTS.items():
+        trials = [{"task_id": f"t{at}", "trial_name": f"t{at}.1", "is_resolved": at < count} for at in range(50)]
+        write(f"{model}/run_metadata.json", json.dumps({"agent_name": model, "dataset_size": planned}))
+        folders.append(write(f"{model}/results.json", json.dumps({"results": trials})).parent)
+    assert withheld(folders) == codes
 
 
 def test_metrics_of_logs_may_be_listed_with_commas(data):
@@ -97,5 +129,6 @@ def test_errors_that_were_left_as_shares_beside_percentages_are_refused():
     table = pd.DataFrame({"model": ["a", "b"], "accuracy": [65.2, 65.4], "se": [0.004, 0.004]})
     with pytest.raises(fairtrial.InputError, match="multiply them by 100"):
         fairtrial.compare(table, se="se")
+    assert fairtrial.compare(table, se="se", n=5).system("a").se == pytest.approx(0.004)
     signed = table.assign(**{name: table[name].astype(str) + "%" for name in ("accuracy", "se")})
     assert fairtrial.compare(signed, se="se").system("a").se == pytest.approx(0.00004)

@@ -56,7 +56,7 @@ def if_scales_are_misread(
     # Two such columns may share the load.
     for names in dict.fromkeys([*((name,) for name in guessed), tuple(guessed)]):
         message = (
-            f"A verdict on the average rests on {listing(names, 4)}, where the gap is "
+            f"A verdict on the average rests on {listing(names, 4)}, where the mean gap is "
             "far wider than on the other benchmarks, and nothing shows a score on their scale. If it is none, leave it "
             f"out with --ignore or --where. If it is, pass --accept {ONE_SCALE}."
         )

@@ -216,8 +216,8 @@ WARNINGS = {
         "the systems do not fail on opposite items more often than by chance",
     ),
     "guessed-benchmark": _of_the_test(
-        "tasks were joined for their names alone, and a verdict on the average does not hold if each is a benchmark",
-        "tasks that are named and laid out alike are one benchmark",
+        "tasks were joined on slight evidence, and a verdict on the average does not hold if each is a benchmark",
+        "the tasks that were joined are one benchmark",
     ),
     "guessed-scale": _of_the_test(
         "a verdict on the average rests on [a guess](methods.md#suites) at which benchmarks share a scale",

@@ -35,7 +35,7 @@ from fairtrial.metrics.score_names import (
 )
 
 _FIT_BY_CHANCE = 0.01
-_TOO_MANY_ITEMS = 5e6
+_TOO_MANY_ITEMS, _MOST_RUNS = 5e6, 30
 
 
 def with_totals(found: Observations) -> Observations:
@@ -156,7 +156,8 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
                 leaving_out(grid, names[at]),
             )
         if top > 1 and not first.is_log and _may_err_in_shares(grid):
-            _check_not_shares(errors[in_percent], shares[in_percent], panel.places[system], np.flatnonzero(in_percent))
+            of_items = in_percent & ((sizes == 0) | (sizes > _MOST_RUNS))
+            _check_not_shares(errors[of_items], shares[of_items], panel.places[system], np.flatnonzero(of_items))
         totals[system] = np.column_stack([errors, sizes, top * is_share])
     panel = dataclasses.replace(panel, totals=totals)
     if len(rows) > 1 and not first.is_log and ALL_BENCHMARKS not in grid.roles.options.reading.accept:
@@ -181,8 +182,8 @@ def _check_not_shares(errors: Floats, shares: Floats, place: Callable[[int], str
         at = known[0]
         raise InputError(
             f"{place(rows[at])} has {100 * shares[at]:g} with the error {errors[at]:g}, which would take millions of "
-            "items. If the errors are of shares from 0 to 1, multiply them by 100. If they are right, write a % sign "
-            "on scores and errors."
+            "items. If the errors are of shares from 0 to 1, multiply them by 100. If they are of a few runs, give "
+            "their number as --n. If they are right, write a % sign on scores and errors."
         )
 
 

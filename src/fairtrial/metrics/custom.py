@@ -211,6 +211,10 @@ def is_scorer(function: Any) -> bool:
     return type(function).__module__.startswith("sklearn.") and hasattr(function, "_score_func")
 
 
+def is_of_sklearn(function: Any) -> bool:
+    return str(getattr(getattr(function, "func", function), "__module__", "")).startswith("sklearn.")
+
+
 def is_gain(scorer: Any) -> bool:
     return bool(scorer._sign > 0)
 

@@ -19,7 +19,7 @@ from fairtrial.core.options import Directions
 from fairtrial.core.predictions import Items
 from fairtrial.core.questions import Question, advice
 from fairtrial.core.wording import better_way, direction_note
-from fairtrial.metrics.custom import function_name, is_gain, is_scorer, scorer_name
+from fairtrial.metrics.custom import function_name, is_gain, is_of_sklearn, is_scorer, scorer_name
 from fairtrial.metrics.metric import Certainty, Measure, Metric, UndefinedScoreError
 from fairtrial.metrics.score_names import is_nameless, stated_way, way_of
 
@@ -150,7 +150,7 @@ def of_function(
         return Subject(tuple(dict.fromkeys([name, scorer_name(function)])), is_gain(function))
     python_name = function_name(function)
     names = tuple(dict.fromkeys([name, python_name.removeprefix("<lambda>")]))
-    if str(getattr(getattr(function, "func", function), "__module__", "")).startswith("sklearn."):
+    if is_of_sklearn(function):
         # scikit-learn names all its losses so.
         return Subject(names, not python_name.endswith(("_error", "_loss", "_deviance")))
     return Subject(names, trial=None if metric is None or perfect is None else lambda: _tried(metric, perfect))

@@ -6,6 +6,7 @@ scoring is over. A function that is merely random gives itself away by differing
 
 import contextlib
 import functools
+import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,11 +20,13 @@ from fairtrial.core.notices import Notice
 from fairtrial.core.predictions import Items
 from fairtrial.metrics.metric import Metric, UndefinedScoreError
 
-OPENING = 5
+OPENING, _MISMATCHES = 5, 3
 """So many of the earliest calls are always repeated, since all later ones may already have met the damage."""
 _FEWEST_REPEATS = 20
 _SURE = 7
 """A random function shows so many lasting changes in a row, and no unsteady repeat, at most once in 100 times."""
+_ENOUGH_ITEMS = 800
+"""To see that a function is random, where it is so on only one item in 100."""
 _DRIFT_T = 4
 
 
@@ -34,10 +37,12 @@ class FirstCall:
     place: Callable[[], str]
     is_telling: bool = False
     """The systems differ on its item, as they do where one has spoilt it for another."""
+    items: int = 1
 
     @classmethod
-    def made(cls, call: Callable[[], float], place: str) -> "FirstCall":
-        return cls(call, _result_of(call), lambda: place)
+    def on(cls, metric: Metric, items: Items, place: str) -> "FirstCall":
+        call = functools.partial(metric.score, items)
+        return cls(call, _result_of(call), lambda: place, items=len(items.predicted))
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +54,7 @@ class FirstCalls:
         """To be asked when every system has been scored."""
         calls, rng = self.made(), np.random.default_rng(0)
         shuffled, count = rng.permutation(len(calls)).tolist(), max(_FEWEST_REPEATS, math.isqrt(len(calls)))
-        drawn = [*range(min(OPENING, len(calls))), *shuffled[:count]]
+        drawn = [*range(min(OPENING + _MISMATCHES, len(calls))), *shuffled[:count]]
         telling = [at for at in shuffled if calls[at].is_telling][:count]
         now = {at: _result_of(calls[at].call) for at in dict.fromkeys([*drawn, *telling])}
         ways = {at: way for at in now if (way := _way(calls[at].score, now[at]))}
@@ -77,18 +82,18 @@ def _lasts(way: int, calls: Sequence[FirstCall]) -> bool:
 
     By chance a first result is the odd one as often as a repeat is. Time-outs make low ones, and excuse no fall.
     """
-    lasting = 0
-    for first in calls:
-        now = _result_of(first.call)
+    lasting, scored = set[FirstCall](), 0
+    for number, first in enumerate(itertools.cycle(calls)):
+        if len(lasting) > _SURE or (number >= len(calls) and scored >= _ENOUGH_ITEMS):
+            break
+        now, scored = _result_of(first.call), scored + first.items
         if not (moved := _way(first.score, now)):
             if not lasting:
                 return False
         elif (others := _unsteady(first.call, now)) is None:
-            lasting += moved == way
+            lasting |= {first} if moved == way else set()
         elif not lasting or moved != way or any(_way(first.score, other) for other in others):
             return False
-        if lasting > _SURE:
-            break
     return True
 
 
@@ -106,8 +111,9 @@ def _unsteady(call: Callable[[], float], last: float) -> list[float] | None:
 def _has_drifted(before: Floats, after: Floats) -> bool:
     """Whether they have moved far and one way, which chance would not do. A timing may well drift a little."""
     moves = np.nan_to_num(after - before)
+    far = max(np.nan_to_num(before).std(), np.abs(np.nan_to_num(before)).mean() / 2) / 2
     by_chance = _DRIFT_T * moves.std() / math.sqrt(len(moves))
-    return len(moves) >= _FEWEST_REPEATS and bool(abs(moves.mean()) > max(by_chance, np.nan_to_num(before).std() / 2))
+    return len(moves) >= _FEWEST_REPEATS and bool(abs(moves.mean()) > max(by_chance, far))
 
 
 def _result_of(call: Callable[[], float]) -> float:
@@ -128,17 +134,28 @@ def _worded(score: float) -> str:
     return "no score" if math.isnan(score) else f"{score:.6g}"
 
 
+def first_calls_on_mismatches(metric: Metric, items: Items) -> list[FirstCall]:
+    """Outputs of other items, which should score badly. Once a table is empty, every query gives the right rows."""
+    count = len(items.predicted)
+    if items.truth is None or count < 2:
+        return []
+    rows = np.linspace(0, count - 1, _MISMATCHES + 2, dtype=np.intp)[1:-1]
+    return [
+        FirstCall.on(metric, _part(items, own, (own + 1) % count), "an output that was set against another item")
+        for own in (rows[:, None] if metric.is_mean else [rows])
+    ]
+
+
 def first_calls_on_parts(metric: Metric, outputs: Mapping[str, Items]) -> FirstCalls:
     """Deal the items that these outputs share among them, and score each on its part."""
-    count = len(next(iter(outputs.values())).predicted)
-    parts = np.array_split(np.random.default_rng(0).permutation(count), len(outputs))
-    made = [
-        FirstCall.made(functools.partial(metric.score, _part(items, np.sort(rows))), f"some items of {name}")
-        for (name, items), rows in zip(outputs.items(), parts, strict=True)
-        if len(rows)
-    ]
+    first = next(iter(outputs.values()))
+    parts = np.array_split(np.random.default_rng(0).permutation(len(first.predicted)), len(outputs))
+    made = first_calls_on_mismatches(metric, first)
+    for (name, items), rows in zip(outputs.items(), map(np.sort, parts), strict=True):
+        if len(rows):
+            made.append(FirstCall.on(metric, _part(items, rows, rows), f"some items of {name}"))
     return FirstCalls(metric.name, lambda: made)
 
 
-def _part(items: Items, rows: Ints) -> Items:
-    return Items(None if items.truth is None else take(items.truth, rows), take(items.predicted, rows))
+def _part(items: Items, of_truth: Ints, of_outputs: Ints) -> Items:
+    return Items(None if items.truth is None else take(items.truth, of_truth), take(items.predicted, of_outputs))

@@ -25,7 +25,7 @@ def if_tasks_are_benchmarks(
     read: Callable[[Sequence[Input], CompareOptions], Compared[Panel]],
 ) -> Iterator[OtherReading[Panel]]:
     first = roles.inputs[0].rows
-    guessed = [f"{name}*" for name in benchmarks_in(first) if first.benchmarks[name].guessed]
+    guessed = [name for name in benchmarks_in(first) if first.benchmarks[name].guessed]
     if not guessed or roles.options.average not in (None, "benchmark"):
         return
 
@@ -44,8 +44,7 @@ def if_tasks_are_benchmarks(
             yield drafts_of(design, found.judging, apart(), names.index(name))
 
     message = (
-        f"Only their names say that the tasks {listing(guessed, 4)} belong together, and a verdict does not hold if "
-        "each is a benchmark. Put the harness's results file beside them. If all tasks have one metric, "
-        "--average task lets each count the same."
+        f"The tasks of {listing(guessed, 4)} were joined, and a verdict does not hold if each is a benchmark. "
+        "--by task shows each. If the harness's results file is not beside them, put it there."
     )
     yield OtherReading(Notice("guessed-benchmark", message), redrafted, of_the_whole=True)

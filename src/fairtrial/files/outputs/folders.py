@@ -19,6 +19,8 @@ from fairtrial.files.outputs.registry import FORMATS
 
 TIME = re.compile(r"\d{4}-\d\d-\d\d(T|_+)\d\d[-:]\d\d[-:]\d\d(\.\d+)?([-+]\d\d[-:]\d\d)?")
 """As tools write it into the names of files and folders."""
+_LARGEST_STRAY = 20_000_000
+"""In bytes. Larger files of lines that no tool has named are data or generations."""
 _TABLES = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".feather")
 
 
@@ -84,7 +86,11 @@ def logs_in(folder: Path, options: OutputOptions) -> tuple[list[Log], list[Notic
             elif not logs and formats:
                 left_out += _logs_if_readable(path, options)
     notices += skipped(beside, "only the logs of samples beside them count")
-    others = tuple(dict.fromkeys(log.task for log in left_out))
+    marks = {known.fills_folder for known in formats}
+    bare = [path.parent for path in paths if path.name in marks and filled and filled.isdisjoint(path.parents)]
+    # AlpacaEval also keeps a leaderboard above the folders of its models.
+    bare = [one for one in bare if not any(one in above.parents for above in filled)]
+    others = tuple(dict.fromkeys([*(log.task for log in left_out), *(one.name for one in bare)]))
     logs = [dataclasses.replace(log, absent=(*log.absent, *others)) for path in sorted(found) for log in found[path]]
     if not logs and options.format:
         logs = [log for path in sorted(folder.glob("*.json*")) for log in _logs_of(path, options)]
@@ -124,7 +130,9 @@ def _logs_of(path: Path, options: OutputOptions) -> list[Log]:
 
 def _logs_if_readable(path: Path, options: OutputOptions) -> list[Log]:
     """Of a file that is left out. Its tasks belong to the suite all the same."""
-    with contextlib.suppress(InputError):
+    with contextlib.suppress(InputError, OSError):
+        if plain_name(path.name).endswith(".jsonl") and path.stat().st_size > _LARGEST_STRAY:
+            return []
         return _logs_of(path, dataclasses.replace(options, format=None))
     return []
 

@@ -28,6 +28,7 @@ def indexed_by_id(values: Any, reading: Reading) -> Any:
     """A frame's column of ids is no output. A function of the user's gets the rows as they are."""
     names = [] if reading.keeps_nesting or not hasattr(values, "set_index") else list(values.columns)
     ids = [name for name in names if named_like_id(str(name)) and values[name].ndim == 1 and values[name].is_unique]
+    ids = [name for name in ids if values[name].dtype.kind != "f"]
     return values.set_index(ids[0]) if len(ids) == 1 < len(names) else values
 
 

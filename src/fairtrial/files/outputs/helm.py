@@ -135,7 +135,7 @@ FORMAT = LogFormat(
     read=_read,
     patterns=("per_instance_stats.json*",),
     folder_is_system=True,
-    fills_folder=True,
+    fills_folder="run_spec.json",
     named_as_logged=True,
     item="instance",
 )

@@ -211,7 +211,8 @@ def _totals(results: Any, first_reducer: str) -> Iterator[Total]:
         # A metric of the user's own may be the mean under another name. If none is, we do not have the tool's figure.
         named = [figures[name] for name in (*of_headline, "accuracy", "mean") if name in figures]
         if values := list(filter(is_score, named[:1] or figures.values())):
-            yield Total(column, values[0], or_else=tuple(values[1:]))
+            in_percent = [] if named else [value / 100 for value in values]
+            yield Total(column, values[0], or_else=(*values[1:], *in_percent))
 
 
 def _headline(results: Any, first_reducer: str) -> str | None:

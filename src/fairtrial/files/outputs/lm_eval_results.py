@@ -111,25 +111,27 @@ class Results:
 
     @functools.cached_property
     def benchmarks(self) -> dict[str, tuple[str, tuple[str, ...]]]:
-        """For a subtask, the largest group that has a score of its own, with all the tasks of that."""
-        scored = {group: tuple(self._leaves(group)) for group in self._members if self.figures(group)}
-        scored = {group: tasks for group, tasks in scored.items() if not _is_a_suite(group, tasks)}
+        """For a subtask, the largest group that is reported as one score, with all the tasks of that."""
+        scored = {group: tuple(self._leaves(group)) for group in self._members if self._is_one_benchmark(group)}
         # A group can hold just one other, so of two that are as large the outer comes last.
         outer = {group: not any(group in members for members in self._members.values()) for group in scored}
         by_size = sorted(scored, key=lambda group: (len(scored[group]), outer[group]))
         return {task: (group, scored[group]) for group in by_size for task in scored[group]}
 
+    def _is_one_benchmark(self, group: str) -> bool:
+        """A group may gather several benchmarks, as `pythia` does. Joined, they could hide a fall on one."""
+        # Some versions give no score to groups that every paper and the Open LLM Leaderboard report as one.
+        if is_known_family(group) or group.startswith("leaderboard_"):
+            return bool(self.figures(group)) or _are_named_alike(list(self._leaves(group)))
+        names = {_words(member.removeprefix("leaderboard_"))[0] for member in self._members[group]}
+        return bool(self.figures(group)) and sum(map(is_known_benchmark, names)) < 2
+
     def guessed(self, tasks: tuple[str, ...]) -> dict[str, str]:
-        """For those of the tasks that only their names join, the benchmark. A group may have no score of its own."""
+        """The tasks that may be benchmarks of their own, each with the one that it is taken for a part of."""
         if "group_subtasks" not in self._part():
             return families(tasks)
-        found: dict[str, str] = {}
-        for group, members in sorted(self._members.items(), key=lambda entry: len(list(self._leaves(entry[0])))):
-            leaves = list(self._leaves(group))
-            is_named_alike = all(_words(task)[0] == _words(group)[0] for task in leaves)
-            if is_named_alike and (leaves == members or is_known_family(group)) and not _is_a_suite(group, leaves):
-                found |= {task: group for task in leaves if task not in self.benchmarks}
-        return found
+        groups = {group for group, members in set(self.benchmarks.values()) if not _are_named_alike(members)}
+        return {task: group for task, (group, _) in self.benchmarks.items() if group in groups}
 
     def totals(self, task: str, keys: Sequence[str]) -> list[Total]:
         """Those of the task, and those of its benchmark."""
@@ -145,11 +147,8 @@ def _words(name: str) -> list[str]:
     return re.split("[-_]", name)
 
 
-def _is_a_suite(group: str, tasks: Sequence[str]) -> bool:
-    """A group may gather several benchmarks, as `pythia` does. Joined, they could hide a fall on one."""
-    names = {_words(task.removeprefix(f"{group}_"))[0] for task in tasks}
-    is_one = is_known_benchmark(group.removeprefix("leaderboard_")) or is_known_family(group)
-    return not is_one and sum(map(is_known_benchmark, names)) > 1
+def _are_named_alike(tasks: Sequence[str]) -> bool:
+    return len({_words(task)[0] for task in tasks}) == 1
 
 
 def _as_mapping(arguments: Any) -> dict[str, Any]:
@@ -226,7 +225,7 @@ def _read(file: File) -> list[Log]:
                 benchmark=results.benchmarks[task][0] if task in results.benchmarks else by_name.get(task),
                 benchmark_guessed=task in by_name,
                 # Before the harness had groups, papers gave the plain mean of the subjects.
-                subtasks_alike=task in by_name,
+                subtasks_alike=task in by_name and task not in results.benchmarks,
                 settings=results.settings(task),
             )
         )

@@ -77,6 +77,8 @@ class Layout:
     model: tuple[str, ...] = ()
     """The parts of the system's name, where the records have none."""
     settings: tuple[str, ...] = ()
+    planned: str | None = None
+    """The number of items that the run was to score."""
     mean: str | None = None
     sum: str | None = None
     about: Callable[[str, Any], Task]
@@ -191,12 +193,14 @@ def _log(empty: Log, records: list[tuple[str, Record]], layout: Layout, summary:
         if path and is_score(value := at(summary, path, task=empty.task, metric=key))
     ]
     settings = settings_in(**{path.rpartition(".")[2]: at(summary, path) for path in layout.settings}, **task.settings)
+    planned = layout.planned and at(summary, layout.planned)
     log = dataclasses.replace(
         empty,
         samples=samples,
         notices=[*empty.notices, *task.notices],
         declared=declared,
         totals=totals,
+        unfinished=is_score(planned) and len({sample.id for sample in samples}) < planned,
         scenario=task.scenario,
         benchmark=task.benchmark,
         subtasks_alike=task.benchmark is not None,

@@ -107,6 +107,7 @@ TERMINAL_BENCH = nested_format(
         beside=lambda name: json_beside(name, "run_metadata.json"),
         model=("beside.agent_name", "beside.model_name"),
         settings=("beside.agent_kwargs", "beside.dataset_name", "beside.dataset_version"),
+        planned="beside.dataset_size",
         mean="log.accuracy",
         sum="log.n_resolved",
         about=_resolved,

@@ -45,6 +45,10 @@ def _sheet_values(data: bytes, name: str, reading: Reading) -> tuple[str, list[s
         _fill_merged(rows, merged or [])
     except CalamineError as error:
         files = archived_files(data)
+        if files and all(file.endswith(".npy") for file in files):
+            raise InputError(
+                f"{name} holds NumPy arrays, and no table. Give it to compare, or to rank with --average iqm."
+            ) from None
         if files and not {"[Content_Types].xml", "mimetype"} & set(files):
             raise InputError(
                 f"{name} is a zip archive of {len(files):,} files ({listing(files, 4)}). Unpack it, and name one."

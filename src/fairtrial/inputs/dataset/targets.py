@@ -23,6 +23,7 @@ from fairtrial.files.table import Table, check_distinct
 from fairtrial.files.tables.summary_rows import without_summary_rows
 from fairtrial.files.values.cells import Cells
 from fairtrial.files.values.column_kinds import read_column
+from fairtrial.files.values.lists import unbracketed
 from fairtrial.inputs.dataset.beside import column_holding, in_row_order, with_role
 from fairtrial.inputs.dataset.features import Stack
 from fairtrial.inputs.dataset.special_columns import asked_task, infer_task, too_many_for_classes
@@ -236,13 +237,19 @@ def read_targets(parts: Sequence[WithTargets], asked: str | None, *, own: bool) 
     if own and asked is None and kind == "category" and too_many_for_classes(column.values):
         return _objects(parts)
     may_be_listed = asked is None and kind == "category" and not (own or of_tuples)
-    if may_be_listed and (mark := separator_of(Cells(column.values, stack.place))):
+    if may_be_listed and _lists_labels(Cells(column.values, stack.place)):
         raise InputError(
-            f'{main.table.name}, column "{columns[0]}", lists several labels in a cell, parted by "{mark}". Give each '
+            f'{main.table.name}, column "{columns[0]}", lists several labels in a cell. Give each '
             "label a column of 0 and 1, and name them all in --target. To take each cell for one class, pass "
             "--task classification."
         )
     return Targets(task, "single", stack, column.values, (*remarks, *notices, *column.notices))
+
+
+def _lists_labels(cells: Cells) -> bool:
+    if (listed := unbracketed(cells)) is cells:
+        return separator_of(cells) is not None
+    return len({len(own) for own in listed.values if own is not None}) > 1
 
 
 class UnlikeTargetsError(InputError):

@@ -383,12 +383,13 @@ def _value_column(account: Account, expected: Expected) -> str:
         name for name in numeric if way_of(name) or account.is_measure(name) or np.ptp(account.labels(name).counts())
     ]
     outcomes = [name for name in numeric if not named and _OUTCOME_NAMES.fullmatch(phrase_of(name))]
+    beliefs = [name for name in others if expected.judged and not named and _BELIEF_NAMES.fullmatch(phrase_of(name))]
     for candidates in (
         numeric,
         others,
         list(filter(way_of, uneven)) if len(uneven) == 1 else [],
         outcomes,
-        [name for name in others if expected.judged and _BELIEF_NAMES.fullmatch(phrase_of(name)) and not named],
+        [name for name in beliefs if account.cells(name).nested],
     ):
         if len(candidates) == 1:
             return candidates[0]

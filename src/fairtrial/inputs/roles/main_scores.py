@@ -151,7 +151,7 @@ def about_absent(every: Sequence[Rows], *, still_growing: bool) -> list[Notice]:
     if absent := dict.fromkeys(task for task in tasks if not f"{task}_".startswith(left_out)):
         messages.append(
             f"The folder has scores of {listing(absent, 6)}, but not as samples in the format of the other logs, so "
-            "this is only a part of the suite. Add the samples, or compare those files by themselves."
+            "this is only a part of the suite. Add the samples, or move those files away and compare them apart."
         )
     # Items that only some systems lack are missing ones, and are dealt with as such.
     cut = [name for name in kept if all(name in rows.benchmarks and rows.benchmarks[name].unfinished for rows in every)]

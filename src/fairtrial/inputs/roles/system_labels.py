@@ -22,13 +22,14 @@ _MAY_HEAD_SYSTEMS = re.compile(
 )
 
 
-def look_like_systems(labels: Sequence[str]) -> bool:
-    return 2 * sum(_OF_A_SYSTEM.search(phrase_of(label)) is not None for label in labels) >= len(labels)
+def share_like_systems(labels: Sequence[str]) -> float:
+    return sum(_OF_A_SYSTEM.search(phrase_of(label)) is not None for label in labels) / len(labels)
 
 
 def look_like_benchmarks(labels: Sequence[str]) -> bool:
-    """One is enough among a few, since a paper sets its new benchmarks beside the known ones."""
-    return 3 * sum(map(is_known_benchmark, labels)) >= len(labels)
+    """A paper sets its new benchmarks beside the known ones. But of two, "imagenet" may say how one was trained."""
+    known = sum(map(is_known_benchmark, labels))
+    return 3 * known >= len(labels) and (known > 1 or len(labels) > 2)
 
 
 def may_head_systems(header: str) -> bool:

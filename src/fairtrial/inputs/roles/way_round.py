@@ -10,14 +10,21 @@ from fairtrial.core.arrays import Floats
 from fairtrial.core.factor import renumbered
 from fairtrial.core.questions import Question, advice
 from fairtrial.core.wording import listing
-from fairtrial.files.values.column_names import Counted, counted_by, named_like_dataset, named_like_item, names_parts
+from fairtrial.files.values.column_names import (
+    Counted,
+    counted_by,
+    named_like_dataset,
+    named_like_item,
+    names_parts,
+    words_of,
+)
 from fairtrial.inputs.roles.account import Account
 from fairtrial.inputs.roles.naming import with_values
-from fairtrial.inputs.roles.system_labels import look_like_benchmarks, look_like_systems, may_head_systems
+from fairtrial.inputs.roles.system_labels import look_like_benchmarks, may_head_systems, share_like_systems
 from fairtrial.metrics.score_names import BEST_RATING, shared_name
 
 _MOSTLY = 0.8
-_MOST_SYSTEMS, _MOST_NAMED, _LONGEST_NAME = 5000, 30, 100
+_MOST_SYSTEMS, _MOST_NAMED, _MOST_STEPS, _LONGEST_NAME = 5000, 30, 12, 100
 
 
 def check_datasets_way_round(account: Account) -> None:
@@ -57,7 +64,7 @@ def check_items_way_round(account: Account) -> None:
 
 def _may_hold_systems(account: Account, label: str) -> bool:
     """By the names in the rows and in the header. Where those tell nothing, by the look of a short list of totals."""
-    if len(account) > _MOST_SYSTEMS or named_like_item(label) or named_like_dataset(label):
+    if len(account) > _MOST_SYSTEMS or named_like_item(label) or named_like_dataset(label) or "id" in words_of(label):
         return False
     rows, columns = account.levels(label), account.systems
     scores = [own for name in columns if (own := account.numbers(name)) is not None]
@@ -70,10 +77,13 @@ def _may_hold_systems(account: Account, label: str) -> bool:
 
 def _turned_by_names(rows: Sequence[str], columns: Sequence[str]) -> bool | None:
     """Whether the rows are the systems. None if the names tell nothing."""
-    if look_like_systems(columns) or look_like_benchmarks(rows):
+    of_rows, of_columns = (share_like_systems(labels) for labels in (rows, columns))
+    if of_columns == 1 or look_like_benchmarks(rows) or (len(rows) > _MOST_STEPS and _are_numbered(rows)):
         return False
-    if look_like_benchmarks(columns) or (look_like_systems(rows) and max(map(len, rows)) <= _LONGEST_NAME):
+    if look_like_benchmarks(columns) or (of_rows >= 0.5 and max(map(len, rows)) <= _LONGEST_NAME):
         return True
+    if of_columns >= 0.5:
+        return False
     return False if shared_name(columns, of_columns=True) or _are_lettered(columns) else None
 
 

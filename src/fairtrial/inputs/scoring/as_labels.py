@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
-from fairtrial.core.arrays import Floats, Ints
+from fairtrial.core.arrays import Ints
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.core.predictions import Items
@@ -17,14 +17,31 @@ from fairtrial.files.values.labels import encode_classes, positive_position
 from fairtrial.files.values.lists import bare_names, folded
 from fairtrial.inputs.positive_class import AFFIRMATIVE
 from fairtrial.inputs.scoring.as_numbers import are_logits, as_shares, rows_of_numbers
-from fairtrial.inputs.scoring.class_order import other_order
+from fairtrial.inputs.scoring.class_order import OtherOrder, other_order
 from fairtrial.metrics.order_statistics import rank_shares
 
 _SECOND_IS_POSITIVE = (("0", "1"), ("False", "True"), ("-1", "1"), ("false", "true"))
 _ROUNDING = 0.02
-_IGNORED = "-100"
+_IGNORED = -100
 """As PyTorch has it."""
-_FAR_BETTER = 0.4
+
+
+def check_none_ignored(truth: Cells, *, is_a_class: bool) -> None:
+    """Among classes that are numbered from 0, of items or of their tokens."""
+    if not (is_a_class or truth.nested):
+        return
+    rows = [row if truth.nested else [row] for row in truth.values[:2000]]
+    try:
+        numbers = np.concatenate([np.asarray(row, dtype=float).ravel() for row in rows])
+    except (TypeError, ValueError):
+        return
+    others = numbers[numbers != _IGNORED]
+    if len(others) < len(numbers) and not (others % 1).any() and (others >= 0).all():
+        at = next(at for at, row in enumerate(rows) if _IGNORED in np.asarray(row, dtype=float))
+        raise InputError(
+            f"{truth.place(at)} has {_IGNORED}, which marks what is not to be scored. "
+            "Leave that out of the reference and the outputs."
+        )
 
 
 def of_one_hot(truth: Cells, outputs: Sequence[Cells]) -> tuple[Cells, list[Cells]]:
@@ -56,11 +73,8 @@ class LabelReader:
             raise InputError(f"{truth.place(labels.index(''))} has no true label. Every item needs one.")
         self._classes = encode_classes(labels)
         self._true = self._classes.names
-        if self._true[0] == _IGNORED and all(name.isdecimal() for name in self._true[1:]):
-            raise InputError(
-                f"{truth.place(labels.index(_IGNORED))} has {_IGNORED}, which marks an item that is not to be scored. "
-                "Leave such items out of the reference and the outputs."
-            )
+        self.other_orders: dict[Cells, OtherOrder | None] = {}
+        """For each output that has a column for each class."""
         self.assumed_order: Sequence[str] = ()
         """The classes, if some columns had nothing to say which is which."""
         self.names = {name: at for at, name in enumerate(self._true)}
@@ -159,28 +173,12 @@ class LabelReader:
         # Probabilities round to 1 long before their logits stop to differ.
         lead = scores[:, order[1]] - scores[:, order[0]] if scores is not None and len(columns) == 2 else None
         numbers = numbers[:, order]
-        self._check_order(output, numbers, columns, is_guessed=columns is self._true and output.columns is None)
-        return Items(self._classes.codes, numbers.argmax(axis=1), numbers, lead)
-
-    def _check_order(self, output: Cells, numbers: Floats, columns: Sequence[str], *, is_guessed: bool) -> None:
-        """Models number their classes in any order. `numbers` are in that of `names`."""
-        if is_guessed:
-            self.assumed_order = columns
-        if (other := other_order(self._classes.codes, numbers)) is None:
-            return
-        names = list(self.names)
-        seeming = listing((names[other.classes[self.names[name]]] for name in columns), 12)
-        message = (
-            f"{output.place(0)} and the other rows have columns that were taken for {listing(columns, 12)}, but fit "
-            f"{seeming} far better."
+        self.other_orders[output] = other_order(
+            self._classes.codes, numbers, list(self.names), columns, output.place(0)
         )
-        if is_guessed:
-            raise InputError(
-                f"{message} Give each true class as the number of its column from 0, or give a frame whose columns "
-                "are named by their classes."
-            )
-        if other.gain > _FAR_BETTER:
-            self.notices.append(Notice("class-order", f"{message} Put them in the order of the classes."))
+        if columns is self._true and output.columns is None:
+            self.assumed_order = columns
+        return Items(self._classes.codes, numbers.argmax(axis=1), numbers, lead)
 
     def _classes_of_columns(self, output: Cells) -> Sequence[str]:
         """A test set may lack some of a model's classes. Names say which, and so does a count from 0."""

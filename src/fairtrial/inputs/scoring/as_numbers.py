@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -42,7 +43,7 @@ def rows_of_numbers(cells: Cells, width: int, meaning: str) -> Floats:
     return cells.numbers()
 
 
-def check_no_labels(numbers: Floats, cells: Cells) -> None:
+def check_no_labels(numbers: Floats, predicted: Sequence[Floats], cells: Cells) -> None:
     """Labels may be coded as -1 and 1, or have a third code where they are unknown. Or each row lists a few."""
     if len(codes := np.unique(numbers)) <= 3 and not (codes % 1).any():
         raise InputError(
@@ -52,7 +53,9 @@ def check_no_labels(numbers: Floats, cells: Cells) -> None:
     rows, width = numbers.shape
     # Quantities with so few values would now and then be equal within a row.
     is_few = rows * math.comb(width, 2) >= 3 * len(codes) and 2 * len(codes) <= numbers.size
-    if is_few and not (codes % 1).any() and np.diff(np.sort(numbers, axis=1), axis=1).all():
+    are_whole = not any((own % 1).any() for own in (codes, *predicted))
+    are_shared = 2 * np.isin(numbers[:, 0], numbers[:, 1]).mean() > 1
+    if is_few and are_whole and are_shared and np.diff(np.sort(numbers, axis=1), axis=1).all():
         raise InputError(
             f"{cells.place(0)} and the other rows each have {width} different whole numbers. "
             "If these are labels, pass --metric f1-micro. If they are quantities, pass --metric rmse."

@@ -15,10 +15,10 @@ from fairtrial.files.packed_texts import PackedTexts
 from fairtrial.files.values.cells import Cells
 from fairtrial.files.values.lists import width_of
 from fairtrial.inputs.panel import Panel
-from fairtrial.metrics.custom import FunctionError, is_scorer
+from fairtrial.metrics.custom import FunctionError, is_of_sklearn
 from fairtrial.metrics.in_turns import InTurns
 from fairtrial.metrics.metric import Family, Metric
-from fairtrial.metrics.side_effects import FirstCalls, first_calls_on_parts
+from fairtrial.metrics.side_effects import FirstCalls, first_calls_on_mismatches, first_calls_on_parts
 
 _SMALL, _EXACT_FLOATS = 2**20, 2**53
 
@@ -81,12 +81,14 @@ def panel_of_function(
 ) -> Panel:
     """Text and objects may be commands, or lead to files, so scoring them is watched for side effects."""
     parts = [part for items in places for part in (items.truth, items.predicted) if part is not None]
-    if is_scorer(function) or all(isinstance(part, np.ndarray) and part.dtype.kind in "biuf" for part in parts):
+    if is_of_sklearn(function) or all(isinstance(part, np.ndarray) and part.dtype.kind in "biuf" for part in parts):
         return Panel(_naming_the_item(metric, places), outputs=outputs)
     if is_per_item(function):
+        mismatches = first_calls_on_mismatches(metric, next(iter(places)))
         turns = InTurns(metric.name, function, places)
+        calls = FirstCalls(metric.name, lambda: [*mismatches, *turns.first_calls()])
         metric = dataclasses.replace(metric, statistics=turns.statistics)
-        return Panel(metric, outputs=outputs, first_calls=FirstCalls(metric.name, turns.first_calls))
+        return Panel(metric, outputs=outputs, first_calls=calls)
     named = {
         f"{name}, run {run}" if runs[1:] else name: items
         for name, runs in outputs.items()

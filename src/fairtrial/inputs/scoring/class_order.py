@@ -1,34 +1,68 @@
 """Whether the columns of some probabilities belong to other classes than they were taken for."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from fairtrial.core.arrays import Floats, Ints
+from fairtrial.core.errors import InputError
+from fairtrial.core.notices import Notice
+from fairtrial.core.wording import listing
 
+CLASS_ORDER = "class-order"
 _MOST_CLASSES = 2000
 _CLEARLY = 3.5
 """So many standard errors."""
+_NEARLY_CONSTANT = 0.01
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class OtherOrder:
-    classes: Ints
-    """The class that each column seems to be of."""
-    gain: float
-    """In the mean recall of the classes that it moves."""
+    sentence: str
+    recall: float
+    """The mean over the classes, in that order."""
 
 
-def other_order(truth: Ints, probabilities: Floats) -> OtherOrder | None:
-    """One that fits far better. Each half of the items is judged by the order that suits the other half."""
+def about_other_orders(systems: Mapping[str, Sequence[OtherOrder | None]], *, is_common_guess: bool) -> list[Notice]:
+    """`is_common_guess`: the order was only assumed, and fits no system. An untrained one fits some order by chance."""
+    found = {name: other for name, runs in systems.items() for other in runs if other}
+    if found and is_common_guess:
+        raise InputError(
+            f"{next(iter(found.values())).sentence} Give each true class as the number of its column from 0, or give a "
+            f"frame whose columns are named by their classes. If the order is right, pass --accept {CLASS_ORDER}."
+        )
+    return [
+        Notice(CLASS_ORDER, f"{other.sentence} Put them in the order of the classes.", concerns=((name,),))
+        for name, other in found.items()
+        if other.recall > 0.5
+    ]
+
+
+def other_order(
+    truth: Ints, probabilities: Floats, classes: Sequence[str], columns: Sequence[str], place: str
+) -> OtherOrder | None:
+    """The probabilities are in the order of `classes`, and were given in that of `columns`."""
+    if (found := _better_order(truth, probabilities)) is None:
+        return None
+    order, recall = found
+    seeming = [classes[order[classes.index(name)]] for name in columns]
+    sentence = (
+        f"{place} and the other rows have columns that were taken for {listing(columns, 12)}, but fit "
+        f"{listing(seeming, 12)} far better."
+    )
+    return OtherOrder(sentence, recall)
+
+
+def _better_order(truth: Ints, probabilities: Floats) -> tuple[Ints, float] | None:
+    """The class of each column, and the mean recall. Each half of the items is judged by the order of the other."""
     count = probabilities.shape[1]
-    if count > _MOST_CLASSES:
+    if count > _MOST_CLASSES or probabilities.std(axis=0).max() < _NEARLY_CONSTANT:
         return None
     # Otherwise a common class would be picked throughout, whichever column it is in.
     picked = (probabilities / np.maximum(probabilities.mean(axis=0), 1e-12)).argmax(axis=1)
     order = _fitted(truth, picked, count)
-    moved = (order != np.arange(count))[truth]
-    if not moved.any():
+    if (order[truth] == truth).all():
         return None
     half, gains = np.zeros(len(truth), dtype=bool), -1.0 * (picked == truth)
     half[np.argsort(truth, kind="stable")[::2]] = True
@@ -37,7 +71,7 @@ def other_order(truth: Ints, probabilities: Floats) -> OtherOrder | None:
     gains /= np.bincount(truth)[truth]
     if gains.sum() <= _CLEARLY * np.linalg.norm(gains):
         return None
-    return OtherOrder(order, float(gains[moved].sum()) / len(np.unique(truth[moved])))
+    return order, float(np.average(order[picked] == truth, weights=1 / np.bincount(truth)[truth]))
 
 
 def _fitted(truth: Ints, picked: Ints, count: int) -> Ints:

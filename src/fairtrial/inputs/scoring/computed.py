@@ -29,7 +29,7 @@ from fairtrial.inputs.panel import Panel
 from fairtrial.inputs.positive_class import with_positive_named
 from fairtrial.inputs.roles.named_scores import MEAN
 from fairtrial.inputs.scoring.as_label_sets import SPACE, LabelSetReader, asked_separator, separator_of
-from fairtrial.inputs.scoring.as_labels import LabelReader, classes_named, of_one_hot
+from fairtrial.inputs.scoring.as_labels import LabelReader, check_none_ignored, classes_named, of_one_hot
 from fairtrial.inputs.scoring.as_numbers import (
     about_reversed_risks,
     check_no_labels,
@@ -39,11 +39,12 @@ from fairtrial.inputs.scoring.as_numbers import (
 )
 from fairtrial.inputs.scoring.as_objects import as_argument, no_built_in_metric, panel_of_function, spell_numbers
 from fairtrial.inputs.scoring.as_text import ItemReferences, about_rouge, item_references, normalized, ranked, tagged
+from fairtrial.inputs.scoring.class_order import CLASS_ORDER, about_other_orders
 from fairtrial.inputs.scoring.given import ends_of, of_attempts
 from fairtrial.inputs.scoring.kinds import family_of, is_one_hot, score_two_classes
 from fairtrial.inputs.scoring.spaced_labels import are_parted_by_spaces
 from fairtrial.metrics import clinical, label_sets, probabilistic
-from fairtrial.metrics.custom import is_scorer, of_callable, with_positive
+from fairtrial.metrics.custom import is_of_sklearn, is_scorer, of_callable, with_positive
 from fairtrial.metrics.direction import Subject, all_negative, built_in, of_function
 from fairtrial.metrics.metric import Family, Metric, MetricOptions
 from fairtrial.metrics.registry import FAMILIES, Wanted, families_of, find_metric, with_scorers_resolved
@@ -89,6 +90,8 @@ class OutputScorer:
             )
         if natural == "objects" and not (self._wanted and all(self._wanted.values())):
             raise no_built_in_metric([*self._outputs, *self._grid.references])
+        if self._grid.references and not (self._wanted and all(self._wanted.values())):
+            check_none_ignored(self._grid.references[0], is_a_class=natural == "labels")
         defaults = usual if self._scoring.cost is None else ["cost", *usual]
         for name, function in (self._wanted or dict.fromkeys(defaults)).items():
             if function is not None:
@@ -233,9 +236,9 @@ class OutputScorer:
             return rows if targets > 1 else rows[:, 0]
 
         true, metric = numbers(truth), find_metric(name, "numbers", MetricOptions(targets=targets))
-        if targets > 1 and not self._wanted:
-            check_no_labels(true, truth)
         outputs = self._each(lambda output: Items(true, numbers(output)), self._unbracketed)
+        if targets > 1 and not self._wanted:
+            check_no_labels(true, [items.predicted for runs in outputs.values() for items in runs], truth)
         if targets > 1:
             return Panel(dataclasses.replace(metric, note=f"It is the mean over {targets} targets."), outputs=outputs)
         return Panel(metric, outputs=outputs, held_out=self._held_out(outputs, ()))
@@ -321,6 +324,7 @@ class OutputScorer:
             cost = read_costs(self._scoring.cost, classes)
         options = MetricOptions(classes, reader.positive, cost, invented=len(reader.invented))
         metric, notices = find_metric(name, "labels", options), [*reader.notices, *reader.unknown_labels()]
+        notices += self._about_order(reader, given)
         notes = self._about_logits(list(map(reader.logits.get, given)))
         if reader.assumed_order:
             notes.append(_in_the_order(reader.assumed_order))
@@ -340,6 +344,22 @@ class OutputScorer:
             positive=reader.positive,
             notices=tuple(notices),
         )
+
+    def _about_order(self, reader: LabelReader, given: Sequence[Cells]) -> list[Notice]:
+        systems = self._grid.by_system([reader.other_orders.get(cells) for cells in given])
+        is_guess = bool(reader.assumed_order) and CLASS_ORDER not in self._options.reading.accept
+        return about_other_orders(systems, is_common_guess=is_guess and all(reader.other_orders.values()))
+
+    def _about_order_in(self, function: Callable[..., Any]) -> list[Notice]:
+        """scikit-learn's functions take the columns in sorted order, as we do. The user's own may know better."""
+        truth = self._grid.references[0]
+        if not is_of_sklearn(function) or truth.holds_objects:
+            return []
+        reader = LabelReader(truth, [], None, reads="predictions")
+        for cells in self._outputs:
+            if width_of(cells) == len(reader.names) and (cells.parsed() % 1).any():
+                reader.items(cells)
+        return self._about_order(reader, self._outputs)
 
     def _of_text(self, name: str) -> Panel:
         tokenize, notices, references = self._options.tokenize, [], self._references
@@ -402,7 +422,10 @@ class OutputScorer:
         if natural == "scores":
             subject = dataclasses.replace(subject, names=(*subject.names, *self._scores_subject.names))
         places = {read(cells): cells.place for cells in self._outputs}
-        return panel_of_function(metric, function, outputs, places), subject
+        notices = self._about_order_in(function) if natural == "labels" else []
+        return dataclasses.replace(
+            panel_of_function(metric, function, outputs, places), notices=tuple(notices)
+        ), subject
 
 
 def _in_the_order(labels: Sequence[str]) -> str:
