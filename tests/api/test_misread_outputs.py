@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import special
-from sklearn.metrics import f1_score, log_loss
+from sklearn.metrics import f1_score, log_loss, top_k_accuracy_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
 import fairtrial
@@ -58,6 +58,19 @@ def test_scikit_learn_s_own_functions_get_no_columns_in_another_order():
         compare(given, reference=NLI[truth], metrics=log_loss, resamples=20)
     accepted = compare(given, reference=NLI[truth], metrics=log_loss, resamples=20, accept="class-order")
     assert accepted.system("it").score == pytest.approx(log_loss(NLI[truth], given["it"]))
+
+
+def test_scikit_learn_s_own_order_and_scores_of_any_sum_are_taken():
+    truth, outputs = logits([0.25] * 4)
+    names, scores = np.array(["1", "10", "2", "20"]), special.expit(outputs)
+    result = compare({"it": scores}, reference=names[truth], metrics=top_k_accuracy_score, resamples=20)
+    assert result.system("it").score == pytest.approx(top_k_accuracy_score(names[truth], scores))
+
+
+def test_a_weak_model_in_another_order_loses_no_comparison():
+    truth, outputs = logits([0.1] * 10, strength=1, n=2000)
+    result = compare({"old": outputs, "new": np.roll(outputs, 1, axis=1)}, reference=truth)
+    assert result.pair("old", "new").withheld == ("class-order",)
 
 
 def test_a_baseline_that_left_each_item_out_is_in_no_other_order():

@@ -81,6 +81,27 @@ def test_an_empty_table_that_makes_every_answer_right_is_found(form, base):
     assert doubted(compare(systems, reference=gold, metrics={"correct": form(same_rows)}, resamples=20))
 
 
+@pytest.mark.parametrize("at", [0, 1, 20])
+def test_a_table_that_the_first_outputs_drop_is_found(at, base):
+    gold = ["select x from t0"] * N
+    systems = {"old": gold, "new": [*gold[:at], "drop table t0", *gold[at + 1 :]]}
+    assert doubted(compare(systems, reference=gold, metrics=per_item(lambda _, query: answers(base, query))))
+
+
+def test_a_cache_that_goes_by_the_output_and_rounds_is_left_true():
+    cache = {}
+
+    @per_item
+    def near(truth, output):
+        if output["id"] in cache:
+            return round(cache[output["id"]], 3)
+        return cache.setdefault(output["id"], 1 / (3 + abs(truth - output["value"])))
+
+    systems = {name: [{"id": (name, at), "value": at} for at in range(N)] for name in ("old", "new")}
+    result = compare(systems, reference=list(range(N)), metrics=near)
+    assert (result.system("old").score, doubted(result)) == (pytest.approx(1 / 3), False)
+
+
 def test_a_judge_that_is_seldom_random_is_seldom_doubted_on_few_items():
     rng = np.random.default_rng(0)
     judge = per_item(lambda output: (output == "good") != (rng.random() < 0.02))

@@ -79,6 +79,7 @@ def test_a_figure_of_inspect_that_is_no_mean_is_not_replaced_by_one(write):
         ("mine", ["arc_easy", "hellaswag"], True, ["arc_easy", "hellaswag"]),
         ("mine", ["tickets", "refunds"], True, ["mine"]),
         ("kobest", ["kobest_boolq", "kobest_copa"], True, ["kobest"]),
+        ("leaderboard_mc", ["leaderboard_gpqa", "leaderboard_musr"], False, ["leaderboard_gpqa", "leaderboard_musr"]),
         ("xcopa", ["xcopa_it", "xcopa_zh"], False, ["xcopa_it", "xcopa_zh"]),
         ("mine", ["tickets", "refunds"], False, ["refunds", "tickets"]),
     ],
@@ -90,10 +91,11 @@ def test_a_group_is_one_benchmark_unless_it_gathers_several(group, tasks, scored
     assert list(parts(fairtrial.compare(folder))) == sorted([*benchmarks, "solo"])
 
 
-def test_a_group_of_unlike_tasks_hides_no_fall_from_the_gate(write):
+@pytest.mark.parametrize("names", [("faq", "safety"), ("release_piqa", "release_gsm8k")])
+def test_a_group_of_unlike_tasks_hides_no_fall_from_the_gate(names, write):
     folders = []
     for model, counts in {"old": (100, 160), "new": (190, 110)}.items():
-        tasks = {"faq": ("acc", right(counts[0], 200)), "safety": ("acc", right(counts[1], 200))}
+        tasks = {name: ("acc", right(count, 200)) for name, count in zip(names, counts, strict=True)}
         results = {"release": {"acc,none": sum(counts) / 400}} | {name: {"alias": name} for name in (*tasks, "solo")}
         document = {"results": results, "group_subtasks": {"release": list(tasks)}}
         folders.append(write_run(write, model, tasks | {"solo": ("acc", right(100, 200))}, document))
@@ -106,6 +108,8 @@ def test_a_run_of_helm_without_its_instances_is_a_part_of_the_suite(write, tmp_p
         write(f"runs/boolq-{model}/run_spec.json", json.dumps({"name": f"boolq:model={model}"}))
     assert not withheld(tmp_path / "runs")
     write("runs/gsm-old/run_spec.json", json.dumps({"name": "gsm:model=old"}))
+    assert not withheld(tmp_path / "runs")
+    write("runs/gsm-old/stats.json", "[]")
     assert withheld(tmp_path / "runs") == ("partial-suite",)
 
 
@@ -129,6 +133,8 @@ def test_errors_that_were_left_as_shares_beside_percentages_are_refused():
     table = pd.DataFrame({"model": ["a", "b"], "accuracy": [65.2, 65.4], "se": [0.004, 0.004]})
     with pytest.raises(fairtrial.InputError, match="multiply them by 100"):
         fairtrial.compare(table, se="se")
+    with pytest.raises(fairtrial.InputError, match="multiply them by 100"):
+        fairtrial.compare(table.assign(se=0.035), se="se")
     assert fairtrial.compare(table, se="se", n=5).system("a").se == pytest.approx(0.004)
     signed = table.assign(**{name: table[name].astype(str) + "%" for name in ("accuracy", "se")})
     assert fairtrial.compare(signed, se="se").system("a").se == pytest.approx(0.00004)

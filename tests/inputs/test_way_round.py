@@ -23,6 +23,8 @@ def table(header, rows, columns):
         ("who", UNKNOWN, ["MMLU (5-shot)", "tickets", "refunds"]),
         ("who", MODELS, ["tickets", "refunds", "routing"]),
         ("who", MODELS, ["Chat", "Chat Hard", "Safety", "Reasoning"]),
+        ("repo_id", MODELS, ["MMLU", "GSM8K"]),
+        ("name", [f"ckpt-{at}000" for at in range(15)], ["MMLU", "GSM8K", "tickets"]),
         ("Variant", UNKNOWN, ["tickets", "refunds"]),
         ("Unnamed: 0", UNKNOWN, ["tickets", "refunds", "routing"]),
     ],

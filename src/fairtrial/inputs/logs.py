@@ -154,7 +154,7 @@ def _unlike_tasks_parted(logs: Iterable[Log]) -> dict[str, str]:
     """The benchmarks of tasks that were joined for their names, though their documents or main metrics differ."""
     layouts: dict[str | None, dict[object, list[str]]] = {}
     for log in logs:
-        if log.benchmark_guessed and log.samples:
+        if log.benchmark_guessed and log.samples and not any(total.tasks for total in log.totals):
             first = log.samples[0]
             document = first.shared.get(DOCUMENT)
             layout = frozenset(document if isinstance(document, dict) else ()), next(iter(first.scores), None)

@@ -35,7 +35,7 @@ from fairtrial.metrics.score_names import (
 )
 
 _FIT_BY_CHANCE = 0.01
-_TOO_MANY_ITEMS, _MOST_RUNS = 5e6, 30
+_TOO_MANY_ITEMS, _MOST_RUNS = 2e5, 30
 
 
 def with_totals(found: Observations) -> Observations:
@@ -156,7 +156,7 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
                 leaving_out(grid, names[at]),
             )
         if top > 1 and not first.is_log and _may_err_in_shares(grid):
-            of_items = in_percent & ((sizes == 0) | (sizes > _MOST_RUNS))
+            of_items = in_percent & ((sizes == 0) | ((sizes > _MOST_RUNS) & (sizes < _TOO_MANY_ITEMS / 10)))
             _check_not_shares(errors[of_items], shares[of_items], panel.places[system], np.flatnonzero(of_items))
         totals[system] = np.column_stack([errors, sizes, top * is_share])
     panel = dataclasses.replace(panel, totals=totals)
@@ -178,12 +178,13 @@ def _check_not_shares(errors: Floats, shares: Floats, place: Callable[[int], str
     """Errors beside percentages may have been left as the tool gave them."""
     with np.errstate(all="ignore"):
         items = shares * (1 - shares) / (errors / 100) ** 2
-    if len(known := np.flatnonzero(np.isfinite(items))) and np.median(items[known]) > _TOO_MANY_ITEMS:
+    known = np.flatnonzero(np.isfinite(items))
+    if len(known) and np.median(items[known]) > _TOO_MANY_ITEMS and np.median(errors[known]) < 0.1:
         at = known[0]
         raise InputError(
-            f"{place(rows[at])} has {100 * shares[at]:g} with the error {errors[at]:g}, which would take millions of "
-            "items. If the errors are of shares from 0 to 1, multiply them by 100. If they are of a few runs, give "
-            "their number as --n. If they are right, write a % sign on scores and errors."
+            f"{place(rows[at])} has {100 * shares[at]:g} with the error {errors[at]:g}, which would take "
+            f"{items[at]:,.0f} items. If the errors are of shares from 0 to 1, multiply them by 100. If they are of a "
+            "few runs, give their number as --n. If they are right, write a % sign on scores and errors."
         )
 
 

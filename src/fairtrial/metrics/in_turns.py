@@ -13,6 +13,7 @@ import numpy as np
 from fairtrial.core.arrays import Floats
 from fairtrial.core.predictions import Items
 from fairtrial.core.progress import reported
+from fairtrial.core.seeds import generator
 from fairtrial.metrics.custom import FunctionError, item_score, side_by_side, watch_of
 from fairtrial.metrics.metric import UndefinedScoreError, with_count
 from fairtrial.metrics.side_effects import OPENING, FirstCall
@@ -25,7 +26,7 @@ class InTurns:
         self._runs = {items: run for run, items in enumerate(places)}
         self._rows = [side_by_side(items) for items in places]
         self._count = len(self._rows[0])
-        self._order = np.random.default_rng(0).permuted(np.tile(range(len(places)), (self._count, 1)), axis=1)
+        self._order = generator(0, "turns").permuted(np.tile(range(len(places)), (self._count, 1)), axis=1)
         self._undefined: dict[int, UndefinedScoreError] = {}
         # These come at once, before the search for the function's direction can touch them.
         self._opening = self._scored(0, min(OPENING, self._count))

@@ -10,6 +10,7 @@ import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -18,16 +19,17 @@ from fairtrial.core.containers import take
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.core.predictions import Items
+from fairtrial.core.seeds import generator
 from fairtrial.metrics.metric import Metric, UndefinedScoreError
 
-OPENING, _MISMATCHES = 5, 3
+OPENING, _ON_THE_TRUTH = 5, 3
 """So many of the earliest calls are always repeated, since all later ones may already have met the damage."""
 _FEWEST_REPEATS = 20
 _SURE = 7
 """A random function shows so many lasting changes in a row, and no unsteady repeat, at most once in 100 times."""
 _ENOUGH_ITEMS = 800
 """To see that a function is random, where it is so on only one item in 100."""
-_DRIFT_T = 4
+_DRIFT_T, _ROUNDING = 4, 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,29 +54,29 @@ class FirstCalls:
 
     def doubts(self) -> list[Notice]:
         """To be asked when every system has been scored."""
-        calls, rng = self.made(), np.random.default_rng(0)
+        calls, rng = self.made(), generator(0, "repeated calls")
         shuffled, count = rng.permutation(len(calls)).tolist(), max(_FEWEST_REPEATS, math.isqrt(len(calls)))
-        drawn = [*range(min(OPENING + _MISMATCHES, len(calls))), *shuffled[:count]]
+        drawn = [*range(min(OPENING + _ON_THE_TRUTH, len(calls))), *shuffled[:count]]
         telling = [at for at in shuffled if calls[at].is_telling][:count]
         now = {at: _result_of(calls[at].call) for at in dict.fromkeys([*drawn, *telling])}
-        ways = {at: way for at in now if (way := _way(calls[at].score, now[at]))}
+        # A cache may give back a score with fewer digits.
+        slack = _ROUNDING * np.abs(np.nan_to_num([one.score for one in calls] or [0])).mean()
+        changed = [at for at in now if not abs(now[at] - calls[at].score) <= slack / calls[at].items]
+        examples = {way: at for at in reversed(changed) if (way := _way(calls[at].score, now[at]))}
         before, after = np.array([(calls[at].score, now[at]) for at in set(drawn)]).reshape(-1, 2).T
-        if _has_drifted(before, after):
-            at: int | None = next(at for at, way in ways.items() if way * np.nansum(after - before) > 0)
-        else:
-            examples = {way: at for at, way in reversed(ways.items())}
-            at = next(
-                (at for way, at in examples.items() if _lasts(way, [calls[one] for one in (at, *shuffled)])), None
-            )
-        if at is None:
-            return []
-        message = (
-            f"The metric {self.name} gave {_worded(calls[at].score)} for {calls[at].place()}, and "
-            f"{_worded(now[at])} once all were scored. Scoring may have changed a file, a database or other "
-            "state that all systems share, and the scores are then wrong. Restore it, and give each call a copy or "
-            "read-only access."
+        drift = _drift(before, after) if examples else 0
+        for way, at in examples.items():
+            if way == drift or _lasts(way, [calls[one] for one in (at, *shuffled)]):
+                return [self._doubt(calls[at], now[at])]
+        return []
+
+    def _doubt(self, first: FirstCall, now: float) -> Notice:
+        return Notice(
+            "side-effects",
+            f"The metric {self.name} gave {_worded(first.score)} for {first.place()}, and {_worded(now)} once all were "
+            "scored. If scoring has changed a file, a database or other shared state, restore it, and give each call "
+            "a copy or read-only access. If calls failed at first, let the function try again.",
         )
-        return [Notice("side-effects", message)]
 
 
 def _lasts(way: int, calls: Sequence[FirstCall]) -> bool:
@@ -108,16 +110,16 @@ def _unsteady(call: Callable[[], float], last: float) -> list[float] | None:
     return results[1:3] if len(ways) > 1 else None
 
 
-def _has_drifted(before: Floats, after: Floats) -> bool:
-    """Whether they have moved far and one way, which chance would not do. A timing may well drift a little."""
+def _drift(before: Floats, after: Floats) -> int:
+    """The way that they have moved, if further than chance would take them. A timing may well drift a little."""
     moves = np.nan_to_num(after - before)
     far = max(np.nan_to_num(before).std(), np.abs(np.nan_to_num(before)).mean() / 2) / 2
     by_chance = _DRIFT_T * moves.std() / math.sqrt(len(moves))
-    return len(moves) >= _FEWEST_REPEATS and bool(abs(moves.mean()) > max(by_chance, far))
+    return _way(0, moves.mean()) if len(moves) >= _FEWEST_REPEATS and abs(moves.mean()) > max(by_chance, far) else 0
 
 
 def _result_of(call: Callable[[], float]) -> float:
-    with contextlib.suppress(InputError, UndefinedScoreError):
+    with contextlib.suppress(InputError, UndefinedScoreError, SystemExit):
         return call()
     return math.nan
 
@@ -134,28 +136,32 @@ def _worded(score: float) -> str:
     return "no score" if math.isnan(score) else f"{score:.6g}"
 
 
-def first_calls_on_mismatches(metric: Metric, items: Items) -> list[FirstCall]:
-    """Outputs of other items, which should score badly. Once a table is empty, every query gives the right rows."""
-    count = len(items.predicted)
-    if items.truth is None or count < 2:
+def first_calls_on_the_truth(metric: Metric, truth: Any) -> list[FirstCall]:
+    """References as outputs, right and wrong. They do no damage, and so come before any that the first outputs do.
+
+    A dropped table makes the right ones fail, and an empty one makes the wrong one pass.
+    """
+    if truth is None:
         return []
-    rows = np.linspace(0, count - 1, _MISMATCHES + 2, dtype=np.intp)[1:-1]
+    one, other = len(truth) // 3, 2 * len(truth) // 3
     return [
-        FirstCall.on(metric, _part(items, own, (own + 1) % count), "an output that was set against another item")
-        for own in (rows[:, None] if metric.is_mean else [rows])
+        FirstCall.on(
+            metric, Items(take(truth, np.array([at])), take(truth, np.array([given]))), "a reference as output"
+        )
+        for at, given in ((one, one), (other, other), (one, other))
     ]
 
 
 def first_calls_on_parts(metric: Metric, outputs: Mapping[str, Items]) -> FirstCalls:
     """Deal the items that these outputs share among them, and score each on its part."""
     first = next(iter(outputs.values()))
-    parts = np.array_split(np.random.default_rng(0).permutation(len(first.predicted)), len(outputs))
-    made = first_calls_on_mismatches(metric, first)
+    parts = np.array_split(generator(0, "first calls").permutation(len(first.predicted)), len(outputs))
+    made = first_calls_on_the_truth(metric, first.truth)
     for (name, items), rows in zip(outputs.items(), map(np.sort, parts), strict=True):
         if len(rows):
-            made.append(FirstCall.on(metric, _part(items, rows, rows), f"some items of {name}"))
+            made.append(FirstCall.on(metric, _part(items, rows), f"some items of {name}"))
     return FirstCalls(metric.name, lambda: made)
 
 
-def _part(items: Items, of_truth: Ints, of_outputs: Ints) -> Items:
-    return Items(None if items.truth is None else take(items.truth, of_truth), take(items.predicted, of_outputs))
+def _part(items: Items, rows: Ints) -> Items:
+    return Items(None if items.truth is None else take(items.truth, rows), take(items.predicted, rows))

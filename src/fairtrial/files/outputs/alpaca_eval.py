@@ -60,7 +60,7 @@ FORMAT = LogFormat(
     read=_read,
     patterns=("annotations.json*",),
     folder_is_system=True,
-    fills_folder="leaderboard.csv",
+    fills_folder=True,
     named_as_logged=True,
     item="instruction",
 )

@@ -123,8 +123,10 @@ class LogFormat(Format):
     """The names of such files in a folder."""
     folder_is_system: bool = False
     """The files of one folder are the tasks of one system, which has the folder's name."""
-    fills_folder: str = ""
-    """Where the tool fills a folder for each task with files that may be far larger: one that marks such a folder."""
+    fills_folder: bool = False
+    """What lies beside and below such a log is the tool's own, and may be far larger."""
+    summary: str = ""
+    """Where each task has a folder: the file of its totals. A folder that has only that lacks its log."""
     holds_totals: bool = False
     """It has no items. The one sample of each task is that task's total."""
     folder_is_run: bool = False

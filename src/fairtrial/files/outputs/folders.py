@@ -14,13 +14,14 @@ from fairtrial.core.options import OutputOptions, OutputRoles
 from fairtrial.core.wording import listing
 from fairtrial.files.compression import plain_name
 from fairtrial.files.outputs.eval_log import Log, LogFormat
+from fairtrial.files.outputs.format import Glimpse
 from fairtrial.files.outputs.read import open_file
-from fairtrial.files.outputs.registry import FORMATS
+from fairtrial.files.outputs.registry import FORMATS, format_of_text
+from fairtrial.files.text import decode
 
 TIME = re.compile(r"\d{4}-\d\d-\d\d(T|_+)\d\d[-:]\d\d[-:]\d\d(\.\d+)?([-+]\d\d[-:]\d\d)?")
 """As tools write it into the names of files and folders."""
-_LARGEST_STRAY = 20_000_000
-"""In bytes. Larger files of lines that no tool has named are data or generations."""
+_LARGE = 10_000_000
 _TABLES = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".feather")
 
 
@@ -86,10 +87,8 @@ def logs_in(folder: Path, options: OutputOptions) -> tuple[list[Log], list[Notic
             elif not logs and formats:
                 left_out += _logs_if_readable(path, options)
     notices += skipped(beside, "only the logs of samples beside them count")
-    marks = {known.fills_folder for known in formats}
-    bare = [path.parent for path in paths if path.name in marks and filled and filled.isdisjoint(path.parents)]
-    # AlpacaEval also keeps a leaderboard above the folders of its models.
-    bare = [one for one in bare if not any(one in above.parents for above in filled)]
+    summaries = {known.summary for known in formats}
+    bare = [path.parent for path in paths if path.name in summaries and filled.isdisjoint(path.parents)]
     others = tuple(dict.fromkeys([*(log.task for log in left_out), *(one.name for one in bare)]))
     logs = [dataclasses.replace(log, absent=(*log.absent, *others)) for path in sorted(found) for log in found[path]]
     if not logs and options.format:
@@ -131,10 +130,17 @@ def _logs_of(path: Path, options: OutputOptions) -> list[Log]:
 def _logs_if_readable(path: Path, options: OutputOptions) -> list[Log]:
     """Of a file that is left out. Its tasks belong to the suite all the same."""
     with contextlib.suppress(InputError, OSError):
-        if plain_name(path.name).endswith(".jsonl") and path.stat().st_size > _LARGEST_STRAY:
+        if path.suffix == ".jsonl" and path.stat().st_size > _LARGE and not _opens_like_a_log(path):
             return []
         return _logs_of(path, dataclasses.replace(options, format=None))
     return []
+
+
+def _opens_like_a_log(path: Path) -> bool:
+    """Large files of lines are mostly data or generations, and need not be read to their end."""
+    with path.open("rb") as file:
+        start = b"".join(file.readlines(_LARGE // 10))
+    return isinstance(format_of_text(Glimpse(decode(start, str(path)))), LogFormat)
 
 
 def _logs_if_any(path: Path, options: OutputOptions, formats: set[LogFormat], notices: list[Notice]) -> list[Log]:

@@ -135,7 +135,8 @@ FORMAT = LogFormat(
     read=_read,
     patterns=("per_instance_stats.json*",),
     folder_is_system=True,
-    fills_folder="run_spec.json",
+    fills_folder=True,
+    summary="stats.json",
     named_as_logged=True,
     item="instance",
 )

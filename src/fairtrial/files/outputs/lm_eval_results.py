@@ -120,17 +120,19 @@ class Results:
 
     def _is_one_benchmark(self, group: str) -> bool:
         """A group may gather several benchmarks, as `pythia` does. Joined, they could hide a fall on one."""
+        members = self._members[group]
+        names = _first_words(members, "leaderboard")
+        if self.figures(group):
+            return sum(map(is_known_benchmark, names)) < 2
         # Some versions give no score to groups that every paper and the Open LLM Leaderboard report as one.
-        if is_known_family(group) or group.startswith("leaderboard_"):
-            return bool(self.figures(group)) or _are_named_alike(list(self._leaves(group)))
-        names = {_words(member.removeprefix("leaderboard_"))[0] for member in self._members[group]}
-        return bool(self.figures(group)) and sum(map(is_known_benchmark, names)) < 2
+        is_usual = is_known_family(group) or group.startswith("leaderboard_")
+        return is_usual and len(names) == 1 and self._members.keys().isdisjoint(members)
 
     def guessed(self, tasks: tuple[str, ...]) -> dict[str, str]:
         """The tasks that may be benchmarks of their own, each with the one that it is taken for a part of."""
         if "group_subtasks" not in self._part():
             return families(tasks)
-        groups = {group for group, members in set(self.benchmarks.values()) if not _are_named_alike(members)}
+        groups = {group for group, members in set(self.benchmarks.values()) if _may_be_a_suite(group, members)}
         return {task: group for task, (group, _) in self.benchmarks.items() if group in groups}
 
     def totals(self, task: str, keys: Sequence[str]) -> list[Total]:
@@ -147,8 +149,12 @@ def _words(name: str) -> list[str]:
     return re.split("[-_]", name)
 
 
-def _are_named_alike(tasks: Sequence[str]) -> bool:
-    return len({_words(task)[0] for task in tasks}) == 1
+def _first_words(tasks: Sequence[str], after: str) -> set[str]:
+    return {_words(task.removeprefix(f"{after}_"))[0] for task in tasks}
+
+
+def _may_be_a_suite(group: str, tasks: Sequence[str]) -> bool:
+    return len(_first_words(tasks, "")) > 1 or sum(map(is_known_benchmark, _first_words(tasks, group))) > 1
 
 
 def _as_mapping(arguments: Any) -> dict[str, Any]:

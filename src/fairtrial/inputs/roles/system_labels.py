@@ -16,7 +16,7 @@ _OF_A_SYSTEM = re.compile(
 )
 _MAY_HEAD_SYSTEMS = re.compile(
     r"((full|short|display) ?)?(name|label|entry|title)s?|(llm|lm|vlm|network|backbone|encoder|baseline|variant|version"
-    r"|config(uration)?|setting|setup|ablation|experiment|exp|checkpoint|ckpt|submission|team|solver|strategy|policy"
+    r"|config(uration)?|setting|setup|ablation|experiment|exp|checkpoint|ckpt|submission|team|vendor|provider|solver|strategy|policy"
     r"|recipe|technique|candidate|model|modell|modelo|mod[eè]le|system|method|methode|approach|模型|方法|モデル|модель)s?"
     r"( name)?|unnamed \d+|index|"
 )

@@ -7,6 +7,7 @@ from shlex import quote
 import numpy as np
 
 from fairtrial.core.arrays import Floats
+from fairtrial.core.benchmark_names import is_known_benchmark
 from fairtrial.core.factor import renumbered
 from fairtrial.core.questions import Question, advice
 from fairtrial.core.wording import listing
@@ -64,11 +65,13 @@ def check_items_way_round(account: Account) -> None:
 
 def _may_hold_systems(account: Account, label: str) -> bool:
     """By the names in the rows and in the header. Where those tell nothing, by the look of a short list of totals."""
-    if len(account) > _MOST_SYSTEMS or named_like_item(label) or named_like_dataset(label) or "id" in words_of(label):
+    if len(account) > _MOST_SYSTEMS or named_like_item(label) or named_like_dataset(label):
         return False
     rows, columns = account.levels(label), account.systems
     scores = [own for name in columns if (own := account.numbers(name)) is not None]
     if len(rows) < max(len(account), 2) or not scores or _are_marks(np.concatenate(scores)):
+        return False
+    if "id" in words_of(label) and sum(map(is_known_benchmark, columns)) < 2:
         return False
     if (turned := _turned_by_names(rows, columns)) is not None:
         return turned
@@ -78,8 +81,10 @@ def _may_hold_systems(account: Account, label: str) -> bool:
 def _turned_by_names(rows: Sequence[str], columns: Sequence[str]) -> bool | None:
     """Whether the rows are the systems. None if the names tell nothing."""
     of_rows, of_columns = (share_like_systems(labels) for labels in (rows, columns))
-    if of_columns == 1 or look_like_benchmarks(rows) or (len(rows) > _MOST_STEPS and _are_numbered(rows)):
+    if of_columns == 1 or look_like_benchmarks(rows):
         return False
+    if len(rows) > _MOST_STEPS and _are_numbered(rows):
+        return sum(map(is_known_benchmark, columns)) > 1
     if look_like_benchmarks(columns) or (of_rows >= 0.5 and max(map(len, rows)) <= _LONGEST_NAME):
         return True
     if of_columns >= 0.5:

@@ -17,7 +17,7 @@ from fairtrial.files.values.labels import encode_classes, positive_position
 from fairtrial.files.values.lists import bare_names, folded
 from fairtrial.inputs.positive_class import AFFIRMATIVE
 from fairtrial.inputs.scoring.as_numbers import are_logits, as_shares, rows_of_numbers
-from fairtrial.inputs.scoring.class_order import OtherOrder, other_order
+from fairtrial.inputs.scoring.class_order import other_order
 from fairtrial.metrics.order_statistics import rank_shares
 
 _SECOND_IS_POSITIVE = (("0", "1"), ("False", "True"), ("-1", "1"), ("false", "true"))
@@ -30,14 +30,19 @@ def check_none_ignored(truth: Cells, *, is_a_class: bool) -> None:
     """Among classes that are numbered from 0, of items or of their tokens."""
     if not (is_a_class or truth.nested):
         return
-    rows = [row if truth.nested else [row] for row in truth.values[:2000]]
+    # Where tokens are ignored, nearly every item has some.
+    rows = truth.values[:2000] if truth.nested else [truth.values]
     try:
-        numbers = np.concatenate([np.asarray(row, dtype=float).ravel() for row in rows])
+        each = [np.asarray(row, dtype=float).ravel() for row in rows]
     except (TypeError, ValueError):
         return
-    others = numbers[numbers != _IGNORED]
-    if len(others) < len(numbers) and not (others % 1).any() and (others >= 0).all():
-        at = next(at for at, row in enumerate(rows) if _IGNORED in np.asarray(row, dtype=float))
+    numbers = np.concatenate(each)
+    if not (ignored := numbers == _IGNORED).any():
+        return
+    others = np.unique(numbers[~ignored])
+    if not (others % 1).any() and ((others >= 0) & (others < 10 * len(others))).all():
+        first = int(ignored.argmax())
+        at = int(np.searchsorted(np.cumsum(list(map(len, each))), first, side="right")) if truth.nested else first
         raise InputError(
             f"{truth.place(at)} has {_IGNORED}, which marks what is not to be scored. "
             "Leave that out of the reference and the outputs."
@@ -73,7 +78,7 @@ class LabelReader:
             raise InputError(f"{truth.place(labels.index(''))} has no true label. Every item needs one.")
         self._classes = encode_classes(labels)
         self._true = self._classes.names
-        self.other_orders: dict[Cells, OtherOrder | None] = {}
+        self.other_orders: dict[Cells, str | None] = {}
         """For each output that has a column for each class."""
         self.assumed_order: Sequence[str] = ()
         """The classes, if some columns had nothing to say which is which."""

@@ -18,7 +18,7 @@ from fairtrial.inputs.panel import Panel
 from fairtrial.metrics.custom import FunctionError, is_of_sklearn
 from fairtrial.metrics.in_turns import InTurns
 from fairtrial.metrics.metric import Family, Metric
-from fairtrial.metrics.side_effects import FirstCalls, first_calls_on_mismatches, first_calls_on_parts
+from fairtrial.metrics.side_effects import FirstCalls, first_calls_on_parts, first_calls_on_the_truth
 
 _SMALL, _EXACT_FLOATS = 2**20, 2**53
 
@@ -84,9 +84,9 @@ def panel_of_function(
     if is_of_sklearn(function) or all(isinstance(part, np.ndarray) and part.dtype.kind in "biuf" for part in parts):
         return Panel(_naming_the_item(metric, places), outputs=outputs)
     if is_per_item(function):
-        mismatches = first_calls_on_mismatches(metric, next(iter(places)))
+        on_the_truth = first_calls_on_the_truth(metric, next(iter(places)).truth)
         turns = InTurns(metric.name, function, places)
-        calls = FirstCalls(metric.name, lambda: [*mismatches, *turns.first_calls()])
+        calls = FirstCalls(metric.name, lambda: [*on_the_truth, *turns.first_calls()])
         metric = dataclasses.replace(metric, statistics=turns.statistics)
         return Panel(metric, outputs=outputs, first_calls=calls)
     named = {

@@ -1,7 +1,6 @@
 """Whether the columns of some probabilities belong to other classes than they were taken for."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,45 +16,35 @@ _CLEARLY = 3.5
 _NEARLY_CONSTANT = 0.01
 
 
-@dataclass(frozen=True)
-class OtherOrder:
-    sentence: str
-    recall: float
-    """The mean over the classes, in that order."""
-
-
-def about_other_orders(systems: Mapping[str, Sequence[OtherOrder | None]], *, is_common_guess: bool) -> list[Notice]:
-    """`is_common_guess`: the order was only assumed, and fits no system. An untrained one fits some order by chance."""
+def about_other_orders(systems: Mapping[str, Sequence[str | None]], *, is_common_guess: bool) -> list[Notice]:
+    """From what `other_order` said of each run. `is_common_guess`: the order was only assumed, and fits no system."""
     found = {name: other for name, runs in systems.items() for other in runs if other}
     if found and is_common_guess:
         raise InputError(
-            f"{next(iter(found.values())).sentence} Give each true class as the number of its column from 0, or give a "
+            f"{next(iter(found.values()))} Give each true class as the number of its column from 0, or give a "
             f"frame whose columns are named by their classes. If the order is right, pass --accept {CLASS_ORDER}."
         )
     return [
-        Notice(CLASS_ORDER, f"{other.sentence} Put them in the order of the classes.", concerns=((name,),))
+        Notice(CLASS_ORDER, f"{other} Put them in the order of the classes.", concerns=((name,),))
         for name, other in found.items()
-        if other.recall > 0.5
     ]
 
 
 def other_order(
     truth: Ints, probabilities: Floats, classes: Sequence[str], columns: Sequence[str], place: str
-) -> OtherOrder | None:
-    """The probabilities are in the order of `classes`, and were given in that of `columns`."""
-    if (found := _better_order(truth, probabilities)) is None:
+) -> str | None:
+    """A sentence on it. The probabilities are in the order of `classes`, and were given in that of `columns`."""
+    if (order := _better_order(truth, probabilities)) is None:
         return None
-    order, recall = found
     seeming = [classes[order[classes.index(name)]] for name in columns]
-    sentence = (
+    return (
         f"{place} and the other rows have columns that were taken for {listing(columns, 12)}, but fit "
         f"{listing(seeming, 12)} far better."
     )
-    return OtherOrder(sentence, recall)
 
 
-def _better_order(truth: Ints, probabilities: Floats) -> tuple[Ints, float] | None:
-    """The class of each column, and the mean recall. Each half of the items is judged by the order of the other."""
+def _better_order(truth: Ints, probabilities: Floats) -> Ints | None:
+    """The class of each column. Each half of the items is judged by the order of the other."""
     count = probabilities.shape[1]
     if count > _MOST_CLASSES or probabilities.std(axis=0).max() < _NEARLY_CONSTANT:
         return None
@@ -69,9 +58,7 @@ def _better_order(truth: Ints, probabilities: Floats) -> tuple[Ints, float] | No
     for own in (half, ~half):
         gains[own] += _fitted(truth[~own], picked[~own], count)[picked[own]] == truth[own]
     gains /= np.bincount(truth)[truth]
-    if gains.sum() <= _CLEARLY * np.linalg.norm(gains):
-        return None
-    return order, float(np.average(order[picked] == truth, weights=1 / np.bincount(truth)[truth]))
+    return order if gains.sum() > _CLEARLY * np.linalg.norm(gains) else None
 
 
 def _fitted(truth: Ints, picked: Ints, count: int) -> Ints:

@@ -39,7 +39,7 @@ from fairtrial.inputs.scoring.as_numbers import (
 )
 from fairtrial.inputs.scoring.as_objects import as_argument, no_built_in_metric, panel_of_function, spell_numbers
 from fairtrial.inputs.scoring.as_text import ItemReferences, about_rouge, item_references, normalized, ranked, tagged
-from fairtrial.inputs.scoring.class_order import CLASS_ORDER, about_other_orders
+from fairtrial.inputs.scoring.class_order import CLASS_ORDER, about_other_orders, other_order
 from fairtrial.inputs.scoring.given import ends_of, of_attempts
 from fairtrial.inputs.scoring.kinds import family_of, is_one_hot, score_two_classes
 from fairtrial.inputs.scoring.spaced_labels import are_parted_by_spaces
@@ -324,7 +324,7 @@ class OutputScorer:
             cost = read_costs(self._scoring.cost, classes)
         options = MetricOptions(classes, reader.positive, cost, invented=len(reader.invented))
         metric, notices = find_metric(name, "labels", options), [*reader.notices, *reader.unknown_labels()]
-        notices += self._about_order(reader, given)
+        notices += self._about_order(reader.other_orders, given, assumed=bool(reader.assumed_order))
         notes = self._about_logits(list(map(reader.logits.get, given)))
         if reader.assumed_order:
             notes.append(_in_the_order(reader.assumed_order))
@@ -345,21 +345,21 @@ class OutputScorer:
             notices=tuple(notices),
         )
 
-    def _about_order(self, reader: LabelReader, given: Sequence[Cells]) -> list[Notice]:
-        systems = self._grid.by_system([reader.other_orders.get(cells) for cells in given])
-        is_guess = bool(reader.assumed_order) and CLASS_ORDER not in self._options.reading.accept
-        return about_other_orders(systems, is_common_guess=is_guess and all(reader.other_orders.values()))
+    def _about_order(
+        self, others: Mapping[Cells, str | None], given: Sequence[Cells], *, assumed: bool
+    ) -> list[Notice]:
+        is_guess = assumed and CLASS_ORDER not in self._options.reading.accept
+        systems = self._grid.by_system(list(map(others.get, given)))
+        return about_other_orders(systems, is_common_guess=is_guess and all(others.values()))
 
-    def _about_order_in(self, function: Callable[..., Any]) -> list[Notice]:
-        """scikit-learn's functions take the columns in sorted order, as we do. The user's own may know better."""
-        truth = self._grid.references[0]
-        if not is_of_sklearn(function) or truth.holds_objects:
-            return []
-        reader = LabelReader(truth, [], None, reads="predictions")
+    def _about_sorted_order(self, truth: Any) -> list[Notice]:
+        """For scikit-learn's functions, which take the columns so. The user's own may know better."""
+        classes, codes = np.unique(truth, return_inverse=True)
+        names, others = list(map(label_text, classes)), {}
         for cells in self._outputs:
-            if width_of(cells) == len(reader.names) and (cells.parsed() % 1).any():
-                reader.items(cells)
-        return self._about_order(reader, self._outputs)
+            if width_of(cells) == len(names) and np.isfinite(numbers := cells.parsed()).all() and (numbers % 1).any():
+                others[cells] = other_order(codes, numbers - numbers.min(), names, names, cells.place(0))
+        return self._about_order(others, self._outputs, assumed=classes.dtype.kind in "UO")
 
     def _of_text(self, name: str) -> Panel:
         tokenize, notices, references = self._options.tokenize, [], self._references
@@ -422,7 +422,8 @@ class OutputScorer:
         if natural == "scores":
             subject = dataclasses.replace(subject, names=(*subject.names, *self._scores_subject.names))
         places = {read(cells): cells.place for cells in self._outputs}
-        notices = self._about_order_in(function) if natural == "labels" else []
+        takes_sorted = natural == "labels" and is_of_sklearn(function) and not references[0].holds_objects
+        notices = self._about_sorted_order(truth) if takes_sorted else []
         return dataclasses.replace(
             panel_of_function(metric, function, outputs, places), notices=tuple(notices)
         ), subject
