@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 import fairtrial
-from benchmarks.calibration.cells import DEFAULT, Cell, alarms
+from benchmarks.calibration.cells import Cell, alarms
 from benchmarks.calibration.on_items import latent, null_trial, power_trial
 from fairtrial.core.predictions import Items
 from fairtrial.metrics.metric import MetricOptions
@@ -100,8 +100,7 @@ def damage_trial(n, damaging, rng, *, shared=1, timeouts=0.0, flips=0.0):
     systems = {"old": np.where(spoils, "spoil", kinds[0]), "new": kinds[1]}
     outputs = {name: [{"at": at, "kind": str(kind)} for at, kind in enumerate(own)] for name, own in systems.items()}
     result = fairtrial.compare(outputs, metrics=correct, resamples=999)
-    doubted = any(notice.code == "side-effects" for notice in result.warnings)
-    return alarms(result.metrics[0].pairs, result.warnings) | {(DEFAULT, "warned"): doubted}
+    return alarms(result.metrics[0].pairs, result.warnings)
 
 
 DAMAGE = {
@@ -116,6 +115,14 @@ DAMAGE = {
 }
 
 CELLS = [
+    Cell(
+        "compare",
+        "own metric: 30% of 200 outputs spoil their item, and 5% of scores are random",
+        functools.partial(damage_trial, 200, 0.3, flips=0.05),
+        in_kind=True,
+        rare=True,
+        known=True,
+    ),
     *(Cell("compare", f"own metric: {name}", trial, in_kind=True, known=True) for name, trial in DAMAGE.items()),
     *(
         Cell(

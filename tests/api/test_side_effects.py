@@ -102,6 +102,18 @@ def test_a_cache_that_goes_by_the_output_and_rounds_is_left_true():
     assert (result.system("old").score, doubted(result)) == (pytest.approx(1 / 3), False)
 
 
+def test_damage_is_found_behind_a_random_judge():
+    rng, spoilt = np.random.default_rng(0), set()
+
+    @per_item
+    def correct(output):
+        spoilt.update([output["at"]] if output["spoils"] else [])
+        return (output["at"] not in spoilt) != (rng.random() < 0.1)
+
+    systems = {name: [{"at": at, "spoils": name == "new" and at % 2} for at in range(400)] for name in ("old", "new")}
+    assert doubted(compare(systems, metrics=correct))
+
+
 def test_a_judge_that_is_seldom_random_is_seldom_doubted_on_few_items():
     rng = np.random.default_rng(0)
     judge = per_item(lambda output: (output == "good") != (rng.random() < 0.02))

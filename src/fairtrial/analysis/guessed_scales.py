@@ -2,15 +2,14 @@
 
 import dataclasses
 import functools
+import itertools
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
-
-import numpy as np
 
 from fairtrial.analysis.designs.design import Design
 from fairtrial.analysis.doubts import OtherReading
 from fairtrial.analysis.drafts import Contrast
 from fairtrial.analysis.metric_drafts import WHOLE, Drafts, drafts_of
-from fairtrial.core.arrays import Floats
 from fairtrial.core.notices import Notice
 from fairtrial.core.warning_codes import ONE_SCALE
 from fairtrial.core.wording import listing
@@ -56,9 +55,9 @@ def if_scales_are_misread(
     # Two such columns may share the load.
     for names in dict.fromkeys([*((name,) for name in guessed), tuple(guessed)]):
         message = (
-            f"A verdict on the average rests on {listing(names, 4)}, where the mean gap is "
-            "far wider than on the other benchmarks, and nothing shows a score on their scale. If it is none, leave it "
-            f"out with --ignore or --where. If it is, pass --accept {ONE_SCALE}."
+            f"A verdict on the average rests on {listing(names, 4)}, where the mean gap is far wider than on the other "
+            "benchmarks, and nothing shows a score on their scale. If it is none, leave it out with --ignore or "
+            f"--where. If it is, pass --accept {ONE_SCALE}."
         )
         yield OtherReading(Notice(_CODE, message), functools.partial(without, names), of_the_whole=True)
 
@@ -72,14 +71,20 @@ def _carried_by(names: Sequence[str], others: Sequence[str], found: Drafts[Panel
     if not (names and others and {*names, *others} <= found.drafts.keys()):
         return set()
 
-    def gaps(a: str, b: str, benchmarks: Sequence[str]) -> Floats:
-        scores = [{one.name: one.score or 0 for one in found.drafts[name].comparison.systems} for name in benchmarks]
-        return np.array([own[a] - own[b] for own in scores])
+    wide, usual = (_mean_scores(some, found) for some in (names, others))
+    contrasts = (one for name in names for one in found.drafts[name].contrasts)
+    pairs = {_systems(one) for one in contrasts if one.pair.p is not None and one.pair.p < found.judging.alpha}
+    return {
+        frozenset((a, b))
+        for pair in pairs
+        for a, b in itertools.permutations(pair)
+        if wide[a] - wide[b] > max(_FAR_WIDER * (usual[a] - usual[b]), 0)
+    }
 
-    carried = set()
-    for one in (one for name in names for one in found.drafts[name].contrasts):
-        if one.pair.p is not None and one.pair.p < found.judging.alpha:
-            gap, usual = (gaps(one.pair.a, one.pair.b, some).mean() for some in (names, others))
-            if abs(gap) > _FAR_WIDER * usual * np.sign(gap):
-                carried.add(_systems(one))
-    return carried
+
+def _mean_scores(benchmarks: Sequence[str], found: Drafts[Panel]) -> dict[str, float]:
+    means = defaultdict[str, float](float)
+    for name in benchmarks:
+        for system in found.drafts[name].comparison.systems:
+            means[system.name] += (system.score or 0) / len(benchmarks)
+    return means

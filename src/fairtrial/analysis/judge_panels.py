@@ -24,6 +24,8 @@ from fairtrial.core.wording import listing
 from fairtrial.inputs.compared import Compared, Judgeable
 from fairtrial.inputs.panel import Level
 
+_CLEAR_P = 0.002
+
 
 @dataclass(frozen=True, eq=False)
 class Judgement:
@@ -54,8 +56,7 @@ def judge_panels(
     drafts, missing = [found.whole for found in each], compared.missing
     if all(system.score is None for draft in drafts for system in draft.comparison.systems):
         raise InputError(f"{drafts[0].notices[0].message} Nothing is left to compare: choose another --metric.")
-    side_effects = [doubt for calls in compared.first_calls for doubt in calls.doubts()]
-    compared = dataclasses.replace(compared, notices=[*compared.notices, *side_effects])
+    compared = dataclasses.replace(compared, notices=[*compared.notices, *_side_effects(compared, drafts, judging)])
     if missing is not None and not missing.as_zero:
         readings = [*readings, at_the_extremes(missing, drafting)]
     if compared.levels:
@@ -98,6 +99,15 @@ def judge_panels(
         versions=versions(),
     )
     return Judgement(verdicts, parts, drafts)
+
+
+def _side_effects(compared: Compared[Judgeable], drafts: Sequence[Draft], judging: Judging) -> Iterator[Notice]:
+    """The calls that this takes may be paid for, so whoever accepts the doubt is spared them."""
+    if compared.first_calls and "side-effects" not in judging.accept:
+        tests = (one.pair.p for draft in drafts for one in draft.contrasts)
+        is_close = judging.margin is not None or any(p is not None and _CLEAR_P < p < judging.alpha for p in tests)
+        for calls in compared.first_calls:
+            yield from calls.doubts(is_close=is_close)
 
 
 def _about_the_whole(drafts: Sequence[Draft], first: Drafts[Judgeable]) -> Iterator[Notice]:

@@ -142,6 +142,8 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
             leaving_out(grid, names[large[0]]) if len(large) <= len(small) else [],
         )
     in_percent = np.array([names_a_share(own, highest.tolist()) or is_known_benchmark(own) for own in called])
+    se = grid.roles.options.roles.se
+    may_be_in_other_units = top > 1 and se is not None and not _has_own_errors(first, se)
     totals = {}
     for system, (own,) in grid.by_system(grid.values[panel.key]).items():
         errors, sizes, shares = own.tally["error"][rows], own.tally["size"][rows], scores[system] / top
@@ -155,7 +157,7 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
                 f"items gives one only for a share of right answers. Give its error with --se COLUMN.{renamed}",
                 leaving_out(grid, names[at]),
             )
-        if top > 1 and not first.is_log and _may_err_in_shares(grid):
+        if may_be_in_other_units:
             of_items = in_percent & ((sizes == 0) | ((sizes > _MOST_RUNS) & (sizes < _TOO_MANY_ITEMS / 10)))
             _check_not_shares(errors[of_items], shares[of_items], panel.places[system], np.flatnonzero(of_items))
         totals[system] = np.column_stack([errors, sizes, top * is_share])
@@ -166,12 +168,6 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
         for row in np.flatnonzero(may_be_share & (highest > 1) & (highest <= BEST_RATING)).tolist():
             _check_no_rating(panel, grid, row, names[row])
     return panel
-
-
-def _may_err_in_shares(grid: Grid) -> bool:
-    """A column of its own may have another unit than the scores."""
-    se = grid.roles.options.roles.se
-    return se is not None and not _has_own_errors(grid.origins[0], se)
 
 
 def _check_not_shares(errors: Floats, shares: Floats, place: Callable[[int], str], rows: Ints) -> None:

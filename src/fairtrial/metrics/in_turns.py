@@ -39,15 +39,15 @@ class InTurns:
 
     def first_calls(self) -> list[FirstCall]:
         scores, differ = self._scores, np.ptp(self._scores, axis=1) > 0
+
+        def call(run: int, at: int, last: FirstCall | None = None) -> FirstCall:
+            again, place = functools.partial(self._score, run, at), functools.partial(self._places[run], at)
+            return FirstCall(again, scores[at, run], place, last)
+
         return [
-            FirstCall(
-                functools.partial(self._score, run, at),
-                scores[at, run],
-                functools.partial(self._places[run], at),
-                differ[at],
-            )
-            for at, run in enumerate(self._order[:, 0].tolist())
-            if run not in self._undefined
+            call(order[0], at, call(order[-1], at) if differ[at] else None)
+            for at, order in enumerate(self._order.tolist())
+            if order[0] not in self._undefined
         ]
 
     @functools.cached_property

@@ -29,7 +29,9 @@ _SURE = 7
 """A random function shows so many lasting changes in a row, and no unsteady repeat, at most once in 100 times."""
 _ENOUGH_ITEMS = 800
 """To see that a function is random, where it is so on only one item in 100."""
-_DRIFT_T, _ROUNDING = 4, 0.02
+_SLIGHTLY, _CLEARLY, _SURELY, _DRIFT_T = 1.3, 2, 3, 4
+"""So many standard errors."""
+_ROUNDING = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +39,8 @@ class FirstCall:
     call: Callable[[], float]
     score: float
     place: Callable[[], str]
-    is_telling: bool = False
-    """The systems differ on its item, as they do where one has spoilt it for another."""
+    last: "FirstCall | None" = None
+    """The last call on its item, if the systems differ there, as they do where one has spoilt it for another."""
     items: int = 1
 
     @classmethod
@@ -52,12 +54,12 @@ class FirstCalls:
     name: str
     made: Callable[[], Sequence[FirstCall]]
 
-    def doubts(self) -> list[Notice]:
-        """To be asked when every system has been scored."""
+    def doubts(self, *, is_close: bool) -> list[Notice]:
+        """To be asked when every system has been scored. `is_close`: a little damage could have made a verdict."""
         calls, rng = self.made(), generator(0, "repeated calls")
         shuffled, count = rng.permutation(len(calls)).tolist(), max(_FEWEST_REPEATS, math.isqrt(len(calls)))
         drawn = [*range(min(OPENING + _ON_THE_TRUTH, len(calls))), *shuffled[:count]]
-        telling = [at for at in shuffled if calls[at].is_telling][:count]
+        telling = [at for at in shuffled if calls[at].last][:count]
         now = {at: _result_of(calls[at].call) for at in dict.fromkeys([*drawn, *telling])}
         # A cache may give back a score with fewer digits.
         slack = _ROUNDING * np.abs(np.nan_to_num([one.score for one in calls] or [0])).mean()
@@ -68,6 +70,8 @@ class FirstCalls:
         for way, at in examples.items():
             if way == drift or _lasts(way, [calls[one] for one in (at, *shuffled)]):
                 return [self._doubt(calls[at], now[at])]
+        if examples and (found := _changed_beyond_chance(calls, is_close=is_close)):
+            return [self._doubt(*found)]
         return []
 
     def _doubt(self, first: FirstCall, now: float) -> Notice:
@@ -97,6 +101,27 @@ def _lasts(way: int, calls: Sequence[FirstCall]) -> bool:
         elif not lasting or moved != way or any(_way(first.score, other) for other in others):
             return False
     return True
+
+
+def _changed_beyond_chance(calls: Sequence[FirstCall], *, is_close: bool) -> tuple[FirstCall, float] | None:
+    """Of a random function: an example, if first calls change otherwise than last ones, which no damage follows.
+
+    Damage that makes a clear verdict also makes the first scores differ from the last, which takes no call to see.
+    """
+    pairs = [(first, first.last) for first in calls if first.last]
+    if not (is_close or _sign_of([first.score - last.score for first, last in pairs], _SLIGHTLY)):
+        return None
+    now = [(_result_of(first.call), _result_of(last.call)) for first, last in pairs]
+    moves = [(one - first.score) - (other - last.score) for (first, last), (one, other) in zip(pairs, now, strict=True)]
+    way = _sign_of(moves, _CLEARLY if is_close else _SURELY)
+    again = ((first, one) for (first, _), (one, _) in zip(pairs, now, strict=True))
+    return next(((first, one) for first, one in again if way and _way(first.score, one) == way), None)
+
+
+def _sign_of(values: Sequence[float], errors: float) -> int:
+    """That of their sum, if it is so many standard errors from 0."""
+    each = np.nan_to_num(values)
+    return _way(0, each.sum()) if abs(each.sum()) > errors * np.linalg.norm(each) else 0
 
 
 def _unsteady(call: Callable[[], float], last: float) -> list[float] | None:

@@ -153,7 +153,7 @@ def _logs_if_any(path: Path, options: OutputOptions, formats: set[LogFormat], no
     if isinstance(file.format, LogFormat):
         if not formats or file.format in formats:
             return file.format.read(file)
-        notices += skipped([path], f"they are in another format than the other logs, {file.format.name}")
+        notices += skipped([path], f"the format {file.format.name} is not that of the other logs")
     elif not isinstance(file.content, bytes) and not file.content.content[-200:].rstrip().endswith(("}", "]")):
         notices += skipped([path], "the JSON is cut short")
     return []

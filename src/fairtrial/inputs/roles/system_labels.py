@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from fairtrial.core.benchmark_names import is_known_benchmark
-from fairtrial.files.values.column_names import phrase_of
+from fairtrial.files.values.column_names import Counted, counted_by, named_like_group, named_like_time, phrase_of
 
 _OF_A_SYSTEM = re.compile(
     r"\b(baseline|base|ours?|proposed|old|new|before|after|control|treatment|sota|ensemble|w o|ablat\w+|(fine ?)?tuned"
@@ -14,11 +14,9 @@ _OF_A_SYSTEM = re.compile(
     r"|(bi)?lstm|gru|cnn|rnn|mlp|transformer|svm|knn|rf|forest|xgb(oost)?|lightgbm|catboost|logreg|s?arima|prophet|bm25)"
     r"(v?\d\w*)?\b"
 )
-_MAY_HEAD_SYSTEMS = re.compile(
-    r"((full|short|display) ?)?(name|label|entry|title)s?|(llm|lm|vlm|network|backbone|encoder|baseline|variant|version"
-    r"|config(uration)?|setting|setup|ablation|experiment|exp|checkpoint|ckpt|submission|team|vendor|provider|solver|strategy|policy"
-    r"|recipe|technique|candidate|model|modell|modelo|mod[eè]le|system|method|methode|approach|模型|方法|モデル|модель)s?"
-    r"( name)?|unnamed \d+|index|"
+_OF_ITEMS = re.compile(
+    r"(id|lang(uage)?|locale|(language )?pair|direction|domain|category|class|genre|slice|country|city|region|site"
+    r"|store|product|series|scene|scan|video|clip|text|input|source|path|env(ironment)?|test( set| case)?)( name)?"
 )
 
 
@@ -32,6 +30,7 @@ def look_like_benchmarks(labels: Sequence[str]) -> bool:
     return 3 * known >= len(labels) and (known > 1 or len(labels) > 2)
 
 
-def may_head_systems(header: str) -> bool:
-    """It says nothing of the rows, or calls them something that is compared."""
-    return _MAY_HEAD_SYSTEMS.fullmatch(phrase_of(header)) is not None
+def heads_items(header: str) -> bool:
+    """It calls the rows something that systems are tested on."""
+    is_known = named_like_group(header) or named_like_time(header) or counted_by(header) not in (None, Counted.STEP)
+    return is_known or _OF_ITEMS.fullmatch(phrase_of(header)) is not None

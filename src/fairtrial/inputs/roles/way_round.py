@@ -17,15 +17,15 @@ from fairtrial.files.values.column_names import (
     named_like_dataset,
     named_like_item,
     names_parts,
-    words_of,
 )
+from fairtrial.files.values.parsing import is_date
 from fairtrial.inputs.roles.account import Account
 from fairtrial.inputs.roles.naming import with_values
-from fairtrial.inputs.roles.system_labels import look_like_benchmarks, may_head_systems, share_like_systems
+from fairtrial.inputs.roles.system_labels import heads_items, look_like_benchmarks, share_like_systems
 from fairtrial.metrics.score_names import BEST_RATING, shared_name
 
 _MOSTLY = 0.8
-_MOST_SYSTEMS, _MOST_NAMED, _MOST_STEPS, _LONGEST_NAME = 5000, 30, 12, 100
+_MOST_SYSTEMS, _MOST_NAMED, _LONGEST_NAME = 5000, 30, 100
 
 
 def check_datasets_way_round(account: Account) -> None:
@@ -64,18 +64,17 @@ def check_items_way_round(account: Account) -> None:
 
 
 def _may_hold_systems(account: Account, label: str) -> bool:
-    """By the names in the rows and in the header. Where those tell nothing, by the look of a short list of totals."""
+    """By the names in the rows and in the header. Where those tell nothing, any short list of totals may."""
     if len(account) > _MOST_SYSTEMS or named_like_item(label) or named_like_dataset(label):
         return False
     rows, columns = account.levels(label), account.systems
     scores = [own for name in columns if (own := account.numbers(name)) is not None]
     if len(rows) < max(len(account), 2) or not scores or _are_marks(np.concatenate(scores)):
         return False
-    if "id" in words_of(label) and sum(map(is_known_benchmark, columns)) < 2:
-        return False
     if (turned := _turned_by_names(rows, columns)) is not None:
         return turned
-    return may_head_systems(label) and len(rows) <= _MOST_NAMED and not _are_numbered(rows)
+    are_items = heads_items(label) or _are_numbered(rows) or is_date(rows[0]) or max(map(len, rows)) > _LONGEST_NAME
+    return len(rows) <= _MOST_NAMED and not are_items
 
 
 def _turned_by_names(rows: Sequence[str], columns: Sequence[str]) -> bool | None:
@@ -83,7 +82,7 @@ def _turned_by_names(rows: Sequence[str], columns: Sequence[str]) -> bool | None
     of_rows, of_columns = (share_like_systems(labels) for labels in (rows, columns))
     if of_columns == 1 or look_like_benchmarks(rows):
         return False
-    if len(rows) > _MOST_STEPS and _are_numbered(rows):
+    if len(rows) > _MOST_NAMED and _are_numbered(rows):
         return sum(map(is_known_benchmark, columns)) > 1
     if look_like_benchmarks(columns) or (of_rows >= 0.5 and max(map(len, rows)) <= _LONGEST_NAME):
         return True

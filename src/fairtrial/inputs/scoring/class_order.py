@@ -1,13 +1,17 @@
 """Whether the columns of some probabilities belong to other classes than they were taken for."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
+from fairtrial.core.spelling import label_text
 from fairtrial.core.wording import listing
+from fairtrial.files.values.cells import Cells
+from fairtrial.files.values.lists import width_of
 
 CLASS_ORDER = "class-order"
 _MOST_CLASSES = 2000
@@ -30,6 +34,16 @@ def about_other_orders(systems: Mapping[str, Sequence[str | None]], *, is_common
     ]
 
 
+def other_orders_than_sorted(truth: Any, outputs: Sequence[Cells]) -> dict[Cells, str | None]:
+    """For scikit-learn's functions, which take the columns so. A function of the user's own may know better."""
+    classes, codes = np.unique(truth, return_inverse=True)
+    names, found = list(map(label_text, classes)), {}
+    for cells in outputs:
+        if width_of(cells) == len(names) and np.isfinite(numbers := cells.parsed()).all() and (numbers % 1).any():
+            found[cells] = other_order(codes, numbers - numbers.min(), names, names, cells.place(0))
+    return found
+
+
 def other_order(
     truth: Ints, probabilities: Floats, classes: Sequence[str], columns: Sequence[str], place: str
 ) -> str | None:
@@ -46,7 +60,7 @@ def other_order(
 def _better_order(truth: Ints, probabilities: Floats) -> Ints | None:
     """The class of each column. Each half of the items is judged by the order of the other."""
     count = probabilities.shape[1]
-    if count > _MOST_CLASSES or probabilities.std(axis=0).max() < _NEARLY_CONSTANT:
+    if count > _MOST_CLASSES or probabilities.std(axis=0).max() < min(_NEARLY_CONSTANT, 0.1 / count):
         return None
     # Otherwise a common class would be picked throughout, whichever column it is in.
     picked = (probabilities / np.maximum(probabilities.mean(axis=0), 1e-12)).argmax(axis=1)

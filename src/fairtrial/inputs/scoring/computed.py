@@ -39,7 +39,7 @@ from fairtrial.inputs.scoring.as_numbers import (
 )
 from fairtrial.inputs.scoring.as_objects import as_argument, no_built_in_metric, panel_of_function, spell_numbers
 from fairtrial.inputs.scoring.as_text import ItemReferences, about_rouge, item_references, normalized, ranked, tagged
-from fairtrial.inputs.scoring.class_order import CLASS_ORDER, about_other_orders, other_order
+from fairtrial.inputs.scoring.class_order import CLASS_ORDER, about_other_orders, other_orders_than_sorted
 from fairtrial.inputs.scoring.given import ends_of, of_attempts
 from fairtrial.inputs.scoring.kinds import family_of, is_one_hot, score_two_classes
 from fairtrial.inputs.scoring.spaced_labels import are_parted_by_spaces
@@ -352,15 +352,6 @@ class OutputScorer:
         systems = self._grid.by_system(list(map(others.get, given)))
         return about_other_orders(systems, is_common_guess=is_guess and all(others.values()))
 
-    def _about_sorted_order(self, truth: Any) -> list[Notice]:
-        """For scikit-learn's functions, which take the columns so. The user's own may know better."""
-        classes, codes = np.unique(truth, return_inverse=True)
-        names, others = list(map(label_text, classes)), {}
-        for cells in self._outputs:
-            if width_of(cells) == len(names) and np.isfinite(numbers := cells.parsed()).all() and (numbers % 1).any():
-                others[cells] = other_order(codes, numbers - numbers.min(), names, names, cells.place(0))
-        return self._about_order(others, self._outputs, assumed=classes.dtype.kind in "UO")
-
     def _of_text(self, name: str) -> Panel:
         tokenize, notices, references = self._options.tokenize, [], self._references
         script = unspaced_script(texts[0] for texts in references.filled[:300])
@@ -422,11 +413,11 @@ class OutputScorer:
         if natural == "scores":
             subject = dataclasses.replace(subject, names=(*subject.names, *self._scores_subject.names))
         places = {read(cells): cells.place for cells in self._outputs}
-        takes_sorted = natural == "labels" and is_of_sklearn(function) and not references[0].holds_objects
-        notices = self._about_sorted_order(truth) if takes_sorted else []
-        return dataclasses.replace(
-            panel_of_function(metric, function, outputs, places), notices=tuple(notices)
-        ), subject
+        panel = panel_of_function(metric, function, outputs, places)
+        if natural == "labels" and is_of_sklearn(function) and not references[0].holds_objects:
+            others, is_text = other_orders_than_sorted(truth, self._outputs), references[0].numeric_share() < 1
+            panel = dataclasses.replace(panel, notices=tuple(self._about_order(others, self._outputs, assumed=is_text)))
+        return panel, subject
 
 
 def _in_the_order(labels: Sequence[str]) -> str:
