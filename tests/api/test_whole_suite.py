@@ -136,5 +136,6 @@ def test_errors_that_were_left_as_shares_beside_percentages_are_refused():
     with pytest.raises(fairtrial.InputError, match="multiply them by 100"):
         fairtrial.compare(table.assign(se=0.035), se="se")
     assert fairtrial.compare(table, se="se", n=5).system("a").se == pytest.approx(0.004)
+    assert fairtrial.compare(table.rename(columns={"accuracy": "BLEU"}), se="se").system("a").se == pytest.approx(0.004)
     signed = table.assign(**{name: table[name].astype(str) + "%" for name in ("accuracy", "se")})
     assert fairtrial.compare(signed, se="se").system("a").se == pytest.approx(0.00004)

@@ -20,6 +20,7 @@ from fairtrial.inputs.grid import Grid
 from fairtrial.inputs.observations import Observations, Origin, Outputs
 from fairtrial.inputs.panel import Panel
 from fairtrial.metrics.attempts import tally
+from fairtrial.metrics.registry import families_of
 from fairtrial.metrics.score_names import (
     BEST_RATING,
     closing_open_gain,
@@ -142,6 +143,8 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
             leaving_out(grid, names[large[0]]) if len(large) <= len(small) else [],
         )
     in_percent = np.array([names_a_share(own, highest.tolist()) or is_known_benchmark(own) for own in called])
+    # Partial credit, as in BLEU, varies less than right and wrong do.
+    in_percent &= "text" not in families_of(name.casefold())
     se = grid.roles.options.roles.se
     may_be_in_other_units = top > 1 and se is not None and not _has_own_errors(first, se)
     totals = {}
