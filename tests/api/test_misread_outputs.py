@@ -73,6 +73,12 @@ def test_a_weak_model_in_another_order_loses_no_comparison():
     assert result.pair("old", "new").withheld == ("class-order",)
 
 
+def test_an_untrained_network_that_fits_some_order_by_chance_is_still_beaten():
+    truth, outputs = logits([0.1] * 10, strength=4, n=2000)
+    untrained = outputs @ np.random.default_rng(1).normal(size=(10, 10))
+    assert compare({"it": outputs, "untrained": untrained}, reference=truth).pair("it", "untrained").verdict == "better"
+
+
 def test_a_baseline_that_left_each_item_out_is_in_no_other_order():
     truth = np.arange(150) % 3
     result = compare({"prior": (50 - np.eye(3)[truth]) / 149, "it": np.eye(3)[truth] - 0.5}, reference=truth)

@@ -102,6 +102,13 @@ def test_a_group_of_unlike_tasks_hides_no_fall_from_the_gate(names, write):
     assert fairtrial.compare(folders, claim="new >= old", margin=0.05).claims[0].withheld == ("guessed-benchmark",)
 
 
+def test_mmlu_is_one_benchmark_though_neither_it_nor_its_parts_have_a_score(write):
+    groups = {"mmlu_flan": ["stem", "other"], "stem": ["mmlu_flan_math"], "other": ["mmlu_flan_law"]}
+    tasks = dict.fromkeys(["mmlu_flan_math", "mmlu_flan_law", "solo"], ("acc", right(2, 4)))
+    document = {"results": {task: {"acc,none": 0.5} for task in tasks}, "group_subtasks": groups}
+    assert list(parts(fairtrial.compare(write_run(write, "m", tasks, document)))) == ["mmlu_flan", "solo"]
+
+
 def test_a_run_of_helm_without_its_instances_is_a_part_of_the_suite(write, tmp_path):
     for model, count in COUNTS.items():
         write(f"runs/boolq-{model}/per_instance_stats.json", json.dumps(helm_stats([right(count, 50)])))
@@ -137,5 +144,7 @@ def test_errors_that_were_left_as_shares_beside_percentages_are_refused():
         fairtrial.compare(table.assign(se=0.035), se="se")
     assert fairtrial.compare(table, se="se", n=5).system("a").se == pytest.approx(0.004)
     assert fairtrial.compare(table.rename(columns={"accuracy": "BLEU"}), se="se").system("a").se == pytest.approx(0.004)
+    with pytest.raises(fairtrial.InputError, match="multiply them by 100"):
+        fairtrial.compare(table.assign(se=0.0021), se="se", n=50_000)
     signed = table.assign(**{name: table[name].astype(str) + "%" for name in ("accuracy", "se")})
     assert fairtrial.compare(signed, se="se").system("a").se == pytest.approx(0.00004)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fairtrial.core.arrays import Floats, Ints
+from fairtrial.core.arrays import Floats
 from fairtrial.core.benchmark_names import is_known_benchmark
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import Directions
@@ -161,8 +161,8 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
                 leaving_out(grid, names[at]),
             )
         if may_be_in_other_units:
-            of_items = in_percent & ((sizes == 0) | ((sizes > _MOST_RUNS) & (sizes < _TOO_MANY_ITEMS / 10)))
-            _check_not_shares(errors[of_items], shares[of_items], panel.places[system], np.flatnonzero(of_items))
+            of_items = in_percent & ((sizes == 0) | (sizes > _MOST_RUNS))
+            _check_not_shares(np.where(of_items, errors, np.nan), shares, sizes, panel.places[system])
         totals[system] = np.column_stack([errors, sizes, top * is_share])
     panel = dataclasses.replace(panel, totals=totals)
     if len(rows) > 1 and not first.is_log and ALL_BENCHMARKS not in grid.roles.options.reading.accept:
@@ -173,15 +173,15 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
     return panel
 
 
-def _check_not_shares(errors: Floats, shares: Floats, place: Callable[[int], str], rows: Ints) -> None:
+def _check_not_shares(errors: Floats, shares: Floats, sizes: Floats, place: Callable[[int], str]) -> None:
     """Errors beside percentages may have been left as the tool gave them."""
     with np.errstate(all="ignore"):
         items = shares * (1 - shares) / (errors / 100) ** 2
-    known = np.flatnonzero(np.isfinite(items))
-    if len(known) and np.median(items[known]) > _TOO_MANY_ITEMS and np.median(errors[known]) < 0.1:
+    known, most = np.flatnonzero(np.isfinite(items)), np.where(sizes > 0, 1000 * sizes, _TOO_MANY_ITEMS)
+    if len(known) and np.median((items / most)[known]) > 1 and np.median(errors[known]) < 0.1:
         at = known[0]
         raise InputError(
-            f"{place(rows[at])} has {100 * shares[at]:g} with the error {errors[at]:g}, which would take "
+            f"{place(at)} has {100 * shares[at]:g} with the error {errors[at]:g}, which would take "
             f"{items[at]:,.0f} items. If the errors are of shares from 0 to 1, multiply them by 100. If they are of a "
             "few runs, give their number as --n. If they are right, write a % sign on scores and errors."
         )

@@ -125,8 +125,11 @@ class Results:
         if self.figures(group):
             return sum(map(is_known_benchmark, names)) < 2
         # Some versions give no score to groups that every paper and the Open LLM Leaderboard report as one.
-        is_usual = is_known_family(group) or group.startswith("leaderboard_")
-        return is_usual and len(names) == 1 and self._members.keys().isdisjoint(members)
+        inner = self._members.keys() & members
+        if group.startswith("leaderboard_"):
+            return len(names) == 1 and not inner
+        holds_others = group not in _OF_SUBJECTS and any(map(self.figures, inner))
+        return is_known_family(group) and not holds_others and len(_first_words(list(self._leaves(group)), "")) == 1
 
     def guessed(self, tasks: tuple[str, ...]) -> dict[str, str]:
         """The tasks that may be benchmarks of their own, each with the one that it is taken for a part of."""

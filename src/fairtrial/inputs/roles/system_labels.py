@@ -15,8 +15,9 @@ _OF_A_SYSTEM = re.compile(
     r"(v?\d\w*)?\b"
 )
 _OF_ITEMS = re.compile(
-    r"(id|lang(uage)?|locale|(language )?pair|direction|domain|category|class|genre|slice|country|city|region|site"
-    r"|store|product|series|scene|scan|video|clip|text|input|source|path|env(ironment)?|test( set| case)?)( name)?"
+    r"\b((uu|gu|q)?id|lang(uage)?|locale|pair|direction|domain|category|class|genre|slice|country|city|region|site"
+    r"|store|product|series|scene|scan|image|video|clip|utt(erance)?|text|input|source|file|path"
+    r"|env(ironment)?|test(case)?)\b"
 )
 
 
@@ -33,4 +34,4 @@ def look_like_benchmarks(labels: Sequence[str]) -> bool:
 def heads_items(header: str) -> bool:
     """It calls the rows something that systems are tested on."""
     is_known = named_like_group(header) or named_like_time(header) or counted_by(header) not in (None, Counted.STEP)
-    return is_known or _OF_ITEMS.fullmatch(phrase_of(header)) is not None
+    return is_known or _OF_ITEMS.search(phrase_of(header)) is not None

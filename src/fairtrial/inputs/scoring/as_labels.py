@@ -17,7 +17,7 @@ from fairtrial.files.values.labels import encode_classes, positive_position
 from fairtrial.files.values.lists import bare_names, folded
 from fairtrial.inputs.positive_class import AFFIRMATIVE
 from fairtrial.inputs.scoring.as_numbers import are_logits, as_shares, rows_of_numbers
-from fairtrial.inputs.scoring.class_order import other_order
+from fairtrial.inputs.scoring.class_order import BestOrder, best_order
 from fairtrial.metrics.order_statistics import rank_shares
 
 _SECOND_IS_POSITIVE = (("0", "1"), ("False", "True"), ("-1", "1"), ("false", "true"))
@@ -78,7 +78,7 @@ class LabelReader:
             raise InputError(f"{truth.place(labels.index(''))} has no true label. Every item needs one.")
         self._classes = encode_classes(labels)
         self._true = self._classes.names
-        self.other_orders: dict[Cells, str | None] = {}
+        self.best_orders: dict[Cells, BestOrder | None] = {}
         """For each output that has a column for each class."""
         self.assumed_order: Sequence[str] = ()
         """The classes, if some columns had nothing to say which is which."""
@@ -178,9 +178,7 @@ class LabelReader:
         # Probabilities round to 1 long before their logits stop to differ.
         lead = scores[:, order[1]] - scores[:, order[0]] if scores is not None and len(columns) == 2 else None
         numbers = numbers[:, order]
-        self.other_orders[output] = other_order(
-            self._classes.codes, numbers, list(self.names), columns, output.place(0)
-        )
+        self.best_orders[output] = best_order(self._classes.codes, numbers, list(self.names), columns, output.place(0))
         if columns is self._true and output.columns is None:
             self.assumed_order = columns
         return Items(self._classes.codes, numbers.argmax(axis=1), numbers, lead)

@@ -39,7 +39,7 @@ from fairtrial.inputs.scoring.as_numbers import (
 )
 from fairtrial.inputs.scoring.as_objects import as_argument, no_built_in_metric, panel_of_function, spell_numbers
 from fairtrial.inputs.scoring.as_text import ItemReferences, about_rouge, item_references, normalized, ranked, tagged
-from fairtrial.inputs.scoring.class_order import CLASS_ORDER, about_other_orders, other_orders_than_sorted
+from fairtrial.inputs.scoring.class_order import CLASS_ORDER, BestOrder, about_other_orders, best_orders_if_sorted
 from fairtrial.inputs.scoring.given import ends_of, of_attempts
 from fairtrial.inputs.scoring.kinds import family_of, is_one_hot, score_two_classes
 from fairtrial.inputs.scoring.spaced_labels import are_parted_by_spaces
@@ -324,7 +324,7 @@ class OutputScorer:
             cost = read_costs(self._scoring.cost, classes)
         options = MetricOptions(classes, reader.positive, cost, invented=len(reader.invented))
         metric, notices = find_metric(name, "labels", options), [*reader.notices, *reader.unknown_labels()]
-        notices += self._about_order(reader.other_orders, given, assumed=bool(reader.assumed_order))
+        notices += self._about_order(reader.best_orders, given, assumed=bool(reader.assumed_order))
         notes = self._about_logits(list(map(reader.logits.get, given)))
         if reader.assumed_order:
             notes.append(_in_the_order(reader.assumed_order))
@@ -346,11 +346,13 @@ class OutputScorer:
         )
 
     def _about_order(
-        self, others: Mapping[Cells, str | None], given: Sequence[Cells], *, assumed: bool
+        self, others: Mapping[Cells, BestOrder | None], given: Sequence[Cells], *, assumed: bool
     ) -> list[Notice]:
         is_guess = assumed and CLASS_ORDER not in self._options.reading.accept
         systems = self._grid.by_system(list(map(others.get, given)))
-        return about_other_orders(systems, is_common_guess=is_guess and all(others.values()))
+        return about_other_orders(
+            systems, is_common_guess=is_guess and all(best and best.sentence for best in others.values())
+        )
 
     def _of_text(self, name: str) -> Panel:
         tokenize, notices, references = self._options.tokenize, [], self._references
@@ -415,7 +417,7 @@ class OutputScorer:
         places = {read(cells): cells.place for cells in self._outputs}
         panel = panel_of_function(metric, function, outputs, places)
         if natural == "labels" and is_of_sklearn(function) and not references[0].holds_objects:
-            others, is_text = other_orders_than_sorted(truth, self._outputs), references[0].numeric_share() < 1
+            others, is_text = best_orders_if_sorted(truth, self._outputs), references[0].numeric_share() < 1
             panel = dataclasses.replace(panel, notices=tuple(self._about_order(others, self._outputs, assumed=is_text)))
         return panel, subject
 
