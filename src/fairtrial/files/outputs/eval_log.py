@@ -94,7 +94,7 @@ class Log:
     benchmark: str | None = None
     """Where the task is one of several that the tool reports as one score: the name of that."""
     benchmark_guessed: bool = False
-    """Only the names of the tasks say so."""
+    """Only the names of the tasks say so, or a group that may be a whole suite."""
     subtasks_alike: bool = False
     """In that score each task counts the same, and not each item. A total of the benchmark may show this too."""
     absent: tuple[str, ...] = ()

@@ -81,11 +81,9 @@ def logs_in(folder: Path, options: OutputOptions) -> tuple[list[Log], list[Notic
             beside += [path] if path.parent in closed and _time(path) else []
             left_out += _logs_if_readable(path, options) if filled.isdisjoint(path.parents) else []
         elif runs.isdisjoint(path.parents[1:]):
-            found[path] = logs = _logs_if_any(path, options, formats, notices)
+            found[path] = logs = _logs_if_any(path, options, formats, notices, left_out)
             if logs and logs[0].format.folder_is_run:
                 runs.add(path.parent)
-            elif not logs and formats:
-                left_out += _logs_if_readable(path, options)
     notices += skipped(beside, "only the logs of samples beside them count")
     summaries = {known.summary for known in formats}
     bare = [path.parent for path in paths if path.name in summaries and filled.isdisjoint(path.parents)]
@@ -143,7 +141,9 @@ def _opens_like_a_log(path: Path) -> bool:
     return isinstance(format_of_text(Glimpse(decode(start, str(path)))), LogFormat)
 
 
-def _logs_if_any(path: Path, options: OutputOptions, formats: set[LogFormat], notices: list[Notice]) -> list[Log]:
+def _logs_if_any(
+    path: Path, options: OutputOptions, formats: set[LogFormat], notices: list[Notice], left_out: list[Log]
+) -> list[Log]:
     """Only its content can show that it is a log. `formats` are those that the folder is known to hold."""
     try:
         file = open_file(path, dataclasses.replace(options, format=None))
@@ -154,6 +154,8 @@ def _logs_if_any(path: Path, options: OutputOptions, formats: set[LogFormat], no
         if not formats or file.format in formats:
             return file.format.read(file)
         notices += skipped([path], f"the format {file.format.name} is not that of the other logs")
+        with contextlib.suppress(InputError, OSError):
+            left_out += file.format.read(file)
     elif not isinstance(file.content, bytes) and not file.content.content[-200:].rstrip().endswith(("}", "]")):
         notices += skipped([path], "the JSON is cut short")
     return []

@@ -133,8 +133,10 @@ class Results:
 
     def guessed(self, tasks: tuple[str, ...]) -> dict[str, str]:
         """The tasks that may be benchmarks of their own, each with the one that it is taken for a part of."""
-        if "group_subtasks" not in self._part():
-            return families(tasks)
+        return self._in_doubtful_groups if "group_subtasks" in self._part() else families(tasks)
+
+    @functools.cached_property
+    def _in_doubtful_groups(self) -> dict[str, str]:
         groups = {group for group, members in set(self.benchmarks.values()) if _may_be_a_suite(group, members)}
         return {task: group for task, (group, _) in self.benchmarks.items() if group in groups}
 

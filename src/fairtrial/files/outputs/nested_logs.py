@@ -72,8 +72,8 @@ class Layout:
     # Paths within the summary, where {task} and {metric} stand for those names
     beside: Callable[[str], Any] = lambda _: None
     """Finds the file that describes a log's run. The summary has it as "beside", and the document as "log"."""
-    reported: Callable[[str], tuple[str, ...]] = lambda _: ()
-    """From a log's name: the tasks that should have logs beside it."""
+    reported: Callable[[str, Any], tuple[str, ...]] = lambda *_: ()
+    """From a log's name and the summary: the tasks that should have logs beside it."""
     model: tuple[str, ...] = ()
     """The parts of the system's name, where the records have none."""
     settings: tuple[str, ...] = ()
@@ -141,7 +141,7 @@ def _read(file: File, layout: Layout, known: LogFormat) -> list[Log]:
             raise InputError(f"{file.name} holds no result. Run {layout.tool} again.")
         summary = {"log": document, "beside": layout.beside(file.name)}
         model = " ".join(str(part) for path in layout.model if (part := at(summary, path))) or None
-        empty = Log(file.name, known, "", [], list(notices), absent=layout.reported(file.name))
+        empty = Log(file.name, known, "", [], list(notices), absent=layout.reported(file.name, summary))
         logs = [
             _log(dataclasses.replace(empty, task=task, system=system or model), records, layout, summary)
             for (system, task), records in parts.items()

@@ -32,7 +32,7 @@ def _lighteval_results(name: str) -> Any:
     return file and json_beside(str(file), file.name)
 
 
-def _lighteval_reported(name: str) -> tuple[str, ...]:
+def _lighteval_reported(name: str, summary: Any) -> tuple[str, ...]:
     """The tasks of this run, and of the model's runs that saved no details."""
     if (own := _lighteval_results_file(name)) is None:
         return ()
@@ -42,7 +42,8 @@ def _lighteval_reported(name: str) -> tuple[str, ...]:
         for file in sorted(own.parent.glob("results_*.json"))
         if file == own or not any(details.with_name(file.stem.removeprefix("results_")).glob("details_*"))
     ]
-    tasks = (task for file in files for task in at(json_beside(str(file), file.name), "results") or ())
+    documents = (summary["beside"] if file == own else json_beside(str(file), file.name) for file in files)
+    tasks = (task for document in documents for task in at(document, "results") or ())
     return tuple(task for task in tasks if task != "all" and ":_average" not in task)
 
 

@@ -62,7 +62,7 @@ class Benchmark:
     unfinished: bool = False
     """The tool stopped before the end of one of its tasks."""
     guessed: bool = False
-    """Its tasks are named and laid out alike, and nothing else says that they are one benchmark."""
+    """Its tasks may be benchmarks of their own: only their names join them, or a group of unlike ones."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -79,12 +79,12 @@ def _may_hold_systems(account: Account, label: str) -> bool:
 
 def _turned_by_names(rows: Sequence[str], columns: Sequence[str]) -> bool | None:
     """Whether the rows are the systems. None if the names tell nothing."""
-    of_rows, of_columns = (share_like_systems(labels) for labels in (rows, columns))
+    of_columns = share_like_systems(columns)
     if of_columns == 1 or look_like_benchmarks(rows):
         return False
     if len(rows) > _MOST_NAMED and _are_numbered(rows):
         return sum(map(is_known_benchmark, columns)) > 1
-    if look_like_benchmarks(columns) or (of_rows >= 0.5 and max(map(len, rows)) <= _LONGEST_NAME):
+    if look_like_benchmarks(columns) or (share_like_systems(rows) >= 0.5 and max(map(len, rows)) <= _LONGEST_NAME):
         return True
     if of_columns >= 0.5:
         return False

@@ -45,7 +45,9 @@ def rows_of_numbers(cells: Cells, width: int, meaning: str) -> Floats:
 
 def check_no_labels(numbers: Floats, predicted: Sequence[Floats], cells: Cells) -> None:
     """Labels may be coded as -1 and 1, or have a third code where they are unknown. Or each row lists a few."""
-    if len(codes := np.unique(numbers)) <= 3 and not (codes % 1).any():
+    if (numbers % 1).any():
+        return
+    if len(codes := np.unique(numbers)) <= 3:
         raise InputError(
             f"{cells.place(0)} and the other rows have only {listing(f'{code:g}' for code in codes)}. "
             "If these mark labels, write them as 0 and 1. If they are quantities, pass --metric rmse."
@@ -53,7 +55,7 @@ def check_no_labels(numbers: Floats, predicted: Sequence[Floats], cells: Cells) 
     rows, width = numbers.shape
     # Quantities with so few values would now and then be equal within a row.
     is_few = rows * math.comb(width, 2) >= 3 * len(codes) and 2 * len(codes) <= numbers.size
-    are_whole = not any((own % 1).any() for own in (codes, *predicted))
+    are_whole = not any((own % 1).any() for own in predicted)
     are_shared = 2 * np.isin(numbers[:, 0], numbers[:, 1]).mean() > 1
     if is_few and are_whole and are_shared and np.diff(np.sort(numbers, axis=1), axis=1).all():
         raise InputError(

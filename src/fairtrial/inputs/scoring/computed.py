@@ -88,9 +88,10 @@ class OutputScorer:
                 "--lower-is-better is for scores or a function of your own. "
                 "Built-in metrics know their direction: leave it out."
             )
-        if natural == "objects" and not (self._wanted and all(self._wanted.values())):
+        takes_built_in = not (self._wanted and all(self._wanted.values()))
+        if takes_built_in and natural == "objects":
             raise no_built_in_metric([*self._outputs, *self._grid.references])
-        if self._grid.references and not (self._wanted and all(self._wanted.values())):
+        if takes_built_in and self._grid.references:
             check_none_ignored(self._grid.references[0], is_a_class=natural == "labels")
         defaults = usual if self._scoring.cost is None else ["cost", *usual]
         for name, function in (self._wanted or dict.fromkeys(defaults)).items():
