@@ -5,7 +5,7 @@ If one system came first throughout, whatever its outputs damaged, or a judge th
 
 import functools
 import itertools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,19 @@ from fairtrial.core.seeds import generator
 from fairtrial.metrics.custom import FunctionError, item_score, side_by_side, watch_of
 from fairtrial.metrics.metric import UndefinedScoreError, with_count
 from fairtrial.metrics.side_effects import OPENING, FirstCall
+
+
+class _OnDemand(Sequence[FirstCall]):
+    """Few are ever repeated, and to make them all takes several times as long as a cheap function's scoring."""
+
+    def __init__(self, make: Callable[[int], FirstCall], count: int) -> None:
+        self._make, self._numbers = functools.cache(make), range(count)
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __getitem__(self, at: Any) -> Any:
+        return self._make(self._numbers[at])
 
 
 class InTurns:
@@ -37,18 +50,22 @@ class InTurns:
             raise why
         return with_count(scores)
 
-    def first_calls(self) -> list[FirstCall]:
+    def first_calls(self, earlier: Sequence[FirstCall]) -> Sequence[FirstCall]:
+        """With one for each item, after those that were made `earlier`."""
         scores, differ = self._scores, np.ptp(self._scores, axis=1) > 0
+        items = np.flatnonzero(~np.isin(self._order[:, 0], list(self._undefined))).tolist()
 
         def call(run: int, at: int, last: FirstCall | None = None) -> FirstCall:
             again, place = functools.partial(self._score, run, at), functools.partial(self._places[run], at)
             return FirstCall(again, scores[at, run], place, last)
 
-        return [
-            call(order[0], at, call(order[-1], at) if differ[at] else None)
-            for at, order in enumerate(self._order.tolist())
-            if order[0] not in self._undefined
-        ]
+        def first_call(number: int) -> FirstCall:
+            if number < len(earlier):
+                return earlier[number]
+            order = self._order[at := items[number - len(earlier)]].tolist()
+            return call(order[0], at, call(order[-1], at) if differ[at] else None)
+
+        return _OnDemand(first_call, len(earlier) + len(items))
 
     @functools.cached_property
     def _scores(self) -> Floats:

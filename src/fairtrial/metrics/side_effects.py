@@ -59,13 +59,15 @@ class FirstCalls:
         calls, rng = self.made(), generator(0, "repeated calls")
         shuffled, count = rng.permutation(len(calls)).tolist(), max(_FEWEST_REPEATS, math.isqrt(len(calls)))
         drawn = [*range(min(OPENING + _ON_THE_TRUTH, len(calls))), *shuffled[:count]]
-        telling = [at for at in shuffled if calls[at].last][:count]
+        telling = itertools.islice((at for at in shuffled if calls[at].last), count)
         now = {at: _result_of(calls[at].call) for at in dict.fromkeys([*drawn, *telling])}
+        if not any(_way(calls[at].score, now[at]) for at in now):
+            return []
         # A cache may give back a score with fewer digits.
-        slack = _ROUNDING * np.abs(np.nan_to_num([one.score for one in calls] or [0])).mean()
+        slack = _ROUNDING * np.abs(np.nan_to_num([one.score for one in calls])).mean()
         changed = [at for at in now if not abs(now[at] - calls[at].score) <= slack / calls[at].items]
         examples = {way: at for at in reversed(changed) if (way := _way(calls[at].score, now[at]))}
-        before, after = np.array([(calls[at].score, now[at]) for at in set(drawn)]).reshape(-1, 2).T
+        before, after = np.array([(calls[at].score, now[at]) for at in set(drawn)]).T
         drift = _drift(before, after) if examples else 0
         for way, at in examples.items():
             if way == drift or _lasts(way, [calls[one] for one in (at, *shuffled)]):

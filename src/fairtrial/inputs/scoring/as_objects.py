@@ -1,6 +1,7 @@
 """What a function of the user's is given. Objects stay as they are, and the numbers of a file become numbers."""
 
 import dataclasses
+import functools
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -86,7 +87,7 @@ def panel_of_function(
     if is_per_item(function):
         on_the_truth = first_calls_on_the_truth(metric, next(iter(places)).truth)
         turns = InTurns(metric.name, function, places)
-        calls = FirstCalls(metric.name, lambda: [*on_the_truth, *turns.first_calls()])
+        calls = FirstCalls(metric.name, functools.partial(turns.first_calls, on_the_truth))
         metric = dataclasses.replace(metric, statistics=turns.statistics)
         return Panel(metric, outputs=outputs, first_calls=calls)
     named = {
