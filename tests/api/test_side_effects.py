@@ -8,6 +8,7 @@ import sqlite3
 import numpy as np
 import pytest
 from sklearn.base import BaseEstimator
+from sklearn.metrics import make_scorer
 
 import fairtrial
 from fairtrial import compare, per_item
@@ -131,6 +132,13 @@ def test_a_running_mean_that_is_never_reset_is_found(form):
 
     systems = {"old": ["a", "b"] * 15, "new": ["a", "a", "b"] * 10}
     assert doubted(compare(systems, reference=["a"] * 30, metrics={"correct": form(accuracy)}, resamples=20))
+
+
+def test_a_scorer_of_one_s_own_function_is_watched_too(base):
+    gold = [f"select x from t{at}" for at in range(N)]
+    systems = {"old": [f"drop table t{at}" for at in range(N)], "new": gold}
+    scorer = make_scorer(of_all(lambda _, query: answers(base, query)))
+    assert doubted(compare(systems, reference=gold, metrics={"correct": scorer}, resamples=20))
 
 
 def test_a_random_judge_that_stops_answering_is_found():

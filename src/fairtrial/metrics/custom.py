@@ -212,6 +212,8 @@ def is_scorer(function: Any) -> bool:
 
 
 def is_of_sklearn(function: Any) -> bool:
+    """A scorer that `make_scorer` made of the user's own function is not."""
+    function = function._score_func if is_scorer(function) else function
     return str(getattr(getattr(function, "func", function), "__module__", "")).startswith("sklearn.")
 
 
