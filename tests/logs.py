@@ -60,13 +60,13 @@ def promptfoo_document(outcomes, tests):
     return {"results": {"version": 3, "prompts": prompts, "results": results}}
 
 
-def helm_stats(trials):
+def helm_stats(trials, splits=None):
     """`trials` has a list of exact matches for each training trial."""
     return [
         {
             "instance_id": f"id{at}",
             "train_trial_index": trial,
-            "stats": [{"name": {"name": name, "split": "test"}, "count": 1, "mean": value}],
+            "stats": [{"name": {"name": name, "split": splits[at] if splits else "test"}, "count": 1, "mean": value}],
         }
         for trial, marks in enumerate(trials)
         for at, mark in enumerate(marks)

@@ -143,8 +143,35 @@ def test_errors_that_were_left_as_shares_beside_percentages_are_refused():
     with pytest.raises(fairtrial.InputError, match="multiply them by 100"):
         fairtrial.compare(table.assign(se=0.035), se="se")
     assert fairtrial.compare(table, se="se", n=5).system("a").se == pytest.approx(0.004)
-    assert fairtrial.compare(table.rename(columns={"accuracy": "BLEU"}), se="se").system("a").se == pytest.approx(0.004)
     with pytest.raises(fairtrial.InputError, match="multiply them by 100"):
         fairtrial.compare(table.assign(se=0.0021), se="se", n=50_000)
     signed = table.assign(**{name: table[name].astype(str) + "%" for name in ("accuracy", "se")})
     assert fairtrial.compare(signed, se="se").system("a").se == pytest.approx(0.00004)
+
+
+@pytest.mark.parametrize("name", ["BLEU", "spBLEU", "comet", "wer", "score"])
+def test_so_are_those_beside_scores_with_partial_credit(name):
+    table = pd.DataFrame({"model": ["a", "b"], name: [30.1, 30.3], "se": 0.004})
+    with pytest.raises(fairtrial.InputError, match="multiply them by 100"):
+        fairtrial.compare(table, se="se")
+    assert fairtrial.compare(table.assign(se=0.05), se="se").system("a").se == pytest.approx(0.05)
+
+
+@pytest.mark.parametrize(("name", "score"), [("rmse", 30.1), ("psnr", 30.1), ("score", 4.1)])
+def test_a_small_error_beside_what_is_no_percentage_stands(name, score):
+    table = pd.DataFrame({"model": ["a", "b"], name: [score, score + 0.2], "se": 0.004})
+    assert fairtrial.compare(table, se="se").system("a").se == pytest.approx(0.004)
+
+
+def test_helm_is_scored_on_the_test_split_of_each_benchmark_that_has_one(write, tmp_path):
+    marks = {"old": {"test": right(40, 50), "valid": [0] * 50}, "new": {"test": right(30, 50), "valid": [1] * 50}}
+    for model, own in marks.items():
+        for name, splits in (("med_qa", ["test"] * 50 + ["valid"] * 50), ("boolq", ["valid"] * 50)):
+            stats = helm_stats([[*own["test"], *own["valid"]][: len(splits)]], splits)
+            write(f"runs/{name}-{model}/per_instance_stats.json", json.dumps(stats))
+            write(f"runs/{name}-{model}/run_spec.json", json.dumps({"name": f"{name}:model={model}"}))
+    result = fairtrial.compare(tmp_path / "runs")
+    assert [result.system(model).score for model in marks] == pytest.approx([0.8, 0.6])
+    assert [one.code for one in result.warnings].count("skipped-lines") == 1
+    pooled = fairtrial.compare(tmp_path / "runs", where=["split=test", "split=valid"])
+    assert [pooled.system(model).score for model in marks] == pytest.approx([0.6, 0.7])

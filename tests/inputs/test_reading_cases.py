@@ -48,6 +48,13 @@ def test_nor_under_other_names(write, asked, parts):
     assert metric(answers[f"--where phase={parts[-1]}"])["best"] == ["flat"]
 
 
+@pytest.mark.parametrize("parts", [("dev", "test"), ("val_seen", "test_unseen")])
+def test_nor_are_the_items_that_a_model_was_tuned_on(write, asked, parts):
+    table = grid(id=range(200)).assign(part=np.repeat(parts, 100), old=[1, 1, 1, 0] * 50, new=[1] * 100 + [1, 0] * 50)
+    answers = asked("compare", write("t.csv", table))
+    assert metric(answers[f"--where part={parts[1]}"])["best"] == ["old"]
+
+
 def test_a_melted_table_has_a_metric_for_each_name(reading, command):
     for arguments in (("rank", *ON_DATASETS, "--value", "value"), ("rank",), ("compare",)):
         result = command(arguments[0], reading / "melted.csv", *arguments[1:], "--json").json

@@ -1,5 +1,7 @@
 """A paper's table has a row for each model, and the shape of a table of items."""
 
+import uuid
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -29,6 +31,9 @@ def table(header, rows, columns):
         ("id", MODELS, ["tickets", "refunds"]),
         ("Variant", UNKNOWN, ["tickets", "refunds"]),
         ("Unnamed: 0", UNKNOWN, ["tickets", "refunds", "routing"]),
+        ("Name", [f"{one}-{other}" for one in UNKNOWN for other in UNKNOWN], ["tickets", "refunds", "routing"]),
+        ("Name", [f"{one}-{size}00m" for one in UNKNOWN for size in range(1, 7)], ["tickets", "refunds"]),
+        ("Name", [f"config_{at}" for at in range(40)], ["tickets", "refunds"]),
     ],
 )
 def test_rows_that_may_be_systems_are_asked_about_and_both_answers_work(header, rows, columns):
@@ -49,6 +54,10 @@ def test_rows_that_may_be_systems_are_asked_about_and_both_answers_work(header, 
         ("name", [f"scan_{at}.png" for at in range(9)], ["oak", "elm"]),
         ("name", ["MMLU", "GSM8K", "ARC", "PIQA", "BoolQ", "tickets"], ["oak", "elm"]),
         ("name", [f"chat_{at}" for at in range(40)], ["prod", "candidate"]),
+        ("name", [f"{kind}/{at}" for kind in UNKNOWN[:3] for at in range(20)], ["oak", "elm"]),
+        ("name", [f"video_{at}" for at in range(40)], ["oak", "elm"]),
+        ("name", [str(uuid.uuid5(uuid.NAMESPACE_OID, str(at))) for at in range(40)], ["oak", "elm"]),
+        ("name", [f"Is {one} taller than {other} is?" for one in UNKNOWN for other in UNKNOWN], ["oak", "elm"]),
         ("video_id", UNKNOWN, ["fast", "careful"]),
         ("file_name", UNKNOWN, ["fast", "careful"]),
         ("id", UNKNOWN, ["oak", "elm"]),

@@ -37,6 +37,8 @@ from fairtrial.metrics.score_names import (
 
 _FIT_BY_CHANCE = 0.01
 _TOO_MANY_ITEMS, _MOST_RUNS = 2e5, 30
+_TOO_MANY_WITH_PARTIAL_CREDIT = 3e6
+"""A score such as BLEU varies less than right and wrong do, so its true error looks like that of more items."""
 
 
 def with_totals(found: Observations) -> Observations:
@@ -143,8 +145,9 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
             leaving_out(grid, names[large[0]]) if len(large) <= len(small) else [],
         )
     in_percent = np.array([names_a_share(own, highest.tolist()) or is_known_benchmark(own) for own in called])
-    # Partial credit, as in BLEU, varies less than right and wrong do.
-    in_percent &= "text" not in families_of(name.casefold())
+    is_text = np.array(["text" in families_of(own.casefold()) for own in called])
+    most_items = np.where(in_percent & ~is_text, _TOO_MANY_ITEMS, _TOO_MANY_WITH_PARTIAL_CREDIT)
+    in_percent |= is_text | (may_be_share & (highest > BEST_RATING))
     se = grid.roles.options.roles.se
     may_be_in_other_units = top > 1 and se is not None and not _has_own_errors(first, se)
     totals = {}
@@ -162,7 +165,8 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
             )
         if may_be_in_other_units:
             of_items = in_percent & ((sizes == 0) | (sizes > _MOST_RUNS))
-            _check_not_shares(np.where(of_items, errors, np.nan), shares, sizes, panel.places[system])
+            most = np.where(sizes > 0, 1000 * sizes, most_items)
+            _check_not_shares(np.where(of_items, errors, np.nan), shares, most, panel.places[system])
         totals[system] = np.column_stack([errors, sizes, top * is_share])
     panel = dataclasses.replace(panel, totals=totals)
     if len(rows) > 1 and not first.is_log and ALL_BENCHMARKS not in grid.roles.options.reading.accept:
@@ -173,11 +177,11 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
     return panel
 
 
-def _check_not_shares(errors: Floats, shares: Floats, sizes: Floats, place: Callable[[int], str]) -> None:
-    """Errors beside percentages may have been left as the tool gave them."""
+def _check_not_shares(errors: Floats, shares: Floats, most: Floats, place: Callable[[int], str]) -> None:
+    """Errors beside percentages may have been left as the tool gave them. Then they imply over `most` items."""
     with np.errstate(all="ignore"):
         items = shares * (1 - shares) / (errors / 100) ** 2
-    known, most = np.flatnonzero(np.isfinite(items)), np.where(sizes > 0, 1000 * sizes, _TOO_MANY_ITEMS)
+    known = np.flatnonzero(np.isfinite(items))
     if len(known) and np.median((items / most)[known]) > 1 and np.median(errors[known]) < 0.1:
         at = known[0]
         raise InputError(

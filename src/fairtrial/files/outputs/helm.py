@@ -138,5 +138,6 @@ FORMAT = LogFormat(
     fills_folder=True,
     summary="stats.json",
     named_as_logged=True,
+    main_part=("split", "test"),
     item="instance",
 )

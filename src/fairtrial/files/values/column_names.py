@@ -144,6 +144,8 @@ _SIDES = (
     re.compile(r"train(ing|set)?\d*"),
     re.compile(r"(test(ing|set)?|val|valid\w*|dev|eval\w*|holdout|held|oof)\d*"),
 )
+_DEV = re.compile(r"(val|valid|validation|dev|development)(set)?\d*")
+_TEST = re.compile(r"(test(ing|set)?|holdout)\d*")
 _RESULTS = {"outcome", "result", "verdict", "winner", "change", "changed", "delta", "diff", "difference", "gain"}
 _RESULTS |= {"agree", "error", "failure", "fixed", "broken", "regression", "regressed", "improved"}
 _TEXTS = {
@@ -263,6 +265,18 @@ def names_parts(labels: Collection[str]) -> bool:
     trained, held_out = ([words for words in map(words_of, labels) if any(map(one.fullmatch, words))] for one in _SIDES)
     is_whole = [_PARTS.fullmatch(phrase_of(label)) is not None for label in labels]
     return all(is_whole) or bool(trained and (held_out or (len(labels) == 2 and any(is_whole))))
+
+
+def has_dev_beside_test(labels: Collection[str]) -> bool:
+    """
+    >>> [has_dev_beside_test(labels.split()) for labels in ("dev test", "val_id test_id test_ood", "valid invalid")]
+    [True, True, False]
+    """
+    if len(labels) > _MOST_PARTS:
+        return False
+    words = [words_of(label) for label in labels]
+    are_dev, are_test = ([any(map(part.fullmatch, own)) for own in words] for part in (_DEV, _TEST))
+    return any(are_dev) and any(are_test) and all(dev != test for dev, test in zip(are_dev, are_test, strict=True))
 
 
 def marks_a_part(name: str) -> bool:

@@ -85,6 +85,10 @@ class Account:
         """Whether the user's table has them, so that a flag can name them."""
         return set(columns) <= set(self._written)
 
+    def was_named(self, column: str) -> bool:
+        """By any flag, even if it is free again."""
+        return any(entry.column == column and entry.source == "given" for entry in (*self._roles, *self._released))
+
     def having(self, *roles: str, given: bool | None = None) -> list[str]:
         """The columns with any of these roles. `given` asks for those that a flag named, or for the others."""
         entries = (entry for entry in self._roles if entry.role in roles and entry.column in self.rows.columns)

@@ -10,6 +10,7 @@ from fairtrial.core.spelling import label_text
 from fairtrial.core.wording import listing
 from fairtrial.files.values.column_names import (
     Counted,
+    has_dev_beside_test,
     marks_a_part,
     named_like_dataset,
     named_like_id,
@@ -85,13 +86,15 @@ def variants_differ(structure: Structure, settings: Sequence[str], key: Sequence
 
 
 def check_no_training_rows(structure: Structure) -> None:
-    """Scores on training rows say nothing of a system, even where each row has an id of its own."""
+    """Scores on rows that a system was trained or tuned on flatter it, even where each row has an id of its own."""
     first = structure.first
     for name in structure.common(first.free):
-        if first.is_text(name) and training_parts(first.levels(name)):
+        parts = first.levels(name) if first.is_text(name) else []
+        if training_parts(parts) or has_dev_beside_test(parts):
+            kind = "training" if training_parts(parts) else "validation"
             readings = [*selections(structure, name), advice(f"compares within each {name}", ("by", name))]
             raise Question(
-                f"{first.name} has training rows beside others: they differ in {with_values(first, name)}.",
+                f"{first.name} has {kind} rows beside others: they differ in {with_values(first, name)}.",
                 [*readings, advice("averages them", ("ignore", name))],
             )
         if marks_a_part(name) and len(levels := first.levels(name)) == 2:

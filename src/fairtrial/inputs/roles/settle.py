@@ -40,6 +40,7 @@ from fairtrial.inputs.roles.gathered import gathered
 from fairtrial.inputs.roles.judges import judges_in
 from fairtrial.inputs.roles.keys import Sought, settle_keys
 from fairtrial.inputs.roles.layout import Expected, settle_layout
+from fairtrial.inputs.roles.main_part import keep_main_part
 from fairtrial.inputs.roles.main_scores import is_suite, with_average_implied, with_main_scores
 from fairtrial.inputs.roles.metric_column import find_metric_column, spread_metrics
 from fairtrial.inputs.roles.named_scores import with_chosen_scores, with_lists_parted
@@ -176,6 +177,7 @@ def _laid_out(inputs: Sequence[Input], options: OutputOptions) -> list[Account]:
         if isinstance(account.rows.format, LogFormat):
             _check_as_logged(account, flags)
         select_rows(account, flags.where, [given.rows for given in inputs])
+        keep_main_part(account)
     ignored = ignore_columns(accounts, flags.ignore)
     for given, account in zip(inputs, accounts, strict=True):
         if account.rows.table is None:
@@ -403,7 +405,8 @@ def _column_roles(account: Account, pairing: Pairing, flags: OutputRoles, *, alo
         unused = tuple(account.free) if rows.format is VALUES else ()
         # --where may have left none of the tasks that report a metric.
         keys = [key for key in rows.values if key not in rows.tallies or rows.tallies[key]["asked"].any()]
-        return ColumnRoles({key: key for key in keys or rows.values}, id=None if whole else ids, unused=unused)
+        scores = {key: key for key in keys or rows.values}
+        return ColumnRoles(scores, id=None if whole else ids, unused=unused, notices=tuple(account.notices))
     if ids is None:
         for name in [] if account.having("id") else usual_id(account):
             account.give(name, "id")

@@ -26,6 +26,12 @@ from fairtrial.metrics.score_names import BEST_RATING, shared_name
 
 _MOSTLY = 0.8
 _MOST_SYSTEMS, _MOST_NAMED, _LONGEST_NAME = 5000, 30, 100
+_SHORTEST_SERIES, _MOST_WORDS = 10, 4
+_HASH = re.compile(r"(?i)(?<![a-z\d])[a-f\d]{6,}(-[a-f\d]{4,})*(?![a-z\d])")
+_VERSION = re.compile(
+    r"(?i)(v|ver|version|variant|exp|experiment|run|step|epoch|ckpt|checkpoint|model|sys|system|config|team)[\W_]*\d"
+)
+"""Systems are numbered too."""
 
 
 def check_datasets_way_round(account: Account) -> None:
@@ -64,7 +70,7 @@ def check_items_way_round(account: Account) -> None:
 
 
 def _may_hold_systems(account: Account, label: str) -> bool:
-    """By the names in the rows and in the header. Where those tell nothing, any short list of totals may."""
+    """By the names in the rows and in the header. Where those tell nothing, any list of totals may."""
     if len(account) > _MOST_SYSTEMS or named_like_item(label) or named_like_dataset(label):
         return False
     rows, columns = account.levels(label), account.systems
@@ -74,7 +80,14 @@ def _may_hold_systems(account: Account, label: str) -> bool:
     if (turned := _turned_by_names(rows, columns)) is not None:
         return turned
     are_items = heads_items(label) or _are_numbered(rows) or is_date(rows[0]) or max(map(len, rows)) > _LONGEST_NAME
-    return len(rows) <= _MOST_NAMED and not are_items
+    return not (are_items or (len(rows) > _MOST_NAMED and _look_like_items(rows)))
+
+
+def _look_like_items(labels: Sequence[str]) -> bool:
+    """A few numbered series, hashes or sentences. Each of many systems has a short name of its own."""
+    stems = {_stem(label) for label in labels if not _VERSION.match(label)}
+    are_series = 0 < len(stems) <= len(labels) / _SHORTEST_SERIES
+    return are_series or bool(np.median([len(label.split()) for label in labels]) > _MOST_WORDS)
 
 
 def _turned_by_names(rows: Sequence[str], columns: Sequence[str]) -> bool | None:
@@ -102,9 +115,12 @@ def _are_lettered(names: Sequence[str]) -> bool:
 
 
 def _are_numbered(labels: Sequence[str]) -> bool:
-    """As q1 and img_07.png are. Versions are numbered too."""
-    stems = {re.sub(r"\d+", "0", label) for label in labels}
-    return len(stems) == 1 and not re.match(r"(?i)(v|exp|run|step|epoch)", labels[0])
+    """As q1 and img_07.png are."""
+    return len(set(map(_stem, labels))) == 1 and not _VERSION.match(labels[0])
+
+
+def _stem(label: str) -> str:
+    return re.sub(r"\d+", "0", _HASH.sub("0", label))
 
 
 def check_totals_way_round(account: Account) -> None:
