@@ -73,6 +73,15 @@ def test_a_weak_model_in_another_order_loses_no_comparison():
     assert result.pair("old", "new").withheld == ("class-order",)
 
 
+@pytest.mark.parametrize("classes", [2, 4, 40])
+def test_a_weak_model_in_another_order_is_not_beaten_by_the_margin_that_this_makes(classes):
+    truth, strong = logits([1 / classes] * classes, strength=6, n=4000)
+    weak = np.random.default_rng(1).normal(size=strong.shape) + 0.7 * np.eye(classes)[truth]
+    result = compare({"strong": strong, "weak": np.roll(weak, 1, axis=1)}, reference=truth)
+    assert result.pair("strong", "weak").withheld == ("class-order",)
+    assert compare({"strong": strong, "weak": weak}, reference=truth).pair("strong", "weak").verdict == "better"
+
+
 def test_an_untrained_network_that_fits_some_order_by_chance_is_still_beaten():
     truth, outputs = logits([0.1] * 10, strength=4, n=2000)
     untrained = outputs @ np.random.default_rng(1).normal(size=(10, 10))
@@ -155,16 +164,22 @@ def test_equally_many_numbered_labels_are_not_taken_for_quantities():
     assert compare({"it": counts + 1}, reference=counts).system("it").score == 1
 
 
-def test_run_does_not_take_lists_of_labels_for_classes():
+def run_on(classes, **options):
     rng = np.random.default_rng(0)
-    table = pd.DataFrame(
-        {"x": rng.random(90), "tags": rng.choice(["sport", "travel", "sport;travel", "art;sport", "art"], 90)}
-    )
-    with pytest.raises(InputError, match="lists several labels"):
-        fairtrial.run(table, target="tags", learners="baseline", plan="1x3")
-    assert (
-        fairtrial.run(table, target="tags", learners="baseline", plan="1x3", task="classification").to_dict()["n"] == 90
-    )
+    table = pd.DataFrame({"x": rng.random(90), "tags": rng.choice(classes.split(","), 90)})
+    return fairtrial.run(table, target="tags", learners="baseline", plan="1x3", **options).to_dict()
+
+
+@pytest.mark.parametrize("classes", ["sport,travel,sport;travel,art;sport,art", "a,b,a b", "a,b,c,a b,a c,b d"])
+def test_run_does_not_take_lists_of_labels_for_classes(classes):
+    with pytest.raises(InputError, match="list several labels"):
+        run_on(classes)
+    assert run_on(classes, task="classification")["n"] == 90
+
+
+@pytest.mark.parametrize("classes", ["spam,not spam", "good,very good,bad,very bad", "New York,York,New Delhi"])
+def test_the_name_of_a_class_may_have_spaces(classes):
+    assert run_on(classes)["n"] == 90
 
 
 def test_the_labels_beside_logits_are_not_what_is_compared(tmp_path):

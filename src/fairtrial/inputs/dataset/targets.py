@@ -28,6 +28,7 @@ from fairtrial.inputs.dataset.beside import column_holding, in_row_order, with_r
 from fairtrial.inputs.dataset.features import Stack
 from fairtrial.inputs.dataset.special_columns import asked_task, infer_task, too_many_for_classes
 from fairtrial.inputs.scoring.as_label_sets import separator_of
+from fairtrial.inputs.scoring.spaced_labels import may_be_parted_by_spaces
 
 _YES, _NO = frozenset({"1", "true", "t", "yes", "y"}), frozenset({"0", "false", "f", "no", "n"})
 _OWN = "give learners of your own and a metric function of your own, which get it as it is"
@@ -239,7 +240,7 @@ def read_targets(parts: Sequence[WithTargets], asked: str | None, *, own: bool) 
     may_be_listed = asked is None and kind == "category" and not (own or of_tuples)
     if may_be_listed and _lists_labels(Cells(column.values, stack.place)):
         raise InputError(
-            f'{main.table.name}, column "{columns[0]}", lists several labels in a cell. Give each '
+            f'{main.table.name}, column "{columns[0]}", seems to list several labels in a cell. Give each '
             "label a column of 0 and 1, and name them all in --target. To take each cell for one class, pass "
             "--task classification."
         )
@@ -248,7 +249,7 @@ def read_targets(parts: Sequence[WithTargets], asked: str | None, *, own: bool) 
 
 def _lists_labels(cells: Cells) -> bool:
     if (listed := unbracketed(cells)) is cells:
-        return separator_of(cells) is not None
+        return separator_of(cells) is not None or may_be_parted_by_spaces(cells)
     return len({len(own) for own in listed.values if own is not None}) > 1
 
 

@@ -1,5 +1,6 @@
 """Whether the columns of some probabilities belong to other classes than they were taken for."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -27,12 +28,14 @@ class BestOrder:
     """The mean over the classes, in the order that fits best."""
     sentence: str | None = None
     """Where that is not the order that was taken."""
+    seems_trained: bool = False
 
 
 def about_other_orders(systems: Mapping[str, Sequence[BestOrder | None]], *, is_common_guess: bool) -> list[Notice]:
     """`is_common_guess`: the order was only assumed, and fits no system.
 
     An untrained network fits some order by chance. So a system that is far ahead of it in any order keeps its verdict.
+    The score of one that seems trained is wrong as it stands, and so is every difference from it.
     """
     found = {name: best for name, runs in systems.items() for best in runs if best and best.sentence}
     if found and is_common_guess:
@@ -43,7 +46,8 @@ def about_other_orders(systems: Mapping[str, Sequence[BestOrder | None]], *, is_
     recalls = {name: min(best.recall if best else 0 for best in runs) for name, runs in systems.items()}
     notices = []
     for name, best in found.items():
-        rivals = [other for other in systems if other != name and recalls[other] < best.recall + _FAR_AHEAD]
+        reach = math.inf if best.seems_trained else best.recall + _FAR_AHEAD
+        rivals = [other for other in systems if other != name and recalls[other] < reach]
         message = f"{best.sentence} If it is a trained model, put them in the order of the classes."
         notice = Notice(CLASS_ORDER, message, concerns=tuple((name, other) for other in rivals))
         notices.append(notice if rivals or len(systems) == 1 else notice.as_note())
@@ -85,12 +89,23 @@ def best_order(
         f"{place} and the other rows have columns that were taken for {listing(columns, 12)}, but fit "
         f"{listing(seeming, 12)} far better."
     )
-    return BestOrder(recall, sentence)
+    return BestOrder(recall, sentence, _has_a_column_for_each(_counts(truth, picked, count)))
+
+
+def _counts(truth: Ints, picked: Ints, count: int) -> Ints:
+    """A row for each column that is picked, and a column for each true class."""
+    return np.bincount(picked * count + truth, minlength=count**2).reshape(count, count)
+
+
+def _has_a_column_for_each(counts: Ints) -> bool:
+    """An untrained network sends several classes to one column, and so uses about two thirds of them."""
+    favourites = counts.argmax(axis=0)[counts.any(axis=0)]
+    return len(np.unique(favourites)) >= min(len(favourites), 0.7 * len(favourites) + 3)
 
 
 def _fitted(truth: Ints, picked: Ints, count: int) -> Ints:
     """The class of each column, for the highest mean recall. In a tie, a column keeps its class."""
-    counts = np.bincount(picked * count + truth, minlength=count**2).reshape(count, count)
+    counts = _counts(truth, picked, count)
     recalls = counts / np.maximum(counts.sum(axis=0), 1) + 1e-9 * np.eye(count)
     if (recalls.argmax(axis=0) == np.arange(count)).all():
         return np.arange(count)

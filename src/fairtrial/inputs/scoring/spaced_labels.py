@@ -32,9 +32,7 @@ def are_parted_by_spaces(truth: Cells, outputs: Sequence[Cells], metrics: Collec
     sets = set(map(frozenset, filter(None, lists)))
     if len(sets) in map(width_of, outputs):
         return False  # There is a probability for each class.
-    joined = _are_mostly_joined(sets)
-    combine = len(sets) >= 2 * len(set().union(*sets))
-    free = combine and recur(lists) and len(set(map(len, sets))) >= 3
+    joined, combine, free = _are_mostly_joined(sets), _combine(sets), _combine_freely(sets, lists)
     if free and (joined or all(list(own) == sorted(own) for own in lists)):
         return True
     reordered = any(_reordered(lists, _words(output)) > _OFTEN_REORDERED * len(several) for output in outputs)
@@ -51,6 +49,24 @@ def are_parted_by_spaces(truth: Cells, outputs: Sequence[Cells], metrics: Collec
             f"--accept {WHOLE_LABELS}."
         )
     return False
+
+
+def may_be_parted_by_spaces(truth: Cells) -> bool:
+    """Of a target, which has no outputs beside it to tell by."""
+    lists = _words(truth)
+    sets = set(map(frozenset, filter(None, lists)))
+    if all(len(own) == 1 for own in sets) or not seldom_repeat(lists):
+        return False
+    each_stands_alone = all(frozenset([word]) in sets for own in sets for word in own)
+    return each_stands_alone or _are_mostly_joined(sets) or _combine_freely(sets, lists)
+
+
+def _combine(sets: Collection[frozenset[str]]) -> bool:
+    return len(sets) >= 2 * len(set().union(*sets))
+
+
+def _combine_freely(sets: Collection[frozenset[str]], lists: _Words) -> bool:
+    return _combine(sets) and recur(lists) and len(set(map(len, sets))) >= 3
 
 
 def _words(cells: Cells) -> _Words:
