@@ -106,7 +106,7 @@ def test_the_headline_of_the_readme(measured):
     assert_in_page("README.md", "held", f"{sum(one.rates[ALARMS] <= 0.065 for one in every)} of {len(every)}")
     assert_in_page("README.md", "in kind", str(sum(one.cell.in_kind for one in every)))
     missed = [one for one in every if one.misses(ALARMS)]
-    for cause, one in zip(("wild", "5 scores alone", "neither header", "spoil"), missed, strict=True):
+    for cause, one in zip(("wild", "5 scores alone", "neither header"), missed, strict=True):
         assert cause in one.name
         assert_in_page("README.md", f"limit: {cause}", f"{one.rates[ALARMS]:.0%}")
 

@@ -83,17 +83,20 @@ def survival_trial(n, censored, rng, *, in_kind=False, group_count=None):
     return found | power_trial(C_INDEX, better, b, rng, groups)
 
 
-def damage_trial(n, damaging, rng, *, shared=1, timeouts=0.0, flips=0.0):
-    """Both are right on 70%. Some wrong outputs of one spoil the store that `shared` items in a row are scored on."""
-    right, spoilt = latent(rng, n, 2) < special.ndtri(0.7), set()
-    spoils = ~right[0] & (rng.random(n) < damaging / 0.3)
+def damage_trial(n, damaging, rng, *, shared=1, timeouts=0.0, flips=0.0, accuracy=0.7, then_pass=False):
+    """Both are right as often. Some outputs of one spoil the store that `shared` items in a row are scored on.
+
+    Those are wrong ones, after which all fail. With `then_pass` they are right ones, after which all pass.
+    """
+    right, spoilt = latent(rng, n, 2) < special.ndtri(accuracy), set()
+    spoils = (right[0] == then_pass) & (rng.random(n) < damaging / (accuracy if then_pass else 1 - accuracy))
 
     @fairtrial.per_item
     def correct(output):
         at, kind = output["at"], output["kind"]
         if kind == "spoil":
             spoilt.add(at // shared)
-        is_right = kind == "right" and at // shared not in spoilt and rng.random() >= timeouts
+        is_right = (then_pass if at // shared in spoilt else kind == "right") and rng.random() >= timeouts
         return is_right != (rng.random() < flips)
 
     kinds = np.where(right, "right", "wrong")
@@ -112,17 +115,18 @@ DAMAGE = {
     "1% of 500 outputs spoil a store, and 5% of scores are random": functools.partial(
         damage_trial, 500, 0.01, shared=50, flips=0.05
     ),
+    "30% of 200 outputs spoil their item, and 5% of scores are random": functools.partial(
+        damage_trial, 200, 0.3, flips=0.05
+    ),
+    "20% of 600 outputs spoil their item, 30% are right, and 10% of scores are random": functools.partial(
+        damage_trial, 600, 0.2, flips=0.1, accuracy=0.3
+    ),
+    "20% of 600 outputs let all pass their item, and 10% of scores are random": functools.partial(
+        damage_trial, 600, 0.2, flips=0.1, then_pass=True
+    ),
 }
 
 CELLS = [
-    Cell(
-        "compare",
-        "own metric: 30% of 200 outputs spoil their item, and 5% of scores are random",
-        functools.partial(damage_trial, 200, 0.3, flips=0.05),
-        in_kind=True,
-        rare=True,
-        known=True,
-    ),
     *(Cell("compare", f"own metric: {name}", trial, in_kind=True, known=True) for name, trial in DAMAGE.items()),
     *(
         Cell(

@@ -105,9 +105,10 @@ def _side_effects(compared: Compared[Judgeable], drafts: Sequence[Draft], judgin
     """The calls that this takes may be paid for, so whoever accepts the doubt is spared them."""
     if compared.first_calls and "side-effects" not in judging.accept:
         tests = (one.pair.p for draft in drafts for one in draft.contrasts)
-        is_close = judging.margin is not None or any(p is not None and _CLEAR_P < p < judging.alpha for p in tests)
+        has_margin = judging.margin is not None
+        is_close = has_margin or any(p is not None and _CLEAR_P < p < judging.alpha for p in tests)
         for calls in compared.first_calls:
-            yield from calls.doubts(is_close=is_close)
+            yield from calls.doubts(is_close=is_close, has_margin=has_margin)
 
 
 def _about_the_whole(drafts: Sequence[Draft], first: Drafts[Judgeable]) -> Iterator[Notice]:

@@ -52,18 +52,19 @@ class InTurns:
 
     def first_calls(self, earlier: Sequence[FirstCall]) -> Sequence[FirstCall]:
         """With one for each item, after those that were made `earlier`."""
-        scores, differ = self._scores, np.ptp(self._scores, axis=1) > 0
+        scores, means = self._scores, np.nan_to_num(self._scores).mean(axis=0)
+        standings = (1 * (means == means.max()) - (means == means.min())).tolist()
         items = np.flatnonzero(~np.isin(self._order[:, 0], list(self._undefined))).tolist()
 
         def call(run: int, at: int, last: FirstCall | None = None) -> FirstCall:
             again, place = functools.partial(self._score, run, at), functools.partial(self._places[run], at)
-            return FirstCall(again, scores[at, run], place, last)
+            return FirstCall(again, scores[at, run], place, last, standings[run])
 
         def first_call(number: int) -> FirstCall:
             if number < len(earlier):
                 return earlier[number]
             order = self._order[at := items[number - len(earlier)]].tolist()
-            return call(order[0], at, call(order[-1], at) if differ[at] else None)
+            return call(order[0], at, call(order[-1], at) if order[1:] else None)
 
         return _OnDemand(first_call, len(earlier) + len(items))
 

@@ -29,8 +29,12 @@ _SURE = 7
 """A random function shows so many lasting changes in a row, and no unsteady repeat, at most once in 100 times."""
 _ENOUGH_ITEMS = 800
 """To see that a function is random, where it is so on only one item in 100."""
-_SLIGHTLY, _CLEARLY, _SURELY, _DRIFT_T = 1.3, 2, 3, 4
+_SLIGHTLY, _DRIFT_T = 1.3, 4
 """So many standard errors."""
+_OF_A_CLOSE_VERDICT, _OF_A_DRIFT, _OF_ANY_SCORE = 0.05, 0.03, 0.002
+"""The levels at which a change is taken for more than chance."""
+_PASSES, _DRAWS, _HINT = 4, 2000, 9
+"""A further pass is made only while the p-value is within `_HINT` times the level."""
 _ROUNDING = 0.02
 
 
@@ -40,7 +44,9 @@ class FirstCall:
     score: float
     place: Callable[[], str]
     last: "FirstCall | None" = None
-    """The last call on its item, if the systems differ there, as they do where one has spoilt it for another."""
+    """The last call on its item, where systems take turns."""
+    standing: int = 0
+    """1 if its system has the highest mean score, and -1 if the lowest."""
     items: int = 1
 
     @classmethod
@@ -48,18 +54,23 @@ class FirstCall:
         call = functools.partial(metric.score, items)
         return cls(call, _result_of(call), lambda: place, items=len(items.predicted))
 
+    @property
+    def lead(self) -> float:
+        """Over the last call. There is one where a system has spoilt the item for another."""
+        return self.score - self.last.score if self.last else 0
+
 
 @dataclass(frozen=True, eq=False)
 class FirstCalls:
     name: str
     made: Callable[[], Sequence[FirstCall]]
 
-    def doubts(self, *, is_close: bool) -> list[Notice]:
+    def doubts(self, *, is_close: bool, has_margin: bool) -> list[Notice]:
         """To be asked when every system has been scored. `is_close`: a little damage could have made a verdict."""
         calls, rng = self.made(), generator(0, "repeated calls")
         shuffled, count = rng.permutation(len(calls)).tolist(), max(_FEWEST_REPEATS, math.isqrt(len(calls)))
         drawn = [*range(min(OPENING + _ON_THE_TRUTH, len(calls))), *shuffled[:count]]
-        telling = itertools.islice((at for at in shuffled if calls[at].last), count)
+        telling = itertools.islice((at for at in shuffled if calls[at].lead), count)
         now = {at: _result_of(calls[at].call) for at in dict.fromkeys([*drawn, *telling])}
         if not any(_way(calls[at].score, now[at]) for at in now):
             return []
@@ -72,9 +83,10 @@ class FirstCalls:
         for way, at in examples.items():
             if way == drift or _lasts(way, [calls[one] for one in (at, *shuffled)]):
                 return [self._doubt(calls[at], now[at])]
-        if examples and (found := _changed_beyond_chance(calls, is_close=is_close)):
-            return [self._doubt(*found)]
-        return []
+        if not examples or not (in_turns := [one for one in calls if one.last]):
+            return []
+        found = _BehindNoise(in_turns).example(is_close=is_close, has_margin=has_margin)
+        return [self._doubt(*found)] if found else []
 
     def _doubt(self, first: FirstCall, now: float) -> Notice:
         return Notice(
@@ -105,25 +117,49 @@ def _lasts(way: int, calls: Sequence[FirstCall]) -> bool:
     return True
 
 
-def _changed_beyond_chance(calls: Sequence[FirstCall], *, is_close: bool) -> tuple[FirstCall, float] | None:
-    """Of a random function: an example, if first calls change otherwise than last ones, which no damage follows.
+class _BehindNoise:
+    """Of a random function: whether first calls have changed where last ones, which no damage follows, have not."""
 
-    Damage that makes a clear verdict also makes the first scores differ from the last, which takes no call to see.
-    """
-    pairs = [(first, first.last) for first in calls if first.last]
-    if not (is_close or _sign_of([first.score - last.score for first, last in pairs], _SLIGHTLY)):
+    def __init__(self, firsts: Sequence[FirstCall]) -> None:
+        self._firsts, self._lasts = firsts, [one.last for one in firsts if one.last]
+        self._middle = float(np.mean([one.score for one in firsts]))
+        self._now = functools.cache(lambda one: _result_of(one.call))
+
+    def example(self, *, is_close: bool, has_margin: bool) -> tuple[FirstCall, float] | None:
+        # A fall of the leader, or a rise of the last, makes no verdict unless there is a margin.
+        searches = [(_OF_A_CLOSE_VERDICT, has_margin)] if is_close else []
+        # Damage that does more than tip a verdict makes first scores differ from last ones, which takes no call to see.
+        leads = np.nan_to_num([one.lead for one in self._firsts])
+        if abs(leads.sum()) > _SLIGHTLY * np.linalg.norm(leads):
+            searches.append((_OF_ANY_SCORE, True))
+        for (level, of_all), way in itertools.product(searches, (-1, 1)):
+            suspects = self._exposed(self._firsts, way, of_all=of_all)
+            moved = [one for one in suspects if _way(one.score, self._now(one)) == way]
+            if not (moved and self._have_moved(suspects, way, level)):
+                continue
+            if not self._have_moved(self._exposed(self._lasts, way, of_all=of_all), way, min(level, _OF_A_DRIFT)):
+                return moved[0], self._now(moved[0])
         return None
-    now = [(_result_of(first.call), _result_of(last.call)) for first, last in pairs]
-    moves = [(one - first.score) - (other - last.score) for (first, last), (one, other) in zip(pairs, now, strict=True)]
-    way = _sign_of(moves, _CLEARLY if is_close else _SURELY)
-    again = ((first, one) for (first, _), (one, _) in zip(pairs, now, strict=True))
-    return next(((first, one) for first, one in again if way and _way(first.score, one) == way), None)
 
+    def _exposed(self, calls: Sequence[FirstCall], way: int, *, of_all: bool) -> list[FirstCall]:
+        """A fall is sought only where the score is now low, since the noise of all other calls would hide it."""
+        return [one for one in calls if (of_all or one.standing != -way) and _way(self._middle, self._now(one)) == way]
 
-def _sign_of(values: Sequence[float], errors: float) -> int:
-    """That of their sum, if it is so many standard errors from 0."""
-    each = np.nan_to_num(values)
-    return _way(0, each.sum()) if abs(each.sum()) > errors * np.linalg.norm(each) else 0
+    def _have_moved(self, calls: Sequence[FirstCall], way: int, level: float) -> bool:
+        """A permutation test: if nothing has changed, the earliest result of a call is like any of its repeats."""
+        results, rng = [[one.score for one in calls]], generator(0, "repeated calls")
+        # An item that is spoilt is most often so for both systems.
+        weights = np.array([2 if one.last and _way(self._middle, one.last.score) == way else 1 for one in calls])
+        for _ in range(_PASSES):
+            results.append([_result_of(one.call) for one in calls])
+            each = way * weights * np.nan_to_num(results)
+            each = each[:, np.ptp(each, axis=0) > 0]
+            items = np.arange(each.shape[1])
+            sums = (each[rng.integers(len(each), size=len(items)), items].sum() for _ in range(_DRAWS))
+            p = (1 + float(np.mean(list(map(_way, sums, itertools.repeat(each[0].sum())))))) / 2
+            if p == 0 or p > _HINT * level:
+                break
+        return p <= level
 
 
 def _unsteady(call: Callable[[], float], last: float) -> list[float] | None:
