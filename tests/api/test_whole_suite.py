@@ -154,7 +154,15 @@ def test_so_are_those_beside_scores_with_partial_credit(name):
     table = pd.DataFrame({"model": ["a", "b"], name: [30.1, 30.3], "se": 0.004})
     with pytest.raises(fairtrial.InputError, match="multiply them by 100"):
         fairtrial.compare(table, se="se")
-    assert fairtrial.compare(table.assign(se=0.05), se="se").system("a").se == pytest.approx(0.05)
+    assert fairtrial.compare(table.assign(se=0.12), se="se").system("a").se == pytest.approx(0.12)
+    assert fairtrial.compare(table, se="se", accept="small-errors").system("a").se == pytest.approx(0.004)
+
+
+def test_benchmarks_of_which_little_is_known_do_not_hide_that():
+    table = pd.DataFrame({"benchmark": ["MMLU", "tickets", "refunds"], "score": [55, 71, 61], "se": [0.004, 3.2, 3.4]})
+    both = pd.concat([table.assign(model="a"), table.assign(model="b", score=table.score + 0.5)])
+    with pytest.raises(fairtrial.InputError, match="multiply them by 100"):
+        fairtrial.compare(both, se="se", by="benchmark", average="benchmark")
 
 
 @pytest.mark.parametrize(("name", "score"), [("rmse", 30.1), ("psnr", 30.1), ("score", 4.1)])
@@ -164,14 +172,15 @@ def test_a_small_error_beside_what_is_no_percentage_stands(name, score):
 
 
 def test_helm_is_scored_on_the_test_split_of_each_benchmark_that_has_one(write, tmp_path):
-    marks = {"old": {"test": right(40, 50), "valid": [0] * 50}, "new": {"test": right(30, 50), "valid": [1] * 50}}
+    marks = {"old": {"test": right(40, 50), "valid": [0] * 50}, "new": {"test": right(35, 50), "valid": [1] * 50}}
     for model, own in marks.items():
         for name, splits in (("med_qa", ["test"] * 50 + ["valid"] * 50), ("boolq", ["valid"] * 50)):
             stats = helm_stats([[*own["test"], *own["valid"]][: len(splits)]], splits)
             write(f"runs/{name}-{model}/per_instance_stats.json", json.dumps(stats))
             write(f"runs/{name}-{model}/run_spec.json", json.dumps({"name": f"{name}:model={model}"}))
     result = fairtrial.compare(tmp_path / "runs")
-    assert [result.system(model).score for model in marks] == pytest.approx([0.8, 0.6])
+    assert [result.system(model).score for model in marks] == pytest.approx([0.8, 0.7])
     assert [one.code for one in result.warnings].count("skipped-lines") == 1
+    assert withheld(tmp_path / "runs", by="split") == ("training-rows",)
     pooled = fairtrial.compare(tmp_path / "runs", where=["split=test", "split=valid"])
-    assert [pooled.system(model).score for model in marks] == pytest.approx([0.6, 0.7])
+    assert [pooled.system(model).score for model in marks] == pytest.approx([0.6, 0.775])

@@ -50,9 +50,22 @@ def test_nor_under_other_names(write, asked, parts):
 
 @pytest.mark.parametrize("parts", [("dev", "test"), ("val_seen", "test_unseen")])
 def test_nor_are_the_items_that_a_model_was_tuned_on(write, asked, parts):
-    table = grid(id=range(200)).assign(part=np.repeat(parts, 100), old=[1, 1, 1, 0] * 50, new=[1] * 100 + [1, 0] * 50)
+    table = grid(id=range(200)).assign(
+        part=np.repeat(parts, 100), old=[0] * 100 + [1, 1, 1, 0] * 25, new=[1] * 100 + [1, 0] * 50
+    )
     answers = asked("compare", write("t.csv", table))
+    assert next(iter(answers)) == f"--where part={parts[1]}"
     assert metric(answers[f"--where part={parts[1]}"])["best"] == ["old"]
+    assert metric(answers["--by part"])["pairs"][0]["withheld"] == ["training-rows"]
+
+
+def test_each_benchmark_may_have_its_own_split():
+    table = grid(benchmark=["mmlu", "hellaswag"], id=range(40)).assign(old=[1, 0] * 40, new=[1, 1, 1, 0] * 20)
+    table["split"] = np.where(table.benchmark == "mmlu", "test", "validation")
+    assert fairtrial.compare(table, by="benchmark", average="benchmark").to_dict()["n"] == 80
+    table.loc[(table.benchmark == "mmlu") & (table.id < 5), "split"] = "validation"
+    with pytest.raises(fairtrial.InputError, match="would leave out all of hellaswag"):
+        fairtrial.compare(table, by="benchmark", average="benchmark")
 
 
 def test_a_melted_table_has_a_metric_for_each_name(reading, command):

@@ -10,13 +10,13 @@ from fairtrial.core.notices import Notice
 from fairtrial.core.wording import listing
 from fairtrial.inputs.compared import Judgeable
 from fairtrial.inputs.panel import Level
-from fairtrial.inputs.roles.naming import training_parts
+from fairtrial.inputs.roles.naming import seen_parts
 
 
 def if_levels_were_trained_on(levels: Sequence[Level]) -> Iterator[OtherReading[Judgeable]]:
-    if trained := training_parts([level.name for level in levels]):
+    if seen := seen_parts([level.name for level in levels if level.kind == "part"]):
         message = (
-            f'The scores of all levels together include those on "{listing(trained)}", where a system that memorises '
+            f'The scores of all levels together include those on "{listing(seen)}", where a system that memorises '
             "does best. Read the verdicts of each level, or choose one with --where."
         )
         yield OtherReading(Notice("training-rows", message), _without_the_whole)

@@ -12,6 +12,7 @@ A note changes no verdict."""
 
 CHANGED_FUNCTION, SUMMARY_ROW, SMALL_PERCENT = "changed-function", "summary-row", "small-percentages"
 WHOLE_LABELS, ALL_BENCHMARKS, ONE_SCALE = "whole-labels", "all-benchmarks", "one-scale"
+SMALL_ERRORS = "small-errors"
 
 
 @dataclass(frozen=True)
@@ -150,8 +151,8 @@ WARNINGS = {
         "ids repeat, so the rows of one id were averaged or kept together", "rows with one id are independent items"
     ),
     "training-rows": _withhold(
-        "one level of `--by` holds scores on training rows, which the verdict on all levels would pool with the others",
-        "scores on training rows count as much as the others",
+        "one level of `--by` holds training or validation rows, which the verdict on all would pool with the test",
+        "all levels count the same",
     ),
     "folds-suspected": _withhold(
         "the folds of a cross-validation were given as independent items or data sets",
@@ -366,10 +367,11 @@ WAIVERS = {
     CHANGED_FUNCTION: "stored scores count even if their function has changed since",
     ONE_SCALE: "all benchmarks are on one scale, whatever their names and sizes",
     SMALL_PERCENT: "scores of at most 10 are percentages, although they could be ratings",
+    SMALL_ERRORS: "standard errors are in the unit of their scores, however small",
     WHOLE_LABELS: "a reference's cell is one class or text, although spaces could part labels in it",
     **{code: warning.waiver for code, warning in WARNINGS.items() if warning.waiver},
 }
-"""The codes that `--accept` takes. The first five settle how the input is read, and so are no warnings."""
+"""The codes that `--accept` takes. Those that are no warnings settle how the input is read."""
 
 
 def checked_codes(codes: Iterable[str]) -> tuple[str, ...]:

@@ -2,25 +2,24 @@
 
 import dataclasses
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from fairtrial.core.arrays import Floats
-from fairtrial.core.benchmark_names import is_known_benchmark
 from fairtrial.core.errors import InputError
 from fairtrial.core.options import Directions
 from fairtrial.core.questions import Advice, Question, advice
-from fairtrial.core.warning_codes import ALL_BENCHMARKS, SMALL_PERCENT
+from fairtrial.core.warning_codes import ALL_BENCHMARKS, SMALL_ERRORS, SMALL_PERCENT
 from fairtrial.files.values.cells import Cells, blank
 from fairtrial.files.values.spreads import has_spreads, spread_in
+from fairtrial.inputs.error_units import check_not_shares, kinds_of_percentages
 from fairtrial.inputs.gaps import lacking, numbers_or_gaps
 from fairtrial.inputs.grid import Grid
 from fairtrial.inputs.observations import Observations, Origin, Outputs
 from fairtrial.inputs.panel import Panel
 from fairtrial.metrics.attempts import tally
-from fairtrial.metrics.registry import families_of
 from fairtrial.metrics.score_names import (
     BEST_RATING,
     closing_open_gain,
@@ -36,9 +35,6 @@ from fairtrial.metrics.score_names import (
 )
 
 _FIT_BY_CHANCE = 0.01
-_TOO_MANY_ITEMS, _MOST_RUNS = 2e5, 30
-_TOO_MANY_WITH_PARTIAL_CREDIT = 3e6
-"""A score such as BLEU varies less than right and wrong do, so its true error looks like that of more items."""
 
 
 def with_totals(found: Observations) -> Observations:
@@ -144,12 +140,10 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
             "to 1, or give each percentage its % sign.",
             leaving_out(grid, names[large[0]]) if len(large) <= len(small) else [],
         )
-    in_percent = np.array([names_a_share(own, highest.tolist()) or is_known_benchmark(own) for own in called])
-    is_text = np.array(["text" in families_of(own.casefold()) for own in called])
-    most_items = np.where(in_percent & ~is_text, _TOO_MANY_ITEMS, _TOO_MANY_WITH_PARTIAL_CREDIT)
-    in_percent |= is_text | (may_be_share & (highest > BEST_RATING))
-    se = grid.roles.options.roles.se
+    se, accepted = grid.roles.options.roles.se, grid.roles.options.reading.accept
     may_be_in_other_units = top > 1 and se is not None and not _has_own_errors(first, se)
+    may_be_in_other_units &= SMALL_ERRORS not in accepted
+    kinds = kinds_of_percentages(name, called, highest, may_be_share)
     totals = {}
     for system, (own,) in grid.by_system(grid.values[panel.key]).items():
         errors, sizes, shares = own.tally["error"][rows], own.tally["size"][rows], scores[system] / top
@@ -164,31 +158,15 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
                 leaving_out(grid, names[at]),
             )
         if may_be_in_other_units:
-            of_items = in_percent & ((sizes == 0) | (sizes > _MOST_RUNS))
-            most = np.where(sizes > 0, 1000 * sizes, most_items)
-            _check_not_shares(np.where(of_items, errors, np.nan), shares, most, panel.places[system])
+            check_not_shares(errors, shares, sizes, kinds, panel.places[system])
         totals[system] = np.column_stack([errors, sizes, top * is_share])
     panel = dataclasses.replace(panel, totals=totals)
-    if len(rows) > 1 and not first.is_log and ALL_BENCHMARKS not in grid.roles.options.reading.accept:
+    if len(rows) > 1 and not first.is_log and ALL_BENCHMARKS not in accepted:
         _check_no_fact(panel, grid, names)
-    if top > 1 and SMALL_PERCENT not in grid.roles.options.reading.accept:
+    if top > 1 and SMALL_PERCENT not in accepted:
         for row in np.flatnonzero(may_be_share & (highest > 1) & (highest <= BEST_RATING)).tolist():
             _check_no_rating(panel, grid, row, names[row])
     return panel
-
-
-def _check_not_shares(errors: Floats, shares: Floats, most: Floats, place: Callable[[int], str]) -> None:
-    """Errors beside percentages may have been left as the tool gave them. Then they imply over `most` items."""
-    with np.errstate(all="ignore"):
-        items = shares * (1 - shares) / (errors / 100) ** 2
-    known = np.flatnonzero(np.isfinite(items))
-    if len(known) and np.median((items / most)[known]) > 1 and np.median(errors[known]) < 0.1:
-        at = known[0]
-        raise InputError(
-            f"{place(at)} has {100 * shares[at]:g} with the error {errors[at]:g}, which would take "
-            f"{items[at]:,.0f} items. If the errors are of shares from 0 to 1, multiply them by 100. If they are of a "
-            "few runs, give their number as --n. If they are right, write a % sign on scores and errors."
-        )
 
 
 def _check_no_fact(panel: Panel, grid: Grid, names: Sequence[str]) -> None:

@@ -267,16 +267,17 @@ def names_parts(labels: Collection[str]) -> bool:
     return all(is_whole) or bool(trained and (held_out or (len(labels) == 2 and any(is_whole))))
 
 
-def has_dev_beside_test(labels: Collection[str]) -> bool:
+def parts_for_tuning(labels: Collection[str]) -> list[str]:
+    """Where these are the parts of a split, those for validation, if the others are for the test.
+
+    >>> [parts_for_tuning(labels.split()) for labels in ("dev test", "val testA testB", "web_dev unit_test", "valid")]
+    [['dev'], ['val'], [], []]
     """
-    >>> [has_dev_beside_test(labels.split()) for labels in ("dev test", "val_id test_id test_ood", "valid invalid")]
-    [True, True, False]
-    """
-    if len(labels) > _MOST_PARTS:
-        return False
-    words = [words_of(label) for label in labels]
-    are_dev, are_test = ([any(map(part.fullmatch, own)) for own in words] for part in (_DEV, _TEST))
-    return any(are_dev) and any(are_test) and all(dev != test for dev, test in zip(are_dev, are_test, strict=True))
+    starts = {label: phrase_of(label).partition(" ")[0] for label in labels} if len(labels) <= _MOST_PARTS else {}
+    others = [start for start in starts.values() if not _DEV.fullmatch(start)]
+    if not others or not all(map(_TEST.fullmatch, others)):
+        return []
+    return [label for label, start in starts.items() if start not in others]
 
 
 def marks_a_part(name: str) -> bool:

@@ -20,6 +20,6 @@ def keep_main_part(account: Account) -> None:
     benchmarks = account.labels(BENCHMARK if BENCHMARK in columns else TASK).codes
     others = (parts != main) & np.isin(benchmarks, benchmarks[parts == main])
     if others.any():
-        message = f"As in the tool's own score, only the {field} {main} counts. --by {field} shows the others."
+        message = f"As in the tool's own score, only the {field} {main} counts. --by {field} shows each."
         account.notices.append(Notice("skipped-lines", message))
         account.keep(~others)

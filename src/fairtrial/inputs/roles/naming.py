@@ -15,6 +15,7 @@ from fairtrial.files.values.column_names import (
     named_like_id,
     named_like_item,
     names_parts,
+    parts_for_tuning,
 )
 from fairtrial.inputs.roles.account import Account
 from fairtrial.metrics.score_names import is_of_training
@@ -53,6 +54,11 @@ def training_parts(labels: Sequence[str]) -> list[str]:
     """Where these are the parts of a split, those that were trained on, unless all were."""
     trained = list(filter(is_of_training, labels)) if names_parts(labels) else []
     return trained if len(trained) < len(labels) else []
+
+
+def seen_parts(labels: Sequence[str]) -> list[str]:
+    """Those that were trained on or, beside a test, tuned on."""
+    return training_parts(labels) or parts_for_tuning(labels)
 
 
 def numbers_rows(account: Account, name: str) -> bool:

@@ -10,7 +10,6 @@ from fairtrial.core.spelling import label_text
 from fairtrial.core.wording import listing
 from fairtrial.files.values.column_names import (
     Counted,
-    has_dev_beside_test,
     marks_a_part,
     named_like_dataset,
     named_like_id,
@@ -19,7 +18,7 @@ from fairtrial.files.values.column_names import (
 )
 from fairtrial.files.values.parsing import is_date
 from fairtrial.inputs.roles.account import Account
-from fairtrial.inputs.roles.naming import counter_kind, training_parts, with_values
+from fairtrial.inputs.roles.naming import counter_kind, seen_parts, training_parts, with_values
 from fairtrial.inputs.roles.structure import Structure
 from fairtrial.metrics.score_names import is_of_training
 
@@ -89,14 +88,9 @@ def check_no_training_rows(structure: Structure) -> None:
     """Scores on rows that a system was trained or tuned on flatter it, even where each row has an id of its own."""
     first = structure.first
     for name in structure.common(first.free):
-        parts = first.levels(name) if first.is_text(name) else []
-        if training_parts(parts) or has_dev_beside_test(parts):
-            kind = "training" if training_parts(parts) else "validation"
+        if first.is_text(name) and (rows := _seen_rows(first, name)):
             readings = [*selections(structure, name), advice(f"compares within each {name}", ("by", name))]
-            raise Question(
-                f"{first.name} has {kind} rows beside others: they differ in {with_values(first, name)}.",
-                [*readings, advice("averages them", ("ignore", name))],
-            )
+            raise Question(f"{first.name} has {rows}", [*readings, advice("averages them", ("ignore", name))])
         if marks_a_part(name) and len(levels := first.levels(name)) == 2:
             # False and 0 sort before True and 1, and no before yes.
             held_out = sorted(levels, key=str.casefold)[not is_of_training(name)]
@@ -107,6 +101,25 @@ def check_no_training_rows(structure: Structure) -> None:
                     advice("averages them", ("ignore", name)),
                 ],
             )
+
+
+def _seen_rows(account: Account, name: str) -> str | None:
+    """In words. A benchmark whose test is hidden is scored on its validation rows, which is no fault."""
+    parts, differ = account.levels(name), f"rows beside others: they differ in {with_values(account, name)}."
+    if training_parts(parts):
+        return f"training {differ}"
+    if not (tuned := seen_parts(parts)):
+        return None
+    is_tuned = np.isin(account.labels(name).texts(), tuned)
+    for column in account.rows.columns:
+        if column != name and (column in account.having("by", "dataset") or named_like_dataset(column)):
+            sets = np.array(account.labels(column).texts())
+            untested = np.setdiff1d(sets, sets[~is_tuned])
+            if np.isin(sets[is_tuned], untested).all():
+                return None
+            if len(untested):
+                return f"validation {differ} --where would leave out all of {listing(untested.tolist(), 3)}."
+    return f"validation {differ}"
 
 
 def no_pairs(structure: Structure) -> Question:
@@ -142,12 +155,13 @@ def selections(structure: Structure, name: str) -> list[Advice]:
     values = [
         label_text(labels.labels[at]) for at in order if labels.labels[at] and systems[at] >= min(structure.owners, 2)
     ]
-    if names_parts(values):
+    are_parts = names_parts(values) or bool(seen_parts(values))
+    if are_parts:
         values = sorted(values, key=lambda value: ("test" not in value.casefold(), is_of_training(value)))
-    count = len(values) if len(values) <= _FEW and not (names_parts(values) or names_a_status(name)) else 1
+    count = len(values) if len(values) <= _FEW and not (are_parts or names_a_status(name)) else 1
     return [
         advice(
-            f"uses the {value} rows" if names_parts(values) else f"uses the rows where {name} is {value:.30}",
+            f"uses the {value} rows" if are_parts else f"uses the rows where {name} is {value:.30}",
             ("where", f"{name}={value}"),
         )
         for value in values[:count]

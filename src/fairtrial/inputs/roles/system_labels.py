@@ -8,6 +8,7 @@ from fairtrial.files.values.column_names import Counted, counted_by, named_like_
 
 _OF_A_SYSTEM = re.compile(
     r"\b(baseline|base|ours?|proposed|old|new|before|after|control|treatment|sota|ensemble|w o|ablat\w+|(fine ?)?tuned"
+    r"|main|master|prod|production|candidate|current|previous|champion|challenger"
     r"|model|system|sys|method|agent|instruct|chat|sft|dpo|ppo|grpo|rlhf|lora|ckpt|checkpoint|\d+(x\d+)?b"
     r"|\w*gpt|\w*llama|qwen|mi[sx]tral|gemma|gemini|claude|phi|falcon|deepseek|olmo|pythia|grok|palm|bloom|vicuna"
     r"|\w*berta?|electra|xlm\w*|m?t5|m?bart|whisper|(res|dense|efficient|mobile|u) ?net|vit|vgg|swin|convnext|yolo"

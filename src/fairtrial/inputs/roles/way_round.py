@@ -26,10 +26,12 @@ from fairtrial.metrics.score_names import BEST_RATING, shared_name
 
 _MOSTLY = 0.8
 _MOST_SYSTEMS, _MOST_NAMED, _LONGEST_NAME = 5000, 30, 100
-_SHORTEST_SERIES, _MOST_WORDS = 10, 4
-_HASH = re.compile(r"(?i)(?<![a-z\d])[a-f\d]{6,}(-[a-f\d]{4,})*(?![a-z\d])")
+_SHORTEST_SERIES, _MOST_WORDS = 10, 3
+_OF_AN_ITEM = re.compile(r"(?i)(?<![a-z\d])[a-f\d]{8}|^test|://|\.[a-z]\w{1,3}$|[?.!]$|[^\x00-\u024f]{6}")
+"""A hash, a test, an address, a file or a sentence, also in a script without spaces."""
 _VERSION = re.compile(
-    r"(?i)(v|ver|version|variant|exp|experiment|run|step|epoch|ckpt|checkpoint|model|sys|system|config|team)[\W_]*\d"
+    r"(?i)(v|ver|version|variant|exp|experiment|run|trial|step|epoch|ckpt|checkpoint|model|sys|system|config|team)"
+    r"s?(?![a-z])"
 )
 """Systems are numbered too."""
 
@@ -80,14 +82,20 @@ def _may_hold_systems(account: Account, label: str) -> bool:
     if (turned := _turned_by_names(rows, columns)) is not None:
         return turned
     are_items = heads_items(label) or _are_numbered(rows) or is_date(rows[0]) or max(map(len, rows)) > _LONGEST_NAME
-    return not (are_items or (len(rows) > _MOST_NAMED and _look_like_items(rows)))
+    if len(rows) > _MOST_NAMED:
+        are_items = are_items or share_like_systems(columns) > 0 or _look_like_items(rows)
+    return not are_items
 
 
 def _look_like_items(labels: Sequence[str]) -> bool:
-    """A few numbered series, hashes or sentences. Each of many systems has a short name of its own."""
-    stems = {_stem(label) for label in labels if not _VERSION.match(label)}
-    are_series = 0 < len(stems) <= len(labels) / _SHORTEST_SERIES
-    return are_series or bool(np.median([len(label.split()) for label in labels]) > _MOST_WORDS)
+    """Each of many systems has a short name of its own. These are series, codes of one length, files or texts."""
+    if np.mean([_VERSION.match(label) is not None for label in labels]) > 0.5:
+        return False
+    if len(_stems(labels)) <= len(labels) / _SHORTEST_SERIES or len(set(map(len, labels))) == 1:
+        return True
+    return bool(
+        np.mean([len(label.split()) > _MOST_WORDS or bool(_OF_AN_ITEM.search(label)) for label in labels]) > 0.5
+    )
 
 
 def _turned_by_names(rows: Sequence[str], columns: Sequence[str]) -> bool | None:
@@ -116,11 +124,11 @@ def _are_lettered(names: Sequence[str]) -> bool:
 
 def _are_numbered(labels: Sequence[str]) -> bool:
     """As q1 and img_07.png are."""
-    return len(set(map(_stem, labels))) == 1 and not _VERSION.match(labels[0])
+    return len(_stems(labels)) == 1 and not _VERSION.match(labels[0])
 
 
-def _stem(label: str) -> str:
-    return re.sub(r"\d+", "0", _HASH.sub("0", label))
+def _stems(labels: Sequence[str]) -> set[str]:
+    return {re.sub(r"\d+", "0", label) for label in labels}
 
 
 def check_totals_way_round(account: Account) -> None:
