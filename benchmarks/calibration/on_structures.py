@@ -121,6 +121,9 @@ DAMAGE = {
     "20% of 600 outputs spoil their item, 30% are right, and 10% of scores are random": functools.partial(
         damage_trial, 600, 0.2, flips=0.1, accuracy=0.3
     ),
+    "20% of 600 outputs spoil a store of 2 items, and 10% of scores are random": functools.partial(
+        damage_trial, 600, 0.2, shared=2, flips=0.1
+    ),
     "20% of 600 outputs let all pass their item, and 10% of scores are random": functools.partial(
         damage_trial, 600, 0.2, flips=0.1, then_pass=True
     ),

@@ -73,7 +73,7 @@ def test_a_weak_model_in_another_order_loses_no_comparison():
     assert result.pair("old", "new").withheld == ("class-order",)
 
 
-@pytest.mark.parametrize("classes", [2, 4, 40])
+@pytest.mark.parametrize("classes", [6, 10, 40])
 def test_a_weak_model_in_another_order_is_not_beaten_by_the_margin_that_this_makes(classes):
     truth, strong = logits([1 / classes] * classes, strength=6, n=4000)
     weak = np.random.default_rng(1).normal(size=strong.shape) + 0.7 * np.eye(classes)[truth]
@@ -170,14 +170,24 @@ def run_on(classes, **options):
     return fairtrial.run(table, target="tags", learners="baseline", plan="1x3", **options).to_dict()
 
 
-@pytest.mark.parametrize("classes", ["sport,travel,sport;travel,art;sport,art", "a,b,a b", "a,b,c,a b,a c,b d"])
+@pytest.mark.parametrize(
+    "classes", ["sport,travel,sport;travel,art;sport,art", "a,b,c,a b,b a,a c", "a,b,c,a b,a c,b c,a b c"]
+)
 def test_run_does_not_take_lists_of_labels_for_classes(classes):
     with pytest.raises(InputError, match="list several labels"):
         run_on(classes)
     assert run_on(classes, task="classification")["n"] == 90
 
 
-@pytest.mark.parametrize("classes", ["spam,not spam", "good,very good,bad,very bad", "New York,York,New Delhi"])
+@pytest.mark.parametrize(
+    "classes",
+    [
+        "spam,not spam",
+        "good,very good,bad,very bad",
+        "low,medium low,medium,medium high,high",
+        "n,e,s,w,n e,n w,s e,s w",
+    ],
+)
 def test_the_name_of_a_class_may_have_spaces(classes):
     assert run_on(classes)["n"] == 90
 

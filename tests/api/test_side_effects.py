@@ -115,6 +115,39 @@ def test_damage_is_found_behind_a_random_judge():
     assert doubted(compare(systems, metrics=correct))
 
 
+def behind_a_random_judge(seed, old, new, spoils, shared=1, **options):
+    rng, spoilt = np.random.default_rng(seed), set()
+
+    @per_item
+    def correct(output):
+        spoilt.update([output["at"] // shared] if output["spoils"] else [])
+        return (output["right"] and output["at"] // shared not in spoilt) != (rng.random() < 0.1)
+
+    systems = {
+        name: [{"at": at, "right": bool(own[at]), "spoils": name == "old" and spoils[at]} for at in range(len(own))]
+        for name, own in {"old": old, "new": new}.items()
+    }
+    return compare(systems, metrics=correct, resamples=999, **options)
+
+
+@pytest.mark.parametrize("shared", [1, 2])
+def test_equal_systems_are_seldom_told_apart_by_damage_behind_a_random_judge(shared):
+    old = np.random.default_rng(0).random(600) < 0.7
+    new = np.random.default_rng(1).permutation(old)
+    results = [behind_a_random_judge(seed, old, new, (~old).tolist(), shared) for seed in range(10)]
+    assert [one.pair("old", "new").verdict for one in results] == ["undecided"] * 10
+
+
+def test_nor_within_a_level_where_the_leader_is_damaged():
+    at = np.arange(900)
+    tied = at < 300
+    old, new = np.where(tied, at % 3 > 0, at % 3 == 0), np.where(tied, at % 3 < 2, at % 9 > 0)
+    for seed in range(5):
+        result = behind_a_random_judge(seed, old, new, (tied & ~old).tolist(), by=np.where(tied, "tied", "ahead"))
+        (part,) = (one for one in result.to_dict()["by"] if one["name"] == "tied")
+        assert part["metrics"][0]["pairs"][0]["verdict"] == "undecided"
+
+
 def test_a_judge_that_is_seldom_random_is_seldom_doubted_on_few_items():
     rng = np.random.default_rng(0)
     judge = per_item(lambda output: (output == "good") != (rng.random() < 0.02))

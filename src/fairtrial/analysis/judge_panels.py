@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from fairtrial.analysis.claims import Claim, unused_bounds
+from fairtrial.analysis.damaged_items import about_side_effects
 from fairtrial.analysis.dependence import Dependence, allowing_for
 from fairtrial.analysis.designs.design import Design
 from fairtrial.analysis.doubts import OtherReading, as_they_acted, codes_taken, with_doubts
@@ -23,8 +24,6 @@ from fairtrial.core.results.judged import Judged, Part
 from fairtrial.core.wording import listing
 from fairtrial.inputs.compared import Compared, Judgeable
 from fairtrial.inputs.panel import Level
-
-_CLEAR_P = 0.002
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +55,8 @@ def judge_panels(
     drafts, missing = [found.whole for found in each], compared.missing
     if all(system.score is None for draft in drafts for system in draft.comparison.systems):
         raise InputError(f"{drafts[0].notices[0].message} Nothing is left to compare: choose another --metric.")
-    compared = dataclasses.replace(compared, notices=[*compared.notices, *_side_effects(compared, drafts, judging)])
+    damages, hints = about_side_effects(compared.first_calls, each, judging)
+    compared, readings = dataclasses.replace(compared, notices=[*compared.notices, *damages]), [*readings, *hints]
     if missing is not None and not missing.as_zero:
         readings = [*readings, at_the_extremes(missing, drafting)]
     if compared.levels:
@@ -99,16 +99,6 @@ def judge_panels(
         versions=versions(),
     )
     return Judgement(verdicts, parts, drafts)
-
-
-def _side_effects(compared: Compared[Judgeable], drafts: Sequence[Draft], judging: Judging) -> Iterator[Notice]:
-    """The calls that this takes may be paid for, so whoever accepts the doubt is spared them."""
-    if compared.first_calls and "side-effects" not in judging.accept:
-        tests = (one.pair.p for draft in drafts for one in draft.contrasts)
-        has_margin = judging.margin is not None
-        is_close = has_margin or any(p is not None and _CLEAR_P < p < judging.alpha for p in tests)
-        for calls in compared.first_calls:
-            yield from calls.doubts(is_close=is_close, has_margin=has_margin)
 
 
 def _about_the_whole(drafts: Sequence[Draft], first: Drafts[Judgeable]) -> Iterator[Notice]:

@@ -31,7 +31,7 @@ _ENOUGH_ITEMS = 800
 """To see that a function is random, where it is so on only one item in 100."""
 _SLIGHTLY, _DRIFT_T = 1.3, 4
 """So many standard errors."""
-_OF_A_CLOSE_VERDICT, _OF_A_DRIFT, _OF_ANY_SCORE = 0.05, 0.03, 0.002
+_PERHAPS, _SURELY = 0.05, 0.002
 """The levels at which a change is taken for more than chance."""
 _PASSES, _DRAWS, _HINT = 4, 2000, 9
 """A further pass is made only while the p-value is within `_HINT` times the level."""
@@ -60,20 +60,30 @@ class FirstCall:
         return self.score - self.last.score if self.last else 0
 
 
+@dataclass(frozen=True)
+class Damage:
+    doubt: Notice
+    is_sure: bool = True
+    """Otherwise a random function shows as much now and then, and only a close verdict can be due to it."""
+
+
 @dataclass(frozen=True, eq=False)
 class FirstCalls:
     name: str
     made: Callable[[], Sequence[FirstCall]]
 
-    def doubts(self, *, is_close: bool, has_margin: bool) -> list[Notice]:
-        """To be asked when every system has been scored. `is_close`: a little damage could have made a verdict."""
+    def damage(self, *, is_close: bool, of_all: bool) -> Damage | None:
+        """To be asked when every system has been scored.
+
+        `is_close`: a little damage could have made a verdict. `of_all`: even damage to the leader could.
+        """
         calls, rng = self.made(), generator(0, "repeated calls")
         shuffled, count = rng.permutation(len(calls)).tolist(), max(_FEWEST_REPEATS, math.isqrt(len(calls)))
         drawn = [*range(min(OPENING + _ON_THE_TRUTH, len(calls))), *shuffled[:count]]
         telling = itertools.islice((at for at in shuffled if calls[at].lead), count)
         now = {at: _result_of(calls[at].call) for at in dict.fromkeys([*drawn, *telling])}
         if not any(_way(calls[at].score, now[at]) for at in now):
-            return []
+            return None
         # A cache may give back a score with fewer digits.
         slack = _ROUNDING * np.abs(np.nan_to_num([one.score for one in calls])).mean()
         changed = [at for at in now if not abs(now[at] - calls[at].score) <= slack / calls[at].items]
@@ -82,11 +92,17 @@ class FirstCalls:
         drift = _drift(before, after) if examples else 0
         for way, at in examples.items():
             if way == drift or _lasts(way, [calls[one] for one in (at, *shuffled)]):
-                return [self._doubt(calls[at], now[at])]
+                return Damage(self._doubt(calls[at], now[at]))
         if not examples or not (in_turns := [one for one in calls if one.last]):
-            return []
-        found = _BehindNoise(in_turns).example(is_close=is_close, has_margin=has_margin)
-        return [self._doubt(*found)] if found else []
+            return None
+        noisy = _BehindNoise(in_turns)
+        searches = [(_SURELY, True)] if noisy.favours_a_turn() else []
+        searches += [(_PERHAPS, of_all)] if is_close else []
+        for (level, of_each), way in itertools.product(searches, (-1, 1)):
+            if found := noisy.change(way, level, of_all=of_each):
+                example, p = found
+                return Damage(self._doubt(example, noisy.now(example)), is_sure=p <= _SURELY)
+        return None
 
     def _doubt(self, first: FirstCall, now: float) -> Notice:
         return Notice(
@@ -118,34 +134,36 @@ def _lasts(way: int, calls: Sequence[FirstCall]) -> bool:
 
 
 class _BehindNoise:
-    """Of a random function: whether first calls have changed where last ones, which no damage follows, have not."""
+    """Whether the first calls of a random function have changed."""
 
     def __init__(self, firsts: Sequence[FirstCall]) -> None:
-        self._firsts, self._lasts = firsts, [one.last for one in firsts if one.last]
-        self._middle = float(np.mean([one.score for one in firsts]))
-        self._now = functools.cache(lambda one: _result_of(one.call))
+        self._firsts, self._middle = firsts, float(np.mean([one.score for one in firsts]))
+        self.now = functools.cache(lambda one: _result_of(one.call))
 
-    def example(self, *, is_close: bool, has_margin: bool) -> tuple[FirstCall, float] | None:
-        # A fall of the leader, or a rise of the last, makes no verdict unless there is a margin.
-        searches = [(_OF_A_CLOSE_VERDICT, has_margin)] if is_close else []
-        # Damage that does more than tip a verdict makes first scores differ from last ones, which takes no call to see.
+    def favours_a_turn(self) -> bool:
+        """Damage that does more than tip a verdict makes first scores differ from last ones. That takes no call."""
         leads = np.nan_to_num([one.lead for one in self._firsts])
-        if abs(leads.sum()) > _SLIGHTLY * np.linalg.norm(leads):
-            searches.append((_OF_ANY_SCORE, True))
-        for (level, of_all), way in itertools.product(searches, (-1, 1)):
-            suspects = self._exposed(self._firsts, way, of_all=of_all)
-            moved = [one for one in suspects if _way(one.score, self._now(one)) == way]
-            if not (moved and self._have_moved(suspects, way, level)):
-                continue
-            if not self._have_moved(self._exposed(self._lasts, way, of_all=of_all), way, min(level, _OF_A_DRIFT)):
-                return moved[0], self._now(moved[0])
-        return None
+        return bool(abs(leads.sum()) > _SLIGHTLY * np.linalg.norm(leads))
 
-    def _exposed(self, calls: Sequence[FirstCall], way: int, *, of_all: bool) -> list[FirstCall]:
-        """A fall is sought only where the score is now low, since the noise of all other calls would hide it."""
-        return [one for one in calls if (of_all or one.standing != -way) and _way(self._middle, self._now(one)) == way]
+    def change(self, way: int, level: float, *, of_all: bool) -> tuple[FirstCall, float] | None:
+        """An example, and the p-value.
 
-    def _have_moved(self, calls: Sequence[FirstCall], way: int, level: float) -> bool:
+        A fall is sought only where the score is now low, since the noise of all other calls would hide it.
+        """
+        suspects = self._now_on_the_side(way, [one for one in self._firsts if of_all or one.standing != -way])
+        moved = [one for one in suspects if _way(one.score, self.now(one)) == way]
+        if not moved or (p := self._p_of_moving(suspects, way, level)) > level:
+            return None
+        # A drift, as of a timing, also moves the last calls on items that show no damage. It favours no system.
+        unharmed = self._now_on_the_side(-way, [one.last for one in self._firsts if one.last])
+        # The clearer the change, the clearer the drift must be that is to explain it.
+        of_a_drift = max(_SURELY, min(level, math.sqrt(p)))
+        return (moved[0], p) if self._p_of_moving(unharmed, way, of_a_drift) > of_a_drift else None
+
+    def _now_on_the_side(self, side: int, calls: Sequence[FirstCall]) -> list[FirstCall]:
+        return [one for one in calls if _way(self._middle, self.now(one)) == side]
+
+    def _p_of_moving(self, calls: Sequence[FirstCall], way: int, level: float) -> float:
         """A permutation test: if nothing has changed, the earliest result of a call is like any of its repeats."""
         results, rng = [[one.score for one in calls]], generator(0, "repeated calls")
         # An item that is spoilt is most often so for both systems.
@@ -154,12 +172,12 @@ class _BehindNoise:
             results.append([_result_of(one.call) for one in calls])
             each = way * weights * np.nan_to_num(results)
             each = each[:, np.ptp(each, axis=0) > 0]
-            items = np.arange(each.shape[1])
-            sums = (each[rng.integers(len(each), size=len(items)), items].sum() for _ in range(_DRAWS))
-            p = (1 + float(np.mean(list(map(_way, sums, itertools.repeat(each[0].sum())))))) / 2
+            items, earliest = np.arange(each.shape[1]), each[0].sum()
+            drawn = (each[rng.integers(len(each), size=len(items)), items].sum() for _ in range(_DRAWS))
+            p = (1 + float(np.mean([_way(one, earliest) for one in drawn]))) / 2
             if p == 0 or p > _HINT * level:
                 break
-        return p <= level
+        return p
 
 
 def _unsteady(call: Callable[[], float], last: float) -> list[float] | None:

@@ -239,8 +239,9 @@ def read_targets(parts: Sequence[WithTargets], asked: str | None, *, own: bool) 
         return _objects(parts)
     may_be_listed = asked is None and kind == "category" and not (own or of_tuples)
     if may_be_listed and _lists_labels(Cells(column.values, stack.place)):
+        longest = max(map(str, column.values), key=len)
         raise InputError(
-            f'{main.table.name}, column "{columns[0]}", seems to list several labels in a cell. Give each '
+            f'{main.table.name}, column "{columns[0]}", seems to list several labels, as in "{longest:.60}". Give each '
             "label a column of 0 and 1, and name them all in --target. To take each cell for one class, pass "
             "--task classification."
         )

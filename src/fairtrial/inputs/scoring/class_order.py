@@ -16,7 +16,7 @@ from fairtrial.files.values.cells import Cells
 from fairtrial.files.values.lists import width_of
 
 CLASS_ORDER = "class-order"
-_MOST_CLASSES = 2000
+_MOST_CLASSES, _FEWEST_TO_TELL = 2000, 6
 _CLEARLY = 3.5
 """So many standard errors."""
 _NEARLY_CONSTANT, _FAR_AHEAD = 0.01, 0.2
@@ -87,7 +87,7 @@ def best_order(
     seeming = [classes[order[classes.index(name)]] for name in columns]
     sentence = (
         f"{place} and the other rows have columns that were taken for {listing(columns, 12)}, but fit "
-        f"{listing(seeming, 12)} far better."
+        f"{listing(seeming, 12)} far better, with a balanced accuracy of {recall:.2f}."
     )
     return BestOrder(recall, sentence, _has_a_column_for_each(_counts(truth, picked, count)))
 
@@ -98,9 +98,12 @@ def _counts(truth: Ints, picked: Ints, count: int) -> Ints:
 
 
 def _has_a_column_for_each(counts: Ints) -> bool:
-    """An untrained network sends several classes to one column, and so uses about two thirds of them."""
+    """An untrained network sends several classes to one column, and so uses about two thirds of them.
+
+    With a few classes it uses them all as often as not.
+    """
     favourites = counts.argmax(axis=0)[counts.any(axis=0)]
-    return len(np.unique(favourites)) >= min(len(favourites), 0.7 * len(favourites) + 3)
+    return len(np.unique(favourites)) >= max(_FEWEST_TO_TELL, min(len(favourites), 0.7 * len(favourites) + 3))
 
 
 def _fitted(truth: Ints, picked: Ints, count: int) -> Ints:

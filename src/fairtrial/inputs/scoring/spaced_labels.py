@@ -52,13 +52,14 @@ def are_parted_by_spaces(truth: Cells, outputs: Sequence[Cells], metrics: Collec
 
 
 def may_be_parted_by_spaces(truth: Cells) -> bool:
-    """Of a target, which has no outputs beside it to tell by."""
+    """Of a target, which has no outputs to tell by. Classes such as "north east" and "medium high" join less freely."""
     lists = _words(truth)
     sets = set(map(frozenset, filter(None, lists)))
     if all(len(own) == 1 for own in sets) or not seldom_repeat(lists):
         return False
-    each_stands_alone = all(frozenset([word]) in sets for own in sets for word in own)
-    return each_stands_alone or _are_mostly_joined(sets) or _combine_freely(sets, lists)
+    in_any_order = len(set(map(tuple, filter(None, lists)))) > len(sets)
+    many_join = len(sets) > 2 * len(set().union(*sets))
+    return _combine_freely(sets, lists) or (_are_mostly_joined(sets) and (many_join or in_any_order))
 
 
 def _combine(sets: Collection[frozenset[str]]) -> bool:
