@@ -82,6 +82,40 @@ def test_a_weak_model_in_another_order_is_not_beaten_by_the_margin_that_this_mak
     assert compare({"strong": strong, "weak": weak}, reference=truth).pair("strong", "weak").verdict == "better"
 
 
+def test_the_columns_of_several_labels_may_be_in_another_order_too():
+    rng, labels = np.random.default_rng(0), np.array(["sport", "travel", "food", "arts"])
+    marks = rng.random((N, 4)) < 0.3
+    new, old = ((2 * marks - 1) * strength + rng.normal(size=marks.shape) for strength in (1.5, 0.7))
+    sets, as_sets = ([set(labels[row].tolist()) for row in own] for own in (marks, old > 0))
+    result = compare({"new": new, "old": as_sets}, reference=sets)
+    assert result.pair("new", "old").withheld == ("class-order",)
+    assert "fit sport, travel, food, arts far better" in " ".join(str(result).split())
+    assert (
+        compare({"new": new[:, labels.argsort()], "old": as_sets}, reference=sets).pair("new", "old").verdict
+        == "better"
+    )
+
+
+def test_and_those_of_several_numbers():
+    rng = np.random.default_rng(0)
+    truth = rng.normal(size=(N, 2))
+    new, old = (truth + rng.normal(0, noise, truth.shape) for noise in (0.2, 0.5))
+    assert compare({"new": new[:, ::-1], "old": old}, reference=truth).pair("new", "old").withheld == ("class-order",)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_weak_forecasts_of_targets_that_go_together_are_in_order(seed):
+    rng = np.random.default_rng(seed)
+    truth = (rng.normal(size=(N, 1)) + rng.normal(size=(N, 8))).cumsum(axis=1)
+    systems = {
+        "shrunk": truth / 2,
+        "naive": truth[:, [0] * 8],
+        "noise": rng.normal(size=truth.shape),
+        "zero": 0 * truth,
+    }
+    assert "class-order" not in [one.code for one in compare(systems, reference=truth).warnings]
+
+
 def test_an_untrained_network_that_fits_some_order_by_chance_is_still_beaten():
     truth, outputs = logits([0.1] * 10, strength=4, n=2000)
     untrained = outputs @ np.random.default_rng(1).normal(size=(10, 10))

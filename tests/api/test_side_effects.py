@@ -148,6 +148,23 @@ def test_nor_within_a_level_where_the_leader_is_damaged():
         assert part["metrics"][0]["pairs"][0]["verdict"] == "undecided"
 
 
+def test_nor_is_a_claim_against_a_number_made_by_it():
+    at = np.arange(600)
+    old, new = at % 10 == 9, at % 10 < 7
+    results = [behind_a_random_judge(seed, old, new, (at % 5 == 0).tolist(), claim="new < 0.66") for seed in range(10)]
+    assert not any(one.claims[0].established for one in results)
+
+
+def test_a_timing_that_comes_in_waves_keeps_a_clear_verdict():
+    def verdict(seed):
+        rng, calls = np.random.default_rng(seed), itertools.count(seed * 100)
+        seconds = per_item(lambda job: job["size"] * (1 + 0.15 * np.sin(next(calls) / 200)) * rng.lognormal(0, 0.15))
+        systems = {"old": [{"size": 1.3}] * 300, "new": [{"size": 1.0}] * 300}
+        return compare(systems, metrics={"seconds": seconds}, resamples=199).pair("new", "old").verdict
+
+    assert [verdict(seed) for seed in range(20)].count("better") >= 18
+
+
 def test_a_judge_that_is_seldom_random_is_seldom_doubted_on_few_items():
     rng = np.random.default_rng(0)
     judge = per_item(lambda output: (output == "good") != (rng.random() < 0.02))

@@ -158,6 +158,13 @@ def test_so_are_those_beside_scores_with_partial_credit(name):
     assert fairtrial.compare(table, se="se", accept="small-errors").system("a").se == pytest.approx(0.004)
 
 
+def test_the_error_of_one_benchmark_may_have_been_left_as_a_share():
+    table = pd.DataFrame({"benchmark": ["MMLU", "GSM8K", "ARC"], "score": [60, 50, 55], "se": [0.41, 0.0138, 1.4]})
+    both = pd.concat([table.assign(model="a"), table.assign(model="b", score=table.score + 0.5)])
+    with pytest.raises(fairtrial.InputError, match=r"error 0\.0138"):
+        fairtrial.compare(both, se="se", by="benchmark", average="benchmark")
+
+
 def test_benchmarks_of_which_little_is_known_do_not_hide_that():
     table = pd.DataFrame({"benchmark": ["MMLU", "tickets", "refunds"], "score": [55, 71, 61], "se": [0.004, 3.2, 3.4]})
     both = pd.concat([table.assign(model="a"), table.assign(model="b", score=table.score + 0.5)])

@@ -64,8 +64,18 @@ def test_each_benchmark_may_have_its_own_split():
     table["split"] = np.where(table.benchmark == "mmlu", "test", "validation")
     assert fairtrial.compare(table, by="benchmark", average="benchmark").to_dict()["n"] == 80
     table.loc[(table.benchmark == "mmlu") & (table.id < 5), "split"] = "validation"
-    with pytest.raises(fairtrial.InputError, match="would leave out all of hellaswag"):
-        fairtrial.compare(table, by="benchmark", average="benchmark")
+    assert fairtrial.compare(table, by="benchmark", average="benchmark").to_dict()["n"] == 75
+    table["id"] = range(80)
+    assert fairtrial.compare(table.rename(columns={"benchmark": "eval"})).to_dict()["n"] == 75
+    unknown = table.replace({"mmlu": "tickets", "hellaswag": "refunds"}).rename(columns={"benchmark": "eval"})
+    with pytest.raises(fairtrial.InputError, match="would leave out all of refunds"):
+        fairtrial.compare(unknown)
+
+
+def test_splits_are_not_averaged_as_benchmarks_either():
+    table = grid(model=["old", "new"], split=["dev", "devtest"]).assign(accuracy=[0.5, 0.7, 0.8, 0.68])
+    (claim,) = fairtrial.compare(table, n=1000, by="split", claim="new > old").claims
+    assert claim.withheld == ("training-rows",)
 
 
 def test_a_melted_table_has_a_metric_for_each_name(reading, command):

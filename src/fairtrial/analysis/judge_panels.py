@@ -55,7 +55,7 @@ def judge_panels(
     drafts, missing = [found.whole for found in each], compared.missing
     if all(system.score is None for draft in drafts for system in draft.comparison.systems):
         raise InputError(f"{drafts[0].notices[0].message} Nothing is left to compare: choose another --metric.")
-    damages, hints = about_side_effects(compared.first_calls, each, judging)
+    damages, hints = about_side_effects(compared.first_calls, each, claims, judging)
     compared, readings = dataclasses.replace(compared, notices=[*compared.notices, *damages]), [*readings, *hints]
     if missing is not None and not missing.as_zero:
         readings = [*readings, at_the_extremes(missing, drafting)]

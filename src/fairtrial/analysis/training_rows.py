@@ -14,7 +14,8 @@ from fairtrial.inputs.roles.naming import seen_parts
 
 
 def if_levels_were_trained_on(levels: Sequence[Level]) -> Iterator[OtherReading[Judgeable]]:
-    if seen := seen_parts([level.name for level in levels if level.kind == "part"]):
+    parts = [level.name for level in levels if level.kind == "part"]
+    if seen := seen_parts(parts) or seen_parts([level.name for level in levels if level.kind != "part"]):
         message = (
             f'The scores of all levels together include those on "{listing(seen)}", where a system that memorises '
             "does best. Read the verdicts of each level, or choose one with --where."

@@ -225,8 +225,8 @@ WARNINGS = {
         "the benchmarks in the average are those that share a scale",
     ),
     "class-order": _withhold(
-        "the columns of some probabilities or logits fit the classes far better in another order",
-        "the columns are in the order of the classes",
+        "the columns of some outputs fit the classes, labels or targets far better in another order",
+        "the columns are in the right order",
     ),
     "side-effects": _withhold(
         "a metric of your own gave [another score](../guides/structured.md#a-metric-with-side-effects) for the same "

@@ -13,6 +13,8 @@ from fairtrial.metrics.registry import families_of
 from fairtrial.metrics.score_names import BEST_RATING, is_nameless, names_a_share
 
 _MOST_RUNS, _MOST_ITEMS = 30, 2e5
+_FAR_MORE = 1000
+"""Than the other benchmarks. An error that was left as a share makes it 10,000 times as many items."""
 _MOST_WITH_PARTIAL_CREDIT = 3e6
 """A score such as BLEU varies less than right and wrong do, so its true error looks like that of more items."""
 
@@ -44,8 +46,12 @@ def check_not_shares(
     for kind in kinds:
         rows = np.flatnonzero(kind.rows & np.isfinite(items) & ((sizes == 0) | (sizes > _MOST_RUNS)))
         most = np.where(sizes > 0, 1000 * sizes, kind.most_items)
-        if len(rows) and np.median((items / most)[rows]) > 1 and np.median(errors[rows]) < 0.1:
-            at = rows[0]
+        if not len(rows):
+            continue
+        at = rows[(items / most)[rows].argmax()]
+        most_are = np.median((items / most)[rows]) > 1 and np.median(errors[rows]) < 0.1
+        one_is = items[at] > max(most[at], _FAR_MORE * np.median(items[rows[rows != at]] if rows[1:].size else np.inf))
+        if most_are or one_is:
             raise Question(
                 f"{place(at)} has {100 * shares[at]:g} with the error {errors[at]:g}, which for a percentage would "
                 f"take {items[at]:,.0f} items. If the errors are of shares from 0 to 1, multiply them by 100. If they "

@@ -31,7 +31,7 @@ _ENOUGH_ITEMS = 800
 """To see that a function is random, where it is so on only one item in 100."""
 _SLIGHTLY, _DRIFT_T = 1.3, 4
 """So many standard errors."""
-_PERHAPS, _SURELY = 0.05, 0.002
+_PERHAPS, _CLEARLY, _SURELY = 0.05, 0.02, 0.002
 """The levels at which a change is taken for more than chance."""
 _PASSES, _DRAWS, _HINT = 4, 2000, 9
 """A further pass is made only while the p-value is within `_HINT` times the level."""
@@ -96,12 +96,17 @@ class FirstCalls:
         if not examples or not (in_turns := [one for one in calls if one.last]):
             return None
         noisy = _BehindNoise(in_turns)
+        # Each search says how strong a change must be, and whether that of any system counts.
         searches = [(_SURELY, True)] if noisy.favours_a_turn() else []
         searches += [(_PERHAPS, of_all)] if is_close else []
         for (level, of_each), way in itertools.product(searches, (-1, 1)):
-            if found := noisy.change(way, level, of_all=of_each):
-                example, p = found
-                return Damage(self._doubt(example, noisy.now(example)), is_sure=p <= _SURELY)
+            suspects = noisy.suspects(way, of_all=of_each)
+            moved = [one for one in suspects if _way(one.score, noisy.now(one)) == way]
+            if not moved or (p := noisy.p_of_moving(suspects, way, level)) > level:
+                continue
+            is_sure = p <= _SURELY and noisy.leads_have_moved(suspects, way)
+            if is_sure or not noisy.all_have_drifted(way):
+                return Damage(self._doubt(moved[0], noisy.now(moved[0])), is_sure)
         return None
 
     def _doubt(self, first: FirstCall, now: float) -> Notice:
@@ -145,25 +150,27 @@ class _BehindNoise:
         leads = np.nan_to_num([one.lead for one in self._firsts])
         return bool(abs(leads.sum()) > _SLIGHTLY * np.linalg.norm(leads))
 
-    def change(self, way: int, level: float, *, of_all: bool) -> tuple[FirstCall, float] | None:
-        """An example, and the p-value.
+    def suspects(self, way: int, *, of_all: bool) -> list[FirstCall]:
+        """A fall is sought only where the score is now low, since the noise of all other calls would hide it."""
+        return self._now_on_the_side(way, [one for one in self._firsts if of_all or one.standing != -way])
 
-        A fall is sought only where the score is now low, since the noise of all other calls would hide it.
-        """
-        suspects = self._now_on_the_side(way, [one for one in self._firsts if of_all or one.standing != -way])
-        moved = [one for one in suspects if _way(one.score, self.now(one)) == way]
-        if not moved or (p := self._p_of_moving(suspects, way, level)) > level:
-            return None
-        # A drift, as of a timing, also moves the last calls on items that show no damage. It favours no system.
+    def leads_have_moved(self, calls: Sequence[FirstCall], way: int) -> bool:
+        """A drift, as of a timing, favours no system. It cancels between two calls that follow each other."""
+
+        def lead(first: FirstCall, last: FirstCall) -> FirstCall:
+            return FirstCall(lambda: _result_of(first.call) - _result_of(last.call), first.lead, first.place)
+
+        return self.p_of_moving([lead(one, one.last) for one in calls if one.last], way, _CLEARLY) <= _CLEARLY
+
+    def all_have_drifted(self, way: int) -> bool:
+        """Even the last calls on items that show no damage. This misses more drifts, but fewer slight damages."""
         unharmed = self._now_on_the_side(-way, [one.last for one in self._firsts if one.last])
-        # The clearer the change, the clearer the drift must be that is to explain it.
-        of_a_drift = max(_SURELY, min(level, math.sqrt(p)))
-        return (moved[0], p) if self._p_of_moving(unharmed, way, of_a_drift) > of_a_drift else None
+        return self.p_of_moving(unharmed, way, _PERHAPS) <= _PERHAPS
 
     def _now_on_the_side(self, side: int, calls: Sequence[FirstCall]) -> list[FirstCall]:
         return [one for one in calls if _way(self._middle, self.now(one)) == side]
 
-    def _p_of_moving(self, calls: Sequence[FirstCall], way: int, level: float) -> float:
+    def p_of_moving(self, calls: Sequence[FirstCall], way: int, level: float) -> float:
         """A permutation test: if nothing has changed, the earliest result of a call is like any of its repeats."""
         results, rng = [[one.score for one in calls]], generator(0, "repeated calls")
         # An item that is spoilt is most often so for both systems.

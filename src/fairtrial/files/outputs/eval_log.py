@@ -133,8 +133,8 @@ class LogFormat(Format):
     """The tool makes a folder for each run, so that of the system is the one above."""
     named_as_logged: bool = False
     """A system has the name in its log even where the user has named its file or folder."""
-    main_part: tuple[str, str] | None = None
-    """A field of the samples, and its value. Where a benchmark has such items, the tool's score is of those alone."""
+    splits: str | None = None
+    """The field of the samples that tells validation from test. The tool's score is of the test, if there is one."""
     skips_unscored: bool = False
     """The tool passes over an attempt without a score if the item has others, and so do we without being told."""
 

@@ -138,6 +138,6 @@ FORMAT = LogFormat(
     fills_folder=True,
     summary="stats.json",
     named_as_logged=True,
-    main_part=("split", "test"),
+    splits="split",
     item="instance",
 )

@@ -145,7 +145,7 @@ _SIDES = (
     re.compile(r"(test(ing|set)?|val|valid\w*|dev|eval\w*|holdout|held|oof)\d*"),
 )
 _DEV = re.compile(r"(val|valid|validation|dev|development)(set)?\d*")
-_TEST = re.compile(r"(test(ing|set)?|holdout)\d*")
+_TEST = re.compile(r"((dev)?test(ing|set)?|holdout)\d*")
 _RESULTS = {"outcome", "result", "verdict", "winner", "change", "changed", "delta", "diff", "difference", "gain"}
 _RESULTS |= {"agree", "error", "failure", "fixed", "broken", "regression", "regressed", "improved"}
 _TEXTS = {

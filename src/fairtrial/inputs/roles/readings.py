@@ -18,11 +18,12 @@ from fairtrial.files.values.column_names import (
 )
 from fairtrial.files.values.parsing import is_date
 from fairtrial.inputs.roles.account import Account
+from fairtrial.inputs.roles.main_part import without_a_test
 from fairtrial.inputs.roles.naming import counter_kind, seen_parts, training_parts, with_values
 from fairtrial.inputs.roles.structure import Structure
 from fairtrial.metrics.score_names import is_of_training
 
-_FEW = 3
+_FEW, _MOST_NAMED = 3, 200
 
 
 def rows_differ(structure: Structure, name: str, key: Sequence[str], unit: str) -> Question:
@@ -89,7 +90,8 @@ def check_no_training_rows(structure: Structure) -> None:
     first = structure.first
     for name in structure.common(first.free):
         if first.is_text(name) and (rows := _seen_rows(first, name)):
-            readings = [*selections(structure, name), advice(f"compares within each {name}", ("by", name))]
+            readings = selections(structure, name)
+            readings += [] if first.having("by") else [advice(f"compares within each {name}", ("by", name))]
             raise Question(f"{first.name} has {rows}", [*readings, advice("averages them", ("ignore", name))])
         if marks_a_part(name) and len(levels := first.levels(name)) == 2:
             # False and 0 sort before True and 1, and no before yes.
@@ -104,21 +106,17 @@ def check_no_training_rows(structure: Structure) -> None:
 
 
 def _seen_rows(account: Account, name: str) -> str | None:
-    """In words. A benchmark whose test is hidden is scored on its validation rows, which is no fault."""
-    parts, differ = account.levels(name), f"rows beside others: they differ in {with_values(account, name)}."
+    """In words, with the levels of another column that the test lacks, since those may be benchmarks."""
+    parts = account.levels(name)
+    if not seen_parts(parts):
+        return None
+    differ = f"rows beside others: they differ in {with_values(account, name)}."
     if training_parts(parts):
         return f"training {differ}"
-    if not (tuned := seen_parts(parts)):
-        return None
-    is_tuned = np.isin(account.labels(name).texts(), tuned)
     for column in account.rows.columns:
-        if column != name and (column in account.having("by", "dataset") or named_like_dataset(column)):
-            sets = np.array(account.labels(column).texts())
-            untested = np.setdiff1d(sets, sets[~is_tuned])
-            if np.isin(sets[is_tuned], untested).all():
-                return None
-            if len(untested):
-                return f"validation {differ} --where would leave out all of {listing(untested.tolist(), 3)}."
+        is_short = column != name and account.is_text(column) and len(account.levels(column)) <= _MOST_NAMED
+        if is_short and (untested := without_a_test(account, name, column)):
+            return f'validation {differ} --where would leave out all of {listing(untested, 3)} in "{column}".'
     return f"validation {differ}"
 
 

@@ -40,7 +40,7 @@ from fairtrial.inputs.roles.gathered import gathered
 from fairtrial.inputs.roles.judges import judges_in
 from fairtrial.inputs.roles.keys import Sought, settle_keys
 from fairtrial.inputs.roles.layout import Expected, settle_layout
-from fairtrial.inputs.roles.main_part import keep_main_part
+from fairtrial.inputs.roles.main_part import keep_main_parts
 from fairtrial.inputs.roles.main_scores import is_suite, with_average_implied, with_main_scores
 from fairtrial.inputs.roles.metric_column import find_metric_column, spread_metrics
 from fairtrial.inputs.roles.named_scores import with_chosen_scores, with_lists_parted
@@ -177,9 +177,9 @@ def _laid_out(inputs: Sequence[Input], options: OutputOptions) -> list[Account]:
         if isinstance(account.rows.format, LogFormat):
             _check_as_logged(account, flags)
         select_rows(account, flags.where, [given.rows for given in inputs])
-        keep_main_part(account)
     ignored = ignore_columns(accounts, flags.ignore)
     for given, account in zip(inputs, accounts, strict=True):
+        keep_main_parts(account)
         if account.rows.table is None:
             continue
         if flags.fold is not None:

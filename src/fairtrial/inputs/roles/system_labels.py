@@ -4,12 +4,20 @@ import re
 from collections.abc import Sequence
 
 from fairtrial.core.benchmark_names import is_known_benchmark
-from fairtrial.files.values.column_names import Counted, counted_by, named_like_group, named_like_time, phrase_of
+from fairtrial.files.values.column_names import (
+    Counted,
+    counted_by,
+    is_row_number,
+    labels_a_run,
+    named_like_group,
+    named_like_time,
+    phrase_of,
+)
 
 _OF_A_SYSTEM = re.compile(
     r"\b(baseline|base|ours?|proposed|old|new|before|after|control|treatment|sota|ensemble|w o|ablat\w+|(fine ?)?tuned"
-    r"|main|master|prod|production|candidate|current|previous|champion|challenger"
-    r"|model|system|sys|method|agent|instruct|chat|sft|dpo|ppo|grpo|rlhf|lora|ckpt|checkpoint|\d+(x\d+)?b"
+    r"|^(main|master|prod|production|candidate|current|previous|champion|challenger)$"
+    r"|model|system|sys|method|agent|instruct|(?<=.)chat|sft|dpo|ppo|grpo|rlhf|lora|ckpt|checkpoint|\d+(x\d+)?b"
     r"|\w*gpt|\w*llama|qwen|mi[sx]tral|gemma|gemini|claude|phi|falcon|deepseek|olmo|pythia|grok|palm|bloom|vicuna"
     r"|\w*berta?|electra|xlm\w*|m?t5|m?bart|whisper|(res|dense|efficient|mobile|u) ?net|vit|vgg|swin|convnext|yolo"
     r"|(bi)?lstm|gru|cnn|rnn|mlp|transformer|svm|knn|rf|forest|xgb(oost)?|lightgbm|catboost|logreg|s?arima|prophet|bm25)"
@@ -19,6 +27,10 @@ _OF_ITEMS = re.compile(
     r"\b((uu|gu|q)?id|lang(uage)?|locale|pair|direction|domain|category|class|genre|slice|country|city|region|site"
     r"|store|product|series|scene|scan|image|video|clip|utt(erance)?|text|input|source|file|path"
     r"|env(ironment)?|test(case)?)\b"
+)
+_OF_ENTRIES = re.compile(
+    r"\b(who|label|entry|submission|team|participant|candidate|variant|version|config(uration)?|setting|setup|run"
+    r"|exp(eriment)?|checkpoint|ckpt|llm|lm|network|backbone|engine|provider|policy|solver|pipeline)s?( name)?$"
 )
 
 
@@ -30,6 +42,11 @@ def look_like_benchmarks(labels: Sequence[str]) -> bool:
     """A paper sets its new benchmarks beside the known ones. But of two, "imagenet" may say how one was trained."""
     known = sum(map(is_known_benchmark, labels))
     return 3 * known >= len(labels) and (known > 1 or len(labels) > 2)
+
+
+def may_head_systems(header: str) -> bool:
+    """It tells nothing, or calls the rows something that is tested."""
+    return is_row_number(header) or labels_a_run(header) or bool(_OF_ENTRIES.search(phrase_of(header)))
 
 
 def heads_items(header: str) -> bool:

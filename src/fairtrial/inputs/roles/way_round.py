@@ -21,14 +21,16 @@ from fairtrial.files.values.column_names import (
 from fairtrial.files.values.parsing import is_date
 from fairtrial.inputs.roles.account import Account
 from fairtrial.inputs.roles.naming import with_values
-from fairtrial.inputs.roles.system_labels import heads_items, look_like_benchmarks, share_like_systems
+from fairtrial.inputs.roles.system_labels import heads_items, look_like_benchmarks, may_head_systems, share_like_systems
 from fairtrial.metrics.score_names import BEST_RATING, shared_name
 
 _MOSTLY = 0.8
 _MOST_SYSTEMS, _MOST_NAMED, _LONGEST_NAME = 5000, 30, 100
 _SHORTEST_SERIES, _MOST_WORDS = 10, 3
-_OF_AN_ITEM = re.compile(r"(?i)(?<![a-z\d])[a-f\d]{8}|^test|://|\.[a-z]\w{1,3}$|[?.!]$|[^\x00-\u024f]{6}")
-"""A hash, a test, an address, a file or a sentence, also in a script without spaces."""
+_OF_AN_ITEM = re.compile(
+    r"(?i)^[a-f\d]{8}|^(test|bench)|://|\.(?!pth?$|ckpt|bin|gguf|onnx|h5|pkl)[a-z]\w{1,3}$|[?.!]$|[^\x00-\u024f]{6}"
+)
+"""A hash, a test, an address, a file that is no model, or a sentence, also in a script without spaces."""
 _VERSION = re.compile(
     r"(?i)(v|ver|version|variant|exp|experiment|run|trial|step|epoch|ckpt|checkpoint|model|sys|system|config|team)"
     r"s?(?![a-z])"
@@ -83,15 +85,17 @@ def _may_hold_systems(account: Account, label: str) -> bool:
         return turned
     are_items = heads_items(label) or _are_numbered(rows) or is_date(rows[0]) or max(map(len, rows)) > _LONGEST_NAME
     if len(rows) > _MOST_NAMED:
-        are_items = are_items or share_like_systems(columns) > 0 or _look_like_items(rows)
+        has_systems = round(share_like_systems(columns) * len(columns)) > 1
+        are_items = are_items or has_systems or not may_head_systems(label) or _look_like_items(rows)
     return not are_items
 
 
 def _look_like_items(labels: Sequence[str]) -> bool:
-    """Each of many systems has a short name of its own. These are series, codes of one length, files or texts."""
+    """Each of many systems has a short name of its own. These are numbered series, files or texts."""
     if np.mean([_VERSION.match(label) is not None for label in labels]) > 0.5:
         return False
-    if len(_stems(labels)) <= len(labels) / _SHORTEST_SERIES or len(set(map(len, labels))) == 1:
+    stems = _stems(labels)
+    if len(stems) <= len(labels) / _SHORTEST_SERIES and not any(map(_has_settings, stems)):
         return True
     return bool(
         np.mean([len(label.split()) > _MOST_WORDS or bool(_OF_AN_ITEM.search(label)) for label in labels]) > 0.5
@@ -124,7 +128,12 @@ def _are_lettered(names: Sequence[str]) -> bool:
 
 def _are_numbered(labels: Sequence[str]) -> bool:
     """As q1 and img_07.png are."""
-    return len(_stems(labels)) == 1 and not _VERSION.match(labels[0])
+    return len(stems := _stems(labels)) == 1 and not (_VERSION.match(labels[0]) or _has_settings(*stems))
+
+
+def _has_settings(stem: str) -> bool:
+    """As lr1_bs16_wd0 has, which names a run of a sweep."""
+    return len(re.findall(r"(?i)[a-z]=?0", stem)) > 2
 
 
 def _stems(labels: Sequence[str]) -> set[str]:

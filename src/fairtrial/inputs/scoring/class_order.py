@@ -1,4 +1,4 @@
-"""Whether the columns of some probabilities belong to other classes than they were taken for."""
+"""Whether the columns of some outputs belong to other classes, labels or targets than they were taken for."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -10,6 +10,7 @@ import numpy as np
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
+from fairtrial.core.seeds import generator
 from fairtrial.core.spelling import label_text
 from fairtrial.core.wording import listing
 from fairtrial.files.values.cells import Cells
@@ -20,12 +21,13 @@ _MOST_CLASSES, _FEWEST_TO_TELL = 2000, 6
 _CLEARLY = 3.5
 """So many standard errors."""
 _NEARLY_CONSTANT, _FAR_AHEAD = 0.01, 0.2
+_FEWEST_ROWS, _ENOUGH_ROWS, _FAR_NEARER = 10, 4000, 0.85
 
 
 @dataclass(frozen=True)
 class BestOrder:
-    recall: float
-    """The mean over the classes, in the order that fits best."""
+    fit: float
+    """In the order that fits best: the mean recall of the classes, or the share of the variance that is explained."""
     sentence: str | None = None
     """Where that is not the order that was taken."""
     seems_trained: bool = False
@@ -43,12 +45,12 @@ def about_other_orders(systems: Mapping[str, Sequence[BestOrder | None]], *, is_
             f"{next(iter(found.values())).sentence} Give each true class as the number of its column from 0, or give "
             f"a frame whose columns are named by their classes. If the order is right, pass --accept {CLASS_ORDER}."
         )
-    recalls = {name: min(best.recall if best else 0 for best in runs) for name, runs in systems.items()}
+    fits = {name: min(best.fit if best else 0 for best in runs) for name, runs in systems.items()}
     notices = []
     for name, best in found.items():
-        reach = math.inf if best.seems_trained else best.recall + _FAR_AHEAD
-        rivals = [other for other in systems if other != name and recalls[other] < reach]
-        message = f"{best.sentence} If it is a trained model, put them in the order of the classes."
+        reach = math.inf if best.seems_trained else best.fit + _FAR_AHEAD
+        rivals = [other for other in systems if other != name and fits[other] < reach]
+        message = f"{best.sentence} If it is a trained model, put them in the order of the reference."
         notice = Notice(CLASS_ORDER, message, concerns=tuple((name, other) for other in rivals))
         notices.append(notice if rivals or len(systems) == 1 else notice.as_note())
     return notices
@@ -85,11 +87,47 @@ def best_order(
     if gains @ weights <= _CLEARLY * np.linalg.norm(gains * weights):
         return BestOrder(recall)
     seeming = [classes[order[classes.index(name)]] for name in columns]
-    sentence = (
-        f"{place} and the other rows have columns that were taken for {listing(columns, 12)}, but fit "
-        f"{listing(seeming, 12)} far better, with a balanced accuracy of {recall:.2f}."
-    )
+    sentence = f"{_taken_for(place, columns, seeming)}, with a balanced accuracy of {recall:.2f}."
     return BestOrder(recall, sentence, _has_a_column_for_each(_counts(truth, picked, count)))
+
+
+def best_order_of_several(
+    truth: Floats, given: Floats, names: Sequence[str], output: Cells, *, are_labels: bool
+) -> BestOrder | None:
+    """Each has a column for each label or number. Only an `output` whose columns have no names can be in disorder."""
+    if len(names) > _MOST_CLASSES or len(truth) < _FEWEST_ROWS:
+        return None
+    rows = generator(0, "order of columns").permutation(len(truth))[:_ENOUGH_ROWS]
+    truth, given = truth[rows] * 1.0, given[rows] * 1.0
+    if are_labels:
+        # Otherwise a column would be put with the label that is as common, and not with the one that it predicts.
+        truth, given = ((own - own.mean(axis=0)) / np.maximum(own.std(axis=0), 1e-12) for own in (truth, given))
+    else:
+        centre, scale = truth.mean(), max(np.abs(truth).max(), np.abs(given).max(), 1e-300)
+        truth, given = (truth - centre) / scale, (given - centre) / scale
+    as_given = np.arange(len(names))
+    order = as_given if output.columns or width_of(output) is None else _assigned(given.T @ truth)
+    fit = 1 - float(((given - truth[:, order]) ** 2).mean() / max(truth.var(axis=0).mean(), 1e-300))
+    if (order == as_given).all():
+        return BestOrder(fit)
+    # Each half of the items is judged by the order of the other.
+    half, (before, after) = np.arange(len(truth)) % 2 == 0, np.zeros((2, len(truth)))
+    for own in (half, ~half):
+        other = _assigned(given[~own].T @ truth[~own])
+        for losses, columns in ((before, as_given), (after, other)):
+            losses[own] = ((given[own] - truth[own][:, columns])[:, other != as_given] ** 2).sum(axis=1)
+    gains = before - after
+    if gains.sum() <= _CLEARLY * np.linalg.norm(gains) or after.sum() > _FAR_NEARER * before.sum():
+        return BestOrder(fit)
+    sentence = _taken_for(output.place(0), names, [names[at] for at in order.tolist()])
+    return BestOrder(fit, f"{sentence}.", _has_a_column_for_each(given.T @ (truth - truth.mean(axis=0))))
+
+
+def _taken_for(place: str, columns: Sequence[str], seeming: Sequence[str]) -> str:
+    return (
+        f"{place} and the other rows have columns that were taken for {listing(columns, 12)}, but fit "
+        f"{listing(seeming, 12)} far better"
+    )
 
 
 def _counts(truth: Ints, picked: Ints, count: int) -> Ints:
@@ -97,21 +135,26 @@ def _counts(truth: Ints, picked: Ints, count: int) -> Ints:
     return np.bincount(picked * count + truth, minlength=count**2).reshape(count, count)
 
 
-def _has_a_column_for_each(counts: Ints) -> bool:
+def _has_a_column_for_each(fits: Ints | Floats) -> bool:
     """An untrained network sends several classes to one column, and so uses about two thirds of them.
 
     With a few classes it uses them all as often as not.
     """
-    favourites = counts.argmax(axis=0)[counts.any(axis=0)]
+    favourites = fits.argmax(axis=0)[fits.any(axis=0)]
     return len(np.unique(favourites)) >= max(_FEWEST_TO_TELL, min(len(favourites), 0.7 * len(favourites) + 3))
 
 
 def _fitted(truth: Ints, picked: Ints, count: int) -> Ints:
-    """The class of each column, for the highest mean recall. In a tie, a column keeps its class."""
+    """The class of each column, for the highest mean recall."""
     counts = _counts(truth, picked, count)
-    recalls = counts / np.maximum(counts.sum(axis=0), 1) + 1e-9 * np.eye(count)
-    if (recalls.argmax(axis=0) == np.arange(count)).all():
-        return np.arange(count)
+    return _assigned(counts / np.maximum(counts.sum(axis=0), 1))
+
+
+def _assigned(fits: Floats) -> Ints:
+    """For each row of `fits` a column of its own, so that their sum is highest. In a tie, the order stays."""
+    fits = fits + 1e-9 * max(np.abs(fits).max(), 1e-9) * np.eye(len(fits))
+    if (fits.argmax(axis=0) == np.arange(len(fits))).all():
+        return np.arange(len(fits))
     from scipy.optimize import linear_sum_assignment
 
-    return np.asarray(linear_sum_assignment(recalls, maximize=True)[1])
+    return np.asarray(linear_sum_assignment(fits, maximize=True)[1])

@@ -39,7 +39,13 @@ from fairtrial.inputs.scoring.as_numbers import (
 )
 from fairtrial.inputs.scoring.as_objects import as_argument, no_built_in_metric, panel_of_function, spell_numbers
 from fairtrial.inputs.scoring.as_text import ItemReferences, about_rouge, item_references, normalized, ranked, tagged
-from fairtrial.inputs.scoring.class_order import CLASS_ORDER, BestOrder, about_other_orders, best_orders_if_sorted
+from fairtrial.inputs.scoring.class_order import (
+    CLASS_ORDER,
+    BestOrder,
+    about_other_orders,
+    best_order_of_several,
+    best_orders_if_sorted,
+)
 from fairtrial.inputs.scoring.given import ends_of, of_attempts
 from fairtrial.inputs.scoring.kinds import family_of, is_one_hot, score_two_classes
 from fairtrial.inputs.scoring.spaced_labels import are_parted_by_spaces
@@ -241,7 +247,10 @@ class OutputScorer:
         if targets > 1 and not self._wanted:
             check_no_labels(true, [items.predicted for runs in outputs.values() for items in runs], truth)
         if targets > 1:
-            return Panel(dataclasses.replace(metric, note=f"It is the mean over {targets} targets."), outputs=outputs)
+            names = truth.columns or [f"target {at + 1}" for at in range(targets)]
+            notices = self._about_order_of_several(outputs, names, are_labels=False)
+            metric = dataclasses.replace(metric, note=f"It is the mean over {targets} targets.")
+            return Panel(metric, outputs=outputs, notices=tuple(notices))
         return Panel(metric, outputs=outputs, held_out=self._held_out(outputs, ()))
 
     @functools.cached_property
@@ -276,7 +285,20 @@ class OutputScorer:
             note += f" {_in_the_order(reader.true)}"
         note = " ".join([note, *self._about_logits(list(map(reader.logits.get, self._unbracketed)))])
         notices = reader.notices() if metric.reads == "predictions" else []
+        notices += self._about_order_of_several(outputs, reader.true, are_labels=True)
         return Panel(dataclasses.replace(metric, note=note), outputs=outputs, notices=tuple(notices))
+
+    def _about_order_of_several(
+        self, outputs: Mapping[str, list[Items]], names: Sequence[str], *, are_labels: bool
+    ) -> list[Notice]:
+        def best(items: Items, cells: Cells) -> BestOrder | None:
+            given = items.predicted if items.probabilities is None else items.probabilities
+            truth, given = items.truth[:, : len(names)], given[:, : len(names)]
+            return best_order_of_several(truth, given, names, cells, are_labels=are_labels)
+
+        written = self._grid.by_system(self._unbracketed)
+        systems = {name: list(map(best, runs, written[name])) for name, runs in outputs.items()}
+        return about_other_orders(systems, is_common_guess=False)
 
     def _about_logits(self, of_runs: Sequence[str | None]) -> list[str]:
         """From the function that made probabilities of each run's outputs, if any did."""
