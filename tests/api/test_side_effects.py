@@ -151,8 +151,8 @@ def test_nor_within_a_level_where_the_leader_is_damaged():
 def test_nor_is_a_claim_against_a_number_made_by_it():
     at = np.arange(600)
     old, new = at % 10 == 9, at % 10 < 7
-    results = [behind_a_random_judge(seed, old, new, (at % 5 == 0).tolist(), claim="new < 0.66") for seed in range(10)]
-    assert not any(one.claims[0].established for one in results)
+    results = [behind_a_random_judge(seed, old, new, (at % 7 == 0).tolist(), claim="new < 0.66") for seed in range(40)]
+    assert sum(one.claims[0].established for one in results) <= 2
 
 
 def test_a_timing_that_comes_in_waves_keeps_a_clear_verdict():

@@ -74,5 +74,7 @@ def _without_the_close(found: Drafts[Judgeable], *, near_a_number: bool) -> list
             else one
             for one in draft.contrasts
         ]
-        drafts[key] = dataclasses.replace(draft, contrasts=contrasts, tails={} if near_a_number else draft.tails)
+        drafts[key] = dataclasses.replace(
+            draft.without_claims_on_numbers() if near_a_number else draft, contrasts=contrasts
+        )
     return [dataclasses.replace(found, drafts=drafts)]

@@ -199,7 +199,7 @@ def _with_wider_scores(draft: Draft, doubt: Notice) -> Draft:
 
 def without_the_margin(draft: Draft) -> Draft:
     contrasts = [dataclasses.replace(one.changed(p_equivalence=None), tails=None) for one in draft.contrasts]
-    return dataclasses.replace(draft, contrasts=contrasts, tails={}, known_range=None, rests_on={})
+    return dataclasses.replace(draft, contrasts=contrasts).without_claims_on_numbers()
 
 
 def _as_in_doubt(draft: Draft, doubt: Notice) -> Draft:

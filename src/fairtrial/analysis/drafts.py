@@ -120,6 +120,10 @@ class Draft:
         """The known range, unless only the scores show it."""
         return self.known_range if self.known_range and self.known_range.shown is None else None
 
+    def without_claims_on_numbers(self) -> "Draft":
+        """Neither a system's own test nor the range of its scores can then bear one out."""
+        return dataclasses.replace(self, tails={}, known_range=None, rests_on={})
+
     @property
     def widest(self) -> float:
         """The largest difference that the metric allows."""

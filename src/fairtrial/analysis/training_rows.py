@@ -25,5 +25,5 @@ def if_levels_were_trained_on(levels: Sequence[Level]) -> Iterator[OtherReading[
 
 def _without_the_whole(found: Drafts[Judgeable]) -> list[Drafts[Judgeable]]:
     contrasts = [untested(one.pair.a, one.pair.b, one.pair.diff, "") for one in found.whole.contrasts]
-    whole = dataclasses.replace(found.whole, contrasts=contrasts, tails={}, known_range=None, rests_on={})
+    whole = dataclasses.replace(found.whole, contrasts=contrasts).without_claims_on_numbers()
     return [dataclasses.replace(found, drafts={**found.drafts, WHOLE: whole})]
