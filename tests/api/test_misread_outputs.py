@@ -100,7 +100,17 @@ def test_and_those_of_several_numbers():
     rng = np.random.default_rng(0)
     truth = rng.normal(size=(N, 2))
     new, old = (truth + rng.normal(0, noise, truth.shape) for noise in (0.2, 0.5))
-    assert compare({"new": new[:, ::-1], "old": old}, reference=truth).pair("new", "old").withheld == ("class-order",)
+    for swapped in (new[:, ::-1], pd.DataFrame(new[:, ::-1])):
+        assert compare({"new": swapped, "old": old}, reference=truth).pair("new", "old").withheld == ("class-order",)
+
+
+@pytest.mark.parametrize("lag", [1, 6])
+def test_a_forecast_that_lags_is_in_order(lag):
+    rng = np.random.default_rng(0)
+    series = np.convolve(rng.normal(size=6 * N + 40), np.hanning(30), "valid")
+    truth, lagging = (series[start : start + 6 * N].reshape(N, 6) for start in (6, 6 - lag))
+    result = compare({"model": truth + rng.normal(0, 0.2, truth.shape), "lagging": lagging}, reference=truth)
+    assert (result.pair("model", "lagging").verdict, result.warnings) == ("better", ())
 
 
 @pytest.mark.parametrize("seed", range(5))

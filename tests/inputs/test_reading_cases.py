@@ -63,13 +63,18 @@ def test_each_benchmark_may_have_its_own_split():
     table = grid(benchmark=["mmlu", "hellaswag"], id=range(40)).assign(old=[1, 0] * 40, new=[1, 1, 1, 0] * 20)
     table["split"] = np.where(table.benchmark == "mmlu", "test", "validation")
     assert fairtrial.compare(table, by="benchmark", average="benchmark").to_dict()["n"] == 80
-    table.loc[(table.benchmark == "mmlu") & (table.id < 5), "split"] = "validation"
-    assert fairtrial.compare(table, by="benchmark", average="benchmark").to_dict()["n"] == 75
-    table["id"] = range(80)
-    assert fairtrial.compare(table.rename(columns={"benchmark": "eval"})).to_dict()["n"] == 75
-    unknown = table.replace({"mmlu": "tickets", "hellaswag": "refunds"}).rename(columns={"benchmark": "eval"})
-    with pytest.raises(fairtrial.InputError, match="would leave out all of refunds"):
-        fairtrial.compare(unknown)
+    assert fairtrial.compare(table.assign(id=range(80)).rename(columns={"benchmark": "eval"})).to_dict()["n"] == 80
+    for part in ("validation", "train"):
+        table.loc[(table.benchmark == "mmlu") & (table.id < 5), "split"] = part
+        with pytest.raises(fairtrial.InputError, match="No test row has hellaswag"):
+            fairtrial.compare(table, by="benchmark", average="benchmark")
+
+
+def test_one_system_s_test_is_not_paired_with_another_s_validation(write):
+    table = grid(id=range(40)).assign(correct=[1, 0] * 20)
+    files = [write(f"{name}.csv", table.assign(split=part)) for name, part in (("old", "test"), ("new", "dev"))]
+    with pytest.raises(fairtrial.InputError, match="scored on different parts"):
+        fairtrial.compare(files)
 
 
 def test_splits_are_not_averaged_as_benchmarks_either():

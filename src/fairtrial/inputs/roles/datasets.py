@@ -19,7 +19,6 @@ from fairtrial.inputs.roles.account import AVERAGED, UNUSED, Account
 from fairtrial.inputs.roles.flags import check_kept, give_named, ignore_columns, select_rows
 from fairtrial.inputs.roles.keys import Sought, settle_keys
 from fairtrial.inputs.roles.layout import Expected, settle_layout
-from fairtrial.inputs.roles.main_part import keep_main_parts
 from fairtrial.inputs.roles.metric_column import find_metric_column
 from fairtrial.inputs.roles.pairing import usual_id
 from fairtrial.inputs.roles.readings import rows_differ
@@ -43,7 +42,6 @@ def settle_datasets(
     account.notices += unused({"--se": flags.se, "--n": flags.n}, why)
     select_rows(account, flags.where)
     ignored = ignore_columns([account], flags.ignore)
-    keep_main_parts(account)
     kept = [column for column in map(rows.spelling, flags.keep) if column]
     settle_layout(account, Expected(of_datasets=True, keep=kept))
     check_kept([account], flags.keep)

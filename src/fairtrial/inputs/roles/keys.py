@@ -23,7 +23,8 @@ from fairtrial.files.values.column_names import (
 )
 from fairtrial.inputs.roles.account import AVERAGED, UNUSED, give_all
 from fairtrial.inputs.roles.naming import counter_kind, numbers_rows
-from fairtrial.inputs.roles.readings import check_no_training_rows, rows_differ, variants_differ
+from fairtrial.inputs.roles.readings import rows_differ, variants_differ
+from fairtrial.inputs.roles.split_parts import check_only_test_rows
 from fairtrial.inputs.roles.structure import Structure
 from fairtrial.metrics.score_names import metrics_within
 
@@ -54,7 +55,7 @@ def settle_keys(structure: Structure, sought: Sought) -> None:
     first, accounts = structure.first, structure.accounts
     named = structure.common(first.having(sought.unit))
     known = structure.common(first.having(*_KNOWN))
-    check_no_training_rows(structure)
+    check_only_test_rows(structure)
     found = _design(structure, known, named, sought)
     own = _own_runs(structure, [*known, *named, *found])
     found += own

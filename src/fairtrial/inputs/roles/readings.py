@@ -10,7 +10,6 @@ from fairtrial.core.spelling import label_text
 from fairtrial.core.wording import listing
 from fairtrial.files.values.column_names import (
     Counted,
-    marks_a_part,
     named_like_dataset,
     named_like_id,
     names_a_status,
@@ -18,12 +17,11 @@ from fairtrial.files.values.column_names import (
 )
 from fairtrial.files.values.parsing import is_date
 from fairtrial.inputs.roles.account import Account
-from fairtrial.inputs.roles.main_part import without_a_test
-from fairtrial.inputs.roles.naming import counter_kind, seen_parts, training_parts, with_values
+from fairtrial.inputs.roles.naming import counter_kind, seen_parts, with_values
 from fairtrial.inputs.roles.structure import Structure
 from fairtrial.metrics.score_names import is_of_training
 
-_FEW, _MOST_NAMED = 3, 200
+_FEW = 3
 
 
 def rows_differ(structure: Structure, name: str, key: Sequence[str], unit: str) -> Question:
@@ -83,41 +81,6 @@ def variants_differ(structure: Structure, settings: Sequence[str], key: Sequence
         f"{_several_rows(structure, key)} {described}.",
         [*readings, advice("pools them", *for_each("ignore", settings))],
     )
-
-
-def check_no_training_rows(structure: Structure) -> None:
-    """Scores on rows that a system was trained or tuned on flatter it, even where each row has an id of its own."""
-    first = structure.first
-    for name in structure.common(first.free):
-        if first.is_text(name) and (rows := _seen_rows(first, name)):
-            readings = selections(structure, name)
-            readings += [] if first.having("by") else [advice(f"compares within each {name}", ("by", name))]
-            raise Question(f"{first.name} has {rows}", [*readings, advice("averages them", ("ignore", name))])
-        if marks_a_part(name) and len(levels := first.levels(name)) == 2:
-            # False and 0 sort before True and 1, and no before yes.
-            held_out = sorted(levels, key=str.casefold)[not is_of_training(name)]
-            raise Question(
-                f"{first.name} may have training rows beside others: they differ in {with_values(first, name)}.",
-                [
-                    advice("uses the held-out rows", ("where", f"{name}={label_text(held_out)}")),
-                    advice("averages them", ("ignore", name)),
-                ],
-            )
-
-
-def _seen_rows(account: Account, name: str) -> str | None:
-    """In words, with the levels of another column that the test lacks, since those may be benchmarks."""
-    parts = account.levels(name)
-    if not seen_parts(parts):
-        return None
-    differ = f"rows beside others: they differ in {with_values(account, name)}."
-    if training_parts(parts):
-        return f"training {differ}"
-    for column in account.rows.columns:
-        is_short = column != name and account.is_text(column) and len(account.levels(column)) <= _MOST_NAMED
-        if is_short and (untested := without_a_test(account, name, column)):
-            return f'validation {differ} --where would leave out all of {listing(untested, 3)} in "{column}".'
-    return f"validation {differ}"
 
 
 def no_pairs(structure: Structure) -> Question:

@@ -40,7 +40,6 @@ from fairtrial.inputs.roles.gathered import gathered
 from fairtrial.inputs.roles.judges import judges_in
 from fairtrial.inputs.roles.keys import Sought, settle_keys
 from fairtrial.inputs.roles.layout import Expected, settle_layout
-from fairtrial.inputs.roles.main_part import keep_main_parts
 from fairtrial.inputs.roles.main_scores import is_suite, with_average_implied, with_main_scores
 from fairtrial.inputs.roles.metric_column import find_metric_column, spread_metrics
 from fairtrial.inputs.roles.named_scores import with_chosen_scores, with_lists_parted
@@ -49,6 +48,7 @@ from fairtrial.inputs.roles.pairing import Pairing, pairing_of, usual_id
 from fairtrial.inputs.roles.raters import find_raters_of_outputs
 from fairtrial.inputs.roles.references import about_predictions, check_no_event_in, check_no_truth_in, with_references
 from fairtrial.inputs.roles.repeats import with_repeats_settled
+from fairtrial.inputs.roles.split_parts import keep_test_of_log
 from fairtrial.inputs.roles.steps import keep_last_steps
 from fairtrial.inputs.roles.structure import Structure
 from fairtrial.inputs.roles.way_round import check_items_way_round, check_totals_way_round
@@ -179,7 +179,7 @@ def _laid_out(inputs: Sequence[Input], options: OutputOptions) -> list[Account]:
         select_rows(account, flags.where, [given.rows for given in inputs])
     ignored = ignore_columns(accounts, flags.ignore)
     for given, account in zip(inputs, accounts, strict=True):
-        keep_main_parts(account)
+        keep_test_of_log(account)
         if account.rows.table is None:
             continue
         if flags.fold is not None:

@@ -18,7 +18,7 @@ from fairtrial.files.values.lists import width_of
 
 CLASS_ORDER = "class-order"
 _MOST_CLASSES, _FEWEST_TO_TELL = 2000, 6
-_CLEARLY = 3.5
+_SOMEWHAT, _CLEARLY = 1, 3.5
 """So many standard errors."""
 _NEARLY_CONSTANT, _FAR_AHEAD = 0.01, 0.2
 _FEWEST_ROWS, _ENOUGH_ROWS, _FAR_NEARER = 10, 4000, 0.85
@@ -94,7 +94,7 @@ def best_order(
 def best_order_of_several(
     truth: Floats, given: Floats, names: Sequence[str], output: Cells, *, are_labels: bool
 ) -> BestOrder | None:
-    """Each has a column for each label or number. Only an `output` whose columns have no names can be in disorder."""
+    """Each has a column for each label or number. An `output` that lists its labels has no order to mistake."""
     if len(names) > _MOST_CLASSES or len(truth) < _FEWEST_ROWS:
         return None
     rows = generator(0, "order of columns").permutation(len(truth))[:_ENOUGH_ROWS]
@@ -106,9 +106,11 @@ def best_order_of_several(
         centre, scale = truth.mean(), max(np.abs(truth).max(), np.abs(given).max(), 1e-300)
         truth, given = (truth - centre) / scale, (given - centre) / scale
     as_given = np.arange(len(names))
-    order = as_given if output.columns or width_of(output) is None else _assigned(given.T @ truth)
+    order = as_given if width_of(output) is None else _assigned(given.T @ truth)
     fit = 1 - float(((given - truth[:, order]) ** 2).mean() / max(truth.var(axis=0).mean(), 1e-300))
     if (order == as_given).all():
+        return BestOrder(fit)
+    if not are_labels and _may_lag(truth, given, order):
         return BestOrder(fit)
     # Each half of the items is judged by the order of the other.
     half, (before, after) = np.arange(len(truth)) % 2 == 0, np.zeros((2, len(truth)))
@@ -121,6 +123,15 @@ def best_order_of_several(
         return BestOrder(fit)
     sentence = _taken_for(output.place(0), names, [names[at] for at in order.tolist()])
     return BestOrder(fit, f"{sentence}.", _has_a_column_for_each(given.T @ (truth - truth.mean(axis=0))))
+
+
+def _may_lag(truth: Floats, given: Floats, order: Ints) -> bool:
+    """A forecast that lags fits another order too. But then some column fits worse, or it is of use as it stands."""
+    moved = order != np.arange(len(order))
+    before, after = (((given - own) ** 2)[:, moved] for own in (truth, truth[:, order]))
+    if ((after - before).sum(axis=0) > _SOMEWHAT * np.linalg.norm(after - before, axis=0)).any():
+        return True
+    return bool(before.mean() < truth.var(axis=0)[moved].mean() and after.mean() > before.mean() / 2)
 
 
 def _taken_for(place: str, columns: Sequence[str], seeming: Sequence[str]) -> str:

@@ -79,6 +79,7 @@ class OutputScorer:
         self._grid, self._scoring, self._options, self._filled = grid, scoring, grid.roles.options, filled
         self._wanted = with_scorers_resolved(wanted) if grid.references else wanted
         self._outputs = _with_columns_matched(grid.references, [own.cells for own in grid.values[OUTPUT]])
+        self._about_orders: dict[bool, list[Notice]] = {}
         self._shared: dict[str, Any] = {}
         usual = "case" if grid.format.ignores_case else "none"
         self._normalize = usual if self._options.normalize is None else self._options.normalize
@@ -296,9 +297,11 @@ class OutputScorer:
             truth, given = items.truth[:, : len(names)], given[:, : len(names)]
             return best_order_of_several(truth, given, names, cells, are_labels=are_labels)
 
-        written = self._grid.by_system(self._unbracketed)
-        systems = {name: list(map(best, runs, written[name])) for name, runs in outputs.items()}
-        return about_other_orders(systems, is_common_guess=False)
+        if are_labels not in self._about_orders:
+            written = self._grid.by_system(self._unbracketed)
+            systems = {name: list(map(best, runs, written[name])) for name, runs in outputs.items()}
+            self._about_orders[are_labels] = about_other_orders(systems, is_common_guess=False)
+        return self._about_orders[are_labels]
 
     def _about_logits(self, of_runs: Sequence[str | None]) -> list[str]:
         """From the function that made probabilities of each run's outputs, if any did."""
