@@ -126,6 +126,12 @@ def test_weak_forecasts_of_targets_that_go_together_are_in_order(seed):
     assert "class-order" not in [one.code for one in compare(systems, reference=truth).warnings]
 
 
+def test_a_model_that_has_diverged_is_still_beaten():
+    truth = np.random.default_rng(0).normal(size=(N, 3))
+    result = compare({"sound": truth + 0.1, "diverged": truth * 1e80}, reference=truth)
+    assert result.pair("sound", "diverged").verdict == "better"
+
+
 def test_an_untrained_network_that_fits_some_order_by_chance_is_still_beaten():
     truth, outputs = logits([0.1] * 10, strength=4, n=2000)
     untrained = outputs @ np.random.default_rng(1).normal(size=(10, 10))

@@ -1,5 +1,6 @@
 """A paper's table has a row for each model, and the shape of a table of items."""
 
+import itertools
 import uuid
 
 import numpy as np
@@ -45,7 +46,7 @@ def table(header, rows, columns):
             [f"lr{lr}_bs{size}_wd0" for lr in range(6) for size in range(6)],
             ["tickets", "refunds", "knowledge_base"],
         ),
-        ("team", [f"{one}{other}.pt" for one in UNKNOWN for other in UNKNOWN], ["current_events", "main_idea"]),
+        ("Codename", [f"{one}{other}.pt" for one in UNKNOWN for other in UNKNOWN], ["current_events", "main_idea"]),
         ("Name", [f"config_{at}" for at in range(40)], ["tickets", "refunds"]),
     ],
 )
@@ -77,7 +78,7 @@ def test_rows_that_may_be_systems_are_asked_about_and_both_answers_work(header, 
             [one + other for one in ["alder", *UNKNOWN] for other in UNKNOWN],
             ["MLP", "ResNet", "oak", "elm", "ash"],
         ),
-        ("keyword", [one + other for one in UNKNOWN for other in UNKNOWN], ["oak", "elm"]),
+        ("keyword", list(map("".join, itertools.product(UNKNOWN, repeat=3))), ["oak", "elm"]),
         ("video_id", UNKNOWN, ["fast", "careful"]),
         ("file_name", UNKNOWN, ["fast", "careful"]),
         ("id", UNKNOWN, ["oak", "elm"]),

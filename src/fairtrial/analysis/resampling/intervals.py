@@ -72,6 +72,8 @@ class Replicates:
         of_one_system = bool((shares >= 0).all())
         most = self._own_df() if of_one_system else self._difference_df()
         se, df = satterthwaite([*((variance, min(df, most)) for variance, df in parts), *more])
+        if not math.isfinite(se):
+            raise UndefinedScoreError("its values are too large to compute with")
         if self.method == "bootstrap" and not more and self._overlap == 1 and se:
             tails = functools.partial(self._percentile_sides, shares, se, df)
             low, high = np.quantile(draws[defined], self._percentiles(alpha, df))

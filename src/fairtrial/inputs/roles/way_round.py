@@ -26,7 +26,7 @@ from fairtrial.metrics.score_names import BEST_RATING, shared_name
 
 _MOSTLY = 0.8
 _MOST_SYSTEMS, _MOST_NAMED, _LONGEST_NAME = 5000, 30, 100
-_SHORTEST_SERIES, _MOST_WORDS = 10, 3
+_MOST_IN_HOUSE, _SHORTEST_SERIES, _MOST_WORDS = 300, 10, 3
 _OF_AN_ITEM = re.compile(
     r"(?i)^[a-f\d]{8}|^(test|bench)|://|\.(?!pth?$|ckpt|bin|gguf|onnx|h5|pkl)[a-z]\w{1,3}$|[?.!]$|[^\x00-\u024f]{6}"
 )
@@ -86,7 +86,8 @@ def _may_hold_systems(account: Account, label: str) -> bool:
     are_items = heads_items(label) or _are_numbered(rows) or is_date(rows[0]) or max(map(len, rows)) > _LONGEST_NAME
     if len(rows) > _MOST_NAMED:
         has_systems = round(share_like_systems(columns) * len(columns)) > 1
-        are_items = are_items or has_systems or not may_head_systems(label) or _look_like_items(rows)
+        are_too_many = len(rows) > _MOST_IN_HOUSE and not may_head_systems(label)
+        are_items = are_items or has_systems or are_too_many or _look_like_items(rows)
     return not are_items
 
 
