@@ -73,7 +73,7 @@ def test_a_weak_model_in_another_order_loses_no_comparison():
     assert result.pair("old", "new").withheld == ("class-order",)
 
 
-@pytest.mark.parametrize("classes", [6, 10, 40])
+@pytest.mark.parametrize("classes", [2, 4, 40])
 def test_a_weak_model_in_another_order_is_not_beaten_by_the_margin_that_this_makes(classes):
     truth, strong = logits([1 / classes] * classes, strength=6, n=4000)
     weak = np.random.default_rng(1).normal(size=strong.shape) + 0.7 * np.eye(classes)[truth]
@@ -102,6 +102,13 @@ def test_and_those_of_several_numbers():
     new, old = (truth + rng.normal(0, noise, truth.shape) for noise in (0.2, 0.5))
     for swapped in (new[:, ::-1], pd.DataFrame(new[:, ::-1])):
         assert compare({"new": swapped, "old": old}, reference=truth).pair("new", "old").withheld == ("class-order",)
+
+
+def test_even_where_the_numbers_go_closely_together():
+    rng = np.random.default_rng(0)
+    truth = 3 * rng.normal(size=(2000, 1)) + rng.normal(size=(2000, 2))
+    new, old = (truth + rng.normal(0, noise, truth.shape) for noise in (1.6, 1.8))
+    assert compare({"new": new[:, ::-1], "old": old}, reference=truth).pair("new", "old").withheld == ("class-order",)
 
 
 @pytest.mark.parametrize("lag", [1, 6])

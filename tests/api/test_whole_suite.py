@@ -165,6 +165,13 @@ def test_the_error_of_one_benchmark_may_have_been_left_as_a_share():
         fairtrial.compare(both, se="se", by="benchmark", average="benchmark")
 
 
+def test_so_may_that_of_a_benchmark_of_20_items():
+    table = pd.DataFrame({"model": ["a", "b"], "accuracy": [55.0, 60.0], "se": [0.1141, 0.1124]})
+    with pytest.raises(fairtrial.InputError, match="multiply them by 100"):
+        fairtrial.compare(table, se="se")
+    assert fairtrial.compare(table.assign(se=0.11), se="se").system("a").se == pytest.approx(0.11)
+
+
 def test_benchmarks_of_which_little_is_known_do_not_hide_that():
     table = pd.DataFrame({"benchmark": ["MMLU", "tickets", "refunds"], "score": [55, 71, 61], "se": [0.004, 3.2, 3.4]})
     both = pd.concat([table.assign(model="a"), table.assign(model="b", score=table.score + 0.5)])

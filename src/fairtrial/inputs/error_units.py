@@ -51,10 +51,19 @@ def check_not_shares(
         at = rows[(items / most)[rows].argmax()]
         most_are = np.median((items / most)[rows]) > 1 and np.median(errors[rows]) < 0.1
         one_is = items[at] > max(most[at], _FAR_MORE * np.median(items[rows[rows != at]] if rows[1:].size else np.inf))
-        if most_are or one_is:
+        if most_are or one_is or _are_those_of_counts(errors[rows], shares[rows]):
             raise Question(
                 f"{place(at)} has {100 * shares[at]:g} with the error {errors[at]:g}, which for a percentage would "
                 f"take {items[at]:,.0f} items. If the errors are of shares from 0 to 1, multiply them by 100. If they "
                 "are of a few runs, give their number as --n.",
                 [advice("takes them as they stand", ("accept", SMALL_ERRORS))],
             )
+
+
+def _are_those_of_counts(errors: Floats, shares: Floats) -> bool:
+    """On 20 items the error of a share is as large as many a true one in percent. But its digits give it away."""
+    implied = shares * (1 - shares) / errors**2
+    sizes = implied.round() + np.array([[0], [1]])  # Some tools divide by n - 1.
+    fits = np.isclose(sizes * shares, (sizes * shares).round(), rtol=0, atol=0.0006 * _MOST_RUNS).any(axis=0)
+    is_exact = np.isclose(implied, implied.round(), rtol=0.005) & (implied > 4)
+    return bool((fits & is_exact).all() and (errors.round(3) != errors).any())

@@ -17,7 +17,7 @@ from fairtrial.files.values.cells import Cells
 from fairtrial.files.values.lists import width_of
 
 CLASS_ORDER = "class-order"
-_MOST_CLASSES, _FEWEST_TO_TELL = 2000, 6
+_MOST_CLASSES, _SHORTEST_HORIZON = 2000, 4
 _SOMEWHAT, _CLEARLY = 1, 3.5
 """So many standard errors."""
 _NEARLY_CONSTANT, _FAR_AHEAD = 0.01, 0.2
@@ -131,7 +131,8 @@ def _may_lag(truth: Floats, given: Floats, order: Ints) -> bool:
     before, after = (((given - own) ** 2)[:, moved] for own in (truth, truth[:, order]))
     if ((after - before).sum(axis=0) > _SOMEWHAT * np.linalg.norm(after - before, axis=0)).any():
         return True
-    return bool(before.mean() < truth.var(axis=0)[moved].mean() and after.mean() > before.mean() / 2)
+    is_of_use = before.mean() < truth.var(axis=0)[moved].mean() and after.mean() > before.mean() / 2
+    return bool(is_of_use and moved.sum() >= _SHORTEST_HORIZON)
 
 
 def _taken_for(place: str, columns: Sequence[str], seeming: Sequence[str]) -> str:
@@ -147,12 +148,9 @@ def _counts(truth: Ints, picked: Ints, count: int) -> Ints:
 
 
 def _has_a_column_for_each(fits: Ints | Floats) -> bool:
-    """An untrained network sends several classes to one column, and so uses about two thirds of them.
-
-    With a few classes it uses them all as often as not.
-    """
+    """An untrained network sends several classes to one column, and so uses about two thirds of them."""
     favourites = fits.argmax(axis=0)[fits.any(axis=0)]
-    return len(np.unique(favourites)) >= max(_FEWEST_TO_TELL, min(len(favourites), 0.7 * len(favourites) + 3))
+    return len(np.unique(favourites)) >= min(len(favourites), 0.7 * len(favourites) + 3)
 
 
 def _fitted(truth: Ints, picked: Ints, count: int) -> Ints:
