@@ -13,6 +13,8 @@ from fairtrial.metrics.registry import families_of
 from fairtrial.metrics.score_names import BEST_RATING, is_nameless, names_a_share
 
 _MOST_RUNS, _MOST_ITEMS = 30, 2e5
+_ROUNDING = 0.018
+"""Of a count of up to 30 items that is worked out from a percentage with one decimal."""
 _FAR_MORE = 1000
 """Than the other benchmarks. An error that was left as a share makes it 10,000 times as many items."""
 _MOST_WITH_PARTIAL_CREDIT = 3e6
@@ -64,6 +66,6 @@ def _are_those_of_counts(errors: Floats, shares: Floats) -> bool:
     """On 20 items the error of a share is as large as many a true one in percent. But its digits give it away."""
     implied = shares * (1 - shares) / errors**2
     sizes = implied.round() + np.array([[0], [1]])  # Some tools divide by n - 1.
-    fits = np.isclose(sizes * shares, (sizes * shares).round(), rtol=0, atol=0.0006 * _MOST_RUNS).any(axis=0)
+    fits = np.isclose(sizes * shares, (sizes * shares).round(), rtol=0, atol=_ROUNDING).any(axis=0)
     is_exact = np.isclose(implied, implied.round(), rtol=0.005) & (implied > 4)
     return bool((fits & is_exact).all() and (errors.round(3) != errors).any())

@@ -142,8 +142,9 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
         )
     se, accepted = grid.roles.options.roles.se, grid.roles.options.reading.accept
     may_be_in_other_units = top > 1 and se is not None and not _has_own_errors(first, se)
-    may_be_in_other_units &= SMALL_ERRORS not in accepted
-    kinds = kinds_of_percentages(name, called, highest, may_be_share)
+    kinds = []
+    if may_be_in_other_units and SMALL_ERRORS not in accepted:
+        kinds = kinds_of_percentages(name, called, highest, may_be_share)
     totals = {}
     for system, (own,) in grid.by_system(grid.values[panel.key]).items():
         errors, sizes, shares = own.tally["error"][rows], own.tally["size"][rows], scores[system] / top
@@ -157,7 +158,7 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
                 f"items gives one only for a share of right answers. Give its error with --se COLUMN.{renamed}",
                 leaving_out(grid, names[at]),
             )
-        if may_be_in_other_units:
+        if kinds:
             check_not_shares(errors, shares, sizes, kinds, panel.places[system])
         totals[system] = np.column_stack([errors, sizes, top * is_share])
     panel = dataclasses.replace(panel, totals=totals)

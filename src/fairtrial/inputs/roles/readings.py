@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fairtrial.core.factor import Factor, combined, first_rows
+from fairtrial.core.factor import combined, first_rows
 from fairtrial.core.questions import Advice, Question, advice, for_each
 from fairtrial.core.spelling import label_text
 from fairtrial.core.wording import listing
@@ -110,7 +110,7 @@ def _several_rows(structure: Structure, key: Sequence[str]) -> str:
 
 def selections(structure: Structure, name: str) -> list[Advice]:
     """`--where` for values that leave something to compare, the likeliest first: the test part, or the commonest."""
-    labels = Factor.stacked([account.labels(name) for account in structure.accounts])
+    labels = structure.labels(name)
     systems = np.bincount(labels.codes[first_rows(combined(structure.owner, labels.codes))])
     order = np.argsort(-labels.counts(), kind="stable")
     values = [

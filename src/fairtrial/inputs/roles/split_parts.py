@@ -59,14 +59,14 @@ def _seen_rows(structure: Structure, name: str) -> str | None:
     first = structure.first
     if len(first.levels(name)) > _MOST_BENCHMARKS:
         return None
-    parts = _stacked(structure, name)
+    parts = structure.labels(name)
     if not seen_parts(labels := list(filter(None, parts.labels))):
         return None
     kind, (tuned, tested), loss = "training" if training_parts(labels) else "validation", _tuned_and_tested(parts), ""
     for column in structure.common(list(first.rows.columns)):
         if column == name or not first.is_text(column) or len(first.levels(column)) > _MOST_BENCHMARKS:
             continue
-        levels = _stacked(structure, column)
+        levels = structure.labels(column)
         untested = np.setdiff1d(levels.codes[tuned], levels.codes[tested])
         if kind == "validation" and _names_benchmarks(first, column) and np.isin(levels.codes[tuned], untested).all():
             return None
@@ -76,10 +76,6 @@ def _seen_rows(structure: Structure, name: str) -> str | None:
     if len(first.levels(name)) == 1:
         return f'The inputs were scored on different parts: they differ in "{name}" ({listing(labels, 4)}).{loss}'
     return f"{first.name} has {kind} rows beside others: they differ in {with_values(first, name)}.{loss}"
-
-
-def _stacked(structure: Structure, name: str) -> Factor:
-    return Factor.stacked([account.labels(name) for account in structure.accounts])
 
 
 def _tuned_and_tested(parts: Factor) -> tuple[Bools, Bools]:

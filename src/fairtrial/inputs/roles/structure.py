@@ -45,7 +45,7 @@ class Structure:
         if self.first.system is not None:
             self.owner = renumbered(self.first.labels(self.first.system).codes)
         self.owners = int(self.owner.max()) + 1
-        self._codes: dict[str, Ints] = {}
+        self._labels: dict[str, Factor] = {}
         self._cells: dict[frozenset[str], int] = {}
 
     def common(self, columns: Sequence[str]) -> list[str]:
@@ -59,11 +59,15 @@ class Structure:
     def is_measure(self, name: str) -> bool:
         return all(account.is_measure(name) for account in self.accounts)
 
+    def labels(self, name: str) -> Factor:
+        """Over the rows of all inputs."""
+        if name not in self._labels:
+            self._labels[name] = Factor.stacked([account.labels(name) for account in self.accounts])
+        return self._labels[name]
+
     def codes(self, *columns: str) -> Ints:
-        for name in columns:
-            if name not in self._codes:
-                self._codes[name] = Factor.stacked([account.labels(name) for account in self.accounts]).codes
-        return combined(*(self._codes[name] for name in columns)) if columns else np.zeros(self.size, dtype=np.intp)
+        each = [self.labels(name).codes for name in columns]
+        return combined(*each) if each else np.zeros(self.size, dtype=np.intp)
 
     def levels(self, *columns: str) -> int:
         return int(self.codes(*columns).max()) + 1
