@@ -111,6 +111,13 @@ def test_even_where_the_numbers_go_closely_together():
     assert compare({"new": new[:, ::-1], "old": old}, reference=truth).pair("new", "old").withheld == ("class-order",)
 
 
+def test_even_where_the_model_is_weak():
+    rng = np.random.default_rng(0)
+    signal = rng.normal(size=(4000, 2))
+    truth, systems = signal / 4 + rng.normal(size=signal.shape), {"new": signal[:, ::-1] / 4, "old": signal / 10}
+    assert compare(systems, reference=truth, metrics="rmse").pair("new", "old").withheld == ("class-order",)
+
+
 @pytest.mark.parametrize("lag", [1, 6])
 def test_a_forecast_that_lags_is_in_order(lag):
     rng = np.random.default_rng(0)

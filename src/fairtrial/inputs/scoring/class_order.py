@@ -21,7 +21,7 @@ _MOST_CLASSES, _SHORTEST_HORIZON = 2000, 4
 _SOMEWHAT, _CLEARLY = 1, 3.5
 """So many standard errors."""
 _NEARLY_CONSTANT, _FAR_AHEAD = 0.01, 0.2
-_FEWEST_ROWS, _ENOUGH_ROWS, _FAR_NEARER = 10, 4000, 0.85
+_FEWEST_ROWS, _ENOUGH_ROWS = 10, 4000
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ def best_order_of_several(
         for losses, columns in ((before, as_given), (after, other)):
             losses[own] = ((given[own] - truth[own][:, columns])[:, other != as_given] ** 2).sum(axis=1)
     gains = before - after
-    if gains.sum() <= _CLEARLY * np.linalg.norm(gains) or after.sum() > _FAR_NEARER * before.sum():
+    if gains.sum() <= _CLEARLY * np.linalg.norm(gains):
         return BestOrder(fit)
     sentence = _taken_for(output.place(0), names, [names[at] for at in order.tolist()])
     return BestOrder(fit, f"{sentence}.", _has_a_column_for_each(given.T @ (truth - truth.mean(axis=0))))
