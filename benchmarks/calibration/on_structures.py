@@ -129,7 +129,49 @@ DAMAGE = {
     ),
 }
 
+
+def equals_out_of_order(kind, count, moved, strength, rng, n=200):
+    """Two equal systems and their reference. The first `moved` columns of one are each a place too far."""
+    signals = rng.normal(size=(2, n, count))
+    if kind == "targets":
+        outputs = strength / 2 * signals
+        truth = outputs.sum(axis=0) + rng.normal(size=(n, count))
+    elif kind == "sets":
+        marks = (rng.random((n, count)) < 0.3) | np.eye(n, count, dtype=bool)
+        outputs = signals + strength * (marks - 0.5)
+        truth = [{f"label {at:02}" for at in np.flatnonzero(row)} for row in marks]
+    else:
+        truth = np.r_[:count, rng.integers(count, size=n - count)]
+        outputs = signals + strength * np.eye(count)[truth]
+        truth = [f"class {at:02}" for at in truth] if kind == "names" else truth
+    return {"sound": outputs[0], "moved": outputs[1][:, np.r_[1:moved, 0, moved:count]]}, truth
+
+
+def order_trial(kind, count, moved, strength, rng):
+    systems, truth = equals_out_of_order(kind, count, moved, strength, rng)
+    result = fairtrial.compare(systems, reference=truth, resamples=499)
+    return alarms(result.metrics[0].pairs, result.warnings)
+
+
+OUT_OF_ORDER = {
+    "2 targets, swapped": ("targets", 2, 2, 0.3),
+    "2 numbered classes, swapped": ("classes", 2, 2, 0.15),
+    "10 numbered classes, all moved": ("classes", 10, 10, 0.5),
+    "30 named classes, half of them moved": ("names", 30, 15, 1),
+    "30 named labels, half of them moved": ("sets", 30, 15, 0.3),
+}
+
 CELLS = [
+    *(
+        Cell(
+            "compare",
+            f"a weak model's columns for {name}",
+            functools.partial(order_trial, *how),
+            in_kind=True,
+            known=True,
+        )
+        for name, how in OUT_OF_ORDER.items()
+    ),
     *(Cell("compare", f"own metric: {name}", trial, in_kind=True, known=True) for name, trial in DAMAGE.items()),
     *(
         Cell(

@@ -8,6 +8,7 @@ from sklearn.metrics import f1_score, log_loss, top_k_accuracy_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
 import fairtrial
+from benchmarks.calibration.on_structures import equals_out_of_order
 from fairtrial import InputError, compare
 
 N = 400
@@ -116,6 +117,57 @@ def test_even_where_the_model_is_weak():
     signal = rng.normal(size=(4000, 2))
     truth, systems = signal / 4 + rng.normal(size=signal.shape), {"new": signal[:, ::-1] / 4, "old": signal / 10}
     assert compare(systems, reference=truth, metrics="rmse").pair("new", "old").withheld == ("class-order",)
+
+
+@pytest.mark.parametrize(
+    ("kind", "count", "moved", "strength"),
+    [
+        ("targets", 2, 2, 0.4),
+        ("classes", 2, 2, 0.2),
+        ("classes", 10, 10, 0.5),
+        ("names", 30, 15, 1),
+        ("sets", 30, 15, 0.3),
+    ],
+)
+def test_a_model_that_is_too_weak_to_show_its_order_is_not_beaten_by_its_equal(kind, count, moved, strength):
+    def beaten(seed, **flags):
+        systems, truth = equals_out_of_order(kind, count, moved, strength, np.random.default_rng(seed))
+        return compare(systems, reference=truth, resamples=199, **flags).pair("sound", "moved").verdict == "better"
+
+    assert sum(beaten(seed, accept="class-order") for seed in range(12)) >= 6
+    assert sum(map(beaten, range(12))) <= 1
+
+
+@pytest.mark.parametrize("flags", [{}, {"sequential": True}, {"by": np.arange(N) % 2, "average": "benchmark"}])
+def test_an_order_that_is_not_confirmed_takes_only_the_verdicts_that_need_it(flags):
+    truth, strong = logits([0.05] * 20)
+    rng = np.random.default_rng(1)
+    noise, weak = (rng.normal(size=strong.shape) + strength * np.eye(20)[truth] for strength in (0, 0.9))
+    result = compare({"strong": strong, "weak": weak, "noise": noise}, reference=truth, **flags)
+    assert result.pair("strong", "noise").verdict == "better"
+    assert result.pair("weak", "noise").withheld == ("class-order",)
+    assert not compare({"strong": strong, "noise": noise}, reference=truth, **flags).warnings
+
+
+def test_the_order_of_cosines_is_checked_although_they_hardly_vary():
+    truth, outputs = logits([1 / 3] * 3)
+    with pytest.raises(InputError, match="far better"):
+        compare({"it": outputs / 100}, reference=NLI[truth])
+
+
+def test_the_order_of_thousands_of_classes_is_not_guessed():
+    truth, outputs = np.arange(2001), 9 * np.eye(2001) - 0.5
+    with pytest.raises(InputError, match="too many to check their order"):
+        compare({"it": outputs}, reference=[f"c{at}" for at in truth])
+    assert compare({"it": outputs}, reference=truth).system("it").score == 1
+
+
+def test_targets_that_vary_unequally_are_not_taken_for_a_forecast_that_lags():
+    rng = np.random.default_rng(0)
+    signal = rng.normal(size=(4000, 2))
+    truth = signal + rng.normal(size=signal.shape) * [1, 4]
+    result = compare({"it": signal[:, ::-1], "true": truth + 0.1}, reference=truth)
+    assert result.pair("it", "true").withheld == ("class-order",)
 
 
 @pytest.mark.parametrize("lag", [1, 6])

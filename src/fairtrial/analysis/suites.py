@@ -76,6 +76,7 @@ def as_suite(read: SystemOutputs, said: Directions) -> SystemOutputs:
         compared=dataclasses.replace(compared, notices=notices, missing=missing),
         data=read.data | {"benchmarks": facts},
         with_absent_samples_failed=lambda place: joined(read.with_absent_samples_failed(place)),
+        with_reordered=lambda systems: joined(read.with_reordered(systems)),
         averaged_over=None if ONE_SCALE in read.observations.roles.options.reading.accept else averaged_over,
     )
 

@@ -12,7 +12,7 @@ A note changes no verdict."""
 
 CHANGED_FUNCTION, SUMMARY_ROW, SMALL_PERCENT = "changed-function", "summary-row", "small-percentages"
 WHOLE_LABELS, ALL_BENCHMARKS, ONE_SCALE = "whole-labels", "all-benchmarks", "one-scale"
-SMALL_ERRORS = "small-errors"
+SMALL_ERRORS, CLASS_ORDER = "small-errors", "class-order"
 
 
 @dataclass(frozen=True)
@@ -224,8 +224,8 @@ WARNINGS = {
         "a verdict on the average rests on [a guess](methods.md#suites) at which benchmarks share a scale",
         "the benchmarks in the average are those that share a scale",
     ),
-    "class-order": _withhold(
-        "the columns of some outputs fit the classes, labels or targets far better in another order",
+    CLASS_ORDER: _withhold(
+        "the columns of some outputs may fit the classes, labels or targets in another order",
         "the columns are in the right order",
     ),
     "side-effects": _withhold(

@@ -49,6 +49,10 @@ class SystemOutputs:
     """The sets of values that had holes."""
     with_absent_samples_failed: Callable[[int], Compared[Panel]]
     """With as many samples of each item as a run has at most. Those added are the worst on that metric."""
+    order_in_doubt: Sequence[str]
+    """The systems whose columns may be in another order than they were taken in."""
+    with_reordered: Callable[[Collection[str]], Compared[Panel]]
+    """With those of these systems in that order."""
     averaged_over: Callable[[Collection[str]], Compared[Panel]] | None = None
     """A suite, with these benchmarks in its average."""
 
@@ -123,6 +127,10 @@ def system_outputs(found: Observations, wanted: Wanted, options: CompareOptions)
     def with_absent_samples_failed(place: int) -> Compared[Panel]:
         return of_grids([with_absent_samples(grid, extremes(place).worst) for grid in grids])
 
+    def with_reordered(systems: Collection[str]) -> Compared[Panel]:
+        cells = {run: reordered() for run, reordered in scored.reordered.items() if run.system in systems}
+        return of_grids([grid.with_outputs(cells) for grid in grids])
+
     if items := missing_in(whole, holes):
         missing = Missing(
             items, flags.missing == "zero", by_reference, extremes, lambda given: of_grids(with_stand_ins(given))
@@ -140,9 +148,8 @@ def system_outputs(found: Observations, wanted: Wanted, options: CompareOptions)
     compared = dataclasses.replace(
         _compared(scored.panels, grids, settings, options), notices=notices, missing=missing, first_calls=first_calls
     )
-    return SystemOutputs(
-        compared, _facts(found, grids, settings, items), found, grids, lacking, with_absent_samples_failed
-    )
+    facts, in_doubt = _facts(found, grids, settings, items), list(dict.fromkeys(run.system for run in scored.reordered))
+    return SystemOutputs(compared, facts, found, grids, lacking, with_absent_samples_failed, in_doubt, with_reordered)
 
 
 def _settings(of_metrics: OutputSettings, grid: Grid, options: CompareOptions, *, lacks_items: bool) -> OutputSettings:

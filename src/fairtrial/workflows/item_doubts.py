@@ -1,7 +1,8 @@
 """What `compare` and a replayed race do about items that are not independent, or not all there."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping
+import functools
+from collections.abc import Iterator, Mapping, Sequence
 from shlex import quote
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from fairtrial.analysis.designs.design import Design
 from fairtrial.analysis.designs.items import PairedItems
 from fairtrial.analysis.designs.streams import ArrivingItems
 from fairtrial.analysis.designs.totals import OPPOSED, ReportedTotals
-from fairtrial.analysis.doubts import OtherReading
+from fairtrial.analysis.doubts import OtherReading, in_turns
 from fairtrial.analysis.guessed_scales import if_scales_are_misread
 from fairtrial.analysis.metric_drafts import Drafts, drafts_of
 from fairtrial.analysis.raters import RATERS_DIFFER, about_raters, by_raters, with_separate_raters
@@ -33,6 +34,8 @@ from fairtrial.core.hashing import digest
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.results.facts import ColumnRole
+from fairtrial.core.warning_codes import CLASS_ORDER
+from fairtrial.core.wording import listing
 from fairtrial.inputs.outputs import SystemOutputs
 from fairtrial.inputs.panel import Panel
 from fairtrial.inputs.roles.possible_groups import PossibleGroups, possible_groups_among
@@ -68,6 +71,7 @@ class Cautions:
             self._doubt_unused_columns()
             self.readings += _if_absent_samples_failed(read, design)
             self.readings += if_attempts_are_runs(read.observations, read.grids)
+            self.readings += _if_columns_are_out_of_order(read, design, self.dependence)
         if (first := read.compared.panels[0]).folding is not None:
             self.readings += if_fits_are_unstable(first.held_out, {}) if first.held_out else [if_errors_are_unshared()]
         if type(design) is PairedItems:
@@ -134,6 +138,7 @@ def _doubts_of_a_stream(
         *if_columns_are_groups(PairedItems(), columns, takes_by=growing),
         *_if_absent_samples_failed(read, PairedItems()),
         *if_attempts_are_runs(read.observations, read.grids),
+        *_if_columns_are_out_of_order(read, PairedItems(), ()),
     ]
     readings = [*(on_all_so_far(one, compared) for one in readings), *if_items_count_alike(compared, growing=growing)]
     skipped = read.grids[0].skipped
@@ -198,3 +203,22 @@ def _if_absent_samples_failed(read: SystemOutputs, design: Design[Panel]) -> Ite
     for notice in read.compared.notices:
         if notice.code == "unequal-samples":
             yield OtherReading(dataclasses.replace(notice, kind="withhold"), redrafted)
+
+
+def _if_columns_are_out_of_order(
+    read: SystemOutputs, design: Design[Panel], dependence: Sequence[Dependence[Panel]]
+) -> Iterator[OtherReading[Panel]]:
+    if not read.order_in_doubt:
+        return
+    turns = [frozenset(systems) for systems in in_turns(read.order_in_doubt) if systems]
+    reordered = functools.cache(read.with_reordered)
+
+    def redrafted(found: Drafts[Panel]) -> Iterator[Drafts[Panel]]:
+        for systems in turns:
+            yield allowing_for(dependence, drafts_of(design, found.judging, reordered(systems), found.place))
+
+    message = (
+        f"The data does not confirm the order of the columns of {listing(read.order_in_doubt, 4)}, and a verdict does "
+        "not hold in the order that fits best. Name them, or check that they come in the order of the reference."
+    )
+    yield OtherReading(Notice(CLASS_ORDER, message), redrafted)

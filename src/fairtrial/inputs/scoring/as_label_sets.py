@@ -28,6 +28,7 @@ from fairtrial.files.values.lists import (
     width_of,
 )
 from fairtrial.inputs.scoring.as_numbers import are_logits, as_shares, rows_of_numbers
+from fairtrial.inputs.scoring.class_order import Columns
 
 _HEAD, _LONGEST_LABEL = 5000, 5
 SPACE = " "
@@ -92,6 +93,8 @@ class LabelSetReader:
         """`separator` parts the labels in the texts of the reference."""
         self.separator = separator
         self.logits: dict[Cells, str] = {}
+        self.columns: dict[Cells, Columns] = {}
+        """Of each output that was read, unless it lists its labels."""
         self._thresholded = False
         self._truth, self._is_marked = truth, is_marked(truth)
         self._lists: dict[Cells, list[list[str]]] = {}
@@ -164,10 +167,6 @@ class LabelSetReader:
             )
         return self.true
 
-    @property
-    def assumes_order(self) -> bool:
-        return not self._is_marked and any(labels is self.true for labels in self._columns.values())
-
     def check_order_is_free(self) -> None:
         """Of text that was only guessed to list labels. It may as well be an answer that is sorted, or a path."""
         truth = self._lists.get(self._truth, [])
@@ -209,6 +208,8 @@ class LabelSetReader:
             chances, scores = special.expit(numbers), self._spread(numbers, labels)
         self._thresholded |= bool((chances % 1).any())
         chances = self._spread(chances, labels)
+        places, assumed = [self._places[label] for label in labels], not self._is_marked and labels is self.true
+        self.columns[output] = Columns("labels", self.true, self._marks, chances, output, places, assumed)
         return Items(self._marks, chances > 0.5, chances, scores)
 
     def _of_lists(self, output: Cells) -> Bools:

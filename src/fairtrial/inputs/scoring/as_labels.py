@@ -17,7 +17,7 @@ from fairtrial.files.values.labels import encode_classes, positive_position
 from fairtrial.files.values.lists import bare_names, folded
 from fairtrial.inputs.positive_class import AFFIRMATIVE
 from fairtrial.inputs.scoring.as_numbers import are_logits, as_shares, rows_of_numbers
-from fairtrial.inputs.scoring.class_order import BestOrder, best_order
+from fairtrial.inputs.scoring.class_order import Columns
 from fairtrial.metrics.order_statistics import rank_shares
 
 _SECOND_IS_POSITIVE = (("0", "1"), ("False", "True"), ("-1", "1"), ("false", "true"))
@@ -78,7 +78,7 @@ class LabelReader:
             raise InputError(f"{truth.place(labels.index(''))} has no true label. Every item needs one.")
         self._classes = encode_classes(labels)
         self._true = self._classes.names
-        self.best_orders: dict[Cells, BestOrder | None] = {}
+        self.columns: dict[Cells, Columns] = {}
         """For each output that has a column for each class."""
         self.assumed_order: Sequence[str] = ()
         """The classes, if some columns had nothing to say which is which."""
@@ -172,13 +172,16 @@ class LabelReader:
                 f"{len(columns)} probabilities that add up to 1, or logits, in the order {listing(columns)}."
             )
         self._unseen |= set(columns).difference(self._true)
-        order = np.argsort([self.names.setdefault(name, len(self.names)) for name in columns])
+        places = [self.names.setdefault(name, len(self.names)) for name in columns]
+        order = np.argsort(places)
         if len(self.names) > len(columns) > len(self._true):
             raise InputError(f"{output.place(0)} has other classes than the outputs before it. Give all the same.")
         # Probabilities round to 1 long before their logits stop to differ.
         lead = scores[:, order[1]] - scores[:, order[0]] if scores is not None and len(columns) == 2 else None
         numbers = numbers[:, order]
-        self.best_orders[output] = best_order(self._classes.codes, numbers, list(self.names), columns, output.place(0))
+        self.columns[output] = Columns(
+            "classes", list(self.names), self._classes.codes, numbers, output, places, columns is self._true
+        )
         if columns is self._true and output.columns is None:
             self.assumed_order = columns
         return Items(self._classes.codes, numbers.argmax(axis=1), numbers, lead)

@@ -1,145 +1,156 @@
 """Whether the columns of some outputs belong to other classes, labels or targets than they were taken for."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from fairtrial.core.arrays import Floats, Ints
-from fairtrial.core.errors import InputError
-from fairtrial.core.notices import Notice
 from fairtrial.core.seeds import generator
-from fairtrial.core.spelling import label_text
 from fairtrial.core.wording import listing
 from fairtrial.files.values.cells import Cells
-from fairtrial.files.values.lists import width_of
 
-CLASS_ORDER = "class-order"
 _MOST_CLASSES, _SHORTEST_HORIZON = 2000, 4
-_SOMEWHAT, _CLEARLY = 1, 3.5
+_SOMEWHAT, _ABOVE_CHANCE, _CLEARLY = 1, 2.5, 3.5
 """So many standard errors."""
-_NEARLY_CONSTANT, _FAR_AHEAD = 0.01, 0.2
-_FEWEST_ROWS, _ENOUGH_ROWS = 10, 4000
+_NEARLY_CONSTANT = 0.01
+_ENOUGH_ROWS, _MOST_PRODUCTS = 4000, 2 * 10**9
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """Those of one output, and what they were taken for."""
+
+    kind: Literal["classes", "labels", "targets"]
+    names: Sequence[str]
+    """In the order in which they are scored, which `truth` and `given` are in too."""
+    truth: Any
+    given: Floats
+    output: Cells
+    places: Sequence[int]
+    """For each column of the `output`, its place in that order. Those past the `names` are never moved."""
+    assumed: bool = False
+    """Neither a name nor a position says which is which, so that the order is a guess of ours."""
+
+    def sources(self, order: Ints) -> list[int]:
+        """For each column, the one that belongs there, if what is scored in each place is for that of `order`."""
+        given_at = {place: column for column, place in enumerate(self.places)}
+        moved = dict(zip(order.tolist(), range(len(order)), strict=True))
+        return [given_at[moved.get(place, place)] for place in self.places]
+
+    def fit_far_better(self, order: Ints) -> str:
+        places = [place for place in self.places if place < len(order)]
+        taken, seeming = ([self.names[at] for at in own] for own in (places, order[places].tolist()))
+        return (
+            f"{self.output.place(0)} and the other rows have columns that were taken for {listing(taken, 12)}, but fit "
+            f"{listing(seeming, 12)} far better"
+        )
 
 
 @dataclass(frozen=True)
-class BestOrder:
-    fit: float
-    """In the order that fits best: the mean recall of the classes, or the share of the variance that is explained."""
+class OtherOrder:
+    """One that the data does not rule out."""
+
+    sources: Sequence[int] = ()
+    """For each column, the one that would belong there."""
     sentence: str | None = None
-    """Where that is not the order that was taken."""
-    seems_trained: bool = False
+    """Where there is more to say against the given order than that it is not confirmed."""
+    voids_the_score: bool = False
+    """An untrained network fits some order by chance, and its score stands. That of a trained one is wrong."""
 
 
-def about_other_orders(systems: Mapping[str, Sequence[BestOrder | None]], *, is_common_guess: bool) -> list[Notice]:
-    """`is_common_guess`: the order was only assumed, and fits no system.
-
-    An untrained network fits some order by chance. So a system that is far ahead of it in any order keeps its verdict.
-    The score of one that seems trained is wrong as it stands, and so is every difference from it.
-    """
-    found = {name: best for name, runs in systems.items() for best in runs if best and best.sentence}
-    if found and is_common_guess:
-        raise InputError(
-            f"{next(iter(found.values())).sentence} Give each true class as the number of its column from 0, or give "
-            f"a frame whose columns are named by their classes. If the order is right, pass --accept {CLASS_ORDER}."
-        )
-    fits = {name: min(best.fit if best else 0 for best in runs) for name, runs in systems.items()}
-    notices = []
-    for name, best in found.items():
-        reach = math.inf if best.seems_trained else best.fit + _FAR_AHEAD
-        rivals = [other for other in systems if other != name and fits[other] < reach]
-        message = f"{best.sentence} If it is a trained model, put them in the order of the reference."
-        notice = Notice(CLASS_ORDER, message, concerns=tuple((name, other) for other in rivals))
-        notices.append(notice if rivals or len(systems) == 1 else notice.as_note())
-    return notices
+def other_order(columns: Columns) -> OtherOrder | None:
+    return _of_classes(columns) if columns.kind == "classes" else _of_several(columns)
 
 
-def best_orders_if_sorted(truth: Any, outputs: Sequence[Cells]) -> dict[Cells, BestOrder | None]:
-    """For scikit-learn's functions, which take the columns so. A function of the user's own may know better."""
-    classes, codes = np.unique(truth, return_inverse=True)
-    names, found = list(map(label_text, classes)), {}
-    for cells in outputs:
-        if width_of(cells) == len(names) and np.isfinite(numbers := cells.parsed()).all() and (numbers % 1).any():
-            found[cells] = best_order(codes, numbers - numbers.min(), names, names, cells.place(0))
-    return found
-
-
-def best_order(
-    truth: Ints, probabilities: Floats, classes: Sequence[str], columns: Sequence[str], place: str
-) -> BestOrder | None:
-    """The probabilities are in the order of `classes`, and were given in that of `columns`."""
-    count = len(classes)
-    if count > _MOST_CLASSES or probabilities.std(axis=0).max() < min(_NEARLY_CONSTANT, 0.1 / count):
+def _of_classes(columns: Columns) -> OtherOrder | None:
+    truth, probabilities, count = columns.truth, columns.given, columns.given.shape[1]
+    if _are_class_shares(probabilities):
         return None
+    if count > _MOST_CLASSES:
+        return _unchecked(columns)
     # Otherwise a common class would be picked throughout, whichever column it is in.
     picked = (probabilities / np.maximum(probabilities.mean(axis=0), 1e-12)).argmax(axis=1)
     order, weights = _fitted(truth, picked, count), 1 / np.bincount(truth)[truth]
-    recall = float(np.average(order[picked] == truth, weights=weights))
     if (order[truth] == truth).all():
-        return BestOrder(recall)
+        return None
     # Each half of the items is judged by the order of the other.
     half, gains = np.zeros(len(truth), dtype=bool), -1.0 * (picked == truth)
     half[np.argsort(truth, kind="stable")[::2]] = True
     for own in (half, ~half):
         gains[own] += _fitted(truth[~own], picked[~own], count)[picked[own]] == truth[own]
-    if gains @ weights <= _CLEARLY * np.linalg.norm(gains * weights):
-        return BestOrder(recall)
-    seeming = [classes[order[classes.index(name)]] for name in columns]
-    sentence = f"{_taken_for(place, columns, seeming)}, with a balanced accuracy of {recall:.2f}."
-    return BestOrder(recall, sentence, _has_a_column_for_each(_counts(truth, picked, count)))
+    if _exceed(gains * weights, _CLEARLY):
+        recall = np.average(order[picked] == truth, weights=weights)
+        sentence = f"{columns.fit_far_better(order)}, with a balanced accuracy of {recall:.2f}."
+        return OtherOrder(columns.sources(order), sentence, _has_a_column_for_each(_counts(truth, picked, count)))
+    hits = (picked == truth) - np.bincount(picked, minlength=count)[truth] / len(truth)
+    return _if_unconfirmed(columns, order, gains * weights, hits * weights)
 
 
-def best_order_of_several(
-    truth: Floats, given: Floats, names: Sequence[str], output: Cells, *, are_labels: bool
-) -> BestOrder | None:
-    """Each has a column for each label or number. An `output` that lists its labels has no order to mistake."""
-    if len(names) > _MOST_CLASSES or len(truth) < _FEWEST_ROWS:
-        return None
-    rows = generator(0, "order of columns").permutation(len(truth))[:_ENOUGH_ROWS]
-    truth, given = truth[rows] * 1.0, given[rows] * 1.0
+def _are_class_shares(probabilities: Floats) -> bool:
+    """Those of the other folds hardly vary, and run against the truth. Cosines hardly vary too, but seldom repeat."""
+    spreads = probabilities.std(axis=0)
+    is_flat = spreads.max() < min(_NEARLY_CONSTANT, 0.1 / len(spreads))
+    return bool(is_flat and len(np.unique(probabilities[:, spreads.argmax()].round(12))) <= len(probabilities) / 2)
+
+
+def _of_several(columns: Columns) -> OtherOrder | None:
+    truth, count, are_labels = columns.truth, len(columns.names), columns.kind == "labels"
+    if count > _MOST_CLASSES:
+        return _unchecked(columns)
+    rows = generator(0, "order of columns").permutation(len(truth))[: max(_ENOUGH_ROWS, _MOST_PRODUCTS // count**2)]
+    truth, given = truth[rows, :count] * 1.0, columns.given[rows, :count] * 1.0
     if are_labels:
         # Otherwise a column would be put with the label that is as common, and not with the one that it predicts.
         truth, given = ((own - own.mean(axis=0)) / np.maximum(own.std(axis=0), 1e-12) for own in (truth, given))
     else:
         centre, scale = truth.mean(), max(np.abs(truth).max(), np.abs(given).max(), 1e-300)
         truth, given = (truth - centre) / scale, (given - centre) / scale
-    as_given = np.arange(len(names))
-    order = as_given if width_of(output) is None else _assigned(given.T @ truth)
-    fit = 1 - float(((given - truth[:, order]) ** 2).mean() / max(truth.var(axis=0).mean(), 1e-300))
+    as_given, order = np.arange(count), _assigned(given.T @ truth)
     if (order == as_given).all():
-        return BestOrder(fit)
-    if not are_labels and _may_lag(truth, given, order):
-        return BestOrder(fit)
+        return None
     # Each half of the items is judged by the order of the other.
-    half, (before, after) = np.arange(len(truth)) % 2 == 0, np.zeros((2, len(truth)))
+    half, gains = np.arange(len(truth)) % 2 == 0, np.zeros(len(truth))
     for own in (half, ~half):
         other = _assigned(given[~own].T @ truth[~own])
-        for losses, columns in ((before, as_given), (after, other)):
-            losses[own] = ((given[own] - truth[own][:, columns])[:, other != as_given] ** 2).sum(axis=1)
-    gains = before - after
-    if gains.sum() <= _CLEARLY * np.linalg.norm(gains):
-        return BestOrder(fit)
-    sentence = _taken_for(output.place(0), names, [names[at] for at in order.tolist()])
-    return BestOrder(fit, f"{sentence}.", _has_a_column_for_each(given.T @ (truth - truth.mean(axis=0))))
+        gains[own] = (given[own] * (truth[own][:, other] - truth[own])).sum(axis=1)
+    centred = truth - truth.mean(axis=0)
+    if _exceed(gains, _CLEARLY) and (are_labels or not _may_lag(truth, given, order)):
+        sentence = f"{columns.fit_far_better(order)}."
+        return OtherOrder(columns.sources(order), sentence, _has_a_column_for_each(given.T @ centred))
+    return _if_unconfirmed(columns, order, gains, ((given - given.mean(axis=0)) * centred).sum(axis=1))
+
+
+def _if_unconfirmed(columns: Columns, order: Ints, gains: Floats, hits: Floats) -> OtherOrder | None:
+    """For each item, what it `gains` by another order, and by how much its `hits` in this one exceed chance.
+
+    A weak model cannot show its order. So the user's is believed unless something is amiss, and our guess never is.
+    """
+    is_in_doubt = columns.assumed or gains.sum() > 0 or not _exceed(hits, _ABOVE_CHANCE)
+    return OtherOrder(columns.sources(order)) if is_in_doubt else None
+
+
+def _unchecked(columns: Columns) -> OtherOrder | None:
+    sentence = (
+        f"{columns.output.place(0)} has over {_MOST_CLASSES:,} columns without names, too many to check their order."
+    )
+    return OtherOrder(sentence=sentence, voids_the_score=True) if columns.assumed else None
+
+
+def _exceed(terms: Floats, errors: float) -> bool:
+    """Whether their sum is above 0 by so many standard errors."""
+    return bool(terms.sum() > errors * np.linalg.norm(terms))
 
 
 def _may_lag(truth: Floats, given: Floats, order: Ints) -> bool:
-    """A forecast that lags fits another order too. But then some column fits worse, or it is of use as it stands."""
+    """A forecast that lags fits another order too. But then some target fits worse, or it is of use as it stands."""
     moved = order != np.arange(len(order))
-    before, after = (((given - own) ** 2)[:, moved] for own in (truth, truth[:, order]))
-    if ((after - before).sum(axis=0) > _SOMEWHAT * np.linalg.norm(after - before, axis=0)).any():
+    before, after = (((own - truth) ** 2)[:, moved] for own in (given, given[:, order.argsort()]))
+    if any(_exceed(losses, _SOMEWHAT) for losses in (after - before).T):
         return True
     is_of_use = before.mean() < truth.var(axis=0)[moved].mean() and after.mean() > before.mean() / 2
     return bool(is_of_use and moved.sum() >= _SHORTEST_HORIZON)
-
-
-def _taken_for(place: str, columns: Sequence[str], seeming: Sequence[str]) -> str:
-    return (
-        f"{place} and the other rows have columns that were taken for {listing(columns, 12)}, but fit "
-        f"{listing(seeming, 12)} far better"
-    )
 
 
 def _counts(truth: Ints, picked: Ints, count: int) -> Ints:

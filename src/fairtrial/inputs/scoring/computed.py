@@ -39,15 +39,10 @@ from fairtrial.inputs.scoring.as_numbers import (
 )
 from fairtrial.inputs.scoring.as_objects import as_argument, no_built_in_metric, panel_of_function, spell_numbers
 from fairtrial.inputs.scoring.as_text import ItemReferences, about_rouge, item_references, normalized, ranked, tagged
-from fairtrial.inputs.scoring.class_order import (
-    CLASS_ORDER,
-    BestOrder,
-    about_other_orders,
-    best_order_of_several,
-    best_orders_if_sorted,
-)
+from fairtrial.inputs.scoring.class_order import Columns
 from fairtrial.inputs.scoring.given import ends_of, of_attempts
 from fairtrial.inputs.scoring.kinds import family_of, is_one_hot, score_two_classes
+from fairtrial.inputs.scoring.order_checks import OrderChecks, columns_if_sorted
 from fairtrial.inputs.scoring.spaced_labels import are_parted_by_spaces
 from fairtrial.metrics import clinical, label_sets, probabilistic
 from fairtrial.metrics.custom import is_of_sklearn, is_scorer, of_callable, with_positive
@@ -79,7 +74,7 @@ class OutputScorer:
         self._grid, self._scoring, self._options, self._filled = grid, scoring, grid.roles.options, filled
         self._wanted = with_scorers_resolved(wanted) if grid.references else wanted
         self._outputs = _with_columns_matched(grid.references, [own.cells for own in grid.values[OUTPUT]])
-        self._about_orders: dict[bool, list[Notice]] = {}
+        self.orders = OrderChecks(grid)
         self._shared: dict[str, Any] = {}
         usual = "case" if grid.format.ignores_case else "none"
         self._normalize = usual if self._options.normalize is None else self._options.normalize
@@ -244,12 +239,14 @@ class OutputScorer:
             return rows if targets > 1 else rows[:, 0]
 
         true, metric = numbers(truth), find_metric(name, "numbers", MetricOptions(targets=targets))
-        outputs = self._each(lambda output: Items(true, numbers(output)), self._unbracketed)
+        given = functools.cache(numbers)
+        outputs = self._each(lambda output: Items(true, given(output)), self._unbracketed)
         if targets > 1 and not self._wanted:
             check_no_labels(true, [items.predicted for runs in outputs.values() for items in runs], truth)
         if targets > 1:
             names = truth.columns or [f"target {at + 1}" for at in range(targets)]
-            notices = self._about_order_of_several(outputs, names, are_labels=False)
+            columns = [Columns("targets", names, true, given(own), own, range(targets)) for own in self._unbracketed]
+            notices = self.orders.notices("numbers", columns)
             metric = dataclasses.replace(metric, note=f"It is the mean over {targets} targets.")
             return Panel(metric, outputs=outputs, notices=tuple(notices))
         return Panel(metric, outputs=outputs, held_out=self._held_out(outputs, ()))
@@ -282,26 +279,13 @@ class OutputScorer:
         metric = find_metric(name, "label sets", options)
         parted = {None: "", SPACE: ", parted by spaces"}.get(reader.separator, f', parted by "{reader.separator}"')
         note = f"An item may have any of {counted(len(reader.true), 'label')}{parted}."
-        if reader.assumes_order:
+        columns = list(map(reader.columns.get, self._unbracketed))
+        if any(own and own.assumed for own in columns):
             note += f" {_in_the_order(reader.true)}"
         note = " ".join([note, *self._about_logits(list(map(reader.logits.get, self._unbracketed)))])
         notices = reader.notices() if metric.reads == "predictions" else []
-        notices += self._about_order_of_several(outputs, reader.true, are_labels=True)
+        notices += self.orders.notices("label sets", columns)
         return Panel(dataclasses.replace(metric, note=note), outputs=outputs, notices=tuple(notices))
-
-    def _about_order_of_several(
-        self, outputs: Mapping[str, list[Items]], names: Sequence[str], *, are_labels: bool
-    ) -> list[Notice]:
-        def best(items: Items, cells: Cells) -> BestOrder | None:
-            given = items.predicted if items.probabilities is None else items.probabilities
-            truth, given = items.truth[:, : len(names)], given[:, : len(names)]
-            return best_order_of_several(truth, given, names, cells, are_labels=are_labels)
-
-        if are_labels not in self._about_orders:
-            written = self._grid.by_system(self._unbracketed)
-            systems = {name: list(map(best, runs, written[name])) for name, runs in outputs.items()}
-            self._about_orders[are_labels] = about_other_orders(systems, is_common_guess=False)
-        return self._about_orders[are_labels]
 
     def _about_logits(self, of_runs: Sequence[str | None]) -> list[str]:
         """From the function that made probabilities of each run's outputs, if any did."""
@@ -350,7 +334,7 @@ class OutputScorer:
             cost = read_costs(self._scoring.cost, classes)
         options = MetricOptions(classes, reader.positive, cost, invented=len(reader.invented))
         metric, notices = find_metric(name, "labels", options), [*reader.notices, *reader.unknown_labels()]
-        notices += self._about_order(reader.best_orders, given, assumed=bool(reader.assumed_order))
+        notices += self.orders.notices("labels", list(map(reader.columns.get, given)))
         notes = self._about_logits(list(map(reader.logits.get, given)))
         if reader.assumed_order:
             notes.append(_in_the_order(reader.assumed_order))
@@ -369,15 +353,6 @@ class OutputScorer:
             classes=classes,
             positive=reader.positive,
             notices=tuple(notices),
-        )
-
-    def _about_order(
-        self, others: Mapping[Cells, BestOrder | None], given: Sequence[Cells], *, assumed: bool
-    ) -> list[Notice]:
-        is_guess = assumed and CLASS_ORDER not in self._options.reading.accept
-        systems = self._grid.by_system(list(map(others.get, given)))
-        return about_other_orders(
-            systems, is_common_guess=is_guess and all(best and best.sentence for best in others.values())
         )
 
     def _of_text(self, name: str) -> Panel:
@@ -443,8 +418,8 @@ class OutputScorer:
         places = {read(cells): cells.place for cells in self._outputs}
         panel = panel_of_function(metric, function, outputs, places)
         if natural == "labels" and is_of_sklearn(function) and not references[0].holds_objects:
-            others, is_text = best_orders_if_sorted(truth, self._outputs), references[0].numeric_share() < 1
-            panel = dataclasses.replace(panel, notices=tuple(self._about_order(others, self._outputs, assumed=is_text)))
+            columns = columns_if_sorted(truth, self._outputs, assumed=references[0].numeric_share() < 1)
+            panel = dataclasses.replace(panel, notices=tuple(self.orders.notices("arguments", columns)))
         return panel, subject
 
 
