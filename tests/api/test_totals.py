@@ -48,7 +48,7 @@ def test_standard_errors_give_welch_s_test_and_without_counts_a_normal_one():
     welch = stats.ttest_ind_from_stats(27.312, 0.4 * 3**0.5, 3, 26.105, 0.1 * 3**0.5, 3, equal_var=False)
     assert fairtrial.compare(table, se="se", n="n").pair("a", "b").p == pytest.approx(welch.pvalue)
     normal = 2 * stats.norm.sf(1.207 / math.hypot(0.4, 0.1))
-    assert fairtrial.compare(table, se="se").pair("a", "b").p == pytest.approx(normal)
+    assert fairtrial.compare(table, se="se", accept="small-errors").pair("a", "b").p == pytest.approx(normal)
 
 
 def test_a_paper_s_table_is_a_suite(write):
@@ -183,7 +183,7 @@ def test_totals_give_no_verdict_that_their_opposite_items_would_undo(data):
         ((0.981, 1000), (0.964, 1000), "accuracy n", False),
         # Nor can two test sets that have few items in common.
         ((0.612, 100), (0.502, 10_000), "accuracy n", False),
-        ((30.311, 0.1), (30.001, 0.1), "bleu se", True),
+        ((31.551, 0.5), (30.001, 0.5), "bleu se", True),
         ((30.411, 0.1, 200), (30.001, 0.1, 200), "bleu se n", False),
         ((30.351, 0.1, 5), (30.001, 0.1, 5), "bleu se n", False),
     ],
@@ -247,7 +247,7 @@ def test_a_fall_in_what_may_be_a_rating_does_not_pass_as_a_small_loss(given):
     def gate(name, **options):
         table = long_paper(name, 80, 8.9, 7.1)
         if given == "errors":
-            table, options = table.assign(se=0.1), options | {"se": "se"}
+            table, options = table.assign(se=0.1), options | {"se": "se", "n": 5}
         else:
             table = pd.concat(table.assign(seed=at, score=table["score"] + table.index * at / 99) for at in range(12))
             options |= {"by": "benchmark", "average": "benchmark"}
@@ -288,7 +288,7 @@ def test_percentages_on_metrics_of_different_names_are_averaged(tmp_path):
 
 @pytest.mark.parametrize(("metric", "score"), [("correctness", 4.5), ("reward", 45), ("mcc", -0.5), ("latency", 45)])
 def test_other_metrics_stay_out_of_an_average_of_percentages(metric, score):
-    rows = [(m, *row, 0.1) for m in "ab" for row in [("x", "acc", 70), ("y", "f1", 80), ("z", metric, score)]]
+    rows = [(m, *row, 0.4) for m in "ab" for row in [("x", "acc", 70), ("y", "f1", 80), ("z", metric, score)]]
     table = totals(rows, ["model", "benchmark", "metric", "score", "se"])
     assert fairtrial.compare(table, se="se").system("a").score == pytest.approx(75)
 
@@ -580,7 +580,7 @@ def test_the_remedy_for_tied_kinds_may_leave_one_benchmark(tmp_path):
 def test_the_name_of_a_single_benchmark_bears_on_the_direction(other, tmp_path):
     def claim(name):
         file = typed(f"model,benchmark,score,se|a,{name},20.1,0.1|b,{name},21.1,0.1{other}", tmp_path)
-        return fairtrial.compare(file, se="se", where="benchmark!=MMLU" if other else (), claim="b > a").claims[0]
+        return fairtrial.compare(file, se="se", where="benchmark!=MMLU" if other else (), claim="b > a", n=5).claims[0]
 
     assert claim("ARC").established
     assert not claim("Wiki PPL ↓").established

@@ -154,7 +154,7 @@ def test_so_are_those_beside_scores_with_partial_credit(name):
     table = pd.DataFrame({"model": ["a", "b"], name: [30.1, 30.3], "se": 0.004})
     with pytest.raises(fairtrial.InputError, match="multiply them by 100"):
         fairtrial.compare(table, se="se")
-    assert fairtrial.compare(table.assign(se=0.12), se="se").system("a").se == pytest.approx(0.12)
+    assert fairtrial.compare(table.assign(se=0.12), se="se", n=2000).system("a").se == pytest.approx(0.12)
     assert fairtrial.compare(table, se="se", accept="small-errors").system("a").se == pytest.approx(0.004)
 
 
@@ -165,11 +165,17 @@ def test_the_error_of_one_benchmark_may_have_been_left_as_a_share():
         fairtrial.compare(both, se="se", by="benchmark", average="benchmark")
 
 
-def test_so_may_that_of_a_benchmark_of_20_items():
-    table = pd.DataFrame({"model": ["a", "b"], "accuracy": [55.0, 60.0], "se": [0.1141, 0.1124]})
-    with pytest.raises(fairtrial.InputError, match="multiply them by 100"):
-        fairtrial.compare(table, se="se")
-    assert fairtrial.compare(table.assign(se=0.11), se="se").system("a").se == pytest.approx(0.11)
+@pytest.mark.parametrize(
+    ("scores", "errors", "n"),
+    [([55, 60], [0.1141, 0.1124], 20), ([55, 60], 0.11, 20), ([55.3, 60.2], 0.08, 15), ([50, 62.5], [0.19, 0.18], 8)],
+)
+def test_so_may_that_of_a_benchmark_of_few_items_however_it_was_rounded(scores, errors, n):
+    table = pd.DataFrame({"model": ["a", "b"], "accuracy": scores, "se": errors})
+    for given in (None, n):
+        with pytest.raises(fairtrial.InputError, match="multiply them by 100"):
+            fairtrial.compare(table, se="se", n=given)
+    assert fairtrial.compare(table, se="se", n=5).pair("b", "a").verdict == "better"
+    assert fairtrial.compare(table.assign(se=100 * table.se), se="se").pair("b", "a").verdict == "undecided"
 
 
 def test_benchmarks_of_which_little_is_known_do_not_hide_that():
@@ -179,7 +185,7 @@ def test_benchmarks_of_which_little_is_known_do_not_hide_that():
         fairtrial.compare(both, se="se", by="benchmark", average="benchmark")
 
 
-@pytest.mark.parametrize(("name", "score"), [("rmse", 30.1), ("psnr", 30.1), ("score", 4.1)])
+@pytest.mark.parametrize(("name", "score"), [("rmse", 30.1), ("psnr", 30.1), ("rating", 4.1)])
 def test_a_small_error_beside_what_is_no_percentage_stands(name, score):
     table = pd.DataFrame({"model": ["a", "b"], name: [score, score + 0.2], "se": 0.004})
     assert fairtrial.compare(table, se="se").system("a").se == pytest.approx(0.004)

@@ -48,6 +48,13 @@ def table(header, rows, columns):
         ),
         ("Codename", [f"{one}{other}.pt" for one in UNKNOWN for other in UNKNOWN], ["current_events", "main_idea"]),
         ("Name", [f"config_{at}" for at in range(40)], ["tickets", "refunds"]),
+        ("Name", [f"cand_{at:02}" for at in range(12)], ["tickets", "refunds"]),
+        ("Name", [f"{one}-{at}" for one in UNKNOWN[:3] for at in range(20)], ["MMLU", "refunds"]),
+        ("Name", [str(uuid.uuid5(uuid.NAMESPACE_OID, str(at))) for at in range(40)], ["tickets", "refunds"]),
+        ("Name", UNKNOWN, ["knowledge_base", "refunds"]),
+        ("Name", UNKNOWN, ["tickets_acc", "refunds_acc"]),
+        ("submission_id", UNKNOWN, ["tickets", "refunds"]),
+        ("prompt", UNKNOWN, ["MMLU", "GSM8K"]),
     ],
 )
 def test_rows_that_may_be_systems_are_asked_about_and_both_answers_work(header, rows, columns):
@@ -68,17 +75,19 @@ def test_rows_that_may_be_systems_are_asked_about_and_both_answers_work(header, 
         ("name", [f"scan_{at}.png" for at in range(9)], ["oak", "elm"]),
         ("name", ["MMLU", "GSM8K", "ARC", "PIQA", "BoolQ", "tickets"], ["oak", "elm"]),
         ("name", [f"chat_{at}" for at in range(40)], ["prod", "candidate"]),
-        ("name", [f"{kind}/{at}" for kind in UNKNOWN[:3] for at in range(20)], ["oak", "elm"]),
         ("name", [f"video_{at}" for at in range(40)], ["oak", "elm"]),
-        ("name", [str(uuid.uuid5(uuid.NAMESPACE_OID, str(at))) for at in range(40)], ["oak", "elm"]),
         ("name", [f"Is {one} taller than {other} is?" for one in UNKNOWN for other in UNKNOWN], ["oak", "elm"]),
         ("name", [f"{one}_{other}.png" for one in ["alder", *UNKNOWN] for other in UNKNOWN], ["oak", "elm"]),
         (
             "name",
             [one + other for one in ["alder", *UNKNOWN] for other in UNKNOWN],
-            ["MLP", "ResNet", "oak", "elm", "ash"],
+            ["MLP", "ResNet", "oak", "elm"],
         ),
         ("keyword", list(map("".join, itertools.product(UNKNOWN, repeat=3))), ["oak", "elm"]),
+        ("name", [f"q_{at:02}" for at in range(12)], ["oak", "elm"]),
+        ("name", [f"HumanEval/{at}" for at in range(164)], ["oak", "elm"]),
+        ("name", UNKNOWN, ["score_a", "score_b"]),
+        ("id", [f"chat_{at}" for at in range(40)], ["oak", "elm"]),
         ("video_id", UNKNOWN, ["fast", "careful"]),
         ("file_name", UNKNOWN, ["fast", "careful"]),
         ("id", UNKNOWN, ["oak", "elm"]),
@@ -88,6 +97,14 @@ def test_rows_that_may_be_systems_are_asked_about_and_both_answers_work(header, 
 )
 def test_a_table_of_items_is_not_asked_about(header, rows, columns):
     assert fairtrial.compare(table(header, rows, columns)).to_dict()["n"] == len(rows)
+
+
+@pytest.mark.parametrize("rows", [MODELS, UNKNOWN])
+def test_marks_with_a_column_for_each_item_are_asked_about(rows):
+    marks = pd.DataFrame(np.random.default_rng(0).integers(2, size=(7, 30))).add_prefix("q")
+    with pytest.raises(fairtrial.InputError, match="give the table with a row for each item"):
+        fairtrial.compare(marks.assign(name=rows))
+    assert len(fairtrial.compare(marks.set_axis(rows).T).metrics[0].systems) == 7
 
 
 def test_rank_goes_by_the_names_too():

@@ -12,7 +12,7 @@ A note changes no verdict."""
 
 CHANGED_FUNCTION, SUMMARY_ROW, SMALL_PERCENT = "changed-function", "summary-row", "small-percentages"
 WHOLE_LABELS, ALL_BENCHMARKS, ONE_SCALE = "whole-labels", "all-benchmarks", "one-scale"
-SMALL_ERRORS, CLASS_ORDER = "small-errors", "class-order"
+SMALL_ERRORS = "small-errors"
 
 
 @dataclass(frozen=True)
@@ -224,7 +224,7 @@ WARNINGS = {
         "a verdict on the average rests on [a guess](methods.md#suites) at which benchmarks share a scale",
         "the benchmarks in the average are those that share a scale",
     ),
-    CLASS_ORDER: _withhold(
+    "class-order": _withhold(
         "the columns of some outputs may fit the classes, labels or targets in another order",
         "the columns are in the right order",
     ),

@@ -14,7 +14,7 @@ from fairtrial.core.questions import Advice, Question, advice
 from fairtrial.core.warning_codes import ALL_BENCHMARKS, SMALL_ERRORS, SMALL_PERCENT
 from fairtrial.files.values.cells import Cells, blank
 from fairtrial.files.values.spreads import has_spreads, spread_in
-from fairtrial.inputs.error_units import check_not_shares, kinds_of_percentages
+from fairtrial.inputs.error_units import check_not_shares, may_be_percentages
 from fairtrial.inputs.gaps import lacking, numbers_or_gaps
 from fairtrial.inputs.grid import Grid
 from fairtrial.inputs.observations import Observations, Origin, Outputs
@@ -141,10 +141,8 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
             leaving_out(grid, names[large[0]]) if len(large) <= len(small) else [],
         )
     se, accepted = grid.roles.options.roles.se, grid.roles.options.reading.accept
-    may_be_in_other_units = top > 1 and se is not None and not _has_own_errors(first, se)
-    kinds = []
-    if may_be_in_other_units and SMALL_ERRORS not in accepted:
-        kinds = kinds_of_percentages(name, called, highest, may_be_share)
+    checks_units = top > 1 and se is not None and not _has_own_errors(first, se) and SMALL_ERRORS not in accepted
+    in_percent = may_be_percentages(called, highest, may_be_share) if checks_units else None
     totals = {}
     for system, (own,) in grid.by_system(grid.values[panel.key]).items():
         errors, sizes, shares = own.tally["error"][rows], own.tally["size"][rows], scores[system] / top
@@ -158,8 +156,8 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
                 f"items gives one only for a share of right answers. Give its error with --se COLUMN.{renamed}",
                 leaving_out(grid, names[at]),
             )
-        if kinds:
-            check_not_shares(errors, shares, sizes, kinds, panel.places[system])
+        if in_percent is not None:
+            check_not_shares(errors, shares, sizes, in_percent, panel.places[system])
         totals[system] = np.column_stack([errors, sizes, top * is_share])
     panel = dataclasses.replace(panel, totals=totals)
     if len(rows) > 1 and not first.is_log and ALL_BENCHMARKS not in accepted:

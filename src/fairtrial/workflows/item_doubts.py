@@ -34,13 +34,12 @@ from fairtrial.core.hashing import digest
 from fairtrial.core.judging import Judging
 from fairtrial.core.notices import Notice
 from fairtrial.core.results.facts import ColumnRole
-from fairtrial.core.warning_codes import CLASS_ORDER
-from fairtrial.core.wording import listing
 from fairtrial.inputs.outputs import SystemOutputs
 from fairtrial.inputs.panel import Panel
 from fairtrial.inputs.roles.possible_groups import PossibleGroups, possible_groups_among
 from fairtrial.inputs.roles.possible_times import possible_times_among
 from fairtrial.inputs.roles.traits import folds_among, item_traits
+from fairtrial.inputs.scoring.order_checks import about_unconfirmed
 
 _TIME_ORDER = "time-order"
 
@@ -217,8 +216,4 @@ def _if_columns_are_out_of_order(
         for systems in turns:
             yield allowing_for(dependence, drafts_of(design, found.judging, reordered(systems), found.place))
 
-    message = (
-        f"The data does not confirm the order of the columns of {listing(read.order_in_doubt, 4)}, and a verdict does "
-        "not hold in the order that fits best. Name them, or check that they come in the order of the reference."
-    )
-    yield OtherReading(Notice(CLASS_ORDER, message), redrafted)
+    yield OtherReading(about_unconfirmed(read.order_in_doubt), redrafted)

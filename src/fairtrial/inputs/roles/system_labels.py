@@ -1,4 +1,4 @@
-"""Whether some labels read as the names of systems, or as those of benchmarks. They may head rows or columns."""
+"""Whether some labels read as the names of systems, of benchmarks or of items. They may head rows or columns."""
 
 import re
 from collections.abc import Sequence
@@ -13,6 +13,7 @@ from fairtrial.files.values.column_names import (
     named_like_time,
     phrase_of,
 )
+from fairtrial.files.values.parsing import is_date
 
 _OF_A_SYSTEM = re.compile(
     r"\b(baseline|base|ours?|proposed|old|new|before|after|control|treatment|sota|ensemble|w o|ablat\w+|(fine ?)?tuned"
@@ -30,8 +31,16 @@ _OF_ITEMS = re.compile(
 )
 _OF_ENTRIES = re.compile(
     r"\b(who|label|entry|submission|team|participant|candidate|variant|version|config(uration)?|setting|setup|run"
-    r"|exp(eriment)?|checkpoint|ckpt|llm|lm|network|backbone|engine|provider|policy|solver|pipeline)s?( name)?$"
+    r"|exp(eriment)?|checkpoint|ckpt|llm|lm|network|backbone|engine|provider|policy|solver|pipeline"
+    r"|repo|commit|build|job)s?( name| (uu)?id)?$"
 )
+_OF_AN_ITEM = re.compile(
+    r"(?i)^(q|item|question|example|ex|sample|case|doc|row|problem|query|topic|seg|sent|patient|subject|user|speaker"
+    r"|spk|img|image|scan|video|clip|utt)[\W_]*\d+$|^test[\W_\d]|\.(png|jpe?g|tiff?|nii|dcm|wav|flac|mp[34]|pdf)\b"
+    r"|\w[?!]$|(\S+ ){9}|[^\x00-\u024f]{12}|.{100}"
+)
+"""A numbered item, a test, a picture, a recording, or a sentence, also in a script without spaces."""
+_ENOUGH = 200
 
 
 def share_like_systems(labels: Sequence[str]) -> float:
@@ -44,6 +53,14 @@ def look_like_benchmarks(labels: Sequence[str]) -> bool:
     return 3 * known >= len(labels) and (known > 1 or len(labels) > 2)
 
 
+def look_like_items(labels: Sequence[str]) -> bool:
+    def is_item(label: str) -> bool:
+        stem = re.fullmatch(r"(.+?)[\W_]+\d+", label[:100])
+        return bool(_OF_AN_ITEM.search(label[:100]) or is_date(label) or (stem and is_known_benchmark(stem[1])))
+
+    return sum(map(is_item, labels[:_ENOUGH])) > len(labels[:_ENOUGH]) / 2
+
+
 def may_head_systems(header: str) -> bool:
     """It tells nothing, or calls the rows something that is tested."""
     return is_row_number(header) or labels_a_run(header) or bool(_OF_ENTRIES.search(phrase_of(header)))
@@ -52,4 +69,4 @@ def may_head_systems(header: str) -> bool:
 def heads_items(header: str) -> bool:
     """It calls the rows something that systems are tested on."""
     is_known = named_like_group(header) or named_like_time(header) or counted_by(header) not in (None, Counted.STEP)
-    return is_known or _OF_ITEMS.search(phrase_of(header)) is not None
+    return is_known or bool(_OF_ITEMS.search(phrase := phrase_of(header)) and not _OF_ENTRIES.search(phrase))

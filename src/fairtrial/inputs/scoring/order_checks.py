@@ -9,12 +9,14 @@ import numpy as np
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.core.spelling import label_text
-from fairtrial.core.warning_codes import CLASS_ORDER
+from fairtrial.core.wording import listing
 from fairtrial.files.values.cells import Cells
 from fairtrial.files.values.lists import width_of, with_entries_from
 from fairtrial.inputs.grid import Grid
 from fairtrial.inputs.observations import Origin
 from fairtrial.inputs.scoring.class_order import Columns, OtherOrder, other_order
+
+_CODE = "class-order"
 
 
 class OrderChecks:
@@ -28,7 +30,7 @@ class OrderChecks:
 
     def notices(self, form: str, each: Sequence[Columns | None]) -> list[Notice]:
         """`each` has the columns of each run, or None if it has none."""
-        if CLASS_ORDER in self._grid.roles.options.reading.accept:
+        if _CODE in self._grid.roles.options.reading.accept:
             return []
         if form not in self._notices:
             self._notices[form] = self._check(
@@ -46,16 +48,24 @@ class OrderChecks:
             raise InputError(
                 f"{next(iter(shown.values())).sentence} Give each true class as the number of its column from 0, or "
                 f"give a frame whose columns are named by their classes. If the order is right, pass --accept "
-                f"{CLASS_ORDER}."
+                f"{_CODE}."
             )
         by_system = {run.system: other for run, other in sorted(shown.items(), key=lambda one: one[1].voids_the_score)}
         return [self._notice(system, other) for system, other in by_system.items()]
 
     def _notice(self, system: str, other: OtherOrder) -> Notice:
         message = f"{other.sentence} If it is a trained model, name them, or put them in the order of the reference."
-        notice = Notice(CLASS_ORDER, message, concerns=((system,),))
+        notice = Notice(_CODE, message, concerns=((system,),))
         is_alone = all(run.system == system for run in self._grid.origins)
         return notice if other.voids_the_score or is_alone else notice.as_note()
+
+
+def about_unconfirmed(systems: Sequence[str]) -> Notice:
+    message = (
+        f"The data does not confirm the order of the columns of {listing(systems, 4)}, and a verdict does not hold in "
+        "the order that fits best. Name them, or check that they come in the order of the reference."
+    )
+    return Notice(_CODE, message)
 
 
 def columns_if_sorted(truth: Any, outputs: Sequence[Cells], *, assumed: bool) -> list[Columns | None]:
