@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import special
-from sklearn.metrics import f1_score, log_loss, top_k_accuracy_score
+from sklearn.metrics import f1_score, log_loss, mean_absolute_error, top_k_accuracy_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
 import fairtrial
@@ -83,7 +83,7 @@ def test_a_weak_model_in_another_order_is_not_beaten_by_the_margin_that_this_mak
     assert compare({"strong": strong, "weak": weak}, reference=truth).pair("strong", "weak").verdict == "better"
 
 
-def test_the_columns_of_several_labels_may_be_in_another_order_too():
+def test_the_columns_of_several_labels_may_be_in_another_order_too(tmp_path):
     rng, labels = np.random.default_rng(0), np.array(["sport", "travel", "food", "arts"])
     marks = rng.random((N, 4)) < 0.3
     new, old = ((2 * marks - 1) * strength + rng.normal(size=marks.shape) for strength in (1.5, 0.7))
@@ -147,6 +147,39 @@ def test_an_order_that_is_not_confirmed_takes_only_the_verdicts_that_need_it(fla
     assert result.pair("strong", "noise").verdict == "better"
     assert result.pair("weak", "noise").withheld == ("class-order",)
     assert not compare({"strong": strong, "noise": noise}, reference=truth, **flags).warnings
+
+
+@pytest.mark.parametrize("strength", [0, 0.1])
+def test_the_shares_of_the_classes_show_an_order_that_the_model_is_too_weak_to(strength):
+    truth, outputs = logits([0.7, 0.2, 0.1], strength=1)
+    outputs = strength * outputs + np.log([0.7, 0.2, 0.1])
+    result = compare({"it": outputs, "moved": np.roll(outputs, 1, axis=1)}, reference=np.array(list("abc"))[truth])
+    assert result.pair("it", "moved").withheld == ("class-order",)
+
+
+def test_predictions_in_folds_are_scored_in_the_other_order_too():
+    systems, truth = equals_out_of_order("classes", 10, 10, 0.5, np.random.default_rng(0), n=300)
+    table = pd.DataFrame({"id": range(300), "fold": np.arange(300) % 5, "label": truth})
+    for name, own in systems.items():
+        table.assign(output=own.tolist()).to_json(tmp_path / f"{name}.jsonl", orient="records", lines=True)
+    result = compare(sorted(tmp_path.iterdir()), reference="label", value="output", fold="fold")
+    assert (result.about, result.pair("sound", "moved").withheld) == ("method", ("class-order",))
+    assert any("does not confirm the order of the columns of moved" in one.message for one in result.warnings)
+
+
+def test_a_class_of_one_item_does_not_take_the_column_of_a_common_one():
+    for seed in range(10):
+        truth, outputs = logits([0.45, 0.3, 0.2, 0.04, 0.005, 0.005], strength=1, n=1500, seed=seed)
+        prior = np.tile(np.bincount(truth) / len(truth), (len(truth), 1))
+        assert compare({"it": outputs, "prior": prior}, reference=truth + 3).pair("it", "prior").verdict == "better"
+
+
+def test_scikit_learn_s_functions_get_no_targets_in_another_order():
+    truth = np.random.default_rng(0).normal(size=(N, 2))
+    result = compare(
+        {"new": truth[:, ::-1], "old": truth / 2}, reference=truth, metrics=mean_absolute_error, resamples=99
+    )
+    assert result.pair("new", "old").withheld == ("class-order",)
 
 
 def test_the_order_of_cosines_is_checked_although_they_hardly_vary():

@@ -184,7 +184,7 @@ def test_totals_give_no_verdict_that_their_opposite_items_would_undo(data):
         # Nor can two test sets that have few items in common.
         ((0.612, 100), (0.502, 10_000), "accuracy n", False),
         ((31.551, 0.5), (30.001, 0.5), "bleu se", True),
-        ((30.411, 0.1, 200), (30.001, 0.1, 200), "bleu se n", False),
+        ((32.051, 0.5, 200), (30.001, 0.5, 200), "bleu se n", False),
         ((30.351, 0.1, 5), (30.001, 0.1, 5), "bleu se n", False),
     ],
 )

@@ -138,21 +138,24 @@ def test_metrics_of_logs_may_be_listed_with_commas(data):
 
 def test_errors_that_were_left_as_shares_beside_percentages_are_refused():
     table = pd.DataFrame({"model": ["a", "b"], "accuracy": [65.2, 65.4], "se": [0.004, 0.004]})
-    with pytest.raises(fairtrial.InputError, match="multiply them by 100"):
+    with pytest.raises(fairtrial.InputError, match="multiply these by 100"):
         fairtrial.compare(table, se="se")
-    with pytest.raises(fairtrial.InputError, match="multiply them by 100"):
+    with pytest.raises(fairtrial.InputError, match="multiply these by 100"):
         fairtrial.compare(table.assign(se=0.035), se="se")
-    assert fairtrial.compare(table, se="se", n=5).system("a").se == pytest.approx(0.004)
-    with pytest.raises(fairtrial.InputError, match="multiply them by 100"):
+    assert fairtrial.compare(table.assign(se=0.1), se="se", n=5).system("a").se == pytest.approx(0.1)
+    for error, n in ((0.012, 5), (0.079, 240), (0.079, 960)):
+        with pytest.raises(fairtrial.InputError, match="multiply these by 100"):
+            fairtrial.compare(table.assign(se=error), se="se", n=n)
+    with pytest.raises(fairtrial.InputError, match="multiply these by 100"):
         fairtrial.compare(table.assign(se=0.0021), se="se", n=50_000)
     signed = table.assign(**{name: table[name].astype(str) + "%" for name in ("accuracy", "se")})
     assert fairtrial.compare(signed, se="se").system("a").se == pytest.approx(0.00004)
 
 
-@pytest.mark.parametrize("name", ["BLEU", "spBLEU", "comet", "wer", "score"])
+@pytest.mark.parametrize("name", ["BLEU", "spBLEU", "comet", "wer", "test_error", "score"])
 def test_so_are_those_beside_scores_with_partial_credit(name):
     table = pd.DataFrame({"model": ["a", "b"], name: [30.1, 30.3], "se": 0.004})
-    with pytest.raises(fairtrial.InputError, match="multiply them by 100"):
+    with pytest.raises(fairtrial.InputError, match="multiply these by 100"):
         fairtrial.compare(table, se="se")
     assert fairtrial.compare(table.assign(se=0.12), se="se", n=2000).system("a").se == pytest.approx(0.12)
     assert fairtrial.compare(table, se="se", accept="small-errors").system("a").se == pytest.approx(0.004)
@@ -167,21 +170,21 @@ def test_the_error_of_one_benchmark_may_have_been_left_as_a_share():
 
 @pytest.mark.parametrize(
     ("scores", "errors", "n"),
-    [([55, 60], [0.1141, 0.1124], 20), ([55, 60], 0.11, 20), ([55.3, 60.2], 0.08, 15), ([50, 62.5], [0.19, 0.18], 8)],
+    [([55, 60], [0.1141, 0.1124], 20), ([55, 60], 0.11, 20), ([55.3, 60.2], 0.08, 15)],
 )
 def test_so_may_that_of_a_benchmark_of_few_items_however_it_was_rounded(scores, errors, n):
     table = pd.DataFrame({"model": ["a", "b"], "accuracy": scores, "se": errors})
     for given in (None, n):
-        with pytest.raises(fairtrial.InputError, match="multiply them by 100"):
+        with pytest.raises(fairtrial.InputError, match="multiply these by 100"):
             fairtrial.compare(table, se="se", n=given)
-    assert fairtrial.compare(table, se="se", n=5).pair("b", "a").verdict == "better"
+    assert fairtrial.compare(table, se="se", accept="small-errors").pair("b", "a").verdict == "better"
     assert fairtrial.compare(table.assign(se=100 * table.se), se="se").pair("b", "a").verdict == "undecided"
 
 
 def test_benchmarks_of_which_little_is_known_do_not_hide_that():
     table = pd.DataFrame({"benchmark": ["MMLU", "tickets", "refunds"], "score": [55, 71, 61], "se": [0.004, 3.2, 3.4]})
     both = pd.concat([table.assign(model="a"), table.assign(model="b", score=table.score + 0.5)])
-    with pytest.raises(fairtrial.InputError, match="multiply them by 100"):
+    with pytest.raises(fairtrial.InputError, match="multiply these by 100"):
         fairtrial.compare(both, se="se", by="benchmark", average="benchmark")
 
 

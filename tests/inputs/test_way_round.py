@@ -54,6 +54,12 @@ def table(header, rows, columns):
         ("Name", UNKNOWN, ["knowledge_base", "refunds"]),
         ("Name", UNKNOWN, ["tickets_acc", "refunds_acc"]),
         ("submission_id", UNKNOWN, ["tickets", "refunds"]),
+        ("Name", MODELS, ["Base", "New"]),
+        ("model_path", UNKNOWN, ["tickets", "refunds"]),
+        ("run_id", UNKNOWN, ["tickets", "refunds"]),
+        ("Team", UNKNOWN, ["testA", "testB"]),
+        ("Name", UNKNOWN, ["P", "A", "C"]),
+        ("prompt", UNKNOWN, ["tickets", "refunds"]),
         ("prompt", UNKNOWN, ["MMLU", "GSM8K"]),
     ],
 )
@@ -92,7 +98,8 @@ def test_rows_that_may_be_systems_are_asked_about_and_both_answers_work(header, 
         ("file_name", UNKNOWN, ["fast", "careful"]),
         ("id", UNKNOWN, ["oak", "elm"]),
         ("language", LANGUAGES, ["imagenet", "scratch"]),
-        ("name", MODELS, ["before", "after"]),
+        ("name", UNKNOWN, ["baseline", "reranked"]),
+        ("question", UNKNOWN, ["base", "code", "math"]),
     ],
 )
 def test_a_table_of_items_is_not_asked_about(header, rows, columns):
@@ -105,6 +112,11 @@ def test_marks_with_a_column_for_each_item_are_asked_about(rows):
     with pytest.raises(fairtrial.InputError, match="give the table with a row for each item"):
         fairtrial.compare(marks.assign(name=rows))
     assert len(fairtrial.compare(marks.set_axis(rows).T).metrics[0].systems) == 7
+
+
+@pytest.mark.parametrize(("key", "text"), [("id", "answer"), ("query_id", "name"), ("patient", "name")])
+def test_a_text_beside_the_id_of_an_item_is_not_asked_about(key, text):
+    assert fairtrial.compare(table(text, UNKNOWN, ["dense", "hybrid"]).assign(**{key: LANGUAGES})).to_dict()["n"] == 7
 
 
 def test_rank_goes_by_the_names_too():

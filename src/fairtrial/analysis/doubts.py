@@ -37,13 +37,6 @@ class OtherReading(Generic[Judgeable]):
     """It has other levels, so it says nothing of the verdicts within these."""
 
 
-def in_turns(systems: Sequence[str]) -> Iterator[set[str]]:
-    """Few sets, by the binary digits of the numbers of the systems. Each is once in while each other is out."""
-    for digit in range(max(len(systems) - 1, 1).bit_length()):
-        for side in (0, 1):
-            yield {name for at, name in enumerate(systems) if at >> digit & 1 == side}
-
-
 def withhold_pairs(
     comparison: Comparison, code: str, is_taken: Callable[[Pair], bool], baseline: str | None
 ) -> Comparison:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from fairtrial.analysis.doubts import OtherReading, in_turns
+from fairtrial.analysis.doubts import OtherReading
 from fairtrial.analysis.metric_drafts import Drafting, Drafts
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
@@ -60,8 +60,9 @@ def range_of_a_lone_score(missing: Missing[Judgeable], drafting: Drafting[Judgea
 
 
 def _cases(missing: Missing[Judgeable], place: int) -> Iterator[dict[str, StandIn]]:
-    """Each system is once worst while each other is best."""
+    """By the binary digits of the systems' numbers, so that each is once worst while each other is best."""
     systems = list(missing.items["systems"] | missing.items.get("samples", {}))
     worst, best, _ = missing.extremes(place)
-    for failing in in_turns(systems):
-        yield {name: worst if name in failing else best for name in systems}
+    for digit in range(max(len(systems) - 1, 1).bit_length()):
+        for ends in ((worst, best), (best, worst)):
+            yield {name: ends[at >> digit & 1] for at, name in enumerate(systems)}

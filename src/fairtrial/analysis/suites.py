@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from shlex import quote
 
@@ -58,6 +58,9 @@ def as_suite(read: SystemOutputs, said: Directions) -> SystemOutputs:
     def joined(compared: Compared[Panel]) -> Compared[Panel]:
         return _joined(compared, benchmarks)
 
+    def joined_later(other: Callable[[], Compared[Panel]]) -> Callable[[], Compared[Panel]]:
+        return lambda: joined(other())
+
     def averaged_over(names: Collection[str]) -> Compared[Panel]:
         return _joined(read.compared, [_placed(one, is_averaged=one.level.name in names) for one in benchmarks])
 
@@ -76,7 +79,7 @@ def as_suite(read: SystemOutputs, said: Directions) -> SystemOutputs:
         compared=dataclasses.replace(compared, notices=notices, missing=missing),
         data=read.data | {"benchmarks": facts},
         with_absent_samples_failed=lambda place: joined(read.with_absent_samples_failed(place)),
-        with_reordered=lambda systems: joined(read.with_reordered(systems)),
+        reordered={doubt: joined_later(other) for doubt, other in read.reordered.items()},
         averaged_over=None if ONE_SCALE in read.observations.roles.options.reading.accept else averaged_over,
     )
 

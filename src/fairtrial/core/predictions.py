@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from fairtrial.core.arrays import Floats, Ints
 from fairtrial.core.containers import one_after_another
 
@@ -28,6 +30,25 @@ class Items:
         """Return the items at these positions. Every part must be an array."""
         parts = (self.truth, self.predicted, self.probabilities, self.scores)
         return Items(*(None if part is None else part[rows] for part in parts))
+
+    def with_columns_moved(self, order: Ints | None) -> "Items":
+        """Each goes to its place in `order`, and any further ones stay."""
+        if order is None:
+            return self
+
+        def moved(part: Any) -> Any:
+            part = np.asarray(part)
+            return part[:, np.r_[order.argsort(), len(order) : part.shape[1]]]
+
+        probabilities = None if self.probabilities is None else moved(self.probabilities)
+        if probabilities is None or np.ndim(self.predicted) == 2:
+            return Items(
+                self.truth, moved(self.predicted), probabilities, None if self.scores is None else moved(self.scores)
+            )
+        # Two classes have only one other order.
+        return Items(
+            self.truth, probabilities.argmax(axis=1), probabilities, None if self.scores is None else -self.scores
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """Whether standard errors were left as shares, as a tool gave them, beside scores that were turned into percent."""
 
+import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -9,45 +10,43 @@ from fairtrial.core.benchmark_names import is_known_benchmark
 from fairtrial.core.questions import Question, advice
 from fairtrial.core.warning_codes import SMALL_ERRORS
 from fairtrial.metrics.registry import families_of
-from fairtrial.metrics.score_names import names_a_rating, names_a_share
+from fairtrial.metrics.score_names import BEST_RATING, names_a_rating, names_a_share, names_an_error_rate
 
-_LEFT_AS_A_SHARE = 100**2
-"""Such an error looks like that of so many times the items, or of more where there is partial credit."""
-_FEWEST_ITEMS, _FEW_RUNS = 3, 10
-_FOR_ROUNDING = 5
-"""An error that was rounded up, as from 0.005 to 0.01, looks like that of up to four times fewer items."""
-
-
-def may_be_percentages(called: Sequence[str], highest: Floats, may_be_share: Bools) -> Bools:
-    def may_be(name: str, may_be_share: bool) -> bool:
-        if "text" in families_of(name.casefold()) or names_a_share(name, highest.tolist()) or is_known_benchmark(name):
-            return True
-        return may_be_share and not names_a_rating(name)
-
-    return np.array(list(map(may_be, called, may_be_share)), dtype=bool)
+_WRONG = re.compile(r"(?i)((test|val\w*|top\W?\d|classification)[\W_]*)*err(or)?")
+_FEW_RUNS = 10
+_FEWEST_ITEMS, _FEWEST_IF_USUAL = 3, 30
+"""An error that a share has on more items is asked about. Those of a few runs and of ratings are usually small."""
+_LEEWAY, _LEEWAY_OF_RATINGS = 100, 3
+"""Read as a share's, an error in percent gives a 10,000th of the items, and that of a rating about a tenth. A share's
+own gives them all, or fewer where it was clustered or rounded."""
 
 
-def check_not_shares(errors: Floats, shares: Floats, sizes: Floats, rows: Bools, place: Callable[[int], str]) -> None:
+def may_be_percentages(called: Sequence[str], highest: Floats, may_be_share: Bools) -> tuple[Bools, Bools]:
+    """The rows that may be, and those that may as well be ratings."""
+
+    def by_its_name(name: str) -> bool:
+        is_share = names_a_share(name, highest.tolist()) or names_an_error_rate(name) or _WRONG.fullmatch(name)
+        return bool(is_share) or "text" in families_of(name.casefold()) or is_known_benchmark(name)
+
+    named = np.array(list(map(by_its_name, called)))
+    unnamed = ~named & may_be_share & ~np.array(list(map(names_a_rating, called)))
+    return named | unnamed, unnamed & (highest <= BEST_RATING)
+
+
+def check_not_shares(
+    errors: Floats, shares: Floats, sizes: Floats, rows: Bools, may_be_ratings: Bools, place: Callable[[int], str]
+) -> None:
     """Beside 55, an error of 0.11 may be a share's on 20 items, or that of five runs. Only their number tells."""
     with np.errstate(all="ignore"):
         items = shares * (1 - shares) / errors**2
-    in_doubt = np.select(
-        [sizes == 0, sizes > _FEW_RUNS],
-        [items > _FEWEST_ITEMS, items > sizes / _FOR_ROUNDING],
-        _are_those_of_counts(items, shares, sizes),
-    )
-    if len(found := np.flatnonzero(rows & np.isfinite(items) & in_doubt)):
+    fewest = np.where(may_be_ratings | ((sizes > 0) & (sizes <= _FEW_RUNS)), _FEWEST_IF_USUAL, _FEWEST_ITEMS)
+    fewest = np.maximum(fewest, sizes / np.where(may_be_ratings, _LEEWAY_OF_RATINGS, _LEEWAY))
+    if len(found := np.flatnonzero(rows & np.isfinite(items) & (items > fewest))):
         at = found[items[found].argmax()]
-        otherwise = "" if sizes[at] else " Otherwise, give the number of items or of runs behind them as --n."
+        would_tell = not sizes[at] and items[at] <= _FEWEST_IF_USUAL
+        otherwise = f" If they are of up to {_FEW_RUNS} runs, give their number as --n." if would_tell else ""
         raise Question(
-            f"{place(at)} has {100 * shares[at]:g} with the error {errors[at]:g}, which for a percentage would take "
-            f"{_LEFT_AS_A_SHARE * items[at]:,.0f} items. If the errors are of shares from 0 to 1, multiply them by "
-            f"100.{otherwise}",
+            f"{place(at)} has {100 * shares[at]:g} with the error {errors[at]:g}, which is as small as that of a share "
+            f"from 0 to 1. If the scores are in percent and the errors are not, multiply these by 100.{otherwise}",
             [advice("takes them as they stand", ("accept", SMALL_ERRORS))],
         )
-
-
-def _are_those_of_counts(items: Floats, shares: Floats, sizes: Floats) -> Bools:
-    """Some tools divide by n, and some by n - 1."""
-    is_a_count = np.isclose(sizes * shares, (sizes * shares).round(), rtol=0, atol=0.005)
-    return np.asarray(is_a_count & (items > 0.9 * (sizes - 1)) & (items < 1.1 * sizes))

@@ -75,12 +75,6 @@ class Grid:
             found.setdefault(origin.system, []).append(own)
         return found
 
-    def with_outputs(self, cells: Mapping[Origin, Cells]) -> "Grid":
-        """In the place of those of some runs."""
-        runs = zip(self.origins, self.values[OUTPUT], strict=True)
-        outputs = [dataclasses.replace(own, cells=cells.get(origin, own.cells)) for origin, own in runs]
-        return dataclasses.replace(self, values={**self.values, OUTPUT: outputs})
-
     def take(self, rows: Ints) -> "Grid":
         return dataclasses.replace(
             self,

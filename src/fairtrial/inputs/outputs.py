@@ -1,7 +1,8 @@
 """The outputs of finished systems, from rows to panels: roles, observations, a grid, its holes, and the metrics."""
 
 import dataclasses
-from collections.abc import Callable, Collection, Sequence
+import functools
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -10,6 +11,7 @@ import numpy as np
 from fairtrial.core.errors import InputError
 from fairtrial.core.factor import Factor, combined, count_distinct
 from fairtrial.core.hashing import by_content, digest
+from fairtrial.core.notices import Notice
 from fairtrial.core.options import CompareOptions, OutputOptions
 from fairtrial.core.results.facts import MissingItems, OutputFacts, OutputSettings
 from fairtrial.core.results.judged import About
@@ -49,10 +51,8 @@ class SystemOutputs:
     """The sets of values that had holes."""
     with_absent_samples_failed: Callable[[int], Compared[Panel]]
     """With as many samples of each item as a run has at most. Those added are the worst on that metric."""
-    order_in_doubt: Sequence[str]
-    """The systems whose columns may be in another order than they were taken in."""
-    with_reordered: Callable[[Collection[str]], Compared[Panel]]
-    """With those of these systems in that order."""
+    reordered: Mapping[Notice, Callable[[], Compared[Panel]]]
+    """For each doubt about the order of a system's columns, with those in the other order."""
     averaged_over: Callable[[Collection[str]], Compared[Panel]] | None = None
     """A suite, with these benchmarks in its average."""
 
@@ -127,10 +127,6 @@ def system_outputs(found: Observations, wanted: Wanted, options: CompareOptions)
     def with_absent_samples_failed(place: int) -> Compared[Panel]:
         return of_grids([with_absent_samples(grid, extremes(place).worst) for grid in grids])
 
-    def with_reordered(systems: Collection[str]) -> Compared[Panel]:
-        cells = {run: reordered() for run, reordered in scored.reordered.items() if run.system in systems}
-        return of_grids([grid.with_outputs(cells) for grid in grids])
-
     if items := missing_in(whole, holes):
         missing = Missing(
             items, flags.missing == "zero", by_reference, extremes, lambda given: of_grids(with_stand_ins(given))
@@ -148,8 +144,21 @@ def system_outputs(found: Observations, wanted: Wanted, options: CompareOptions)
     compared = dataclasses.replace(
         _compared(scored.panels, grids, settings, options), notices=notices, missing=missing, first_calls=first_calls
     )
-    facts, in_doubt = _facts(found, grids, settings, items), list(dict.fromkeys(run.system for run in scored.reordered))
-    return SystemOutputs(compared, facts, found, grids, lacking, with_absent_samples_failed, in_doubt, with_reordered)
+    facts = _facts(found, grids, settings, items)
+    return SystemOutputs(compared, facts, found, grids, lacking, with_absent_samples_failed, _reordered(compared))
+
+
+def _reordered(compared: Compared[Panel]) -> dict[Notice, Callable[[], Compared[Panel]]]:
+    def with_other_order(system: str) -> Compared[Panel]:
+        return dataclasses.replace(compared, panels=[panel.reordered(system) for panel in compared.panels])
+
+    doubts = {
+        system: one.doubt
+        for panel in compared.panels
+        for own in panel.paired
+        for system, one in own.reorderings.items()
+    }
+    return {doubt: functools.partial(with_other_order, system) for system, doubt in doubts.items()}
 
 
 def _settings(of_metrics: OutputSettings, grid: Grid, options: CompareOptions, *, lacks_items: bool) -> OutputSettings:

@@ -65,6 +65,15 @@ class Sampling:
 
 
 @dataclass(frozen=True, eq=False)
+class Reordering:
+    """The columns of a system's outputs may be in another order than they were taken in."""
+
+    doubt: Notice
+    orders: Sequence[Ints | None]
+    """For each run that is in doubt, the place where each column would belong."""
+
+
+@dataclass(frozen=True, eq=False)
 class Panel:
     metric: Metric
     scored: Statistics | None = None
@@ -101,6 +110,7 @@ class Panel:
     notices: tuple[Notice, ...] = ()
     first_calls: FirstCalls | None = None
     """Of a function of the user's that may have side effects."""
+    reorderings: Mapping[str, Reordering] = field(default_factory=dict)
 
     @classmethod
     def of_scores(cls, measure: Measure, scores: Mapping[str, Floats], **more: Any) -> "Panel":
@@ -186,6 +196,23 @@ class Panel:
         return dataclasses.replace(
             self, scored=self.statistics, sampling=dataclasses.replace(self.sampling, groups=groups)
         )
+
+    def reordered(self, system: str) -> "Panel":
+        if self.independent:
+            return dataclasses.replace(
+                self, independent={name: own.reordered(system) for name, own in self.independent.items()}
+            )
+        if system not in self.reorderings:
+            return self
+        orders, held_out = self.reorderings[system].orders, self.held_out
+        runs = {system: list(map(Items.with_columns_moved, self.outputs[system], orders))}
+        if held_out is not None:
+            fits = [
+                dataclasses.replace(fit, items=fit.items.with_columns_moved(orders[0])) for fit in held_out.fits[system]
+            ]
+            held_out = held_out.with_fits({**held_out.fits, system: fits})
+        scored = {**self.statistics, **_statistics_of(self.metric, runs)}
+        return dataclasses.replace(self, scored=scored, outputs={**self.outputs, **runs}, held_out=held_out)
 
     def take(self, chosen: Bools) -> "Panel":
         """With only some items. `chosen` has an entry for each of all the items, as a level has."""

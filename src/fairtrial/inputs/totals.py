@@ -157,7 +157,7 @@ def with_errors(panel: Panel, grid: Grid, said: Directions) -> Panel:
                 leaving_out(grid, names[at]),
             )
         if in_percent is not None:
-            check_not_shares(errors, shares, sizes, in_percent, panel.places[system])
+            check_not_shares(errors, shares, sizes, *in_percent, panel.places[system])
         totals[system] = np.column_stack([errors, sizes, top * is_share])
     panel = dataclasses.replace(panel, totals=totals)
     if len(rows) > 1 and not first.is_log and ALL_BENCHMARKS not in accepted:

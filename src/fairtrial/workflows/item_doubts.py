@@ -19,7 +19,7 @@ from fairtrial.analysis.designs.design import Design
 from fairtrial.analysis.designs.items import PairedItems
 from fairtrial.analysis.designs.streams import ArrivingItems
 from fairtrial.analysis.designs.totals import OPPOSED, ReportedTotals
-from fairtrial.analysis.doubts import OtherReading, in_turns
+from fairtrial.analysis.doubts import OtherReading
 from fairtrial.analysis.guessed_scales import if_scales_are_misread
 from fairtrial.analysis.metric_drafts import Drafts, drafts_of
 from fairtrial.analysis.raters import RATERS_DIFFER, about_raters, by_raters, with_separate_raters
@@ -39,7 +39,6 @@ from fairtrial.inputs.panel import Panel
 from fairtrial.inputs.roles.possible_groups import PossibleGroups, possible_groups_among
 from fairtrial.inputs.roles.possible_times import possible_times_among
 from fairtrial.inputs.roles.traits import folds_among, item_traits
-from fairtrial.inputs.scoring.order_checks import about_unconfirmed
 
 _TIME_ORDER = "time-order"
 
@@ -207,13 +206,10 @@ def _if_absent_samples_failed(read: SystemOutputs, design: Design[Panel]) -> Ite
 def _if_columns_are_out_of_order(
     read: SystemOutputs, design: Design[Panel], dependence: Sequence[Dependence[Panel]]
 ) -> Iterator[OtherReading[Panel]]:
-    if not read.order_in_doubt:
-        return
-    turns = [frozenset(systems) for systems in in_turns(read.order_in_doubt) if systems]
-    reordered = functools.cache(read.with_reordered)
+    def redrafted(doubt: Notice, found: Drafts[Panel]) -> Iterator[Drafts[Panel]]:
+        other = read.reordered[doubt]()
+        if other.panels[found.place] is not read.compared.panels[found.place]:
+            yield allowing_for(dependence, drafts_of(design, found.judging, other, found.place))
 
-    def redrafted(found: Drafts[Panel]) -> Iterator[Drafts[Panel]]:
-        for systems in turns:
-            yield allowing_for(dependence, drafts_of(design, found.judging, reordered(systems), found.place))
-
-    yield OtherReading(about_unconfirmed(read.order_in_doubt), redrafted)
+    for doubt in read.reordered:
+        yield OtherReading(doubt, functools.partial(redrafted, doubt))

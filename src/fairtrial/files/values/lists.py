@@ -99,21 +99,16 @@ def folded(name: str) -> str:
     return re.sub(r"[-_\s]+", " ", unicodedata.normalize("NFKC", name).strip()).casefold()
 
 
-def with_entries_from(cells: Cells, sources: Sequence[int]) -> Cells:
-    """The entries of each row are moved, and the names of the columns stay."""
-    if isinstance(cells.values, np.ndarray):
-        return dataclasses.replace(cells, values=cells.values[:, sources])
-    return dataclasses.replace(
-        cells, values=[row if blank(row) else [row[at] for at in sources] for row in cells.values]
-    )
-
-
 def in_order(cells: Cells, order: Sequence[int]) -> Cells:
-    """With its named columns in another order."""
+    """With the entries of each row in another order."""
     assert cells.columns is not None
     if list(order) == sorted(order):
         return cells
-    return dataclasses.replace(with_entries_from(cells, order), columns=tuple(cells.columns[at] for at in order))
+    if isinstance(cells.values, np.ndarray):
+        values: Any = cells.values[:, order]
+    else:
+        values = [row if blank(row) else [row[at] for at in order] for row in cells.values]
+    return dataclasses.replace(cells, values=values, columns=tuple(cells.columns[at] for at in order))
 
 
 def matched_by_name(cells: Cells, leading: Cells) -> Cells:

@@ -1,12 +1,14 @@
 """Whether a table with a column for each system might have a row for each instead."""
 
 import re
+import string
 from collections.abc import Sequence
 from shlex import quote
 
 import numpy as np
 
 from fairtrial.core.arrays import Floats
+from fairtrial.core.benchmark_names import is_known_benchmark
 from fairtrial.core.factor import renumbered
 from fairtrial.core.questions import Question, advice
 from fairtrial.core.wording import listing
@@ -14,23 +16,30 @@ from fairtrial.files.values.column_names import (
     Counted,
     counted_by,
     named_like_dataset,
+    named_like_group,
+    named_like_id,
     named_like_item,
     names_parts,
     words_of,
 )
+from fairtrial.files.values.parsing import is_date
 from fairtrial.inputs.roles.account import Account
 from fairtrial.inputs.roles.naming import with_values
 from fairtrial.inputs.roles.system_labels import (
+    FEW,
+    head_systems,
     heads_items,
     look_like_benchmarks,
     look_like_items,
     may_head_systems,
+    may_head_variants,
+    names_entries,
     share_like_systems,
 )
-from fairtrial.metrics.score_names import BEST_RATING
+from fairtrial.metrics.score_names import BEST_RATING, way_of
 
 _MOSTLY = 0.8
-_MOST_SYSTEMS, _MOST_IN_HOUSE, _LONGEST_SERIES = 5000, 300, 30
+_MOST_SYSTEMS, _MOST_IN_HOUSE, _FEWEST_ITEMS = 5000, 300, 8
 
 
 def check_datasets_way_round(account: Account) -> None:
@@ -45,7 +54,9 @@ def check_datasets_way_round(account: Account) -> None:
     left = scores - (np.bincount(owners, scores) / np.bincount(owners))[owners]
     are_far_apart = not np.allclose(left, 0) and left.var() < (1 - _MOSTLY) * scores.var()
     are_far_apart &= min(len(systems.labels), len(account.levels(label))) >= 3
-    if are_far_apart or _turned_by_names(account.levels(label), systems.labels):
+    if are_far_apart or (
+        share_like_systems(systems.labels) < 1 and _turned_by_names(account.levels(label), systems.labels)
+    ):
         why = "differ more than systems usually do" if are_far_apart else "are not named as systems usually are"
         raise Question(
             f"In {account.name}, {listing(systems.labels, 3)} {why}. They may be the data sets, and "
@@ -58,11 +69,12 @@ def check_items_way_round(account: Account) -> None:
     """A paper's table, with a row for each model, has the shape of a table of items."""
     if len(account.systems) < 2 or account.having("id", "by", "group", "time", given=True):
         return
-    for label in [*account.having("id"), *account.free]:
-        if account.is_text(label) and _may_hold_systems(account, label):
+    labels = [*account.having("id"), *account.free]
+    for label in labels:
+        if account.is_text(label) and _may_hold_systems(account, label, [one for one in labels if one != label]):
             remedy = (
                 "are items, give the table with a row for each item and a column for each system"
-                if look_like_items(account.systems)
+                if _are_many_items(account.systems)
                 else "are benchmarks, say how many items each score rests on, with "
                 f"--system {quote(label)} --average benchmark --n N, or use rank --system {quote(label)}"
             )
@@ -73,32 +85,54 @@ def check_items_way_round(account: Account) -> None:
             )
 
 
-def _may_hold_systems(account: Account, label: str) -> bool:
+def _may_hold_systems(account: Account, label: str, others: Sequence[str]) -> bool:
     """Systems may be called anything. So the rows may be some, unless a name or the scores say that they are items."""
     if len(account) > _MOST_SYSTEMS or named_like_dataset(label):
         return False
     rows, columns = account.levels(label), account.systems
     scores = [own for name in columns if (own := account.numbers(name)) is not None]
-    if len(rows) < max(len(account), 2) or not scores:
+    if len(rows) < max(len(account), 2) or not scores or look_like_benchmarks(rows) or look_like_items(rows):
         return False
-    if (turned := _turned_by_names(rows, columns)) is not None:
-        return turned and (look_like_benchmarks(columns) or not named_like_item(label))
-    if named_like_item(label) or heads_items(label) or look_like_items(rows):
+    has_a_say = not may_head_variants(label, len(rows))
+    if has_a_say and named_like_item(label):
+        return sum(map(is_known_benchmark, columns)) > 1
+    if _turned_by_names(rows, columns):
+        return True
+    if has_a_say and heads_items(label, numbered=_are_a_series(rows)):
+        return False
+    if is_date(rows[0]) or _name_items(others, beside=label):
+        return False
+    if head_systems(columns) or (_are_lettered(columns) and not names_entries(label)):
         return False
     if len(rows) > _MOST_IN_HOUSE and not may_head_systems(label):
         return False
-    return look_like_items(columns) or not _are_marks(np.concatenate(scores))
+    return _are_many_items(columns) or not _are_marks(np.concatenate(scores))
 
 
-def _turned_by_names(rows: Sequence[str], columns: Sequence[str]) -> bool | None:
-    """Whether the rows are the systems. None if the names tell nothing. One word, as in knowledge_base, may mislead."""
-    of_columns = share_like_systems(columns)
-    if of_columns == 1 or look_like_benchmarks(rows):
+def _turned_by_names(rows: Sequence[str], columns: Sequence[str]) -> bool:
+    if look_like_benchmarks(rows):
         return False
-    is_series = len(rows) > _LONGEST_SERIES and len({re.sub(r"\d+", "", label) for label in rows}) == 1
-    if look_like_benchmarks(columns) or (share_like_systems(rows) >= 0.5 and not (is_series or look_like_items(rows))):
+    are_numbered_items = len(rows) > FEW and _are_a_series(rows)
+    return look_like_benchmarks(columns) or (share_like_systems(rows) >= 0.5 and not are_numbered_items)
+
+
+def _name_items(others: Sequence[str], *, beside: str) -> bool:
+    """Whether other columns do. A list of models may have an id too, beside their names."""
+    if any(named_like_item(name) or named_like_group(name) for name in others):
         return True
-    return False if round(of_columns * len(columns)) >= max(len(columns) / 2, 2) or _are_lettered(columns) else None
+    return not may_head_systems(beside) and any(named_like_id(name) and heads_items(name) for name in others)
+
+
+def _are_a_series(labels: Sequence[str]) -> bool:
+    return (
+        len({label.rstrip(string.digits) for label in labels}) == 1
+        and labels[0].rstrip("_- " + string.digits).isalpha()
+    )
+
+
+def _are_many_items(columns: Sequence[str]) -> bool:
+    """A few such as q4 and q8 are systems."""
+    return len(columns) >= _FEWEST_ITEMS and look_like_items(columns)
 
 
 def _are_marks(scores: Floats) -> bool:
@@ -109,9 +143,9 @@ def _are_marks(scores: Floats) -> bool:
 
 def _are_lettered(names: Sequence[str]) -> bool:
     """As A and B are, or score_v1 and score_v2."""
-    words = [set(words_of(name)) for name in names]
-    own = [" ".join(one - set.intersection(*words)) for one in words]
-    return all(re.fullmatch(r"[a-z]|[vms]\d+", word) for word in own)
+    own = sorted(" ".join(word for word in words_of(name) if word != "score" and not way_of(word)) for name in names)
+    is_alphabet = all(len(word) == 1 for word in own) and "".join(own) in string.ascii_lowercase
+    return is_alphabet or all(re.fullmatch(r"[vm] ?\d+", words) for words in own)
 
 
 def check_totals_way_round(account: Account) -> None:

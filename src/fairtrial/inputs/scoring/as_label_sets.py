@@ -209,7 +209,7 @@ class LabelSetReader:
         self._thresholded |= bool((chances % 1).any())
         chances = self._spread(chances, labels)
         places, assumed = [self._places[label] for label in labels], not self._is_marked and labels is self.true
-        self.columns[output] = Columns("labels", self.true, self._marks, chances, output, places, assumed)
+        self.columns[output] = Columns("labels", self.true, self._marks, chances, output.place(0), places, assumed)
         return Items(self._marks, chances > 0.5, chances, scores)
 
     def _of_lists(self, output: Cells) -> Bools:

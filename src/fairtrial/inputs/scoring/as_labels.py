@@ -180,7 +180,13 @@ class LabelReader:
         lead = scores[:, order[1]] - scores[:, order[0]] if scores is not None and len(columns) == 2 else None
         numbers = numbers[:, order]
         self.columns[output] = Columns(
-            "classes", list(self.names), self._classes.codes, numbers, output, places, columns is self._true
+            "classes",
+            list(self.names)[: len(columns)],
+            self._classes.codes,
+            numbers,
+            output.place(0),
+            places,
+            columns is self._true,
         )
         if columns is self._true and output.columns is None:
             self.assumed_order = columns

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+from scipy import sparse
 
-from fairtrial.core.arrays import Floats, Ints
+from fairtrial.core.arrays import Floats, Ints, Matrix
 from fairtrial.core.seeds import generator
 from fairtrial.core.wording import listing
-from fairtrial.files.values.cells import Cells
 
 _MOST_CLASSES, _SHORTEST_HORIZON = 2000, 4
 _SOMEWHAT, _ABOVE_CHANCE, _CLEARLY = 1, 2.5, 3.5
@@ -27,33 +27,27 @@ class Columns:
     """In the order in which they are scored, which `truth` and `given` are in too."""
     truth: Any
     given: Floats
-    output: Cells
-    places: Sequence[int]
-    """For each column of the `output`, its place in that order. Those past the `names` are never moved."""
+    where: str
+    written: Sequence[int] = ()
+    """The place among the `names` of each column of the file, if they come in another order there."""
     assumed: bool = False
     """Neither a name nor a position says which is which, so that the order is a guess of ours."""
 
-    def sources(self, order: Ints) -> list[int]:
-        """For each column, the one that belongs there, if what is scored in each place is for that of `order`."""
-        given_at = {place: column for column, place in enumerate(self.places)}
-        moved = dict(zip(order.tolist(), range(len(order)), strict=True))
-        return [given_at[moved.get(place, place)] for place in self.places]
-
     def fit_far_better(self, order: Ints) -> str:
-        places = [place for place in self.places if place < len(order)]
+        places = [place for place in self.written or range(len(order)) if place < len(order)]
         taken, seeming = ([self.names[at] for at in own] for own in (places, order[places].tolist()))
         return (
-            f"{self.output.place(0)} and the other rows have columns that were taken for {listing(taken, 12)}, but fit "
+            f"{self.where} and the other rows have columns that were taken for {listing(taken, 12)}, but fit "
             f"{listing(seeming, 12)} far better"
         )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class OtherOrder:
     """One that the data does not rule out."""
 
-    sources: Sequence[int] = ()
-    """For each column, the one that would belong there."""
+    order: Ints
+    """For each column, the place where it would belong."""
     sentence: str | None = None
     """Where there is more to say against the given order than that it is not confirmed."""
     voids_the_score: bool = False
@@ -61,15 +55,31 @@ class OtherOrder:
 
 
 def other_order(columns: Columns) -> OtherOrder | None:
-    return _of_classes(columns) if columns.kind == "classes" else _of_several(columns)
-
-
-def _of_classes(columns: Columns) -> OtherOrder | None:
-    truth, probabilities, count = columns.truth, columns.given, columns.given.shape[1]
-    if _are_class_shares(probabilities):
-        return None
+    truth, given, count = columns.truth, columns.given, len(columns.names)
     if count > _MOST_CLASSES:
-        return _unchecked(columns)
+        sentence = f"{columns.where} has over {_MOST_CLASSES:,} columns without names, too many to check their order."
+        return OtherOrder(np.arange(count), sentence, voids_the_score=True) if columns.assumed else None
+    if columns.kind == "classes":
+        marks = sparse.csr_array((np.ones(len(truth)), truth, np.arange(len(truth) + 1)), shape=given.shape)
+        if _are_class_shares(given):
+            return _if_unconfirmed(columns, marks, np.broadcast_to(given.mean(axis=0), given.shape))
+        return _shown_for_classes(columns) or _if_unconfirmed(columns, marks, given)
+    rows = generator(0, "order of columns").permutation(len(truth))[: max(_ENOUGH_ROWS, _MOST_PRODUCTS // count**2)]
+    truth, given = truth[rows, :count] * 1.0, given[rows, :count] * 1.0
+    centre, scale = truth.mean(), max(np.abs(truth).max(), np.abs(given).max(), 1e-300)
+    truth, given = (truth - centre) / scale, (given - centre) / scale
+    return _shown_for_several(columns, truth, given) or _if_unconfirmed(columns, truth, given)
+
+
+def _are_class_shares(probabilities: Floats) -> bool:
+    """Those of the other folds hardly vary, and run against the truth. Cosines hardly vary too, but seldom repeat."""
+    spreads = probabilities.std(axis=0)
+    is_flat = spreads.max() < min(_NEARLY_CONSTANT, 0.1 / len(spreads))
+    return bool(is_flat and len(np.unique(probabilities[:, spreads.argmax()].round(12))) <= len(probabilities) / 2)
+
+
+def _shown_for_classes(columns: Columns) -> OtherOrder | None:
+    truth, probabilities, count = columns.truth, columns.given, len(columns.names)
     # Otherwise a common class would be picked throughout, whichever column it is in.
     picked = (probabilities / np.maximum(probabilities.mean(axis=0), 1e-12)).argmax(axis=1)
     order, weights = _fitted(truth, picked, count), 1 / np.bincount(truth)[truth]
@@ -80,62 +90,49 @@ def _of_classes(columns: Columns) -> OtherOrder | None:
     half[np.argsort(truth, kind="stable")[::2]] = True
     for own in (half, ~half):
         gains[own] += _fitted(truth[~own], picked[~own], count)[picked[own]] == truth[own]
-    if _exceed(gains * weights, _CLEARLY):
-        recall = np.average(order[picked] == truth, weights=weights)
-        sentence = f"{columns.fit_far_better(order)}, with a balanced accuracy of {recall:.2f}."
-        return OtherOrder(columns.sources(order), sentence, _has_a_column_for_each(_counts(truth, picked, count)))
-    hits = (picked == truth) - np.bincount(picked, minlength=count)[truth] / len(truth)
-    return _if_unconfirmed(columns, order, gains * weights, hits * weights)
+    if not _exceed(gains * weights, _CLEARLY):
+        return None
+    recall = np.average(order[picked] == truth, weights=weights)
+    sentence = f"{columns.fit_far_better(order)}, with a balanced accuracy of {recall:.2f}."
+    return OtherOrder(order, sentence, _has_a_column_for_each(_counts(truth, picked, count)))
 
 
-def _are_class_shares(probabilities: Floats) -> bool:
-    """Those of the other folds hardly vary, and run against the truth. Cosines hardly vary too, but seldom repeat."""
-    spreads = probabilities.std(axis=0)
-    is_flat = spreads.max() < min(_NEARLY_CONSTANT, 0.1 / len(spreads))
-    return bool(is_flat and len(np.unique(probabilities[:, spreads.argmax()].round(12))) <= len(probabilities) / 2)
-
-
-def _of_several(columns: Columns) -> OtherOrder | None:
-    truth, count, are_labels = columns.truth, len(columns.names), columns.kind == "labels"
-    if count > _MOST_CLASSES:
-        return _unchecked(columns)
-    rows = generator(0, "order of columns").permutation(len(truth))[: max(_ENOUGH_ROWS, _MOST_PRODUCTS // count**2)]
-    truth, given = truth[rows, :count] * 1.0, columns.given[rows, :count] * 1.0
-    if are_labels:
+def _shown_for_several(columns: Columns, truth: Floats, given: Floats) -> OtherOrder | None:
+    if columns.kind == "labels":
         # Otherwise a column would be put with the label that is as common, and not with the one that it predicts.
         truth, given = ((own - own.mean(axis=0)) / np.maximum(own.std(axis=0), 1e-12) for own in (truth, given))
-    else:
-        centre, scale = truth.mean(), max(np.abs(truth).max(), np.abs(given).max(), 1e-300)
-        truth, given = (truth - centre) / scale, (given - centre) / scale
-    as_given, order = np.arange(count), _assigned(given.T @ truth)
-    if (order == as_given).all():
+    if (order := _closest(truth, given)) is None or not _exceed(_held_out_gains(truth, given), _CLEARLY):
         return None
-    # Each half of the items is judged by the order of the other.
-    half, gains = np.arange(len(truth)) % 2 == 0, np.zeros(len(truth))
+    if columns.kind == "targets" and _may_lag(truth, given, order):
+        return None
+    seems_trained = _has_a_column_for_each(given.T @ (truth - truth.mean(axis=0)))
+    return OtherOrder(order, f"{columns.fit_far_better(order)}.", seems_trained)
+
+
+def _if_unconfirmed(columns: Columns, truth: Matrix, given: Floats) -> OtherOrder | None:
+    """A weak model cannot show its order. The user's is believed unless something is amiss, and our guess never is."""
+    if (order := _closest(truth, given)) is None:
+        return None
+    gains = _held_out_gains(truth, given)
+    beats_chance = _exceed((truth * (given - given.mean(axis=0))).sum(axis=1), _ABOVE_CHANCE)
+    if columns.assumed and not beats_chance and _exceed(gains, _CLEARLY):
+        return OtherOrder(order, f"{columns.fit_far_better(order)}.")
+    return OtherOrder(order) if columns.assumed or gains.sum() > 0 or not beats_chance else None
+
+
+def _closest(truth: Matrix, given: Floats) -> Ints | None:
+    """The order with the least squared error, unless that is the given one."""
+    order = _assigned((truth.T @ given).T)
+    return None if (order == np.arange(len(order))).all() else order
+
+
+def _held_out_gains(truth: Matrix, given: Floats) -> Floats:
+    """Each half of the items is judged by the order of the other."""
+    half, gains = np.arange(len(given)) % 2 == 0, np.zeros(len(given))
     for own in (half, ~half):
-        other = _assigned(given[~own].T @ truth[~own])
-        gains[own] = (given[own] * (truth[own][:, other] - truth[own])).sum(axis=1)
-    centred = truth - truth.mean(axis=0)
-    if _exceed(gains, _CLEARLY) and (are_labels or not _may_lag(truth, given, order)):
-        sentence = f"{columns.fit_far_better(order)}."
-        return OtherOrder(columns.sources(order), sentence, _has_a_column_for_each(given.T @ centred))
-    return _if_unconfirmed(columns, order, gains, ((given - given.mean(axis=0)) * centred).sum(axis=1))
-
-
-def _if_unconfirmed(columns: Columns, order: Ints, gains: Floats, hits: Floats) -> OtherOrder | None:
-    """For each item, what it `gains` by another order, and by how much its `hits` in this one exceed chance.
-
-    A weak model cannot show its order. So the user's is believed unless something is amiss, and our guess never is.
-    """
-    is_in_doubt = columns.assumed or gains.sum() > 0 or not _exceed(hits, _ABOVE_CHANCE)
-    return OtherOrder(columns.sources(order)) if is_in_doubt else None
-
-
-def _unchecked(columns: Columns) -> OtherOrder | None:
-    sentence = (
-        f"{columns.output.place(0)} has over {_MOST_CLASSES:,} columns without names, too many to check their order."
-    )
-    return OtherOrder(sentence=sentence, voids_the_score=True) if columns.assumed else None
+        if (order := _closest(truth[~own], given[~own])) is not None:
+            gains[own] = (truth[own] * (given[own][:, order.argsort()] - given[own])).sum(axis=1)
+    return gains
 
 
 def _exceed(terms: Floats, errors: float) -> bool:

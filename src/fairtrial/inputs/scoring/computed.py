@@ -42,7 +42,7 @@ from fairtrial.inputs.scoring.as_text import ItemReferences, about_rouge, item_r
 from fairtrial.inputs.scoring.class_order import Columns
 from fairtrial.inputs.scoring.given import ends_of, of_attempts
 from fairtrial.inputs.scoring.kinds import family_of, is_one_hot, score_two_classes
-from fairtrial.inputs.scoring.order_checks import OrderChecks, columns_if_sorted
+from fairtrial.inputs.scoring.order_checks import OrderChecks, columns_for_sklearn
 from fairtrial.inputs.scoring.spaced_labels import are_parted_by_spaces
 from fairtrial.metrics import clinical, label_sets, probabilistic
 from fairtrial.metrics.custom import is_of_sklearn, is_scorer, of_callable, with_positive
@@ -74,7 +74,7 @@ class OutputScorer:
         self._grid, self._scoring, self._options, self._filled = grid, scoring, grid.roles.options, filled
         self._wanted = with_scorers_resolved(wanted) if grid.references else wanted
         self._outputs = _with_columns_matched(grid.references, [own.cells for own in grid.values[OUTPUT]])
-        self.orders = OrderChecks(grid)
+        self._orders = OrderChecks(grid)
         self._shared: dict[str, Any] = {}
         usual = "case" if grid.format.ignores_case else "none"
         self._normalize = usual if self._options.normalize is None else self._options.normalize
@@ -245,10 +245,9 @@ class OutputScorer:
             check_no_labels(true, [items.predicted for runs in outputs.values() for items in runs], truth)
         if targets > 1:
             names = truth.columns or [f"target {at + 1}" for at in range(targets)]
-            columns = [Columns("targets", names, true, given(own), own, range(targets)) for own in self._unbracketed]
-            notices = self.orders.notices("numbers", columns)
+            columns = [Columns("targets", names, true, given(own), own.place(0)) for own in self._unbracketed]
             metric = dataclasses.replace(metric, note=f"It is the mean over {targets} targets.")
-            return Panel(metric, outputs=outputs, notices=tuple(notices))
+            return self._orders.on(Panel(metric, outputs=outputs), "numbers", columns)
         return Panel(metric, outputs=outputs, held_out=self._held_out(outputs, ()))
 
     @functools.cached_property
@@ -284,8 +283,8 @@ class OutputScorer:
             note += f" {_in_the_order(reader.true)}"
         note = " ".join([note, *self._about_logits(list(map(reader.logits.get, self._unbracketed)))])
         notices = reader.notices() if metric.reads == "predictions" else []
-        notices += self.orders.notices("label sets", columns)
-        return Panel(dataclasses.replace(metric, note=note), outputs=outputs, notices=tuple(notices))
+        panel = Panel(dataclasses.replace(metric, note=note), outputs=outputs, notices=tuple(notices))
+        return self._orders.on(panel, "label sets", columns)
 
     def _about_logits(self, of_runs: Sequence[str | None]) -> list[str]:
         """From the function that made probabilities of each run's outputs, if any did."""
@@ -334,7 +333,6 @@ class OutputScorer:
             cost = read_costs(self._scoring.cost, classes)
         options = MetricOptions(classes, reader.positive, cost, invented=len(reader.invented))
         metric, notices = find_metric(name, "labels", options), [*reader.notices, *reader.unknown_labels()]
-        notices += self.orders.notices("labels", list(map(reader.columns.get, given)))
         notes = self._about_logits(list(map(reader.logits.get, given)))
         if reader.assumed_order:
             notes.append(_in_the_order(reader.assumed_order))
@@ -346,7 +344,7 @@ class OutputScorer:
         if reader.positive is not None:
             self.settings["positive"] = classes[reader.positive]
         self.flags_read |= {"--positive", "--cost"} if name == "cost" else {"--positive"}
-        return Panel(
+        panel = Panel(
             metric,
             outputs=outputs,
             held_out=self._held_out(outputs, classes),
@@ -354,6 +352,7 @@ class OutputScorer:
             positive=reader.positive,
             notices=tuple(notices),
         )
+        return self._orders.on(panel, "labels", list(map(reader.columns.get, given)))
 
     def _of_text(self, name: str) -> Panel:
         tokenize, notices, references = self._options.tokenize, [], self._references
@@ -417,9 +416,12 @@ class OutputScorer:
             subject = dataclasses.replace(subject, names=(*subject.names, *self._scores_subject.names))
         places = {read(cells): cells.place for cells in self._outputs}
         panel = panel_of_function(metric, function, outputs, places)
-        if natural == "labels" and is_of_sklearn(function) and not references[0].holds_objects:
-            columns = columns_if_sorted(truth, self._outputs, assumed=references[0].numeric_share() < 1)
-            panel = dataclasses.replace(panel, notices=tuple(self.orders.notices("arguments", columns)))
+        if (
+            is_of_sklearn(function)
+            and natural in ("labels", "label sets", "numbers")
+            and any(map(width_of, self._outputs))
+        ):
+            panel = self._orders.on(panel, "arguments", columns_for_sklearn(references[0], truth, self._outputs))
         return panel, subject
 
 

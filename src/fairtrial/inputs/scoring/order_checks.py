@@ -1,7 +1,7 @@
 """What is done about runs whose columns may be in another order: refuse, withhold, or score them in that one too."""
 
-import functools
-from collections.abc import Callable, Sequence
+import dataclasses
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,11 @@ import numpy as np
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.core.spelling import label_text
-from fairtrial.core.wording import listing
 from fairtrial.files.values.cells import Cells
-from fairtrial.files.values.lists import width_of, with_entries_from
+from fairtrial.files.values.lists import is_marked, width_of
 from fairtrial.inputs.grid import Grid
-from fairtrial.inputs.observations import Origin
+from fairtrial.inputs.panel import Panel, Reordering
+from fairtrial.inputs.scoring.as_labels import classes_named
 from fairtrial.inputs.scoring.class_order import Columns, OtherOrder, other_order
 
 _CODE = "class-order"
@@ -24,58 +24,69 @@ class OrderChecks:
 
     def __init__(self, grid: Grid) -> None:
         self._grid = grid
-        self._notices: dict[str, list[Notice]] = {}
-        self.reordered: dict[Origin, Callable[[], Cells]] = {}
-        """For each run that is in doubt, its outputs as they would be in the other order."""
+        self._others: dict[str, list[OtherOrder | None]] = {}
 
-    def notices(self, form: str, each: Sequence[Columns | None]) -> list[Notice]:
-        """`each` has the columns of each run, or None if it has none."""
+    def on(self, panel: Panel, form: str, each: Sequence[Columns | None]) -> Panel:
+        """With its doubts. `each` has the columns of each run, or None if it has none."""
         if _CODE in self._grid.roles.options.reading.accept:
-            return []
-        if form not in self._notices:
-            self._notices[form] = self._check(
-                {run: own for run, own in zip(self._grid.origins, each, strict=True) if own}
-            )
-        return self._notices[form]
-
-    def _check(self, runs: dict[Origin, Columns]) -> list[Notice]:
-        others = {run: other for run, own in runs.items() if (other := other_order(own))}
-        for run, other in others.items():
-            if not other.voids_the_score:
-                self.reordered[run] = functools.partial(with_entries_from, runs[run].output, other.sources)
-        shown = {run: other for run, other in others.items() if other.sentence}
-        if len(shown) == len(runs) and any(own.assumed and own.kind == "classes" for own in runs.values()):
-            raise InputError(
-                f"{next(iter(shown.values())).sentence} Give each true class as the number of its column from 0, or "
-                f"give a frame whose columns are named by their classes. If the order is right, pass --accept "
-                f"{_CODE}."
-            )
-        by_system = {run.system: other for run, other in sorted(shown.items(), key=lambda one: one[1].voids_the_score)}
-        return [self._notice(system, other) for system, other in by_system.items()]
-
-    def _notice(self, system: str, other: OtherOrder) -> Notice:
-        message = f"{other.sentence} If it is a trained model, name them, or put them in the order of the reference."
-        notice = Notice(_CODE, message, concerns=((system,),))
-        is_alone = all(run.system == system for run in self._grid.origins)
-        return notice if other.voids_the_score or is_alone else notice.as_note()
+            return panel
+        if form not in self._others:
+            self._others[form] = [other_order(own) if own else None for own in each]
+            _check_the_guess([(own, other) for own, other in zip(each, self._others[form], strict=True) if own])
+        systems, columns = self._grid.by_system(self._others[form]), self._grid.by_system(each)
+        notices, reorderings = list(panel.notices), {}
+        for name, runs in systems.items():
+            shown = [other for other in runs if other and other.sentence]
+            withholds = any(other.voids_the_score or len(systems) == 1 for other in shown)
+            if shown:
+                message = f"{shown[0].sentence} If it is a trained model, put them in the order of the reference."
+                notice = Notice(_CODE, message, concerns=((name,),))
+                notices.append(notice if withholds else notice.as_note())
+            if any(runs) and not withholds:
+                doubt = _about_unconfirmed(name, assumed=any(own and own.assumed for own in columns[name]))
+                reorderings[name] = Reordering(doubt, [other.order if other else None for other in runs])
+        return dataclasses.replace(panel, notices=tuple(notices), reorderings=reorderings)
 
 
-def about_unconfirmed(systems: Sequence[str]) -> Notice:
+def _check_the_guess(runs: Sequence[tuple[Columns, OtherOrder | None]]) -> None:
+    """If the order that we assumed fits no system, all scores are wrong."""
+    sentences = [other.sentence for _, other in runs if other and other.sentence]
+    if len(sentences) == len(runs) and any(own.assumed and own.kind == "classes" for own, _ in runs):
+        raise InputError(
+            f"{sentences[0]} Give each true class as the number of its column from 0, or give a frame whose columns "
+            f"are named by their classes. If the order is right, pass --accept {_CODE}."
+        )
+
+
+def _about_unconfirmed(system: str, *, assumed: bool) -> Notice:
+    remedy = "They were taken in sorted order: name them." if assumed else "Check that they follow the reference."
     message = (
-        f"The data does not confirm the order of the columns of {listing(systems, 4)}, and a verdict does not hold in "
-        "the order that fits best. Name them, or check that they come in the order of the reference."
+        f"The data does not confirm the order of the columns of {system}, and a verdict does not hold in the order "
+        f"that fits best. {remedy}"
     )
     return Notice(_CODE, message)
 
 
-def columns_if_sorted(truth: Any, outputs: Sequence[Cells], *, assumed: bool) -> list[Columns | None]:
-    """For scikit-learn's functions, which take them so. A function of the user's own may know better."""
-    classes, codes = np.unique(truth, return_inverse=True)
-    names = list(map(label_text, classes))
+def columns_for_sklearn(reference: Cells, truth: Any, outputs: Sequence[Cells]) -> list[Columns | None]:
+    """Its functions take them in the order of the reference's, or of the sorted classes. The user's may know better."""
+    width = width_of(reference)
+    if width is None and reference.holds_objects:
+        return [None] * len(outputs)
+    if width is None:
+        classes, truth = np.unique(truth, return_inverse=True)
+        names = list(map(label_text, classes))
+    else:
+        truth, names = reference.parsed(), list(reference.columns or (f"column {at + 1}" for at in range(width)))
 
     def of_output(cells: Cells) -> Columns | None:
-        if width_of(cells) != len(names) or not (np.isfinite(numbers := cells.parsed()).all() and (numbers % 1).any()):
+        if width_of(cells) != len(names) or not (
+            np.isfinite(given := cells.parsed()).all() and np.isfinite(truth).all()
+        ):
             return None
-        return Columns("classes", names, codes, numbers - numbers.min(), cells, range(len(names)), assumed)
+        if width is not None:
+            return Columns("labels" if is_marked(reference) else "targets", names, truth, given, cells.place(0))
+        assumed = reference.numeric_share() < 1 and not (cells.columns and classes_named(cells.columns, names))
+        columns = Columns("classes", names, truth, given - given.min(), cells.place(0), assumed=assumed)
+        return columns if (given % 1).any() else None
 
     return list(map(of_output, outputs))

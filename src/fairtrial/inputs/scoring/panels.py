@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +17,6 @@ from fairtrial.core.wording import listing
 from fairtrial.files.outputs.rows import OUTPUT
 from fairtrial.files.values.cells import Cells
 from fairtrial.inputs.grid import Grid
-from fairtrial.inputs.observations import Origin
 from fairtrial.inputs.panel import Panel
 from fairtrial.inputs.scoring.computed import OutputScorer
 from fairtrial.inputs.scoring.given import named_panels
@@ -39,8 +38,6 @@ class Scored:
     notices: list[Notice]
     left_out: list[Notice]
     """About the metrics that the design cannot take."""
-    reordered: Mapping[Origin, Callable[[], Cells]]
-    """For each run whose order of columns is in doubt, its outputs as they would be in the other."""
 
 
 def panels_of(
@@ -57,13 +54,11 @@ def panels_of(
     if (benchmarks := grids[0].benchmarks) is not None:
         scoring = dataclasses.replace(scoring, directions=scoring.directions.without(benchmarks.labels))
     each, settings, flags_read, start = [], OutputSettings(), set[str](), 0
-    reordered: dict[Origin, Callable[[], Cells]] = {}
     for grid in grids:
         if OUTPUT in grid.values:
             scorer = OutputScorer(grid, wanted, scoring, filled=filled)
             found = list(scorer.panels())
             settings, flags_read = settings | scorer.settings, flags_read | scorer.flags_read
-            reordered |= scorer.orders.reordered
         else:
             found = list(named_panels(grid, wanted, scoring))
         directions = directions_of([subject for _, subject in found], scoring.directions)
@@ -82,7 +77,7 @@ def panels_of(
     ]
     if flags.sequential:
         panels, left_out = _as_streams(panels, options.judging.bounds)
-    return Scored(panels, settings, flags_read, notices, left_out, reordered)
+    return Scored(panels, settings, flags_read, notices, left_out)
 
 
 def _placed(panel: Panel, direction: Direction, grid: Grid, start: int) -> Panel:
