@@ -3,8 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import special
-from sklearn.metrics import f1_score, log_loss, mean_absolute_error, top_k_accuracy_score
+from scipy import sparse, special
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import AdaBoostClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import f1_score, hamming_loss, log_loss, mean_absolute_error, top_k_accuracy_score
+from sklearn.model_selection import cross_val_predict
+from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import MultiLabelBinarizer
 
 import fairtrial
@@ -83,7 +88,7 @@ def test_a_weak_model_in_another_order_is_not_beaten_by_the_margin_that_this_mak
     assert compare({"strong": strong, "weak": weak}, reference=truth).pair("strong", "weak").verdict == "better"
 
 
-def test_the_columns_of_several_labels_may_be_in_another_order_too(tmp_path):
+def test_the_columns_of_several_labels_may_be_in_another_order_too():
     rng, labels = np.random.default_rng(0), np.array(["sport", "travel", "food", "arts"])
     marks = rng.random((N, 4)) < 0.3
     new, old = ((2 * marks - 1) * strength + rng.normal(size=marks.shape) for strength in (1.5, 0.7))
@@ -157,14 +162,48 @@ def test_the_shares_of_the_classes_show_an_order_that_the_model_is_too_weak_to(s
     assert result.pair("it", "moved").withheld == ("class-order",)
 
 
-def test_predictions_in_folds_are_scored_in_the_other_order_too():
-    systems, truth = equals_out_of_order("classes", 10, 10, 0.5, np.random.default_rng(0), n=300)
+def test_predictions_in_folds_are_scored_in_the_other_order_too(tmp_path):
+    systems, truth = equals_out_of_order("classes", 10, 10, 0.65, np.random.default_rng(1), n=300)
     table = pd.DataFrame({"id": range(300), "fold": np.arange(300) % 5, "label": truth})
     for name, own in systems.items():
         table.assign(output=own.tolist()).to_json(tmp_path / f"{name}.jsonl", orient="records", lines=True)
     result = compare(sorted(tmp_path.iterdir()), reference="label", value="output", fold="fold")
-    assert (result.about, result.pair("sound", "moved").withheld) == ("method", ("class-order",))
+    assert (result.to_dict()["about"], result.pair("sound", "moved").withheld) == ("method", ("class-order",))
     assert any("does not confirm the order of the columns of moved" in one.message for one in result.warnings)
+
+
+@pytest.mark.parametrize(
+    "learner", [LogisticRegression(max_iter=1000), GaussianNB(), AdaBoostClassifier(n_estimators=20)]
+)
+def test_a_real_model_beats_the_prior_and_not_its_own_columns_in_another_order(learner):
+    truth, features = logits([0.02, 0.04, 0.42, 0.4, 0.1, 0.02], strength=1.2, n=1500)
+    chances, names = (
+        cross_val_predict(learner, features, truth, method="predict_proba"),
+        np.array(list("abcdef"))[truth],
+    )
+    prior = cross_val_predict(DummyClassifier(), features, truth, method="predict_proba")
+    assert compare({"it": chances, "prior": prior}, reference=names).pair("it", "prior").verdict == "better"
+    for order in map(np.random.default_rng(0).permutation, [6] * 8):
+        assert (
+            compare({"it": chances, "moved": chances[:, order]}, reference=names).pair("it", "moved").verdict
+            == "undecided"
+        )
+
+
+def test_names_release_a_verdict_against_a_model_at_chance():
+    truth, weak = logits([0.05] * 20, strength=0.6)
+    systems = {"weak": weak, "noise": np.random.default_rng(1).normal(size=weak.shape)}
+    names = np.array([f"c{at:02}" for at in range(20)])
+    assert compare(systems, reference=names[truth]).pair("weak", "noise").withheld == ("class-order",)
+    named = {name: pd.DataFrame(own, columns=names) for name, own in systems.items()}
+    assert compare(named, reference=names[truth]).pair("weak", "noise").verdict == "better"
+
+
+def test_a_function_may_score_sparse_marks():
+    marks = np.random.default_rng(0).random((2, 40, 4)) < 0.4
+    truth, output = map(sparse.csr_matrix, marks * 1)
+    result = compare({"it": output}, reference=truth, metrics=hamming_loss, resamples=20)
+    assert result.system("it").score == pytest.approx(np.mean(marks[0] != marks[1]))
 
 
 def test_a_class_of_one_item_does_not_take_the_column_of_a_common_one():

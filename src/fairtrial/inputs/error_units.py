@@ -43,8 +43,7 @@ def check_not_shares(
     fewest = np.maximum(fewest, sizes / np.where(may_be_ratings, _LEEWAY_OF_RATINGS, _LEEWAY))
     if len(found := np.flatnonzero(rows & np.isfinite(items) & (items > fewest))):
         at = found[items[found].argmax()]
-        would_tell = not sizes[at] and items[at] <= _FEWEST_IF_USUAL
-        otherwise = f" If they are of up to {_FEW_RUNS} runs, give their number as --n." if would_tell else ""
+        otherwise = "" if sizes[at] else " Otherwise the number of items or of runs may settle it: give that as --n."
         raise Question(
             f"{place(at)} has {100 * shares[at]:g} with the error {errors[at]:g}, which is as small as that of a share "
             f"from 0 to 1. If the scores are in percent and the errors are not, multiply these by 100.{otherwise}",

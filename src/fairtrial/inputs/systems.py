@@ -104,7 +104,11 @@ def with_paths_as_items(given: Any, reference: Any) -> tuple[Any, Any]:
     if not isinstance(given, Mapping) or is_path(reference):
         return given, reference
     every = [*given.values(), reference]
-    sizes = {len(own) if isinstance(own, Sized) and not is_path(own) else 0 for own in every}
+    # A sparse matrix has a shape, and refuses to give its length.
+    counts = (
+        getattr(own, "shape", None) or [len(own) if isinstance(own, Sized) and not is_path(own) else 0] for own in every
+    )
+    sizes = {shape[0] for shape in counts}
     if len(sizes) > 1 or min(sizes) < _FEWEST_PATHS:
         return given, reference
     *outputs, reference = (

@@ -1,8 +1,7 @@
 """What `compare` and a replayed race do about items that are not independent, or not all there."""
 
 import dataclasses
-import functools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from shlex import quote
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from fairtrial.analysis.clustering import (
     if_columns_are_groups,
     if_dates_matter,
 )
+from fairtrial.analysis.column_orders import if_columns_are_out_of_order
 from fairtrial.analysis.copied_items import if_items_are_copies
 from fairtrial.analysis.dependence import Dependence, allowing_for, by_groups, in_time, times_the_variance
 from fairtrial.analysis.designs.design import Design
@@ -69,7 +69,7 @@ class Cautions:
             self._doubt_unused_columns()
             self.readings += _if_absent_samples_failed(read, design)
             self.readings += if_attempts_are_runs(read.observations, read.grids)
-            self.readings += _if_columns_are_out_of_order(read, design, self.dependence)
+            self.readings += if_columns_are_out_of_order(read, design, self.dependence)
         if (first := read.compared.panels[0]).folding is not None:
             self.readings += if_fits_are_unstable(first.held_out, {}) if first.held_out else [if_errors_are_unshared()]
         if type(design) is PairedItems:
@@ -136,7 +136,7 @@ def _doubts_of_a_stream(
         *if_columns_are_groups(PairedItems(), columns, takes_by=growing),
         *_if_absent_samples_failed(read, PairedItems()),
         *if_attempts_are_runs(read.observations, read.grids),
-        *_if_columns_are_out_of_order(read, PairedItems(), ()),
+        *if_columns_are_out_of_order(read, PairedItems()),
     ]
     readings = [*(on_all_so_far(one, compared) for one in readings), *if_items_count_alike(compared, growing=growing)]
     skipped = read.grids[0].skipped
@@ -201,15 +201,3 @@ def _if_absent_samples_failed(read: SystemOutputs, design: Design[Panel]) -> Ite
     for notice in read.compared.notices:
         if notice.code == "unequal-samples":
             yield OtherReading(dataclasses.replace(notice, kind="withhold"), redrafted)
-
-
-def _if_columns_are_out_of_order(
-    read: SystemOutputs, design: Design[Panel], dependence: Sequence[Dependence[Panel]]
-) -> Iterator[OtherReading[Panel]]:
-    def redrafted(doubt: Notice, found: Drafts[Panel]) -> Iterator[Drafts[Panel]]:
-        other = read.reordered[doubt]()
-        if other.panels[found.place] is not read.compared.panels[found.place]:
-            yield allowing_for(dependence, drafts_of(design, found.judging, other, found.place))
-
-    for doubt in read.reordered:
-        yield OtherReading(doubt, functools.partial(redrafted, doubt))

@@ -11,6 +11,7 @@ from fairtrial.files.values.column_names import (
     labels_a_run,
     named_like_group,
     named_like_id,
+    named_like_item,
     named_like_time,
     phrase_of,
 )
@@ -64,8 +65,9 @@ def look_like_benchmarks(labels: Sequence[str]) -> bool:
 
 def look_like_items(labels: Sequence[str]) -> bool:
     def is_item(label: str) -> bool:
-        stem = re.fullmatch(r"(.+?)[\W_]+\d+", label[:100])
-        return bool(_OF_AN_ITEM.search(label[:100]) or (stem and len(labels) > FEW and is_known_benchmark(stem[1])))
+        stem = re.fullmatch(r"(.+?)[\W_]*\d+", label[:100])
+        of_many = stem and len(labels) > FEW and (is_known_benchmark(stem[1]) or named_like_item(stem[1]))
+        return bool(of_many or _OF_AN_ITEM.search(label[:100]))
 
     return sum(map(is_item, labels[:_ENOUGH])) > len(labels[:_ENOUGH]) / 2
 

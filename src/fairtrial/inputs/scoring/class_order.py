@@ -54,28 +54,37 @@ class OtherOrder:
     """An untrained network fits some order by chance, and its score stands. That of a trained one is wrong."""
 
 
-def other_order(columns: Columns) -> OtherOrder | None:
+def other_order(columns: Columns, *, is_named: bool) -> OtherOrder | None:
+    """Columns that the user has named are believed, unless another order is shown."""
     truth, given, count = columns.truth, columns.given, len(columns.names)
     if count > _MOST_CLASSES:
         sentence = f"{columns.where} has over {_MOST_CLASSES:,} columns without names, too many to check their order."
         return OtherOrder(np.arange(count), sentence, voids_the_score=True) if columns.assumed else None
     if columns.kind == "classes":
-        marks = sparse.csr_array((np.ones(len(truth)), truth, np.arange(len(truth) + 1)), shape=given.shape)
-        if _are_class_shares(given):
-            return _if_unconfirmed(columns, marks, np.broadcast_to(given.mean(axis=0), given.shape))
-        return _shown_for_classes(columns) or _if_unconfirmed(columns, marks, given)
-    rows = generator(0, "order of columns").permutation(len(truth))[: max(_ENOUGH_ROWS, _MOST_PRODUCTS // count**2)]
-    truth, given = truth[rows, :count] * 1.0, given[rows, :count] * 1.0
-    centre, scale = truth.mean(), max(np.abs(truth).max(), np.abs(given).max(), 1e-300)
-    truth, given = (truth - centre) / scale, (given - centre) / scale
-    return _shown_for_several(columns, truth, given) or _if_unconfirmed(columns, truth, given)
+        if _are_class_shares(truth, given):
+            return None
+        truth = sparse.csr_array((np.ones(len(truth)), truth, np.arange(len(truth) + 1)), shape=given.shape)
+        shown = _shown_for_classes(columns)
+    else:
+        rows = generator(0, "order of columns").permutation(len(truth))[: max(_ENOUGH_ROWS, _MOST_PRODUCTS // count**2)]
+        truth, given = truth[rows, :count] * 1.0, given[rows, :count] * 1.0
+        centre, scale = truth.mean(), max(np.abs(truth).max(), np.abs(given).max(), 1e-300)
+        truth, given = (truth - centre) / scale, (given - centre) / scale
+        shown = _shown_for_several(columns, truth, given)
+    if (shown and shown.voids_the_score) or (order := _closest(truth, given)) is None:
+        return shown
+    if shown:
+        # It was found with all classes alike, so it may put a common one in the place of a rare one.
+        return OtherOrder(order, shown.sentence)
+    return None if is_named else _if_unconfirmed(columns, truth, given, order)
 
 
-def _are_class_shares(probabilities: Floats) -> bool:
-    """Those of the other folds hardly vary, and run against the truth. Cosines hardly vary too, but seldom repeat."""
-    spreads = probabilities.std(axis=0)
-    is_flat = spreads.max() < min(_NEARLY_CONSTANT, 0.1 / len(spreads))
-    return bool(is_flat and len(np.unique(probabilities[:, spreads.argmax()].round(12))) <= len(probabilities) / 2)
+def _are_class_shares(truth: Ints, probabilities: Floats) -> bool:
+    """Those of the other folds run against the truth. They hardly vary, repeat, and average to the shares."""
+    spreads, shares = probabilities.std(axis=0), np.bincount(truth, minlength=probabilities.shape[1]) / len(truth)
+    if spreads.max() > _NEARLY_CONSTANT or np.abs(probabilities.mean(axis=0) - shares).max() > spreads.max() / 10:
+        return False
+    return len(np.unique(probabilities[:, spreads.argmax()].round(12))) <= len(truth) / 2
 
 
 def _shown_for_classes(columns: Columns) -> OtherOrder | None:
@@ -92,9 +101,12 @@ def _shown_for_classes(columns: Columns) -> OtherOrder | None:
         gains[own] += _fitted(truth[~own], picked[~own], count)[picked[own]] == truth[own]
     if not _exceed(gains * weights, _CLEARLY):
         return None
+    seems_trained, likeliest = _has_a_column_for_each(_counts(truth, picked, count)), probabilities.argmax(axis=1)
+    if not seems_trained and (likeliest == truth).sum() > (order[likeliest] == truth).sum():
+        return None
     recall = np.average(order[picked] == truth, weights=weights)
     sentence = f"{columns.fit_far_better(order)}, with a balanced accuracy of {recall:.2f}."
-    return OtherOrder(order, sentence, _has_a_column_for_each(_counts(truth, picked, count)))
+    return OtherOrder(order, sentence, seems_trained)
 
 
 def _shown_for_several(columns: Columns, truth: Floats, given: Floats) -> OtherOrder | None:
@@ -109,9 +121,9 @@ def _shown_for_several(columns: Columns, truth: Floats, given: Floats) -> OtherO
     return OtherOrder(order, f"{columns.fit_far_better(order)}.", seems_trained)
 
 
-def _if_unconfirmed(columns: Columns, truth: Matrix, given: Floats) -> OtherOrder | None:
-    """A weak model cannot show its order. The user's is believed unless something is amiss, and our guess never is."""
-    if (order := _closest(truth, given)) is None:
+def _if_unconfirmed(columns: Columns, truth: Matrix, given: Floats, order: Ints) -> OtherOrder | None:
+    """A weak model cannot show its order. Positions are believed unless something is amiss, and our guess never is."""
+    if columns.kind == "targets" and _harms_a_target(truth, given, order, _ABOVE_CHANCE):
         return None
     gains = _held_out_gains(truth, given)
     beats_chance = _exceed((truth * (given - given.mean(axis=0))).sum(axis=1), _ABOVE_CHANCE)
@@ -140,14 +152,18 @@ def _exceed(terms: Floats, errors: float) -> bool:
     return bool(terms.sum() > errors * np.linalg.norm(terms))
 
 
+def _harms_a_target(truth: Floats, given: Floats, order: Ints, errors: float) -> bool:
+    """The true order harms none. The best one for a forecast that lags does."""
+    losses = (given[:, order.argsort()] - truth) ** 2 - (given - truth) ** 2
+    return any(_exceed(own, errors) for own in losses.T)
+
+
 def _may_lag(truth: Floats, given: Floats, order: Ints) -> bool:
-    """A forecast that lags fits another order too. But then some target fits worse, or it is of use as it stands."""
+    """Over many steps, such a forecast is also of use as it stands."""
     moved = order != np.arange(len(order))
-    before, after = (((own - truth) ** 2)[:, moved] for own in (given, given[:, order.argsort()]))
-    if any(_exceed(losses, _SOMEWHAT) for losses in (after - before).T):
-        return True
-    is_of_use = before.mean() < truth.var(axis=0)[moved].mean() and after.mean() > before.mean() / 2
-    return bool(is_of_use and moved.sum() >= _SHORTEST_HORIZON)
+    before, after = (((own - truth) ** 2)[:, moved].mean() for own in (given, given[:, order.argsort()]))
+    is_of_use = before < truth.var(axis=0)[moved].mean() and after > before / 2
+    return bool(is_of_use and moved.sum() >= _SHORTEST_HORIZON) or _harms_a_target(truth, given, order, _SOMEWHAT)
 
 
 def _counts(truth: Ints, picked: Ints, count: int) -> Ints:

@@ -9,6 +9,7 @@ import numpy as np
 from fairtrial.core.errors import InputError
 from fairtrial.core.notices import Notice
 from fairtrial.core.spelling import label_text
+from fairtrial.files.outputs.rows import OUTPUT
 from fairtrial.files.values.cells import Cells
 from fairtrial.files.values.lists import is_marked, width_of
 from fairtrial.inputs.grid import Grid
@@ -31,9 +32,12 @@ class OrderChecks:
         if _CODE in self._grid.roles.options.reading.accept:
             return panel
         if form not in self._others:
-            self._others[form] = [other_order(own) if own else None for own in each]
+            self._others[form] = [
+                other_order(own, is_named=bool(run.cells.columns) and not own.assumed) if own else None
+                for own, run in zip(each, self._grid.values[OUTPUT], strict=True)
+            ]
             _check_the_guess([(own, other) for own, other in zip(each, self._others[form], strict=True) if own])
-        systems, columns = self._grid.by_system(self._others[form]), self._grid.by_system(each)
+        systems = self._grid.by_system(self._others[form])
         notices, reorderings = list(panel.notices), {}
         for name, runs in systems.items():
             shown = [other for other in runs if other and other.sentence]
@@ -43,8 +47,9 @@ class OrderChecks:
                 notice = Notice(_CODE, message, concerns=((name,),))
                 notices.append(notice if withholds else notice.as_note())
             if any(runs) and not withholds:
-                doubt = _about_unconfirmed(name, assumed=any(own and own.assumed for own in columns[name]))
-                reorderings[name] = Reordering(doubt, [other.order if other else None for other in runs])
+                reorderings[name] = Reordering(
+                    _about_unconfirmed(name), [other.order if other else None for other in runs]
+                )
         return dataclasses.replace(panel, notices=tuple(notices), reorderings=reorderings)
 
 
@@ -58,13 +63,12 @@ def _check_the_guess(runs: Sequence[tuple[Columns, OtherOrder | None]]) -> None:
         )
 
 
-def _about_unconfirmed(system: str, *, assumed: bool) -> Notice:
-    remedy = "They were taken in sorted order: name them." if assumed else "Check that they follow the reference."
+def _about_unconfirmed(system: str) -> Notice:
     message = (
         f"The data does not confirm the order of the columns of {system}, and a verdict does not hold in the order "
-        f"that fits best. {remedy}"
+        "that fits best. Give them the names that the reference has."
     )
-    return Notice(_CODE, message)
+    return Notice(_CODE, message, concerns=((system,),))
 
 
 def columns_for_sklearn(reference: Cells, truth: Any, outputs: Sequence[Cells]) -> list[Columns | None]:
