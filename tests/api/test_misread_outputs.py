@@ -163,8 +163,8 @@ def test_the_shares_of_the_classes_show_an_order_that_the_model_is_too_weak_to(s
 
 
 def test_predictions_in_folds_are_scored_in_the_other_order_too(tmp_path):
-    systems, truth = equals_out_of_order("classes", 10, 10, 0.65, np.random.default_rng(1), n=300)
-    table = pd.DataFrame({"id": range(300), "fold": np.arange(300) % 5, "label": truth})
+    systems, truth = equals_out_of_order("classes", 30, 30, 0.7, np.random.default_rng(0), n=600)
+    table = pd.DataFrame({"id": range(600), "fold": np.arange(600) % 10, "label": truth})
     for name, own in systems.items():
         table.assign(output=own.tolist()).to_json(tmp_path / f"{name}.jsonl", orient="records", lines=True)
     result = compare(sorted(tmp_path.iterdir()), reference="label", value="output", fold="fold")

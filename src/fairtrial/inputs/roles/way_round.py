@@ -120,14 +120,14 @@ def _name_items(others: Sequence[str], *, beside: str) -> bool:
     """Whether other columns do. A list of models may have an id too, beside their names."""
     if any(named_like_item(name) or named_like_group(name) for name in others):
         return True
-    return not may_head_systems(beside) and any(named_like_id(name) and heads_items(name) for name in others)
+    may_be_their_names = may_head_systems(beside) and not named_like_id(beside)
+    return not may_be_their_names and any(named_like_id(name) and heads_items(name) for name in others)
 
 
 def _are_a_series(labels: Sequence[str]) -> bool:
-    return (
-        len({label.rstrip(string.digits) for label in labels}) == 1
-        and labels[0].rstrip("_- " + string.digits).isalpha()
-    )
+    """As run_1 and run_2 are."""
+    stem, *others = {label.rstrip(string.digits) for label in labels}
+    return not others and stem.rstrip("_- ").isalpha()
 
 
 def _are_many_items(columns: Sequence[str]) -> bool:
