@@ -87,7 +87,7 @@ def test_rows_that_may_be_systems_are_asked_about_and_both_answers_work(header, 
         (
             "name",
             [one + other for one in ["alder", *UNKNOWN] for other in UNKNOWN],
-            ["MLP", "ResNet", "oak", "elm"],
+            ["MLP", "ResNet", "oak", "elm", "ash"],
         ),
         ("keyword", list(map("".join, itertools.product(UNKNOWN, repeat=3))), ["oak", "elm"]),
         ("name", [f"q_{at:02}" for at in range(12)], ["oak", "elm"]),

@@ -53,8 +53,8 @@ def share_like_systems(labels: Sequence[str]) -> float:
 def head_systems(columns: Sequence[str]) -> bool:
     """One word among others may mislead, as in knowledge_base. A whole name does not, nor do several."""
     phrases = [phrase for phrase in map(phrase_of, columns) if _OF_A_SYSTEM.search(phrase)]
-    is_whole = any(not re.search(r"\b[^\W\d]{2,}\b", _OF_A_SYSTEM.sub("", phrase)) for phrase in phrases)
-    return len(phrases) >= len(columns) / 2 and (is_whole or len(phrases) > 1)
+    whole = sum(not re.search(r"\b[^\W\d]{2,}\b", _OF_A_SYSTEM.sub("", phrase)) for phrase in phrases)
+    return whole > 1 or (len(phrases) >= len(columns) / 2 and (whole > 0 or len(phrases) > 1))
 
 
 def look_like_benchmarks(labels: Sequence[str]) -> bool:
