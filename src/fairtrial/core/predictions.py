@@ -37,18 +37,16 @@ class Items:
             return self
 
         def moved(part: Any) -> Any:
-            part = np.asarray(part)
-            return part[:, np.r_[order.argsort(), len(order) : part.shape[1]]]
+            if part is None:
+                return None
+            return np.asarray(part)[:, np.r_[order.argsort(), len(order) : len(part[0])]]
 
-        probabilities = None if self.probabilities is None else moved(self.probabilities)
+        probabilities = moved(self.probabilities)
         if probabilities is None or np.ndim(self.predicted) == 2:
-            return Items(
-                self.truth, moved(self.predicted), probabilities, None if self.scores is None else moved(self.scores)
-            )
-        # Two classes have only one other order.
-        return Items(
-            self.truth, probabilities.argmax(axis=1), probabilities, None if self.scores is None else -self.scores
-        )
+            return Items(self.truth, moved(self.predicted), probabilities, moved(self.scores))
+        # Only two classes have such scores, and they have only one other order.
+        scores = None if self.scores is None else -self.scores
+        return Items(self.truth, probabilities.argmax(axis=1), probabilities, scores)
 
 
 @dataclass(frozen=True, eq=False)

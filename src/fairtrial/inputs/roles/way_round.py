@@ -100,9 +100,11 @@ def _may_hold_systems(account: Account, label: str, others: Sequence[str]) -> bo
         return True
     if has_a_say and heads_items(label, numbered=_are_a_series(rows)):
         return False
-    if is_date(rows[0]) or _name_items(others, beside=label):
+    if _name_items(others, beside=label) or (_are_lettered(columns) and not names_entries(label)):
         return False
-    if head_systems(columns) or (_are_lettered(columns) and not names_entries(label)):
+    # Under a header such as Name, a short list is so often one of models that it takes all columns to say otherwise.
+    is_short_list = len(rows) <= FEW and may_head_systems(label) and not is_row_number(label)
+    if share_like_systems(columns) == 1 or (not is_short_list and (head_systems(columns) or is_date(rows[0]))):
         return False
     if len(rows) > _MOST_IN_HOUSE and not may_head_systems(label):
         return False
