@@ -8,7 +8,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, hamming_loss, log_loss, mean_absolute_error, top_k_accuracy_score
-from sklearn.model_selection import cross_val_predict
+from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import MultiLabelBinarizer
 
@@ -188,6 +188,16 @@ def test_a_real_model_beats_the_prior_and_not_its_own_columns_in_another_order(l
             compare({"it": chances, "moved": chances[:, order]}, reference=names).pair("it", "moved").verdict
             == "undecided"
         )
+
+
+def test_an_overconfident_model_does_not_beat_its_own_columns_on_log_loss(data):
+    adult = pd.read_csv(data / "tables/adult/adult.data", header=None, skipinitialspace=True, nrows=2500)
+    features, status = pd.get_dummies(adult[[0, 4, 9, 10, 12, 14]]).to_numpy(float), adult[5].to_numpy(str)
+    chances = cross_val_predict(
+        GaussianNB(), features, status, cv=KFold(5, shuffle=True, random_state=0), method="predict_proba"
+    )
+    systems = {"it": chances, "moved": chances[:, np.unique(status).searchsorted(pd.unique(status))]}
+    assert compare(systems, reference=status, metrics="log-loss").pair("it", "moved").withheld == ("class-order",)
 
 
 def test_names_release_a_verdict_against_a_model_at_chance():

@@ -15,6 +15,7 @@ from fairtrial.core.wording import listing
 from fairtrial.files.values.column_names import (
     Counted,
     counted_by,
+    is_row_number,
     named_like_dataset,
     named_like_group,
     named_like_id,

@@ -54,7 +54,7 @@ class OtherOrder:
     """An untrained network fits some order by chance, and its score stands. That of a trained one is wrong."""
 
 
-def other_order(columns: Columns, *, is_named: bool) -> OtherOrder | None:
+def other_order(columns: Columns, *, is_named: bool, by_log_loss: bool) -> OtherOrder | None:
     """Columns that the user has named are believed, unless another order is shown."""
     truth, given, count = columns.truth, columns.given, len(columns.names)
     if count > _MOST_CLASSES:
@@ -71,7 +71,9 @@ def other_order(columns: Columns, *, is_named: bool) -> OtherOrder | None:
         centre, scale = truth.mean(), max(np.abs(truth).max(), np.abs(given).max(), 1e-300)
         truth, given = (truth - centre) / scale, (given - centre) / scale
         shown = _shown_for_several(columns, truth, given)
-    if (shown and shown.voids_the_score) or (order := _closest(truth, given)) is None:
+    # An overconfident model has another best order by its log-loss than by its squared error.
+    fitted = np.log(given.clip(np.finfo(float).eps)) if by_log_loss and columns.kind == "classes" else given
+    if (shown and shown.voids_the_score) or (order := _closest(truth, fitted)) is None:
         return shown
     if shown:
         # It was found with all classes alike, so it may put a common one in the place of a rare one.
@@ -133,7 +135,7 @@ def _if_unconfirmed(columns: Columns, truth: Matrix, given: Floats, order: Ints)
 
 
 def _closest(truth: Matrix, given: Floats) -> Ints | None:
-    """The order with the least squared error, unless that is the given one."""
+    """The order that puts the highest numbers on the truth, unless that is the given one."""
     order = _assigned((truth.T @ given).T)
     return None if (order == np.arange(len(order))).all() else order
 

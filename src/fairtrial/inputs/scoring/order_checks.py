@@ -25,19 +25,22 @@ class OrderChecks:
 
     def __init__(self, grid: Grid) -> None:
         self._grid = grid
-        self._others: dict[str, list[OtherOrder | None]] = {}
+        self._others: dict[tuple[str, bool], list[OtherOrder | None]] = {}
 
     def on(self, panel: Panel, form: str, each: Sequence[Columns | None]) -> Panel:
         """With its doubts. `each` has the columns of each run, or None if it has none."""
         if _CODE in self._grid.roles.options.reading.accept:
             return panel
-        if form not in self._others:
-            self._others[form] = [
-                other_order(own, is_named=bool(run.cells.columns) and not own.assumed) if own else None
+        by_log_loss = panel.metric.name.replace("_", "-") == "log-loss"
+        if (key := (form, by_log_loss)) not in self._others:
+            self._others[key] = [
+                other_order(own, is_named=bool(run.cells.columns) and not own.assumed, by_log_loss=by_log_loss)
+                if own
+                else None
                 for own, run in zip(each, self._grid.values[OUTPUT], strict=True)
             ]
-            _check_the_guess([(own, other) for own, other in zip(each, self._others[form], strict=True) if own])
-        systems = self._grid.by_system(self._others[form])
+            _check_the_guess([(own, other) for own, other in zip(each, self._others[key], strict=True) if own])
+        systems = self._grid.by_system(self._others[key])
         notices, reorderings = list(panel.notices), {}
         for name, runs in systems.items():
             shown = [other for other in runs if other and other.sentence]
@@ -90,7 +93,7 @@ def columns_for_sklearn(reference: Cells, truth: Any, outputs: Sequence[Cells]) 
         if width is not None:
             return Columns("labels" if is_marked(reference) else "targets", names, truth, given, cells.place(0))
         assumed = reference.numeric_share() < 1 and not (cells.columns and classes_named(cells.columns, names))
-        columns = Columns("classes", names, truth, given - given.min(), cells.place(0), assumed=assumed)
+        columns = Columns("classes", names, truth, given - min(given.min(), 0), cells.place(0), assumed=assumed)
         return columns if (given % 1).any() else None
 
     return list(map(of_output, outputs))
