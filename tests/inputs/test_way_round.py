@@ -121,6 +121,12 @@ def test_a_text_beside_the_id_of_an_item_is_not_asked_about(key, text):
     assert fairtrial.compare(table(text, UNKNOWN, ["dense", "hybrid"]).assign(**{key: LANGUAGES})).to_dict()["n"] == 7
 
 
+@pytest.mark.parametrize("numbers", [range(995, 1002), range(1, 20)])
+def test_codes_that_begin_like_a_metric_are_items(numbers):
+    given = table("accession", [f"ACC{at}" for at in numbers], ["old", "new"])
+    assert fairtrial.compare(given).system("new").score == pytest.approx(given["new"].mean())
+
+
 def test_rank_goes_by_the_names_too():
     with pytest.raises(fairtrial.InputError, match="They may be the data sets"):
         fairtrial.rank(table("Name", MODELS, ["MMLU", "GSM8K", "ARC"]))

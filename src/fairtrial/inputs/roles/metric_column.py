@@ -8,7 +8,10 @@ from fairtrial.core.questions import Question, advice
 from fairtrial.files.values.column_names import names_a_setting, names_the_metric, phrase_of, words_of
 from fairtrial.inputs.roles.account import Account
 from fairtrial.inputs.roles.naming import with_values
+from fairtrial.inputs.roles.system_labels import are_a_series
 from fairtrial.metrics.score_names import is_nameless, is_of_training, way_of
+
+_MOST_CUTOFFS = 10
 
 
 def find_metric_column(account: Account) -> None:
@@ -44,6 +47,9 @@ def _names_metrics(account: Account, name: str) -> bool:
     levels = account.levels(name)
     if names_the_metric(name) or not levels:
         return bool(levels)
+    # ACC998 and ACC999 number items, where rouge1 and AP50 are metrics.
+    if are_a_series(levels) and (len(levels) > _MOST_CUTOFFS or all(label[-3:].isdigit() for label in levels)):
+        return False
     # The loss that a system was trained with is a setting.
     is_setting = way_of(name) or names_a_setting(name) or phrase_of(name) in ("criterion", "objective", "loss fn")
     return not is_setting and sum(way_of(label) is not None for label in levels[:50]) > len(levels[:50]) / 2

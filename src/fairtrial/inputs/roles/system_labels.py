@@ -1,6 +1,7 @@
 """Whether some labels read as the names of systems, of benchmarks or of items. They may head rows or columns."""
 
 import re
+import string
 from collections.abc import Sequence
 
 from fairtrial.core.benchmark_names import is_known_benchmark
@@ -70,6 +71,12 @@ def look_like_items(labels: Sequence[str]) -> bool:
         return bool(of_many or _OF_AN_ITEM.search(label[:100]))
 
     return sum(map(is_item, labels[:_ENOUGH])) > len(labels[:_ENOUGH]) / 2
+
+
+def are_a_series(labels: Sequence[str]) -> bool:
+    """As run_1 and run_2 are."""
+    stem, *others = {label.rstrip(string.digits) for label in labels}
+    return not others and stem.rstrip("_- ").isalpha()
 
 
 def names_entries(header: str) -> bool:

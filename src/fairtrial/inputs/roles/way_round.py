@@ -28,6 +28,7 @@ from fairtrial.inputs.roles.account import Account
 from fairtrial.inputs.roles.naming import with_values
 from fairtrial.inputs.roles.system_labels import (
     FEW,
+    are_a_series,
     head_systems,
     heads_items,
     look_like_benchmarks,
@@ -99,7 +100,7 @@ def _may_hold_systems(account: Account, label: str, others: Sequence[str]) -> bo
         return sum(map(is_known_benchmark, columns)) > 1
     if _turned_by_names(rows, columns):
         return True
-    if has_a_say and heads_items(label, numbered=_are_a_series(rows)):
+    if has_a_say and heads_items(label, numbered=are_a_series(rows)):
         return False
     if _name_items(others, beside=label) or (_are_lettered(columns) and not names_entries(label)):
         return False
@@ -115,7 +116,7 @@ def _may_hold_systems(account: Account, label: str, others: Sequence[str]) -> bo
 def _turned_by_names(rows: Sequence[str], columns: Sequence[str]) -> bool:
     if look_like_benchmarks(rows):
         return False
-    are_numbered_items = len(rows) > FEW and _are_a_series(rows)
+    are_numbered_items = len(rows) > FEW and are_a_series(rows)
     return look_like_benchmarks(columns) or (share_like_systems(rows) >= 0.5 and not are_numbered_items)
 
 
@@ -125,12 +126,6 @@ def _name_items(others: Sequence[str], *, beside: str) -> bool:
         return True
     may_be_their_names = may_head_systems(beside) and not named_like_id(beside)
     return not may_be_their_names and any(named_like_id(name) and heads_items(name) for name in others)
-
-
-def _are_a_series(labels: Sequence[str]) -> bool:
-    """As run_1 and run_2 are."""
-    stem, *others = {label.rstrip(string.digits) for label in labels}
-    return not others and stem.rstrip("_- ").isalpha()
 
 
 def _are_many_items(columns: Sequence[str]) -> bool:
