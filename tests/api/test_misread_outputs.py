@@ -200,6 +200,19 @@ def test_an_overconfident_model_does_not_beat_its_own_columns_on_log_loss(data):
     assert compare(systems, reference=status, metrics="log-loss").pair("it", "moved").withheld == ("class-order",)
 
 
+@pytest.mark.parametrize(
+    ("targets", "headers"), [(None, None), (None, ["out0", "out1"]), (["price", "demand"], ["out0", "out1"])]
+)
+def test_headers_that_are_not_the_reference_s_do_not_vouch_for_the_order(targets, headers):
+    def beaten(seed):
+        systems, truth = equals_out_of_order("targets", 2, 2, 0.4, np.random.default_rng(seed))
+        frames = {name: pd.DataFrame(own, columns=headers) for name, own in systems.items()}
+        result = compare(frames, reference=pd.DataFrame(truth, columns=targets), resamples=199)
+        return result.pair("sound", "moved").verdict == "better"
+
+    assert sum(map(beaten, range(12))) <= 1
+
+
 def test_names_release_a_verdict_against_a_model_at_chance():
     truth, weak = logits([0.05] * 20, strength=0.6)
     systems = {"weak": weak, "noise": np.random.default_rng(1).normal(size=weak.shape)}

@@ -11,7 +11,7 @@ from fairtrial.core.notices import Notice
 from fairtrial.core.spelling import label_text
 from fairtrial.files.outputs.rows import OUTPUT
 from fairtrial.files.values.cells import Cells
-from fairtrial.files.values.lists import is_marked, width_of
+from fairtrial.files.values.lists import bare_names, folded, is_marked, width_of
 from fairtrial.inputs.grid import Grid
 from fairtrial.inputs.panel import Panel, Reordering
 from fairtrial.inputs.scoring.as_labels import classes_named
@@ -34,9 +34,7 @@ class OrderChecks:
         by_log_loss = panel.metric.name.replace("_", "-") == "log-loss"
         if (key := (form, by_log_loss)) not in self._others:
             self._others[key] = [
-                other_order(own, is_named=bool(run.cells.columns) and not own.assumed, by_log_loss=by_log_loss)
-                if own
-                else None
+                other_order(own, is_named=_are_named(run.cells, own), by_log_loss=by_log_loss) if own else None
                 for own, run in zip(each, self._grid.values[OUTPUT], strict=True)
             ]
             _check_the_guess([(own, other) for own, other in zip(each, self._others[key], strict=True) if own])
@@ -54,6 +52,17 @@ class OrderChecks:
                     _about_unconfirmed(name), [other.order if other else None for other in runs]
                 )
         return dataclasses.replace(panel, notices=tuple(notices), reorderings=reorderings)
+
+
+def _are_named(output: Cells, columns: Columns) -> bool:
+    """Headers that are not the reference's, such as out0 and out1, leave the columns to go by position."""
+    if not output.columns or columns.assumed:
+        return False
+    if columns.kind == "classes":
+        return classes_named(output.columns, columns.names) is not None
+    own, true = (set(map(folded, bare_names(names))) for names in (output.columns, columns.names))
+    # pandas numbers the columns of any frame that has no names.
+    return true <= own and output.columns != tuple(map(str, range(len(output.columns))))
 
 
 def _check_the_guess(runs: Sequence[tuple[Columns, OtherOrder | None]]) -> None:
