@@ -47,12 +47,12 @@ def _names_metrics(account: Account, name: str) -> bool:
     levels = account.levels(name)
     if names_the_metric(name) or not levels:
         return bool(levels)
-    # ACC998 and ACC999 number items, where rouge1 and AP50 are metrics.
-    if are_a_series(levels) and (len(levels) > _MOST_CUTOFFS or all(label[-3:].isdigit() for label in levels)):
-        return False
     # The loss that a system was trained with is a setting.
     is_setting = way_of(name) or names_a_setting(name) or phrase_of(name) in ("criterion", "objective", "loss fn")
-    return not is_setting and sum(way_of(label) is not None for label in levels[:50]) > len(levels[:50]) / 2
+    if is_setting or sum(way_of(label) is not None for label in levels[:50]) <= len(levels[:50]) / 2:
+        return False
+    # ACC998 and ACC999 number items, where rouge1 and AP50 are metrics.
+    return not (are_a_series(levels) and (len(levels) > _MOST_CUTOFFS or all(label[-3:].isdigit() for label in levels)))
 
 
 def several_metrics(account: Account) -> str | None:

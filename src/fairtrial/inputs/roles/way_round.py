@@ -56,9 +56,9 @@ def check_datasets_way_round(account: Account) -> None:
     left = scores - (np.bincount(owners, scores) / np.bincount(owners))[owners]
     are_far_apart = not np.allclose(left, 0) and left.var() < (1 - _MOSTLY) * scores.var()
     are_far_apart &= min(len(systems.labels), len(account.levels(label))) >= 3
-    if are_far_apart or (
-        share_like_systems(systems.labels) < 1 and _turned_by_names(account.levels(label), systems.labels)
-    ):
+    rows = account.levels(label)
+    are_named_rightly = share_like_systems(systems.labels) == 1 or look_like_benchmarks(rows)
+    if are_far_apart or (not are_named_rightly and _turned_by_names(rows, systems.labels)):
         why = "differ more than systems usually do" if are_far_apart else "are not named as systems usually are"
         raise Question(
             f"In {account.name}, {listing(systems.labels, 3)} {why}. They may be the data sets, and "
@@ -114,8 +114,6 @@ def _may_hold_systems(account: Account, label: str, others: Sequence[str]) -> bo
 
 
 def _turned_by_names(rows: Sequence[str], columns: Sequence[str]) -> bool:
-    if look_like_benchmarks(rows):
-        return False
     are_numbered_items = len(rows) > FEW and are_a_series(rows)
     return look_like_benchmarks(columns) or (share_like_systems(rows) >= 0.5 and not are_numbered_items)
 

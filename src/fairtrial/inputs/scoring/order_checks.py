@@ -93,16 +93,18 @@ def columns_for_sklearn(reference: Cells, truth: Any, outputs: Sequence[Cells]) 
         names = list(map(label_text, classes))
     else:
         truth, names = reference.parsed(), list(reference.columns or (f"column {at + 1}" for at in range(width)))
+    if not np.isfinite(truth).all():
+        return [None] * len(outputs)
+    are_labels, is_text = width is not None and is_marked(reference), width is None and reference.numeric_share() < 1
 
     def of_output(cells: Cells) -> Columns | None:
-        if width_of(cells) != len(names) or not (
-            np.isfinite(given := cells.parsed()).all() and np.isfinite(truth).all()
-        ):
+        if width_of(cells) != len(names) or not np.isfinite(given := cells.parsed()).all():
             return None
         if width is not None:
-            return Columns("labels" if is_marked(reference) else "targets", names, truth, given, cells.place(0))
-        assumed = reference.numeric_share() < 1 and not (cells.columns and classes_named(cells.columns, names))
-        columns = Columns("classes", names, truth, given - min(given.min(), 0), cells.place(0), assumed=assumed)
-        return columns if (given % 1).any() else None
+            return Columns("labels" if are_labels else "targets", names, truth, given, cells.place(0))
+        if not (given % 1).any():
+            return None
+        assumed = is_text and not (cells.columns and classes_named(cells.columns, names))
+        return Columns("classes", names, truth, given - min(given.min(), 0), cells.place(0), assumed=assumed)
 
     return list(map(of_output, outputs))
